@@ -1,0 +1,39 @@
+//! What the benchmarks share. Each prints a table of the best and median of several runs.
+
+#![allow(dead_code, reason = "each benchmark uses a part of this")]
+
+use std::process::Command;
+
+use serde_json::Value;
+
+/// Runs the release binary, and returns the JSON that it prints.
+pub fn spinney(arguments: &[&str]) -> Value {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_spinney")).args(arguments).arg("--json").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// The profile of a scenario with overrides, in a process of its own.
+pub fn profile(scenario: &str, overrides: &[&str], flags: &str) -> Value {
+    let overrides = overrides.iter().flat_map(|&change| ["--set", change]);
+    let arguments =
+        ["profile", scenario].into_iter().chain(overrides).chain(flags.split_whitespace());
+    spinney(&arguments.collect::<Vec<_>>())
+}
+
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or(f64::NAN)
+}
+
+/// A profile's `plain_seconds` in milliseconds, as two columns.
+pub fn best_and_median(profile: &Value) -> String {
+    let [best, median] =
+        ["min", "median"].map(|name| number(&profile["plain_seconds"][name]) * 1e3);
+    format!("{best:>10.3} {median:>10.3}")
+}
+
+/// The benchmark's first argument: `cargo bench --bench NAME -- ARGUMENT`.
+pub fn argument() -> Option<String> {
+    std::env::args().skip(1).find(|argument| !argument.starts_with("--"))
+}

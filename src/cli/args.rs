@@ -1,0 +1,126 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+
+use crate::engine::Tier;
+
+/// Runs simulations that advance in rounds.
+#[derive(Parser)]
+#[command(
+    name = "spinney",
+    version,
+    after_help = "Start with `spinney run elves` or `spinney models`."
+)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Run a scenario and print its result
+    Run(Run),
+    /// Show what each stage and system of a scenario costs
+    Profile(Profile),
+    /// Check scenarios and their inputs, and run those that have an [expect]
+    Check(Check),
+    /// List the models, or describe one
+    Models {
+        /// The model to describe
+        name: Option<String>,
+    },
+    /// Print a commented scenario to start from
+    New {
+        /// The model that it runs
+        model: String,
+    },
+    /// Print the JSON Schema of scenario files, for editors
+    Schema,
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+fn thread_count() -> RangedU64ValueParser<usize> {
+    (1..=1024).into()
+}
+
+/// A scenario and changes to it.
+#[derive(Args)]
+pub(super) struct Selection {
+    /// A scenario file, `-` for standard input, or the name of a built-in scenario
+    pub scenario: String,
+    /// Override a top-level key or a parameter
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+/// How to do the work. None of it changes a result.
+#[derive(Args)]
+pub(super) struct Effort {
+    /// How many threads to use [default: one a core]
+    #[arg(long, value_name = "N", value_parser = thread_count())]
+    pub threads: Option<usize>,
+    /// Run the rules as written, entity by entity
+    #[arg(long)]
+    pub no_shortcuts: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Run {
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub effort: Effort,
+    /// Print the outcome as one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Write the final state, a row an agent, as .csv or .jsonl
+    #[arg(long, value_name = "FILE")]
+    pub agents: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Check {
+    /// Scenario files, or names of built-in scenarios
+    #[arg(required = true, value_name = "SCENARIO")]
+    pub scenarios: Vec<String>,
+    #[command(flatten)]
+    pub effort: Effort,
+}
+
+#[derive(Args)]
+pub(super) struct Profile {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Thread counts to compare [default: one a core]
+    #[arg(long, value_name = "N[,N]", value_delimiter = ',', value_parser = thread_count())]
+    pub threads: Vec<usize>,
+    /// Run the rules as written, entity by entity
+    #[arg(long, conflicts_with = "tier")]
+    pub no_shortcuts: bool,
+    /// Allow no tier faster than this
+    #[arg(long, value_parser = tier())]
+    pub tier: Option<Tier>,
+    /// How many runs without timers to take `plain_seconds` over
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = RangedU64ValueParser::<usize>::from(1..=10_000_000))]
+    pub repeat: usize,
+    /// Write the first 10,000 rounds as a trace that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Print the profile as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn tier() -> impl TypedValueParser<Value = Tier> {
+    const TIERS: [Tier; 3] = [Tier::Entities, Tier::Tracked, Tier::Planes];
+    let named =
+        |name: String| TIERS.into_iter().find(|tier| tier.name() == name).unwrap_or(Tier::Entities);
+    PossibleValuesParser::new(TIERS.map(Tier::name)).map(named)
+}

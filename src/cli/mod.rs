@@ -1,0 +1,52 @@
+//! The command line, for the `spinney` binary and for yours.
+
+mod args;
+mod catalogue;
+mod profile;
+mod progress;
+mod run;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use self::args::{Arguments, Command};
+use self::terminal::{Exit, print, print_error};
+use crate::engine::Registry;
+use crate::input::Error;
+
+/// Runs Spinney's whole command line over the models in `registry`.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     spinney::cli::main(spinney::models::builtin())
+/// }
+/// ```
+pub fn main(registry: Registry) -> ExitCode {
+    let exit =
+        dispatch(&registry, Arguments::parse().command).unwrap_or_else(|error| print_error(&error));
+    ExitCode::from(exit as u8)
+}
+
+fn dispatch(registry: &Registry, command: Command) -> Result<Exit, Error> {
+    match command {
+        Command::Run(arguments) => run::run(registry, &arguments),
+        Command::Check(arguments) => run::check(registry, &arguments),
+        Command::Profile(arguments) => profile::profile(registry, &arguments),
+        Command::Models { name: None } => print(&catalogue::list(registry)?),
+        Command::Models { name: Some(name) } => print(&catalogue::describe(registry, &name)?),
+        Command::New { model } => print(catalogue::new_scenario(registry, &model)?.trim_end()),
+        Command::Schema => print(&format!("{:#}", crate::scenario::scenario_schema(registry)?)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut Arguments::command(),
+                terminal::program_name(),
+                &mut script,
+            );
+            print(String::from_utf8_lossy(&script).trim_end())
+        }
+    }
+}

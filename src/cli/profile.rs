@@ -1,0 +1,128 @@
+//! `profile`: the command and its tables.
+
+use serde_json::json;
+
+use super::args;
+use super::progress::Gauge;
+use super::terminal::{Exit, interruptible, print, print_json, print_note};
+use crate::drive::{Profile, Timing, profile_with};
+use crate::engine::{Needs, Registry, Tier};
+use crate::input::Error;
+use crate::output::{OutputFile, number, refuse_overwrites, table};
+
+pub(super) fn profile(registry: &Registry, arguments: &args::Profile) -> Result<Exit, Error> {
+    let fastest = if arguments.no_shortcuts {
+        Tier::Entities
+    } else {
+        arguments.tier.unwrap_or(Tier::Planes)
+    };
+    let scenario = arguments.selection.open(registry)?.with_fastest_tier(fastest);
+    let trace = arguments.trace.as_deref().map(|path| {
+        // Only a model that has been built has read its inputs.
+        scenario.recipe.build(Needs::default()).map_err(|error| scenario.locate(error))?;
+        refuse_overwrites(&[path], &scenario.recipe.inputs.paths())?;
+        OutputFile::create(path)
+    });
+    let trace = trace.transpose()?;
+    let control = interruptible();
+    let mut profiles = Vec::new();
+    for &threads in if arguments.threads.is_empty() { &[0] } else { &arguments.threads[..] } {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool =
+            pool.map_err(|error| Error::run(format!("cannot start {threads} threads: {error}")))?;
+        let work = || pool.install(|| profile_with(&scenario, arguments.repeat, &control));
+        let profile = Gauge::of(&scenario).during(&control, work);
+        if control.should_stop() {
+            print_note("interrupted, so there is no profile: part of a job would mislead");
+            return Ok(Exit::Interrupted);
+        }
+        profiles.push(profile?);
+    }
+    if let Some(file) = trace {
+        let events: Vec<_> = profiles.iter().flat_map(Profile::trace_events).collect();
+        file.put(json!({ "displayTimeUnit": "ns", "traceEvents": events }).to_string().as_bytes())?;
+    }
+    match (&profiles[..], arguments.json) {
+        ([profile], true) => print_json(profile),
+        (_, true) => print_json(&profiles),
+        ([profile], false) => print(&describe(profile)),
+        (_, false) => print(&format!("{}\n\n{}", describe(&profiles[0]), speed_ups(&profiles))),
+    }
+}
+
+fn duration(seconds: f64) -> String {
+    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
+    let (size, unit) = units.into_iter().find(|&(size, _)| seconds >= size).unwrap_or((1e-9, "ns"));
+    format!("{} {unit}", number(seconds / size, 3))
+}
+
+fn threads(profile: &Profile) -> String {
+    format!("{} thread{}", profile.threads, if profile.threads == 1 { "" } else { "s" })
+}
+
+fn describe(profile: &Profile) -> String {
+    let row = |indent: &str, timing: &Timing| {
+        let mut row = vec![
+            format!("{indent}{}", timing.name),
+            duration(timing.seconds),
+            format!("{:.1}%", timing.share * 100.0),
+        ];
+        row.extend([timing.mean_seconds, timing.median_seconds, timing.p99_seconds].map(duration));
+        row.push(number(timing.nanoseconds_per_agent_round, 3));
+        row
+    };
+    let stages = profile.stages.iter().flat_map(|stage| {
+        [row("", &stage.total)]
+            .into_iter()
+            .chain(stage.systems.iter().map(|system| row("  ", system)))
+    });
+    let reason =
+        profile.tier_reason.as_ref().map_or(String::new(), |reason| format!(", because {reason}"));
+    let plain = profile.plain_seconds;
+    let memory = profile
+        .peak_memory_bytes
+        .map(|bytes| format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)));
+    let facts = [
+        ("tier", format!("{}{reason}", profile.tier.name())),
+        ("back end", profile.backend.to_owned()),
+        ("load", duration(profile.load_seconds)),
+        ("set-up", duration(profile.setup_seconds)),
+        ("timers", format!("{} of the stages' time", duration(profile.timer_seconds))),
+        (
+            "whole job, no timers",
+            format!("{} at best, median {}", duration(plain.min), duration(plain.median)),
+        ),
+        ("peak memory", memory.unwrap_or("unknown".to_owned())),
+    ];
+    format!(
+        "{}: {} rounds timed on {}\n\n{}\n\n{}",
+        profile.model,
+        profile.rounds,
+        threads(profile),
+        table(
+            &["", "total", "share", "mean", "median", "p99", "ns/agent/round"],
+            &stages.collect::<Vec<_>>()
+        ),
+        table(&[""; 2], &facts.map(|(name, fact)| vec![name.to_owned(), fact])),
+    )
+}
+
+/// Each stage's time at each thread count, against the first.
+fn speed_ups(profiles: &[Profile]) -> String {
+    let row = |name: &str, seconds: &dyn Fn(&Profile) -> f64| {
+        let cells = profiles.iter().map(|profile| match seconds(profile) {
+            0.0 => "-".to_owned(),
+            own => format!("{} ({:.2}×)", duration(own), seconds(&profiles[0]) / own),
+        });
+        [name.to_owned()].into_iter().chain(cells).collect()
+    };
+    let mut rows: Vec<Vec<String>> = (profiles[0].stages.iter().enumerate())
+        .map(|(index, stage)| {
+            row(&stage.total.name, &|profile| profile.stages[index].total.seconds)
+        })
+        .collect();
+    rows.push(row("whole job", &|profile| profile.plain_seconds.min));
+    let columns: Vec<String> =
+        ["speed-up".to_owned()].into_iter().chain(profiles.iter().map(threads)).collect();
+    table(&columns, &rows)
+}

@@ -1,0 +1,66 @@
+//! Standard output, standard error, signals and exit codes.
+
+use std::io::{self, Write};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+use crate::drive::Control;
+use crate::input::{Error, ErrorKind};
+use crate::output::plain;
+
+/// The exit codes, from the best to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Exit {
+    Done = 0,
+    Failed = 1,
+    BadInput = 2,
+    Interrupted = 130,
+}
+
+/// Prints a result. A reader that has closed the pipe has had all that it wanted.
+pub(super) fn print(text: &str) -> Result<Exit, Error> {
+    let mut stdout = io::stdout().lock();
+    match writeln!(stdout, "{text}").and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::run(format!("cannot write the result: {error}")))
+        }
+        _ => Ok(Exit::Done),
+    }
+}
+
+pub(super) fn print_json(value: &impl serde::Serialize) -> Result<Exit, Error> {
+    print(&serde_json::to_string(value).map_err(|error| Error::run(error.to_string()))?)
+}
+
+pub(super) fn print_note(note: &str) {
+    _ = writeln!(io::stderr(), "note: {}", plain(note));
+}
+
+pub(super) fn print_error(error: &Error) -> Exit {
+    _ = writeln!(io::stderr(), "error: {error}");
+    match error.kind() {
+        ErrorKind::Input => Exit::BadInput,
+        ErrorKind::Run => Exit::Failed,
+    }
+}
+
+/// A control that stops at the first SIGINT or SIGTERM. A second one ends the process at once.
+pub(super) fn interruptible() -> Control {
+    let control = Control::default();
+    for signal in [SIGINT, SIGTERM] {
+        // Without a handler the signal ends the process, which is the next best thing.
+        _ = flag::register_conditional_shutdown(
+            signal,
+            Exit::Interrupted as i32,
+            control.stop.clone(),
+        );
+        _ = flag::register(signal, control.stop.clone());
+    }
+    control
+}
+
+pub(super) fn program_name() -> String {
+    let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+    path.file_stem().map_or("spinney".into(), |name| name.to_string_lossy().into_owned())
+}

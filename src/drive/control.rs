@@ -1,0 +1,28 @@
+//! The line between a driver and whoever is waiting for it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+/// Lets another thread see how far a driver has got, and ask it to stop.
+#[derive(Default)]
+pub(crate) struct Control {
+    pub stop: Arc<AtomicBool>,
+    done: AtomicU64,
+}
+
+impl Control {
+    #[inline]
+    pub fn should_stop(&self) -> bool {
+        self.stop.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn set_done(&self, done: u64) {
+        self.done.store(done, Relaxed);
+    }
+
+    pub fn done(&self) -> u64 {
+        self.done.load(Relaxed)
+    }
+}

@@ -1,0 +1,151 @@
+//! Randomness that depends only on who asks and when.
+//!
+//! A draw is a hash of the seed, the replicate, the round, a stream name, the agent and the
+//! draw's index within those. Nothing is carried from one draw to the next, so neither query order
+//! nor threads nor another system's draws can change it. The hash is SplitMix64's, and is part of
+//! the promise that a seed gives the same bytes in every release.
+
+use bevy_ecs::prelude::*;
+
+use super::AgentId;
+use super::rule::abandon;
+use crate::input::Error;
+
+const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
+
+#[inline]
+fn scramble(word: u64) -> u64 {
+    let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ word >> 31
+}
+
+#[inline]
+fn absorb(key: u64, word: u64) -> u64 {
+    scramble(key.wrapping_add(word.wrapping_add(1).wrapping_mul(GOLDEN_GAMMA)))
+}
+
+/// The source of all randomness. Take it as `Res<Chance>`.
+#[derive(Resource)]
+pub struct Chance {
+    run: u64,
+    pub(super) round: u64,
+}
+
+impl Chance {
+    pub(super) fn new(seed: u64, replicate: u64) -> Self {
+        Self { run: absorb(absorb(0, seed), replicate), round: 0 }
+    }
+
+    /// This round's draws for one agent from the stream `name`.
+    ///
+    /// Asking again in the same round starts the same draws again, so give each use its own name.
+    #[inline]
+    pub fn of(&self, agent: AgentId, name: &str) -> Draws<'_> {
+        self.draws(name, agent.get())
+    }
+
+    /// This round's draws from the stream `name`, for a choice that belongs to no agent.
+    #[inline]
+    pub fn shared(&self, name: &str) -> Draws<'_> {
+        self.draws(name, 1 << 32)
+    }
+
+    #[inline]
+    fn draws(&self, name: &str, owner: u64) -> Draws<'_> {
+        let stream = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
+        let key = absorb(absorb(absorb(self.run, self.round), stream), owner);
+        Draws { key, index: 0, _chance: self }
+    }
+}
+
+/// A sequence of independent draws.
+///
+/// An impossible request, such as a pick from nothing, fails the run with the system's name.
+pub struct Draws<'a> {
+    key: u64,
+    index: u64,
+    _chance: &'a Chance,
+}
+
+impl Draws<'_> {
+    #[inline]
+    fn bits(&mut self) -> u64 {
+        self.index += 1;
+        absorb(self.key, self.index)
+    }
+
+    #[inline]
+    fn fraction(&mut self) -> f64 {
+        (self.bits() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// One of `0..count`, each as likely.
+    #[inline]
+    pub fn below(&mut self, count: usize) -> usize {
+        let count = count as u64;
+        if count == 0 {
+            abandon(Error::run("it drew from no choices at all"));
+        }
+        // Lemire's method: redraw the few products that would favour some results.
+        loop {
+            let product = u128::from(self.bits()) * u128::from(count);
+            if product as u64 >= count || product as u64 >= count.wrapping_neg() % count {
+                return (product >> 64) as usize;
+            }
+        }
+    }
+
+    /// True with this probability.
+    #[inline]
+    pub fn flip(&mut self, probability: f64) -> bool {
+        if !(0.0..=1.0).contains(&probability) {
+            abandon(Error::run(format!("it flipped with probability {probability}")));
+        }
+        self.fraction() < probability
+    }
+
+    /// The sum of `count` dice, each with faces from 1 to `sides`.
+    #[inline]
+    pub fn dice(&mut self, count: u32, sides: u32) -> u64 {
+        (0..count).map(|_| self.below(sides as usize) as u64 + 1).sum()
+    }
+
+    /// One of `items`, each as likely, or `None` if there are none.
+    #[inline]
+    pub fn pick<'i, T>(&mut self, items: &'i [T]) -> Option<&'i T> {
+        (!items.is_empty()).then(|| &items[self.below(items.len())])
+    }
+
+    /// An index into `weights`, in proportion to its weight.
+    pub fn weighted(&mut self, weights: &[f64]) -> usize {
+        let total: f64 = weights.iter().sum();
+        if !(total > 0.0 && total.is_finite()) || weights.iter().any(|&weight| weight < 0.0) {
+            let error = Error::run(format!("it drew with the weights {weights:?}"));
+            abandon(error.help("weights must be finite, none negative and not all zero"));
+        }
+        let mut rest = self.fraction() * total;
+        let mut chosen = 0;
+        for (index, &weight) in weights.iter().enumerate().filter(|&(_, &weight)| weight > 0.0) {
+            chosen = index;
+            rest -= weight;
+            if rest < 0.0 {
+                break;
+            }
+        }
+        chosen
+    }
+
+    /// Puts `items` in a random order. Sort them by id first if they came from a query.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last + 1));
+        }
+    }
+
+    /// A number in `[0, 1)`.
+    #[inline]
+    pub fn uniform(&mut self) -> f64 {
+        self.fraction()
+    }
+}

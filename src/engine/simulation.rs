@@ -1,0 +1,322 @@
+//! A world and its rules, advanced one round at a time.
+//!
+//! The rules are run straight from their list. They are a chain already, so Bevy's `Schedule`
+//! would add only the cost of building and walking its graph.
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::query::{ReadOnlyQueryData, ReleaseStateQueryData};
+use serde_json::Value;
+
+use super::agent::roster;
+use super::plan::Systems;
+use super::readout::{Column, read_fields};
+use super::rule::{Footprint, Rule, blame, guarded};
+use super::state::StateTypes;
+use super::tier::{Choice, Witnesses};
+use super::timers::Timers;
+use super::{AgentId, Chance, Fields, Needs, Plan, Recipe, Stage, Tier, View};
+use crate::input::Error;
+
+/// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
+const TICK_CHECK_ROUNDS: u64 = 1 << 12;
+
+/// The number of the round being run: 1 for the first, and 0 during set-up.
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Round(u64);
+
+impl Round {
+    /// The number.
+    pub fn get(self) -> u64 {
+        self.0
+    }
+}
+
+/// One run of a model. Get one from [`Scenario::simulation`](crate::Scenario::simulation).
+pub struct Simulation {
+    world: World,
+    systems: Systems,
+    catch_up: Option<Rule>,
+    state: StateTypes,
+    columns: Vec<Column>,
+    choice: Choice,
+    /// What the systems of a round touch.
+    footprints: Vec<Footprint>,
+    /// Whether a round can spawn, despawn or insert.
+    structural: bool,
+    uses_chance: bool,
+    pub(super) timers: Option<Timers>,
+    round: u64,
+    finished: bool,
+    /// A round that fails leaves the world half changed, so every later one fails the same way.
+    failure: Option<Error>,
+}
+
+impl Systems {
+    /// Initializes the added systems or the model's own. Returns the footprints of those that run
+    /// in every round, and of the rest.
+    fn initialize(&mut self, world: &mut World, added: bool) -> Result<[Vec<Footprint>; 2], Error> {
+        fn each<'a, Out: 'static>(
+            rules: impl IntoIterator<Item = &'a mut Rule<Out>>,
+            world: &mut World,
+            added: bool,
+        ) -> Result<Vec<Footprint>, Error> {
+            let chosen = rules.into_iter().filter(|rule| rule.added == added);
+            chosen.map(|rule| rule.initialize(world)).collect()
+        }
+        let mut in_round = each(self.rules.iter_mut().map(|(_, rule)| rule), world, added)?;
+        in_round.extend(each(&mut self.finish, world, added)?);
+        let mut others = each(self.setup.iter_mut().chain(&mut self.rebuild), world, added)?;
+        let readouts = self.results.iter_mut().chain(&mut self.metrics);
+        let mut readers = each(readouts.map(|readout| &mut readout.rule), world, added)?;
+        readers.extend(each(&mut self.views, world, added)?);
+        if let Some(writer) = readers.iter().find(|reader| reader.may_write()) {
+            return Err(Error::run(format!(
+                "system `{}` reports on the world, but can change it",
+                writer.name
+            ))
+            .help("a result, metric or view may only read; do the rest in `Stage::Observe`"));
+        }
+        others.extend(readers);
+        Ok([in_round, others])
+    }
+
+    /// The systems of a round, in order.
+    fn schedule(&self) -> impl Iterator<Item = (Stage, &str)> {
+        let rules = self.rules.iter().map(|(stage, rule)| (*stage, rule.name.as_str()));
+        rules.chain(self.finish.iter().map(|rule| (Stage::Observe, rule.name.as_str())))
+    }
+
+    /// Runs a round's systems, with `running` kept at the index of the current one.
+    #[inline]
+    fn run_round(
+        &mut self,
+        world: &mut World,
+        running: &mut usize,
+        mut mark: impl FnMut(),
+    ) -> Result<bool, Error> {
+        mark();
+        for (_, rule) in &mut self.rules {
+            rule.run(world)?;
+            mark();
+            *running += 1;
+        }
+        let Some(finish) = &mut self.finish else { return Ok(false) };
+        let finished = finish.run(world)?;
+        mark();
+        Ok(finished == Some(true))
+    }
+
+    fn check_change_ticks(&mut self, world: &mut World) {
+        let Some(check) = world.check_change_ticks() else { return };
+        self.rules.iter_mut().for_each(|(_, rule)| rule.system.check_change_tick(check));
+        self.finish.iter_mut().for_each(|rule| rule.system.check_change_tick(check));
+    }
+}
+
+impl Simulation {
+    pub(super) fn assemble(plan: Plan, recipe: &Recipe, needs: Needs) -> Result<Self, Error> {
+        let Plan { mut world, mut systems, mut state, columns, shortcuts, edits, mistake, .. } =
+            plan;
+        mistake.map_or(Ok(()), Err)?;
+
+        let [mut footprints, mut added] = systems.initialize(&mut world, true)?;
+        added.splice(0..0, footprints.iter().cloned());
+        let fastest_allowed = recipe.fastest_tier;
+        let witnesses =
+            Witnesses { world: &world, edits: &edits, added: &added, needs, fastest_allowed };
+        let (choice, shortcut) = witnesses.choose(shortcuts);
+        let mut catch_up = shortcut.and_then(|shortcut| shortcut.apply(&mut systems));
+        if let Some(rule) = &mut catch_up {
+            rule.initialize(&mut world)?;
+        }
+        let [own, _] = systems.initialize(&mut world, false)?;
+        footprints.extend(own);
+        state.keep_scratch_written_by(&footprints);
+
+        let timers = recipe
+            .stopwatch
+            .as_ref()
+            .map(|stopwatch| Timers::new(stopwatch, &choice, systems.schedule()));
+        let structural = footprints.iter().any(|system| system.structural);
+        let chance = world.register_component::<Chance>();
+        let uses_chance = structural || footprints.iter().any(|system| system.reads(chance));
+        Ok(Self {
+            world,
+            systems,
+            catch_up,
+            state,
+            columns,
+            choice,
+            footprints,
+            structural,
+            uses_chance,
+            timers,
+            round: 0,
+            finished: false,
+            failure: None,
+        })
+    }
+
+    pub(super) fn set_up(&mut self) -> Result<(), Error> {
+        for rule in self.systems.setup.iter_mut().chain(&mut self.systems.rebuild) {
+            rule.run_guarded(&mut self.world, 0)?;
+        }
+        self.state.forget_agents();
+        self.state.reset_scratch(&mut self.world);
+        Ok(())
+    }
+
+    /// Runs one round, unless the run has finished.
+    pub fn step(&mut self) -> Result<(), Error> {
+        if !self.finished {
+            self.run_systems()?;
+            self.state.reset_scratch(&mut self.world);
+        }
+        Ok(())
+    }
+
+    /// Runs one round like [`step`](Self::step), and returns the model's metrics as it ends.
+    pub fn step_with_metrics(&mut self) -> Result<Fields, Error> {
+        if !self.finished {
+            self.run_systems()?;
+        }
+        let metrics = read_fields(&mut self.systems.metrics, &mut self.world, self.round);
+        self.state.reset_scratch(&mut self.world);
+        metrics
+    }
+
+    fn run_systems(&mut self) -> Result<(), Error> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
+        self.set_round(self.round + 1);
+        let Self { world, systems, timers, round, .. } = self;
+        let mut running = 0;
+        let finished = guarded(|| match timers {
+            None => systems.run_round(world, &mut running, || ()),
+            Some(timers) => {
+                let agents = count_agents(world);
+                let finished = systems.run_round(world, &mut running, || timers.mark());
+                timers.end_round(*round, agents);
+                finished
+            }
+        });
+        self.finished = finished.map_err(|error| {
+            let name = systems.schedule().nth(running).map_or("", |(_, name)| name);
+            self.failure.insert(blame(error, name, self.round)).clone()
+        })?;
+        if self.structural {
+            self.state.forget_agents();
+            world.clear_trackers();
+        }
+        if self.round.is_multiple_of(TICK_CHECK_ROUNDS) {
+            systems.check_change_ticks(world);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn set_round(&mut self, round: u64) {
+        self.round = round;
+        self.world.resource_mut::<Round>().0 = round;
+        if self.uses_chance {
+            self.world.resource_mut::<Chance>().round = round;
+        }
+    }
+
+    /// How many rounds have been run.
+    pub fn round(&self) -> u64 {
+        self.round
+    }
+
+    /// Whether the finishing condition has held.
+    pub fn is_finished(&self) -> bool {
+        self.finished
+    }
+
+    /// How the rules are being run.
+    pub fn tier(&self) -> Tier {
+        self.choice.tier
+    }
+
+    /// The world, for its resources and entities.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The components of each agent that has them, in id order.
+    pub fn query<D: ReadOnlyQueryData + ReleaseStateQueryData>(
+        &mut self,
+    ) -> Vec<D::Item<'_, 'static>> {
+        let mut query = self.world.query::<(&AgentId, D)>();
+        let items = query.iter(&self.world).map(|(&id, item)| (id, D::release_state(item)));
+        let mut items: Vec<_> = items.collect();
+        items.sort_unstable_by_key(|&(id, _)| id);
+        items.into_iter().map(|(_, item)| item).collect()
+    }
+
+    /// The result as it stands.
+    pub fn result(&mut self) -> Result<Fields, Error> {
+        self.catch_up()?;
+        read_fields(&mut self.systems.results, &mut self.world, self.round)
+    }
+
+    /// A hash of the registered state, equal for equal states on any machine and tier.
+    pub fn digest(&mut self) -> Result<u64, Error> {
+        self.state.check_writes(&self.world, &self.footprints)?;
+        let mut bytes = Vec::new();
+        self.state.save(&mut self.world, &mut bytes)?;
+        Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
+    }
+
+    fn catch_up(&mut self) -> Result<(), Error> {
+        self.world.resource_mut::<Chance>().round = self.round;
+        match &mut self.catch_up {
+            Some(rule) => rule.run_guarded(&mut self.world, self.round).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// What the model shows of the state for which the result was last read.
+    pub(crate) fn views(&mut self) -> Result<Vec<View>, Error> {
+        let mut views = Vec::new();
+        for rule in &mut self.systems.views {
+            views.extend(rule.run_guarded(&mut self.world, self.round)?.unwrap_or_default());
+        }
+        Ok(views)
+    }
+
+    /// The systems of a round, in order.
+    pub(crate) fn schedule(&self) -> impl Iterator<Item = (Stage, &str)> {
+        self.systems.schedule()
+    }
+
+    /// The headings of the table of agents.
+    pub(crate) fn column_names(&self) -> Vec<String> {
+        let names = self.columns.iter().map(|column| column.name.clone());
+        ["id".to_owned()].into_iter().chain(names).collect()
+    }
+
+    /// Hands `write` each row of the table of agents, in id order.
+    pub(crate) fn agent_rows(
+        &mut self,
+        mut write: impl FnMut(&[Value]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut row = Vec::new();
+        guarded(|| {
+            for (id, agent) in roster(&mut self.world) {
+                row.clear();
+                row.push(id.get().into());
+                row.extend(self.columns.iter().map(|column| (column.read)(&self.world, agent)));
+                write(&row)?;
+            }
+            Ok(())
+        })
+    }
+}
+
+fn count_agents(world: &World) -> u64 {
+    let Some(id) = world.component_id::<AgentId>() else { return 0 };
+    let of_agents = world.archetypes().iter().filter(|archetype| archetype.contains(id));
+    of_agents.map(|archetype| u64::from(archetype.len())).sum()
+}

@@ -1,0 +1,42 @@
+//! What a model shows a reader, as data, so that no output needs to know the model.
+
+/// Something for a reader, beside the result fields. See [`Plan::show`](crate::Plan::show).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum View {
+    /// A sentence or a paragraph.
+    Text(String),
+    /// A table of text.
+    Table {
+        /// What it shows.
+        title: String,
+        /// The heading of each column.
+        columns: Vec<String>,
+        /// The cells, row by row.
+        rows: Vec<Vec<String>>,
+    },
+    /// How much there is of each value.
+    Histogram {
+        /// What the values are, such as "misses".
+        values: String,
+        /// What the amounts are, such as "games".
+        amounts: String,
+        /// Each value with its amount, in rising order of value.
+        bars: Vec<(f64, f64)>,
+    },
+}
+
+impl View {
+    /// A [`View::Table`].
+    pub fn table(
+        title: &str,
+        columns: &[&str],
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> Self {
+        Self::Table {
+            title: title.to_owned(),
+            columns: columns.iter().map(|&column| column.to_owned()).collect(),
+            rows: rows.into_iter().collect(),
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The system parameter that spawns, finds, moves and despawns agents one at a time.
+
+use std::ops::Deref;
+
+use bevy_ecs::bundle::NoBundleEffect;
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
+use bevy_ecs::world::DeferredWorld;
+use glam::IVec2;
+
+use super::clash::Vacated;
+use super::seats::keep_seats;
+use super::{Bitboard, Board, Clash, Neighbourhood, Position, Seats, check_agents};
+use crate::engine::{AgentId, Agents, abandon, spawn_agents};
+use crate::input::Error;
+
+/// Spawns, finds, moves and despawns agents. It derefs to the [`Board`].
+///
+/// The board changes at once, so each call sees the ones before it. Entities and their `Position`
+/// catch up when the system ends, which lets the same system query them.
+#[derive(SystemParam)]
+pub struct Grid<'w, 's> {
+    board: ResMut<'w, Board>,
+    seats: ResMut<'w, Seats>,
+    vacated: ResMut<'w, Vacated>,
+    clash: Res<'w, Clash>,
+    touched: Deferred<'s, Touched>,
+    agents: Agents<'s>,
+}
+
+/// Agents that have moved or gone since the system began.
+struct Touched(Vec<Entity>);
+
+impl FromWorld for Touched {
+    fn from_world(world: &mut World) -> Self {
+        keep_seats(world).unwrap_or_else(|error| abandon(error));
+        Self(Vec::new())
+    }
+}
+
+fn catch_up(world: &mut World, touched: &[Entity]) {
+    if touched.is_empty() {
+        return;
+    }
+    let places: Vec<_> = {
+        let seats = world.resource::<Seats>();
+        touched.iter().map(|&agent| seats.find(agent)).collect()
+    };
+    for (&agent, place) in touched.iter().zip(places) {
+        match (place, world.get_mut::<Position>(agent)) {
+            (Some((_, cell)), Some(mut position)) => position.0 = cell,
+            (None, Some(_)) => _ = world.despawn(agent),
+            (_, None) => {}
+        }
+    }
+}
+
+impl SystemBuffer for Touched {
+    fn apply(&mut self, _: &SystemMeta, world: &mut World) {
+        catch_up(world, &self.0);
+        self.0.clear();
+    }
+
+    fn queue(&mut self, _: &SystemMeta, mut world: DeferredWorld) {
+        let touched = std::mem::take(&mut self.0);
+        world.commands().queue(move |world: &mut World| catch_up(world, &touched));
+    }
+}
+
+impl Deref for Grid<'_, '_> {
+    type Target = Board;
+
+    fn deref(&self) -> &Board {
+        &self.board
+    }
+}
+
+impl Grid<'_, '_> {
+    /// The agents on a cell, in id order. Those spawned by this system are not yet among them.
+    pub fn agents_on(&self, cell: IVec2) -> impl Iterator<Item = Entity> {
+        self.seats.agents_on(cell)
+    }
+
+    /// The agents near `centre`, cell by cell in reading order.
+    pub fn agents_near(&self, centre: IVec2, near: Neighbourhood) -> impl Iterator<Item = Entity> {
+        near.around(centre, self.edges()).flat_map(|cell| self.agents_on(cell))
+    }
+
+    /// Where an agent is now, or `None` if it has been despawned.
+    pub fn cell_of(&self, agent: Entity) -> Option<IVec2> {
+        self.seats.find(agent).map(|(_, cell)| cell)
+    }
+
+    /// Spawns an agent, as [`Agents::spawn`] does. Fails if it cannot stand on `cell`.
+    pub fn spawn(
+        &mut self,
+        cell: IVec2,
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    ) -> Result<(), Error> {
+        self.give_birth(None, cell, bundle)
+    }
+
+    /// Spawns a newborn, as [`Agents::spawn_child`] does. Fails if it cannot stand on `cell`.
+    pub fn spawn_child(
+        &mut self,
+        parent: AgentId,
+        cell: IVec2,
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    ) -> Result<(), Error> {
+        self.give_birth(Some(parent), cell, bundle)
+    }
+
+    fn give_birth(
+        &mut self,
+        parent: Option<AgentId>,
+        cell: IVec2,
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    ) -> Result<(), Error> {
+        let cell = enter(&mut self.board, *self.clash, cell)?;
+        self.agents.defer(parent, move |world| {
+            let agent = spawn_agents(world, [(Position(cell), bundle)].into_iter()).next();
+            // The last agent to share this cell may have left it since the call.
+            let marked = world.resource_mut::<Board>().agents.insert(cell);
+            marked.and_then(|_| seat(world, agent)).unwrap_or_else(|error| abandon(error));
+        });
+        Ok(())
+    }
+
+    /// Moves an agent now, with no proposal. Fails if it cannot stand on `cell`.
+    ///
+    /// The order of such moves matters, so go by id or by a shuffle, never by query order.
+    pub fn relocate(&mut self, agent: Entity, cell: IVec2) -> Result<(), Error> {
+        let Some((id, from)) = self.seats.find(agent) else {
+            return Err(Error::run("it moved an entity that is not on the board"));
+        };
+        if self.edges().locate(cell) == Some(from) {
+            return Ok(());
+        }
+        let cell = enter(&mut self.board, *self.clash, cell)?;
+        self.lift(agent);
+        self.seats.sit(agent, id, cell)
+    }
+
+    /// Despawns an agent, unless it has gone already.
+    pub fn despawn(&mut self, agent: Entity) {
+        self.lift(agent);
+    }
+
+    fn lift(&mut self, agent: Entity) {
+        let Some((_, cell)) = self.seats.rise(agent) else { return };
+        self.touched.0.push(agent);
+        if self.seats.is_empty(cell) {
+            self.board.agents.remove(cell);
+            self.vacated.0.push(cell);
+        }
+    }
+}
+
+/// Marks a cell as taken, and returns it wrapped.
+#[inline]
+pub(super) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec2, Error> {
+    #[cold]
+    fn refuse(IVec2 { x, y }: IVec2, is_ground: bool) -> Error {
+        if is_ground {
+            Error::run(format!("two agents would stand on the cell ({x}, {y})"))
+                .help("check `is_free` first, propose before `resolve_clashes` runs, or use `Clash::Share`")
+        } else {
+            Error::run(format!(
+                "an agent would stand on ({x}, {y}), which is an obstacle or past a wall"
+            ))
+        }
+    }
+    let cell = board.ground(cell).ok_or_else(|| refuse(cell, false))?;
+    if board.agents.insert(cell)? || clash == Clash::Share {
+        Ok(cell)
+    } else {
+        Err(refuse(cell, true))
+    }
+}
+
+fn seat(world: &mut World, agent: Option<Entity>) -> Result<(), Error> {
+    let parts = agent.and_then(|agent| {
+        Some((agent, *world.get::<AgentId>(agent)?, world.get::<Position>(agent)?.0))
+    });
+    parts.map_or(Ok(()), |(agent, id, cell)| world.resource_mut::<Seats>().sit(agent, id, cell))
+}
+
+/// Spawns an agent on each of `cells`, with ids in reading order. For a large first population
+/// it is quicker than [`Grid::spawn`]; call it from a set-up system that takes `&mut World`.
+pub fn populate(
+    world: &mut World,
+    cells: &Bitboard,
+    bundle: impl Bundle<Effect: NoBundleEffect> + Clone,
+) -> Result<(), Error> {
+    let count = cells.count();
+    check_agents(count as u64)?;
+    let no_board = || Error::run("there is no board to populate").help("call `plan.grid` first");
+    let clash = *world.get_resource::<Clash>().ok_or_else(no_board)?;
+    let mut board = world.get_resource_mut::<Board>().ok_or_else(no_board)?;
+    let edges = board.edges();
+    if edges == cells.edges() && board.obstacles().is_none() && board.agents.count() == 0 {
+        board.agents = cells.clone();
+    } else {
+        cells.cells().try_for_each(|cell| enter(&mut board, clash, cell).map(drop))?;
+    }
+    let mut cells = cells.cells().filter_map(|cell| edges.locate(cell));
+    drop(spawn_agents(
+        world,
+        (0..count).map(|_| (Position(cells.next().unwrap_or_default()), bundle.clone())),
+    ));
+    if clash == Clash::Share || world.resource::<Seats>().is_kept() {
+        keep_seats(world)
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,237 @@
+//! A dense set of cells that answers neighbour queries.
+
+use std::fmt;
+
+use glam::{IVec2, ivec2};
+use serde::{Deserialize, Serialize};
+
+use super::area::past_the_wall;
+use super::{Area, Edges, Neighbourhood, Plane};
+use crate::input::Error;
+
+/// The most cells that one read of a row is sure to cover.
+const RUN: i32 = 56;
+
+/// A set of cells, one bit each. With [`Edges::GROW`] it grows in any direction as needed.
+///
+/// The [`Board`](super::Board) keeps one for its agents and one for its obstacles. Keep others
+/// with the same edges for any further layer, such as grass or the members of one group.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(into = "Packed", try_from = "Packed")]
+pub struct Bitboard {
+    edges: Edges,
+    pub(crate) plane: Plane,
+}
+
+impl Bitboard {
+    /// An empty board.
+    pub fn new(edges: Edges) -> Self {
+        let frame = edges.area().and_then(|area| area.framed(IVec2::ZERO).ok());
+        Self { edges, plane: Plane::new(frame.unwrap_or_default()) }
+    }
+
+    /// Its edges.
+    #[inline]
+    pub fn edges(&self) -> Edges {
+        self.edges
+    }
+
+    /// The same cells within other edges. Fails if one would be past a wall.
+    pub fn with_edges(&self, edges: Edges) -> Result<Self, Error> {
+        let mut board = Self::new(edges);
+        self.cells().try_for_each(|cell| board.insert(cell).map(drop))?;
+        Ok(board)
+    }
+
+    #[inline]
+    fn index_of(&self, cell: IVec2) -> Option<usize> {
+        self.plane.frame().index_of(self.edges.locate(cell)?)
+    }
+
+    /// Whether `cell` is in the set.
+    #[inline]
+    pub fn contains(&self, cell: IVec2) -> bool {
+        self.index_of(cell).is_some_and(|index| self.plane.get(index))
+    }
+
+    /// Adds a cell, and says whether it is new. Fails past a wall or the limit of growth.
+    #[inline]
+    pub fn insert(&mut self, cell: IVec2) -> Result<bool, Error> {
+        match self.index_of(cell) {
+            Some(index) => Ok(!self.plane.replace(index, true)),
+            None => self.grow_and_insert(cell),
+        }
+    }
+
+    #[cold]
+    fn grow_and_insert(&mut self, cell: IVec2) -> Result<bool, Error> {
+        if self.edges != Edges::GROW {
+            return Err(past_the_wall(cell));
+        }
+        self.plane = self.plane.reframed(self.bounds().grown_to(cell)?);
+        self.insert(cell)
+    }
+
+    /// Takes a cell out, and says whether it was in.
+    #[inline]
+    pub fn remove(&mut self, cell: IVec2) -> bool {
+        self.index_of(cell).is_some_and(|index| self.plane.replace(index, false))
+    }
+
+    /// Takes every cell out.
+    pub fn clear(&mut self) {
+        self.plane.bytes_mut().fill(0);
+    }
+
+    /// How many cells are in the set.
+    pub fn count(&self) -> usize {
+        self.plane.count()
+    }
+
+    /// The cells in reading order.
+    pub fn cells(&self) -> impl Iterator<Item = IVec2> + Clone {
+        self.plane.cells()
+    }
+
+    /// The smallest area around the cells.
+    pub fn bounds(&self) -> Area {
+        self.plane.bounds()
+    }
+
+    /// The cells of the set that are near `centre`.
+    pub fn cells_near(&self, centre: IVec2, near: Neighbourhood) -> impl Iterator<Item = IVec2> {
+        near.around(centre, self.edges).filter(|&cell| self.contains(cell))
+    }
+
+    /// How many cells of the set are near `centre`. It counts a row at a time.
+    #[inline]
+    pub fn count_near(&self, centre: IVec2, near: Neighbourhood) -> u32 {
+        let (Neighbourhood::Moore(radius) | Neighbourhood::VonNeumann(radius)) = near;
+        if let Neighbourhood::Moore(..=3) = near
+            && let Some(square) = self.inner_square(centre, radius.into())
+        {
+            let middle = 2 * radius * (radius + 1);
+            return (square & !(1 << middle)).count_ones();
+        }
+        let rows = near.rows(self.edges).map(|(dy, first, last)| {
+            self.count_in_row(centre.saturating_add(ivec2(first, dy)), last - first + 1)
+        });
+        rows.sum::<u32>() - u32::from(self.contains(centre))
+    }
+
+    /// Counts `length` cells rightwards from `from`, at most once round a torus.
+    fn count_in_row(&self, from: IVec2, length: i32) -> u32 {
+        let count = |from: IVec2, length: i32| {
+            let frame = self.plane.frame();
+            let end = from.x.saturating_add(length).min(frame.max().x + 1);
+            let starts = (from.x.max(frame.min.x)..end).step_by(RUN as usize);
+            let runs = starts.filter_map(|x| {
+                let run = self.plane.run(frame.index_of(ivec2(x, from.y))?);
+                Some((run & !(u64::MAX << (end - x).min(RUN))).count_ones())
+            });
+            runs.sum::<u32>()
+        };
+        match self.edges.period() {
+            None => count(from, length),
+            Some(period) => {
+                let from = from.rem_euclid(period);
+                count(from, length) + count(from - ivec2(period.x, 0), length)
+            }
+        }
+    }
+
+    /// The 3×3 cells around `centre` as nine bits in reading order, the top left one lowest.
+    #[inline]
+    pub fn window(&self, centre: IVec2) -> u16 {
+        match self.inner_square(centre, 1) {
+            Some(square) => square as u16,
+            None => self.window_at_the_edge(centre),
+        }
+    }
+
+    #[cold]
+    fn window_at_the_edge(&self, centre: IVec2) -> u16 {
+        let cells = Area { min: IVec2::NEG_ONE, size: IVec2::splat(3) }.cells();
+        let bits = cells.map(|offset| u16::from(self.contains(centre.saturating_add(offset))));
+        bits.enumerate().map(|(place, bit)| bit << place).sum()
+    }
+
+    /// The bits of a square of radius 3 or less in reading order, unless it touches an edge.
+    #[inline]
+    fn inner_square(&self, centre: IVec2, radius: i32) -> Option<u64> {
+        let frame = self.plane.frame();
+        let inside = self.edges.period().unwrap_or(frame.size);
+        let (corner, side) =
+            (centre.wrapping_sub(frame.min + radius).as_uvec2(), 2 * radius as usize + 1);
+        let room = (inside - 2 * radius).max(IVec2::ZERO).as_uvec2();
+        (corner.x < room.x && corner.y < room.y).then(|| {
+            let width = frame.size.x as usize;
+            let first = corner.y as usize * width + corner.x as usize;
+            let row =
+                |y: usize| (self.plane.run(first + y * width) & ((1 << side) - 1)) << (y * side);
+            (0..side).fold(0, |square, y| square | row(y))
+        })
+    }
+
+    /// Makes sure that no cell of a growing board is on the rim of its frame, and returns for how
+    /// many rounds of single steps that is sure to hold. The frame stays tight, since kernels
+    /// visit all of it.
+    pub(crate) fn keep_off_the_rim(&mut self) -> Result<u32, Error> {
+        let (bounds, frame) = (self.bounds(), self.plane.frame());
+        let clearance =
+            |frame: Area| (bounds.min - frame.min).min(frame.max() - bounds.max()).min_element();
+        if bounds.count() == 0 {
+            return Ok(u32::MAX);
+        }
+        if clearance(frame) < 1 {
+            self.plane = self.plane.reframed(bounds.framed(bounds.size / 128 + ivec2(2, 4))?);
+        }
+        Ok(clearance(self.plane.frame()) as u32)
+    }
+}
+
+/// Boards are equal if they have the same edges and cells, however they grew.
+impl PartialEq for Bitboard {
+    fn eq(&self, other: &Self) -> bool {
+        self.edges == other.edges && self.cells().eq(other.cells())
+    }
+}
+
+impl Eq for Bitboard {}
+
+impl fmt::Debug for Bitboard {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_set().entries(self.cells()).finish()
+    }
+}
+
+/// The stored form: the bytes of the tightest frame, so that equal boards are stored alike.
+#[derive(Serialize, Deserialize)]
+struct Packed {
+    edges: Edges,
+    frame: Area,
+    bytes: Vec<u8>,
+}
+
+impl From<Bitboard> for Packed {
+    fn from(board: Bitboard) -> Self {
+        let frame = board.bounds().framed(IVec2::ZERO).unwrap_or(board.plane.frame());
+        let bytes = board.plane.reframed(frame).rows().flatten().copied().collect();
+        Self { edges: board.edges, frame, bytes }
+    }
+}
+
+impl TryFrom<Packed> for Bitboard {
+    type Error = Error;
+
+    fn try_from(Packed { edges, frame, bytes }: Packed) -> Result<Self, Error> {
+        let is_whole = frame.size.min_element() >= 0 && frame.count() == 8 * bytes.len() as u64;
+        if !is_whole || frame.framed(IVec2::ZERO)? != frame {
+            return Err(Error::input("a stored bitboard does not fill its frame"));
+        }
+        let mut plane = Plane::new(frame);
+        plane.bytes_mut()[..bytes.len()].copy_from_slice(&bytes);
+        let board = Self { edges: Edges::GROW, plane };
+        if edges == Edges::GROW { Ok(board) } else { board.with_edges(edges.checked()?) }
+    }
+}

@@ -1,0 +1,94 @@
+//! A value for each cell.
+
+use glam::IVec2;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use super::area::past_the_wall;
+use super::{Area, Edges};
+use crate::input::Error;
+
+/// A value for each cell, such as a distance or a height of grass. Keep it in a resource.
+#[derive(Clone, Debug)]
+pub struct Layer<T> {
+    edges: Edges,
+    frame: Area,
+    values: Vec<T>,
+    fill: T,
+}
+
+impl<T: Clone> Layer<T> {
+    /// A layer with `fill` in every cell.
+    pub fn new(edges: Edges, fill: T) -> Self {
+        let frame = edges.area().unwrap_or_default();
+        Self { edges, frame, values: vec![fill.clone(); frame.count() as usize], fill }
+    }
+
+    #[inline]
+    fn index_of(&self, cell: IVec2) -> Option<usize> {
+        self.frame.index_of(self.edges.locate(cell)?)
+    }
+
+    /// A cell's value. Past a wall it is the fill.
+    #[inline]
+    pub fn get(&self, cell: IVec2) -> &T {
+        self.index_of(cell).map_or(&self.fill, |index| &self.values[index])
+    }
+
+    /// A cell's value, to change. Fails past a wall or the limit of growth.
+    #[inline]
+    pub fn get_mut(&mut self, cell: IVec2) -> Result<&mut T, Error> {
+        match self.index_of(cell) {
+            Some(index) => Ok(&mut self.values[index]),
+            None => self.grow(cell),
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, cell: IVec2) -> Result<&mut T, Error> {
+        if self.edges != Edges::GROW {
+            return Err(past_the_wall(cell));
+        }
+        let frame = self.frame.grown_to(cell)?;
+        self.values = frame.cells().map(|cell| self.get(cell).clone()).collect();
+        self.frame = frame;
+        self.get_mut(cell)
+    }
+
+    /// The stored values in reading order: every cell's on a bounded board.
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    /// The stored values, to change all at once. On a growing board, which cells are stored is not
+    /// defined, so leave those that hold the fill as they are.
+    pub fn values_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+}
+
+/// Stores only the area that differs from the fill, so that equal layers are stored alike.
+impl<T: Clone + PartialEq + Serialize> Serialize for Layer<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let area = Area::around(self.frame.cells().filter(|&cell| *self.get(cell) != self.fill));
+        let values: Vec<&T> = area.cells().map(|cell| self.get(cell)).collect();
+        (self.edges, &self.fill, area, values).serialize(serializer)
+    }
+}
+
+impl<'de, T: Clone + Deserialize<'de>> Deserialize<'de> for Layer<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (edges, fill, area, values) = <(Edges, T, Area, Vec<T>)>::deserialize(deserializer)?;
+        let unpack = || {
+            if area.size.min_element() < 0 || area.count() != values.len() as u64 {
+                return Err(Error::input("a stored layer does not fill its area"));
+            }
+            area.framed(IVec2::ZERO)?;
+            let mut layer = Self::new(edges.checked()?, fill);
+            for (cell, value) in area.cells().zip(values) {
+                *layer.get_mut(cell)? = value;
+            }
+            Ok(layer)
+        };
+        unpack().map_err(de::Error::custom)
+    }
+}

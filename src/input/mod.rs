@@ -1,0 +1,15 @@
+//! Bytes to text, and errors that point at a line.
+
+mod decode;
+mod error;
+mod files;
+mod notes;
+mod suggest;
+mod text;
+
+pub use error::{Error, ErrorKind};
+pub use files::InputPath;
+pub(crate) use files::Inputs;
+pub use notes::Notes;
+pub(crate) use suggest::{did_you_mean, listed};
+pub use text::{Line, Text};

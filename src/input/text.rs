@@ -1,0 +1,136 @@
+//! Decoded text that knows where it came from.
+
+use std::ops::Range;
+
+use super::error::Place;
+use super::{Error, Notes, decode};
+
+/// How many bytes of a long line an error shows on each side of the fault.
+const CONTEXT: usize = 60;
+
+/// The text of an input, whatever its encoding and line ends were.
+#[derive(Clone, Debug)]
+pub struct Text {
+    origin: String,
+    content: String,
+    /// The parameter that holds this text, if it is not a file.
+    param: Option<String>,
+}
+
+/// One line of a [`Text`], without its line end.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Line<'a> {
+    /// The line's number, from 1.
+    pub number: usize,
+    /// What it says.
+    pub text: &'a str,
+}
+
+impl Text {
+    pub(crate) fn new(origin: &str, content: impl Into<String>) -> Self {
+        Self { origin: origin.to_owned(), content: content.into(), param: None }
+    }
+
+    /// Text written out in the parameter `name`. Errors in it point into the scenario.
+    pub fn from_param(name: &str, content: &str) -> Self {
+        Self { param: Some(name.to_owned()), ..Self::new(name, content) }
+    }
+
+    pub(crate) fn decode(origin: &str, bytes: &[u8], notes: &Notes) -> Result<Self, Error> {
+        Ok(Self::new(origin, decode::decode(origin, bytes, notes)?))
+    }
+
+    /// The same lines, each ending in LF.
+    pub(crate) fn with_plain_line_ends(self) -> Self {
+        Self { content: self.lines().flat_map(|line| [line.text, "\n"]).collect(), ..self }
+    }
+
+    /// The name of the file or parameter.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// The whole text.
+    pub fn as_str(&self) -> &str {
+        &self.content
+    }
+
+    /// The lines, whether they end in LF, CRLF or CR.
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> + Clone {
+        let mut rest = self.as_str();
+        (1..).map_while(move |number| {
+            if rest.is_empty() {
+                return None;
+            }
+            let end = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
+            let (text, tail) = rest.split_at(end);
+            let ending = match tail.as_bytes() {
+                // CRLF that a second tool has converted again.
+                [b'\r', b'\r', b'\n', ..] => 3,
+                [b'\r', b'\n', ..] => 2,
+                other => other.len().min(1),
+            };
+            rest = &tail[ending..];
+            Some(Line { number, text })
+        })
+    }
+
+    /// The trimmed lines that hold data: all but blank ones, Markdown fences, and leading lines
+    /// that `is_title` accepts when shown them and the text's last line. A title gets a note.
+    pub(crate) fn body<'a>(
+        &'a self,
+        notes: &Notes,
+        is_title: impl Fn(&str, &str) -> bool,
+    ) -> impl Iterator<Item = Line<'a>> + Clone + 'a {
+        let filled = self.lines().filter_map(|line| {
+            let text = line.text.trim();
+            let is_fence = text.starts_with("```") || text.starts_with("~~~");
+            (!text.is_empty() && !is_fence).then_some(Line { text, ..line })
+        });
+        let last = filled.clone().last().map_or("", |line| line.text);
+        let titles = filled.clone().take_while(|line| is_title(line.text, last));
+        let titles = titles.inspect(|line| {
+            let title: String = line.text.chars().take(CONTEXT).collect();
+            notes.add(format!("{}:{}: skipped the title `{title}`", self.origin, line.number));
+        });
+        filled.skip(titles.count())
+    }
+
+    /// An error that shows `part`, which must be a slice of this text, in its line.
+    pub fn error_at(&self, part: &str, message: impl Into<String>) -> Error {
+        self.error(message).at(self.place(self.span_of(part)))
+    }
+
+    /// An error about the text as a whole.
+    pub(crate) fn error(&self, message: impl Into<String>) -> Error {
+        match &self.param {
+            Some(name) => Error::param(name, message),
+            None => Error::input(message),
+        }
+    }
+
+    /// Where a slice of this text lies in it.
+    pub(crate) fn span_of(&self, part: &str) -> Range<usize> {
+        let start = part.as_ptr().addr().saturating_sub(self.content.as_ptr().addr());
+        start..start + part.len()
+    }
+
+    /// The line in which `span` starts.
+    pub(crate) fn place(&self, span: Range<usize>) -> Place {
+        let lines = self.lines().take_while(|line| self.span_of(line.text).start <= span.start);
+        let Line { number, text } = lines.last().unwrap_or(Line { number: 1, text: "" });
+        let offset = self.span_of(text).start;
+        let start = text.floor_char_boundary(span.start.saturating_sub(offset));
+        let end = span.end.saturating_sub(offset).clamp(start, start + CONTEXT);
+        let end = text.ceil_char_boundary(end);
+        let from = text.floor_char_boundary(start.saturating_sub(CONTEXT));
+        Place {
+            origin: self.origin.clone(),
+            line: number,
+            column: text[..start].chars().count() + 1,
+            excerpt: text[from..text.ceil_char_boundary(end + CONTEXT)].to_owned(),
+            span: start - from..end - from,
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Spinney runs simulations that advance in rounds. Agents are entities, and rules are systems in
+//! five [`Stage`]s.
+//!
+//! Its priorities, in order:
+//!
+//! 1. Right answers.
+//! 2. The same bytes every time, at any thread count and on any CPU.
+//! 3. The speed of hand-written code.
+//! 4. A small public surface.
+//!
+//! Open a [`Scenario`] and [`run`] it, or step its [`Simulation`]. To change a model, edit its
+//! [`Plan`] through the [`Registry`]. To write one, implement [`Model`].
+
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "only the command line asks for some outputs")
+)]
+
+#[cfg(feature = "cli")]
+pub mod cli;
+mod drive;
+mod engine;
+pub mod grid;
+mod input;
+pub mod models;
+mod output;
+mod scenario;
+
+pub use drive::{PlainSeconds, Profile, StageProfile, Timing, profile, run};
+pub use engine::{
+    AgentId, Agents, Backend, Chance, Draws, Fields, Mode, Model, Outcome, Plan, Registry, Report,
+    Round, Simulation, Stage, Tier, View,
+};
+pub use input::{Error, ErrorKind, InputPath, Line, Notes, Text};
+pub use scenario::Scenario;
+
+/// All that a model or an extension usually needs, Bevy's prelude included.
+///
+/// It also names the crates `bevy_ecs` and `schemars`, so that their derives work in a crate that
+/// does not depend on them.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use bevy_ecs::{self, prelude::*};
+    #[doc(no_inline)]
+    pub use glam::{IVec2, ivec2};
+    #[doc(no_inline)]
+    pub use schemars::{self, JsonSchema};
+
+    #[doc(no_inline)]
+    pub use crate::grid::{
+        Bitboard, Board, Clash, Direction, Edges, Grid, Layer, Neighbourhood, Position, Priority,
+        Proposal, move_agents, resolve_clashes,
+    };
+    #[doc(no_inline)]
+    pub use crate::{
+        AgentId, Agents, Chance, Error, Model, Plan, Registry, Round, Scenario, Stage, View, models,
+    };
+}

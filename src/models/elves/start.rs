@@ -1,0 +1,62 @@
+//! Where the elves start.
+
+use bevy_ecs::prelude::*;
+use glam::IVec2;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Elf, Elves};
+use crate::engine::{Chance, Plan};
+use crate::grid::{Area, Map, check_agents, check_size, populate};
+use crate::input::{Error, Text};
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RandomMap {
+    /// Cells across.
+    #[schemars(range(min = 1))]
+    width: u64,
+    /// Cells down.
+    #[schemars(range(min = 1))]
+    height: u64,
+    /// The probability that a cell holds an elf.
+    #[schemars(range(min = 0, max = 1))]
+    density: f64,
+}
+
+pub(super) fn add(params: &Elves, plan: &mut Plan) -> Result<(), Error> {
+    let text = match (&params.map, &params.grid, params.random) {
+        (Some(path), ..) => plan.read("map", path)?,
+        (_, Some(grid), _) => Text::from_param("grid", grid),
+        (.., Some(random)) => {
+            return add_random(random, plan).map_err(|error| error.about("params.random"));
+        }
+        _ => {
+            return Err(Error::input("the elves have no map")
+                .about("model")
+                .help("set `map`, `grid` or `random` under `[params]`"));
+        }
+    };
+    let [elves] = Map::parse(&text, *b"#", plan.notes())?.layers;
+    check_agents(elves.count() as u64).map_err(|error| error.within(text.origin()))?;
+    plan.setup(move |world: &mut World| -> Result { Ok(populate(world, &elves, Elf)?) });
+    Ok(())
+}
+
+fn add_random(
+    RandomMap { width, height, density }: RandomMap,
+    plan: &mut Plan,
+) -> Result<(), Error> {
+    let size = check_size(width, height)?;
+    check_agents(((width * height) as f64 * density) as u64)?;
+    plan.setup(move |world: &mut World| -> Result {
+        let [mut elves] = Map::blank(size)?.layers;
+        let mut draws = world.resource::<Chance>().shared("map");
+        let area = Area { min: IVec2::ZERO, size };
+        for cell in area.cells().filter(|_| draws.flip(density)) {
+            elves.insert(cell)?;
+        }
+        Ok(populate(world, &elves, Elf)?)
+    });
+    Ok(())
+}

@@ -1,0 +1,74 @@
+//! Scenario files: the format, overrides and expectations.
+
+mod expect;
+mod open;
+mod overrides;
+mod schema;
+mod settings;
+mod source;
+mod template;
+mod validate;
+
+pub(crate) use schema::scenario_schema;
+pub(crate) use settings::Settings;
+pub(crate) use template::{parameter_help, template};
+
+use self::expect::Expectations;
+use self::source::Source;
+use crate::engine::{Backend, Needs, Outcome, Recipe, Simulation, Tier};
+use crate::input::Error;
+
+/// A model with its parameters, and how to drive it.
+///
+/// ```
+/// use spinney::{Scenario, models};
+///
+/// let scenario = Scenario::open(&models::builtin(), "elves", &["grid=##", "rounds=50"])?;
+/// assert_eq!(spinney::run(&scenario)?.result["elves"], 2);
+/// # Ok::<(), spinney::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Scenario {
+    pub(crate) recipe: Recipe,
+    pub(crate) settings: Settings,
+    pub(crate) expectations: Expectations,
+    source: Source,
+}
+
+impl Scenario {
+    /// Builds one run of the model, set up and ready for its first [`step`](Simulation::step).
+    pub fn simulation(&self) -> Result<Simulation, Error> {
+        self.recipe
+            .build(Needs { identities: Some("the caller") })
+            .map_err(|error| self.locate(error))
+    }
+
+    /// Allows no tier faster than this. [`Tier::Entities`] switches off every shortcut.
+    #[must_use]
+    pub fn with_fastest_tier(mut self, tier: Tier) -> Self {
+        self.recipe.fastest_tier = tier;
+        self
+    }
+
+    /// Runs kernels on this back end rather than on the best one.
+    #[must_use]
+    pub fn with_backend(mut self, backend: Backend) -> Self {
+        self.recipe.backend = backend;
+        self
+    }
+
+    /// Remarks about the input so far, such as a title line that was skipped.
+    pub fn notes(&self) -> Vec<String> {
+        self.recipe.inputs.notes.to_vec()
+    }
+
+    /// Holds an outcome against `[expect]`, and returns an error for each line that it fails.
+    pub fn unmet_expectations(&self, outcome: &Outcome) -> Vec<Error> {
+        self.expectations.unmet(outcome).map(|error| self.locate(error)).collect()
+    }
+
+    /// Points an error about a key at the line or the override that set it.
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        self.source.locate(error)
+    }
+}

@@ -1,0 +1,228 @@
+//! From a name or a file, with overrides, to a checked scenario.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::expect::Expectations;
+use super::overrides::{self, Override};
+use super::schema::{forms, property, property_names, top_level_schema};
+use super::source::Source;
+use super::validate::{unknown_key, validate};
+use super::{Scenario, Settings};
+use crate::engine::{Backend, Fields, ModelEntry, Recipe, Registry, Tier};
+use crate::input::{Error, Inputs, Text, did_you_mean, listed};
+
+/// The largest scenario file. TOML takes many times its size to parse.
+const MOST_BYTES: usize = 1 << 24;
+
+impl Scenario {
+    /// Opens a built-in scenario by its name, or a file, and applies overrides like `"seed=3"`.
+    pub fn open(registry: &Registry, name: &str, overrides: &[&str]) -> Result<Self, Error> {
+        Self::open_with(registry, name, overrides, Inputs::default())
+    }
+
+    /// Reads a scenario from TOML. Paths in it are relative to the working folder.
+    pub fn from_toml(registry: &Registry, toml: &str) -> Result<Self, Error> {
+        read(registry, Text::new("scenario", toml), Path::new(""), &[], Inputs::default())
+    }
+
+    pub(crate) fn open_with(
+        registry: &Registry,
+        name: &str,
+        overrides: &[&str],
+        inputs: Inputs,
+    ) -> Result<Self, Error> {
+        let (path, models) = (Path::new(name), registry.entries()?);
+        if let Some(toml) = models.iter().find_map(|model| model.scenario(name)) {
+            if path.is_file() {
+                inputs.notes.add(format!(
+                    "`{name}` is the built-in scenario; write `./{name}` for the file"
+                ));
+            }
+            return read(registry, Text::new(name, toml), Path::new(""), overrides, inputs);
+        }
+        if !name.contains(['.', '/', '\\']) && name != "-" && !path.exists() {
+            let known = models.iter().flat_map(|model| model.scenario_names());
+            return Err(Error::input(format!("there is no file or built-in scenario `{name}`"))
+                .help(did_you_mean(name, known)));
+        }
+        let text = inputs.text(name)?;
+        refuse_data(registry, name, &text)?;
+        read(registry, text, path.parent().unwrap_or(Path::new("")), overrides, inputs)
+    }
+}
+
+/// Refuses a file that is plainly a model's input, or too large to be a scenario.
+fn refuse_data(registry: &Registry, name: &str, text: &Text) -> Result<(), Error> {
+    let lines = || text.lines().map(|line| line.text.trim()).filter(|line| !line.is_empty());
+    let is_row = |line: &str| {
+        line.contains(['#', '.'])
+            && line.chars().all(|cell| "#.".contains(cell) || cell.is_ascii_uppercase())
+    };
+    let is_key = |line: &str| {
+        line.trim_start_matches(['"', '\'']).starts_with(char::is_alphabetic) && line.contains('=')
+    };
+    let map_model =
+        registry.entries()?.iter().find(|model| property(&model.schema(), "map").is_some());
+    if lines().next().is_none() {
+        return Err(Error::input(format!("`{}` is empty", text.origin()))
+            .help("`spinney new MODEL` prints a scenario to start from"));
+    }
+    if let Some(model) = map_model.filter(|_| !lines().any(is_key) && lines().any(is_row)) {
+        return Err(Error::input(format!("`{}` is a map, not a scenario", text.origin()))
+            .help(format!("try `spinney run {} --set map={name}`", model.name)));
+    }
+    if text.as_str().len() > MOST_BYTES {
+        return Err(Error::input(format!(
+            "`{}` holds more than 16 MiB, the limit for a scenario",
+            text.origin()
+        ))
+        .help("keep large inputs in files of their own"));
+    }
+    Ok(())
+}
+
+fn read(
+    registry: &Registry,
+    text: Text,
+    folder: &Path,
+    overrides: &[&str],
+    inputs: Inputs,
+) -> Result<Scenario, Error> {
+    let origin = text.origin().to_owned();
+    let (mut source, mut document) = Source::parse(text)?;
+    let top = top_level_schema();
+    let model = find_model(registry, &document, overrides, &mut source, &origin)
+        .map_err(|error| source.locate(error))?;
+    let params = model.schema();
+    if let Some(values) = document.get_mut("params") {
+        resolve_paths(values, &params, folder);
+    }
+    for typed in overrides {
+        let change = Override::parse(typed, &top, &params)?;
+        let is_neutral = Settings::NEUTRAL.contains(&change.key.as_str());
+        source.overrides.push((change.key.clone(), (*typed).to_owned()));
+        if change.apply(&mut document, model.alternatives)
+            && !is_neutral
+            && document.shift_remove("expect").is_some()
+        {
+            inputs.notes.add("an override can change the result, so `[expect]` is not checked");
+        }
+    }
+    assemble(model, document, source.clone(), inputs).map_err(|error| source.locate(error))
+}
+
+fn find_model(
+    registry: &Registry,
+    document: &Fields,
+    overrides: &[&str],
+    source: &mut Source,
+    origin: &str,
+) -> Result<Arc<ModelEntry>, Error> {
+    let mut name = document.get("model").and_then(Value::as_str);
+    for typed in overrides {
+        if let ("model", value) = overrides::split(typed)? {
+            name = Some(value);
+            source.overrides.push(("model".to_owned(), (*typed).to_owned()));
+        }
+    }
+    let Some(name) = name else {
+        let top = top_level_schema();
+        if let Some(stray) = document.keys().find(|key| {
+            property(&top, key).is_none() && strsim::damerau_levenshtein(key, "model") <= 2
+        }) {
+            return Err(unknown_key(stray, property_names(&top)).about(stray));
+        }
+        return Err(Error::input(format!("`{origin}` does not name its model"))
+            .about("model")
+            .help(format!(
+                "start it with `model = \"NAME\"`, where NAME is {}",
+                listed(registry.names(), "or")
+            )));
+    };
+    registry.entry(name).cloned().map_err(|error| error.about("model"))
+}
+
+/// Makes each path in `value` start from the working folder rather than from `folder`.
+pub(super) fn resolve_paths(value: &mut Value, schema: &Value, folder: &Path) {
+    for form in forms(schema) {
+        match value {
+            Value::String(path) if form.is_path() && path != "-" => {
+                *path = folder.join(&path).to_string_lossy().into_owned();
+                return;
+            }
+            Value::Array(items) if form.kind == Some("array") => {
+                items
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(index, item)| resolve_paths(item, form.item(index), folder));
+            }
+            Value::Object(table) => {
+                table.iter_mut().for_each(|(name, value)| {
+                    resolve_paths(value, &form.schema["properties"][name], folder)
+                });
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Checks a document whose overrides and paths are settled.
+fn assemble(
+    model: Arc<ModelEntry>,
+    document: Fields,
+    source: Source,
+    inputs: Inputs,
+) -> Result<Scenario, Error> {
+    let (top, params_schema) = (top_level_schema(), model.schema());
+    let params = document.get("params").and_then(Value::as_object).cloned().unwrap_or_default();
+    refuse_misplaced(document.keys(), &top, &params_schema, "", "move it below `[params]`")?;
+    refuse_misplaced(params.keys(), &params_schema, &top, "params.", "move it above `[params]`")?;
+    let document = Value::Object(document);
+    validate(&document, &top, "")?;
+    validate(&params.clone().into(), &params_schema, "params")?;
+    for group in model.alternatives {
+        if let [first, second, ..] =
+            params.keys().filter(|name| group.contains(&name.as_str())).collect::<Vec<_>>()[..]
+        {
+            return Err(Error::param(
+                second,
+                format!("`{first}` and `{second}` cannot both be set"),
+            )
+            .help("delete one of them"));
+        }
+    }
+    let expectations = Expectations::new(&document["expect"])?;
+    let settings: Settings =
+        serde_json::from_value(document).map_err(|error| Error::input(error.to_string()))?;
+    let recipe = Recipe {
+        model,
+        params,
+        inputs,
+        mode: settings.mode,
+        seed: settings.seed,
+        replicate: 0,
+        fastest_tier: Tier::Planes,
+        backend: Backend::best(),
+        stopwatch: None,
+    };
+    Ok(Scenario { recipe, settings, expectations, source })
+}
+
+/// Refuses a key that belongs in the other of the top level and `[params]`.
+fn refuse_misplaced<'a>(
+    mut names: impl Iterator<Item = &'a String>,
+    own: &Value,
+    other: &Value,
+    prefix: &str,
+    help: &str,
+) -> Result<(), Error> {
+    match names.find(|name| property(own, name).is_none() && property(other, name).is_some()) {
+        Some(name) => Err(Error::input(format!("`{name}` does not belong here"))
+            .about(format!("{prefix}{name}"))
+            .help(help)),
+        None => Ok(()),
+    }
+}

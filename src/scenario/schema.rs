@@ -1,0 +1,128 @@
+//! Reads and writes the JSON Schemas that describe a scenario's keys.
+
+use serde_json::{Value, json};
+
+use super::Settings;
+use crate::engine::{Registry, schema_of};
+use crate::input::{Error, listed};
+
+/// The schema of a scenario's top level, with tables of any content.
+pub(super) fn top_level_schema() -> Value {
+    let mut schema = schema_of::<Settings>();
+    schema["title"] = json!("Spinney scenario");
+    schema["additionalProperties"] = json!(false);
+    let tables = [
+        ("params", "The model's parameters."),
+        ("expect", "Result fields that the run must give."),
+    ];
+    for (name, description) in tables {
+        schema["properties"][name] = json!({ "description": description, "type": "object" });
+    }
+    schema
+}
+
+/// The schema of a whole scenario file, for editors.
+pub(crate) fn scenario_schema(registry: &Registry) -> Result<Value, Error> {
+    let mut schema = top_level_schema();
+    schema["properties"]["model"]["enum"] = registry.names().collect();
+    let by_model = registry.entries()?.iter().map(|model| {
+        json!({
+            "if": { "properties": { "model": { "const": model.name } }, "required": ["model"] },
+            "then": { "properties": { "params": model.schema() } },
+        })
+    });
+    schema["allOf"] = by_model.collect();
+    Ok(schema)
+}
+
+/// One shape that a value may have: a schema with no alternatives, and one of its types.
+#[derive(Clone, Copy)]
+pub(super) struct Form<'a> {
+    pub schema: &'a Value,
+    /// `None` admits anything.
+    pub kind: Option<&'a str>,
+}
+
+/// Every shape that a schema admits, other than null, which TOML cannot write.
+pub(super) fn forms(schema: &Value) -> Vec<Form<'_>> {
+    if let Some(options) = ["anyOf", "oneOf", "allOf"].iter().find_map(|key| schema[key].as_array())
+    {
+        return options.iter().flat_map(forms).collect();
+    }
+    let kinds = match &schema["type"] {
+        Value::Array(kinds) => kinds.iter().map(Value::as_str).collect(),
+        kind => vec![kind.as_str()],
+    };
+    kinds
+        .into_iter()
+        .filter(|&kind| kind != Some("null"))
+        .map(|kind| Form { schema, kind })
+        .collect()
+}
+
+/// The schema of one key of a table.
+pub(super) fn property<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
+    forms(schema).into_iter().find_map(|form| form.schema["properties"].get(name))
+}
+
+/// The keys that a table may have.
+pub(super) fn property_names(schema: &Value) -> impl Iterator<Item = &str> {
+    let tables = forms(schema).into_iter().filter_map(|form| form.schema["properties"].as_object());
+    tables.flat_map(|properties| properties.keys().map(String::as_str))
+}
+
+impl<'a> Form<'a> {
+    /// The only words that it admits. Empty if it is not limited so.
+    pub fn words(self) -> impl Iterator<Item = &'a str> {
+        let listed = self.schema["enum"].as_array().into_iter().flatten();
+        listed.chain(self.schema.get("const")).filter_map(Value::as_str)
+    }
+
+    pub fn is_path(self) -> bool {
+        self.schema["format"] == "path"
+    }
+
+    /// The schema of a list's item.
+    pub fn item(self, index: usize) -> &'a Value {
+        let items = &self.schema["items"];
+        if items.is_array() { &items[index] } else { items }
+    }
+
+    fn describe(self) -> String {
+        let range = |low: &str, high: &str| match (self.schema.get(low), self.schema.get(high)) {
+            (Some(low), Some(high)) if low == high => Some(low.to_string()),
+            (Some(low), Some(high)) => Some(format!("{low} to {high}")),
+            (Some(low), None) => Some(format!("{low} or more")),
+            (None, Some(high)) => Some(format!("at most {high}")),
+            (None, None) => None,
+        };
+        let bounded = |noun: &str| {
+            range("minimum", "maximum").map_or(noun.to_owned(), |range| format!("{noun} ({range})"))
+        };
+        match self.kind {
+            Some("string") if self.is_path() => "a path".to_owned(),
+            Some("string") => "text".to_owned(),
+            Some("integer") => bounded("a whole number"),
+            Some("number") => bounded("a number"),
+            Some("boolean") => "`true` or `false`".to_owned(),
+            Some("array") => {
+                let length = range("minItems", "maxItems")
+                    .map_or(String::new(), |range| format!(" of {range}"));
+                format!("a list{length}, each {}", describe_type(self.item(0)))
+            }
+            Some("object") if property_names(self.schema).count() == 0 => "a table".to_owned(),
+            Some("object") => format!("a table of {}", listed(property_names(self.schema), "and")),
+            _ => "anything".to_owned(),
+        }
+    }
+}
+
+/// What a schema admits, in words.
+pub(crate) fn describe_type(schema: &Value) -> String {
+    let forms = forms(schema);
+    let words: Vec<&str> = forms.iter().flat_map(|form| form.words()).collect();
+    let open = forms.iter().filter(|form| form.words().count() == 0).map(|form| form.describe());
+    let choices: Vec<String> =
+        (!words.is_empty()).then(|| listed(words, "or")).into_iter().chain(open).collect();
+    choices.join(", or ")
+}

@@ -1,0 +1,40 @@
+//! The keys at the top of a scenario.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::engine::Mode;
+
+/// The largest integer that every JSON reader keeps exact.
+const LARGEST: u64 = (1 << 53) - 1;
+
+/// A Spinney scenario.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Settings {
+    /// The model to run.
+    pub model: String,
+    /// Where all chance comes from.
+    #[serde(default)]
+    #[schemars(range(max = LARGEST))]
+    pub seed: u64,
+    /// How to drive the model.
+    #[serde(default)]
+    pub mode: Mode,
+    /// Stop after this round if the model has not finished.
+    #[serde(default = "a_million")]
+    #[schemars(range(max = LARGEST))]
+    pub rounds: u64,
+    /// Also report the result after each of these rounds.
+    #[serde(default)]
+    #[schemars(inner(range(max = LARGEST)))]
+    pub report_at: Vec<u64>,
+}
+
+fn a_million() -> u64 {
+    1_000_000
+}
+
+impl Settings {
+    /// Keys that leave the result as it is, so that overriding them keeps `[expect]`.
+    pub const NEUTRAL: &[&str] = &["report_at"];
+}

@@ -1,0 +1,128 @@
+//! Reads TOML into JSON values, and remembers where each key was set.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde_json::Value;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::engine::Fields;
+use crate::input::{Error, Text};
+
+/// From a dotted key to the bytes that set it.
+type Spans = BTreeMap<String, Range<usize>>;
+
+/// The text behind a scenario.
+#[derive(Clone)]
+pub(super) struct Source {
+    text: Arc<Text>,
+    spans: Arc<Spans>,
+    /// Each override's dotted key, and what was typed.
+    pub overrides: Vec<(String, String)>,
+}
+
+impl Source {
+    pub fn parse(text: Text) -> Result<(Self, Fields), Error> {
+        let text = text.with_plain_line_ends();
+        let mut spans = Spans::new();
+        let at = |error: Error, span| error.at(text.place(span));
+        let table = DeTable::parse(text.as_str()).map_err(|error| {
+            let invalid = Error::input(format!("this is not valid TOML: {}", error.message()))
+                .help(
+                    "write `key = value`, with text in quotes: 'single' ones if it has a backslash",
+                );
+            at(invalid, error.span().unwrap_or_default())
+        })?;
+        let fields = convert_table(table.get_ref(), "", &mut spans)
+            .map_err(|(error, span)| at(error, span))?;
+        Ok((Self { text: Arc::new(text), spans: Arc::new(spans), overrides: Vec::new() }, fields))
+    }
+
+    pub fn locate(&self, error: Error) -> Error {
+        let Some(key) = error.key() else { return error };
+        let is_within = |inner: &str, outer: &str| {
+            inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let set =
+            self.overrides.iter().rfind(|(set, _)| is_within(key, set) || is_within(set, key));
+        if let Some((_, typed)) = set {
+            return if error.place().is_some() { error } else { in_override(error, typed) };
+        }
+        let mut outwards = std::iter::successors(Some(key), |key| Some(key.rsplit_once('.')?.0));
+        let Some(span) = outwards.find_map(|key| self.spans.get(key)).cloned() else {
+            return error;
+        };
+        // An error inside a string of several lines moves to the same place in the file.
+        let inner = error.place().and_then(|place| {
+            let own = self.text.as_str().get(span.clone())?;
+            let skipped = usize::from(
+                own.lines().next()?.trim_end().ends_with(['"', '\'']) && own.contains('\n'),
+            );
+            let line = own.lines().nth(place.line - 1 + skipped)?;
+            let start = self.text.span_of(line).start + line.find(&place.excerpt)?;
+            Some(start + place.span.start..start + place.span.end)
+        });
+        error.at(self.text.place(inner.unwrap_or(span)))
+    }
+}
+
+/// Points an error at one `--set`.
+pub(super) fn in_override(error: Error, typed: &str) -> Error {
+    error.at(Text::new("--set", typed).place(0..typed.len()))
+}
+
+/// Reads the value of an override as TOML.
+pub(super) fn parse_value(typed: &str) -> Option<Value> {
+    convert(&DeValue::parse(typed.trim()).ok()?, "", &mut Spans::new()).ok()
+}
+
+/// `outer.inner`, or `inner` at the top.
+pub(super) fn join(outer: &str, inner: impl std::fmt::Display) -> String {
+    if outer.is_empty() { inner.to_string() } else { format!("{outer}.{inner}") }
+}
+
+type Fault = (Error, Range<usize>);
+
+fn convert_table(table: &DeTable, path: &str, spans: &mut Spans) -> Result<Fields, Fault> {
+    let entries = table.iter().map(|(key, value)| {
+        let path = join(path, key.get_ref());
+        spans.insert(path.clone(), key.span().start..value.span().end.max(key.span().end));
+        Ok((key.get_ref().to_string(), convert(value, &path, spans)?))
+    });
+    entries.collect()
+}
+
+fn convert(value: &Spanned<DeValue>, path: &str, spans: &mut Spans) -> Result<Value, Fault> {
+    let refuse = |message: &str, help: &str| (Error::input(message).help(help), value.span());
+    Ok(match value.get_ref() {
+        DeValue::String(text) => text.as_ref().into(),
+        DeValue::Boolean(flag) => (*flag).into(),
+        DeValue::Integer(digits) => i64::from_str_radix(digits.as_str(), digits.radix())
+            .map_err(|_| {
+                refuse(
+                    "this integer is too large",
+                    "use a smaller one; `[expect]` takes a long one in quotes",
+                )
+            })?
+            .into(),
+        DeValue::Float(digits) => {
+            (digits.as_str().parse().ok().and_then(serde_json::Number::from_f64))
+                .ok_or_else(|| refuse("this is not a finite number", "use an ordinary number"))?
+                .into()
+        }
+        DeValue::Datetime(_) => {
+            return Err(refuse("no key takes a date or a time", "put text in quotes"));
+        }
+        DeValue::Table(table) => convert_table(table, path, spans)?.into(),
+        DeValue::Array(items) => {
+            let items = items.iter().enumerate().map(|(index, item)| {
+                let path = join(path, index);
+                spans.insert(path.clone(), item.span());
+                convert(item, &path, spans)
+            });
+            items.collect::<Result<_, _>>()?
+        }
+    })
+}

@@ -1,0 +1,68 @@
+//! The commented scenario that `spinney new` prints.
+
+use serde_json::Value;
+
+use super::schema::{describe_type, forms, top_level_schema};
+use crate::engine::ModelEntry;
+
+/// A key's description on one line, followed by what it takes.
+pub(crate) fn parameter_help(schema: &Value) -> String {
+    let description = schema["description"].as_str().unwrap_or_default().replace('\n', " ");
+    format!("{description} Takes {}.", describe_type(schema)).trim_start().to_owned()
+}
+
+/// A value of the right type: the default if there is one.
+fn example(schema: &Value) -> Option<toml::Value> {
+    if let Ok(default) = toml::Value::try_from(&schema["default"]) {
+        return Some(default);
+    }
+    let form = *forms(schema).first()?;
+    Some(match form.kind? {
+        "string" if form.is_path() => "input.txt".into(),
+        "string" => form.words().next().unwrap_or_default().into(),
+        "integer" => form.schema["minimum"].as_i64().unwrap_or(0).into(),
+        "number" => form.schema["minimum"].as_f64().unwrap_or(0.0).into(),
+        "boolean" => false.into(),
+        "array" => toml::Value::Array(Vec::new()),
+        _ => {
+            let properties = form.schema["properties"].as_object()?.iter();
+            toml::Value::Table(
+                properties.filter_map(|(name, own)| Some((name.clone(), example(own)?))).collect(),
+            )
+        }
+    })
+}
+
+/// Each key with its help: set as in `given`, or commented out.
+fn keys(schema: &Value, given: &toml::Table, skip: impl Fn(&Value) -> bool) -> String {
+    let properties =
+        schema["properties"].as_object().into_iter().flatten().filter(|(_, own)| !skip(own));
+    let paragraphs = properties.map(|(name, own)| {
+        let is_required = schema["required"]
+            .as_array()
+            .is_some_and(|required| required.iter().any(|other| other == name));
+        let line = match (given.get(name), example(own)) {
+            (Some(value), _) => format!("{name} = {value}"),
+            (None, Some(value)) if is_required => format!("{name} = {value}"),
+            (None, Some(value)) => format!("# {name} = {value}"),
+            (None, None) => format!("# {name} ="),
+        };
+        format!("\n# {}\n{line}\n", parameter_help(own))
+    });
+    paragraphs.collect()
+}
+
+/// The built-in scenario `name` of a model, with every other key commented out.
+pub(crate) fn template(model: &ModelEntry, name: &str) -> String {
+    let given: toml::Table =
+        model.scenario(name).and_then(|text| text.parse().ok()).unwrap_or_default();
+    let params = given.get("params").and_then(toml::Value::as_table).cloned().unwrap_or_default();
+    let schema = model.schema();
+    let about = schema["description"].as_str().unwrap_or_default().replace('\n', "\n# ");
+    let is_table = |own: &Value| own["type"] == "object" || own["items"]["type"] == "object";
+    format!(
+        "# {about}\n{}\n[params]\n{}\n# Result fields that `run` and `check` hold the run to.\n# [expect]\n# finished = true\n",
+        keys(&top_level_schema(), &given, is_table),
+        keys(&schema, &params, |_| false),
+    )
+}

@@ -1,0 +1,151 @@
+//! What many tests share.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
+use spinney::{Registry, Scenario, models};
+use tempfile::TempDir;
+
+/// The same cases on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(23), failure_persistence: None, ..Config::default() }
+}
+
+pub fn open_in(registry: &Registry, name: &str, overrides: &[&str]) -> Scenario {
+    Scenario::open(registry, name, overrides).unwrap()
+}
+
+pub fn open(name: &str, overrides: &[&str]) -> Scenario {
+    open_in(&models::builtin(), name, overrides)
+}
+
+pub fn result_of(name: &str, overrides: &[&str]) -> Value {
+    spinney::run(&open(name, overrides)).unwrap().result.into()
+}
+
+pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packer.write_all(bytes).unwrap();
+    packer.finish().unwrap()
+}
+
+pub fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(unit).collect()
+}
+
+/// A text as editors, shells and web pages save it.
+pub fn saved_forms(text: &str) -> Vec<(&'static str, Vec<u8>)> {
+    let each_line = |before: &str, after: &str| {
+        text.lines().map(|line| format!("{before}{line}{after}")).collect::<String>()
+    };
+    vec![
+        ("CRLF", each_line("", "\r\n").into()),
+        ("CR", each_line("", "\r").into()),
+        ("BOM", format!("\u{feff}{text}").into()),
+        ("UTF-16LE", utf16(&format!("\u{feff}{text}"), u16::to_le_bytes)),
+        ("UTF-16BE", utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
+        ("bare UTF-16", utf16(text, u16::to_le_bytes)),
+        ("gzip", gzip(text.as_bytes())),
+        ("gzip of UTF-16", gzip(&utf16(&format!("\u{feff}{text}"), u16::to_le_bytes))),
+        ("no final newline", text.trim_end().into()),
+        ("blank lines around", format!("\n \n{text}\n\n").into()),
+        ("trailing spaces", each_line("", " \t\n").into()),
+        ("indent", each_line("    ", "\n").into()),
+        ("fence", format!("```text\n{text}```\n").into()),
+    ]
+}
+
+/// An empty working folder for the binary.
+pub struct Folder(TempDir);
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        let path = self.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    /// The binary with these arguments, which are split at spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_spinney"));
+        command.args(arguments.split_whitespace()).current_dir(self.path());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Ran {
+        self.command(arguments).output().unwrap().into()
+    }
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, Some(0), "{}", self.stderr);
+        self.stdout
+    }
+
+    #[track_caller]
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.ok()).unwrap()
+    }
+
+    /// Checks the exit code, and that the message has each of `phrases`.
+    #[track_caller]
+    pub fn fails(self, code: i32, phrases: &[&str]) {
+        assert_eq!(self.code, Some(code), "{self:#?}");
+        assert_mentions(&self.stderr, phrases);
+    }
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(text.contains(phrase), "no `{phrase}` in:\n{text}");
+    }
+}
+
+#[cfg(unix)]
+pub fn send_signal(child: &std::process::Child, signal: &str) {
+    let sent = Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", child.id())).status();
+    assert!(sent.unwrap().success());
+}
