@@ -138,9 +138,13 @@ impl StateTypes {
             }),
             None => {
                 let mut values = world.query::<&mut T>();
-                Box::new(move |world| {
-                    let reset = |mut value: Mut<T>| *value.bypass_change_detection() = T::default();
-                    values.iter_mut(world).for_each(reset);
+                Box::new(move |world| match values.contiguous_iter_mut(world) {
+                    Ok(columns) => columns.for_each(|mut column| {
+                        column.bypass_change_detection().fill_with(T::default)
+                    }),
+                    Err(_) => values
+                        .iter_mut(world)
+                        .for_each(|mut value| *value.bypass_change_detection() = T::default()),
                 })
             }
         };

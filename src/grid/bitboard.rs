@@ -143,10 +143,8 @@ impl Bitboard {
     /// The 3×3 cells around `centre` as nine bits in reading order, the top left one lowest.
     #[inline]
     pub fn window(&self, centre: IVec2) -> u16 {
-        match self.inner_square(centre, 1) {
-            Some(square) => square as u16,
-            None => self.window_at_the_edge(centre),
-        }
+        self.inner_square(centre, 1)
+            .map_or_else(|| self.window_at_the_edge(centre), |square| square as u16)
     }
 
     #[cold]
@@ -177,16 +175,14 @@ impl Bitboard {
     /// many rounds of single steps that is sure to hold. The frame stays tight, since kernels
     /// visit all of it.
     pub(crate) fn keep_off_the_rim(&mut self) -> Result<u32, Error> {
-        let (bounds, frame) = (self.bounds(), self.plane.frame());
-        let clearance =
-            |frame: Area| (bounds.min - frame.min).min(frame.max() - bounds.max()).min_element();
-        if bounds.count() == 0 {
-            return Ok(u32::MAX);
+        let clearance = self.plane.clearance();
+        // Waiting for it to reach 0 would mean looking in every round while it is 1.
+        if clearance > 1 {
+            return Ok(clearance);
         }
-        if clearance(frame) < 1 {
-            self.plane = self.plane.reframed(bounds.framed(bounds.size / 128 + ivec2(2, 4))?);
-        }
-        Ok(clearance(self.plane.frame()) as u32)
+        let bounds = self.bounds();
+        self.plane = self.plane.reframed(bounds.framed(bounds.size / 128 + ivec2(2, 4))?);
+        Ok(self.plane.clearance())
     }
 }
 

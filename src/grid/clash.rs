@@ -1,13 +1,15 @@
 //! Decides who gets a cell that several agents propose.
 
+use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::prelude::*;
+use foldhash::HashSet;
 use glam::IVec2;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use super::movement::proposers;
-use super::{Bitboard, Board, Priority, Proposal};
-use crate::engine::{AgentId, Chance};
-use crate::input::Error;
+use super::crowd::Crowd;
+use super::{Board, Priority, Proposal};
+use crate::engine::{AgentId, Backend, Chance};
 
 /// What happens when agents propose the same cell.
 ///
@@ -32,18 +34,8 @@ pub enum Clash {
 #[derive(Resource, Default)]
 pub struct Vacated(pub(super) Vec<IVec2>);
 
-/// The working memory of [`resolve_clashes`]. Its boards are empty between calls.
-#[derive(Default)]
-pub struct Claims {
-    rows: Vec<u32>,
-    claimed: Bitboard,
-    contested: Bitboard,
-    /// Each cell in `claimed`, once for each claim, with the agent that made it.
-    claims: Vec<(IVec2, Entity)>,
-}
-
-/// One of several agents that want the same cell.
-struct Rival {
+/// One agent's proposal of a free cell.
+pub struct Claim {
     cell: IVec2,
     id: AgentId,
     priority: Priority,
@@ -52,78 +44,63 @@ struct Rival {
 
 /// The system for `Stage::Resolve`: withdraws each proposal that the [`Clash`] policy turns down.
 pub fn resolve_clashes(
-    mut proposals: Query<(Entity, &mut Proposal)>,
-    ranks: Query<(&AgentId, Option<&Priority>)>,
+    mut agents: Query<(Entity, &AgentId, Option<&Priority>, &mut Proposal)>,
     (board, clash, vacated): (Res<Board>, Res<Clash>, Res<Vacated>),
-    chance: Res<Chance>,
-    mut memory: Local<Claims>,
+    (chance, backend): (Res<Chance>, Res<Backend>),
+    (mut crowd, mut claims): (Local<Crowd>, Local<Vec<Claim>>),
 ) -> Result {
-    let Claims { rows, claimed, contested, claims } = &mut *memory;
-    let mut blocked = vacated.0.clone();
-    blocked.sort_unstable_by_key(|cell| cell.to_array());
-    let was_left = |cell: IVec2| {
-        blocked.binary_search_by_key(&cell.to_array(), |cell| cell.to_array()).is_ok()
-    };
-    let is_shared = *clash == Clash::Share;
-
-    for (agents, mut proposals) in proposals.contiguous_iter_mut()? {
-        let proposals = proposals.bypass_change_detection();
-        for &row in proposers(proposals, rows) {
-            let proposal = &mut proposals[row as usize];
-            match proposal.target().and_then(|cell| board.ground(cell)) {
-                Some(cell) if is_shared => *proposal = Proposal::to(cell),
-                Some(cell) if !board.agents.contains(cell) && !was_left(cell) => {
-                    *proposal = Proposal::to(cell);
-                    claims.push((cell, agents[row as usize]));
-                }
-                _ => proposal.withdraw(),
-            }
+    if *clash == Clash::Withdraw && vacated.0.is_empty() {
+        let tables = agents
+            .contiguous_iter_mut()?
+            .map(|(.., column)| ContiguousMut::bypass_change_detection_split(column).0);
+        if crowd
+            .withdraw_clashes(*backend, &board, &mut tables.collect::<SmallVec<[_; 4]>>())
+            .is_some()
+        {
+            return Ok(());
         }
     }
 
-    let mut rivals = Vec::new();
-    for (cell, agent) in contested_claims(claims, claimed, contested, &board.agents)? {
-        let (&id, priority) = ranks.get(agent)?;
-        rivals.push(Rival { cell, id, priority: priority.copied().unwrap_or_default(), agent });
+    let left: HashSet<IVec2> = if *clash == Clash::Share {
+        HashSet::default()
+    } else {
+        vacated.0.iter().copied().collect()
+    };
+    claims.clear();
+    for (agent, &id, priority, mut proposal) in &mut agents {
+        let Some(target) = proposal.target() else { continue };
+        match board.ground(target) {
+            Some(cell) if *clash == Clash::Share => *proposal = Proposal::to(cell),
+            Some(cell) if !board.agents.contains(cell) && !left.contains(&cell) => {
+                *proposal = Proposal::to(cell);
+                claims.push(Claim {
+                    cell,
+                    id,
+                    priority: priority.copied().unwrap_or_default(),
+                    agent,
+                });
+            }
+            _ => proposal.withdraw(),
+        }
     }
-    if *clash != Clash::Withdraw {
-        rivals.sort_unstable_by_key(|rival| (rival.cell.to_array(), rival.id));
-    }
-    for rivals in rivals.chunk_by(|one, other| one.cell == other.cell) {
+    claims.sort_unstable_by_key(|claim| {
+        (claim.cell.y as u32 as u64) << 32 | claim.cell.x as u32 as u64
+    });
+    for rivals in
+        claims.chunk_by_mut(|one, other| one.cell == other.cell).filter(|rivals| rivals.len() > 1)
+    {
+        rivals.sort_unstable_by_key(|rival| rival.id);
         let winner = clash.winner(rivals, &chance);
         for (_, loser) in rivals.iter().enumerate().filter(|&(index, _)| Some(index) != winner) {
-            proposals.get_mut(loser.agent)?.1.withdraw();
+            agents.get_mut(loser.agent)?.3.withdraw();
         }
     }
     Ok(())
 }
 
-/// Empties `claims`, and returns those that share their cell with another.
-fn contested_claims(
-    claims: &mut Vec<(IVec2, Entity)>,
-    claimed: &mut Bitboard,
-    contested: &mut Bitboard,
-    like: &Bitboard,
-) -> Result<Vec<(IVec2, Entity)>, Error> {
-    if claimed.plane.frame().count() < like.plane.frame().count() / 2 {
-        claimed.plane = super::Plane::new(like.plane.frame());
-        contested.plane = claimed.plane.clone();
-    }
-    for &(cell, _) in claims.iter() {
-        if !claimed.insert(cell)? {
-            contested.insert(cell)?;
-        }
-    }
-    let shared: Vec<_> =
-        claims.iter().copied().filter(|&(cell, _)| contested.contains(cell)).collect();
-    claims.drain(..).for_each(|(cell, _)| _ = claimed.remove(cell));
-    shared.iter().for_each(|&(cell, _)| _ = contested.remove(cell));
-    Ok(shared)
-}
-
 impl Clash {
     /// Which of `rivals`, in id order, gets their cell. The draws belong to the first of them.
-    fn winner(self, rivals: &[Rival], chance: &Chance) -> Option<usize> {
+    fn winner(self, rivals: &[Claim], chance: &Chance) -> Option<usize> {
         let draws = || chance.of(rivals[0].id, "spinney.clash");
         match self {
             Self::Withdraw | Self::Share => None,

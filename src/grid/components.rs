@@ -14,6 +14,7 @@ use super::seats::leave_board;
 #[derive(Component, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[component(on_remove = leave_board)]
 #[require(Proposal)]
+#[repr(transparent)]
 pub struct Position(pub(crate) IVec2);
 
 impl Position {
@@ -26,7 +27,8 @@ impl Position {
 
 /// Where an agent wants to be at the end of this round. Each round starts with none.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Proposal(IVec2);
+#[repr(transparent)]
+pub struct Proposal(pub(super) IVec2);
 
 impl Proposal {
     /// No move. It is a cell far past the limit of any board.
@@ -35,7 +37,7 @@ impl Proposal {
     /// A move to any cell.
     #[inline]
     pub fn to(cell: IVec2) -> Self {
-        Self(cell)
+        Self(cell.max(Self::NONE.0 + 1))
     }
 
     /// The cell proposed, if any.
@@ -52,6 +54,7 @@ impl Proposal {
 }
 
 impl Default for Proposal {
+    #[inline]
     fn default() -> Self {
         Self::NONE
     }

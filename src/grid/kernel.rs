@@ -1,10 +1,11 @@
 //! What every word-parallel kernel needs: shifted views of a plane, CPU dispatch, and threads.
 
+pub(crate) use fearless_simd::Simd;
 use fearless_simd::prelude::*;
 use fearless_simd::{u8x32, u64x4};
 
 use super::Plane;
-pub(crate) use super::plane::{Block, ones};
+pub(crate) use super::plane::Block;
 
 /// Planes of at most this many blocks (a 1024² board has 4,096) stay on one thread.
 const SERIAL_BLOCKS: usize = 4096;
@@ -16,7 +17,14 @@ pub(crate) type Cells<S> = u64x4<S>;
 /// `#[inline(always)]`, or it will be compiled without the back end's instructions.
 macro_rules! on_backend {
     ($backend:expr, $simd:ident => $body:expr) => {
-        fearless_simd::dispatch!($backend.0, $simd => $body)
+        {
+            use $crate::grid::kernel::Simd as _;
+            match $backend.avx2() {
+                // Moving the captures in lets the compiler keep them in registers.
+                Some($simd) => $simd.vectorize(#[inline(always)] move || $body),
+                None => fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $body),
+            }
+        }
     };
 }
 pub(crate) use on_backend;

@@ -2,11 +2,14 @@
 
 use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemChangeTick;
 use glam::IVec2;
+use smallvec::SmallVec;
 
 use super::access::enter;
+use super::crowd::{Crowd, Movers};
 use super::{Board, Clash, Position, Proposal, Seats};
-use crate::engine::AgentId;
+use crate::engine::{AgentId, Backend};
 
 /// How many agents [`move_agents`] has moved in this round.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,17 +22,6 @@ impl Moved {
     }
 }
 
-/// The rows that propose a move. Who does is as good as random, so it is found without a branch.
-pub(super) fn proposers<'a>(proposals: &[Proposal], rows: &'a mut Vec<u32>) -> &'a [u32] {
-    rows.resize(rows.len().max(proposals.len()), 0);
-    let mut count = 0;
-    for (row, proposal) in proposals.iter().enumerate() {
-        rows[count] = row as u32;
-        count += usize::from(proposal.target().is_some());
-    }
-    &rows[..count]
-}
-
 /// The system for `Stage::Move`: puts each agent on the cell that it still proposes.
 ///
 /// All leave before any arrives, so the order of agents does not matter. It fails if two would end
@@ -37,32 +29,47 @@ pub(super) fn proposers<'a>(proposals: &[Proposal], rows: &'a mut Vec<u32>) -> &
 pub fn move_agents(
     mut agents: Query<(Entity, &AgentId, &mut Position, &Proposal)>,
     (mut board, mut seats, mut moved): (ResMut<Board>, ResMut<Seats>, ResMut<Moved>),
-    clash: Res<Clash>,
-    (mut rows, mut arrivals): (Local<Vec<u32>>, Local<Vec<IVec2>>),
+    (clash, backend, tick): (Res<Clash>, Res<Backend>, SystemChangeTick),
+    (mut crowd, mut arrivals): (Local<Crowd>, Local<Vec<IVec2>>),
 ) -> Result {
-    let (edges, board, seats) = (board.edges(), &mut *board, &mut *seats);
-    arrivals.clear();
-    for (entities, ids, positions, proposals) in agents.contiguous_iter_mut()? {
-        let (positions, mut ticks) = ContiguousMut::bypass_change_detection_split(positions);
-        let now = ticks.this_run();
-        let changed = ticks.changed_mut();
-        for row in proposers(proposals, &mut rows).iter().map(|&row| row as usize) {
-            let from = positions[row].0;
-            let target = proposals[row].target().unwrap_or(from);
-            let to = edges.locate(target).unwrap_or(target);
-            if to == from {
-                continue;
-            }
-            if seats.is_kept() {
-                seats.rise(entities[row]);
-                seats.sit(entities[row], ids[row], to)?;
-            }
-            if *clash != Clash::Share || seats.is_empty(from) {
-                board.agents.remove(from);
-            }
-            (positions[row].0, changed[row]) = (to, now);
-            arrivals.push(to);
+    let (board, seats) = (&mut *board, &mut *seats);
+    if !seats.is_kept() {
+        let split = |(_, _, positions, proposals)| {
+            (ContiguousMut::bypass_change_detection_split(positions), proposals)
+        };
+        let mut columns: SmallVec<[_; 4]> = agents.contiguous_iter_mut()?.map(split).collect();
+        let tables = columns.iter_mut().map(|((positions, ticks), proposals)| Movers {
+            positions,
+            proposals,
+            changed: ticks.changed_mut(),
+        });
+        if let Some(count) = crowd.move_all(
+            *backend,
+            board,
+            &mut tables.collect::<SmallVec<[_; 4]>>(),
+            tick.this_run(),
+        ) {
+            moved.0 += count;
+            return Ok(());
         }
+    }
+
+    arrivals.clear();
+    for (agent, &id, mut position, proposal) in &mut agents {
+        let Some(target) = proposal.target() else { continue };
+        let (from, to) = (position.0, board.edges().locate(target).unwrap_or(target));
+        if to == from {
+            continue;
+        }
+        if seats.is_kept() {
+            seats.rise(agent);
+            seats.sit(agent, id, to)?;
+        }
+        if *clash != Clash::Share || seats.is_empty(from) {
+            board.agents.remove(from);
+        }
+        position.0 = to;
+        arrivals.push(to);
     }
     moved.0 += arrivals.len() as u64;
     Ok(arrivals.iter().try_for_each(|&cell| enter(board, *clash, cell).map(drop))?)

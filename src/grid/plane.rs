@@ -165,6 +165,30 @@ impl Plane {
         )
     }
 
+    /// How many empty rings of cells lie just inside the frame, counted up to 8.
+    pub fn clearance(&self) -> u32 {
+        let (stride, bytes) = (self.stride(), &self.bytes()[..(self.frame.count() / 8) as usize]);
+        let Some((&first, &last)) = bytes.first().zip(bytes.last()) else { return 0 };
+        // Where two rows meet, one read takes the last byte of one and the first of the next.
+        let (mut seams, mut rest) = (u16::from_le_bytes([last, first]), &bytes[stride - 1..]);
+        while let Some((seam, later)) = rest.first_chunk().zip(rest.get(stride..)) {
+            (seams, rest) = (seams | u16::from_le_bytes(*seam), later);
+        }
+        let [right, left] = seams.to_le_bytes();
+        let words = self.words();
+        let first = words
+            .iter()
+            .position(|&word| word != 0)
+            .map(|at| at * 8 + words[at].trailing_zeros() as usize / 8);
+        let last = words
+            .iter()
+            .rposition(|&word| word != 0)
+            .map(|at| at * 8 + words[at].ilog2() as usize / 8);
+        let empty_bytes =
+            first.zip(last).map_or(usize::MAX, |(first, last)| first.min(bytes.len() - 1 - last));
+        left.trailing_zeros().min(right.leading_zeros()).min((empty_bytes / stride).min(8) as u32)
+    }
+
     /// The same cells in another frame. Any outside it are left behind.
     pub fn reframed(&self, frame: Area) -> Self {
         let mut copy = Self::new(frame);
@@ -184,7 +208,7 @@ impl Plane {
 
 /// The places of a word's set bits, from the lowest.
 #[inline]
-pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> + Clone {
+fn ones(mut word: u64) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let bit = (word != 0).then(|| word.trailing_zeros() as usize);
         word &= word.wrapping_sub(1);

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 /// Whether the input was wrong or the run went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,8 @@ struct Details {
 pub(crate) struct Place {
     pub origin: String,
     pub line: usize,
-    pub column: usize,
+    /// How many characters of the line come before the excerpt.
+    pub clipped: usize,
     /// The line, or the part of a long one that surrounds the fault.
     pub excerpt: String,
     /// The bytes of `excerpt` that are at fault.
@@ -107,11 +108,12 @@ impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Details { message, place, help, .. } = &*self.0;
         let mut group = Group::with_title(Level::ERROR.no_name().primary_title(message));
-        if let Some(place) = place {
-            let origin = Origin::path(&place.origin).line(place.line).char_column(place.column);
-            let mark = AnnotationKind::Primary.span(place.span.clone());
-            let line = Snippet::source(&place.excerpt).line_start(place.line).annotation(mark);
-            group = group.element(origin).element(line);
+        if let Some(Place { origin, line, clipped, excerpt, span }) = place {
+            // The renderer counts columns itself, and trims the spaces that stand for the rest.
+            let source = " ".repeat(*clipped) + excerpt;
+            let mark = AnnotationKind::Primary.span(clipped + span.start..clipped + span.end);
+            group = group
+                .element(Snippet::source(source).path(origin).line_start(*line).annotation(mark));
         }
         if let Some(help) = help {
             group = group.element(Level::HELP.message(help.replace('\x1b', "␛")));

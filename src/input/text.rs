@@ -8,6 +8,12 @@ use super::{Error, Notes, decode};
 /// How many bytes of a long line an error shows on each side of the fault.
 const CONTEXT: usize = 60;
 
+/// No column past this is reported, since showing one takes memory in proportion.
+const FURTHEST_COLUMN: usize = 1 << 22;
+
+/// More lines than this above the data are not a title, but a different kind of file.
+const MOST_TITLES: usize = 8;
+
 /// The text of an input, whatever its encoding and line ends were.
 #[derive(Clone, Debug)]
 pub struct Text {
@@ -90,11 +96,12 @@ impl Text {
         });
         let last = filled.clone().last().map_or("", |line| line.text);
         let titles = filled.clone().take_while(|line| is_title(line.text, last));
-        let titles = titles.inspect(|line| {
+        let count = titles.clone().take(MOST_TITLES + 1).count() % (MOST_TITLES + 1);
+        for line in titles.take(count) {
             let title: String = line.text.chars().take(CONTEXT).collect();
             notes.add(format!("{}:{}: skipped the title `{title}`", self.origin, line.number));
-        });
-        filled.skip(titles.count())
+        }
+        filled.skip(count)
     }
 
     /// An error that shows `part`, which must be a slice of this text, in its line.
@@ -128,7 +135,7 @@ impl Text {
         Place {
             origin: self.origin.clone(),
             line: number,
-            column: text[..start].chars().count() + 1,
+            clipped: text[..from].chars().count().min(FURTHEST_COLUMN),
             excerpt: text[from..text.ceil_char_boundary(end + CONTEXT)].to_owned(),
             span: start - from..end - from,
         }

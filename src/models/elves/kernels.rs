@@ -24,47 +24,65 @@ use crate::grid::kernel::{Band, Block, any, in_bands, load, on_backend, store};
 pub(super) type Proposals = [Plane; 4];
 
 pub(super) fn propose(backend: Backend, elves: &Plane, order: Order, proposals: &mut Proposals) {
-    in_bands(proposals.each_mut().map(Plane::blocks_mut), |first, proposals| {
-        on_backend!(backend, simd => propose_band(simd, elves, order, first, proposals));
+    // The loop is compiled for each place of west and east in the order, so that the four sides
+    // stay in registers. North and south differ only in which row they read.
+    fn with_east<const WEST: usize>(east: usize) -> ProposeBand {
+        [
+            propose_band::<WEST, 0>,
+            propose_band::<WEST, 1>,
+            propose_band::<WEST, 2>,
+            propose_band::<WEST, 3>,
+        ][east]
+    }
+    let mut places = [0; 4];
+    order.0.iter().enumerate().for_each(|(place, &direction)| places[direction as usize] = place);
+    let [north, south, west, east] = places;
+    let band = [with_east::<0>, with_east::<1>, with_east::<2>, with_east::<3>][west](east);
+    let mut planes = proposals.each_mut().map(Plane::blocks_mut);
+    let in_order = order.0.map(|direction| std::mem::take(&mut planes[direction as usize]));
+    in_bands(in_order, |first, in_order| {
+        band(backend, elves, if north < south { -1 } else { 1 }, first, in_order);
         false
     });
 }
 
-#[inline(always)]
-fn propose_band<S: Simd>(
-    simd: S,
+type ProposeBand = fn(Backend, &Plane, isize, usize, [&mut [Block]; 4]);
+
+/// `sooner` is the row, -1 or 1, of whichever of north and south comes first in the order.
+fn propose_band<const WEST: usize, const EAST: usize>(
+    backend: Backend,
     elves: &Plane,
-    order: Order,
+    sooner: isize,
     first: usize,
-    mut proposals: [&mut [Block]; 4],
+    in_order: [&mut [Block]; 4],
 ) {
-    let count = proposals[0].len();
-    let (above, level, below) = (
-        Band::new(elves, first, count, -1),
-        Band::new(elves, first, count, 0),
-        Band::new(elves, first, count, 1),
-    );
-    let order = order.0.map(|direction| direction as usize);
-    let [first, second, third, fourth] =
-        order.map(|side| &mut std::mem::take(&mut proposals[side])[..count]);
-    for block in 0..count {
-        let (north_west, north_east) = (above.west(simd, block), above.east(simd, block));
-        let (south_west, south_east) = (below.west(simd, block), below.east(simd, block));
-        let taken = [
-            north_west | above.here(simd, block) | north_east,
-            south_west | below.here(simd, block) | south_east,
-            north_west | level.west(simd, block) | south_west,
-            north_east | level.east(simd, block) | south_east,
-        ];
-        let taken = [taken[order[0]], taken[order[1]], taken[order[2]], taken[order[3]]];
-        let mut undecided = level.here(simd, block);
-        store(&mut first[block], undecided & !taken[0] & (taken[1] | taken[2] | taken[3]));
-        undecided &= taken[0];
-        store(&mut second[block], undecided & !taken[1]);
-        undecided &= taken[1];
-        store(&mut third[block], undecided & !taken[2]);
-        store(&mut fourth[block], undecided & taken[2] & !taken[3]);
-    }
+    on_backend!(backend, simd => {
+        let [one, two, three, four] = in_order;
+        let count = one.len();
+        let (two, three, four) = (&mut two[..count], &mut three[..count], &mut four[..count]);
+        let (near, far) = (Band::new(elves, first, count, sooner), Band::new(elves, first, count, -sooner));
+        let level = Band::new(elves, first, count, 0);
+        for block in 0..count {
+            let (near_west, near_east) = (near.west(simd, block), near.east(simd, block));
+            let (far_west, far_east) = (far.west(simd, block), far.east(simd, block));
+            let mut taken = [far_west | far.here(simd, block) | far_east; 4];
+            taken[const { first_place_but(WEST, EAST) }] = near_west | near.here(simd, block) | near_east;
+            taken[WEST] = near_west | level.west(simd, block) | far_west;
+            taken[EAST] = near_east | level.east(simd, block) | far_east;
+
+            let mut undecided = level.here(simd, block);
+            store(&mut one[block], undecided & !taken[0] & (taken[1] | taken[2] | taken[3]));
+            undecided &= taken[0];
+            store(&mut two[block], undecided & !taken[1]);
+            undecided &= taken[1];
+            store(&mut three[block], undecided & !taken[2]);
+            store(&mut four[block], undecided & taken[2] & !taken[3]);
+        }
+    });
+}
+
+const fn first_place_but(west: usize, east: usize) -> usize {
+    (1u32 << west | 1 << east).trailing_ones() as usize
 }
 
 /// Finds the cells that exactly one elf proposes, and says whether there are any.

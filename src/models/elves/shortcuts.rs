@@ -6,7 +6,7 @@ use super::kernels::{self, Proposals};
 use super::rules::SettledRound;
 use super::{Order, tracking};
 use crate::engine::{Backend, Plan, Round, Shortcut, Tier};
-use crate::grid::{Board, Plane, Position, Proposal, Seats};
+use crate::grid::{Area, Board, Plane, Position, Proposal, Seats};
 
 pub(super) fn add(plan: &mut Plan) {
     let kernels = |tier| {
@@ -22,52 +22,55 @@ pub(super) fn add(plan: &mut Plan) {
         .instead_of("move_agents", tracking::step_and_follow)
         .leaves_stale::<Proposal>()
         .leaves_stale::<Seats>();
-    plan.insert(Planes::default()).unsaved::<Planes>().shortcut(planes).shortcut(tracked);
+    plan.insert(Planes::new(Backend::portable(), Area::default()))
+        .unsaved::<Planes>()
+        .shortcut(planes)
+        .shortcut(tracked);
 }
 
 /// What the kernels hand from stage to stage. The planes have the board's frame.
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub(super) struct Planes {
+    pub backend: Backend,
     pub proposals: Proposals,
     pub arrivals: Plane,
     anyone_arrives: bool,
     /// Rounds until an elf could reach the rim of the frame.
     safe_rounds: u32,
-    /// Which row of the elves' table is on each occupied cell. Empty until the tracked tier fills it.
-    pub rows: Vec<u32>,
 }
 
-fn forget_frame(mut planes: ResMut<Planes>) {
-    *planes = Planes::default();
-}
-
-fn propose(
-    mut board: ResMut<Board>,
-    mut planes: ResMut<Planes>,
-    order: Res<Order>,
-    backend: Res<Backend>,
-) -> Result {
-    if planes.safe_rounds == 0 {
-        planes.safe_rounds = board.agents.keep_off_the_rim()?;
-        let frame = board.agents.plane.frame();
-        if frame != planes.arrivals.frame() {
-            planes.proposals = [frame; 4].map(Plane::new);
-            planes.arrivals = Plane::new(frame);
-            planes.rows.clear();
-        }
+impl Planes {
+    fn new(backend: Backend, frame: Area) -> Self {
+        let (proposals, arrivals) = ([frame; 4].map(Plane::new), Plane::new(frame));
+        Self { backend, proposals, arrivals, anyone_arrives: false, safe_rounds: 0 }
     }
-    planes.safe_rounds -= 1;
-    kernels::propose(*backend, &board.agents.plane, *order, &mut planes.proposals);
+}
+
+fn forget_frame(mut planes: ResMut<Planes>, backend: Res<Backend>) {
+    (planes.backend, planes.safe_rounds) = (*backend, 0);
+}
+
+fn propose(mut board: ResMut<Board>, mut planes: ResMut<Planes>, order: Res<Order>) -> Result {
+    let (elves, planes) = (&mut board.agents, &mut *planes);
+    if planes.safe_rounds == 0 {
+        let safe_rounds = elves.keep_off_the_rim()?;
+        if elves.plane.frame() != planes.arrivals.frame() {
+            *planes = Planes::new(planes.backend, elves.plane.frame());
+        }
+        planes.safe_rounds = safe_rounds;
+    }
+    planes.safe_rounds = planes.safe_rounds.saturating_sub(1);
+    kernels::propose(planes.backend, &elves.plane, *order, &mut planes.proposals);
     Ok(())
 }
 
-fn resolve(mut planes: ResMut<Planes>, backend: Res<Backend>) {
-    let Planes { proposals, arrivals, anyone_arrives, .. } = &mut *planes;
+fn resolve(mut planes: ResMut<Planes>) {
+    let Planes { backend, proposals, arrivals, anyone_arrives, .. } = &mut *planes;
     *anyone_arrives = kernels::resolve(*backend, proposals, arrivals);
 }
 
-fn step(mut board: ResMut<Board>, planes: Res<Planes>, backend: Res<Backend>) {
-    kernels::step(*backend, &planes.proposals, &planes.arrivals, &mut board.agents.plane);
+fn step(mut board: ResMut<Board>, planes: Res<Planes>) {
+    kernels::step(planes.backend, &planes.proposals, &planes.arrivals, &mut board.agents.plane);
 }
 
 fn settled(planes: Res<Planes>, round: Res<Round>, mut settled: ResMut<SettledRound>) -> bool {

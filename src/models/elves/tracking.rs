@@ -1,54 +1,123 @@
 //! The tracked tier's move: the kernel, and then a new `Position` for each elf that it moved.
+//!
+//! Each elf looks up its own cell in the planes. That needs no index from cells to entities, has
+//! no branch, and splits across threads.
 
-use bevy_ecs::change_detection::ContiguousMut;
+use bevy_ecs::change_detection::{ContiguousMut, Tick};
 use bevy_ecs::prelude::*;
+use fearless_simd::prelude::*;
+use fearless_simd::{i16x16, i32x8};
+use glam::IVec2;
+use rayon::prelude::*;
 
 use super::kernels;
 use super::shortcuts::Planes;
-use crate::engine::Backend;
-use crate::grid::kernel::{on_backend, ones};
-use crate::grid::{Board, Direction, Moved, Position};
+use crate::grid::kernel::on_backend;
+use crate::grid::lanes::{self, Placer};
+use crate::grid::{Area, Board, Moved, Position};
+
+/// Elves to a thread's share of the work. Fewer stay on one thread.
+const CHUNK: usize = 1 << 16;
+
+/// Eights of elves to a pass, few enough that they stay in the nearest cache.
+const BATCH: usize = 32;
 
 pub(super) fn step_and_follow(
     mut elves: Query<&mut Position>,
-    (mut board, mut planes, mut moved): (ResMut<Board>, ResMut<Planes>, ResMut<Moved>),
-    backend: Res<Backend>,
+    (mut board, planes, mut moved): (ResMut<Board>, Res<Planes>, ResMut<Moved>),
+    mut departures: Local<Vec<i32>>,
 ) -> Result {
-    let Planes { proposals, arrivals, rows, .. } = &mut *planes;
-    let board = &mut board.agents.plane;
-    kernels::step(*backend, proposals, arrivals, board);
+    let (backend, board) = (planes.backend, &mut board.agents.plane);
+    kernels::step(backend, &planes.proposals, &planes.arrivals, board);
 
-    // Nothing can spawn or insert on this tier, so the elves are one table and keep their rows.
-    let Some(positions) = elves.contiguous_iter_mut()?.next() else { return Ok(()) };
-    let (positions, mut ticks) = ContiguousMut::bypass_change_detection_split(positions);
-    let frame = board.frame();
-    if rows.is_empty() {
-        rows.resize(frame.count() as usize, 0);
-        for (row, position) in positions.iter().enumerate() {
-            rows[frame.index_of(position.0).ok_or("an elf is off the board")?] = row as u32;
-        }
-    }
-    let now = ticks.this_run();
-    let changed = ticks.changed_mut();
-    let steps = Direction::ALL.map(Direction::step);
-    let offsets = steps.map(|step| (step.y * frame.size.x + step.x) as isize);
-    let [north, south, west, east] = proposals.each_ref().map(|plane| plane.words());
-    let mut count = 0;
+    // For each eight cells, a byte for those left westwards, then east, north and south.
+    let (frame, stayed) = (board.frame(), board.bytes());
+    let [north, south, west, east] = planes.proposals.each_ref().map(|plane| plane.bytes());
+    departures.resize(stayed.len(), 0);
+    let table = &mut departures[..];
     on_backend!(backend, _simd => {
-        for (at, &stayed) in board.words().iter().enumerate() {
-            let (sideways, forwards) = (west[at] | east[at], south[at] | east[at]);
-            let gone = (north[at] | south[at] | sideways) & !stayed;
-            count += u64::from(gone.count_ones());
-            for bit in ones(gone) {
-                let direction = ((sideways >> bit & 1) * 2 + (forwards >> bit & 1)) as usize;
-                let from = at * 64 + bit;
-                let row = rows[from];
-                rows[from.wrapping_add_signed(offsets[direction])] = row;
-                positions[row as usize].0 += steps[direction];
-                changed[row as usize] = now;
-            }
+        let count = table.len();
+        let (north, south, west, east, stayed) = (&north[..count], &south[..count], &west[..count], &east[..count], &stayed[..count]);
+        for at in 0..count {
+            let gone = |proposed: &[u8]| proposed[at] & !stayed[at];
+            table[at] = i32::from_le_bytes([gone(west), gone(east), gone(north), gone(south)]);
         }
     });
-    moved.0 = count;
+
+    let departures = &departures[..];
+    for positions in elves.contiguous_iter_mut()? {
+        let (positions, mut ticks) = ContiguousMut::bypass_change_detection_split(positions);
+        let (now, changed) = (ticks.this_run(), ticks.changed_mut());
+        let follow = |(positions, changed)| match lanes::fits(frame) {
+            true => {
+                on_backend!(backend, simd => follow(simd, frame, departures, positions, changed, now))
+            }
+            false => follow_one_by_one(frame, departures, positions, changed, now),
+        };
+        moved.0 += if positions.len() <= CHUNK {
+            follow((positions, changed))
+        } else {
+            positions.par_chunks_mut(CHUNK).zip(changed.par_chunks_mut(CHUNK)).map(follow).sum()
+        };
+    }
     Ok(())
+}
+
+/// Steps each elf whose cell was left, and returns how many there were.
+fn follow_one_by_one(
+    frame: Area,
+    departures: &[i32],
+    positions: &mut [Position],
+    changed: &mut [Tick],
+    now: Tick,
+) -> u64 {
+    let mut moved = 0;
+    for (position, changed) in positions.iter_mut().zip(changed) {
+        let ways = frame
+            .index_of(position.0)
+            .map_or(0, |place| departures[place / 8] >> (place % 8) & 0x0101_0101);
+        if ways != 0 {
+            let [west, east, north, south] = ways.to_le_bytes().map(i32::from);
+            position.0 += IVec2::new(east - west, south - north);
+            *changed = now;
+            moved += 1;
+        }
+    }
+    moved
+}
+
+/// The same, eight elves at a time.
+#[inline(always)]
+fn follow<S: Simd>(
+    simd: S,
+    frame: Area,
+    departures: &[i32],
+    positions: &mut [Position],
+    changed: &mut [Tick],
+    now: Tick,
+) -> u64 {
+    let (placer, mut moved) = (Placer::new(simd, frame, frame.size.x), 0);
+    let (mut entries, mut shifts) = ([[0; 8]; BATCH], [[0; 8]; BATCH]);
+    for (positions, changed) in positions.chunks_mut(8 * BATCH).zip(changed.chunks_mut(8 * BATCH)) {
+        let entries = &mut entries[..positions.len().div_ceil(8)];
+        for (eight, (entries, shifts)) in entries.iter_mut().zip(&mut shifts).enumerate() {
+            let (places, _) = placer.places(lanes::load(simd, positions, eight, frame.min));
+            (places >> 3).store_slice(entries);
+            (places & 7).store_slice(shifts);
+        }
+        lanes::look_up(departures, entries);
+        for (eight, (entries, shifts)) in entries.iter().zip(&shifts).enumerate() {
+            let ways = i32x8::from_slice(simd, entries) >> i32x8::from_slice(simd, shifts);
+            let (back, forth) = (ways & 0x0001_0001, ways >> 8 & 0x0001_0001);
+            let steps: i32x8<S> =
+                (forth.bitcast::<i16x16<S>>() - back.bitcast::<i16x16<S>>()).bitcast();
+            let ([low, high], from) =
+                (lanes::unpack(simd, steps), lanes::load(simd, positions, eight, frame.min));
+            lanes::store(positions, eight, [from[0] + low, from[1] + high]);
+            let moves = !steps.simd_eq(0);
+            lanes::stamp(simd, changed, eight, moves, now);
+            moved += u64::from(moves.to_bitmask().count_ones());
+        }
+    }
+    moved
 }
