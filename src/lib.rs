@@ -26,10 +26,10 @@ pub mod models;
 mod output;
 mod scenario;
 
-pub use drive::{PlainSeconds, Profile, StageProfile, Timing, profile, run};
+pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profile, run};
 pub use engine::{
     AgentId, Agents, Backend, Chance, Draws, Fields, Mode, Model, Outcome, Plan, Registry, Report,
-    Round, Simulation, Stage, Tier, View,
+    Round, Simulation, Stage, Tally, Tier, View,
 };
 pub use input::{Error, ErrorKind, InputPath, Line, Notes, Text};
 pub use scenario::Scenario;
@@ -53,6 +53,7 @@ pub mod prelude {
     };
     #[doc(no_inline)]
     pub use crate::{
-        AgentId, Agents, Chance, Error, Model, Plan, Registry, Round, Scenario, Stage, View, models,
+        AgentId, Agents, Chance, Error, Model, Plan, Registry, Round, Scenario, Stage, Tally, View,
+        models,
     };
 }

@@ -42,6 +42,7 @@ pub(super) enum Command {
     /// Print a shell's completion script
     Completions {
         /// The shell
+        #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
     },
 }

@@ -24,9 +24,17 @@ pub(super) struct Gauge {
 impl Gauge {
     pub fn of(scenario: &Scenario) -> Self {
         match scenario.recipe.mode {
+            // A model that has been left to finish by itself gives no hint of how far it has to go.
+            Mode::Run if scenario.settings.rounds >= 1_000_000 => {
+                Self { template: "{spinner} round {human_pos}, {elapsed}", total: 0 }
+            }
             Mode::Run => Self {
-                template: "{bar:30} round {human_pos} of at most {human_len}, {elapsed} so far",
+                template: "{wide_bar} round {human_pos} of at most {human_len}, {elapsed}",
                 total: scenario.settings.rounds,
+            },
+            Mode::Exact => Self {
+                template: "{spinner} {human_pos} states, {elapsed} so far",
+                total: scenario.settings.max_states,
             },
         }
     }

@@ -26,8 +26,12 @@ impl Selection {
     pub fn open(&self, registry: &Registry) -> Result<Scenario, Error> {
         let overrides: Vec<&str> = self.set.iter().map(String::as_str).collect();
         let inputs = Inputs::with_notes(Notes::heard_by(print_note));
-        Ok(Scenario::open_with(registry, &self.scenario, &overrides, inputs)?
-            .with_backend(backend()?))
+        let scenario = Scenario::open_with(registry, &self.scenario, &overrides, inputs)?;
+        // Someone may be typing, so read it before there is a progress bar or a signal handler.
+        if scenario.recipe.params.values().any(|value| value == "-") {
+            scenario.recipe.inputs.bytes("-")?;
+        }
+        Ok(scenario.with_backend(backend()?))
     }
 }
 

@@ -1,6 +1,8 @@
 //! Ways to drive any model.
 
+pub mod conformance;
 mod control;
+mod exact;
 mod profile;
 mod record;
 mod single;
@@ -27,6 +29,7 @@ pub(crate) fn run_with(
 ) -> Result<Outcome, Error> {
     let outcome = match scenario.recipe.mode {
         Mode::Run => single::run(scenario, outputs, control),
+        Mode::Exact => exact::run(scenario, outputs, control),
     };
     outcome.map_err(|error| scenario.locate(error))
 }

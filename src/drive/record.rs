@@ -17,7 +17,7 @@ pub(crate) struct Outputs {
 
 impl Outputs {
     pub(super) fn needs(&self) -> Needs {
-        Needs { identities: self.agents.as_ref().map(|_| "`--agents`") }
+        Needs { identities: self.agents.as_ref().map(|_| "`--agents`"), reuse: false }
     }
 }
 

@@ -11,6 +11,9 @@ use super::AgentId;
 use super::rule::abandon;
 use crate::input::Error;
 
+/// The most outcomes of one draw that exact mode will follow.
+const MOST_OUTCOMES: u64 = 1 << 24;
+
 const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 
 #[inline]
@@ -148,4 +151,28 @@ impl Draws<'_> {
     pub fn uniform(&mut self) -> f64 {
         self.fraction()
     }
+}
+
+/// In how many ways `count` dice make each sum, from the lowest.
+pub(crate) fn dice_ways(count: u32, sides: u32) -> Result<Vec<u64>, Error> {
+    if u64::from(sides).checked_pow(count).is_none_or(|all| all > 1 << 53)
+        || u64::from(count) * u64::from(sides) > MOST_OUTCOMES
+    {
+        return Err(Error::run(format!(
+            "{count} dice of {sides} sides fall in too many ways for exact mode"
+        ))
+        .help("use fewer dice or sides, or `mode = \"sample\"`"));
+    }
+    let mut ways = vec![1];
+    for _ in 0..count {
+        // Each new count is the sum of a sliding window over the old ones.
+        let at =
+            |index: Option<usize>| index.and_then(|index| ways.get(index)).copied().unwrap_or(0);
+        let slide = |window: &mut u64, index: usize| {
+            *window = *window + at(Some(index)) - at(index.checked_sub(sides as usize));
+            Some(*window)
+        };
+        ways = (0..ways.len() + sides as usize - 1).scan(0, slide).collect();
+    }
+    Ok(ways)
 }

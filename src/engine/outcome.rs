@@ -16,6 +16,8 @@ pub enum Mode {
     /// One run.
     #[default]
     Run,
+    /// The exact odds of every outcome.
+    Exact,
 }
 
 /// The answer to a scenario. It serializes as the object that `--json` prints.

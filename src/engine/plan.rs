@@ -10,7 +10,11 @@ use super::agent::NextId;
 use super::readout::{Column, Readout};
 use super::rule::{Rule, short_name};
 use super::state::StateTypes;
-use super::{AgentId, Chance, Mode, Recipe, Round, Shortcut, Stage, View};
+use super::systems::Systems;
+use super::tally::TallyEntry;
+use super::{
+    AgentId, Chance, Contest, Limits, Mode, Odds, Recipe, Round, Shortcut, Stage, Tier, View,
+};
 use crate::input::{Error, InputPath, Inputs, Notes, Text, did_you_mean};
 
 /// A simulation being laid out: its resources, its systems in order, and what it reports.
@@ -24,24 +28,13 @@ pub struct Plan {
     pub(super) state: StateTypes,
     pub(super) columns: Vec<Column>,
     pub(super) shortcuts: Vec<Shortcut>,
+    pub(super) tallies: Vec<TallyEntry>,
+    pub(super) contest: Contest,
     pub(super) edits: Edits,
     pub(super) mistake: Option<Error>,
     inputs: Inputs,
     mode: Mode,
-}
-
-/// Every system of a simulation, by when it runs.
-#[derive(Default)]
-pub(super) struct Systems {
-    pub setup: Vec<Rule>,
-    /// They rebuild what is derived, after set-up and after a restore.
-    pub rebuild: Vec<Rule>,
-    /// In running order, so sorted by stage.
-    pub rules: Vec<(Stage, Rule)>,
-    pub finish: Option<Rule<bool>>,
-    pub results: Vec<Readout>,
-    pub metrics: Vec<Readout>,
-    pub views: Vec<Rule<Vec<View>>>,
+    fastest_tier: Tier,
 }
 
 /// What extensions have done to a model, other than add systems.
@@ -68,15 +61,19 @@ impl Plan {
             state: StateTypes::default(),
             columns: Vec::new(),
             shortcuts: Vec::new(),
+            tallies: Vec::new(),
+            contest: Contest::default(),
             edits: Edits::default(),
             mistake: None,
             inputs: recipe.inputs.clone(),
             mode: recipe.mode,
+            fastest_tier: recipe.fastest_tier,
         }
     }
 
     pub(super) fn begin_extensions(&mut self) {
         let types = self.world.components().iter_registered();
+        self.contest.solver = None;
         self.edits.model_types = Some(types.map(|(id, _)| id).collect());
     }
 
@@ -227,10 +224,34 @@ impl Plan {
         self.systems.finish = Some(self.rule(condition));
         self
     }
+}
+
+/// # Shortcuts
+impl Plan {
+    pub(crate) fn allows_shortcuts(&self) -> bool {
+        self.fastest_tier > Tier::Entities
+    }
 
     /// Offers a faster way to run the model's own rules. Offer the fastest first.
     pub(crate) fn shortcut(&mut self, shortcut: Shortcut) -> &mut Self {
         self.shortcuts.push(shortcut);
+        self
+    }
+
+    /// Offers a faster way to the exact odds. Any extension sets it aside.
+    pub(crate) fn solver(
+        &mut self,
+        solver: impl Fn(Limits) -> Result<Odds, Error> + Send + Sync + 'static,
+    ) -> &mut Self {
+        if self.allows_shortcuts() {
+            self.contest.solver = Some(Box::new(solver));
+        }
+        self
+    }
+
+    /// Has exact mode count the universes that each seat wins, as well as their probability.
+    pub(crate) fn count_universes(&mut self) -> &mut Self {
+        self.contest.counts_universes = true;
         self
     }
 }

@@ -28,6 +28,8 @@ pub(crate) struct Recipe {
 pub(crate) struct Needs {
     /// Who must be able to tell one agent from another, if anyone.
     pub identities: Option<&'static str>,
+    /// Whether the world will be set up again for other replicates.
+    pub reuse: bool,
 }
 
 impl Recipe {
@@ -43,6 +45,9 @@ impl Recipe {
         }
         let loaded = Instant::now();
         let mut simulation = Simulation::assemble(plan, self, needs)?;
+        if needs.reuse {
+            simulation.remember_blank();
+        }
         simulation.set_up()?;
         if let Some(timers) = &mut simulation.timers {
             timers.note_build(loaded - started, loaded.elapsed());

@@ -8,13 +8,14 @@ use bevy_ecs::query::{ReadOnlyQueryData, ReleaseStateQueryData};
 use serde_json::Value;
 
 use super::agent::roster;
-use super::plan::Systems;
 use super::readout::{Column, read_fields};
 use super::rule::{Footprint, Rule, blame, guarded};
 use super::state::StateTypes;
+use super::systems::Systems;
+use super::tally::TallyEntry;
 use super::tier::{Choice, Witnesses};
 use super::timers::Timers;
-use super::{AgentId, Chance, Fields, Needs, Plan, Recipe, Stage, Tier, View};
+use super::{AgentId, Chance, Contest, Fields, Needs, Plan, Recipe, Stage, Tier, View};
 use crate::input::Error;
 
 /// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
@@ -33,94 +34,50 @@ impl Round {
 
 /// One run of a model. Get one from [`Scenario::simulation`](crate::Scenario::simulation).
 pub struct Simulation {
-    world: World,
-    systems: Systems,
+    pub(super) world: World,
+    pub(super) systems: Systems,
     catch_up: Option<Rule>,
-    state: StateTypes,
+    pub(super) state: StateTypes,
+    pub(super) tallies: Vec<TallyEntry>,
     columns: Vec<Column>,
+    contest: Contest,
     choice: Choice,
-    /// What the systems of a round touch.
-    footprints: Vec<Footprint>,
+    /// What the systems of a round touch, and what the rest do.
+    pub(super) footprints: Vec<Footprint>,
+    pub(super) other_footprints: Vec<Footprint>,
     /// Whether a round can spawn, despawn or insert.
     structural: bool,
+    uses_round: bool,
     uses_chance: bool,
+    /// The state before set-up and the count of entities then, if the world can be reused.
+    pub(super) blank: Option<(Vec<u8>, u32)>,
     pub(super) timers: Option<Timers>,
-    round: u64,
-    finished: bool,
+    pub(super) round: u64,
+    /// Rounds run in this world, whatever their numbers.
+    steps: u64,
+    pub(super) finished: bool,
     /// A round that fails leaves the world half changed, so every later one fails the same way.
-    failure: Option<Error>,
-}
-
-impl Systems {
-    /// Initializes the added systems or the model's own. Returns the footprints of those that run
-    /// in every round, and of the rest.
-    fn initialize(&mut self, world: &mut World, added: bool) -> Result<[Vec<Footprint>; 2], Error> {
-        fn each<'a, Out: 'static>(
-            rules: impl IntoIterator<Item = &'a mut Rule<Out>>,
-            world: &mut World,
-            added: bool,
-        ) -> Result<Vec<Footprint>, Error> {
-            let chosen = rules.into_iter().filter(|rule| rule.added == added);
-            chosen.map(|rule| rule.initialize(world)).collect()
-        }
-        let mut in_round = each(self.rules.iter_mut().map(|(_, rule)| rule), world, added)?;
-        in_round.extend(each(&mut self.finish, world, added)?);
-        let mut others = each(self.setup.iter_mut().chain(&mut self.rebuild), world, added)?;
-        let readouts = self.results.iter_mut().chain(&mut self.metrics);
-        let mut readers = each(readouts.map(|readout| &mut readout.rule), world, added)?;
-        readers.extend(each(&mut self.views, world, added)?);
-        if let Some(writer) = readers.iter().find(|reader| reader.may_write()) {
-            return Err(Error::run(format!(
-                "system `{}` reports on the world, but can change it",
-                writer.name
-            ))
-            .help("a result, metric or view may only read; do the rest in `Stage::Observe`"));
-        }
-        others.extend(readers);
-        Ok([in_round, others])
-    }
-
-    /// The systems of a round, in order.
-    fn schedule(&self) -> impl Iterator<Item = (Stage, &str)> {
-        let rules = self.rules.iter().map(|(stage, rule)| (*stage, rule.name.as_str()));
-        rules.chain(self.finish.iter().map(|rule| (Stage::Observe, rule.name.as_str())))
-    }
-
-    /// Runs a round's systems, with `running` kept at the index of the current one.
-    #[inline]
-    fn run_round(
-        &mut self,
-        world: &mut World,
-        running: &mut usize,
-        mut mark: impl FnMut(),
-    ) -> Result<bool, Error> {
-        mark();
-        for (_, rule) in &mut self.rules {
-            rule.run(world)?;
-            mark();
-            *running += 1;
-        }
-        let Some(finish) = &mut self.finish else { return Ok(false) };
-        let finished = finish.run(world)?;
-        mark();
-        Ok(finished == Some(true))
-    }
-
-    fn check_change_ticks(&mut self, world: &mut World) {
-        let Some(check) = world.check_change_ticks() else { return };
-        self.rules.iter_mut().for_each(|(_, rule)| rule.system.check_change_tick(check));
-        self.finish.iter_mut().for_each(|rule| rule.system.check_change_tick(check));
-    }
+    pub(super) failure: Option<Error>,
 }
 
 impl Simulation {
     pub(super) fn assemble(plan: Plan, recipe: &Recipe, needs: Needs) -> Result<Self, Error> {
-        let Plan { mut world, mut systems, mut state, columns, shortcuts, edits, mistake, .. } =
-            plan;
+        let Plan {
+            mut world,
+            mut systems,
+            mut state,
+            tallies,
+            columns,
+            contest,
+            shortcuts,
+            edits,
+            mistake,
+            ..
+        } = plan;
         mistake.map_or(Ok(()), Err)?;
 
-        let [mut footprints, mut added] = systems.initialize(&mut world, true)?;
-        added.splice(0..0, footprints.iter().cloned());
+        let [mut footprints, mut other_footprints] = systems.initialize(&mut world, true)?;
+        let added = [&footprints[..], &other_footprints].concat();
         let fastest_allowed = recipe.fastest_tier;
         let witnesses =
             Witnesses { world: &world, edits: &edits, added: &added, needs, fastest_allowed };
@@ -129,8 +86,9 @@ impl Simulation {
         if let Some(rule) = &mut catch_up {
             rule.initialize(&mut world)?;
         }
-        let [own, _] = systems.initialize(&mut world, false)?;
+        let [own, other] = systems.initialize(&mut world, false)?;
         footprints.extend(own);
+        other_footprints.extend(other);
         state.keep_scratch_written_by(&footprints);
 
         let timers = recipe
@@ -138,20 +96,29 @@ impl Simulation {
             .as_ref()
             .map(|stopwatch| Timers::new(stopwatch, &choice, systems.schedule()));
         let structural = footprints.iter().any(|system| system.structural);
-        let chance = world.register_component::<Chance>();
-        let uses_chance = structural || footprints.iter().any(|system| system.reads(chance));
+        let is_read = |id| footprints.iter().any(|system| system.reads(id));
+        let (uses_round, uses_chance) = (
+            is_read(world.register_component::<Round>()),
+            is_read(world.register_component::<Chance>()),
+        );
         Ok(Self {
             world,
             systems,
             catch_up,
             state,
+            tallies,
             columns,
+            contest,
             choice,
             footprints,
+            other_footprints,
             structural,
+            uses_round,
             uses_chance,
+            blank: None,
             timers,
             round: 0,
+            steps: 0,
             finished: false,
             failure: None,
         })
@@ -180,6 +147,7 @@ impl Simulation {
         if !self.finished {
             self.run_systems()?;
         }
+        self.publish_round();
         let metrics = read_fields(&mut self.systems.metrics, &mut self.world, self.round);
         self.state.reset_scratch(&mut self.world);
         metrics
@@ -189,7 +157,13 @@ impl Simulation {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
-        self.set_round(self.round + 1);
+        (self.round, self.steps) = (self.round + 1, self.steps + 1);
+        if self.uses_round || self.structural {
+            self.world.resource_mut::<Round>().0 = self.round;
+        }
+        if self.uses_chance || self.structural {
+            self.world.resource_mut::<Chance>().round = self.round;
+        }
         let Self { world, systems, timers, round, .. } = self;
         let mut running = 0;
         let finished = guarded(|| match timers {
@@ -209,19 +183,16 @@ impl Simulation {
             self.state.forget_agents();
             world.clear_trackers();
         }
-        if self.round.is_multiple_of(TICK_CHECK_ROUNDS) {
+        if self.steps.is_multiple_of(TICK_CHECK_ROUNDS) {
             systems.check_change_ticks(world);
         }
         Ok(())
     }
 
-    #[inline]
-    fn set_round(&mut self, round: u64) {
-        self.round = round;
-        self.world.resource_mut::<Round>().0 = round;
-        if self.uses_chance {
-            self.world.resource_mut::<Chance>().round = round;
-        }
+    /// Gives the round to systems outside a round. Within one, it is only given where it is read.
+    pub(super) fn publish_round(&mut self) {
+        self.world.resource_mut::<Round>().0 = self.round;
+        self.world.resource_mut::<Chance>().round = self.round;
     }
 
     /// How many rounds have been run.
@@ -240,7 +211,8 @@ impl Simulation {
     }
 
     /// The world, for its resources and entities.
-    pub fn world(&self) -> &World {
+    pub fn world(&mut self) -> &World {
+        self.publish_round();
         &self.world
     }
 
@@ -261,16 +233,8 @@ impl Simulation {
         read_fields(&mut self.systems.results, &mut self.world, self.round)
     }
 
-    /// A hash of the registered state, equal for equal states on any machine and tier.
-    pub fn digest(&mut self) -> Result<u64, Error> {
-        self.state.check_writes(&self.world, &self.footprints)?;
-        let mut bytes = Vec::new();
-        self.state.save(&mut self.world, &mut bytes)?;
-        Ok(xxhash_rust::xxh3::xxh3_64(&bytes))
-    }
-
     fn catch_up(&mut self) -> Result<(), Error> {
-        self.world.resource_mut::<Chance>().round = self.round;
+        self.publish_round();
         match &mut self.catch_up {
             Some(rule) => rule.run_guarded(&mut self.world, self.round).map(drop),
             None => Ok(()),
@@ -289,6 +253,10 @@ impl Simulation {
     /// The systems of a round, in order.
     pub(crate) fn schedule(&self) -> impl Iterator<Item = (Stage, &str)> {
         self.systems.schedule()
+    }
+
+    pub(crate) fn contest(&self) -> &Contest {
+        &self.contest
     }
 
     /// The headings of the table of agents.

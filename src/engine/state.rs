@@ -232,14 +232,14 @@ impl StateTypes {
     }
 
     /// Puts the world in the state of a snapshot, keeping its entities if their ids match.
-    pub fn load(&mut self, world: &mut World, bytes: &mut &[u8]) -> Result<(), Error> {
+    pub fn load(&mut self, world: &mut World, mut bytes: &[u8]) -> Result<(), Error> {
         let failed =
             |name, error| Error::run(format!("cannot restore `{}`: {error}", short_name(name)));
         let agents = self.agents.get_or_insert_with(|| roster(world));
-        load_agents(world, agents, bytes).map_err(|error| failed("AgentId", error))?;
+        load_agents(world, agents, &mut bytes).map_err(|error| failed("AgentId", error))?;
         for StateType { id, name, saved } in &mut self.saved {
             saved
-                .load(world, holders(world, *id, agents), bytes)
+                .load(world, holders(world, *id, agents), &mut bytes)
                 .map_err(|error| failed(name, error))?;
         }
         Ok(())

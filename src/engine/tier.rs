@@ -5,9 +5,10 @@ use bevy_ecs::prelude::*;
 use serde::Serialize;
 
 use super::Needs;
-use super::plan::{Edits, Systems};
+use super::plan::Edits;
 use super::readout::Readout;
 use super::rule::{Footprint, Rule, short_name};
+use super::systems::Systems;
 
 /// How a simulation runs its rules. Results do not depend on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -1,5 +1,7 @@
 //! Maps as text: one character a cell.
 
+use std::collections::BTreeSet;
+
 use glam::{IVec2, ivec2};
 
 use super::{Area, Bitboard, Plane};
@@ -87,19 +89,24 @@ impl<const N: usize> Legend<N> {
 
     /// Tells a title from a first row with a typo in it. In doubt it is a row, and so an error.
     fn is_title(&self, line: &str, last_row: &str) -> bool {
-        let cells = line.bytes().filter(|&byte| self.is_cell(byte)).count();
-        if cells == line.len() || line.as_ptr() == last_row.as_ptr() {
+        // Word processors turn three dots into an ellipsis.
+        let is_cell = |letter: char| {
+            letter == '…' || u8::try_from(letter).is_ok_and(|byte| self.is_cell(byte))
+        };
+        let longest_run = line.split(|letter| !is_cell(letter)).map(str::len).max().unwrap_or(0);
+        if longest_run >= last_row.len().min(line.len()).min(7)
+            || line.as_ptr() == last_row.as_ptr()
+        {
             return false;
         }
-        let mut letters: Vec<char> = line.chars().filter(|letter| letter.is_alphabetic()).collect();
-        letters.retain(|&letter| !letter.is_ascii() || !self.is_cell(letter as u8));
-        letters.sort_unstable();
-        letters.dedup();
-        let has_words = letters.len() >= 3;
-        let is_heading = line.trim_start_matches('#').starts_with(' ') && has_words;
-        let is_mostly_other = 2 * cells < line.chars().filter(|letter| *letter != ' ').count();
-        let is_row_long = line.chars().count().abs_diff(last_row.len()) <= usize::from(cells > 0);
-        is_heading || (is_mostly_other && (has_words || !is_row_long))
+        let letters: BTreeSet<char> =
+            line.chars().filter(|&letter| letter.is_alphabetic() && !is_cell(letter)).collect();
+        let cells = line.chars().filter(|&letter| is_cell(letter)).count();
+        if letters.len() < 3 {
+            return cells == 0 && line.chars().count() != last_row.len();
+        }
+        let is_heading = line.trim_start_matches('#').starts_with(' ');
+        is_heading || 2 * cells < line.chars().filter(|&letter| letter != ' ').count()
     }
 
     fn describe(&self) -> String {
@@ -158,8 +165,11 @@ impl<const N: usize> Legend<N> {
         }
         let start = row.bytes().position(|byte| !self.is_cell(byte)).unwrap_or(0);
         let stray = &row[start..row.ceil_char_boundary(start + 1)];
-        let name =
-            if stray == " " { "a space".to_owned() } else { format!("`{}`", stray.escape_debug()) };
+        let name = match stray {
+            " " => "a space".to_owned(),
+            _ if stray.bytes().all(|byte| byte.is_ascii_graphic()) => format!("`{stray}`"),
+            _ => format!("`{}`", stray.escape_debug()),
+        };
         Err(text
             .error_at(stray, format!("{name} is not a cell of a map"))
             .help(format!("use only {}", self.describe())))

@@ -95,8 +95,12 @@ fn read(path: &str) -> Result<Vec<u8>, Error> {
 
 fn unreadable(path: &str, error: &io::Error) -> Error {
     match error.kind() {
-        io::ErrorKind::NotFound => Error::input(format!("there is no file `{path}`")).help(
-            "a path in a scenario file is relative to that file, and any other to the working folder",
+        io::ErrorKind::NotFound => Error::input(format!("there is no file `{}`", path.replace('\n', "\\n"))).help(
+            match path {
+                _ if path.starts_with('~') => "only the shell knows `~`: write `$HOME` or the whole path",
+                _ if path.contains(char::is_control) => "a backslash in a path needs 'single quotes' in TOML",
+                _ => "a path in a scenario file is relative to that file, and any other to the working folder",
+            }
         ),
         io::ErrorKind::IsADirectory => {
             Error::input(format!("`{path}` is a folder")).help("name a file inside it")

@@ -1,10 +1,13 @@
 //! The built-in models.
 
+pub mod dice;
 pub mod elves;
+pub mod hangman;
+mod turns;
 
 use crate::engine::Registry;
 
 /// A registry of the built-in models, ready to extend.
 pub fn builtin() -> Registry {
-    Registry::default().with::<elves::Elves>()
+    Registry::default().with::<elves::Elves>().with::<dice::Dice>().with::<hangman::Hangman>()
 }

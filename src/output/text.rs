@@ -3,7 +3,7 @@
 use comfy_table::{CellAlignment, Table, presets};
 use serde_json::Value;
 
-use crate::engine::{Fields, Outcome, View};
+use crate::engine::{Fields, Mode, Outcome, View};
 
 const BAR_WIDTH: f64 = 40.0;
 const MOST_BARS: usize = 20;
@@ -70,7 +70,12 @@ fn results_by_round(outcome: &Outcome) -> View {
     let headings = results
         .iter()
         .map(|(round, _)| if results.len() > 1 { format!("round {round}") } else { String::new() });
-    let rows = outcome.result.keys().map(|name| {
+    // The drivers that sum up many runs give these in views of their own.
+    let has_view = |name: &str| {
+        outcome.mode != Mode::Run
+            && ["win_probability", "universes", "distribution", "stats"].contains(&name)
+    };
+    let rows = outcome.result.keys().filter(|name| !has_view(name)).map(|name| {
         let values =
             results.iter().map(|(_, result)| result.get(name).map_or(String::new(), show_value));
         [name.clone()].into_iter().chain(values).collect()
@@ -84,15 +89,43 @@ fn results_by_round(outcome: &Outcome) -> View {
 
 fn headline(outcome: &Outcome) -> String {
     let Outcome { model, rounds, .. } = outcome;
-    match (outcome.finished, outcome.interrupted) {
-        (true, _) => format!("{model}: finished in round {rounds}"),
-        (_, true) => format!("{model}: interrupted after round {rounds}; it did not finish"),
-        _ => format!("{model}: did not finish in {rounds} rounds (raise `rounds` to go on)"),
-    }
+    let ending = match (outcome.mode, outcome.finished, outcome.interrupted) {
+        (Mode::Run, true, _) => format!("finished in round {rounds}"),
+        (Mode::Run, _, true) => format!("interrupted after round {rounds}; it did not finish"),
+        (Mode::Run, ..) => format!("did not finish in {rounds} rounds (raise `rounds` to go on)"),
+        (Mode::Exact, true, _) => format!("exact odds over {rounds} rounds"),
+        (Mode::Exact, _, true) => {
+            format!("exact odds, interrupted after round {rounds}; see `unresolved`")
+        }
+        (Mode::Exact, ..) => {
+            format!("exact odds over {rounds} rounds; some games did not finish (see `unresolved`)")
+        }
+    };
+    format!("{model}: {ending}")
 }
 
 /// Sums neighbouring bars until there are few enough to read. Each keeps its range as a label.
 fn binned(bars: &[(f64, f64)]) -> Vec<(String, f64)> {
+    // A long thin tail becomes one bar, so that it does not squeeze the rest.
+    let (all, mut seen) = (bars.iter().map(|bar| bar.1).sum::<f64>(), 0.0);
+    let body = bars
+        .iter()
+        .take_while(|bar| {
+            seen += bar.1;
+            seen - bar.1 < 0.999 * all
+        })
+        .count();
+    if bars.len() > MOST_BARS && body + 1 < bars.len() {
+        let tail = (
+            format!("{} or more", number(bars[body].0, 6)),
+            bars[body..].iter().map(|bar| bar.1).sum(),
+        );
+        return evenly_binned(&bars[..body]).into_iter().chain([tail]).collect();
+    }
+    evenly_binned(bars)
+}
+
+fn evenly_binned(bars: &[(f64, f64)]) -> Vec<(String, f64)> {
     let (Some(&(low, _)), Some(&(high, _))) = (bars.first(), bars.last()) else {
         return Vec::new();
     };

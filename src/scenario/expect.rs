@@ -33,7 +33,15 @@ impl Expectations {
     }
 
     fn add(&mut self, key: &str, value: &Value) -> Result<(), Error> {
-        let within = value["within"].as_f64().filter(|_| value.get("value").is_some());
+        let within = value["within"].as_f64().filter(|&within| within >= 0.0);
+        let has_two_keys = value.as_object().is_some_and(|table| table.len() == 2);
+        if (value.get("value").is_some() || value.get("within").is_some())
+            && !(has_two_keys && within.is_some() && value.get("value").is_some())
+        {
+            return Err(Error::input("a tolerance needs `value` and a `within` of 0 or more")
+                .about(join("expect", key))
+                .help("write `{ value = 39.2, within = 0.5 }`"));
+        }
         if let (Value::Object(table), None) = (value, within) {
             return table.iter().try_for_each(|(name, value)| self.add(&join(key, name), value));
         }
@@ -82,7 +90,8 @@ impl Expectation {
                 let report = outcome.reports.iter().find(|report| report.round == round);
                 report
                     .ok_or_else(|| {
-                        Error::run(format!("expected `{key}`, but round {round} was not reported"))
+                        Error::run(format!("expected `{key}`, but round {round} was not reached"))
+                            .help("raise `rounds`")
                     })?
                     .result
                     .clone()
@@ -119,13 +128,15 @@ impl Expectation {
                 expected.len() == actual.len()
                     && expected.iter().zip(actual).all(|(one, other)| self.accepts(one, other))
             }
-            (Value::Number(expected), Value::String(digits)) => expected.to_string() == *digits,
+            (Value::Number(number), Value::String(digits))
+            | (Value::String(digits), Value::Number(number)) => number.to_string() == *digits,
             (Value::Number(one), Value::Number(other))
                 if one.is_f64() || other.is_f64() || self.within.is_some() =>
             {
                 let gap = one.as_f64().zip(other.as_f64()).map(|(one, other)| (one - other).abs());
                 gap.is_some_and(|gap| gap <= self.within.unwrap_or(TOLERANCE))
             }
+            (Value::String(word), Value::Null) => word == "null",
             _ => expected == actual,
         }
     }

@@ -39,7 +39,7 @@ impl Scenario {
     /// Builds one run of the model, set up and ready for its first [`step`](Simulation::step).
     pub fn simulation(&self) -> Result<Simulation, Error> {
         self.recipe
-            .build(Needs { identities: Some("the caller") })
+            .build(Needs { identities: Some("the caller"), reuse: false })
             .map_err(|error| self.locate(error))
     }
 

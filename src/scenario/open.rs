@@ -194,6 +194,12 @@ fn assemble(
             .help("delete one of them"));
         }
     }
+    if inputs.files().contains_key("-")
+        && let Some((name, _)) = params.iter().find(|(_, value)| *value == "-")
+    {
+        return Err(Error::param(name, "standard input has already been read for the scenario")
+            .help("put one of the two in a file"));
+    }
     let expectations = Expectations::new(&document["expect"])?;
     let settings: Settings =
         serde_json::from_value(document).map_err(|error| Error::input(error.to_string()))?;

@@ -13,6 +13,7 @@ pub(super) struct Override {
     /// The dotted key from the top of the file.
     pub key: String,
     pub value: Value,
+    is_default: bool,
 }
 
 /// Splits `KEY=VALUE`.
@@ -42,6 +43,10 @@ pub(super) fn find_key<'a>(
     let name = name.strip_prefix("params.").unwrap_or(name);
     let mut schema = params;
     for (depth, part) in name.split('.').enumerate() {
+        if depth > 0 && property_names(schema).count() == 0 {
+            return Err(Error::input(format!("there is no key `{name}`"))
+                .help("set a list or a value as a whole"));
+        }
         let known = property_names(schema).chain(plain().filter(|_| depth == 0));
         schema = property(schema, part).ok_or_else(|| unknown_key(part, known))?;
     }
@@ -63,17 +68,18 @@ impl Override {
             Some(value) if !takes_only_text && (!takes_any_text || value.is_array()) => value,
             None if !takes_only_text && text.starts_with(['[', '{']) => {
                 let error = Error::input(format!("the value of `{name}` is not valid TOML")).help(
-                    r#"put text in quotes that the shell keeps, as in --set 'key=["a", "b"]'"#,
+                    r#"write numbers like 0.5, and text in quotes that the shell keeps: --set 'key=["a", "b"]'"#,
                 );
                 return Err(in_override(error, typed));
             }
             _ => text.into(),
         };
-        Ok(Self { key, value })
+        Ok(Self { key, is_default: value == schema["default"], value })
     }
 
     /// Sets the value, drops its alternatives, and says whether anything changed.
     pub fn apply(self, document: &mut Fields, alternatives: &[&[&str]]) -> bool {
+        document.entry("params").or_insert(Fields::new().into());
         let before = document.clone();
         let mut parts: Vec<&str> = self.key.split('.').collect();
         if let ["params", name, ..] = parts[..]
@@ -93,7 +99,9 @@ impl Override {
             }
             inner.as_object_mut()
         });
-        table.map(|table| table.insert(last.to_owned(), self.value));
+        if let Some(table) = table.filter(|table| !self.is_default || table.contains_key(last)) {
+            table.insert(last.to_owned(), self.value);
+        }
         *document != before
     }
 }

@@ -28,13 +28,29 @@ pub(crate) struct Settings {
     #[serde(default)]
     #[schemars(inner(range(max = LARGEST)))]
     pub report_at: Vec<u64>,
+    /// Exact mode follows a game that can loop until the probability left is below this.
+    #[serde(default = "a_trillionth")]
+    #[schemars(range(min = 1e-30, max = 1))]
+    pub tolerance: f64,
+    /// Exact mode stops with an error past this many states.
+    #[serde(default = "five_million")]
+    #[schemars(range(min = 1, max = 1_000_000_000))]
+    pub max_states: u64,
 }
 
 fn a_million() -> u64 {
     1_000_000
 }
 
+fn a_trillionth() -> f64 {
+    1e-12
+}
+
+fn five_million() -> u64 {
+    5_000_000
+}
+
 impl Settings {
     /// Keys that leave the result as it is, so that overriding them keeps `[expect]`.
-    pub const NEUTRAL: &[&str] = &["report_at"];
+    pub const NEUTRAL: &[&str] = &["report_at", "max_states"];
 }

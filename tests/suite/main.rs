@@ -1,6 +1,9 @@
 //! Every integration test, in one binary so that it is linked once.
 
 mod cli;
+mod conformance;
+mod dice;
 mod elves;
 mod grid;
+mod hangman;
 mod support;

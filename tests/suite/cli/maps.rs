@@ -35,9 +35,20 @@ fn a_title_is_skipped_with_a_note() {
 
 #[test]
 fn a_first_row_with_a_typo_is_not_a_title() {
-    for row in
-        ["..x.#..", "O...#..", "..x.#.", "....#.. x", "# . # .", "OOOOOOO", "xxxx#xx", ",,,,#,,"]
-    {
+    for row in [
+        "..x.#..",
+        "O...#..",
+        "..x.#.",
+        "....#.. x",
+        "# . # .",
+        "OOOOOOO",
+        "xxxx#xx",
+        ",,,,#,,",
+        "……#",
+        "……",
+        "Here is my puzzle input: ....#..",
+        "....#..   <- this is the top row of the map",
+    ] {
         run_map(format!("{row}\n{EXAMPLE}")).fails(2, &["map.txt:1:", "not a cell", "`#` and `.`"]);
     }
 }

@@ -3,3 +3,4 @@
 mod commands;
 mod maps;
 mod scenarios;
+mod word_lists;

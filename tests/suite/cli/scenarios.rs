@@ -60,7 +60,10 @@ fn expectations_decide_the_exit_code() {
     expect("settled_round = 20\nat.10.empty_ground = 110\nfinished = true", "").ok();
     expect("settled_round = 21", "").fails(1, &["s.toml:5", "to be 21, but it is 20"]);
     expect("settled_round = 21", "--set report_at=[3]").fails(1, &["to be 21"]);
+    expect("settled_round = 21", "--set seed=0 --set mode=run").fails(1, &["to be 21"]);
     expect("settled_round = 21", "--set rounds=5").ok();
+    expect("at.10.settled_round = 'null'\nelves = { value = 20, within = 2 }", "").ok();
+    expect("elves = { value = 20, witin = 2 }", "").fails(2, &["`within`"]);
     expect("setled_round = 20", "").fails(2, &["s.toml:5", "did you mean `settled_round`?"]);
     expect("at.ten.elves = 22", "").fails(2, &["at.10.FIELD"]);
 }

@@ -1,0 +1,146 @@
+//! Odds as an outcome: result fields for programs, and views for readers.
+
+use dashu_int::UBig;
+use serde_json::{Value, json};
+
+use crate::drive::{Outputs, blank_outcome};
+use crate::engine::{Fields, Odds, Outcome, Simulation, View, WINNER, Weight};
+use crate::output::number;
+use crate::scenario::Scenario;
+
+/// Smaller probabilities are left out of distributions: near underflow their digits are not sure.
+const SMALLEST: f64 = 1e-250;
+
+pub(super) fn outcome(
+    scenario: &Scenario,
+    simulation: &Simulation,
+    odds: Odds,
+    outputs: &Outputs,
+    interrupted: bool,
+) -> Outcome {
+    let contest = simulation.contest();
+    let unresolved = (odds.running + odds.endless).get();
+    let finishing: Weight = odds.by_round.iter().copied().sum();
+    let rounds = (1u64..).map(Value::from).zip(odds.by_round.iter().copied());
+    let total_rounds: Weight = (1u64..)
+        .zip(&odds.by_round)
+        .map(|(round, &weight)| weight * Weight::from(round as f64))
+        .sum();
+    let distributions: Vec<(String, Vec<(Value, f64)>)> =
+        ([("rounds".to_owned(), rounds.collect())].into_iter().chain(odds.by_field))
+            .map(|(field, values)| (field, in_order(values)))
+            .collect();
+    let wins = contest.seats.map(|seats| {
+        let winners = distributions
+            .iter()
+            .filter(|(field, _)| field == WINNER)
+            .flat_map(|(_, values)| values);
+        (1..=seats)
+            .map(|seat| {
+                winners
+                    .clone()
+                    .find(|(winner, _)| *winner == seat)
+                    .map_or(0.0, |&(_, chance)| chance)
+            })
+            .collect::<Vec<_>>()
+    });
+
+    let mut result = Fields::new();
+    result.insert(
+        "mean_rounds".into(),
+        json!((!finishing.is_zero()).then(|| (total_rounds / finishing).get())),
+    );
+    result.extend(wins.iter().map(|wins| ("win_probability".into(), json!(wins))));
+    result.insert("unresolved".into(), json!(unresolved));
+    result.insert("never_finishes".into(), json!(odds.endless.get()));
+    if contest.counts_universes {
+        let universes = odds.universes.as_ref();
+        result.insert(
+            "universes".into(),
+            json!(universes.map(|counts| counts.iter().map(UBig::to_string).collect::<Vec<_>>())),
+        );
+        result.insert(
+            "most_universes".into(),
+            json!(universes.and_then(|counts| counts.iter().max()).map(UBig::to_string)),
+        );
+    }
+    for (name, bins) in simulation.tally_names().zip(&odds.tallies) {
+        result.insert(name.to_owned(), bins.iter().map(|weight| weight.get()).collect());
+    }
+    result.insert(
+        "distribution".into(),
+        distributions.iter().map(|(field, values)| (field.clone(), json!(values))).collect(),
+    );
+
+    let mut outcome = blank_outcome(scenario);
+    if outputs.views {
+        outcome.views.extend(wins.iter().flat_map(|wins| winners(wins, odds.universes.as_deref())));
+        outcome.views.extend(
+            distributions
+                .iter()
+                .filter(|(field, _)| wins.is_none() || field != WINNER)
+                .map(distribution),
+        );
+    }
+    outcome.rounds = odds.by_round.len() as u64;
+    outcome.finished = unresolved <= scenario.settings.tolerance;
+    outcome.interrupted = interrupted && !odds.running.is_zero();
+    outcome.result = result;
+    outcome
+}
+
+/// Numbers by size, then anything else by its text.
+fn in_order(values: Vec<(Value, Weight)>) -> Vec<(Value, f64)> {
+    let mut values: Vec<_> = values
+        .into_iter()
+        .map(|(value, weight)| (value, weight.get()))
+        .filter(|&(_, chance)| chance >= SMALLEST)
+        .collect();
+    let size = |value: &Value| value.as_f64().unwrap_or(f64::INFINITY);
+    values.sort_by(|(one, _), (other, _)| {
+        size(one).total_cmp(&size(other)).then_with(|| one.to_string().cmp(&other.to_string()))
+    });
+    values
+}
+
+fn winners(wins: &[f64], universes: Option<&[UBig]>) -> Vec<View> {
+    let rows =
+        (1..).zip(wins).map(|(seat, &chance): (u32, _)| vec![seat.to_string(), number(chance, 12)]);
+    let Some(universes) = universes else {
+        return vec![View::table("", &["player", "probability of winning"], rows)];
+    };
+    let all = universes.iter().sum::<UBig>().max(UBig::ONE);
+    let rows = rows.zip(universes).map(|(mut row, count)| {
+        row.extend([number(Weight::ratio(count, &all).get(), 6), count.to_string()]);
+        row
+    });
+    let caution = "A share of the universes is not a probability: a long game splits into many more\n\
+                   universes than a short one, and each of them is that much less likely.";
+    vec![
+        View::table(
+            "",
+            &["player", "probability of winning", "share of universes", "universes won"],
+            rows,
+        ),
+        View::Text(caution.to_owned()),
+    ]
+}
+
+fn distribution((field, values): &(String, Vec<(Value, f64)>)) -> View {
+    let bars: Option<Vec<(f64, f64)>> =
+        values.iter().map(|(value, chance)| Some((value.as_f64()?, *chance))).collect();
+    match bars {
+        Some(bars) => {
+            View::Histogram { values: field.clone(), amounts: "probability".to_owned(), bars }
+        }
+        None => {
+            let text =
+                |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            View::table(
+                "",
+                &[field, "probability"],
+                values.iter().map(|(value, chance)| vec![text(value), number(*chance, 12)]),
+            )
+        }
+    }
+}

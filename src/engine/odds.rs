@@ -1,0 +1,82 @@
+//! The exact odds of a game, whether a model's shortcut or the general explorer found them.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use dashu_int::UBig;
+use serde_json::Value;
+
+use super::Weight;
+use crate::input::Error;
+
+/// The result field that holds the winning seat, counted from 1.
+pub(crate) const WINNER: &str = "winner";
+
+#[derive(Default)]
+pub(crate) struct Odds {
+    /// The probability of finishing in each round, from round 1 to the last one followed.
+    pub by_round: Vec<Weight>,
+    /// For each result field, the probability of finishing with each of its values.
+    pub by_field: Vec<(String, Vec<(Value, Weight)>)>,
+    /// The probability of still being able to finish when the last round ended.
+    pub running: Weight,
+    /// The probability of having reached a state from which no run finishes.
+    pub endless: Weight,
+    /// How many universes each seat wins, if they were counted and are finite.
+    pub universes: Option<Vec<UBig>>,
+    /// The expected count in each bin of each tally.
+    pub tallies: Vec<Vec<Weight>>,
+}
+
+impl Odds {
+    /// Sets the odds of a game whose only result field is its winner.
+    pub fn set_wins(&mut self, by_seat: Vec<Weight>) {
+        let seats = (1u64..).map(Value::from).zip(by_seat);
+        self.by_field =
+            vec![(WINNER.to_owned(), seats.filter(|(_, weight)| !weight.is_zero()).collect())];
+    }
+}
+
+/// When to stop following a game.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits<'a> {
+    pub rounds: u64,
+    pub tolerance: f64,
+    pub max_states: u64,
+    pub stop: &'a AtomicBool,
+}
+
+impl Limits<'_> {
+    /// The memory allowed for each of `max_states`, so that a few huge states are stopped too.
+    const BYTES_PER_STATE: u64 = 400;
+
+    pub fn is_interrupted(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
+    }
+
+    /// Refuses work that has outgrown `max_states`.
+    pub fn admit(&self, states: u64, bytes: u64) -> Result<(), Error> {
+        let most_bytes = self.max_states.saturating_mul(Self::BYTES_PER_STATE).max(1 << 28);
+        let problem = if states > self.max_states {
+            format!("the game has more than {} states", self.max_states)
+        } else if bytes > most_bytes {
+            format!("the game's states need more than {} MiB", most_bytes >> 20)
+        } else {
+            return Ok(());
+        };
+        Err(Error::run(format!("{problem}, the limit that `max_states` sets"))
+            .help("estimate the odds with `mode = \"sample\"`, or raise `max_states` if there is memory to spare"))
+    }
+}
+
+/// A model's own way to its odds, which must equal the general explorer's.
+pub(crate) type Solver = Box<dyn Fn(Limits) -> Result<Odds, Error> + Send + Sync>;
+
+/// What a model says about its results besides their fields.
+#[derive(Default)]
+pub(crate) struct Contest {
+    /// How many seats can win, if the model has a winner.
+    pub seats: Option<usize>,
+    /// Whether exact mode also counts universes.
+    pub counts_universes: bool,
+    pub solver: Option<Solver>,
+}

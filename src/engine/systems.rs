@@ -1,0 +1,88 @@
+//! The lists of a simulation's systems.
+
+use bevy_ecs::prelude::*;
+
+use super::readout::Readout;
+use super::rule::{Footprint, Rule};
+use super::{Stage, View};
+use crate::input::Error;
+
+/// Every system of a simulation, by when it runs.
+#[derive(Default)]
+pub(super) struct Systems {
+    pub setup: Vec<Rule>,
+    /// They rebuild what is derived, after set-up and after a restore.
+    pub rebuild: Vec<Rule>,
+    /// In running order, so sorted by stage.
+    pub rules: Vec<(Stage, Rule)>,
+    pub finish: Option<Rule<bool>>,
+    pub results: Vec<Readout>,
+    pub metrics: Vec<Readout>,
+    pub views: Vec<Rule<Vec<View>>>,
+}
+
+impl Systems {
+    /// Initializes the added systems or the model's own. Returns the footprints of those that run
+    /// in every round, and of the rest.
+    pub fn initialize(
+        &mut self,
+        world: &mut World,
+        added: bool,
+    ) -> Result<[Vec<Footprint>; 2], Error> {
+        fn each<'a, Out: 'static>(
+            rules: impl IntoIterator<Item = &'a mut Rule<Out>>,
+            world: &mut World,
+            added: bool,
+        ) -> Result<Vec<Footprint>, Error> {
+            let chosen = rules.into_iter().filter(|rule| rule.added == added);
+            chosen.map(|rule| rule.initialize(world)).collect()
+        }
+        let mut in_round = each(self.rules.iter_mut().map(|(_, rule)| rule), world, added)?;
+        in_round.extend(each(&mut self.finish, world, added)?);
+        let mut others = each(self.setup.iter_mut().chain(&mut self.rebuild), world, added)?;
+        let readouts = self.results.iter_mut().chain(&mut self.metrics);
+        let mut readers = each(readouts.map(|readout| &mut readout.rule), world, added)?;
+        readers.extend(each(&mut self.views, world, added)?);
+        if let Some(writer) = readers.iter().find(|reader| reader.may_write()) {
+            return Err(Error::run(format!(
+                "system `{}` reports on the world, but can change it",
+                writer.name
+            ))
+            .help("a result, metric or view may only read; do the rest in `Stage::Observe`"));
+        }
+        others.extend(readers);
+        Ok([in_round, others])
+    }
+
+    /// The systems of a round, in order.
+    pub fn schedule(&self) -> impl Iterator<Item = (Stage, &str)> {
+        let rules = self.rules.iter().map(|(stage, rule)| (*stage, rule.name.as_str()));
+        rules.chain(self.finish.iter().map(|rule| (Stage::Observe, rule.name.as_str())))
+    }
+
+    /// Runs a round's systems, with `running` kept at the index of the current one.
+    #[inline]
+    pub fn run_round(
+        &mut self,
+        world: &mut World,
+        running: &mut usize,
+        mut mark: impl FnMut(),
+    ) -> Result<bool, Error> {
+        mark();
+        for (_, rule) in &mut self.rules {
+            rule.run(world)?;
+            mark();
+            *running += 1;
+        }
+        let Some(finish) = &mut self.finish else { return Ok(false) };
+        let finished = finish.run(world)?;
+        mark();
+        Ok(finished == Some(true))
+    }
+
+    pub fn check_change_ticks(&mut self, world: &mut World) {
+        let Some(check) = world.check_change_ticks() else { return };
+        self.rules.iter_mut().for_each(|(_, rule)| rule.system.check_change_tick(check));
+        self.finish.iter_mut().for_each(|rule| rule.system.check_change_tick(check));
+    }
+}

@@ -1,0 +1,76 @@
+//! Counts that the rules add to but never read.
+
+use std::marker::PhantomData;
+
+use bevy_ecs::prelude::*;
+
+use super::rule::abandon;
+use super::{Mode, Plan};
+use crate::input::Error;
+
+/// Counts of how often things happen, such as landings on each square. `Tag` tells tallies apart.
+///
+/// A counter in the state would keep exact mode from merging equal positions. A tally is outside
+/// the state, which is why systems cannot read it. A run reports its counts, sampling their means
+/// and exact mode their expected values. Declare it with [`Plan::tally`].
+#[derive(Resource)]
+pub struct Tally<Tag: 'static> {
+    counts: Counts,
+    tag: PhantomData<fn() -> Tag>,
+}
+
+#[derive(Default)]
+pub(super) struct Counts {
+    pub bins: Vec<u64>,
+    /// The bins that are not zero.
+    pub touched: Vec<usize>,
+}
+
+impl<Tag> Tally<Tag> {
+    /// Adds one to a bin, counted from 0. A bin that the tally does not have fails the run.
+    #[inline]
+    pub fn add(&mut self, bin: usize) {
+        let Counts { bins, touched } = &mut self.counts;
+        let size = bins.len();
+        let Some(count) = bins.get_mut(bin) else {
+            abandon(Error::run(format!("it added to bin {bin} of a tally with {size} bins")));
+        };
+        if *count == 0 {
+            touched.push(bin);
+        }
+        *count += 1;
+    }
+}
+
+/// A declared tally, whatever its tag.
+pub(super) struct TallyEntry {
+    pub name: String,
+    pub counts: fn(&mut World) -> &mut Counts,
+}
+
+/// # Tallies and winners
+impl Plan {
+    /// Adds a [`Tally`] with this many bins, reported as the list `name`.
+    pub fn tally<Tag: 'static>(&mut self, name: &str, bins: usize) -> &mut Self {
+        let counts = Counts { bins: vec![0; bins], touched: Vec::new() };
+        self.insert(Tally::<Tag> { counts, tag: PhantomData }).unsaved::<Tally<Tag>>();
+        let counts: fn(&mut World) -> &mut Counts =
+            |world| &mut world.resource_mut::<Tally<Tag>>().into_inner().counts;
+        self.tallies.push(TallyEntry { name: name.to_owned(), counts });
+        if self.mode() == Mode::Run {
+            self.result(name, |tally: Res<Tally<Tag>>| tally.counts.bins.clone());
+        }
+        self
+    }
+
+    /// Adds the result field `winner`: the seat from 1 to `seats` that `system` returns, if any.
+    /// Sampling and exact mode then report each seat's probability of winning.
+    pub fn winner<M>(
+        &mut self,
+        seats: usize,
+        system: impl IntoSystem<(), Option<usize>, M>,
+    ) -> &mut Self {
+        self.contest.seats = Some(seats);
+        self.result(super::WINNER, system)
+    }
+}

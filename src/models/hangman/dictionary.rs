@@ -1,0 +1,204 @@
+//! The words, with their letters numbered.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use bevy_ecs::prelude::*;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::word_list::{LONGEST, WordList, Words};
+use crate::input::Error;
+
+const MOST_LETTERS: usize = 1 << 15;
+
+/// A letter of a [`Dictionary`]. Letters sort by code point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Letter(pub(super) u16);
+
+impl Letter {
+    /// Its place among the dictionary's [`letters`](Dictionary::letters).
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// A word's place in the dictionary. Secrets from outside it come after its own words.
+pub(super) type WordId = u32;
+
+/// A word of a [`Dictionary`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Word<'a>(
+    /// For each position, twice the letter's index, plus one if the letter has come before.
+    pub(super) &'a [u16],
+);
+
+impl Word<'_> {
+    /// Its letters in order.
+    #[inline]
+    pub fn letters(self) -> impl ExactSizeIterator<Item = Letter> + Clone {
+        self.0.iter().map(|&mark| Letter(mark >> 1))
+    }
+
+    /// Where it has `letter`, as a bit for each position with the first lowest.
+    #[inline]
+    pub fn positions(self, letter: Letter) -> u64 {
+        self.0
+            .iter()
+            .rev()
+            .fold(0, |positions, &mark| positions << 1 | u64::from(mark >> 1 == letter.0))
+    }
+
+    #[inline]
+    pub(super) fn all_positions(self) -> u64 {
+        u64::MAX >> (LONGEST - self.0.len().max(1))
+    }
+}
+
+impl fmt::Debug for Word<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_list().entries(self.letters()).finish()
+    }
+}
+
+/// The words that the player knows, and the letters that the games use.
+#[derive(Resource)]
+pub struct Dictionary {
+    alphabet: Vec<char>,
+    marks: Vec<u16>,
+    /// Where each word starts in `marks`, and where the last ends.
+    starts: Vec<u32>,
+    /// How many words the player knows. Any after them are secrets from outside.
+    known: usize,
+    /// The letters of the known words, the most frequent first and the later first among equals.
+    pub(super) by_frequency: Vec<Letter>,
+}
+
+/// How often each code point occurs, up to the highest that does.
+fn count_letters(parts: &[Words]) -> Vec<u64> {
+    let count = |words: &Words| {
+        let mut counts = vec![0; 128];
+        for letter in words.text.chars().map(|letter| letter as usize) {
+            if counts.len() <= letter {
+                counts.resize(letter + 1, 0);
+            }
+            counts[letter] += 1;
+        }
+        counts
+    };
+    parts.par_iter().map(count).reduce(Vec::new, |one, other| {
+        let (mut long, short) = if one.len() > other.len() { (one, other) } else { (other, one) };
+        long.iter_mut().zip(short).for_each(|(sum, count)| *sum += count);
+        long
+    })
+}
+
+impl Dictionary {
+    pub(super) fn new(known: WordList, outsiders: Words) -> Result<Self, Error> {
+        let (counts, known_count, mut parts) =
+            (count_letters(&known.parts), known.len(), known.parts);
+        let used = counts
+            .iter()
+            .zip(0..)
+            .filter(|&(&count, _)| count > 0)
+            .filter_map(|(_, code)| char::from_u32(code));
+        let mut alphabet: Vec<char> = used.chain(outsiders.text.chars()).collect();
+        alphabet.sort_unstable();
+        alphabet.dedup();
+        if alphabet.len() > MOST_LETTERS {
+            return Err(Error::input(format!(
+                "the words use {} different letters, and the limit is {MOST_LETTERS}",
+                alphabet.len()
+            ))
+            .help("name the letters to keep in `alphabet`"));
+        }
+        let frequency =
+            |letter: &Letter| counts.get(alphabet[letter.index()] as usize).copied().unwrap_or(0);
+        let mut by_frequency: Vec<Letter> =
+            (0..alphabet.len() as u16).map(Letter).filter(|letter| frequency(letter) > 0).collect();
+        by_frequency.sort_by_key(|letter| Reverse((frequency(letter), *letter)));
+
+        parts.push(outsiders);
+        let (marks, starts) = encode(&parts, &alphabet);
+        Ok(Self { alphabet, marks, starts, known: known_count, by_frequency })
+    }
+
+    /// Every letter, in order of code point.
+    pub fn letters(&self) -> impl ExactSizeIterator<Item = Letter> + Clone + use<> {
+        (0..self.alphabet.len() as u16).map(Letter)
+    }
+
+    /// The letter for a lower-case character, if any word has it.
+    pub fn letter(&self, character: char) -> Option<Letter> {
+        self.alphabet.binary_search(&character).ok().map(|index| Letter(index as u16))
+    }
+
+    /// The character for a letter.
+    pub fn character(&self, letter: Letter) -> char {
+        self.alphabet.get(letter.index()).copied().unwrap_or(char::REPLACEMENT_CHARACTER)
+    }
+
+    /// Letters as text.
+    pub fn spell(&self, letters: impl IntoIterator<Item = Letter>) -> String {
+        letters.into_iter().map(|letter| self.character(letter)).collect()
+    }
+
+    /// The words that the player knows, in the order of their list.
+    pub fn words(&self) -> impl ExactSizeIterator<Item = Word<'_>> + Clone {
+        (0..self.known as WordId).map(|id| self.word(id))
+    }
+
+    #[inline]
+    pub(super) fn word(&self, id: WordId) -> Word<'_> {
+        Word(&self.marks[self.starts[id as usize] as usize..self.starts[id as usize + 1] as usize])
+    }
+
+    pub(super) fn has(&self, id: WordId) -> bool {
+        (id as usize) < self.starts.len() - 1
+    }
+
+    #[inline]
+    pub(super) fn knows(&self, id: WordId) -> bool {
+        (id as usize) < self.known
+    }
+
+    /// The known words of each length from 0 to the longest allowed.
+    pub(super) fn by_length(&self) -> Vec<Vec<WordId>> {
+        let mut lists = vec![Vec::new(); LONGEST + 1];
+        self.words().zip(0..).for_each(|(word, id)| lists[word.0.len()].push(id));
+        lists
+    }
+}
+
+/// The marks of all words, and where each word starts among them.
+fn encode(parts: &[Words], alphabet: &[char]) -> (Vec<u16>, Vec<u32>) {
+    let mut indices = vec![0; alphabet.last().map_or(0, |&last| last as usize + 1)];
+    alphabet.iter().zip(0u16..).for_each(|(&letter, index)| indices[letter as usize] = index);
+    let sizes: Vec<usize> = parts.iter().map(|words| words.text.chars().count()).collect();
+    let (mut marks, mut starts) =
+        (vec![0; sizes.iter().sum()], vec![0; 1 + parts.iter().map(Words::len).sum::<usize>()]);
+    let (mut marks_left, mut ends_left, mut offset) = (&mut marks[..], &mut starts[1..], 0);
+    let shares = parts.iter().zip(sizes).filter_map(|(words, size)| {
+        offset += size;
+        Some((
+            words,
+            marks_left.split_off_mut(..size)?,
+            ends_left.split_off_mut(..words.len())?,
+            offset - size,
+        ))
+    });
+    shares.collect::<Vec<_>>().into_par_iter().for_each(|(words, marks, ends, offset)| {
+        let (mut last_seen_in, mut at) = (vec![usize::MAX; alphabet.len()], 0);
+        for (number, (word, end)) in words.iter().zip(ends).enumerate() {
+            for index in word.chars().map(|letter| indices[letter as usize]) {
+                let is_repeat =
+                    std::mem::replace(&mut last_seen_in[usize::from(index)], number) == number;
+                marks[at] = index << 1 | u16::from(is_repeat);
+                at += 1;
+            }
+            *end = (offset + at) as u32;
+        }
+    });
+    (marks, starts)
+}

@@ -1,0 +1,108 @@
+//! Many games of hangman at once, each an entity.
+//!
+//! The rules are `choose_letter`, `check_guess`, `reveal`, `prune` and `retire`, and the finishing
+//! condition is `all_over`. A round is one guess in every running game. To add a way of guessing,
+//! implement [`Strategy`] and add it to the [`Strategies`].
+
+mod dictionary;
+mod game;
+mod groups;
+mod knowledge;
+mod report;
+mod rules;
+mod secrets;
+mod strategies;
+mod word_list;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::dictionary::{Dictionary, Letter, Word};
+pub use self::game::{Game, Guess};
+use self::groups::{Candidates, Groups};
+pub use self::knowledge::Knowledge;
+pub use self::strategies::{Pruning, Strategies, Strategy};
+use crate::engine::{Model, Plan, Stage};
+use crate::input::{Error, InputPath};
+
+/// Many games of hangman at once, played by a strategy over a dictionary.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct Hangman {
+    /// Play each word once, or this many words drawn from the seed.
+    games: Games,
+    /// The words to play.
+    secrets: Option<Secrets>,
+    /// The words that the player knows. Without it, a built-in English list.
+    dictionary: Option<InputPath>,
+    /// The only letters allowed, spelled out. Without it, any letter.
+    alphabet: Option<String>,
+    /// Play only words of this many letters.
+    #[schemars(range(min = 1, max = 64))]
+    length: Option<u8>,
+    /// How to guess: `frequency` or `presence`.
+    strategy: String,
+    /// A game is lost at this many misses. Without it there is no limit.
+    #[schemars(range(min = 1, max = 65_535))]
+    lives: Option<u16>,
+}
+
+impl Default for Hangman {
+    fn default() -> Self {
+        Self {
+            games: Games::All(All::All),
+            secrets: None,
+            dictionary: None,
+            alphabet: None,
+            length: None,
+            strategy: "frequency".to_owned(),
+            lives: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Games {
+    All(All),
+    Drawn(#[schemars(range(min = 1, max = 64_000_000))] u32),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum All {
+    All,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Secrets {
+    Listed(#[schemars(length(min = 1))] Vec<String>),
+    File(InputPath),
+}
+
+impl Model for Hangman {
+    const NAME: &'static str = "hangman";
+    const ALTERNATIVES: &'static [&'static [&'static str]] = &[&["games", "secrets"]];
+    const SCENARIOS: &'static [(&'static str, &'static str)] =
+        &[("hangman", include_str!("hangman.toml"))];
+
+    fn build(&self, plan: &mut Plan) -> Result<(), Error> {
+        let groups = Groups::new(plan.allows_shortcuts());
+        plan.insert(rules::Lives(self.lives)).insert(groups);
+        plan.state::<Game>().unsaved::<Guess>().unsaved::<Candidates>();
+        strategies::add(self, plan);
+        secrets::add(self, plan)?;
+        plan.derived::<Groups, _>(groups::replay);
+
+        plan.add(Stage::Propose, rules::choose_letter)
+            .add(Stage::Resolve, rules::check_guess)
+            .add(Stage::Move, rules::reveal)
+            .add(Stage::Move, rules::prune)
+            .add(Stage::Rotate, rules::retire)
+            .finish_when(rules::all_over);
+
+        report::add(plan);
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! What games of hangman report.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use bevy_ecs::prelude::*;
+use serde::Serialize;
+
+use super::rules::Lives;
+use super::{Dictionary, Game, Letter, Strategies};
+use crate::engine::{Plan, View};
+
+/// The lives at which the win rate is shown when there is no limit.
+const USUAL_LIVES: u16 = 6;
+
+const HARDEST_WORDS: usize = 10;
+
+pub(super) fn add(plan: &mut Plan) {
+    let spelled = |letters: &mut dyn Iterator<Item = Letter>, world: &World| {
+        world.resource::<Dictionary>().spell(letters)
+    };
+    plan.result("words", |dictionary: Res<Dictionary>| dictionary.words().len())
+        .results(totals)
+        .results(|strategies: Res<Strategies>| {
+            strategies.chosen().map(|strategy| strategy.results()).unwrap_or_default()
+        })
+        .metric("running", |games: Query<&Game>| {
+            games.iter().filter(|game| game.is_running()).count()
+        })
+        .metrics(totals)
+        .column_in_world("secret", move |game: &Game, world| {
+            spelled(&mut game.secret(world.resource()).letters(), world)
+        })
+        .column_in_world("guessed", move |game: &Game, world| {
+            spelled(&mut game.guessed().iter().copied(), world)
+        })
+        .column("misses", Game::misses)
+        .column("won", Game::is_won)
+        .show(views);
+}
+
+#[derive(Default, Serialize)]
+struct Totals {
+    games: u64,
+    won: u64,
+    guesses: u64,
+    misses: u64,
+}
+
+fn totals(games: Query<&Game>) -> Totals {
+    games.iter().fold(Totals::default(), |sum, game| Totals {
+        games: sum.games + 1,
+        won: sum.won + u64::from(game.is_won()),
+        guesses: sum.guesses + game.guessed().len() as u64,
+        misses: sum.misses + u64::from(game.misses()),
+    })
+}
+
+fn views(games: Query<&Game>, dictionary: Res<Dictionary>, lives: Res<Lives>) -> Vec<View> {
+    if let Ok(game) = games.single() {
+        return vec![each_guess(game, &dictionary)];
+    }
+    let (count, lives) = (games.count().max(1) as f64, lives.0.unwrap_or(USUAL_LIVES));
+    let won = games.iter().filter(|game| game.is_won() && game.misses() < lives).count();
+    let mut by_misses = BTreeMap::new();
+    games.iter().for_each(|game| *by_misses.entry(game.misses()).or_insert(0u32) += 1);
+    let bars: Vec<(f64, f64)> =
+        by_misses.into_iter().map(|(misses, games)| (misses.into(), games.into())).collect();
+    let mean = bars.iter().map(|(misses, games)| misses * games).sum::<f64>() / count;
+    vec![
+        View::Text(format!(
+            "Win rate at {lives} lives: {:.2}%. Mean misses: {mean:.3}.",
+            100.0 * won as f64 / count
+        )),
+        View::Histogram { values: "misses".to_owned(), amounts: "games".to_owned(), bars },
+        hardest_words(&games, &dictionary),
+    ]
+}
+
+fn hardest_words(games: &Query<&Game>, dictionary: &Dictionary) -> View {
+    let mut hardest = BTreeSet::new();
+    for game in games {
+        let key = (Reverse(game.misses()), game.secret);
+        if hardest.len() < HARDEST_WORDS || hardest.last().is_some_and(|&(last, _)| key < last) {
+            hardest.insert((key, game.guessed()));
+            (hardest.len() > HARDEST_WORDS).then(|| hardest.pop_last());
+        }
+    }
+    let rows = hardest.into_iter().map(|((Reverse(misses), secret), guessed)| {
+        vec![
+            dictionary.spell(dictionary.word(secret).letters()),
+            misses.to_string(),
+            dictionary.spell(guessed.iter().copied()),
+        ]
+    });
+    View::table("Hardest words", &["secret", "misses", "guessed"], rows)
+}
+
+fn each_guess(game: &Game, dictionary: &Dictionary) -> View {
+    let (secret, mut shown) = (game.secret(dictionary), Game::new(game.secret));
+    let rows = (1..).zip(game.guessed()).map(|(round, &letter): (u32, _)| {
+        let before = shown.revealed;
+        shown.revealed |= secret.positions(letter);
+        let pattern = shown
+            .pattern(dictionary)
+            .map(|letter| letter.map_or('_', |letter| dictionary.character(letter)));
+        let verdict = if shown.revealed == before { "miss" } else { "hit" };
+        vec![round.to_string(), dictionary.spell([letter]), verdict.to_owned(), pattern.collect()]
+    });
+    View::table(
+        &format!("The secret is \"{}\"", dictionary.spell(secret.letters())),
+        &["round", "guess", "", "pattern"],
+        rows,
+    )
+}

@@ -1,0 +1,132 @@
+//! Loads the dictionary, and starts a game for each secret.
+
+use bevy_ecs::prelude::*;
+use foldhash::HashMap;
+
+use super::dictionary::WordId;
+use super::word_list::{WordList, Words, clean, fold, is_letter};
+use super::{Dictionary, Game, Games, Hangman, Secrets};
+use crate::engine::{Chance, Plan, View, spawn_agents};
+use crate::input::{Error, Text};
+
+/// The a–z words of Debian's wamerican-small. Its notice is in `english-COPYRIGHT`.
+const ENGLISH: &str = include_str!("english.txt");
+
+pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
+    let alphabet = params.alphabet.as_deref().map(read_alphabet).transpose()?;
+    let text = match &params.dictionary {
+        Some(path) => plan.read("dictionary", path)?,
+        None => Text::new("the built-in dictionary", ENGLISH),
+    };
+    let known = WordList::read(&text, alphabet.as_deref(), plan.notes())?;
+    if let Some(skipped) = known.describe_skipped() {
+        plan.show(move || vec![View::Text(format!("The dictionary's reader {skipped}."))]);
+    }
+    let (origin, (mut secrets, outsiders)) = match &params.secrets {
+        None => (text.origin(), ((0..known.len() as WordId).collect(), Words::default())),
+        Some(secrets) => {
+            ("secrets", identify(&read_secrets(secrets, alphabet.as_deref(), plan)?, &known))
+        }
+    };
+    let dictionary = Dictionary::new(known, outsiders)?;
+    if let Some(length) = params.length {
+        keep_length(&mut secrets, length.into(), &dictionary, origin)?;
+    }
+
+    let games = params.games;
+    plan.insert(dictionary).setup(move |world: &mut World| {
+        let drawn: Vec<WordId>;
+        let secrets = match games {
+            Games::All(_) => &secrets,
+            Games::Drawn(count) => {
+                let mut draws = world.resource::<Chance>().shared("secrets");
+                drawn = (0..count).map(|_| secrets[draws.below(secrets.len())]).collect();
+                &drawn
+            }
+        };
+        drop(spawn_agents(world, secrets.iter().map(|&secret| Game::new(secret))));
+    });
+    Ok(())
+}
+
+fn read_alphabet(spelled: &str) -> Result<Vec<char>, Error> {
+    let mut letters: Vec<char> =
+        fold(spelled).chars().filter(|letter| !letter.is_whitespace() && *letter != ',').collect();
+    let problem = match letters.iter().find(|&&letter| !is_letter(letter)) {
+        Some(stray) => format!("`{stray}` in `alphabet` is not a letter"),
+        None if letters.is_empty() => "`alphabet` is empty".to_owned(),
+        None => {
+            // Lower case has two sigmas, and a word's last letter takes the other one.
+            letters.extend(letters.contains(&'σ').then_some('ς'));
+            letters.sort_unstable();
+            return Ok(letters);
+        }
+    };
+    Err(Error::param("alphabet", problem)
+        .help("spell every letter out, as in \"abcdefghijklmnopqrstuvwxyz\""))
+}
+
+fn read_secrets(
+    secrets: &Secrets,
+    alphabet: Option<&[char]>,
+    plan: &Plan,
+) -> Result<WordList, Error> {
+    let listed = match secrets {
+        Secrets::File(path) => {
+            let text = plan.read("secrets", path).map_err(|error| {
+                error.help("name a file, or list the words: [\"one\", \"two\"]")
+            })?;
+            return WordList::read(&text, alphabet, plan.notes());
+        }
+        Secrets::Listed(listed) => listed,
+    };
+    let mut words = Words::default();
+    for (index, secret) in listed.iter().enumerate() {
+        words.push(&clean(secret.trim(), alphabet).map_err(|flaw| {
+            Error::param(
+                &format!("secrets.{index}"),
+                format!("the secret `{secret}` has {}", flaw.describe()),
+            )
+            .help("a secret is one word")
+        })?);
+    }
+    Ok(words.into())
+}
+
+/// Each secret's id, and the secrets that the dictionary lacks in the order of theirs.
+fn identify(secrets: &WordList, known: &WordList) -> (Vec<WordId>, Words) {
+    let mut ids: HashMap<&str, Option<WordId>> =
+        secrets.iter().map(|secret| (secret, None)).collect();
+    for (word, id) in known.iter().zip(0..) {
+        ids.entry(word).and_modify(|found| *found = Some(id));
+    }
+    let (mut outsiders, known) = (Words::default(), known.len());
+    let ids = secrets.iter().map(|secret| {
+        *ids.entry(secret).or_default().get_or_insert_with(|| {
+            outsiders.push(secret);
+            (known + outsiders.len() - 1) as WordId
+        })
+    });
+    (ids.collect(), outsiders)
+}
+
+fn keep_length(
+    secrets: &mut Vec<WordId>,
+    length: usize,
+    dictionary: &Dictionary,
+    origin: &str,
+) -> Result<(), Error> {
+    let length_of = |&id: &WordId| dictionary.word(id).letters().len();
+    if secrets.iter().all(|id| length_of(id) != length) {
+        let lengths: std::collections::BTreeSet<usize> = secrets.iter().map(length_of).collect();
+        let lengths: Vec<String> = lengths.iter().map(usize::to_string).collect();
+        return Err(Error::param("length", format!("`{origin}` has no word of {length} letters"))
+            .help(format!(
+                "its {} words have these lengths: {}",
+                secrets.len(),
+                lengths.join(", ")
+            )));
+    }
+    secrets.retain(|id| length_of(id) == length);
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! Ways to choose a letter, and the list that finds them by name.
+
+mod frequency;
+mod presence;
+
+use bevy_ecs::prelude::*;
+
+use super::{Dictionary, Hangman, Knowledge, Letter};
+use crate::engine::{Fields, Plan};
+use crate::input::{Error, did_you_mean};
+
+/// Which candidates are kept after a hit. After a miss, those with the letter are dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pruning {
+    /// Those that have the letter at exactly the positions revealed.
+    Exact,
+    /// Those that have it at every position revealed, and perhaps elsewhere too.
+    AtLeast,
+}
+
+/// A way to choose a letter.
+pub trait Strategy: Send + Sync + 'static {
+    /// The next guess. With `None` the player guesses by frequency in the whole dictionary.
+    ///
+    /// It must depend on `knowledge` alone, since games with one history share one answer.
+    fn choose(&self, knowledge: Knowledge) -> Option<Letter>;
+
+    /// Which candidates to keep after a hit.
+    fn pruning(&self) -> Pruning {
+        Pruning::Exact
+    }
+
+    /// Fields to add to the result.
+    fn results(&self) -> Fields {
+        Fields::new()
+    }
+}
+
+type Factory = Box<dyn Fn(&Dictionary) -> Result<Box<dyn Strategy>, Error> + Send + Sync>;
+
+/// The strategies that the `strategy` parameter may name. Add to it with [`Plan::edit`].
+#[derive(Resource)]
+pub struct Strategies {
+    known: Vec<(String, Factory)>,
+    wanted: String,
+    chosen: Option<Box<dyn Strategy>>,
+}
+
+impl Strategies {
+    /// Adds a strategy, or replaces one of the same name. `make` is called only if it is chosen.
+    pub fn add<S: Strategy>(
+        &mut self,
+        name: &str,
+        make: impl Fn(&Dictionary) -> Result<S, Error> + Send + Sync + 'static,
+    ) {
+        self.known.retain(|(known, _)| known != name);
+        self.known
+            .push((name.to_owned(), Box::new(move |dictionary| Ok(Box::new(make(dictionary)?)))));
+    }
+
+    pub(super) fn chosen(&self) -> Result<&dyn Strategy, Error> {
+        self.chosen.as_deref().ok_or_else(|| Error::run("the strategy is not chosen until set-up"))
+    }
+}
+
+pub(super) fn add(params: &Hangman, plan: &mut Plan) {
+    let mut strategies =
+        Strategies { known: Vec::new(), wanted: params.strategy.clone(), chosen: None };
+    strategies.add("frequency", |_| Ok(frequency::Frequency));
+    strategies.add("presence", |_| Ok(presence::Presence));
+    plan.insert(strategies).unsaved::<Strategies>().setup(choose_strategy);
+}
+
+fn choose_strategy(mut strategies: ResMut<Strategies>, dictionary: Res<Dictionary>) -> Result {
+    let Strategies { known, wanted, chosen } = &mut *strategies;
+    let Some((_, make)) = known.iter().find(|(name, _)| name == wanted) else {
+        let help = did_you_mean(wanted, known.iter().map(|(name, _)| name.as_str()));
+        return Err(Error::param("strategy", format!("there is no strategy `{wanted}`"))
+            .help(help)
+            .into());
+    };
+    if chosen.is_none() {
+        *chosen = Some(make(&dictionary)?);
+    }
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! Every registered model passes the conformance suite and has a golden playthrough.
+
+use spinney::{Backend, conformance, models};
+
+use crate::support::{on_threads, open};
+
+/// For each model, small scenarios as overrides of its own. The first is its playthrough.
+fn cases(model: &str) -> &'static [&'static [&'static str]] {
+    match model {
+        "elves" => &[
+            &["grid=.....\n..##.\n..#..\n.....\n..##.\n....."],
+            &["random={width=70,height=9,density=0.6}", "seed=3"],
+        ],
+        "dice" => &[&["die=fair", "sides=6", "target=30", "starts=[1,5,9]"], &[]],
+        "hangman" => &[
+            &["games=3", "length=5", "lives=6"],
+            &["secrets=['jazz','jazz','qwxz','über']", "strategy=presence"],
+        ],
+        other => panic!("the model `{other}` needs cases here, and a golden playthrough"),
+    }
+}
+
+#[test]
+fn every_model_conforms() {
+    for model in models::builtin().names() {
+        for overrides in cases(model) {
+            conformance::check(&open(model, overrides))
+                .unwrap_or_else(|error| panic!("{model} {overrides:?}: {error}"));
+        }
+    }
+}
+
+/// A playthrough holds a digest of the final state. If one changes, a seed no longer gives the
+/// bytes that it gave. Where that is meant, `INSTA_UPDATE=always cargo test` rewrites the file.
+#[test]
+fn playthroughs_hold_on_each_back_end_and_thread_count() {
+    for model in models::builtin().names() {
+        let play = |backend| {
+            conformance::playthrough(&open(model, cases(model)[0]).with_backend(backend), 8)
+                .unwrap()
+        };
+        let golden = play(Backend::best());
+        for (threads, backend) in [1, 2, 7]
+            .into_iter()
+            .flat_map(|threads| [(threads, Backend::best()), (threads, Backend::portable())])
+        {
+            assert_eq!(on_threads(threads, || play(backend)), golden);
+        }
+        insta::assert_snapshot!(model, golden);
+    }
+}
