@@ -49,11 +49,15 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::grid::{
         Bitboard, Board, Clash, Direction, Edges, Grid, Layer, Neighbourhood, Position, Priority,
-        Proposal, move_agents, resolve_clashes,
+        Proposal, Step, Windows, move_agents, resolve_clashes,
     };
     #[doc(no_inline)]
     pub use crate::{
-        AgentId, Agents, Chance, Error, Model, Plan, Registry, Round, Scenario, Stage, Tally, View,
-        models,
+        AgentId, Agents, Chance, Error, InputPath, Model, Plan, Registry, Round, Scenario, Stage,
+        Tally, View, models,
     };
 }
+
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../docs/extending.md")]
+struct Guide;

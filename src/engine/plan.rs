@@ -42,8 +42,10 @@ pub struct Plan {
 pub(super) struct Edits {
     /// The types that the model itself registered. `None` until the first extension.
     pub model_types: Option<Vec<ComponentId>>,
-    /// The first change to the model's own rules or resources.
+    /// The first change to the model's own rules.
     pub alteration: Option<String>,
+    /// The model's own resources that were replaced or edited.
+    pub changed_types: Vec<ComponentId>,
 }
 
 impl Plan {
@@ -93,9 +95,9 @@ impl Plan {
 
     fn alter_type<T: Component>(&mut self) {
         let id = self.world.component_id::<T>();
-        if self.edits.model_types.iter().flatten().any(|&own| Some(own) == id) {
-            self.alter(|| format!("`{}` was changed", short_name(std::any::type_name::<T>())));
-        }
+        self.edits
+            .changed_types
+            .extend(self.edits.model_types.iter().flatten().find(|&&own| Some(own) == id));
     }
 
     fn find(&mut self, name: &str) -> Option<usize> {
@@ -228,10 +230,6 @@ impl Plan {
 
 /// # Shortcuts
 impl Plan {
-    pub(crate) fn allows_shortcuts(&self) -> bool {
-        self.fastest_tier > Tier::Entities
-    }
-
     /// Offers a faster way to run the model's own rules. Offer the fastest first.
     pub(crate) fn shortcut(&mut self, shortcut: Shortcut) -> &mut Self {
         self.shortcuts.push(shortcut);
@@ -243,7 +241,7 @@ impl Plan {
         &mut self,
         solver: impl Fn(Limits) -> Result<Odds, Error> + Send + Sync + 'static,
     ) -> &mut Self {
-        if self.allows_shortcuts() {
+        if self.fastest_tier > Tier::Entities {
             self.contest.solver = Some(Box::new(solver));
         }
         self

@@ -17,6 +17,8 @@ use super::systems::Systems;
 pub enum Tier {
     /// The rules as written, entity by entity.
     Entities,
+    /// Agents with the same history share one piece of work.
+    Shared,
     /// Kernels over bit planes, after which the agents that moved get their new `Position`.
     Tracked,
     /// The kernels alone. Agents are seated from the board when a result is due.
@@ -28,11 +30,14 @@ impl Tier {
     pub fn name(self) -> &'static str {
         match self {
             Self::Entities => "entities",
+            Self::Shared => "shared",
             Self::Tracked => "tracked",
             Self::Planes => "planes",
         }
     }
 }
+
+type TypeLookup = fn(&World) -> Option<ComponentId>;
 
 /// Systems that stand in for a model's own on a faster tier. They keep the names of those.
 pub(crate) struct Shortcut {
@@ -43,13 +48,15 @@ pub(crate) struct Shortcut {
     rebuild: Vec<Rule>,
     catch_up: Option<Rule>,
     /// Types that are not kept true during a round.
-    stale: Vec<fn(&World) -> Option<ComponentId>>,
+    stale: Vec<TypeLookup>,
+    /// Resources that an extension may change in the plan.
+    adjustable: Vec<TypeLookup>,
 }
 
 impl Shortcut {
     pub fn new(tier: Tier) -> Self {
-        let (rules, metrics, rebuild, stale) = Default::default();
-        Self { tier, rules, finish: None, metrics, rebuild, catch_up: None, stale }
+        let (rules, metrics, rebuild, stale, adjustable) = Default::default();
+        Self { tier, rules, finish: None, metrics, rebuild, catch_up: None, stale, adjustable }
     }
 
     pub fn instead_of<M>(mut self, name: &'static str, system: impl IntoSystem<(), (), M>) -> Self {
@@ -81,6 +88,11 @@ impl Shortcut {
 
     pub fn leaves_stale<T: Component>(mut self) -> Self {
         self.stale.push(World::component_id::<T>);
+        self
+    }
+
+    pub fn unaffected_by<T: Resource>(mut self) -> Self {
+        self.adjustable.push(World::component_id::<T>);
         self
     }
 
@@ -141,7 +153,12 @@ impl Witnesses<'_> {
         if self.edits.alteration.is_some() {
             return self.edits.alteration.clone();
         }
-        if shortcut.tier == Tier::Tracked {
+        let is_adjustable =
+            |id| shortcut.adjustable.iter().any(|id_in| id_in(self.world) == Some(id));
+        if let Some(&id) = self.edits.changed_types.iter().find(|&&id| !is_adjustable(id)) {
+            return Some(format!("`{}` was changed", type_name(self.world, id)));
+        }
+        if shortcut.tier < Tier::Planes {
             return self.added.iter().find_map(|system| {
                 Some(format!("`{}` {}", system.name, self.interference(system, shortcut)?))
             });

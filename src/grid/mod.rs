@@ -32,6 +32,6 @@ pub use map::Map;
 pub(crate) use map::{check_agents, check_size};
 pub use movement::{Moved, move_agents};
 pub use neighbourhood::Neighbourhood;
-pub(crate) use plane::Plane;
+pub(crate) use plane::{Plane, set_bits};
 pub(crate) use seats::Seats;
 pub use windows::{Step, Windows};

@@ -132,7 +132,7 @@ impl Plane {
             .words()
             .iter()
             .enumerate()
-            .flat_map(|(at, &word)| ones(word).map(move |bit| at * 64 + bit));
+            .flat_map(|(at, &word)| set_bits(word).map(move |bit| at * 64 + bit));
         indices.map(move |index| {
             while index - row_start >= width {
                 (row_start, y) = (row_start + width, y + 1);
@@ -208,7 +208,7 @@ impl Plane {
 
 /// The places of a word's set bits, from the lowest.
 #[inline]
-fn ones(mut word: u64) -> impl Iterator<Item = usize> + Clone {
+pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let bit = (word != 0).then(|| word.trailing_zeros() as usize);
         word &= word.wrapping_sub(1);

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use bevy_ecs::prelude::*;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u16x16};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -27,34 +29,61 @@ impl Letter {
 /// A word's place in the dictionary. Secrets from outside it come after its own words.
 pub(super) type WordId = u32;
 
-/// A word of a [`Dictionary`].
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Word<'a>(
-    /// For each position, twice the letter's index, plus one if the letter has come before.
-    pub(super) &'a [u16],
-);
+/// Where a word's letters start among all the dictionary's. With a length, it is the word.
+pub(super) type WordStart = u32;
 
-impl Word<'_> {
+/// Marks to a comparison. As many spare ones follow the last word.
+const LANES: usize = 16;
+
+/// A word of a [`Dictionary`].
+#[derive(Clone, Copy)]
+pub struct Word<'a> {
+    /// Its marks, and those of the words after it.
+    onwards: &'a [u16],
+    length: usize,
+}
+
+impl<'a> Word<'a> {
+    /// For each position, twice the letter's index, plus one if the letter has come before.
+    #[inline]
+    pub(super) fn marks(self) -> &'a [u16] {
+        &self.onwards[..self.length]
+    }
+
     /// Its letters in order.
     #[inline]
-    pub fn letters(self) -> impl ExactSizeIterator<Item = Letter> + Clone {
-        self.0.iter().map(|&mark| Letter(mark >> 1))
+    pub fn letters(self) -> impl ExactSizeIterator<Item = Letter> + Clone + use<'a> {
+        self.marks().iter().map(|&mark| Letter(mark >> 1))
     }
 
     /// Where it has `letter`, as a bit for each position with the first lowest.
     #[inline]
     pub fn positions(self, letter: Letter) -> u64 {
-        self.0
-            .iter()
-            .rev()
-            .fold(0, |positions, &mark| positions << 1 | u64::from(mark >> 1 == letter.0))
+        let matches = |from: usize| {
+            let marks = &self.onwards[from..from + LANES];
+            dispatch!(Level::baseline(), simd => (u16x16::from_slice(simd, marks) >> 1).simd_eq(letter.0).to_bitmask())
+                << from
+        };
+        let mut positions = matches(0);
+        if self.length > LANES {
+            (LANES..self.length).step_by(LANES).for_each(|from| positions |= matches(from));
+        }
+        positions & self.all_positions()
     }
 
     #[inline]
     pub(super) fn all_positions(self) -> u64 {
-        u64::MAX >> (LONGEST - self.0.len().max(1))
+        u64::MAX >> (LONGEST - self.length.max(1))
     }
 }
+
+impl PartialEq for Word<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.marks() == other.marks()
+    }
+}
+
+impl Eq for Word<'_> {}
 
 impl fmt::Debug for Word<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -151,11 +180,23 @@ impl Dictionary {
 
     #[inline]
     pub(super) fn word(&self, id: WordId) -> Word<'_> {
-        Word(&self.marks[self.starts[id as usize] as usize..self.starts[id as usize + 1] as usize])
+        let start = self.start_of(id);
+        self.word_at(start, (self.starts[id as usize + 1] - start) as usize)
     }
 
-    pub(super) fn has(&self, id: WordId) -> bool {
-        (id as usize) < self.starts.len() - 1
+    #[inline]
+    pub(super) fn start_of(&self, id: WordId) -> WordStart {
+        self.starts[id as usize]
+    }
+
+    #[inline]
+    pub(super) fn word_at(&self, start: WordStart, length: usize) -> Word<'_> {
+        Word { onwards: &self.marks[start as usize..], length }
+    }
+
+    /// How many words there are, secrets from outside included.
+    pub(super) fn word_count(&self) -> usize {
+        self.starts.len() - 1
     }
 
     #[inline]
@@ -166,7 +207,7 @@ impl Dictionary {
     /// The known words of each length from 0 to the longest allowed.
     pub(super) fn by_length(&self) -> Vec<Vec<WordId>> {
         let mut lists = vec![Vec::new(); LONGEST + 1];
-        self.words().zip(0..).for_each(|(word, id)| lists[word.0.len()].push(id));
+        self.words().zip(0..).for_each(|(word, id)| lists[word.length].push(id));
         lists
     }
 }
@@ -176,8 +217,10 @@ fn encode(parts: &[Words], alphabet: &[char]) -> (Vec<u16>, Vec<u32>) {
     let mut indices = vec![0; alphabet.last().map_or(0, |&last| last as usize + 1)];
     alphabet.iter().zip(0u16..).for_each(|(&letter, index)| indices[letter as usize] = index);
     let sizes: Vec<usize> = parts.iter().map(|words| words.text.chars().count()).collect();
-    let (mut marks, mut starts) =
-        (vec![0; sizes.iter().sum()], vec![0; 1 + parts.iter().map(Words::len).sum::<usize>()]);
+    let (mut marks, mut starts) = (
+        vec![0; sizes.iter().sum::<usize>() + LANES],
+        vec![0; 1 + parts.iter().map(Words::len).sum::<usize>()],
+    );
     let (mut marks_left, mut ends_left, mut offset) = (&mut marks[..], &mut starts[1..], 0);
     let shares = parts.iter().zip(sizes).filter_map(|(words, size)| {
         offset += size;

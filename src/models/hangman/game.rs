@@ -1,21 +1,24 @@
 //! What one game is made of.
 
+use std::hint::select_unpredictable;
+
 use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::dictionary::WordId;
-use super::groups::Candidates;
+use super::rules::Lives;
 use super::{Dictionary, Letter, Word};
 
 /// One game: its secret and all that has happened in it.
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
-#[require(Guess, Candidates)]
+#[require(Guess, Candidates, Cursor)]
 pub struct Game {
     pub(super) secret: WordId,
     pub(super) guessed: SmallVec<[Letter; 16]>,
-    /// A bit for each position that shows.
-    pub(super) revealed: u64,
+    /// A bit for each position that does not show yet.
+    pub(super) hidden: u64,
+    pub(super) length: u8,
     pub(super) misses: u16,
     pub(super) status: Status,
 }
@@ -28,16 +31,49 @@ pub(super) enum Status {
 }
 
 impl Game {
-    pub(super) fn new(secret: WordId) -> Self {
-        Self { secret, guessed: SmallVec::new(), revealed: 0, misses: 0, status: Status::Running }
+    pub(super) fn new(secret: WordId, dictionary: &Dictionary) -> Self {
+        let word = dictionary.word(secret);
+        let (hidden, length) = (word.all_positions(), word.letters().len() as u8);
+        Self {
+            secret,
+            guessed: SmallVec::new(),
+            hidden,
+            length,
+            misses: 0,
+            status: Status::Running,
+        }
+    }
+
+    #[inline]
+    pub(super) fn reveal(&mut self, guess: Guess) {
+        let Some(letter) = guess.letter else { return };
+        self.guessed.push(letter);
+        self.misses = self.misses.saturating_add(u16::from(guess.positions & self.hidden == 0));
+        self.hidden &= !guess.positions;
+    }
+
+    /// Ends the game if every letter shows, or if it is out of lives or of letters.
+    #[inline]
+    pub(super) fn judge(&mut self, lives: Lives, dictionary: &Dictionary) {
+        let letters = &dictionary.by_frequency;
+        let is_spent = self.guessed.len() >= letters.len()
+            && letters.iter().all(|letter| self.guessed.contains(letter));
+        let is_lost = is_spent | (self.misses >= lives.0.unwrap_or(u16::MAX));
+        self.status = select_unpredictable(
+            self.hidden == 0,
+            Status::Won,
+            if is_lost { Status::Lost } else { Status::Running },
+        );
     }
 
     /// The word to be guessed.
+    #[inline]
     pub fn secret<'a>(&self, dictionary: &'a Dictionary) -> Word<'a> {
         dictionary.word(self.secret)
     }
 
     /// The letters tried, in order.
+    #[inline]
     pub fn guessed(&self) -> &[Letter] {
         &self.guessed
     }
@@ -47,10 +83,10 @@ impl Game {
         &self,
         dictionary: &'a Dictionary,
     ) -> impl ExactSizeIterator<Item = Option<Letter>> + Clone + use<'a> {
-        let (revealed, marks) = (self.revealed, self.secret(dictionary).0);
-        marks.iter().enumerate().map(move |(position, &mark)| {
-            (revealed >> position & 1 == 1).then_some(Letter(mark >> 1))
-        })
+        let (hidden, letters) = (self.hidden, self.secret(dictionary).letters());
+        letters
+            .enumerate()
+            .map(move |(position, letter)| (hidden >> position & 1 == 0).then_some(letter))
     }
 
     /// How many guesses showed nothing new.
@@ -59,6 +95,7 @@ impl Game {
     }
 
     /// Whether it is neither won nor lost.
+    #[inline]
     pub fn is_running(&self) -> bool {
         self.status == Status::Running
     }
@@ -76,4 +113,21 @@ pub struct Guess {
     pub letter: Option<Letter>,
     /// Where the secret has it.
     pub(super) positions: u64,
+}
+
+/// The words that still fit a game, once it has needed a list of its own.
+#[derive(Component, Clone, Default)]
+pub(super) struct Candidates(pub Option<Box<[WordId]>>);
+
+/// Whether a game runs, in a column small enough to scan, and where its shared script starts.
+#[derive(Component, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Cursor(pub u32);
+
+impl Cursor {
+    pub const RETIRED: Self = Self(u32::MAX);
+
+    #[inline]
+    pub fn is_running(self) -> bool {
+        self != Self::RETIRED
+    }
 }

@@ -1,10 +1,12 @@
 //! What a strategy is shown of a game.
 
-use rayon::prelude::*;
+use std::hint::select_unpredictable;
+
 use smallvec::{SmallVec, smallvec};
 
-use super::dictionary::WordId;
+use super::dictionary::{WordId, WordStart};
 use super::{Dictionary, Game, Letter, Word};
+use crate::grid::set_bits;
 
 /// Candidates to a thread's share of a count. Fewer stay on one thread.
 const CHUNK: usize = 1 << 13;
@@ -12,15 +14,63 @@ const CHUNK: usize = 1 << 13;
 /// How often each mark occurs: for each letter, first occurrences in a word and then repeats.
 type MarkCounts = SmallVec<[u32; 128]>;
 
+/// A word that fits a history: a candidate, a secret with that history, or both.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    /// Where it has the letter last guessed.
+    pub positions: u64,
+    pub start: WordStart,
+    /// Its id, and two flags above that.
+    tag: u32,
+}
+
+impl Candidate {
+    const PLAYED: u32 = 1 << 31;
+    const KNOWN: u32 = 1 << 30;
+
+    #[inline]
+    pub fn new(id: WordId, is_played: bool, dictionary: &Dictionary) -> Self {
+        let flags =
+            (u32::from(is_played) * Self::PLAYED) | (u32::from(dictionary.knows(id)) * Self::KNOWN);
+        Self { positions: 0, start: dictionary.start_of(id), tag: id | flags }
+    }
+
+    /// Its id, if it is the secret of a game with this history.
+    #[inline]
+    pub fn secret(&self) -> Option<WordId> {
+        (self.tag & Self::PLAYED != 0).then_some(self.tag % Self::KNOWN)
+    }
+
+    #[inline]
+    pub fn is_known(&self) -> bool {
+        self.tag & Self::KNOWN != 0
+    }
+
+    /// The same word, for a history that its own game does not have.
+    pub fn unplayed(&self) -> Self {
+        Self { tag: self.tag & !Self::PLAYED, ..*self }
+    }
+}
+
 /// All that the player knows of a game. The secret is not in it.
 #[derive(Clone, Copy)]
 pub struct Knowledge<'a> {
-    pub(super) dictionary: &'a Dictionary,
-    pub(super) game: &'a Game,
-    pub(super) candidates: &'a [WordId],
+    dictionary: &'a Dictionary,
+    game: &'a Game,
+    candidates: &'a [Candidate],
+    pub(super) length: usize,
 }
 
 impl<'a> Knowledge<'a> {
+    #[inline]
+    pub(super) fn new(
+        dictionary: &'a Dictionary,
+        game: &'a Game,
+        candidates: &'a [Candidate],
+    ) -> Self {
+        Self { dictionary, game, candidates, length: game.length.into() }
+    }
+
     /// The dictionary.
     pub fn dictionary(self) -> &'a Dictionary {
         self.dictionary
@@ -41,61 +91,64 @@ impl<'a> Knowledge<'a> {
         self.game.misses()
     }
 
-    /// The dictionary's words that still fit, in its order.
+    /// The dictionary's words that still fit. A strategy must not depend on their order.
     pub fn candidates(self) -> impl ExactSizeIterator<Item = Word<'a>> + Clone {
-        self.candidates.iter().map(|&id| self.dictionary.word(id))
+        self.candidates.iter().map(move |word| self.dictionary.word_at(word.start, self.length))
     }
 
     /// The unguessed letter of the candidates with the highest score, the later among equals.
     ///
     /// `score` is given a letter, how many candidates have it, and how often it occurs in them.
     #[inline]
-    pub fn best_letter<S: Ord>(self, score: impl Fn(Letter, u32, u32) -> S) -> Option<Letter> {
-        if let &[only] = self.candidates {
-            let word = self.dictionary.word(only);
-            let letters = word.letters().enumerate().filter(|&(position, letter)| {
-                // The secret's own letters are guessed exactly where they show.
-                if only == self.game.secret {
-                    self.game.revealed >> position & 1 == 0
-                } else {
-                    !self.guessed().contains(&letter)
-                }
-            });
-            let occurrences =
-                |letter| word.letters().filter(|&other| other == letter).count() as u32;
-            return letters
-                .map(|(_, letter)| (score(letter, 1, occurrences(letter)), letter))
-                .max()
-                .map(|(_, letter)| letter);
+    pub fn best_letter(self, score: impl Fn(Letter, u32, u32) -> u32) -> Option<Letter> {
+        // Ranks are above zero, so that the best is a plain maximum with no branch.
+        let rank = |letter: Letter, words, occurrences| {
+            u64::from(score(letter, words, occurrences)) << 17 | 1 << 16 | u64::from(letter.0)
+        };
+        let mut best = 0;
+        if let [only] = self.candidates {
+            // The letters of the only candidate that are left to guess are among those that do not show.
+            let word = self.dictionary.word_at(only.start, self.length);
+            for position in set_bits(self.game.hidden) {
+                let letter = Letter(word.marks()[position] >> 1);
+                let positions = word.positions(letter);
+                best = best.max(select_unpredictable(
+                    positions & !self.game.hidden == 0,
+                    rank(letter, 1, positions.count_ones()),
+                    0,
+                ));
+            }
+        } else {
+            let mut counts: MarkCounts = smallvec![0; 2 * self.dictionary.letters().len()];
+            self.count_hidden_marks(&mut counts);
+            let counts = counts.as_chunks_mut().0;
+            self.guessed().iter().for_each(|letter| counts[letter.index()] = [0; 2]);
+            for (letter, &mut [words, repeats]) in self.dictionary.letters().zip(counts) {
+                best = best.max(select_unpredictable(
+                    words > 0,
+                    rank(letter, words, words + repeats),
+                    0,
+                ));
+            }
         }
-        let mut counts = self.count_marks();
-        self.guessed().iter().for_each(|letter| counts[2 * letter.index()] = 0);
-        let letters = self
-            .dictionary
-            .letters()
-            .zip(counts.as_chunks().0)
-            .filter(|(_, [words, _])| *words > 0);
-        letters
-            .map(|(letter, &[words, repeats])| (score(letter, words, words + repeats), letter))
-            .max()
-            .map(|(_, letter)| letter)
+        (best > 0).then_some(Letter(best as u16))
     }
 
-    pub(super) fn count_marks(self) -> MarkCounts {
-        let count = |ids: &[WordId]| {
-            let mut counts: MarkCounts = smallvec![0; 2 * self.dictionary.letters().len()];
-            let table = &mut counts[..];
-            ids.iter()
-                .flat_map(|&id| self.dictionary.word(id).0)
-                .for_each(|&mark| table[usize::from(mark)] += 1);
-            counts
-        };
-        if self.candidates.len() <= CHUNK {
-            return count(self.candidates);
+    /// Counts the marks at the positions that do not show. Every unguessed letter is among them.
+    fn count_hidden_marks(self, counts: &mut MarkCounts) {
+        if self.candidates.len() > CHUNK {
+            let (one, other) = self.candidates.split_at(self.candidates.len() / 2);
+            let mut more = counts.clone();
+            let count = |candidates, counts| Self { candidates, ..self }.count_hidden_marks(counts);
+            rayon::join(|| count(one, &mut *counts), || count(other, &mut more));
+            counts.iter_mut().zip(more).for_each(|(count, more)| *count += more);
+            return;
         }
-        let add = |one: MarkCounts, other: MarkCounts| {
-            one.iter().zip(other).map(|(one, other)| one + other).collect()
-        };
-        self.candidates.par_chunks(CHUNK).map(count).reduce_with(add).unwrap_or_default()
+        let counts = &mut counts[..];
+        for word in self.candidates() {
+            for position in set_bits(self.game.hidden) {
+                counts[usize::from(word.marks()[position])] += 1;
+            }
+        }
     }
 }

@@ -6,11 +6,11 @@
 
 mod dictionary;
 mod game;
-mod groups;
 mod knowledge;
 mod report;
 mod rules;
 mod secrets;
+mod sharing;
 mod strategies;
 mod word_list;
 
@@ -18,8 +18,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::dictionary::{Dictionary, Letter, Word};
+use self::game::{Candidates, Cursor};
 pub use self::game::{Game, Guess};
-use self::groups::{Candidates, Groups};
 pub use self::knowledge::Knowledge;
 pub use self::strategies::{Pruning, Strategies, Strategy};
 use crate::engine::{Model, Plan, Stage};
@@ -88,12 +88,11 @@ impl Model for Hangman {
         &[("hangman", include_str!("hangman.toml"))];
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
-        let groups = Groups::new(plan.allows_shortcuts());
-        plan.insert(rules::Lives(self.lives)).insert(groups);
-        plan.state::<Game>().unsaved::<Guess>().unsaved::<Candidates>();
+        plan.insert(rules::Lives(self.lives));
+        plan.state::<Game>().unsaved::<Guess>().unsaved::<Cursor>();
+        plan.derived::<Candidates, _>(rules::forget_candidates);
         strategies::add(self, plan);
         secrets::add(self, plan)?;
-        plan.derived::<Groups, _>(groups::replay);
 
         plan.add(Stage::Propose, rules::choose_letter)
             .add(Stage::Resolve, rules::check_guess)
@@ -103,6 +102,7 @@ impl Model for Hangman {
             .finish_when(rules::all_over);
 
         report::add(plan);
+        sharing::add(plan);
         Ok(())
     }
 }

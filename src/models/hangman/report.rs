@@ -97,14 +97,14 @@ fn hardest_words(games: &Query<&Game>, dictionary: &Dictionary) -> View {
 }
 
 fn each_guess(game: &Game, dictionary: &Dictionary) -> View {
-    let (secret, mut shown) = (game.secret(dictionary), Game::new(game.secret));
+    let (secret, mut shown) = (game.secret(dictionary), Game::new(game.secret, dictionary));
     let rows = (1..).zip(game.guessed()).map(|(round, &letter): (u32, _)| {
-        let before = shown.revealed;
-        shown.revealed |= secret.positions(letter);
+        let before = shown.hidden;
+        shown.hidden &= !secret.positions(letter);
         let pattern = shown
             .pattern(dictionary)
             .map(|letter| letter.map_or('_', |letter| dictionary.character(letter)));
-        let verdict = if shown.revealed == before { "miss" } else { "hit" };
+        let verdict = if shown.hidden == before { "miss" } else { "hit" };
         vec![round.to_string(), dictionary.spell([letter]), verdict.to_owned(), pattern.collect()]
     });
     View::table(

@@ -3,42 +3,59 @@
 use bevy_ecs::prelude::*;
 use rayon::prelude::*;
 
-use super::game::Status;
-use super::groups::{Candidates, Groups};
-use super::{Dictionary, Game, Guess, Knowledge, Letter, Strategies, Strategy};
+use super::dictionary::WordId;
+use super::game::{Candidates, Cursor, Status};
+use super::knowledge::Candidate;
+use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy, Word};
+use crate::grid::set_bits;
+use crate::input::Error;
 
-/// Games to a thread's share of the work. Fewer stay on one thread.
+/// Games to a thread's share of the light work. Fewer stay on one thread.
 const CHUNK: usize = 1 << 12;
 
+/// The most candidates that games which keep their own may start with, all told.
+const MOST_CANDIDATES: usize = 1 << 30;
+
 /// The misses at which a game is lost.
-#[derive(Resource)]
+#[derive(Resource, Clone, Copy)]
 pub(super) struct Lives(pub Option<u16>);
 
 pub(super) type Games<'w, 's> =
-    Query<'w, 's, (&'static mut Game, &'static mut Guess, &'static mut Candidates)>;
+    Query<'w, 's, (&'static mut Game, &'static mut Guess, &'static mut Cursor)>;
 
 /// Visits every running game, across threads.
-fn each_running(
+pub(super) fn each_running(
     games: &mut Games,
-    visit: impl Fn(&mut Game, &mut Guess, &mut Candidates) + Sync,
+    visit: impl Fn(&mut Game, &mut Guess, &mut Cursor) + Sync,
 ) -> Result {
-    for (mut games, mut guesses, mut candidates) in games.contiguous_iter_mut()? {
+    let visit_all = |((games, guesses), cursors): ((&mut [Game], &mut [Guess]), &mut [Cursor])| {
+        // Which games still run is as good as random, so they are found 32 at a time with no branch.
+        for (first, cursors) in (0..).step_by(32).zip(cursors.chunks_mut(32)) {
+            let running = |cursors: &[Cursor]| {
+                cursors
+                    .iter()
+                    .enumerate()
+                    .fold(0u32, |bits, (row, cursor)| bits | u32::from(cursor.is_running()) << row)
+            };
+            let running = cursors
+                .first_chunk::<32>()
+                .map_or_else(|| running(cursors), |whole| running(whole));
+            set_bits(running.into()).for_each(|row| {
+                visit(&mut games[first + row], &mut guesses[first + row], &mut cursors[row])
+            });
+        }
+    };
+    for (mut games, mut guesses, mut cursors) in games.contiguous_iter_mut()? {
         // Marking half a million games as changed in each stage would cost more than the stage.
         let (games, guesses) = (games.bypass_change_detection(), guesses.bypass_change_detection());
-        let candidates = candidates.bypass_change_detection();
-        let visit_all =
-            |((games, guesses), candidates): ((&mut [Game], &mut [Guess]), &mut [Candidates])| {
-                let rows = games.iter_mut().zip(guesses).zip(candidates);
-                rows.filter(|(_, candidates)| candidates.is_running())
-                    .for_each(|((game, guess), candidates)| visit(game, guess, candidates));
-            };
+        let cursors = cursors.bypass_change_detection();
         if games.len() <= CHUNK {
-            visit_all(((games, guesses), candidates));
+            visit_all(((games, guesses), cursors));
         } else {
             games
                 .par_chunks_mut(CHUNK)
                 .zip(guesses.par_chunks_mut(CHUNK))
-                .zip(candidates.par_chunks_mut(CHUNK))
+                .zip(cursors.par_chunks_mut(CHUNK))
                 .for_each(visit_all);
         }
     }
@@ -46,31 +63,40 @@ fn each_running(
 }
 
 /// The strategy's letter or, if it has none, the dictionary's most frequent one that is left.
+#[inline]
 pub(super) fn next_letter(strategy: &dyn Strategy, knowledge: Knowledge) -> Option<Letter> {
-    let mut by_frequency = knowledge.dictionary.by_frequency.iter().copied();
+    let is_new = |letter: &Letter| !knowledge.guessed().contains(letter);
     strategy
         .choose(knowledge)
-        .or_else(|| by_frequency.find(|letter| !knowledge.guessed().contains(letter)))
+        .filter(is_new)
+        .or_else(|| knowledge.dictionary().by_frequency.iter().copied().find(is_new))
 }
 
-/// Picks each game's letter. Games with one history are one group, and share one choice.
+/// Picks each game's letter from its candidates.
 pub(super) fn choose_letter(
-    mut games: Games,
-    groups: Res<Groups>,
+    mut games: Query<(&Game, &mut Candidates, &mut Guess)>,
     strategies: Res<Strategies>,
     dictionary: Res<Dictionary>,
 ) -> Result {
     let (strategy, dictionary) = (strategies.chosen()?, &*dictionary);
-    let choose = |game: &Game, candidates: &[u32]| {
-        next_letter(strategy, Knowledge { dictionary, game, candidates })
-    };
-    let choices = groups.map(&games, choose)?;
-    each_running(&mut games, |game, guess, candidates| {
-        guess.letter = match candidates.group() {
-            Some(group) => choices[group],
-            None => choose(game, &[game.secret]),
-        };
-    })
+    let all = dictionary.by_length();
+    let running: Vec<_> = games.iter_mut().filter(|(game, ..)| game.is_running()).collect();
+    let words = running.iter().map(|(game, candidates, _)| candidates.words(game, &all).len());
+    if words.sum::<usize>() > MOST_CANDIDATES {
+        return Err(Error::run("each game keeps its own candidates here, and they would not fit in memory")
+            .help("play fewer `games`, or let games share: no `--no-shortcuts`, and no system that changes a game")
+            .into());
+    }
+    running.into_par_iter().for_each(|(game, mut candidates, mut guess)| {
+        if candidates.0.is_none() {
+            candidates.prune(game, &all, dictionary, strategy.pruning());
+        }
+        let words = candidates.words(game, &all).iter();
+        let words: Vec<Candidate> =
+            words.map(|&id| Candidate::new(id, false, dictionary)).collect();
+        guess.letter = next_letter(strategy, Knowledge::new(dictionary, game, &words));
+    });
+    Ok(())
 }
 
 /// Finds where each secret has its letter.
@@ -84,45 +110,87 @@ pub(super) fn check_guess(mut games: Games, dictionary: Res<Dictionary>) -> Resu
 
 /// Shows the letter, or counts a miss.
 pub(super) fn reveal(mut games: Games) -> Result {
-    each_running(&mut games, |game, guess, _| {
-        let Some(letter) = guess.letter else { return };
-        game.guessed.push(letter);
-        game.misses = game.misses.saturating_add(u16::from(guess.positions & !game.revealed == 0));
-        game.revealed |= guess.positions;
-    })
+    each_running(&mut games, |game, guess, _| game.reveal(*guess))
 }
 
-/// Drops the candidates that no longer fit.
+/// Whether a word is still a candidate once `letter` has shown at these positions.
+fn fits(word: Word, letter: Letter, shown: u64, pruning: Pruning) -> bool {
+    let own = word.positions(letter);
+    own == shown || (pruning == Pruning::AtLeast && shown != 0 && own & shown == shown)
+}
+
+/// Drops the candidates that no longer fit the game's guesses.
 pub(super) fn prune(
-    mut games: Games,
-    mut groups: ResMut<Groups>,
+    mut games: Query<(&Game, &mut Candidates)>,
     strategies: Res<Strategies>,
     dictionary: Res<Dictionary>,
 ) -> Result {
-    groups.split(&mut games, &dictionary, strategies.chosen()?.pruning())
+    let (pruning, dictionary) = (strategies.chosen()?.pruning(), &*dictionary);
+    let all = dictionary.by_length();
+    let running: Vec<_> = games.iter_mut().filter(|(game, _)| game.is_running()).collect();
+    running
+        .into_par_iter()
+        .for_each(|(game, mut candidates)| candidates.prune(game, &all, dictionary, pruning));
+    Ok(())
+}
+
+impl Candidates {
+    /// The game's own list or, until it has one, every word of its length.
+    fn words<'a>(&'a self, game: &Game, all: &'a [Vec<WordId>]) -> &'a [WordId] {
+        self.0.as_deref().unwrap_or(&all[usize::from(game.length)])
+    }
+
+    /// Keeps the words that fit the game's guesses: its last, or all if it has no list yet.
+    fn prune(
+        &mut self,
+        game: &Game,
+        all: &[Vec<WordId>],
+        dictionary: &Dictionary,
+        pruning: Pruning,
+    ) {
+        let first = if self.0.is_some() { game.guessed.len().saturating_sub(1) } else { 0 };
+        for &letter in &game.guessed[first..] {
+            let shown = game.secret(dictionary).positions(letter);
+            let words = self.words(game, all).iter().copied();
+            self.0 = Some(
+                words.filter(|&id| fits(dictionary.word(id), letter, shown, pruning)).collect(),
+            );
+        }
+    }
 }
 
 /// Ends the games that are won, out of lives or out of letters.
 pub(super) fn retire(mut games: Games, lives: Res<Lives>, dictionary: Res<Dictionary>) -> Result {
-    let (dictionary, lives) = (&*dictionary, lives.0.unwrap_or(u16::MAX));
-    each_running(&mut games, |game, guess, candidates| {
-        let has_letters_left = || {
-            let letters = &dictionary.by_frequency;
-            game.guessed.len() < letters.len()
-                || letters.iter().any(|letter| !game.guessed.contains(letter))
-        };
-        if game.revealed == game.secret(dictionary).all_positions() {
-            game.status = Status::Won;
-        } else if game.misses >= lives || guess.letter.is_none() || !has_letters_left() {
+    let (dictionary, lives) = (&*dictionary, *lives);
+    each_running(&mut games, |game, guess, cursor| {
+        game.judge(lives, dictionary);
+        if guess.letter.is_none() {
             game.status = Status::Lost;
         }
-        if !game.is_running() {
-            *candidates = Candidates::RETIRED;
-        }
+        *cursor = if game.is_running() { *cursor } else { Cursor::RETIRED };
         *guess = Guess::default();
     })
 }
 
-pub(super) fn all_over(games: Query<&Candidates>) -> bool {
-    !games.iter().any(|candidates| candidates.is_running())
+pub(super) fn all_over(games: Query<&Cursor>) -> bool {
+    !games.iter().any(|cursor| cursor.is_running())
+}
+
+/// Checks restored games, and drops what they derive, to be worked out when it is next needed.
+pub(super) fn forget_candidates(
+    mut games: Query<(&Game, &mut Cursor, &mut Candidates)>,
+    dictionary: Res<Dictionary>,
+) -> Result {
+    let letters = dictionary.letters().len();
+    for (game, mut cursor, mut candidates) in &mut games {
+        if game.secret as usize >= dictionary.word_count()
+            || game.guessed.iter().any(|letter| letter.index() >= letters)
+        {
+            return Err(Error::input("a saved game does not belong to this dictionary").into());
+        }
+        *cursor.bypass_change_detection() =
+            if game.is_running() { Cursor::default() } else { Cursor::RETIRED };
+        candidates.bypass_change_detection().0 = None;
+    }
+    Ok(())
 }

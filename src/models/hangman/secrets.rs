@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::dictionary::WordId;
 use super::word_list::{WordList, Words, clean, fold, is_letter};
-use super::{Dictionary, Game, Games, Hangman, Secrets};
+use super::{Candidates, Cursor, Dictionary, Game, Games, Guess, Hangman, Secrets};
 use crate::engine::{Chance, Plan, View, spawn_agents};
 use crate::input::{Error, Text};
 
@@ -44,7 +44,17 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
                 &drawn
             }
         };
-        drop(spawn_agents(world, secrets.iter().map(|&secret| Game::new(secret))));
+        world.resource_scope(|world, dictionary: Mut<Dictionary>| {
+            let game = |&secret| {
+                (
+                    Game::new(secret, &dictionary),
+                    Guess::default(),
+                    Candidates::default(),
+                    Cursor::default(),
+                )
+            };
+            drop(spawn_agents(world, secrets.iter().map(game)));
+        });
     });
     Ok(())
 }
