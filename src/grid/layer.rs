@@ -48,7 +48,12 @@ impl<T: Clone> Layer<T> {
         if self.edges != Edges::GROW {
             return Err(past_the_wall(cell));
         }
-        let frame = self.frame.grown_to(cell)?;
+        // Only the sides that fall short move, or a long thin layer would grow fat too.
+        let roomy = self.frame.grown_to(cell)?;
+        let (old, is_first) = (self.frame, self.frame.count() == 0);
+        let min = IVec2::select(cell.cmplt(old.min), roomy.min, old.min);
+        let max = IVec2::select(cell.cmpgt(old.max()), roomy.max(), old.max());
+        let frame = if is_first { roomy } else { Area::around([min, max]) };
         self.values = frame.cells().map(|cell| self.get(cell).clone()).collect();
         self.frame = frame;
         self.get_mut(cell)

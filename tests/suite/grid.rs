@@ -106,3 +106,10 @@ fn growth_has_limits_that_say_so() {
     assert_mentions(board.insert(IVec2::MIN).unwrap_err().message(), &["limit"]);
     assert_eq!((board.count(), board.window(IVec2::MAX)), (1, 0));
 }
+
+#[test]
+fn a_layer_grows_only_where_it_must() {
+    let mut layer = Layer::new(Edges::GROW, 0u8);
+    (0..20_000).for_each(|x| *layer.get_mut(ivec2(x, 0)).unwrap() = 1);
+    assert!(layer.values().len() < 20 * 25_000);
+}

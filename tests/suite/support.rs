@@ -1,7 +1,7 @@
 //! What many tests share.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use proptest::test_runner::{Config, RngSeed};
@@ -62,8 +62,13 @@ pub fn saved_forms(text: &str) -> Vec<(&'static str, Vec<u8>)> {
     ]
 }
 
+/// The folder that holds the binary.
+pub fn built_folder() -> &'static Path {
+    Path::new(env!("CARGO_BIN_EXE_spinney")).parent().unwrap()
+}
+
 /// An empty working folder for the binary.
-pub struct Folder(TempDir);
+pub struct Folder(TempDir, PathBuf);
 
 /// How a command ended.
 #[derive(Debug)]
@@ -75,7 +80,16 @@ pub struct Ran {
 
 impl Folder {
     pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        Self::running(env!("CARGO_BIN_EXE_spinney").into())
+    }
+
+    pub fn running(program: PathBuf) -> Self {
+        Self(TempDir::new().unwrap(), program)
+    }
+
+    /// A folder for an example, which `cargo test` builds unless it is told to build less.
+    pub fn example(name: &str) -> Self {
+        Self::running(built_folder().join("examples").join(name))
     }
 
     pub fn path(&self) -> &Path {
@@ -95,7 +109,7 @@ impl Folder {
 
     /// The binary with these arguments, which are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_spinney"));
+        let mut command = Command::new(&self.1);
         command.args(arguments.split_whitespace()).current_dir(self.path());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
