@@ -2,7 +2,9 @@
 
 #![allow(dead_code, reason = "each benchmark uses a part of this")]
 
+use std::hint::black_box;
 use std::process::Command;
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -36,4 +38,18 @@ pub fn best_and_median(profile: &Value) -> String {
 /// The benchmark's first argument: `cargo bench --bench NAME -- ARGUMENT`.
 pub fn argument() -> Option<String> {
     std::env::args().skip(1).find(|argument| !argument.starts_with("--"))
+}
+
+/// How much faster two threads get through a loop that shares nothing than one does.
+pub fn control_speed_up() -> f64 {
+    let spin = || (0..40_000_000u64).fold(0, |sum, step| black_box(sum ^ step).rotate_left(5));
+    let best = |work: &dyn Fn()| (0..7).map(|_| seconds(work)).fold(f64::INFINITY, f64::min);
+    let on_two = || std::thread::scope(|scope| _ = black_box((scope.spawn(spin), spin())));
+    best(&|| _ = black_box((spin(), spin()))) / best(&on_two)
+}
+
+pub fn seconds(work: impl FnOnce()) -> f64 {
+    let started = Instant::now();
+    work();
+    started.elapsed().as_secs_f64()
 }

@@ -95,8 +95,9 @@ fn describe(profile: &Profile) -> String {
         ("peak memory", memory.unwrap_or("unknown".to_owned())),
     ];
     format!(
-        "{}: {} rounds timed on {}\n\n{}\n\n{}",
+        "{}: {}{} rounds timed on {}\n\n{}\n\n{}",
         profile.model,
+        profile.states.map_or(String::new(), |states| format!("{states} states, ")),
         profile.rounds,
         threads(profile),
         table(

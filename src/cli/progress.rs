@@ -32,6 +32,10 @@ impl Gauge {
                 template: "{wide_bar} round {human_pos} of at most {human_len}, {elapsed}",
                 total: scenario.settings.rounds,
             },
+            Mode::Sample => Self {
+                template: "{wide_bar} {human_pos}/{human_len} runs, {eta} left",
+                total: scenario.settings.sample_count(),
+            },
             Mode::Exact => Self {
                 template: "{spinner} {human_pos} states, {elapsed} so far",
                 total: scenario.settings.max_states,

@@ -59,6 +59,9 @@ pub(super) fn run(registry: &Registry, arguments: &Run) -> Result<Exit, Error> {
     let control = interruptible();
     let outcome =
         Gauge::of(&scenario).during(&control, || run_with(&scenario, &outputs, &control))?;
+    if let Some(states) = outcome.states {
+        print_note(&format!("explored {states} states"));
+    }
     if arguments.json { print_json(&outcome) } else { print(&describe_outcome(&outcome)) }?;
     Ok(judge(&scenario, &outcome))
 }

@@ -11,10 +11,10 @@
 
 use std::fmt::Write;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::run;
-use crate::engine::{Backend, Fields, Mode, Needs, Simulation, Snapshot, Tier};
+use crate::engine::{Backend, Fields, Mode, Needs, Outcome, Simulation, Snapshot, Tier};
 use crate::input::Error;
 use crate::scenario::Scenario;
 
@@ -31,8 +31,9 @@ const HIDDEN_STATE: &str = "keep what a system remembers in registered state, no
 /// - saving and restoring at any of the first 100 rounds changes nothing;
 /// - a world that is reused for another replicate behaves like a fresh one.
 pub fn check(scenario: &Scenario) -> Result<(), Error> {
-    let expected = run(scenario)?;
-    let same = |variation: &str, outcome| match outcome? == expected {
+    let expected = json!(run(scenario)?);
+    let same = |variation: &str, outcome: Result<Outcome, Error>| match json!(outcome?) == expected
+    {
         true => Ok(()),
         false => Err(Error::run(format!("the outcome changes {variation}"))
             .help("take all randomness from `Chance`, and key it on `AgentId`")),

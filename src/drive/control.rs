@@ -22,6 +22,10 @@ impl Control {
         self.done.store(done, Relaxed);
     }
 
+    pub fn add_done(&self, more: u64) {
+        self.done.fetch_add(more, Relaxed);
+    }
+
     pub fn done(&self) -> u64 {
         self.done.load(Relaxed)
     }

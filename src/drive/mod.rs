@@ -3,12 +3,16 @@
 pub mod conformance;
 mod control;
 mod exact;
+mod fields;
 mod profile;
 mod record;
+mod sample;
 mod single;
 mod trace;
+mod worlds;
 
 pub(crate) use control::Control;
+use fields::flatten;
 pub(crate) use profile::profile_with;
 pub use profile::{PlainSeconds, Profile, StageProfile, Timing, profile};
 pub(crate) use record::Outputs;
@@ -27,8 +31,10 @@ pub(crate) fn run_with(
     outputs: &Outputs,
     control: &Control,
 ) -> Result<Outcome, Error> {
+    outputs.check_mode(scenario.recipe.mode)?;
     let outcome = match scenario.recipe.mode {
         Mode::Run => single::run(scenario, outputs, control),
+        Mode::Sample => sample::run(scenario, outputs, control),
         Mode::Exact => exact::run(scenario, outputs, control),
     };
     outcome.map_err(|error| scenario.locate(error))
@@ -45,6 +51,7 @@ fn blank_outcome(scenario: &Scenario) -> Outcome {
         interrupted: false,
         result: Default::default(),
         reports: Vec::new(),
+        states: None,
         views: Vec::new(),
     }
 }

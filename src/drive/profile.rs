@@ -30,6 +30,8 @@ pub struct Profile {
     pub tier_reason: Option<String>,
     /// How many rounds were timed.
     pub rounds: u64,
+    /// How many states exact mode found, unless a shortcut did the work.
+    pub states: Option<u64>,
     /// Time to decode and parse the inputs, and lay out the plan.
     pub load_seconds: f64,
     /// Time to initialize the systems and spawn the first agents.
@@ -123,6 +125,7 @@ pub(crate) fn profile_with(
         backend: scenario.recipe.backend.name(),
         tier: timings.tier,
         rounds,
+        states: outcome.states,
         load_seconds: timings.load.as_secs_f64(),
         setup_seconds: timings.setup.as_secs_f64(),
         stages: Stage::ALL.map(|stage| stage_profile(stage, &timings)).into(),

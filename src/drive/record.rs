@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::engine::{Needs, Simulation};
+use crate::engine::{Mode, Needs, Simulation};
 use crate::input::Error;
 use crate::output::{OutputFile, RowFormat, Rows, refuse_overwrites};
 use crate::scenario::Scenario;
@@ -16,6 +16,14 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
+    pub(super) fn check_mode(&self, mode: Mode) -> Result<(), Error> {
+        if mode != Mode::Run && self.agents.is_some() {
+            return Err(Error::input("--agents needs a single run")
+                .help("add `--set mode=run`, or `--set replicate=K` for one of a sample"));
+        }
+        Ok(())
+    }
+
     pub(super) fn needs(&self) -> Needs {
         Needs { identities: self.agents.as_ref().map(|_| "`--agents`"), reuse: false }
     }

@@ -5,14 +5,14 @@
 //! nor threads nor another system's draws can change it. The hash is SplitMix64's, and is part of
 //! the promise that a seed gives the same bytes in every release.
 
+use std::sync::{Mutex, PoisonError};
+
 use bevy_ecs::prelude::*;
 
 use super::AgentId;
 use super::rule::abandon;
+use super::script::{Question, Script};
 use crate::input::Error;
-
-/// The most outcomes of one draw that exact mode will follow.
-const MOST_OUTCOMES: u64 = 1 << 24;
 
 const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -33,11 +33,13 @@ fn absorb(key: u64, word: u64) -> u64 {
 pub struct Chance {
     run: u64,
     pub(super) round: u64,
+    /// In exact mode, what answers in place of the hash.
+    pub(super) script: Option<Mutex<Script>>,
 }
 
 impl Chance {
     pub(super) fn new(seed: u64, replicate: u64) -> Self {
-        Self { run: absorb(absorb(0, seed), replicate), round: 0 }
+        Self { run: absorb(absorb(0, seed), replicate), round: 0, script: None }
     }
 
     /// This round's draws for one agent from the stream `name`.
@@ -58,7 +60,7 @@ impl Chance {
     fn draws(&self, name: &str, owner: u64) -> Draws<'_> {
         let stream = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
         let key = absorb(absorb(absorb(self.run, self.round), stream), owner);
-        Draws { key, index: 0, _chance: self }
+        Draws { key, index: 0, script: self.script.as_ref() }
     }
 }
 
@@ -68,7 +70,7 @@ impl Chance {
 pub struct Draws<'a> {
     key: u64,
     index: u64,
-    _chance: &'a Chance,
+    script: Option<&'a Mutex<Script>>,
 }
 
 impl Draws<'_> {
@@ -76,6 +78,17 @@ impl Draws<'_> {
     fn bits(&mut self) -> u64 {
         self.index += 1;
         absorb(self.key, self.index)
+    }
+
+    /// Whether exact mode is trying every outcome, so that a draw which is retried costs dearly.
+    pub(crate) fn is_scripted(&self) -> bool {
+        self.script.is_some()
+    }
+
+    #[inline]
+    fn scripted(&mut self, question: Question) -> Option<u64> {
+        let script = self.script?;
+        Some(script.lock().unwrap_or_else(PoisonError::into_inner).answer(self.bits(), question))
     }
 
     #[inline]
@@ -89,6 +102,9 @@ impl Draws<'_> {
         let count = count as u64;
         if count == 0 {
             abandon(Error::run("it drew from no choices at all"));
+        }
+        if let Some(answer) = self.scripted(Question::Below(count)) {
+            return answer as usize;
         }
         // Lemire's method: redraw the few products that would favour some results.
         loop {
@@ -105,13 +121,16 @@ impl Draws<'_> {
         if !(0.0..=1.0).contains(&probability) {
             abandon(Error::run(format!("it flipped with probability {probability}")));
         }
-        self.fraction() < probability
+        self.scripted(Question::Flip(probability))
+            .map_or_else(|| self.fraction() < probability, |side| side == 1)
     }
 
     /// The sum of `count` dice, each with faces from 1 to `sides`.
     #[inline]
     pub fn dice(&mut self, count: u32, sides: u32) -> u64 {
-        (0..count).map(|_| self.below(sides as usize) as u64 + 1).sum()
+        let scripted =
+            (sides > 0).then(|| self.scripted(Question::Dice { count, sides })).flatten();
+        scripted.unwrap_or_else(|| (0..count).map(|_| self.below(sides as usize) as u64 + 1).sum())
     }
 
     /// One of `items`, each as likely, or `None` if there are none.
@@ -126,6 +145,9 @@ impl Draws<'_> {
         if !(total > 0.0 && total.is_finite()) || weights.iter().any(|&weight| weight < 0.0) {
             let error = Error::run(format!("it drew with the weights {weights:?}"));
             abandon(error.help("weights must be finite, none negative and not all zero"));
+        }
+        if let Some(answer) = self.scripted(Question::Weighted(weights)) {
+            return answer as usize;
         }
         let mut rest = self.fraction() * total;
         let mut chosen = 0;
@@ -146,33 +168,15 @@ impl Draws<'_> {
         }
     }
 
-    /// A number in `[0, 1)`.
+    /// A number in `[0, 1)`. Exact mode refuses it.
     #[inline]
     pub fn uniform(&mut self) -> f64 {
+        if self.is_scripted() {
+            abandon(
+                Error::run("it made a continuous draw, which exact mode cannot follow")
+                    .help("draw with `flip`, `below` or `weighted`, or use `mode = \"sample\"`"),
+            );
+        }
         self.fraction()
     }
-}
-
-/// In how many ways `count` dice make each sum, from the lowest.
-pub(crate) fn dice_ways(count: u32, sides: u32) -> Result<Vec<u64>, Error> {
-    if u64::from(sides).checked_pow(count).is_none_or(|all| all > 1 << 53)
-        || u64::from(count) * u64::from(sides) > MOST_OUTCOMES
-    {
-        return Err(Error::run(format!(
-            "{count} dice of {sides} sides fall in too many ways for exact mode"
-        ))
-        .help("use fewer dice or sides, or `mode = \"sample\"`"));
-    }
-    let mut ways = vec![1];
-    for _ in 0..count {
-        // Each new count is the sum of a sliding window over the old ones.
-        let at =
-            |index: Option<usize>| index.and_then(|index| ways.get(index)).copied().unwrap_or(0);
-        let slide = |window: &mut u64, index: usize| {
-            *window = *window + at(Some(index)) - at(index.checked_sub(sides as usize));
-            Some(*window)
-        };
-        ways = (0..ways.len() + sides as usize - 1).scan(0, slide).collect();
-    }
-    Ok(ways)
 }

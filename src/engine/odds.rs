@@ -68,15 +68,17 @@ impl Limits<'_> {
     }
 }
 
-/// A model's own way to its odds, which must equal the general explorer's.
-pub(crate) type Solver = Box<dyn Fn(Limits) -> Result<Odds, Error> + Send + Sync>;
+/// A model's own way to its odds, which must equal the general explorer's. `None` declines.
+pub(crate) type Solver = Box<dyn Fn(Limits) -> Result<Option<Odds>, Error> + Send + Sync>;
 
 /// What a model says about its results besides their fields.
 #[derive(Default)]
 pub(crate) struct Contest {
     /// How many seats can win, if the model has a winner.
     pub seats: Option<usize>,
-    /// Whether exact mode also counts universes.
-    pub counts_universes: bool,
+    /// Whether a round is one player's turn.
+    pub takes_turns: bool,
+    /// If exact mode is to count universes too: the most rounds that a game with no loop can take.
+    pub longest_game: Option<u64>,
     pub solver: Option<Solver>,
 }

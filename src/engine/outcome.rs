@@ -16,6 +16,8 @@ pub enum Mode {
     /// One run.
     #[default]
     Run,
+    /// Many replicates, summed up.
+    Sample,
     /// The exact odds of every outcome.
     Exact,
 }
@@ -41,6 +43,9 @@ pub struct Outcome {
     pub result: Fields,
     /// The result after each round in `report_at`.
     pub reports: Vec<Report>,
+    /// How many states exact mode found, unless a shortcut did the work. It is not in the JSON.
+    #[serde(skip)]
+    pub states: Option<u64>,
     /// What the model has to show a reader, if that was asked for.
     #[serde(skip)]
     pub(crate) views: Vec<View>,

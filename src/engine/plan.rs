@@ -239,7 +239,7 @@ impl Plan {
     /// Offers a faster way to the exact odds. Any extension sets it aside.
     pub(crate) fn solver(
         &mut self,
-        solver: impl Fn(Limits) -> Result<Odds, Error> + Send + Sync + 'static,
+        solver: impl Fn(Limits) -> Result<Option<Odds>, Error> + Send + Sync + 'static,
     ) -> &mut Self {
         if self.fastest_tier > Tier::Entities {
             self.contest.solver = Some(Box::new(solver));
@@ -247,9 +247,15 @@ impl Plan {
         self
     }
 
-    /// Has exact mode count the universes that each seat wins, as well as their probability.
-    pub(crate) fn count_universes(&mut self) -> &mut Self {
-        self.contest.counts_universes = true;
+    /// Has exact mode count the universes that each seat wins, if no game outlasts `longest_game`.
+    pub(crate) fn count_universes(&mut self, longest_game: u64) -> &mut Self {
+        self.contest.longest_game = Some(longest_game);
+        self
+    }
+
+    /// Says that a round is one player's turn, so that the text can give turns per player.
+    pub(crate) fn takes_turns(&mut self) -> &mut Self {
+        self.contest.takes_turns = true;
         self
     }
 }

@@ -47,7 +47,7 @@ pub struct Simulation {
     pub(super) other_footprints: Vec<Footprint>,
     /// Whether a round can spawn, despawn or insert.
     structural: bool,
-    uses_round: bool,
+    pub(super) uses_round: bool,
     uses_chance: bool,
     /// The state before set-up and the count of entities then, if the world can be reused.
     pub(super) blank: Option<(Vec<u8>, u32)>,

@@ -1,9 +1,11 @@
 //! Saves a simulation and puts it back: for digests, checkpoints, exact mode and reused worlds.
 
+use std::sync::{Mutex, PoisonError};
+
 use bevy_ecs::resource::IS_RESOURCE;
 use serde::{Deserialize, Serialize};
 
-use super::{AgentId, Chance, Simulation};
+use super::{AgentId, Chance, Likelihood, Round, Simulation};
 use crate::input::Error;
 
 /// A simulation between two rounds.
@@ -64,6 +66,39 @@ impl Simulation {
             }
         }
         Ok(())
+    }
+
+    /// Whether the same state may go differently in different rounds.
+    pub(crate) fn rules_read_the_round(&self) -> bool {
+        self.uses_round
+    }
+
+    /// Whether the same state may have different results in different rounds.
+    pub(crate) fn results_read_the_round(&self) -> bool {
+        let round = self.world.component_id::<Round>();
+        self.other_footprints
+            .iter()
+            .any(|system| round.is_some_and(|id| system.reads(id)) && !system.access.is_exclusive())
+    }
+
+    /// Has chance follow scripts from the first on, or draw from the seed again.
+    pub(crate) fn follow_scripts(&mut self, follow: bool) {
+        let mut chance = self.world.resource_mut::<Chance>();
+        chance.script = follow.then(|| chance.script.take().unwrap_or_default());
+    }
+
+    /// Runs a round by the current script. Returns its likelihood, and whether another script follows.
+    #[inline]
+    pub(crate) fn step_by_script(&mut self) -> Result<(Likelihood, bool), Error> {
+        self.step()?;
+        let script = self
+            .world
+            .resource_mut::<Chance>()
+            .into_inner()
+            .script
+            .get_or_insert_with(Mutex::default);
+        let script = script.get_mut().unwrap_or_else(PoisonError::into_inner);
+        Ok((script.likelihood(), script.advance()))
     }
 
     /// Hands `visit` each count as its tally, bin and value, and sets them all to zero.

@@ -4,12 +4,12 @@
 //! digits would differ. With 106 bits both round to the same `f64`, so they print the same bytes.
 
 use std::iter::Sum;
-use std::ops::{Add, AddAssign, Div, Mul};
+use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
 use dashu_int::UBig;
 use dashu_int::ops::BitTest;
 
-/// A number that is not negative, as the unevaluated sum of two `f64`s (Dekker, 1971).
+/// A number as the unevaluated sum of two `f64`s (Dekker, 1971).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Weight {
     high: f64,
@@ -31,9 +31,8 @@ impl Weight {
         self.high == 0.0
     }
 
-    /// `1 - probability`, with no rounding.
-    pub fn complement(probability: f64) -> Self {
-        Self::normal(1.0, -probability)
+    pub fn to_bits(self) -> [u64; 2] {
+        [self.high.to_bits(), self.low.to_bits()]
     }
 
     /// The quotient of two integers of any size.
@@ -75,6 +74,15 @@ impl Add for Weight {
         let part = sum - self.high;
         let lost = (self.high - (sum - part)) + (other.high - part);
         Self::normal(sum, lost + (self.low + other.low))
+    }
+}
+
+impl Sub for Weight {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        self + Self { high: -other.high, low: -other.low }
     }
 }
 

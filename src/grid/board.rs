@@ -63,7 +63,7 @@ impl Board {
     /// One of the free cells, each as likely. `None` if the board is full, or has no edge.
     pub fn random_free_cell(&self, draws: &mut Draws) -> Option<IVec2> {
         let area = self.edges().area()?;
-        for _ in 0..BLIND_TRIES {
+        for _ in 0..if draws.is_scripted() { 0 } else { BLIND_TRIES } {
             let index = draws.below(area.count() as usize) as i32;
             let cell = IVec2::new(index % area.size.x, index / area.size.x);
             if self.is_free(cell) {

@@ -3,11 +3,16 @@
 pub mod dice;
 pub mod elves;
 pub mod hangman;
+pub mod ladders;
 mod turns;
 
 use crate::engine::Registry;
 
 /// A registry of the built-in models, ready to extend.
 pub fn builtin() -> Registry {
-    Registry::default().with::<elves::Elves>().with::<dice::Dice>().with::<hangman::Hangman>()
+    Registry::default()
+        .with::<elves::Elves>()
+        .with::<dice::Dice>()
+        .with::<hangman::Hangman>()
+        .with::<ladders::Ladders>()
 }

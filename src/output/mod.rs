@@ -6,4 +6,4 @@ mod text;
 
 pub(crate) use file::{OutputFile, refuse_overwrites};
 pub(crate) use rows::{RowFormat, Rows};
-pub(crate) use text::{describe_outcome, number, plain, table};
+pub(crate) use text::{describe_outcome, number, plain, shortened, table};

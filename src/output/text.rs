@@ -7,6 +7,7 @@ use crate::engine::{Fields, Mode, Outcome, View};
 
 const BAR_WIDTH: f64 = 40.0;
 const MOST_BARS: usize = 20;
+const MOST_DIGITS: usize = 80;
 const MOST_LIST_ITEMS: usize = 8;
 
 /// Users' text with nothing in it that a terminal would act on.
@@ -47,10 +48,19 @@ pub(crate) fn table(columns: &[impl AsRef<str>], rows: &[Vec<String>]) -> String
     table.trim_fmt()
 }
 
+/// Text as it is, or a very long integer by its first digits and its length.
+pub(crate) fn shortened(text: &str) -> String {
+    if text.len() > MOST_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit()) {
+        format!("{}… ({} digits, see --json)", &text[..12], text.len())
+    } else {
+        text.to_owned()
+    }
+}
+
 fn show_value(value: &Value) -> String {
     match value {
         Value::Null => "-".to_owned(),
-        Value::String(text) => text.clone(),
+        Value::String(text) => shortened(text),
         Value::Number(value) if value.is_f64() => number(value.as_f64().unwrap_or_default(), 12),
         Value::Array(items) if items.len() > MOST_LIST_ITEMS => {
             format!("{} values (see --json)", items.len())
@@ -62,7 +72,10 @@ fn show_value(value: &Value) -> String {
 
 /// A row for each result field, and a column for each round that was reported.
 fn results_by_round(outcome: &Outcome) -> View {
-    let earlier = outcome.reports.iter().filter(|report| report.round != outcome.rounds);
+    let earlier = outcome
+        .reports
+        .iter()
+        .filter(|report| report.round != outcome.rounds && outcome.mode == Mode::Run);
     let mut results: Vec<(u64, &Fields)> =
         earlier.map(|report| (report.round, &report.result)).collect();
     results.push((outcome.rounds, &outcome.result));
@@ -73,7 +86,7 @@ fn results_by_round(outcome: &Outcome) -> View {
     // The drivers that sum up many runs give these in views of their own.
     let has_view = |name: &str| {
         outcome.mode != Mode::Run
-            && ["win_probability", "universes", "distribution", "stats"].contains(&name)
+            && ["win_probability", "win_ci95", "universes", "distribution", "stats"].contains(&name)
     };
     let rows = outcome.result.keys().filter(|name| !has_view(name)).map(|name| {
         let values =
@@ -93,12 +106,19 @@ fn headline(outcome: &Outcome) -> String {
         (Mode::Run, true, _) => format!("finished in round {rounds}"),
         (Mode::Run, _, true) => format!("interrupted after round {rounds}; it did not finish"),
         (Mode::Run, ..) => format!("did not finish in {rounds} rounds (raise `rounds` to go on)"),
+        (Mode::Sample, true, _) => "sampled".to_owned(),
+        (Mode::Sample, _, true) => "sampling was interrupted; these are the runs so far".to_owned(),
+        (Mode::Sample, ..) => format!(
+            "sampled; some runs did not finish in {rounds} rounds, and `mean_rounds` leaves them out"
+        ),
         (Mode::Exact, true, _) => format!("exact odds over {rounds} rounds"),
         (Mode::Exact, _, true) => {
             format!("exact odds, interrupted after round {rounds}; see `unresolved`")
         }
         (Mode::Exact, ..) => {
-            format!("exact odds over {rounds} rounds; some games did not finish (see `unresolved`)")
+            format!(
+                "exact odds over {rounds} rounds; `mean_rounds` leaves out the `unresolved` games"
+            )
         }
     };
     format!("{model}: {ending}")
@@ -141,7 +161,7 @@ fn evenly_binned(bars: &[(f64, f64)]) -> Vec<(String, f64)> {
     let bin = |value: f64| ((value - low) / width).floor();
     let bins = bars.chunk_by(|one, other| bin(one.0) == bin(other.0)).map(|bars| {
         let from = low + bin(bars[0].0) * width;
-        let to = from + width - f64::from(u8::from(is_whole));
+        let to = (from + width - f64::from(u8::from(is_whole))).min(high);
         (format!("{}–{}", number(from, 6), number(to, 6)), bars.iter().map(|bar| bar.1).sum())
     });
     bins.collect()
@@ -154,6 +174,7 @@ fn show_view(view: &View) -> String {
         View::Table { title, columns, rows } => {
             format!("{}\n{}", plain(title), table(columns, rows))
         }
+        View::Histogram { bars, .. } if bars.is_empty() => String::new(),
         View::Histogram { values, amounts, bars } => {
             let bins = binned(bars);
             let most = bins.iter().map(|bin| bin.1).fold(0.0, f64::max);

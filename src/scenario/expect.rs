@@ -98,14 +98,20 @@ impl Expectation {
             }
         };
         let mut actual = &Value::Object(fields);
-        for name in &self.path {
+        let mut path = &self.path[..];
+        while let Some(name) = path.first() {
+            // A key of `stats` or `distribution`, such as `scores.1`, may have dots of its own.
+            let parts = (1..=path.len())
+                .rfind(|&parts| actual.get(path[..parts].join(".")).is_some())
+                .unwrap_or(1);
             let inner = match actual {
                 Value::Array(items) => {
                     name.parse::<usize>().ok().and_then(|place| items.get(place.checked_sub(1)?))
                 }
                 Value::Null => Some(actual),
-                table => table.get(name),
+                table => table.get(path[..parts].join(".")),
             };
+            path = &path[parts..];
             actual = inner.ok_or_else(|| {
                 let known = actual
                     .as_object()

@@ -11,7 +11,7 @@ use super::schema::{forms, property, property_names, top_level_schema};
 use super::source::Source;
 use super::validate::{unknown_key, validate};
 use super::{Scenario, Settings};
-use crate::engine::{Backend, Fields, ModelEntry, Recipe, Registry, Tier};
+use crate::engine::{Backend, Fields, Mode, ModelEntry, Recipe, Registry, Tier};
 use crate::input::{Error, Inputs, Text, did_you_mean, listed};
 
 /// The largest scenario file. TOML takes many times its size to parse.
@@ -100,7 +100,10 @@ fn read(
     if let Some(values) = document.get_mut("params") {
         resolve_paths(values, &params, folder);
     }
-    for typed in overrides {
+    if document.contains_key("samples") {
+        document.entry("mode").or_insert("sample".into());
+    }
+    for typed in implied_mode(overrides).iter().chain(overrides) {
         let change = Override::parse(typed, &top, &params)?;
         let is_neutral = Settings::NEUTRAL.contains(&change.key.as_str());
         source.overrides.push((change.key.clone(), (*typed).to_owned()));
@@ -112,6 +115,17 @@ fn read(
         }
     }
     assemble(model, document, source.clone(), inputs).map_err(|error| source.locate(error))
+}
+
+/// The mode that overriding `samples` or `replicate` asks for, unless `mode` is overridden too.
+fn implied_mode(overrides: &[&str]) -> Option<&'static str> {
+    let sets = |key| {
+        overrides.iter().any(|typed| overrides::split(typed).is_ok_and(|(name, _)| name == key))
+    };
+    let implied = [("replicate", "mode=run"), ("samples", "mode=sample")]
+        .into_iter()
+        .find(|&(key, _)| sets(key));
+    implied.filter(|_| !sets("mode")).map(|(_, mode)| mode)
 }
 
 fn find_model(
@@ -203,13 +217,18 @@ fn assemble(
     let expectations = Expectations::new(&document["expect"])?;
     let settings: Settings =
         serde_json::from_value(document).map_err(|error| Error::input(error.to_string()))?;
+    if settings.mode == Mode::Sample && settings.replicate > 0 {
+        return Err(Error::input("`replicate` picks one run, but a sample runs them all")
+            .about("replicate")
+            .help("set `mode = \"run\"`"));
+    }
     let recipe = Recipe {
         model,
         params,
         inputs,
         mode: settings.mode,
         seed: settings.seed,
-        replicate: 0,
+        replicate: settings.replicate,
         fastest_tier: Tier::Planes,
         backend: Backend::best(),
         stopwatch: None,

@@ -28,6 +28,13 @@ pub(crate) struct Settings {
     #[serde(default)]
     #[schemars(inner(range(max = LARGEST)))]
     pub report_at: Vec<u64>,
+    /// How many replicates to run. It implies sample mode, where the default is 1000.
+    #[schemars(range(min = 1, max = 1_000_000_000_000u64))]
+    pub samples: Option<u64>,
+    /// Which replicate of a sample to run alone, counted from 0.
+    #[serde(default)]
+    #[schemars(range(max = LARGEST))]
+    pub replicate: u64,
     /// Exact mode follows a game that can loop until the probability left is below this.
     #[serde(default = "a_trillionth")]
     #[schemars(range(min = 1e-30, max = 1))]
@@ -51,6 +58,10 @@ fn five_million() -> u64 {
 }
 
 impl Settings {
+    pub fn sample_count(&self) -> u64 {
+        self.samples.unwrap_or(if self.mode == Mode::Sample { 1000 } else { 1 })
+    }
+
     /// Keys that leave the result as it is, so that overriding them keeps `[expect]`.
     pub const NEUTRAL: &[&str] = &["report_at", "max_states"];
 }

@@ -16,6 +16,17 @@ fn cases(model: &str) -> &'static [&'static [&'static str]] {
             &["games=3", "length=5", "lives=6"],
             &["secrets=['jazz','jazz','qwxz','über']", "strategy=presence"],
         ],
+        "ladders" => &[
+            &[
+                "squares=12",
+                "jumps=[[2,7],[9,3]]",
+                "bump=true",
+                "skip=[5]",
+                "again=[4]",
+                "overshoot=bounce",
+            ],
+            &["players=3"],
+        ],
         other => panic!("the model `{other}` needs cases here, and a golden playthrough"),
     }
 }

@@ -7,4 +7,6 @@ mod elves;
 mod extending;
 mod grid;
 mod hangman;
+mod ladders;
+mod odds;
 mod support;

@@ -163,3 +163,7 @@ pub fn send_signal(child: &std::process::Child, signal: &str) {
     let sent = Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", child.id())).status();
     assert!(sent.unwrap().success());
 }
+
+pub fn close(value: &Value, expected: f64, within: f64) -> bool {
+    (value.as_f64().unwrap() - expected).abs() <= within
+}

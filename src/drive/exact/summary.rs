@@ -3,9 +3,10 @@
 use dashu_int::UBig;
 use serde_json::{Value, json};
 
+use crate::drive::fields::Shape;
 use crate::drive::{Outputs, blank_outcome};
-use crate::engine::{Fields, Odds, Outcome, Simulation, View, WINNER, Weight};
-use crate::output::number;
+use crate::engine::{Fields, Odds, Outcome, View, WINNER, Weight};
+use crate::output::{number, shortened};
 use crate::scenario::Scenario;
 
 /// Smaller probabilities are left out of distributions: near underflow their digits are not sure.
@@ -13,12 +14,11 @@ const SMALLEST: f64 = 1e-250;
 
 pub(super) fn outcome(
     scenario: &Scenario,
-    simulation: &Simulation,
+    shape: &Shape,
     odds: Odds,
     outputs: &Outputs,
     interrupted: bool,
 ) -> Outcome {
-    let contest = simulation.contest();
     let unresolved = (odds.running + odds.endless).get();
     let finishing: Weight = odds.by_round.iter().copied().sum();
     let rounds = (1u64..).map(Value::from).zip(odds.by_round.iter().copied());
@@ -27,10 +27,14 @@ pub(super) fn outcome(
         .map(|(round, &weight)| weight * Weight::from(round as f64))
         .sum();
     let distributions: Vec<(String, Vec<(Value, f64)>)> =
-        ([("rounds".to_owned(), rounds.collect())].into_iter().chain(odds.by_field))
-            .map(|(field, values)| (field, in_order(values)))
-            .collect();
-    let wins = contest.seats.map(|seats| {
+        ([("rounds".to_owned(), rounds.collect())].into_iter().chain(
+            odds.by_field
+                .into_iter()
+                .filter(|(field, values)| field != "rounds" && !values.is_empty()),
+        ))
+        .map(|(field, values)| (field, in_order(values)))
+        .collect();
+    let wins = shape.seats.map(|seats| {
         let winners = distributions
             .iter()
             .filter(|(field, _)| field == WINNER)
@@ -53,7 +57,7 @@ pub(super) fn outcome(
     result.extend(wins.iter().map(|wins| ("win_probability".into(), json!(wins))));
     result.insert("unresolved".into(), json!(unresolved));
     result.insert("never_finishes".into(), json!(odds.endless.get()));
-    if contest.counts_universes {
+    if shape.counts_universes {
         let universes = odds.universes.as_ref();
         result.insert(
             "universes".into(),
@@ -64,7 +68,7 @@ pub(super) fn outcome(
             json!(universes.and_then(|counts| counts.iter().max()).map(UBig::to_string)),
         );
     }
-    for (name, bins) in simulation.tally_names().zip(&odds.tallies) {
+    for (name, bins) in shape.tallies.iter().zip(&odds.tallies) {
         result.insert(name.to_owned(), bins.iter().map(|weight| weight.get()).collect());
     }
     result.insert(
@@ -74,6 +78,7 @@ pub(super) fn outcome(
 
     let mut outcome = blank_outcome(scenario);
     if outputs.views {
+        outcome.views = shape.views(result["mean_rounds"].as_f64(), &result);
         outcome.views.extend(wins.iter().flat_map(|wins| winners(wins, odds.universes.as_deref())));
         outcome.views.extend(
             distributions
@@ -111,7 +116,7 @@ fn winners(wins: &[f64], universes: Option<&[UBig]>) -> Vec<View> {
     };
     let all = universes.iter().sum::<UBig>().max(UBig::ONE);
     let rows = rows.zip(universes).map(|(mut row, count)| {
-        row.extend([number(Weight::ratio(count, &all).get(), 6), count.to_string()]);
+        row.extend([number(Weight::ratio(count, &all).get(), 6), shortened(&count.to_string())]);
         row
     });
     let caution = "A share of the universes is not a probability: a long game splits into many more\n\

@@ -12,16 +12,15 @@
 use dashu_int::UBig;
 
 use super::Settings;
-use crate::engine::{Limits, Odds, Weight, dice_ways};
+use crate::engine::{Limits, Odds, Weight, dice_odds};
 use crate::input::Error;
 
 pub(super) fn solve(settings: Settings, starts: &[u32], limits: Limits) -> Result<Odds, Error> {
-    let ways = dice_ways(settings.rolls_per_turn, settings.sides)?;
-    let splits: u64 = ways.iter().sum();
     let mut moves = vec![0; settings.track as usize];
-    for (sum, &ways) in (settings.rolls_per_turn..).zip(&ways) {
-        moves[(sum % settings.track) as usize] += ways;
+    for (sum, likelihood) in dice_odds(settings.rolls_per_turn, settings.sides)? {
+        moves[(sum % u64::from(settings.track)) as usize] += likelihood.ways;
     }
+    let splits: u64 = moves.iter().sum();
     let moves: Vec<(usize, u64)> =
         moves.into_iter().enumerate().filter(|&(_, ways)| ways > 0).collect();
     limits.admit(u64::from(settings.track) * u64::from(settings.target), 0)?;

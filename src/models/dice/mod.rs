@@ -128,7 +128,9 @@ impl Model for Dice {
             .finish_when(rules::target_reached);
 
         report::add(plan, settings);
-        plan.count_universes().solver(move |limits| counting::solve(settings, &starts, limits));
+        // Every turn scores, which bounds the length of a game.
+        plan.takes_turns().count_universes(u64::from(target) * u64::from(settings.players));
+        plan.solver(move |limits| counting::solve(settings, &starts, limits).map(Some));
         Ok(())
     }
 }

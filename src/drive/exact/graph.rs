@@ -1,0 +1,168 @@
+//! The states found so far, and where each leads.
+
+use std::ops::Range;
+
+use dashu_int::UBig;
+use foldhash::HashMap;
+use hashbrown::HashTable;
+
+use super::expand::{Expansion, Keying, Reward};
+use crate::engine::Likelihood;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Unexpanded,
+    Expanded,
+    Finished,
+    /// Expanded, and no finished state can be reached from it.
+    Endless,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Edge {
+    pub to: u32,
+    /// Its place among the graph's likelihoods, of which most games have only a few.
+    pub likelihood: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Graph {
+    keys: Vec<u8>,
+    key_ends: Vec<usize>,
+    /// Each state, beside enough of its hash to grow the table without reading keys.
+    table: HashTable<(u32, u32)>,
+    pub kinds: Vec<Kind>,
+    spans: Vec<Range<usize>>,
+    edges: Vec<Edge>,
+    pub likelihoods: Vec<Likelihood>,
+    likelihood_places: HashMap<([u64; 2], u64), u32>,
+    pub rewards: Vec<(u32, Reward)>,
+}
+
+impl Graph {
+    #[inline]
+    pub fn hash(key: &[u8]) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(key)
+    }
+
+    pub fn len(&self) -> usize {
+        self.kinds.len()
+    }
+
+    /// About how much memory it takes, with what the flow keeps for each state.
+    pub fn bytes(&self) -> u64 {
+        let labels = self.likelihoods.len() * 64 + self.rewards.len() * size_of::<(u32, Reward)>();
+        (self.keys.len() + self.len() * 100 + self.edges.len() * 12 + labels) as u64
+    }
+
+    #[inline]
+    pub fn key(&self, state: u32) -> &[u8] {
+        let start = state.checked_sub(1).map_or(0, |before| self.key_ends[before as usize]);
+        &self.keys[start..self.key_ends[state as usize]]
+    }
+
+    #[inline]
+    pub fn edges(&self, state: u32) -> &[Edge] {
+        &self.edges[self.spans[state as usize].clone()]
+    }
+
+    /// The state with this key, which is added if it is new.
+    #[inline]
+    pub fn intern(&mut self, key: &[u8], hash: u64) -> u32 {
+        let (short, widen) = (hash as u32, |short: u32| u64::from(short) * 0x1_0000_0001);
+        if let Some(&(state, _)) = self
+            .table
+            .find(widen(short), |&(state, other)| other == short && self.key(state) == key)
+        {
+            return state;
+        }
+        let state = self.len() as u32;
+        self.table.insert_unique(widen(short), (state, short), |&(_, short)| widen(short));
+        self.keys.extend_from_slice(key);
+        self.key_ends.push(self.keys.len());
+        self.kinds.push(if Keying::is_finished(key) { Kind::Finished } else { Kind::Unexpanded });
+        self.spans.push(0..0);
+        state
+    }
+
+    /// Records where `states` lead.
+    pub fn absorb(&mut self, states: &[u32], found: &Expansion) {
+        let mut starts = (0, 0);
+        for (&state, &ends) in states.iter().zip(&found.ends) {
+            let first = self.edges.len();
+            for step in &found.steps[starts.0..ends.0] {
+                let label = (step.likelihood.probability.to_bits(), step.likelihood.ways);
+                let likelihood = *self.likelihood_places.entry(label).or_insert_with(|| {
+                    self.likelihoods.push(step.likelihood);
+                    self.likelihoods.len() as u32 - 1
+                });
+                let to = self.intern(&found.keys[step.key.clone()], step.hash);
+                self.edges.push(Edge { to, likelihood });
+            }
+            self.rewards
+                .extend(found.rewards[starts.1..ends.1].iter().map(|&reward| (state, reward)));
+            (self.spans[state as usize], self.kinds[state as usize]) =
+                (first..self.edges.len(), Kind::Expanded);
+            starts = ends;
+        }
+    }
+
+    fn edges_into_each(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.len()];
+        self.edges.iter().for_each(|edge| counts[edge.to as usize] += 1);
+        counts
+    }
+
+    /// Marks the states that lead to none that is finished or unexpanded. Says if any is new.
+    pub fn mark_endless(&mut self) -> bool {
+        // The edges backwards: `ends[state]` runs down to where that state's sources start.
+        let mut ends = self.edges_into_each();
+        (1..ends.len()).for_each(|state| ends[state] += ends[state - 1]);
+        ends.push(self.edges.len());
+        let mut sources = vec![0; self.edges.len()];
+        for state in 0..self.len() as u32 {
+            for edge in self.edges(state) {
+                ends[edge.to as usize] -= 1;
+                sources[ends[edge.to as usize]] = state;
+            }
+        }
+        let mut may_end: Vec<bool> = self
+            .kinds
+            .iter()
+            .map(|kind| matches!(kind, Kind::Finished | Kind::Unexpanded))
+            .collect();
+        let mut pending: Vec<usize> = (0..self.len()).filter(|&state| may_end[state]).collect();
+        while let Some(state) = pending.pop() {
+            let sources =
+                sources[ends[state]..ends[state + 1]].iter().map(|&source| source as usize);
+            pending
+                .extend(sources.filter(|&source| !std::mem::replace(&mut may_end[source], true)));
+        }
+        let doomed = self
+            .kinds
+            .iter_mut()
+            .zip(may_end)
+            .filter(|(kind, may_end)| **kind == Kind::Expanded && !may_end);
+        doomed.map(|(kind, _)| *kind = Kind::Endless).count() > 0
+    }
+
+    /// How many universes end in each finished state, in a graph with no loop.
+    pub fn universes(&self) -> Option<Vec<UBig>> {
+        self.likelihoods.iter().all(|likelihood| likelihood.ways > 0).then(|| {
+            let (mut waiting, mut counts, mut ready) =
+                (self.edges_into_each(), vec![UBig::ZERO; self.len()], vec![0]);
+            counts[0] = UBig::ONE;
+            while let Some(state) = ready.pop() {
+                let count = std::mem::take(&mut counts[state as usize]);
+                for &Edge { to, likelihood } in self.edges(state) {
+                    counts[to as usize] += &count * self.likelihoods[likelihood as usize].ways;
+                    waiting[to as usize] -= 1;
+                    if waiting[to as usize] == 0 && self.kinds[to as usize] != Kind::Finished {
+                        ready.push(to);
+                    }
+                }
+            }
+            counts
+        })
+    }
+}

@@ -1,0 +1,210 @@
+//! What is kept of many replicates, and the outcome that it makes.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::statistics::{Statistics, wilson_interval};
+use crate::drive::fields::Shape;
+use crate::drive::{Outputs, blank_outcome, flatten};
+use crate::engine::{Fields, Outcome, Report, Simulation, View, WINNER};
+use crate::input::Error;
+use crate::output::number;
+use crate::scenario::Scenario;
+
+/// The statistics of each numeric field, in the order first seen. True counts as 1, false as 0.
+#[derive(Clone, Default)]
+struct FieldStatistics(Vec<(String, Statistics)>);
+
+impl FieldStatistics {
+    /// Fields nearly always come in the same order, so the search starts at `guess`.
+    fn entry(&mut self, name: &str, guess: usize) -> &mut Statistics {
+        let mut places = (guess..self.0.len()).chain(0..guess.min(self.0.len()));
+        let place = places.find(|&place| self.0[place].0 == name).unwrap_or_else(|| {
+            self.0.push((name.to_owned(), Statistics::default()));
+            self.0.len() - 1
+        });
+        &mut self.0[place].1
+    }
+
+    fn add(&mut self, result: Fields) {
+        let mut place = 0;
+        flatten(result, &mut |name, value| {
+            if !value.is_string() {
+                let statistics = self.entry(name, place);
+                value
+                    .as_f64()
+                    .or(value.as_bool().map(f64::from))
+                    .into_iter()
+                    .for_each(|value| statistics.add(value));
+                place += 1;
+            }
+        });
+    }
+
+    fn merge(&mut self, other: &Self) {
+        other
+            .0
+            .iter()
+            .enumerate()
+            .for_each(|(place, (name, statistics))| self.entry(name, place).merge(statistics));
+    }
+
+    fn describe(&self) -> Fields {
+        self.0
+            .iter()
+            .map(|(name, statistics)| (name.clone(), json!(statistics.describe())))
+            .collect()
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Summary {
+    pub runs: u64,
+    longest: u64,
+    /// The lengths of the runs that finished.
+    rounds: Statistics,
+    wins: Vec<u64>,
+    fields: FieldStatistics,
+    reports: BTreeMap<u64, FieldStatistics>,
+    tallies: Vec<Vec<u64>>,
+}
+
+impl Summary {
+    pub fn new(simulation: &mut Simulation) -> Self {
+        Self {
+            wins: vec![0; simulation.contest().seats.unwrap_or(0)],
+            tallies: simulation.blank_tallies(),
+            ..Self::default()
+        }
+    }
+
+    /// Adds a replicate that has come to its end.
+    pub fn add(&mut self, simulation: &mut Simulation, reports: Vec<Report>) -> Result<(), Error> {
+        let result = simulation.result()?;
+        (self.runs, self.longest) = (self.runs + 1, self.longest.max(simulation.round()));
+        if simulation.is_finished() {
+            self.rounds.add(simulation.round() as f64);
+            let seat =
+                result.get(WINNER).and_then(Value::as_u64).and_then(|seat| seat.checked_sub(1));
+            seat.and_then(|seat| self.wins.get_mut(seat as usize))
+                .into_iter()
+                .for_each(|wins| *wins += 1);
+        }
+        self.fields.add(result);
+        reports
+            .into_iter()
+            .for_each(|report| self.reports.entry(report.round).or_default().add(report.result));
+        simulation.drain_tallies(|tally, bin, count| self.tallies[tally][bin] += count);
+        Ok(())
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        (self.runs, self.longest) = (self.runs + other.runs, self.longest.max(other.longest));
+        self.rounds.merge(&other.rounds);
+        self.fields.merge(&other.fields);
+        other
+            .reports
+            .iter()
+            .for_each(|(&round, fields)| self.reports.entry(round).or_default().merge(fields));
+        let counts = self.wins.iter_mut().chain(self.tallies.iter_mut().flatten());
+        counts
+            .zip(other.wins.iter().chain(other.tallies.iter().flatten()))
+            .for_each(|(sum, count)| *sum += count);
+    }
+
+    fn share(&self, count: u64) -> f64 {
+        count as f64 / self.runs.max(1) as f64
+    }
+
+    pub fn outcome(mut self, scenario: &Scenario, shape: &Shape, outputs: &Outputs) -> Outcome {
+        if self.fields.0.iter().all(|(name, _)| name != "rounds") {
+            self.fields.0.insert(0, ("rounds".to_owned(), self.rounds.clone()));
+        }
+        let (mean_rounds, unfinished) =
+            (self.rounds.describe().mean, self.runs - self.rounds.count());
+        let mut result = Fields::new();
+        result.insert("samples".into(), self.runs.into());
+        result.insert("mean_rounds".into(), json!(mean_rounds));
+        if shape.seats.is_some() {
+            result.insert(
+                "win_probability".into(),
+                self.wins.iter().map(|&wins| self.share(wins)).collect(),
+            );
+            result.insert(
+                "win_ci95".into(),
+                self.wins.iter().map(|&wins| json!(wilson_interval(wins, self.runs))).collect(),
+            );
+        }
+        result.insert("unfinished".into(), unfinished.into());
+        for (name, bins) in shape.tallies.iter().zip(&self.tallies) {
+            result.insert(name.clone(), bins.iter().map(|&count| self.share(count)).collect());
+        }
+        result.insert("stats".into(), self.fields.describe().into());
+        let lengths: Vec<_> = self
+            .rounds
+            .histogram()
+            .map(|(rounds, count)| (rounds as u64, self.share(count)))
+            .collect();
+        result.insert("distribution".into(), json!({ "rounds": lengths }));
+
+        let mut outcome = blank_outcome(scenario);
+        if outputs.views {
+            outcome.views = [shape.views(mean_rounds, &result), self.views(shape)].concat();
+        }
+        let report = |(&round, fields): (&u64, &FieldStatistics)| Report {
+            round,
+            result: Fields::from_iter([("stats".into(), fields.describe().into())]),
+        };
+        outcome.reports = self.reports.iter().map(report).collect();
+        outcome.interrupted = self.runs < scenario.settings.sample_count();
+        outcome.finished = unfinished == 0 && !outcome.interrupted;
+        Outcome { rounds: self.longest, result, ..outcome }
+    }
+
+    fn views(&self, shape: &Shape) -> Vec<View> {
+        let show = |value: Option<f64>| value.map_or("-".to_owned(), |value| number(value, 5));
+        let interval = |ends: Option<[f64; 2]>| {
+            ends.map_or("-".to_owned(), |[low, high]| {
+                format!("{} to {}", number(low, 5), number(high, 5))
+            })
+        };
+        let wins = (1..).zip(&self.wins).map(|(seat, &wins): (u32, _)| {
+            vec![
+                seat.to_string(),
+                number(self.share(wins), 5),
+                interval(Some(wilson_interval(wins, self.runs))),
+            ]
+        });
+        let wins =
+            shape.seats.map(|_| View::table("", &["player", "win rate", "95% interval"], wins));
+        let is_shown = |(name, _): &&(String, Statistics)| shape.seats.is_none() || name != WINNER;
+        let table = |title: &str, fields: &FieldStatistics| {
+            let rows = fields.0.iter().filter(is_shown).map(|(name, statistics)| {
+                let all = statistics.describe();
+                let first = [name.clone(), all.n.to_string(), show(all.mean), interval(all.ci95)];
+                first
+                    .into_iter()
+                    .chain([all.sd, all.min, all.median, all.p95, all.max].map(show))
+                    .collect()
+            });
+            View::table(
+                title,
+                &["", "n", "mean", "95% interval", "sd", "min", "median", "p95", "max"],
+                rows,
+            )
+        };
+        let earlier = self
+            .reports
+            .iter()
+            .map(|(round, fields)| table(&format!("After round {round}"), fields));
+        let lengths =
+            self.rounds.histogram().map(|(rounds, count)| (rounds, self.share(count))).collect();
+        let lengths = View::Histogram {
+            values: "rounds".to_owned(),
+            amounts: "share of runs".to_owned(),
+            bars: lengths,
+        };
+        wins.into_iter().chain([table("", &self.fields)]).chain(earlier).chain([lengths]).collect()
+    }
+}
