@@ -1,5 +1,6 @@
 //! The commands and their flags.
 
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
@@ -23,6 +24,16 @@ pub(super) struct Arguments {
 pub(super) enum Command {
     /// Run a scenario and print its result
     Run(Run),
+    /// Go on from a checkpoint
+    Resume(Resume),
+    /// Run a scenario over many values of its parameters
+    Sweep(Sweep),
+    /// Write a sweep's tables and report once all its shards are done
+    Collect {
+        /// The sweep's folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
     /// Show what each stage and system of a scenario costs
     Profile(Profile),
     /// Check scenarios and their inputs, and run those that have an [expect]
@@ -78,12 +89,78 @@ pub(super) struct Run {
     pub selection: Selection,
     #[command(flatten)]
     pub effort: Effort,
+    #[command(flatten)]
+    pub wanted: Wanted,
+}
+
+#[derive(Args)]
+pub(super) struct Resume {
+    /// A file that --checkpoint wrote. The run goes on writing it, and its other outputs
+    #[arg(value_name = "CHECKPOINT")]
+    pub from: PathBuf,
+    /// Stop at another round
+    #[arg(long, value_name = "rounds=N")]
+    pub set: Vec<String>,
+    #[command(flatten)]
+    pub effort: Effort,
+    #[command(flatten)]
+    pub wanted: Wanted,
+}
+
+/// What to write of a run.
+#[derive(Args)]
+#[command(next_help_heading = "Outputs")]
+pub(super) struct Wanted {
     /// Print the outcome as one JSON object
     #[arg(long)]
     pub json: bool,
+    /// Write a row a round, as .csv or .jsonl
+    #[arg(long, value_name = "FILE")]
+    pub metrics: Option<PathBuf>,
+    /// Keep only every Nth round's metrics
+    #[arg(long, value_name = "N")]
+    pub metrics_every: Option<NonZeroU64>,
     /// Write the final state, a row an agent, as .csv or .jsonl
     #[arg(long, value_name = "FILE")]
     pub agents: Option<PathBuf>,
+    /// Write the agents at the start and every N rounds too
+    #[arg(long, value_name = "N")]
+    pub agents_every: Option<NonZeroU64>,
+    /// Draw the final grid as a .png
+    #[arg(long, value_name = "FILE")]
+    pub image: Option<PathBuf>,
+    /// Draw the whole run as a .gif
+    #[arg(long, value_name = "FILE")]
+    pub animation: Option<PathBuf>,
+    /// Write a page of results, charts and a replay, as .html
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Save the run when it ends or is interrupted, for `resume`
+    #[arg(long, value_name = "FILE")]
+    pub checkpoint: Option<PathBuf>,
+    /// Save it this often too
+    #[arg(long, value_name = "ROUNDS")]
+    pub checkpoint_every: Option<NonZeroU64>,
+}
+
+#[derive(Args)]
+pub(super) struct Sweep {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// The folder for the results. Give it again to go on
+    #[arg(long, value_name = "DIR")]
+    pub out: PathBuf,
+    #[command(flatten)]
+    pub effort: Effort,
+    /// Do only the Kth of N shares, or `auto` for the one that Slurm or MPI gives this process
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<String>,
+    /// Also keep each run's metrics, as DIR/metrics/POINT/REPLICATE.csv
+    #[arg(long)]
+    pub metrics: bool,
+    /// Keep only every Nth round's metrics
+    #[arg(long, value_name = "N", requires = "metrics")]
+    pub metrics_every: Option<NonZeroU64>,
 }
 
 #[derive(Args)]

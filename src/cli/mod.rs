@@ -5,6 +5,8 @@ mod catalogue;
 mod profile;
 mod progress;
 mod run;
+mod scheduler;
+mod sweep;
 mod terminal;
 
 use std::process::ExitCode;
@@ -32,6 +34,9 @@ pub fn main(registry: Registry) -> ExitCode {
 fn dispatch(registry: &Registry, command: Command) -> Result<Exit, Error> {
     match command {
         Command::Run(arguments) => run::run(registry, &arguments),
+        Command::Resume(arguments) => run::resume(registry, &arguments),
+        Command::Sweep(arguments) => sweep::sweep(registry, &arguments),
+        Command::Collect { folder } => sweep::collect(&folder, &terminal::interruptible()),
         Command::Check(arguments) => run::check(registry, &arguments),
         Command::Profile(arguments) => profile::profile(registry, &arguments),
         Command::Models { name: None } => print(&catalogue::list(registry)?),

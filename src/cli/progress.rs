@@ -22,6 +22,10 @@ pub(super) struct Gauge {
 }
 
 impl Gauge {
+    /// For runs whose number the driver will tell.
+    pub const RUNS: Self =
+        Self { template: "{wide_bar} {human_pos}/{human_len} runs, {eta} left", total: 0 };
+
     pub fn of(scenario: &Scenario) -> Self {
         match scenario.recipe.mode {
             // A model that has been left to finish by itself gives no hint of how far it has to go.
@@ -32,10 +36,7 @@ impl Gauge {
                 template: "{wide_bar} round {human_pos} of at most {human_len}, {elapsed}",
                 total: scenario.settings.rounds,
             },
-            Mode::Sample => Self {
-                template: "{wide_bar} {human_pos}/{human_len} runs, {eta} left",
-                total: scenario.settings.sample_count(),
-            },
+            Mode::Sample => Self { total: scenario.settings.sample_count(), ..Self::RUNS },
             Mode::Exact => Self {
                 template: "{spinner} {human_pos} states, {elapsed} so far",
                 total: scenario.settings.max_states,
@@ -56,6 +57,7 @@ impl Gauge {
                 let bar = ProgressBar::new(self.total).with_style(style);
                 let mut wait = FIRST_SHOWN;
                 while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                    bar.set_length(self.total.max(control.total()));
                     bar.set_position(control.done());
                     wait = REDRAWN;
                 }

@@ -1,9 +1,11 @@
-//! `run` and `check`.
+//! `run`, `resume` and `check`.
 
-use super::args::{Check, Effort, Run, Selection};
+use super::args::{Check, Effort, Resume, Run, Selection, Wanted};
 use super::progress::Gauge;
-use super::terminal::{Exit, interruptible, print, print_error, print_json, print_note};
-use crate::drive::{Control, Outputs, run_with};
+use super::terminal::{
+    Exit, interruptible, print, print_ending, print_error, print_json, print_note, program_name,
+};
+use crate::drive::{Checkpoint, Control, Outputs, run_from, run_with};
 use crate::engine::{Backend, Needs, Outcome, Registry, Tier};
 use crate::input::{Error, Inputs, Notes};
 use crate::output::{describe_outcome, plain};
@@ -52,17 +54,62 @@ impl Effort {
     }
 }
 
+impl Wanted {
+    fn outputs(&self) -> Outputs {
+        let Self { json, metrics_every, agents_every, checkpoint_every, .. } = *self;
+        Outputs {
+            views: !json,
+            metrics: self.metrics.clone(),
+            metrics_every,
+            agents: self.agents.clone(),
+            agents_every,
+            image: self.image.clone(),
+            animation: self.animation.clone(),
+            report: self.report.clone(),
+            checkpoint: self.checkpoint.clone(),
+            checkpoint_every,
+        }
+    }
+}
+
 pub(super) fn run(registry: &Registry, arguments: &Run) -> Result<Exit, Error> {
-    let scenario = arguments.effort.limit(arguments.selection.open(registry)?);
-    arguments.effort.start_threads()?;
-    let outputs = Outputs { views: !arguments.json, agents: arguments.agents.clone() };
-    let control = interruptible();
-    let outcome =
-        Gauge::of(&scenario).during(&control, || run_with(&scenario, &outputs, &control))?;
+    let scenario = arguments.selection.open(registry)?;
+    if !scenario.design.is_empty() {
+        print_note("`run` passes over `[sweep]` and `[[case]]`; `spinney sweep` runs them");
+    }
+    drive(scenario, &arguments.effort, &arguments.wanted.outputs(), None)
+}
+
+pub(super) fn resume(registry: &Registry, arguments: &Resume) -> Result<Exit, Error> {
+    let mut checkpoint = Checkpoint::read(&arguments.from)?;
+    let overrides: Vec<&str> = arguments.set.iter().map(String::as_str).collect();
+    let (given, notes) = (arguments.wanted.outputs(), Notes::heard_by(print_note));
+    let (scenario, outputs) =
+        checkpoint.open((registry, &arguments.from), &overrides, given, notes)?;
+    drive(scenario.with_backend(backend()?), &arguments.effort, &outputs, Some(checkpoint))
+}
+
+fn drive(
+    scenario: Scenario,
+    effort: &Effort,
+    outputs: &Outputs,
+    from: Option<Checkpoint>,
+) -> Result<Exit, Error> {
+    effort.start_threads()?;
+    let (scenario, control) = (effort.limit(scenario), interruptible());
+    let outcome = match Gauge::of(&scenario)
+        .during(&control, || run_from(&scenario, outputs, &control, from))
+    {
+        Ok(outcome) => outcome,
+        Err(error) => return Ok(print_ending(&error, &control)),
+    };
+    if let Some(path) = outputs.checkpoint.as_ref().filter(|_| outcome.interrupted) {
+        print_note(&format!("`{} resume {}` goes on from here", program_name(), path.display()));
+    }
     if let Some(states) = outcome.states {
         print_note(&format!("explored {states} states"));
     }
-    if arguments.json { print_json(&outcome) } else { print(&describe_outcome(&outcome)) }?;
+    if outputs.views { print(&describe_outcome(&outcome)) } else { print_json(&outcome) }?;
     Ok(judge(&scenario, &outcome))
 }
 
@@ -95,8 +142,15 @@ pub(super) fn check(registry: &Registry, arguments: &Check) -> Result<Exit, Erro
 
 fn check_one(scenario: &Scenario, control: &Control) -> Result<(Exit, String), Error> {
     let count = scenario.expectations.count();
+    if !scenario.design.is_empty() {
+        scenario.describe_sweep()?;
+    }
     if count == 0 {
-        scenario.recipe.build(Needs::default()).map_err(|error| scenario.locate(error))?;
+        scenario
+            .at_point(0)?
+            .recipe
+            .build(Needs::default())
+            .map_err(|error| scenario.locate(error))?;
         return Ok((Exit::Done, "valid; no [expect], so not run".to_owned()));
     }
     let outcome =

@@ -45,18 +45,24 @@ pub(super) fn print_error(error: &Error) -> Exit {
     }
 }
 
-/// A control that stops at the first SIGINT or SIGTERM. A second one ends the process at once.
+/// Prints the error that ended some work, which an interrupt may have caused.
+pub(super) fn print_ending(error: &Error, control: &Control) -> Exit {
+    let exit = print_error(error);
+    if control.should_stop() && !error.is_passing() { Exit::Interrupted } else { exit }
+}
+
+/// A control that stops at the first SIGINT or SIGTERM. A second SIGINT ends the process at
+/// once. A second SIGTERM does not, since schedulers often send two before a checkpoint is safe.
 pub(super) fn interruptible() -> Control {
     let control = Control::default();
+    // Without a handler the signal ends the process, which is the next best thing.
+    _ = flag::register_conditional_shutdown(SIGINT, Exit::Interrupted as i32, control.stop.clone());
     for signal in [SIGINT, SIGTERM] {
-        // Without a handler the signal ends the process, which is the next best thing.
-        _ = flag::register_conditional_shutdown(
-            signal,
-            Exit::Interrupted as i32,
-            control.stop.clone(),
-        );
         _ = flag::register(signal, control.stop.clone());
     }
+    // With a handler, a file that outgrows `ulimit -f` is an error like a full disk.
+    #[cfg(unix)]
+    let _ = flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     control
 }
 

@@ -125,7 +125,7 @@ pub fn playthrough(scenario: &Scenario, rounds: u64) -> Result<String, Error> {
     loop {
         if simulation.round() <= rounds {
             _ = writeln!(text, "\nround {} {}", simulation.round(), Value::from(metrics));
-            simulation.agent_rows(|row| {
+            simulation.agent_rows(None, |row| {
                 _ = writeln!(
                     text,
                     "  {}",

@@ -9,9 +9,24 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 pub(crate) struct Control {
     pub stop: Arc<AtomicBool>,
     done: AtomicU64,
+    /// How much there is to do, once a driver that has to look first has found out.
+    total: AtomicU64,
 }
 
 impl Control {
+    /// A control for a part of the work: it stops with this one, but counts apart.
+    pub fn inner(&self) -> Self {
+        Self { stop: self.stop.clone(), ..Self::default() }
+    }
+
+    pub fn set_total(&self, total: u64) {
+        self.total.store(total, Relaxed);
+    }
+
+    pub fn total(&self) -> u64 {
+        self.total.load(Relaxed)
+    }
+
     #[inline]
     pub fn should_stop(&self) -> bool {
         self.stop.load(Relaxed)

@@ -1,24 +1,31 @@
 //! Ways to drive any model.
 
+mod checkpoint;
 pub mod conformance;
 mod control;
 mod exact;
-mod fields;
+mod in_order;
+mod outputs;
 mod profile;
 mod record;
+mod rules;
 mod sample;
+mod shape;
 mod single;
+mod statistics;
+pub(crate) mod sweep;
 mod trace;
 mod worlds;
 
+pub(crate) use checkpoint::Checkpoint;
 pub(crate) use control::Control;
-use fields::flatten;
+pub(crate) use outputs::Outputs;
 pub(crate) use profile::profile_with;
 pub use profile::{PlainSeconds, Profile, StageProfile, Timing, profile};
-pub(crate) use record::Outputs;
 
-use crate::engine::{Mode, Outcome};
+use crate::engine::{Mode, Needs, Outcome};
 use crate::input::Error;
+use crate::output::{Curves, OutputFile, Page};
 use crate::scenario::Scenario;
 
 /// Drives a scenario as its `mode` says, on the current rayon pool.
@@ -31,13 +38,38 @@ pub(crate) fn run_with(
     outputs: &Outputs,
     control: &Control,
 ) -> Result<Outcome, Error> {
-    outputs.check_mode(scenario.recipe.mode)?;
+    run_from(scenario, outputs, control, None)
+}
+
+pub(crate) fn run_from(
+    scenario: &Scenario,
+    outputs: &Outputs,
+    control: &Control,
+    checkpoint: Option<Checkpoint>,
+) -> Result<Outcome, Error> {
+    outputs.check_flags(scenario.recipe.mode)?;
+    let outputs = &Outputs { views: outputs.views || outputs.report.is_some(), ..outputs.clone() };
     let outcome = match scenario.recipe.mode {
-        Mode::Run => single::run(scenario, outputs, control),
-        Mode::Sample => sample::run(scenario, outputs, control),
-        Mode::Exact => exact::run(scenario, outputs, control),
+        Mode::Run => single::run(scenario, outputs, control, checkpoint),
+        Mode::Sample => with_report(scenario, outputs, || sample::run(scenario, outputs, control)),
+        Mode::Exact => with_report(scenario, outputs, || exact::run(scenario, outputs, control)),
     };
     outcome.map_err(|error| scenario.locate(error))
+}
+
+/// Drives many runs, and writes their report if one is wanted.
+fn with_report(
+    scenario: &Scenario,
+    outputs: &Outputs,
+    drive: impl FnOnce() -> Result<Outcome, Error>,
+) -> Result<Outcome, Error> {
+    let Some(path) = &outputs.report else { return drive() };
+    // Only a model that has been built has read its inputs.
+    scenario.recipe.build(Needs::default())?;
+    outputs.check_files(scenario)?;
+    let (file, outcome) = (OutputFile::create(path)?, drive()?);
+    let page = Page::of_outcome(&outcome, None, &Curves::default())?;
+    file.put(page.finish(&scenario.document).as_bytes()).map(|()| outcome)
 }
 
 /// An outcome of `scenario` with nothing in it yet.
@@ -53,5 +85,6 @@ fn blank_outcome(scenario: &Scenario) -> Outcome {
         reports: Vec::new(),
         states: None,
         views: Vec::new(),
+        drawing: None,
     }
 }

@@ -1,62 +1,191 @@
-//! The files that a run writes besides its result.
+//! Watches a run, and writes its tables, pictures and report.
 
-use std::path::{Path, PathBuf};
+use std::num::NonZeroU64;
+use std::path::PathBuf;
 
-use crate::engine::{Mode, Needs, Simulation};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Outputs;
+use crate::engine::{Fields, Outcome, Simulation};
+use crate::grid::Scene;
 use crate::input::Error;
-use crate::output::{OutputFile, RowFormat, Rows, refuse_overwrites};
+use crate::output::{Curves, Mark, OutputFile, Page, Reel, RowStream, image};
 use crate::scenario::Scenario;
 
-/// What is wanted of a run besides its result.
-#[derive(Clone, Default)]
-pub(crate) struct Outputs {
-    /// Whether to ask the model what it has to show.
-    pub views: bool,
-    pub agents: Option<PathBuf>,
+/// What pictures have kept of the rounds so far.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Footage {
+    pub reel: Option<Reel>,
+    pub curves: Option<Curves>,
 }
 
-impl Outputs {
-    pub(super) fn check_mode(&self, mode: Mode) -> Result<(), Error> {
-        if mode != Mode::Run && self.agents.is_some() {
-            return Err(Error::input("--agents needs a single run")
-                .help("add `--set mode=run`, or `--set replicate=K` for one of a sample"));
+/// The tables that grow round by round.
+#[derive(Default)]
+pub(super) struct Tables {
+    pub metrics: Option<RowStream>,
+    pub agents: Option<RowStream>,
+    pub metrics_every: Option<NonZeroU64>,
+    /// Without it the agents are written once, at the end.
+    pub agents_every: Option<NonZeroU64>,
+}
+
+#[derive(Default)]
+pub(super) struct Recorder {
+    pub tables: Tables,
+    pub footage: Footage,
+    image: Option<OutputFile>,
+    animation: Option<OutputFile>,
+    report: Option<OutputFile>,
+}
+
+fn is_due(round: u64, every: Option<NonZeroU64>) -> bool {
+    every.is_some_and(|every| round % every == 0)
+}
+
+fn with_round(round: u64, metrics: Fields) -> Fields {
+    let mut row = Fields::from_iter([("round".to_owned(), round.into())]);
+    row.extend(metrics);
+    row
+}
+
+impl Tables {
+    /// Tables with no rows yet.
+    pub fn create(outputs: &Outputs) -> Result<Self, Error> {
+        let create = |path: &Option<PathBuf>| path.as_deref().map(RowStream::create).transpose();
+        let (metrics, agents) = (create(&outputs.metrics)?, create(&outputs.agents)?);
+        Ok(Self { metrics, agents, ..Self::spaced_like(outputs) })
+    }
+
+    /// No tables, but the intervals for them.
+    pub fn spaced_like(&Outputs { metrics_every, agents_every, .. }: &Outputs) -> Self {
+        Self { metrics_every, agents_every, ..Self::default() }
+    }
+
+    /// Lets the growing tables be watched, unless that would cost an earlier file before its time.
+    pub fn show_new_files(&mut self, outputs: &Outputs) -> Result<(), Error> {
+        let agents = self.agents.as_mut().filter(|_| self.agents_every.is_some());
+        for (table, path) in [(self.metrics.as_mut(), &outputs.metrics), (agents, &outputs.agents)]
+        {
+            table
+                .filter(|_| !path.iter().any(|path| path.exists()))
+                .map(RowStream::publish)
+                .transpose()?;
         }
         Ok(())
     }
 
-    pub(super) fn needs(&self) -> Needs {
-        Needs { identities: self.agents.as_ref().map(|_| "`--agents`"), reuse: false }
+    /// Puts the growing tables on the disk, and says how far the metrics and the agents have got.
+    pub fn publish(&mut self) -> Result<[Option<Mark>; 2], Error> {
+        let publish = |table: Option<&mut RowStream>| table.map_or(Ok(None), RowStream::publish);
+        let agents = self.agents.as_mut().filter(|_| self.agents_every.is_some());
+        Ok([publish(self.metrics.as_mut())?, publish(agents)?])
+    }
+
+    fn write_agents(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
+        let Some(table) = &mut self.agents else { return Ok(()) };
+        let round = self.agents_every.map(|_| Value::from(simulation.round()));
+        let first = round.iter().map(|_| "round".to_owned());
+        table.start(|| first.chain(simulation.column_names()).collect());
+        simulation.agent_rows(round, |row| table.row(row))?;
+        table.end_round()
+    }
+
+    /// Writes what is due only at the end, and puts it all on the disk.
+    pub fn finish(mut self, simulation: &mut Simulation) -> Result<(), Error> {
+        if let Some(table) = self.metrics.as_mut().filter(|table| !table.has_columns()) {
+            table.start_like(&with_round(0, simulation.metrics().unwrap_or_default()));
+        }
+        if !is_due(simulation.round(), self.agents_every) {
+            self.write_agents(simulation)?;
+        }
+        self.metrics
+            .iter_mut()
+            .chain(&mut self.agents)
+            .try_for_each(|table| table.publish().map(drop))
     }
 }
 
-/// The open files of one run.
-pub(super) struct Recorder {
-    agents: Option<(RowFormat, OutputFile)>,
+impl From<Tables> for Recorder {
+    fn from(tables: Tables) -> Self {
+        Self { tables, ..Self::default() }
+    }
 }
 
 impl Recorder {
-    /// Opens every output. The scenario must have read its inputs by now.
-    pub fn open(outputs: &Outputs, scenario: &Scenario) -> Result<Self, Error> {
-        let paths: Vec<&Path> = outputs.agents.as_deref().into_iter().collect();
-        refuse_overwrites(&paths, &scenario.recipe.inputs.paths())?;
-        let open = |path: &Path| Ok::<_, Error>((RowFormat::of(path)?, OutputFile::create(path)?));
-        Ok(Self { agents: outputs.agents.as_deref().map(open).transpose()? })
+    /// Opens every output but the tables, so that a bad path costs no work.
+    pub fn open(outputs: &Outputs, simulation: &mut Simulation) -> Result<Self, Error> {
+        let has_grid = Scene::exists_in(simulation.world());
+        if !has_grid && (outputs.image.is_some() || outputs.animation.is_some()) {
+            return Err(Error::input("this model has no grid to draw")
+                .help("`--report FILE.html` draws the results of any model"));
+        }
+        let create = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::create).transpose();
+        let is_filmed = has_grid && (outputs.animation.is_some() || outputs.report.is_some());
+        let curves = outputs.report.as_ref().map(|_| Curves::default());
+        Ok(Self {
+            tables: Tables::default(),
+            footage: Footage { reel: is_filmed.then(Reel::default), curves },
+            image: create(&outputs.image)?,
+            animation: create(&outputs.animation)?,
+            report: create(&outputs.report)?,
+        })
     }
 
-    pub fn finish(self, simulation: &mut Simulation) -> Result<(), Error> {
-        let Some((format, mut file)) = self.agents else { return Ok(()) };
-        let columns = simulation.column_names();
-        let mut rows = Rows::new(format, &mut file);
-        let mut written = rows.header(&columns);
-        simulation.agent_rows(|values| {
-            if written.is_ok() {
-                written = rows.row(&columns, values);
+    /// Records the state that the last round left, or the one before round 1.
+    #[inline]
+    pub fn look(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
+        let round = simulation.round();
+        if is_due(round, self.tables.agents_every) {
+            self.tables.write_agents(simulation)?;
+        }
+        if let Some(reel) = self.footage.reel.as_mut().filter(|reel| reel.wants(round)) {
+            reel.push(round, &Scene::of(simulation.world())?);
+        }
+        Ok(())
+    }
+
+    /// Runs a round and records it.
+    #[inline]
+    pub fn step(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
+        let (round, every) = (simulation.round() + 1, self.tables.metrics_every);
+        let table =
+            self.tables.metrics.as_mut().filter(|_| every.is_none() || is_due(round, every));
+        let curves = self.footage.curves.as_mut().filter(|curves| curves.wants(round));
+        if table.is_none() && curves.is_none() {
+            simulation.step()?;
+        } else {
+            let metrics = simulation.step_with_metrics()?;
+            if let Some(curves) = curves {
+                curves.push(round, metrics.clone());
             }
-            Ok(())
-        })?;
-        let written = written.and_then(|()| rows.flush());
-        drop(rows);
-        written.map_err(|error| file.failure(&error))?;
-        file.commit()
+            if let Some(table) = table {
+                table.named_row(with_round(round, metrics))?;
+                table.end_round()?;
+            }
+        }
+        self.look(simulation)
+    }
+
+    pub fn finish(
+        self,
+        scenario: &Scenario,
+        simulation: &mut Simulation,
+        outcome: &Outcome,
+    ) -> Result<(), Error> {
+        self.tables.finish(simulation)?;
+        let Footage { reel, curves } = self.footage;
+        let mut scene = || Scene::of(simulation.world());
+        let film =
+            reel.map(|reel| Ok::<_, Error>(reel.finish(outcome.rounds, &scene()?))).transpose()?;
+        if let Some(file) = self.image {
+            file.put(&image(&scene()?)?)?;
+        }
+        if let Some((file, film)) = self.animation.zip(film.as_ref()) {
+            file.put(&film.gif()?)?;
+        }
+        let Some(file) = self.report else { return Ok(()) };
+        let page = Page::of_outcome(outcome, film.as_ref(), &curves.unwrap_or_default())?;
+        file.put(page.finish(&scenario.document).as_bytes())
     }
 }

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::fields::Shape;
-use super::record::Recorder;
+use super::checkpoint::{Checkpoint, Saver};
+use super::record::{Recorder, Tables};
+use super::shape::Shape;
 use super::{Control, Outputs, blank_outcome};
 use crate::engine::{Outcome, Report, Simulation};
+use crate::grid::Scene;
 use crate::input::Error;
+use crate::output::drawing;
 use crate::scenario::Scenario;
 
 /// The rounds to report: those in `report_at`, and any more that `[expect]` names.
@@ -39,27 +42,51 @@ pub(super) fn play(
     }
 }
 
+/// Runs from set-up, or on from a checkpoint.
 pub(super) fn run(
     scenario: &Scenario,
     outputs: &Outputs,
     control: &Control,
+    from: Option<Checkpoint>,
 ) -> Result<Outcome, Error> {
-    let mut simulation = scenario.recipe.build(outputs.needs())?;
-    let recorder = Recorder::open(outputs, scenario)?;
-    let mut outcome = blank_outcome(scenario);
-    let step = |simulation: &mut Simulation, _: &[Report]| {
+    let mut needs = outputs.needs();
+    needs.identities = needs.identities.or(from.as_ref().map(|_| "a checkpoint"));
+    let (mut simulation, mut outcome) = (scenario.recipe.build(needs)?, blank_outcome(scenario));
+    if let Some(checkpoint) = &from {
+        outcome.reports = checkpoint.restore(scenario, &mut simulation)?;
+    }
+    outputs.check_files(scenario)?;
+    let mut recorder = Recorder::open(outputs, &mut simulation)?;
+    let saver = Saver::new(scenario, outputs, &mut simulation)?;
+    match from {
+        Some(checkpoint) => checkpoint.take_up((scenario, outputs, control), &mut recorder)?,
+        None => {
+            recorder.tables = Tables::create(outputs)?;
+            recorder.look(&mut simulation)?;
+        }
+    }
+    recorder.tables.show_new_files(outputs)?;
+
+    let step = |simulation: &mut Simulation, reports: &[Report]| {
         control.set_done(simulation.round());
-        simulation.step()
+        if let Some(saver) = saver.as_ref().filter(|saver| saver.is_due(simulation.round())) {
+            saver.save(simulation, reports, &mut recorder)?;
+        }
+        recorder.step(simulation)
     };
     let reports = (&rounds_to_report(scenario), &mut outcome.reports);
     outcome.interrupted =
         !play(&mut simulation, (scenario.settings.rounds, control), reports, step)?;
+    if let Some(saver) = saver {
+        saver.save(&mut simulation, &outcome.reports, &mut recorder)?;
+    }
     (outcome.rounds, outcome.finished) = (simulation.round(), simulation.is_finished());
     outcome.result = simulation.result()?;
     if outputs.views {
         outcome.views = Shape::of(&simulation).views(Some(outcome.rounds as f64), &outcome.result);
         outcome.views.extend(simulation.views()?);
+        outcome.drawing = drawing(&Scene::of(simulation.world())?);
     }
-    recorder.finish(&mut simulation)?;
+    recorder.finish(scenario, &mut simulation, &outcome)?;
     Ok(outcome)
 }

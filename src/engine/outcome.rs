@@ -49,6 +49,9 @@ pub struct Outcome {
     /// What the model has to show a reader, if that was asked for.
     #[serde(skip)]
     pub(crate) views: Vec<View>,
+    /// The final grid as text, if views were asked for and it is small.
+    #[serde(skip)]
+    pub(crate) drawing: Option<String>,
 }
 
 /// The result as it stood after one round.

@@ -1,5 +1,7 @@
 //! The list of rules that a model writes and an extension edits.
 
+use std::sync::Arc;
+
 use bevy_ecs::component::{ComponentId, Mutable};
 use bevy_ecs::prelude::*;
 use serde::Serialize;
@@ -122,6 +124,13 @@ impl Plan {
 
 /// # Inputs and resources
 impl Plan {
+    /// A resource that only outputs read, so that changing it is no change to the rules.
+    pub(crate) fn for_outputs<R: Resource<Mutability = Mutable> + Default>(
+        &mut self,
+    ) -> Mut<'_, R> {
+        self.world.get_resource_or_init()
+    }
+
     /// How the scenario will be driven.
     pub fn mode(&self) -> Mode {
         self.mode
@@ -130,6 +139,11 @@ impl Plan {
     /// Reads the file that the parameter `name` gives, in any encoding and through gzip.
     pub fn read(&self, name: &str, path: &InputPath) -> Result<Text, Error> {
         self.inputs.text(&path.0).map_err(|error| error.about(format!("params.{name}")))
+    }
+
+    /// The same file's bytes as they are, for a format that is not text.
+    pub fn read_bytes(&self, name: &str, path: &InputPath) -> Result<Arc<Vec<u8>>, Error> {
+        self.inputs.bytes(&path.0).map_err(|error| error.about(format!("params.{name}")))
     }
 
     /// Where to leave remarks for the user. Systems take `Res<Notes>`.
@@ -352,7 +366,8 @@ impl Plan {
             let value = world.get::<C>(agent).map(|component| read(component, world));
             serde_json::to_value(value).unwrap_or_else(|error| Value::from(error.to_string()))
         };
-        if name == "id" || self.columns.iter().any(|column| column.name == name) {
+        if ["id", "round"].contains(&name) || self.columns.iter().any(|column| column.name == name)
+        {
             self.mistake.get_or_insert(Error::run(format!("two columns are named `{name}`")));
         }
         self.columns.push(Column { name: name.to_owned(), read: Box::new(read) });

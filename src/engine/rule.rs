@@ -102,7 +102,7 @@ pub(crate) fn abandon(error: Error) -> ! {
 
 /// Runs users' code, and turns a panic or an [`abandon`] in it into an error.
 #[inline]
-pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(from_panic(&*payload)))
 }
 

@@ -3,6 +3,7 @@
 //! The rules are run straight from their list. They are a chain already, so Bevy's `Schedule`
 //! would add only the cost of building and walking its graph.
 
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::{ReadOnlyQueryData, ReleaseStateQueryData};
 use serde_json::Value;
@@ -42,6 +43,8 @@ pub struct Simulation {
     columns: Vec<Column>,
     contest: Contest,
     choice: Choice,
+    /// The model's own resources that an extension has changed.
+    pub(super) changed_types: Vec<ComponentId>,
     /// What the systems of a round touch, and what the rest do.
     pub(super) footprints: Vec<Footprint>,
     pub(super) other_footprints: Vec<Footprint>,
@@ -110,6 +113,7 @@ impl Simulation {
             columns,
             contest,
             choice,
+            changed_types: edits.changed_types,
             footprints,
             other_footprints,
             structural,
@@ -147,10 +151,14 @@ impl Simulation {
         if !self.finished {
             self.run_systems()?;
         }
-        self.publish_round();
-        let metrics = read_fields(&mut self.systems.metrics, &mut self.world, self.round);
+        let metrics = self.metrics();
         self.state.reset_scratch(&mut self.world);
         metrics
+    }
+
+    pub(crate) fn metrics(&mut self) -> Result<Fields, Error> {
+        self.publish_round();
+        read_fields(&mut self.systems.metrics, &mut self.world, self.round)
     }
 
     fn run_systems(&mut self) -> Result<(), Error> {
@@ -265,16 +273,17 @@ impl Simulation {
         ["id".to_owned()].into_iter().chain(names).collect()
     }
 
-    /// Hands `write` each row of the table of agents, in id order.
+    /// Hands `write` each row of the table of agents, in id order, after the value `first`.
     pub(crate) fn agent_rows(
         &mut self,
+        first: Option<Value>,
         mut write: impl FnMut(&[Value]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let mut row = Vec::new();
         guarded(|| {
             for (id, agent) in roster(&mut self.world) {
                 row.clear();
-                row.push(id.get().into());
+                row.extend(first.iter().cloned().chain([id.get().into()]));
                 row.extend(self.columns.iter().map(|column| (column.read)(&self.world, agent)));
                 write(&row)?;
             }

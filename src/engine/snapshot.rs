@@ -5,7 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use bevy_ecs::resource::IS_RESOURCE;
 use serde::{Deserialize, Serialize};
 
-use super::{AgentId, Chance, Likelihood, Round, Simulation};
+use super::rule::guarded;
+use super::tier::type_name;
+use super::{AgentId, Chance, Likelihood, Round, Simulation, TallyShape};
 use crate::input::Error;
 
 /// A simulation between two rounds.
@@ -37,8 +39,21 @@ impl Simulation {
         Ok(Snapshot { round: self.round, finished: self.finished, state, tallies })
     }
 
+    /// A line for each thing that tells these rules from others. A system's body is not among them.
+    pub(crate) fn describe_rules(&self) -> Vec<String> {
+        let systems =
+            self.schedule().map(|(stage, name)| format!("the system `{name}` in {}", stage.name()));
+        let state = self.state.names().map(|name| format!("the state `{name}`"));
+        let tallies = self.tally_shapes().map(|tally| format!("the tally `{}`", tally.name));
+        let changes = self
+            .changed_types
+            .iter()
+            .map(|&id| format!("a changed `{}`", type_name(&self.world, id)));
+        systems.chain(state).chain(tallies).chain(changes).collect()
+    }
+
     pub(crate) fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        self.load_state(&snapshot.state, snapshot.round)?;
+        guarded(|| self.load_state(&snapshot.state, snapshot.round))?;
         self.finished = snapshot.finished;
         for (tally, saved) in self.tallies.iter().zip(&snapshot.tallies) {
             let counts = (tally.counts)(&mut self.world);
@@ -120,8 +135,15 @@ impl Simulation {
             .collect()
     }
 
-    pub(crate) fn tally_names(&self) -> impl Iterator<Item = &str> {
-        self.tallies.iter().map(|tally| tally.name.as_str())
+    /// The counts of each tally that is a plain list.
+    pub(crate) fn listed_tallies(&mut self) -> impl Iterator<Item = (String, serde_json::Value)> {
+        self.tallies.iter().filter(|tally| tally.shape.width.is_none()).map(|tally| {
+            (tally.shape.name.clone(), (tally.counts)(&mut self.world).bins.clone().into())
+        })
+    }
+
+    pub(crate) fn tally_shapes(&self) -> impl Iterator<Item = &TallyShape> {
+        self.tallies.iter().map(|tally| &tally.shape)
     }
 
     /// Remembers the world before set-up, if the registered state is all that can change in it.

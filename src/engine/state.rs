@@ -157,6 +157,11 @@ impl StateTypes {
         id
     }
 
+    /// The names of the types that are saved, in order.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.saved.iter().map(|saved| short_name(saved.name))
+    }
+
     /// Drops the resets of scratch types that no system can write.
     pub fn keep_scratch_written_by(&mut self, systems: &[Footprint]) {
         self.scratch

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use bevy_ecs::prelude::*;
+use serde_json::Value;
 
 use super::rule::abandon;
 use super::{Mode, Plan};
@@ -42,9 +43,28 @@ impl<Tag> Tally<Tag> {
     }
 }
 
+/// How a tally is reported.
+#[derive(Clone)]
+pub(crate) struct TallyShape {
+    pub name: String,
+    /// The bins in a row, if they are the cells of a board.
+    pub width: Option<usize>,
+}
+
+impl TallyShape {
+    /// A value for each bin, as a list or a list of rows.
+    pub fn field(&self, bins: impl Iterator<Item = impl Into<Value>>) -> Value {
+        let bins: Vec<Value> = bins.map(Into::into).collect();
+        match self.width {
+            Some(width) => bins.chunks(width.max(1)).collect(),
+            None => bins.into(),
+        }
+    }
+}
+
 /// A declared tally, whatever its tag.
 pub(super) struct TallyEntry {
-    pub name: String,
+    pub shape: TallyShape,
     pub counts: fn(&mut World) -> &mut Counts,
 }
 
@@ -52,13 +72,34 @@ pub(super) struct TallyEntry {
 impl Plan {
     /// Adds a [`Tally`] with this many bins, reported as the list `name`.
     pub fn tally<Tag: 'static>(&mut self, name: &str, bins: usize) -> &mut Self {
+        self.add_tally::<Tag>(TallyShape { name: name.to_owned(), width: None }, bins)
+    }
+
+    /// Adds a [`Tally`] whose bin `y * width + x` is the cell (x, y). It is reported as a list of
+    /// rows and drawn as a heat map. Sweeps leave it out.
+    pub fn tally_by_cell<Tag: 'static>(
+        &mut self,
+        name: &str,
+        width: usize,
+        height: usize,
+    ) -> &mut Self {
+        self.add_tally::<Tag>(
+            TallyShape { name: name.to_owned(), width: Some(width) },
+            width * height,
+        )
+    }
+
+    fn add_tally<Tag: 'static>(&mut self, shape: TallyShape, bins: usize) -> &mut Self {
         let counts = Counts { bins: vec![0; bins], touched: Vec::new() };
         self.insert(Tally::<Tag> { counts, tag: PhantomData }).unsaved::<Tally<Tag>>();
         let counts: fn(&mut World) -> &mut Counts =
             |world| &mut world.resource_mut::<Tally<Tag>>().into_inner().counts;
-        self.tallies.push(TallyEntry { name: name.to_owned(), counts });
+        self.tallies.push(TallyEntry { shape: shape.clone(), counts });
         if self.mode() == Mode::Run {
-            self.result(name, |tally: Res<Tally<Tag>>| tally.counts.bins.clone());
+            let name = shape.name.clone();
+            self.result(&name, move |tally: Res<Tally<Tag>>| {
+                shape.field(tally.counts.bins.iter().copied())
+            });
         }
         self
     }

@@ -24,6 +24,13 @@ pub enum View {
         /// Each value with its amount, in rising order of value.
         bars: Vec<(f64, f64)>,
     },
+    /// An amount for each cell of a board. Only a report shows it.
+    Heatmap {
+        /// What the amounts are.
+        title: String,
+        /// The amounts, none negative, row by row from the top.
+        rows: Vec<Vec<f64>>,
+    },
 }
 
 impl View {

@@ -18,6 +18,7 @@ mod map;
 mod movement;
 mod neighbourhood;
 mod plane;
+mod scene;
 mod seats;
 mod windows;
 
@@ -33,5 +34,6 @@ pub(crate) use map::{check_agents, check_size};
 pub use movement::{Moved, move_agents};
 pub use neighbourhood::Neighbourhood;
 pub(crate) use plane::{Plane, set_bits};
+pub(crate) use scene::{Role, Scene};
 pub(crate) use seats::Seats;
 pub use windows::{Step, Windows};

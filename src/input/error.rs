@@ -26,6 +26,7 @@ struct Details {
     key: Option<String>,
     place: Option<Place>,
     help: Option<String>,
+    is_passing: bool,
 }
 
 /// A stretch of one line of text.
@@ -43,7 +44,14 @@ pub(crate) struct Place {
 
 impl Error {
     fn new(kind: ErrorKind, message: String) -> Self {
-        Self(Box::new(Details { kind, message, key: None, place: None, help: None }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            key: None,
+            place: None,
+            help: None,
+            is_passing: false,
+        }))
     }
 
     /// Input that cannot be used.
@@ -82,6 +90,16 @@ impl Error {
     pub(crate) fn about(mut self, key: impl Into<String>) -> Self {
         self.0.key = Some(key.into());
         self
+    }
+
+    /// Marks a fault of the machine, such as a full disk, which the same run might not meet again.
+    pub(crate) fn passing(mut self) -> Self {
+        self.0.is_passing = true;
+        self
+    }
+
+    pub(crate) fn is_passing(&self) -> bool {
+        self.0.is_passing
     }
 
     pub(crate) fn key(&self) -> Option<&str> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -20,6 +21,12 @@ use super::{Error, Notes, Text};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct InputPath(pub(crate) String);
+
+impl fmt::Display for InputPath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(display_name(&self.0))
+    }
+}
 
 impl JsonSchema for InputPath {
     fn schema_name() -> Cow<'static, str> {
@@ -93,7 +100,7 @@ fn read(path: &str) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
-fn unreadable(path: &str, error: &io::Error) -> Error {
+pub(crate) fn unreadable(path: &str, error: &io::Error) -> Error {
     match error.kind() {
         io::ErrorKind::NotFound => Error::input(format!("there is no file `{}`", path.replace('\n', "\\n"))).help(
             match path {

@@ -9,7 +9,7 @@ mod text;
 
 pub use error::{Error, ErrorKind};
 pub use files::InputPath;
-pub(crate) use files::Inputs;
+pub(crate) use files::{Inputs, unreadable};
 pub use notes::Notes;
 pub(crate) use suggest::{did_you_mean, listed};
 pub use text::{Line, Text};

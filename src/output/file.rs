@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
-use crate::input::Error;
+use crate::input::{Error, listed};
 
 /// A file that replaces the one at its path only when it is committed.
 pub(crate) struct OutputFile {
@@ -22,7 +22,7 @@ enum Sink {
 
 /// The error for a write that fails during or after a run.
 pub(crate) fn cannot_write(path: &Path, error: &io::Error) -> Error {
-    Error::run(format!("cannot write `{}`: {error}", path.display()))
+    Error::run(format!("cannot write `{}`: {error}", path.display())).passing()
 }
 
 impl OutputFile {
@@ -40,8 +40,14 @@ impl OutputFile {
         let refused = |error| {
             Error::input(cannot_write(path, &error).message())
                 .help("name a file in a folder that exists and that you may write to")
+                .passing()
         };
         Ok(Self { path: path.to_owned(), sink: sink.map_err(refused)? })
+    }
+
+    /// Whether it is a device or a pipe.
+    pub fn is_stream(&self) -> bool {
+        matches!(self.sink, Sink::Stream(_))
     }
 
     pub fn failure(&self, error: &io::Error) -> Error {
@@ -81,15 +87,25 @@ impl Write for OutputFile {
     }
 }
 
+/// Which of `known` a path ends in, or the first if it has no extension.
+pub(crate) fn extension(path: &Path, known: &[&'static str]) -> Result<&'static str, Error> {
+    let Some(own) = path.extension() else { return Ok(known[0]) };
+    known.iter().copied().find(|known| own.eq_ignore_ascii_case(known)).ok_or_else(|| {
+        let endings: Vec<String> = known.iter().map(|known| format!(".{known}")).collect();
+        Error::input(format!("cannot tell what format `{}` should have", path.display()))
+            .help(format!("end its name with {}", listed(endings.iter().map(String::as_str), "or")))
+    })
+}
+
 /// A path with its links followed, whether or not the file exists yet.
-fn real_path(path: &Path) -> PathBuf {
+pub(crate) fn real_path(path: &Path) -> PathBuf {
     let in_real_folder = || {
         Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?))
     };
     path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
 }
 
-fn is_same_file(one: &Path, other: &Path) -> bool {
+pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
     match (fs::metadata(one), fs::metadata(other)) {
         (Ok(existing), _) if !existing.is_file() => false,
         #[cfg(unix)]

@@ -1,12 +1,34 @@
-//! Tables as CSV or JSON Lines, written a row at a time.
+//! Rows of a table as CSV or JSON Lines.
 
-use std::borrow::Cow;
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 use std::path::Path;
 
 use serde_json::Value;
 
+use super::file::extension;
+use crate::engine::Fields;
 use crate::input::Error;
+
+/// Visits each value that is neither a list nor a table. A list's items are `name.1`, `name.2`.
+pub(crate) fn flatten(fields: Fields, visit: &mut dyn FnMut(&str, Value)) {
+    fn walk(name: &str, value: Value, visit: &mut dyn FnMut(&str, Value)) {
+        match value {
+            Value::Array(items) => (1..)
+                .zip(items)
+                .for_each(|(place, item): (u32, _)| walk(&format!("{name}.{place}"), item, visit)),
+            Value::Object(table) => table
+                .into_iter()
+                .for_each(|(key, item)| walk(&format!("{name}.{key}"), item, visit)),
+            plain => visit(name, plain),
+        }
+    }
+    fields.into_iter().for_each(|(name, value)| walk(&name, value, visit));
+}
+
+/// A value as a number. True counts as 1 and false as 0.
+pub(crate) fn numeric(value: &Value) -> Option<f64> {
+    value.as_f64().or(value.as_bool().map(f64::from))
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum RowFormat {
@@ -17,81 +39,49 @@ pub(crate) enum RowFormat {
 impl RowFormat {
     /// The format that a file's extension asks for. With none it is CSV.
     pub fn of(path: &Path) -> Result<Self, Error> {
-        match path
-            .extension()
-            .map(|extension| extension.to_string_lossy().to_lowercase())
-            .as_deref()
-        {
-            None | Some("csv") => Ok(Self::Csv),
-            Some("jsonl" | "ndjson") => Ok(Self::JsonLines),
-            Some(_) => Err(Error::input(format!(
-                "cannot tell what format `{}` should have",
-                path.display()
-            ))
-            .help("end its name with `.csv` or `.jsonl`")),
+        let is_csv = extension(path, &["csv", "jsonl", "ndjson"])? == "csv";
+        Ok(if is_csv { Self::Csv } else { Self::JsonLines })
+    }
+
+    /// Appends the header, in a format that has one.
+    pub fn header(self, columns: &[String], bytes: &mut Vec<u8>) {
+        if self == Self::Csv {
+            csv_row(&columns.iter().map(|name| name.as_str().into()).collect::<Vec<_>>(), bytes);
         }
+    }
+
+    pub fn row(self, columns: &[String], values: &[Value], bytes: &mut Vec<u8>) {
+        if self == Self::Csv {
+            return csv_row(values, bytes);
+        }
+        let mut serializer = serde_json::Serializer::new(&mut *bytes);
+        _ = serde::Serializer::collect_map(&mut serializer, columns.iter().zip(values));
+        bytes.push(b'\n');
     }
 }
 
-/// A table being written.
-pub(crate) enum Rows<W: Write> {
-    Csv(Box<csv::Writer<W>>),
-    JsonLines(BufWriter<W>),
-}
-
-impl<W: Write> Rows<W> {
-    pub fn new(format: RowFormat, sink: W) -> Self {
-        match format {
-            RowFormat::Csv => Self::Csv(Box::new(
-                csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(sink),
-            )),
-            RowFormat::JsonLines => Self::JsonLines(BufWriter::with_capacity(1 << 16, sink)),
+pub(crate) fn csv_row<'a>(values: impl IntoIterator<Item = &'a Value>, bytes: &mut Vec<u8>) {
+    for value in values {
+        match value {
+            Value::Null => {}
+            Value::String(text) => csv_text(text, bytes),
+            Value::Array(_) | Value::Object(_) => csv_text(&value.to_string(), bytes),
+            plain => _ = serde_json::to_writer(&mut *bytes, plain),
         }
+        bytes.push(b',');
     }
-
-    /// Writes the header, in a format that has one.
-    pub fn header(&mut self, columns: &[String]) -> io::Result<()> {
-        match self {
-            Self::Csv(writer) => {
-                Ok(writer.write_record(columns.iter().map(|name| defused(name).into_owned()))?)
-            }
-            Self::JsonLines(_) => Ok(()),
-        }
-    }
-
-    pub fn row(&mut self, columns: &[String], values: &[Value]) -> io::Result<()> {
-        match self {
-            Self::Csv(writer) => {
-                values.iter().try_for_each(|value| writer.write_field(cell(value).as_bytes()))?;
-                Ok(writer.write_record(None::<&[u8]>)?)
-            }
-            Self::JsonLines(writer) => {
-                let mut serializer = serde_json::Serializer::new(&mut *writer);
-                serde::Serializer::collect_map(&mut serializer, columns.iter().zip(values))?;
-                writer.write_all(b"\n")
-            }
-        }
-    }
-
-    pub fn flush(&mut self) -> io::Result<()> {
-        match self {
-            Self::Csv(writer) => writer.flush(),
-            Self::JsonLines(writer) => writer.flush(),
-        }
-    }
-}
-
-fn cell(value: &Value) -> Cow<'_, str> {
-    match value {
-        Value::Null => "".into(),
-        Value::String(text) => defused(text),
-        other => other.to_string().into(),
-    }
+    bytes.pop();
+    bytes.push(b'\n');
 }
 
 /// Puts an apostrophe before text that a spreadsheet would run as a formula.
-fn defused(text: &str) -> Cow<'_, str> {
+fn csv_text(text: &str, bytes: &mut Vec<u8>) {
     let is_formula =
         text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{text}").into() } else { text.into() }
+    let guard = if is_formula { "'" } else { "" };
+    // Some spreadsheets split at semicolons and tabs too.
+    _ = match text.contains([',', '"', '\n', '\r', ';', '\t']) {
+        true => write!(bytes, "\"{guard}{}\"", text.replace('"', "\"\"")),
+        false => write!(bytes, "{guard}{text}"),
+    };
 }

@@ -3,6 +3,7 @@
 use comfy_table::{CellAlignment, Table, presets};
 use serde_json::Value;
 
+use super::bins::{Bin, binned};
 use crate::engine::{Fields, Mode, Outcome, View};
 
 const BAR_WIDTH: f64 = 40.0;
@@ -27,6 +28,11 @@ pub(crate) fn number(value: f64, digits: usize) -> String {
     }
 }
 
+pub(super) fn is_numeric_column(rows: &[Vec<String>], index: usize) -> bool {
+    let mut firsts = rows.iter().filter_map(|row| row.get(index)?.chars().next());
+    firsts.all(|first| first.is_ascii_digit() || first == '-')
+}
+
 /// An indented table with no lines. Columns of numbers are set to the right.
 pub(crate) fn table(columns: &[impl AsRef<str>], rows: &[Vec<String>]) -> String {
     let mut table = Table::new();
@@ -37,11 +43,7 @@ pub(crate) fn table(columns: &[impl AsRef<str>], rows: &[Vec<String>]) -> String
     table.add_rows(rows.iter().map(|row| row.iter().map(|cell| plain(cell))));
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((2, 0));
-        let is_number = |cell: &String| {
-            cell.is_empty()
-                || cell.starts_with(|first: char| first.is_ascii_digit() || first == '-')
-        };
-        if rows.iter().filter_map(|row| row.get(index)).all(is_number) {
+        if is_numeric_column(rows, index) {
             column.set_cell_alignment(CellAlignment::Right);
         }
     }
@@ -62,6 +64,9 @@ fn show_value(value: &Value) -> String {
         Value::Null => "-".to_owned(),
         Value::String(text) => shortened(text),
         Value::Number(value) if value.is_f64() => number(value.as_f64().unwrap_or_default(), 12),
+        Value::Array(rows) if rows.first().is_some_and(Value::is_array) => {
+            format!("{} rows (see --json)", rows.len())
+        }
         Value::Array(items) if items.len() > MOST_LIST_ITEMS => {
             format!("{} values (see --json)", items.len())
         }
@@ -71,7 +76,7 @@ fn show_value(value: &Value) -> String {
 }
 
 /// A row for each result field, and a column for each round that was reported.
-fn results_by_round(outcome: &Outcome) -> View {
+pub(super) fn results_by_round(outcome: &Outcome) -> View {
     let earlier = outcome
         .reports
         .iter()
@@ -100,7 +105,7 @@ fn results_by_round(outcome: &Outcome) -> View {
     }
 }
 
-fn headline(outcome: &Outcome) -> String {
+pub(super) fn headline(outcome: &Outcome) -> String {
     let Outcome { model, rounds, .. } = outcome;
     let ending = match (outcome.mode, outcome.finished, outcome.interrupted) {
         (Mode::Run, true, _) => format!("finished in round {rounds}"),
@@ -124,66 +129,22 @@ fn headline(outcome: &Outcome) -> String {
     format!("{model}: {ending}")
 }
 
-/// Sums neighbouring bars until there are few enough to read. Each keeps its range as a label.
-fn binned(bars: &[(f64, f64)]) -> Vec<(String, f64)> {
-    // A long thin tail becomes one bar, so that it does not squeeze the rest.
-    let (all, mut seen) = (bars.iter().map(|bar| bar.1).sum::<f64>(), 0.0);
-    let body = bars
-        .iter()
-        .take_while(|bar| {
-            seen += bar.1;
-            seen - bar.1 < 0.999 * all
-        })
-        .count();
-    if bars.len() > MOST_BARS && body + 1 < bars.len() {
-        let tail = (
-            format!("{} or more", number(bars[body].0, 6)),
-            bars[body..].iter().map(|bar| bar.1).sum(),
-        );
-        return evenly_binned(&bars[..body]).into_iter().chain([tail]).collect();
-    }
-    evenly_binned(bars)
-}
-
-fn evenly_binned(bars: &[(f64, f64)]) -> Vec<(String, f64)> {
-    let (Some(&(low, _)), Some(&(high, _))) = (bars.first(), bars.last()) else {
-        return Vec::new();
-    };
-    if bars.len() <= MOST_BARS {
-        return bars.iter().map(|&(value, amount)| (number(value, 6), amount)).collect();
-    }
-    let is_whole = bars.iter().all(|(value, _)| value.fract() == 0.0);
-    let width = if is_whole {
-        ((high - low + 1.0) / MOST_BARS as f64).ceil()
-    } else {
-        (high - low) / (MOST_BARS - 1) as f64
-    };
-    let bin = |value: f64| ((value - low) / width).floor();
-    let bins = bars.chunk_by(|one, other| bin(one.0) == bin(other.0)).map(|bars| {
-        let from = low + bin(bars[0].0) * width;
-        let to = (from + width - f64::from(u8::from(is_whole))).min(high);
-        (format!("{}–{}", number(from, 6), number(to, 6)), bars.iter().map(|bar| bar.1).sum())
-    });
-    bins.collect()
-}
-
-fn show_view(view: &View) -> String {
+pub(crate) fn show_view(view: &View) -> String {
     match view {
         View::Text(text) => plain(text),
         View::Table { title, columns, rows } if title.is_empty() => table(columns, rows),
         View::Table { title, columns, rows } => {
             format!("{}\n{}", plain(title), table(columns, rows))
         }
+        View::Heatmap { .. } => String::new(),
         View::Histogram { bars, .. } if bars.is_empty() => String::new(),
         View::Histogram { values, amounts, bars } => {
-            let bins = binned(bars);
-            let most = bins.iter().map(|bin| bin.1).fold(0.0, f64::max);
-            let row = |(label, amount): (String, f64)| {
-                vec![
-                    label,
-                    number(amount, 4),
-                    "█".repeat((amount / most * BAR_WIDTH).round() as usize),
-                ]
+            let (mut bins, tail) = binned(bars, MOST_BARS);
+            bins.extend(tail);
+            let most = bins.iter().map(|bin| bin.amount).fold(0.0, f64::max);
+            let row = |bin: Bin| {
+                let bar = "█".repeat((bin.amount / most * BAR_WIDTH).round() as usize);
+                vec![bin.label(), number(bin.amount, 4), bar]
             };
             table(&[values.as_str(), amounts, ""], &bins.into_iter().map(row).collect::<Vec<_>>())
         }
@@ -193,7 +154,12 @@ fn show_view(view: &View) -> String {
 /// The whole text output.
 pub(crate) fn describe_outcome(outcome: &Outcome) -> String {
     let general = [View::Text(headline(outcome)), results_by_round(outcome)];
-    let paragraphs =
-        general.iter().chain(&outcome.views).map(show_view).filter(|text| !text.is_empty());
+    let drawing = outcome.drawing.clone().map(View::Text);
+    let paragraphs = general
+        .iter()
+        .chain(&drawing)
+        .chain(&outcome.views)
+        .map(show_view)
+        .filter(|text| !text.is_empty());
     paragraphs.collect::<Vec<_>>().join("\n\n")
 }

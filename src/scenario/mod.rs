@@ -1,21 +1,28 @@
 //! Scenario files: the format, overrides and expectations.
 
+mod design;
 mod expect;
 mod open;
 mod overrides;
 mod schema;
 mod settings;
 mod source;
+mod stored;
 mod template;
 mod validate;
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub(crate) use design::Design;
+pub(crate) use open::CHECKPOINT_MAGIC;
 pub(crate) use schema::scenario_schema;
 pub(crate) use settings::Settings;
 pub(crate) use template::{parameter_help, template};
 
 use self::expect::Expectations;
 use self::source::Source;
-use crate::engine::{Backend, Needs, Outcome, Recipe, Simulation, Tier};
+use crate::engine::{Backend, Fields, Needs, Outcome, Recipe, Simulation, Tier};
 use crate::input::Error;
 
 /// A model with its parameters, and how to drive it.
@@ -33,6 +40,11 @@ pub struct Scenario {
     pub(crate) settings: Settings,
     pub(crate) expectations: Expectations,
     source: Source,
+    /// Its keys once overrides and paths are settled, without `[sweep]` and `[[case]]`.
+    pub(crate) document: Arc<Fields>,
+    pub(crate) design: Arc<Design>,
+    /// What the paths in its file were relative to.
+    folder: PathBuf,
 }
 
 impl Scenario {

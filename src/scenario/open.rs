@@ -3,19 +3,23 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::expect::Expectations;
-use super::overrides::{self, Override};
-use super::schema::{forms, property, property_names, top_level_schema};
-use super::source::Source;
+use super::overrides::{self, Override, set};
+use super::schema::{Schemas, each_path, property, property_names, top_level_schema};
+use super::source::{Source, in_override, parse_value};
 use super::validate::{unknown_key, validate};
-use super::{Scenario, Settings};
+use super::{Design, Scenario, Settings};
 use crate::engine::{Backend, Fields, Mode, ModelEntry, Recipe, Registry, Tier};
 use crate::input::{Error, Inputs, Text, did_you_mean, listed};
 
 /// The largest scenario file. TOML takes many times its size to parse.
 const MOST_BYTES: usize = 1 << 24;
+
+/// What a checkpoint starts with.
+pub(crate) const CHECKPOINT_MAGIC: &[u8] = b"spinney checkpoint\n";
 
 impl Scenario {
     /// Opens a built-in scenario by its name, or a file, and applies overrides like `"seed=3"`.
@@ -47,6 +51,10 @@ impl Scenario {
             let known = models.iter().flat_map(|model| model.scenario_names());
             return Err(Error::input(format!("there is no file or built-in scenario `{name}`"))
                 .help(did_you_mean(name, known)));
+        }
+        if inputs.bytes(name)?.starts_with(CHECKPOINT_MAGIC) {
+            return Err(Error::input(format!("`{name}` is a checkpoint, not a scenario"))
+                .help(format!("try `spinney resume {name}`")));
         }
         let text = inputs.text(name)?;
         refuse_data(registry, name, &text)?;
@@ -91,22 +99,48 @@ fn read(
     overrides: &[&str],
     inputs: Inputs,
 ) -> Result<Scenario, Error> {
-    let origin = text.origin().to_owned();
-    let (mut source, mut document) = Source::parse(text)?;
-    let top = top_level_schema();
-    let model = find_model(registry, &document, overrides, &mut source, &origin)
+    settle(registry, Source::parse(text)?, folder, overrides, inputs)
+}
+
+/// Resolves a document's paths, applies the overrides, and checks what comes of it.
+pub(super) fn settle(
+    registry: &Registry,
+    (mut source, mut document): (Source, Fields),
+    folder: &Path,
+    overrides: &[&str],
+    inputs: Inputs,
+) -> Result<Scenario, Error> {
+    let model = find_model(registry, &document, overrides, &mut source)
         .map_err(|error| source.locate(error))?;
-    let params = model.schema();
+    let schemas = Schemas::of(&model);
+    let mut design = Design::take(&mut document, &schemas).map_err(|error| source.locate(error))?;
+    let mut resolve = |path: &mut String| {
+        if path != "-" {
+            *path = folder.join(&path).to_string_lossy().into_owned();
+        }
+    };
+    design.each_path(&schemas, &mut resolve);
     if let Some(values) = document.get_mut("params") {
-        resolve_paths(values, &params, folder);
+        each_path(values, &schemas.params, &mut resolve);
     }
     if document.contains_key("samples") {
         document.entry("mode").or_insert("sample".into());
     }
     for typed in implied_mode(overrides).iter().chain(overrides) {
-        let change = Override::parse(typed, &top, &params)?;
+        let (name, text) = overrides::split(typed)?;
+        if let Some(name) = name.strip_prefix("sweep.") {
+            let axis =
+                Fields::from_iter([(name.to_owned(), parse_value(text).unwrap_or_default())]);
+            design.add_axes(&axis, &schemas).map_err(|error| in_override(error, typed))?;
+            continue;
+        }
+        let change = Override::parse(typed, &schemas)?;
+        if let Some(rival) = displaced(&change.key, &source, model.alternatives) {
+            inputs.notes.add(format!("`--set {name}` replaces `--set {rival}`: only one can hold"));
+        }
         let is_neutral = Settings::NEUTRAL.contains(&change.key.as_str());
         source.overrides.push((change.key.clone(), (*typed).to_owned()));
+        design.pin(&change.key, &change.value);
         if change.apply(&mut document, model.alternatives)
             && !is_neutral
             && document.shift_remove("expect").is_some()
@@ -114,7 +148,29 @@ fn read(
             inputs.notes.add("an override can change the result, so `[expect]` is not checked");
         }
     }
-    assemble(model, document, source.clone(), inputs).map_err(|error| source.locate(error))
+
+    // The sweep may be all that sets a required parameter, so its first point must hold too.
+    let mut first = document.clone();
+    design
+        .at(0)
+        .1
+        .into_iter()
+        .for_each(|(key, value)| set(&mut first, key, value, model.alternatives));
+    let assemble = |document| assemble(&model, &schemas, document, &source, &inputs);
+    let scenario = match design.is_empty() {
+        true => assemble(document),
+        false => assemble(first).map(|first| assemble(document).unwrap_or(first)),
+    };
+    let scenario = scenario.map_err(|error| source.locate(error))?;
+    Ok(Scenario { design: Arc::new(design), folder: folder.to_owned(), ..scenario })
+}
+
+/// The alternative to `key` that an earlier override set, if any.
+fn displaced<'a>(key: &str, source: &Source, alternatives: &[&[&'a str]]) -> Option<&'a str> {
+    let is_param = |key: &str, name: &str| key.split('.').take(2).eq(["params", name]);
+    let group = alternatives.iter().find(|group| group.iter().any(|name| is_param(key, name)))?;
+    let is_set = |name: &&str| source.overrides.iter().any(|(earlier, _)| is_param(earlier, name));
+    group.iter().copied().filter(|name| !is_param(key, name)).find(is_set)
 }
 
 /// The mode that overriding `samples` or `replicate` asks for, unless `mode` is overridden too.
@@ -133,7 +189,6 @@ fn find_model(
     document: &Fields,
     overrides: &[&str],
     source: &mut Source,
-    origin: &str,
 ) -> Result<Arc<ModelEntry>, Error> {
     let mut name = document.get("model").and_then(Value::as_str);
     for typed in overrides {
@@ -149,7 +204,7 @@ fn find_model(
         }) {
             return Err(unknown_key(stray, property_names(&top)).about(stray));
         }
-        return Err(Error::input(format!("`{origin}` does not name its model"))
+        return Err(Error::input(format!("`{}` does not name its model", source.origin()))
             .about("model")
             .help(format!(
                 "start it with `model = \"NAME\"`, where NAME is {}",
@@ -159,44 +214,19 @@ fn find_model(
     registry.entry(name).cloned().map_err(|error| error.about("model"))
 }
 
-/// Makes each path in `value` start from the working folder rather than from `folder`.
-pub(super) fn resolve_paths(value: &mut Value, schema: &Value, folder: &Path) {
-    for form in forms(schema) {
-        match value {
-            Value::String(path) if form.is_path() && path != "-" => {
-                *path = folder.join(&path).to_string_lossy().into_owned();
-                return;
-            }
-            Value::Array(items) if form.kind == Some("array") => {
-                items
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(index, item)| resolve_paths(item, form.item(index), folder));
-            }
-            Value::Object(table) => {
-                table.iter_mut().for_each(|(name, value)| {
-                    resolve_paths(value, &form.schema["properties"][name], folder)
-                });
-            }
-            _ => {}
-        }
-    }
-}
-
 /// Checks a document whose overrides and paths are settled.
 fn assemble(
-    model: Arc<ModelEntry>,
+    model: &Arc<ModelEntry>,
+    Schemas { top, params: params_schema }: &Schemas,
     document: Fields,
-    source: Source,
-    inputs: Inputs,
+    source: &Source,
+    inputs: &Inputs,
 ) -> Result<Scenario, Error> {
-    let (top, params_schema) = (top_level_schema(), model.schema());
     let params = document.get("params").and_then(Value::as_object).cloned().unwrap_or_default();
-    refuse_misplaced(document.keys(), &top, &params_schema, "", "move it below `[params]`")?;
-    refuse_misplaced(params.keys(), &params_schema, &top, "params.", "move it above `[params]`")?;
-    let document = Value::Object(document);
-    validate(&document, &top, "")?;
-    validate(&params.clone().into(), &params_schema, "params")?;
+    refuse_misplaced(document.keys(), top, params_schema, "", "move it below `[params]`")?;
+    refuse_misplaced(params.keys(), params_schema, top, "params.", "move it above `[params]`")?;
+    validate(&document.clone().into(), top, "")?;
+    validate(&params.clone().into(), params_schema, "params")?;
     for group in model.alternatives {
         if let [first, second, ..] =
             params.keys().filter(|name| group.contains(&name.as_str())).collect::<Vec<_>>()[..]
@@ -214,18 +244,18 @@ fn assemble(
         return Err(Error::param(name, "standard input has already been read for the scenario")
             .help("put one of the two in a file"));
     }
-    let expectations = Expectations::new(&document["expect"])?;
+    let expectations = Expectations::new(document.get("expect").unwrap_or(&Value::Null))?;
     let settings: Settings =
-        serde_json::from_value(document).map_err(|error| Error::input(error.to_string()))?;
+        Settings::deserialize(&document).map_err(|error| Error::input(error.to_string()))?;
     if settings.mode == Mode::Sample && settings.replicate > 0 {
         return Err(Error::input("`replicate` picks one run, but a sample runs them all")
             .about("replicate")
             .help("set `mode = \"run\"`"));
     }
     let recipe = Recipe {
-        model,
+        model: model.clone(),
         params,
-        inputs,
+        inputs: inputs.clone(),
         mode: settings.mode,
         seed: settings.seed,
         replicate: settings.replicate,
@@ -233,7 +263,9 @@ fn assemble(
         backend: Backend::best(),
         stopwatch: None,
     };
-    Ok(Scenario { recipe, settings, expectations, source })
+    let (source, document) = (source.clone(), Arc::new(document));
+    let (design, folder) = Default::default();
+    Ok(Scenario { recipe, settings, expectations, source, document, design, folder })
 }
 
 /// Refuses a key that belongs in the other of the top level and `[params]`.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::schema::{forms, property, property_names};
+use super::schema::{Schemas, forms, property, property_names};
 use super::source::{in_override, parse_value};
 use super::validate::{unknown_key, validate};
 use crate::engine::Fields;
@@ -30,8 +30,7 @@ pub(super) fn split(typed: &str) -> Result<(&str, &str), Error> {
 /// Finds a top-level key or a parameter, and returns its full dotted key and its schema.
 pub(super) fn find_key<'a>(
     name: &str,
-    top: &'a Value,
-    params: &'a Value,
+    Schemas { top, params }: &'a Schemas,
 ) -> Result<(String, &'a Value), Error> {
     let plain = || {
         property_names(top)
@@ -54,10 +53,9 @@ pub(super) fn find_key<'a>(
 }
 
 impl Override {
-    pub fn parse(typed: &str, top: &Value, params: &Value) -> Result<Self, Error> {
+    pub fn parse(typed: &str, schemas: &Schemas) -> Result<Self, Error> {
         let (name, text) = split(typed)?;
-        let (key, schema) =
-            find_key(name, top, params).map_err(|error| in_override(error, typed))?;
+        let (key, schema) = find_key(name, schemas).map_err(|error| in_override(error, typed))?;
         let forms = forms(schema);
         let takes_any_text =
             forms.iter().any(|form| form.kind == Some("string") && form.words().count() == 0);
@@ -81,27 +79,35 @@ impl Override {
     pub fn apply(self, document: &mut Fields, alternatives: &[&[&str]]) -> bool {
         document.entry("params").or_insert(Fields::new().into());
         let before = document.clone();
-        let mut parts: Vec<&str> = self.key.split('.').collect();
-        if let ["params", name, ..] = parts[..]
-            && let Some(Value::Object(params)) = document.get_mut("params")
-        {
-            let rivals =
-                alternatives.iter().filter(|group| group.contains(&name)).flat_map(|group| *group);
-            rivals
-                .filter(|&&rival| rival != name)
-                .for_each(|&rival| _ = params.shift_remove(rival));
-        }
-        let last = parts.pop().unwrap_or_default();
-        let table = parts.into_iter().try_fold(&mut *document, |table, part| {
-            let inner = table.entry(part).or_insert(Value::Null);
-            if !inner.is_object() {
-                *inner = Fields::new().into();
-            }
-            inner.as_object_mut()
-        });
-        if let Some(table) = table.filter(|table| !self.is_default || table.contains_key(last)) {
-            table.insert(last.to_owned(), self.value);
-        }
+        let pointer = format!("/{}", self.key.replace('.', "/"));
+        let is_given = Value::from(before.clone()).pointer(&pointer).is_some();
+        let value = if self.is_default && !is_given { Value::Null } else { self.value };
+        set(document, &self.key, value, alternatives);
         *document != before
+    }
+}
+
+/// Sets a dotted key, or clears it if the value is null, and drops its alternatives.
+pub(super) fn set(document: &mut Fields, key: &str, value: Value, alternatives: &[&[&str]]) {
+    let mut parts: Vec<&str> = key.split('.').collect();
+    if let ["params", name, ..] = parts[..]
+        && let Some(Value::Object(params)) = document.get_mut("params")
+    {
+        let rivals =
+            alternatives.iter().filter(|group| group.contains(&name)).flat_map(|group| *group);
+        rivals.filter(|&&rival| rival != name).for_each(|&rival| _ = params.shift_remove(rival));
+    }
+    let last = parts.pop().unwrap_or_default();
+    let table = parts.into_iter().try_fold(document, |table, part| {
+        let inner = table.entry(part).or_insert(Value::Null);
+        if !inner.is_object() {
+            *inner = Fields::new().into();
+        }
+        inner.as_object_mut()
+    });
+    match table {
+        Some(table) if value.is_null() => _ = table.shift_remove(last),
+        Some(table) => _ = table.insert(last.to_owned(), value),
+        None => {}
     }
 }

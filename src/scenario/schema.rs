@@ -3,8 +3,20 @@
 use serde_json::{Value, json};
 
 use super::Settings;
-use crate::engine::{Registry, schema_of};
+use crate::engine::{ModelEntry, Registry, schema_of};
 use crate::input::{Error, listed};
+
+/// The schemas of one model's scenarios.
+pub(super) struct Schemas {
+    pub top: Value,
+    pub params: Value,
+}
+
+impl Schemas {
+    pub fn of(model: &ModelEntry) -> Self {
+        Self { top: top_level_schema(), params: model.schema() }
+    }
+}
 
 /// The schema of a scenario's top level, with tables of any content.
 pub(super) fn top_level_schema() -> Value {
@@ -14,10 +26,16 @@ pub(super) fn top_level_schema() -> Value {
     let tables = [
         ("params", "The model's parameters."),
         ("expect", "Result fields that the run must give."),
+        ("sweep", "For each key to vary, a list of values or `{from, to, step}`."),
     ];
     for (name, description) in tables {
         schema["properties"][name] = json!({ "description": description, "type": "object" });
     }
+    schema["properties"]["case"] = json!({
+        "description": "Named sets of parameters that a sweep varies together.",
+        "type": "array",
+        "items": { "type": "object" },
+    });
     schema
 }
 
@@ -69,6 +87,26 @@ pub(super) fn property<'a>(schema: &'a Value, name: &str) -> Option<&'a Value> {
 pub(super) fn property_names(schema: &Value) -> impl Iterator<Item = &str> {
     let tables = forms(schema).into_iter().filter_map(|form| form.schema["properties"].as_object());
     tables.flat_map(|properties| properties.keys().map(String::as_str))
+}
+
+/// Visits each path in a value.
+pub(super) fn each_path(value: &mut Value, schema: &Value, visit: &mut dyn FnMut(&mut String)) {
+    for form in forms(schema) {
+        match value {
+            Value::String(path) if form.is_path() => return visit(path),
+            Value::Array(items) if form.kind == Some("array") => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    each_path(item, form.item(index), visit);
+                }
+            }
+            Value::Object(table) => {
+                for (name, value) in table {
+                    each_path(value, &form.schema["properties"][name], visit);
+                }
+            }
+            _ => {}
+        }
+    }
 }
 
 impl<'a> Form<'a> {

@@ -40,6 +40,16 @@ impl Source {
         Ok((Self { text: Arc::new(text), spans: Arc::new(spans), overrides: Vec::new() }, fields))
     }
 
+    /// For a scenario that has no text.
+    pub fn none() -> Self {
+        let text = Arc::new(Text::new("the scenario", ""));
+        Self { text, spans: Arc::default(), overrides: Vec::new() }
+    }
+
+    pub fn origin(&self) -> &str {
+        self.text.origin()
+    }
+
     pub fn locate(&self, error: Error) -> Error {
         let Some(key) = error.key() else { return error };
         let is_within = |inner: &str, outer: &str| {

@@ -2,7 +2,7 @@
 
 use spinney::{Backend, conformance, models};
 
-use crate::support::{on_threads, open};
+use crate::support::{Folder, Ran, on_threads, open};
 
 /// For each model, small scenarios as overrides of its own. The first is its playthrough.
 fn cases(model: &str) -> &'static [&'static [&'static str]] {
@@ -28,6 +28,14 @@ fn cases(model: &str) -> &'static [&'static [&'static str]] {
             &["players=3"],
         ],
         other => panic!("the model `{other}` needs cases here, and a golden playthrough"),
+    }
+}
+
+impl Folder {
+    /// Runs a model's first case from the command line.
+    pub fn run_case(&self, model: &str, flags: &str) -> Ran {
+        let overrides = cases(model)[0].iter().flat_map(|&change| ["--set", change]);
+        self.command(&format!("run {model} {flags}")).args(overrides).output().unwrap().into()
     }
 }
 

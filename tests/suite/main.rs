@@ -4,6 +4,7 @@ mod cli;
 mod conformance;
 mod dice;
 mod elves;
+mod experiments;
 mod extending;
 mod grid;
 mod hangman;

@@ -1,8 +1,10 @@
 //! What many tests share.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::Duration;
 
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
@@ -107,6 +109,42 @@ impl Folder {
         std::fs::read_to_string(self.path().join(name)).unwrap()
     }
 
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path().join(name)).unwrap()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.path().join(name).exists()
+    }
+
+    /// The size of a file, or 0 if it is not there.
+    pub fn size(&self, name: &str) -> u64 {
+        self.path().join(name).metadata().map_or(0, |file| file.len())
+    }
+
+    /// The rows of a CSV file, each by its headings.
+    pub fn table(&self, name: &str) -> Vec<BTreeMap<String, String>> {
+        let mut reader = csv::Reader::from_path(self.path().join(name)).unwrap();
+        reader.deserialize().map(Result::unwrap).collect()
+    }
+
+    /// Starts a command, and returns it once `is_ready` holds or it has ended.
+    pub fn start_until(&self, arguments: &str, is_ready: impl Fn() -> bool) -> Child {
+        let mut child = self.command(arguments).spawn().unwrap();
+        while !is_ready() && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        child
+    }
+
+    /// Runs a command under a shell's `ulimit`, such as `-f 8`.
+    #[cfg(unix)]
+    pub fn run_limited(&self, limit: &str, arguments: &str) -> Ran {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("ulimit {limit}; exec \"$0\" {arguments}")]).arg(&self.1);
+        shell.current_dir(self.path()).output().unwrap().into()
+    }
+
     /// The binary with these arguments, which are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(&self.1);
@@ -159,7 +197,7 @@ pub fn assert_mentions(text: &str, phrases: &[&str]) {
 }
 
 #[cfg(unix)]
-pub fn send_signal(child: &std::process::Child, signal: &str) {
+pub fn send_signal(child: &Child, signal: &str) {
     let sent = Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", child.id())).status();
     assert!(sent.unwrap().success());
 }

@@ -10,7 +10,7 @@ mod graph;
 mod results;
 mod summary;
 
-use super::fields::Shape;
+use super::shape::Shape;
 use super::{Control, Outputs};
 use crate::engine::{Limits, Needs, Outcome};
 use crate::input::Error;

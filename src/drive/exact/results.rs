@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::expand::Expander;
 use super::graph::Graph;
-use crate::drive::flatten;
 use crate::engine::{WINNER, Weight};
 use crate::input::Error;
+use crate::output::flatten;
 
 /// Finished states to a thread's share, and shares that are held before they are merged.
 const SHARE: usize = 256;

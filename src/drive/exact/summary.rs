@@ -3,7 +3,7 @@
 use dashu_int::UBig;
 use serde_json::{Value, json};
 
-use crate::drive::fields::Shape;
+use crate::drive::shape::Shape;
 use crate::drive::{Outputs, blank_outcome};
 use crate::engine::{Fields, Odds, Outcome, View, WINNER, Weight};
 use crate::output::{number, shortened};
@@ -68,8 +68,8 @@ pub(super) fn outcome(
             json!(universes.and_then(|counts| counts.iter().max()).map(UBig::to_string)),
         );
     }
-    for (name, bins) in shape.tallies.iter().zip(&odds.tallies) {
-        result.insert(name.to_owned(), bins.iter().map(|weight| weight.get()).collect());
+    for (tally, bins) in shape.tallies.iter().zip(&odds.tallies) {
+        result.insert(tally.name.clone(), tally.field(bins.iter().map(|weight| weight.get())));
     }
     result.insert(
         "distribution".into(),

@@ -3,13 +3,12 @@
 //! Replicates are cut into chunks by their number alone, and the chunks' summaries are merged in
 //! order, so the answer does not depend on which thread ran what.
 
-mod statistics;
 mod summary;
 
 use rayon::prelude::*;
 
 use self::summary::Summary;
-use super::fields::Shape;
+use super::shape::Shape;
 use super::single::{play, rounds_to_report};
 use super::worlds::Worlds;
 use super::{Control, Outputs};

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::statistics::{Statistics, wilson_interval};
-use crate::drive::fields::Shape;
-use crate::drive::{Outputs, blank_outcome, flatten};
+use crate::drive::shape::Shape;
+use crate::drive::statistics::{Statistics, wilson_interval};
+use crate::drive::{Outputs, blank_outcome};
 use crate::engine::{Fields, Outcome, Report, Simulation, View, WINNER};
 use crate::input::Error;
-use crate::output::number;
+use crate::output::{flatten, number, numeric};
 use crate::scenario::Scenario;
 
 /// The statistics of each numeric field, in the order first seen. True counts as 1, false as 0.
@@ -32,11 +32,7 @@ impl FieldStatistics {
         flatten(result, &mut |name, value| {
             if !value.is_string() {
                 let statistics = self.entry(name, place);
-                value
-                    .as_f64()
-                    .or(value.as_bool().map(f64::from))
-                    .into_iter()
-                    .for_each(|value| statistics.add(value));
+                numeric(&value).into_iter().for_each(|value| statistics.add(value));
                 place += 1;
             }
         });
@@ -137,8 +133,11 @@ impl Summary {
             );
         }
         result.insert("unfinished".into(), unfinished.into());
-        for (name, bins) in shape.tallies.iter().zip(&self.tallies) {
-            result.insert(name.clone(), bins.iter().map(|&count| self.share(count)).collect());
+        for (tally, bins) in shape.tallies.iter().zip(&self.tallies) {
+            result.insert(
+                tally.name.clone(),
+                tally.field(bins.iter().map(|&count| self.share(count))),
+            );
         }
         result.insert("stats".into(), self.fields.describe().into());
         let lengths: Vec<_> = self

@@ -12,12 +12,19 @@ const MOST_VALUES: usize = 8192;
 /// The normal distribution's 97.5th percentile.
 const Z: f64 = 1.959_963_984_540_054;
 
-#[derive(Clone, Default)]
-pub(crate) struct Statistics {
+/// All that needs no more than sums.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Moments {
     count: u64,
     sum: Weight,
     sum_of_squares: Weight,
     extremes: Option<(f64, f64)>,
+}
+
+/// Moments and quantiles.
+#[derive(Clone, Default)]
+pub(super) struct Statistics {
+    moments: Moments,
     /// How often each value occurs, by its bits in an order that sorts like the values.
     counts: BTreeMap<i64, u64>,
     dropped_bits: u32,
@@ -25,7 +32,7 @@ pub(crate) struct Statistics {
 
 /// As the JSON has them. What too few values leave undefined is null.
 #[derive(Serialize)]
-pub(crate) struct Described {
+pub(super) struct Described {
     pub n: u64,
     pub mean: Option<f64>,
     pub sd: Option<f64>,
@@ -46,27 +53,56 @@ fn value(key: i64) -> f64 {
     f64::from_bits(key.unsigned_abs()).copysign(key as f64)
 }
 
-impl Statistics {
+impl Moments {
     #[inline]
     pub fn add(&mut self, value: f64) {
-        self.count += 1;
-        self.sum += value.into();
-        self.sum_of_squares += Weight::from(value) * value.into();
-        self.widen(value, value);
-        *self.counts.entry(key(value, self.dropped_bits)).or_default() += 1;
-        self.coarsen(self.dropped_bits);
+        let (sum, extremes) = (Weight::from(value), Some((value, value)));
+        self.merge(&Self { count: 1, sum, sum_of_squares: sum * sum, extremes });
     }
 
-    fn widen(&mut self, low: f64, high: f64) {
-        self.extremes =
-            Some(self.extremes.map_or((low, high), |(min, max)| (min.min(low), max.max(high))));
-    }
-
+    #[inline]
     pub fn merge(&mut self, other: &Self) {
         self.count += other.count;
         self.sum += other.sum;
         self.sum_of_squares += other.sum_of_squares;
-        other.extremes.inspect(|&(low, high)| self.widen(low, high));
+        let both = self.extremes.into_iter().chain(other.extremes);
+        self.extremes = both.reduce(|(min, max), (low, high)| (min.min(low), max.max(high)));
+    }
+
+    /// With no quantiles.
+    pub fn describe(&self) -> Described {
+        let n = self.count as f64;
+        let mean = (self.count > 0).then(|| self.sum / n.into());
+        let is_constant = self.extremes.is_some_and(|(min, max)| min == max);
+        let spread = |mean| {
+            if is_constant { 0.0 } else { (self.sum_of_squares - self.sum * mean).get().max(0.0) }
+        };
+        let sd = mean.filter(|_| self.count > 1).map(|mean| (spread(mean) / (n - 1.0)).sqrt());
+        let mean = mean.map(Weight::get);
+        let half_width = sd.map(|sd| student_t(self.count - 1) * sd / n.sqrt());
+        Described {
+            n: self.count,
+            mean,
+            sd,
+            ci95: mean.zip(half_width).map(|(mean, half)| [mean - half, mean + half]),
+            min: self.extremes.map(|(min, _)| min),
+            median: None,
+            p95: None,
+            max: self.extremes.map(|(_, max)| max),
+        }
+    }
+}
+
+impl Statistics {
+    #[inline]
+    pub fn add(&mut self, value: f64) {
+        self.moments.add(value);
+        *self.counts.entry(key(value, self.dropped_bits)).or_default() += 1;
+        self.coarsen(self.dropped_bits);
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.moments.merge(&other.moments);
         self.coarsen(other.dropped_bits);
         other.counts.iter().for_each(|(&own, count)| {
             *self.counts.entry(key(value(own), self.dropped_bits)).or_default() += count
@@ -86,7 +122,7 @@ impl Statistics {
     }
 
     pub fn count(&self) -> u64 {
-        self.count
+        self.moments.count
     }
 
     /// Each value with how often it occurs, in rising order.
@@ -102,32 +138,18 @@ impl Statistics {
                 seen += count;
                 seen as f64 > rank
             });
-            reached.zip(self.extremes).map(|((value, _), (min, max))| value.clamp(min, max))
+            reached.zip(self.moments.extremes).map(|((value, _), (min, max))| value.clamp(min, max))
         };
-        let rank = self.count.checked_sub(1)? as f64 * share;
+        let rank = self.count().checked_sub(1)? as f64 * share;
         let (below, above) = (at(rank.floor())?, at(rank.ceil())?);
         Some(below + (above - below) * rank.fract())
     }
 
     pub fn describe(&self) -> Described {
-        let n = self.count as f64;
-        let mean = (self.count > 0).then(|| self.sum / n.into());
-        let is_constant = self.extremes.is_some_and(|(min, max)| min == max);
-        let spread = |mean| {
-            if is_constant { 0.0 } else { (self.sum_of_squares - self.sum * mean).get().max(0.0) }
-        };
-        let sd = mean.filter(|_| self.count > 1).map(|mean| (spread(mean) / (n - 1.0)).sqrt());
-        let mean = mean.map(Weight::get);
-        let half_width = sd.map(|sd| student_t(self.count - 1) * sd / n.sqrt());
         Described {
-            n: self.count,
-            mean,
-            sd,
-            ci95: mean.zip(half_width).map(|(mean, half)| [mean - half, mean + half]),
-            min: self.extremes.map(|(min, _)| min),
             median: self.quantile(0.5),
             p95: self.quantile(0.95),
-            max: self.extremes.map(|(_, max)| max),
+            ..self.moments.describe()
         }
     }
 }

@@ -1,35 +1,19 @@
-//! What the drivers of many runs share in reporting on result fields.
+//! What the drivers share in reporting on winners, turns and tallies.
 
 use serde_json::Value;
 
-use crate::engine::{Fields, Simulation, View};
+use crate::engine::{Fields, Simulation, TallyShape, View};
 use crate::output::number;
 
 /// The most frequent bins of a tally that the text shows.
 const TOP_BINS: usize = 8;
-
-/// Visits each value that is neither a list nor a table. A list's items are `name.1`, `name.2`.
-pub(crate) fn flatten(fields: Fields, visit: &mut dyn FnMut(&str, Value)) {
-    fn walk(name: &str, value: Value, visit: &mut dyn FnMut(&str, Value)) {
-        match value {
-            Value::Array(items) => (1..)
-                .zip(items)
-                .for_each(|(place, item): (u32, _)| walk(&format!("{name}.{place}"), item, visit)),
-            Value::Object(table) => table
-                .into_iter()
-                .for_each(|(key, item)| walk(&format!("{name}.{key}"), item, visit)),
-            plain => visit(name, plain),
-        }
-    }
-    fields.into_iter().for_each(|(name, value)| walk(&name, value, visit));
-}
 
 /// What a driver must know of a model's results once its worlds are gone.
 pub(super) struct Shape {
     pub seats: Option<usize>,
     pub counts_universes: bool,
     takes_turns: bool,
-    pub tallies: Vec<String>,
+    pub tallies: Vec<TallyShape>,
 }
 
 impl Shape {
@@ -39,7 +23,7 @@ impl Shape {
             seats: contest.seats,
             counts_universes: contest.longest_game.is_some(),
             takes_turns: contest.takes_turns,
-            tallies: simulation.tally_names().map(str::to_owned).collect(),
+            tallies: simulation.tally_shapes().cloned().collect(),
         }
     }
 
@@ -52,9 +36,14 @@ impl Shape {
                 number(rounds / seats as f64, 6)
             ))
         });
-        let tallies = self.tallies.iter().filter_map(|name| {
-            let mut bins: Vec<(usize, f64)> =
-                (1..).zip(result.get(name)?.as_array()?.iter().filter_map(Value::as_f64)).collect();
+        let tallies = self.tallies.iter().filter_map(|TallyShape { name, width }| {
+            let numbers =
+                |list: &Value| Some(list.as_array()?.iter().filter_map(Value::as_f64).collect());
+            if width.is_some() {
+                let rows = result.get(name)?.as_array()?.iter().filter_map(numbers).collect();
+                return Some(View::Heatmap { title: format!("{name}, by cell"), rows });
+            }
+            let mut bins: Vec<(usize, f64)> = (1..).zip(numbers(result.get(name)?)?).collect();
             bins.sort_by(|one, other| other.1.total_cmp(&one.1));
             let rows = bins
                 .iter()

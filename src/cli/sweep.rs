@@ -1,0 +1,80 @@
+//! `sweep` and `collect`.
+
+use std::num::NonZeroU64;
+use std::path::Path;
+
+use super::progress::Gauge;
+use super::terminal::{
+    Exit, interruptible, print, print_ending, print_error, print_note, program_name,
+};
+use super::{args, scheduler};
+use crate::drive::Control;
+use crate::drive::sweep::{self, Collected, Progress, Shard};
+use crate::engine::{Registry, View};
+use crate::input::Error;
+use crate::output::{plain, show_view};
+
+/// The points that the terminal is shown.
+const MOST_ROWS: usize = 30;
+
+pub(super) fn sweep(registry: &Registry, arguments: &args::Sweep) -> Result<Exit, Error> {
+    let variable = |name: &str| std::env::var(name).ok();
+    let shard = match arguments.shard.as_deref() {
+        None => Shard::WHOLE,
+        Some("auto") => scheduler::shard(variable)?,
+        Some(typed) => typed
+            .parse()
+            .map_err(|help| Error::input(format!("`--shard` cannot be `{typed}`")).help(help))?,
+    };
+    let scenario = arguments.effort.limit(arguments.selection.open(registry)?);
+    arguments.effort.start_threads()?;
+    let (folder, control) = (&arguments.out, interruptible());
+    let metrics = arguments.metrics.then(|| arguments.metrics_every.unwrap_or(NonZeroU64::MIN));
+    let Progress { share, done_before, done_now, failed } = Gauge::RUNS
+        .during(&control, || sweep::sweep(&scenario, folder, (shard, metrics), &control))?;
+    if done_before > 0 {
+        print_note(&format!("{done_before} of {share} runs were done already"));
+    }
+    if control.should_stop() {
+        let done = done_before + done_now;
+        print_note(&format!(
+            "interrupted with {done} of {share} runs done; the same command does the rest"
+        ));
+        return Ok(Exit::Interrupted);
+    }
+    if shard == Shard::WHOLE {
+        return collect(folder, &control);
+    }
+    let next = plain(&format!("{} collect {}", program_name(), folder.display()));
+    print(&format!(
+        "shard {shard}: {share} runs, {failed} failed. When all shards are done: {next}"
+    ))?;
+    // `mpirun` ends every other rank as soon as one fails, so there `collect` alone reports it.
+    Ok(if failed > 0 && scheduler::mpi_rank(&variable).is_none() {
+        Exit::Failed
+    } else {
+        Exit::Done
+    })
+}
+
+pub(super) fn collect(folder: &Path, control: &Control) -> Result<Exit, Error> {
+    let Collected { headline, mut table, failed, first_failure } =
+        match sweep::collect(folder, control) {
+            Ok(collected) => collected,
+            Err(error) => return Ok(print_ending(&error, control)),
+        };
+    if let View::Table { rows, .. } = &mut table
+        && rows.len() > MOST_ROWS
+    {
+        rows.truncate(MOST_ROWS);
+        rows.push(vec!["…".to_owned()]);
+    }
+    let files =
+        format!("{} has results.csv, summary.csv, timings.csv and report.html.", folder.display());
+    print(&[plain(&headline), show_view(&table), plain(&files)].join("\n\n"))?;
+    let failure = first_failure.map(|first| {
+        Error::run(format!("{failed} of the runs failed, first at {first}"))
+            .help("the `error` column of results.csv has each one's cause")
+    });
+    Ok(failure.as_ref().map_or(Exit::Done, print_error))
+}

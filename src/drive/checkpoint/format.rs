@@ -1,0 +1,86 @@
+//! The file around a checkpoint: a magic line, the format version, the body's length, the body,
+//! and the XXH3 of all that. Integers are little-endian.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Checkpoint;
+use crate::input::{Error, unreadable};
+use crate::scenario::CHECKPOINT_MAGIC as MAGIC;
+
+const VERSION: u32 = 1;
+const HEADER: usize = MAGIC.len() + size_of::<u32>() + size_of::<u64>();
+const CHECKSUM: usize = size_of::<u64>();
+
+pub(super) fn encode(checkpoint: &Checkpoint) -> Result<Vec<u8>, Error> {
+    let header = [MAGIC, &VERSION.to_le_bytes(), &[0; 8]].concat();
+    let mut bytes = postcard::to_extend(checkpoint, header).map_err(|error| {
+        Error::run(format!("cannot encode a checkpoint: {error}"))
+            .help("the paths of outputs must be valid Unicode")
+    })?;
+    let length = (bytes.len() - HEADER) as u64;
+    bytes[HEADER - 8..HEADER].copy_from_slice(&length.to_le_bytes());
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    Ok(bytes)
+}
+
+impl Checkpoint {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let name = path.to_string_lossy();
+        let failed = |error| unreadable(&name, &error);
+        let refuse = |problem: &str| {
+            Error::input(format!("`{name}` {problem}"))
+                .help("use an earlier copy, or run the scenario again")
+        };
+        let (mut file, mut bytes) = (File::open(path).map_err(failed)?, Vec::new());
+        file.by_ref().take(HEADER as u64).read_to_end(&mut bytes).map_err(failed)?;
+        if !bytes.starts_with(MAGIC) && !MAGIC.starts_with(&bytes) {
+            return Err(refuse("is not a checkpoint")
+                .help("`spinney run SCENARIO --checkpoint FILE` writes one"));
+        }
+        let fields = bytes.get(MAGIC.len()..).and_then(<[u8]>::split_first_chunk);
+        let fields = fields.and_then(|(&version, rest)| Some((version, *rest.first_chunk()?)));
+        let (version, length) = fields.ok_or_else(|| refuse("is cut short"))?;
+        let (version, length) = (u32::from_le_bytes(version), u64::from_le_bytes(length));
+        if version > VERSION {
+            let problem = format!(
+                "has format version {version}, newer than the {VERSION} that this Spinney reads"
+            );
+            return Err(refuse(&problem).help("resume it with a newer Spinney"));
+        }
+        let expected = length.saturating_add(CHECKSUM as u64);
+        let found =
+            file.take(expected.saturating_add(1)).read_to_end(&mut bytes).map_err(failed)?;
+        if (found as u64) < expected {
+            let (found, whole) = (bytes.len(), expected.saturating_add(HEADER as u64));
+            return Err(refuse(&format!("is cut short: it has {found} of its {whole} bytes")));
+        }
+        let (content, checksum) = bytes.split_at(bytes.len() - CHECKSUM);
+        if checksum != xxh3_64(content).to_le_bytes() {
+            return Err(refuse("is damaged: its checksum does not match"));
+        }
+        postcard::from_bytes(&content[HEADER..])
+            .map_err(|error| refuse(&format!("is damaged: {error}")))
+    }
+}
+
+/// A field as a string of JSON, which can gain keys without a new format version.
+pub(super) mod as_json {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+    pub fn serialize<S: Serializer>(
+        value: &impl Serialize,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serde_json::to_string(value).map_err(ser::Error::custom)?.serialize(serializer)
+    }
+
+    pub fn deserialize<'de, T: de::DeserializeOwned, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<T, D::Error> {
+        serde_json::from_str(&String::deserialize(from)?).map_err(de::Error::custom)
+    }
+}

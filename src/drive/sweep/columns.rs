@@ -1,0 +1,104 @@
+//! The columns of a sweep's tables: every name that any run or point has, in a fixed order.
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::journal::{ERROR, Header};
+use crate::engine::Fields;
+use crate::output::flatten;
+use crate::scenario::Design;
+
+#[derive(Default)]
+pub(super) struct Columns {
+    /// Each name, and whether it ever holds text.
+    pub names: Vec<(String, bool)>,
+    places: HashMap<String, usize>,
+}
+
+/// A parameter's key as a heading: `params.random.density` is `param.random.density`.
+fn heading(key: &str) -> String {
+    format!("param.{}", key.strip_prefix("params.").unwrap_or(key))
+}
+
+fn flat_values<'a>(values: impl IntoIterator<Item = (&'a str, Value)>) -> Vec<(String, Value)> {
+    let (fields, mut flat): (Fields, _) =
+        (values.into_iter().map(|(key, value)| (heading(key), value)).collect(), Vec::new());
+    flatten(fields, &mut |name, value| flat.push((name.to_owned(), value)));
+    flat
+}
+
+impl Columns {
+    /// The columns that say which point a row belongs to.
+    pub fn of_points(design: &Design) -> Self {
+        let mut columns = Self::default();
+        let mut add = |flat: Vec<(String, Value)>| {
+            let fields: Vec<_> = flat.into_iter().map(|(name, _)| (name, true)).collect();
+            columns.add(&fields);
+        };
+        add(vec![("point".to_owned(), Value::Null)]);
+        for case in &design.cases {
+            add(vec![("case".to_owned(), Value::Null)]);
+            add(flat_values(case.values.iter().map(|(key, value)| (key.as_str(), value.clone()))));
+        }
+        for axis in &design.axes {
+            axis.examples().for_each(|value| add(flat_values([(axis.key.as_str(), value)])));
+        }
+        columns
+    }
+
+    /// The cells of those columns at a point.
+    pub fn point_cells(&self, design: &Design, point: u64) -> Vec<Value> {
+        let ((case, values), mut cells) = (design.at(point), vec![Value::Null; self.names.len()]);
+        let case = case.map(|case| ("case".to_owned(), case.name.as_str().into()));
+        cells[0] = point.into();
+        for (name, value) in case.into_iter().chain(flat_values(values)) {
+            self.places.get(&name).inspect(|&&place| cells[place] = value);
+        }
+        cells
+    }
+
+    /// Adds the names that are new, each after the one before it, so that a list stays together.
+    pub fn add(&mut self, fields: &[(String, bool)]) {
+        let mut new_before: Vec<(usize, &(String, bool))> = Vec::new();
+        let mut next = self.names.len();
+        for field in fields {
+            match self.places.get(&field.0) {
+                Some(&place) => {
+                    self.names[place].1 |= field.1;
+                    next = place + 1;
+                }
+                None => new_before.push((next, field)),
+            }
+        }
+        if !new_before.is_empty() {
+            new_before.sort_by_key(|&(place, _)| place);
+            new_before
+                .into_iter()
+                .rev()
+                .for_each(|(place, field)| self.names.insert(place, field.clone()));
+            self.places = self.names.iter().map(|(name, _)| name.clone()).zip(0..).collect();
+        }
+    }
+
+    /// Adds the last column of the results.
+    pub fn add_error(&mut self) {
+        self.add(&[(ERROR.to_owned(), true)]);
+    }
+
+    /// The column of each value under a header.
+    pub fn places(&self, header: &Header) -> Vec<Option<usize>> {
+        header.fields.iter().map(|(name, _)| self.places.get(name).copied()).collect()
+    }
+
+    pub fn headings(&self) -> impl Iterator<Item = String> + Clone {
+        self.names.iter().map(|(name, _)| name.clone())
+    }
+
+    /// The place and the name of each column that holds no text.
+    pub fn numeric(&self) -> impl Iterator<Item = (usize, &str)> + Clone {
+        let columns = self.names.iter().enumerate();
+        columns
+            .filter(|(_, (_, is_text))| !is_text)
+            .map(|(place, (name, _))| (place, name.as_str()))
+    }
+}

@@ -1,0 +1,153 @@
+//! The files of a sweep, and the locks that keep processes from doing the same work twice.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::journal::Journals;
+use super::manifest::Manifest;
+use super::{Run, Shard};
+use crate::drive::Control;
+use crate::input::{Error, Notes, unreadable};
+use crate::output::{OutputFile, cannot_write};
+
+const MANIFEST: &str = "sweep.json";
+
+/// What collecting writes.
+pub(super) const PRODUCTS: [&str; 4] = ["results.csv", "timings.csv", "summary.csv", "report.html"];
+
+#[derive(Clone, Copy)]
+pub(super) struct Folder<'a>(pub &'a Path);
+
+/// The shard that a file such as `2-of-8.1.log` belongs to.
+fn shard_of(path: &Path) -> Option<Shard> {
+    path.file_name()?.to_str()?.split('.').next()?.replace("-of-", "/").parse().ok()
+}
+
+impl Folder<'_> {
+    fn runs(self) -> PathBuf {
+        self.0.join("runs")
+    }
+
+    fn shard_file(self, Shard { number, count }: Shard, ending: &str) -> PathBuf {
+        self.runs().join(format!("{number}-of-{count}.{ending}"))
+    }
+
+    fn files(self, extension: &str) -> Result<Vec<PathBuf>, Error> {
+        let listed =
+            fs::read_dir(self.runs()).and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<PathBuf> = match listed {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            listed => listed.map_err(|error| unreadable(&self.runs().to_string_lossy(), &error))?,
+        };
+        paths.retain(|path| path.extension().is_some_and(|own| own == extension) && path.is_file());
+        paths.sort();
+        Ok(paths)
+    }
+
+    pub fn manifest(self) -> Result<Manifest, Error> {
+        let path = self.0.join(MANIFEST);
+        let name = path.to_string_lossy();
+        match fs::read(&path) {
+            Ok(bytes) => Manifest::parse(&name, &bytes),
+            Err(_) if !path.exists() => {
+                Err(Error::input(format!("`{}` holds no sweep", self.0.display()))
+                    .help("name the folder that `spinney sweep` was given with `--out`"))
+            }
+            Err(error) => Err(unreadable(&name, &error)),
+        }
+    }
+
+    /// Makes this the folder of a sweep, unless it holds another or files that it would overwrite.
+    pub fn adopt(self, wanted: Manifest, notes: &Notes) -> Result<Manifest, Error> {
+        let (name, path) = (self.0.display().to_string(), self.0.join(MANIFEST));
+        // Another process may be just ahead, so look for the manifest after the files that follow it.
+        let mut others = (PRODUCTS.iter().chain(&["metrics"]).map(|product| self.0.join(product)))
+            .chain(if self.runs().is_dir() { self.files("log")? } else { Vec::new() });
+        if let Some(other) = others.find(|other| other.exists()).filter(|_| !path.exists()) {
+            return Err(Error::input(format!(
+                "`{name}` is not a sweep's folder, but has `{}`",
+                other.display()
+            ))
+            .help("choose a new or empty folder with `--out`"));
+        }
+        let lock = fs::create_dir_all(self.runs())
+            .and_then(|()| File::create(self.runs().join("sweep.lock")));
+        let lock = lock.map_err(|error| Error::input(cannot_write(self.0, &error).message()))?;
+        // Some network file systems have no locks. Work may then be done twice, but no less rightly.
+        _ = lock.lock();
+        let mut manifest = wanted;
+        if path.exists() {
+            let mut found = self.manifest()?;
+            found.allow(&manifest, &name)?;
+            if found.spinney != manifest.spinney {
+                notes.add(format!("Spinney {} began this sweep", found.spinney));
+            }
+            if std::mem::replace(&mut found.samples, manifest.samples) == manifest.samples {
+                return Ok(found);
+            }
+            manifest = found;
+        }
+        OutputFile::create(&path)?
+            .put(format!("{:#}\n", serde_json::json!(manifest)).as_bytes())?;
+        Ok(manifest)
+    }
+
+    /// Waits for any other process on this shard to end. `None` if an interrupt comes first.
+    pub fn claim(
+        self,
+        shard: Shard,
+        notes: &Notes,
+        control: &Control,
+    ) -> Result<Option<File>, Error> {
+        let path = self.shard_file(shard, "lock");
+        let file = File::create(&path).map_err(|error| cannot_write(&path, &error))?;
+        while let Err(TryLockError::WouldBlock) = file.try_lock() {
+            notes.add("another process is on the same runs; waiting for it to end");
+            if control.should_stop() {
+                return Ok(None);
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        Ok(Some(file))
+    }
+
+    /// How many shards the latest process was one of.
+    pub fn shard_count(self) -> Result<u64, Error> {
+        let claims = self.files("lock")?.into_iter().chain(self.files("log")?);
+        let dated = claims.filter_map(|path| {
+            Some((path.metadata().ok()?.modified().ok()?, shard_of(&path)?.count))
+        });
+        Ok(dated.max().map_or(1, |(_, count)| count))
+    }
+
+    /// Every journal that may hold runs of this shard.
+    pub fn journals(self, shard: Shard) -> Result<Journals, Error> {
+        let is_apart = |other: Shard| other.count == shard.count && other != shard;
+        Journals::open(
+            self.files("log")?.into_iter().filter(|path| !shard_of(path).is_some_and(is_apart)),
+        )
+    }
+
+    pub fn new_journal(self, shard: Shard) -> Result<(File, PathBuf), Error> {
+        let mut number = 0u64;
+        loop {
+            number += 1;
+            let path = self.shard_file(shard, &format!("{number}.log"));
+            match File::create_new(&path) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                created => {
+                    return Ok((created.map_err(|error| cannot_write(&path, &error))?, path));
+                }
+            }
+        }
+    }
+
+    /// The file for one run's metrics, in a folder that is there.
+    pub fn metrics(self, Run { point, replicate }: Run) -> Result<PathBuf, Error> {
+        let folder = self.0.join("metrics").join(point.to_string());
+        fs::create_dir_all(&folder).map_err(|error| cannot_write(&folder, &error))?;
+        Ok(folder.join(format!("{replicate}.csv")))
+    }
+}

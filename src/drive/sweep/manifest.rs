@@ -1,0 +1,135 @@
+//! `sweep.json`: what a folder's runs are runs of.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU64;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Run;
+use crate::drive::rules;
+use crate::engine::{Fields, Mode, Needs};
+use crate::input::Error;
+use crate::scenario::{Design, Scenario};
+
+const FORMAT: u64 = 1;
+const MOST_RUNS: u64 = 1_000_000_000_000;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Manifest {
+    format: u64,
+    /// The release that began the sweep.
+    pub spinney: String,
+    pub scenario: Fields,
+    pub design: Design,
+    pub exact: bool,
+    /// Runs at each point.
+    pub samples: u64,
+    pub metrics_every: Option<NonZeroU64>,
+    inputs: BTreeMap<String, String>,
+    /// Unless the first point cannot be built.
+    rules: Option<Vec<String>>,
+}
+
+impl Manifest {
+    pub fn of(scenario: &Scenario, metrics_every: Option<NonZeroU64>) -> Result<Self, Error> {
+        let exact = scenario.recipe.mode == Mode::Exact;
+        if exact && metrics_every.is_some() {
+            return Err(Error::input("exact mode has no rounds to keep `--metrics` of")
+                .help("drop the flag, or set `samples`"));
+        }
+        if scenario.settings.replicate > 0 {
+            let error = Error::input("`replicate` picks one run, but a sweep runs them all");
+            return Err(
+                scenario.locate(error.about("replicate").help("delete it, and set `samples`"))
+            );
+        }
+        let (described, first) = (scenario.describe_sweep()?, scenario.at_point(0)?);
+        let built = first.recipe.build(Needs::default());
+        let manifest = Self {
+            format: FORMAT,
+            spinney: env!("CARGO_PKG_VERSION").to_owned(),
+            scenario: described.document,
+            design: described.design,
+            exact,
+            samples: if exact { 1 } else { scenario.settings.sample_count() },
+            metrics_every,
+            inputs: described.inputs,
+            rules: built.ok().map(|simulation| simulation.describe_rules()),
+        };
+        manifest.check_size().map(|()| manifest)
+    }
+
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Error> {
+        let damaged = |reason: &dyn std::fmt::Display| {
+            Error::input(format!("`{name}` is damaged: {reason}"))
+                .help("put it back as it was, or sweep into another folder")
+        };
+        let value: Value = serde_json::from_slice(bytes).map_err(|error| damaged(&error))?;
+        if let Some(format) = value["format"].as_u64().filter(|&format| format > FORMAT) {
+            return Err(Error::input(format!(
+                "`{name}` has format version {format}, newer than the {FORMAT} that this Spinney reads"
+            ))
+            .help("use a newer Spinney"));
+        }
+        let manifest = Self::deserialize(value).map_err(|error| damaged(&error))?;
+        manifest.check_size().map_err(|error| damaged(&error.message()))?;
+        Ok(manifest)
+    }
+
+    fn check_size(&self) -> Result<(), Error> {
+        self.design.check_size()?;
+        match (1..=MOST_RUNS).contains(&self.runs()) {
+            true => Ok(()),
+            false => {
+                Err(Error::input("a sweep must have from one to 10¹² runs").help("lower `samples`"))
+            }
+        }
+    }
+
+    pub fn runs(&self) -> u64 {
+        self.design.points().saturating_mul(self.samples)
+    }
+
+    pub fn has(&self, run: Run) -> bool {
+        run.point < self.design.points() && run.replicate < self.samples
+    }
+
+    /// Refuses to go on as `wanted`, unless that is the same sweep with at least as many samples.
+    pub fn allow(&self, wanted: &Self, folder: &str) -> Result<(), Error> {
+        let refuse = |change: String| {
+            Err(Error::input(format!("`{folder}` holds another sweep: {change}"))
+                .help("only `samples` may change, upwards; choose another folder with `--out`"))
+        };
+        let facts = |manifest: &Self| {
+            let Self { scenario, design, exact, metrics_every, .. } = manifest;
+            let mut facts = scenario.clone();
+            facts.insert("mode".into(), json!(if *exact { Mode::Exact } else { Mode::Sample }));
+            facts.insert("sweep".into(), json!(design.axes));
+            facts.insert("case".into(), json!(design.cases));
+            facts.insert("--metrics".into(), json!(metrics_every));
+            Value::from(facts)
+        };
+        if let Some(key) = first_difference(&facts(self), &facts(wanted)) {
+            return refuse(format!("`{key}` is not as it was"));
+        }
+        if let Some(path) = first_difference(&json!(self.inputs), &json!(wanted.inputs)) {
+            return refuse(format!("the input `{path}` has changed"));
+        }
+        if wanted.samples < self.samples {
+            return refuse(format!("it has {} `samples` already", self.samples));
+        }
+        let both = self.rules.as_ref().zip(wanted.rules.as_ref());
+        both.map_or(Ok(()), |(theirs, ours)| rules::compare(&format!("`{folder}`"), theirs, ours))
+    }
+}
+
+/// The first dotted key at which two tables differ.
+fn first_difference(one: &Value, other: &Value) -> Option<String> {
+    let mut keys = one.as_object()?.keys().chain(other.as_object()?.keys());
+    let key = keys.find(|&key| one[key] != other[key])?;
+    Some(
+        first_difference(&one[key], &other[key])
+            .map_or(key.clone(), |inner| format!("{key}.{inner}")),
+    )
+}

@@ -1,0 +1,73 @@
+//! Many runs over a design of parameters, kept in a folder.
+//!
+//! Each process appends the runs that it does, in order, to a [`journal`] of its own, and never
+//! changes another's. What is left to do, and the tables that [`collect`] writes, both come from
+//! merging the journals. So a kill, a second process and any number of shards are one case.
+
+mod collect;
+mod columns;
+mod folder;
+mod journal;
+mod manifest;
+mod overview;
+mod row;
+mod runs;
+mod shard;
+
+use std::num::NonZeroU64;
+use std::path::Path;
+
+pub(crate) use self::collect::{Collected, collect};
+use self::folder::Folder;
+use self::manifest::Manifest;
+pub(crate) use self::shard::Shard;
+use super::Control;
+use crate::input::Error;
+use crate::scenario::Scenario;
+
+/// One run of a sweep. Runs sort by point, then by replicate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Run {
+    point: u64,
+    replicate: u64,
+}
+
+/// How a shard's share of the runs stands.
+#[derive(Default)]
+pub(crate) struct Progress {
+    pub share: u64,
+    pub done_before: u64,
+    pub done_now: u64,
+    /// Before and now.
+    pub failed: u64,
+}
+
+/// Does the runs of a shard that the folder lacks, keeping every `metrics`th round of each.
+pub(crate) fn sweep(
+    scenario: &Scenario,
+    path: &Path,
+    (shard, metrics): (Shard, Option<NonZeroU64>),
+    control: &Control,
+) -> Result<Progress, Error> {
+    let (folder, notes) = (Folder(path), &scenario.recipe.inputs.notes);
+    let manifest = folder.adopt(Manifest::of(scenario, metrics)?, notes)?;
+    let share = shard.count_runs(&manifest);
+    let Some(_claim) = folder.claim(shard, notes, control)? else {
+        return Ok(Progress { share, ..Progress::default() });
+    };
+    let (mut progress, journals) =
+        (Progress { share, ..Progress::default() }, folder.journals(shard)?);
+    let mut earlier = journals.clone();
+    while let Some(record) = earlier.next()? {
+        if manifest.has(record.run) && shard.has(record.run) {
+            progress.done_before += 1;
+            progress.failed += u64::from(record.header.is_failure());
+        }
+    }
+    control.set_total(share - progress.done_before);
+    if progress.done_before < share {
+        let runner = runs::Runner::new(scenario, &manifest, folder, control);
+        runner.run(shard, journals, &mut progress)?;
+    }
+    Ok(progress)
+}

@@ -1,0 +1,140 @@
+//! A report: one HTML file that needs no network, and knows no model by name.
+
+mod pictures;
+
+use std::fmt::Write;
+
+use super::chart::Chart;
+use super::curves::Curves;
+use super::reel::Film;
+use super::text::{headline, is_numeric_column, results_by_round};
+use crate::engine::{Fields, Outcome, View};
+use crate::input::Error;
+
+/// A longer table is cut, since a browser would labour over it.
+const MOST_ROWS: usize = 500;
+
+/// Users' text as it must be written to stay text, in an element or an attribute.
+pub(super) fn escape(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for letter in super::plain(text).chars() {
+        match letter {
+            '&' | '<' | '>' | '"' | '\'' => _ = write!(safe, "&#{};", u32::from(letter)),
+            other => safe.push(other),
+        }
+    }
+    safe
+}
+
+/// A page being written, from the top down.
+pub(crate) struct Page {
+    title: String,
+    body: String,
+}
+
+impl Page {
+    pub fn new(title: &str) -> Self {
+        Self { title: escape(title), body: String::new() }
+    }
+
+    /// The report of a run, a sample or exact odds.
+    pub fn of_outcome(
+        outcome: &Outcome,
+        film: Option<&Film>,
+        curves: &Curves,
+    ) -> Result<Self, Error> {
+        let mut page = Self::new(&headline(outcome));
+        let (drawn, written): (Vec<_>, Vec<_>) = (outcome.views.iter())
+            .partition(|view| matches!(view, View::Histogram { .. } | View::Heatmap { .. }));
+        page.views("Result", [&results_by_round(outcome)].into_iter().chain(written))?;
+        page.section("Replay", "", &film.map(pictures::replay).transpose()?.unwrap_or_default());
+        page.views("Distributions", drawn)?;
+        page.charts("Metrics over time", &curves.charts());
+        Ok(page)
+    }
+
+    fn section(&mut self, heading: &str, class: &str, html: &str) {
+        if !html.is_empty() {
+            let heading = escape(heading);
+            _ = writeln!(
+                self.body,
+                r#"<section><h2>{heading}</h2><div class="{class}">{html}</div></section>"#
+            );
+        }
+    }
+
+    pub fn views<'a>(
+        &mut self,
+        heading: &str,
+        views: impl IntoIterator<Item = &'a View>,
+    ) -> Result<(), Error> {
+        let html: String = views.into_iter().map(show).collect::<Result<_, _>>()?;
+        self.section(heading, "tiles", &html);
+        Ok(())
+    }
+
+    pub fn charts(&mut self, heading: &str, charts: &[Chart]) {
+        self.section(heading, "tiles", &charts.iter().map(Chart::figure).collect::<String>());
+    }
+
+    /// The whole page, ending with the scenario.
+    pub fn finish(mut self, scenario: &Fields) -> String {
+        let toml =
+            toml::to_string(scenario).unwrap_or_else(|_| serde_json::json!(scenario).to_string());
+        self.section("Scenario", "", &format!(r#"<pre tabindex="0">{}</pre>"#, escape(&toml)));
+        let (Self { title, body }, version) = (self, env!("CARGO_PKG_VERSION"));
+        let (style, script) = (include_str!("style.css"), include_str!("replay.js"));
+        format!(
+            r#"<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{style}</style>
+<main>
+<h1>{title}</h1>
+{body}</main>
+<footer>Made by Spinney {version}</footer>
+<script>{script}</script>
+</html>
+"#
+        )
+    }
+}
+
+fn show(view: &View) -> Result<String, Error> {
+    Ok(match view {
+        View::Text(text) => format!("<p>{}</p>", escape(text)),
+        View::Table { title, columns, rows } => table(title, columns, rows),
+        View::Histogram { bars, .. } if bars.is_empty() => String::new(),
+        View::Histogram { values, amounts, bars } => {
+            Chart::histogram(values, amounts, bars).figure()
+        }
+        View::Heatmap { title, rows } => pictures::heatmap(title, rows)?,
+    })
+}
+
+fn table(title: &str, columns: &[String], rows: &[Vec<String>]) -> String {
+    let shown = &rows[..rows.len().min(MOST_ROWS)];
+    let is_numeric: Vec<bool> =
+        (0..columns.len()).map(|index| is_numeric_column(shown, index)).collect();
+    let row = |tag: &str, cells: &[String]| {
+        let cells = cells.iter().enumerate().map(|(index, cell)| {
+            let class =
+                if is_numeric.get(index) == Some(&true) { r#" class="number""# } else { "" };
+            format!("<{tag}{class}>{}</{tag}>", escape(cell))
+        });
+        format!("<tr>{}</tr>", cells.collect::<String>())
+    };
+    let head =
+        if columns.iter().all(String::is_empty) { String::new() } else { row("th", columns) };
+    let body: String = shown.iter().map(|cells| row("td", cells)).collect();
+    let cut =
+        (shown.len() < rows.len()).then(|| format!(" (the first {MOST_ROWS} of {})", rows.len()));
+    let (caption, wide) =
+        (escape(title) + &cut.unwrap_or_default(), if columns.len() > 3 { " wide" } else { "" });
+    format!(
+        r#"<div class="table{wide}" tabindex="0"><table><caption>{caption}</caption>{head}{body}</table></div>"#
+    )
+}

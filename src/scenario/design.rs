@@ -1,0 +1,272 @@
+//! `[sweep]` and `[[case]]`: the points of an experiment.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::overrides::find_key;
+use super::schema::{Schemas, each_path, property_names};
+use super::source::join;
+use super::validate::validate;
+use crate::engine::Fields;
+use crate::input::Error;
+
+const MOST_POINTS: u64 = 10_000_000;
+
+/// The top-level keys that may differ from point to point.
+const VARIABLE_SETTINGS: [&str; 4] = ["seed", "rounds", "tolerance", "max_states"];
+
+/// Every case crossed with every value of every axis. The last axis changes fastest.
+///
+/// Keys are dotted from the top of the scenario, as in `params.random.density`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Design {
+    pub cases: Vec<Case>,
+    pub axes: Vec<Axis>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Case {
+    pub name: String,
+    pub values: Fields,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Axis {
+    pub key: String,
+    values: Values,
+}
+
+/// A range is never spelled out, so that a long one takes no memory.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Values {
+    Listed(Vec<Value>),
+    Whole { from: i64, step: i64, count: u64 },
+    Decimal { from: f64, step: f64, count: u64 },
+}
+
+impl Axis {
+    pub fn count(&self) -> u64 {
+        match self.values {
+            Values::Listed(ref values) => values.len() as u64,
+            Values::Whole { count, .. } | Values::Decimal { count, .. } => count,
+        }
+    }
+
+    pub fn value(&self, place: u64) -> Value {
+        match self.values {
+            Values::Listed(ref values) => values[place as usize].clone(),
+            Values::Whole { from, step, .. } => {
+                from.wrapping_add(step.wrapping_mul(place as i64)).into()
+            }
+            Values::Decimal { from, step, .. } => {
+                // Three steps of 0.1 are meant to be 0.3, which binary fractions miss by a hair.
+                let (sum, scale) = (from + step * place as f64, from.abs().max(step.abs()));
+                let decimals = (12 - libm::log10(scale).floor() as i64).clamp(0, 340) as usize;
+                (format!("{sum:.decimals$}").parse().unwrap_or(sum) + 0.0).into()
+            }
+        }
+    }
+
+    /// Values that between them have every shape that the axis takes.
+    pub fn examples(&self) -> impl Iterator<Item = Value> {
+        let count = if let Values::Listed(listed) = &self.values { listed.len() } else { 1 };
+        (0..count as u64).map(|place| self.value(place))
+    }
+
+    /// `at` is where the values were written.
+    fn new(key: String, values: &Value, schema: &Value, at: &str) -> Result<Self, Error> {
+        let values = match values {
+            Value::Array(listed) if !listed.is_empty() => {
+                let mut places = listed.iter().enumerate();
+                places.try_for_each(|(place, value)| validate(value, schema, &join(at, place)))?;
+                return Ok(Self { key, values: Values::Listed(listed.clone()) });
+            }
+            Value::Object(range) => read_range(range),
+            _ => Err("is not a list of values"),
+        };
+        let values = values.map_err(|problem| {
+            Error::input(format!("`{at}` {problem}"))
+                .about(at)
+                .help("write `[2, 3, 6]` or `{ from = 0, to = 1, step = 0.25 }`")
+        })?;
+        let axis = Self { key, values };
+        for place in [0, axis.count() - 1] {
+            validate(&axis.value(place), schema, at)?;
+        }
+        Ok(axis)
+    }
+}
+
+fn read_range(range: &Fields) -> Result<Values, &'static str> {
+    let unit = Value::from(1);
+    let parts = [range.get("from"), range.get("to"), range.get("step").or(Some(&unit))];
+    let [Some(from), Some(to), Some(step)] = parts.map(|part| part.and_then(Value::as_f64)) else {
+        return Err("needs numbers for `from`, `to` and `step`");
+    };
+    if range.keys().any(|key| !["from", "to", "step"].contains(&key.as_str())) {
+        return Err("has a key other than `from`, `to` and `step`");
+    }
+    if step == 0.0 || (to - from) / step < 0.0 {
+        return Err("has a step that does not lead from `from` to `to`");
+    }
+    if (to - from) / step >= MOST_POINTS as f64 {
+        return Err("has more than ten million values");
+    }
+    Ok(match parts.map(|part| part.and_then(Value::as_i64)) {
+        [Some(from), Some(to), Some(step)] => {
+            Values::Whole { from, step, count: to.abs_diff(from) / step.unsigned_abs() + 1 }
+        }
+        _ => Values::Decimal { from, step, count: ((to - from) / step + 1e-9) as u64 + 1 },
+    })
+}
+
+/// Visits each key of a table with its schema and where it was written, going into nested tables.
+fn each_key(
+    (table, prefix, at): (&Fields, &str, &str),
+    schemas: &Schemas,
+    visit: &mut impl FnMut(String, &Value, &Value, &str) -> Result<(), Error>,
+) -> Result<(), Error> {
+    for (name, value) in table {
+        let (name, at) = (join(prefix, name), join(at, name));
+        if let ("params", Some(inner)) = (name.as_str(), value.as_object()) {
+            each_key((inner, &name, &at), schemas, visit)?;
+            continue;
+        }
+        let (key, schema) = find_key(&name, schemas).map_err(|error| error.about(&at))?;
+        match value.as_object().filter(|_| property_names(schema).count() > 0) {
+            Some(inner) => each_key((inner, &name, &at), schemas, visit)?,
+            None if key.starts_with("params.") || VARIABLE_SETTINGS.contains(&key.as_str()) => {
+                visit(key, value, schema, &at)?;
+            }
+            None => {
+                return Err(Error::input(format!("`{key}` cannot differ between points"))
+                    .about(at)
+                    .help("set it at the top of the scenario"));
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Design {
+    /// Takes `[sweep]` and `[[case]]` out of a document.
+    pub(super) fn take(document: &mut Fields, schemas: &Schemas) -> Result<Self, Error> {
+        let mut design = Self::default();
+        let [cases, axes] = ["case", "sweep"].map(|name| {
+            let value = document.shift_remove(name).unwrap_or_default();
+            let is_valid = (!value.is_null())
+                .then(|| validate(&value, &schemas.top["properties"][name], name));
+            is_valid.transpose().map(|_| value)
+        });
+        let (cases, axes) = (cases?, axes?);
+        for (place, case) in cases.as_array().into_iter().flatten().enumerate() {
+            design.add_case(case.as_object().cloned().unwrap_or_default(), place, schemas)?;
+        }
+        axes.as_object().map_or(Ok(()), |axes| design.add_axes(axes, schemas))?;
+        Ok(design)
+    }
+
+    fn add_case(
+        &mut self,
+        mut table: Fields,
+        place: usize,
+        schemas: &Schemas,
+    ) -> Result<(), Error> {
+        let (at, mut values) = (join("case", place), Fields::new());
+        let name = match table.shift_remove("name") {
+            Some(Value::String(name)) => name,
+            other => other.unwrap_or((place + 1).into()).to_string(),
+        };
+        if self.cases.iter().any(|case| case.name == name) {
+            return Err(Error::input(format!("two cases are named `{name}`"))
+                .about(join(&at, "name"))
+                .help("rename one of them"));
+        }
+        each_key((&table, "", &at), schemas, &mut |key, value, schema, at| {
+            values.insert(key, value.clone());
+            validate(value, schema, at)
+        })?;
+        self.cases.push(Case { name, values });
+        Ok(())
+    }
+
+    /// Adds the axes of a `[sweep]` table. One for a key that has an axis already replaces it.
+    pub(super) fn add_axes(&mut self, table: &Fields, schemas: &Schemas) -> Result<(), Error> {
+        each_key((table, "", "sweep"), schemas, &mut |key, values, schema, at| {
+            if let Some(case) = self.cases.iter().find(|case| case.values.contains_key(&key)) {
+                return Err(Error::input(format!("the case `{}` sets this key too", case.name))
+                    .about(at)
+                    .help("vary a key in `[sweep]` or in the cases, not in both"));
+            }
+            let axis = Axis::new(key, values, schema, at)?;
+            match self.axes.iter_mut().find(|known| known.key == axis.key) {
+                Some(known) => *known = axis,
+                None => self.axes.push(axis),
+            }
+            self.check_size().map_err(|error| error.about(at))
+        })
+    }
+
+    pub fn check_size(&self) -> Result<(), Error> {
+        if (1..=MOST_POINTS).contains(&self.points()) {
+            return Ok(());
+        }
+        Err(Error::input("a sweep must have from one to ten million points")
+            .help("use fewer values or larger steps"))
+    }
+
+    /// Gives a key one value at every point.
+    pub(super) fn pin(&mut self, key: &str, value: &Value) {
+        for axis in self.axes.iter_mut().filter(|axis| axis.key == key) {
+            axis.values = Values::Listed(vec![value.clone()]);
+        }
+        for own in self.cases.iter_mut().filter_map(|case| case.values.get_mut(key)) {
+            *own = value.clone();
+        }
+    }
+
+    /// Visits each path among the values.
+    pub(super) fn each_path(&mut self, schemas: &Schemas, visit: &mut dyn FnMut(&mut String)) {
+        let cases = self.cases.iter_mut().flat_map(|case| &mut case.values);
+        let axes = self.axes.iter_mut().flat_map(|Axis { key, values }| {
+            let listed =
+                if let Values::Listed(listed) = values { &mut listed[..] } else { &mut [] };
+            listed.iter_mut().map(|value| (&*key, value))
+        });
+        for (key, value) in cases.chain(axes) {
+            if let Ok((_, schema)) = find_key(key, schemas) {
+                each_path(value, schema, visit);
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cases.is_empty() && self.axes.is_empty()
+    }
+
+    pub fn points(&self) -> u64 {
+        self.axes.iter().map(Axis::count).fold(self.cases.len().max(1) as u64, u64::saturating_mul)
+    }
+
+    /// The place of a point among the cases, and then on each axis.
+    pub fn places(&self, mut point: u64) -> Vec<u64> {
+        let mut places = vec![0; 1 + self.axes.len()];
+        for (axis, place) in self.axes.iter().zip(&mut places[1..]).rev() {
+            (point, *place) = (point / axis.count(), point % axis.count());
+        }
+        places[0] = point;
+        places
+    }
+
+    /// A point's case, if there are any, and the keys that it sets with their values.
+    pub fn at(&self, point: u64) -> (Option<&Case>, Vec<(&str, Value)>) {
+        let places = self.places(point);
+        let case = self.cases.get(places[0] as usize);
+        let own = case.into_iter().flat_map(|case| &case.values);
+        let crossed = self.axes.iter().zip(&places[1..]);
+        let values = (own.map(|(key, value)| (key.as_str(), value.clone())))
+            .chain(crossed.map(|(axis, &place)| (axis.key.as_str(), axis.value(place))));
+        (case, values.collect())
+    }
+}

@@ -1,0 +1,85 @@
+//! A scenario as checkpoints and sweep folders keep it, and the scenario of each point of a sweep.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::overrides::{find_key, set};
+use super::schema::{Schemas, each_path};
+use super::source::Source;
+use super::{Design, Scenario, Settings, open};
+use crate::engine::{Fields, Recipe, Registry};
+use crate::input::{Error, Inputs};
+
+/// A sweep as its folder records it, in terms that hold from any working folder.
+pub(crate) struct Described {
+    pub document: Fields,
+    /// Each case has a value for every key that any case sets.
+    pub design: Design,
+    /// A digest of each input.
+    pub inputs: BTreeMap<String, String>,
+}
+
+impl Scenario {
+    /// Opens the `document` of an earlier scenario, which no longer has any text behind it.
+    pub(crate) fn reopen(
+        registry: &Registry,
+        document: Fields,
+        overrides: &[&str],
+        inputs: Inputs,
+    ) -> Result<Self, Error> {
+        open::settle(registry, (Source::none(), document), Path::new(""), overrides, inputs)
+    }
+
+    /// The scenario of one point of the sweep, with no expectations.
+    pub(crate) fn at_point(&self, point: u64) -> Result<Self, Error> {
+        let mut document = (*self.document).clone();
+        for (key, value) in self.design.at(point).1 {
+            set(&mut document, key, value, self.recipe.model.alternatives);
+        }
+        let settings =
+            Settings::deserialize(&document).map_err(|error| Error::input(error.to_string()))?;
+        let params = document.get("params").and_then(Value::as_object).cloned().unwrap_or_default();
+        let recipe = Recipe { params, seed: settings.seed, ..self.recipe.clone() };
+        let (document, expectations) = (document.into(), Default::default());
+        let (source, design, folder) =
+            (self.source.clone(), self.design.clone(), self.folder.clone());
+        Ok(Self { recipe, settings, expectations, source, document, design, folder })
+    }
+
+    /// Reads every input of the sweep, and describes it.
+    pub(crate) fn describe_sweep(&self) -> Result<Described, Error> {
+        let (schemas, mut paths) = (Schemas::of(&self.recipe.model), BTreeMap::new());
+        let mut relabel = |path: &mut String| {
+            let label = Path::new(path).strip_prefix(&self.folder).unwrap_or(Path::new(path));
+            let label = label.to_string_lossy().into_owned();
+            paths.insert(label.clone(), std::mem::replace(path, label));
+        };
+        let (mut document, mut design) = ((*self.document).clone(), (*self.design).clone());
+        document.retain(|key, _| !["expect", "samples", "mode"].contains(&key.as_str()));
+        for axis in &design.axes {
+            set(&mut document, &axis.key, Value::Null, self.recipe.model.alternatives);
+        }
+        each_path(document.entry("params").or_insert(Value::Null), &schemas.params, &mut relabel);
+        design.each_path(&schemas, &mut relabel);
+
+        let whole = Value::from(document.clone());
+        let keys: Vec<String> =
+            design.cases.iter().flat_map(|case| case.values.keys()).cloned().collect();
+        for key in keys {
+            let given = key.split('.').fold(&whole, |table, part| &table[part]);
+            let usual =
+                if given.is_null() { &find_key(&key, &schemas)?.1["default"] } else { given };
+            for case in &mut design.cases {
+                case.values.entry(&key).or_insert_with(|| usual.clone());
+            }
+        }
+        let inputs = paths.into_iter().map(|(label, path)| {
+            let digest = xxhash_rust::xxh3::xxh3_128(&self.recipe.inputs.bytes(&path)?);
+            Ok((label, format!("xxh3-128:{digest:032x}")))
+        });
+        Ok(Described { document, design, inputs: inputs.collect::<Result<_, Error>>()? })
+    }
+}

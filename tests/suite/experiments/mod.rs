@@ -1,0 +1,6 @@
+//! Recorded data, checkpoints and sweeps.
+
+mod checkpoints;
+mod recording;
+mod shards;
+mod sweeps;
