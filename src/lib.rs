@@ -28,8 +28,8 @@ mod scenario;
 
 pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profile, run};
 pub use engine::{
-    AgentId, Agents, Backend, Chance, Draws, Fields, Mode, Model, Outcome, Plan, Registry, Report,
-    Round, Simulation, Stage, Tally, Tier, View,
+    AgentId, Agents, Backend, Chance, Draws, Fields, InTurn, Mode, Model, Outcome, Plan, Registry,
+    Report, Round, Simulation, Stage, Tally, Tier, View,
 };
 pub use input::{Error, ErrorKind, InputPath, Line, Notes, Text};
 pub use scenario::Scenario;
@@ -53,8 +53,8 @@ pub mod prelude {
     };
     #[doc(no_inline)]
     pub use crate::{
-        AgentId, Agents, Chance, Error, InputPath, Model, Plan, Registry, Round, Scenario, Stage,
-        Tally, View, models,
+        AgentId, Agents, Chance, Error, InTurn, InputPath, Model, Plan, Registry, Round, Scenario,
+        Stage, Tally, View, models,
     };
 }
 

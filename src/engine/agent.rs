@@ -44,13 +44,13 @@ pub(super) struct NextId(pub u32);
 pub(crate) fn spawn_agents<B: Bundle<Effect: NoBundleEffect>>(
     world: &mut World,
     bundles: impl ExactSizeIterator<Item = B>,
-) -> impl Iterator<Item = Entity> {
+) -> impl Iterator<Item = (AgentId, Entity)> {
     let mut next = world.resource_mut::<NextId>();
     let first = next.0;
     next.0 = u32::try_from(u64::from(first) + bundles.len() as u64)
         .unwrap_or_else(|_| abandon(Error::run("the run has used all 2³² agent ids")));
     let ids = (first..next.0).map(AgentId);
-    world.spawn_batch(ids.zip(bundles))
+    ids.clone().zip(world.spawn_batch(ids.zip(bundles)))
 }
 
 type Birth = Box<dyn FnOnce(&mut World) + Send + Sync>;

@@ -3,6 +3,7 @@
 mod agent;
 mod backend;
 mod chance;
+mod in_turn;
 mod model;
 mod odds;
 mod outcome;
@@ -27,6 +28,7 @@ pub(crate) use agent::spawn_agents;
 pub use agent::{AgentId, Agents};
 pub use backend::Backend;
 pub use chance::{Chance, Draws};
+pub use in_turn::InTurn;
 pub use model::{Model, Registry};
 pub(crate) use model::{ModelEntry, schema_of};
 pub(crate) use odds::{Contest, Limits, Odds, WINNER};

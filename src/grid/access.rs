@@ -7,6 +7,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
 use bevy_ecs::world::DeferredWorld;
 use glam::IVec2;
+use smallvec::SmallVec;
 
 use super::clash::Vacated;
 use super::seats::keep_seats;
@@ -110,6 +111,19 @@ impl Grid<'_, '_> {
         self.give_birth(Some(parent), cell, bundle)
     }
 
+    /// Spawns many agents, with ids in this order. It is quicker than a call for each.
+    pub fn spawn_all<B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        agents: impl IntoIterator<Item = (IVec2, B)>,
+    ) -> Result<(), Error> {
+        let enter = |(cell, bundle)| Ok((enter(&mut self.board, *self.clash, cell)?, bundle));
+        let agents: Vec<(IVec2, B)> =
+            agents.into_iter().map(enter).collect::<Result<_, Error>>()?;
+        self.agents
+            .defer(None, move |world| arrive(world, agents).unwrap_or_else(|error| abandon(error)));
+        Ok(())
+    }
+
     fn give_birth(
         &mut self,
         parent: Option<AgentId>,
@@ -117,12 +131,8 @@ impl Grid<'_, '_> {
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) -> Result<(), Error> {
         let cell = enter(&mut self.board, *self.clash, cell)?;
-        self.agents.defer(parent, move |world| {
-            let agent = spawn_agents(world, [(Position(cell), bundle)].into_iter()).next();
-            // The last agent to share this cell may have left it since the call.
-            let marked = world.resource_mut::<Board>().agents.insert(cell);
-            marked.and_then(|_| seat(world, agent)).unwrap_or_else(|error| abandon(error));
-        });
+        let birth = move |world: &mut World| arrive(world, vec![(cell, bundle)]);
+        self.agents.defer(parent, |world| birth(world).unwrap_or_else(|error| abandon(error)));
         Ok(())
     }
 
@@ -178,11 +188,19 @@ pub(super) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec
     }
 }
 
-fn seat(world: &mut World, agent: Option<Entity>) -> Result<(), Error> {
-    let parts = agent.and_then(|agent| {
-        Some((agent, *world.get::<AgentId>(agent)?, world.get::<Position>(agent)?.0))
-    });
-    parts.map_or(Ok(()), |(agent, id, cell)| world.resource_mut::<Seats>().sit(agent, id, cell))
+/// Spawns agents on cells that [`enter`] has allowed, and seats them.
+fn arrive<B: Bundle<Effect: NoBundleEffect>>(
+    world: &mut World,
+    agents: Vec<(IVec2, B)>,
+) -> Result<(), Error> {
+    let (cells, mut board): (SmallVec<[IVec2; 1]>, _) =
+        (agents.iter().map(|&(cell, _)| cell).collect(), world.resource_mut::<Board>());
+    // The last agent to share a cell may have left it since.
+    cells.iter().try_for_each(|&cell| board.agents.insert(cell).map(drop))?;
+    let bundles = agents.into_iter().map(|(cell, bundle)| (Position(cell), bundle));
+    let born: SmallVec<[_; 1]> = spawn_agents(world, bundles).collect();
+    let mut seats = world.resource_mut::<Seats>();
+    born.into_iter().zip(cells).try_for_each(|((id, agent), cell)| seats.sit(agent, id, cell))
 }
 
 /// Spawns an agent on each of `cells`, with ids in reading order. For a large first population
@@ -198,7 +216,7 @@ pub fn populate(
     let clash = *world.get_resource::<Clash>().ok_or_else(no_board)?;
     let mut board = world.get_resource_mut::<Board>().ok_or_else(no_board)?;
     let edges = board.edges();
-    if edges == cells.edges() && board.obstacles().is_none() && board.agents.count() == 0 {
+    if edges == cells.edges() && board.obstacles().is_none() && board.agents.is_empty() {
         board.agents = cells.clone();
     } else {
         cells.cells().try_for_each(|cell| enter(&mut board, clash, cell).map(drop))?;

@@ -39,6 +39,10 @@ impl Bitboard {
     /// The same cells within other edges. Fails if one would be past a wall.
     pub fn with_edges(&self, edges: Edges) -> Result<Self, Error> {
         let mut board = Self::new(edges);
+        if edges.area().is_some_and(|area| area.union(self.bounds()) == area) {
+            board.plane = self.plane.reframed(board.plane.frame());
+            return Ok(board);
+        }
         self.cells().try_for_each(|cell| board.insert(cell).map(drop))?;
         Ok(board)
     }
@@ -86,6 +90,11 @@ impl Bitboard {
     /// How many cells are in the set.
     pub fn count(&self) -> usize {
         self.plane.count()
+    }
+
+    /// Whether no cell is in the set.
+    pub fn is_empty(&self) -> bool {
+        self.plane.words().iter().all(|&word| word == 0)
     }
 
     /// The cells in reading order.

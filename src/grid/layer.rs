@@ -4,7 +4,7 @@ use glam::IVec2;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::area::past_the_wall;
-use super::{Area, Edges};
+use super::{Area, Bitboard, Edges};
 use crate::input::Error;
 
 /// A value for each cell, such as a distance or a height of grass. Keep it in a resource.
@@ -57,6 +57,15 @@ impl<T: Clone> Layer<T> {
         self.values = frame.cells().map(|cell| self.get(cell).clone()).collect();
         self.frame = frame;
         self.get_mut(cell)
+    }
+
+    /// The cells whose values pass `test`. On a growing board, the fill must not pass it.
+    pub fn cells_where(&self, test: impl Fn(&T) -> bool) -> Bitboard {
+        let mut cells = Bitboard::new(self.edges);
+        let passing = self.frame.cells().zip(&self.values).filter(|(_, value)| test(value));
+        // A cell that a layer has room for is within the limits of a board.
+        passing.for_each(|(cell, _)| _ = cells.insert(cell));
+        cells
     }
 
     /// The stored values in reading order: every cell's on a bounded board.

@@ -10,6 +10,7 @@ mod bitboard;
 mod board;
 mod clash;
 mod components;
+mod counts;
 mod crowd;
 pub(crate) mod kernel;
 pub(crate) mod lanes;

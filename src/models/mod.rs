@@ -2,6 +2,7 @@
 
 pub mod dice;
 pub mod elves;
+pub mod evacuation;
 pub mod hangman;
 pub mod ladders;
 mod turns;
@@ -15,4 +16,5 @@ pub fn builtin() -> Registry {
         .with::<dice::Dice>()
         .with::<hangman::Hangman>()
         .with::<ladders::Ladders>()
+        .with::<evacuation::Evacuation>()
 }

@@ -27,6 +27,10 @@ fn cases(model: &str) -> &'static [&'static [&'static str]] {
             ],
             &["players=3"],
         ],
+        "evacuation" => &[
+            &["grid=PP#P#\nP.###\n.P..E\nP#P..", "crowd=1", "friction=0.4", "sensitivity=2"],
+            &["crowd=20", "rounds=30"],
+        ],
         other => panic!("the model `{other}` needs cases here, and a golden playthrough"),
     }
 }

@@ -20,7 +20,14 @@ fn the_shipped_scenarios_meet_their_expectations() {
     paths.retain(|path| path.is_file());
     let folder = Folder::new();
     let report = Ran::from(folder.command("check").args(&paths).output().unwrap()).ok();
-    assert_eq!(report.matches("expectations met").count(), paths.len(), "{report}");
+    let is_sweep =
+        |path: &&std::path::PathBuf| std::fs::read_to_string(path).unwrap().contains("[sweep]");
+    let sweeps: Vec<_> = paths.iter().filter(is_sweep).collect();
+    assert_eq!(report.matches("expectations met").count(), paths.len() - sweeps.len(), "{report}");
+    for path in sweeps {
+        let folder = Folder::new();
+        Ran::from(folder.command("sweep --set samples=2 --out d").arg(path).output().unwrap()).ok();
+    }
 }
 
 #[test]

@@ -1,0 +1,65 @@
+//! The static floor field: how far each cell is from the nearest exit.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::prelude::*;
+
+const NO_WAY_OUT: u32 = u32::MAX;
+
+/// The way out from each cell.
+#[derive(Resource)]
+pub struct Floor {
+    distances: Layer<u32>,
+    pub(super) exits: Bitboard,
+    /// The exit that each exit cell is part of.
+    doors: BTreeMap<[i32; 2], usize>,
+    pub(super) door_count: usize,
+}
+
+fn beside(cell: IVec2) -> [IVec2; 4] {
+    Direction::ALL.map(|way| cell + way.step())
+}
+
+impl Floor {
+    pub(super) fn new(walls: &Bitboard, exits: &Bitboard) -> Result<Self, Error> {
+        let mut distances = Layer::new(walls.edges(), NO_WAY_OUT);
+        let mut front: VecDeque<IVec2> = exits.cells().collect();
+        for &cell in &front {
+            *distances.get_mut(cell)? = 0;
+        }
+        while let Some(cell) = front.pop_front() {
+            for next in beside(cell).into_iter().filter_map(|next| walls.edges().locate(next)) {
+                if *distances.get(next) == NO_WAY_OUT && !walls.contains(next) {
+                    *distances.get_mut(next)? = distances.get(cell) + 1;
+                    front.push_back(next);
+                }
+            }
+        }
+
+        // Exit cells that touch are one exit. Exits are numbered in reading order.
+        let (mut doors, mut door_count, mut unnumbered) = (BTreeMap::new(), 0, exits.clone());
+        for first in exits.cells() {
+            let (mut pending, known) = (vec![first], doors.len());
+            while let Some(cell) = pending.pop() {
+                if unnumbered.remove(cell) {
+                    doors.insert(cell.to_array(), door_count);
+                    pending.extend(beside(cell));
+                }
+            }
+            door_count += usize::from(doors.len() > known);
+        }
+        Ok(Self { distances, exits: exits.clone(), doors, door_count })
+    }
+
+    /// The steps from a cell to the nearest exit. `None` for a wall, or if there is no way out.
+    #[inline]
+    pub fn distance(&self, cell: IVec2) -> Option<u32> {
+        Some(*self.distances.get(cell)).filter(|&steps| steps != NO_WAY_OUT)
+    }
+
+    /// Which exit a cell is part of, counted from 0.
+    #[inline]
+    pub fn exit(&self, cell: IVec2) -> Option<usize> {
+        self.exits.contains(cell).then(|| self.doors[&cell.to_array()])
+    }
+}

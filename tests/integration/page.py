@@ -1,0 +1,91 @@
+"""The report page, in headless Chromium."""
+
+import os
+import shutil
+from pathlib import Path
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.wait import WebDriverWait
+from support import ROOT, SPINNEY, InFolder
+
+FLAGS = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync disable-dev-shm-usage"
+MARKUP = '</pre></script><img src=x onerror="document.title=1">&amp;'
+
+
+class Page(InFolder):
+    @classmethod
+    def setUpClass(cls):
+        options = webdriver.ChromeOptions()
+        options.binary_location = shutil.which("chromium")
+        for flag in FLAGS.split() + (["no-sandbox"] if os.geteuid() == 0 else []):
+            options.add_argument(f"--{flag}")
+        options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+        cls.browser = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+        cls.addClassCleanup(cls.browser.quit)
+
+    def all(self, selector):
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def script(self, expression):
+        return self.browser.execute_script(f"return {expression}")
+
+    def show(self, name, page="r.html"):
+        """Opens a page, checks what holds for all of them, and returns its text."""
+        self.browser.get((self.folder / page).as_uri())
+        for width in [360, 1100]:
+            screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+            self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+            self.assertLessEqual(self.script("document.documentElement.scrollWidth"), width)
+            if "KEEP" in os.environ:
+                screen["height"] = self.script("document.documentElement.scrollHeight")
+                self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+                self.browser.save_screenshot(str(Path(os.environ["KEEP"]) / f"{name}-{width}.png"))
+        self.assertEqual(self.browser.get_log("browser"), [])
+        self.assertEqual(self.script("performance.getEntriesByType('resource').length"), 0)
+        self.assertTrue(self.script("[...document.images].every((image) => image.naturalWidth > 0 && image.alt)"))
+        self.assertEqual(len(self.all(".chart .label")), 2 * len(self.all(".chart")))
+        return self.all("main")[0].text
+
+    def report(self, name, *arguments):
+        self.call(SPINNEY, "run", *arguments, "--report", "r.html")
+        return self.show(name)
+
+    def test_a_replay_follows_the_keyboard(self):
+        self.assertIn("crowding", self.report("evacuation", "evacuation"))
+        (slider,), (label,), (button,), (picture,) = (self.all(f"#replay {tag}") for tag in ["input", "output", "button", "img"])
+        last = picture.get_attribute("src")
+        slider.send_keys(Keys.HOME)
+        self.assertEqual(label.text, "Round 0")
+        self.assertNotEqual(picture.get_attribute("src"), last)
+        slider.send_keys(Keys.ARROW_RIGHT)
+        self.assertEqual(slider.get_attribute("value"), "1")
+        slider.send_keys(Keys.SPACE)
+        WebDriverWait(self.browser, 30).until(lambda _: int(slider.get_attribute("value")) > 3)
+        button.send_keys(Keys.ENTER)
+        self.assertEqual(button.text, "Play")
+        slider.send_keys(Keys.END)
+        self.assertEqual(picture.get_attribute("src"), last)
+
+    def test_each_kind_of_run(self):
+        self.assertIn("empty_ground by round", self.report("elves", "elves"))
+        self.assertIn("Hardest words", self.report("hangman", "hangman", "--set", "length=5"))
+        self.assertIn("share of runs by rounds", self.report("sample", "ladders", "--set", "samples=2000"))
+        self.assertIn("probability by rounds", self.report("exact", "dirac"))
+
+    def test_a_sweep(self):
+        self.call(SPINNEY, "sweep", ROOT / "scenarios/evacuation-doors.toml", "--set", "samples=8", "--out", "d")
+        text = self.show("sweep", "d/report.html")
+        self.assertIn("evacuation_rounds by friction", text)
+        self.assertIn("evacuation_rounds by case", text)
+        self.assertGreater(len(self.all(".interval")), 30)
+
+    def test_text_stays_text(self):
+        (self.folder / "s.toml").write_text(f"model = 'dice'\nparams.starts = [1, 2]\nsweep.sides = [2, 3]\ncase = [{{name = '{MARKUP}'}}, {{}}]")
+        self.call(SPINNEY, "sweep", "s.toml", "--out", "d")
+        self.assertIn(MARKUP[:40], self.show("markup", "d/report.html"))
+        self.assertEqual(self.all("img"), [])
+        self.assertIn("</pre></script><img", self.report("title", "elves", "--set", f"grid={MARKUP}\n##"))
+        self.assertEqual(len(self.all("img")), 1)

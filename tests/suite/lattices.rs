@@ -1,0 +1,118 @@
+//! The examples of lattice models, and the word-parallel counts under Life.
+
+use proptest::prelude::*;
+use spinney::Backend;
+use spinney::prelude::{Bitboard, Edges, Neighbourhood, ivec2};
+
+use crate::support::{Folder, close, seeded};
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn counts_of_many_cells_equal_those_of_each(
+        (width, height) in (prop_oneof![1..10u32, 60..70u32, 250..262u32], 1..7u32),
+        (shape, table, cells) in (0..3usize, any::<u32>(), prop::collection::vec(any::<bool>(), 1600)),
+    ) {
+        let (bounded, is_portable) = (Edges::walls(width, height).unwrap(), table >> 31 == 1);
+        let mut board = Bitboard::new([Edges::GROW, bounded, Edges::wrap(width, height).unwrap()][shape]);
+        bounded.area().unwrap().cells().zip(cells).filter(|cell| cell.1).for_each(|(cell, _)| _ = board.insert(cell));
+        let rule = |is_in: bool, count: u32| (table & !u32::from(shape == 0)) >> (2 * count + u32::from(is_in)) & 1 == 1;
+        for _ in 0..6 {
+            let around = (-7..height as i32 + 7).flat_map(|y| (-7..width as i32 + 7).map(move |x| ivec2(x, y)));
+            let cells = around.filter(|&cell| board.edges().locate(cell) == Some(cell));
+            let count = |cell| board.cells_near(cell, Neighbourhood::Moore(1)).count() as u32;
+            let expected: Vec<_> = cells.filter(|&cell| rule(board.contains(cell), count(cell))).collect();
+            board.apply_counts(if is_portable { Backend::portable() } else { Backend::best() }, rule).unwrap();
+            prop_assert_eq!(board.count(), expected.len());
+            prop_assert_eq!(board.cells().collect::<Vec<_>>(), expected);
+        }
+    }
+}
+
+fn life(pattern: impl AsRef<[u8]>, rounds: u32) -> crate::support::Ran {
+    Folder::example("life")
+        .write("p", pattern)
+        .run(&format!("run life --set pattern=p --set rounds={rounds} --json"))
+}
+
+#[test]
+fn life_gives_the_known_populations() {
+    let population =
+        |pattern: &str, rounds| life(pattern, rounds).json()["result"]["population"].clone();
+    assert_eq!(Folder::example("life").run("run life --json").json()["result"]["population"], 116);
+    assert_eq!(
+        population("#N Acorn\nx = 7, y = 3, rule = B3/S23\nbo5b$3bo3b$\n2o2b3o!", 5206),
+        633
+    );
+    assert_eq!(life("x=8,y=3,rule=23/3\n6bob$2o6b$bo3b3o!", 999).json()["rounds"], 130);
+    // The replicator doubles each of the eight copies of a cell.
+    assert_eq!(population("x = 1, y = 1, rule = b1357s1357\no!", 9), 64);
+}
+
+#[test]
+fn a_pattern_is_read_as_people_save_it_or_refused() {
+    for (form, bytes) in
+        crate::support::saved_forms("#C A glider\nx = 3, y = 3, rule = B3/S23\nbo$2bo$\n3o!\n")
+    {
+        assert_eq!(life(bytes, 8).json()["result"]["population"], 5, "{form}");
+    }
+    life("x = 1, y = 1, rule = B3/S23:T9,9\no!", 1).fails(2, &["p:1", "no edge"]);
+    life("bo$2bo$3o", 1).fails(2, &["cut short"]);
+    life("bo$\n2bq!", 1).fails(2, &["p:2:3", "not RLE"]);
+    life("99999999999999999999o!", 1).fails(2, &["32,768"]);
+}
+
+#[test]
+fn schelling_s_town_settles() {
+    let outcome = Folder::example("schelling")
+        .run("run schelling --set samples=4 --set report_at=[0] --json")
+        .json();
+    let (first, last) = (&outcome["reports"][0]["result"]["stats"], &outcome["result"]["stats"]);
+    // Away from the walls an agent has Binomial(24, 0.4) of its own, and 81% have eight or more.
+    assert!(close(&first["content"]["mean"], 6130.0, 120.0), "{first}");
+    assert!(close(&last["content"]["mean"], 7996.0, 8.0), "{last}");
+}
+
+/// The figures are means and standard deviations over 40 seeds of the comparison's Mesa model.
+#[test]
+fn wolves_and_sheep_follow_mesa_s_curves() {
+    let folder = Folder::example("wolf_sheep");
+    let outcome = folder
+        .run("run wolf_sheep --set samples=10 --set rounds=50 --set report_at=[5,10,20,50] --json")
+        .json();
+    let mesa = [
+        [(3027.2, 70.2), (909.7, 34.0), (4863.6, 68.1)],
+        [(4054.1, 134.2), (1167.1, 64.7), (2973.0, 101.5)],
+        [(2798.8, 101.4), (1921.4, 91.7), (4229.9, 108.8)],
+        [(2368.1, 158.8), (2263.6, 157.8), (4744.5, 169.4)],
+    ];
+    for (report, mesa) in outcome["reports"].as_array().unwrap().iter().zip(mesa) {
+        for (name, (mean, sd)) in ["sheep", "wolves", "grass"].into_iter().zip(mesa) {
+            let own = &report["result"]["stats"][name]["mean"];
+            assert!(
+                close(own, mean, 3.5 * sd * f64::sqrt(1.0 / 10.0 + 1.0 / 40.0)),
+                "{name} {own} in {report}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_examples_resume_to_the_same_bytes() {
+    for model in ["life", "schelling", "wolf_sheep"] {
+        let folder = Folder::example(model);
+        let whole = folder
+            .run(&format!("run {model} --set rounds=9 --json --agents a.csv --image a.png"))
+            .ok();
+        folder.run(&format!("run {model} --set rounds=5 --checkpoint c")).ok();
+        assert_eq!(
+            folder.run("resume c --set rounds=9 --json --agents b.csv --image b.png").ok(),
+            whole
+        );
+        assert!(
+            folder.read("a.csv") == folder.read("b.csv")
+                && folder.bytes("a.png") == folder.bytes("b.png")
+        );
+    }
+}
