@@ -49,7 +49,8 @@ impl Shape {
                 .iter()
                 .take(TOP_BINS)
                 .map(|&(bin, count)| vec![bin.to_string(), number(count, 4)]);
-            Some(View::table(&format!("Most {name}"), &["at", "times a run"], rows))
+            (bins.len() > TOP_BINS)
+                .then(|| View::table(&format!("Most {name}"), &["at", "times a run"], rows))
         });
         turns.into_iter().chain(tallies).collect()
     }

@@ -309,7 +309,7 @@ impl Plan {
 
 /// # What a run reports
 impl Plan {
-    /// Adds a result field, which is what `system` returns.
+    /// Adds a result field, which is what `system` returns. It replaces one of the same name.
     pub fn result<T: Serialize + 'static, M>(
         &mut self,
         name: &str,

@@ -42,7 +42,7 @@ pub(super) fn decode(origin: &str, bytes: &[u8], notes: &Notes) -> Result<String
             return Err(not_text(&format!("is UTF-8, but line {line} is in another encoding")));
         }
         None => {
-            notes.add(format!("`{origin}` is not UTF-8, so it was read as Latin-1"));
+            notes.add(format!("`{origin}` is not UTF-8, so it was read as Latin-1; convert any other encoding first"));
             WINDOWS_1252.decode_without_bom_handling(&bytes).0
         }
     };

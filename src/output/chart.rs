@@ -43,6 +43,8 @@ pub(crate) struct Chart {
     lines: Vec<Line>,
     /// The left and right edges, the height and the label of each.
     bars: Vec<([f64; 3], String)>,
+    /// How far each bar reaches past its values.
+    margin: f64,
 }
 
 /// Maps values to the page, between round numbers.
@@ -72,6 +74,10 @@ impl Scale {
             page,
             ticks: ticks.collect(),
         }
+    }
+
+    fn widened(self, margin: f64) -> Self {
+        Self { values: [self.values[0] - margin, self.values[1] + margin], ..self }
     }
 
     fn of_categories(names: &[String], page: [f64; 2]) -> Self {
@@ -114,7 +120,7 @@ impl Chart {
         let bar = |bin: &super::bins::Bin| {
             ([bin.from - margin, bin.to + margin, bin.amount], bin.label())
         };
-        chart.bars = bins.iter().map(bar).collect();
+        (chart.bars, chart.margin) = (bins.iter().map(bar).collect(), margin);
         if let Some(tail) = tail {
             _ = write!(
                 chart.caption,
@@ -132,10 +138,9 @@ impl Chart {
         let xs = points.clone().map(|point| point.x);
         let ys = points.flat_map(|point| point.interval.unwrap_or([point.y; 2]));
         let bars = self.bars.iter().map(|&(bar, _)| bar);
+        let middles = bars.clone().flat_map(|bar| [bar[0] + self.margin, bar[1] - self.margin]);
         let across = match self.categories.is_empty() {
-            true => {
-                Scale::over(xs.chain(bars.clone().flat_map(|bar| [bar[0], bar[1]])), [left, right])
-            }
+            true => Scale::over(xs.chain(middles), [left, right]).widened(self.margin),
             false => Scale::of_categories(&self.categories, [left, right]),
         };
         (across, Scale::over(ys.chain(bars.flat_map(|bar| [0.0, bar[2]])), [bottom, top]))

@@ -59,17 +59,19 @@ pub(crate) fn shortened(text: &str) -> String {
     }
 }
 
+fn is_bulky(value: &Value) -> bool {
+    let is_long =
+        |items: &Vec<Value>| items.len() > MOST_LIST_ITEMS || items.iter().any(Value::is_array);
+    value.as_array().is_some_and(is_long) || value.as_object().is_some_and(|table| table.len() > 3)
+}
+
 fn show_value(value: &Value) -> String {
     match value {
         Value::Null => "-".to_owned(),
         Value::String(text) => shortened(text),
         Value::Number(value) if value.is_f64() => number(value.as_f64().unwrap_or_default(), 12),
-        Value::Array(rows) if rows.first().is_some_and(Value::is_array) => {
-            format!("{} rows (see --json)", rows.len())
-        }
-        Value::Array(items) if items.len() > MOST_LIST_ITEMS => {
-            format!("{} values (see --json)", items.len())
-        }
+        Value::Array(items) if items.is_empty() => "none".to_owned(),
+        _ if is_bulky(value) => "see --json".to_owned(),
         Value::Array(items) => items.iter().map(show_value).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
     }

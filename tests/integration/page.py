@@ -56,6 +56,7 @@ class Page(InFolder):
     def test_a_replay_follows_the_keyboard(self):
         self.assertIn("crowding", self.report("evacuation", "evacuation"))
         (slider,), (label,), (button,), (picture,) = (self.all(f"#replay {tag}") for tag in ["input", "output", "button", "img"])
+        slider.send_keys(Keys.END)
         last = picture.get_attribute("src")
         slider.send_keys(Keys.HOME)
         self.assertEqual(label.text, "Round 0")

@@ -137,13 +137,15 @@ impl<'a> Overview<'a> {
         chart
     }
 
+    fn is_steady(&self, field: usize) -> bool {
+        self.points.iter().all(|(_, means)| means[field] == self.points[0].1[field])
+    }
+
     /// The means of the first few fields, taking those that vary before those that do not.
     fn table(&self) -> View {
         let points = &self.points[..self.points.len().min(TABLE_POINTS as usize)];
         let mut fields: Vec<usize> = (0..self.fields.len()).collect();
-        fields.sort_by_key(|&field| {
-            points.iter().all(|(_, means)| means[field] == points[0].1[field])
-        });
+        fields.sort_by_key(|&field| self.is_steady(field));
         fields.truncate(TABLE_FIELDS);
         let cell = |mean: Mean| match mean {
             Some((mean, Some([low, high]))) if low < high => {
@@ -183,10 +185,18 @@ impl<'a> Overview<'a> {
         let model = scenario.get("model").and_then(Value::as_str).unwrap_or_default();
         let headline = format!("{model}: {}, {each}{failures}", counted(design.points(), "point"));
         let (mut page, table) = (Page::new(&headline), self.table());
-        page.views("Summary", [&table])?;
+        let (steady, varying): (Vec<usize>, Vec<usize>) =
+            (0..self.fields.len()).partition(|&field| self.is_steady(field));
+        let steady = steady.iter().filter_map(|&field| {
+            Some(format!("{} = {}", self.fields[field].1, number(self.points[0].1[field]?.0, 6)))
+        });
+        let steady = Some(steady.collect::<Vec<_>>().join(", "))
+            .filter(|all| !all.is_empty() && design.points() > 1);
+        let steady = steady.map(|all| View::Text(format!("The same at each point shown: {all}.")));
+        page.views("Summary", [&table].into_iter().chain(&steady))?;
         for along in self.dimensions.iter().filter(|dimension| dimension.count > 1) {
             let charts: Vec<Chart> =
-                (0..self.fields.len()).map(|field| self.chart(along, field)).collect();
+                varying.iter().map(|&field| self.chart(along, field)).collect();
             page.charts(&format!("Results by {}", along.name), &charts);
         }
         let mut shown = scenario.clone();

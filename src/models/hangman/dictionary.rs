@@ -102,6 +102,14 @@ pub struct Dictionary {
     known: usize,
     /// The letters of the known words, the most frequent first and the later first among equals.
     pub(super) by_frequency: Vec<Letter>,
+    pub(super) in_play: InPlay,
+}
+
+/// Which known words a secret may be, as far as the player can tell before guessing.
+pub(super) enum InPlay {
+    /// A bit for each length that a secret has.
+    Lengths(u128),
+    Only(Vec<WordId>),
 }
 
 /// How often each code point occurs, up to the highest that does.
@@ -150,7 +158,21 @@ impl Dictionary {
 
         parts.push(outsiders);
         let (marks, starts) = encode(&parts, &alphabet);
-        Ok(Self { alphabet, marks, starts, known: known_count, by_frequency })
+        Ok(Self {
+            alphabet,
+            marks,
+            starts,
+            known: known_count,
+            by_frequency,
+            in_play: InPlay::Lengths(u128::MAX),
+        })
+    }
+
+    #[cfg(test)]
+    pub(super) fn of(words: &[&str]) -> Self {
+        let mut known = Words::default();
+        words.iter().for_each(|word| known.push(word));
+        Self::new(known.into(), Words::default()).unwrap()
     }
 
     /// Every letter, in order of code point.
@@ -176,6 +198,16 @@ impl Dictionary {
     /// The words that the player knows, in the order of their list.
     pub fn words(&self) -> impl ExactSizeIterator<Item = Word<'_>> + Clone {
         (0..self.known as WordId).map(|id| self.word(id))
+    }
+
+    /// Those of them that a strategy needs to prepare for: the ones that have the length of a
+    /// secret, or that fit the `pattern` of a real game.
+    pub fn words_in_play(&self) -> impl Iterator<Item = Word<'_>> {
+        let ids = (0..self.known as WordId).filter(|id| match &self.in_play {
+            InPlay::Lengths(lengths) => lengths >> self.word(*id).length & 1 == 1,
+            InPlay::Only(ids) => ids.binary_search(id).is_ok(),
+        });
+        ids.map(|id| self.word(id))
     }
 
     #[inline]

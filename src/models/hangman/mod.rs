@@ -4,6 +4,7 @@
 //! condition is `all_over`. A round is one guess in every running game. To add a way of guessing,
 //! implement [`Strategy`] and add it to the [`Strategies`].
 
+mod advice;
 mod dictionary;
 mod game;
 mod knowledge;
@@ -33,6 +34,10 @@ pub(super) struct Hangman {
     games: Games,
     /// The words to play.
     secrets: Option<Secrets>,
+    /// A real game to get help with, such as `_a__a_`.
+    pattern: Option<String>,
+    /// The letters that have missed in that game, such as `eo`.
+    missed: Option<String>,
     /// The words that the player knows. Without it, a built-in English list.
     dictionary: Option<InputPath>,
     /// The only letters allowed, spelled out. Without it, any letter.
@@ -40,8 +45,11 @@ pub(super) struct Hangman {
     /// Play only words of this many letters.
     #[schemars(range(min = 1, max = 64))]
     length: Option<u8>,
-    /// How to guess: `frequency` or `presence`.
+    /// How to guess: `frequency`, `presence`, `optimal` or `ngram`.
     strategy: String,
+    /// How many nodes `optimal` may search for each length of word.
+    #[schemars(range(max = 1_000_000_000))]
+    budget: u64,
     /// A game is lost at this many misses. Without it there is no limit.
     #[schemars(range(min = 1, max = 65_535))]
     lives: Option<u16>,
@@ -52,6 +60,9 @@ impl Default for Hangman {
         Self {
             games: Games::All(All::All),
             secrets: None,
+            pattern: None,
+            missed: None,
+            budget: 3_000_000,
             dictionary: None,
             alphabet: None,
             length: None,
@@ -83,7 +94,7 @@ enum Secrets {
 
 impl Model for Hangman {
     const NAME: &'static str = "hangman";
-    const ALTERNATIVES: &'static [&'static [&'static str]] = &[&["games", "secrets"]];
+    const ALTERNATIVES: &'static [&'static [&'static str]] = &[&["games", "secrets", "pattern"]];
     const SCENARIOS: &'static [(&'static str, &'static str)] =
         &[("hangman", include_str!("hangman.toml"))];
 
@@ -92,6 +103,7 @@ impl Model for Hangman {
         plan.state::<Game>().unsaved::<Guess>().unsaved::<Cursor>();
         plan.derived::<Candidates, _>(rules::forget_candidates);
         strategies::add(self, plan);
+        report::add(plan);
         secrets::add(self, plan)?;
 
         plan.add(Stage::Propose, rules::choose_letter)
@@ -101,7 +113,6 @@ impl Model for Hangman {
             .add(Stage::Rotate, rules::retire)
             .finish_when(rules::all_over);
 
-        report::add(plan);
         sharing::add(plan);
         Ok(())
     }

@@ -58,9 +58,22 @@ fn totals(games: Query<&Game>) -> Totals {
 
 fn views(games: Query<&Game>, dictionary: Res<Dictionary>, lives: Res<Lives>) -> Vec<View> {
     if let Ok(game) = games.single() {
-        return vec![each_guess(game, &dictionary)];
+        let reason =
+            if Some(game.misses()) == lives.0 { "lives" } else { "the dictionary's letters" };
+        let is_lost = !game.is_running() && !game.is_won();
+        let ending =
+            is_lost.then(|| View::Text(format!("The game is lost: it ran out of {reason}.")));
+        return [each_guess(game, &dictionary)].into_iter().chain(ending).collect();
     }
-    let (count, lives) = (games.count().max(1) as f64, lives.0.unwrap_or(USUAL_LIVES));
+    if games.iter().any(Game::is_running) {
+        return vec![View::Text(
+            "Some games are still running, so there is no win rate yet.".into(),
+        )];
+    }
+    if games.is_empty() {
+        return Vec::new();
+    }
+    let (count, lives) = (games.count() as f64, lives.0.unwrap_or(USUAL_LIVES));
     let won = games.iter().filter(|game| game.is_won() && game.misses() < lives).count();
     let mut by_misses = BTreeMap::new();
     games.iter().for_each(|game| *by_misses.entry(game.misses()).or_insert(0u32) += 1);

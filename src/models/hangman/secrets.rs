@@ -3,9 +3,9 @@
 use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 
-use super::dictionary::WordId;
+use super::dictionary::{InPlay, WordId};
 use super::word_list::{WordList, Words, clean, fold, is_letter};
-use super::{Candidates, Cursor, Dictionary, Game, Games, Guess, Hangman, Secrets};
+use super::{Candidates, Cursor, Dictionary, Game, Games, Guess, Hangman, Secrets, advice};
 use crate::engine::{Chance, Plan, View, spawn_agents};
 use crate::input::{Error, Text};
 
@@ -22,15 +22,23 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
     if let Some(skipped) = known.describe_skipped() {
         plan.show(move || vec![View::Text(format!("The dictionary's reader {skipped}."))]);
     }
+    if params.pattern.is_some() || params.missed.is_some() {
+        return advice::add(params, known, plan);
+    }
     let (origin, (mut secrets, outsiders)) = match &params.secrets {
         None => (text.origin(), ((0..known.len() as WordId).collect(), Words::default())),
         Some(secrets) => {
             ("secrets", identify(&read_secrets(secrets, alphabet.as_deref(), plan)?, &known))
         }
     };
-    let dictionary = Dictionary::new(known, outsiders)?;
+    let mut dictionary = Dictionary::new(known, outsiders)?;
     if let Some(length) = params.length {
         keep_length(&mut secrets, length.into(), &dictionary, origin)?;
+    }
+
+    if params.secrets.is_some() || params.length.is_some() {
+        let lengths = secrets.iter().map(|&id| dictionary.word(id).letters().len());
+        dictionary.in_play = InPlay::Lengths(lengths.fold(0, |all, length| all | 1 << length));
     }
 
     let games = params.games;

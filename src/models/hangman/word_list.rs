@@ -140,14 +140,15 @@ impl Layout {
         let after = |line: &str| &text.as_str()[text.span_of(line).end..];
         let is_row = |line: &str| word_column(line).is_some() && fields(line).any(is_number);
         let rows = sample.iter().filter(|line| is_row(line.text)).count();
+        let flagged = sample.iter().filter(|line| line.text.contains('/')).count();
+        let is_count = |line: &str| {
+            line.split('#').next().is_some_and(|own| own.trim().parse::<u64>().is_ok())
+        };
         match sample.first() {
-            Some(first)
-                if first.text.trim().bytes().all(|byte| byte.is_ascii_digit())
-                    && (2 * rows < sample.len()
-                        || sample.iter().any(|line| line.text.contains('/'))) =>
-            {
+            Some(first) if is_count(first.text) && (2 * rows < sample.len() || flagged > 0) => {
                 (Self::Hunspell, after(first.text))
             }
+            Some(_) if 2 * flagged > sample.len() => (Self::Hunspell, text.as_str()),
             Some(_) if rows > 0 && 2 * rows >= sample.len() => {
                 let headers = sample.iter().take_while(|line| {
                     !fields(line.text).any(is_number) || fields(line.text).all(is_number)
@@ -245,7 +246,9 @@ impl WordList {
             match clean(layout.entry(line), alphabet) {
                 Ok(word) => words.push(&word),
                 Err(flaw) => match &mut list.skipped[flaw as usize] {
-                    first @ (0, _) => *first = (1, line.chars().take(30).collect()),
+                    first @ (0, _) => {
+                        *first = (1, line.replace('\t', " ").chars().take(30).collect())
+                    }
                     (count, _) => *count += 1,
                 },
             }

@@ -37,7 +37,7 @@ pub(super) fn replay(film: &Film) -> Result<String, Error> {
     let frames =
         film.frames().map(|(round, raster)| Ok((round, data_url(size, &raster.pixels, &palette)?)));
     let frames: Vec<(u64, String)> = frames.collect::<Result<_, Error>>()?;
-    let (last, (round, picture)) = (frames.len() - 1, &frames[frames.len() - 1]);
+    let (last, (round, picture)) = (frames.len() - 1, &frames[0]);
     let keys = film.legend.entries().map(|(name, colour)| {
         format!(r#"<li><i style="background:{}"></i>{}</li>"#, css(colour), escape(name))
     });
@@ -45,7 +45,7 @@ pub(super) fn replay(film: &Film) -> Result<String, Error> {
         .then(|| format!("<li>one pixel is {0}×{0} cells</li>", 1u32 << film.lens.shift));
     Ok(format!(
         r#"<figure id="replay"><img class="board" alt="The board" src="{picture}"><ul class="legend">{}</ul>
-<div class="controls"><button type="button">Play</button><input type="range" aria-label="Round" min="0" max="{last}" value="{last}"><output>Round {round}</output></div>
+<div class="controls"><button type="button">Play</button><input type="range" aria-label="Round" min="0" max="{last}" value="0"><output>Round {round}</output></div>
 <p class="hint">On the slider, Space plays and pauses, and the arrow keys, Home and End move.</p>
 <script type="application/json">{}</script></figure>"#,
         keys.chain(scale).collect::<String>(),

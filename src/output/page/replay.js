@@ -37,5 +37,5 @@ if (replay) {
       toggle();
     }
   });
-  show(frames.length - 1);
+  show(0);
 }

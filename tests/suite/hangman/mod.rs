@@ -1,6 +1,7 @@
 //! Hangman against a plain version, with and without shared work.
 
 mod plain;
+mod players;
 
 use proptest::prelude::*;
 use serde_json::json;

@@ -1,6 +1,8 @@
 //! Ways to choose a letter, and the list that finds them by name.
 
 mod frequency;
+mod ngram;
+mod optimal;
 mod presence;
 
 use bevy_ecs::prelude::*;
@@ -29,6 +31,12 @@ pub trait Strategy: Send + Sync + 'static {
     /// Which candidates to keep after a hit.
     fn pruning(&self) -> Pruning {
         Pruning::Exact
+    }
+
+    /// How likely each unguessed letter is to hit, for help with a real game. With `None` it is
+    /// the share of the candidates that have it.
+    fn chances(&self, _knowledge: Knowledge) -> Option<Vec<(Letter, f64)>> {
+        None
     }
 
     /// Fields to add to the result.
@@ -69,7 +77,22 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) {
         Strategies { known: Vec::new(), wanted: params.strategy.clone(), chosen: None };
     strategies.add("frequency", |_| Ok(frequency::Frequency));
     strategies.add("presence", |_| Ok(presence::Presence));
+    let budget = params.budget;
+    strategies.add("optimal", move |dictionary| optimal::Optimal::new(dictionary, budget));
+    strategies.add("ngram", ngram::Ngram::new);
     plan.insert(strategies).unsaved::<Strategies>().setup(choose_strategy);
+}
+
+/// Refuses an alphabet too large for a strategy whose work or memory grows with its square.
+fn check_alphabet(strategy: &str, dictionary: &Dictionary) -> Result<(), Error> {
+    match dictionary.letters().len() {
+        ..=256 => Ok(()),
+        count => Err(Error::param(
+            "strategy",
+            format!("`{strategy}` takes up to 256 letters, and the words use {count}"),
+        )
+        .help("name the letters to keep in `alphabet`, or use `presence`")),
+    }
 }
 
 fn choose_strategy(mut strategies: ResMut<Strategies>, dictionary: Res<Dictionary>) -> Result {

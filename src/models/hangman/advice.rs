@@ -1,0 +1,166 @@
+//! Help with a real game: the next letter, the chance of each, and the words that are left.
+
+use bevy_ecs::prelude::*;
+use serde::Serialize;
+
+use super::dictionary::{InPlay, WordId};
+use super::knowledge::Candidate;
+use super::rules::next_letter;
+use super::word_list::{LONGEST, WordList, Words, fold, is_letter};
+use super::{Dictionary, Game, Guess, Hangman, Knowledge, Letter, Strategies};
+use crate::engine::{Fields, Plan, View};
+use crate::input::Error;
+
+const BLANKS: [char; 5] = ['_', '?', '.', '-', '*'];
+
+/// The words that the text lists.
+const MOST_WORDS: usize = 60;
+
+#[derive(Resource, Clone, Default, Serialize)]
+struct Advice {
+    next_letter: Option<char>,
+    /// The likeliest first.
+    hit_chance: Fields,
+    candidates: usize,
+    words_left: Vec<String>,
+}
+
+/// What shows at each position, and the letters that have missed.
+fn read(params: &Hangman) -> Result<(Vec<Option<char>>, Vec<char>), Error> {
+    let refuse = |name, problem: String, help: &str| Err(Error::param(name, problem).help(help));
+    let Some(pattern) = &params.pattern else {
+        return refuse(
+            "missed",
+            "`missed` belongs to a real game".into(),
+            "set its `pattern` too, such as `_a__a_`",
+        );
+    };
+    let characters = |text: &str| {
+        Vec::from_iter(fold(text).chars().filter(|&own| !own.is_whitespace() && own != ','))
+    };
+    let shown: Vec<Option<char>> = characters(pattern)
+        .into_iter()
+        .map(|own| (!BLANKS.contains(&own)).then_some(own))
+        .collect();
+    let missed = characters(params.missed.as_deref().unwrap_or_default());
+    if let Some(stray) = shown.iter().flatten().find(|&&own| !is_letter(own)) {
+        refuse(
+            "pattern",
+            format!("`{stray}` in `pattern` is not a letter"),
+            "write `_` for each letter that does not show",
+        )
+    } else if let Some(stray) = missed.iter().find(|&&own| !is_letter(own)) {
+        refuse(
+            "missed",
+            format!("`{stray}` in `missed` is not a letter"),
+            "spell the letters out, as in `eo`",
+        )
+    } else if !shown.contains(&None) || shown.len() > LONGEST {
+        refuse(
+            "pattern",
+            "`pattern` needs a blank, and at most 64 positions".into(),
+            "write one like `_a__a_`",
+        )
+    } else if let Some(both) = missed.iter().find(|&&own| shown.contains(&Some(own))) {
+        let problem =
+            format!("the game contradicts itself: `{both}` shows in `pattern`, but has missed");
+        refuse("missed", problem, "take it out of one of them")
+    } else if params.length.is_some_and(|length| usize::from(length) != shown.len()) {
+        let problem =
+            format!("the game contradicts itself: `pattern` has {} positions", shown.len());
+        refuse("length", problem, "leave `length` out")
+    } else {
+        Ok((shown, missed))
+    }
+}
+
+/// Loads the dictionary with no game to play, and works the advice out during set-up.
+pub(super) fn add(params: &Hangman, known: WordList, plan: &mut Plan) -> Result<(), Error> {
+    let (shown, missed) = read(params)?;
+    // A game needs a secret. Strategies see only what shows of it, so any letter can fill a blank.
+    let filler = known.iter().flat_map(str::chars).next().unwrap_or_default();
+    let (mut stand_in, secret) = (Words::default(), known.len() as WordId);
+    stand_in.push(&shown.iter().map(|own| own.unwrap_or(filler)).collect::<String>());
+    let mut dictionary = Dictionary::new(known, stand_in)?;
+
+    let (mut game, mut guesses) = (Game::new(secret, &dictionary), Vec::new());
+    for letter in dictionary.letters() {
+        let character = dictionary.character(letter);
+        let positions =
+            shown.iter().rev().fold(0, |bits, &own| bits << 1 | u64::from(own == Some(character)));
+        if positions != 0 || missed.contains(&character) {
+            game.reveal(Guess { letter: Some(letter), positions });
+            guesses.push((letter, positions));
+        }
+    }
+    let fits = |id: &WordId| {
+        let word = dictionary.word(*id);
+        word.letters().len() == shown.len()
+            && guesses.iter().all(|&(letter, own)| word.positions(letter) == own)
+    };
+    let fitting: Vec<WordId> = (0..secret).filter(fits).collect();
+    let words: Vec<Candidate> =
+        fitting.iter().map(|&id| Candidate::new(id, false, &dictionary)).collect();
+    dictionary.in_play = InPlay::Only(fitting);
+
+    plan.insert(dictionary).insert(Advice::default()).unsaved::<Advice>();
+    plan.setup(
+        move |mut advice: ResMut<Advice>,
+              strategies: Res<Strategies>,
+              dictionary: Res<Dictionary>|
+              -> Result {
+            *advice = advise(&strategies, Knowledge::new(&dictionary, &game, &words))?;
+            Ok(())
+        },
+    );
+    plan.results(|advice: Res<Advice>| advice.clone()).show(views);
+    Ok(())
+}
+
+fn advise(strategies: &Strategies, knowledge: Knowledge) -> Result<Advice, Error> {
+    let (strategy, dictionary, words) =
+        (strategies.chosen()?, knowledge.dictionary(), knowledge.candidates());
+    let share = |letter| {
+        words.clone().filter(|word| word.positions(letter) != 0).count() as f64 / words.len() as f64
+    };
+    let open = dictionary.letters().filter(|letter| !knowledge.guessed().contains(letter));
+    let by_candidates =
+        || (words.len() > 0).then(|| open.map(|letter| (letter, share(letter))).collect());
+    let mut chances: Vec<(Letter, f64)> = strategy.chances(knowledge).or_else(by_candidates).ok_or_else(|| {
+        Error::param("pattern", "no word in the dictionary fits this game")
+            .help("check `pattern` and `missed`, try a larger `dictionary`, or let `strategy = \"ngram\"` guess")
+    })?;
+    chances.sort_by(|one, other| other.1.total_cmp(&one.1).then(other.0.cmp(&one.0)));
+    Ok(Advice {
+        next_letter: next_letter(strategy, knowledge).map(|letter| dictionary.character(letter)),
+        hit_chance: chances
+            .into_iter()
+            .map(|(letter, chance)| (dictionary.spell([letter]), chance.into()))
+            .collect(),
+        candidates: words.len(),
+        words_left: words.map(|word| dictionary.spell(word.letters())).collect(),
+    })
+}
+
+fn views(advice: Res<Advice>) -> Vec<View> {
+    let chances =
+        advice.hit_chance.iter().filter_map(|(letter, chance)| Some((letter, chance.as_f64()?)));
+    let rows = (chances.filter(|&(_, chance)| chance > 0.0))
+        .map(|(letter, chance)| vec![letter.clone(), format!("{:.1}%", 100.0 * chance)]);
+    let lines = advice.words_left[..advice.candidates.min(MOST_WORDS)]
+        .chunks(6)
+        .map(|words| words.join(" "));
+    let words = match advice.candidates {
+        0 => "No word in the dictionary fits this game.".to_owned(),
+        1..=MOST_WORDS => format!("Words left:\n{}", lines.collect::<Vec<_>>().join("\n")),
+        all => format!(
+            "The first {MOST_WORDS} of {all} words left:\n{}",
+            lines.collect::<Vec<_>>().join("\n")
+        ),
+    };
+    let guess = advice.next_letter.map(|letter| View::Text(format!("Guess `{letter}` next.")));
+    guess
+        .into_iter()
+        .chain([View::table("", &["letter", "hits"], rows), View::Text(words)])
+        .collect()
+}
