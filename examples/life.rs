@@ -70,18 +70,27 @@ fn generation(
 fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {
     let (mut rule, mut cells, mut at, mut run) =
         (Rule::CONWAY, Bitboard::default(), IVec2::ZERO, 0);
+    // A `!` before anything else is a comment in another format, not the end of an empty pattern.
+    let mut has_begun = false;
     for Line { text: line, .. } in text.lines() {
         let line = line.trim();
-        let header = line.strip_prefix('x').filter(|rest| rest.trim_start().starts_with('='));
-        let named = header.and_then(|header| header.split_once("rule")).map(|(_, name)| name);
-        if let Some(name) =
-            named.or(line.strip_prefix("#r ")).map(|name| name.trim_matches([' ', '\t', '=']))
-        {
+        let header =
+            line.strip_prefix(['x', 'X']).filter(|rest| rest.trim_start().starts_with('='));
+        // After the width and the height, the rest is the rule, whatever its key.
+        let third =
+            header.and_then(|header| header.splitn(3, ',').nth(2)).filter(|rest| !rest.is_empty());
+        let named = third.map(|rest| rest.split_once('=').map_or(rest, |(_, name)| name));
+        if let Some(name) = named.or(line.strip_prefix("#r ")).map(str::trim) {
             rule = Rule::parse(name).ok_or_else(|| {
                 text.error_at(name, "this is not a two-state rule on a plane with no edge")
                     .help("write one like B3/S23")
             })?;
+        } else if header.is_some_and(|header| header.matches('=').count() > 2) {
+            return Err(text
+                .error_at(line, "this header lacks a comma")
+                .help("write `x = 3, y = 3, rule = B3/S23`"));
         }
+        has_begun |= header.is_some();
         let is_data = header.is_none() && !line.starts_with(['#', '`']);
         for (start, tag) in line.char_indices().filter(|(_, tag)| is_data && !tag.is_whitespace()) {
             let refuse =
@@ -92,11 +101,12 @@ fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {
                 '0'..='9' => {}
                 'b' | '.' | 'o' | 'A' => at.x += count,
                 '$' => at = ivec2(0, at.y + count),
-                '!' => return Ok((rule, cells)),
+                '!' if has_begun => return Ok((rule, cells)),
                 _ => {
                     return Err(refuse("this is not RLE").help("use counts, `b`, `o`, `$` and `!`"));
                 }
             }
+            has_begun = true;
             if at.max_element().max(run) > SIDE {
                 return Err(refuse("the pattern is more than 32,768 cells across or down"));
             }
@@ -105,7 +115,7 @@ fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {
             }
         }
     }
-    Err(Error::param("pattern", format!("`{}` is cut short", text.origin()))
+    Err(Error::param("pattern", format!("`{}` is empty or cut short", text.origin()))
         .help("RLE ends with `!`"))
 }
 
@@ -119,6 +129,10 @@ impl Model for Life {
             Some(path) => plan.read("pattern", path)?,
             None => Text::from_param("pattern", "b2o$2o$bo!"),
         })?;
+        if rule.gives_life(false, 0) {
+            plan.notes()
+                .add("with B0, `population` counts the cells that differ from the background");
+        }
         let population = |cells: Res<Cells>| cells.0.count();
         plan.insert(rule).insert(Cells(cells)).state::<Cells>().add(Stage::Move, generation);
         plan.finish_when(|cells: Res<Cells>| cells.0.is_empty());

@@ -44,7 +44,10 @@ fn settle(mut grid: Grid, town: Res<Schelling>, chance: Res<Chance>) -> Result {
     let mut cells: Vec<IVec2> = grid.edges().area().unwrap_or_default().cells().collect();
     chance.shared("homes").shuffle(&mut cells);
     let groups = [Group(0), Group(1)].into_iter().cycle();
-    Ok(grid.spawn_all(cells.into_iter().zip(groups).take(town.agents))?)
+    for (cell, group) in cells.into_iter().zip(groups).take(town.agents) {
+        grid.spawn(cell, group)?;
+    }
+    Ok(())
 }
 
 fn find_homes(agents: Query<(&Position, &Group)>, mut homes: ResMut<Homes>) -> Result {

@@ -178,6 +178,7 @@ impl Model for Pasture {
             .add(Stage::Move, starve_or_breed::<WOLF>)
             .add(Stage::Rotate, regrow);
         plan.results(census).metrics(census);
+        plan.column("kind", |animal: &Animal| ["sheep", "wolf"][animal.kind]);
         plan.paint("grass", '"', |grass: &Grass| grass.0.cells_where(|&wait| wait == 0));
         plan.paint_agents("sheep", 's', |animal: &Animal| animal.kind == SHEEP);
         plan.paint_agents("wolves", 'W', |animal: &Animal| animal.kind == WOLF);

@@ -7,21 +7,20 @@ use super::terminal::{
 };
 use crate::drive::{Checkpoint, Control, Outputs, run_from, run_with};
 use crate::engine::{Backend, Needs, Outcome, Registry, Tier};
-use crate::input::{Error, Inputs, Notes};
+use crate::input::{Error, Inputs, Notes, listed};
 use crate::output::{describe_outcome, plain};
 use crate::scenario::Scenario;
 
 /// The back end that `SPINNEY_BACKEND` asks for.
 fn backend() -> Result<Backend, Error> {
-    match std::env::var_os("SPINNEY_BACKEND").filter(|name| !name.is_empty()) {
-        None => Ok(Backend::best()),
-        Some(name) if name == "portable" => Ok(Backend::portable()),
-        Some(name) if name == Backend::best().name() => Ok(Backend::best()),
-        Some(name) => {
-            Err(Error::input(format!("SPINNEY_BACKEND cannot be `{}` on this CPU", name.display()))
-                .help("set it to `portable`, or unset it"))
-        }
-    }
+    let Some(name) = std::env::var_os("SPINNEY_BACKEND").filter(|name| !name.is_empty()) else {
+        return Ok(Backend::best());
+    };
+    Backend::available().find(|backend| name == backend.name()).ok_or_else(|| {
+        let names = listed(Backend::available().map(Backend::name), "or");
+        Error::input(format!("SPINNEY_BACKEND cannot be `{}` on this CPU", name.display()))
+            .help(format!("set it to {names}, or unset it"))
+    })
 }
 
 impl Selection {

@@ -46,7 +46,10 @@ pub fn check(scenario: &Scenario) -> Result<(), Error> {
             .map_err(|error| Error::run(error.to_string()))?;
         same(&format!("on {threads} threads"), pool.install(|| run(scenario)))?;
     }
-    same("on the portable back end", run(&scenario.clone().with_backend(Backend::portable())))?;
+    for backend in Backend::available() {
+        let outcome = run(&scenario.clone().with_backend(backend));
+        same(&format!("on the {} back end", backend.name()), outcome)?;
+    }
     for tier in [Tier::Entities, Tier::Tracked] {
         same(
             &format!("on the {} tier", tier.name()),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Checkpoint;
 use crate::engine::{Mode, Needs};
 use crate::input::Error;
 use crate::output::{RowFormat, extension, refuse_overwrites};
@@ -53,6 +54,12 @@ impl Outputs {
         all.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?)))
     }
 
+    /// Forgets how often to write a table that is not wanted.
+    pub fn drop_idle_intervals(&mut self) {
+        self.metrics_every = self.metrics_every.filter(|_| self.metrics.is_some());
+        self.agents_every = self.agents_every.filter(|_| self.agents.is_some());
+    }
+
     /// Takes from `earlier` whatever this leaves unsaid.
     pub fn or(mut self, mut earlier: Self) -> Self {
         for (own, earlier) in self.files_mut().into_iter().zip(earlier.files_mut()) {
@@ -97,7 +104,7 @@ impl Outputs {
             "--image" => extension(path, &["png"]).map(drop),
             "--animation" => extension(path, &["gif"]).map(drop),
             "--report" => extension(path, &["html", "htm"]).map(drop),
-            _ => Ok(()),
+            _ => Checkpoint::may_replace(path),
         })
     }
 

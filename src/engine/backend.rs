@@ -4,37 +4,49 @@ use bevy_ecs::prelude::*;
 
 /// The instruction set that the bit kernels use. Results do not depend on it.
 #[derive(Resource, Clone, Copy, Debug)]
-pub struct Backend(Option<Wide>);
+pub struct Backend(pub(crate) Instructions);
 
-/// Proof that the CPU has AVX2. Other architectures never hold one, so any token will do there.
-#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-type Wide = fearless_simd::Avx2;
-#[cfg(target_arch = "aarch64")]
-type Wide = fearless_simd::Neon;
-#[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
-type Wide = fearless_simd::Fallback;
+/// A set of instructions, with the proof that this CPU has them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Instructions {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(fearless_simd::Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(fearless_simd::Avx512),
+}
 
 impl Backend {
-    /// AVX2 where this CPU has it, and the portable kernels elsewhere.
+    /// Every back end that this CPU can run, the fastest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        let wide = cfg_select! {
+            target_arch = "x86_64" => {{
+                let level = fearless_simd::Level::new();
+                [level.as_avx512().map(Instructions::Avx512), level.as_avx2().map(Instructions::Avx2)]
+            }}
+            _ => { [None] }
+        };
+        wide.into_iter().flatten().chain([Instructions::Portable]).map(Self)
+    }
+
+    /// The fastest that this CPU can run.
     pub fn best() -> Self {
-        cfg_select! {
-            any(target_arch = "x86", target_arch = "x86_64") => { Self(fearless_simd::Level::new().as_avx2()) }
-            _ => { Self::portable() }
-        }
+        Self::available().next().unwrap_or(Self::portable())
     }
 
     /// Only instructions that every CPU of the build's target has.
     pub fn portable() -> Self {
-        Self(None)
+        Self(Instructions::Portable)
     }
 
-    /// `"avx2"` or `"portable"`.
+    /// `"avx512"`, `"avx2"` or `"portable"`.
     pub fn name(self) -> &'static str {
-        if self.0.is_some() { "avx2" } else { "portable" }
-    }
-
-    #[inline]
-    pub(crate) fn avx2(self) -> Option<Wide> {
-        self.0
+        match self.0 {
+            Instructions::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx512(_) => "avx512",
+        }
     }
 }

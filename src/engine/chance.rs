@@ -115,6 +115,19 @@ impl Draws<'_> {
         }
     }
 
+    /// Two independent draws like [`below`](Self::below) from one hash. Exact mode cannot follow it.
+    #[inline]
+    pub(crate) fn two_below(&mut self, one: u32, other: u32) -> (u32, u32) {
+        let count = u64::from(one) * u64::from(other);
+        loop {
+            let first = u128::from(self.bits()) * u128::from(one);
+            let second = u128::from(first as u64) * u128::from(other);
+            if second as u64 >= count || second as u64 >= count.wrapping_neg() % count {
+                return ((first >> 64) as u32, (second >> 64) as u32);
+            }
+        }
+    }
+
     /// True with this probability.
     #[inline]
     pub fn flip(&mut self, probability: f64) -> bool {
@@ -163,8 +176,17 @@ impl Draws<'_> {
 
     /// Puts `items` in a random order. Sort them by id first if they came from a query.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        for last in (1..items.len()).rev() {
-            items.swap(last, self.below(last + 1));
+        let mut left = items.len();
+        while left > 1 {
+            if self.is_scripted() || left > u32::MAX as usize {
+                items.swap(left - 1, self.below(left));
+                left -= 1;
+            } else {
+                let (one, other) = self.two_below(left as u32, left as u32 - 1);
+                items.swap(left - 1, one as usize);
+                items.swap(left - 2, other as usize);
+                left -= 2;
+            }
         }
     }
 

@@ -15,16 +15,20 @@ pub struct InTurn<'w, 's, D: IterQueryData + 'static, F: QueryFilter + 'static =
     agents: Query<'w, 's, (&'static AgentId, D), F>,
 }
 
-fn shuffle<'a, T>(
-    agents: impl Iterator<Item = (&'a AgentId, T)>,
+fn shuffle<'a, T, I: Iterator<Item = (&'a AgentId, T)>>(
+    agents: I,
     draws: &mut Draws,
-) -> Vec<(AgentId, T)> {
-    let mut all = Vec::with_capacity(agents.size_hint().0);
-    agents.for_each(|(&id, item)| all.push((id, item)));
-    // The order is often nearly right already, which this sort is quick to see.
-    all.sort_by_key(|&(id, _)| id);
-    draws.shuffle(&mut all);
-    all
+) -> impl Iterator<Item = T> + use<'a, T, I> {
+    // The items stay where they are. What is sorted and shuffled is each id beside its item's place.
+    let mut items = Vec::with_capacity(agents.size_hint().0);
+    let mut turns = Vec::with_capacity(agents.size_hint().0);
+    agents.for_each(|(id, item)| {
+        turns.push(id.get() << 32 | items.len() as u64);
+        items.push(Some(item));
+    });
+    turns.sort_unstable();
+    draws.shuffle(&mut turns);
+    turns.into_iter().filter_map(move |turn| items[turn as u32 as usize].take())
 }
 
 impl<'s, D: IterQueryData, F: QueryFilter> InTurn<'_, 's, D, F> {
@@ -33,7 +37,7 @@ impl<'s, D: IterQueryData, F: QueryFilter> InTurn<'_, 's, D, F> {
         &'a self,
         draws: &mut Draws,
     ) -> impl Iterator<Item = ROQueryItem<'a, 's, D>> + use<'a, 's, D, F> {
-        shuffle(self.agents.iter(), draws).into_iter().map(|(_, item)| item)
+        shuffle(self.agents.iter(), draws)
     }
 
     /// The same, to change.
@@ -41,6 +45,6 @@ impl<'s, D: IterQueryData, F: QueryFilter> InTurn<'_, 's, D, F> {
         &'a mut self,
         draws: &mut Draws,
     ) -> impl Iterator<Item = D::Item<'a, 's>> + use<'a, 's, D, F> {
-        shuffle(self.agents.iter_mut(), draws).into_iter().map(|(_, item)| item)
+        shuffle(self.agents.iter_mut(), draws)
     }
 }

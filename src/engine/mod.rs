@@ -2,6 +2,7 @@
 
 mod agent;
 mod backend;
+mod births;
 mod chance;
 mod in_turn;
 mod model;
@@ -23,10 +24,11 @@ mod timers;
 mod view;
 mod weight;
 
-pub(crate) use agent::MOST_AGENTS;
-pub(crate) use agent::spawn_agents;
-pub use agent::{AgentId, Agents};
+pub use agent::AgentId;
+pub(crate) use agent::{MOST_AGENTS, spawn_agents};
 pub use backend::Backend;
+pub(crate) use backend::Instructions;
+pub use births::Agents;
 pub use chance::{Chance, Draws};
 pub use in_turn::InTurn;
 pub use model::{Model, Registry};

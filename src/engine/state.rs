@@ -5,7 +5,6 @@
 //! postcard, so it holds nothing of Bevy's or of one machine's, and equal states give equal bytes.
 
 use std::any::type_name;
-use std::mem;
 
 use bevy_ecs::component::{ComponentId, Mutable};
 use bevy_ecs::prelude::*;
@@ -44,10 +43,26 @@ trait Saved: Send + Sync {
 /// The state type `T`.
 struct Typed<T>(std::marker::PhantomData<fn() -> T>);
 
+/// Lets postcard write to the end of a borrowed buffer, which is far quicker than handing it over.
+struct Appender<'a>(&'a mut Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Appender<'_> {
+    type Output = ();
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
+}
+
 #[inline]
 fn put(bytes: &mut Vec<u8>, value: &impl Serialize) -> postcard::Result<()> {
-    *bytes = postcard::to_extend(value, mem::take(bytes))?;
-    Ok(())
+    postcard::serialize_with_flavor(value, Appender(bytes))
 }
 
 #[inline]

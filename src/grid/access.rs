@@ -7,7 +7,6 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
 use bevy_ecs::world::DeferredWorld;
 use glam::IVec2;
-use smallvec::SmallVec;
 
 use super::clash::Vacated;
 use super::seats::keep_seats;
@@ -111,19 +110,6 @@ impl Grid<'_, '_> {
         self.give_birth(Some(parent), cell, bundle)
     }
 
-    /// Spawns many agents, with ids in this order. It is quicker than a call for each.
-    pub fn spawn_all<B: Bundle<Effect: NoBundleEffect>>(
-        &mut self,
-        agents: impl IntoIterator<Item = (IVec2, B)>,
-    ) -> Result<(), Error> {
-        let enter = |(cell, bundle)| Ok((enter(&mut self.board, *self.clash, cell)?, bundle));
-        let agents: Vec<(IVec2, B)> =
-            agents.into_iter().map(enter).collect::<Result<_, Error>>()?;
-        self.agents
-            .defer(None, move |world| arrive(world, agents).unwrap_or_else(|error| abandon(error)));
-        Ok(())
-    }
-
     fn give_birth(
         &mut self,
         parent: Option<AgentId>,
@@ -131,8 +117,9 @@ impl Grid<'_, '_> {
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) -> Result<(), Error> {
         let cell = enter(&mut self.board, *self.clash, cell)?;
-        let birth = move |world: &mut World| arrive(world, vec![(cell, bundle)]);
-        self.agents.defer(parent, |world| birth(world).unwrap_or_else(|error| abandon(error)));
+        self.agents.defer(parent, (Position(cell), bundle), |world, born| {
+            seat_newborns(world, born).unwrap_or_else(|error| abandon(error));
+        });
         Ok(())
     }
 
@@ -188,19 +175,16 @@ pub(super) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec
     }
 }
 
-/// Spawns agents on cells that [`enter`] has allowed, and seats them.
-fn arrive<B: Bundle<Effect: NoBundleEffect>>(
-    world: &mut World,
-    agents: Vec<(IVec2, B)>,
-) -> Result<(), Error> {
-    let (cells, mut board): (SmallVec<[IVec2; 1]>, _) =
-        (agents.iter().map(|&(cell, _)| cell).collect(), world.resource_mut::<Board>());
+/// Seats agents on cells that [`enter`] has allowed.
+fn seat_newborns(world: &mut World, born: &[Entity]) -> Result<(), Error> {
+    let place =
+        |&agent| Some((agent, *world.get::<AgentId>(agent)?, world.get::<Position>(agent)?.0));
+    let places: Vec<(Entity, AgentId, IVec2)> = born.iter().filter_map(place).collect();
+    let mut board = world.resource_mut::<Board>();
     // The last agent to share a cell may have left it since.
-    cells.iter().try_for_each(|&cell| board.agents.insert(cell).map(drop))?;
-    let bundles = agents.into_iter().map(|(cell, bundle)| (Position(cell), bundle));
-    let born: SmallVec<[_; 1]> = spawn_agents(world, bundles).collect();
+    places.iter().try_for_each(|&(.., cell)| board.agents.insert(cell).map(drop))?;
     let mut seats = world.resource_mut::<Seats>();
-    born.into_iter().zip(cells).try_for_each(|((id, agent), cell)| seats.sit(agent, id, cell))
+    places.into_iter().try_for_each(|(agent, id, cell)| seats.sit(agent, id, cell))
 }
 
 /// Spawns an agent on each of `cells`, with ids in reading order. For a large first population
@@ -222,10 +206,8 @@ pub fn populate(
         cells.cells().try_for_each(|cell| enter(&mut board, clash, cell).map(drop))?;
     }
     let mut cells = cells.cells().filter_map(|cell| edges.locate(cell));
-    drop(spawn_agents(
-        world,
-        (0..count).map(|_| (Position(cells.next().unwrap_or_default()), bundle.clone())),
-    ));
+    let mut position = || Position(cells.next().unwrap_or_default());
+    spawn_agents(world, (0..count).map(|_| (position(), bundle.clone())));
     if clash == Clash::Share || world.resource::<Seats>().is_kept() {
         keep_seats(world)
     } else {

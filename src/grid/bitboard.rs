@@ -115,13 +115,16 @@ impl Bitboard {
     /// How many cells of the set are near `centre`. It counts a row at a time.
     #[inline]
     pub fn count_near(&self, centre: IVec2, near: Neighbourhood) -> u32 {
-        let (Neighbourhood::Moore(radius) | Neighbourhood::VonNeumann(radius)) = near;
-        if let Neighbourhood::Moore(..=3) = near
-            && let Some(square) = self.inner_square(centre, radius.into())
-        {
-            let middle = 2 * radius * (radius + 1);
-            return (square & !(1 << middle)).count_ones();
-        }
+        let quick = match near {
+            Neighbourhood::Moore(1) => self.square::<3>(centre).map(|bits| bits & !(1 << 4)),
+            Neighbourhood::Moore(2) => self.square::<5>(centre).map(|bits| bits & !(1 << 12)),
+            Neighbourhood::Moore(3) => self.square::<7>(centre).map(|bits| bits & !(1 << 24)),
+            _ => None,
+        };
+        quick.map_or_else(|| self.count_row_by_row(centre, near), u64::count_ones)
+    }
+
+    fn count_row_by_row(&self, centre: IVec2, near: Neighbourhood) -> u32 {
         let rows = near.rows(self.edges).map(|(dy, first, last)| {
             self.count_in_row(centre.saturating_add(ivec2(first, dy)), last - first + 1)
         });
@@ -152,7 +155,7 @@ impl Bitboard {
     /// The 3×3 cells around `centre` as nine bits in reading order, the top left one lowest.
     #[inline]
     pub fn window(&self, centre: IVec2) -> u16 {
-        self.inner_square(centre, 1)
+        self.square::<3>(centre)
             .map_or_else(|| self.window_at_the_edge(centre), |square| square as u16)
     }
 
@@ -163,21 +166,16 @@ impl Bitboard {
         bits.enumerate().map(|(place, bit)| bit << place).sum()
     }
 
-    /// The bits of a square of radius 3 or less in reading order, unless it touches an edge.
-    #[inline]
-    fn inner_square(&self, centre: IVec2, radius: i32) -> Option<u64> {
-        let frame = self.plane.frame();
-        let inside = self.edges.period().unwrap_or(frame.size);
-        let (corner, side) =
-            (centre.wrapping_sub(frame.min + radius).as_uvec2(), 2 * radius as usize + 1);
-        let room = (inside - 2 * radius).max(IVec2::ZERO).as_uvec2();
-        (corner.x < room.x && corner.y < room.y).then(|| {
-            let width = frame.size.x as usize;
-            let first = corner.y as usize * width + corner.x as usize;
-            let row =
-                |y: usize| (self.plane.run(first + y * width) & ((1 << side) - 1)) << (y * side);
-            (0..side).fold(0, |square, y| square | row(y))
-        })
+    /// The bits of a square in reading order, unless it wraps or its centre is outside the frame.
+    #[inline(always)]
+    fn square<const SIDE: usize>(&self, centre: IVec2) -> Option<u64> {
+        let radius = SIDE as i32 / 2;
+        let inner = |size: IVec2| Area {
+            min: IVec2::splat(radius),
+            size: (size - 2 * radius).max(IVec2::ZERO),
+        };
+        self.edges.period().is_none_or(|size| inner(size).contains(centre)).then_some(())?;
+        self.plane.square::<SIDE>(centre)
     }
 
     /// Makes sure that no cell of a growing board is on the rim of its frame, and returns for how

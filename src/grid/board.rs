@@ -64,8 +64,8 @@ impl Board {
     pub fn random_free_cell(&self, draws: &mut Draws) -> Option<IVec2> {
         let area = self.edges().area()?;
         for _ in 0..if draws.is_scripted() { 0 } else { BLIND_TRIES } {
-            let index = draws.below(area.count() as usize) as i32;
-            let cell = IVec2::new(index % area.size.x, index / area.size.x);
+            let (x, y) = draws.two_below(area.size.x as u32, area.size.y as u32);
+            let cell = IVec2::new(x as i32, y as i32);
             if self.is_free(cell) {
                 return Some(cell);
             }

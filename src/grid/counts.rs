@@ -1,4 +1,4 @@
-//! Counts the neighbours of 256 cells at once, for rules like Life's.
+//! Counts the neighbours of hundreds of cells at once, for rules like Life's.
 //!
 //! The eight neighbours of a block are eight shifted views of the plane. Adders made of bit
 //! operations sum them into four planes, one for each binary digit of the count. The rule is then a
@@ -6,7 +6,7 @@
 
 use glam::{IVec2, ivec2};
 
-use super::kernel::{Band, Block, Cells, Simd, any, in_bands, load, on_backend, store};
+use super::kernel::{Band, Block, Cells, Simd, any, each_register, in_bands, no_cells, on_backend};
 use super::{Bitboard, Plane};
 use crate::engine::Backend;
 use crate::input::Error;
@@ -98,34 +98,39 @@ fn select<S: Simd>(digit: Cells<S>, zero: Cells<S>, one: Cells<S>) -> Cells<S> {
 fn next_band<S: Simd>(simd: S, cells: &Plane, table: Table, first: usize, blocks: &mut [Block]) {
     let count = blocks.len();
     let (above, below) = (Band::new(cells, first, count, -1), Band::new(cells, first, count, 1));
-    let (level, none) = (Band::new(cells, first, count, 0), load(simd, &[0; 32]));
+    let (level, none) = (Band::new(cells, first, count, 0), no_cells(simd));
     let mut masks = [[none; 2]; 9];
     for (mask, &answer) in masks.as_flattened_mut().iter_mut().zip(table.as_flattened()) {
         *mask = if answer { !none } else { none };
     }
-    for (at, block) in blocks.iter_mut().enumerate() {
-        let (north, here, south) =
-            (above.here(simd, at), level.here(simd, at), below.here(simd, at));
-        let (top, top_carry) = add(above.west(simd, at), north, above.east(simd, at));
-        let (bottom, bottom_carry) = add(below.west(simd, at), south, below.east(simd, at));
-        let (sides, sides_carry) = add(level.west(simd, at), none, level.east(simd, at));
-        if !table[0][0]
-            && !any(here | top | top_carry | bottom | bottom_carry | sides | sides_carry)
-        {
-            continue;
-        }
-        let (ones, carry) = add(top, sides, bottom);
-        let (half, more) = add(top_carry, sides_carry, bottom_carry);
-        let (twos, most) = add(half, carry, none);
-        let (fours, eight) = add(more, most, none);
+    each_register(
+        simd,
+        count,
+        #[inline(always)]
+        |at| {
+            let here = level.here(at);
+            let (top, top_carry) = add::<S>(above.west(at, 1), above.here(at), above.east(at, 1));
+            let (bottom, bottom_carry) =
+                add::<S>(below.west(at, 1), below.here(at), below.east(at, 1));
+            let (sides, sides_carry) = add::<S>(level.west(at, 1), none, level.east(at, 1));
+            if !table[0][0]
+                && !any::<S>(here | top | top_carry | bottom | bottom_carry | sides | sides_carry)
+            {
+                return;
+            }
+            let (ones, carry) = add::<S>(top, sides, bottom);
+            let (half, more) = add::<S>(top_carry, sides_carry, bottom_carry);
+            let (twos, most) = add::<S>(half, carry, none);
+            let (fours, eight) = add::<S>(more, most, none);
 
-        let mut answers = [none; 9];
-        for (answer, &[born, stays]) in answers.iter_mut().zip(&masks) {
-            *answer = select(here, born, stays);
-        }
-        let [a, b, c, d, e, f, g, h, last] = answers;
-        let low = select(twos, select(ones, a, b), select(ones, c, d));
-        let high = select(twos, select(ones, e, f), select(ones, g, h));
-        store(block, select(eight, select(fours, low, high), last));
-    }
+            let mut answers = [none; 9];
+            for (answer, &[born, stays]) in answers.iter_mut().zip(&masks) {
+                *answer = select::<S>(here, born, stays);
+            }
+            let [a, b, c, d, e, f, g, h, last] = answers;
+            let low = select::<S>(twos, select::<S>(ones, a, b), select::<S>(ones, c, d));
+            let high = select::<S>(twos, select::<S>(ones, e, f), select::<S>(ones, g, h));
+            at.store(blocks, select::<S>(eight, select::<S>(fours, low, high), last));
+        },
+    );
 }

@@ -102,12 +102,7 @@ impl Crowd {
                 let occupied = mask8x32::from_bitmask(simd, u32::from_le_bytes(bits).into());
                 occupied.select(u8x32::splat(simd, 1), u8x32::splat(simd, 0)).store_slice(claims);
             }
-            for &eight in all_places.iter() {
-                for place in eight {
-                    let claims = &mut claims[place as u32 as usize];
-                    *claims = *claims << 1 | 1;
-                }
-            }
+            lanes::change_at(claims, all_places.as_flattened(), |claims| claims << 1 | 1);
 
             lanes::look_up(claims, all_places);
             let mut claims = all_places.iter();
@@ -147,11 +142,7 @@ impl Crowd {
                     all_inside &= inside;
                 }
                 all_inside.all_true().then_some(())?;
-                let (eights, rest) = places.as_flattened()[..count].as_chunks::<8>();
-                for &eight in eights {
-                    eight.into_iter().for_each(#[inline(always)] |place| taken[place as u32 as usize] = 1);
-                }
-                rest.iter().for_each(|&place| taken[place as usize] = 1);
+                lanes::change_at(taken, &places.as_flattened()[..count], |_| 1);
                 agents += count;
             }
 

@@ -2,46 +2,73 @@
 
 pub(crate) use fearless_simd::Simd;
 use fearless_simd::prelude::*;
-use fearless_simd::{u8x32, u64x4};
 
 use super::Plane;
 pub(crate) use super::plane::Block;
 
-/// Planes of at most this many blocks (a 1024² board has 4,096) stay on one thread.
-const SERIAL_BLOCKS: usize = 4096;
+/// Planes of at most this many blocks (a 1024² board has 2,048) stay on one thread.
+const SERIAL_BLOCKS: usize = 2048;
 
-/// 256 cells in a register, or in as many as the CPU needs.
-pub(crate) type Cells<S> = u64x4<S>;
+/// As many cells as the back end's registers hold: a block, or a half or a quarter of one.
+pub(crate) type Cells<S> = <S as Simd>::u64s;
 
 /// Runs `$body` compiled for the back end, with `$simd` as its token. All that it calls must be
 /// `#[inline(always)]`, or it will be compiled without the back end's instructions.
 macro_rules! on_backend {
     ($backend:expr, $simd:ident => $body:expr) => {
         {
-            use $crate::grid::kernel::Simd as _;
-            match $backend.avx2() {
-                // Moving the captures in lets the compiler keep them in registers.
-                Some($simd) => $simd.vectorize(#[inline(always)] move || $body),
-                None => fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $body),
+            use $crate::engine::Instructions;
+            // Moving the captures in lets the compiler keep them in registers.
+            match $backend.0 {
+                #[cfg(target_arch = "x86_64")]
+                Instructions::Avx512($simd) => fearless_simd::Simd::vectorize($simd, #[inline(always)] move || $body),
+                #[cfg(target_arch = "x86_64")]
+                Instructions::Avx2($simd) => fearless_simd::Simd::vectorize($simd, #[inline(always)] move || $body),
+                Instructions::Portable => fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $body),
             }
         }
     };
 }
 pub(crate) use on_backend;
 
+/// The place of one register's cells in a run of blocks.
+#[derive(Clone, Copy)]
+pub(crate) struct At<S> {
+    simd: S,
+    block: usize,
+    byte: usize,
+}
+
+/// Visits each register's worth of `count` blocks.
 #[inline(always)]
-pub(crate) fn load<S: Simd>(simd: S, block: &Block) -> Cells<S> {
-    u8x32::from_slice(simd, block).bitcast()
+pub(crate) fn each_register<S: Simd>(simd: S, count: usize, mut visit: impl FnMut(At<S>)) {
+    for block in 0..count {
+        for part in 0..size_of::<Block>() / S::u8s::LEN {
+            visit(At { simd, block, byte: part * S::u8s::LEN });
+        }
+    }
+}
+
+impl<S: Simd> At<S> {
+    #[inline(always)]
+    pub fn load(self, blocks: &[Block]) -> Cells<S> {
+        S::u8s::from_slice(self.simd, &blocks[self.block][self.byte..][..S::u8s::LEN]).bitcast()
+    }
+
+    #[inline(always)]
+    pub fn store(self, blocks: &mut [Block], cells: Cells<S>) {
+        cells.to_bytes().store_slice(&mut blocks[self.block][self.byte..][..S::u8s::LEN]);
+    }
 }
 
 #[inline(always)]
-pub(crate) fn store<S: Simd>(block: &mut Block, cells: Cells<S>) {
-    cells.bitcast::<u8x32<S>>().store_slice(block);
+pub(crate) fn no_cells<S: Simd>(simd: S) -> Cells<S> {
+    Cells::<S>::splat(simd, 0)
 }
 
 #[inline(always)]
 pub(crate) fn any<S: Simd>(cells: Cells<S>) -> bool {
-    cells[0] | cells[1] | cells[2] | cells[3] != 0
+    !cells.simd_eq(0).all_true()
 }
 
 /// A band of a plane's blocks, seen from some rows up or down.
@@ -60,27 +87,26 @@ impl<'a> Band<'a> {
         let (bytes, start) = plane.padded();
         let start = (start + first * size_of::<Block>())
             .wrapping_add_signed(rows * plane.stride() as isize);
-        let bytes = &bytes[start - 8..];
+        let bytes = &bytes[start - 8..][..count * size_of::<Block>() + 16];
         let blocks = |offset: usize| &bytes[offset..].as_chunks().0[..count];
         Self { earlier: blocks(0), blocks: blocks(8), later: blocks(16) }
     }
 
     #[inline(always)]
-    pub fn here<S: Simd>(self, simd: S, block: usize) -> Cells<S> {
-        load(simd, &self.blocks[block])
+    pub fn here<S: Simd>(self, at: At<S>) -> Cells<S> {
+        at.load(self.blocks)
     }
 
-    /// Each cell's western neighbour.
+    /// For each cell, the one that is `steps` to its west.
     #[inline(always)]
-    pub fn west<S: Simd>(self, simd: S, block: usize) -> Cells<S> {
-        let here = self.here(simd, block);
-        (here + here) | load(simd, &self.earlier[block]) >> 63
+    pub fn west<S: Simd>(self, at: At<S>, steps: u32) -> Cells<S> {
+        self.here(at) << steps | at.load(self.earlier) >> (64 - steps)
     }
 
-    /// Each cell's eastern neighbour.
+    /// For each cell, the one that is `steps` to its east.
     #[inline(always)]
-    pub fn east<S: Simd>(self, simd: S, block: usize) -> Cells<S> {
-        self.here(simd, block) >> 1 | load(simd, &self.later[block]) << 63
+    pub fn east<S: Simd>(self, at: At<S>, steps: u32) -> Cells<S> {
+        self.here(at) >> steps | at.load(self.later) << (64 - steps)
     }
 }
 

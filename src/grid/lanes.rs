@@ -169,14 +169,37 @@ impl<S: Simd> Placer<S> {
     }
 }
 
+/// Panics unless every index is below `length`. One vector pass costs less than a check for each.
+#[inline(always)]
+fn check_all(indices: &[i32], length: usize) {
+    let highest = indices.iter().fold(0, |highest, &index| highest.max(index as u32));
+    assert!(indices.is_empty() || (highest as usize) < length);
+}
+
 /// Replaces each index with what `table` holds there.
 #[inline(always)]
+#[expect(unsafe_code, reason = "a bounds check for each agent is a third of this loop")]
 pub(crate) fn look_up<T: Copy + Into<i32>>(table: &[T], indices: &mut [[i32; 8]]) {
+    check_all(indices.as_flattened(), table.len());
     for eight in indices {
         // Reading all eight before writing any keeps the loads from waiting on the stores.
         let own = *eight;
         for (entry, &index) in eight.iter_mut().zip(&own) {
-            *entry = table[index as u32 as usize].into();
+            // A volatile read is never made into a gather, which many CPUs run far more slowly.
+            // SAFETY: every index was checked above, and is read before it is overwritten.
+            *entry = unsafe { table.as_ptr().add(index as u32 as usize).read_volatile() }.into();
         }
+    }
+}
+
+/// Changes what `table` holds at each index, in turn.
+#[inline(always)]
+#[expect(unsafe_code, reason = "a bounds check for each agent is a third of this loop")]
+pub(crate) fn change_at(table: &mut [u8], indices: &[i32], change: impl Fn(u8) -> u8) {
+    check_all(indices, table.len());
+    for &index in indices {
+        // SAFETY: every index was checked above.
+        let entry = unsafe { table.get_unchecked_mut(index as u32 as usize) };
+        *entry = change(*entry);
     }
 }

@@ -1,7 +1,7 @@
 //! The storage behind a bitboard: one bit a cell, row after row, with nothing between rows.
 //!
 //! A row is a whole number of bytes, so the row above any stretch of cells is the same stretch at
-//! a byte offset, and a kernel can treat the board as one long line of 256-cell blocks. Zeros pad
+//! a byte offset, and a kernel can treat the board as one long line of 512-cell blocks. Zeros pad
 //! both ends, so those offset reads need no special case at the top or the bottom.
 
 use bitvec::prelude::*;
@@ -12,8 +12,11 @@ use super::Area;
 #[cfg(target_endian = "big")]
 compile_error!("the bitboard reads its words as little-endian bytes");
 
-/// 256 cells: what a kernel handles at once.
-pub(crate) type Block = [u8; 32];
+/// 512 cells: the least that a kernel handles.
+pub(crate) type Block = [u8; CACHE_LINE];
+
+/// Rows of zeros above and below the frame.
+const SPARE_ROWS: usize = 3;
 
 const CACHE_LINE: usize = 64;
 
@@ -34,7 +37,7 @@ impl Default for Plane {
 
 impl Plane {
     pub fn new(frame: Area) -> Self {
-        let padding = frame.size.x as usize / 8 + CACHE_LINE;
+        let padding = SPARE_ROWS * frame.size.x as usize / 8 + CACHE_LINE;
         let bytes = (frame.count() / 8) as usize + 2 * padding + 2 * CACHE_LINE;
         let words = vec![0u64; bytes.div_ceil(8)];
         let address = words.as_ptr().addr();
@@ -120,24 +123,43 @@ impl Plane {
         word >> (index % 8)
     }
 
+    /// The bits of a square in reading order, if its centre is in the frame.
+    #[inline(always)]
+    pub fn square<const SIDE: usize>(&self, centre: IVec2) -> Option<u64> {
+        const { assert!(SIDE / 2 <= SPARE_ROWS) };
+        let ((bytes, start), stride, radius) = (self.padded(), self.stride(), SIDE / 2);
+        let corner = 8 * (start - radius * stride) + self.frame.index_of(centre)? - radius;
+        // Past the sides are the cells of other rows.
+        let x = (centre.x - self.frame.min.x) as usize;
+        let (west, east) = (radius.saturating_sub(x), (8 * stride + radius - x).min(SIDE));
+        let columns = (1 << east) - (1 << west);
+        let mut square = 0;
+        for y in 0..SIDE {
+            let row = u16::from_le_bytes(*bytes.get(corner / 8 + y * stride..)?.first_chunk()?);
+            square |= (u64::from(row) >> (corner % 8) & columns) << (y * SIDE);
+        }
+        Some(square)
+    }
+
     pub fn count(&self) -> usize {
         self.bits.count_ones()
     }
 
     /// The set cells in reading order.
     pub fn cells(&self) -> impl Iterator<Item = IVec2> + Clone {
-        let width = self.frame.size.x as usize;
-        let (mut row_start, mut y) = (0, 0);
-        let indices = self
-            .words()
-            .iter()
-            .enumerate()
-            .flat_map(|(at, &word)| set_bits(word).map(move |bit| at * 64 + bit));
-        indices.map(move |index| {
-            while index - row_start >= width {
-                (row_start, y) = (row_start + width, y + 1);
+        let (Area { min, size }, mut words) = (self.frame, self.words().iter());
+        // The bits that are left of the word in hand, and where its first one is in its row.
+        let (mut word, mut x, mut y) = (0u64, -64, min.y);
+        std::iter::from_fn(move || {
+            while word == 0 {
+                (word, x) = (*words.next()?, x + 64);
             }
-            self.frame.min + ivec2((index - row_start) as i32, y)
+            let bit = word.trailing_zeros() as i64;
+            word &= word - 1;
+            while x + bit >= size.x.into() {
+                (x, y) = (x - i64::from(size.x), y + 1);
+            }
+            Some(ivec2(min.x + (x + bit) as i32, y))
         })
     }
 

@@ -6,7 +6,8 @@ pub(crate) fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a 
     let typed: String = typed.chars().take(100).flat_map(char::to_lowercase).collect();
     let distance = |name: &str| strsim::damerau_levenshtein(&typed, &name.to_lowercase());
     let is_near = |name: &&&str| {
-        distance(name) <= name.len().div_ceil(3) || strsim::jaro_winkler(&typed, name) > 0.85
+        distance(name) <= name.len().min(typed.len()).div_ceil(3)
+            || strsim::jaro_winkler(&typed, name) > 0.85
     };
     match known.iter().filter(is_near).min_by_key(|name| distance(name)) {
         Some(name) => format!("did you mean `{name}`?"),

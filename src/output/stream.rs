@@ -1,7 +1,7 @@
 //! A table that grows during a run, and that a checkpoint can take up again.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -55,6 +55,13 @@ impl Mark {
             take(&chunk[..count])?;
         }
         Ok(file.limit() == 0 && hash.digest() == self.digest)
+    }
+
+    /// How many lines a file has after the rows that this marks.
+    pub fn lines_after(&self, path: &Path) -> usize {
+        let rest = File::open(path)
+            .and_then(|mut file| file.seek(SeekFrom::Start(self.length)).map(|_| file));
+        rest.map_or(0, |rest| BufReader::new(rest).split(b'\n').map_while(Result::ok).count())
     }
 
     /// Whether a file starts with the rows that this marks.

@@ -88,10 +88,10 @@ impl Axis {
         let values = values.map_err(|problem| {
             Error::input(format!("`{at}` {problem}"))
                 .about(at)
-                .help("write `[2, 3, 6]` or `{ from = 0, to = 1, step = 0.25 }`")
+                .help("write `[2, 3, 6]`, `[\"a.txt\", \"b.txt\"]` with the quotes, or `{ from = 0, to = 1, step = 0.25 }`")
         })?;
         let axis = Self { key, values };
-        for place in [0, axis.count() - 1] {
+        for place in [1.min(axis.count() - 1), 0, axis.count() - 1] {
             validate(&axis.value(place), schema, at)?;
         }
         Ok(axis)
@@ -106,6 +106,9 @@ fn read_range(range: &Fields) -> Result<Values, &'static str> {
     };
     if range.keys().any(|key| !["from", "to", "step"].contains(&key.as_str())) {
         return Err("has a key other than `from`, `to` and `step`");
+    }
+    if !range.contains_key("step") && (to - from).fract() != 0.0 {
+        return Err("needs a `step`, since steps of 1 do not lead to `to`");
     }
     if step == 0.0 || (to - from) / step < 0.0 {
         return Err("has a step that does not lead from `from` to `to`");
@@ -216,14 +219,13 @@ impl Design {
             .help("use fewer values or larger steps"))
     }
 
-    /// Gives a key one value at every point.
-    pub(super) fn pin(&mut self, key: &str, value: &Value) {
+    /// Gives a key one value at every point, and says whether any case had its own.
+    pub(super) fn pin(&mut self, key: &str, value: &Value) -> bool {
         for axis in self.axes.iter_mut().filter(|axis| axis.key == key) {
             axis.values = Values::Listed(vec![value.clone()]);
         }
-        for own in self.cases.iter_mut().filter_map(|case| case.values.get_mut(key)) {
-            *own = value.clone();
-        }
+        let own = self.cases.iter_mut().filter_map(|case| case.values.get_mut(key));
+        own.map(|own| *own = value.clone()).count() > 0
     }
 
     /// Visits each path among the values.

@@ -140,7 +140,11 @@ pub(super) fn settle(
         }
         let is_neutral = Settings::NEUTRAL.contains(&change.key.as_str());
         source.overrides.push((change.key.clone(), (*typed).to_owned()));
-        design.pin(&change.key, &change.value);
+        if design.pin(&change.key, &change.value) {
+            inputs
+                .notes
+                .add(format!("`--set {name}` holds for every case, whatever its name says"));
+        }
         if change.apply(&mut document, model.alternatives)
             && !is_neutral
             && document.shift_remove("expect").is_some()

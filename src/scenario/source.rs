@@ -29,11 +29,9 @@ impl Source {
         let mut spans = Spans::new();
         let at = |error: Error, span| error.at(text.place(span));
         let table = DeTable::parse(text.as_str()).map_err(|error| {
-            let invalid = Error::input(format!("this is not valid TOML: {}", error.message()))
-                .help(
-                    "write `key = value`, with text in quotes: 'single' ones if it has a backslash",
-                );
-            at(invalid, error.span().unwrap_or_default())
+            let span = error.span().unwrap_or_default();
+            let invalid = Error::input(format!("this is not valid TOML: {}", error.message()));
+            at(invalid.help(toml_help(&text.place(span.clone()).excerpt)), span)
         })?;
         let fields = convert_table(table.get_ref(), "", &mut spans)
             .map_err(|(error, span)| at(error, span))?;
@@ -75,6 +73,19 @@ impl Source {
             Some(start + place.span.start..start + place.span.end)
         });
         error.at(self.text.place(inner.unwrap_or(span)))
+    }
+}
+
+/// What is most likely wrong with a line that is not TOML. Pasting causes much of it.
+fn toml_help(line: &str) -> &'static str {
+    if line.trim_start().starts_with("```") {
+        "delete the Markdown fences"
+    } else if line.contains(|letter: char| letter.is_whitespace() && !letter.is_ascii()) {
+        "this line has a no-break or other special space; type an ordinary one"
+    } else if line.contains(['“', '”', '‘', '’']) {
+        "this line has curly quotes; type straight ones"
+    } else {
+        "write `key = value`, with text in quotes: 'single' ones if it has a backslash"
     }
 }
 

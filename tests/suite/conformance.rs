@@ -65,7 +65,7 @@ fn playthroughs_hold_on_each_back_end_and_thread_count() {
         let golden = play(Backend::best());
         for (threads, backend) in [1, 2, 7]
             .into_iter()
-            .flat_map(|threads| [(threads, Backend::best()), (threads, Backend::portable())])
+            .flat_map(|threads| Backend::available().map(move |backend| (threads, backend)))
         {
             assert_eq!(on_threads(threads, || play(backend)), golden);
         }

@@ -14,7 +14,7 @@ proptest! {
         (width, height) in (prop_oneof![1..10u32, 60..70u32, 250..262u32], 1..7u32),
         (shape, table, cells) in (0..3usize, any::<u32>(), prop::collection::vec(any::<bool>(), 1600)),
     ) {
-        let (bounded, is_portable) = (Edges::walls(width, height).unwrap(), table >> 31 == 1);
+        let (bounded, backends) = (Edges::walls(width, height).unwrap(), Vec::from_iter(Backend::available()));
         let mut board = Bitboard::new([Edges::GROW, bounded, Edges::wrap(width, height).unwrap()][shape]);
         bounded.area().unwrap().cells().zip(cells).filter(|cell| cell.1).for_each(|(cell, _)| _ = board.insert(cell));
         let rule = |is_in: bool, count: u32| (table & !u32::from(shape == 0)) >> (2 * count + u32::from(is_in)) & 1 == 1;
@@ -23,7 +23,7 @@ proptest! {
             let cells = around.filter(|&cell| board.edges().locate(cell) == Some(cell));
             let count = |cell| board.cells_near(cell, Neighbourhood::Moore(1)).count() as u32;
             let expected: Vec<_> = cells.filter(|&cell| rule(board.contains(cell), count(cell))).collect();
-            board.apply_counts(if is_portable { Backend::portable() } else { Backend::best() }, rule).unwrap();
+            board.apply_counts(backends[(table >> 20) as usize % backends.len()], rule).unwrap();
             prop_assert_eq!(board.count(), expected.len());
             prop_assert_eq!(board.cells().collect::<Vec<_>>(), expected);
         }
@@ -58,6 +58,11 @@ fn a_pattern_is_read_as_people_save_it_or_refused() {
         assert_eq!(life(bytes, 8).json()["result"]["population"], 5, "{form}");
     }
     life("x = 1, y = 1, rule = B3/S23:T9,9\no!", 1).fails(2, &["p:1", "no edge"]);
+    life("!Name: Glider\n.O.\n..O\nOOO", 1).fails(2, &["p:1:1", "not RLE"]);
+    life("x = 2, y = 1 rule = B2/S\n2o!", 1).fails(2, &["lacks a comma"]);
+    for header in ["X = 2, Y = 1, Rule = B2/S", "x = 2, y = 1, B2/S"] {
+        assert_eq!(life(format!("{header}\n2o!"), 3).json()["result"]["population"], 8);
+    }
     life("bo$2bo$3o", 1).fails(2, &["cut short"]);
     life("bo$\n2bq!", 1).fails(2, &["p:2:3", "not RLE"]);
     life("99999999999999999999o!", 1).fails(2, &["32,768"]);

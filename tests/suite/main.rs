@@ -7,6 +7,8 @@ mod elves;
 mod evacuation;
 mod experiments;
 mod extending;
+#[cfg(unix)]
+mod fuzz;
 mod grid;
 mod hangman;
 mod ladders;

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Checkpoint;
 use crate::input::{Error, unreadable};
+use crate::output::extension;
 use crate::scenario::CHECKPOINT_MAGIC as MAGIC;
 
 const VERSION: u32 = 1;
@@ -28,6 +29,26 @@ pub(super) fn encode(checkpoint: &Checkpoint) -> Result<Vec<u8>, Error> {
 }
 
 impl Checkpoint {
+    /// Refuses to save over what is, by its name and its content, a scenario, an input or a table.
+    pub(in crate::drive) fn may_replace(path: &Path) -> Result<(), Error> {
+        let others =
+            ["toml", "txt", "csv", "jsonl", "json", "png", "gif", "html", "rle", "dic", "gz", "rs"];
+        let (is_named_like_other, mut start) =
+            (path.extension().is_some() && extension(path, &others).is_ok(), Vec::new());
+        if is_named_like_other && path.is_file() {
+            _ = File::open(path)
+                .and_then(|file| file.take(MAGIC.len() as u64).read_to_end(&mut start));
+        }
+        if MAGIC.starts_with(&start) {
+            return Ok(());
+        }
+        Err(Error::input(format!(
+            "`{}` is not a checkpoint, and would be overwritten",
+            path.display()
+        ))
+        .help("choose another file"))
+    }
+
     pub fn read(path: &Path) -> Result<Self, Error> {
         let name = path.to_string_lossy();
         let failed = |error| unreadable(&name, &error);

@@ -34,7 +34,7 @@ struct About {
     scenario: Fields,
     rules: Vec<String>,
     reports: Vec<Report>,
-    /// A path is relative to the checkpoint if it lies in the checkpoint's folder.
+    /// Paths are as [`as_seen_from`] gives them.
     outputs: Outputs,
     /// How far the metrics and the agents had got.
     marks: [Option<Mark>; 2],
@@ -42,6 +42,15 @@ struct About {
 
 fn folder_of(checkpoint: &Path) -> PathBuf {
     real_path(checkpoint).parent().map(Path::to_owned).unwrap_or_default()
+}
+
+/// A path from a checkpoint's folder, if it lies in that or in the one above. A project can then be
+/// moved or copied whole, and a copy never writes into the original.
+fn as_seen_from(folder: &Path, path: PathBuf) -> PathBuf {
+    let above = folder.parent().filter(|above| above.parent().is_some());
+    let beside = || Some(Path::new("..").join(path.strip_prefix(above?).ok()?));
+    let relative = path.strip_prefix(folder).ok().map(Path::to_owned).or_else(beside);
+    relative.unwrap_or(path)
 }
 
 /// Saves a run when that is due.
@@ -69,11 +78,9 @@ impl<'a> Saver<'a> {
                 .take()
                 .filter(|path| path.is_file() || !path.exists())
                 .map(|path| real_path(&path));
-            *file =
-                real.map(|real| real.strip_prefix(&folder).map_or(real.clone(), Path::to_owned));
+            *file = real.map(|real| as_seen_from(&folder, real));
         }
-        stored.metrics_every = stored.metrics_every.filter(|_| stored.metrics.is_some());
-        stored.agents_every = stored.agents_every.filter(|_| stored.agents.is_some());
+        stored.drop_idle_intervals();
         let (every, first_round) = (outputs.checkpoint_every, simulation.round());
         let saver = Self { scenario, path, every, outputs: stored, first_round };
         drop(OutputFile::create(path)?);

@@ -8,7 +8,7 @@ use crate::drive::single::rounds_to_report;
 use crate::drive::{Control, Outputs, rules};
 use crate::engine::{Needs, Registry, Report, Simulation};
 use crate::input::{Error, Inputs, Notes};
-use crate::output::{Mark, RowFormat, RowStream, is_same_file};
+use crate::output::{Mark, RowFormat, RowStream, is_same_file, real_path};
 use crate::scenario::Scenario;
 
 /// What becomes of a table that is wanted after a checkpoint.
@@ -86,14 +86,20 @@ impl Checkpoint {
 
         let folder = folder_of(path);
         for file in self.about.outputs.files_mut().into_iter().flatten() {
-            *file = folder.join(&file);
+            *file = real_path(&folder.join(&file));
         }
         let mut outputs = given.clone().or(self.about.outputs.clone());
         for (file, given) in outputs.files_mut().into_iter().zip(given.clone().files_mut()) {
-            if let (Some(file), None) = (file, given) {
-                notes.add(format!("writing `{}`, as the run did before", file.display()));
+            let Some(name) = file.as_ref().filter(|_| given.is_none()) else { continue };
+            if name.parent().is_some_and(Path::is_dir) {
+                notes.add(format!("writing `{}`, as the run did before", name.display()));
+            } else {
+                notes.add(format!("not writing `{}` any more: its folder is gone", name.display()));
+                *file = None;
             }
         }
+        outputs.drop_idle_intervals();
+        outputs = given.clone().or(outputs);
         if path.metadata().is_ok_and(|file| file.is_file() && !file.permissions().readonly()) {
             outputs.checkpoint.get_or_insert(path.to_owned());
         } else if outputs.checkpoint.is_none() {
@@ -153,6 +159,9 @@ impl Checkpoint {
                 Sequel::Rewrite => notes.add(format!(
                     "the earlier rows of `{name}` are gone, so {round} rounds are run again for them"
                 )),
+                Sequel::Continue(mark) if let lines @ 1.. = mark.lines_after(path) => {
+                    notes.add(format!("dropping the {lines} lines of `{name}` after round {round}"));
+                }
                 _ => {}
             }
             *(if matches!(sequel, Sequel::Rewrite) { lost } else { kept }) =

@@ -1,24 +1,23 @@
-//! The elves' stages over bit planes, 256 cells at a time.
+//! The elves' stages over bit planes, hundreds of cells at a time.
 //!
 //! Only opposite moves can clash: an elf that steps north into a cell has that cell's western and
 //! eastern neighbours empty, so nobody can come from those. A cell therefore gains an elf exactly
-//! when one of two opposite proposals points at it, which is an exclusive or:
+//! when one of two opposite proposals points at it, which is an exclusive or. It loses its elf
+//! unless the opposite is proposed two cells ahead. Either way its bit flips:
 //!
 //! ```text
-//! elves   south   north   arrivals
-//!  # #     # #     . .      . .      Two elves want the left middle cell, so neither
-//!  . .     . .     . .      . #      arrives. One wants the right middle cell, and does.
-//!  # .     . .     # .      . .
+//! elves   south   north   flips
+//!  # #     # #     . .     . #      Two elves want the left middle cell, so neither
+//!  . .     . .     . .     . #      moves. One wants the right middle cell, and does.
+//!  # .     . .     # .     . .
 //! ```
 //!
 //! Rows lie end to end in memory. No elf is on the frame's rim, so none sees into the next row.
 
-use fearless_simd::prelude::*;
-
 use super::Order;
 use crate::engine::Backend;
 use crate::grid::Plane;
-use crate::grid::kernel::{Band, Block, any, in_bands, load, on_backend, store};
+use crate::grid::kernel::{Band, Block, Simd, any, each_register, in_bands, no_cells, on_backend};
 
 /// The elves that propose north, south, west and east, each on its own cell.
 pub(super) type Proposals = [Plane; 4];
@@ -56,93 +55,94 @@ fn propose_band<const WEST: usize, const EAST: usize>(
     first: usize,
     in_order: [&mut [Block]; 4],
 ) {
-    on_backend!(backend, simd => {
-        let [one, two, three, four] = in_order;
-        let count = one.len();
-        let (two, three, four) = (&mut two[..count], &mut three[..count], &mut four[..count]);
-        let (near, far) = (Band::new(elves, first, count, sooner), Band::new(elves, first, count, -sooner));
-        let level = Band::new(elves, first, count, 0);
-        for block in 0..count {
-            let (near_west, near_east) = (near.west(simd, block), near.east(simd, block));
-            let (far_west, far_east) = (far.west(simd, block), far.east(simd, block));
-            let mut taken = [far_west | far.here(simd, block) | far_east; 4];
-            taken[const { first_place_but(WEST, EAST) }] = near_west | near.here(simd, block) | near_east;
-            taken[WEST] = near_west | level.west(simd, block) | far_west;
-            taken[EAST] = near_east | level.east(simd, block) | far_east;
+    on_backend!(backend, simd => propose_blocks::<_, WEST, EAST>(simd, elves, sooner, first, in_order));
+}
 
-            let mut undecided = level.here(simd, block);
-            store(&mut one[block], undecided & !taken[0] & (taken[1] | taken[2] | taken[3]));
+#[inline(always)]
+fn propose_blocks<S: Simd, const WEST: usize, const EAST: usize>(
+    simd: S,
+    elves: &Plane,
+    sooner: isize,
+    first: usize,
+    [one, two, three, four]: [&mut [Block]; 4],
+) {
+    let count = one.len();
+    let (two, three, four) = (&mut two[..count], &mut three[..count], &mut four[..count]);
+    let band = |rows| Band::new(elves, first, count, rows);
+    let (near, level, far) = (band(sooner), band(0), band(-sooner));
+    each_register(
+        simd,
+        count,
+        #[inline(always)]
+        |at| {
+            let (near_west, near_east) = (near.west(at, 1), near.east(at, 1));
+            let (far_west, far_east) = (far.west(at, 1), far.east(at, 1));
+            let mut taken = [far_west | far.here(at) | far_east; 4];
+            taken[const { first_place_but(WEST, EAST) }] = near_west | near.here(at) | near_east;
+            taken[WEST] = near_west | level.west(at, 1) | far_west;
+            taken[EAST] = near_east | level.east(at, 1) | far_east;
+
+            let mut undecided = level.here(at);
+            at.store(one, undecided & !taken[0] & (taken[1] | taken[2] | taken[3]));
             undecided &= taken[0];
-            store(&mut two[block], undecided & !taken[1]);
+            at.store(two, undecided & !taken[1]);
             undecided &= taken[1];
-            store(&mut three[block], undecided & !taken[2]);
-            store(&mut four[block], undecided & taken[2] & !taken[3]);
-        }
-    });
+            at.store(three, undecided & !taken[2]);
+            at.store(four, undecided & taken[2] & !taken[3]);
+        },
+    );
 }
 
 const fn first_place_but(west: usize, east: usize) -> usize {
     (1u32 << west | 1 << east).trailing_ones() as usize
 }
 
-/// Finds the cells that exactly one elf proposes, and says whether there are any.
-pub(super) fn resolve(backend: Backend, proposals: &Proposals, arrivals: &mut Plane) -> bool {
+/// Finds the cells that an elf leaves or enters, and says whether there are any.
+pub(super) fn resolve(backend: Backend, proposals: &Proposals, flips: &mut Plane) -> bool {
     in_bands(
-        [arrivals.blocks_mut()],
-        |first, [arrivals]| on_backend!(backend, simd => resolve_band(simd, proposals, first, arrivals)),
+        [flips.blocks_mut()],
+        |first, [flips]| on_backend!(backend, simd => resolve_blocks(simd, proposals, first, flips)),
     )
 }
 
 #[inline(always)]
-fn resolve_band<S: Simd>(
+fn resolve_blocks<S: Simd>(
     simd: S,
     [north, south, west, east]: &Proposals,
     first: usize,
-    arrivals: &mut [Block],
+    flips: &mut [Block],
 ) -> bool {
-    let count = arrivals.len();
-    let (from_below, from_above) =
-        (Band::new(north, first, count, 1), Band::new(south, first, count, -1));
-    let (westward, eastward) = (Band::new(west, first, count, 0), Band::new(east, first, count, 0));
-    let mut all = load(simd, &[0; 32]);
-    for (block, arrivals) in arrivals.iter_mut().enumerate() {
-        let vertical = from_below.here(simd, block) ^ from_above.here(simd, block);
-        let arrived = vertical | (westward.east(simd, block) ^ eastward.west(simd, block));
-        store(arrivals, arrived);
-        all |= arrived;
-    }
-    any(all)
+    let (count, mut all) = (flips.len(), no_cells(simd));
+    let band = |plane, rows| Band::new(plane, first, count, rows);
+    let (north_here, north_below, north_ahead) = (band(north, 0), band(north, 1), band(north, 2));
+    let (south_here, south_above, south_ahead) = (band(south, 0), band(south, -1), band(south, -2));
+    let (west, east) = (band(west, 0), band(east, 0));
+    each_register(
+        simd,
+        count,
+        #[inline(always)]
+        |at| {
+            let entered = (north_below.here(at) ^ south_above.here(at))
+                | (west.east(at, 1) ^ east.west(at, 1));
+            let left = north_here.here(at) & !south_ahead.here(at)
+                | south_here.here(at) & !north_ahead.here(at)
+                | west.here(at) & !east.west(at, 2)
+                | east.here(at) & !west.east(at, 2);
+            at.store(flips, entered | left);
+            all |= entered;
+        },
+    );
+    any::<S>(all)
 }
 
-/// Takes each elf whose proposal arrived off its cell, and puts the arrivals on theirs.
-pub(super) fn step(backend: Backend, proposals: &Proposals, arrivals: &Plane, elves: &mut Plane) {
+/// Takes the movers off their cells, and puts them on their new ones.
+pub(super) fn step(backend: Backend, flips: &Plane, elves: &mut Plane) {
     in_bands([elves.blocks_mut()], |first, [elves]| {
-        on_backend!(backend, simd => step_band(simd, proposals, arrivals, first, elves));
+        let count = elves.len();
+        on_backend!(backend, simd => {
+            let flips = Band::new(flips, first, count, 0);
+            each_register(simd, count, #[inline(always)] |at| at.store(elves, at.load(elves) ^ flips.here(at)));
+        });
         false
     });
-}
-
-#[inline(always)]
-fn step_band<S: Simd>(
-    simd: S,
-    [north, south, west, east]: &Proposals,
-    arrivals: &Plane,
-    first: usize,
-    elves: &mut [Block],
-) {
-    let count = elves.len();
-    let (north, south) = (Band::new(north, first, count, 0), Band::new(south, first, count, 0));
-    let (west, east) = (Band::new(west, first, count, 0), Band::new(east, first, count, 0));
-    let (above, level, below) = (
-        Band::new(arrivals, first, count, -1),
-        Band::new(arrivals, first, count, 0),
-        Band::new(arrivals, first, count, 1),
-    );
-    for (block, elves) in elves.iter_mut().enumerate() {
-        let gone = north.here(simd, block) & above.here(simd, block)
-            | south.here(simd, block) & below.here(simd, block)
-            | west.here(simd, block) & level.west(simd, block)
-            | east.here(simd, block) & level.east(simd, block);
-        store(elves, load(simd, elves) ^ (gone | level.here(simd, block)));
-    }
 }

@@ -15,8 +15,8 @@ pub(super) fn add(plan: &mut Plan) {
     };
     let planes = kernels(Tier::Planes)
         .instead_of("move_agents", step)
-        .finish_when(settled)
-        .metric("moved", |planes: Res<Planes>| planes.arrivals.count() as u64)
+        .finish_when(|planes: Res<Planes>| planes.is_settled)
+        .metric("moved", |planes: Res<Planes>| planes.flips.count() as u64 / 2)
         .catch_up(seat_elves);
     let tracked = kernels(Tier::Tracked)
         .instead_of("move_agents", tracking::step_and_follow)
@@ -33,28 +33,28 @@ pub(super) fn add(plan: &mut Plan) {
 pub(super) struct Planes {
     pub backend: Backend,
     pub proposals: Proposals,
-    pub arrivals: Plane,
-    anyone_arrives: bool,
+    pub flips: Plane,
+    is_settled: bool,
     /// Rounds until an elf could reach the rim of the frame.
     safe_rounds: u32,
 }
 
 impl Planes {
     fn new(backend: Backend, frame: Area) -> Self {
-        let (proposals, arrivals) = ([frame; 4].map(Plane::new), Plane::new(frame));
-        Self { backend, proposals, arrivals, anyone_arrives: false, safe_rounds: 0 }
+        let (proposals, flips) = ([frame; 4].map(Plane::new), Plane::new(frame));
+        Self { backend, proposals, flips, is_settled: false, safe_rounds: 0 }
     }
 }
 
 fn forget_frame(mut planes: ResMut<Planes>, backend: Res<Backend>) {
-    (planes.backend, planes.safe_rounds) = (*backend, 0);
+    (planes.backend, planes.safe_rounds, planes.is_settled) = (*backend, 0, false);
 }
 
 fn propose(mut board: ResMut<Board>, mut planes: ResMut<Planes>, order: Res<Order>) -> Result {
     let (elves, planes) = (&mut board.agents, &mut *planes);
     if planes.safe_rounds == 0 {
         let safe_rounds = elves.keep_off_the_rim()?;
-        if elves.plane.frame() != planes.arrivals.frame() {
+        if elves.plane.frame() != planes.flips.frame() {
             *planes = Planes::new(planes.backend, elves.plane.frame());
         }
         planes.safe_rounds = safe_rounds;
@@ -65,21 +65,25 @@ fn propose(mut board: ResMut<Board>, mut planes: ResMut<Planes>, order: Res<Orde
 }
 
 fn resolve(mut planes: ResMut<Planes>) {
-    let Planes { backend, proposals, arrivals, anyone_arrives, .. } = &mut *planes;
-    *anyone_arrives = kernels::resolve(*backend, proposals, arrivals);
+    let Planes { backend, proposals, flips, is_settled, .. } = &mut *planes;
+    *is_settled = !kernels::resolve(*backend, proposals, flips);
 }
 
 fn step(mut board: ResMut<Board>, planes: Res<Planes>) {
-    kernels::step(planes.backend, &planes.proposals, &planes.arrivals, &mut board.agents.plane);
-}
-
-fn settled(planes: Res<Planes>, round: Res<Round>, mut settled: ResMut<SettledRound>) -> bool {
-    settled.note(planes.anyone_arrives, *round)
+    kernels::step(planes.backend, &planes.flips, &mut board.agents.plane);
 }
 
 /// Nothing can tell one elf from another on this tier, so any elf may take any occupied cell.
-fn seat_elves(mut positions: Query<&mut Position>, board: Res<Board>) {
-    for (mut position, cell) in positions.iter_mut().zip(board.agents().cells()) {
-        position.0 = cell;
+fn seat_elves(
+    mut positions: Query<&mut Position>,
+    (board, planes, round): (Res<Board>, Res<Planes>, Res<Round>),
+    mut settled: ResMut<SettledRound>,
+) -> Result {
+    settled.note(!planes.is_settled, *round);
+    let mut cells = board.agents().cells();
+    for mut positions in positions.contiguous_iter_mut()? {
+        let positions = positions.bypass_change_detection();
+        positions.iter_mut().zip(&mut cells).for_each(|(position, cell)| position.0 = cell);
     }
+    Ok(())
 }

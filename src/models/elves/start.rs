@@ -7,8 +7,11 @@ use serde::Deserialize;
 
 use super::{Elf, Elves};
 use crate::engine::{Chance, Plan};
-use crate::grid::{Area, Map, check_agents, check_size, populate};
+use crate::grid::{Area, Map, Proposal, check_agents, check_size, populate};
 use crate::input::{Error, Text};
+
+/// Naming the proposal is quicker than having Bevy add it to each elf.
+const ELF: (Elf, Proposal) = (Elf, Proposal::NONE);
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -39,7 +42,7 @@ pub(super) fn add(params: &Elves, plan: &mut Plan) -> Result<(), Error> {
     };
     let [elves] = Map::parse(&text, *b"#", plan.notes())?.layers;
     check_agents(elves.count() as u64).map_err(|error| error.within(text.origin()))?;
-    plan.setup(move |world: &mut World| -> Result { Ok(populate(world, &elves, Elf)?) });
+    plan.setup(move |world: &mut World| -> Result { Ok(populate(world, &elves, ELF)?) });
     Ok(())
 }
 
@@ -56,7 +59,7 @@ fn add_random(
         for cell in area.cells().filter(|_| draws.flip(density)) {
             elves.insert(cell)?;
         }
-        Ok(populate(world, &elves, Elf)?)
+        Ok(populate(world, &elves, ELF)?)
     });
     Ok(())
 }

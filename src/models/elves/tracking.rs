@@ -28,7 +28,7 @@ pub(super) fn step_and_follow(
     mut departures: Local<Vec<i32>>,
 ) -> Result {
     let (backend, board) = (planes.backend, &mut board.agents.plane);
-    kernels::step(backend, &planes.proposals, &planes.arrivals, board);
+    kernels::step(backend, &planes.flips, board);
 
     // For each eight cells, a byte for those left westwards, then east, north and south.
     let (frame, stayed) = (board.frame(), board.bytes());

@@ -1,5 +1,7 @@
 //! Help with a real game: the next letter, the chance of each, and the words that are left.
 
+use std::collections::BTreeSet;
+
 use bevy_ecs::prelude::*;
 use serde::Serialize;
 
@@ -69,6 +71,12 @@ fn read(params: &Hangman) -> Result<(Vec<Option<char>>, Vec<char>), Error> {
         let problem =
             format!("the game contradicts itself: `pattern` has {} positions", shown.len());
         refuse("length", problem, "leave `length` out")
+    } else if params.lives.is_some_and(|lives| BTreeSet::from_iter(&missed).len() >= lives.into()) {
+        refuse(
+            "lives",
+            "the game is lost already: `missed` uses up all its `lives`".into(),
+            "leave `lives` out",
+        )
     } else {
         Ok((shown, missed))
     }
@@ -99,6 +107,23 @@ pub(super) fn add(params: &Hangman, known: WordList, plan: &mut Plan) -> Result<
             && guesses.iter().all(|&(letter, own)| word.positions(letter) == own)
     };
     let fitting: Vec<WordId> = (0..secret).filter(fits).collect();
+    if dictionary.by_frequency.iter().all(|letter| game.guessed().contains(letter)) {
+        return Err(Error::param(
+            "pattern",
+            "every letter has been guessed, so none can fill a blank",
+        )
+        .help("check `pattern` and `missed`"));
+    }
+    let caveat = match params.strategy.as_str() {
+        "frequency" => Some(
+            "`frequency` counts repeats within a word; `presence` guesses the likeliest letter",
+        ),
+        "ngram" if !fitting.is_empty() => Some(
+            "`ngram` takes the secret to be none of the words left; `presence` takes it to be one",
+        ),
+        _ => None,
+    };
+    caveat.inspect(|&caveat| plan.notes().add(caveat));
     let words: Vec<Candidate> =
         fitting.iter().map(|&id| Candidate::new(id, false, &dictionary)).collect();
     dictionary.in_play = InPlay::Only(fitting);

@@ -119,7 +119,7 @@ pub struct Guess {
 #[derive(Component, Clone, Default)]
 pub(super) struct Candidates(pub Option<Box<[WordId]>>);
 
-/// Whether a game runs, in a column small enough to scan, and where its shared script starts.
+/// Whether a game runs, in a column small enough to scan, and its place in its shared script.
 #[derive(Component, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Cursor(pub u32);
 

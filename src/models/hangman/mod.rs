@@ -8,6 +8,7 @@ mod advice;
 mod dictionary;
 mod game;
 mod knowledge;
+mod layout;
 mod report;
 mod rules;
 mod secrets;

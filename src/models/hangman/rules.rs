@@ -163,13 +163,24 @@ impl Candidates {
 pub(super) fn retire(mut games: Games, lives: Res<Lives>, dictionary: Res<Dictionary>) -> Result {
     let (dictionary, lives) = (&*dictionary, *lives);
     each_running(&mut games, |game, guess, cursor| {
-        game.judge(lives, dictionary);
-        if guess.letter.is_none() {
-            game.status = Status::Lost;
-        }
-        *cursor = if game.is_running() { *cursor } else { Cursor::RETIRED };
+        retire_if_over(game, *guess, cursor, lives, dictionary);
         *guess = Guess::default();
     })
+}
+
+#[inline]
+pub(super) fn retire_if_over(
+    game: &mut Game,
+    guess: Guess,
+    cursor: &mut Cursor,
+    lives: Lives,
+    dictionary: &Dictionary,
+) {
+    game.judge(lives, dictionary);
+    if guess.letter.is_none() {
+        game.status = Status::Lost;
+    }
+    *cursor = if game.is_running() { *cursor } else { Cursor::RETIRED };
 }
 
 pub(super) fn all_over(games: Query<&Cursor>) -> bool {

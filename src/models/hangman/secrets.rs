@@ -61,7 +61,7 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
                     Cursor::default(),
                 )
             };
-            drop(spawn_agents(world, secrets.iter().map(game)));
+            spawn_agents(world, secrets.iter().map(game));
         });
     });
     Ok(())

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::dictionary::WordId;
 use super::game::Cursor;
 use super::knowledge::Candidate;
-use super::rules::{Games, Lives, each_running, next_letter};
+use super::rules::{Games, Lives, each_running, next_letter, retire_if_over};
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy};
 use crate::engine::{Plan, Shortcut, Tier};
 
@@ -25,11 +25,12 @@ pub(super) fn add(plan: &mut Plan) {
         .prepare(|mut scripts: ResMut<Scripts>| scripts.0 = None)
         .instead_of("choose_letter", follow_scripts)
         .instead_of("prune", || ())
+        .instead_of("retire", retire_at_the_end)
         .unaffected_by::<Strategies>();
     plan.insert(Scripts(None)).unsaved::<Scripts>().shortcut(shortcut);
 }
 
-/// Every game's letters, end to end. Each game's [`Cursor`] is at the start of its own.
+/// Every game's letters, end to end. Each game's [`Cursor`] is at its next one.
 #[derive(Resource)]
 struct Scripts(Option<Vec<Letter>>);
 
@@ -52,9 +53,24 @@ fn follow_scripts(
             unwritten.insert(tree.write_scripts(&mut games)?)
         }
     };
+    each_running(&mut games, |_, guess, cursor| {
+        guess.letter = Some(letters[cursor.0 as usize]).filter(|&letter| letter != GIVE_UP);
+    })
+}
+
+/// A game can only end with its script, so the rest need not be brought into the cache.
+fn retire_at_the_end(
+    mut games: Games,
+    (scripts, dictionary, lives): (Res<Scripts>, Res<Dictionary>, Res<Lives>),
+) -> Result {
+    let (letters, dictionary, lives) =
+        (scripts.0.as_deref().unwrap_or_default(), &*dictionary, *lives);
     each_running(&mut games, |game, guess, cursor| {
-        guess.letter = Some(letters[cursor.0 as usize + game.guessed.len()])
-            .filter(|&letter| letter != GIVE_UP);
+        cursor.0 += u32::from(guess.letter.is_some());
+        if letters[cursor.0 as usize] == GIVE_UP {
+            retire_if_over(game, *guess, cursor, lives, dictionary);
+        }
+        *guess = Guess::default();
     })
 }
 
@@ -92,7 +108,7 @@ impl Tree<'_> {
         by_length.par_iter_mut().with_max_len(1).for_each(|words| {
             if let Some(secret) = words.iter().find_map(Candidate::secret) {
                 self.on_a_new_sheet(|sheet| {
-                    self.play(Game::new(secret, self.dictionary), words, sheet)
+                    self.play(&mut Game::new(secret, self.dictionary), words, sheet)
                 });
             }
         });
@@ -116,7 +132,9 @@ impl Tree<'_> {
                     .copy_from_slice(&sheet.letters[from as usize..][..length.into()]);
             }
         }
-        each_running(games, |game, _, cursor| *cursor = Cursor(starts[game.secret as usize]))?;
+        each_running(games, |game, _, cursor| {
+            *cursor = Cursor(starts[game.secret as usize] + game.guessed.len() as u32);
+        })?;
         Ok(letters)
     }
 
@@ -127,12 +145,12 @@ impl Tree<'_> {
     }
 
     /// Plays out the secrets among `words`, which all have the history of `game`.
-    fn play(&self, mut game: Game, mut words: &mut [Candidate], sheet: &mut Sheet) {
+    fn play(&self, game: &mut Game, mut words: &mut [Candidate], sheet: &mut Sheet) {
         // Hits recur, at most once for each position. Misses, which have no such bound, loop.
         while let Some(secret) = words.iter().find_map(Candidate::secret) {
             game.secret = secret;
             let known = &words[..words.partition_point(|word| word.is_known())];
-            let knowledge = Knowledge::new(self.dictionary, &game, known);
+            let knowledge = Knowledge::new(self.dictionary, game, known);
             let letter = game.is_running().then(|| next_letter(self.strategy, knowledge)).flatten();
             let Some(letter) = letter else {
                 let script = (sheet.letters.len() as u32, game.guessed.len() as u16);
@@ -146,11 +164,16 @@ impl Tree<'_> {
                 return;
             };
             let length = knowledge.length;
+            if let [only] = words {
+                let word = self.dictionary.word_at(only.start, length);
+                self.advance(game, letter, word.positions(letter));
+                continue;
+            }
             words.iter_mut().for_each(|word| {
                 word.positions = self.dictionary.word_at(word.start, length).positions(letter)
             });
             if words.iter().all(|word| word.positions == words[0].positions) {
-                self.advance(&mut game, letter, words[0].positions);
+                self.advance(game, letter, words[0].positions);
                 continue;
             }
             words.sort_unstable_by_key(|word| word.positions);
@@ -159,19 +182,26 @@ impl Tree<'_> {
             }
             let (missing, hits) =
                 words.split_at_mut(words.partition_point(|word| word.positions == 0));
-            self.play_hits(&game, letter, hits, sheet);
-            self.advance(&mut game, letter, 0);
+            self.play_hits(game, letter, hits, sheet);
+            self.advance(game, letter, 0);
             words = missing;
         }
     }
 
+    #[inline]
     fn advance(&self, game: &mut Game, letter: Letter, positions: u64) {
         game.reveal(Guess { letter: Some(letter), positions });
         game.judge(self.lives, self.dictionary);
     }
 
-    /// Plays out each run of `words` that has `letter` in the same positions.
-    fn play_hits(&self, game: &Game, letter: Letter, words: &mut [Candidate], sheet: &mut Sheet) {
+    /// Plays out each run of `words` that has `letter` in the same positions, and leaves `game` as it was.
+    fn play_hits(
+        &self,
+        game: &mut Game,
+        letter: Letter,
+        words: &mut [Candidate],
+        sheet: &mut Sheet,
+    ) {
         // Words with the letter twice or more may also stay candidates in other runs.
         let repeats =
             words.iter().filter(|word| !word.positions.is_power_of_two() && word.is_known());
@@ -180,9 +210,10 @@ impl Tree<'_> {
         } else {
             Vec::new()
         };
-        let play = |run: &mut [Candidate], sheet: &mut Sheet| {
-            let (mut game, shown) = (game.clone(), run[0].positions);
-            self.advance(&mut game, letter, shown);
+        let play = |game: &mut Game, run: &mut [Candidate], sheet: &mut Sheet| {
+            let (before, shown) =
+                ((game.guessed.len(), game.hidden, game.misses), run[0].positions);
+            self.advance(game, letter, shown);
             let mut others = repeats
                 .iter()
                 .filter(|word| word.positions & shown == shown && word.positions != shown)
@@ -192,13 +223,16 @@ impl Tree<'_> {
             } else {
                 self.play(game, run, sheet);
             }
+            game.guessed.truncate(before.0);
+            (_, game.hidden, game.misses) = before;
         };
         let is_same = |one: &Candidate, other: &Candidate| one.positions == other.positions;
         if words.len() > LARGE {
             let runs: Vec<_> = words.chunk_by_mut(is_same).collect();
-            runs.into_par_iter().for_each(|run| self.on_a_new_sheet(|sheet| play(run, sheet)));
+            runs.into_par_iter()
+                .for_each(|run| self.on_a_new_sheet(|sheet| play(&mut game.clone(), run, sheet)));
         } else {
-            words.chunk_by_mut(is_same).for_each(|run| play(run, sheet));
+            words.chunk_by_mut(is_same).for_each(|run| play(game, run, sheet));
         }
     }
 }

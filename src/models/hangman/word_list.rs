@@ -1,4 +1,4 @@
-//! Word lists as people have them: plain, Hunspell, or beside columns of numbers.
+//! The distinct, clean words of a list.
 
 use std::borrow::Cow;
 
@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
+use super::layout::Layout;
 use crate::input::{Error, Notes, Text};
 
 /// The most letters in a word, so that a set of its positions fits a `u64`.
@@ -107,77 +108,6 @@ pub(super) struct WordList {
     pub parts: Vec<Words>,
     /// For each flaw, how many entries had it, and the first of them.
     skipped: [(usize, String); 3],
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Layout {
-    Plain,
-    Hunspell,
-    Columns,
-}
-
-fn is_number(field: &str) -> bool {
-    field.contains(|letter: char| letter.is_ascii_digit())
-        && field.chars().all(|letter| letter.is_ascii_digit() || ".+-eE%_'".contains(letter))
-}
-
-fn fields(line: &str) -> impl Iterator<Item = &str> + Clone {
-    let fields = line.split(|letter: char| letter.is_whitespace() || matches!(letter, ',' | ';'));
-    fields.map(|field| field.trim_matches('"')).filter(|field| !field.is_empty())
-}
-
-/// The one field of a row that is not a number.
-fn word_column(line: &str) -> Option<&str> {
-    let mut texts = fields(line).filter(|field| !is_number(field));
-    texts.next().filter(|_| texts.next().is_none())
-}
-
-impl Layout {
-    /// A list's layout, and its text after any header or count.
-    fn of<'a>(text: &'a Text, notes: &Notes) -> (Self, &'a str) {
-        let lines = text.lines().filter(|line| !line.text.trim().is_empty());
-        let sample: Vec<_> = lines.take(200).collect();
-        let after = |line: &str| &text.as_str()[text.span_of(line).end..];
-        let is_row = |line: &str| word_column(line).is_some() && fields(line).any(is_number);
-        let rows = sample.iter().filter(|line| is_row(line.text)).count();
-        let flagged = sample.iter().filter(|line| line.text.contains('/')).count();
-        let is_count = |line: &str| {
-            line.split('#').next().is_some_and(|own| own.trim().parse::<u64>().is_ok())
-        };
-        match sample.first() {
-            Some(first) if is_count(first.text) && (2 * rows < sample.len() || flagged > 0) => {
-                (Self::Hunspell, after(first.text))
-            }
-            Some(_) if 2 * flagged > sample.len() => (Self::Hunspell, text.as_str()),
-            Some(_) if rows > 0 && 2 * rows >= sample.len() => {
-                let headers = sample.iter().take_while(|line| {
-                    !fields(line.text).any(is_number) || fields(line.text).all(is_number)
-                });
-                let header = headers
-                    .inspect(|line| {
-                        notes.add(format!("{}:{}: skipped the header", text.origin(), line.number))
-                    })
-                    .last();
-                (Self::Columns, header.map_or(text.as_str(), |line| after(line.text)))
-            }
-            _ => (Self::Plain, text.as_str()),
-        }
-    }
-
-    #[inline]
-    fn entry(self, line: &str) -> &str {
-        match self {
-            Self::Plain => line,
-            Self::Columns => word_column(line).unwrap_or(line),
-            Self::Hunspell => {
-                let word = line.split(['/', '\t']).next().unwrap_or(line).trim_end();
-                // Fields like `po:noun` may follow a space.
-                word.split_once(' ')
-                    .filter(|(_, rest)| rest.contains(':'))
-                    .map_or(word, |(word, _)| word)
-            }
-        }
-    }
 }
 
 impl WordList {

@@ -106,6 +106,12 @@ impl Course {
         self.fields.get(square as usize).copied().unwrap_or_default()
     }
 
+    /// Whether a turn can end on a square with the game still on.
+    pub(super) fn can_rest_on(&self, square: u32) -> bool {
+        let is_led_to = || self.fields.iter().any(|field| field.jump == Some(square));
+        square != self.last_square() && (self.field(square).jump.is_none() || is_led_to())
+    }
+
     /// The square that a roll lands on, or `None` if the roll is lost.
     #[inline]
     pub(super) fn landing(&self, from: u32, roll: u64) -> Option<u32> {

@@ -95,6 +95,13 @@ impl Model for Ladders {
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         let course = Course::new(self)?;
+        for &square in
+            self.skip.iter().chain(&self.again).filter(|&&square| !course.can_rest_on(square))
+        {
+            plan.notes().add(format!(
+                "`skip` and `again` do nothing on square {square}, where no player stays"
+            ));
+        }
         plan.insert(course.clone()).insert(Turn::FIRST).scratch::<Throw>();
         plan.state::<Seat>().state::<Square>().state::<Waiting>().state::<Turn>();
         plan.setup(|mut agents: Agents, course: Res<Course>| {

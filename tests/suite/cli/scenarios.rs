@@ -114,3 +114,20 @@ fn a_run_that_reaches_its_limit_says_so() {
         (&json!(false), &json!(null))
     );
 }
+
+#[test]
+fn what_pasting_does_to_a_scenario_is_named() {
+    run("```toml\nmodel = 'dice'\n```", "").fails(2, &["Markdown fences"]);
+    run("model =\u{a0}'dice'", "").fails(2, &["no-break"]);
+    run("model = “dice”", "").fails(2, &["curly quotes"]);
+}
+
+#[test]
+fn settings_that_would_mislead_are_pointed_out() {
+    let cases = "model = 'dice'\n[[case]]\nname = 'short'\ntarget = 9\n[params]\nstarts = [1, 2]";
+    run(cases, "--set target=50").fails(0, &["holds for every case"]);
+    run("model = 'evacuation'\nsweep.friction = {from = 0, to = 0.5}", "")
+        .fails(2, &["needs a `step`"]);
+    run("model = 'ladders'\n[params]\njumps = [[4, 9]]\nskip = [4]", "")
+        .fails(0, &["nothing on square 4"]);
+}

@@ -38,6 +38,19 @@ fn every_form_gives_the_same_words() {
         ("commas", rows("rank,lemma,share", |word| format!("1,\"{word}\",1.5e-3"))),
         ("semicolons", rows("Wort;Anteil", |word| format!("{word};0,25"))),
         ("spaces", rows("", |word| format!("   120 {word}"))),
+        ("a second column of text", rows("kind,word,count", |word| format!("noun,{word},12"))),
+        (
+            "quoted thousands",
+            rows("count,word", |word| format!("\"{}\",{word}", ["12", "1,200"][word.len() % 2])),
+        ),
+        (
+            "a gap in the first row",
+            rows("word,count", |word| format!("{word},12")).replacen("12", "", 1),
+        ),
+        (
+            "NA in the first row",
+            rows("word,count", |word| format!("{word},12")).replacen("12", "NA", 1),
+        ),
         ("an unnamed index", rows(",word", |word| format!("0,{word}"))),
     ];
     let latin1 = ("Latin-1", WORDS.chars().map(|letter| letter as u8).collect());

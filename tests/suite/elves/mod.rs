@@ -55,7 +55,7 @@ fn assert_all_tiers_match(grid: &str, order: [usize; 4], rounds: u64, thread_cou
         }
     };
     for &threads in thread_counts {
-        for backend in [Backend::best(), Backend::portable()] {
+        for backend in Backend::available() {
             on_threads(threads, || TIERS.into_iter().for_each(|tier| check(tier, backend)));
         }
     }

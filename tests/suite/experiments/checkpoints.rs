@@ -168,3 +168,30 @@ fn a_user_s_model_resumes_in_its_own_program_only() {
         );
     }
 }
+
+#[test]
+fn a_moved_project_writes_into_itself_and_says_what_it_drops() {
+    let folder = Folder::new();
+    folder.write("old/saves/.keep", "").write("old/out/.keep", "");
+    folder.run("run dice --set rounds=5 --checkpoint old/saves/c --metrics old/out/m.csv").ok();
+    fs::rename(folder.path().join("old"), folder.path().join("new")).unwrap();
+    folder.run("resume new/saves/c --set rounds=9 --checkpoint later").ok();
+    assert_eq!(folder.table("new/out/m.csv").len(), 9);
+    assert_mentions(
+        &folder.run("resume new/saves/c --set rounds=6").stderr,
+        &["dropping the 4 lines"],
+    );
+
+    fs::remove_dir_all(folder.path().join("new/out")).unwrap();
+    folder.run("resume new/saves/c --set rounds=7").fails(0, &["its folder is gone"]);
+}
+
+#[test]
+fn a_checkpoint_never_replaces_a_scenario() {
+    let folder = Folder::new();
+    folder
+        .write("mine.toml", "model = 'dice'")
+        .run("run dice --checkpoint mine.toml")
+        .fails(2, &["is not a checkpoint"]);
+    assert_eq!(folder.read("mine.toml"), "model = 'dice'");
+}

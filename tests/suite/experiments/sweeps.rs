@@ -164,7 +164,7 @@ fn a_mistake_in_a_design_shows_its_line() {
         ("[sweep]\nsides = 6", "not a list of values"),
         ("[sweep]\nsides = []", "not a list of values"),
         ("[sweep]\nsides = [2, 0]", "cannot be 0"),
-        ("[sweep]\nsides = { from = 2, to = 3, step = 0.5 }", "cannot be 2.0"),
+        ("[sweep]\nsides = { from = 2, to = 3, step = 0.5 }", "cannot be 2.5"),
         ("[sweep]\nsides = { from = 6, to = 2 }", "does not lead"),
         ("[sweep]\nsides = { from = 2, to = 6, by = 2 }", "a key other than"),
         ("[sweep]\nseed = { from = 0, to = 1e15 }", "more than ten million"),

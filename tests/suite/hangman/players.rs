@@ -117,6 +117,8 @@ fn an_impossible_game_says_so() {
         ("pattern=qq_x", "no word in the dictionary fits"),
         ("pattern=_ß_", "no word in the dictionary fits"),
         ("pattern=cat", "needs a blank"),
+        ("pattern=c__ --set missed=eo --set lives=2", "lost already"),
+        ("pattern=ca_ --set missed=bdefghijklmnopqrstuvwxyz", "every letter has been guessed"),
         ("pattern=c4_", "`4` in `pattern`"),
         ("missed=e", "set its `pattern` too"),
     ] {

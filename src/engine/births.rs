@@ -1,0 +1,108 @@
+//! Spawns that wait for the end of a system, so that ids do not depend on the order of a query.
+
+use std::any::Any;
+use std::mem;
+
+use bevy_ecs::bundle::NoBundleEffect;
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
+use bevy_ecs::world::DeferredWorld;
+
+use super::AgentId;
+use super::agent::take_ids;
+
+/// What is done for newborns once they are entities.
+pub(crate) type Welcome = fn(&mut World, &[Entity]);
+
+/// The waiting bundles of one type, which are spawned in one batch.
+struct Litter<B> {
+    /// Each with the number of the call that asked for it.
+    bundles: Vec<(usize, B)>,
+    welcome: Welcome,
+}
+
+trait AnyLitter: Any + Send + Sync {
+    fn spawn(&mut self, world: &mut World, id_by_call: &[AgentId]);
+}
+
+impl<B: Bundle<Effect: NoBundleEffect>> AnyLitter for Litter<B> {
+    fn spawn(&mut self, world: &mut World, id_by_call: &[AgentId]) {
+        if !self.bundles.is_empty() {
+            let bundles = self.bundles.drain(..).map(|(call, bundle)| (id_by_call[call], bundle));
+            let born: Vec<Entity> = world.spawn_batch(bundles).collect();
+            (self.welcome)(world, &born);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Births {
+    /// For each call, its parent if it has one, and its number.
+    calls: Vec<(Option<AgentId>, usize)>,
+    litters: Vec<Box<dyn AnyLitter>>,
+}
+
+impl Births {
+    fn deliver(&mut self, world: &mut World) {
+        if self.calls.is_empty() {
+            return;
+        }
+        let mut id_by_call = vec![AgentId(0); self.calls.len()];
+        self.calls.sort_by_key(|&(parent, _)| parent.map_or(0, |parent| parent.get() + 1));
+        for (id, (_, call)) in take_ids(world, self.calls.len()).zip(self.calls.drain(..)) {
+            id_by_call[call] = id;
+        }
+        self.litters.iter_mut().for_each(|litter| litter.spawn(world, &id_by_call));
+    }
+}
+
+impl SystemBuffer for Births {
+    fn apply(&mut self, _: &SystemMeta, world: &mut World) {
+        self.deliver(world);
+    }
+
+    fn queue(&mut self, _: &SystemMeta, mut world: DeferredWorld) {
+        let mut births = mem::take(self);
+        world.commands().queue(move |world: &mut World| births.deliver(world));
+    }
+}
+
+/// A system parameter that spawns agents and gives them ids. They appear when the system ends.
+///
+/// Agents on a board come from [`Grid`](crate::grid::Grid) instead. Remove an agent with
+/// `Commands`.
+#[derive(SystemParam)]
+pub struct Agents<'s> {
+    births: Deferred<'s, Births>,
+}
+
+impl Agents<'_> {
+    /// Spawns an agent. Ids follow the order of the calls, so inside a loop over a query use
+    /// [`spawn_child`](Self::spawn_child).
+    pub fn spawn(&mut self, bundle: impl Bundle<Effect: NoBundleEffect>) {
+        self.defer(None, bundle, |_, _| ());
+    }
+
+    /// Spawns a newborn. Newborns get ids in their parents' order, whatever the order of the calls.
+    pub fn spawn_child(&mut self, parent: AgentId, bundle: impl Bundle<Effect: NoBundleEffect>) {
+        self.defer(Some(parent), bundle, |_, _| ());
+    }
+
+    /// Bundles of one type must all have the same `welcome`.
+    #[inline]
+    pub(crate) fn defer<B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        parent: Option<AgentId>,
+        bundle: B,
+        welcome: Welcome,
+    ) {
+        let Births { calls, litters } = &mut *self.births;
+        let birth = (calls.len(), bundle);
+        calls.push((parent, birth.0));
+        let mut known = litters.iter_mut().map(|litter| &mut **litter as &mut dyn Any);
+        match known.find_map(|litter| litter.downcast_mut::<Litter<B>>()) {
+            Some(litter) => litter.bundles.push(birth),
+            None => litters.push(Box::new(Litter { bundles: vec![birth], welcome })),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Word lists as people have them: plain, Hunspell, or beside columns of numbers.
+
+use std::collections::BTreeSet;
+
+use crate::input::{Line, Notes, Text};
+
+/// The lines from which a layout is told.
+const SAMPLE: usize = 200;
+
+#[derive(Clone, Copy)]
+pub(super) enum Layout {
+    Plain,
+    Hunspell,
+    /// With the column of words, unless spaces split them.
+    Columns(Option<Column>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Column {
+    separator: char,
+    index: usize,
+}
+
+fn is_number(field: &str) -> bool {
+    field.contains(|letter: char| letter.is_ascii_digit())
+        && field.chars().all(|letter| letter.is_ascii_digit() || ".+-eE%_'".contains(letter))
+}
+
+fn fields(line: &str) -> impl Iterator<Item = &str> + Clone {
+    let fields = line.split(|letter: char| letter.is_whitespace() || matches!(letter, ',' | ';'));
+    fields.map(|field| field.trim_matches('"')).filter(|field| !field.is_empty())
+}
+
+/// The one field of a row that is not a number.
+fn only_text(line: &str) -> Option<&str> {
+    let mut texts = fields(line).filter(|field| !is_number(field));
+    texts.next().filter(|_| texts.next().is_none())
+}
+
+/// Whether a line has both text and a number.
+fn is_mixed(line: &str) -> bool {
+    fields(line).any(is_number) && !fields(line).all(is_number)
+}
+
+impl Column {
+    /// The column with the most different words, if most of the sample is rows with one separator.
+    fn of(sample: &[Line]) -> Option<Self> {
+        let rows = |separator| {
+            sample
+                .iter()
+                .map(|line| line.text)
+                .filter(move |row| row.contains(separator) && is_mixed(row))
+        };
+        let separator =
+            ['\t', ';', ','].into_iter().find(|&own| 2 * rows(own).count() >= sample.len())?;
+        let words = |column: &Self| {
+            let cells = rows(separator).filter_map(|row| column.cell(row));
+            BTreeSet::from_iter(cells.filter(|cell| cell.starts_with(char::is_alphabetic))).len()
+        };
+        let width = rows(separator).next()?.split(separator).take(SAMPLE).count();
+        (0..width).rev().map(|index| Self { separator, index }).max_by_key(words)
+    }
+
+    fn cell(self, row: &str) -> Option<&str> {
+        Some(row.split(self.separator).nth(self.index)?.trim().trim_matches('"'))
+    }
+}
+
+/// The titles and the header above the rows. A row with a gap for its number may follow them.
+fn heading<'a>(sample: &'a [Line<'a>]) -> &'a [Line<'a>] {
+    let first_row = sample.iter().position(|line| is_mixed(line.text)).unwrap_or(0);
+    let width = sample.get(first_row).map_or(0, |row| row.text.split(['\t', ';', ',']).count());
+    let is_header = |line: &Line| {
+        let cells = line.text.split(['\t', ';', ',']).filter(|cell| !cell.trim().is_empty());
+        width > 1 && cells.count() == width
+    };
+    let header = sample[..first_row].iter().position(is_header);
+    &sample[..header.map_or(first_row, |header| header + 1)]
+}
+
+impl Layout {
+    /// A list's layout, and its text after any header or count.
+    pub fn of<'a>(text: &'a Text, notes: &Notes) -> (Self, &'a str) {
+        let lines = text.lines().filter(|line| !line.text.trim().is_empty());
+        let sample: Vec<Line> = lines.take(SAMPLE).collect();
+        let after = |line: &Line| &text.as_str()[text.span_of(line.text).end..];
+        let count = |test: fn(&str) -> bool| sample.iter().filter(|line| test(line.text)).count();
+        let rows = count(|line| is_mixed(line) && only_text(line).is_some());
+        let (flagged, is_table) = (count(|line| line.contains('/')), 2 * rows >= sample.len());
+        let is_count = |line: &str| {
+            line.split('#').next().is_some_and(|own| own.trim().parse::<u64>().is_ok())
+        };
+        match (sample.first(), Column::of(&sample)) {
+            (Some(first), _) if is_count(first.text) && (!is_table || flagged > 0) => {
+                (Self::Hunspell, after(first))
+            }
+            (Some(_), _) if 2 * flagged > sample.len() => (Self::Hunspell, text.as_str()),
+            (Some(_), column) if is_table || column.is_some() => {
+                let (origin, heading) = (text.origin(), heading(&sample));
+                for Line { number, .. } in heading {
+                    notes.add(format!("{origin}:{number}: skipped the header"));
+                }
+                if let Some(Column { index, .. }) = column.filter(|_| !is_table) {
+                    notes.add(format!("{origin}: took the words from column {}", index + 1));
+                }
+                (Self::Columns(column), heading.last().map_or(text.as_str(), after))
+            }
+            _ => (Self::Plain, text.as_str()),
+        }
+    }
+
+    /// The part of a line that should be a word.
+    #[inline]
+    pub fn entry(self, line: &str) -> &str {
+        match self {
+            Self::Plain => line,
+            Self::Columns(column) => {
+                // A quoted number such as "1,200" shifts the columns.
+                let cell = column
+                    .and_then(|column| column.cell(line))
+                    .filter(|cell| !cell.contains(|letter: char| letter.is_ascii_digit()));
+                cell.or_else(|| only_text(line)).unwrap_or(line)
+            }
+            Self::Hunspell => {
+                let word = line.split(['/', '\t']).next().unwrap_or(line).trim_end();
+                // Fields like `po:noun` may follow a space.
+                word.split_once(' ')
+                    .filter(|(_, rest)| rest.contains(':'))
+                    .map_or(word, |(word, _)| word)
+            }
+        }
+    }
+}

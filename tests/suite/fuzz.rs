@@ -1,0 +1,188 @@
+//! Sound inputs with seeded damage, under caps on memory and time. Each must be run or refused.
+//!
+//! For a longer search: `FUZZ_CASES=20000 cargo test --test suite fuzz`.
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::TestRunner;
+
+use crate::support::{Folder, gzip, seeded, utf16};
+
+/// Pieces that parsers give a meaning to.
+const TOKENS: [&[u8]; 22] = [
+    b"\n",
+    b"\r",
+    b"\0",
+    b" ",
+    b"\t",
+    b",",
+    b"\"",
+    b"/",
+    b"#",
+    b"$",
+    b"!",
+    b"-1",
+    b"0",
+    b"1e308",
+    b"4294967296",
+    b"99999999999999999999",
+    b"```",
+    b"\xef\xbb\xbf",
+    b"\xcc\x81",
+    b"\xe2\x80\xa6",
+    b"\xff\xff\xff\xff\x0f",
+    b"\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01",
+];
+
+#[derive(Clone, Debug)]
+enum Damage {
+    Set(u8),
+    Flip(u8),
+    Insert(usize),
+    Replace(usize),
+    Delete(usize),
+    Repeat(usize),
+    Cut,
+}
+
+fn damages() -> impl Strategy<Value = Vec<(Index, Damage)>> {
+    let damage = prop_oneof![
+        2 => any::<u8>().prop_map(Damage::Set),
+        4 => (0..8u8).prop_map(Damage::Flip),
+        3 => (0..TOKENS.len()).prop_map(Damage::Insert),
+        4 => (0..TOKENS.len()).prop_map(Damage::Replace),
+        2 => (1..12usize).prop_map(Damage::Delete),
+        2 => (1..40usize).prop_map(Damage::Repeat),
+        1 => Just(Damage::Cut),
+    ];
+    prop::collection::vec((any::<Index>(), damage), 1..4)
+}
+
+fn damaged(sound: &[u8], damages: &[(Index, Damage)]) -> Vec<u8> {
+    let mut bytes = sound.to_vec();
+    for (place, damage) in damages {
+        let Some(at) = (!bytes.is_empty()).then(|| place.index(bytes.len())) else { break };
+        let up_to = |length: usize| at..bytes.len().min(at + length);
+        let (span, new) = match *damage {
+            Damage::Set(byte) => (up_to(1), vec![byte]),
+            Damage::Flip(bit) => (up_to(1), vec![bytes[at] ^ 1 << bit]),
+            Damage::Insert(token) => (up_to(0), TOKENS[token].to_vec()),
+            Damage::Replace(token) => (up_to(1), TOKENS[token].to_vec()),
+            Damage::Delete(length) => (up_to(length), Vec::new()),
+            Damage::Repeat(length) => (up_to(0), bytes[up_to(length)].to_vec()),
+            Damage::Cut => (at..bytes.len(), Vec::new()),
+        };
+        bytes.splice(span, new);
+    }
+    bytes
+}
+
+/// Damages one of `seeds` in each case. `prepare` puts it in a folder, where `command` is run.
+fn fuzz(seeds: &[Vec<u8>], prepare: impl Fn(Vec<u8>) -> Folder, command: &str, codes: &[i32]) {
+    let cases = std::env::var("FUZZ_CASES").map_or(60, |cases| cases.parse().unwrap());
+    let search =
+        TestRunner::new(seeded(cases)).run(&(0..seeds.len(), damages()), |(seed, damages)| {
+            let ran = prepare(damaged(&seeds[seed], &damages))
+                .run_limited("-v 2000000; ulimit -t 20", command);
+            let is_clean = codes.iter().any(|&code| ran.code == Some(code))
+                && !ran.stderr.contains("panicked");
+            prop_assert!(is_clean, "{:?}: {}", ran.code, ran.stderr);
+            Ok(())
+        });
+    search.unwrap_or_else(|failure| panic!("{command}: {failure}"));
+}
+
+fn with_input(folder: Folder, bytes: Vec<u8>) -> Folder {
+    folder.write("input", bytes);
+    folder
+}
+
+fn fuzz_text(folder: fn() -> Folder, texts: &[&str], command: &str) {
+    let mut seeds: Vec<Vec<u8>> = texts.repeat(3).into_iter().map(Vec::from).collect();
+    seeds.extend([gzip(texts[0].as_bytes()), utf16(texts[0], u16::to_le_bytes)]);
+    let command = format!("{command} --threads 1 --set rounds=3");
+    fuzz(&seeds, |bytes| with_input(folder(), bytes), &command, &[0, 2]);
+}
+
+#[test]
+fn maps() {
+    let maps = ["== A title ==\n```\n  ..#.\n  #.##\n```\n", "#.\r\n.#\r\n"];
+    fuzz_text(Folder::new, &maps, "run elves --set map=input");
+    fuzz_text(Folder::new, &["#E##\n#P.#\n#..E\n"], "run evacuation --set map=input");
+}
+
+#[test]
+fn word_lists() {
+    let lists =
+        ["cat\nGröße\nΟΔΟΣ\n", "2\ncat/MS\ndog po:noun\n", "word,kind,n\ncat,a,1\n\"dog\",a,2.5\n"];
+    for strategy in ["frequency", "optimal", "ngram"] {
+        fuzz_text(
+            Folder::new,
+            &lists,
+            &format!("run hangman --set dictionary=input --set strategy={strategy}"),
+        );
+    }
+}
+
+#[test]
+fn starts() {
+    let starts = ["Player 1 starting position: 4\nPlayer 2 starting position: 10\n"];
+    fuzz_text(Folder::new, &starts, "run dice --set input=input");
+}
+
+#[test]
+fn life_patterns() {
+    let patterns = ["#C A\nx = 3, y = 3, rule = B36/S23\nbo$2bo$\n12o3$o!\n"];
+    fuzz_text(|| Folder::example("life"), &patterns, "run life --set pattern=input");
+}
+
+#[test]
+fn scenarios() {
+    let sweep = "model = 'ladders'\nrounds = 9\n[params]\njumps = [[2, 7]]\n[sweep]\nsides = {from = 2, to = 4}\n\
+                 [[case]]\nname = 'a'\nbump = true\n[expect]\nat.3.winner = {value = 1, within = 2}";
+    fuzz(
+        &[sweep.into()],
+        |bytes| with_input(Folder::new(), bytes),
+        "check input --threads 1",
+        &[0, 1, 2],
+    );
+}
+
+/// A checksum would stop all of this at the door, so each damaged body gets a right one.
+#[test]
+fn checkpoints() {
+    const MAGIC_AND_VERSION: usize = 23;
+    for model in spinney::models::builtin().names() {
+        let folder = Folder::new();
+        folder.run_case(model, "--set rounds=2 --checkpoint c --report r.html").ok();
+        let sound = folder.bytes("c");
+        let (start, body) =
+            (&sound[..MAGIC_AND_VERSION], &sound[MAGIC_AND_VERSION + 8..sound.len() - 8]);
+        let seal = |body: Vec<u8>| {
+            let mut bytes = [start, &(body.len() as u64).to_le_bytes(), &body].concat();
+            bytes.extend(xxhash_rust::xxh3::xxh3_64(&bytes).to_le_bytes());
+            bytes
+        };
+        assert!(seal(body.to_vec()) == sound);
+        let command = "resume input --set rounds=5 --threads 1 --report r.html";
+        fuzz(&[body.to_vec()], |body| with_input(Folder::new(), seal(body)), command, &[0, 1, 2]);
+    }
+}
+
+#[test]
+fn sweep_folders() {
+    let scenario = "model = 'ladders'\nsamples = 2\nrounds = 9\n[params]\nsquares = 9\n[sweep]\nsides = {from = 2, to = 3}\n\
+                    bump = [true, false]\n[[case]]\nname = 'a'\nplayers = 3";
+    let (whole, files) = (Folder::new(), ["d/sweep.json", "d/runs/1-of-1.1.log"]);
+    whole.write("s.toml", scenario).run("sweep s.toml --out d").ok();
+    for file in files {
+        let prepare = |bytes| {
+            let folder = Folder::new();
+            files.iter().for_each(|name| _ = folder.write(name, whole.bytes(name)));
+            folder.write("s.toml", scenario).write(file, bytes);
+            folder
+        };
+        fuzz(&[whole.bytes(file)], prepare, "collect d", &[0, 1, 2]);
+        fuzz(&[whole.bytes(file)], prepare, "sweep s.toml --out d --threads 1", &[0, 1, 2]);
+    }
+}
