@@ -2,6 +2,8 @@
 //!
 //! `cargo run --release --example schelling -- run schelling --animation schelling.gif`
 
+use std::collections::BinaryHeap;
+
 use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
 
@@ -26,19 +28,25 @@ impl Default for Schelling {
     }
 }
 
-#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct Group(u8);
 
-/// The cells of each group.
 #[derive(Resource)]
-struct Homes([Bitboard; 2]);
+struct Mood {
+    /// For each group, how many of its members are near each cell.
+    company: [Layer<u32>; 2],
+    /// All who lack company, and perhaps others, in any order.
+    restless: Vec<Entity>,
+}
 
-impl Homes {
-    fn is_content(&self, group: Group, cell: IVec2, town: &Schelling) -> bool {
-        self.0[usize::from(group.0)].count_near(cell, Neighbourhood::Moore(town.radius))
-            >= town.wanted
+impl Mood {
+    fn is_content(&self, position: &Position, group: &Group, town: &Schelling) -> bool {
+        *self.company[usize::from(group.0)].get(position.cell()) >= town.wanted
     }
 }
+
+type Residents<'w, 's> =
+    Query<'w, 's, (Entity, &'static AgentId, &'static Position, &'static Group)>;
 
 fn settle(mut grid: Grid, town: Res<Schelling>, chance: Res<Chance>) -> Result {
     let mut cells: Vec<IVec2> = grid.edges().area().unwrap_or_default().cells().collect();
@@ -50,37 +58,65 @@ fn settle(mut grid: Grid, town: Res<Schelling>, chance: Res<Chance>) -> Result {
     Ok(())
 }
 
-fn find_homes(agents: Query<(&Position, &Group)>, mut homes: ResMut<Homes>) -> Result {
-    homes.0.iter_mut().for_each(Bitboard::clear);
-    for (position, group) in &agents {
-        homes.0[usize::from(group.0)].insert(position.cell())?;
+fn take_the_mood(residents: Residents, mut mood: ResMut<Mood>, town: Res<Schelling>) -> Result {
+    mood.company.iter_mut().for_each(|counts| counts.values_mut().fill(0));
+    for (.., position, group) in &residents {
+        let counts = &mut mood.company[usize::from(group.0)];
+        counts.change_near(position.cell(), Neighbourhood::Moore(town.radius), |_, count| {
+            *count += 1
+        })?;
     }
+    let restless =
+        residents.iter().filter(|(.., position, group)| !mood.is_content(position, group, &town));
+    mood.restless = restless.map(|(agent, ..)| agent).collect();
     Ok(())
 }
 
+/// Everyone has a turn at a random moment of the round. The content do nothing with theirs, so
+/// only the restless queue for it, and any whom a departure lets down before it has passed.
 fn relocate(
-    agents: InTurn<(Entity, &Position, &Group)>,
-    (mut grid, mut homes): (Grid, ResMut<Homes>),
+    residents: Residents,
+    (mut grid, mut mood): (Grid, ResMut<Mood>),
     (town, chance): (Res<Schelling>, Res<Chance>),
 ) -> Result {
-    let mut draws = chance.shared("moves");
-    for (agent, position, &group) in agents.shuffled(&mut draws) {
-        if !homes.is_content(group, position.cell(), &town)
-            && let Some(cell) = grid.random_free_cell(&mut draws)
+    let turn = |(agent, &id, ..): (Entity, &AgentId, _, _)| {
+        ((chance.of(id, "turn").below(1 << 31) as u64) << 32 | id.get(), agent)
+    };
+    let restless = std::mem::take(&mut mood.restless);
+    let mut queue: BinaryHeap<_> = residents.iter_many(restless).flatten().map(turn).collect();
+    let (near, mut let_down, mut last) = (Neighbourhood::Moore(town.radius), Vec::new(), None);
+    let (mood, mut draws) = (&mut *mood, chance.shared("moves"));
+    while let Some((now, agent)) = queue.pop() {
+        let (.., position, group) = residents.get(agent)?;
+        if last.replace(now) == Some(now) || mood.is_content(position, group, &town) {
+            continue;
+        }
+        let Some(cell) = grid.random_free_cell(&mut draws) else { break };
+        grid.relocate(agent, cell)?;
+        let counts = &mut mood.company[usize::from(group.0)];
+        counts.change_near(cell, near, |_, count| *count += 1)?;
+        counts.change_near(position.cell(), near, |cell, count| {
+            if *count == town.wanted {
+                let_down.push(cell);
+            }
+            *count -= 1;
+        })?;
+        mood.restless.extend((*counts.get(cell) < town.wanted).then_some(agent));
+        let neighbours = let_down.drain(..).filter_map(|cell| grid.agents_on(cell).next());
+        for neighbour in
+            residents.iter_many(neighbours).flatten().filter(|(.., theirs)| *theirs == group)
         {
-            grid.relocate(agent, cell)?;
-            homes.0[usize::from(group.0)].remove(position.cell());
-            homes.0[usize::from(group.0)].insert(cell)?;
+            match turn(neighbour) {
+                later if later.0 < now => queue.push(later),
+                (_, agent) => mood.restless.push(agent),
+            }
         }
     }
     Ok(())
 }
 
-fn content(agents: Query<(&Position, &Group)>, homes: Res<Homes>, town: Res<Schelling>) -> usize {
-    agents
-        .iter()
-        .filter(|&(position, &group)| homes.is_content(group, position.cell(), &town))
-        .count()
+fn content(residents: Residents, mood: Res<Mood>, town: Res<Schelling>) -> usize {
+    residents.iter().filter(|(.., position, group)| mood.is_content(position, group, &town)).count()
 }
 
 impl Model for Schelling {
@@ -96,7 +132,11 @@ impl Model for Schelling {
             );
         }
         plan.grid(Board::new(edges), Clash::Withdraw).insert(self.clone()).state::<Group>();
-        plan.insert(Homes([edges; 2].map(Bitboard::new))).derived::<Homes, _>(find_homes);
+        plan.insert(Mood {
+            company: [0; 2].map(|none| Layer::new(edges, none)),
+            restless: Vec::new(),
+        });
+        plan.derived::<Mood, _>(take_the_mood);
         plan.setup(settle).add(Stage::Move, relocate);
         plan.result("content", content).metric("content", content);
         plan.column("group", |group: &Group| group.0);

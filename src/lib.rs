@@ -10,6 +10,14 @@
 //!
 //! Open a [`Scenario`] and [`run`] it, or step its [`Simulation`]. To change a model, edit its
 //! [`Plan`] through the [`Registry`]. To write one, implement [`Model`].
+//!
+//! ```
+//! use spinney::{Scenario, models};
+//!
+//! let dirac = Scenario::open(&models::builtin(), "dirac", &["starts=[4, 8]"])?;
+//! assert_eq!(spinney::run(&dirac)?.result["most_universes"], "444356092776315");
+//! # Ok::<(), spinney::Error>(())
+//! ```
 
 #![cfg_attr(
     not(feature = "cli"),

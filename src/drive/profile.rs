@@ -92,6 +92,14 @@ pub struct PlainSeconds {
 }
 
 /// Runs a scenario `repeat` times with no timers, then once with a timer on each system.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// let profile = spinney::profile(&Scenario::open(&models::builtin(), "dice", &[])?, 1)?;
+/// assert_eq!(profile.stages[0].systems[0].name, "roll");
+/// # Ok::<(), Error>(())
+/// ```
 pub fn profile(scenario: &Scenario, repeat: usize) -> Result<Profile, Error> {
     profile_with(scenario, repeat, &Control::default())
 }

@@ -71,6 +71,20 @@ impl SystemBuffer for Births {
 ///
 /// Agents on a board come from [`Grid`](crate::grid::Grid) instead. Remove an agent with
 /// `Commands`.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Referee;
+///
+/// fn call_the_referee(mut agents: Agents) {
+///     agents.spawn(Referee);
+/// }
+/// # let registry = models::builtin().extend("dice", |plan| _ = plan.setup(call_the_referee));
+/// # spinney::run(&Scenario::open(&registry, "dice", &["rounds=2"])?)?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(SystemParam)]
 pub struct Agents<'s> {
     births: Deferred<'s, Births>,

@@ -29,6 +29,21 @@ fn absorb(key: u64, word: u64) -> u64 {
 }
 
 /// The source of all randomness. Take it as `Res<Chance>`.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// fn stumble(mut elves: Query<(&AgentId, &mut Proposal)>, chance: Res<Chance>) {
+///     for (&id, mut proposal) in &mut elves {
+///         if chance.of(id, "stumble").flip(0.1) {
+///             proposal.withdraw();
+///         }
+///     }
+/// }
+/// # let registry = models::builtin().extend("elves", |plan| _ = plan.add(Stage::Propose, stumble));
+/// # spinney::run(&Scenario::open(&registry, "elves", &["rounds=2"])?)?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Resource)]
 pub struct Chance {
     run: u64,

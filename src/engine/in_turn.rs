@@ -10,6 +10,19 @@ use super::{AgentId, Draws};
 ///
 /// A query's own order changes with despawns and checkpoints, so shuffling that would not give the
 /// same bytes every time.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// fn first_come(mut players: InTurn<&mut models::dice::Score>, chance: Res<Chance>) {
+///     for (mut score, prize) in players.shuffled_mut(&mut chance.shared("queue")).zip([3, 1]) {
+///         score.0 += prize;
+///     }
+/// }
+/// # let registry = models::builtin().extend("dice", |plan| _ = plan.add(Stage::Move, first_come));
+/// # spinney::run(&Scenario::open(&registry, "dice", &["rounds=2"])?)?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(SystemParam)]
 pub struct InTurn<'w, 's, D: IterQueryData + 'static, F: QueryFilter + 'static = ()> {
     agents: Query<'w, 's, (&'static AgentId, D), F>,

@@ -42,6 +42,7 @@ pub(crate) use script::{Likelihood, dice_odds};
 pub use simulation::{Round, Simulation};
 pub(crate) use snapshot::Snapshot;
 pub use stage::Stage;
+pub(crate) use systems::Encore;
 pub use tally::Tally;
 pub(crate) use tally::TallyShape;
 pub(crate) use tier::Shortcut;

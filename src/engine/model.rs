@@ -14,6 +14,28 @@ use crate::input::{Error, did_you_mean};
 ///
 /// Its doc comments become the help that `spinney models` and `spinney new` print, and its
 /// `#[schemars(range(..))]` attributes are checked before [`build`](Self::build) is called.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// /// Waits for a six.
+/// #[derive(serde::Deserialize, JsonSchema)]
+/// struct Six {}
+///
+/// impl Model for Six {
+///     const NAME: &'static str = "six";
+///
+///     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
+///         plan.finish_when(|chance: Res<Chance>| chance.shared("die").dice(1, 6) == 6);
+///         Ok(())
+///     }
+/// }
+///
+/// let scenario = Scenario::open(&Registry::default().with::<Six>(), "six", &["mode=exact"])?;
+/// let mean = spinney::run(&scenario)?.result["mean_rounds"].as_f64().unwrap();
+/// assert!((mean - 6.0).abs() < 1e-9);
+/// # Ok::<(), Error>(())
+/// ```
 pub trait Model: DeserializeOwned + JsonSchema + 'static {
     /// What scenarios call it.
     const NAME: &'static str;
@@ -113,6 +135,17 @@ impl ModelEntry {
 /// The models that scenarios may name. Start from [`models::builtin`](crate::models::builtin).
 ///
 /// A mistake, such as extending an unknown model, is reported when the registry is first used.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// let registry = models::builtin().extend("elves", |plan| {
+///     plan.insert(Clash::Random);
+/// });
+/// let outcome = spinney::run(&Scenario::open(&registry, "elves", &["grid=##"])?)?;
+/// assert!(outcome.finished);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Registry {
     models: Vec<Arc<ModelEntry>>,

@@ -24,6 +24,21 @@ use crate::input::{Error, InputPath, Inputs, Notes, Text, did_you_mean};
 /// Systems are ordinary Bevy systems, and may return a `Result`. Each is known by its function's
 /// name; `spinney models NAME` lists them. A mistake, such as an unknown name, becomes an error
 /// when the simulation is built.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// fn double(mut throw: ResMut<models::dice::Throw>) {
+///     throw.sum *= 2;
+/// }
+///
+/// let registry = models::builtin().extend("dice", |plan| {
+///     plan.add_after("roll", double).result("round", |round: Res<Round>| round.get());
+/// });
+/// let outcome = spinney::run(&Scenario::open(&registry, "dice", &["rounds=1"])?)?;
+/// assert_eq!(outcome.result["scores"][0], 6);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Plan {
     pub(super) world: World,
     pub(super) systems: Systems,

@@ -3,6 +3,8 @@
 //! The rules are run straight from their list. They are a chain already, so Bevy's `Schedule`
 //! would add only the cost of building and walking its graph.
 
+use std::fmt;
+
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::{ReadOnlyQueryData, ReleaseStateQueryData};
@@ -34,6 +36,15 @@ impl Round {
 }
 
 /// One run of a model. Get one from [`Scenario::simulation`](crate::Scenario::simulation).
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// let mut simulation = Scenario::open(&models::builtin(), "elves", &["grid=##"])?.simulation()?;
+/// simulation.step()?;
+/// assert_eq!(simulation.query::<&Position>()[0].cell(), ivec2(0, -1));
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Simulation {
     pub(super) world: World,
     pub(super) systems: Systems,
@@ -175,10 +186,11 @@ impl Simulation {
         let Self { world, systems, timers, round, .. } = self;
         let mut running = 0;
         let finished = guarded(|| match timers {
-            None => systems.run_round(world, &mut running, || ()),
+            None => systems.run_round(world, &mut running, |_| ()),
             Some(timers) => {
                 let agents = count_agents(world);
-                let finished = systems.run_round(world, &mut running, || timers.mark());
+                timers.start_round();
+                let finished = systems.run_round(world, &mut running, |system| timers.lap(system));
                 timers.end_round(*round, agents);
                 finished
             }
@@ -289,6 +301,13 @@ impl Simulation {
             }
             Ok(())
         })
+    }
+}
+
+impl fmt::Debug for Simulation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Simulation");
+        fields.field("round", &self.round).field("finished", &self.finished).finish_non_exhaustive()
     }
 }
 

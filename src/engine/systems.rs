@@ -1,11 +1,30 @@
 //! The lists of a simulation's systems.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use bevy_ecs::prelude::*;
 
 use super::readout::Readout;
 use super::rule::{Footprint, Rule};
 use super::{Stage, View};
 use crate::input::Error;
+
+/// Lets a shortcut take a round's work through `Propose`, `Resolve` and `Move` a part at a time.
+/// While it is called, a system in `Move` is followed by the round's first system again.
+#[derive(Clone, Default)]
+pub(crate) struct Encore(Arc<AtomicBool>);
+
+impl Encore {
+    pub fn call(&self, again: bool) {
+        self.0.store(again, Ordering::Relaxed);
+    }
+
+    #[inline]
+    fn is_called(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
 
 /// Every system of a simulation, by when it runs.
 #[derive(Default)]
@@ -16,6 +35,7 @@ pub(super) struct Systems {
     /// In running order, so sorted by stage.
     pub rules: Vec<(Stage, Rule)>,
     pub finish: Option<Rule<bool>>,
+    pub encore: Option<Encore>,
     pub results: Vec<Readout>,
     pub metrics: Vec<Readout>,
     pub views: Vec<Rule<Vec<View>>>,
@@ -60,23 +80,25 @@ impl Systems {
         rules.chain(self.finish.iter().map(|rule| (Stage::Observe, rule.name.as_str())))
     }
 
-    /// Runs a round's systems, with `running` kept at the index of the current one.
+    /// Runs a round's systems, with `running` kept at the index of the current one, which `lap` is
+    /// given as each ends.
     #[inline]
     pub fn run_round(
         &mut self,
         world: &mut World,
         running: &mut usize,
-        mut mark: impl FnMut(),
+        mut lap: impl FnMut(usize),
     ) -> Result<bool, Error> {
-        mark();
-        for (_, rule) in &mut self.rules {
+        while let Some((stage, rule)) = self.rules.get_mut(*running) {
             rule.run(world)?;
-            mark();
-            *running += 1;
+            lap(*running);
+            let is_again =
+                *stage == Stage::Move && self.encore.as_ref().is_some_and(Encore::is_called);
+            *running = if is_again { 0 } else { *running + 1 };
         }
         let Some(finish) = &mut self.finish else { return Ok(false) };
         let finished = finish.run(world)?;
-        mark();
+        lap(*running);
         Ok(finished == Some(true))
     }
 

@@ -14,6 +14,23 @@ use crate::input::Error;
 /// A counter in the state would keep exact mode from merging equal positions. A tally is outside
 /// the state, which is why systems cannot read it. A run reports its counts, sampling their means
 /// and exact mode their expected values. Declare it with [`Plan::tally`].
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// struct Sums;
+///
+/// fn count(throw: Res<models::dice::Throw>, mut sums: ResMut<Tally<Sums>>) {
+///     sums.add(throw.sum as usize);
+/// }
+///
+/// let registry = models::builtin().extend("dice", |plan| {
+///     plan.tally::<Sums>("sums", 301).add(Stage::Observe, count);
+/// });
+/// let outcome = spinney::run(&Scenario::open(&registry, "dice", &["rounds=1"])?)?;
+/// assert_eq!(outcome.result["sums"][1 + 2 + 3], 1);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Resource)]
 pub struct Tally<Tag: 'static> {
     counts: Counts,

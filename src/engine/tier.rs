@@ -8,7 +8,7 @@ use super::Needs;
 use super::plan::Edits;
 use super::readout::Readout;
 use super::rule::{Footprint, Rule, short_name};
-use super::systems::Systems;
+use super::systems::{Encore, Systems};
 
 /// How a simulation runs its rules. Results do not depend on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -47,6 +47,7 @@ pub(crate) struct Shortcut {
     metrics: Vec<Readout>,
     rebuild: Vec<Rule>,
     catch_up: Option<Rule>,
+    encore: Option<Encore>,
     /// Types that are not kept true during a round.
     stale: Vec<TypeLookup>,
     /// Resources that an extension may change in the plan.
@@ -56,7 +57,17 @@ pub(crate) struct Shortcut {
 impl Shortcut {
     pub fn new(tier: Tier) -> Self {
         let (rules, metrics, rebuild, stale, adjustable) = Default::default();
-        Self { tier, rules, finish: None, metrics, rebuild, catch_up: None, stale, adjustable }
+        Self {
+            tier,
+            rules,
+            finish: None,
+            metrics,
+            rebuild,
+            catch_up: None,
+            encore: None,
+            stale,
+            adjustable,
+        }
     }
 
     pub fn instead_of<M>(mut self, name: &'static str, system: impl IntoSystem<(), (), M>) -> Self {
@@ -83,6 +94,12 @@ impl Shortcut {
     /// Sets the system that brings the entities up to date when a result is due.
     pub fn catch_up<M>(mut self, system: impl IntoSystem<(), (), M>) -> Self {
         self.catch_up = Some(Rule::new(system, false));
+        self
+    }
+
+    /// Only for a tier that no system can be added to, or that system would run with each part.
+    pub fn in_parts(mut self, encore: Encore) -> Self {
+        self.encore = Some(encore);
         self
     }
 
@@ -114,6 +131,7 @@ impl Shortcut {
             }
         }
         systems.rebuild.extend(self.rebuild);
+        systems.encore = self.encore;
         self.catch_up
     }
 }

@@ -68,7 +68,7 @@ pub(crate) struct Timings {
     pub trace: Vec<TracedRound>,
 }
 
-/// When a round began, and when each of its systems ended.
+/// When a round began, and when each of its systems ended. One that ran in parts is shown whole.
 #[derive(Clone, Debug)]
 pub(crate) struct TracedRound {
     pub round: u64,
@@ -90,8 +90,11 @@ impl Stopwatch {
 pub(super) struct Timers {
     stopwatch: Stopwatch,
     timings: Timings,
-    /// When the round began, and when each of its systems ended.
-    marks: Vec<Instant>,
+    /// When the round began, and when a system last ended.
+    began: Instant,
+    lapped: Instant,
+    /// The time of each system in this round.
+    spent: Vec<Duration>,
 }
 
 impl Timers {
@@ -112,7 +115,8 @@ impl Timers {
             agent_rounds: 0,
             trace: Vec::new(),
         };
-        Self { stopwatch: stopwatch.clone(), timings, marks: Vec::new() }
+        let (began, spent) = (Instant::now(), vec![Duration::ZERO; timings.systems.len()]);
+        Self { stopwatch: stopwatch.clone(), timings, began, lapped: began, spent }
     }
 
     pub fn note_build(&mut self, load: Duration, setup: Duration) {
@@ -120,17 +124,23 @@ impl Timers {
     }
 
     #[inline]
-    pub fn mark(&mut self) {
-        self.marks.push(Instant::now());
+    pub fn start_round(&mut self) {
+        self.spent.fill(Duration::ZERO);
+        self.began = Instant::now();
+        self.lapped = self.began;
     }
 
-    /// Books the round that has just been marked.
+    /// Books the time since the last lap to a system.
+    #[inline]
+    pub fn lap(&mut self, system: usize) {
+        let before = mem::replace(&mut self.lapped, Instant::now());
+        self.spent[system] += self.lapped - before;
+    }
+
     pub fn end_round(&mut self, round: u64, agents: u64) {
         let mut stages = [0; 5];
-        for ((stage, _, durations), marks) in
-            self.timings.systems.iter_mut().zip(self.marks.windows(2))
-        {
-            let nanoseconds = (marks[1] - marks[0]).as_nanos() as u64;
+        for ((stage, _, durations), spent) in self.timings.systems.iter_mut().zip(&self.spent) {
+            let nanoseconds = spent.as_nanos() as u64;
             durations.add(nanoseconds);
             stages[*stage as usize] += nanoseconds;
         }
@@ -138,9 +148,10 @@ impl Timers {
         self.timings.agent_rounds += agents;
         if self.timings.trace.len() < TRACED_ROUNDS {
             let thread = rayon::current_thread_index().unwrap_or(0);
-            self.timings.trace.push(TracedRound { round, thread, marks: self.marks.clone() });
+            let mut marks = vec![self.began];
+            self.spent.iter().for_each(|&spent| marks.push(marks[marks.len() - 1] + spent));
+            self.timings.trace.push(TracedRound { round, thread, marks });
         }
-        self.marks.clear();
     }
 }
 

@@ -18,6 +18,19 @@ use crate::input::Error;
 ///
 /// The board changes at once, so each call sees the ones before it. Entities and their `Position`
 /// catch up when the system ends, which lets the same system query them.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// fn fence_off_the_west(elves: Query<(Entity, &Position)>, mut grid: Grid) {
+///     for (elf, _) in elves.iter().filter(|(_, position)| position.cell().x < 0) {
+///         grid.despawn(elf);
+///     }
+/// }
+/// # let registry = models::builtin().extend("elves", |plan| _ = plan.add(Stage::Rotate, fence_off_the_west));
+/// # spinney::run(&Scenario::open(&registry, "elves", &["rounds=2"])?)?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(SystemParam)]
 pub struct Grid<'w, 's> {
     board: ResMut<'w, Board>,

@@ -136,7 +136,7 @@ impl Edges {
     pub fn locate(self, cell: IVec2) -> Option<IVec2> {
         match self.0 {
             _ if self.area().is_none_or(|area| area.contains(cell)) => Some(cell),
-            Shape::Torus(size) => Some(cell.rem_euclid(size)),
+            Shape::Torus(size) => Some(wrapped(cell, size)),
             _ => None,
         }
     }
@@ -161,4 +161,10 @@ impl Edges {
 
 pub(super) fn past_the_wall(cell: IVec2) -> Error {
     Error::run(format!("the cell ({}, {}) is outside the board's walls", cell.x, cell.y))
+}
+
+/// Out of line, so that the usual case of a cell on the board stays small enough to inline.
+#[cold]
+fn wrapped(cell: IVec2, size: IVec2) -> IVec2 {
+    cell.rem_euclid(size)
 }

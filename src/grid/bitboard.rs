@@ -16,6 +16,16 @@ const RUN: i32 = 56;
 ///
 /// The [`Board`](super::Board) keeps one for its agents and one for its obstacles. Keep others
 /// with the same edges for any further layer, such as grass or the members of one group.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// let mut grass = Bitboard::new(Edges::wrap(8, 8)?);
+/// grass.insert(ivec2(-1, 0))?;
+/// assert!(grass.contains(ivec2(7, 0)));
+/// assert_eq!(grass.count_near(ivec2(0, 7), Neighbourhood::Moore(1)), 1);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(into = "Packed", try_from = "Packed")]
 pub struct Bitboard {

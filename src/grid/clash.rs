@@ -43,6 +43,8 @@ pub struct Claim {
 }
 
 /// The system for `Stage::Resolve`: withdraws each proposal that the [`Clash`] policy turns down.
+///
+/// Add it to a plan, and do not call it: its parameters are private, and may change.
 pub fn resolve_clashes(
     mut agents: Query<(Entity, &AgentId, Option<&Priority>, &mut Proposal)>,
     (board, clash, vacated): (Res<Board>, Res<Clash>, Res<Vacated>),

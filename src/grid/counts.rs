@@ -78,7 +78,7 @@ fn next(backend: Backend, cells: &Plane, table: Table) -> Plane {
     let mut next = Plane::new(cells.frame());
     in_bands([next.blocks_mut()], |first, [blocks]| {
         on_backend!(backend, simd => next_band(simd, cells, table, first, blocks));
-        false
+        0
     });
     next
 }

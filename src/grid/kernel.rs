@@ -111,31 +111,26 @@ impl<'a> Band<'a> {
 }
 
 /// Runs `kernel` over bands that cover `outputs`, across threads if they are large. It gets each
-/// band's first block and its part of every output. Returns whether any band returned true.
+/// band's first block and its part of every output. Returns the sum of what it returns.
 #[inline]
 pub(crate) fn in_bands<const N: usize>(
     outputs: [&mut [Block]; N],
-    kernel: impl Fn(usize, [&mut [Block]; N]) -> bool + Sync,
-) -> bool {
+    kernel: impl Fn(usize, [&mut [Block]; N]) -> u64 + Sync,
+) -> u64 {
     let blocks = outputs[0].len();
     if blocks <= SERIAL_BLOCKS || rayon::current_num_threads() == 1 {
         return kernel(0, outputs);
     }
     // A few bands a thread let a fast core take over from a slow one.
-    split(
-        0,
-        outputs,
-        (blocks / (4 * rayon::current_num_threads())).max(SERIAL_BLOCKS / 2) + 1,
-        &kernel,
-    )
+    split(0, outputs, (blocks / (4 * rayon::current_num_threads())).max(SERIAL_BLOCKS) + 1, &kernel)
 }
 
 fn split<const N: usize>(
     first: usize,
     outputs: [&mut [Block]; N],
     most: usize,
-    kernel: &(impl Fn(usize, [&mut [Block]; N]) -> bool + Sync),
-) -> bool {
+    kernel: &(impl Fn(usize, [&mut [Block]; N]) -> u64 + Sync),
+) -> u64 {
     if outputs[0].len() <= most {
         return kernel(first, outputs);
     }
@@ -146,5 +141,5 @@ fn split<const N: usize>(
         || split(first, upper, most, kernel),
         || split(first + half, lower, most, kernel),
     );
-    above | below
+    above + below
 }

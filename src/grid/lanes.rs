@@ -1,19 +1,25 @@
-//! Eight agents at a time: vector loads and stores of their columns, and their places in a frame.
+//! Sixteen agents at a time: vector loads and stores of their columns, and their places in a frame.
 //!
-//! Eight cells fill two vectors as they lie in memory, `x y x y …`. Their offsets in a frame fit
-//! 16 bits, so they pack into one vector, and one multiply-add turns that into eight places.
+//! Their cells fill two vectors as they lie in memory, `x y x y …`. Their offsets in a frame fit
+//! 16 bits, so they pack into one vector, and one multiply-add turns that into their places.
 
 use std::hint::cold_path;
 
 use bevy_ecs::change_detection::Tick;
 use fearless_simd::prelude::*;
-use fearless_simd::{i16x16, i32x8, mask32x8, u16x16, u32x8};
+use fearless_simd::{i16x32, i32x16, mask32x16, u16x32, u32x16};
 use glam::IVec2;
 
 use super::{Area, Position, Proposal};
 
-/// The coordinates of eight cells.
-pub(crate) type Eight<S> = [i32x8<S>; 2];
+/// Agents to a group.
+pub(crate) const LANES: usize = 16;
+
+/// Groups to a pass, few enough that they stay in the nearest cache.
+pub(crate) const BATCH: usize = 16;
+
+/// The coordinates of a group's cells.
+pub(crate) type Cells<S> = [i32x16<S>; 2];
 
 /// A component that is nothing but a cell.
 ///
@@ -44,58 +50,58 @@ unsafe impl CellColumn for Position {}
 unsafe impl CellColumn for Proposal {}
 
 #[inline(always)]
-pub(crate) fn splat<S: Simd>(simd: S, IVec2 { x, y }: IVec2) -> i32x8<S> {
-    i32x8::from_slice(simd, &[x, y, x, y, x, y, x, y])
+pub(crate) fn splat<S: Simd>(simd: S, IVec2 { x, y }: IVec2) -> i32x16<S> {
+    i32x16::from_slice(simd, [[x, y]; LANES / 2].as_flattened())
 }
 
-/// The column's `eight`th eight cells, with `filler` for any past its end.
+/// The column's `group`th cells, with `filler` for any past its end.
 #[inline(always)]
 pub(crate) fn load<S: Simd, T: CellColumn>(
     simd: S,
     column: &[T],
-    eight: usize,
+    group: usize,
     filler: IVec2,
-) -> Eight<S> {
-    let (whole, rest) = T::coordinates(column).as_chunks::<16>();
-    if let Some(all) = whole.get(eight) {
-        return [i32x8::from_slice(simd, &all[..8]), i32x8::from_slice(simd, &all[8..])];
+) -> Cells<S> {
+    let (whole, rest) = T::coordinates(column).as_chunks::<{ 2 * LANES }>();
+    if let Some(all) = whole.get(group) {
+        return [i32x16::from_slice(simd, &all[..LANES]), i32x16::from_slice(simd, &all[LANES..])];
     }
     cold_path();
     let mut all = [*splat(simd, filler); 2];
     all.as_flattened_mut()[..rest.len()].copy_from_slice(rest);
-    [i32x8::from_slice(simd, &all[0]), i32x8::from_slice(simd, &all[1])]
+    [i32x16::from_slice(simd, &all[0]), i32x16::from_slice(simd, &all[1])]
 }
 
-/// Stores the column's `eight`th eight cells, or as many as it has.
+/// Stores the column's `group`th cells, or as many as it has.
 #[inline(always)]
-pub(crate) fn store<S: Simd, T: CellColumn>(column: &mut [T], eight: usize, [low, high]: Eight<S>) {
-    let (whole, rest) = T::coordinates_mut(column).as_chunks_mut::<16>();
-    if let Some(all) = whole.get_mut(eight) {
-        low.store_slice(&mut all[..8]);
-        high.store_slice(&mut all[8..]);
+pub(crate) fn store<S: Simd, T: CellColumn>(column: &mut [T], group: usize, [low, high]: Cells<S>) {
+    let (whole, rest) = T::coordinates_mut(column).as_chunks_mut::<{ 2 * LANES }>();
+    if let Some(all) = whole.get_mut(group) {
+        low.store_slice(&mut all[..LANES]);
+        high.store_slice(&mut all[LANES..]);
     } else {
         cold_path();
         rest.copy_from_slice(&[*low, *high].as_flattened()[..rest.len()]);
     }
 }
 
-/// Gives the change tick `now` to those of the `eight`th eight agents that have `moved`.
+/// Gives the change tick `now` to those of a `group` of agents that have `moved`.
 #[inline(always)]
 pub(crate) fn stamp<S: Simd>(
     simd: S,
     ticks: &mut [Tick],
-    eight: usize,
-    moved: mask32x8<S>,
+    group: usize,
+    moved: mask32x16<S>,
     now: Tick,
 ) {
-    let (whole, rest) = ticks.as_chunks_mut::<8>();
-    if let Some(ticks) = whole.get_mut(eight) {
-        let mut numbers = [0; 8];
+    let (whole, rest) = ticks.as_chunks_mut::<LANES>();
+    if let Some(ticks) = whole.get_mut(group) {
+        let mut numbers = [0; LANES];
         for (number, tick) in numbers.iter_mut().zip(&*ticks) {
             *number = tick.get();
         }
         moved
-            .select(u32x8::splat(simd, now.get()), u32x8::from_slice(simd, &numbers))
+            .select(u32x16::splat(simd, now.get()), u32x16::from_slice(simd, &numbers))
             .store_slice(&mut numbers);
         for (tick, &number) in ticks.iter_mut().zip(&numbers) {
             *tick = Tick::new(number);
@@ -111,25 +117,25 @@ pub(crate) fn stamp<S: Simd>(
 
 /// Packs each cell into one lane, with 16 bits a coordinate. Larger values saturate.
 #[inline(always)]
-pub(crate) fn pack<S: Simd>(simd: S, [low, high]: Eight<S>) -> i32x8<S> {
-    simd.saturating_narrow_i32x8(low, high).bitcast()
+pub(crate) fn pack<S: Simd>(simd: S, [low, high]: Cells<S>) -> i32x16<S> {
+    simd.saturating_narrow_i32x16(low, high).bitcast()
 }
 
 /// The reverse of [`pack`].
 #[inline(always)]
-pub(crate) fn unpack<S: Simd>(simd: S, packed: i32x8<S>) -> Eight<S> {
-    simd.widen_i16x16(packed.bitcast()).into()
+pub(crate) fn unpack<S: Simd>(simd: S, packed: i32x16<S>) -> Cells<S> {
+    simd.widen_i16x32(packed.bitcast()).into()
 }
 
 /// Takes each agent's cell from `chosen` if it is in `mask`, and from `other` if not.
 #[inline(always)]
 pub(crate) fn choose<S: Simd>(
     simd: S,
-    mask: mask32x8<S>,
-    chosen: Eight<S>,
-    other: Eight<S>,
-) -> Eight<S> {
-    let [low, high] = unpack(simd, mask.select(i32x8::splat(simd, -1), i32x8::splat(simd, 0)));
+    mask: mask32x16<S>,
+    chosen: Cells<S>,
+    other: Cells<S>,
+) -> Cells<S> {
+    let [low, high] = unpack(simd, mask.select(i32x16::splat(simd, -1), i32x16::splat(simd, 0)));
     [low & chosen[0] | !low & other[0], high & chosen[1] | !high & other[1]]
 }
 
@@ -137,9 +143,9 @@ pub(crate) fn choose<S: Simd>(
 #[derive(Clone, Copy)]
 pub(crate) struct Placer<S: Simd> {
     simd: S,
-    min: i32x8<S>,
-    last: u16x16<S>,
-    weights: i16x16<S>,
+    min: i32x16<S>,
+    last: u16x32<S>,
+    weights: i16x32<S>,
 }
 
 /// Whether a frame is small enough for a [`Placer`].
@@ -152,54 +158,29 @@ impl<S: Simd> Placer<S> {
     #[inline(always)]
     pub fn new(simd: S, area: Area, width: i32) -> Self {
         let packed = |cell: IVec2| cell.x | cell.y << 16;
-        let last = i32x8::splat(simd, packed(area.size - 1)).bitcast();
-        let weights = i32x8::splat(simd, packed(IVec2::new(1, width))).bitcast();
+        let last = i32x16::splat(simd, packed(area.size - 1)).bitcast();
+        let weights = i32x16::splat(simd, packed(IVec2::new(1, width))).bitcast();
         Self { simd, min: splat(simd, area.min), last, weights }
     }
 
-    /// The places of eight cells, and which of them are inside the area at all.
+    /// The places of a group's cells, and which of them are inside the area at all.
     #[inline(always)]
-    pub fn places(self, [low, high]: Eight<S>) -> (i32x8<S>, mask32x8<S>) {
+    pub fn places(self, [low, high]: Cells<S>) -> (i32x16<S>, mask32x16<S>) {
         let offsets = pack(self.simd, [low - self.min, high - self.min]);
-        let clamped: i32x8<S> = offsets.bitcast::<u16x16<S>>().min(self.last).bitcast();
+        let clamped: i32x16<S> = offsets.bitcast::<u16x32<S>>().min(self.last).bitcast();
         (
-            self.simd.pairwise_dot_product_i16x16(clamped.bitcast(), self.weights),
+            self.simd.pairwise_dot_product_i16x32(clamped.bitcast(), self.weights),
             clamped.simd_eq(offsets),
         )
     }
 }
 
-/// Panics unless every index is below `length`. One vector pass costs less than a check for each.
-#[inline(always)]
-fn check_all(indices: &[i32], length: usize) {
-    let highest = indices.iter().fold(0, |highest, &index| highest.max(index as u32));
-    assert!(indices.is_empty() || (highest as usize) < length);
-}
-
 /// Replaces each index with what `table` holds there.
 #[inline(always)]
-#[expect(unsafe_code, reason = "a bounds check for each agent is a third of this loop")]
-pub(crate) fn look_up<T: Copy + Into<i32>>(table: &[T], indices: &mut [[i32; 8]]) {
-    check_all(indices.as_flattened(), table.len());
-    for eight in indices {
-        // Reading all eight before writing any keeps the loads from waiting on the stores.
-        let own = *eight;
-        for (entry, &index) in eight.iter_mut().zip(&own) {
-            // A volatile read is never made into a gather, which many CPUs run far more slowly.
-            // SAFETY: every index was checked above, and is read before it is overwritten.
-            *entry = unsafe { table.as_ptr().add(index as u32 as usize).read_volatile() }.into();
+pub(crate) fn look_up<T: Copy + Into<i32>>(table: &[T], indices: &mut [[i32; LANES]]) {
+    for group in indices {
+        for entry in group {
+            *entry = table[*entry as u32 as usize].into();
         }
-    }
-}
-
-/// Changes what `table` holds at each index, in turn.
-#[inline(always)]
-#[expect(unsafe_code, reason = "a bounds check for each agent is a third of this loop")]
-pub(crate) fn change_at(table: &mut [u8], indices: &[i32], change: impl Fn(u8) -> u8) {
-    check_all(indices, table.len());
-    for &index in indices {
-        // SAFETY: every index was checked above.
-        let entry = unsafe { table.get_unchecked_mut(index as u32 as usize) };
-        *entry = change(*entry);
     }
 }

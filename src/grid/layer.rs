@@ -1,13 +1,23 @@
 //! A value for each cell.
 
-use glam::IVec2;
+use glam::{IVec2, ivec2};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::area::past_the_wall;
-use super::{Area, Bitboard, Edges};
+use super::{Area, Bitboard, Edges, Neighbourhood};
 use crate::input::Error;
 
 /// A value for each cell, such as a distance or a height of grass. Keep it in a resource.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// let mut heat = Layer::new(Edges::GROW, 0);
+/// *heat.get_mut(ivec2(0, 0))? = 9;
+/// heat.change_near(ivec2(0, 0), Neighbourhood::VonNeumann(1), |_, heat| *heat += 2)?;
+/// assert_eq!(heat.cells_where(|&heat| heat > 0).count(), 5);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Layer<T> {
     edges: Edges,
@@ -25,7 +35,7 @@ impl<T: Clone> Layer<T> {
 
     #[inline]
     fn index_of(&self, cell: IVec2) -> Option<usize> {
-        self.frame.index_of(self.edges.locate(cell)?)
+        self.frame.index_of(cell).or_else(|| self.frame.index_of(self.edges.locate(cell)?))
     }
 
     /// A cell's value. Past a wall it is the fill.
@@ -57,6 +67,36 @@ impl<T: Clone> Layer<T> {
         self.values = frame.cells().map(|cell| self.get(cell).clone()).collect();
         self.frame = frame;
         self.get_mut(cell)
+    }
+
+    /// Hands `change` each cell near `centre` with its value. Fails past the limit of growth.
+    #[inline]
+    pub fn change_near(
+        &mut self,
+        centre: IVec2,
+        near: Neighbourhood,
+        mut change: impl FnMut(IVec2, &mut T),
+    ) -> Result<(), Error> {
+        let (Neighbourhood::Moore(radius) | Neighbourhood::VonNeumann(radius)) = near;
+        let corners =
+            [-1, 1].map(|sign| centre.saturating_add(IVec2::splat(sign * i32::from(radius))));
+        let (Neighbourhood::Moore(_), [Some(mut first), Some(_)]) =
+            (near, corners.map(|cell| self.frame.index_of(cell)))
+        else {
+            return near
+                .around(centre, self.edges)
+                .try_for_each(|cell| self.get_mut(cell).map(|value| change(cell, value)));
+        };
+        for y in corners[0].y..corners[1].y + 1 {
+            let row = &mut self.values[first..][..2 * usize::from(radius) + 1];
+            for (x, value) in (corners[0].x..).zip(row) {
+                if ivec2(x, y) != centre {
+                    change(ivec2(x, y), value);
+                }
+            }
+            first += self.frame.size.x as usize;
+        }
+        Ok(())
     }
 
     /// The cells whose values pass `test`. On a growing board, the fill must not pass it.

@@ -34,6 +34,15 @@ pub(crate) fn check_agents(count: u64) -> Result<(), Error> {
 }
 
 /// A rectangle of `.` and `N` other symbols, read into a layer for each.
+///
+/// ```
+/// use spinney::{Notes, Text, grid::Map};
+///
+/// let text = Text::from_param("grid", "T.T\n.~~");
+/// let Map { size, layers: [trees, water], .. } = Map::parse(&text, *b"T~", &Notes::default())?;
+/// assert_eq!((size.x, trees.count(), water.count()), (3, 2, 2));
+/// # Ok::<(), spinney::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Map<const N: usize> {

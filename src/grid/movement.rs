@@ -25,7 +25,8 @@ impl Moved {
 /// The system for `Stage::Move`: puts each agent on the cell that it still proposes.
 ///
 /// All leave before any arrives, so the order of agents does not matter. It fails if two would end
-/// on a cell that they may not share.
+/// on a cell that they may not share. Add it to a plan, and do not call it: its parameters are
+/// private, and may change.
 pub fn move_agents(
     mut agents: Query<(Entity, &AgentId, &mut Position, &Proposal)>,
     (mut board, mut seats, mut moved): (ResMut<Board>, ResMut<Seats>, ResMut<Moved>),

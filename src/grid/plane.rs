@@ -80,6 +80,11 @@ impl Plane {
     }
 
     #[inline]
+    pub fn blocks(&self) -> &[Block] {
+        self.bytes().as_chunks().0
+    }
+
+    #[inline]
     pub fn blocks_mut(&mut self) -> &mut [Block] {
         self.bytes_mut().as_chunks_mut().0
     }

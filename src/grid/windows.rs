@@ -3,22 +3,19 @@
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::ArchetypeFilter;
 use bevy_ecs::system::SystemParam;
-use fearless_simd::i32x8;
+use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
 use glam::IVec2;
 use rayon::prelude::*;
 
 use super::crowd::is_crowded;
 use super::kernel::on_backend;
-use super::lanes::{self, Placer};
+use super::lanes::{self, BATCH, LANES, Placer};
 use super::{Area, Bitboard, Board, Direction, Plane, Position, Proposal};
 use crate::engine::Backend;
 
 /// Agents to a thread's share of the work. Fewer stay on one thread.
 const CHUNK: usize = 1 << 15;
-
-/// Eights of agents to a pass, few enough that they stay in the nearest cache.
-const BATCH: usize = 32;
 
 /// A short move, as a [`Windows`] rule returns it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +45,18 @@ impl From<Direction> for Step {
 
 /// A system parameter that writes proposals from a rule over each agent's
 /// [`window`](Bitboard::window) on the board. It is several times quicker than a loop.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// fn fall(mut grains: Query<(&Position, &mut Proposal)>, mut windows: Windows) -> Result {
+///     const BELOW: u32 = 1 << 7;
+///     windows.propose(&mut grains, |near| if near & BELOW == 0 { Step::new(0, 1) } else { Step::STAY })
+/// }
+/// # let registry = models::builtin().extend("elves", |plan| _ = plan.replace("propose", fall));
+/// # spinney::run(&Scenario::open(&registry, "elves", &["rounds=2"])?)?;
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(SystemParam)]
 pub struct Windows<'w, 's> {
     board: Res<'w, Board>,
@@ -143,12 +152,14 @@ fn propose_inside<S: Simd>(
     rule: impl Fn(u32) -> Step,
 ) -> bool {
     let (placer, mut all_inside) =
-        (Placer::new(simd, centres, width), i32x8::splat(simd, 0).simd_eq(0));
-    let (mut entries, mut shifts) = ([[0; 8]; BATCH], [[0; 8]; BATCH]);
-    for (positions, proposals) in positions.chunks(8 * BATCH).zip(proposals.chunks_mut(8 * BATCH)) {
-        let entries = &mut entries[..positions.len().div_ceil(8)];
-        for (eight, (entries, shifts)) in entries.iter_mut().zip(&mut shifts).enumerate() {
-            let (places, inside) = placer.places(lanes::load(simd, positions, eight, centres.min));
+        (Placer::new(simd, centres, width), i32x16::splat(simd, 0).simd_eq(0));
+    let (mut entries, mut shifts) = ([[0; LANES]; BATCH], [[0; LANES]; BATCH]);
+    for (positions, proposals) in
+        positions.chunks(LANES * BATCH).zip(proposals.chunks_mut(LANES * BATCH))
+    {
+        let entries = &mut entries[..positions.len().div_ceil(LANES)];
+        for (group, (entries, shifts)) in entries.iter_mut().zip(&mut shifts).enumerate() {
+            let (places, inside) = placer.places(lanes::load(simd, positions, group, centres.min));
             ((places + width) >> 3).store_slice(entries);
             (places & 7).store_slice(shifts);
             all_inside &= inside;
@@ -158,14 +169,14 @@ fn propose_inside<S: Simd>(
             let rows = (*entry as u32).wrapping_shr(shift as u32);
             *entry = rule(rows & 0o7 | rows >> 7 & 0o70 | rows >> 14 & 0o700).0;
         }
-        for (eight, steps) in entries.iter().enumerate() {
+        for (group, steps) in entries.iter().enumerate() {
             let (from, steps) =
-                (lanes::load(simd, positions, eight, centres.min), i32x8::from_slice(simd, steps));
+                (lanes::load(simd, positions, group, centres.min), i32x16::from_slice(simd, steps));
             let [low, high] = lanes::unpack(simd, steps);
             let none = [lanes::splat(simd, Proposal::NONE.0); 2];
             lanes::store(
                 proposals,
-                eight,
+                group,
                 lanes::choose(simd, steps.simd_eq(0), none, [from[0] + low, from[1] + high]),
             );
         }

@@ -11,6 +11,7 @@ mod stored;
 mod template;
 mod validate;
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -82,5 +83,11 @@ impl Scenario {
     /// Points an error about a key at the line or the override that set it.
     pub(crate) fn locate(&self, error: Error) -> Error {
         self.source.locate(error)
+    }
+}
+
+impl fmt::Debug for Scenario {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Scenario").field(&self.document).finish()
     }
 }

@@ -46,6 +46,24 @@ fn cells(count: usize) -> impl Strategy<Value = Vec<(i32, i32)>> {
 }
 
 proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn a_layer_changes_each_cell_near_a_centre_once(space in Space::any(9, 9), centres in prop::collection::vec((-2..11, -2..11, 0..4u16, any::<bool>()), 1..6)) {
+        let (mut layer, mut counts) = (Layer::new(space.edges(), 0), BTreeMap::new());
+        for (x, y, radius, is_square) in centres {
+            let near = if is_square { Neighbourhood::Moore(radius) } else { Neighbourhood::VonNeumann(radius) };
+            let mut visited = Vec::new();
+            layer.change_near(ivec2(x, y), near, |cell, count| (_, *count) = (visited.push(cell), *count + 1)).unwrap();
+            prop_assert_eq!(&visited, &Vec::from_iter(near.around(ivec2(x, y), space.edges())));
+            visited.iter().for_each(|cell| *counts.entry(cell.to_array()).or_insert(0) += 1);
+        }
+        prop_assert!(counts.iter().all(|(&cell, count)| layer.get(cell.into()) == count));
+        prop_assert_eq!(layer.values().iter().sum::<i32>(), counts.values().sum::<i32>());
+    }
+}
+
+proptest! {
     #![proptest_config(seeded(150))]
 
     #[test]

@@ -79,6 +79,48 @@ fn schelling_s_town_settles() {
     assert!(close(&last["content"]["mean"], 7996.0, 8.0), "{last}");
 }
 
+/// How many are content after each round, when everyone in turn counts their neighbours.
+fn plain_schelling(seed: u64, (side, agents): (i32, usize), rounds: usize) -> Vec<f64> {
+    let mut draws =
+        (0u64..).map(|draw| xxhash_rust::xxh3::xxh3_64_with_seed(&draw.to_le_bytes(), seed));
+    let mut cells: Vec<(i32, i32)> =
+        (0..side * side).map(|cell| (cell % side, cell / side)).collect();
+    cells.sort_by_cached_key(|_| draws.next());
+    let is_content = |cells: &[(i32, i32)], agent: usize| {
+        let is_near = |&other: &usize| {
+            cells[agent].0.abs_diff(cells[other].0).max(cells[agent].1.abs_diff(cells[other].1))
+                <= 2
+        };
+        (agent % 2..agents).step_by(2).filter(is_near).count() > 8
+    };
+    let round = |_| {
+        let mut turns: Vec<usize> = (0..agents).collect();
+        turns.sort_by_cached_key(|_| draws.next());
+        for agent in turns {
+            if !is_content(&cells, agent) {
+                let empty = agents + draws.next().unwrap() as usize % (cells.len() - agents);
+                cells.swap(agent, empty);
+            }
+        }
+        (0..agents).filter(|&agent| is_content(&cells, agent)).count() as f64
+    };
+    (0..rounds).map(round).collect()
+}
+
+#[test]
+fn schelling_s_queue_behaves_like_a_turn_for_everyone() {
+    let plain: Vec<_> = (0..400).map(|seed| plain_schelling(seed, (16, 200), 4)).collect();
+    let flags =
+        "--set side=16 --set agents=200 --set samples=400 --set rounds=4 --set report_at=[1,2,3,4]";
+    let outcome = Folder::example("schelling").run(&format!("run schelling --json {flags}")).json();
+    for round in 0..4 {
+        let own = &outcome["reports"][round]["result"]["stats"]["content"];
+        let mean = plain.iter().map(|counts| counts[round]).sum::<f64>() / 400.0;
+        let error = own["sd"].as_f64().unwrap() * f64::sqrt(2.0 / 400.0);
+        assert!(close(&own["mean"], mean, 3.5 * error), "{mean} against {own}");
+    }
+}
+
 /// The figures are means and standard deviations over 40 seeds of the comparison's Mesa model.
 #[test]
 fn wolves_and_sheep_follow_mesa_s_curves() {

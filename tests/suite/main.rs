@@ -13,6 +13,7 @@ mod grid;
 mod hangman;
 mod ladders;
 mod lattices;
+mod layers;
 mod odds;
 mod pictures;
 mod support;

@@ -135,9 +135,7 @@ fn distribution((field, values): &(String, Vec<(Value, f64)>)) -> View {
     let bars: Option<Vec<(f64, f64)>> =
         values.iter().map(|(value, chance)| Some((value.as_f64()?, *chance))).collect();
     match bars {
-        Some(bars) => {
-            View::Histogram { values: field.clone(), amounts: "probability".to_owned(), bars }
-        }
+        Some(bars) => View::histogram(field, "probability", bars),
         None => {
             let text =
                 |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);

@@ -14,15 +14,26 @@
 //!
 //! Rows lie end to end in memory. No elf is on the frame's rim, so none sees into the next row.
 
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
 use super::Order;
 use crate::engine::Backend;
 use crate::grid::Plane;
-use crate::grid::kernel::{Band, Block, Simd, any, each_register, in_bands, no_cells, on_backend};
+use crate::grid::kernel::{Band, Block, any, each_register, in_bands, no_cells, on_backend};
 
 /// The elves that propose north, south, west and east, each on its own cell.
 pub(super) type Proposals = [Plane; 4];
 
-pub(super) fn propose(backend: Backend, elves: &Plane, order: Order, proposals: &mut Proposals) {
+/// Fills `proposals` from the elves' block `offset` on.
+pub(super) fn propose(
+    backend: Backend,
+    elves: &Plane,
+    offset: usize,
+    order: Order,
+    proposals: &mut Proposals,
+) {
     // The loop is compiled for each place of west and east in the order, so that the four sides
     // stay in registers. North and south differ only in which row they read.
     fn with_east<const WEST: usize>(east: usize) -> ProposeBand {
@@ -40,8 +51,8 @@ pub(super) fn propose(backend: Backend, elves: &Plane, order: Order, proposals: 
     let mut planes = proposals.each_mut().map(Plane::blocks_mut);
     let in_order = order.0.map(|direction| std::mem::take(&mut planes[direction as usize]));
     in_bands(in_order, |first, in_order| {
-        band(backend, elves, if north < south { -1 } else { 1 }, first, in_order);
-        false
+        band(backend, elves, if north < south { -1 } else { 1 }, offset + first, in_order);
+        0
     });
 }
 
@@ -97,12 +108,18 @@ const fn first_place_but(west: usize, east: usize) -> usize {
     (1u32 << west | 1 << east).trailing_ones() as usize
 }
 
-/// Finds the cells that an elf leaves or enters, and says whether there are any.
-pub(super) fn resolve(backend: Backend, proposals: &Proposals, flips: &mut Plane) -> bool {
-    in_bands(
-        [flips.blocks_mut()],
-        |first, [flips]| on_backend!(backend, simd => resolve_blocks(simd, proposals, first, flips)),
-    )
+/// Finds the cells of `blocks` that an elf leaves or enters, and says whether there are any.
+pub(super) fn resolve(
+    backend: Backend,
+    proposals: &Proposals,
+    blocks: Range<usize>,
+    flips: &mut Plane,
+) -> bool {
+    let offset = blocks.start;
+    let busy_bands = in_bands([&mut flips.blocks_mut()[blocks]], |first, [flips]| {
+        on_backend!(backend, simd => resolve_blocks(simd, proposals, offset + first, flips)).into()
+    });
+    busy_bands > 0
 }
 
 #[inline(always)]
@@ -135,14 +152,32 @@ fn resolve_blocks<S: Simd>(
     any::<S>(all)
 }
 
-/// Takes the movers off their cells, and puts them on their new ones.
-pub(super) fn step(backend: Backend, flips: &Plane, elves: &mut Plane) {
-    in_bands([elves.blocks_mut()], |first, [elves]| {
-        let count = elves.len();
-        on_backend!(backend, simd => {
-            let flips = Band::new(flips, first, count, 0);
-            each_register(simd, count, #[inline(always)] |at| at.store(elves, at.load(elves) ^ flips.here(at)));
-        });
-        false
-    });
+/// Takes the movers off their cells, and puts them on their new ones. With `COUNT` it returns how
+/// many cells flip, which costs little where the planes come from beyond the nearest cache.
+pub(super) fn step<const COUNT: bool>(
+    backend: Backend,
+    flips: &[Block],
+    elves: &mut [Block],
+) -> u64 {
+    in_bands(
+        [elves],
+        |first, [elves]| on_backend!(backend, simd => step_blocks::<_, COUNT>(simd, &flips[first..], elves)),
+    )
+}
+
+#[inline(always)]
+fn step_blocks<S: Simd, const COUNT: bool>(simd: S, flips: &[Block], elves: &mut [Block]) -> u64 {
+    let (flips, mut counts) = (&flips[..elves.len()], no_cells(simd));
+    each_register(
+        simd,
+        flips.len(),
+        #[inline(always)]
+        |at| {
+            at.store(elves, at.load(elves) ^ at.load(flips));
+            if COUNT {
+                counts += at.load(flips).count_ones();
+            }
+        },
+    );
+    counts.as_slice().iter().sum()
 }

@@ -9,6 +9,7 @@ mod rules;
 mod shortcuts;
 mod start;
 mod tracking;
+mod window;
 
 use bevy_ecs::prelude::*;
 use schemars::JsonSchema;

@@ -4,73 +4,102 @@ use bevy_ecs::prelude::*;
 
 use super::kernels::{self, Proposals};
 use super::rules::SettledRound;
+use super::window::Window;
 use super::{Order, tracking};
-use crate::engine::{Backend, Plan, Round, Shortcut, Tier};
-use crate::grid::{Area, Board, Plane, Position, Proposal, Seats};
+use crate::engine::{Backend, Encore, Plan, Round, Shortcut, Tier};
+use crate::grid::{Area, Bitboard, Board, Plane, Position, Proposal, Seats};
+use crate::input::Error;
 
 pub(super) fn add(plan: &mut Plan) {
-    let kernels = |tier| {
-        let shortcut = Shortcut::new(tier).prepare(forget_frame);
+    let kernels = |tier, encore: Option<Encore>| {
+        let start_afresh = move |mut planes: ResMut<Planes>, backend: Res<Backend>| {
+            *planes = Planes::new(*backend, encore.clone(), &Plane::default());
+        };
+        let shortcut = Shortcut::new(tier).prepare(start_afresh);
         shortcut.instead_of("propose", propose).instead_of("resolve_clashes", resolve)
     };
-    let planes = kernels(Tier::Planes)
+    let encore = Encore::default();
+    let planes = kernels(Tier::Planes, Some(encore.clone()))
+        .in_parts(encore)
         .instead_of("move_agents", step)
         .finish_when(|planes: Res<Planes>| planes.is_settled)
-        .metric("moved", |planes: Res<Planes>| planes.flips.count() as u64 / 2)
+        .metric("moved", count_movers)
         .catch_up(seat_elves);
-    let tracked = kernels(Tier::Tracked)
+    let tracked = kernels(Tier::Tracked, None)
         .instead_of("move_agents", tracking::step_and_follow)
         .leaves_stale::<Proposal>()
         .leaves_stale::<Seats>();
-    plan.insert(Planes::new(Backend::portable(), Area::default()))
+    plan.insert(Planes::new(Backend::portable(), None, &Plane::default()))
         .unsaved::<Planes>()
         .shortcut(planes)
         .shortcut(tracked);
 }
 
-/// What the kernels hand from stage to stage. The planes have the board's frame.
+/// What the kernels hand from stage to stage. The planes cover the board, or a window on it.
 #[derive(Resource)]
 pub(super) struct Planes {
     pub backend: Backend,
     pub proposals: Proposals,
     pub flips: Plane,
+    /// The board's frame.
+    frame: Area,
+    /// Without an encore there can be no window.
+    encore: Option<Encore>,
+    window: Option<Window>,
     is_settled: bool,
     /// Rounds until an elf could reach the rim of the frame.
     safe_rounds: u32,
 }
 
 impl Planes {
-    fn new(backend: Backend, frame: Area) -> Self {
-        let (proposals, flips) = ([frame; 4].map(Plane::new), Plane::new(frame));
-        Self { backend, proposals, flips, is_settled: false, safe_rounds: 0 }
+    fn new(backend: Backend, encore: Option<Encore>, board: &Plane) -> Self {
+        let (window, part) = encore.as_ref().and_then(|encore| Window::over(board, encore)).unzip();
+        let (frame, covered) = (board.frame(), part.unwrap_or(board.frame()));
+        let (proposals, flips) = ([covered; 4].map(Plane::new), Plane::new(covered));
+        Self { backend, proposals, flips, frame, encore, window, is_settled: false, safe_rounds: 0 }
     }
-}
 
-fn forget_frame(mut planes: ResMut<Planes>, backend: Res<Backend>) {
-    (planes.backend, planes.safe_rounds, planes.is_settled) = (*backend, 0, false);
+    /// Grows the board and the planes, if an elf could otherwise leave them in this round.
+    fn start_round(&mut self, elves: &mut Bitboard) -> Result<(), Error> {
+        if self.safe_rounds == 0 {
+            let safe_rounds = elves.keep_off_the_rim()?;
+            if elves.plane.frame() != self.frame {
+                *self = Self::new(self.backend, self.encore.take(), &elves.plane);
+            }
+            self.safe_rounds = safe_rounds;
+        }
+        (self.safe_rounds, self.is_settled) = (self.safe_rounds.saturating_sub(1), true);
+        Ok(())
+    }
 }
 
 fn propose(mut board: ResMut<Board>, mut planes: ResMut<Planes>, order: Res<Order>) -> Result {
     let (elves, planes) = (&mut board.agents, &mut *planes);
-    if planes.safe_rounds == 0 {
-        let safe_rounds = elves.keep_off_the_rim()?;
-        if elves.plane.frame() != planes.flips.frame() {
-            *planes = Planes::new(planes.backend, elves.plane.frame());
-        }
-        planes.safe_rounds = safe_rounds;
+    if planes.window.as_ref().is_none_or(Window::is_at_the_top) {
+        planes.start_round(elves)?;
     }
-    planes.safe_rounds = planes.safe_rounds.saturating_sub(1);
-    kernels::propose(planes.backend, &elves.plane, *order, &mut planes.proposals);
+    let offset = planes.window.as_ref().map_or(0, Window::offset);
+    kernels::propose(planes.backend, &elves.plane, offset, *order, &mut planes.proposals);
     Ok(())
 }
 
 fn resolve(mut planes: ResMut<Planes>) {
-    let Planes { backend, proposals, flips, is_settled, .. } = &mut *planes;
-    *is_settled = !kernels::resolve(*backend, proposals, flips);
+    let Planes { backend, proposals, flips, window, is_settled, .. } = &mut *planes;
+    let blocks = window.as_ref().map_or(0..flips.blocks().len(), Window::middle);
+    *is_settled &= !kernels::resolve(*backend, proposals, blocks, flips);
 }
 
-fn step(mut board: ResMut<Board>, planes: Res<Planes>) {
-    kernels::step(planes.backend, &planes.flips, &mut board.agents.plane);
+fn step(mut board: ResMut<Board>, mut planes: ResMut<Planes>) {
+    let Planes { backend, flips, window, .. } = &mut *planes;
+    let (flips, elves) = (flips.blocks(), board.agents.plane.blocks_mut());
+    match window {
+        Some(window) => window.step(*backend, flips, elves),
+        None => _ = kernels::step::<false>(*backend, flips, elves),
+    }
+}
+
+fn count_movers(planes: Res<Planes>) -> u64 {
+    planes.window.as_ref().map_or_else(|| planes.flips.count() as u64, |window| window.flipped) / 2
 }
 
 /// Nothing can tell one elf from another on this tier, so any elf may take any occupied cell.

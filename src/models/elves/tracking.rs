@@ -6,21 +6,18 @@
 use bevy_ecs::change_detection::{ContiguousMut, Tick};
 use bevy_ecs::prelude::*;
 use fearless_simd::prelude::*;
-use fearless_simd::{i16x16, i32x8};
+use fearless_simd::{i16x32, i32x16};
 use glam::IVec2;
 use rayon::prelude::*;
 
 use super::kernels;
 use super::shortcuts::Planes;
 use crate::grid::kernel::on_backend;
-use crate::grid::lanes::{self, Placer};
+use crate::grid::lanes::{self, BATCH, LANES, Placer};
 use crate::grid::{Area, Board, Moved, Position};
 
 /// Elves to a thread's share of the work. Fewer stay on one thread.
 const CHUNK: usize = 1 << 16;
-
-/// Eights of elves to a pass, few enough that they stay in the nearest cache.
-const BATCH: usize = 32;
 
 pub(super) fn step_and_follow(
     mut elves: Query<&mut Position>,
@@ -28,7 +25,7 @@ pub(super) fn step_and_follow(
     mut departures: Local<Vec<i32>>,
 ) -> Result {
     let (backend, board) = (planes.backend, &mut board.agents.plane);
-    kernels::step(backend, &planes.flips, board);
+    moved.0 += kernels::step::<true>(backend, planes.flips.blocks(), board.blocks_mut()) / 2;
 
     // For each eight cells, a byte for those left westwards, then east, north and south.
     let (frame, stayed) = (board.frame(), board.bytes());
@@ -54,24 +51,23 @@ pub(super) fn step_and_follow(
             }
             false => follow_one_by_one(frame, departures, positions, changed, now),
         };
-        moved.0 += if positions.len() <= CHUNK {
-            follow((positions, changed))
+        if positions.len() <= CHUNK {
+            follow((positions, changed));
         } else {
-            positions.par_chunks_mut(CHUNK).zip(changed.par_chunks_mut(CHUNK)).map(follow).sum()
-        };
+            positions.par_chunks_mut(CHUNK).zip(changed.par_chunks_mut(CHUNK)).for_each(follow);
+        }
     }
     Ok(())
 }
 
-/// Steps each elf whose cell was left, and returns how many there were.
+/// Steps each elf whose cell was left.
 fn follow_one_by_one(
     frame: Area,
     departures: &[i32],
     positions: &mut [Position],
     changed: &mut [Tick],
     now: Tick,
-) -> u64 {
-    let mut moved = 0;
+) {
     for (position, changed) in positions.iter_mut().zip(changed) {
         let ways = frame
             .index_of(position.0)
@@ -80,13 +76,11 @@ fn follow_one_by_one(
             let [west, east, north, south] = ways.to_le_bytes().map(i32::from);
             position.0 += IVec2::new(east - west, south - north);
             *changed = now;
-            moved += 1;
         }
     }
-    moved
 }
 
-/// The same, eight elves at a time.
+/// The same, sixteen elves at a time.
 #[inline(always)]
 fn follow<S: Simd>(
     simd: S,
@@ -95,29 +89,29 @@ fn follow<S: Simd>(
     positions: &mut [Position],
     changed: &mut [Tick],
     now: Tick,
-) -> u64 {
-    let (placer, mut moved) = (Placer::new(simd, frame, frame.size.x), 0);
-    let (mut entries, mut shifts) = ([[0; 8]; BATCH], [[0; 8]; BATCH]);
-    for (positions, changed) in positions.chunks_mut(8 * BATCH).zip(changed.chunks_mut(8 * BATCH)) {
-        let entries = &mut entries[..positions.len().div_ceil(8)];
-        for (eight, (entries, shifts)) in entries.iter_mut().zip(&mut shifts).enumerate() {
-            let (places, _) = placer.places(lanes::load(simd, positions, eight, frame.min));
+) {
+    let placer = Placer::new(simd, frame, frame.size.x);
+    let (mut entries, mut shifts) = ([[0; LANES]; BATCH], [[0; LANES]; BATCH]);
+    for (positions, changed) in
+        positions.chunks_mut(LANES * BATCH).zip(changed.chunks_mut(LANES * BATCH))
+    {
+        let entries = &mut entries[..positions.len().div_ceil(LANES)];
+        for (group, (entries, shifts)) in entries.iter_mut().zip(&mut shifts).enumerate() {
+            let (places, _) = placer.places(lanes::load(simd, positions, group, frame.min));
             (places >> 3).store_slice(entries);
             (places & 7).store_slice(shifts);
         }
         lanes::look_up(departures, entries);
-        for (eight, (entries, shifts)) in entries.iter().zip(&shifts).enumerate() {
-            let ways = i32x8::from_slice(simd, entries) >> i32x8::from_slice(simd, shifts);
+        for (group, (entries, shifts)) in entries.iter().zip(&shifts).enumerate() {
+            let ways = i32x16::from_slice(simd, entries) >> i32x16::from_slice(simd, shifts);
             let (back, forth) = (ways & 0x0001_0001, ways >> 8 & 0x0001_0001);
-            let steps: i32x8<S> =
-                (forth.bitcast::<i16x16<S>>() - back.bitcast::<i16x16<S>>()).bitcast();
+            let steps: i32x16<S> =
+                (forth.bitcast::<i16x32<S>>() - back.bitcast::<i16x32<S>>()).bitcast();
             let ([low, high], from) =
-                (lanes::unpack(simd, steps), lanes::load(simd, positions, eight, frame.min));
-            lanes::store(positions, eight, [from[0] + low, from[1] + high]);
+                (lanes::unpack(simd, steps), lanes::load(simd, positions, group, frame.min));
+            lanes::store(positions, group, [from[0] + low, from[1] + high]);
             let moves = !steps.simd_eq(0);
-            lanes::stamp(simd, changed, eight, moves, now);
-            moved += u64::from(moves.to_bitmask().count_ones());
+            lanes::stamp(simd, changed, group, moves, now);
         }
     }
-    moved
 }

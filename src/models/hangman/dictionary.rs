@@ -1,7 +1,7 @@
 //! The words, with their letters numbered.
 
 use std::cmp::Reverse;
-use std::fmt;
+use std::{fmt, mem};
 
 use bevy_ecs::prelude::*;
 use fearless_simd::prelude::*;
@@ -96,8 +96,9 @@ impl fmt::Debug for Word<'_> {
 pub struct Dictionary {
     alphabet: Vec<char>,
     marks: Vec<u16>,
-    /// Where each word starts in `marks`, and where the last ends.
-    starts: Vec<u32>,
+    /// Where each word starts in `marks`, and how long it is.
+    starts: Vec<WordStart>,
+    lengths: Vec<u8>,
     /// How many words the player knows. Any after them are secrets from outside.
     known: usize,
     /// The letters of the known words, the most frequent first and the later first among equals.
@@ -157,11 +158,12 @@ impl Dictionary {
         by_frequency.sort_by_key(|letter| Reverse((frequency(letter), *letter)));
 
         parts.push(outsiders);
-        let (marks, starts) = encode(&parts, &alphabet);
+        let (marks, starts, lengths) = encode(&parts, &alphabet);
         Ok(Self {
             alphabet,
             marks,
             starts,
+            lengths,
             known: known_count,
             by_frequency,
             in_play: InPlay::Lengths(u128::MAX),
@@ -212,8 +214,7 @@ impl Dictionary {
 
     #[inline]
     pub(super) fn word(&self, id: WordId) -> Word<'_> {
-        let start = self.start_of(id);
-        self.word_at(start, (self.starts[id as usize + 1] - start) as usize)
+        self.word_at(self.start_of(id), self.lengths[id as usize].into())
     }
 
     #[inline]
@@ -228,7 +229,7 @@ impl Dictionary {
 
     /// How many words there are, secrets from outside included.
     pub(super) fn word_count(&self) -> usize {
-        self.starts.len() - 1
+        self.starts.len()
     }
 
     #[inline]
@@ -244,36 +245,45 @@ impl Dictionary {
     }
 }
 
-/// The marks of all words, and where each word starts among them.
-fn encode(parts: &[Words], alphabet: &[char]) -> (Vec<u16>, Vec<u32>) {
+/// The marks of all words, and each word's start and length.
+///
+/// Within a part, words of one length lie together, since a game's candidates are all as long.
+fn encode(parts: &[Words], alphabet: &[char]) -> (Vec<u16>, Vec<WordStart>, Vec<u8>) {
     let mut indices = vec![0; alphabet.last().map_or(0, |&last| last as usize + 1)];
     alphabet.iter().zip(0u16..).for_each(|(&letter, index)| indices[letter as usize] = index);
     let sizes: Vec<usize> = parts.iter().map(|words| words.text.chars().count()).collect();
-    let (mut marks, mut starts) = (
-        vec![0; sizes.iter().sum::<usize>() + LANES],
-        vec![0; 1 + parts.iter().map(Words::len).sum::<usize>()],
-    );
-    let (mut marks_left, mut ends_left, mut offset) = (&mut marks[..], &mut starts[1..], 0);
+    let count = parts.iter().map(Words::len).sum();
+    let mut all = (vec![0; sizes.iter().sum::<usize>() + LANES], vec![0; count], vec![0; count]);
+    let (mut marks, mut starts, mut lengths) = (&mut all.0[..], &mut all.1[..], &mut all.2[..]);
+    let mut end = 0;
     let shares = parts.iter().zip(sizes).filter_map(|(words, size)| {
-        offset += size;
-        Some((
-            words,
-            marks_left.split_off_mut(..size)?,
-            ends_left.split_off_mut(..words.len())?,
-            offset - size,
-        ))
+        let (offset, own) = (end, ..words.len());
+        end += size;
+        let share =
+            (marks.split_off_mut(..size)?, starts.split_off_mut(own)?, lengths.split_off_mut(own)?);
+        Some((words, offset, share))
     });
-    shares.collect::<Vec<_>>().into_par_iter().for_each(|(words, marks, ends, offset)| {
-        let (mut last_seen_in, mut at) = (vec![usize::MAX; alphabet.len()], 0);
-        for (number, (word, end)) in words.iter().zip(ends).enumerate() {
-            for index in word.chars().map(|letter| indices[letter as usize]) {
-                let is_repeat =
-                    std::mem::replace(&mut last_seen_in[usize::from(index)], number) == number;
-                marks[at] = index << 1 | u16::from(is_repeat);
-                at += 1;
+    shares.collect::<Vec<_>>().into_par_iter().for_each(
+        |(words, offset, (marks, starts, lengths))| {
+            let (mut next, is_ascii) = ([0; LONGEST + 2], marks.len() == words.text.len());
+            for (word, length) in words.iter().zip(&mut *lengths) {
+                *length = if is_ascii { word.len() } else { word.chars().count() } as u8;
+                next[usize::from(*length) + 1] += usize::from(*length);
             }
-            *end = (offset + at) as u32;
-        }
-    });
-    (marks, starts)
+            (1..next.len()).for_each(|length| next[length] += next[length - 1]);
+            let mut last_seen_in = vec![usize::MAX; alphabet.len()];
+            for (number, (word, start)) in words.iter().zip(starts).enumerate() {
+                let at = &mut next[usize::from(lengths[number])];
+                *start = (offset + *at) as WordStart;
+                for (mark, letter) in marks[*at..].iter_mut().zip(word.chars()) {
+                    let index = indices[letter as usize];
+                    let is_repeat =
+                        mem::replace(&mut last_seen_in[usize::from(index)], number) == number;
+                    *mark = index << 1 | u16::from(is_repeat);
+                }
+                *at += usize::from(lengths[number]);
+            }
+        },
+    );
+    all
 }

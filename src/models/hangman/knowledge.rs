@@ -105,31 +105,13 @@ impl<'a> Knowledge<'a> {
         let rank = |letter: Letter, words, occurrences| {
             u64::from(score(letter, words, occurrences)) << 17 | 1 << 16 | u64::from(letter.0)
         };
-        let mut best = 0;
-        if let [only] = self.candidates {
-            // The letters of the only candidate that are left to guess are among those that do not show.
-            let word = self.dictionary.word_at(only.start, self.length);
-            for position in set_bits(self.game.hidden) {
-                let letter = Letter(word.marks()[position] >> 1);
-                let positions = word.positions(letter);
-                best = best.max(select_unpredictable(
-                    positions & !self.game.hidden == 0,
-                    rank(letter, 1, positions.count_ones()),
-                    0,
-                ));
-            }
-        } else {
-            let mut counts: MarkCounts = smallvec![0; 2 * self.dictionary.letters().len()];
-            self.count_hidden_marks(&mut counts);
-            let counts = counts.as_chunks_mut().0;
-            self.guessed().iter().for_each(|letter| counts[letter.index()] = [0; 2]);
-            for (letter, &mut [words, repeats]) in self.dictionary.letters().zip(counts) {
-                best = best.max(select_unpredictable(
-                    words > 0,
-                    rank(letter, words, words + repeats),
-                    0,
-                ));
-            }
+        let mut counts: MarkCounts = smallvec![0; 2 * self.dictionary.letters().len()];
+        self.count_hidden_marks(&mut counts);
+        let (counts, mut best) = (counts.as_chunks_mut().0, 0);
+        self.guessed().iter().for_each(|letter| counts[letter.index()] = [0; 2]);
+        for (letter, &mut [words, repeats]) in self.dictionary.letters().zip(counts) {
+            best =
+                best.max(select_unpredictable(words > 0, rank(letter, words, words + repeats), 0));
         }
         (best > 0).then_some(Letter(best as u16))
     }

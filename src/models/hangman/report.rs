@@ -85,7 +85,7 @@ fn views(games: Query<&Game>, dictionary: Res<Dictionary>, lives: Res<Lives>) ->
             "Win rate at {lives} lives: {:.2}%. Mean misses: {mean:.3}.",
             100.0 * won as f64 / count
         )),
-        View::Histogram { values: "misses".to_owned(), amounts: "games".to_owned(), bars },
+        View::histogram("misses", "games", bars),
         hardest_words(&games, &dictionary),
     ]
 }

@@ -5,17 +5,23 @@
 //! the cache until it is played out. That gives each game its script of letters, which the rounds
 //! then play. It holds while nothing but the built-in rules changes a game or a guess.
 
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU16};
 use std::sync::{Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::dictionary::WordId;
 use super::game::Cursor;
 use super::knowledge::Candidate;
 use super::rules::{Games, Lives, each_running, next_letter, retire_if_over};
+use super::strategies::ranking_of_the_last_word;
+use super::word_list::LONGEST;
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy};
 use crate::engine::{Plan, Shortcut, Tier};
+use crate::grid::set_bits;
 
 /// A part with more words than this hands its own parts to other threads.
 const LARGE: usize = 1 << 10;
@@ -47,6 +53,7 @@ fn follow_scripts(
                 dictionary: &dictionary,
                 strategy,
                 pruning: strategy.pruning(),
+                last_ranking: ranking_of_the_last_word(strategy),
                 lives: *lives,
                 sheets,
             };
@@ -85,27 +92,38 @@ struct Sheet {
     entries: Vec<(WordId, u32, u16)>,
 }
 
+impl Sheet {
+    /// Gives one script to each secret among `words`.
+    #[inline]
+    fn write(&mut self, script: impl Iterator<Item = Letter>, words: &[Candidate]) {
+        let start = self.letters.len();
+        self.letters.extend(script);
+        let length = (self.letters.len() - start) as u16;
+        let secrets = words.iter().filter_map(Candidate::secret);
+        self.entries.extend(secrets.map(|secret| (secret, start as u32, length)));
+    }
+}
+
 struct Tree<'a> {
     dictionary: &'a Dictionary,
     strategy: &'a dyn Strategy,
     pruning: Pruning,
+    last_ranking: Option<fn(u64) -> u32>,
     lives: Lives,
     sheets: Mutex<Vec<Sheet>>,
 }
 
 impl Tree<'_> {
     fn write_scripts(self, games: &mut Games) -> Result<Vec<Letter>> {
-        let mut is_played = vec![false; self.dictionary.word_count()];
-        games.iter().for_each(|(game, ..)| is_played[game.secret as usize] = true);
-        let mut by_length = vec![Vec::new(); super::word_list::LONGEST + 1];
-        for (id, is_played) in (0..).zip(is_played) {
-            by_length[self.dictionary.word(id).letters().len()].push(Candidate::new(
-                id,
-                is_played,
-                self.dictionary,
-            ));
-        }
-        by_length.par_iter_mut().with_max_len(1).for_each(|words| {
+        let ids = 0..self.dictionary.word_count() as WordId;
+        let is_played: Vec<AtomicBool> = ids.clone().map(|_| false.into()).collect();
+        each_running(games, |game, _, _| is_played[game.secret as usize].store(true, Relaxed))?;
+        let mut by_length = vec![Vec::new(); LONGEST + 1];
+        ids.clone().for_each(|id| by_length[self.dictionary.word(id).letters().len()].push(id));
+        by_length.into_par_iter().with_max_len(1).for_each(|ids| {
+            let candidate =
+                |&id| Candidate::new(id, is_played[id as usize].load(Relaxed), self.dictionary);
+            let words = &mut Vec::from_iter(ids.iter().map(candidate));
             if let Some(secret) = words.iter().find_map(Candidate::secret) {
                 self.on_a_new_sheet(|sheet| {
                     self.play(&mut Game::new(secret, self.dictionary), words, sheet)
@@ -115,27 +133,28 @@ impl Tree<'_> {
 
         // Scripts go in the order of their secrets, so that each round reads straight through them.
         let sheets = self.sheets.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let mut starts = vec![0u32; self.dictionary.word_count() + 1];
-        sheets
-            .iter()
-            .flat_map(|sheet| &sheet.entries)
-            .for_each(|&(secret, _, length)| starts[secret as usize + 1] = u32::from(length) + 1);
+        let mut starts = vec![0u32; ids.len() + 1];
+        for &(secret, _, length) in sheets.iter().flat_map(|sheet| &sheet.entries) {
+            starts[secret as usize + 1] = u32::from(length) + 1;
+        }
         for secret in 1..starts.len() {
             starts[secret] = starts[secret]
                 .checked_add(starts[secret - 1])
                 .ok_or("the games take more than 2³² guesses")?;
         }
-        let mut letters = vec![GIVE_UP; starts[starts.len() - 1] as usize];
-        for sheet in &sheets {
+        let letters: Vec<AtomicU16> =
+            (0..starts[ids.len()]).into_par_iter().map(|_| GIVE_UP.0.into()).collect();
+        sheets.into_par_iter().for_each(|sheet| {
             for &(secret, from, length) in &sheet.entries {
-                letters[starts[secret as usize] as usize..][..length.into()]
-                    .copy_from_slice(&sheet.letters[from as usize..][..length.into()]);
+                let script = &sheet.letters[from as usize..][..length.into()];
+                let places = letters[starts[secret as usize] as usize..].iter();
+                places.zip(script).for_each(|(place, letter)| place.store(letter.0, Relaxed));
             }
-        }
+        });
         each_running(games, |game, _, cursor| {
             *cursor = Cursor(starts[game.secret as usize] + game.guessed.len() as u32);
         })?;
-        Ok(letters)
+        Ok(letters.into_iter().map(|letter| Letter(letter.into_inner())).collect())
     }
 
     fn on_a_new_sheet(&self, write: impl FnOnce(&mut Sheet)) {
@@ -149,26 +168,20 @@ impl Tree<'_> {
         // Hits recur, at most once for each position. Misses, which have no such bound, loop.
         while let Some(secret) = words.iter().find_map(Candidate::secret) {
             game.secret = secret;
+            if let ([only], Some(rank)) = (&*words, self.last_ranking)
+                && only.is_known()
+                && game.is_running()
+            {
+                let rest = self.spell_out(game, only, rank);
+                return sheet.write(game.guessed.iter().copied().chain(rest), words);
+            }
             let known = &words[..words.partition_point(|word| word.is_known())];
             let knowledge = Knowledge::new(self.dictionary, game, known);
             let letter = game.is_running().then(|| next_letter(self.strategy, knowledge)).flatten();
             let Some(letter) = letter else {
-                let script = (sheet.letters.len() as u32, game.guessed.len() as u16);
-                sheet.letters.extend_from_slice(&game.guessed);
-                sheet.entries.extend(
-                    words
-                        .iter()
-                        .filter_map(Candidate::secret)
-                        .map(|secret| (secret, script.0, script.1)),
-                );
-                return;
+                return sheet.write(game.guessed.iter().copied(), words);
             };
             let length = knowledge.length;
-            if let [only] = words {
-                let word = self.dictionary.word_at(only.start, length);
-                self.advance(game, letter, word.positions(letter));
-                continue;
-            }
             words.iter_mut().for_each(|word| {
                 word.positions = self.dictionary.word_at(word.start, length).positions(letter)
             });
@@ -186,6 +199,28 @@ impl Tree<'_> {
             self.advance(game, letter, 0);
             words = missing;
         }
+    }
+
+    /// The rest of a game whose only candidate is its secret. Every guess hits, so all can be
+    /// ranked at once.
+    #[inline]
+    fn spell_out(
+        &self,
+        game: &Game,
+        only: &Candidate,
+        rank: fn(u64) -> u32,
+    ) -> impl Iterator<Item = Letter> {
+        let (word, mut hidden) =
+            (self.dictionary.word_at(only.start, game.length.into()), game.hidden);
+        let mut ranked = SmallVec::<[u32; 16]>::new();
+        while let Some(position) = set_bits(hidden).next() {
+            let letter = Letter(word.marks()[position] >> 1);
+            let positions = word.positions(letter);
+            ranked.push(rank(positions) << 16 | u32::from(letter.0));
+            hidden &= !positions;
+        }
+        ranked.sort_unstable();
+        ranked.into_iter().rev().map(|ranked| Letter(ranked as u16))
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use spinney::grid::{Board, Position};
 use spinney::{Backend, Scenario, Tier};
 
 use self::plain::{Cell, Grove};
-use crate::support::{on_threads, open, result_of, seeded};
+use crate::support::{Folder, on_threads, open, result_of, seeded};
 
 const TIERS: [Tier; 3] = [Tier::Entities, Tier::Tracked, Tier::Planes];
 const NAMES: [&str; 4] = ["north", "south", "west", "east"];
@@ -109,6 +109,26 @@ fn a_board_large_enough_for_threads() {
     };
     let rows: Vec<String> = (0..1100).map(|y| (0..1084).map(|x| cell(x, y)).collect()).collect();
     assert_all_tiers_match(&rows.join("\n"), [0, 1, 2, 3], 6, &[1, 2, 7]);
+}
+
+#[test]
+fn a_board_large_enough_for_a_window() {
+    // Crowds on both sides lie across each place where the window stops.
+    let crowd = |x: u64, y: u64| (x * 7919 + y * y * 31 + x * y) % 5 < 2;
+    let cell = |x, y| if !(6..2994).contains(&x) && crowd(x, y) { '#' } else { '.' };
+    let rows: Vec<String> = (0..1200).map(|y| (0..3000).map(|x| cell(x, y)).collect()).collect();
+    let grid = rows.join("\n");
+    assert_all_tiers_match(&grid, [0, 1, 2, 3], 9, &[1, 2]);
+
+    let folder = Folder::new();
+    let moved = |flags| {
+        folder
+            .write("map", &grid)
+            .run(&format!("run elves --set map=map --set rounds=9 --metrics m.csv {flags}"))
+            .ok();
+        folder.read("m.csv")
+    };
+    assert_eq!(moved("--threads 1"), moved("--no-shortcuts"));
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod ngram;
 mod optimal;
 mod presence;
 
+use std::any::Any;
+
 use bevy_ecs::prelude::*;
 
 use super::{Dictionary, Hangman, Knowledge, Letter};
@@ -22,7 +24,25 @@ pub enum Pruning {
 }
 
 /// A way to choose a letter.
-pub trait Strategy: Send + Sync + 'static {
+///
+/// ```
+/// use spinney::models::hangman::{Knowledge, Letter, Strategies, Strategy};
+///
+/// struct Rarest;
+///
+/// impl Strategy for Rarest {
+///     fn choose(&self, knowledge: Knowledge) -> Option<Letter> {
+///         knowledge.best_letter(|_, words, _| u32::MAX - words)
+///     }
+/// }
+///
+/// let registry = spinney::models::builtin().extend("hangman", |plan| {
+///     plan.edit(|strategies: &mut Strategies| strategies.add("rarest", |_| Ok(Rarest)));
+/// });
+/// # spinney::run(&spinney::Scenario::open(&registry, "hangman", &["strategy=rarest", "games=1"])?)?;
+/// # Ok::<(), spinney::Error>(())
+/// ```
+pub trait Strategy: Any + Send + Sync {
     /// The next guess. With `None` the player guesses by frequency in the whole dictionary.
     ///
     /// It must depend on `knowledge` alone, since games with one history share one answer.
@@ -81,6 +101,15 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) {
     strategies.add("optimal", move |dictionary| optimal::Optimal::new(dictionary, budget));
     strategies.add("ngram", ngram::Ngram::new);
     plan.insert(strategies).unsaved::<Strategies>().setup(choose_strategy);
+}
+
+/// How a strategy ranks the letters of the only candidate by their positions, if that is known.
+pub(super) fn ranking_of_the_last_word(strategy: &dyn Any) -> Option<fn(u64) -> u32> {
+    match strategy {
+        _ if strategy.is::<frequency::Frequency>() => Some(u64::count_ones),
+        _ if strategy.is::<presence::Presence>() => Some(|_| 1),
+        _ => None,
+    }
 }
 
 /// Refuses an alphabet too large for a strategy whose work or memory grows with its square.
