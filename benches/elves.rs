@@ -4,14 +4,19 @@
 
 mod common;
 
-use common::{argument, best_and_median, number, profile};
+use common::{arguments, best_and_median, control_speed_up, number, profile};
 
 fn half_full(side: u32) -> String {
     format!("random={{width={side},height={side},density=0.5}}")
 }
 
 fn main() {
-    let small = argument().map_or(half_full(73), |path| format!("map={path}"));
+    tiers();
+    scaling();
+}
+
+fn tiers() {
+    let small = arguments().next().map_or(half_full(73), |path| format!("map={path}"));
     let cases = [
         ("small", small, 1_000_000, 200),
         ("1024²", half_full(1024), 200, 3),
@@ -35,4 +40,22 @@ fn main() {
             );
         }
     }
+}
+
+/// The stages' time alone, over 2,000 rounds on the planes tier. Cases take turns, against noise.
+fn scaling() {
+    let (cases, mut best) = ([(1024, 1), (4096, 1), (4096, 2)], [f64::INFINITY; 3]);
+    for (case, (side, threads)) in cases.into_iter().enumerate().cycle().take(5 * cases.len()) {
+        let overrides = [&half_full(side), "rounds=2000", "report_at=[]"];
+        let profile = profile("elves", &overrides, &format!("--threads {threads}"));
+        let stages = profile["stages"].as_array().into_iter().flatten();
+        best[case] = best[case].min(stages.map(|stage| number(&stage["seconds"])).sum());
+    }
+    println!("\nmap    threads  2,000 rounds, ms  ps/round/cell of the map");
+    for ((side, threads), seconds) in cases.into_iter().zip(best) {
+        let per_cell = seconds * 1e12 / 2000.0 / f64::from(side * side);
+        println!("{side}² {threads:8} {:17.1} {per_cell:25.1}", seconds * 1e3);
+    }
+    let (own, control) = (best[1] / best[2], control_speed_up());
+    println!("speed-up {own:.2}, or {:.0}% of the control's {control:.2}", 100.0 * own / control);
 }

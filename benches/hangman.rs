@@ -6,10 +6,10 @@ mod common;
 
 use std::time::Instant;
 
-use common::{argument, number, spinney};
+use common::{arguments, number, spinney};
 
 fn main() {
-    let dictionary = argument().map(|path| format!("dictionary={path}"));
+    let dictionary = arguments().next().map(|path| format!("dictionary={path}"));
     println!(
         "case                                                            games   misses  best ms  median ms"
     );

@@ -35,9 +35,9 @@ pub fn best_and_median(profile: &Value) -> String {
     format!("{best:>10.3} {median:>10.3}")
 }
 
-/// The benchmark's first argument: `cargo bench --bench NAME -- ARGUMENT`.
-pub fn argument() -> Option<String> {
-    std::env::args().skip(1).find(|argument| !argument.starts_with("--"))
+/// The benchmark's arguments: `cargo bench --bench NAME -- ARGUMENTS`.
+pub fn arguments() -> impl Iterator<Item = String> {
+    std::env::args().skip(1).filter(|argument| !argument.starts_with("--"))
 }
 
 /// How much faster two threads get through a loop that shares nothing than one does.

@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::rule::abandon;
-use crate::input::Error;
+use crate::input::{Error, has_room_for};
 
 /// The most agents that a model may start with.
 pub(crate) const MOST_AGENTS: usize = 64_000_000;
@@ -52,7 +52,13 @@ pub(crate) fn spawn_agents<B: Bundle<Effect: NoBundleEffect>>(
     world: &mut World,
     bundles: impl ExactSizeIterator<Item = B>,
 ) {
-    let ids = take_ids(world, bundles.len());
+    // Beside each bundle go its change ticks, and Bevy's records of the entity.
+    let (count, each) = (bundles.len(), size_of::<B>() + 80);
+    if !has_room_for(count as u64 * each as u64) {
+        let error = Error::run(format!("{count} agents do not fit in the memory at hand"));
+        abandon(error.help(format!("each takes about {each} bytes")));
+    }
+    let ids = take_ids(world, count);
     drop(world.spawn_batch(ids.zip(bundles)));
 }
 

@@ -6,7 +6,7 @@ use dashu_int::UBig;
 use serde_json::Value;
 
 use super::Weight;
-use crate::input::Error;
+use crate::input::{Error, has_room_for};
 
 /// The result field that holds the winning seat, counted from 1.
 pub(crate) const WINNER: &str = "winner";
@@ -60,6 +60,11 @@ impl Limits<'_> {
             format!("the game has more than {} states", self.max_states)
         } else if bytes > most_bytes {
             format!("the game's states need more than {} MiB", most_bytes >> 20)
+        } else if !has_room_for(bytes) {
+            // Tables grow by doubling.
+            return Err(Error::run("the game's states would not fit in the memory at hand")
+                .help("estimate the odds with `mode = \"sample\"`")
+                .passing());
         } else {
             return Ok(());
         };

@@ -54,6 +54,9 @@ impl Simulation {
 
     pub(crate) fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         guarded(|| self.load_state(&snapshot.state, snapshot.round))?;
+        if snapshot.tallies.iter().flatten().any(|&count| count >= 1 << 53) {
+            return Err(Error::run("a tally is higher than any run could make it"));
+        }
         self.finished = snapshot.finished;
         for (tally, saved) in self.tallies.iter().zip(&snapshot.tallies) {
             let counts = (tally.counts)(&mut self.world);

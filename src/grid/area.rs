@@ -89,6 +89,14 @@ impl Area {
         Ok(frame)
     }
 
+    /// Checks an area that came from a file.
+    pub(crate) fn checked(self) -> Result<Self, Error> {
+        if self.size.min_element() < 0 {
+            return Err(Error::input("a stored area has a negative size"));
+        }
+        self.framed(IVec2::ZERO).map(|_| self)
+    }
+
     /// A frame around this area and `cell`, with enough to spare that growing is rare.
     pub(crate) fn grown_to(self, cell: IVec2) -> Result<Self, Error> {
         let needed = self.union(Self { min: cell, size: IVec2::ONE });

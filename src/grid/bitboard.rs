@@ -238,7 +238,7 @@ impl TryFrom<Packed> for Bitboard {
     type Error = Error;
 
     fn try_from(Packed { edges, frame, bytes }: Packed) -> Result<Self, Error> {
-        let is_whole = frame.size.min_element() >= 0 && frame.count() == 8 * bytes.len() as u64;
+        let is_whole = frame.checked()?.count() == 8 * bytes.len() as u64;
         if !is_whole || frame.framed(IVec2::ZERO)? != frame {
             return Err(Error::input("a stored bitboard does not fill its frame"));
         }

@@ -133,10 +133,9 @@ impl<'de, T: Clone + Deserialize<'de>> Deserialize<'de> for Layer<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (edges, fill, area, values) = <(Edges, T, Area, Vec<T>)>::deserialize(deserializer)?;
         let unpack = || {
-            if area.size.min_element() < 0 || area.count() != values.len() as u64 {
+            if area.checked()?.count() != values.len() as u64 {
                 return Err(Error::input("a stored layer does not fill its area"));
             }
-            area.framed(IVec2::ZERO)?;
             let mut layer = Self::new(edges.checked()?, fill);
             for (cell, value) in area.cells().zip(values) {
                 *layer.get_mut(cell)? = value;

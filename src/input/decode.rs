@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use flate2::read::MultiGzDecoder;
 
-use super::{Error, Notes};
+use super::{Error, Notes, has_room_for};
 
 /// The largest input, before or after decompression.
 pub(super) const MOST_BYTES: u64 = 1 << 30;
@@ -17,6 +17,13 @@ const TRUSTED_BYTES: u64 = 1 << 25;
 pub(super) fn too_large(origin: &str) -> Error {
     Error::input(format!("`{origin}` holds more than 1 GiB, the limit for an input"))
         .help("use a smaller file")
+}
+
+fn check_room(origin: &str, bytes: u64) -> Result<(), Error> {
+    has_room_for(bytes).then_some(()).ok_or_else(|| {
+        Error::input(format!("`{origin}` is too large for the memory at hand"))
+            .help("use a smaller file")
+    })
 }
 
 pub(super) fn decode(origin: &str, bytes: &[u8], notes: &Notes) -> Result<String, Error> {
@@ -30,6 +37,9 @@ pub(super) fn decode(origin: &str, bytes: &[u8], notes: &Notes) -> Result<String
     };
     let declared = Encoding::for_bom(&bytes).or_else(|| Some((bare_utf16(&bytes)?, 0)));
     let (encoding, mark) = declared.unwrap_or((UTF_8, 0));
+    // Any other encoding is converted, to as much as three times the size, and then copied.
+    let is_utf8 = encoding == UTF_8 && Encoding::utf8_valid_up_to(&bytes) == bytes.len();
+    check_room(origin, bytes.len() as u64 * if is_utf8 { 1 } else { 4 })?;
     let text = match encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]) {
         Some(text) => text,
         None if declared.is_some() => {
@@ -87,8 +97,9 @@ fn gunzip(origin: &str, packed: &[u8]) -> Result<Vec<u8>, Error> {
     if size > MOST_BYTES {
         return Err(too_large(origin));
     }
-    bytes.clear();
-    bytes.try_reserve_exact(size as usize).map_err(|error| damaged(error.into()))?;
+    // The text will be a second copy.
+    check_room(origin, 2 * size)?;
+    bytes = Vec::with_capacity(size as usize);
     unpack(size).read_to_end(&mut bytes).map_err(damaged)?;
     Ok(bytes)
 }

@@ -3,6 +3,7 @@
 mod decode;
 mod error;
 mod files;
+mod memory;
 mod notes;
 mod suggest;
 mod text;
@@ -10,6 +11,7 @@ mod text;
 pub use error::{Error, ErrorKind};
 pub use files::InputPath;
 pub(crate) use files::{Inputs, unreadable};
+pub(crate) use memory::has_room_for;
 pub use notes::Notes;
 pub(crate) use suggest::{did_you_mean, listed};
 pub use text::{Line, Text};

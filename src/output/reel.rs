@@ -8,7 +8,7 @@ use std::io::{Read, Write};
 use flate2::Compression;
 use flate2::read::DeflateDecoder;
 use flate2::write::DeflateEncoder;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::raster::{Legend, Lens, Raster, palette};
 use super::thinned::Thinned;
@@ -22,6 +22,7 @@ const DELAYS: (u16, u16) = (10, 200);
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Frame {
+    #[serde(deserialize_with = "area_of_a_board")]
     area: Area,
     deflated: Vec<u8>,
 }
@@ -34,6 +35,10 @@ pub(crate) struct Film {
     pub(super) legend: Legend,
     pub(super) lens: Lens,
     frames: Vec<(u64, Frame)>,
+}
+
+fn area_of_a_board<'de, D: Deserializer<'de>>(from: D) -> Result<Area, D::Error> {
+    Area::deserialize(from)?.checked().map_err(de::Error::custom)
 }
 
 impl Frame {

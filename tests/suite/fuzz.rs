@@ -148,24 +148,59 @@ fn scenarios() {
     );
 }
 
-/// A checksum would stop all of this at the door, so each damaged body gets a right one.
+/// The bytes of a checkpoint's magic line and version, which its length follows.
+const MAGIC_AND_VERSION: usize = 23;
+
+fn body_of(checkpoint: &[u8]) -> &[u8] {
+    &checkpoint[MAGIC_AND_VERSION + 8..checkpoint.len() - 8]
+}
+
+/// A checkpoint with another body. A checksum would stop any damage at the door, so it is made right.
+fn resealed(checkpoint: &[u8], body: &[u8]) -> Vec<u8> {
+    let mut bytes =
+        [&checkpoint[..MAGIC_AND_VERSION], &(body.len() as u64).to_le_bytes(), body].concat();
+    bytes.extend(xxhash_rust::xxh3::xxh3_64(&bytes).to_le_bytes());
+    bytes
+}
+
+#[test]
+fn damage_that_the_search_has_found_is_refused() {
+    let resume = |model, old: &[u8], new: &[u8]| {
+        let folder = Folder::new();
+        folder.run_case(model, "--set rounds=2 --checkpoint c --report r.html").ok();
+        let sound = folder.bytes("c");
+        let mut body = body_of(&sound).to_vec();
+        let at = body.windows(old.len()).rposition(|bytes| bytes == old).unwrap();
+        body.splice(at..at + old.len(), new.iter().copied());
+        folder.write("c", resealed(&sound, &body)).run("resume c --set rounds=5")
+    };
+    resume("elves", &[1, 2, 3, 0, 1], &[1, 3, 3, 0, 1]).fails(2, &["a direction twice"]);
+    // The first frame's corner is (2, 1) and its size 2×4, each doubled as postcard has it.
+    resume("elves", &[4, 2, 4, 8], &[4, 2, 0xff, 0xff, 0xff, 0xff, 0x0f, 8])
+        .fails(2, &["is damaged"]);
+    resume("ladders", &[1, 12, 0], &[&[1, 12], TOKENS[21]].concat())
+        .fails(2, &["a tally is higher"]);
+}
+
 #[test]
 fn checkpoints() {
-    const MAGIC_AND_VERSION: usize = 23;
     for model in spinney::models::builtin().names() {
         let folder = Folder::new();
         folder.run_case(model, "--set rounds=2 --checkpoint c --report r.html").ok();
         let sound = folder.bytes("c");
-        let (start, body) =
-            (&sound[..MAGIC_AND_VERSION], &sound[MAGIC_AND_VERSION + 8..sound.len() - 8]);
-        let seal = |body: Vec<u8>| {
-            let mut bytes = [start, &(body.len() as u64).to_le_bytes(), &body].concat();
-            bytes.extend(xxhash_rust::xxh3::xxh3_64(&bytes).to_le_bytes());
-            bytes
-        };
-        assert!(seal(body.to_vec()) == sound);
-        let command = "resume input --set rounds=5 --threads 1 --report r.html";
-        fuzz(&[body.to_vec()], |body| with_input(Folder::new(), seal(body)), command, &[0, 1, 2]);
+        let (body, command) =
+            (body_of(&sound), "resume input --set rounds=5 --threads 1 --report r.html");
+        assert!(resealed(&sound, body) == sound);
+        // The state is small beside the JSON before it and the pictures after it, so it gets its own share.
+        let (length, json) = postcard::take_from_bytes::<usize>(body).unwrap();
+        let state = body.len() - json.len() + length;
+        for part in [0..body.len(), state..body.len().min(state + 120)] {
+            let whole = |bytes: Vec<u8>| {
+                resealed(&sound, &[&body[..part.start], &bytes, &body[part.end..]].concat())
+            };
+            let prepare = |bytes| with_input(Folder::new(), whole(bytes));
+            fuzz(&[body[part.clone()].to_vec()], prepare, command, &[0, 1, 2]);
+        }
     }
 }
 

@@ -1,23 +1,18 @@
 //! Each folder of `src/` uses only those before it, and none but `models` names a model.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+use crate::support::files_in;
 
 const FOLDERS: [&str; 8] =
     ["input", "engine", "grid", "models", "scenario", "output", "drive", "cli"];
-
-fn files_in(path: PathBuf) -> Vec<PathBuf> {
-    match fs::read_dir(&path) {
-        Ok(entries) => entries.flat_map(|entry| files_in(entry.unwrap().path())).collect(),
-        Err(_) => vec![path],
-    }
-}
 
 #[test]
 fn imports_point_one_way() {
     for (place, folder) in FOLDERS.into_iter().enumerate() {
         let barred = FOLDERS[place + 1..].iter().chain((folder != "models").then_some(&"models"));
-        for file in files_in(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(folder)) {
+        for file in files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(folder)) {
             let text = fs::read_to_string(&file).unwrap();
             for line in text.lines().filter(|line| !line.trim_start().starts_with("//")) {
                 let is_used = |other: &&&str| line.contains(&format!("crate::{other}"));

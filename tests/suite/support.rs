@@ -205,3 +205,11 @@ pub fn send_signal(child: &Child, signal: &str) {
 pub fn close(value: &Value, expected: f64, within: f64) -> bool {
     (value.as_f64().unwrap() - expected).abs() <= within
 }
+
+/// Every file under a folder.
+pub fn files_in(path: &Path) -> Vec<PathBuf> {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| files_in(&entry.unwrap().path())).collect(),
+        Err(_) => vec![path.to_owned()],
+    }
+}

@@ -45,6 +45,16 @@ pub struct Elf;
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Order(pub [Direction; 4]);
 
+impl Order {
+    fn check(self) -> Result<(), Error> {
+        if Direction::ALL.iter().all(|direction| self.0.contains(direction)) {
+            return Ok(());
+        }
+        Err(Error::param("order", "`order` names a direction twice")
+            .help("list north, south, west and east once each"))
+    }
+}
+
 impl Model for Elves {
     const NAME: &'static str = "elves";
     const ALTERNATIVES: &'static [&'static [&'static str]] = &[&["map", "grid", "random"]];
@@ -52,10 +62,7 @@ impl Model for Elves {
         &[("elves", include_str!("elves.toml"))];
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
-        if !Direction::ALL.iter().all(|direction| self.order.contains(direction)) {
-            return Err(Error::param("order", "`order` names a direction twice")
-                .help("list north, south, west and east once each"));
-        }
+        Order(self.order).check()?;
         plan.grid(Board::new(Edges::GROW), Clash::Withdraw);
         plan.insert(Order(self.order)).insert(rules::SettledRound(None));
         plan.state::<Elf>().state::<Order>().state::<rules::SettledRound>();

@@ -12,9 +12,12 @@ use crate::input::Error;
 
 pub(super) fn add(plan: &mut Plan) {
     let kernels = |tier, encore: Option<Encore>| {
-        let start_afresh = move |mut planes: ResMut<Planes>, backend: Res<Backend>| {
-            *planes = Planes::new(*backend, encore.clone(), &Plane::default());
-        };
+        let start_afresh =
+            move |mut planes: ResMut<Planes>, backend: Res<Backend>, order: Res<Order>| -> Result {
+                *planes = Planes::new(*backend, encore.clone(), &Plane::default());
+                // The kernels give each direction one plane.
+                Ok(order.check()?)
+            };
         let shortcut = Shortcut::new(tier).prepare(start_afresh);
         shortcut.instead_of("propose", propose).instead_of("resolve_clashes", resolve)
     };

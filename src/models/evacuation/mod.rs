@@ -2,7 +2,7 @@
 //! Schadschneider.
 //!
 //! The rules are `choose_step`, `resolve_clashes`, `leave`, `move_agents` and `count_crowding`, and
-//! the finishing condition is `all_out`. This folder uses only the public API.
+//! the finishing condition is `all_out`. The rules use only the public API.
 
 mod floor;
 mod picture;

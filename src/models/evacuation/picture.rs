@@ -4,6 +4,7 @@ use std::io::Cursor;
 
 use png::{Decoder, Transformations};
 
+use crate::input::has_room_for;
 use crate::prelude::*;
 
 /// The most bytes of pixels, once unpacked.
@@ -55,6 +56,9 @@ pub(super) fn read(path: &InputPath, bytes: &[u8]) -> Result<(IVec2, [Bitboard; 
     let mut reader = decoder.read_info().map_err(damaged)?;
     let size =
         reader.output_buffer_size().filter(|&size| size <= MOST_BYTES).ok_or_else(too_large)?;
+    if !has_room_for(size as u64) {
+        return Err(refuse("is too large for the memory at hand".to_owned()).help("scale it down"));
+    }
     let mut pixels = vec![0; size];
     let frame = reader.next_frame(&mut pixels).map_err(damaged)?;
 

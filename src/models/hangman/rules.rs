@@ -196,6 +196,8 @@ pub(super) fn forget_candidates(
     for (game, mut cursor, mut candidates) in &mut games {
         if game.secret as usize >= dictionary.word_count()
             || game.guessed.iter().any(|letter| letter.index() >= letters)
+            || usize::from(game.length) != game.secret(&dictionary).letters().len()
+            || game.hidden > game.secret(&dictionary).all_positions()
         {
             return Err(Error::input("a saved game does not belong to this dictionary").into());
         }

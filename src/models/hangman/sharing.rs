@@ -22,6 +22,7 @@ use super::word_list::LONGEST;
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy};
 use crate::engine::{Plan, Shortcut, Tier};
 use crate::grid::set_bits;
+use crate::input::Error;
 
 /// A part with more words than this hands its own parts to other threads.
 const LARGE: usize = 1 << 10;
@@ -151,10 +152,22 @@ impl Tree<'_> {
                 places.zip(script).for_each(|(place, letter)| place.store(letter.0, Relaxed));
             }
         });
+        let letters: Vec<Letter> =
+            letters.into_iter().map(|letter| Letter(letter.into_inner())).collect();
+        let has_strayed = AtomicBool::new(false);
         each_running(games, |game, _, cursor| {
-            *cursor = Cursor(starts[game.secret as usize] + game.guessed.len() as u32);
+            let start = starts[game.secret as usize];
+            *cursor = Cursor(start + game.guessed.len() as u32);
+            if !game.guessed.is_empty() && !letters[start as usize..].starts_with(&game.guessed) {
+                has_strayed.store(true, Relaxed);
+            }
         })?;
-        Ok(letters.into_iter().map(|letter| Letter(letter.into_inner())).collect())
+        match has_strayed.into_inner() {
+            true => Err(Error::input("a saved game has guesses that this strategy does not make")
+                .help("go on with the program that wrote it, or with `--no-shortcuts`")
+                .into()),
+            false => Ok(letters),
+        }
     }
 
     fn on_a_new_sheet(&self, write: impl FnOnce(&mut Sheet)) {

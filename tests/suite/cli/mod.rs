@@ -1,6 +1,8 @@
 //! The binary, as a user runs it.
 
 mod commands;
+#[cfg(target_os = "linux")]
+mod limits;
 mod maps;
 mod scenarios;
 mod word_lists;

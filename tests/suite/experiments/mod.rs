@@ -3,4 +3,5 @@
 mod checkpoints;
 mod recording;
 mod shards;
+mod stored;
 mod sweeps;

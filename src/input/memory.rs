@@ -1,0 +1,14 @@
+//! A look before a large allocation, since one that fails ends the process with no explanation.
+
+/// Less than this is not worth asking about.
+const TRIFLE: u64 = 1 << 25;
+
+/// Whether the system would grant this many more bytes now. None of them is touched.
+pub(crate) fn has_room_for(bytes: u64) -> bool {
+    let mut probe = Vec::<u8>::new();
+    let is_granted = bytes < TRIFLE
+        || usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
+    // An allocation that is never used may be optimized away.
+    std::hint::black_box(probe);
+    is_granted
+}

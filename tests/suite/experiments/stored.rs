@@ -1,0 +1,46 @@
+//! What a release has stored opens in every later one. Never rewrite the files in `tests/stored`:
+//! add a folder for each new format version.
+
+use std::path::Path;
+
+use crate::support::{Folder, assert_mentions, files_in};
+
+fn copy_of(version: &str) -> Folder {
+    let (folder, stored) =
+        (Folder::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(version));
+    for file in files_in(&stored) {
+        folder.write(
+            file.strip_prefix(&stored).unwrap().to_str().unwrap(),
+            std::fs::read(&file).unwrap(),
+        );
+    }
+    folder
+}
+
+#[test]
+fn version_1_checkpoints_go_on_like_fresh_runs() {
+    for model in ["elves", "dice", "hangman", "ladders", "evacuation"] {
+        let (old, new) = (copy_of("v1"), Folder::new());
+        let flags = "--set rounds=999 --json --agents agents.csv";
+        let resumed = old.run(&format!("resume {model}.checkpoint {flags}"));
+        assert!(!resumed.stderr.contains("run again"), "{}", resumed.stderr);
+        let outputs = format!("--metrics {model}.csv --report {model}.html");
+        assert_eq!(resumed.ok(), new.run_case(model, &format!("{flags} {outputs}")).ok());
+        for file in ["agents.csv", &format!("{model}.csv"), &format!("{model}.html")] {
+            assert!(old.read(file) == new.read(file), "{file} differs");
+        }
+    }
+}
+
+#[test]
+fn a_version_1_sweep_goes_on_from_its_first_shard() {
+    let folder = copy_of("v1");
+    assert_mentions(
+        &folder.run("sweep sweep.toml --out sweep").stderr,
+        &["12 of 24 runs were done already"],
+    );
+    folder.run("sweep sweep.toml --out fresh").ok();
+    for table in ["results.csv", "summary.csv"] {
+        assert_eq!(folder.read(&format!("sweep/{table}")), folder.read(&format!("fresh/{table}")));
+    }
+}
