@@ -6,7 +6,7 @@ use super::args;
 use super::progress::Gauge;
 use super::terminal::{Exit, interruptible, print, print_json, print_note};
 use crate::drive::{Profile, Timing, profile_with};
-use crate::engine::{Needs, Registry, Tier};
+use crate::engine::{Mode, Needs, Registry, Tier};
 use crate::input::Error;
 use crate::output::{OutputFile, number, refuse_overwrites, table};
 
@@ -82,8 +82,12 @@ fn describe(profile: &Profile) -> String {
     let memory = profile
         .peak_memory_bytes
         .map(|bytes| format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)));
+    let tier = match (profile.mode, profile.states) {
+        (Mode::Exact, None) => "none: the model's exact shortcut runs no rounds".to_owned(),
+        _ => format!("{}{reason}", profile.tier.name()),
+    };
     let facts = [
-        ("tier", format!("{}{reason}", profile.tier.name())),
+        ("tier", tier),
         ("back end", profile.backend.to_owned()),
         ("load", duration(profile.load_seconds)),
         ("set-up", duration(profile.setup_seconds)),

@@ -132,7 +132,7 @@ impl ModelEntry {
     }
 }
 
-/// The models that scenarios may name. Start from [`models::builtin`](crate::models::builtin).
+/// The models that scenarios may name. Start from `models::builtin()`.
 ///
 /// A mistake, such as extending an unknown model, is reported when the registry is first used.
 ///

@@ -66,16 +66,28 @@ impl Column {
     }
 }
 
-/// The titles and the header above the rows. A row with a gap for its number may follow them.
-fn heading<'a>(sample: &'a [Line<'a>]) -> &'a [Line<'a>] {
-    let first_row = sample.iter().position(|line| is_mixed(line.text)).unwrap_or(0);
-    let width = sample.get(first_row).map_or(0, |row| row.text.split(['\t', ';', ',']).count());
-    let is_header = |line: &Line| {
-        let cells = line.text.split(['\t', ';', ',']).filter(|cell| !cell.trim().is_empty());
-        width > 1 && cells.count() == width
-    };
-    let header = sample[..first_row].iter().position(is_header);
-    &sample[..header.map_or(first_row, |header| header + 1)]
+/// What spreadsheets and data frames write for a number that they lack.
+fn is_gap(cell: &str) -> bool {
+    let cell = cell.trim().trim_matches('"').to_lowercase();
+    cell.starts_with('#')
+        || ["", "-", "na", "n/a", "nan", "null", "none", "inf", "infinity"].contains(&cell.as_str())
+}
+
+/// The titles and headers above the rows.
+fn heading<'a>(sample: &'a [Line<'a>], column: Option<Column>) -> &'a [Line<'a>] {
+    let is_split = |line: &Line| column.is_some_and(|column| line.text.contains(column.separator));
+    let is_row =
+        |line: &Line| is_mixed(line.text) && (is_split(line) || only_text(line.text).is_some());
+    let mut heading = &sample[..sample.iter().position(is_row).unwrap_or(0)];
+    // Under a header, a line with a gap in place of its number is a row.
+    while let ([.., above, last], Some(Column { separator, index })) = (heading, column)
+        && is_split(above)
+        && last.text.split(separator).enumerate().any(|(at, cell)| at != index && is_gap(cell))
+        && last.text.split(separator).take(index).all(|cell| !cell.is_empty())
+    {
+        heading = &heading[..heading.len() - 1];
+    }
+    heading
 }
 
 impl Layout {
@@ -96,7 +108,7 @@ impl Layout {
             }
             (Some(_), _) if 2 * flagged > sample.len() => (Self::Hunspell, text.as_str()),
             (Some(_), column) if is_table || column.is_some() => {
-                let (origin, heading) = (text.origin(), heading(&sample));
+                let (origin, heading) = (text.origin(), heading(&sample, column));
                 for Line { number, .. } in heading {
                     notes.add(format!("{origin}:{number}: skipped the header"));
                 }

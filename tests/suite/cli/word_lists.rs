@@ -51,6 +51,8 @@ fn every_form_gives_the_same_words() {
             "NA in the first row",
             rows("word,count", |word| format!("{word},12")).replacen("12", "NA", 1),
         ),
+        ("a title with a number", rows("Top 100 words\nword,count", |word| format!("{word},12"))),
+        ("two header rows", rows("Details,Values\nword,count", |word| format!("{word},12"))),
         ("an unnamed index", rows(",word", |word| format!("0,{word}"))),
     ];
     let latin1 = ("Latin-1", WORDS.chars().map(|letter| letter as u8).collect());
