@@ -1,7 +1,8 @@
 //! Worlds that threads borrow and give back, so that each is built only once.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
+use super::in_order::lock;
 use crate::engine::Simulation;
 
 #[derive(Default)]
@@ -9,10 +10,10 @@ pub(super) struct Worlds(Mutex<Vec<Simulation>>);
 
 impl Worlds {
     pub fn take(&self) -> Option<Simulation> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop()
+        lock(&self.0).pop()
     }
 
     pub fn give_back(&self, simulation: impl Into<Option<Simulation>>) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend(simulation.into());
+        lock(&self.0).extend(simulation.into());
     }
 }

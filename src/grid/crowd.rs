@@ -10,7 +10,7 @@ use fearless_simd::{i32x16, mask8x32, u8x32};
 use glam::IVec2;
 
 use super::kernel::on_backend;
-use super::lanes::{self, BATCH, Cells, LANES, Placer};
+use super::lanes::{self, BATCH, Group, LANES, Placer};
 use super::{Area, Board, Edges, Plane, Position, Proposal};
 use crate::engine::Backend;
 
@@ -49,7 +49,7 @@ fn journeys<S: Simd>(
     proposals: &[Proposal],
     group: usize,
     filler: IVec2,
-) -> (Cells<S>, Cells<S>) {
+) -> (Group<S>, Group<S>) {
     let from = lanes::load(simd, positions, group, filler);
     let [low, high] = lanes::load(simd, proposals, group, NONE);
     (from, [low.simd_eq(NONE.x).select(from[0], low), high.simd_eq(NONE.x).select(from[1], high)])

@@ -19,7 +19,7 @@ pub(crate) const LANES: usize = 16;
 pub(crate) const BATCH: usize = 16;
 
 /// The coordinates of a group's cells.
-pub(crate) type Cells<S> = [i32x16<S>; 2];
+pub(crate) type Group<S> = [i32x16<S>; 2];
 
 /// A component that is nothing but a cell.
 ///
@@ -61,7 +61,7 @@ pub(crate) fn load<S: Simd, T: CellColumn>(
     column: &[T],
     group: usize,
     filler: IVec2,
-) -> Cells<S> {
+) -> Group<S> {
     let (whole, rest) = T::coordinates(column).as_chunks::<{ 2 * LANES }>();
     if let Some(all) = whole.get(group) {
         return [i32x16::from_slice(simd, &all[..LANES]), i32x16::from_slice(simd, &all[LANES..])];
@@ -74,7 +74,7 @@ pub(crate) fn load<S: Simd, T: CellColumn>(
 
 /// Stores the column's `group`th cells, or as many as it has.
 #[inline(always)]
-pub(crate) fn store<S: Simd, T: CellColumn>(column: &mut [T], group: usize, [low, high]: Cells<S>) {
+pub(crate) fn store<S: Simd, T: CellColumn>(column: &mut [T], group: usize, [low, high]: Group<S>) {
     let (whole, rest) = T::coordinates_mut(column).as_chunks_mut::<{ 2 * LANES }>();
     if let Some(all) = whole.get_mut(group) {
         low.store_slice(&mut all[..LANES]);
@@ -117,13 +117,13 @@ pub(crate) fn stamp<S: Simd>(
 
 /// Packs each cell into one lane, with 16 bits a coordinate. Larger values saturate.
 #[inline(always)]
-pub(crate) fn pack<S: Simd>(simd: S, [low, high]: Cells<S>) -> i32x16<S> {
+pub(crate) fn pack<S: Simd>(simd: S, [low, high]: Group<S>) -> i32x16<S> {
     simd.saturating_narrow_i32x16(low, high).bitcast()
 }
 
 /// The reverse of [`pack`].
 #[inline(always)]
-pub(crate) fn unpack<S: Simd>(simd: S, packed: i32x16<S>) -> Cells<S> {
+pub(crate) fn unpack<S: Simd>(simd: S, packed: i32x16<S>) -> Group<S> {
     simd.widen_i16x32(packed.bitcast()).into()
 }
 
@@ -132,9 +132,9 @@ pub(crate) fn unpack<S: Simd>(simd: S, packed: i32x16<S>) -> Cells<S> {
 pub(crate) fn choose<S: Simd>(
     simd: S,
     mask: mask32x16<S>,
-    chosen: Cells<S>,
-    other: Cells<S>,
-) -> Cells<S> {
+    chosen: Group<S>,
+    other: Group<S>,
+) -> Group<S> {
     let [low, high] = unpack(simd, mask.select(i32x16::splat(simd, -1), i32x16::splat(simd, 0)));
     [low & chosen[0] | !low & other[0], high & chosen[1] | !high & other[1]]
 }
@@ -165,7 +165,7 @@ impl<S: Simd> Placer<S> {
 
     /// The places of a group's cells, and which of them are inside the area at all.
     #[inline(always)]
-    pub fn places(self, [low, high]: Cells<S>) -> (i32x16<S>, mask32x16<S>) {
+    pub fn places(self, [low, high]: Group<S>) -> (i32x16<S>, mask32x16<S>) {
         let offsets = pack(self.simd, [low - self.min, high - self.min]);
         let clamped: i32x16<S> = offsets.bitcast::<u16x32<S>>().min(self.last).bitcast();
         (

@@ -1,7 +1,6 @@
 //! Scenes as pixels, and pixels as PNG.
 
 use glam::IVec2;
-use serde::{Deserialize, Serialize};
 
 use crate::grid::{Area, Role, Scene};
 use crate::input::Error;
@@ -31,7 +30,6 @@ const SHADES: u8 = 8;
 const COMFORTABLE_SIDE: i32 = 640;
 
 /// What each colour of a picture means, from the bottom layer up.
-#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Legend(Vec<(String, u8)>);
 
 impl Legend {
@@ -68,7 +66,7 @@ pub(super) fn palette() -> Vec<u8> {
 
 /// Where pixels lie on the board. Each stands for a square of `1 << shift` cells a side, and the
 /// squares of all lenses line up.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(super) struct Lens {
     pub pixels: Area,
     pub shift: u8,

@@ -239,8 +239,16 @@ impl Dictionary {
 
     /// The known words of each length from 0 to the longest allowed.
     pub(super) fn by_length(&self) -> Vec<Vec<WordId>> {
+        self.first_by_length(self.known)
+    }
+
+    /// The same for the first `count` words, which may include secrets from outside.
+    pub(super) fn first_by_length(&self, count: usize) -> Vec<Vec<WordId>> {
         let mut lists = vec![Vec::new(); LONGEST + 1];
-        self.words().zip(0..).for_each(|(word, id)| lists[word.length].push(id));
+        self.lengths[..count]
+            .iter()
+            .zip(0..)
+            .for_each(|(&length, id)| lists[usize::from(length)].push(id));
         lists
     }
 }

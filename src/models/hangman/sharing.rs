@@ -18,7 +18,6 @@ use super::game::Cursor;
 use super::knowledge::Candidate;
 use super::rules::{Games, Lives, each_running, next_letter, retire_if_over};
 use super::strategies::ranking_of_the_last_word;
-use super::word_list::LONGEST;
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy};
 use crate::engine::{Plan, Shortcut, Tier};
 use crate::grid::set_bits;
@@ -119,8 +118,7 @@ impl Tree<'_> {
         let ids = 0..self.dictionary.word_count() as WordId;
         let is_played: Vec<AtomicBool> = ids.clone().map(|_| false.into()).collect();
         each_running(games, |game, _, _| is_played[game.secret as usize].store(true, Relaxed))?;
-        let mut by_length = vec![Vec::new(); LONGEST + 1];
-        ids.clone().for_each(|id| by_length[self.dictionary.word(id).letters().len()].push(id));
+        let by_length = self.dictionary.first_by_length(ids.len());
         by_length.into_par_iter().with_max_len(1).for_each(|ids| {
             let candidate =
                 |&id| Candidate::new(id, is_played[id as usize].load(Relaxed), self.dictionary);
