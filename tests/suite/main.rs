@@ -16,4 +16,5 @@ mod lattices;
 mod layers;
 mod odds;
 mod pictures;
+mod released;
 mod support;
