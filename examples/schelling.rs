@@ -137,7 +137,7 @@ impl Model for Schelling {
             restless: Vec::new(),
         });
         plan.derived::<Mood, _>(take_the_mood);
-        plan.setup(settle).add(Stage::Move, relocate);
+        plan.repeats("turn").setup(settle).add(Stage::Move, relocate);
         plan.result("content", content).metric("content", content);
         plan.column("group", |group: &Group| group.0);
         plan.paint_agents("group 0", 'o', |group: &Group| group.0 == 0);

@@ -38,6 +38,8 @@ pub(super) enum Command {
     Profile(Profile),
     /// Check scenarios and their inputs, and run those that have an [expect]
     Check(Check),
+    /// Test that a model gives the same bytes on any threads, tier and CPU, and when restored
+    Conform(Selection),
     /// List the models, or describe one
     Models {
         /// The model to describe
@@ -78,7 +80,7 @@ pub(super) struct Effort {
     /// How many threads to use [default: one a core]
     #[arg(long, value_name = "N", value_parser = thread_count())]
     pub threads: Option<usize>,
-    /// Run the rules as written, entity by entity
+    /// Run the rules as written: on the entities tier, with no exact shortcut
     #[arg(long)]
     pub no_shortcuts: bool,
 }
@@ -179,7 +181,7 @@ pub(super) struct Profile {
     /// Thread counts to compare [default: one a core]
     #[arg(long, value_name = "N[,N]", value_delimiter = ',', value_parser = thread_count())]
     pub threads: Vec<usize>,
-    /// Run the rules as written, entity by entity
+    /// Run the rules as written: on the entities tier, with no exact shortcut
     #[arg(long, conflicts_with = "tier")]
     pub no_shortcuts: bool,
     /// Allow no tier faster than this

@@ -38,6 +38,11 @@ fn dispatch(registry: &Registry, command: Command) -> Result<Exit, Error> {
         Command::Sweep(arguments) => sweep::sweep(registry, &arguments),
         Command::Collect { folder } => sweep::collect(&folder, &terminal::interruptible()),
         Command::Check(arguments) => run::check(registry, &arguments),
+        Command::Conform(selection) => {
+            let scenario = selection.open(registry)?;
+            crate::drive::conformance::check(&scenario).map_err(|error| scenario.locate(error))?;
+            print("ok: the same bytes in every test")
+        }
         Command::Profile(arguments) => profile::profile(registry, &arguments),
         Command::Models { name: None } => print(&catalogue::list(registry)?),
         Command::Models { name: Some(name) } => print(&catalogue::describe(registry, &name)?),

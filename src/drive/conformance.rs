@@ -13,16 +13,14 @@ use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use super::run;
-use crate::engine::{Backend, Fields, Mode, Needs, Outcome, Simulation, Snapshot, Tier};
+use super::audit::{Audit, Observed};
+use super::{Control, run};
+use crate::engine::{Backend, Fields, Mode, Needs, Simulation, Tier};
 use crate::input::Error;
 use crate::scenario::Scenario;
 
-/// How many rounds of a run are saved and restored.
-const RESTORED_ROUNDS: usize = 100;
-
-const HIDDEN_STATE: &str = "keep what a system remembers in registered state, not in a `Local` or a captured variable; \
-                            do not use change filters, or let query order matter";
+/// How many rounds of a run are compared one by one.
+const ROUNDS: usize = 100;
 
 /// Runs a scenario many times over, so give it a small one. It checks that:
 ///
@@ -30,34 +28,38 @@ const HIDDEN_STATE: &str = "keep what a system remembers in registered state, no
 /// - all that the rules write is registered;
 /// - saving and restoring at any of the first 100 rounds changes nothing;
 /// - a world that is reused for another replicate behaves like a fresh one.
+///
+/// An error names the system at fault. `spinney conform` does the same from the command line.
 pub fn check(scenario: &Scenario) -> Result<(), Error> {
-    let expected = json!(run(scenario)?);
-    let same = |variation: &str, outcome: Result<Outcome, Error>| match json!(outcome?) == expected
-    {
-        true => Ok(()),
-        false => Err(Error::run(format!("the outcome changes {variation}"))
-            .help("take all randomness from `Chance`, and key it on `AgentId`")),
+    let (expected, single) = (json!(run(scenario)?), as_single_run(scenario));
+    let same = |variation: &str, varied: Scenario, threads: usize| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|error| Error::run(error.to_string()))?;
+        if json!(pool.install(|| run(&varied))?) == expected {
+            return Ok(());
+        }
+        let (mut one, mut other) = (single.simulation()?, as_single_run(&varied).simulation()?);
+        let fault = first_difference(scenario, &mut one, &mut other, &pool).ok().flatten();
+        let fault = fault.map_or(String::new(), |fault| format!(": {fault}"));
+        Err(Error::run(format!("the outcome changes {variation}{fault}"))
+            .help("take all randomness from `Chance`, and key it on `AgentId`"))
     };
-    same("when the scenario is run again", run(scenario))?;
+    same("when the scenario is run again", scenario.clone(), 0)?;
     for threads in [1, 2, 7] {
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .map_err(|error| Error::run(error.to_string()))?;
-        same(&format!("on {threads} threads"), pool.install(|| run(scenario)))?;
+        same(&format!("on {threads} threads"), scenario.clone(), threads)?;
     }
     for backend in Backend::available() {
-        let outcome = run(&scenario.clone().with_backend(backend));
-        same(&format!("on the {} back end", backend.name()), outcome)?;
-    }
-    for tier in [Tier::Entities, Tier::Tracked] {
         same(
-            &format!("on the {} tier", tier.name()),
-            run(&scenario.clone().with_fastest_tier(tier)),
+            &format!("on the {} back end", backend.name()),
+            scenario.clone().with_backend(backend),
+            0,
         )?;
     }
-    let single = as_single_run(scenario);
-    check_restoring(&single)?;
+    for tier in [Tier::Entities, Tier::Tracked] {
+        same(&format!("on the {} tier", tier.name()), scenario.clone().with_fastest_tier(tier), 0)?;
+    }
+    let audit = Audit { runs: 1, rounds: ROUNDS, is_thorough: true };
+    audit.run(&single, &Control::default())?.map_or(Ok(()), |(error, _)| Err(error))?;
     check_reuse(&single)
 }
 
@@ -67,52 +69,44 @@ fn as_single_run(scenario: &Scenario) -> Scenario {
     single
 }
 
-/// The state and the result after each of the next rounds, and before them.
-fn history(simulation: &mut Simulation, last_round: u64) -> Result<Vec<(Snapshot, Fields)>, Error> {
-    let mut history = vec![(simulation.snapshot()?, simulation.result()?)];
-    while history.len() <= RESTORED_ROUNDS
-        && !simulation.is_finished()
-        && simulation.round() < last_round
-    {
-        simulation.step()?;
-        history.push((simulation.snapshot()?, simulation.result()?));
+/// Runs two simulations side by side, the second in `pool`, and says where they first differ.
+fn first_difference(
+    scenario: &Scenario,
+    one: &mut Simulation,
+    other: &mut Simulation,
+    pool: &rayon::ThreadPool,
+) -> Result<Option<String>, Error> {
+    if one.snapshot()? != other.snapshot()? {
+        return Ok(Some("set-up does otherwise".to_owned()));
     }
-    Ok(history)
-}
-
-fn check_restoring(scenario: &Scenario) -> Result<(), Error> {
-    let unbroken = history(&mut scenario.simulation()?, scenario.settings.rounds)?;
-    let mut used = scenario.simulation()?;
-    for (round, (snapshot, _)) in unbroken.iter().enumerate().rev() {
-        let ahead = &unbroken[round..unbroken.len().min(round + 4)];
-        for simulation in [&mut scenario.simulation()?, &mut used] {
-            simulation.restore(snapshot)?;
-            if history(simulation, (round + ahead.len() - 1) as u64)? != ahead {
-                return Err(Error::run(format!(
-                    "the run changes if it is saved and restored after round {round}"
-                ))
-                .help(HIDDEN_STATE));
-            }
+    while !one.is_finished() && one.round() < scenario.settings.rounds.min(ROUNDS as u64) {
+        let theirs = pool.install(|| Observed::next_round(other, true))?;
+        if let Some(fault) = Observed::next_round(one, true)?.difference(&theirs, one) {
+            return Ok(Some(fault));
         }
     }
-    Ok(())
+    Ok(None)
 }
 
 fn check_reuse(scenario: &Scenario) -> Result<(), Error> {
-    let (mut recipe, rounds) = (scenario.recipe.clone(), scenario.settings.rounds);
+    let mut recipe = scenario.recipe.clone();
     let needs = Needs { identities: Some("the conformance suite"), reuse: true };
     let mut reused = recipe.build(needs)?;
-    history(&mut reused, rounds)?;
-    recipe.replicate += 1;
-    if reused.start_again(recipe.seed, recipe.replicate)?
-        && history(&mut reused, rounds)? != history(&mut recipe.build(needs)?, rounds)?
-    {
-        return Err(Error::run(
-            "a world that is reused for another replicate differs from a fresh one",
-        )
-        .help(HIDDEN_STATE));
+    for _ in 0..scenario.settings.rounds.min(ROUNDS as u64) {
+        reused.step()?;
     }
-    Ok(())
+    reused.result()?;
+    recipe.replicate += 1;
+    if !reused.start_again(recipe.seed, recipe.replicate)? {
+        return Ok(());
+    }
+    let pool =
+        rayon::ThreadPoolBuilder::new().build().map_err(|error| Error::run(error.to_string()))?;
+    match first_difference(scenario, &mut reused, &mut recipe.build(needs)?, &pool)? {
+        Some(fault) => Err(Error::run(format!("in a world that is reused for another replicate, {fault}"))
+            .help("keep no state in a system that `plan.stateless()` vouches for, nor behind a `Mutex` or an atomic")),
+        None => Ok(()),
+    }
 }
 
 /// One run as text to keep as a golden file: its systems, then its agents and metrics after each of

@@ -1,5 +1,6 @@
 //! Ways to drive any model.
 
+mod audit;
 mod checkpoint;
 pub mod conformance;
 mod control;

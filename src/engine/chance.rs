@@ -5,11 +5,12 @@
 //! nor threads nor another system's draws can change it. The hash is SplitMix64's, and is part of
 //! the promise that a seed gives the same bytes in every release.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
 
 use super::AgentId;
+use super::repeats::RecentStarts;
 use super::rule::abandon;
 use super::script::{Question, Script};
 use crate::input::Error;
@@ -50,16 +51,19 @@ pub struct Chance {
     pub(super) round: u64,
     /// In exact mode, what answers in place of the hash.
     pub(super) script: Option<Mutex<Script>>,
+    /// Where streams are noted as they start, while repeats are being looked for.
+    pub(super) starts: Option<Arc<RecentStarts>>,
 }
 
 impl Chance {
     pub(super) fn new(seed: u64, replicate: u64) -> Self {
-        Self { run: absorb(absorb(0, seed), replicate), round: 0, script: None }
+        Self { run: absorb(absorb(0, seed), replicate), round: 0, script: None, starts: None }
     }
 
     /// This round's draws for one agent from the stream `name`.
     ///
     /// Asking again in the same round starts the same draws again, so give each use its own name.
+    /// A run warns of that, unless [`Plan::repeats`](crate::Plan::repeats) names the stream.
     #[inline]
     pub fn of(&self, agent: AgentId, name: &str) -> Draws<'_> {
         self.draws(name, agent.get())
@@ -75,6 +79,9 @@ impl Chance {
     fn draws(&self, name: &str, owner: u64) -> Draws<'_> {
         let stream = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
         let key = absorb(absorb(absorb(self.run, self.round), stream), owner);
+        if let Some(starts) = &self.starts {
+            starts.note(key, name);
+        }
         Draws { key, index: 0, script: self.script.as_ref() }
     }
 }

@@ -49,6 +49,7 @@ pub struct Plan {
     pub(super) contest: Contest,
     pub(super) edits: Edits,
     pub(super) mistake: Option<Error>,
+    pub(super) repeated_streams: Vec<String>,
     inputs: Inputs,
     mode: Mode,
     fastest_tier: Tier,
@@ -74,16 +75,21 @@ impl Plan {
         world.insert_resource(Chance::new(recipe.seed, recipe.replicate));
         world.insert_resource(recipe.backend);
         world.insert_resource(recipe.inputs.notes.clone());
+        let mut state = StateTypes::default();
+        state.add_unsaved::<NextId>(&mut world);
+        state.add_unsaved::<Round>(&mut world);
+        state.add_unsaved::<Chance>(&mut world);
         Self {
             world,
             systems: Systems::default(),
-            state: StateTypes::default(),
+            state,
             columns: Vec::new(),
             shortcuts: Vec::new(),
             tallies: Vec::new(),
             contest: Contest::default(),
             edits: Edits::default(),
             mistake: None,
+            repeated_streams: Vec::new(),
             inputs: recipe.inputs.clone(),
             mode: recipe.mode,
             fastest_tier: recipe.fastest_tier,
@@ -100,6 +106,7 @@ impl Plan {
         self.edits.model_types.is_some()
     }
 
+    #[track_caller]
     fn rule<Out: 'static, M>(&self, system: impl IntoSystem<(), Out, M>) -> Rule<Out> {
         Rule::new(system, self.is_extended())
     }
@@ -203,12 +210,16 @@ impl Plan {
 /// # Rules
 impl Plan {
     /// Adds a system that runs once, before round 1. Spawn the first agents here.
+    #[track_caller]
     pub fn setup<M>(&mut self, system: impl IntoSystem<(), (), M>) -> &mut Self {
-        self.systems.setup.push(self.rule(system));
+        let mut rule = self.rule(system);
+        rule.origin.is_set_up = true;
+        self.systems.setup.push(rule);
         self
     }
 
     /// Adds a system at the end of a stage.
+    #[track_caller]
     pub fn add<M>(&mut self, stage: Stage, system: impl IntoSystem<(), (), M>) -> &mut Self {
         let index = self.systems.rules.partition_point(|&(other, _)| other <= stage);
         self.systems.rules.insert(index, (stage, self.rule(system)));
@@ -216,11 +227,13 @@ impl Plan {
     }
 
     /// Adds a system just before the one called `name`, in the same stage.
+    #[track_caller]
     pub fn add_before<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> &mut Self {
         self.add_beside(name, 0, self.rule(system))
     }
 
     /// Adds a system just after the one called `name`, in the same stage.
+    #[track_caller]
     pub fn add_after<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> &mut Self {
         self.add_beside(name, 1, self.rule(system))
     }
@@ -233,6 +246,7 @@ impl Plan {
     }
 
     /// Puts a system in the place of the one called `name`.
+    #[track_caller]
     pub fn replace<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> &mut Self {
         if let Some(index) = self.find(name) {
             self.alter(|| format!("`{name}` was replaced"));
@@ -251,8 +265,27 @@ impl Plan {
     }
 
     /// Sets or replaces the finishing condition, which runs last in each round.
+    #[track_caller]
     pub fn finish_when<M>(&mut self, condition: impl IntoSystem<(), bool, M>) -> &mut Self {
         self.systems.finish = Some(self.rule(condition));
+        self
+    }
+
+    /// Vouches that the systems added so far carry nothing from one round or run to the next in a
+    /// `Local` or a captured variable.
+    ///
+    /// The engine cannot see into those. Unless told this, it builds a new world for each sample,
+    /// tests the rules before exact mode, and resumes a checkpoint by running its rounds again.
+    /// [`conformance::check`](crate::conformance::check) tests the claim.
+    pub fn stateless(&mut self) -> &mut Self {
+        self.systems.all().for_each(|rule| rule.origin_mut().is_stateless = true);
+        self
+    }
+
+    /// Says that the [`Chance`] stream `name` is started more than once in a round on purpose, to
+    /// get the same draws again. A run then gives no warning of it.
+    pub fn repeats(&mut self, name: &str) -> &mut Self {
+        self.repeated_streams.push(name.to_owned());
         self
     }
 }
@@ -310,6 +343,7 @@ impl Plan {
     }
 
     /// `T` follows from the state. `rebuild` works it out after set-up and after each restore.
+    #[track_caller]
     pub fn derived<T: Component, M>(&mut self, rebuild: impl IntoSystem<(), (), M>) -> &mut Self {
         self.systems.rebuild.push(self.rule(rebuild));
         self.unsaved::<T>()
@@ -325,6 +359,7 @@ impl Plan {
 /// # What a run reports
 impl Plan {
     /// Adds a result field, which is what `system` returns. It replaces one of the same name.
+    #[track_caller]
     pub fn result<T: Serialize + 'static, M>(
         &mut self,
         name: &str,
@@ -335,6 +370,7 @@ impl Plan {
     }
 
     /// Adds a result field for each field of the struct that `system` returns.
+    #[track_caller]
     pub fn results<T: Serialize + 'static, M>(
         &mut self,
         system: impl IntoSystem<(), T, M>,
@@ -344,6 +380,7 @@ impl Plan {
     }
 
     /// Adds a metric: a value read at the end of a round, when metrics are being recorded.
+    #[track_caller]
     pub fn metric<T: Serialize + 'static, M>(
         &mut self,
         name: &str,
@@ -354,6 +391,7 @@ impl Plan {
     }
 
     /// Adds a metric for each field of the struct that `system` returns.
+    #[track_caller]
     pub fn metrics<T: Serialize + 'static, M>(
         &mut self,
         system: impl IntoSystem<(), T, M>,
@@ -390,6 +428,7 @@ impl Plan {
     }
 
     /// Adds sentences, tables or charts about the final state to the text output.
+    #[track_caller]
     pub fn show<M>(&mut self, system: impl IntoSystem<(), Vec<View>, M>) -> &mut Self {
         self.systems.views.push(self.rule(system));
         self

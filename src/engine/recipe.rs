@@ -16,7 +16,7 @@ pub(crate) struct Recipe {
     pub mode: Mode,
     pub seed: u64,
     pub replicate: u64,
-    /// `Tier::Entities` switches off every shortcut.
+    /// `Tier::Entities` also switches off a model's own way to its exact odds.
     pub fastest_tier: Tier,
     pub backend: Backend,
     /// Where simulations leave their timings, when they are being profiled.

@@ -11,29 +11,51 @@ use bevy_ecs::query::{ReadOnlyQueryData, ReleaseStateQueryData};
 use serde_json::Value;
 
 use super::agent::roster;
+use super::checks::Checks;
+use super::hidden::UnregisteredWrites;
+use super::messages::check_messages;
 use super::readout::{Column, read_fields};
-use super::rule::{Footprint, Rule, blame, guarded};
+use super::repeats::RepeatCheck;
+use super::rule::{Footprint, Rule, abandon, blame, guarded};
 use super::state::StateTypes;
-use super::systems::Systems;
+use super::systems::{Ran, Systems};
 use super::tally::TallyEntry;
 use super::tier::{Choice, Witnesses};
 use super::timers::Timers;
-use super::{AgentId, Chance, Contest, Fields, Needs, Plan, Recipe, Stage, Tier, View};
+use super::{AgentId, Chance, Contest, Fields, Mode, Needs, Plan, Recipe, Stage, Tier, View};
 use crate::input::Error;
 
 /// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
 const TICK_CHECK_ROUNDS: u64 = 1 << 12;
+
+/// The replicates of a sample in whose worlds repeated streams are looked for.
+const CHECKED_REPLICATES: u64 = 8;
 
 /// The number of the round being run: 1 for the first, and 0 during set-up.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Round(u64);
 
 impl Round {
+    /// What exact mode shows to rules that do not declare that they read the round, since it takes
+    /// such rules to do the same in every round.
+    const WITHHELD: Self = Self(u64::MAX);
+
+    /// The key of the error that a look at a withheld round gives.
+    pub(crate) const READ_UNDECLARED: &str = "spinney.round";
+
     /// The number.
+    #[inline]
     pub fn get(self) -> u64 {
+        if self == Self::WITHHELD {
+            abandon(Error::run("it reads `Round` without taking it").about(Self::READ_UNDECLARED));
+        }
         self.0
     }
 }
+
+/// Whether any system has a change filter, so that writes must be marked even where that is slow.
+#[derive(Resource, Clone, Copy)]
+pub(crate) struct ChangesWatched(pub bool);
 
 /// One run of a model. Get one from [`Scenario::simulation`](crate::Scenario::simulation).
 ///
@@ -60,8 +82,16 @@ pub struct Simulation {
     pub(super) footprints: Vec<Footprint>,
     pub(super) other_footprints: Vec<Footprint>,
     /// Whether a round can spawn, despawn or insert.
-    structural: bool,
+    pub(super) structural: bool,
     pub(super) uses_round: bool,
+    /// Whether chance follows scripts, as it does in exact mode.
+    pub(super) is_scripted: bool,
+    /// Whether any system is not Spinney's own.
+    pub(super) has_users_systems: bool,
+    pub(super) checks: Checks,
+    /// Whether set-up changed a resource that is not registered.
+    pub(super) has_unregistered_set_up: bool,
+    mode: Mode,
     uses_chance: bool,
     /// The state before set-up and the count of entities then, if the world can be reused.
     pub(super) blank: Option<(Vec<u8>, u32)>,
@@ -86,6 +116,7 @@ impl Simulation {
             shortcuts,
             edits,
             mistake,
+            repeated_streams,
             ..
         } = plan;
         mistake.map_or(Ok(()), Err)?;
@@ -103,7 +134,26 @@ impl Simulation {
         let [own, other] = systems.initialize(&mut world, false)?;
         footprints.extend(own);
         other_footprints.extend(other);
+        // Added systems were initialized first, so this puts the footprints in running order.
+        let (mut added, mut own): (Vec<_>, Vec<_>) =
+            footprints.into_iter().rev().partition(|system| system.origin.added);
+        let origins = (0..added.len() + own.len()).filter_map(|place| systems.at(place));
+        let footprints: Vec<Footprint> = origins
+            .filter_map(|(_, origin)| if origin.added { added.pop() } else { own.pop() })
+            .collect();
+        check_messages(&world, &state, &footprints)?;
         state.keep_scratch_written_by(&footprints);
+
+        let signatures =
+            || footprints.iter().chain(&other_footprints).map(|system| system.origin.signature);
+        let has_users_systems = signatures().any(|signature| !signature.is_built_in());
+        world.insert_resource(ChangesWatched(
+            signatures().any(|signature| signature.watches_changes()),
+        ));
+        let is_checked = recipe.mode == Mode::Exact
+            || (has_users_systems && (!needs.reuse || recipe.replicate < CHECKED_REPLICATES));
+        let repeats = is_checked.then(|| RepeatCheck::new(repeated_streams));
+        let checks = Checks { notes: recipe.inputs.notes.clone(), repeats, writes: None };
 
         let timers = recipe
             .stopwatch
@@ -129,6 +179,11 @@ impl Simulation {
             other_footprints,
             structural,
             uses_round,
+            is_scripted: false,
+            has_users_systems,
+            checks,
+            has_unregistered_set_up: false,
+            mode: recipe.mode,
             uses_chance,
             blank: None,
             timers,
@@ -140,9 +195,25 @@ impl Simulation {
     }
 
     pub(super) fn set_up(&mut self) -> Result<(), Error> {
-        for rule in self.systems.setup.iter_mut().chain(&mut self.systems.rebuild) {
-            rule.run_guarded(&mut self.world, 0)?;
+        let Self { world, systems, state, checks, .. } = self;
+        checks.connect(world);
+        checks.writes = self.has_users_systems.then(|| UnregisteredWrites::from_now(world, state));
+        for rule in systems.setup.iter_mut().chain(&mut systems.rebuild) {
+            checks.before_system();
+            rule.run_guarded(world, 0)?;
+            if checks.after_system(world, state, Ran::of(rule, 0)) && self.mode == Mode::Exact {
+                checks.notes.add(format!(
+                    "warning: {} draws during set-up, so these are the odds of the one start that \
+                     `seed` gives; draw in round 1 to follow every start, or use `mode = \"sample\"`",
+                    rule.title(),
+                ));
+            }
         }
+        // Each world that is built from one recipe has the same set-up, so only reuse minds this.
+        self.has_unregistered_set_up = checks.writes.take().is_some_and(|all| all.first.is_some());
+        checks.writes = (self.has_users_systems && self.structural)
+            .then(|| UnregisteredWrites::from_now(world, state));
+        state.find_late_resources(world);
         self.state.forget_agents();
         self.state.reset_scratch(&mut self.world);
         Ok(())
@@ -151,7 +222,7 @@ impl Simulation {
     /// Runs one round, unless the run has finished.
     pub fn step(&mut self) -> Result<(), Error> {
         if !self.finished {
-            self.run_systems()?;
+            self.run_systems(None)?;
             self.state.reset_scratch(&mut self.world);
         }
         Ok(())
@@ -160,7 +231,7 @@ impl Simulation {
     /// Runs one round like [`step`](Self::step), and returns the model's metrics as it ends.
     pub fn step_with_metrics(&mut self) -> Result<Fields, Error> {
         if !self.finished {
-            self.run_systems()?;
+            self.run_systems(None)?;
         }
         let metrics = self.metrics();
         self.state.reset_scratch(&mut self.world);
@@ -172,32 +243,49 @@ impl Simulation {
         read_fields(&mut self.systems.metrics, &mut self.world, self.round)
     }
 
-    fn run_systems(&mut self) -> Result<(), Error> {
+    /// Runs one round, and returns a digest of the registered state after each of its systems.
+    pub(crate) fn step_with_digests(&mut self) -> Result<Vec<u64>, Error> {
+        let mut digests = Vec::new();
+        self.run_systems(Some(&mut digests))?;
+        self.state.reset_scratch(&mut self.world);
+        Ok(digests)
+    }
+
+    fn run_systems(&mut self, mut digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
         (self.round, self.steps) = (self.round + 1, self.steps + 1);
         if self.uses_round || self.structural {
-            self.world.resource_mut::<Round>().0 = self.round;
+            let is_withheld = self.is_scripted && !self.uses_round;
+            *self.world.resource_mut() =
+                if is_withheld { Round::WITHHELD } else { Round(self.round) };
         }
         if self.uses_chance || self.structural {
             self.world.resource_mut::<Chance>().round = self.round;
         }
-        let Self { world, systems, timers, round, .. } = self;
+        let Self { world, systems, state, checks, timers, round, .. } = self;
         let mut running = 0;
-        let finished = guarded(|| match timers {
-            None => systems.run_round(world, &mut running, |_| ()),
-            Some(timers) => {
-                let agents = count_agents(world);
-                timers.start_round();
-                let finished = systems.run_round(world, &mut running, |system| timers.lap(system));
-                timers.end_round(*round, agents);
-                finished
+        let finished = guarded(|| {
+            if timers.is_none() && !checks.are_on() && digests.is_none() {
+                return systems.run_round(world, &mut running, |_, _| ());
             }
+            let agents = timers.as_ref().map_or(0, |_| count_agents(world));
+            timers.iter_mut().for_each(Timers::start_round);
+            checks.before_system();
+            let finished = systems.run_round(world, &mut running, |world, system| {
+                checks.after_system(world, state, system);
+                checks.before_system();
+                timers.iter_mut().for_each(|timers| timers.lap(system.place));
+                digests.iter_mut().for_each(|digests| digests.push(state.digest(world)));
+            });
+            timers.iter_mut().for_each(|timers| timers.end_round(*round, agents));
+            finished
         });
+        checks.end_round(world);
         self.finished = finished.map_err(|error| {
-            let name = systems.schedule().nth(running).map_or("", |(_, name)| name);
-            self.failure.insert(blame(error, name, self.round)).clone()
+            let title = systems.at(running).map(|(name, origin)| origin.title(name));
+            self.failure.insert(blame(error, &title.unwrap_or_default(), self.round)).clone()
         })?;
         if self.structural {
             self.state.forget_agents();

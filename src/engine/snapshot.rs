@@ -2,9 +2,11 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use bevy_ecs::change_detection::Tick;
 use bevy_ecs::resource::IS_RESOURCE;
 use serde::{Deserialize, Serialize};
 
+use super::hidden::other_entity;
 use super::rule::guarded;
 use super::tier::type_name;
 use super::{AgentId, Chance, Likelihood, Round, Simulation, TallyShape};
@@ -19,7 +21,59 @@ pub(crate) struct Snapshot {
     tallies: Vec<Vec<u64>>,
 }
 
+impl Snapshot {
+    /// Whether two are equal but for the order of their state's bytes, which a `HashMap` shuffles.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let counts = |state: &[u8]| {
+            let mut counts = [0usize; 256];
+            state.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+            counts
+        };
+        (self.round, self.finished, &self.tallies) == (other.round, other.finished, &other.tallies)
+            && (self.state == other.state || counts(&self.state) == counts(&other.state))
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        self.state.len() + self.tallies.iter().map(|bins| size_of_val(&bins[..])).sum::<usize>()
+    }
+}
+
 impl Simulation {
+    /// Each reason so far to think that the rounds depend on more than a snapshot holds.
+    pub(crate) fn possible_hidden_state(&mut self) -> Vec<String> {
+        if !self.has_users_systems {
+            return Vec::new();
+        }
+        let set_up = self.systems.setup.len();
+        let own = self.systems.all().skip(set_up).filter_map(|rule| rule.might_keep_state());
+        let written = self.checks.writes.as_ref().and_then(|writes| writes.first.clone());
+        // While nobody comes, goes or gains a component, set-up gives each agent all that it had.
+        let lost =
+            self.state.unsaved_component(&self.world).filter(|_| self.structural).map(|id| {
+                format!(
+                    "agents have `{}`, which is neither saved nor required",
+                    type_name(&self.world, id)
+                )
+            });
+        own.chain(written).chain(other_entity(&self.world)).chain(lost).collect()
+    }
+
+    pub(crate) fn has_users_systems(&self) -> bool {
+        self.has_users_systems
+    }
+
+    /// What messages call a system of the round, by its place.
+    pub(crate) fn system_title(&self, place: usize) -> Option<String> {
+        self.footprints.get(place).map(|system| system.title())
+    }
+
+    /// Has chance draw as another replicate would from here on.
+    pub(crate) fn reseed(&mut self, seed: u64, replicate: u64) {
+        *self.world.resource_mut::<Chance>() = Chance::new(seed, replicate);
+        self.checks.connect(&mut self.world);
+    }
+
     /// A hash of the registered state, equal for equal states on any machine and tier.
     pub fn digest(&mut self) -> Result<u64, Error> {
         Ok(xxhash_rust::xxh3::xxh3_64(&self.snapshot()?.state))
@@ -75,6 +129,8 @@ impl Simulation {
     /// Makes this an unfinished run that has `bytes` as its state after `round`.
     #[inline]
     pub(crate) fn load_state(&mut self, bytes: &[u8], round: u64) -> Result<(), Error> {
+        // A round that is run again starts the same streams again.
+        self.checks.stop_looking_for_repeats(&mut self.world);
         self.state.load(&mut self.world, bytes)?;
         (self.round, self.finished, self.failure) = (round, false, None);
         if !self.systems.rebuild.is_empty() {
@@ -91,6 +147,11 @@ impl Simulation {
         self.uses_round
     }
 
+    /// Takes the rules to read the round, though none declares it.
+    pub(crate) fn assume_rules_read_the_round(&mut self) {
+        self.uses_round = true;
+    }
+
     /// Whether the same state may have different results in different rounds.
     pub(crate) fn results_read_the_round(&self) -> bool {
         let round = self.world.component_id::<Round>();
@@ -101,6 +162,7 @@ impl Simulation {
 
     /// Has chance follow scripts from the first on, or draw from the seed again.
     pub(crate) fn follow_scripts(&mut self, follow: bool) {
+        self.is_scripted = follow;
         let mut chance = self.world.resource_mut::<Chance>();
         chance.script = follow.then(|| chance.script.take().unwrap_or_default());
     }
@@ -153,7 +215,21 @@ impl Simulation {
     pub(super) fn remember_blank(&mut self) {
         let is_registered = |systems| self.state.check_writes(&self.world, systems).is_ok();
         let takes_world = self.footprints.iter().any(|system| system.access.is_exclusive());
-        if is_registered(&self.footprints) && is_registered(&self.other_footprints) && !takes_world
+        // Set-up would find a user's derived resource as the last replicate left it.
+        let reads_derived = self.world.resource_entities().iter().any(|(id, _)| {
+            let name = || self.world.components().get_name(id);
+            self.state.is_derived(id)
+                && name().is_some_and(|name| !name.starts_with("spinney::"))
+                && self
+                    .other_footprints
+                    .iter()
+                    .any(|system| system.origin.is_set_up && system.reads(id))
+        });
+        if is_registered(&self.footprints)
+            && is_registered(&self.other_footprints)
+            && !takes_world
+            && !reads_derived
+            && self.systems.all().all(|rule| rule.might_keep_state().is_none())
         {
             let mut state = Vec::new();
             self.blank =
@@ -175,14 +251,22 @@ impl Simulation {
     /// Sets this world up as another replicate, or returns false if it cannot safely be reused.
     pub(crate) fn start_again(&mut self, seed: u64, replicate: u64) -> Result<bool, Error> {
         let others = self.count_other_entities();
+        let is_sound = self.failure.is_none()
+            && !self.has_unregistered_set_up
+            && self.checks.writes.as_ref().is_none_or(|writes| writes.first.is_none());
         let Some((blank, _)) =
-            self.blank.as_ref().filter(|&&(_, before)| before == others && self.failure.is_none())
+            self.blank.as_ref().filter(|&&(_, before)| before == others && is_sound)
         else {
             return Ok(false);
         };
         self.state.load(&mut self.world, blank)?;
         self.drain_tallies(|_, _, _| ());
-        *self.world.resource_mut::<Chance>() = Chance::new(seed, replicate);
+        self.reseed(seed, replicate);
+        if self.has_users_systems {
+            // To a system that has never run, everything is new and changed.
+            let long_ago = Tick::new(self.world.change_tick().get().wrapping_sub(Tick::MAX.get()));
+            self.systems.all().for_each(|rule| rule.set_last_run(long_ago));
+        }
         (self.round, self.finished) = (0, false);
         self.publish_round();
         self.set_up().map(|()| true)

@@ -3,6 +3,9 @@
 //! A snapshot is the next id and the agents' ids in order, then each state type in the order of
 //! registration: a resource's value, or for every agent an `Option` of its component. It is all
 //! postcard, so it holds nothing of Bevy's or of one machine's, and equal states give equal bytes.
+//!
+//! A resource that is not there after set-up takes its place like a component that no agent has.
+//! While any such late resource is there, an `Option` of each of them follows at the end.
 
 use std::any::type_name;
 
@@ -113,6 +116,8 @@ struct StateType {
     id: ComponentId,
     name: &'static str,
     saved: Box<dyn Saved>,
+    /// Whether it is a resource that was not there after set-up.
+    is_late: bool,
 }
 
 type Reset = Box<dyn FnMut(&mut World) + Send + Sync>;
@@ -124,6 +129,7 @@ pub(super) struct StateTypes {
     scratch: Vec<(ComponentId, Reset)>,
     /// State, scratch and derived alike.
     known: Vec<ComponentId>,
+    messages: Vec<ComponentId>,
     /// The agents in id order, unless one may have come or gone since they were listed.
     agents: Option<Vec<(AgentId, Entity)>>,
 }
@@ -136,7 +142,7 @@ impl StateTypes {
         let id = self.add_unsaved::<T>(world);
         if self.saved.iter().all(|known| known.id != id) {
             let saved = Box::new(Typed::<T>(std::marker::PhantomData));
-            self.saved.push(StateType { id, name: type_name::<T>(), saved });
+            self.saved.push(StateType { id, name: type_name::<T>(), saved, is_late: false });
         }
     }
 
@@ -172,6 +178,54 @@ impl StateTypes {
         id
     }
 
+    pub fn add_messages<M: Message>(&mut self, world: &mut World) {
+        let id = self.add_unsaved::<Messages<M>>(world);
+        world.init_resource::<Messages<M>>();
+        // Unlike a new value, this keeps the count of messages, which each reader goes by.
+        self.scratch.push((id, Box::new(|world| world.resource_mut::<Messages<M>>().clear())));
+        self.messages.push(id);
+    }
+
+    #[inline]
+    pub fn knows(&self, id: ComponentId) -> bool {
+        self.known.contains(&id)
+    }
+
+    pub fn is_messages(&self, id: ComponentId) -> bool {
+        self.messages.contains(&id)
+    }
+
+    /// Whether a type is registered, but neither saved nor reset.
+    pub fn is_derived(&self, id: ComponentId) -> bool {
+        self.knows(id) && !self.is_saved(id) && self.scratch.iter().all(|&(other, _)| other != id)
+    }
+
+    fn is_saved(&self, id: ComponentId) -> bool {
+        self.saved.iter().any(|saved| saved.id == id)
+    }
+
+    /// To be called when set-up ends.
+    pub fn find_late_resources(&mut self, world: &World) {
+        for StateType { id, is_late, .. } in &mut self.saved {
+            *is_late = world.resource_entities().get(*id).is_none() && is_resource(world, *id);
+        }
+    }
+
+    /// A component that some agent has, and would lack if it were restored from nothing.
+    pub fn unsaved_component(&self, world: &World) -> Option<ComponentId> {
+        let agent = world.component_id::<AgentId>()?;
+        let requires = |id, other| {
+            let info = world.components().get_info(id);
+            info.is_some_and(|info| info.required_components().iter_ids().any(|own| own == other))
+        };
+        let kinds =
+            world.archetypes().iter().filter(|kind| !kind.is_empty() && kind.contains(agent));
+        kinds.map(|kind| kind.components()).find_map(|types| {
+            let saved = || types.iter().copied().filter(|&id| id == agent || self.is_saved(id));
+            types.iter().copied().find(|&id| !saved().any(|own| own == id || requires(own, id)))
+        })
+    }
+
     /// The names of the types that are saved, in order.
     pub fn names(&self) -> impl Iterator<Item = String> {
         self.saved.iter().map(|saved| short_name(saved.name))
@@ -202,7 +256,7 @@ impl StateTypes {
             let writes = accesses.combined_access().writes().as_finite_set().into_iter().flatten();
             if let Some(id) = writes.into_iter().find(|id| !self.known.contains(id)) {
                 let name = tier::type_name(world, id);
-                return Err(unregistered(&format!("system `{}` writes", system.name), &name));
+                return Err(unregistered(&format!("{} writes", system.title()), &name));
             }
         }
         Ok(())
@@ -243,12 +297,30 @@ impl StateTypes {
         put(bytes, &(world.resource::<NextId>().0, agents.len() as u64))
             .and_then(|()| agents.iter().try_for_each(|(id, _)| put(bytes, id)))
             .map_err(|error| failed("AgentId", error))?;
-        for StateType { id, name, saved } in &mut self.saved {
+        let mut has_late = false;
+        for StateType { id, name, saved, is_late } in &mut self.saved {
+            has_late |= *is_late && world.contains_resource_by_id(*id);
+            let holders =
+                if *is_late { Holders::Agents(agents) } else { holders(world, *id, agents) };
+            saved.save(world, holders, bytes).map_err(|error| failed(name, error))?;
+        }
+        for StateType { id, name, saved, .. } in
+            self.saved.iter_mut().filter(|saved| has_late && saved.is_late)
+        {
+            let holder = world.resource_entities().get(*id).unwrap_or(Entity::PLACEHOLDER);
             saved
-                .save(world, holders(world, *id, agents), bytes)
+                .save(world, Holders::Resource(holder), bytes)
                 .map_err(|error| failed(name, error))?;
         }
         Ok(())
+    }
+
+    /// A hash of the state in the middle of a round. What cannot be saved then is left out.
+    pub fn digest(&mut self, world: &mut World) -> u64 {
+        let mut bytes = Vec::new();
+        self.forget_agents();
+        _ = self.save(world, &mut bytes);
+        xxhash_rust::xxh3::xxh3_64(&bytes)
     }
 
     /// Puts the world in the state of a snapshot, keeping its entities if their ids match.
@@ -257,10 +329,23 @@ impl StateTypes {
             |name, error| Error::run(format!("cannot restore `{}`: {error}", short_name(name)));
         let agents = self.agents.get_or_insert_with(|| roster(world));
         load_agents(world, agents, &mut bytes).map_err(|error| failed("AgentId", error))?;
-        for StateType { id, name, saved } in &mut self.saved {
-            saved
-                .load(world, holders(world, *id, agents), &mut bytes)
-                .map_err(|error| failed(name, error))?;
+        for StateType { id, name, saved, is_late } in &mut self.saved {
+            let holders =
+                if *is_late { Holders::Agents(agents) } else { holders(world, *id, agents) };
+            saved.load(world, holders, &mut bytes).map_err(|error| failed(name, error))?;
+        }
+        for StateType { id, name, saved, .. } in self.saved.iter_mut().filter(|saved| saved.is_late)
+        {
+            if bytes.first() == Some(&1) {
+                let holder =
+                    world.resource_entities().get(*id).unwrap_or_else(|| world.spawn_empty().id());
+                saved
+                    .load(world, Holders::Resource(holder), &mut bytes)
+                    .map_err(|error| failed(name, error))?;
+            } else {
+                bytes.split_off_first();
+                world.remove_resource_by_id(*id);
+            }
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bevy_ecs::prelude::*;
 
 use super::readout::Readout;
-use super::rule::{Footprint, Rule};
+use super::rule::{AnyRule, Footprint, Origin, Rule};
 use super::{Stage, View};
 use crate::input::Error;
 
@@ -23,6 +23,27 @@ impl Encore {
     #[inline]
     fn is_called(&self) -> bool {
         self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// A system that has just run.
+#[derive(Clone, Copy)]
+pub(super) struct Ran<'a> {
+    /// Its place in the round.
+    pub place: usize,
+    name: &'a str,
+    origin: &'a Origin,
+    pub is_structural: bool,
+}
+
+impl<'a> Ran<'a> {
+    #[inline]
+    pub fn of<Out>(rule: &'a Rule<Out>, place: usize) -> Self {
+        Self { place, name: &rule.name, origin: &rule.origin, is_structural: rule.is_structural }
+    }
+
+    pub fn title(self) -> String {
+        self.origin.title(self.name)
     }
 }
 
@@ -54,7 +75,7 @@ impl Systems {
             world: &mut World,
             added: bool,
         ) -> Result<Vec<Footprint>, Error> {
-            let chosen = rules.into_iter().filter(|rule| rule.added == added);
+            let chosen = rules.into_iter().filter(|rule| rule.origin.added == added);
             chosen.map(|rule| rule.initialize(world)).collect()
         }
         let mut in_round = each(self.rules.iter_mut().map(|(_, rule)| rule), world, added)?;
@@ -65,13 +86,30 @@ impl Systems {
         readers.extend(each(&mut self.views, world, added)?);
         if let Some(writer) = readers.iter().find(|reader| reader.may_write()) {
             return Err(Error::run(format!(
-                "system `{}` reports on the world, but can change it",
-                writer.name
+                "{} reports on the world, but can change it",
+                writer.title()
             ))
             .help("a result, metric or view may only read; do the rest in `Stage::Observe`"));
         }
         others.extend(readers);
         Ok([in_round, others])
+    }
+
+    /// Every system, those of set-up first.
+    pub fn all(&mut self) -> impl Iterator<Item = &mut dyn AnyRule> {
+        let rules = self.rules.iter_mut().map(|(_, rule)| rule);
+        let plain = self.setup.iter_mut().chain(&mut self.rebuild).chain(rules);
+        let readouts = self.results.iter_mut().chain(&mut self.metrics);
+        (plain.map(|rule| rule as &mut dyn AnyRule))
+            .chain(self.finish.iter_mut().map(|rule| rule as _))
+            .chain(readouts.map(|readout| &mut readout.rule as _))
+            .chain(self.views.iter_mut().map(|rule| rule as _))
+    }
+
+    /// The name and the origin of a round's system, by its place.
+    pub fn at(&self, place: usize) -> Option<(&str, &Origin)> {
+        let rule = self.rules.get(place).map(|(_, rule)| (rule.name.as_str(), &rule.origin));
+        rule.or(self.finish.as_ref().map(|rule| (rule.name.as_str(), &rule.origin)))
     }
 
     /// The systems of a round, in order.
@@ -80,25 +118,25 @@ impl Systems {
         rules.chain(self.finish.iter().map(|rule| (Stage::Observe, rule.name.as_str())))
     }
 
-    /// Runs a round's systems, with `running` kept at the index of the current one, which `lap` is
-    /// given as each ends.
+    /// Runs a round's systems, with `running` kept at the index of the current one, and calls `ended`
+    /// after each.
     #[inline]
     pub fn run_round(
         &mut self,
         world: &mut World,
         running: &mut usize,
-        mut lap: impl FnMut(usize),
+        mut ended: impl FnMut(&mut World, Ran),
     ) -> Result<bool, Error> {
         while let Some((stage, rule)) = self.rules.get_mut(*running) {
             rule.run(world)?;
-            lap(*running);
+            ended(world, Ran::of(rule, *running));
             let is_again =
                 *stage == Stage::Move && self.encore.as_ref().is_some_and(Encore::is_called);
             *running = if is_again { 0 } else { *running + 1 };
         }
         let Some(finish) = &mut self.finish else { return Ok(false) };
         let finished = finish.run(world)?;
-        lap(*running);
+        ended(world, Ran::of(finish, *running));
         Ok(finished == Some(true))
     }
 

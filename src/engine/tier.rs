@@ -15,7 +15,7 @@ use super::systems::{Encore, Systems};
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Tier {
-    /// The rules as written, entity by entity.
+    /// The rules as written, over entities.
     Entities,
     /// Agents with the same history share one piece of work.
     Shared,
@@ -52,6 +52,8 @@ pub(crate) struct Shortcut {
     stale: Vec<TypeLookup>,
     /// Resources that an extension may change in the plan.
     adjustable: Vec<TypeLookup>,
+    /// Whether Bevy's change detection sees what it would of the plain rules.
+    marks_changes: bool,
 }
 
 impl Shortcut {
@@ -67,6 +69,7 @@ impl Shortcut {
             encore: None,
             stale,
             adjustable,
+            marks_changes: false,
         }
     }
 
@@ -108,6 +111,11 @@ impl Shortcut {
         self
     }
 
+    pub fn marks_changes(mut self) -> Self {
+        self.marks_changes = true;
+        self
+    }
+
     pub fn unaffected_by<T: Resource>(mut self) -> Self {
         self.adjustable.push(World::component_id::<T>);
         self
@@ -116,7 +124,7 @@ impl Shortcut {
     /// Swaps the shortcut's systems in, and returns the one that catches up.
     pub(super) fn apply(self, systems: &mut Systems) -> Option<Rule> {
         for (name, fast) in self.rules {
-            let mut own = systems.rules.iter_mut().filter(|(_, rule)| !rule.added);
+            let mut own = systems.rules.iter_mut().filter(|(_, rule)| !rule.origin.added);
             if let Some((_, plain)) = own.find(|(_, rule)| rule.name == name) {
                 plain.system = fast.system;
             }
@@ -178,10 +186,10 @@ impl Witnesses<'_> {
         }
         if shortcut.tier < Tier::Planes {
             return self.added.iter().find_map(|system| {
-                Some(format!("`{}` {}", system.name, self.interference(system, shortcut)?))
+                Some(format!("{} {}", subject(system), self.interference(system, shortcut)?))
             });
         }
-        let added = self.added.first().map(|system| format!("`{}` was added", system.name));
+        let added = self.added.first().map(|system| format!("{} was added", subject(system)));
         added
             .or_else(|| self.edits.model_types.as_ref().map(|_| "the model is extended".to_owned()))
             .or_else(|| self.needs.identities.map(|who| format!("{who} needs agents' ids")))
@@ -195,6 +203,9 @@ impl Witnesses<'_> {
         if system.structural {
             return Some("can spawn, despawn or insert".to_owned());
         }
+        if system.origin.signature.watches_changes() && !shortcut.marks_changes {
+            return Some("has a change filter".to_owned());
+        }
         let name = |id| type_name(self.world, id);
         let mut own = self.edits.model_types.iter().flatten().copied();
         let mut stale = shortcut.stale.iter().filter_map(|id_in| id_in(self.world));
@@ -203,6 +214,10 @@ impl Witnesses<'_> {
             stale.find(|&id| system.reads(id)).map(|id| format!("reads `{}`", name(id)))
         })
     }
+}
+
+fn subject(system: &Footprint) -> String {
+    system.title().trim_start_matches("system ").to_owned()
 }
 
 pub(super) fn type_name(world: &World, id: ComponentId) -> String {

@@ -30,6 +30,7 @@ pub(super) fn add(plan: &mut Plan) {
         .catch_up(seat_elves);
     let tracked = kernels(Tier::Tracked, None)
         .instead_of("move_agents", tracking::step_and_follow)
+        .marks_changes()
         .leaves_stale::<Proposal>()
         .leaves_stale::<Seats>();
     plan.insert(Planes::new(Backend::portable(), None, &Plane::default()))

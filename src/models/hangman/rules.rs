@@ -1,12 +1,14 @@
 //! One guess in every running game.
 
 use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemParam;
 use rayon::prelude::*;
 
 use super::dictionary::WordId;
 use super::game::{Candidates, Cursor, Status};
 use super::knowledge::Candidate;
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy, Word};
+use crate::engine::ChangesWatched;
 use crate::grid::set_bits;
 use crate::input::Error;
 
@@ -20,14 +22,24 @@ const MOST_CANDIDATES: usize = 1 << 30;
 #[derive(Resource, Clone, Copy)]
 pub(super) struct Lives(pub Option<u16>);
 
-pub(super) type Games<'w, 's> =
-    Query<'w, 's, (&'static mut Game, &'static mut Guess, &'static mut Cursor)>;
+#[derive(SystemParam)]
+pub(super) struct Games<'w, 's> {
+    all: Query<'w, 's, (&'static mut Game, &'static mut Guess, &'static mut Cursor)>,
+    are_watched: Res<'w, ChangesWatched>,
+}
 
 /// Visits every running game, across threads.
 pub(super) fn each_running(
     games: &mut Games,
     visit: impl Fn(&mut Game, &mut Guess, &mut Cursor) + Sync,
 ) -> Result {
+    if games.are_watched.0 {
+        let running = games.all.iter_mut().filter(|(.., cursor)| cursor.is_running());
+        running.for_each(|(mut game, mut guess, mut cursor)| {
+            visit(&mut game, &mut guess, &mut cursor)
+        });
+        return Ok(());
+    }
     let visit_all = |((games, guesses), cursors): ((&mut [Game], &mut [Guess]), &mut [Cursor])| {
         // Which games still run is as good as random, so they are found 32 at a time with no branch.
         for (first, cursors) in (0..).step_by(32).zip(cursors.chunks_mut(32)) {
@@ -45,7 +57,7 @@ pub(super) fn each_running(
             });
         }
     };
-    for (mut games, mut guesses, mut cursors) in games.contiguous_iter_mut()? {
+    for (mut games, mut guesses, mut cursors) in games.all.contiguous_iter_mut()? {
         // Marking half a million games as changed in each stage would cost more than the stage.
         let (games, guesses) = (games.bypass_change_detection(), guesses.bypass_change_detection());
         let cursors = cursors.bypass_change_detection();

@@ -3,8 +3,10 @@
 mod clashes;
 mod edits;
 mod examples;
+mod hidden;
 mod mistakes;
 mod outside;
+mod slips;
 
 use spinney::prelude::*;
 

@@ -1,0 +1,331 @@
+//! State that the engine cannot see either works or is an error that names the system.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use spinney::models::hangman::{Game, Guess};
+use spinney::prelude::*;
+use spinney::{Tier, conformance};
+
+use super::{extended, from_nothing};
+use crate::support::{Folder, assert_mentions, close};
+
+/// The rolls until a six, and whether it has come.
+#[derive(Resource, Default, Serialize, Deserialize)]
+struct Rolls(u64, bool);
+
+/// Never registered.
+#[derive(Resource, Default)]
+struct Secret(u64);
+
+fn roll(mut rolls: ResMut<Rolls>, chance: Res<Chance>) {
+    rolls.1 = chance.shared("die").dice(1, 6) == 6;
+}
+
+/// Rolls until a six comes. `count` adds a way to count the rolls.
+fn wait_for_six(mode: &[&str], count: impl Fn(&mut Plan) + Send + Sync + 'static) -> Scenario {
+    from_nothing(mode, move |plan| {
+        plan.insert(Rolls::default()).insert(Secret(0)).state::<Rolls>().add(Stage::Propose, roll);
+        plan.finish_when(|rolls: Res<Rolls>| rolls.1).result("rolls", |rolls: Res<Rolls>| rolls.0);
+        count(plan);
+    })
+}
+
+fn in_a_local(mut rolls: ResMut<Rolls>, mut count: Local<u64>) {
+    *count += 1;
+    rolls.0 = *count;
+}
+
+fn through_the_world(world: &mut World) {
+    world.resource_mut::<Secret>().0 += 1;
+    world.resource_mut::<Rolls>().0 = world.resource::<Secret>().0;
+}
+
+fn through_commands(mut commands: Commands) {
+    commands.queue(through_the_world);
+}
+
+#[derive(Event)]
+struct Rolled;
+
+fn announce(mut commands: Commands) {
+    commands.trigger(Rolled);
+}
+
+fn on_roll(_: On<Rolled>, mut secret: ResMut<Secret>, mut rolls: ResMut<Rolls>) {
+    secret.0 += 1;
+    rolls.0 = secret.0;
+}
+
+/// Each way to hide the count, with what the error must name.
+const HIDING_PLACES: [(fn(&mut Plan), &str); 5] = [
+    (|plan| _ = plan.add(Stage::Move, in_a_local), "`in_a_local` takes a `Local`"),
+    (|plan| _ = plan.add(Stage::Move, through_the_world), "`through_the_world` changed `Secret`"),
+    (|plan| _ = plan.add(Stage::Move, through_commands), "`through_commands` changed `Secret`"),
+    (
+        |plan| {
+            plan.setup(|world: &mut World| _ = world.add_observer(on_roll))
+                .add(Stage::Move, announce);
+        },
+        "`on_roll` is an observer",
+    ),
+    (
+        |plan| {
+            let mut count = 0;
+            plan.add(Stage::Move, move |mut rolls: ResMut<Rolls>| {
+                count += 1;
+                rolls.0 = count;
+            });
+        },
+        "the system at tests",
+    ),
+];
+
+fn result(scenario: &Scenario) -> Value {
+    spinney::run(scenario).unwrap().result.into()
+}
+
+#[test]
+fn a_hidden_count_starts_again_in_each_replicate() {
+    for (count, name) in HIDING_PLACES {
+        let sampled = result(&wait_for_six(&["samples=300"], count));
+        assert_eq!(sampled["stats"]["rolls"], sampled["stats"]["rounds"], "{name}");
+    }
+}
+
+#[test]
+fn exact_mode_and_the_conformance_check_name_the_system_that_hides_it() {
+    for (count, name) in HIDING_PLACES {
+        let error = spinney::run(&wait_for_six(&["mode=exact"], count)).unwrap_err();
+        assert_mentions(error.message(), &[name]);
+        let error = conformance::check(&wait_for_six(&["seed=1"], count)).unwrap_err();
+        assert_mentions(error.message(), &[name, "does otherwise in round"]);
+    }
+}
+
+#[test]
+fn exact_mode_finds_a_streak_that_its_own_order_of_outcomes_never_makes() {
+    fn three_ones(mut rolls: ResMut<Rolls>, chance: Res<Chance>, mut streak: Local<u8>) {
+        *streak = if chance.shared("other die").below(6) == 0 { *streak + 1 } else { 0 };
+        rolls.1 |= *streak == 3;
+    }
+    let scenario = wait_for_six(&["mode=exact"], |plan| _ = plan.add(Stage::Move, three_ones));
+    assert_mentions(spinney::run(&scenario).unwrap_err().message(), &["`three_ones`"]);
+}
+
+#[test]
+fn a_local_buffer_keeps_running() {
+    fn buffered(mut rolls: ResMut<Rolls>, mut buffer: Local<Vec<u64>>) {
+        buffer.clear();
+        buffer.extend([1, 2]);
+        rolls.0 = buffer.iter().sum();
+    }
+    let scenario = wait_for_six(&["mode=exact"], |plan| _ = plan.add(Stage::Move, buffered));
+    assert!(close(&result(&scenario)["mean_rounds"], 6.0, 1e-9));
+    conformance::check(&scenario).unwrap();
+}
+
+#[test]
+fn a_false_promise_of_no_state_fails_the_conformance_check() {
+    let scenario =
+        wait_for_six(&["seed=1"], |plan| _ = plan.add(Stage::Move, in_a_local).stateless());
+    assert_mentions(conformance::check(&scenario).unwrap_err().message(), &["`in_a_local`"]);
+}
+
+#[test]
+fn set_up_finds_each_replicate_s_world_as_new() {
+    fn deal(mut rolls: ResMut<Rolls>, mut dealt: ResMut<Secret>) {
+        dealt.0 += 1;
+        rolls.0 = dealt.0;
+    }
+    let ways: [fn(&mut Plan); 3] = [
+        |plan| _ = plan.setup(through_the_world),
+        |plan| _ = plan.setup(in_a_local),
+        |plan| _ = plan.setup(deal).derived::<Secret, _>(|| ()),
+    ];
+    for way in ways {
+        assert_eq!(result(&wait_for_six(&["samples=50"], way))["stats"]["rolls"]["max"], 1.0);
+    }
+}
+
+#[test]
+fn change_detection_starts_again_in_each_replicate() {
+    fn count_changes(secret: Res<Secret>, mut rolls: ResMut<Rolls>) {
+        rolls.0 += u64::from(secret.is_changed());
+    }
+    let scenario = wait_for_six(&["samples=50"], |plan| _ = plan.add(Stage::Move, count_changes));
+    assert_eq!(result(&scenario)["stats"]["rolls"]["mean"], 1.0);
+}
+
+#[test]
+fn a_state_resource_may_come_and_go() {
+    #[derive(Resource, Serialize, Deserialize)]
+    struct Point(u64);
+
+    fn craps(point: Option<Res<Point>>, chance: Res<Chance>, mut commands: Commands) {
+        let (sum, point) = (chance.shared("dice").dice(2, 6), point.map(|point| point.0));
+        match (point, sum) {
+            (None, 7 | 11) => commands.insert_resource(Rolls(1, true)),
+            (None, 2 | 3 | 12) | (Some(_), 7) => commands.insert_resource(Rolls(0, true)),
+            (None, _) => commands.insert_resource(Point(sum)),
+            _ if point == Some(sum) => {
+                commands.remove_resource::<Point>();
+                commands.insert_resource(Rolls(1, true));
+            }
+            _ => {}
+        }
+    }
+    for bystanders in [0, 1, 3] {
+        let scenario = from_nothing(&["mode=exact", "seed=2"], move |plan| {
+            plan.setup(move |mut agents: Agents| (0..bystanders).for_each(|_| agents.spawn(())));
+            plan.state::<Point>().insert(Rolls::default()).state::<Rolls>().add(Stage::Move, craps);
+            plan.finish_when(|rolls: Res<Rolls>| rolls.1);
+            plan.winner(1, |rolls: Res<Rolls>| (rolls.0 == 1).then_some(1));
+        });
+        assert!(close(&result(&scenario)["win_probability"][0], 244.0 / 495.0, 1e-11));
+        conformance::check(&scenario).unwrap();
+    }
+}
+
+#[test]
+fn exact_mode_sees_an_observer_read_the_round() {
+    fn closing_time(_: On<Rolled>, round: Res<Round>, mut rolls: ResMut<Rolls>) {
+        rolls.1 |= round.get() == 3;
+    }
+    let scenario = wait_for_six(&["mode=exact"], |plan| {
+        plan.setup(|world: &mut World| _ = world.add_observer(closing_time))
+            .add(Stage::Move, announce);
+    });
+    assert!(close(&result(&scenario)["mean_rounds"], 1.0 + 5.0 / 6.0 + 25.0 / 36.0, 1e-12));
+}
+
+#[derive(Message)]
+struct Ping;
+
+fn send(mut pings: MessageWriter<Ping>) {
+    pings.write_batch([(); 5].map(|()| Ping));
+}
+
+fn receive(mut pings: MessageReader<Ping>, mut rolls: ResMut<Rolls>) {
+    rolls.0 = pings.read().count() as u64;
+}
+
+#[test]
+fn messages_last_a_round() {
+    let pinged = |mode, declare: fn(&mut Plan), stage| {
+        wait_for_six(&[mode], move |plan| declare(plan.add(Stage::Move, send).add(stage, receive)))
+    };
+    let declare = |plan: &mut Plan| {
+        plan.messages::<Ping>().result("kept", |pings: Res<Messages<Ping>>| pings.len());
+    };
+    let sampled = result(&pinged("samples=50", declare, Stage::Rotate));
+    assert_eq!([&sampled["stats"]["rolls"]["min"], &sampled["stats"]["kept"]["max"]], [5.0, 0.0]);
+    conformance::check(&pinged("mode=exact", declare, Stage::Rotate)).unwrap();
+
+    let refusal = |declare, stage| spinney::run(&pinged("seed=1", declare, stage)).unwrap_err();
+    assert_mentions(
+        refusal(declare, Stage::Propose).message(),
+        &["`receive`", "before system `send`"],
+    );
+    let reset = refusal(|plan| _ = plan.scratch::<Messages<Ping>>(), Stage::Rotate);
+    assert_mentions(&reset.to_string(), &["`receive`", "plan.messages::<Ping>()"]);
+    let kept = pinged("seed=1", |plan| _ = plan.insert(Messages::<Ping>::default()), Stage::Rotate);
+    assert_eq!(result(&kept)["rolls"], 5);
+    assert_mentions(&kept.notes().concat(), &["`receive`", "never dropped"]);
+}
+
+#[derive(Component, Default, Serialize, Deserialize)]
+struct Alive;
+
+#[test]
+fn the_last_replicate_s_survivors_are_not_reported_as_removed() {
+    fn mourn(mut removed: RemovedComponents<Alive>, mut rolls: ResMut<Rolls>) {
+        rolls.0 += removed.read().count() as u64;
+    }
+    let scenario = wait_for_six(&["samples=50"], |plan| {
+        plan.state::<Alive>()
+            .setup(|mut agents: Agents| agents.spawn(Alive))
+            .add(Stage::Move, mourn);
+    });
+    assert_eq!(result(&scenario)["stats"]["rolls"]["max"], 0.0);
+}
+
+#[test]
+fn change_filters_see_the_same_hangman_on_every_tier() {
+    fn count<C: Component>(changed: Query<(), Changed<C>>, mut secret: ResMut<Secret>) {
+        secret.0 += changed.count() as u64;
+    }
+    let watchers: [fn(&mut Plan); 2] = [
+        |plan| _ = plan.add(Stage::Observe, count::<Guess>),
+        |plan| _ = plan.add(Stage::Observe, count::<Game>),
+    ];
+    for (watch, tier) in watchers
+        .into_iter()
+        .zip([Tier::Shared, Tier::Entities])
+        .chain([(watchers[1], Tier::Shared)])
+    {
+        let scenario = extended("hangman", &["games=9", "length=5"], move |plan| {
+            watch(plan.insert(Secret(0)).result("changes", |secret: Res<Secret>| secret.0));
+        });
+        let result = result(&scenario.with_fastest_tier(tier));
+        assert_eq!(result["changes"], result["guesses"]);
+    }
+}
+
+#[test]
+fn a_hash_map_in_the_state_has_exact_odds() {
+    #[derive(Resource, Default, Serialize, Deserialize)]
+    struct Seen(HashMap<usize, bool>);
+
+    let scenario = from_nothing(&["mode=exact"], |plan| {
+        plan.insert(Seen::default())
+            .state::<Seen>()
+            .finish_when(|seen: Res<Seen>| seen.0.len() == 3);
+        plan.add(Stage::Move, |mut seen: ResMut<Seen>, chance: Res<Chance>| {
+            seen.0.insert(chance.shared("coupon").below(3), true);
+        });
+    });
+    assert!(close(&result(&scenario)["mean_rounds"], 5.5, 1e-9));
+    assert_eq!(scenario.notes(), [""; 0]);
+}
+
+#[test]
+fn the_conformance_check_names_a_system_that_differs_from_run_to_run() {
+    let clock = Arc::new(Mutex::new(0));
+    let scenario = wait_for_six(&[], move |plan| {
+        #[derive(Resource)]
+        struct Clock(Arc<Mutex<u64>>);
+        fn read_clock(clock: Res<Clock>, mut rolls: ResMut<Rolls>) {
+            *clock.0.lock().unwrap() += 1;
+            rolls.0 = *clock.0.lock().unwrap();
+        }
+        plan.insert(Clock(clock.clone())).add(Stage::Move, read_clock);
+    });
+    assert_mentions(
+        conformance::check(&scenario).unwrap_err().message(),
+        &["run again", "`read_clock`"],
+    );
+    assert_mentions(&Folder::new().run("conform dice --set target=30").ok(), &["ok"]);
+}
+
+#[test]
+fn a_checkpoint_resumes_whatever_a_system_keeps() {
+    for place in ["local", "world", "map", "component", "metric"] {
+        let folder = Folder::example("hoarders");
+        let run =
+            |flags: &str| folder.run(&format!("run hoard --set place={place} --json {flags}"));
+        let whole = run("--set rounds=9 --metrics whole.csv").json();
+        assert_eq!(whole["result"], json!({ "total": 45 }), "{place}");
+        run("--set rounds=4 --metrics m.csv --checkpoint c").ok();
+        folder.run("resume c --set rounds=6").ok();
+        let resumed = folder.run("resume c --set rounds=9 --json");
+        assert_eq!(resumed.stderr.contains("rounds are run again"), place != "map", "{resumed:?}");
+        assert_eq!(
+            (resumed.json(), folder.read("m.csv")),
+            (whole, folder.read("whole.csv")),
+            "{place}"
+        );
+    }
+}
