@@ -76,26 +76,32 @@ pub(super) fn run(registry: &Registry, arguments: &Run) -> Result<Exit, Error> {
     if !scenario.design.is_empty() {
         print_note("`run` passes over `[sweep]` and `[[case]]`; `spinney sweep` runs them");
     }
-    drive(scenario, &arguments.effort, &arguments.wanted.outputs(), None)
+    drive(scenario, (&arguments.effort, interruptible()), &arguments.wanted.outputs(), None)
 }
 
 pub(super) fn resume(registry: &Registry, arguments: &Resume) -> Result<Exit, Error> {
+    let control = interruptible();
     let mut checkpoint = Checkpoint::read(&arguments.from)?;
     let overrides: Vec<&str> = arguments.set.iter().map(String::as_str).collect();
     let (given, notes) = (arguments.wanted.outputs(), Notes::heard_by(print_note));
     let (scenario, outputs) =
         checkpoint.open((registry, &arguments.from), &overrides, given, notes)?;
-    drive(scenario.with_backend(backend()?), &arguments.effort, &outputs, Some(checkpoint))
+    drive(
+        scenario.with_backend(backend()?),
+        (&arguments.effort, control),
+        &outputs,
+        Some(checkpoint),
+    )
 }
 
 fn drive(
     scenario: Scenario,
-    effort: &Effort,
+    (effort, control): (&Effort, Control),
     outputs: &Outputs,
     from: Option<Checkpoint>,
 ) -> Result<Exit, Error> {
     effort.start_threads()?;
-    let (scenario, control) = (effort.limit(scenario), interruptible());
+    let scenario = effort.limit(scenario);
     let outcome = match Gauge::of(&scenario)
         .during(&control, || run_from(&scenario, outputs, &control, from))
     {
@@ -125,6 +131,7 @@ pub(super) fn check(registry: &Registry, arguments: &Check) -> Result<Exit, Erro
     let control = interruptible();
     let mut worst = Exit::Done;
     for name in &arguments.scenarios {
+        control.abandonment.allow();
         let opened = Selection { scenario: name.clone(), set: Vec::new() }.open(registry);
         let checked =
             opened.and_then(|scenario| check_one(&arguments.effort.limit(scenario), &control));

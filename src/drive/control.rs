@@ -1,16 +1,62 @@
 //! The line between a driver and whoever is waiting for it.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex};
+
+use super::in_order::lock;
+use crate::input::Error;
 
 /// Lets another thread see how far a driver has got, and ask it to stop.
 #[derive(Default)]
 pub(crate) struct Control {
     pub stop: Arc<AtomicBool>,
+    /// Asks a single run to save its checkpoint and go on.
+    pub save: Arc<AtomicBool>,
+    pub abandonment: Arc<Abandonment>,
     done: AtomicU64,
     /// How much there is to do, once a driver that has to look first has found out.
     total: AtomicU64,
+}
+
+type Save = Box<dyn FnOnce() -> Result<(), Error> + Send>;
+
+/// Whether the process may be ended under a driver that is slow to stop, as it is while a model
+/// prepares. At first it may.
+#[derive(Default)]
+pub(crate) struct Abandonment(Mutex<Terms>);
+
+#[derive(Default)]
+enum Terms {
+    #[default]
+    Allowed,
+    AfterSaving(Save),
+    Forbidden,
+}
+
+impl Abandonment {
+    pub fn allow(&self) {
+        *lock(&self.0) = Terms::Allowed;
+    }
+
+    pub fn allow_after(&self, save: impl FnOnce() -> Result<(), Error> + Send + 'static) {
+        *lock(&self.0) = Terms::AfterSaving(Box::new(save));
+    }
+
+    /// Waits for the end of the process if that has begun.
+    pub fn forbid(&self) {
+        *lock(&self.0) = Terms::Forbidden;
+    }
+
+    /// Saves what has to be saved, and tells `end` how that went. The terms hold until it returns.
+    pub fn end_if_allowed(&self, end: impl FnOnce(Result<(), Error>)) {
+        let mut terms = lock(&self.0);
+        match std::mem::replace(&mut *terms, Terms::Forbidden) {
+            Terms::Allowed => end(Ok(())),
+            Terms::AfterSaving(save) => end(save()),
+            Terms::Forbidden => {}
+        }
+    }
 }
 
 impl Control {
@@ -30,6 +76,12 @@ impl Control {
     #[inline]
     pub fn should_stop(&self) -> bool {
         self.stop.load(Relaxed)
+    }
+
+    /// Whether a save has been asked for since this last said so.
+    #[inline]
+    pub fn should_save(&self) -> bool {
+        self.save.load(Relaxed) && self.save.swap(false, Relaxed)
     }
 
     #[inline]

@@ -41,6 +41,12 @@ impl Outputs {
         ]
     }
 
+    /// These without the tables that grow round by round.
+    pub(super) fn written_at_the_end(&self) -> Self {
+        let agents = self.agents.clone().filter(|_| self.agents_every.is_none());
+        Self { metrics: None, agents, ..self.clone() }
+    }
+
     /// Each file that is wanted, with its flag.
     fn files(&self) -> impl Iterator<Item = (&'static str, &Path)> {
         let all = [

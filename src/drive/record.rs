@@ -64,22 +64,33 @@ impl Tables {
 
     /// Lets the growing tables be watched, unless that would cost an earlier file before its time.
     pub fn show_new_files(&mut self, outputs: &Outputs) -> Result<(), Error> {
-        let agents = self.agents.as_mut().filter(|_| self.agents_every.is_some());
-        for (table, path) in [(self.metrics.as_mut(), &outputs.metrics), (agents, &outputs.agents)]
-        {
-            table
-                .filter(|_| !path.iter().any(|path| path.exists()))
-                .map(RowStream::publish)
-                .transpose()?;
+        for (table, path) in self.growing().into_iter().zip([&outputs.metrics, &outputs.agents]) {
+            if let Some(table) = table.filter(|_| !path.iter().any(|path| path.exists())) {
+                table.stage()?;
+                table.publish()?;
+            }
         }
         Ok(())
     }
 
-    /// Puts the growing tables on the disk, and says how far the metrics and the agents have got.
-    pub fn publish(&mut self) -> Result<[Option<Mark>; 2], Error> {
-        let publish = |table: Option<&mut RowStream>| table.map_or(Ok(None), RowStream::publish);
-        let agents = self.agents.as_mut().filter(|_| self.agents_every.is_some());
-        Ok([publish(self.metrics.as_mut())?, publish(agents)?])
+    /// The metrics, and the agents unless they are written only at the end.
+    fn growing(&mut self) -> [Option<&mut RowStream>; 2] {
+        [self.metrics.as_mut(), self.agents.as_mut().filter(|_| self.agents_every.is_some())]
+    }
+
+    /// How far the metrics and the agents have got.
+    pub fn marks(&mut self) -> Result<[Option<Mark>; 2], Error> {
+        let [metrics, agents] = self.growing().map(|table| table.map_or(Ok(None), RowStream::mark));
+        Ok([metrics?, agents?])
+    }
+
+    /// Puts the growing tables on the disk. Earlier files stay until they are published.
+    pub fn stage(&mut self) -> Result<(), Error> {
+        self.growing().into_iter().flatten().try_for_each(RowStream::stage)
+    }
+
+    pub fn publish(&mut self) -> Result<(), Error> {
+        self.metrics.iter_mut().chain(&mut self.agents).try_for_each(RowStream::publish)
     }
 
     fn write_agents(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
@@ -91,18 +102,15 @@ impl Tables {
         table.end_round()
     }
 
-    /// Writes what is due only at the end, and puts it all on the disk.
-    pub fn finish(mut self, simulation: &mut Simulation) -> Result<(), Error> {
+    /// Writes what is due only at the end, and stages every table.
+    pub fn finish(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
         if let Some(table) = self.metrics.as_mut().filter(|table| !table.has_columns()) {
             table.start_like(&with_round(0, simulation.metrics().unwrap_or_default()));
         }
         if !is_due(simulation.round(), self.agents_every) {
             self.write_agents(simulation)?;
         }
-        self.metrics
-            .iter_mut()
-            .chain(&mut self.agents)
-            .try_for_each(|table| table.publish().map(drop))
+        self.metrics.iter_mut().chain(&mut self.agents).try_for_each(RowStream::stage)
     }
 }
 
@@ -167,8 +175,9 @@ impl Recorder {
         self.look(simulation)
     }
 
+    /// Writes the rest. No output replaces a file until all of them are on the disk.
     pub fn finish(
-        self,
+        mut self,
         scenario: &Scenario,
         simulation: &mut Simulation,
         outcome: &Outcome,
@@ -178,14 +187,18 @@ impl Recorder {
         let mut scene = || Scene::of(simulation.world());
         let film =
             reel.map(|reel| Ok::<_, Error>(reel.finish(outcome.rounds, &scene()?))).transpose()?;
+        let mut staged = Vec::new();
         if let Some(file) = self.image {
-            file.put(&image(&scene()?)?)?;
+            staged.push(file.stage_with(&image(&scene()?)?)?);
         }
         if let Some((file, film)) = self.animation.zip(film.as_ref()) {
-            file.put(&film.gif()?)?;
+            staged.push(file.stage_with(&film.gif()?)?);
         }
-        let Some(file) = self.report else { return Ok(()) };
-        let page = Page::of_outcome(outcome, film.as_ref(), &curves.unwrap_or_default())?;
-        file.put(page.finish(&scenario.document).as_bytes())
+        if let Some(file) = self.report {
+            let page = Page::of_outcome(outcome, film.as_ref(), &curves.unwrap_or_default())?;
+            staged.push(file.stage_with(page.finish(&scenario.document).as_bytes())?);
+        }
+        self.tables.publish()?;
+        staged.into_iter().try_for_each(|file| file.commit().map(drop))
     }
 }

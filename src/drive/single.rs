@@ -51,13 +51,19 @@ pub(super) fn run(
 ) -> Result<Outcome, Error> {
     let mut needs = outputs.needs();
     needs.identities = needs.identities.or(from.as_ref().map(|_| "a checkpoint"));
+    control.abandonment.allow();
+    if let Some(checkpoint) = &from {
+        checkpoint.replay_start(scenario, needs, control)?;
+    }
     let (mut simulation, mut outcome) = (scenario.recipe.build(needs)?, blank_outcome(scenario));
     if let Some(checkpoint) = &from {
         outcome.reports = checkpoint.restore(scenario, &mut simulation)?;
     }
     outputs.check_files(scenario)?;
     let mut recorder = Recorder::open(outputs, &mut simulation)?;
-    let saver = Saver::new(scenario, outputs, &mut simulation)?;
+    let saver = (outputs.checkpoint.as_deref())
+        .map(|path| Saver::new((scenario, outputs), path, from.as_ref(), &mut simulation));
+    let (mut saver, first_state) = saver.transpose()?.unzip();
     match from {
         Some(checkpoint) => checkpoint.take_up((scenario, outputs, control), &mut recorder)?,
         None => {
@@ -67,19 +73,36 @@ pub(super) fn run(
     }
     recorder.tables.show_new_files(outputs)?;
 
+    // A model may put off its preparations until its first round, so that one need not be finished.
+    if let Some((saver, state)) = saver.as_ref().zip(first_state) {
+        let save = saver.save_later((&simulation, state), &outcome.reports, &mut recorder)?;
+        control.abandonment.allow_after(save);
+    }
+    let (notes, first_round) = (&scenario.recipe.inputs.notes, simulation.round());
     let step = |simulation: &mut Simulation, reports: &[Report]| {
-        control.set_done(simulation.round());
-        if let Some(saver) = saver.as_ref().filter(|saver| saver.is_due(simulation.round())) {
-            saver.save(simulation, reports, &mut recorder)?;
+        let (round, is_asked) = (simulation.round(), control.should_save());
+        control.set_done(round);
+        if let Some(saver) = &mut saver {
+            if is_asked || saver.is_due(round) {
+                saver.save(simulation, reports, &mut recorder)?;
+            }
+            saver.look(simulation)?;
+        } else if is_asked {
+            notes.add("asked to save, but the run has no `--checkpoint`");
         }
-        recorder.step(simulation)
+        recorder.step(simulation)?;
+        if round == first_round {
+            control.abandonment.forbid();
+        }
+        Ok(())
     };
     let reports = (&rounds_to_report(scenario), &mut outcome.reports);
     outcome.interrupted =
         !play(&mut simulation, (scenario.settings.rounds, control), reports, step)?;
-    if let Some(saver) = saver {
-        saver.save(&mut simulation, &outcome.reports, &mut recorder)?;
-    }
+    control.abandonment.forbid();
+    let save_digests = saver
+        .map(|saver| saver.save_last(&mut simulation, &outcome.reports, &mut recorder))
+        .transpose()?;
     (outcome.rounds, outcome.finished) = (simulation.round(), simulation.is_finished());
     outcome.result = simulation.result()?;
     if outputs.views {
@@ -88,5 +111,6 @@ pub(super) fn run(
         outcome.drawing = drawing(&Scene::of(simulation.world())?);
     }
     recorder.finish(scenario, &mut simulation, &outcome)?;
+    save_digests.map_or(Ok(()), |save| save())?;
     Ok(outcome)
 }

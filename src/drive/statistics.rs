@@ -16,6 +16,8 @@ const Z: f64 = 1.959_963_984_540_054;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Moments {
     count: u64,
+    /// How many of the values stand for true or false.
+    flags: u64,
     sum: Weight,
     sum_of_squares: Weight,
     extremes: Option<(f64, f64)>,
@@ -57,12 +59,25 @@ impl Moments {
     #[inline]
     pub fn add(&mut self, value: f64) {
         let (sum, extremes) = (Weight::from(value), Some((value, value)));
-        self.merge(&Self { count: 1, sum, sum_of_squares: sum * sum, extremes });
+        self.merge(&Self { count: 1, flags: 0, sum, sum_of_squares: sum * sum, extremes });
+    }
+
+    /// Adds true as 1 and false as 0.
+    #[inline]
+    pub fn add_flag(&mut self, flag: bool) {
+        self.add(flag.into());
+        self.flags += 1;
+    }
+
+    /// Whether the mean is the share of values that were true.
+    pub fn is_rate(&self) -> bool {
+        self.count > 0 && self.flags == self.count
     }
 
     #[inline]
     pub fn merge(&mut self, other: &Self) {
         self.count += other.count;
+        self.flags += other.flags;
         self.sum += other.sum;
         self.sum_of_squares += other.sum_of_squares;
         let both = self.extremes.into_iter().chain(other.extremes);
@@ -79,12 +94,20 @@ impl Moments {
         };
         let sd = mean.filter(|_| self.count > 1).map(|mean| (spread(mean) / (n - 1.0)).sqrt());
         let mean = mean.map(Weight::get);
-        let half_width = sd.map(|sd| student_t(self.count - 1) * sd / n.sqrt());
+        let ci95 = mean.zip(sd).map(|(mean, sd)| {
+            if self.is_rate() {
+                // Rounding must not leave a rate of 0 or 1 outside its interval.
+                let [low, high] = wilson_interval(self.sum.get() as u64, self.count);
+                return [low.min(mean), high.max(mean)];
+            }
+            let half_width = student_t(self.count - 1) * sd / n.sqrt();
+            [mean - half_width, mean + half_width]
+        });
         Described {
             n: self.count,
             mean,
             sd,
-            ci95: mean.zip(half_width).map(|(mean, half)| [mean - half, mean + half]),
+            ci95,
             min: self.extremes.map(|(min, _)| min),
             median: None,
             p95: None,
@@ -99,6 +122,12 @@ impl Statistics {
         self.moments.add(value);
         *self.counts.entry(key(value, self.dropped_bits)).or_default() += 1;
         self.coarsen(self.dropped_bits);
+    }
+
+    /// Adds true as 1 and false as 0.
+    pub fn add_flag(&mut self, flag: bool) {
+        self.add(flag.into());
+        self.moments.flags += 1;
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -1,12 +1,16 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use atomic_write_file::AtomicWriteFile;
+use xxhash_rust::xxh3::Xxh3;
 
+use super::replacement::{Replacement, Staged};
 use crate::input::{Error, listed};
+
+/// As many links as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// A file that replaces the one at its path only when it is committed.
 pub(crate) struct OutputFile {
@@ -15,9 +19,16 @@ pub(crate) struct OutputFile {
 }
 
 enum Sink {
-    Replacement(AtomicWriteFile),
-    /// A device or a pipe, which cannot be replaced.
+    Replacement(Replacement),
+    /// See [`is_stream`].
     Stream(File),
+}
+
+/// An output that is whole on the disk, but has not replaced the file at its path yet.
+pub(crate) struct StagedFile {
+    path: PathBuf,
+    /// A stream has nothing to replace.
+    staged: Option<Staged>,
 }
 
 /// The error for a write that fails during or after a run.
@@ -29,13 +40,12 @@ impl OutputFile {
     /// Opens the file. Call it before the run, so that a bad path costs no work.
     pub fn create(path: &Path) -> Result<Self, Error> {
         let sink = match fs::metadata(path) {
-            Ok(existing) if !existing.is_file() => {
-                File::options().write(true).open(path).map(Sink::Stream)
-            }
+            Ok(_) if is_stream(path) => open_stream(path).map(Sink::Stream),
             Ok(existing) if existing.permissions().readonly() => {
                 Err(io::ErrorKind::PermissionDenied.into())
             }
-            _ => AtomicWriteFile::open(real_path(path)).map(Sink::Replacement),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+            _ => Replacement::open(real_path(path)).map(Sink::Replacement),
         };
         let refused = |error| {
             Error::input(cannot_write(path, &error).message())
@@ -45,7 +55,6 @@ impl OutputFile {
         Ok(Self { path: path.to_owned(), sink: sink.map_err(refused)? })
     }
 
-    /// Whether it is a device or a pipe.
     pub fn is_stream(&self) -> bool {
         matches!(self.sink, Sink::Stream(_))
     }
@@ -54,26 +63,43 @@ impl OutputFile {
         cannot_write(&self.path, error)
     }
 
-    pub fn commit(self) -> Result<(), Error> {
-        match self.sink {
+    pub fn stage(self) -> Result<StagedFile, Error> {
+        let Self { path, sink } = self;
+        let staged = match sink {
             Sink::Replacement(file) => {
-                file.commit().map_err(|error| cannot_write(&self.path, &error))
+                Some(file.stage().map_err(|error| cannot_write(&path, &error))?)
             }
-            Sink::Stream(_) => Ok(()),
-        }
+            Sink::Stream(_) => None,
+        };
+        Ok(StagedFile { path, staged })
+    }
+
+    /// Writes all of the content and stages it.
+    pub fn stage_with(mut self, content: &[u8]) -> Result<StagedFile, Error> {
+        self.write_all(content).map_err(|error| self.failure(&error))?;
+        self.stage()
     }
 
     /// Writes all of the content and commits it.
-    pub fn put(mut self, content: &[u8]) -> Result<(), Error> {
-        self.write_all(content).map_err(|error| self.failure(&error))?;
-        self.commit()
+    pub fn put(self, content: &[u8]) -> Result<(), Error> {
+        self.stage_with(content)?.commit().map(drop)
+    }
+}
+
+impl StagedFile {
+    /// Replaces the file at its path, and returns the new one open at its end.
+    pub fn commit(self) -> Result<Option<File>, Error> {
+        self.staged
+            .map(Staged::commit)
+            .transpose()
+            .map_err(|error| cannot_write(&self.path, &error))
     }
 }
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.sink {
-            Sink::Replacement(file) => file.write(bytes),
+            Sink::Replacement(replacement) => replacement.file.write(bytes),
             // Whoever was reading has had enough, which is no reason to fail the run.
             Sink::Stream(file) => file.write(bytes).or_else(|error| match error.kind() {
                 io::ErrorKind::BrokenPipe => Ok(bytes.len()),
@@ -97,22 +123,80 @@ pub(crate) fn extension(path: &Path, known: &[&'static str]) -> Result<&'static 
     })
 }
 
+/// A path and each one that its links lead to in turn, all in their real folders.
+fn link_chain(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let in_real_folder = |path: PathBuf| {
+        let real = || {
+            let folder = std::path::absolute(&path).ok()?.parent()?.canonicalize().ok()?;
+            Some(folder.join(path.file_name()?))
+        };
+        real().unwrap_or(path)
+    };
+    let follow =
+        move |link: &PathBuf| Some(in_real_folder(link.parent()?.join(link.read_link().ok()?)));
+    std::iter::successors(Some(in_real_folder(path.to_owned())), follow).take(MOST_LINKS)
+}
+
 /// A path with its links followed, whether or not the file exists yet.
 pub(crate) fn real_path(path: &Path) -> PathBuf {
-    let in_real_folder = || {
-        Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    path.canonicalize().ok().or_else(|| link_chain(path).last()).unwrap_or_else(|| path.to_owned())
+}
+
+/// Whether a path is added to, and never replaced: a device, a pipe, or a file that the shell has
+/// opened for this process, as with `/dev/stdout` or `/dev/fd/3`.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    let is_descriptor = |step: PathBuf| {
+        let is_system = step.starts_with("/proc") || step.starts_with("/dev/fd");
+        is_system && step.parent().is_some_and(|folder| folder.ends_with("fd"))
     };
-    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.to_owned())
+    fs::metadata(path).is_ok_and(|existing| {
+        !existing.is_file()
+            || standard_stream(path).is_some()
+            || link_chain(path).any(is_descriptor)
+    })
+}
+
+/// Standard output or error, if it goes to the file at `path`. The handle shares its position, so
+/// nothing that is printed overwrites what is written through it.
+#[cfg(unix)]
+fn standard_stream(path: &Path) -> Option<File> {
+    use std::os::fd::AsFd;
+    let wanted = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+    let handles = [io::stdout().as_fd(), io::stderr().as_fd()].map(|own| own.try_clone_to_owned());
+    let mut files = handles.into_iter().flatten().map(File::from);
+    files.find(|file| file.metadata().is_ok_and(|own| is_same_inode(&own, &wanted)))
+}
+
+#[cfg(not(unix))]
+fn standard_stream(_: &Path) -> Option<File> {
+    None
+}
+
+#[cfg(unix)]
+fn is_same_inode(one: &fs::Metadata, other: &fs::Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
+fn open_stream(path: &Path) -> io::Result<File> {
+    standard_stream(path).map_or_else(|| File::options().append(true).open(path), Ok)
+}
+
+/// The XXH3 of a file, unless it is a stream or cannot be read.
+pub(crate) fn digest_of_file(path: &Path) -> Option<u64> {
+    let mut file = File::open(Some(path).filter(|path| !is_stream(path))?).ok()?;
+    let (mut hash, mut chunk) = (Xxh3::new(), vec![0; 1 << 16]);
+    while let count @ 1.. = file.read(&mut chunk).ok()? {
+        hash.update(&chunk[..count]);
+    }
+    Some(hash.digest())
 }
 
 pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
     match (fs::metadata(one), fs::metadata(other)) {
         (Ok(existing), _) if !existing.is_file() => false,
         #[cfg(unix)]
-        (Ok(one), Ok(other)) => {
-            use std::os::unix::fs::MetadataExt;
-            (one.dev(), one.ino()) == (other.dev(), other.ino())
-        }
+        (Ok(one), Ok(other)) => is_same_inode(&one, &other),
         _ => real_path(one) == real_path(other),
     }
 }
@@ -124,7 +208,9 @@ pub(crate) fn refuse_overwrites(outputs: &[&Path], inputs: &[PathBuf]) -> Result
             "is standard output, which the result goes to"
         } else if inputs.iter().any(|input| is_same_file(output, input)) {
             "is an input of this run, and would be overwritten"
-        } else if outputs[..index].iter().any(|other| is_same_file(output, other)) {
+        } else if !is_stream(output)
+            && outputs[..index].iter().any(|other| is_same_file(output, other))
+        {
             "is named for two outputs"
         } else {
             continue;

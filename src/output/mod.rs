@@ -7,6 +7,7 @@ mod file;
 mod page;
 mod raster;
 mod reel;
+mod replacement;
 mod rows;
 mod stream;
 mod text;
@@ -15,7 +16,8 @@ mod thinned;
 pub(crate) use chart::{Chart, Line, MOST_LINES, Point};
 pub(crate) use curves::Curves;
 pub(crate) use file::{
-    OutputFile, cannot_write, extension, is_same_file, real_path, refuse_overwrites,
+    OutputFile, StagedFile, cannot_write, digest_of_file, extension, is_same_file, is_stream,
+    real_path, refuse_overwrites,
 };
 pub(crate) use page::Page;
 pub(crate) use raster::{drawing, image};

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::file::{OutputFile, cannot_write};
+use super::file::{OutputFile, StagedFile, cannot_write, real_path};
+use super::replacement::remove_leftovers;
 use super::rows::{RowFormat, flatten};
 use crate::engine::Fields;
 use crate::input::Error;
@@ -29,6 +30,7 @@ pub(crate) struct Mark {
 enum Sink {
     /// Any earlier file at the path is still whole.
     Pending(OutputFile),
+    Staged(StagedFile),
     Published(File),
     Closed,
 }
@@ -45,7 +47,32 @@ pub(crate) struct RowStream {
     written_at: Instant,
 }
 
+/// Opens a file to write in, or gives `None` if another process has it as a table. It is not
+/// opened for appending, since Windows would then not let it be shortened.
+#[cfg(not(windows))]
+fn open_alone(path: &Path) -> io::Result<Option<File>> {
+    let file = File::options().write(true).open(path)?;
+    let is_taken = matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock));
+    Ok((!is_taken).then_some(file))
+}
+
+/// A lock would keep readers out too, so the file is shared with all but writers.
+#[cfg(windows)]
+fn open_alone(path: &Path) -> io::Result<Option<File>> {
+    use std::os::windows::fs::OpenOptionsExt;
+    const SHARE_READ_AND_DELETE: u32 = 1 | 4;
+    const SHARING_VIOLATION: i32 = 32;
+    match File::options().write(true).share_mode(SHARE_READ_AND_DELETE).open(path) {
+        Err(error) if error.raw_os_error() == Some(SHARING_VIOLATION) => Ok(None),
+        opened => opened.map(Some),
+    }
+}
+
 impl Mark {
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
     /// Hands `take` the part of a file that this marks, and says whether it is what it was.
     fn read(&self, path: &Path, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<bool> {
         let (mut file, mut hash) = (File::open(path)?.take(self.length), Xxh3::new());
@@ -85,8 +112,13 @@ impl RowStream {
     /// Goes on in the file at `path`, which starts with `mark`. Later rows in it are dropped.
     pub fn continued(path: &Path, mark: &Mark) -> Result<Self, Error> {
         let refused = |error| Error::input(cannot_write(path, &error).message());
-        let file = File::options().append(true).open(path).map_err(refused)?;
+        let mut file = open_alone(path).map_err(refused)?.ok_or_else(|| {
+            Error::input(format!("another process is writing `{}`", path.display()))
+                .help("wait for it to end, or give this run files of its own")
+        })?;
+        remove_leftovers(&real_path(path));
         file.set_len(mark.length).map_err(refused)?;
+        file.seek(SeekFrom::Start(mark.length)).map_err(refused)?;
         let mut stream = Self::over(path, RowFormat::of(path)?, Sink::Published(file));
         let hash = |chunk: &[u8]| {
             stream.hash.update(chunk);
@@ -168,10 +200,11 @@ impl RowStream {
         match &mut self.sink {
             Sink::Pending(file) => file.write_all(bytes)?,
             // Half a row is taken back.
-            Sink::Published(file) => {
-                file.write_all(bytes).inspect_err(|_| _ = file.set_len(self.length))?
-            }
-            Sink::Closed => {}
+            Sink::Published(file) => file.write_all(bytes).inspect_err(|_| {
+                _ = file.set_len(self.length);
+                _ = file.seek(SeekFrom::Start(self.length));
+            })?,
+            Sink::Staged(_) | Sink::Closed => {}
         }
         self.hash.update(bytes);
         self.length += bytes.len() as u64;
@@ -186,26 +219,34 @@ impl RowStream {
         Ok(())
     }
 
-    /// Puts every row so far on the disk at its path. A device or a pipe has no mark.
-    pub fn publish(&mut self) -> Result<Option<Mark>, Error> {
+    /// How far the table has got. A stream has no mark.
+    pub fn mark(&mut self) -> Result<Option<Mark>, Error> {
         self.flush()?;
-        let failed = |error| cannot_write(&self.path, &error);
-        match &self.sink {
-            Sink::Pending(file) if file.is_stream() => return Ok(None),
-            Sink::Published(file) => file.sync_data().map_err(failed)?,
-            _ => {
-                if let Sink::Pending(file) = std::mem::replace(&mut self.sink, Sink::Closed) {
-                    file.commit()?;
-                }
-                self.sink =
-                    Sink::Published(File::options().append(true).open(&self.path).map_err(failed)?);
-            }
+        let is_stream = matches!(&self.sink, Sink::Pending(file) if file.is_stream());
+        let (length, digest) = (self.length, self.hash.digest());
+        Ok((!is_stream).then(|| Mark { length, digest, columns: self.columns.clone() }))
+    }
+
+    /// Puts every row so far on the disk, but replaces no file. Publish it before adding a row.
+    pub fn stage(&mut self) -> Result<(), Error> {
+        self.flush()?;
+        if let Sink::Published(file) = &self.sink {
+            return file.sync_data().map_err(|error| cannot_write(&self.path, &error));
         }
-        Ok(Some(Mark {
-            length: self.length,
-            digest: self.hash.digest(),
-            columns: self.columns.clone(),
-        }))
+        self.sink = match std::mem::replace(&mut self.sink, Sink::Closed) {
+            Sink::Pending(file) if !file.is_stream() => Sink::Staged(file.stage()?),
+            other => other,
+        };
+        Ok(())
+    }
+
+    /// Puts a table that has been staged at its path.
+    pub fn publish(&mut self) -> Result<(), Error> {
+        self.sink = match std::mem::replace(&mut self.sink, Sink::Closed) {
+            Sink::Staged(file) => file.commit()?.map_or(Sink::Closed, Sink::Published),
+            other => other,
+        };
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! From a name or a file, with overrides, to a checked scenario.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,6 +18,9 @@ use crate::input::{Error, Inputs, Text, did_you_mean, listed};
 
 /// The largest scenario file. TOML takes many times its size to parse.
 const MOST_BYTES: usize = 1 << 24;
+
+/// Each report is kept in memory, in sample mode with statistics of all its fields.
+const MOST_REPORTS: usize = 10_000;
 
 /// What a checkpoint starts with.
 pub(crate) const CHECKPOINT_MAGIC: &[u8] = b"spinney checkpoint\n";
@@ -99,7 +103,19 @@ fn read(
     overrides: &[&str],
     inputs: Inputs,
 ) -> Result<Scenario, Error> {
-    settle(registry, Source::parse(text)?, folder, overrides, inputs)
+    let scenario = settle(registry, Source::parse(text)?, folder, overrides, inputs)?;
+    // A checkpoint's scenario does not pass through here, so it opens whatever it has.
+    let listed = &scenario.settings.report_at;
+    let rounds: BTreeSet<u64> =
+        listed.iter().copied().chain(scenario.expectations.rounds()).collect();
+    if rounds.len() > MOST_REPORTS {
+        let problem =
+            format!("{} rounds are to be reported, past the limit of {MOST_REPORTS}", rounds.len());
+        let key = if listed.is_empty() { "expect" } else { "report_at" };
+        let help = "list fewer in `report_at`; `--metrics FILE` writes a row for every round";
+        return Err(scenario.locate(Error::input(problem).about(key).help(help)));
+    }
+    Ok(scenario)
 }
 
 /// Resolves a document's paths, applies the overrides, and checks what comes of it.

@@ -18,10 +18,8 @@ const CHECKSUM: usize = size_of::<u64>();
 
 pub(super) fn encode(checkpoint: &Checkpoint) -> Result<Vec<u8>, Error> {
     let header = [MAGIC, &VERSION.to_le_bytes(), &[0; 8]].concat();
-    let mut bytes = postcard::to_extend(checkpoint, header).map_err(|error| {
-        Error::run(format!("cannot encode a checkpoint: {error}"))
-            .help("the paths of outputs must be valid Unicode")
-    })?;
+    let mut bytes = postcard::to_extend(checkpoint, header)
+        .map_err(|error| Error::run(format!("cannot encode a checkpoint: {error}")))?;
     let length = (bytes.len() - HEADER) as u64;
     bytes[HEADER - 8..HEADER].copy_from_slice(&length.to_le_bytes());
     bytes.extend(xxh3_64(&bytes).to_le_bytes());

@@ -1,21 +1,23 @@
 //! A run between two rounds, with all that it takes to go on.
 
+mod digests;
 mod format;
 mod resume;
+mod save;
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use self::digests::Digest;
+pub(super) use self::save::Saver;
 use super::Outputs;
-use super::record::{Footage, Recorder};
-use crate::engine::{Fields, Report, Simulation, Snapshot};
+use super::record::Footage;
+use crate::engine::{Fields, Report, Snapshot};
 use crate::input::Error;
-use crate::output::{Mark, OutputFile, real_path};
-use crate::scenario::Scenario;
+use crate::output::{Mark, digest_of_file, real_path};
 
 /// The body of format version 1, in postcard. The order and the types of its fields are fixed.
 #[derive(Serialize, Deserialize)]
@@ -38,6 +40,26 @@ struct About {
     outputs: Outputs,
     /// How far the metrics and the agents had got.
     marks: [Option<Mark>; 2],
+    /// The digests of the files that the run wrote or was told to replace. Some checkpoints of
+    /// format version 1 lack this key and those after it.
+    replaceable: Option<Vec<u64>>,
+    /// Whether outputs were about to be written, whose digests were not known yet.
+    #[serde(default)]
+    is_writing_outputs: bool,
+    #[serde(default)]
+    digests: Vec<Digest>,
+}
+
+impl About {
+    /// Whether the file at `path` is known as one that the run may replace.
+    fn may_replace(&self, path: &Path) -> bool {
+        let known = self.replaceable.as_deref().unwrap_or_default();
+        digest_of_file(path).is_some_and(|digest| known.contains(&digest))
+    }
+}
+
+fn interrupted() -> Error {
+    Error::run("interrupted before the checkpoint's round; it is unchanged")
 }
 
 fn folder_of(checkpoint: &Path) -> PathBuf {
@@ -51,75 +73,4 @@ fn as_seen_from(folder: &Path, path: PathBuf) -> PathBuf {
     let beside = || Some(Path::new("..").join(path.strip_prefix(above?).ok()?));
     let relative = path.strip_prefix(folder).ok().map(Path::to_owned).or_else(beside);
     relative.unwrap_or(path)
-}
-
-/// Saves a run when that is due.
-pub(super) struct Saver<'a> {
-    scenario: &'a Scenario,
-    path: &'a Path,
-    every: Option<NonZeroU64>,
-    /// As the checkpoint names them.
-    outputs: Outputs,
-    first_round: u64,
-}
-
-impl<'a> Saver<'a> {
-    /// Makes sure that the run can be saved, so that none of it is wasted.
-    pub fn new(
-        scenario: &'a Scenario,
-        outputs: &'a Outputs,
-        simulation: &mut Simulation,
-    ) -> Result<Option<Self>, Error> {
-        let Some(path) = outputs.checkpoint.as_deref() else { return Ok(None) };
-        let (folder, mut stored) = (folder_of(path), outputs.clone());
-        for file in stored.files_mut() {
-            // A device or a pipe will not be the same one next time.
-            let real = file
-                .take()
-                .filter(|path| path.is_file() || !path.exists())
-                .map(|path| real_path(&path));
-            *file = real.map(|real| as_seen_from(&folder, real));
-        }
-        stored.drop_idle_intervals();
-        let (every, first_round) = (outputs.checkpoint_every, simulation.round());
-        let saver = Self { scenario, path, every, outputs: stored, first_round };
-        drop(OutputFile::create(path)?);
-        saver.encode(simulation, &[], &mut Recorder::default())?;
-        Ok(Some(saver))
-    }
-
-    #[inline]
-    pub fn is_due(&self, round: u64) -> bool {
-        round > self.first_round && self.every.is_some_and(|every| round % every == 0)
-    }
-
-    pub fn save(
-        &self,
-        simulation: &mut Simulation,
-        reports: &[Report],
-        recorder: &mut Recorder,
-    ) -> Result<(), Error> {
-        let bytes = self.encode(simulation, reports, recorder)?;
-        OutputFile::create(self.path).map_err(|error| Error::run(error.message()))?.put(&bytes)
-    }
-
-    /// The tables reach the disk first, so that a checkpoint never marks rows that are not there.
-    fn encode(
-        &self,
-        simulation: &mut Simulation,
-        reports: &[Report],
-        recorder: &mut Recorder,
-    ) -> Result<Vec<u8>, Error> {
-        let about = About {
-            spinney: env!("CARGO_PKG_VERSION").to_owned(),
-            scenario: (*self.scenario.document).clone(),
-            rules: simulation.describe_rules(),
-            reports: reports.to_vec(),
-            outputs: self.outputs.clone(),
-            marks: recorder.tables.publish()?,
-        };
-        let (inputs, footage) =
-            (self.scenario.recipe.inputs.files().clone(), recorder.footage.clone());
-        format::encode(&Checkpoint { about, inputs, snapshot: simulation.snapshot()?, footage })
-    }
 }

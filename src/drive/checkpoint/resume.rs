@@ -1,14 +1,16 @@
 //! Takes a run up again, with its tables.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{Checkpoint, folder_of};
+use super::{About, Checkpoint, folder_of, interrupted};
 use crate::drive::record::{Recorder, Tables};
 use crate::drive::single::rounds_to_report;
 use crate::drive::{Control, Outputs, rules};
 use crate::engine::{Needs, Registry, Report, Simulation};
 use crate::input::{Error, Inputs, Notes};
-use crate::output::{Mark, RowFormat, RowStream, is_same_file, real_path};
+use crate::output::{Mark, RowFormat, RowStream, is_same_file, is_stream, real_path};
 use crate::scenario::Scenario;
 
 /// What becomes of a table that is wanted after a checkpoint.
@@ -21,21 +23,38 @@ enum Sequel<'a> {
     Rewrite,
 }
 
+/// Whether a file holds the marked rows. Any file holds no rows, so then it must be empty or start
+/// as every growing table does.
+fn holds(path: &Path, mark: &Mark) -> bool {
+    let starts_with = |expected: &[u8]| {
+        let mut start = Vec::new();
+        let read = File::open(path)
+            .and_then(|file| file.take(expected.len() as u64).read_to_end(&mut start));
+        read.is_ok() && expected.starts_with(&start)
+    };
+    let starts: [&[u8]; 3] = [b"round,", b"round\n", b"{\"round\":"];
+    mark.is_start_of(path) && (!mark.is_empty() || starts.into_iter().any(starts_with))
+}
+
 impl<'a> Sequel<'a> {
     fn of(
+        about: &About,
         path: &Path,
         earlier: &'a Option<PathBuf>,
         mark: &'a Option<Mark>,
     ) -> Result<Self, Error> {
-        let is_device = path.exists() && !path.is_file();
-        let Some((earlier, mark)) = earlier.as_deref().zip(mark.as_ref()).filter(|_| !is_device)
+        let Some((earlier, mark)) =
+            earlier.as_deref().zip(mark.as_ref()).filter(|_| !is_stream(path))
         else {
             return Ok(Self::Fresh);
         };
         let is_alike = RowFormat::of(path)? == RowFormat::of(earlier)?;
-        if is_alike && mark.is_start_of(path) {
+        if is_alike && holds(path, mark) {
             Ok(Self::Continue(mark))
-        } else if is_same_file(path, earlier) && path.metadata().is_ok_and(|file| file.len() > 0) {
+        } else if is_same_file(path, earlier)
+            && path.metadata().is_ok_and(|file| file.len() > 0)
+            && !about.may_replace(path)
+        {
             Err(Error::input(format!("`{}` has changed since the checkpoint", path.display()))
                 .help("put it back as it was, or move it aside to have it written again"))
         } else if is_alike && mark.is_start_of(earlier) {
@@ -89,13 +108,28 @@ impl Checkpoint {
             *file = real_path(&folder.join(&file));
         }
         let mut outputs = given.clone().or(self.about.outputs.clone());
-        for (file, given) in outputs.files_mut().into_iter().zip(given.clone().files_mut()) {
-            let Some(name) = file.as_ref().filter(|_| given.is_none()) else { continue };
-            if name.parent().is_some_and(Path::is_dir) {
-                notes.add(format!("writing `{}`, as the run did before", name.display()));
+        let about = &self.about;
+        let knows_its_files = about.replaceable.is_some() && !about.is_writing_outputs;
+        let mut unmarked = about.outputs.written_at_the_end();
+        for ((file, given), unmarked) in
+            outputs.files_mut().into_iter().zip(given.clone().files_mut()).zip(unmarked.files_mut())
+        {
+            let Some(path) = file.take_if(|_| given.is_none()) else { continue };
+            let name = path.display();
+            if !path.parent().is_some_and(Path::is_dir) {
+                notes.add(format!("not writing `{name}` any more: its folder is gone"));
+            } else if knows_its_files
+                && unmarked.is_some()
+                && path.exists()
+                && !about.may_replace(&path)
+            {
+                notes.add(format!(
+                    "not writing `{name}` any more: it is not the file that the run left there. \
+                     Name it with its flag to replace it"
+                ));
             } else {
-                notes.add(format!("not writing `{}` any more: its folder is gone", name.display()));
-                *file = None;
+                notes.add(format!("writing `{name}`, as the run did before"));
+                *file = Some(path);
             }
         }
         outputs.drop_idle_intervals();
@@ -141,7 +175,7 @@ impl Checkpoint {
         let (earlier, [metrics, agents]) = (&self.about.outputs, &self.about.marks);
         let sequel = |path: &Option<PathBuf>, earlier, mark| {
             path.clone()
-                .map(|path| Ok::<_, Error>((Sequel::of(&path, earlier, mark)?, path)))
+                .map(|path| Ok::<_, Error>((Sequel::of(&self.about, &path, earlier, mark)?, path)))
                 .transpose()
         };
         let sequels = [
@@ -199,7 +233,7 @@ fn run_again(
     recorder.look(&mut simulation)?;
     while simulation.round() < rounds && !simulation.is_finished() {
         if control.should_stop() {
-            return Err(Error::run("interrupted before the checkpoint's round; it is unchanged"));
+            return Err(interrupted());
         }
         control.set_done(simulation.round());
         recorder.step(&mut simulation)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use crate::drive::shape::Shape;
@@ -9,22 +10,27 @@ use crate::drive::statistics::{Statistics, wilson_interval};
 use crate::drive::{Outputs, blank_outcome};
 use crate::engine::{Fields, Outcome, Report, Simulation, View, WINNER};
 use crate::input::Error;
-use crate::output::{flatten, number, numeric};
+use crate::output::{flatten, number};
 use crate::scenario::Scenario;
 
 /// The statistics of each numeric field, in the order first seen. True counts as 1, false as 0.
 #[derive(Clone, Default)]
-struct FieldStatistics(Vec<(String, Statistics)>);
+struct FieldStatistics {
+    list: Vec<(String, Statistics)>,
+    places: HashMap<String, usize>,
+}
 
 impl FieldStatistics {
-    /// Fields nearly always come in the same order, so the search starts at `guess`.
+    /// Fields nearly always come in the same order, so `guess` is tried before any look-up.
     fn entry(&mut self, name: &str, guess: usize) -> &mut Statistics {
-        let mut places = (guess..self.0.len()).chain(0..guess.min(self.0.len()));
-        let place = places.find(|&place| self.0[place].0 == name).unwrap_or_else(|| {
-            self.0.push((name.to_owned(), Statistics::default()));
-            self.0.len() - 1
-        });
-        &mut self.0[place].1
+        let place = match self.list.get(guess) {
+            Some((own, _)) if own == name => guess,
+            _ => *self.places.entry(name.to_owned()).or_insert_with(|| {
+                self.list.push((name.to_owned(), Statistics::default()));
+                self.list.len() - 1
+            }),
+        };
+        &mut self.list[place].1
     }
 
     fn add(&mut self, result: Fields) {
@@ -32,7 +38,10 @@ impl FieldStatistics {
         flatten(result, &mut |name, value| {
             if !value.is_string() {
                 let statistics = self.entry(name, place);
-                numeric(&value).into_iter().for_each(|value| statistics.add(value));
+                match value.as_bool() {
+                    Some(flag) => statistics.add_flag(flag),
+                    None => value.as_f64().into_iter().for_each(|value| statistics.add(value)),
+                }
                 place += 1;
             }
         });
@@ -40,14 +49,14 @@ impl FieldStatistics {
 
     fn merge(&mut self, other: &Self) {
         other
-            .0
+            .list
             .iter()
             .enumerate()
             .for_each(|(place, (name, statistics))| self.entry(name, place).merge(statistics));
     }
 
     fn describe(&self) -> Fields {
-        self.0
+        self.list
             .iter()
             .map(|(name, statistics)| (name.clone(), json!(statistics.describe())))
             .collect()
@@ -114,8 +123,8 @@ impl Summary {
     }
 
     pub fn outcome(mut self, scenario: &Scenario, shape: &Shape, outputs: &Outputs) -> Outcome {
-        if self.fields.0.iter().all(|(name, _)| name != "rounds") {
-            self.fields.0.insert(0, ("rounds".to_owned(), self.rounds.clone()));
+        if self.fields.list.iter().all(|(name, _)| name != "rounds") {
+            self.fields.list.insert(0, ("rounds".to_owned(), self.rounds.clone()));
         }
         let (mean_rounds, unfinished) =
             (self.rounds.describe().mean, self.runs - self.rounds.count());
@@ -179,7 +188,7 @@ impl Summary {
             shape.seats.map(|_| View::table("", &["player", "win rate", "95% interval"], wins));
         let is_shown = |(name, _): &&(String, Statistics)| shape.seats.is_none() || name != WINNER;
         let table = |title: &str, fields: &FieldStatistics| {
-            let rows = fields.0.iter().filter(is_shown).map(|(name, statistics)| {
+            let rows = fields.list.iter().filter(is_shown).map(|(name, statistics)| {
                 let all = statistics.describe();
                 let first = [name.clone(), all.n.to_string(), show(all.mean), interval(all.ci95)];
                 first

@@ -11,6 +11,7 @@ use super::folder::{Folder, PRODUCTS};
 use super::journal::{Journals, Record};
 use super::manifest::Manifest;
 use super::overview::Overview;
+use super::row::is_win;
 use super::{Run, Shard};
 use crate::drive::Control;
 use crate::drive::in_order::in_order;
@@ -79,7 +80,10 @@ impl Sums {
 
     fn cells(&self) -> impl Iterator<Item = Value> {
         let statistics = self.fields.iter().flat_map(|[values, differences]| {
-            let (all, paired) = (values.describe(), differences.describe());
+            let (all, mut paired) = (values.describe(), differences.describe());
+            if values.is_rate() {
+                paired.ci95 = paired.ci95.map(|ends| ends.map(|end| end.clamp(-1.0, 1.0)));
+            }
             let [[low, high], [diff_low, diff_high]] =
                 [all.ci95, paired.ci95].map(|ends| ends.map_or([None; 2], |ends| ends.map(Some)));
             let rest =
@@ -135,14 +139,16 @@ pub(crate) fn collect(path: &Path, control: &Control) -> Result<Collected, Error
     in_order(blocks(manifest, journals, control), |block| Ok(collector.rows(block)), write)?;
 
     let (headline, table, page) = overview.finish(failed)?;
-    let mut commit = |file: BufWriter<OutputFile>| {
+    let stage = |file: BufWriter<OutputFile>| {
         file.into_inner()
             .map_err(|error| error.into_parts())
             .map_err(|(error, file)| file.get_ref().failure(&error))?
-            .commit()
+            .stage()
     };
-    files.into_iter().try_for_each(&mut commit)?;
-    report?.put(page.as_bytes())?;
+    let staged = files.into_iter().map(stage).chain([report?.stage_with(page.as_bytes())]);
+    for file in staged.collect::<Result<Vec<_>, _>>()? {
+        file.commit()?;
+    }
     Ok(Collected { headline, table, failed, first_failure })
 }
 
@@ -195,7 +201,7 @@ fn missing(
         "{problem}; these shards are missing or unfinished: {}",
         named.join(", ")
     ))
-    .help("run them again, or sweep with no `--shard` to do all that is left"))
+    .help("run them again, by these numbers if as a job array, or sweep with no `--shard`"))
 }
 
 fn blocks(
@@ -271,11 +277,16 @@ impl Collector<'_> {
                 [&own[0], &replicate, &(record.nanoseconds as f64 / 1e9).into()],
                 &mut rows.timings,
             );
-            for ((place, _), [values, differences]) in
+            for ((place, name), [values, differences]) in
                 self.results.numeric().zip(&mut rows.sums.fields)
             {
                 if let Some(value) = numeric(&cells[place]) {
-                    values.add(value);
+                    if (value == 0.0 || value == 1.0) && (cells[place].is_boolean() || is_win(name))
+                    {
+                        values.add_flag(value == 1.0);
+                    } else {
+                        values.add(value);
+                    }
                     numeric(&first[place]).inspect(|first| differences.add(value - first));
                 }
             }

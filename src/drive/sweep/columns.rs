@@ -72,10 +72,12 @@ impl Columns {
         }
         if !new_before.is_empty() {
             new_before.sort_by_key(|&(place, _)| place);
-            new_before
-                .into_iter()
-                .rev()
-                .for_each(|(place, field)| self.names.insert(place, field.clone()));
+            let mut old = std::mem::take(&mut self.names).into_iter();
+            for (added, (place, field)) in new_before.into_iter().enumerate() {
+                self.names.extend(old.by_ref().take(place + added - self.names.len()));
+                self.names.push(field.clone());
+            }
+            self.names.extend(old);
             self.places = self.names.iter().map(|(name, _)| name.clone()).zip(0..).collect();
         }
     }

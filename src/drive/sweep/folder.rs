@@ -60,7 +60,8 @@ impl Folder<'_> {
     }
 
     /// Makes this the folder of a sweep, unless it holds another or files that it would overwrite.
-    pub fn adopt(self, wanted: Manifest, notes: &Notes) -> Result<Manifest, Error> {
+    /// Returns the manifest that it holds, which may have fewer samples.
+    pub fn adopt(self, wanted: &Manifest) -> Result<Manifest, Error> {
         let (name, path) = (self.0.display().to_string(), self.0.join(MANIFEST));
         // Another process may be just ahead, so look for the manifest after the files that follow it.
         let mut others = (PRODUCTS.iter().chain(&["metrics"]).map(|product| self.0.join(product)))
@@ -72,26 +73,33 @@ impl Folder<'_> {
             ))
             .help("choose a new or empty folder with `--out`"));
         }
+        let _lock = self.lock_manifest()?;
+        if !path.exists() {
+            self.write_manifest(wanted)?;
+        }
+        let found = self.manifest()?;
+        found.allow(wanted, &name).map(|()| found)
+    }
+
+    /// Raises the samples of the sweep that it holds, unless another process has.
+    pub fn raise_samples(self, samples: u64) -> Result<(), Error> {
+        let (_lock, mut manifest) = (self.lock_manifest()?, self.manifest()?);
+        manifest.samples = manifest.samples.max(samples);
+        self.write_manifest(&manifest)
+    }
+
+    fn lock_manifest(self) -> Result<File, Error> {
         let lock = fs::create_dir_all(self.runs())
             .and_then(|()| File::create(self.runs().join("sweep.lock")));
         let lock = lock.map_err(|error| Error::input(cannot_write(self.0, &error).message()))?;
         // Some network file systems have no locks. Work may then be done twice, but no less rightly.
         _ = lock.lock();
-        let mut manifest = wanted;
-        if path.exists() {
-            let mut found = self.manifest()?;
-            found.allow(&manifest, &name)?;
-            if found.spinney != manifest.spinney {
-                notes.add(format!("Spinney {} began this sweep", found.spinney));
-            }
-            if std::mem::replace(&mut found.samples, manifest.samples) == manifest.samples {
-                return Ok(found);
-            }
-            manifest = found;
-        }
-        OutputFile::create(&path)?
-            .put(format!("{:#}\n", serde_json::json!(manifest)).as_bytes())?;
-        Ok(manifest)
+        Ok(lock)
+    }
+
+    fn write_manifest(self, manifest: &Manifest) -> Result<(), Error> {
+        let text = format!("{:#}\n", serde_json::json!(manifest));
+        OutputFile::create(&self.0.join(MANIFEST))?.put(text.as_bytes())
     }
 
     /// Waits for any other process on this shard to end. `None` if an interrupt comes first.
@@ -128,6 +136,14 @@ impl Folder<'_> {
         Journals::open(
             self.files("log")?.into_iter().filter(|path| !shard_of(path).is_some_and(is_apart)),
         )
+    }
+
+    /// At most so many of the journals that are not empty, evenly spaced.
+    pub fn some_journals(self, most: usize) -> Result<Journals, Error> {
+        let mut paths = self.files("log")?;
+        paths.retain(|path| path.metadata().is_ok_and(|file| file.len() > 0));
+        let step = paths.len().div_ceil(most).max(1);
+        Journals::open(paths.into_iter().step_by(step))
     }
 
     pub fn new_journal(self, shard: Shard) -> Result<(File, PathBuf), Error> {

@@ -7,12 +7,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Run;
+use super::journal::Record;
 use crate::drive::rules;
 use crate::engine::{Fields, Mode, Needs};
 use crate::input::Error;
 use crate::scenario::{Design, Scenario};
 
 const FORMAT: u64 = 1;
+
+/// Goes up when Spinney corrects a figure that sweeps record. Revision 1 corrected the exact odds
+/// and tallies of games that may not finish.
+const REVISION: u64 = 1;
+
 const MOST_RUNS: u64 = 1_000_000_000_000;
 
 #[derive(Serialize, Deserialize)]
@@ -20,6 +26,9 @@ pub(super) struct Manifest {
     format: u64,
     /// The release that began the sweep.
     pub spinney: String,
+    /// The [`REVISION`] of that release.
+    #[serde(default)]
+    revision: u64,
     pub scenario: Fields,
     pub design: Design,
     pub exact: bool,
@@ -49,6 +58,7 @@ impl Manifest {
         let manifest = Self {
             format: FORMAT,
             spinney: env!("CARGO_PKG_VERSION").to_owned(),
+            revision: REVISION,
             scenario: described.document,
             design: described.design,
             exact,
@@ -93,6 +103,15 @@ impl Manifest {
 
     pub fn has(&self, run: Run) -> bool {
         run.point < self.design.points() && run.replicate < self.samples
+    }
+
+    /// Whether the same rules may now give other figures for a recorded run.
+    pub fn may_have_been_corrected(&self, record: &Record) -> bool {
+        let is_unfinished = || {
+            let mut fields = record.header.fields.iter().zip(record.values());
+            fields.any(|((name, _), value)| name == "finished" && value == false)
+        };
+        self.revision < 1 && self.exact && is_unfinished()
     }
 
     /// Refuses to go on as `wanted`, unless that is the same sweep with at least as many samples.

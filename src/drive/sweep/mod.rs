@@ -10,6 +10,7 @@ mod folder;
 mod journal;
 mod manifest;
 mod overview;
+mod replay;
 mod row;
 mod runs;
 mod shard;
@@ -42,6 +43,11 @@ pub(crate) struct Progress {
     pub failed: u64,
 }
 
+/// How many shards the sweep in a folder was last split into, or 1 if there is none.
+pub(crate) fn shard_count(path: &Path) -> u64 {
+    Folder(path).shard_count().unwrap_or(1)
+}
+
 /// Does the runs of a shard that the folder lacks, keeping every `metrics`th round of each.
 pub(crate) fn sweep(
     scenario: &Scenario,
@@ -50,11 +56,20 @@ pub(crate) fn sweep(
     control: &Control,
 ) -> Result<Progress, Error> {
     let (folder, notes) = (Folder(path), &scenario.recipe.inputs.notes);
-    let manifest = folder.adopt(Manifest::of(scenario, metrics)?, notes)?;
+    let wanted = Manifest::of(scenario, metrics)?;
+    let mut manifest = folder.adopt(&wanted)?;
+    if manifest.spinney != wanted.spinney {
+        notes.add(format!("Spinney {} began this sweep", manifest.spinney));
+    }
+    let samples_before = std::mem::replace(&mut manifest.samples, wanted.samples);
     let share = shard.count_runs(&manifest);
     let Some(_claim) = folder.claim(shard, notes, control)? else {
         return Ok(Progress { share, ..Progress::default() });
     };
+    replay::check(scenario, &manifest, folder, control)?;
+    if samples_before < manifest.samples && !control.should_stop() {
+        folder.raise_samples(manifest.samples)?;
+    }
     let (mut progress, journals) =
         (Progress { share, ..Progress::default() }, folder.journals(shard)?);
     let mut earlier = journals.clone();

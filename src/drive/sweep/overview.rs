@@ -17,8 +17,33 @@ const TABLE_POINTS: u64 = 500;
 /// A longer axis is drawn at evenly spaced values.
 const MOST_ALONG: u64 = 200;
 
-/// A field's mean at a point, with its interval.
-type Mean = Option<(f64, Option<[f64; 2]>)>;
+/// A field's mean at a point.
+#[derive(Clone, Copy, PartialEq)]
+struct Mean {
+    value: f64,
+    interval: Option<[f64; 2]>,
+    /// A rate's interval is not centred on it.
+    is_rate: bool,
+}
+
+impl Mean {
+    fn of(moments: &Moments) -> Option<Self> {
+        let all = moments.describe();
+        Some(Self { value: all.mean?, interval: all.ci95, is_rate: moments.is_rate() })
+    }
+
+    fn cell(self) -> String {
+        match self.interval {
+            Some([low, high]) if self.is_rate => {
+                format!("{} ({} to {})", number(self.value, 5), number(low, 3), number(high, 3))
+            }
+            Some([low, high]) if low < high => {
+                format!("{} ± {}", number(self.value, 5), number((high - low) / 2.0, 2))
+            }
+            _ => number(self.value, 6),
+        }
+    }
+}
 
 /// The cases, or an axis.
 struct Dimension {
@@ -34,7 +59,7 @@ pub(super) struct Overview<'a> {
     /// The place among the numeric columns and the name of each field that is shown.
     fields: Vec<(usize, String)>,
     /// The points that are shown, each by its places.
-    points: Vec<(Vec<u64>, Vec<Mean>)>,
+    points: Vec<(Vec<u64>, Vec<Option<Mean>>)>,
 }
 
 impl<'a> Overview<'a> {
@@ -80,8 +105,8 @@ impl<'a> Overview<'a> {
         if point < TABLE_POINTS
             || self.dimensions.iter().any(|along| self.line_of(along, &places).is_some())
         {
-            let described = self.fields.iter().map(|&(place, _)| sums[place][0].describe());
-            self.points.push((places, described.map(|all| Some((all.mean?, all.ci95))).collect()));
+            let means = self.fields.iter().map(|&(place, _)| Mean::of(&sums[place][0]));
+            self.points.push((places, means.collect()));
         }
     }
 
@@ -123,7 +148,11 @@ impl<'a> Overview<'a> {
             categories.extend((line == 0 && !is_quantity).then(|| self.label(along, places)));
             let place = (places[along.index] / along.count.div_ceil(MOST_ALONG)) as f64;
             let x = self.value(along, places).as_f64().filter(|_| is_quantity).unwrap_or(place);
-            lines[line].points.extend(mean.map(|(y, interval)| Point { x, y, interval }));
+            lines[line].points.extend(mean.map(|mean| Point {
+                x,
+                y: mean.value,
+                interval: mean.interval,
+            }));
         }
         lines
             .iter_mut()
@@ -147,13 +176,7 @@ impl<'a> Overview<'a> {
         let mut fields: Vec<usize> = (0..self.fields.len()).collect();
         fields.sort_by_key(|&field| self.is_steady(field));
         fields.truncate(TABLE_FIELDS);
-        let cell = |mean: Mean| match mean {
-            Some((mean, Some([low, high]))) if low < high => {
-                format!("{} ± {}", number(mean, 5), number((high - low) / 2.0, 2))
-            }
-            Some((mean, _)) => number(mean, 6),
-            None => "-".to_owned(),
-        };
+        let cell = |mean: Option<Mean>| mean.map_or("-".to_owned(), Mean::cell);
         let rows = points.iter().map(|(places, means)| {
             let labels = self.dimensions.iter().map(|dimension| self.label(dimension, places));
             labels.chain(fields.iter().map(|&field| cell(means[field]))).collect()
@@ -188,7 +211,11 @@ impl<'a> Overview<'a> {
         let (steady, varying): (Vec<usize>, Vec<usize>) =
             (0..self.fields.len()).partition(|&field| self.is_steady(field));
         let steady = steady.iter().filter_map(|&field| {
-            Some(format!("{} = {}", self.fields[field].1, number(self.points[0].1[field]?.0, 6)))
+            Some(format!(
+                "{} = {}",
+                self.fields[field].1,
+                number(self.points[0].1[field]?.value, 6)
+            ))
         });
         let steady = Some(steady.collect::<Vec<_>>().join(", "))
             .filter(|all| !all.is_empty() && design.points() > 1);

@@ -1,15 +1,17 @@
 //! Does one run of a sweep, and gives its row.
 
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use serde_json::Value;
 
 use super::journal::ERROR;
+use super::manifest::Manifest;
 use crate::drive::record::{Recorder, Tables};
 use crate::drive::sample::world_for;
 use crate::drive::single::{play, rounds_to_report};
 use crate::drive::{Control, Outputs, exact};
-use crate::engine::{Fields, Simulation, WINNER};
+use crate::engine::{Fields, Mode, Simulation, WINNER};
 use crate::input::Error;
 use crate::scenario::Scenario;
 
@@ -19,6 +21,48 @@ const RESERVED: [&str; 8] =
 
 /// For each seat, whether it won. Its mean is the seat's rate of winning.
 pub(super) const WINS: &str = "wins";
+
+/// The file for a run's metrics, and how many rounds apart its rows are.
+type Metrics = (Option<PathBuf>, Option<NonZeroU64>);
+
+/// Whether a column is one seat's part of [`WINS`].
+pub(super) fn is_win(column: &str) -> bool {
+    let seat = column.strip_prefix(WINS).and_then(|rest| rest.strip_prefix('.'));
+    seat.is_some_and(|seat| seat.parse::<u32>().is_ok())
+}
+
+/// A list's item and a field may come to the same name, which must not hide either.
+pub(super) fn unused_name(name: &str, is_used: impl Fn(&str) -> bool) -> String {
+    let mut name = name.to_owned();
+    while is_used(&name) {
+        name.push('_');
+    }
+    name
+}
+
+/// The scenario of a point, in the mode that the sweep runs it in.
+pub(super) fn scenario_at(
+    sweep: &Scenario,
+    manifest: &Manifest,
+    point: u64,
+) -> Result<Scenario, Error> {
+    let mut scenario = sweep.at_point(point)?;
+    scenario.recipe.mode = if manifest.exact { Mode::Exact } else { Mode::Sample };
+    Ok(scenario)
+}
+
+/// The row of a replicate of a point, or `None` on an interrupt. `world` is one of the same point.
+pub(super) fn of_run(
+    (point, replicate): (&Scenario, u64),
+    world: &mut Option<Simulation>,
+    metrics: Metrics,
+    control: &Control,
+) -> Result<Option<Fields>, Error> {
+    match point.recipe.mode {
+        Mode::Exact => solve(point, control),
+        _ => sample((point, replicate), world, metrics, control),
+    }
+}
 
 fn start_row(rounds: u64, finished: bool, result: Fields) -> Fields {
     let own = [("rounds".to_owned(), rounds.into()), ("finished".to_owned(), finished.into())];
@@ -34,7 +78,7 @@ pub(super) fn of_failure(error: &Error) -> Fields {
 }
 
 /// The exact odds of a point, or `None` on an interrupt.
-pub(super) fn solve(point: &Scenario, control: &Control) -> Result<Option<Fields>, Error> {
+fn solve(point: &Scenario, control: &Control) -> Result<Option<Fields>, Error> {
     let mut outcome = exact::run(point, &Outputs::default(), &control.inner())?;
     let is_rows = |value: &Value| value.get(0).is_some_and(Value::is_array);
     outcome.result.retain(|name, value| name != "distribution" && !is_rows(value));
@@ -43,10 +87,10 @@ pub(super) fn solve(point: &Scenario, control: &Control) -> Result<Option<Fields
 }
 
 /// One replicate of a point, or `None` on an interrupt. It is run in `world` if that can be reused.
-pub(super) fn sample(
+fn sample(
     (point, replicate): (&Scenario, u64),
     world: &mut Option<Simulation>,
-    metrics: (Option<PathBuf>, Option<std::num::NonZeroU64>),
+    metrics: Metrics,
     control: &Control,
 ) -> Result<Option<Fields>, Error> {
     let mut simulation = world_for(&point.recipe, replicate, world.take())?;
@@ -57,6 +101,7 @@ pub(super) fn sample(
         return Ok(None);
     }
     recorder.tables.finish(&mut simulation)?;
+    recorder.tables.publish()?;
     let mut row = start_row(simulation.round(), simulation.is_finished(), simulation.result()?);
     if let Some(seats) = simulation.contest().seats {
         let winner = row.get(WINNER).and_then(Value::as_u64).filter(|_| simulation.is_finished());

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::folder::Folder;
@@ -12,7 +13,7 @@ use super::manifest::Manifest;
 use super::{Progress, Run, Shard, row};
 use crate::drive::Control;
 use crate::drive::in_order::{in_order, lock};
-use crate::engine::{Fields, Mode, Simulation};
+use crate::engine::{Fields, Simulation};
 use crate::input::Error;
 use crate::output::{cannot_write, flatten};
 use crate::scenario::Scenario;
@@ -44,16 +45,17 @@ impl Lines {
     fn add(&mut self, run: Run, time: Duration, row: Fields) {
         let known = self.stretches.last().map_or(&[][..], |(header, _)| &header.fields);
         let (mut values, mut changed) = (Vec::<Value>::with_capacity(known.len()), None);
+        let mut used = HashSet::default();
         flatten(row, &mut |name, value| {
             let is_same =
                 |(own, is_text): &(String, bool)| own == name && *is_text == value.is_string();
             if changed.is_some() || !known.get(values.len()).is_some_and(is_same) {
-                let fields = changed.get_or_insert_with(|| known[..values.len()].to_vec());
-                // A list's item and a field may come to the same name, which must not hide either.
-                let mut name = name.to_owned();
-                while fields.iter().any(|(other, _)| *other == name) {
-                    name.push('_');
-                }
+                let fields = changed.get_or_insert_with(|| {
+                    used.extend(known[..values.len()].iter().map(|(name, _)| name.clone()));
+                    known[..values.len()].to_vec()
+                });
+                let name = row::unused_name(name, |name| used.contains(name));
+                used.insert(name.clone());
                 fields.push((name, value.is_string()));
             }
             values.push(value);
@@ -128,8 +130,7 @@ impl<'a> Runner<'a> {
     /// Does runs of one point.
     fn do_job(&self, runs: &[Run]) -> Result<Lines, Error> {
         let (number, mut lines, started) = (runs[0].point, Lines::default(), Instant::now());
-        let mut point = self.scenario.at_point(number)?;
-        point.recipe.mode = if self.manifest.exact { Mode::Exact } else { Mode::Sample };
+        let point = row::scenario_at(self.scenario, self.manifest, number)?;
         let mut world = {
             let mut worlds = lock(&self.worlds);
             let place =
@@ -140,11 +141,7 @@ impl<'a> Runner<'a> {
         for &run in runs.iter().take_while(|_| !self.control.should_stop()) {
             let (every, begun) = (self.manifest.metrics_every, Instant::now());
             let metrics = (every.map(|_| self.folder.metrics(run)).transpose()?, every);
-            let row = match self.manifest.exact {
-                true => row::solve(&point, self.control),
-                false => row::sample((&point, run.replicate), &mut world, metrics, self.control),
-            };
-            match row {
+            match row::of_run((&point, run.replicate), &mut world, metrics, self.control) {
                 Ok(Some(row)) => lines.add(run, begun.elapsed(), row),
                 Ok(None) => break,
                 Err(error) if error.is_passing() => return Err(error),

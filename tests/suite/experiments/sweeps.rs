@@ -181,3 +181,52 @@ fn a_mistake_in_a_design_shows_its_line() {
         assert!(!folder.has("d"));
     }
 }
+
+#[test]
+fn wins_and_true_or_false_results_get_wilson_s_interval() {
+    let folder = Folder::new();
+    folder.run("sweep dice --set samples=3 --set sweep.target=[10,1000] --out d").ok();
+    // The practice die always gives the same winner, so the rates are 3 of 3 and 0 of 3.
+    let row = &folder.table("d/summary.csv")[0];
+    let end = |name: &str| json!(row[name].parse::<f64>().unwrap());
+    for (name, low, high) in
+        [("wins.1", 0.438_503, 1.0), ("finished", 0.438_503, 1.0), ("wins.2", 0.0, 0.561_497)]
+    {
+        assert!(close(&end(&format!("{name}.ci95_low")), low, 1e-6), "{name}");
+        assert!(close(&end(&format!("{name}.ci95_high")), high, 1e-6), "{name}");
+    }
+    assert_eq!((end("winner.ci95_low"), end("winner.ci95_high")), (json!(1.0), json!(1.0)));
+    let table = folder.run("sweep dice --set samples=3 --out one").ok();
+    assert_mentions(&table, &["1 (0.439 to 1)"]);
+    assert_mentions(&folder.read("one/report.html"), &["1 (0.439 to 1)"]);
+
+    let sampled = result_of("hangman", &["samples=3", "length=2", "strategy=optimal"]);
+    assert!(close(&sampled["stats"]["proved"]["ci95"][0], 0.438_503, 1e-6), "{sampled}");
+}
+
+#[test]
+fn a_sweep_may_have_a_hundred_thousand_columns() {
+    let folder = Folder::new();
+    folder.run("sweep ladders --set sweep.squares=[100,100000] --set rounds=5 --out d").ok();
+    let results = folder.read("d/results.csv");
+    let landings = results
+        .lines()
+        .next()
+        .unwrap()
+        .split(',')
+        .filter_map(|name| name.strip_prefix("landings."));
+    assert!(landings.map(|square| square.parse::<u32>().unwrap()).eq(1..=100_000));
+}
+
+#[test]
+fn too_many_reports_are_refused() {
+    let folder = Folder::new();
+    let with = |count: u32| {
+        let rounds: Vec<u32> = (0..count).collect();
+        folder
+            .write("s.toml", format!("model = 'ladders'\nreport_at = {rounds:?}"))
+            .run("check s.toml")
+    };
+    with(10_000).ok();
+    with(10_001).fails(2, &["s.toml:2", "past the limit of 10000"]);
+}

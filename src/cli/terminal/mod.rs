@@ -1,14 +1,10 @@
 //! Standard output, standard error, signals and exit codes.
 
+mod signals;
+
 use std::io::{self, Write};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
-use std::time::Duration;
 
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
-
+pub(super) use self::signals::interruptible;
 use crate::drive::Control;
 use crate::input::{Error, ErrorKind};
 use crate::output::plain;
@@ -53,33 +49,6 @@ pub(super) fn print_error(error: &Error) -> Exit {
 pub(super) fn print_ending(error: &Error, control: &Control) -> Exit {
     let exit = print_error(error);
     if control.should_stop() && !error.is_passing() { Exit::Interrupted } else { exit }
-}
-
-/// How often to look whether a second SIGINT should now end the process.
-const GRACE: Duration = Duration::from_millis(100);
-
-/// A control that stops at the first SIGINT or SIGTERM. A later SIGINT ends the process at once.
-/// One that follows straight on does not, nor does a second SIGTERM: `timeout` and schedulers
-/// often send two before a checkpoint is safe.
-pub(super) fn interruptible() -> Control {
-    let (control, is_impatient) = (Control::default(), Arc::<AtomicBool>::default());
-    // Without a handler the signal ends the process, which is the next best thing.
-    _ = flag::register_conditional_shutdown(SIGINT, Exit::Interrupted as i32, is_impatient.clone());
-    let watcher = control.inner();
-    _ = thread::Builder::new().stack_size(1 << 16).spawn(move || {
-        while !watcher.should_stop() {
-            thread::sleep(GRACE);
-        }
-        thread::sleep(GRACE);
-        is_impatient.store(true, Ordering::Relaxed);
-    });
-    for signal in [SIGINT, SIGTERM] {
-        _ = flag::register(signal, control.stop.clone());
-    }
-    // With a handler, a file that outgrows `ulimit -f` is an error like a full disk.
-    #[cfg(unix)]
-    let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
-    control
 }
 
 pub(super) fn program_name() -> String {

@@ -1,0 +1,76 @@
+//! Digests of a run's early rounds, by which `resume` notices an edit inside a system.
+//!
+//! They are taken as the run passes rounds 0, 1, 2, 4 and so on, so they cost it no extra round.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Checkpoint, interrupted};
+use crate::drive::{Control, rules};
+use crate::engine::{Needs, Snapshot};
+use crate::input::Error;
+use crate::scenario::Scenario;
+
+/// `resume` runs at most this many rounds again, and fewer if the state is large.
+const MOST_ROUNDS: u64 = 256;
+const MOST_ROUNDS_TIMES_BYTES: u64 = 1 << 24;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Digest {
+    round: u64,
+    bytes: u64,
+    hash: u64,
+}
+
+fn is_within_budget(round: u64, bytes: u64) -> bool {
+    round <= 1 || (round <= MOST_ROUNDS && round * bytes <= MOST_ROUNDS_TIMES_BYTES)
+}
+
+impl Digest {
+    /// It hashes how often each byte occurs, so the order of a hash map's entries does not count.
+    pub fn of(snapshot: &Snapshot) -> Result<Self, Error> {
+        let mut counts = [0u64; 256];
+        let bytes = postcard::to_stdvec(snapshot).map_err(|error| Error::run(error.to_string()))?;
+        bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+        let hash = xxh3_64(bytemuck::cast_slice(&counts));
+        Ok(Self { round: snapshot.round, bytes: bytes.len() as u64, hash })
+    }
+
+    /// Whether one is due after `round`, if this is the latest.
+    #[inline]
+    pub fn is_followed_at(self, round: u64) -> bool {
+        round > self.round && round.is_power_of_two() && is_within_budget(round, self.bytes)
+    }
+}
+
+impl Checkpoint {
+    /// Refuses rules that do not lead from set-up to the states that the run went through. They
+    /// run in a world of their own, so they leave nothing behind in the one that goes on.
+    pub(in crate::drive) fn replay_start(
+        &self,
+        scenario: &Scenario,
+        needs: Needs,
+        control: &Control,
+    ) -> Result<(), Error> {
+        let mut digests = self.about.digests.clone();
+        let Some(latest) = digests.last() else { return Ok(()) };
+        if is_within_budget(self.snapshot.round, latest.bytes) {
+            digests.push(Digest::of(&self.snapshot)?);
+        }
+        let mut simulation = scenario.recipe.build(needs)?;
+        rules::compare("the checkpoint", &self.about.rules, &simulation.describe_rules())?;
+        for digest in digests {
+            while simulation.round() < digest.round.min(MOST_ROUNDS) && !simulation.is_finished() {
+                if control.should_stop() {
+                    return Err(interrupted());
+                }
+                simulation.step()?;
+            }
+            if Digest::of(&simulation.snapshot()?)? != digest {
+                let reason = format!("they now give another state at round {}", digest.round);
+                return Err(rules::mismatch("the checkpoint", &reason));
+            }
+        }
+        Ok(())
+    }
+}
