@@ -17,7 +17,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: .ci/run
 
-  binaries:
+  platforms:
     strategy:
       fail-fast: false
       matrix:
@@ -27,17 +27,22 @@ jobs:
           - { os: macos-latest, name: macos-aarch64 }
           - { os: windows-latest, name: windows-x86_64 }
     runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    env:
+      RUSTUP_TOOLCHAIN: "1.95"
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal
-      - run: cargo +1.95 build --release --locked
-      - run: cargo +1.95 run --release --locked -- check scenarios/*.toml
-        shell: bash
+      - run: cargo test --locked
+      - run: cargo run --release --locked -- check scenarios/*.toml
+      # An artifact drops the modes of its files, so the binary travels in an archive.
+      - run: >-
+          tar -czf spinney-${{ matrix.name }}.tar.gz LICENSE-*
+          -C src/models/hangman english-COPYRIGHT
+          -C ../../../target/release spinney${{ runner.os == 'Windows' && '.exe' || '' }}
       - uses: actions/upload-artifact@v4
         with:
           name: spinney-${{ matrix.name }}
-          path: |
-            target/release/spinney
-            target/release/spinney.exe
-            LICENSE-*
-            src/models/hangman/english-COPYRIGHT
+          path: spinney-${{ matrix.name }}.tar.gz

@@ -11,20 +11,46 @@ fn place(variable: &impl Fn(&str) -> Option<String>, index: &str, count: &str) -
 }
 
 /// Under Open MPI, or under MPICH and its kin.
-pub(super) fn mpi_rank(variable: &impl Fn(&str) -> Option<String>) -> Option<Place> {
+fn mpi_rank(variable: &impl Fn(&str) -> Option<String>) -> Option<Place> {
     place(variable, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")
         .or_else(|| place(variable, "PMI_RANK", "PMI_SIZE"))
 }
 
-fn slurm_task(variable: &impl Fn(&str) -> Option<String>) -> Option<Place> {
-    // A batch script is told of all its job's tasks, but without `srun` it is the only process.
-    let is_script = variable("ENVIRONMENT").is_some_and(|kind| kind == "BATCH");
-    place(variable, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS").or_else(|| {
-        if is_script { Some((0, 1)) } else { place(variable, "SLURM_PROCID", "SLURM_NTASKS") }
-    })
+/// Whether the variables of a step are only inherited, from an `srun` that submitted this batch
+/// script. Slurm then makes the script task 0, and describes it as no task of that step could be.
+fn is_step_inherited(variable: &impl Fn(&str) -> Option<String>) -> bool {
+    let number = |name| variable(name)?.parse::<u64>().ok();
+    let outgrows_job = number("SLURM_STEP_NUM_TASKS")
+        .zip(number("SLURM_NTASKS"))
+        .is_some_and(|(step, job)| step > job);
+    // The tasks on this node, as in `0,1`, and how many each node has, as in `2(x3),1`.
+    let layout = variable("SLURM_GTIDS").zip(variable("SLURM_STEP_TASKS_PER_NODE"));
+    let fits_no_node = layout.is_some_and(|(here, counts)| {
+        let here = here.split(',').count().to_string();
+        counts.split(',').all(|count| count.split('(').next() != Some(&here))
+    });
+    number("SLURM_PROCID") == Some(0) && (outgrows_job || fits_no_node)
 }
 
-fn array_task(variable: &impl Fn(&str) -> Option<String>) -> Result<Option<Place>, Error> {
+fn slurm_task(variable: &impl Fn(&str) -> Option<String>) -> Option<Place> {
+    let in_step = place(variable, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
+    if variable("ENVIRONMENT").is_some_and(|kind| kind == "BATCH") {
+        // A batch script is told of all its job's tasks, but without `srun` it is the only process.
+        return in_step.filter(|_| !is_step_inherited(variable)).or(Some((0, 1)));
+    }
+    in_step.or_else(|| place(variable, "SLURM_PROCID", "SLURM_NTASKS"))
+}
+
+/// Whether this process's failure may end others, as under `mpirun` or `srun --kill-on-bad-exit`.
+pub(super) fn has_peers(variable: &impl Fn(&str) -> Option<String>) -> bool {
+    mpi_rank(variable).is_some() || slurm_task(variable).is_some_and(|(_, tasks)| tasks > 1)
+}
+
+/// `earlier` is how many elements the sweep was last split among.
+fn array_task(
+    variable: &impl Fn(&str) -> Option<String>,
+    earlier: u64,
+) -> Result<Option<Place>, Error> {
     let number = |name: &str| variable(&format!("SLURM_ARRAY_TASK_{name}"))?.parse::<u64>().ok();
     let Some(id) = number("ID") else { return Ok(None) };
     let even = || {
@@ -34,17 +60,28 @@ fn array_task(variable: &impl Fn(&str) -> Option<String>) -> Result<Option<Place
             number("COUNT").or(spanned).filter(|&count| spanned.is_none_or(|own| own == count))?;
         Some((id.checked_sub(first)? / step, count))
     };
+    // Ids that pick among the earlier elements name those. A range from 0 or 1 is a new split.
+    let last = number("MAX").filter(|&last| last <= earlier && id > 0 && number("MIN") > Some(0));
+    if last.is_some_and(|last| even().is_none_or(|(_, count)| count < last)) {
+        return Ok(Some((id - 1, earlier)));
+    }
     even().map(Some).ok_or_else(|| {
         Error::input("`--shard auto` needs a job array whose ids are evenly spaced").help(
-            "submit a plain range such as `--array=1-8`, or write `--shard $SLURM_ARRAY_TASK_ID/8`",
+            "submit a plain range such as `--array=1-8`; to do shards again, list their numbers",
         )
     })
 }
 
-/// Each task of each element of an array gets a shard of its own.
-pub(super) fn shard(variable: impl Fn(&str) -> Option<String>) -> Result<Shard, Error> {
-    let (element, task) =
-        (array_task(&variable)?, mpi_rank(&variable).or_else(|| slurm_task(&variable)));
+/// Each task of each element of an array gets a shard of its own. `earlier` is how many shards the
+/// sweep was last split into.
+pub(super) fn shard(
+    variable: impl Fn(&str) -> Option<String>,
+    earlier: u64,
+) -> Result<Shard, Error> {
+    let task = mpi_rank(&variable).or_else(|| slurm_task(&variable));
+    let tasks = task.map_or(1, |(_, tasks)| tasks);
+    let elements = earlier.checked_div(tasks).filter(|elements| elements * tasks == earlier);
+    let element = array_task(&variable, elements.unwrap_or(0))?;
     if element.or(task).is_none() {
         return Err(Error::input(
             "`--shard auto` finds no Slurm job array, `srun` or `mpirun` around it",

@@ -21,7 +21,7 @@ pub(super) fn sweep(registry: &Registry, arguments: &args::Sweep) -> Result<Exit
     let variable = |name: &str| std::env::var(name).ok();
     let shard = match arguments.shard.as_deref() {
         None => Shard::WHOLE,
-        Some("auto") => scheduler::shard(variable)?,
+        Some("auto") => scheduler::shard(variable, sweep::shard_count(&arguments.out))?,
         Some(typed) => typed
             .parse()
             .map_err(|help| Error::input(format!("`--shard` cannot be `{typed}`")).help(help))?,
@@ -49,12 +49,8 @@ pub(super) fn sweep(registry: &Registry, arguments: &args::Sweep) -> Result<Exit
     print(&format!(
         "shard {shard}: {share} runs, {failed} failed. When all shards are done: {next}"
     ))?;
-    // `mpirun` ends every other rank as soon as one fails, so there `collect` alone reports it.
-    Ok(if failed > 0 && scheduler::mpi_rank(&variable).is_none() {
-        Exit::Failed
-    } else {
-        Exit::Done
-    })
+    // Where one shard's failure would end the others, `collect` alone reports it.
+    Ok(if failed > 0 && !scheduler::has_peers(&variable) { Exit::Failed } else { Exit::Done })
 }
 
 pub(super) fn collect(folder: &Path, control: &Control) -> Result<Exit, Error> {

@@ -2,11 +2,14 @@
 
 import getpass
 import os
+import re
 import socket
 import subprocess
 import time
 
 from support import ROOT, SPINNEY, SWEEP, InFolder
+
+SCRIPT = ROOT / "scripts/sweep.sbatch"
 
 SLURM_CONF = """
 ClusterName=spinney
@@ -88,6 +91,10 @@ class Cluster(InFolder):
             SLURM_CONF.format(host=host, ports=free_ports(2), user=getpass.getuser(), folder=folder)
         )
         self.environment |= {"SLURM_CONF": str(folder / "slurm.conf"), "SPINNEY": str(SPINNEY)}
+        # Newer versions start their cgroup plugin unasked, which fails in a container. Older ones
+        # cannot be told to leave it off.
+        if int(re.search(r"\d+", self.call("/usr/sbin/slurmd", "-V"))[0]) >= 24:
+            (folder / "cgroup.conf").write_text("CgroupPlugin=disabled\n")
         files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ["key", "pid", "seed"]]
         self.serve("munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files)
         self.wait_until((folder / "munge.socket").exists)
@@ -98,7 +105,30 @@ class Cluster(InFolder):
 
     def test_slurm(self):
         self.start_slurm()
-        self.call("sbatch", "--wait", "--array=3-9:2", ROOT / "scripts/sweep.sbatch", SWEEP, "array")
+        self.call("sbatch", "--wait", "--array=3-9:2", SCRIPT, SWEEP, "array")
         self.assert_equals_plain("array", 4)
         self.call("srun", "-n", 3, SPINNEY, "sweep", SWEEP, "--out", "srun", "--shard", "auto")
         self.assert_equals_plain("srun", 3)
+
+        with self.subTest("missing shards are submitted by their numbers"):
+            self.call("sbatch", "--wait", "--array=1", SCRIPT, SWEEP, "again", "--shard", "1/7")
+            for ids in ["7", "2,3,6", "4-5"]:
+                self.call("sbatch", "--wait", f"--array={ids}", SCRIPT, SWEEP, "again")
+            self.assert_equals_plain("again", 7)
+
+        with self.subTest("an array is submitted from inside a step"):
+            submit = f"""[ $SLURM_PROCID != 0 ] || {{
+                sbatch --array=1-2 {SCRIPT} {SWEEP} inner
+                sbatch --array=1-2 --wrap '{SPINNEY} sweep {SWEEP} --out wrapped --shard auto'
+                sbatch -n 2 --wrap 'srun {SPINNEY} sweep {SWEEP} --out stepped --shard auto'
+            }}"""
+            self.call("srun", "-n", 4, "sh", "-c", submit)
+            self.wait_until(lambda: not self.call("squeue", "--noheader"))
+            for name in ["inner", "wrapped", "stepped"]:
+                self.assert_equals_plain(name, 2)
+
+        with self.subTest("a failed run ends no other shard"):
+            failing = ["ladders", "--set", "sweep.squares=[50,100]", "--out", "failing"]
+            said = self.call("srun", "-K", "-n", 2, SPINNEY, "sweep", *failing, "--shard", "auto")
+            self.assertIn("shard 1/2: 1 runs, 1 failed", said)
+            self.assertIn("shard 2/2: 1 runs, 0 failed", said)

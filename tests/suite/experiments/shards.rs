@@ -101,18 +101,8 @@ fn collect_names_the_missing_shards_or_writes_the_same_bytes() {
 #[test]
 fn auto_takes_its_share_from_the_scheduler() {
     const ARRAY: &str = "SLURM_ARRAY_TASK_ID=7 SLURM_ARRAY_TASK_MIN=3 SLURM_ARRAY_TASK_MAX=9";
-    let auto = |variables: &str| {
-        let (folder, pairs) =
-            (Folder::new(), variables.split(' ').filter_map(|pair| pair.split_once('=')));
-        Ran::from(
-            folder
-                .command("sweep dice --out d --shard auto")
-                .env_clear()
-                .envs(pairs)
-                .output()
-                .unwrap(),
-        )
-    };
+    let auto =
+        |variables: &str| run_under(&Folder::new(), variables, "sweep dice --out d --shard auto");
     for (variables, said) in [
         (
             "OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=3 SLURM_PROCID=0 SLURM_NTASKS=9",
@@ -128,4 +118,58 @@ fn auto_takes_its_share_from_the_scheduler() {
     }
     auto(&format!("{ARRAY} SLURM_ARRAY_TASK_COUNT=3")).fails(2, &["evenly spaced"]);
     auto("").fails(2, &["finds no Slurm job array"]);
+}
+
+/// Runs a command with these variables and no others.
+fn run_under(folder: &Folder, variables: &str, command: &str) -> Ran {
+    let pairs = variables.split(' ').filter_map(|pair| pair.split_once('='));
+    folder.command(command).env_clear().envs(pairs).output().unwrap().into()
+}
+
+fn array(id: u8, [min, max, step, count]: [u8; 4]) -> String {
+    let values = [("ID", id), ("MIN", min), ("MAX", max), ("STEP", step), ("COUNT", count)];
+    let own = values.map(|(name, value)| format!("SLURM_ARRAY_TASK_{name}={value}"));
+    format!("ENVIRONMENT=BATCH SLURM_PROCID=0 {}", own.join(" "))
+}
+
+#[test]
+fn an_array_passes_over_the_step_that_submitted_it() {
+    for (step, said) in [
+        ("SLURM_NTASKS=1", "shard 2/2"),
+        ("SLURM_NTASKS=4 SLURM_GTIDS=0 SLURM_STEP_TASKS_PER_NODE=2(x2)", "shard 2/2"),
+        ("SLURM_NTASKS=4 SLURM_GTIDS=0,1 SLURM_STEP_TASKS_PER_NODE=2(x2)", "shard 5/8"),
+    ] {
+        let variables = format!("{} SLURM_STEP_NUM_TASKS=4 {step}", array(2, [1, 2, 1, 2]));
+        let ran = run_under(&Folder::new(), &variables, "sweep dice --out d --shard auto");
+        assert_mentions(&ran.ok(), &[said]);
+    }
+}
+
+#[test]
+fn missing_shards_are_submitted_by_their_numbers() {
+    let folder = Folder::new();
+    folder.run("sweep dice --out d --shard 1/8").ok();
+    for (variables, said) in [
+        (array(7, [7, 7, 1, 1]), "shard 7/8"),
+        (array(3, [3, 7, 1, 2]), "shard 3/8"),
+        (array(7, [3, 7, 4, 2]), "shard 7/8"),
+        (array(1, [1, 8, 1, 3]), "shard 1/8"),
+        (array(2, [1, 3, 1, 3]), "shard 2/3"),
+        (array(3, [2, 4, 1, 3]), "shard 2/3"),
+    ] {
+        let ran = run_under(&folder, &variables, "sweep dice --out d --shard auto");
+        assert_mentions(&ran.ok(), &[said]);
+    }
+}
+
+#[test]
+fn a_failed_run_fails_only_a_shard_that_has_no_peers() {
+    let sweep = "sweep ladders --set squares=50 --out d --shard auto";
+    for (variables, code) in
+        [("SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=2", 0), (&array(1, [1, 2, 1, 2]), 1)]
+    {
+        let ran = run_under(&Folder::new(), variables, sweep);
+        assert_mentions(&ran.stdout, &["1 failed"]);
+        assert_eq!(ran.code, Some(code));
+    }
 }
