@@ -84,6 +84,7 @@ fn blank_outcome(scenario: &Scenario) -> Outcome {
         result: Default::default(),
         reports: Vec::new(),
         states: None,
+        is_open_ended: false,
         views: Vec::new(),
         drawing: None,
     }

@@ -36,14 +36,15 @@ impl Shape {
                 number(rounds / seats as f64, 6)
             ))
         });
-        let tallies = self.tallies.iter().filter_map(|TallyShape { name, width }| {
+        let tallies = self.tallies.iter().filter_map(|TallyShape { name, width, first_label }| {
             let numbers =
                 |list: &Value| Some(list.as_array()?.iter().filter_map(Value::as_f64).collect());
             if width.is_some() {
                 let rows = result.get(name)?.as_array()?.iter().filter_map(numbers).collect();
                 return Some(View::Heatmap { title: format!("{name}, by cell"), rows });
             }
-            let mut bins: Vec<(usize, f64)> = (1..).zip(numbers(result.get(name)?)?).collect();
+            let mut bins: Vec<(usize, f64)> =
+                (*first_label..).zip(numbers(result.get(name)?)?).collect();
             bins.sort_by(|one, other| other.1.total_cmp(&one.1));
             let rows = bins
                 .iter()
@@ -53,5 +54,37 @@ impl Shape {
                 .then(|| View::table(&format!("Most {name}"), &["at", "times a run"], rows))
         });
         turns.into_iter().chain(tallies).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::output::{describe_outcome, show_view};
+    use crate::prelude::*;
+
+    /// Adds to the first bin of a tally for ever.
+    #[derive(serde::Deserialize, JsonSchema)]
+    struct Zeros {}
+
+    impl Model for Zeros {
+        const NAME: &'static str = "zeros";
+
+        fn build(&self, plan: &mut Plan) -> Result<(), Error> {
+            plan.tally::<Self>("zeros", 9);
+            plan.add(Stage::Observe, |mut zeros: ResMut<Tally<Self>>| zeros.add(0));
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn the_text_of_a_users_model_counts_bins_from_0_and_expects_no_end() -> Result<(), Error> {
+        let scenario =
+            Scenario::open(&Registry::default().with::<Zeros>(), "zeros", &["rounds=5"])?;
+        let outcome = crate::run(&scenario)?;
+        let text = show_view(&Shape::of(&scenario.simulation()?).views(None, &outcome.result)[0]);
+        assert!(text.lines().nth(2).unwrap().split_whitespace().eq(["0", "5"]), "{text}");
+        assert!(describe_outcome(&outcome).starts_with("zeros: ran for 5 rounds"));
+        Ok(())
     }
 }

@@ -81,6 +81,7 @@ pub(super) fn run(
         saver.save(&mut simulation, &outcome.reports, &mut recorder)?;
     }
     (outcome.rounds, outcome.finished) = (simulation.round(), simulation.is_finished());
+    outcome.is_open_ended = !simulation.has_finishing_condition();
     outcome.result = simulation.result()?;
     if outputs.views {
         outcome.views = Shape::of(&simulation).views(Some(outcome.rounds as f64), &outcome.result);

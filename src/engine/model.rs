@@ -68,7 +68,8 @@ impl Part {
         let build = move |params: &Fields, plan: &mut Plan| {
             let params = serde_path_to_error::deserialize(params).map_err(|error| {
                 let name = error.path().to_string().replace('[', ".").replace(']', "");
-                Error::param(&name, format!("`{name}` cannot be used: {}", error.inner()))
+                let problem = without_type_names(&error.inner().to_string());
+                Error::param(&name, format!("`{name}` cannot be used: {problem}"))
             })?;
             build(&params, plan)
         };
@@ -83,6 +84,33 @@ impl Part {
         let own = params.iter().filter(|(key, _)| self.schema()["properties"].get(key).is_some());
         (self.build)(&own.map(|(key, value)| (key.clone(), value.clone())).collect(), plan)
     }
+}
+
+/// One of serde's complaints, in a scenario's terms where it names a Rust type.
+fn without_type_names(problem: &str) -> String {
+    if problem.starts_with("data did not match any variant") {
+        return "it has none of the forms that this key takes".to_owned();
+    }
+    let Some((found, expected)) = problem.rsplit_once(", expected ") else {
+        return problem.to_owned();
+    };
+    let (name, zero) =
+        expected.strip_prefix("a nonzero ").map_or((expected, ""), |name| (name, ", but not 0"));
+    let bits = |sign: char| match name.strip_prefix(sign)? {
+        "size" => Some(usize::BITS),
+        bits => bits.parse().ok().filter(|bits| (8..=128).contains(bits)),
+    };
+    let expected = match (bits('u'), bits('i'), name.split(' ').next()) {
+        (Some(bits), ..) => format!("a whole number from 0 to {}{zero}", u128::MAX >> (128 - bits)),
+        (_, Some(bits), _) => {
+            let most = i128::MAX >> (128 - bits);
+            format!("a whole number from {} to {most}{zero}", -most - 1)
+        }
+        (.., Some("f32" | "f64")) => "a number".to_owned(),
+        (.., Some("struct" | "tuple" | "enum" | "unit")) => "another form".to_owned(),
+        _ => expected.to_owned(),
+    };
+    format!("{found}, expected {expected}")
 }
 
 /// The JSON Schema of a type, with no references in it.
@@ -211,5 +239,21 @@ impl Registry {
             Error::input(format!("there is no model `{name}`"))
                 .help(did_you_mean(name, self.names()))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_type_names;
+
+    #[test]
+    fn complaints_lose_their_rust_types() {
+        for (problem, plain) in [
+            ("0, expected a nonzero i8", "0, expected a whole number from -128 to 127, but not 0"),
+            ("1, expected struct Legend", "1, expected another form"),
+            ("`ab`, expected a character", "`ab`, expected a character"),
+        ] {
+            assert_eq!(without_type_names(problem), plain);
+        }
     }
 }

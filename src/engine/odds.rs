@@ -6,7 +6,7 @@ use dashu_int::UBig;
 use serde_json::Value;
 
 use super::Weight;
-use crate::input::{Error, has_room_for};
+use crate::input::{Error, has_room_to_double};
 
 /// The result field that holds the winning seat, counted from 1.
 pub(crate) const WINNER: &str = "winner";
@@ -42,12 +42,15 @@ pub(crate) struct Limits<'a> {
     pub rounds: u64,
     pub tolerance: f64,
     pub max_states: u64,
+    pub most_bytes: u64,
     pub stop: &'a AtomicBool,
 }
 
 impl Limits<'_> {
-    /// The memory allowed for each of `max_states`, so that a few huge states are stopped too.
-    const BYTES_PER_STATE: u64 = 400;
+    /// The memory allowed for `max_states`, so that a few huge states are stopped too.
+    pub fn bytes_for(max_states: u64) -> u64 {
+        max_states.saturating_mul(400).max(1 << 28)
+    }
 
     pub fn is_interrupted(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
@@ -55,13 +58,11 @@ impl Limits<'_> {
 
     /// Refuses work that has outgrown `max_states`.
     pub fn admit(&self, states: u64, bytes: u64) -> Result<(), Error> {
-        let most_bytes = self.max_states.saturating_mul(Self::BYTES_PER_STATE).max(1 << 28);
         let problem = if states > self.max_states {
             format!("the game has more than {} states", self.max_states)
-        } else if bytes > most_bytes {
-            format!("the game's states need more than {} MiB", most_bytes >> 20)
-        } else if !has_room_for(bytes) {
-            // Tables grow by doubling.
+        } else if bytes > self.most_bytes {
+            format!("the game's states need more than {} MiB", self.most_bytes >> 20)
+        } else if !has_room_to_double(bytes) {
             return Err(Error::run("the game's states would not fit in the memory at hand")
                 .help("estimate the odds with `mode = \"sample\"`")
                 .passing());
@@ -73,7 +74,8 @@ impl Limits<'_> {
     }
 }
 
-/// A model's own way to its odds, which must equal the general explorer's. `None` declines.
+/// A model's own way to its odds, which must equal the general explorer's. It declines with `None`,
+/// or with an error if larger limits might do. No user sees that error.
 pub(crate) type Solver = Box<dyn Fn(Limits) -> Result<Option<Odds>, Error> + Send + Sync>;
 
 /// What a model says about its results besides their fields.

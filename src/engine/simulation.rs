@@ -225,6 +225,10 @@ impl Simulation {
         self.finished
     }
 
+    pub(crate) fn has_finishing_condition(&self) -> bool {
+        self.systems.finish.is_some()
+    }
+
     /// How the rules are being run.
     pub fn tier(&self) -> Tier {
         self.choice.tier

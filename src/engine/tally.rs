@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::rule::abandon;
 use super::{Mode, Plan};
-use crate::input::Error;
+use crate::input::{Error, has_room_for};
 
 /// Counts of how often things happen, such as landings on each square. `Tag` tells tallies apart.
 ///
@@ -66,6 +66,8 @@ pub(crate) struct TallyShape {
     pub name: String,
     /// The bins in a row, if they are the cells of a board.
     pub width: Option<usize>,
+    /// What the text calls bin 0.
+    pub first_label: usize,
 }
 
 impl TallyShape {
@@ -89,7 +91,18 @@ pub(super) struct TallyEntry {
 impl Plan {
     /// Adds a [`Tally`] with this many bins, reported as the list `name`.
     pub fn tally<Tag: 'static>(&mut self, name: &str, bins: usize) -> &mut Self {
-        self.add_tally::<Tag>(TallyShape { name: name.to_owned(), width: None }, bins)
+        self.add_tally::<Tag>(
+            TallyShape { name: name.to_owned(), width: None, first_label: 0 },
+            bins,
+        )
+    }
+
+    /// Adds a [`Tally`] of things that are numbered from 1, so that the text calls bin 0 "1".
+    pub(crate) fn tally_from_one<Tag: 'static>(&mut self, name: &str, bins: usize) -> &mut Self {
+        self.add_tally::<Tag>(
+            TallyShape { name: name.to_owned(), width: None, first_label: 1 },
+            bins,
+        )
     }
 
     /// Adds a [`Tally`] whose bin `y * width + x` is the cell (x, y). It is reported as a list of
@@ -101,12 +114,19 @@ impl Plan {
         height: usize,
     ) -> &mut Self {
         self.add_tally::<Tag>(
-            TallyShape { name: name.to_owned(), width: Some(width) },
-            width * height,
+            TallyShape { name: name.to_owned(), width: Some(width), first_label: 0 },
+            width.saturating_mul(height),
         )
     }
 
     fn add_tally<Tag: 'static>(&mut self, shape: TallyShape, bins: usize) -> &mut Self {
+        // Each bin becomes a JSON value in the result.
+        if !has_room_for((bins as u64).saturating_mul((8 + size_of::<Value>()) as u64)) {
+            let problem =
+                format!("the {bins} bins of `{}` do not fit in the memory at hand", shape.name);
+            self.mistake.get_or_insert(Error::run(problem));
+            return self;
+        }
         let counts = Counts { bins: vec![0; bins], touched: Vec::new() };
         self.insert(Tally::<Tag> { counts, tag: PhantomData }).unsaved::<Tally<Tag>>();
         let counts: fn(&mut World) -> &mut Counts =

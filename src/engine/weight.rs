@@ -20,6 +20,14 @@ impl Weight {
     pub const ZERO: Self = Self { high: 0.0, low: 0.0 };
     pub const ONE: Self = Self { high: 1.0, low: 0.0 };
 
+    /// A probability under this is about to underflow, and may be dropped.
+    pub const NEGLIGIBLE: f64 = 1e-305;
+
+    /// The nearest `f64`, or 0 so close to underflow that its digits depend on the order of sums.
+    pub fn reported(self) -> f64 {
+        if self.high < 1e-280 { 0.0 } else { self.high }
+    }
+
     /// The nearest `f64`.
     #[inline]
     pub fn get(self) -> f64 {

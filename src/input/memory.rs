@@ -12,3 +12,8 @@ pub(crate) fn has_room_for(bytes: u64) -> bool {
     std::hint::black_box(probe);
     is_granted
 }
+
+/// Whether tables of this many bytes could move to twice the room, as they do when they grow.
+pub(crate) fn has_room_to_double(bytes: u64) -> bool {
+    has_room_for(bytes.saturating_mul(2))
+}

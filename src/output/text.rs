@@ -112,7 +112,11 @@ pub(super) fn headline(outcome: &Outcome) -> String {
     let ending = match (outcome.mode, outcome.finished, outcome.interrupted) {
         (Mode::Run, true, _) => format!("finished in round {rounds}"),
         (Mode::Run, _, true) => format!("interrupted after round {rounds}; it did not finish"),
-        (Mode::Run, ..) => format!("did not finish in {rounds} rounds (raise `rounds` to go on)"),
+        (Mode::Run, ..) if outcome.is_open_ended => format!("ran for {rounds} rounds"),
+        // The game may be one that cannot be won, so more rounds are no sure remedy.
+        (Mode::Run, ..) => {
+            format!("did not finish in {rounds} rounds, the limit that `rounds` sets")
+        }
         (Mode::Sample, true, _) => "sampled".to_owned(),
         (Mode::Sample, _, true) => "sampling was interrupted; these are the runs so far".to_owned(),
         (Mode::Sample, ..) => format!(

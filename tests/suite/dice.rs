@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::support::{Folder, assert_mentions, result_of, saved_forms, seeded};
+use crate::odds::with_and_without_shortcuts;
+use crate::support::{Folder, assert_mentions, open, result_of, saved_forms, seeded};
 
 #[derive(Clone, Debug)]
 pub struct Race {
@@ -117,6 +118,29 @@ proptest! {
             prop_assert!((result["win_probability"][seat].as_f64().unwrap() - chance).abs() < 1e-12);
         }
     }
+}
+
+proptest! {
+    #![proptest_config(seeded(16))]
+
+    #[test]
+    fn a_huge_track_gives_the_explorer_s_bytes(race in Race::any(3, 1_000_000, 40, 3, 2), rounds in prop_oneof![0..6u64, Just(999)]) {
+        let overrides = [race.overrides(), vec![format!("rounds={rounds}")]].concat();
+        with_and_without_shortcuts(open("dirac", &overrides.iter().map(String::as_str).collect::<Vec<_>>()));
+    }
+}
+
+#[test]
+fn what_the_plain_rules_can_solve_is_not_refused() {
+    for overrides in [
+        &["track=1000000"][..],
+        &["track=1000000", "target=1000000", "rounds=2"],
+        &["sides=1000", "rolls_per_turn=1000", "rounds=0"],
+        &["track=1000", "max_states=1000"],
+    ] {
+        with_and_without_shortcuts(open("dirac", overrides));
+    }
+    assert_eq!(spinney::run(&open("dirac", &["track=1000000"])).unwrap().states, Some(694));
 }
 
 #[test]

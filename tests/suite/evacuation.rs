@@ -21,8 +21,8 @@ fn room(side: usize) -> String {
 }
 
 #[test]
-fn a_door_passes_a_person_as_often_as_theory_says() {
-    for (friction, reference) in [(0.0, 2234.0), (0.3, 2700.0), (0.6, 3757.0)] {
+fn a_door_passes_a_person_as_often_as_the_manual_says() {
+    for (friction, reference) in [(0.0, 2234.0), (0.3, 2700.0), (0.6, 3757.0), (0.9, 9935.0)] {
         let result = result_of(
             "evacuation",
             &[&room(63), "crowd=1116", &format!("friction={friction}"), "samples=2"],

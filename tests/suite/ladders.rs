@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use spinney::Tier;
 
+use crate::odds::with_and_without_shortcuts;
 use crate::support::{Folder, assert_mentions, close, open, result_of, seeded};
 
 #[test]
@@ -70,6 +70,30 @@ impl Race {
                 },
             )
         })
+    }
+
+    /// Boards with a row of chutes that no roll may pass, and many extra turns.
+    fn often_stuck() -> impl Strategy<Value = Self> {
+        let again = prop::collection::vec(1..=6u32, 0..5);
+        (Self::any(), 1..6u32, 1..6u32, again).prop_map(|(mut race, first, to, again)| {
+            let row = (first..first + race.sides * race.rolls).filter(|&from| from < race.squares);
+            race.jumps.extend(row.map(|from| (from, to)));
+            Self { again, ..race }
+        })
+    }
+
+    /// The same game at the far end of the largest board.
+    fn at_the_end_of_a_huge_board(self) -> Self {
+        let shift = |square: &u32| square + 100_000 - self.squares;
+        let all = |squares: &[u32]| squares.iter().map(shift).collect();
+        Self {
+            squares: 100_000,
+            starts: all(&self.starts),
+            jumps: self.jumps.iter().map(|(from, to)| (shift(from), shift(to))).collect(),
+            skip: all(&self.skip),
+            again: all(&self.again),
+            ..self
+        }
     }
 
     fn scenario(&self, rounds: u64) -> spinney::Scenario {
@@ -137,11 +161,87 @@ proptest! {
     }
 
     #[test]
-    fn following_players_alone_gives_the_explorer_s_bytes(race in Race::any()) {
-        let scenario = Race { bump: false, ..race }.scenario(400);
-        let json = |scenario| json!(spinney::run(scenario).unwrap());
-        prop_assert_eq!(json(&scenario), json(&scenario.clone().with_fastest_tier(Tier::Entities)));
+    fn following_players_alone_gives_the_explorer_s_bytes(
+        race in prop_oneof![Race::any(), Race::often_stuck()],
+        rounds in prop_oneof![0..12u64, 12..400u64, Just(1_000_000)],
+    ) {
+        with_and_without_shortcuts(Race { bump: false, ..race }.scenario(rounds));
     }
+}
+
+proptest! {
+    #![proptest_config(seeded(6))]
+
+    #[test]
+    fn a_huge_board_gives_the_explorer_s_bytes(race in Race::often_stuck(), sides in prop_oneof![Just(2), Just(1000)], rounds in 0..9u64) {
+        let race = Race { bump: false, sides, rolls: 1, starts: vec![race.starts[0]; 2], ..race };
+        with_and_without_shortcuts(race.at_the_end_of_a_huge_board().scenario(rounds));
+    }
+}
+
+fn exact(overrides: &[&str]) -> Value {
+    with_and_without_shortcuts(open("ladders", &[&["mode=exact"], overrides].concat()))["result"]
+        .take()
+}
+
+#[test]
+fn a_game_that_is_stuck_when_cut_short_never_finishes() {
+    // From square 1, two coins reach 3, 4 or 5. No throw is small enough to leave 4.
+    let board = ["jumps=[]", "squares=5", "sides=2", "rolls_per_turn=2", "starts=[1]", "rounds=1"];
+    let result = exact(&board);
+    assert_eq!(json!([result["never_finishes"], result["unresolved"]]), json!([0.5, 0.75]));
+    assert!(exact(&["rolls_per_turn=2", "rounds=10"])["never_finishes"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn a_short_game_on_a_huge_board_is_not_refused() {
+    let result = exact(&["squares=100000", "sides=1000", "starts=[99990]", "overshoot=win"]);
+    assert_eq!(result["distribution"]["rounds"][0], json!([1, 0.991]));
+}
+
+#[test]
+fn the_least_likely_chains_of_extra_turns_count() {
+    let again = format!("again={:?}", Vec::from_iter((1..100).map(|step| 6 * step)));
+    let result = exact(&["jumps=[]", "squares=600", "starts=[0,599]", "rounds=80", &again]);
+    assert!(close(&result["landings"][479], 6f64.powi(-80), 1e-75));
+}
+
+#[test]
+fn stuck_players_go_on_landing() {
+    let board = ["squares=30", "jumps=[[21,5],[22,5],[23,5],[24,5],[25,5],[26,5]]"];
+    let landings = |result: &Value| -> Vec<f64> {
+        serde_json::from_value(result["landings"].clone()).unwrap()
+    };
+    for (players, rounds) in [(1, 100), (2, 1_000_001), (2, 1u64 << 52)] {
+        let (players, limit) = (format!("players={players}"), format!("rounds={rounds}"));
+        let result = exact(&[&board[..], &[&players, &limit]].concat());
+        assert!((landings(&result).iter().sum::<f64>() / rounds as f64 - 1.0).abs() < 1e-12);
+    }
+    // Here only some games get stuck, after a ladder has let others past the chutes.
+    let board = ["squares=12", "sides=2", "jumps=[[1,9],[6,3],[7,2]]", "skip=[4]", "rounds=60"];
+    for more in ["players=3", "again=[5]", "again=[10]", "bump=true"] {
+        let board = [&board[..], &[more]].concat();
+        let sampled = landings(&result_of("ladders", &[&board[..], &["samples=4000"]].concat()));
+        for (exact, sampled) in landings(&exact(&board)).into_iter().zip(sampled) {
+            assert!((exact - sampled).abs() < 0.05 + 0.1 * exact, "{more}: {exact} {sampled}");
+        }
+    }
+}
+
+#[test]
+fn many_players_who_may_get_stuck_are_still_followed_alone() {
+    let scenario = open("ladders", &["mode=exact", "players=8", "rolls_per_turn=2"]);
+    let outcome = spinney::run(&scenario).unwrap();
+    assert!(outcome.states.is_none() && outcome.result["never_finishes"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn the_text_numbers_landings_by_square_and_promises_no_end() {
+    let text =
+        Folder::new().run("run ladders --set jumps=[[8,7]] --set sides=1 --set rounds=50").ok();
+    let fullest = text.lines().skip_while(|line| *line != "Most landings").nth(2).unwrap();
+    assert_eq!(fullest.split_whitespace().collect::<Vec<_>>(), ["8", "36"]);
+    assert!(text.contains("did not finish") && !text.contains("raise"));
 }
 
 #[test]
@@ -160,6 +260,7 @@ fn landings_count_the_square_before_the_jump() {
 fn a_bad_board_is_refused_by_name() {
     let run = |flags: &str| Folder::new().run(&format!("run ladders --set {flags}"));
     run("jumps=[[5,101]]").fails(2, &["[5, 101] leaves the board"]);
+    run("skip=[5000000000]").fails(2, &["expected a whole number from 0 to 4294967295"]);
     run("jumps=[[5,0]]").fails(2, &["[5, 0] leaves the board"]);
     run("jumps=[[0,9]]").fails(2, &["[0, 9] starts from 0"]);
     run("jumps=[[100,9]]").fails(2, &["[100, 9] starts from the last square"]);

@@ -10,6 +10,15 @@ use crate::dice::Race;
 use crate::extending::{extended, from_nothing};
 use crate::support::{Folder, assert_mentions, close, open, result_of, seeded};
 
+/// The JSON of a scenario, which must be the same by the plain rules.
+#[track_caller]
+pub fn with_and_without_shortcuts(scenario: Scenario) -> Value {
+    let json = |scenario| json!(spinney::run(scenario).unwrap());
+    let fast = json(&scenario);
+    assert_eq!(fast, json(&scenario.clone().with_fastest_tier(Tier::Entities)));
+    fast
+}
+
 proptest! {
     #![proptest_config(seeded(60))]
 
@@ -159,6 +168,59 @@ fn a_game_that_may_never_end_stops_and_says_how_likely_that_is() {
             && close(&outcome.result["unresolved"], 0.2, 1e-11)
     );
     assert!(close(&outcome.result["mean_rounds"], 3.0, 1e-9));
+}
+
+#[test]
+fn a_look_past_the_last_round_tells_which_games_are_stuck() {
+    let stuck = |rounds, edit| gambler(&[rounds], edit).unwrap().result["never_finishes"].clone();
+    assert_eq!(stuck("rounds=4", |plan| _ = plan.state::<Purse>()), 0.0625);
+    assert_eq!(
+        stuck("rounds=0", |plan| _ =
+            plan.state::<Purse>().finish_when(|| false).replace("gamble", || ())),
+        1.0
+    );
+    let fails_later = |plan: &mut Plan| {
+        plan.state::<Purse>().add(Stage::Observe, |purse: Res<Purse>| -> Result {
+            if purse.0 < 3 { Err("too poor".into()) } else { Ok(()) }
+        });
+    };
+    assert_eq!(stuck("rounds=1", fails_later), 0.0);
+}
+
+struct Purses;
+
+#[test]
+fn tallies_go_on_counting_in_a_game_that_cannot_finish() {
+    let count = |plan: &mut Plan| {
+        let count =
+            |purse: Res<Purse>, mut purses: ResMut<Tally<Purses>>| purses.add(purse.0 as usize);
+        plan.state::<Purse>().tally::<Purses>("purses", 6).add(Stage::Observe, count);
+    };
+    assert_eq!(gambler(&["rounds=5"], count).unwrap().result["purses"][0], 0.125);
+    // A fifth of the gamblers go broke, after a mean of 8 rounds.
+    let broke = &gambler(&["tolerance=1e-20"], count).unwrap().result["purses"][0];
+    assert!(close(broke, 0.2 * (1e6 - 7.0), 1e-6), "{broke}");
+}
+
+#[test]
+fn a_model_with_no_end_never_finishes_and_its_tallies_follow_its_cycle() {
+    let clock = |hours: u64| {
+        from_nothing(&["mode=exact", "rounds=1000"], move |plan| {
+            let tick = move |mut hour: ResMut<Purse>, mut seen: ResMut<Tally<Purses>>| {
+                seen.add(hour.0 as usize % 7);
+                hour.0 = (hour.0 + 1) % hours;
+            };
+            plan.insert(Purse(0))
+                .state::<Purse>()
+                .tally::<Purses>("hours", 7)
+                .add(Stage::Move, tick);
+        })
+    };
+    for hours in [7, u64::MAX] {
+        let result = spinney::run(&clock(hours)).unwrap().result;
+        assert_eq!(result["hours"], json!([143.0, 143.0, 143.0, 143.0, 143.0, 143.0, 142.0]));
+        assert_eq!(result["never_finishes"], 1.0);
+    }
 }
 
 #[test]

@@ -8,8 +8,8 @@ use crate::drive::worlds::Worlds;
 use crate::engine::{Likelihood, Limits, Recipe, Simulation, Weight};
 use crate::input::Error;
 
-/// Outcomes of one state between looks at the limits.
-const CHECK_EVERY: usize = 1 << 10;
+/// Bytes of one state's outcomes between looks at the limits.
+const CHECK_EVERY: u64 = 1 << 20;
 
 /// A state as the graph keys it: its bytes, then the round if the rules read that, then whether
 /// the run has finished.
@@ -43,6 +43,13 @@ pub(super) struct Expansion {
     pub rewards: Vec<Reward>,
     /// For each state, where its steps and its rewards end.
     pub ends: Vec<(usize, usize)>,
+}
+
+impl Expansion {
+    #[inline]
+    pub fn bytes(&self) -> u64 {
+        (self.keys.len() + size_of_val(&self.steps[..]) + size_of_val(&self.rewards[..])) as u64
+    }
 }
 
 pub(super) struct Step {
@@ -90,7 +97,7 @@ impl Expander<'_> {
             let mut found = Expansion::default();
             simulation.follow_scripts(true);
             for &state in states {
-                let first = found.steps.len();
+                let (first, mut checked) = (found.steps.len(), found.bytes());
                 loop {
                     simulation.load_state(graph.key(state), round)?;
                     let (likelihood, has_more) = simulation.step_by_script()?;
@@ -103,9 +110,9 @@ impl Expander<'_> {
                         found.rewards.push(Reward { tally: tally as u32, bin: bin as u32, amount });
                     });
                     let outcomes = found.steps.len() - first;
-                    if outcomes.is_multiple_of(CHECK_EVERY) || !has_more {
-                        let bytes = found.keys.len() + found.steps.len() * size_of::<Step>();
-                        self.limits.admit(outcomes as u64, bytes as u64 * share)?;
+                    if found.bytes() >= checked + CHECK_EVERY || !has_more {
+                        checked = found.bytes();
+                        self.limits.admit(outcomes as u64, checked * share)?;
                     }
                     if !has_more {
                         break;

@@ -2,12 +2,15 @@
 
 use rayon::prelude::*;
 
+use super::endless::{self, Verdict};
 use super::expand::{Expander, Keying};
 use super::graph::{Graph, Kind};
 use super::results::Results;
 use crate::drive::Control;
 use crate::drive::worlds::Worlds;
-use crate::engine::{Limits, Odds, Recipe, Simulation, Weight};
+use crate::engine::{
+    Distribution, Limits, Odds, Recipe, Simulation, Stepper, Weight, expected_visits,
+};
 use crate::input::Error;
 
 /// States to a thread's share of an expansion, and shares that are held before they are merged.
@@ -33,19 +36,44 @@ pub(super) fn explore(
     first.drain_tallies(|tally, bin, count| tallies[tally][bin] = (count as f64).into());
     let (seats, longest_game, results_by_round) =
         (first.contest().seats, first.contest().longest_game, first.results_read_the_round());
-    let expander = Expander { recipe, worlds: Worlds::default(), keying, limits };
+    let has_end = first.has_finishing_condition();
+    let mut expander = Expander { recipe, worlds: Worlds::default(), keying, limits };
     expander.worlds.give_back(first);
 
-    // Probability leaves the flow on entering an endless state, so finding one means starting over.
-    let mut flow = loop {
-        let mut flow = Flow::new(&graph, results_by_round);
-        if flow.run(&mut graph, &expander, longest_game.unwrap_or(0), control)? {
-            break flow;
+    // Probability leaves the frontier on entering an endless state, so finding one means starting over.
+    let follow = |graph: &mut Graph, expander: &Expander| loop {
+        let mut flow = Flow::new(graph, results_by_round);
+        if flow.run(graph, expander, longest_game.unwrap_or(0), control)? {
+            return Ok::<_, Error>(flow);
         }
     };
-    let round = flow.odds.by_round.len() as u64;
+    let mut flow = follow(&mut graph, &expander)?;
+    let states = graph.len() as u64;
+    if !flow.frontier.is_empty() && !limits.is_interrupted() {
+        let verdict = match has_end {
+            true => endless::look_ahead(&mut graph, &mut expander, flow.round()),
+            false => Verdict { has_marked: endless::mark(&mut graph), is_complete: true },
+        };
+        if verdict.has_marked && !limits.is_interrupted() {
+            flow = follow(&mut graph, &expander)?;
+        }
+        if !verdict.is_complete && flow.odds.running.get() > limits.tolerance {
+            recipe.inputs.notes.add(
+                "the game could not be searched to its end, so `never_finishes` counts only what is known to be stuck",
+            );
+        }
+    }
+    if !has_end {
+        flow.odds.endless += std::mem::take(&mut flow.odds.running);
+    }
+    let round = flow.round();
     flow.results.settle(&graph, &expander, round)?;
     flow.visits.resize(graph.len(), Weight::ZERO);
+    if !flow.stuck.is_empty() {
+        let chain = (graph.len(), |state| graph.successors(state));
+        let later = expected_visits(flow.stuck, chain, limits.rounds - round, limits);
+        flow.visits.iter_mut().zip(later).for_each(|(visits, later)| *visits += later);
+    }
     for (state, reward) in &graph.rewards {
         tallies[reward.tally as usize][reward.bin as usize] +=
             flow.visits[*state as usize] * reward.amount;
@@ -53,18 +81,16 @@ pub(super) fn explore(
     let is_finite = flow.frontier.is_empty() && !graph.kinds.contains(&Kind::Endless);
     let counts = (is_finite && longest_game.is_some()).then(|| graph.universes()).flatten();
     let universes = counts.map(|counts| flow.results.by_seat(counts, seats.unwrap_or(0)));
-    Ok((
-        Odds { by_field: flow.results.by_field(), universes, tallies, ..flow.odds },
-        graph.len() as u64,
-    ))
+    Ok((Odds { by_field: flow.results.by_field(), universes, tallies, ..flow.odds }, states))
 }
 
 struct Flow {
     odds: Odds,
-    /// The states in which a game may still be running, with their probabilities.
-    frontier: Vec<(u32, Weight)>,
-    /// For each state, one more than its place among the states reached in this round, or 0.
-    places: Vec<u32>,
+    /// The states in which a game may still finish.
+    frontier: Distribution,
+    /// The endless states that games are in. Kept only for tallies, which go on counting there.
+    stuck: Distribution,
+    stepper: Stepper,
     /// For each state, how many rounds are expected to start from it. Kept only for tallies.
     visits: Vec<Weight>,
     results: Results,
@@ -75,12 +101,17 @@ impl Flow {
         let mut flow = Self {
             odds: Odds::default(),
             frontier: Vec::new(),
-            places: Vec::new(),
+            stuck: Vec::new(),
+            stepper: Stepper::default(),
             visits: Vec::new(),
             results: Results::new(results_by_round),
         };
         flow.sort_out(vec![(0, Weight::ONE)], graph);
         flow
+    }
+
+    fn round(&self) -> u64 {
+        self.odds.by_round.len() as u64
     }
 
     /// Runs to the end and returns true, or returns false on finding new endless states.
@@ -94,7 +125,7 @@ impl Flow {
         let (limits, mut searched) = (expander.limits, None);
         let mut finds_endless = |graph: &mut Graph| {
             let size = Some((graph.len(), graph.bytes()));
-            std::mem::replace(&mut searched, size) != size && graph.mark_endless()
+            std::mem::replace(&mut searched, size) != size && endless::mark(graph)
         };
         for round in 0..limits.rounds {
             if self.frontier.is_empty() {
@@ -115,7 +146,7 @@ impl Flow {
             self.odds.by_round.push(finished);
             self.results.end_round(graph, expander, round + 1)?;
         }
-        Ok(self.frontier.is_empty() || !finds_endless(graph))
+        Ok(true)
     }
 
     fn expand_frontier(
@@ -143,32 +174,21 @@ impl Flow {
         Ok(())
     }
 
-    /// Where the frontier's probability is after one more round.
-    fn push(&mut self, graph: &Graph) -> Vec<(u32, Weight)> {
-        self.places.resize(graph.len(), 0);
+    /// Moves the stuck games on by a round, and returns where the frontier's probability is then.
+    fn push(&mut self, graph: &Graph) -> Distribution {
+        let edges = |state| graph.successors(state);
         if !graph.rewards.is_empty() {
             self.visits.resize(graph.len(), Weight::ZERO);
-            self.frontier.iter().for_each(|&(state, weight)| self.visits[state as usize] += weight);
-        }
-        let mut reached: Vec<(u32, Weight)> = Vec::with_capacity(self.frontier.len());
-        for &(state, weight) in &self.frontier {
-            for edge in graph.edges(state) {
-                let share = weight * graph.likelihoods[edge.likelihood as usize].probability;
-                match &mut self.places[edge.to as usize] {
-                    place @ 0 => {
-                        reached.push((edge.to, share));
-                        *place = reached.len() as u32;
-                    }
-                    place => reached[*place as usize - 1].1 += share,
-                }
+            for &(state, weight) in self.frontier.iter().chain(&self.stuck) {
+                self.visits[state as usize] += weight;
             }
+            self.stuck = self.stepper.step(&self.stuck, graph.len(), edges);
         }
-        reached.iter().for_each(|&(state, _)| self.places[state as usize] = 0);
-        reached
+        self.stepper.step(&self.frontier, graph.len(), edges)
     }
 
     /// Keeps the running games as the frontier, and returns the probability of the finished ones.
-    fn sort_out(&mut self, mut reached: Vec<(u32, Weight)>, graph: &Graph) -> Weight {
+    fn sort_out(&mut self, mut reached: Distribution, graph: &Graph) -> Weight {
         let (mut finished, mut running) = (Weight::ZERO, Weight::ZERO);
         reached.retain(|&(state, weight)| {
             match graph.kinds[state as usize] {
@@ -176,7 +196,10 @@ impl Flow {
                     finished += weight;
                     self.results.reach(state, weight);
                 }
-                Kind::Endless => self.odds.endless += weight,
+                Kind::Endless => {
+                    self.odds.endless += weight;
+                    self.stuck.extend((!graph.rewards.is_empty()).then_some((state, weight)));
+                }
                 Kind::Unexpanded | Kind::Expanded => {
                     running += weight;
                     return true;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use hashbrown::HashTable;
 
 use super::expand::{Expansion, Keying, Reward};
-use crate::engine::Likelihood;
+use crate::engine::{Likelihood, Weight};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -34,7 +34,7 @@ pub(super) struct Graph {
     pub kinds: Vec<Kind>,
     spans: Vec<Range<usize>>,
     edges: Vec<Edge>,
-    pub likelihoods: Vec<Likelihood>,
+    likelihoods: Vec<Likelihood>,
     likelihood_places: HashMap<([u64; 2], u64), u32>,
     pub rewards: Vec<(u32, Reward)>,
 }
@@ -64,6 +64,13 @@ impl Graph {
     #[inline]
     pub fn edges(&self, state: u32) -> &[Edge] {
         &self.edges[self.spans[state as usize].clone()]
+    }
+
+    /// The states that one leads to, with their probabilities.
+    #[inline]
+    pub fn successors(&self, state: u32) -> impl Iterator<Item = (u32, Weight)> {
+        let edges = self.edges(state).iter();
+        edges.map(|edge| (edge.to, self.likelihoods[edge.likelihood as usize].probability))
     }
 
     /// The state with this key, which is added if it is new.
@@ -107,50 +114,12 @@ impl Graph {
         }
     }
 
-    fn edges_into_each(&self) -> Vec<usize> {
-        let mut counts = vec![0; self.len()];
-        self.edges.iter().for_each(|edge| counts[edge.to as usize] += 1);
-        counts
-    }
-
-    /// Marks the states that lead to none that is finished or unexpanded. Says if any is new.
-    pub fn mark_endless(&mut self) -> bool {
-        // The edges backwards: `ends[state]` runs down to where that state's sources start.
-        let mut ends = self.edges_into_each();
-        (1..ends.len()).for_each(|state| ends[state] += ends[state - 1]);
-        ends.push(self.edges.len());
-        let mut sources = vec![0; self.edges.len()];
-        for state in 0..self.len() as u32 {
-            for edge in self.edges(state) {
-                ends[edge.to as usize] -= 1;
-                sources[ends[edge.to as usize]] = state;
-            }
-        }
-        let mut may_end: Vec<bool> = self
-            .kinds
-            .iter()
-            .map(|kind| matches!(kind, Kind::Finished | Kind::Unexpanded))
-            .collect();
-        let mut pending: Vec<usize> = (0..self.len()).filter(|&state| may_end[state]).collect();
-        while let Some(state) = pending.pop() {
-            let sources =
-                sources[ends[state]..ends[state + 1]].iter().map(|&source| source as usize);
-            pending
-                .extend(sources.filter(|&source| !std::mem::replace(&mut may_end[source], true)));
-        }
-        let doomed = self
-            .kinds
-            .iter_mut()
-            .zip(may_end)
-            .filter(|(kind, may_end)| **kind == Kind::Expanded && !may_end);
-        doomed.map(|(kind, _)| *kind = Kind::Endless).count() > 0
-    }
-
     /// How many universes end in each finished state, in a graph with no loop.
     pub fn universes(&self) -> Option<Vec<UBig>> {
         self.likelihoods.iter().all(|likelihood| likelihood.ways > 0).then(|| {
             let (mut waiting, mut counts, mut ready) =
-                (self.edges_into_each(), vec![UBig::ZERO; self.len()], vec![0]);
+                (vec![0usize; self.len()], vec![UBig::ZERO; self.len()], vec![0]);
+            self.edges.iter().for_each(|edge| waiting[edge.to as usize] += 1);
             counts[0] = UBig::ONE;
             while let Some(state) = ready.pop() {
                 let count = std::mem::take(&mut counts[state as usize]);

@@ -2,8 +2,10 @@
 //!
 //! [`expand`] runs a round from a state once for each outcome of its draws. [`graph`] merges equal
 //! states and remembers where each leads. [`flow`] pushes probability through that graph round by
-//! round, expanding each state the first time that any reaches it.
+//! round, expanding each state the first time that any reaches it. [`endless`] finds the states
+//! from which no run finishes.
 
+mod endless;
 mod expand;
 mod flow;
 mod graph;
@@ -12,12 +14,16 @@ mod summary;
 
 use super::shape::Shape;
 use super::{Control, Outputs};
-use crate::engine::{Limits, Needs, Outcome};
+use crate::engine::{Limits, Needs, Odds, Outcome, Recipe, Simulation};
 use crate::input::Error;
 use crate::scenario::Scenario;
 
 /// A state must say which agent is which, or equal states could not be told from unequal ones.
 const NEEDS: Needs = Needs { identities: Some("exact mode"), reuse: false };
+
+/// A model's solver and the general explorer take turns within each of these amounts of memory,
+/// before either may use all that is allowed. So a game takes about what the thriftier one needs.
+const TRIAL_BYTES: [u64; 3] = [1 << 24, 1 << 26, 1 << 28];
 
 pub(super) fn run(
     scenario: &Scenario,
@@ -32,17 +38,42 @@ pub(super) fn run(
         rounds: settings.rounds,
         tolerance: settings.tolerance,
         max_states: settings.max_states,
+        most_bytes: Limits::bytes_for(settings.max_states),
         stop: &control.stop,
     };
     let simulation = recipe.build(NEEDS)?;
-    let (shape, solver) = (Shape::of(&simulation), &simulation.contest().solver);
-    let (odds, states) = match solver.as_ref().map(|solver| solver(limits)).transpose()?.flatten() {
-        Some(odds) => (odds, None),
-        None => flow::explore(recipe, simulation, limits, control)
-            .map(|(odds, states)| (odds, Some(states)))?,
-    };
+    let shape = Shape::of(&simulation);
+    let (odds, states) = solve(recipe, simulation, limits, control)?;
     Ok(Outcome {
         states,
         ..summary::outcome(scenario, &shape, odds, outputs, limits.is_interrupted())
     })
+}
+
+/// The odds, and how many states were found if the explorer found them. Only the explorer refuses.
+fn solve(
+    recipe: &Recipe,
+    simulation: Simulation,
+    limits: Limits,
+    control: &Control,
+) -> Result<(Odds, Option<u64>), Error> {
+    let explore = |simulation, limits| {
+        flow::explore(recipe, simulation, limits, control)
+            .map(|(odds, states)| (odds, Some(states)))
+    };
+    if let Some(solver) = &simulation.contest().solver {
+        for most_bytes in TRIAL_BYTES.into_iter().chain([limits.most_bytes]) {
+            let trial = Limits { most_bytes, ..limits };
+            match solver(trial) {
+                Ok(Some(odds)) => return Ok((odds, None)),
+                Err(_) if most_bytes < limits.most_bytes => {
+                    if let Ok(found) = explore(recipe.build(NEEDS)?, trial) {
+                        return Ok(found);
+                    }
+                }
+                Ok(None) | Err(_) => break,
+            }
+        }
+    }
+    explore(simulation, limits)
 }

@@ -19,7 +19,7 @@ pub(super) fn outcome(
     outputs: &Outputs,
     interrupted: bool,
 ) -> Outcome {
-    let unresolved = (odds.running + odds.endless).get();
+    let unresolved = (odds.running + odds.endless).reported();
     let finishing: Weight = odds.by_round.iter().copied().sum();
     let rounds = (1u64..).map(Value::from).zip(odds.by_round.iter().copied());
     let total_rounds: Weight = (1u64..)
@@ -52,11 +52,11 @@ pub(super) fn outcome(
     let mut result = Fields::new();
     result.insert(
         "mean_rounds".into(),
-        json!((!finishing.is_zero()).then(|| (total_rounds / finishing).get())),
+        json!((finishing.reported() > 0.0).then(|| (total_rounds / finishing).get())),
     );
     result.extend(wins.iter().map(|wins| ("win_probability".into(), json!(wins))));
     result.insert("unresolved".into(), json!(unresolved));
-    result.insert("never_finishes".into(), json!(odds.endless.get()));
+    result.insert("never_finishes".into(), json!(odds.endless.reported()));
     if shape.counts_universes {
         let universes = odds.universes.as_ref();
         result.insert(
@@ -69,7 +69,7 @@ pub(super) fn outcome(
         );
     }
     for (tally, bins) in shape.tallies.iter().zip(&odds.tallies) {
-        result.insert(tally.name.clone(), tally.field(bins.iter().map(|weight| weight.get())));
+        result.insert(tally.name.clone(), tally.field(bins.iter().map(|weight| weight.reported())));
     }
     result.insert(
         "distribution".into(),
@@ -89,7 +89,7 @@ pub(super) fn outcome(
     }
     outcome.rounds = odds.by_round.len() as u64;
     outcome.finished = unresolved <= scenario.settings.tolerance;
-    outcome.interrupted = interrupted && !odds.running.is_zero();
+    outcome.interrupted = interrupted && unresolved > 0.0;
     outcome.result = result;
     outcome
 }

@@ -16,6 +16,9 @@ use crate::engine::{Limits, Odds, Weight, dice_odds};
 use crate::input::Error;
 
 pub(super) fn solve(settings: Settings, starts: &[u32], limits: Limits) -> Result<Odds, Error> {
+    let admit_words = |words: usize| limits.admit(0, words as u64 * 8 * (starts.len() as u64 + 1));
+    limits.admit(u64::from(settings.track) * u64::from(settings.target), 0)?;
+    admit_words(settings.track as usize)?;
     let mut moves = vec![0; settings.track as usize];
     for (sum, likelihood) in dice_odds(settings.rolls_per_turn, settings.sides)? {
         moves[(sum % u64::from(settings.track)) as usize] += likelihood.ways;
@@ -23,7 +26,6 @@ pub(super) fn solve(settings: Settings, starts: &[u32], limits: Limits) -> Resul
     let splits: u64 = moves.iter().sum();
     let moves: Vec<(usize, u64)> =
         moves.into_iter().enumerate().filter(|&(_, ways)| ways > 0).collect();
-    limits.admit(u64::from(settings.track) * u64::from(settings.target), 0)?;
     let mut players: Vec<Solo> = starts.iter().map(|&start| Solo::new(settings, start)).collect();
 
     let (mut odds, mut all) = (Odds { running: Weight::ONE, ..Odds::default() }, UBig::ONE);
@@ -41,7 +43,7 @@ pub(super) fn solve(settings: Settings, starts: &[u32], limits: Limits) -> Resul
             .filter(|&other| other != seat)
             .map(|other| &players[other].short)
             .product();
-        limits.admit(0, (players[seat].words_needed(splits) * 8 * (starts.len() + 1)) as u64)?;
+        admit_words(players[seat].words_needed(splits))?;
         let won = players[seat].take_turn(&moves, splits) * &others;
         running = others * &players[seat].short;
         all *= splits;

@@ -1,5 +1,9 @@
-//! People leave a building: the static floor-field automaton of Kirchner, Nishinari and
-//! Schadschneider.
+//! People leave a building: a static floor-field automaton, loosely after Kirchner, Nishinari and
+//! Schadschneider. The field is the walking distance to the nearest exit, in steps to the four
+//! neighbours and around walls. In an open room that is the Manhattan distance.
+//!
+//! At friction μ, a one-cell door passes a person every (2 − μ)/(1 − μ) rounds only while several
+//! always stand next to it. A real queue leaves gaps, so at high friction it is quicker than that.
 //!
 //! The rules are `choose_step`, `resolve_clashes`, `leave`, `move_agents` and `count_crowding`, and
 //! the finishing condition is `all_out`. The rules use only the public API.

@@ -20,7 +20,7 @@ pub(super) fn add(plan: &mut Plan, floor: &Floor, size: IVec2) {
     let side = (size.max_element() - 1) / FINEST + 1;
     let squares = (size - 1) / side + 1;
     plan.results(totals)
-        .tally::<Exits>("exits", floor.door_count)
+        .tally_from_one::<Exits>("exits", floor.door_count)
         .insert(Crowding { side, across: squares.x })
         .tally_by_cell::<Crowding>("crowding", squares.x as usize, squares.y as usize)
         .metric("inside", |people: Query<(), With<Person>>| people.count())

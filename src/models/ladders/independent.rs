@@ -6,64 +6,57 @@
 //! the ways to share out the extra turns.
 //!
 //! Which round is the last is known only at the end. So one pass finds it, and a second adds up the
-//! wins and landings that come no later.
+//! wins and landings that come no later. Games in which all are stuck by then play on to `rounds`.
 
 use super::Course;
-use super::solo::{Chain, Go, Solo, Split, Turns};
-use crate::engine::{Limits, Odds, Weight};
+use super::solo::{Chain, Go, Solo, Split};
+use crate::engine::{Limits, Odds, Weight, expected_visits};
 use crate::input::Error;
+
+/// Chains of extra turns less likely than this cannot matter beside the smallest `tolerance`.
+const BELOW_TOLERANCE: f64 = 1e-50;
 
 pub(super) fn solve(course: &Course, limits: Limits) -> Result<Option<Odds>, Error> {
     let Some(chain) = Chain::new(course, limits)? else { return Ok(None) };
+    let (seats, last) = (course.starts.len(), last_round(course, &chain, limits)?);
     let is_hopeless = course.starts.iter().all(|&start| !chain.is_live[2 * start as usize]);
-    let mut odds = Odds { endless: Weight::from(f64::from(is_hopeless)), ..Odds::default() };
-
-    // For each round from 0: the chance that it is played, is won, and leaves all stuck.
-    let mut rounds: Vec<[Weight; 3]> = Vec::new();
-    let mut table = Table::new(course, &chain);
-    let last = loop {
-        let first = table.goes;
-        table.lap(&chain, |_, round, turns, others| {
-            rounds.resize(rounds.len().max(round + others.len() + 1), Default::default());
-            for ([played, won, stuck], &others) in rounds[round..].iter_mut().zip(others) {
-                *played += (turns.taken * others).live;
-                *won += turns.wins * others.total();
-                *stuck += turns.gets_stuck * others.stuck;
-            }
-        });
-        limits.admit(0, (rounds.len() * size_of::<[Weight; 3]>()) as u64)?;
-        let is_last = |&round: &usize| {
-            rounds[round][0].get() <= limits.tolerance
-                || round as u64 == limits.rounds
-                || limits.is_interrupted()
-        };
-        if let Some(last) = (first..table.goes).find(is_last) {
-            break last;
-        }
+    let mut odds = Odds {
+        by_round: vec![Weight::ZERO; last],
+        endless: Weight::from(f64::from(is_hopeless)),
+        ..Odds::default()
     };
-    odds.running = rounds[last][0];
-    odds.by_round = rounds[..last].iter().map(|&[_, won, _]| won).collect();
-    odds.endless += rounds[..last].iter().map(|&[.., stuck]| stuck).sum();
-
-    let (mut wins, mut visits) =
-        (vec![Weight::ZERO; course.starts.len()], vec![Weight::ZERO; chain.moves.len()]);
-    let mut table = Table::new(course, &chain);
-    while table.goes < last {
-        table.lap(&chain, |seat, round, turns, others| {
-            let mut in_time = Split::default();
-            others.iter().take(last.saturating_sub(round)).for_each(|&others| in_time += others);
-            wins[seat] += turns.wins * in_time.total();
-            let factors = [in_time.live, in_time.total()];
-            for ((visits, &weight), &is_live) in visits
-                .iter_mut()
-                .zip(&turns.from)
-                .zip(&chain.is_live)
-                .filter(|((_, weight), _)| !weight.is_zero())
-            {
-                *visits += weight * factors[usize::from(is_live)];
+    let (mut wins, mut visits) = (vec![Weight::ZERO; seats], vec![Weight::ZERO; chain.moves.len()]);
+    let mut stuck = Vec::new();
+    let mut table = Table::new(course, &chain, (last, Weight::NEGLIGIBLE), limits);
+    while table.goes <= last {
+        table.lap(|Moment { seat, round, go, waiting, others }| {
+            for (extra, round) in (round..=last).enumerate().take(go.wins.len()) {
+                let mut in_time = Split::default();
+                for (won, &others) in odds.by_round[round..].iter_mut().zip(others) {
+                    *won += go.wins[extra] * others.total();
+                    in_time += others;
+                }
+                wins[seat] += go.wins[extra] * in_time.total();
+                odds.endless += go.gets_stuck[extra] * in_time.stuck;
+                if let Some(&others) = others.get(last - round) {
+                    odds.running += (go.during.standing[extra] * others).live;
+                }
+                let turns = visits.iter_mut().zip(&go.during.spots[extra]);
+                for (visits, &weight) in turns.filter(|(_, weight)| !weight.is_zero()) {
+                    *visits += weight * in_time.total();
+                }
             }
-        });
+            let extra = last - round;
+            if (last as u64) < limits.rounds && extra + 1 < go.wins.len() + others.len() {
+                add_stuck(&mut stuck, &[&[&go.during], waiting].concat(), extra, &chain);
+            }
+        })?;
     }
+    let Some(later) = play_on(&stuck, &chain, seats, limits.rounds - last as u64, limits)? else {
+        return Ok(None);
+    };
+    visits.iter_mut().zip(later).for_each(|(visits, later)| *visits += later);
+
     let mut landings = vec![Weight::ZERO; course.last_square() as usize];
     for (moves, &visits) in chain.moves.iter().zip(&visits) {
         moves.iter().for_each(|turn| {
@@ -77,52 +70,149 @@ pub(super) fn solve(course: &Course, limits: Limits) -> Result<Option<Odds>, Err
     Ok(Some(odds))
 }
 
+/// How many rounds to follow.
+fn last_round(course: &Course, chain: &Chain, limits: Limits) -> Result<usize, Error> {
+    let most = usize::try_from(limits.rounds).unwrap_or(usize::MAX - 1);
+    let mut table = Table::new(course, chain, (most, BELOW_TOLERANCE), limits);
+    // After each round from 0, the chance that the game is on and someone can still win.
+    let mut running: Vec<Weight> = Vec::new();
+    loop {
+        let first = table.goes;
+        table.lap(|Moment { round, go, others, .. }| {
+            running.resize(running.len().max(round + go.wins.len() + others.len()), Weight::ZERO);
+            for (round, &taken) in (round..).zip(&go.during.standing) {
+                let later = running[round..].iter_mut().zip(others);
+                later.for_each(|(running, &others)| *running += (taken * others).live);
+            }
+        })?;
+        limits.admit(0, size_of_val(&running[..]) as u64)?;
+        let is_last = |&round: &usize| {
+            round == most || running[round].get() <= limits.tolerance || limits.is_interrupted()
+        };
+        if let Some(last) = (first..table.goes).find(is_last) {
+            return Ok(last);
+        }
+    }
+}
+
+/// Adds the games in which all `players`, the next to move first, are stuck after `extra` extra
+/// turns in all. Entry `spot * players + wait` is a player who moves in `wait` rounds from there.
+fn add_stuck(stuck: &mut Vec<Weight>, players: &[&Solo], extra: usize, chain: &Chain) {
+    if players.iter().any(|player| player.standing.iter().all(|split| split.stuck.is_zero())) {
+        return;
+    }
+    stuck.resize(chain.moves.len() * players.len(), Weight::ZERO);
+    for (wait, player) in players.iter().enumerate() {
+        let others = together(&[&players[..wait], &players[wait + 1..]].concat(), extra);
+        for (spots, theirs) in player.spots.iter().zip((0..=extra).rev()) {
+            let Some(others) = others.get(theirs) else { continue };
+            for spot in (0..spots.len()).filter(|&spot| !chain.is_live[spot]) {
+                stuck[spot * players.len() + wait] += spots[spot] * others.stuck;
+            }
+        }
+    }
+}
+
+/// How many turns the `stuck` players take from each spot in so many more rounds. `None` if they
+/// can get extra turns, since each player's share of the rounds then depends on the others.
+fn play_on(
+    stuck: &[Weight],
+    chain: &Chain,
+    seats: usize,
+    rounds: u64,
+    limits: Limits,
+) -> Result<Option<Vec<Weight>>, Error> {
+    let start: Vec<(u32, Weight)> =
+        (0..).zip(stuck.iter().copied()).filter(|(_, weight)| !weight.is_zero()).collect();
+    if start.iter().any(|&(state, _)| chain.leads_to_again[state as usize / seats]) {
+        return Ok(None);
+    }
+    limits.admit(0, 6 * size_of_val(stuck) as u64)?;
+    let edges = |state: u32| {
+        let is_waiting = !(state as usize).is_multiple_of(seats);
+        let moves = if is_waiting { &[][..] } else { &chain.moves[state as usize / seats] };
+        let moves = moves.iter().filter_map(move |turn| {
+            Some(((turn.to? * seats + seats - 1) as u32, turn.probability))
+        });
+        moves.chain(is_waiting.then(|| (state - 1, Weight::ONE)))
+    };
+    let visits = expected_visits(start, (stuck.len(), edges), rounds, limits);
+    Ok(Some(visits.into_iter().step_by(seats).collect()))
+}
+
 /// All the players. Those with the same start share one [`Solo`].
-struct Table {
+struct Table<'a> {
+    chain: &'a Chain,
+    limits: Limits<'a>,
+    /// Turns after this round, and chains of extra turns less likely than this, are left out.
+    last: usize,
+    negligible: f64,
     solos: Vec<Solo>,
-    /// For each seat, its solo, and its chance of not having won by its extra turns so far.
-    seats: Vec<(usize, Vec<Split>)>,
+    /// Each seat's solo.
+    seats: Vec<usize>,
     goes: usize,
 }
 
-impl Table {
-    fn new(course: &Course, chain: &Chain) -> Self {
+/// One seat's go.
+struct Moment<'a> {
+    seat: usize,
+    /// The round, from 0, in which it starts if nobody has had an extra turn.
+    round: usize,
+    go: &'a Go,
+    /// The other players, in the order of their next goes.
+    waiting: &'a [&'a Solo],
+    /// The chance that none of them has won, by their extra turns in all.
+    others: &'a [Split],
+}
+
+impl<'a> Table<'a> {
+    fn new(
+        course: &Course,
+        chain: &'a Chain,
+        (last, negligible): (usize, f64),
+        limits: Limits<'a>,
+    ) -> Self {
         let mut starts = course.starts.clone();
         starts.sort_unstable();
         starts.dedup();
-        let solos: Vec<Solo> = starts.iter().map(|&start| Solo::new(chain, start)).collect();
+        let solos = starts.iter().map(|&start| Solo::new(chain, start)).collect();
         let seats = course.starts.iter().map(|start| starts.partition_point(|other| other < start));
-        Self {
-            seats: seats.map(|solo| (solo, solos[solo].standing(chain))).collect(),
-            solos,
-            goes: 0,
-        }
+        Self { chain, limits, last, negligible, solos, seats: seats.collect(), goes: 0 }
     }
 
-    /// Gives each seat a go. `visit` gets the seat, the earliest round of some of its turns, those
-    /// turns, and the chance that nobody else has won by how many rounds later than that they are.
-    fn lap(&mut self, chain: &Chain, mut visit: impl FnMut(usize, usize, &Turns, &[Split])) {
-        let goes: Vec<Go> = self.solos.iter_mut().map(|solo| solo.go(chain)).collect();
-        for seat in 0..self.seats.len() {
-            let nobody = vec![Split { live: Weight::ZERO, stuck: Weight::ONE }];
-            let others = self.seats.iter().enumerate().filter(|&(other, _)| other != seat);
-            let others = others.fold(nobody, |all, (_, (_, standing))| convolve(&all, standing));
-            let Go { turns, after } = &goes[self.seats[seat].0];
-            turns
-                .iter()
-                .enumerate()
-                .for_each(|(extra, turns)| visit(seat, self.goes + extra, turns, &others));
-            self.seats[seat].1.clone_from(after);
-            self.goes += 1;
+    /// Gives each seat a go, and shows `visit` those that can start by the last round.
+    fn lap(&mut self, mut visit: impl FnMut(Moment)) -> Result<(), Error> {
+        // A solo has a row of spots before, during and after its go, for each count of extra turns.
+        let row = 3 * self.solos.len() * self.chain.moves.len() * size_of::<Weight>();
+        let admit = |rows: usize| self.limits.admit(0, rows as u64 * row as u64);
+        let go = |solo: &Solo| solo.go(self.chain, self.last - self.goes, self.negligible, admit);
+        let goes: Vec<Go> = self.solos.iter().map(go).collect::<Result<_, _>>()?;
+        for (seat, round) in (0..self.seats.len()).zip(self.goes..=self.last) {
+            let to_go = self.seats[seat + 1..].iter().map(|&solo| &self.solos[solo]);
+            let gone = self.seats[..seat].iter().map(|&solo| &goes[solo].after);
+            let waiting: Vec<&Solo> = to_go.chain(gone).collect();
+            let (go, others) = (&goes[self.seats[seat]], together(&waiting, self.last - round));
+            // Each pair of counts of extra turns costs time, so they are limited as if stored.
+            self.limits.admit(0, go.wins.len() as u64 * size_of_val(&others[..]) as u64)?;
+            visit(Moment { seat, round, go, waiting: &waiting, others: &others });
         }
+        self.solos = goes.into_iter().map(|go| go.after).collect();
+        self.goes += self.seats.len();
+        Ok(())
     }
 }
 
-/// The standing of two sets of players together, by their extra turns in all.
-fn convolve(one: &[Split], other: &[Split]) -> Vec<Split> {
-    let mut both = vec![Split::default(); one.len() + other.len() - 1];
-    for (extra, &one) in one.iter().enumerate() {
-        both[extra..].iter_mut().zip(other).for_each(|(sum, &other)| *sum += one * other);
-    }
-    both
+/// The chance that none of `players` has won, by their extra turns in all, up to `most_extra`.
+fn together(players: &[&Solo], most_extra: usize) -> Vec<Split> {
+    players.iter().fold(vec![Split { live: Weight::ZERO, stuck: Weight::ONE }], |all, player| {
+        let length = (all.len() + player.standing.len() - 1).min(most_extra + 1);
+        let mut both = vec![Split::default(); length];
+        for (extra, &all) in all.iter().enumerate() {
+            both[extra..]
+                .iter_mut()
+                .zip(&player.standing)
+                .for_each(|(sum, &one)| *sum += all * one);
+        }
+        both
+    })
 }

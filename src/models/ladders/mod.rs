@@ -119,7 +119,7 @@ impl Model for Ladders {
             .finish_when(rules::last_square_reached);
 
         plan.winner(course.starts.len(), rules::winner).takes_turns();
-        plan.tally::<rules::Landings>("landings", self.squares as usize);
+        plan.tally_from_one::<rules::Landings>("landings", self.squares as usize);
         plan.metric("squares", |players: Query<(&Seat, &Square)>| {
             Vec::from_iter(players.iter().sort::<&Seat>().map(|(_, square)| square.0))
         });

@@ -9,9 +9,6 @@ use super::Course;
 use crate::engine::{Limits, Weight, dice_odds};
 use crate::input::Error;
 
-/// Chains of extra turns less likely than this are dropped. It is far below any printed digit.
-const NEGLIGIBLE: f64 = 1e-50;
-
 /// A probability, split by whether any of the players concerned can still win.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Split {
@@ -53,7 +50,7 @@ pub(super) struct Move {
     pub probability: Weight,
     pub landing: Option<u32>,
     /// The next spot, or `None` for a win.
-    to: Option<usize>,
+    pub to: Option<usize>,
     again: bool,
 }
 
@@ -61,13 +58,15 @@ pub(super) struct Move {
 pub(super) struct Chain {
     pub moves: Vec<Vec<Move>>,
     pub is_live: Vec<bool>,
+    pub leads_to_again: Vec<bool>,
 }
 
 impl Chain {
     /// `None` if some go could last for ever, which would hold up the other players too.
     pub fn new(course: &Course, limits: Limits) -> Result<Option<Self>, Error> {
         let (rolls, last) = (dice_odds(course.rolls_per_turn, course.sides)?, course.last_square());
-        limits.admit(last.into(), u64::from(last) * (rolls.len() * size_of::<Move>()) as u64)?;
+        limits
+            .admit(last.into(), u64::from(last) * ((rolls.len() + 1) * size_of::<Move>()) as u64)?;
         let stay = |square: u32, probability| Move {
             probability,
             landing: None,
@@ -80,7 +79,9 @@ impl Chain {
                 let end = course.field(landing).jump.unwrap_or(landing);
                 let to =
                     (end < last).then(|| 2 * end as usize + usize::from(course.field(end).skip));
-                Move { probability, landing: Some(landing), to, again: course.field(end).again }
+                // A lone player has every turn anyway.
+                let again = course.field(end).again && course.players() > 1;
+                Move { probability, landing: Some(landing), to, again }
             }
         };
         let from = |square| {
@@ -91,10 +92,11 @@ impl Chain {
         };
         let moves: Vec<Vec<Move>> = (0..last).flat_map(from).collect();
         let ends_go = leads_to(&moves, |turn| turn.to.is_none() || !turn.again);
-        Ok(ends_go
-            .iter()
-            .all(|&ends| ends)
-            .then(|| Self { is_live: leads_to(&moves, |turn| turn.to.is_none()), moves }))
+        Ok(ends_go.iter().all(|&ends| ends).then(|| Self {
+            is_live: leads_to(&moves, |turn| turn.to.is_none()),
+            leads_to_again: leads_to(&moves, |turn| turn.again),
+            moves,
+        }))
     }
 }
 
@@ -114,84 +116,84 @@ fn leads_to(moves: &[Vec<Move>], wanted: impl Fn(&Move) -> bool) -> Vec<bool> {
     leads
 }
 
-/// The turns of one go that come after the same number of extra turns in all.
+/// Where a player who has not won may be. Both lists are by extra turns so far.
 #[derive(Default)]
-pub(super) struct Turns {
-    /// The probability of taking such a turn from each spot, and from any.
-    pub from: Vec<Weight>,
-    pub taken: Split,
-    pub wins: Weight,
-    pub gets_stuck: Weight,
+pub(super) struct Solo {
+    /// The probability of being on each spot, and on any.
+    pub spots: Vec<Vec<Weight>>,
+    pub standing: Vec<Split>,
 }
 
-/// One go: its turns, and the chance of not having won by its end, each by extra turns so far.
+/// One go. Its turns are listed by extra turns so far.
+#[derive(Default)]
 pub(super) struct Go {
-    pub turns: Vec<Turns>,
-    pub after: Vec<Split>,
+    /// Where each turn is taken from.
+    pub during: Solo,
+    pub wins: Vec<Weight>,
+    pub gets_stuck: Vec<Weight>,
+    pub after: Solo,
 }
-
-/// Where a player may be between goes: by extra turns so far, then by spot.
-pub(super) struct Solo(Vec<Vec<Weight>>);
 
 impl Solo {
     pub fn new(chain: &Chain, start: u32) -> Self {
-        let mut spots = vec![Weight::ZERO; chain.moves.len()];
+        let (mut solo, mut spots) = (Self::default(), vec![Weight::ZERO; chain.moves.len()]);
         spots[2 * start as usize] = Weight::ONE;
-        Self(vec![spots])
+        solo.push(spots, chain);
+        solo
     }
 
-    /// The chance of not having won yet, by extra turns so far.
-    pub fn standing(&self, chain: &Chain) -> Vec<Split> {
-        let split = |spots: &Vec<Weight>| {
-            let mut split = Split::default();
-            spots
-                .iter()
-                .zip(&chain.is_live)
-                .for_each(|(&weight, &is_live)| split.add(is_live, weight));
-            split
-        };
-        self.0.iter().map(split).collect()
+    fn push(&mut self, spots: Vec<Weight>, chain: &Chain) {
+        let mut split = Split::default();
+        let taken = spots.iter().zip(&chain.is_live).filter(|(weight, _)| !weight.is_zero());
+        taken.for_each(|(&weight, &is_live)| split.add(is_live, weight));
+        self.standing.push(split);
+        self.spots.push(spots);
     }
 
-    pub fn go(&mut self, chain: &Chain) -> Go {
+    /// Follows the next go as far as `most_extra` extra turns in all, or until more are
+    /// `negligible`. `admit` may refuse a number of rows of spots.
+    pub fn go(
+        &self,
+        chain: &Chain,
+        most_extra: usize,
+        negligible: f64,
+        admit: impl Fn(usize) -> Result<(), Error>,
+    ) -> Result<Go, Error> {
         let empty = || vec![Weight::ZERO; chain.moves.len()];
-        let (mut before, mut turns, mut again) =
-            (std::mem::take(&mut self.0).into_iter(), Vec::new(), empty());
-        loop {
+        let is_negligible = |spots: &[Weight]| spots.iter().all(|weight| weight.get() < negligible);
+        let (mut go, mut again) = (Go::default(), empty());
+        for extra in 0..=most_extra {
             let mut from = std::mem::replace(&mut again, empty());
-            match before.next() {
+            match self.spots.get(extra) {
                 Some(waiting) => {
-                    from.iter_mut().zip(waiting).for_each(|(sum, weight)| *sum += weight)
+                    from.iter_mut().zip(waiting).for_each(|(sum, &weight)| *sum += weight)
                 }
-                None if from.iter().all(|weight| weight.get() < NEGLIGIBLE) => break,
+                None if is_negligible(&from) => break,
                 None => {}
             }
-            let (mut these, mut after) = (Turns::default(), empty());
+            admit(extra + 1)?;
+            let (mut wins, mut gets_stuck, mut after) = (Weight::ZERO, Weight::ZERO, empty());
             for (spot, &weight) in from.iter().enumerate().filter(|(_, weight)| !weight.is_zero()) {
-                these.taken.add(chain.is_live[spot], weight);
                 for turn in &chain.moves[spot] {
                     let weight = weight * turn.probability;
                     let Some(to) = turn.to else {
-                        these.wins += weight;
+                        wins += weight;
                         continue;
                     };
                     (if turn.again { &mut again } else { &mut after })[to] += weight;
                     if chain.is_live[spot] && !chain.is_live[to] {
-                        these.gets_stuck += weight;
+                        gets_stuck += weight;
                     }
                 }
             }
-            turns.push(Turns { from, ..these });
-            self.0.push(after);
+            go.during.push(from, chain);
+            go.wins.push(wins);
+            go.gets_stuck.push(gets_stuck);
+            go.after.push(after, chain);
         }
-        while self.0.len() > 1
-            && self
-                .0
-                .last()
-                .is_some_and(|spots| spots.iter().all(|weight| weight.get() < NEGLIGIBLE))
-        {
-            self.0.pop();
-        }
-        Go { turns, after: self.standing(chain) }
+        let rows = go.after.spots.iter().rposition(|spots| !is_negligible(spots)).unwrap_or(0) + 1;
+        go.after.spots.truncate(rows);
+        go.after.standing.truncate(rows);
+        Ok(go)
     }
 }

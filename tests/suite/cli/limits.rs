@@ -35,3 +35,32 @@ fn more_agents_than_fit() {
     capped("", "elves --set random.width=3000 --set random.height=3000 --set random.density=1")
         .fails(1, &["9000000 agents do not fit"]);
 }
+
+fn tightly_capped(arguments: &str) -> Ran {
+    Folder::new().run_limited("-v 400000", &format!("run {arguments} --threads 1"))
+}
+
+#[test]
+fn more_games_or_states_than_fit() {
+    tightly_capped("hangman --set games=64000000").fails(1, &["64000000", "memory at hand"]);
+    tightly_capped("evacuation --set mode=exact").fails(1, &["memory at hand"]);
+}
+
+#[test]
+fn a_shortcut_that_would_not_fit_gives_way() {
+    let (odd, even) = ((1..40).step_by(2), (2..40).step_by(2).map(|from| format!("[{from},1]")));
+    let (again, jumps) =
+        (Vec::from_iter(odd.map(|square| square.to_string())), Vec::from_iter(even));
+    for rounds in [10, 20_000] {
+        let game = format!(
+            "ladders --json --set mode=exact --set squares=40 --set sides=3 --set rounds={rounds} \
+             --set again=[{}] --set jumps=[{}]",
+            again.join(","),
+            jumps.join(",")
+        );
+        assert_eq!(
+            tightly_capped(&game).ok(),
+            tightly_capped(&format!("{game} --no-shortcuts")).ok()
+        );
+    }
+}
