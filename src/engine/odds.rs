@@ -43,6 +43,8 @@ pub(crate) struct Limits<'a> {
     pub tolerance: f64,
     pub max_states: u64,
     pub most_bytes: u64,
+    /// How many multiplications a model's solver may make before the general explorer has a try.
+    pub most_work: u64,
     pub stop: &'a AtomicBool,
 }
 

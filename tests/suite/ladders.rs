@@ -207,6 +207,13 @@ fn the_least_likely_chains_of_extra_turns_count() {
 }
 
 #[test]
+fn a_long_game_of_many_extra_turns_goes_to_the_explorer() {
+    let board = ["squares=12", "sides=2", "starts=[5,0,2]", "skip=[1]", "again=[3]"];
+    let board = [&board[..], &["mode=exact", "jumps=[[2,8],[4,4],[5,2],[8,3]]"]].concat();
+    assert!(spinney::run(&open("ladders", &board)).unwrap().states.is_some());
+}
+
+#[test]
 fn stuck_players_go_on_landing() {
     let board = ["squares=30", "jumps=[[21,5],[22,5],[23,5],[24,5],[25,5],[26,5]]"];
     let landings = |result: &Value| -> Vec<f64> {

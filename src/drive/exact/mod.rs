@@ -23,6 +23,7 @@ const NEEDS: Needs = Needs { identities: Some("exact mode"), reuse: false };
 
 /// A model's solver and the general explorer take turns within each of these amounts of memory,
 /// before either may use all that is allowed. So a game takes about what the thriftier one needs.
+/// In a turn, the solver may make about as many multiplications as it has bytes.
 const TRIAL_BYTES: [u64; 3] = [1 << 24, 1 << 26, 1 << 28];
 
 pub(super) fn run(
@@ -39,6 +40,7 @@ pub(super) fn run(
         tolerance: settings.tolerance,
         max_states: settings.max_states,
         most_bytes: Limits::bytes_for(settings.max_states),
+        most_work: u64::MAX,
         stop: &control.stop,
     };
     let simulation = recipe.build(NEEDS)?;
@@ -62,11 +64,12 @@ fn solve(
             .map(|(odds, states)| (odds, Some(states)))
     };
     if let Some(solver) = &simulation.contest().solver {
-        for most_bytes in TRIAL_BYTES.into_iter().chain([limits.most_bytes]) {
-            let trial = Limits { most_bytes, ..limits };
+        let trials =
+            TRIAL_BYTES.map(|bytes| Limits { most_bytes: bytes, most_work: bytes, ..limits });
+        for (turn, trial) in trials.into_iter().chain([limits]).enumerate() {
             match solver(trial) {
                 Ok(Some(odds)) => return Ok((odds, None)),
-                Err(_) if most_bytes < limits.most_bytes => {
+                Err(_) if turn < trials.len() => {
                     if let Ok(found) = explore(recipe.build(NEEDS)?, trial) {
                         return Ok(found);
                     }

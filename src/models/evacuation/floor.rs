@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use crate::input::has_room_for;
 use crate::prelude::*;
 
 const NO_WAY_OUT: u32 = u32::MAX;
@@ -22,6 +23,12 @@ fn beside(cell: IVec2) -> [IVec2; 4] {
 
 impl Floor {
     pub(super) fn new(walls: &Bitboard, exits: &Bitboard) -> Result<Self, Error> {
+        let cells = walls.edges().area().unwrap_or_default().count();
+        // Beside the distances go a few more bit planes.
+        if !has_room_for(cells * (size_of::<u32>() as u64 + 1)) {
+            let problem = format!("a plan of {cells} cells is too large for the memory at hand");
+            return Err(Error::input(problem).help("use a smaller plan"));
+        }
         let mut distances = Layer::new(walls.edges(), NO_WAY_OUT);
         let mut front: VecDeque<IVec2> = exits.cells().collect();
         for &cell in &front {

@@ -151,6 +151,8 @@ struct Table<'a> {
     /// Each seat's solo.
     seats: Vec<usize>,
     goes: usize,
+    /// About how many products of probabilities it has taken.
+    work: u64,
 }
 
 /// One seat's go.
@@ -177,7 +179,7 @@ impl<'a> Table<'a> {
         starts.dedup();
         let solos = starts.iter().map(|&start| Solo::new(chain, start)).collect();
         let seats = course.starts.iter().map(|start| starts.partition_point(|other| other < start));
-        Self { chain, limits, last, negligible, solos, seats: seats.collect(), goes: 0 }
+        Self { chain, limits, last, negligible, solos, seats: seats.collect(), goes: 0, work: 0 }
     }
 
     /// Gives each seat a go, and shows `visit` those that can start by the last round.
@@ -192,8 +194,11 @@ impl<'a> Table<'a> {
             let gone = self.seats[..seat].iter().map(|&solo| &goes[solo].after);
             let waiting: Vec<&Solo> = to_go.chain(gone).collect();
             let (go, others) = (&goes[self.seats[seat]], together(&waiting, self.last - round));
-            // Each pair of counts of extra turns costs time, so they are limited as if stored.
-            self.limits.admit(0, go.wins.len() as u64 * size_of_val(&others[..]) as u64)?;
+            let rows: usize = waiting.iter().map(|player| player.standing.len()).sum();
+            self.work += (go.wins.len() + rows) as u64 * others.len() as u64;
+            if self.work > self.limits.most_work {
+                return Err(Error::run("there are too many ways to share out the extra turns"));
+            }
             visit(Moment { seat, round, go, waiting: &waiting, others: &others });
         }
         self.solos = goes.into_iter().map(|go| go.after).collect();

@@ -31,6 +31,12 @@ fn a_png_that_expands_enormously() {
 }
 
 #[test]
+fn a_plan_whose_distances_do_not_fit() {
+    let row = gzip(format!("E{}\n", ".".repeat(9_999)).repeat(100).as_bytes());
+    capped(row.repeat(110), "evacuation --set map=input").fails(2, &["110000000 cells"]);
+}
+
+#[test]
 fn more_agents_than_fit() {
     capped("", "elves --set random.width=3000 --set random.height=3000 --set random.density=1")
         .fails(1, &["9000000 agents do not fit"]);
