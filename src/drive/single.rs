@@ -57,7 +57,7 @@ pub(super) fn run(
     }
     let (mut simulation, mut outcome) = (scenario.recipe.build(needs)?, blank_outcome(scenario));
     if let Some(checkpoint) = &from {
-        outcome.reports = checkpoint.restore(scenario, &mut simulation)?;
+        outcome.reports = checkpoint.restore((scenario, control), &mut simulation)?;
     }
     outputs.check_files(scenario)?;
     let mut recorder = Recorder::open(outputs, &mut simulation)?;

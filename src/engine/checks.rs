@@ -34,8 +34,9 @@ impl Checks {
         repeats.is_some_and(|repeats| repeats.after_system(|| system.title(), &self.notes))
     }
 
-    /// Has `Chance` report to the check for repeats, if that is still on.
+    /// Has `Chance` report to the check for repeats, if that is still on, as for a new run.
     pub fn connect(&self, world: &mut World) {
+        self.repeats.iter().for_each(RepeatCheck::forget);
         let starts = self.repeats.as_ref().map(|repeats| repeats.starts.clone());
         world.resource_mut::<Chance>().starts = starts;
     }

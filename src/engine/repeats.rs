@@ -1,7 +1,7 @@
 //! Notices a stream of chance that is started twice in one round, which gives the same draws twice.
 //!
 //! Only a bounded number of starts are looked at. Each leaves its key in a small table, with no
-//! lock: a key holds its round, so nothing needs clearing, and a lost race only loses a look.
+//! lock: a key holds its round, so a round need not clear it, and a lost race only loses a look.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
@@ -64,6 +64,10 @@ impl RepeatCheck {
     pub fn end_round(&self) -> bool {
         self.starts.left.store(0, Relaxed);
         self.left == 0
+    }
+
+    pub fn forget(&self) {
+        self.starts.keys.iter().for_each(|key| key.store(0, Relaxed));
     }
 
     pub fn before_system(&self) {

@@ -22,15 +22,18 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    /// Whether two are equal but for the order of their state's bytes, which a `HashMap` shuffles.
+    /// How often each byte occurs in it, which the order of a `HashMap`'s entries does not change.
+    pub fn byte_counts(&self) -> [u64; 256] {
+        let mut counts = [0; 256];
+        let bytes = postcard::to_stdvec(self).unwrap_or_default();
+        bytes.into_iter().for_each(|byte| counts[usize::from(byte)] += 1);
+        counts
+    }
+
+    /// Whether two are equal, but perhaps for the order of their state's bytes.
     pub fn is_like(&self, other: &Self) -> bool {
-        let counts = |state: &[u8]| {
-            let mut counts = [0usize; 256];
-            state.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
-            counts
-        };
-        (self.round, self.finished, &self.tallies) == (other.round, other.finished, &other.tallies)
-            && (self.state == other.state || counts(&self.state) == counts(&other.state))
+        self == other
+            || (self.tallies == other.tallies && self.byte_counts() == other.byte_counts())
     }
 
     /// About how much memory it takes.
@@ -47,6 +50,11 @@ impl Simulation {
         }
         let set_up = self.systems.setup.len();
         let own = self.systems.all().skip(set_up).filter_map(|rule| rule.might_keep_state());
+        own.collect::<Vec<_>>().into_iter().chain(self.unsaved_in_the_world()).collect()
+    }
+
+    /// Those of the reasons that lie in the world, and not in a system.
+    pub(crate) fn unsaved_in_the_world(&self) -> impl Iterator<Item = String> {
         let written = self.checks.writes.as_ref().and_then(|writes| writes.first.clone());
         // While nobody comes, goes or gains a component, set-up gives each agent all that it had.
         let lost =
@@ -56,11 +64,16 @@ impl Simulation {
                     type_name(&self.world, id)
                 )
             });
-        own.chain(written).chain(other_entity(&self.world)).chain(lost).collect()
+        written.into_iter().chain(other_entity(&self.world)).chain(lost)
     }
 
     pub(crate) fn has_users_systems(&self) -> bool {
         self.has_users_systems
+    }
+
+    /// Whether a round can spawn, despawn, insert or take the whole world.
+    pub(crate) fn has_structural_rules(&self) -> bool {
+        self.structural
     }
 
     /// What messages call a system of the round, by its place.

@@ -56,7 +56,7 @@ impl Scenario {
             .map_err(|error| self.locate(error))
     }
 
-    /// Allows no tier faster than this. [`Tier::Entities`] switches off every shortcut.
+    /// Allows no tier faster than this. [`Tier::Entities`] also switches off exact shortcuts.
     #[must_use]
     pub fn with_fastest_tier(mut self, tier: Tier) -> Self {
         self.recipe.fastest_tier = tier;

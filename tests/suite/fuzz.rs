@@ -174,7 +174,7 @@ fn damage_that_the_search_has_found_is_refused() {
         body.splice(at..at + old.len(), new.iter().copied());
         folder.write("c", resealed(&sound, &body)).run("resume c --set rounds=5")
     };
-    resume("elves", &[1, 2, 3, 0, 1], &[1, 3, 3, 0, 1]).fails(2, &["a direction twice"]);
+    resume("elves", &[1, 2, 3, 0, 1], &[1, 3, 3, 0, 1]).fails(2, &["another state at round 2"]);
     // The first frame's corner is (2, 1) and its size 2×4, each doubled as postcard has it.
     resume("elves", &[4, 2, 4, 8], &[4, 2, 0xff, 0xff, 0xff, 0xff, 0x0f, 8])
         .fails(2, &["is damaged"]);

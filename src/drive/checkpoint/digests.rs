@@ -28,12 +28,10 @@ fn is_within_budget(round: u64, bytes: u64) -> bool {
 
 impl Digest {
     /// It hashes how often each byte occurs, so the order of a hash map's entries does not count.
-    pub fn of(snapshot: &Snapshot) -> Result<Self, Error> {
-        let mut counts = [0u64; 256];
-        let bytes = postcard::to_stdvec(snapshot).map_err(|error| Error::run(error.to_string()))?;
-        bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+    pub fn of(snapshot: &Snapshot) -> Self {
+        let counts = snapshot.byte_counts();
         let hash = xxh3_64(bytemuck::cast_slice(&counts));
-        Ok(Self { round: snapshot.round, bytes: bytes.len() as u64, hash })
+        Self { round: snapshot.round, bytes: counts.iter().sum(), hash }
     }
 
     /// Whether one is due after `round`, if this is the latest.
@@ -55,7 +53,7 @@ impl Checkpoint {
         let mut digests = self.about.digests.clone();
         let Some(latest) = digests.last() else { return Ok(()) };
         if is_within_budget(self.snapshot.round, latest.bytes) {
-            digests.push(Digest::of(&self.snapshot)?);
+            digests.push(Digest::of(&self.snapshot));
         }
         let mut simulation = scenario.recipe.build(needs)?;
         rules::compare("the checkpoint", &self.about.rules, &simulation.describe_rules())?;
@@ -66,7 +64,7 @@ impl Checkpoint {
                 }
                 simulation.step()?;
             }
-            if Digest::of(&simulation.snapshot()?)? != digest {
+            if Digest::of(&simulation.snapshot()?) != digest {
                 let reason = format!("they now give another state at round {}", digest.round);
                 return Err(rules::mismatch("the checkpoint", &reason));
             }

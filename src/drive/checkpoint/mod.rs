@@ -2,6 +2,7 @@
 
 mod digests;
 mod format;
+mod restore;
 mod resume;
 mod save;
 
@@ -48,6 +49,9 @@ struct About {
     is_writing_outputs: bool,
     #[serde(default)]
     digests: Vec<Digest>,
+    /// What the world held that the snapshot lacks.
+    #[serde(default)]
+    hidden_state: Vec<String>,
 }
 
 impl About {

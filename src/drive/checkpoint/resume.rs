@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::{About, Checkpoint, folder_of, interrupted};
 use crate::drive::record::{Recorder, Tables};
-use crate::drive::single::rounds_to_report;
 use crate::drive::{Control, Outputs, rules};
-use crate::engine::{Needs, Registry, Report, Simulation};
+use crate::engine::{Needs, Registry};
 use crate::input::{Error, Inputs, Notes};
 use crate::output::{Mark, RowFormat, RowStream, is_same_file, is_stream, real_path};
 use crate::scenario::Scenario;
@@ -141,28 +140,6 @@ impl Checkpoint {
             outputs.checkpoint_every = given.checkpoint_every;
         }
         Ok((scenario, outputs))
-    }
-
-    /// Puts a simulation that has been set up into the saved state, and returns the reports so far.
-    pub(in crate::drive) fn restore(
-        &self,
-        scenario: &Scenario,
-        simulation: &mut Simulation,
-    ) -> Result<Vec<Report>, Error> {
-        rules::compare("the checkpoint", &self.about.rules, &simulation.describe_rules())?;
-        let unfit = |reason: &str| rules::mismatch("the checkpoint", reason);
-        simulation.restore(&self.snapshot).map_err(|error| unfit(error.message()))?;
-        if simulation.snapshot()? != self.snapshot {
-            return Err(unfit("its state has another shape"));
-        }
-        let wanted = rounds_to_report(scenario);
-        Ok(self
-            .about
-            .reports
-            .iter()
-            .filter(|report| wanted.contains(&report.round))
-            .cloned()
-            .collect())
     }
 
     /// Gives a recorder the tables and the footage as they stood.

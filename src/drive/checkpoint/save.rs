@@ -58,7 +58,7 @@ impl<'a> Saver<'a> {
         let snapshot = simulation.snapshot()?;
         let digests = match from {
             Some(checkpoint) => checkpoint.about.digests.clone(),
-            None => vec![Digest::of(&snapshot)?],
+            None => vec![Digest::of(&snapshot)],
         };
         let (found, first_round) = (digests_of_files(outputs.clone()), snapshot.round);
         Ok((Self { scenario, path, outputs, stored, found, digests, first_round }, snapshot))
@@ -74,7 +74,7 @@ impl<'a> Saver<'a> {
     #[inline]
     pub fn look(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
         if self.digests.last().is_some_and(|latest| latest.is_followed_at(simulation.round())) {
-            self.digests.push(Digest::of(&simulation.snapshot()?)?);
+            self.digests.push(Digest::of(&simulation.snapshot()?));
         }
         Ok(())
     }
@@ -95,6 +95,7 @@ impl<'a> Saver<'a> {
             replaceable: Some(self.found.clone()),
             is_writing_outputs: false,
             digests: self.digests.clone(),
+            hidden_state: simulation.unsaved_in_the_world().collect(),
         };
         let (inputs, footage) =
             (self.scenario.recipe.inputs.files().clone(), recorder.footage.clone());

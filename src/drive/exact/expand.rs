@@ -29,6 +29,12 @@ impl Keying {
         Ok(())
     }
 
+    /// The part of a key that a simulation saved.
+    #[inline]
+    pub fn state(self, key: &[u8]) -> &[u8] {
+        &key[..key.len() - 1 - usize::from(self.by_round) * size_of::<u64>()]
+    }
+
     #[inline]
     pub fn is_finished(key: &[u8]) -> bool {
         key.last() == Some(&1)
@@ -81,7 +87,10 @@ impl Expander<'_> {
     ) -> Result<T, Error> {
         let mut simulation = self.worlds.take().map_or_else(|| self.recipe.build(NEEDS), Ok)?;
         let output = work(&mut simulation)?;
-        self.worlds.give_back(simulation);
+        // Whatever a system might keep must not build up over more rounds than the audit has seen.
+        if simulation.possible_hidden_state().is_empty() {
+            self.worlds.give_back(simulation);
+        }
         Ok(output)
     }
 
@@ -96,10 +105,13 @@ impl Expander<'_> {
         self.with_world(|simulation| {
             let mut found = Expansion::default();
             simulation.follow_scripts(true);
+            if self.keying.by_round {
+                simulation.assume_rules_read_the_round();
+            }
             for &state in states {
                 let (first, mut checked) = (found.steps.len(), found.bytes());
                 loop {
-                    simulation.load_state(graph.key(state), round)?;
+                    simulation.load_state(self.keying.state(graph.key(state)), round)?;
                     let (likelihood, has_more) = simulation.step_by_script()?;
                     let start = found.keys.len();
                     self.keying.write(simulation, &mut found.keys)?;

@@ -23,13 +23,12 @@ const FIRST_SEARCH: u64 = 128;
 /// The odds, and how many states were found.
 pub(super) fn explore(
     recipe: &Recipe,
-    mut first: Simulation,
+    (mut first, by_round): (Simulation, bool),
     limits: Limits,
     control: &Control,
 ) -> Result<(Odds, u64), Error> {
     first.check_registered()?;
-    let (keying, mut graph, mut key) =
-        (Keying { by_round: first.rules_read_the_round() }, Graph::default(), Vec::new());
+    let (keying, mut graph, mut key) = (Keying { by_round }, Graph::default(), Vec::new());
     keying.write(&mut first, &mut key)?;
     graph.intern(&key, Graph::hash(&key));
     let mut tallies: Vec<Vec<Weight>> = first.blank_tallies();

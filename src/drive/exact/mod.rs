@@ -12,9 +12,10 @@ mod graph;
 mod results;
 mod summary;
 
+use super::audit::Audit;
 use super::shape::Shape;
 use super::{Control, Outputs};
-use crate::engine::{Limits, Needs, Odds, Outcome, Recipe, Simulation};
+use crate::engine::{Limits, Needs, Odds, Outcome, Recipe, Round, Simulation};
 use crate::input::Error;
 use crate::scenario::Scenario;
 
@@ -43,13 +44,36 @@ pub(super) fn run(
         most_work: u64::MAX,
         stop: &control.stop,
     };
-    let simulation = recipe.build(NEEDS)?;
+    let mut simulation = recipe.build(NEEDS)?;
+    if simulation.has_users_systems() {
+        simulation.check_registered()?;
+        audit(scenario, &mut simulation, control)?;
+    }
     let shape = Shape::of(&simulation);
     let (odds, states) = solve(recipe, simulation, limits, control)?;
     Ok(Outcome {
         states,
         ..summary::outcome(scenario, &shape, odds, outputs, limits.is_interrupted())
     })
+}
+
+/// Refuses rules that are seen to remember more than their registered state.
+///
+/// If no system has a place to keep any, the order of a query is the likelier cause. That changes
+/// who gets which draw, but need not change the odds, so it gets only a warning.
+fn audit(scenario: &Scenario, first: &mut Simulation, control: &Control) -> Result<(), Error> {
+    let is_suspect = first.has_structural_rules() || !first.possible_hidden_state().is_empty();
+    let (runs, rounds) = if is_suspect { (512, 20_000) } else { (2, 100) };
+    // Exact mode meets any failure of the rules itself, and in its own terms.
+    match (Audit { runs, rounds, is_thorough: false }).run(scenario, control).ok().flatten() {
+        Some((error, true)) => return Err(error),
+        Some((error, false)) => scenario.recipe.inputs.notes.add(format!(
+            "warning: {}; the odds hold only if that comes from the order of a query",
+            error.message()
+        )),
+        None => {}
+    }
+    Ok(())
 }
 
 /// The odds, and how many states were found if the explorer found them. Only the explorer refuses.
@@ -59,9 +83,16 @@ fn solve(
     limits: Limits,
     control: &Control,
 ) -> Result<(Odds, Option<u64>), Error> {
-    let explore = |simulation, limits| {
-        flow::explore(recipe, simulation, limits, control)
-            .map(|(odds, states)| (odds, Some(states)))
+    let explore = |simulation: Simulation, limits| {
+        let by_round = simulation.rules_read_the_round();
+        let found = match flow::explore(recipe, (simulation, by_round), limits, control) {
+            // An observer or a command has read the round, which no system declared.
+            Err(error) if error.key() == Some(Round::READ_UNDECLARED) => {
+                flow::explore(recipe, (recipe.build(NEEDS)?, true), limits, control)
+            }
+            found => found,
+        };
+        found.map(|(odds, states)| (odds, Some(states)))
     };
     if let Some(solver) = &simulation.contest().solver {
         let trials =

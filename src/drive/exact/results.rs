@@ -54,7 +54,7 @@ impl Results {
                 let mut share = Self::new(false);
                 simulation.follow_scripts(false);
                 for &(state, weight) in states {
-                    simulation.load_state(graph.key(state), round)?;
+                    simulation.load_state(expander.keying.state(graph.key(state)), round)?;
                     let result = simulation.result()?;
                     share.winners.extend(
                         result

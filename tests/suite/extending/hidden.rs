@@ -293,14 +293,15 @@ fn a_hash_map_in_the_state_has_exact_odds() {
 
 #[test]
 fn the_conformance_check_names_a_system_that_differs_from_run_to_run() {
+    #[derive(Resource)]
+    struct Clock(Arc<Mutex<u64>>);
+
+    fn read_clock(clock: Res<Clock>, mut rolls: ResMut<Rolls>) {
+        *clock.0.lock().unwrap() += 1;
+        rolls.0 = *clock.0.lock().unwrap();
+    }
     let clock = Arc::new(Mutex::new(0));
     let scenario = wait_for_six(&[], move |plan| {
-        #[derive(Resource)]
-        struct Clock(Arc<Mutex<u64>>);
-        fn read_clock(clock: Res<Clock>, mut rolls: ResMut<Rolls>) {
-            *clock.0.lock().unwrap() += 1;
-            rolls.0 = *clock.0.lock().unwrap();
-        }
         plan.insert(Clock(clock.clone())).add(Stage::Move, read_clock);
     });
     assert_mentions(
