@@ -24,6 +24,7 @@
     allow(dead_code, unused_imports, reason = "only the command line asks for some outputs")
 )]
 
+mod base;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod drive;
@@ -34,12 +35,13 @@ pub mod models;
 mod output;
 mod scenario;
 
+pub use base::{Error, ErrorKind, Notes};
 pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profile, run};
 pub use engine::{
     AgentId, Agents, Backend, Chance, Draws, Fields, InTurn, Mode, Model, Outcome, Plan, Registry,
     Report, Round, Simulation, Stage, Tally, Tier, View,
 };
-pub use input::{Error, ErrorKind, InputPath, Line, Notes, Text};
+pub use input::{InputPath, Line, Text};
 pub use scenario::Scenario;
 
 /// All that a model or an extension usually needs, Bevy's prelude included.

@@ -76,7 +76,7 @@ pub(super) struct Selection {
 
 /// How to do the work. None of it changes a result.
 #[derive(Args)]
-pub(super) struct Effort {
+pub(super) struct Execution {
     /// How many threads to use [default: one a core]
     #[arg(long, value_name = "N", value_parser = thread_count())]
     pub threads: Option<usize>,
@@ -90,9 +90,9 @@ pub(super) struct Run {
     #[command(flatten)]
     pub selection: Selection,
     #[command(flatten)]
-    pub effort: Effort,
+    pub execution: Execution,
     #[command(flatten)]
-    pub wanted: Wanted,
+    pub wanted: OutputFlags,
 }
 
 #[derive(Args)]
@@ -104,15 +104,15 @@ pub(super) struct Resume {
     #[arg(long, value_name = "rounds=N")]
     pub set: Vec<String>,
     #[command(flatten)]
-    pub effort: Effort,
+    pub execution: Execution,
     #[command(flatten)]
-    pub wanted: Wanted,
+    pub wanted: OutputFlags,
 }
 
 /// What to write of a run.
 #[derive(Args)]
 #[command(next_help_heading = "Outputs")]
-pub(super) struct Wanted {
+pub(super) struct OutputFlags {
     /// Print the outcome as one JSON object
     #[arg(long)]
     pub json: bool,
@@ -153,7 +153,7 @@ pub(super) struct Sweep {
     #[arg(long, value_name = "DIR")]
     pub out: PathBuf,
     #[command(flatten)]
-    pub effort: Effort,
+    pub execution: Execution,
     /// Do only the Kth of N shares, or `auto` for the one that Slurm or MPI gives this process
     #[arg(long, value_name = "K/N")]
     pub shard: Option<String>,
@@ -171,7 +171,7 @@ pub(super) struct Check {
     #[arg(required = true, value_name = "SCENARIO")]
     pub scenarios: Vec<String>,
     #[command(flatten)]
-    pub effort: Effort,
+    pub execution: Execution,
 }
 
 #[derive(Args)]

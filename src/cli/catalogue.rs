@@ -1,7 +1,7 @@
 //! `models` and `new`: what the registry holds.
 
+use crate::base::{Error, listed};
 use crate::engine::{ModelEntry, Registry};
-use crate::input::{Error, listed};
 use crate::output::table;
 use crate::scenario::{Scenario, parameter_help, template};
 

@@ -1,5 +1,6 @@
 //! The command line, for the `spinney` binary and for yours.
 
+// Start at `args.rs`, which has every command and flag. `dispatch` below leads to each one's file.
 mod args;
 mod catalogue;
 mod profile;
@@ -15,8 +16,8 @@ use clap::{CommandFactory, Parser};
 
 use self::args::{Arguments, Command};
 use self::terminal::{Exit, print, print_error};
+use crate::base::Error;
 use crate::engine::Registry;
-use crate::input::Error;
 
 /// Runs Spinney's whole command line over the models in `registry`.
 ///

@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::args;
-use super::progress::Gauge;
+use super::progress::ProgressKind;
 use super::terminal::{Exit, interruptible, print, print_json, print_note};
+use crate::base::Error;
 use crate::drive::{Profile, Timing, profile_with};
 use crate::engine::{Mode, Needs, Registry, Tier};
-use crate::input::Error;
 use crate::output::{OutputFile, number, refuse_overwrites, table};
 
 pub(super) fn profile(registry: &Registry, arguments: &args::Profile) -> Result<Exit, Error> {
@@ -19,8 +19,8 @@ pub(super) fn profile(registry: &Registry, arguments: &args::Profile) -> Result<
     let scenario = arguments.selection.open(registry)?.with_fastest_tier(fastest);
     let trace = arguments.trace.as_deref().map(|path| {
         // Only a model that has been built has read its inputs.
-        scenario.recipe.build(Needs::default()).map_err(|error| scenario.locate(error))?;
-        refuse_overwrites(&[path], &scenario.recipe.inputs.paths())?;
+        scenario.spec.build(Needs::default()).map_err(|error| scenario.locate(error))?;
+        refuse_overwrites(&[path], &scenario.spec.inputs.paths())?;
         OutputFile::create(path)
     });
     let trace = trace.transpose()?;
@@ -31,7 +31,7 @@ pub(super) fn profile(registry: &Registry, arguments: &args::Profile) -> Result<
         let pool =
             pool.map_err(|error| Error::run(format!("cannot start {threads} threads: {error}")))?;
         let work = || pool.install(|| profile_with(&scenario, arguments.repeat, &control));
-        let profile = Gauge::of(&scenario).during(&control, work);
+        let profile = ProgressKind::of(&scenario).during(&control, work);
         if control.should_stop() {
             print_note("interrupted, so there is no profile: part of a job would mislead");
             return Ok(Exit::Interrupted);

@@ -16,18 +16,18 @@ const REDRAWN: Duration = Duration::from_millis(100);
 
 /// What a bar counts.
 #[derive(Clone, Copy)]
-pub(super) struct Gauge {
+pub(super) struct ProgressKind {
     template: &'static str,
     total: u64,
 }
 
-impl Gauge {
+impl ProgressKind {
     /// For runs whose number the driver will tell.
     pub const RUNS: Self =
         Self { template: "{wide_bar} {human_pos}/{human_len} runs, {eta} left", total: 0 };
 
     pub fn of(scenario: &Scenario) -> Self {
-        match scenario.recipe.mode {
+        match scenario.spec.mode {
             // A model that has been left to finish by itself gives no hint of how far it has to go.
             Mode::Run if scenario.settings.rounds >= 1_000_000 => {
                 Self { template: "{spinner} round {human_pos}, {elapsed}", total: 0 }

@@ -1,13 +1,14 @@
 //! `run`, `resume` and `check`.
 
-use super::args::{Check, Effort, Resume, Run, Selection, Wanted};
-use super::progress::Gauge;
+use super::args::{Check, Execution, OutputFlags, Resume, Run, Selection};
+use super::progress::ProgressKind;
 use super::terminal::{
     Exit, interruptible, print, print_ending, print_error, print_json, print_note, program_name,
 };
+use crate::base::{Error, Notes, listed};
 use crate::drive::{Checkpoint, Control, Outputs, run_from, run_with};
 use crate::engine::{Backend, Needs, Outcome, Registry, Tier};
-use crate::input::{Error, Inputs, Notes, listed};
+use crate::input::Inputs;
 use crate::output::{describe_outcome, plain};
 use crate::scenario::Scenario;
 
@@ -29,14 +30,14 @@ impl Selection {
         let inputs = Inputs::with_notes(Notes::heard_by(print_note));
         let scenario = Scenario::open_with(registry, &self.scenario, &overrides, inputs)?;
         // Someone may be typing, so read it before there is a progress bar or a signal handler.
-        if scenario.recipe.params.values().any(|value| value == "-") {
-            scenario.recipe.inputs.bytes("-")?;
+        if scenario.spec.params.values().any(|value| value == "-") {
+            scenario.spec.inputs.bytes("-")?;
         }
         Ok(scenario.with_backend(backend()?))
     }
 }
 
-impl Effort {
+impl Execution {
     /// Starts rayon's pool with this thread in it, so that handing out work needs no wake-up.
     pub fn start_threads(&self) -> Result<(), Error> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0));
@@ -53,7 +54,7 @@ impl Effort {
     }
 }
 
-impl Wanted {
+impl OutputFlags {
     fn outputs(&self) -> Outputs {
         let Self { json, metrics_every, agents_every, checkpoint_every, .. } = *self;
         Outputs {
@@ -76,7 +77,7 @@ pub(super) fn run(registry: &Registry, arguments: &Run) -> Result<Exit, Error> {
     if !scenario.design.is_empty() {
         print_note("`run` passes over `[sweep]` and `[[case]]`; `spinney sweep` runs them");
     }
-    drive(scenario, (&arguments.effort, interruptible()), &arguments.wanted.outputs(), None)
+    drive(scenario, (&arguments.execution, interruptible()), &arguments.wanted.outputs(), None)
 }
 
 pub(super) fn resume(registry: &Registry, arguments: &Resume) -> Result<Exit, Error> {
@@ -88,7 +89,7 @@ pub(super) fn resume(registry: &Registry, arguments: &Resume) -> Result<Exit, Er
         checkpoint.open((registry, &arguments.from), &overrides, given, notes)?;
     drive(
         scenario.with_backend(backend()?),
-        (&arguments.effort, control),
+        (&arguments.execution, control),
         &outputs,
         Some(checkpoint),
     )
@@ -96,13 +97,13 @@ pub(super) fn resume(registry: &Registry, arguments: &Resume) -> Result<Exit, Er
 
 fn drive(
     scenario: Scenario,
-    (effort, control): (&Effort, Control),
+    (execution, control): (&Execution, Control),
     outputs: &Outputs,
     from: Option<Checkpoint>,
 ) -> Result<Exit, Error> {
-    effort.start_threads()?;
-    let scenario = effort.limit(scenario);
-    let outcome = match Gauge::of(&scenario)
+    execution.start_threads()?;
+    let scenario = execution.limit(scenario);
+    let outcome = match ProgressKind::of(&scenario)
         .during(&control, || run_from(&scenario, outputs, &control, from))
     {
         Ok(outcome) => outcome,
@@ -127,14 +128,14 @@ fn judge(scenario: &Scenario, outcome: &Outcome) -> Exit {
 }
 
 pub(super) fn check(registry: &Registry, arguments: &Check) -> Result<Exit, Error> {
-    arguments.effort.start_threads()?;
+    arguments.execution.start_threads()?;
     let control = interruptible();
     let mut worst = Exit::Done;
     for name in &arguments.scenarios {
-        control.abandonment.allow();
+        control.forced_exit.allow();
         let opened = Selection { scenario: name.clone(), set: Vec::new() }.open(registry);
         let checked =
-            opened.and_then(|scenario| check_one(&arguments.effort.limit(scenario), &control));
+            opened.and_then(|scenario| check_one(&arguments.execution.limit(scenario), &control));
         let (exit, detail) = checked.unwrap_or_else(|error| (print_error(&error), String::new()));
         match exit {
             Exit::Interrupted => return Ok(exit),
@@ -154,12 +155,12 @@ fn check_one(scenario: &Scenario, control: &Control) -> Result<(Exit, String), E
     if count == 0 {
         scenario
             .at_point(0)?
-            .recipe
+            .spec
             .build(Needs::default())
             .map_err(|error| scenario.locate(error))?;
         return Ok((Exit::Done, "valid; no [expect], so not run".to_owned()));
     }
-    let outcome =
-        Gauge::of(scenario).during(control, || run_with(scenario, &Outputs::default(), control))?;
+    let outcome = ProgressKind::of(scenario)
+        .during(control, || run_with(scenario, &Outputs::default(), control))?;
     Ok((judge(scenario, &outcome), format!("{count} of {count} expectations met")))
 }

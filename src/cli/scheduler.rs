@@ -1,7 +1,7 @@
 //! `--shard auto`: the share that Slurm or MPI has given this process.
 
+use crate::base::Error;
 use crate::drive::sweep::Shard;
-use crate::input::Error;
 
 /// A place counted from 0, and how many places there are.
 type Place = (u64, u64);

@@ -3,15 +3,15 @@
 use std::num::NonZeroU64;
 use std::path::Path;
 
-use super::progress::Gauge;
+use super::progress::ProgressKind;
 use super::terminal::{
     Exit, interruptible, print, print_ending, print_error, print_note, program_name,
 };
 use super::{args, scheduler};
+use crate::base::Error;
 use crate::drive::Control;
 use crate::drive::sweep::{self, Collected, Progress, Shard};
 use crate::engine::{Registry, View};
-use crate::input::Error;
 use crate::output::{plain, show_view};
 
 /// The points that the terminal is shown.
@@ -26,11 +26,11 @@ pub(super) fn sweep(registry: &Registry, arguments: &args::Sweep) -> Result<Exit
             .parse()
             .map_err(|help| Error::input(format!("`--shard` cannot be `{typed}`")).help(help))?,
     };
-    let scenario = arguments.effort.limit(arguments.selection.open(registry)?);
-    arguments.effort.start_threads()?;
+    let scenario = arguments.execution.limit(arguments.selection.open(registry)?);
+    arguments.execution.start_threads()?;
     let (folder, control) = (&arguments.out, interruptible());
     let metrics = arguments.metrics.then(|| arguments.metrics_every.unwrap_or(NonZeroU64::MIN));
-    let Progress { share, done_before, done_now, failed } = Gauge::RUNS
+    let Progress { share, done_before, done_now, failed } = ProgressKind::RUNS
         .during(&control, || sweep::sweep(&scenario, folder, (shard, metrics), &control))?;
     if done_before > 0 {
         print_note(&format!("{done_before} of {share} runs were done already"));

@@ -4,8 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 
-use super::in_order::lock;
-use crate::input::Error;
+use crate::base::{Error, lock};
 
 /// Lets another thread see how far a driver has got, and ask it to stop.
 #[derive(Default)]
@@ -13,7 +12,7 @@ pub(crate) struct Control {
     pub stop: Arc<AtomicBool>,
     /// Asks a single run to save its checkpoint and go on.
     pub save: Arc<AtomicBool>,
-    pub abandonment: Arc<Abandonment>,
+    pub forced_exit: Arc<ForcedExit>,
     done: AtomicU64,
     /// How much there is to do, once a driver that has to look first has found out.
     total: AtomicU64,
@@ -24,37 +23,37 @@ type Save = Box<dyn FnOnce() -> Result<(), Error> + Send>;
 /// Whether the process may be ended under a driver that is slow to stop, as it is while a model
 /// prepares. At first it may.
 #[derive(Default)]
-pub(crate) struct Abandonment(Mutex<Terms>);
+pub(crate) struct ForcedExit(Mutex<Permission>);
 
 #[derive(Default)]
-enum Terms {
+enum Permission {
     #[default]
     Allowed,
     AfterSaving(Save),
     Forbidden,
 }
 
-impl Abandonment {
+impl ForcedExit {
     pub fn allow(&self) {
-        *lock(&self.0) = Terms::Allowed;
+        *lock(&self.0) = Permission::Allowed;
     }
 
     pub fn allow_after(&self, save: impl FnOnce() -> Result<(), Error> + Send + 'static) {
-        *lock(&self.0) = Terms::AfterSaving(Box::new(save));
+        *lock(&self.0) = Permission::AfterSaving(Box::new(save));
     }
 
     /// Waits for the end of the process if that has begun.
     pub fn forbid(&self) {
-        *lock(&self.0) = Terms::Forbidden;
+        *lock(&self.0) = Permission::Forbidden;
     }
 
-    /// Saves what has to be saved, and tells `end` how that went. The terms hold until it returns.
+    /// Saves what has to be saved, and tells `end` how that went. The permission holds until it returns.
     pub fn end_if_allowed(&self, end: impl FnOnce(Result<(), Error>)) {
-        let mut terms = lock(&self.0);
-        match std::mem::replace(&mut *terms, Terms::Forbidden) {
-            Terms::Allowed => end(Ok(())),
-            Terms::AfterSaving(save) => end(save()),
-            Terms::Forbidden => {}
+        let mut permission = lock(&self.0);
+        match std::mem::replace(&mut *permission, Permission::Forbidden) {
+            Permission::Allowed => end(Ok(())),
+            Permission::AfterSaving(save) => end(save()),
+            Permission::Forbidden => {}
         }
     }
 }

@@ -2,21 +2,23 @@
 //!
 //! No thread ever waits for another's job: one that gets too far ahead ends its task, and whoever
 //! clears the backlog starts it again. So the jobs may use rayon themselves.
+//!
+//! Rayon's `par_bridge` loses the order, and its `collect` has no bound on memory.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
-use crate::input::Error;
+use crate::base::{Error, lock};
 
 /// Jobs for each thread that may be done ahead of the oldest one.
-const LEAD: usize = 32;
+const MOST_AHEAD: usize = 32;
 
-struct Intake<Source> {
+struct Input<Source> {
     source: Source,
     issued: usize,
 }
 
-struct Outlet<Sink, Done> {
+struct Output<Sink, Done> {
     sink: Sink,
     waiting: BTreeMap<usize, Done>,
     delivered: usize,
@@ -24,14 +26,10 @@ struct Outlet<Sink, Done> {
     failure: Option<Error>,
 }
 
-struct Line<Source, Work, Sink, Done> {
-    intake: Mutex<Intake<Source>>,
+struct Pipeline<Source, Work, Sink, Done> {
+    input: Mutex<Input<Source>>,
     work: Work,
-    outlet: Mutex<Outlet<Sink, Done>>,
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    output: Mutex<Output<Sink, Done>>,
 }
 
 /// Stops at the first error. `source` must keep giving `None` once it has.
@@ -40,14 +38,14 @@ pub(super) fn in_order<Job, Done: Send>(
     work: impl Fn(Job) -> Result<Done, Error> + Sync,
     sink: impl FnMut(Done) -> Result<(), Error> + Send,
 ) -> Result<(), Error> {
-    let outlet = Outlet { sink, waiting: BTreeMap::new(), delivered: 0, idle: 0, failure: None };
-    let line =
-        Line { intake: Mutex::new(Intake { source, issued: 0 }), work, outlet: outlet.into() };
-    rayon::scope(|scope| line.start(scope, rayon::current_num_threads()));
-    lock(&line.outlet).failure.take().map_or(Ok(()), Err)
+    let output = Output { sink, waiting: BTreeMap::new(), delivered: 0, idle: 0, failure: None };
+    let pipeline =
+        Pipeline { input: Mutex::new(Input { source, issued: 0 }), work, output: output.into() };
+    rayon::scope(|scope| pipeline.start(scope, rayon::current_num_threads()));
+    lock(&pipeline.output).failure.take().map_or(Ok(()), Err)
 }
 
-impl<Job, Done: Send, Source, Work, Sink> Line<Source, Work, Sink, Done>
+impl<Job, Done: Send, Source, Work, Sink> Pipeline<Source, Work, Sink, Done>
 where
     Source: FnMut() -> Result<Option<Job>, Error> + Send,
     Work: Fn(Job) -> Result<Done, Error> + Sync,
@@ -57,34 +55,34 @@ where
         for _ in 0..tasks {
             scope.spawn(|scope| match self.do_one() {
                 Ok(tasks) => self.start(scope, tasks),
-                Err(error) => _ = lock(&self.outlet).failure.get_or_insert(error),
+                Err(error) => _ = lock(&self.output).failure.get_or_insert(error),
             });
         }
     }
 
     /// Returns how many tasks should follow this one.
     fn do_one(&self) -> Result<usize, Error> {
-        let mut intake = lock(&self.intake);
-        let (number, mut outlet) = (intake.issued, lock(&self.outlet));
-        if outlet.failure.is_some()
-            || number - outlet.delivered >= LEAD * rayon::current_num_threads()
+        let mut input = lock(&self.input);
+        let (number, mut output) = (input.issued, lock(&self.output));
+        if output.failure.is_some()
+            || number - output.delivered >= MOST_AHEAD * rayon::current_num_threads()
         {
-            outlet.idle += 1;
+            output.idle += 1;
             return Ok(0);
         }
-        drop(outlet);
-        let Some(job) = (intake.source)()? else { return Ok(0) };
-        intake.issued += 1;
-        drop(intake);
+        drop(output);
+        let Some(job) = (input.source)()? else { return Ok(0) };
+        input.issued += 1;
+        drop(input);
 
         let done = (self.work)(job)?;
-        let outlet = &mut *lock(&self.outlet);
-        outlet.waiting.insert(number, done);
-        while let Some(done) = outlet.waiting.remove(&outlet.delivered) {
-            (outlet.sink)(done)?;
-            outlet.delivered += 1;
+        let output = &mut *lock(&self.output);
+        output.waiting.insert(number, done);
+        while let Some(done) = output.waiting.remove(&output.delivered) {
+            (output.sink)(done)?;
+            output.delivered += 1;
         }
-        Ok(1 + std::mem::take(&mut outlet.idle))
+        Ok(1 + std::mem::take(&mut output.idle))
     }
 }
 

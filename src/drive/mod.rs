@@ -1,31 +1,37 @@
-//! Ways to drive any model.
+//! Ways to drive any model. Start at `single/`, which runs one from set-up to its result.
+//!
+//! | Room | Its job |
+//! |---|---|
+//! | `single/` | One run, and the outputs that record it |
+//! | `checkpoint/` | Saving that run (`save.rs`) and taking it up again |
+//! | `sample/`, `statistics/` | Many replicates, summed up |
+//! | `exact/` | The odds of every outcome |
+//! | `sweep/` | Many runs over a design, kept in a folder |
+//! | `profile/` | What each system costs |
+//! | `conformance/` | Whether a model gives the same bytes however it is run |
 
-mod audit;
 mod checkpoint;
 pub mod conformance;
 mod control;
 mod exact;
 mod in_order;
-mod outputs;
 mod profile;
-mod record;
-mod rules;
+mod result_shape;
+mod same_rules;
 mod sample;
-mod shape;
 mod single;
 mod statistics;
 pub(crate) mod sweep;
-mod trace;
 mod worlds;
 
-pub(crate) use checkpoint::Checkpoint;
-pub(crate) use control::Control;
-pub(crate) use outputs::Outputs;
-pub(crate) use profile::profile_with;
-pub use profile::{PlainSeconds, Profile, StageProfile, Timing, profile};
+pub(crate) use self::checkpoint::Checkpoint;
+pub(crate) use self::control::Control;
+pub(crate) use self::profile::profile_with;
+pub use self::profile::{PlainSeconds, Profile, StageProfile, Timing, profile};
+pub(crate) use self::single::outputs::Outputs;
 
+use crate::base::Error;
 use crate::engine::{Mode, Needs, Outcome};
-use crate::input::Error;
 use crate::output::{Curves, OutputFile, Page};
 use crate::scenario::Scenario;
 
@@ -48,9 +54,9 @@ pub(crate) fn run_from(
     control: &Control,
     checkpoint: Option<Checkpoint>,
 ) -> Result<Outcome, Error> {
-    outputs.check_flags(scenario.recipe.mode)?;
+    outputs.check_flags(scenario.spec.mode)?;
     let outputs = &Outputs { views: outputs.views || outputs.report.is_some(), ..outputs.clone() };
-    let outcome = match scenario.recipe.mode {
+    let outcome = match scenario.spec.mode {
         Mode::Run => single::run(scenario, outputs, control, checkpoint),
         Mode::Sample => with_report(scenario, outputs, || sample::run(scenario, outputs, control)),
         Mode::Exact => with_report(scenario, outputs, || exact::run(scenario, outputs, control)),
@@ -66,7 +72,7 @@ fn with_report(
 ) -> Result<Outcome, Error> {
     let Some(path) = &outputs.report else { return drive() };
     // Only a model that has been built has read its inputs.
-    scenario.recipe.build(Needs::default())?;
+    scenario.spec.build(Needs::default())?;
     outputs.check_files(scenario)?;
     let (file, outcome) = (OutputFile::create(path)?, drive()?);
     let page = Page::of_outcome(&outcome, None, &Curves::default())?;
@@ -76,9 +82,9 @@ fn with_report(
 /// An outcome of `scenario` with nothing in it yet.
 fn blank_outcome(scenario: &Scenario) -> Outcome {
     Outcome {
-        model: scenario.recipe.model.name.to_owned(),
-        mode: scenario.recipe.mode,
-        seed: scenario.recipe.seed,
+        model: scenario.spec.model.name.to_owned(),
+        mode: scenario.spec.mode,
+        seed: scenario.spec.seed,
         rounds: 0,
         finished: false,
         interrupted: false,

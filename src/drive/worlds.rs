@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::in_order::lock;
+use crate::base::lock;
 use crate::engine::Simulation;
 
 #[derive(Default)]

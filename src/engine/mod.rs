@@ -1,60 +1,48 @@
-//! Stages and rules, models and their registry, agents, chance and registered state.
+//! What a model is, and how a round runs. Start at `build/plan.rs`, then `run/simulation.rs`.
+//!
+//! | Room | Its job |
+//! |---|---|
+//! | `build/` | Models, their registry, and the plan that they fill in |
+//! | `run/` | Stages, systems and the loop over them |
+//! | `state/` | Saving and restoring registered state |
+//! | `agents/` | Ids, births and turns |
+//! | `chance/` | Draws, and their enumeration in exact mode |
+//! | `report/` | Results, metrics, tallies and views |
+//! | `tiers/` | Faster ways to run the same rules |
 
-mod agent;
-mod backend;
-mod births;
+mod agents;
+mod build;
 mod chance;
-mod checks;
-mod hidden;
-mod in_turn;
-mod markov;
-mod messages;
-mod model;
-mod odds;
-mod outcome;
-mod plan;
-mod readout;
-mod recipe;
-mod repeats;
-mod rule;
-mod script;
-mod signature;
-mod simulation;
-mod snapshot;
-mod stage;
+mod report;
+mod run;
 mod state;
-mod systems;
-mod tally;
-mod tier;
-mod timers;
-mod view;
-mod weight;
+mod tiers;
 
-pub use agent::AgentId;
-pub(crate) use agent::{MOST_AGENTS, spawn_agents};
-pub use backend::Backend;
-pub(crate) use backend::Instructions;
-pub use births::Agents;
-pub use chance::{Chance, Draws};
-pub use in_turn::InTurn;
-pub(crate) use markov::{Distribution, Stepper, expected_visits};
-pub use model::{Model, Registry};
-pub(crate) use model::{ModelEntry, schema_of};
-pub(crate) use odds::{Contest, Limits, Odds, WINNER};
-pub use outcome::{Fields, Mode, Outcome, Report};
-pub use plan::Plan;
-pub(crate) use recipe::{Needs, Recipe};
-pub(crate) use rule::{abandon, guarded};
-pub(crate) use script::{Likelihood, dice_odds};
-pub(crate) use simulation::ChangesWatched;
-pub use simulation::{Round, Simulation};
-pub(crate) use snapshot::Snapshot;
-pub use stage::Stage;
-pub(crate) use systems::Encore;
-pub use tally::Tally;
-pub(crate) use tally::TallyShape;
-pub(crate) use tier::Shortcut;
-pub use tier::Tier;
-pub(crate) use timers::{Durations, Stopwatch, Timings, TracedRound};
-pub use view::View;
-pub(crate) use weight::Weight;
+pub use self::agents::births::Agents;
+pub use self::agents::ids::AgentId;
+pub(crate) use self::agents::ids::{MOST_AGENTS, spawn_agents};
+pub use self::agents::in_turn::InTurn;
+pub use self::build::model::{Model, Registry};
+pub(crate) use self::build::model::{ModelEntry, schema_of};
+pub use self::build::plan::Plan;
+pub(crate) use self::build::run_spec::{Needs, RunSpec};
+pub use self::chance::draws::{Chance, Draws};
+pub(crate) use self::chance::enumerator::{Likelihood, dice_odds};
+pub(crate) use self::chance::markov::{Distribution, Stepper, expected_visits};
+pub(crate) use self::chance::odds::{GameInfo, Limits, Odds, WINNER};
+pub use self::report::outcome::{Fields, Mode, Outcome, Report};
+pub use self::report::tally::Tally;
+pub(crate) use self::report::tally::TallyShape;
+pub use self::report::view::View;
+pub use self::run::backend::Backend;
+pub(crate) use self::run::backend::Instructions;
+pub(crate) use self::run::failure::{catch_failure, fail};
+pub use self::run::round::Round;
+pub(crate) use self::run::simulation::ChangesWatched;
+pub use self::run::simulation::Simulation;
+pub use self::run::stage::Stage;
+pub(crate) use self::run::systems::RepeatFlag;
+pub(crate) use self::run::timers::{Durations, Timings, TimingsSink, TracedRound};
+pub(crate) use self::state::snapshot::Snapshot;
+pub(crate) use self::tiers::shortcut::Shortcut;
+pub use self::tiers::tier::Tier;

@@ -4,37 +4,26 @@
 //! [`Plan::grid`](crate::Plan::grid), spawns agents through [`Grid`], writes each one's
 //! [`Proposal`], and leaves the rest to [`resolve_clashes`] and [`move_agents`].
 
-mod access;
-mod area;
-mod bitboard;
-mod board;
-mod clash;
-mod components;
-mod counts;
-mod crowd;
-pub(crate) mod kernel;
-pub(crate) mod lanes;
-mod layer;
-mod map;
-mod movement;
-mod neighbourhood;
-mod plane;
+// `geometry/` has cells and edges, `storage/` bitboards and layers, `agents/` the board with its
+// clashes and moves, and `simd/` their fast loops. Start at `agents/board.rs`.
+mod agents;
+mod geometry;
 mod scene;
-mod seats;
-mod windows;
+pub(crate) mod simd;
+mod storage;
 
-pub use access::{Grid, populate};
-pub use area::{Area, Edges};
-pub use bitboard::Bitboard;
-pub use board::Board;
-pub use clash::{Clash, resolve_clashes};
-pub use components::{Direction, Position, Priority, Proposal};
-pub use layer::Layer;
-pub use map::Map;
-pub(crate) use map::{check_agents, check_size};
-pub use movement::{Moved, move_agents};
-pub use neighbourhood::Neighbourhood;
-pub(crate) use plane::{Plane, set_bits};
-pub(crate) use scene::{Role, Scene};
-pub(crate) use seats::Seats;
-pub use windows::{Step, Windows};
+pub use self::agents::access::{Grid, populate};
+pub use self::agents::board::Board;
+pub(crate) use self::agents::cell_index::CellIndex;
+pub use self::agents::clash::{Clash, resolve_clashes};
+pub use self::agents::components::{Direction, Position, Priority, Proposal};
+pub use self::agents::movement::{Moved, move_agents};
+pub use self::agents::windows::{Step, Windows};
+pub use self::geometry::area::{Area, Edges};
+pub(crate) use self::geometry::limits::{check_agents, check_size};
+pub use self::geometry::neighbourhood::Neighbourhood;
+pub(crate) use self::scene::{Role, Scene};
+pub use self::storage::bitboard::Bitboard;
+pub use self::storage::layer::Layer;
+pub use self::storage::map::Map;
+pub(crate) use self::storage::plane::Plane;

@@ -3,8 +3,8 @@
 use bevy_ecs::prelude::*;
 
 use super::{Area, Bitboard, Board, Edges, Position};
-use crate::engine::{Plan, guarded};
-use crate::input::Error;
+use crate::base::Error;
+use crate::engine::{Plan, catch_failure};
 
 /// What a layer of a picture stands for, from the bottom up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -83,7 +83,7 @@ impl Scene {
     pub fn of(world: &World) -> Result<Self, Error> {
         let painters = world.get_resource::<Painters>().into_iter().flat_map(|all| &all.0);
         let painted = painters.map(|(role, name, symbol, read)| {
-            let cells = guarded(|| read(world));
+            let cells = catch_failure(|| read(world));
             let cells = cells.map_err(|error| error.within(format!("cannot draw `{name}`")))?;
             Ok(SceneLayer { role: *role, name: name.clone(), symbol: *symbol, cells })
         });

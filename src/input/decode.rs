@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use flate2::read::MultiGzDecoder;
 
-use super::{Error, Notes, has_room_for};
+use crate::base::{Error, Notes, has_room_for};
 
 /// The largest input, before or after decompression.
 pub(super) const MOST_BYTES: u64 = 1 << 30;

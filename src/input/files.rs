@@ -11,8 +11,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
+use super::Text;
 use super::decode::{MOST_BYTES, too_large};
-use super::{Error, Notes, Text};
+use crate::base::{Error, Notes};
 
 /// A parameter that names a file. Read it with [`Plan::read`](crate::Plan::read).
 ///

@@ -1,17 +1,14 @@
-//! Bytes to text, and errors that point at a line.
+//! Files to text.
+//!
+//! Start at `files.rs`, which reads each input once. `decode.rs` makes its bytes the `Text` of
+//! `text.rs`, whose errors point at a line.
 
 mod decode;
-mod error;
 mod files;
-mod memory;
-mod notes;
-mod suggest;
+mod magic;
 mod text;
 
-pub use error::{Error, ErrorKind};
-pub use files::InputPath;
-pub(crate) use files::{Inputs, unreadable};
-pub(crate) use memory::{has_room_for, has_room_to_double};
-pub use notes::Notes;
-pub(crate) use suggest::{did_you_mean, listed};
-pub use text::{Line, Text};
+pub use self::files::InputPath;
+pub(crate) use self::files::{Inputs, unreadable};
+pub(crate) use self::magic::CHECKPOINT_MAGIC;
+pub use self::text::{Line, Text};

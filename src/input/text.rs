@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::error::Place;
-use super::{Error, Notes, decode};
+use super::decode;
+use crate::base::{Error, Notes, Place};
 
 /// How many bytes of a long line an error shows on each side of the fault.
 const CONTEXT: usize = 60;

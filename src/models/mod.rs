@@ -1,5 +1,6 @@
 //! The built-in models.
 
+// A folder for each model. Start at its `rules.rs`; its `mod.rs` has the parameters and the plan.
 pub mod dice;
 pub mod elves;
 pub mod evacuation;

@@ -1,27 +1,32 @@
-//! Text, tables, pictures and the report page.
+//! What a run writes. Start at `text.rs`, the terminal's view of an outcome.
+//!
+//! | Room | Its job |
+//! |---|---|
+//! | `files/` | Writing any file safely |
+//! | `tables/` | CSV and JSON Lines. Another format of table goes in `tables/rows.rs`. |
+//! | `pictures/` | PNG and GIF |
+//! | `page/` | The HTML report and its charts |
+//!
+//! A new kind of output gets a flag in `cli/args.rs` and a field in `drive/single/outputs.rs`, and
+//! is written from `drive/single/record.rs`.
 
 mod bins;
-mod chart;
-mod curves;
-mod file;
+mod files;
 mod page;
-mod raster;
-mod reel;
-mod replacement;
-mod rows;
-mod stream;
+mod pictures;
+mod tables;
 mod text;
 mod thinned;
 
-pub(crate) use chart::{Chart, Line, MOST_LINES, Point};
-pub(crate) use curves::Curves;
-pub(crate) use file::{
+pub(crate) use self::files::file::{
     OutputFile, StagedFile, cannot_write, digest_of_file, extension, is_same_file, is_stream,
     real_path, refuse_overwrites,
 };
-pub(crate) use page::Page;
-pub(crate) use raster::{drawing, image};
-pub(crate) use reel::Reel;
-pub(crate) use rows::{RowFormat, csv_row, flatten, numeric};
-pub(crate) use stream::{Mark, RowStream};
-pub(crate) use text::{describe_outcome, number, plain, shortened, show_view, table};
+pub(crate) use self::page::Page;
+pub(crate) use self::page::chart::{Chart, Line, MOST_LINES, Point};
+pub(crate) use self::page::curves::Curves;
+pub(crate) use self::pictures::frames::KeptFrames;
+pub(crate) use self::pictures::raster::{drawing, image};
+pub(crate) use self::tables::rows::{RowFormat, csv_row, flatten, numeric};
+pub(crate) use self::tables::stream::{RowStream, TablePosition};
+pub(crate) use self::text::{describe_outcome, number, plain, shortened, show_view, table};

@@ -7,8 +7,8 @@ use super::overrides::find_key;
 use super::schema::{Schemas, each_path, property_names};
 use super::source::join;
 use super::validate::validate;
+use crate::base::Error;
 use crate::engine::Fields;
-use crate::input::Error;
 
 const MOST_POINTS: u64 = 10_000_000;
 

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::source::join;
+use crate::base::{Error, did_you_mean};
 use crate::engine::Outcome;
-use crate::input::{Error, did_you_mean};
 
 /// How far a decimal may be from the one expected, unless `within` says otherwise.
 const TOLERANCE: f64 = 1e-9;

@@ -1,4 +1,7 @@
-//! Scenario files: the format, overrides and expectations.
+//! Scenario files: the format, overrides, expectations and the designs of sweeps.
+//!
+//! Start at `open.rs`, which reads a file, applies `overrides.rs` and has `validate.rs` hold it
+//! against `schema.rs`. The top-level keys are in `settings.rs`.
 
 mod design;
 mod expect;
@@ -16,15 +19,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use design::Design;
-pub(crate) use open::CHECKPOINT_MAGIC;
 pub(crate) use schema::scenario_schema;
 pub(crate) use settings::Settings;
 pub(crate) use template::{parameter_help, template};
 
 use self::expect::Expectations;
 use self::source::Source;
-use crate::engine::{Backend, Fields, Needs, Outcome, Recipe, Simulation, Tier};
-use crate::input::Error;
+use crate::base::Error;
+use crate::engine::{Backend, Fields, Needs, Outcome, RunSpec, Simulation, Tier};
 
 /// A model with its parameters, and how to drive it.
 ///
@@ -37,7 +39,7 @@ use crate::input::Error;
 /// ```
 #[derive(Clone)]
 pub struct Scenario {
-    pub(crate) recipe: Recipe,
+    pub(crate) spec: RunSpec,
     pub(crate) settings: Settings,
     pub(crate) expectations: Expectations,
     source: Source,
@@ -51,7 +53,7 @@ pub struct Scenario {
 impl Scenario {
     /// Builds one run of the model, set up and ready for its first [`step`](Simulation::step).
     pub fn simulation(&self) -> Result<Simulation, Error> {
-        self.recipe
+        self.spec
             .build(Needs { identities: Some("the caller"), reuse: false })
             .map_err(|error| self.locate(error))
     }
@@ -59,20 +61,20 @@ impl Scenario {
     /// Allows no tier faster than this. [`Tier::Entities`] also switches off exact shortcuts.
     #[must_use]
     pub fn with_fastest_tier(mut self, tier: Tier) -> Self {
-        self.recipe.fastest_tier = tier;
+        self.spec.fastest_tier = tier;
         self
     }
 
     /// Runs kernels on this back end rather than on the best one.
     #[must_use]
     pub fn with_backend(mut self, backend: Backend) -> Self {
-        self.recipe.backend = backend;
+        self.spec.backend = backend;
         self
     }
 
     /// Remarks about the input so far, such as a title line that was skipped.
     pub fn notes(&self) -> Vec<String> {
-        self.recipe.inputs.notes.to_vec()
+        self.spec.inputs.notes.to_vec()
     }
 
     /// Holds an outcome against `[expect]`, and returns an error for each line that it fails.

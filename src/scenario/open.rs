@@ -13,17 +13,15 @@ use super::schema::{Schemas, each_path, property, property_names, top_level_sche
 use super::source::{Source, in_override, parse_value};
 use super::validate::{unknown_key, validate};
 use super::{Design, Scenario, Settings};
-use crate::engine::{Backend, Fields, Mode, ModelEntry, Recipe, Registry, Tier};
-use crate::input::{Error, Inputs, Text, did_you_mean, listed};
+use crate::base::{Error, did_you_mean, listed};
+use crate::engine::{Backend, Fields, Mode, ModelEntry, Registry, RunSpec, Tier};
+use crate::input::{CHECKPOINT_MAGIC, Inputs, Text};
 
 /// The largest scenario file. TOML takes many times its size to parse.
 const MOST_BYTES: usize = 1 << 24;
 
 /// Each report is kept in memory, in sample mode with statistics of all its fields.
 const MOST_REPORTS: usize = 10_000;
-
-/// What a checkpoint starts with.
-pub(crate) const CHECKPOINT_MAGIC: &[u8] = b"spinney checkpoint\n";
 
 impl Scenario {
     /// Opens a built-in scenario by its name, or a file, and applies overrides like `"seed=3"`.
@@ -272,7 +270,7 @@ fn assemble(
             .about("replicate")
             .help("set `mode = \"run\"`"));
     }
-    let recipe = Recipe {
+    let spec = RunSpec {
         model: model.clone(),
         params,
         inputs: inputs.clone(),
@@ -281,11 +279,11 @@ fn assemble(
         replicate: settings.replicate,
         fastest_tier: Tier::Planes,
         backend: Backend::best(),
-        stopwatch: None,
+        timings_sink: None,
     };
     let (source, document) = (source.clone(), Arc::new(document));
     let (design, folder) = Default::default();
-    Ok(Scenario { recipe, settings, expectations, source, document, design, folder })
+    Ok(Scenario { spec, settings, expectations, source, document, design, folder })
 }
 
 /// Refuses a key that belongs in the other of the top level and `[params]`.

@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::schema::{Schemas, forms, property, property_names};
 use super::source::{in_override, parse_value};
 use super::validate::{unknown_key, validate};
+use crate::base::Error;
 use crate::engine::Fields;
-use crate::input::Error;
 
 /// One override, read by the type of its key.
 pub(super) struct Override {

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::Settings;
+use crate::base::{Error, listed};
 use crate::engine::{ModelEntry, Registry, schema_of};
-use crate::input::{Error, listed};
 
 /// The schemas of one model's scenarios.
 pub(super) struct Schemas {

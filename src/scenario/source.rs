@@ -8,8 +8,9 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::base::Error;
 use crate::engine::Fields;
-use crate::input::{Error, Text};
+use crate::input::Text;
 
 /// From a dotted key to the bytes that set it.
 type Spans = BTreeMap<String, Range<usize>>;

@@ -10,8 +10,9 @@ use super::overrides::{find_key, set};
 use super::schema::{Schemas, each_path};
 use super::source::Source;
 use super::{Design, Scenario, Settings, open};
-use crate::engine::{Fields, Recipe, Registry};
-use crate::input::{Error, Inputs};
+use crate::base::Error;
+use crate::engine::{Fields, Registry, RunSpec};
+use crate::input::Inputs;
 
 /// A sweep as its folder records it, in terms that hold from any working folder.
 pub(crate) struct Described {
@@ -37,21 +38,21 @@ impl Scenario {
     pub(crate) fn at_point(&self, point: u64) -> Result<Self, Error> {
         let mut document = (*self.document).clone();
         for (key, value) in self.design.at(point).1 {
-            set(&mut document, key, value, self.recipe.model.alternatives);
+            set(&mut document, key, value, self.spec.model.alternatives);
         }
         let settings =
             Settings::deserialize(&document).map_err(|error| Error::input(error.to_string()))?;
         let params = document.get("params").and_then(Value::as_object).cloned().unwrap_or_default();
-        let recipe = Recipe { params, seed: settings.seed, ..self.recipe.clone() };
+        let spec = RunSpec { params, seed: settings.seed, ..self.spec.clone() };
         let (document, expectations) = (document.into(), Default::default());
         let (source, design, folder) =
             (self.source.clone(), self.design.clone(), self.folder.clone());
-        Ok(Self { recipe, settings, expectations, source, document, design, folder })
+        Ok(Self { spec, settings, expectations, source, document, design, folder })
     }
 
     /// Reads every input of the sweep, and describes it.
     pub(crate) fn describe_sweep(&self) -> Result<Described, Error> {
-        let (schemas, mut paths) = (Schemas::of(&self.recipe.model), BTreeMap::new());
+        let (schemas, mut paths) = (Schemas::of(&self.spec.model), BTreeMap::new());
         let mut relabel = |path: &mut String| {
             let label = Path::new(path).strip_prefix(&self.folder).unwrap_or(Path::new(path));
             let label = label.to_string_lossy().into_owned();
@@ -60,7 +61,7 @@ impl Scenario {
         let (mut document, mut design) = ((*self.document).clone(), (*self.design).clone());
         document.retain(|key, _| !["expect", "samples", "mode"].contains(&key.as_str()));
         for axis in &design.axes {
-            set(&mut document, &axis.key, Value::Null, self.recipe.model.alternatives);
+            set(&mut document, &axis.key, Value::Null, self.spec.model.alternatives);
         }
         each_path(document.entry("params").or_insert(Value::Null), &schemas.params, &mut relabel);
         design.each_path(&schemas, &mut relabel);
@@ -77,7 +78,7 @@ impl Scenario {
             }
         }
         let inputs = paths.into_iter().map(|(label, path)| {
-            let digest = xxhash_rust::xxh3::xxh3_128(&self.recipe.inputs.bytes(&path)?);
+            let digest = xxhash_rust::xxh3::xxh3_128(&self.spec.inputs.bytes(&path)?);
             Ok((label, format!("xxh3-128:{digest:032x}")))
         });
         Ok(Described { document, design, inputs: inputs.collect::<Result<_, Error>>()? })

@@ -1,11 +1,13 @@
 //! Holds values against their schema, for errors that name the key and say what it takes.
+//!
+//! No validator crate does it, since each error must point at its line and suggest a key.
 
 use serde_json::Value;
 
 use super::schema::{Form, describe_type, forms, property, property_names};
 use super::source::join;
+use crate::base::{Error, did_you_mean};
 use crate::engine::Fields;
-use crate::input::{Error, did_you_mean};
 
 /// Checks the value of the dotted `key`.
 pub(super) fn validate(value: &Value, schema: &Value, key: &str) -> Result<(), Error> {

@@ -5,8 +5,8 @@ mod signals;
 use std::io::{self, Write};
 
 pub(super) use self::signals::interruptible;
+use crate::base::{Error, ErrorKind};
 use crate::drive::Control;
-use crate::input::{Error, ErrorKind};
 use crate::output::plain;
 
 /// The exit codes, from the best to the worst.
@@ -48,7 +48,7 @@ pub(super) fn print_error(error: &Error) -> Exit {
 /// Prints the error that ended some work, which an interrupt may have caused.
 pub(super) fn print_ending(error: &Error, control: &Control) -> Exit {
     let exit = print_error(error);
-    if control.should_stop() && !error.is_passing() { Exit::Interrupted } else { exit }
+    if control.should_stop() && !error.is_transient() { Exit::Interrupted } else { exit }
 }
 
 pub(super) fn program_name() -> String {

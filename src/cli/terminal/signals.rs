@@ -42,14 +42,14 @@ pub(in crate::cli) fn interruptible() -> Control {
         // With a handler, a file that outgrows `ulimit -f` is an error like a full disk.
         _ = flag::register(SIGXFSZ, Arc::default());
     }
-    let (stop, abandonment) = (control.stop.clone(), control.abandonment.clone());
+    let (stop, forced_exit) = (control.stop.clone(), control.forced_exit.clone());
     _ = thread::Builder::new().stack_size(1 << 18).spawn(move || {
         wait_for(&stop);
         thread::sleep(POLL);
         is_impatient.store(true, Ordering::Relaxed);
         wait_for(&has_deadline);
         thread::sleep(DEADLINE - POLL);
-        abandonment.end_if_allowed(|saved| {
+        forced_exit.end_if_allowed(|saved| {
             print_note(
                 "interrupted during work that could not stop in time, so there is no result",
             );

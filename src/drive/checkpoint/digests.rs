@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Checkpoint, interrupted};
-use crate::drive::{Control, rules};
+use crate::base::Error;
+use crate::drive::{Control, same_rules};
 use crate::engine::{Needs, Snapshot};
-use crate::input::Error;
 use crate::scenario::Scenario;
 
 /// `resume` runs at most this many rounds again, and fewer if the state is large.
@@ -55,8 +55,8 @@ impl Checkpoint {
         if is_within_budget(self.snapshot.round, latest.bytes) {
             digests.push(Digest::of(&self.snapshot));
         }
-        let mut simulation = scenario.recipe.build(needs)?;
-        rules::compare("the checkpoint", &self.about.rules, &simulation.describe_rules())?;
+        let mut simulation = scenario.spec.build(needs)?;
+        same_rules::compare("the checkpoint", &self.about.rules, &simulation.describe_rules())?;
         for digest in digests {
             while simulation.round() < digest.round.min(MOST_ROUNDS) && !simulation.is_finished() {
                 if control.should_stop() {
@@ -66,7 +66,7 @@ impl Checkpoint {
             }
             if Digest::of(&simulation.snapshot()?) != digest {
                 let reason = format!("they now give another state at round {}", digest.round);
-                return Err(rules::mismatch("the checkpoint", &reason));
+                return Err(same_rules::mismatch("the checkpoint", &reason));
             }
         }
         Ok(())

@@ -8,9 +8,9 @@ use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Checkpoint;
-use crate::input::{Error, unreadable};
+use crate::base::Error;
+use crate::input::{CHECKPOINT_MAGIC as MAGIC, unreadable};
 use crate::output::extension;
-use crate::scenario::CHECKPOINT_MAGIC as MAGIC;
 
 const VERSION: u32 = 1;
 const HEADER: usize = MAGIC.len() + size_of::<u32>() + size_of::<u64>();

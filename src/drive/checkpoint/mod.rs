@@ -15,10 +15,10 @@ use serde::{Deserialize, Serialize};
 use self::digests::Digest;
 pub(super) use self::save::Saver;
 use super::Outputs;
-use super::record::Footage;
+use super::single::record::PictureData;
+use crate::base::Error;
 use crate::engine::{Fields, Report, Snapshot};
-use crate::input::Error;
-use crate::output::{Mark, digest_of_file, real_path};
+use crate::output::{TablePosition, digest_of_file, real_path};
 
 /// The body of format version 1, in postcard. The order and the types of its fields are fixed.
 #[derive(Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub(crate) struct Checkpoint {
     about: About,
     inputs: BTreeMap<String, Arc<Vec<u8>>>,
     snapshot: Snapshot,
-    footage: Footage,
+    pictures: PictureData,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,7 +40,7 @@ struct About {
     /// Paths are as [`as_seen_from`] gives them.
     outputs: Outputs,
     /// How far the metrics and the agents had got.
-    marks: [Option<Mark>; 2],
+    marks: [Option<TablePosition>; 2],
     /// The digests of the files that the run wrote or was told to replace. Some checkpoints of
     /// format version 1 lack this key and those after it.
     replaceable: Option<Vec<u64>>,

@@ -1,10 +1,10 @@
 //! Brings a simulation to the state that a checkpoint holds.
 
 use super::{Checkpoint, interrupted};
+use crate::base::Error;
 use crate::drive::single::{play, rounds_to_report};
-use crate::drive::{Control, rules};
+use crate::drive::{Control, same_rules};
 use crate::engine::{Report, Simulation};
-use crate::input::Error;
 use crate::scenario::Scenario;
 
 impl Checkpoint {
@@ -14,8 +14,8 @@ impl Checkpoint {
         (scenario, control): (&Scenario, &Control),
         simulation: &mut Simulation,
     ) -> Result<Vec<Report>, Error> {
-        rules::compare("the checkpoint", &self.about.rules, &simulation.describe_rules())?;
-        let unfit = |reason: &str| rules::mismatch("the checkpoint", reason);
+        same_rules::compare("the checkpoint", &self.about.rules, &simulation.describe_rules())?;
+        let unfit = |reason: &str| same_rules::mismatch("the checkpoint", reason);
         // A program may have vouched for its systems since, but not for what they did to the world.
         let in_the_world = self.about.hidden_state.iter().cloned();
         let hidden = simulation.possible_hidden_state().into_iter().chain(in_the_world).next();
@@ -42,7 +42,7 @@ impl Checkpoint {
         simulation: &mut Simulation,
     ) -> Result<(), Error> {
         let (outputs, last) = (&self.about.outputs, self.snapshot.round);
-        scenario.recipe.inputs.notes.add(format!(
+        scenario.spec.inputs.notes.add(format!(
             "{reason}, so the checkpoint may lack some state, and its {last} rounds are run again. \
              To save that, register the state, or vouch for the systems with `plan.stateless()`"
         ));

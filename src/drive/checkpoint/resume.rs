@@ -5,26 +5,27 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::{About, Checkpoint, folder_of, interrupted};
-use crate::drive::record::{Recorder, Tables};
-use crate::drive::{Control, Outputs, rules};
+use crate::base::{Error, Notes};
+use crate::drive::single::record::{Recorder, Tables};
+use crate::drive::{Control, Outputs, same_rules};
 use crate::engine::{Needs, Registry};
-use crate::input::{Error, Inputs, Notes};
-use crate::output::{Mark, RowFormat, RowStream, is_same_file, is_stream, real_path};
+use crate::input::Inputs;
+use crate::output::{RowFormat, RowStream, TablePosition, is_same_file, is_stream, real_path};
 use crate::scenario::Scenario;
 
 /// What becomes of a table that is wanted after a checkpoint.
-enum Sequel<'a> {
+enum TableAction<'a> {
     /// It was not kept before, so it starts here.
     Fresh,
-    Continue(&'a Mark),
-    Copy(&'a Mark, &'a Path),
+    Continue(&'a TablePosition),
+    Copy(&'a TablePosition, &'a Path),
     /// Its earlier rows are gone, and the rounds must be run again for them.
     Rewrite,
 }
 
 /// Whether a file holds the marked rows. Any file holds no rows, so then it must be empty or start
 /// as every growing table does.
-fn holds(path: &Path, mark: &Mark) -> bool {
+fn holds(path: &Path, mark: &TablePosition) -> bool {
     let starts_with = |expected: &[u8]| {
         let mut start = Vec::new();
         let read = File::open(path)
@@ -35,12 +36,12 @@ fn holds(path: &Path, mark: &Mark) -> bool {
     mark.is_start_of(path) && (!mark.is_empty() || starts.into_iter().any(starts_with))
 }
 
-impl<'a> Sequel<'a> {
+impl<'a> TableAction<'a> {
     fn of(
         about: &About,
         path: &Path,
         earlier: &'a Option<PathBuf>,
-        mark: &'a Option<Mark>,
+        mark: &'a Option<TablePosition>,
     ) -> Result<Self, Error> {
         let Some((earlier, mark)) =
             earlier.as_deref().zip(mark.as_ref()).filter(|_| !is_stream(path))
@@ -91,9 +92,9 @@ impl Checkpoint {
             let inputs = Inputs::with_notes(notes.clone());
             Scenario::reopen(registry, self.about.scenario.clone(), overrides, inputs)
         };
-        open(&[]).map_err(|error| rules::mismatch("the checkpoint", error.message()))?;
+        open(&[]).map_err(|error| same_rules::mismatch("the checkpoint", error.message()))?;
         let scenario = open(overrides)?;
-        *scenario.recipe.inputs.files() = std::mem::take(&mut self.inputs);
+        *scenario.spec.inputs.files() = std::mem::take(&mut self.inputs);
         if scenario.settings.rounds < self.snapshot.round {
             return Err(Error::input(format!(
                 "the checkpoint is at round {} already",
@@ -142,41 +143,43 @@ impl Checkpoint {
         Ok((scenario, outputs))
     }
 
-    /// Gives a recorder the tables and the footage as they stood.
-    pub(in crate::drive) fn take_up(
+    /// Gives a recorder the tables and the kept pictures as they stood.
+    pub(in crate::drive) fn reopen_outputs(
         self,
         (scenario, outputs, control): (&Scenario, &Outputs, &Control),
         recorder: &mut Recorder,
     ) -> Result<(), Error> {
-        let (notes, round) = (&scenario.recipe.inputs.notes, self.snapshot.round);
+        let (notes, round) = (&scenario.spec.inputs.notes, self.snapshot.round);
         let (earlier, [metrics, agents]) = (&self.about.outputs, &self.about.marks);
-        let sequel = |path: &Option<PathBuf>, earlier, mark| {
+        let action = |path: &Option<PathBuf>, earlier, mark| {
             path.clone()
-                .map(|path| Ok::<_, Error>((Sequel::of(&self.about, &path, earlier, mark)?, path)))
+                .map(|path| {
+                    Ok::<_, Error>((TableAction::of(&self.about, &path, earlier, mark)?, path))
+                })
                 .transpose()
         };
-        let sequels = [
-            sequel(&outputs.metrics, &earlier.metrics, metrics)?,
-            sequel(&outputs.agents, &earlier.agents, agents)?,
+        let actions = [
+            action(&outputs.metrics, &earlier.metrics, metrics)?,
+            action(&outputs.agents, &earlier.agents, agents)?,
         ];
         let (mut kept, mut lost) = (Tables::spaced_like(outputs), Tables::spaced_like(outputs));
         let slots = [(&mut kept.metrics, &mut lost.metrics), (&mut kept.agents, &mut lost.agents)];
         let grows = [true, outputs.agents_every.is_some()];
-        for ((sequel, (kept, lost)), grows) in sequels.iter().zip(slots).zip(grows) {
-            let Some((sequel, path)) = sequel else { continue };
+        for ((action, (kept, lost)), grows) in actions.iter().zip(slots).zip(grows) {
+            let Some((action, path)) = action else { continue };
             let name = path.display();
-            match sequel {
-                Sequel::Fresh if grows => notes.add(format!("`{name}` starts after round {round}")),
-                Sequel::Rewrite => notes.add(format!(
+            match action {
+                TableAction::Fresh if grows => notes.add(format!("`{name}` starts after round {round}")),
+                TableAction::Rewrite => notes.add(format!(
                     "the earlier rows of `{name}` are gone, so {round} rounds are run again for them"
                 )),
-                Sequel::Continue(mark) if let lines @ 1.. = mark.lines_after(path) => {
+                TableAction::Continue(mark) if let lines @ 1.. = mark.lines_after(path) => {
                     notes.add(format!("dropping the {lines} lines of `{name}` after round {round}"));
                 }
                 _ => {}
             }
-            *(if matches!(sequel, Sequel::Rewrite) { lost } else { kept }) =
-                Some(sequel.open(path)?);
+            *(if matches!(action, TableAction::Rewrite) { lost } else { kept }) =
+                Some(action.open(path)?);
         }
         if lost.metrics.is_some() || lost.agents.is_some() {
             let again = run_again(scenario, lost, round, control)?;
@@ -185,13 +188,13 @@ impl Checkpoint {
         }
         recorder.tables = kept;
 
-        let (wanted, saved) = (&mut recorder.footage, self.footage);
-        if (wanted.reel.is_some() && saved.reel.is_none())
+        let (wanted, saved) = (&mut recorder.pictures, self.pictures);
+        if (wanted.frames.is_some() && saved.frames.is_none())
             || (wanted.curves.is_some() && saved.curves.is_none())
         {
             notes.add(format!("pictures that the run did not keep start after round {round}"));
         }
-        wanted.reel = wanted.reel.take().map(|new| saved.reel.unwrap_or(new));
+        wanted.frames = wanted.frames.take().map(|new| saved.frames.unwrap_or(new));
         wanted.curves = wanted.curves.take().map(|new| saved.curves.unwrap_or(new));
         Ok(())
     }
@@ -205,7 +208,7 @@ fn run_again(
     control: &Control,
 ) -> Result<Tables, Error> {
     let identities = tables.agents.as_ref().map(|_| "`--agents`");
-    let mut simulation = scenario.recipe.build(Needs { identities, reuse: false })?;
+    let mut simulation = scenario.spec.build(Needs { identities, reuse: false })?;
     let mut recorder = Recorder::from(tables);
     recorder.look(&mut simulation)?;
     while simulation.round() < rounds && !simulation.is_finished() {

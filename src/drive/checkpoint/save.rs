@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::digests::Digest;
 use super::{About, Checkpoint, as_seen_from, folder_of, format};
+use crate::base::Error;
 use crate::drive::Outputs;
-use crate::drive::record::Recorder;
+use crate::drive::single::record::Recorder;
 use crate::engine::{Report, Simulation, Snapshot};
-use crate::input::Error;
 use crate::output::{OutputFile, StagedFile, digest_of_file, is_stream, real_path};
 use crate::scenario::Scenario;
 
@@ -97,9 +97,9 @@ impl<'a> Saver<'a> {
             digests: self.digests.clone(),
             hidden_state: simulation.unsaved_in_the_world().collect(),
         };
-        let (inputs, footage) =
-            (self.scenario.recipe.inputs.files().clone(), recorder.footage.clone());
-        Ok(Checkpoint { about, inputs, snapshot, footage })
+        let (inputs, pictures) =
+            (self.scenario.spec.inputs.files().clone(), recorder.pictures.clone());
+        Ok(Checkpoint { about, inputs, snapshot, pictures })
     }
 
     /// What saves the run as it is now, from any thread, and without touching its tables.

@@ -6,8 +6,8 @@
 
 use super::expand::Expander;
 use super::graph::{Graph, Kind};
+use crate::base::has_room_to_double;
 use crate::engine::Limits;
-use crate::input::has_room_to_double;
 
 /// A look past the last round may write this many bytes of outcomes, and add this many to the
 /// graph. Neither follows `max_states`, which must leave a result as it is.
@@ -15,7 +15,7 @@ const MOST_WRITTEN: u64 = 1 << 29;
 const MOST_ADDED: u64 = 1 << 27;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Mark {
+enum TablePosition {
     Unseen,
     /// At this place among the states that the search holds.
     Held(u32),
@@ -26,7 +26,7 @@ enum Mark {
 
 #[derive(Default)]
 struct Search {
-    marks: Vec<Mark>,
+    marks: Vec<TablePosition>,
     held: Vec<u32>,
     /// The place in `held` at which each group starts.
     groups: Vec<u32>,
@@ -82,12 +82,12 @@ pub(super) fn look_ahead(graph: &mut Graph, expander: &mut Expander, round: u64)
                 graph.kinds[state as usize] == Kind::Expanded
             });
         }
-        let is_complete = !search.marks[..roots].contains(&Mark::Undecided);
+        let is_complete = !search.marks[..roots].contains(&TablePosition::Undecided);
         if is_complete || !may_go_on {
             break is_complete;
         }
-        let undecided = search.marks.iter_mut().filter(|mark| **mark == Mark::Undecided);
-        undecided.for_each(|mark| *mark = Mark::Unseen);
+        let undecided = search.marks.iter_mut().filter(|mark| **mark == TablePosition::Undecided);
+        undecided.for_each(|mark| *mark = TablePosition::Unseen);
         allowance *= 4;
     };
     expander.limits = limits;
@@ -102,7 +102,7 @@ impl Search {
         graph: &mut Graph,
         mut expand: impl FnMut(&mut Graph, u32) -> bool,
     ) {
-        self.marks.resize(graph.len(), Mark::Unseen);
+        self.marks.resize(graph.len(), TablePosition::Unseen);
         let mut next = Some(root);
         while let Some(state) = next {
             if let Some(mark) = self.enter(state, graph, &mut expand) {
@@ -120,29 +120,29 @@ impl Search {
         state: u32,
         graph: &mut Graph,
         mut expand: impl FnMut(&mut Graph, u32) -> bool,
-    ) -> Option<Mark> {
+    ) -> Option<TablePosition> {
         match (graph.kinds[state as usize], self.marks[state as usize]) {
             (Kind::Endless, _) => None,
-            (Kind::Finished, _) => Some(Mark::CanFinish),
-            (_, mark @ (Mark::CanFinish | Mark::Undecided)) => Some(mark),
-            (_, Mark::Held(place)) => {
+            (Kind::Finished, _) => Some(TablePosition::CanFinish),
+            (_, mark @ (TablePosition::CanFinish | TablePosition::Undecided)) => Some(mark),
+            (_, TablePosition::Held(place)) => {
                 while self.groups.pop_if(|start| *start > place).is_some() {}
                 None
             }
-            (kind, Mark::Unseen) => {
-                self.marks[state as usize] = Mark::Held(self.held.len() as u32);
+            (kind, TablePosition::Unseen) => {
+                self.marks[state as usize] = TablePosition::Held(self.held.len() as u32);
                 self.groups.push(self.held.len() as u32);
                 self.held.push(state);
                 if kind == Kind::Unexpanded && !expand(graph, state) {
-                    return Some(Mark::Undecided);
+                    return Some(TablePosition::Undecided);
                 }
-                self.marks.resize(graph.len(), Mark::Unseen);
+                self.marks.resize(graph.len(), TablePosition::Unseen);
                 self.path.push((state, graph.edges(state).len()));
                 let can_finish = |to: usize| {
-                    graph.kinds[to] == Kind::Finished || self.marks[to] == Mark::CanFinish
+                    graph.kinds[to] == Kind::Finished || self.marks[to] == TablePosition::CanFinish
                 };
                 let mut edges = graph.edges(state).iter();
-                edges.any(|edge| can_finish(edge.to as usize)).then_some(Mark::CanFinish)
+                edges.any(|edge| can_finish(edge.to as usize)).then_some(TablePosition::CanFinish)
             }
         }
     }

@@ -3,15 +3,14 @@
 use rayon::prelude::*;
 
 use super::endless::{self, Verdict};
-use super::expand::{Expander, Keying};
+use super::expand::Expander;
+use super::expansion::Keying;
 use super::graph::{Graph, Kind};
 use super::results::Results;
+use crate::base::{DoubleDouble, Error};
 use crate::drive::Control;
 use crate::drive::worlds::Worlds;
-use crate::engine::{
-    Distribution, Limits, Odds, Recipe, Simulation, Stepper, Weight, expected_visits,
-};
-use crate::input::Error;
+use crate::engine::{Distribution, Limits, Odds, RunSpec, Simulation, Stepper, expected_visits};
 
 /// States to a thread's share of an expansion, and shares that are held before they are merged.
 const SHARE: usize = 64;
@@ -22,7 +21,7 @@ const FIRST_SEARCH: u64 = 128;
 
 /// The odds, and how many states were found.
 pub(super) fn explore(
-    recipe: &Recipe,
+    spec: &RunSpec,
     (mut first, by_round): (Simulation, bool),
     limits: Limits,
     control: &Control,
@@ -31,12 +30,12 @@ pub(super) fn explore(
     let (keying, mut graph, mut key) = (Keying { by_round }, Graph::default(), Vec::new());
     keying.write(&mut first, &mut key)?;
     graph.intern(&key, Graph::hash(&key));
-    let mut tallies: Vec<Vec<Weight>> = first.blank_tallies();
+    let mut tallies: Vec<Vec<DoubleDouble>> = first.blank_tallies();
     first.drain_tallies(|tally, bin, count| tallies[tally][bin] = (count as f64).into());
     let (seats, longest_game, results_by_round) =
-        (first.contest().seats, first.contest().longest_game, first.results_read_the_round());
+        (first.game().seats, first.game().longest_game, first.results_read_the_round());
     let has_end = first.has_finishing_condition();
-    let mut expander = Expander { recipe, worlds: Worlds::default(), keying, limits };
+    let mut expander = Expander { spec, worlds: Worlds::default(), keying, limits };
     expander.worlds.give_back(first);
 
     // Probability leaves the frontier on entering an endless state, so finding one means starting over.
@@ -57,7 +56,7 @@ pub(super) fn explore(
             flow = follow(&mut graph, &expander)?;
         }
         if !verdict.is_complete && flow.odds.running.get() > limits.tolerance {
-            recipe.inputs.notes.add(
+            spec.inputs.notes.add(
                 "the game could not be searched to its end, so `never_finishes` counts only what is known to be stuck",
             );
         }
@@ -67,7 +66,7 @@ pub(super) fn explore(
     }
     let round = flow.round();
     flow.results.settle(&graph, &expander, round)?;
-    flow.visits.resize(graph.len(), Weight::ZERO);
+    flow.visits.resize(graph.len(), DoubleDouble::ZERO);
     if !flow.stuck.is_empty() {
         let chain = (graph.len(), |state| graph.successors(state));
         let later = expected_visits(flow.stuck, chain, limits.rounds - round, limits);
@@ -91,7 +90,7 @@ struct Flow {
     stuck: Distribution,
     stepper: Stepper,
     /// For each state, how many rounds are expected to start from it. Kept only for tallies.
-    visits: Vec<Weight>,
+    visits: Vec<DoubleDouble>,
     results: Results,
 }
 
@@ -105,7 +104,7 @@ impl Flow {
             visits: Vec::new(),
             results: Results::new(results_by_round),
         };
-        flow.sort_out(vec![(0, Weight::ONE)], graph);
+        flow.sort_out(vec![(0, DoubleDouble::ONE)], graph);
         flow
     }
 
@@ -177,7 +176,7 @@ impl Flow {
     fn push(&mut self, graph: &Graph) -> Distribution {
         let edges = |state| graph.successors(state);
         if !graph.rewards.is_empty() {
-            self.visits.resize(graph.len(), Weight::ZERO);
+            self.visits.resize(graph.len(), DoubleDouble::ZERO);
             for &(state, weight) in self.frontier.iter().chain(&self.stuck) {
                 self.visits[state as usize] += weight;
             }
@@ -187,8 +186,8 @@ impl Flow {
     }
 
     /// Keeps the running games as the frontier, and returns the probability of the finished ones.
-    fn sort_out(&mut self, mut reached: Distribution, graph: &Graph) -> Weight {
-        let (mut finished, mut running) = (Weight::ZERO, Weight::ZERO);
+    fn sort_out(&mut self, mut reached: Distribution, graph: &Graph) -> DoubleDouble {
+        let (mut finished, mut running) = (DoubleDouble::ZERO, DoubleDouble::ZERO);
         reached.retain(|&(state, weight)| {
             match graph.kinds[state as usize] {
                 Kind::Finished => {

@@ -6,8 +6,9 @@ use dashu_int::UBig;
 use foldhash::HashMap;
 use hashbrown::HashTable;
 
-use super::expand::{Expansion, Keying, Reward};
-use crate::engine::{Likelihood, Weight};
+use super::expansion::{Expansion, Keying, Reward};
+use crate::base::DoubleDouble;
+use crate::engine::Likelihood;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -68,7 +69,7 @@ impl Graph {
 
     /// The states that one leads to, with their probabilities.
     #[inline]
-    pub fn successors(&self, state: u32) -> impl Iterator<Item = (u32, Weight)> {
+    pub fn successors(&self, state: u32) -> impl Iterator<Item = (u32, DoubleDouble)> {
         let edges = self.edges(state).iter();
         edges.map(|edge| (edge.to, self.likelihoods[edge.likelihood as usize].probability))
     }

@@ -7,16 +7,17 @@
 
 mod endless;
 mod expand;
+mod expansion;
 mod flow;
 mod graph;
 mod results;
 mod summary;
 
-use super::audit::Audit;
-use super::shape::Shape;
+use super::conformance::audit::Audit;
+use super::result_shape::ResultShape;
 use super::{Control, Outputs};
-use crate::engine::{Limits, Needs, Odds, Outcome, Recipe, Round, Simulation};
-use crate::input::Error;
+use crate::base::Error;
+use crate::engine::{Limits, Needs, Odds, Outcome, Round, RunSpec, Simulation};
 use crate::scenario::Scenario;
 
 /// A state must say which agent is which, or equal states could not be told from unequal ones.
@@ -32,9 +33,9 @@ pub(super) fn run(
     outputs: &Outputs,
     control: &Control,
 ) -> Result<Outcome, Error> {
-    let (settings, recipe) = (&scenario.settings, &scenario.recipe);
+    let (settings, spec) = (&scenario.settings, &scenario.spec);
     if !settings.report_at.is_empty() {
-        recipe.inputs.notes.add("exact mode has no reports by round, so `report_at` is not used");
+        spec.inputs.notes.add("exact mode has no reports by round, so `report_at` is not used");
     }
     let limits = Limits {
         rounds: settings.rounds,
@@ -44,13 +45,13 @@ pub(super) fn run(
         most_work: u64::MAX,
         stop: &control.stop,
     };
-    let mut simulation = recipe.build(NEEDS)?;
+    let mut simulation = spec.build(NEEDS)?;
     if simulation.has_users_systems() {
         simulation.check_registered()?;
         audit(scenario, &mut simulation, control)?;
     }
-    let shape = Shape::of(&simulation);
-    let (odds, states) = solve(recipe, simulation, limits, control)?;
+    let shape = ResultShape::of(&simulation);
+    let (odds, states) = solve(spec, simulation, limits, control)?;
     Ok(Outcome {
         states,
         ..summary::outcome(scenario, &shape, odds, outputs, limits.is_interrupted())
@@ -67,7 +68,7 @@ fn audit(scenario: &Scenario, first: &mut Simulation, control: &Control) -> Resu
     // Exact mode meets any failure of the rules itself, and in its own terms.
     match (Audit { runs, rounds, is_thorough: false }).run(scenario, control).ok().flatten() {
         Some((error, true)) => return Err(error),
-        Some((error, false)) => scenario.recipe.inputs.notes.add(format!(
+        Some((error, false)) => scenario.spec.inputs.notes.add(format!(
             "warning: {}; the odds hold only if that comes from the order of a query",
             error.message()
         )),
@@ -78,30 +79,30 @@ fn audit(scenario: &Scenario, first: &mut Simulation, control: &Control) -> Resu
 
 /// The odds, and how many states were found if the explorer found them. Only the explorer refuses.
 fn solve(
-    recipe: &Recipe,
+    spec: &RunSpec,
     simulation: Simulation,
     limits: Limits,
     control: &Control,
 ) -> Result<(Odds, Option<u64>), Error> {
     let explore = |simulation: Simulation, limits| {
         let by_round = simulation.rules_read_the_round();
-        let found = match flow::explore(recipe, (simulation, by_round), limits, control) {
+        let found = match flow::explore(spec, (simulation, by_round), limits, control) {
             // An observer or a command has read the round, which no system declared.
             Err(error) if error.key() == Some(Round::READ_UNDECLARED) => {
-                flow::explore(recipe, (recipe.build(NEEDS)?, true), limits, control)
+                flow::explore(spec, (spec.build(NEEDS)?, true), limits, control)
             }
             found => found,
         };
         found.map(|(odds, states)| (odds, Some(states)))
     };
-    if let Some(solver) = &simulation.contest().solver {
+    if let Some(solver) = &simulation.game().solver {
         let trials =
             TRIAL_BYTES.map(|bytes| Limits { most_bytes: bytes, most_work: bytes, ..limits });
         for (turn, trial) in trials.into_iter().chain([limits]).enumerate() {
             match solver(trial) {
                 Ok(Some(odds)) => return Ok((odds, None)),
                 Err(_) if turn < trials.len() => {
-                    if let Ok(found) = explore(recipe.build(NEEDS)?, trial) {
+                    if let Ok(found) = explore(spec.build(NEEDS)?, trial) {
                         return Ok(found);
                     }
                 }

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::expand::Expander;
 use super::graph::Graph;
-use crate::engine::{WINNER, Weight};
-use crate::input::Error;
+use crate::base::{DoubleDouble, Error};
+use crate::engine::WINNER;
 use crate::output::flatten;
 
 /// Finished states to a thread's share, and shares that are held before they are merged.
@@ -21,8 +21,8 @@ pub(super) struct Results {
     /// Whether a result reads the round, so that one state can have a different one in each.
     by_round: bool,
     /// Finished states whose results have not been read, with their probabilities.
-    unread: HashMap<u32, Weight>,
-    fields: BTreeMap<String, HashMap<Value, Weight>>,
+    unread: HashMap<u32, DoubleDouble>,
+    fields: BTreeMap<String, HashMap<Value, DoubleDouble>>,
     winners: Vec<(u32, usize)>,
 }
 
@@ -32,7 +32,7 @@ impl Results {
     }
 
     #[inline]
-    pub fn reach(&mut self, state: u32, weight: Weight) {
+    pub fn reach(&mut self, state: u32, weight: DoubleDouble) {
         *self.unread.entry(state).or_default() += weight;
     }
 
@@ -47,12 +47,12 @@ impl Results {
 
     /// Reads the result of each state that has been reached since the last call.
     pub fn settle(&mut self, graph: &Graph, expander: &Expander, round: u64) -> Result<(), Error> {
-        let mut unread: Vec<(u32, Weight)> = self.unread.drain().collect();
+        let mut unread: Vec<(u32, DoubleDouble)> = self.unread.drain().collect();
         unread.sort_unstable_by_key(|&(state, _)| state);
-        let read = |states: &[(u32, Weight)]| {
+        let read = |states: &[(u32, DoubleDouble)]| {
             expander.with_world(|simulation| {
                 let mut share = Self::new(false);
-                simulation.follow_scripts(false);
+                simulation.enumerate_chance(false);
                 for &(state, weight) in states {
                     simulation.load_state(expander.keying.state(graph.key(state)), round)?;
                     let result = simulation.result()?;
@@ -84,7 +84,7 @@ impl Results {
         Ok(())
     }
 
-    fn add(&mut self, name: &str, value: Value, weight: Weight) {
+    fn add(&mut self, name: &str, value: Value, weight: DoubleDouble) {
         match self.fields.get_mut(name) {
             Some(values) => *values.entry(value).or_default() += weight,
             None => {
@@ -105,7 +105,7 @@ impl Results {
         (1..=seats).map(won_by).collect()
     }
 
-    pub fn by_field(self) -> Vec<(String, Vec<(Value, Weight)>)> {
+    pub fn by_field(self) -> Vec<(String, Vec<(Value, DoubleDouble)>)> {
         self.fields.into_iter().map(|(name, values)| (name, values.into_iter().collect())).collect()
     }
 }

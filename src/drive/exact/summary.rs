@@ -3,9 +3,10 @@
 use dashu_int::UBig;
 use serde_json::{Value, json};
 
-use crate::drive::shape::Shape;
+use crate::base::DoubleDouble;
+use crate::drive::result_shape::ResultShape;
 use crate::drive::{Outputs, blank_outcome};
-use crate::engine::{Fields, Odds, Outcome, View, WINNER, Weight};
+use crate::engine::{Fields, Odds, Outcome, View, WINNER};
 use crate::output::{number, shortened};
 use crate::scenario::Scenario;
 
@@ -14,17 +15,17 @@ const SMALLEST: f64 = 1e-250;
 
 pub(super) fn outcome(
     scenario: &Scenario,
-    shape: &Shape,
+    shape: &ResultShape,
     odds: Odds,
     outputs: &Outputs,
     interrupted: bool,
 ) -> Outcome {
     let unresolved = (odds.running + odds.endless).reported();
-    let finishing: Weight = odds.by_round.iter().copied().sum();
+    let finishing: DoubleDouble = odds.by_round.iter().copied().sum();
     let rounds = (1u64..).map(Value::from).zip(odds.by_round.iter().copied());
-    let total_rounds: Weight = (1u64..)
+    let total_rounds: DoubleDouble = (1u64..)
         .zip(&odds.by_round)
-        .map(|(round, &weight)| weight * Weight::from(round as f64))
+        .map(|(round, &weight)| weight * DoubleDouble::from(round as f64))
         .sum();
     let distributions: Vec<(String, Vec<(Value, f64)>)> =
         ([("rounds".to_owned(), rounds.collect())].into_iter().chain(
@@ -95,7 +96,7 @@ pub(super) fn outcome(
 }
 
 /// Numbers by size, then anything else by its text.
-fn in_order(values: Vec<(Value, Weight)>) -> Vec<(Value, f64)> {
+fn in_order(values: Vec<(Value, DoubleDouble)>) -> Vec<(Value, f64)> {
     let mut values: Vec<_> = values
         .into_iter()
         .map(|(value, weight)| (value, weight.get()))
@@ -116,7 +117,10 @@ fn winners(wins: &[f64], universes: Option<&[UBig]>) -> Vec<View> {
     };
     let all = universes.iter().sum::<UBig>().max(UBig::ONE);
     let rows = rows.zip(universes).map(|(mut row, count)| {
-        row.extend([number(Weight::ratio(count, &all).get(), 6), shortened(&count.to_string())]);
+        row.extend([
+            number(DoubleDouble::ratio(count, &all).get(), 6),
+            shortened(&count.to_string()),
+        ]);
         row
     });
     let caution = "A share of the universes is not a probability: a long game splits into many more\n\

@@ -8,12 +8,12 @@ mod summary;
 use rayon::prelude::*;
 
 use self::summary::Summary;
-use super::shape::Shape;
+use super::result_shape::ResultShape;
 use super::single::{play, rounds_to_report};
 use super::worlds::Worlds;
 use super::{Control, Outputs};
-use crate::engine::{Needs, Outcome, Recipe, Simulation};
-use crate::input::Error;
+use crate::base::Error;
+use crate::engine::{Needs, Outcome, RunSpec, Simulation};
 use crate::scenario::Scenario;
 
 const NEEDS: Needs = Needs { identities: None, reuse: true };
@@ -23,16 +23,16 @@ const WAVE: u64 = 128;
 
 /// A world that is set up as `replicate`: the `spare` one if it can be reused, or a new one.
 pub(super) fn world_for(
-    recipe: &Recipe,
+    spec: &RunSpec,
     replicate: u64,
     spare: Option<Simulation>,
 ) -> Result<Simulation, Error> {
     if let Some(mut simulation) = spare
-        && simulation.start_again(recipe.seed, replicate)?
+        && simulation.start_again(spec.seed, replicate)?
     {
         return Ok(simulation);
     }
-    Recipe { replicate, ..recipe.clone() }.build(NEEDS)
+    RunSpec { replicate, ..spec.clone() }.build(NEEDS)
 }
 
 pub(super) fn run(
@@ -40,10 +40,10 @@ pub(super) fn run(
     outputs: &Outputs,
     control: &Control,
 ) -> Result<Outcome, Error> {
-    let (recipe, samples, report_at) =
-        (&scenario.recipe, scenario.settings.sample_count(), rounds_to_report(scenario));
-    let (mut first, worlds) = (world_for(recipe, 0, None)?, Worlds::default());
-    let (shape, blank) = (Shape::of(&first), Summary::new(&mut first));
+    let (spec, samples, report_at) =
+        (&scenario.spec, scenario.settings.sample_count(), rounds_to_report(scenario));
+    let (mut first, worlds) = (world_for(spec, 0, None)?, Worlds::default());
+    let (shape, blank) = (ResultShape::of(&first), Summary::new(&mut first));
     worlds.give_back(first);
 
     let size = (samples / 1024).clamp(1, 1024);
@@ -51,7 +51,7 @@ pub(super) fn run(
     let run_chunk = |chunk: u64| {
         let (mut summary, mut spare) = (blank.clone(), worlds.take());
         for replicate in chunk * size..((chunk + 1) * size).min(samples) {
-            let run = world_for(recipe, replicate, spare).and_then(|mut simulation| {
+            let run = world_for(spec, replicate, spare).and_then(|mut simulation| {
                 let (mut reports, end) = (Vec::new(), (scenario.settings.rounds, control));
                 let is_whole =
                     play(&mut simulation, end, (&report_at, &mut reports), |simulation, _| {

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use crate::drive::shape::Shape;
+use crate::base::Error;
+use crate::drive::result_shape::ResultShape;
 use crate::drive::statistics::{Statistics, wilson_interval};
 use crate::drive::{Outputs, blank_outcome};
 use crate::engine::{Fields, Outcome, Report, Simulation, View, WINNER};
-use crate::input::Error;
 use crate::output::{flatten, number};
 use crate::scenario::Scenario;
 
@@ -78,7 +78,7 @@ pub(super) struct Summary {
 impl Summary {
     pub fn new(simulation: &mut Simulation) -> Self {
         Self {
-            wins: vec![0; simulation.contest().seats.unwrap_or(0)],
+            wins: vec![0; simulation.game().seats.unwrap_or(0)],
             tallies: simulation.blank_tallies(),
             ..Self::default()
         }
@@ -122,7 +122,12 @@ impl Summary {
         count as f64 / self.runs.max(1) as f64
     }
 
-    pub fn outcome(mut self, scenario: &Scenario, shape: &Shape, outputs: &Outputs) -> Outcome {
+    pub fn outcome(
+        mut self,
+        scenario: &Scenario,
+        shape: &ResultShape,
+        outputs: &Outputs,
+    ) -> Outcome {
         if self.fields.list.iter().all(|(name, _)| name != "rounds") {
             self.fields.list.insert(0, ("rounds".to_owned(), self.rounds.clone()));
         }
@@ -170,7 +175,7 @@ impl Summary {
         Outcome { rounds: self.longest, result, ..outcome }
     }
 
-    fn views(&self, shape: &Shape) -> Vec<View> {
+    fn views(&self, shape: &ResultShape) -> Vec<View> {
         let show = |value: Option<f64>| value.map_or("-".to_owned(), |value| number(value, 5));
         let interval = |ends: Option<[f64; 2]>| {
             ends.map_or("-".to_owned(), |[low, high]| {

@@ -13,11 +13,11 @@ use super::manifest::Manifest;
 use super::overview::Overview;
 use super::row::is_win;
 use super::{Run, Shard};
+use crate::base::Error;
 use crate::drive::Control;
 use crate::drive::in_order::in_order;
 use crate::drive::statistics::Moments;
 use crate::engine::View;
-use crate::input::Error;
 use crate::output::{OutputFile, RowFormat, csv_row, numeric};
 
 /// Replicates to a job. Sums are merged job by job, so this is part of the tables' bytes.

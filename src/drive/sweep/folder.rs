@@ -8,8 +8,9 @@ use std::time::Duration;
 use super::journal::Journals;
 use super::manifest::Manifest;
 use super::{Run, Shard};
+use crate::base::{Error, Notes};
 use crate::drive::Control;
-use crate::input::{Error, Notes, unreadable};
+use crate::input::unreadable;
 use crate::output::{OutputFile, cannot_write};
 
 const MANIFEST: &str = "sweep.json";

@@ -21,8 +21,9 @@ use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Run;
+use crate::base::Error;
 use crate::engine::Fields;
-use crate::input::{Error, unreadable};
+use crate::input::unreadable;
 
 /// Bytes to a read. No file is held open, since there may be thousands.
 const READ: u64 = 1 << 15;

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::Run;
 use super::journal::Record;
-use crate::drive::rules;
+use crate::base::Error;
+use crate::drive::same_rules;
 use crate::engine::{Fields, Mode, Needs};
-use crate::input::Error;
 use crate::scenario::{Design, Scenario};
 
 const FORMAT: u64 = 1;
@@ -42,7 +42,7 @@ pub(super) struct Manifest {
 
 impl Manifest {
     pub fn of(scenario: &Scenario, metrics_every: Option<NonZeroU64>) -> Result<Self, Error> {
-        let exact = scenario.recipe.mode == Mode::Exact;
+        let exact = scenario.spec.mode == Mode::Exact;
         if exact && metrics_every.is_some() {
             return Err(Error::input("exact mode has no rounds to keep `--metrics` of")
                 .help("drop the flag, or set `samples`"));
@@ -54,7 +54,7 @@ impl Manifest {
             );
         }
         let (described, first) = (scenario.describe_sweep()?, scenario.at_point(0)?);
-        let built = first.recipe.build(Needs::default());
+        let built = first.spec.build(Needs::default());
         let manifest = Self {
             format: FORMAT,
             spinney: env!("CARGO_PKG_VERSION").to_owned(),
@@ -139,7 +139,9 @@ impl Manifest {
             return refuse(format!("it has {} `samples` already", self.samples));
         }
         let both = self.rules.as_ref().zip(wanted.rules.as_ref());
-        both.map_or(Ok(()), |(theirs, ours)| rules::compare(&format!("`{folder}`"), theirs, ours))
+        both.map_or(Ok(()), |(theirs, ours)| {
+            same_rules::compare(&format!("`{folder}`"), theirs, ours)
+        })
     }
 }
 

@@ -23,7 +23,7 @@ use self::folder::Folder;
 use self::manifest::Manifest;
 pub(crate) use self::shard::Shard;
 use super::Control;
-use crate::input::Error;
+use crate::base::Error;
 use crate::scenario::Scenario;
 
 /// One run of a sweep. Runs sort by point, then by replicate.
@@ -55,7 +55,7 @@ pub(crate) fn sweep(
     (shard, metrics): (Shard, Option<NonZeroU64>),
     control: &Control,
 ) -> Result<Progress, Error> {
-    let (folder, notes) = (Folder(path), &scenario.recipe.inputs.notes);
+    let (folder, notes) = (Folder(path), &scenario.spec.inputs.notes);
     let wanted = Manifest::of(scenario, metrics)?;
     let mut manifest = folder.adopt(&wanted)?;
     if manifest.spinney != wanted.spinney {

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::columns::Columns;
 use super::manifest::Manifest;
 use super::row::WINS;
+use crate::base::Error;
 use crate::drive::statistics::Moments;
 use crate::engine::{View, WINNER};
-use crate::input::Error;
 use crate::output::{Chart, Line, MOST_LINES, Page, Point, number};
 
 const MOST_FIELDS: usize = 24;

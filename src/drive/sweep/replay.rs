@@ -14,9 +14,9 @@ use super::folder::Folder;
 use super::journal::Record;
 use super::manifest::Manifest;
 use super::{Run, row};
-use crate::drive::{Control, rules};
+use crate::base::Error;
+use crate::drive::{Control, same_rules};
 use crate::engine::Fields;
-use crate::input::Error;
 use crate::output::flatten;
 use crate::scenario::Scenario;
 
@@ -45,12 +45,12 @@ pub(super) fn check(
         let difference = match row::of_run((&own, replicate), &mut world, (None, None), control) {
             Ok(None) => break,
             Ok(Some(row)) => first_difference(record, row, manifest.exact),
-            Err(error) if error.is_passing() => return Err(error),
+            Err(error) if error.is_transient() => return Err(error),
             Err(error) => Some(format!("had a result, and now fails: {}", error.message())),
         };
         if let Some(difference) = difference {
             let reason = format!("point {point}, replicate {replicate} {difference}");
-            return Err(rules::mismatch(&format!("`{}`", folder.0.display()), &reason)
+            return Err(same_rules::mismatch(&format!("`{}`", folder.0.display()), &reason)
                 .help("undo the edit, or sweep into another folder with `--out`"));
         }
     }

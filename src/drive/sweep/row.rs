@@ -7,12 +7,12 @@ use serde_json::Value;
 
 use super::journal::ERROR;
 use super::manifest::Manifest;
-use crate::drive::record::{Recorder, Tables};
+use crate::base::Error;
 use crate::drive::sample::world_for;
+use crate::drive::single::record::{Recorder, Tables};
 use crate::drive::single::{play, rounds_to_report};
 use crate::drive::{Control, Outputs, exact};
 use crate::engine::{Fields, Mode, Simulation, WINNER};
-use crate::input::Error;
 use crate::scenario::Scenario;
 
 /// Columns of the sweep's own. A result field with one of these names gets `result.` before it.
@@ -47,7 +47,7 @@ pub(super) fn scenario_at(
     point: u64,
 ) -> Result<Scenario, Error> {
     let mut scenario = sweep.at_point(point)?;
-    scenario.recipe.mode = if manifest.exact { Mode::Exact } else { Mode::Sample };
+    scenario.spec.mode = if manifest.exact { Mode::Exact } else { Mode::Sample };
     Ok(scenario)
 }
 
@@ -58,7 +58,7 @@ pub(super) fn of_run(
     metrics: Metrics,
     control: &Control,
 ) -> Result<Option<Fields>, Error> {
-    match point.recipe.mode {
+    match point.spec.mode {
         Mode::Exact => solve(point, control),
         _ => sample((point, replicate), world, metrics, control),
     }
@@ -93,7 +93,7 @@ fn sample(
     metrics: Metrics,
     control: &Control,
 ) -> Result<Option<Fields>, Error> {
-    let mut simulation = world_for(&point.recipe, replicate, world.take())?;
+    let mut simulation = world_for(&point.spec, replicate, world.take())?;
     let outputs = Outputs { metrics: metrics.0, metrics_every: metrics.1, ..Outputs::default() };
     let (mut recorder, mut reports) = (Recorder::from(Tables::create(&outputs)?), Vec::new());
     let (end, report_at) = ((point.settings.rounds, control), rounds_to_report(point));
@@ -103,7 +103,7 @@ fn sample(
     recorder.tables.finish(&mut simulation)?;
     recorder.tables.publish()?;
     let mut row = start_row(simulation.round(), simulation.is_finished(), simulation.result()?);
-    if let Some(seats) = simulation.contest().seats {
+    if let Some(seats) = simulation.game().seats {
         let winner = row.get(WINNER).and_then(Value::as_u64).filter(|_| simulation.is_finished());
         row.entry(WINS)
             .or_insert((1..=seats as u64).map(|seat| u8::from(winner == Some(seat))).collect());

@@ -11,10 +11,10 @@ use super::folder::Folder;
 use super::journal::{Header, Journals};
 use super::manifest::Manifest;
 use super::{Progress, Run, Shard, row};
+use crate::base::{Error, lock};
 use crate::drive::Control;
-use crate::drive::in_order::{in_order, lock};
+use crate::drive::in_order::in_order;
 use crate::engine::{Fields, Simulation};
-use crate::input::Error;
 use crate::output::{cannot_write, flatten};
 use crate::scenario::Scenario;
 
@@ -144,7 +144,7 @@ impl<'a> Runner<'a> {
             match row::of_run((&point, run.replicate), &mut world, metrics, self.control) {
                 Ok(Some(row)) => lines.add(run, begun.elapsed(), row),
                 Ok(None) => break,
-                Err(error) if error.is_passing() => return Err(error),
+                Err(error) if error.is_transient() => return Err(error),
                 Err(error) => {
                     lines.add(run, begun.elapsed(), row::of_failure(&error));
                     lines.failed += 1;

@@ -12,8 +12,8 @@
 use dashu_int::UBig;
 
 use super::Settings;
-use crate::engine::{Limits, Odds, Weight, dice_odds};
-use crate::input::Error;
+use crate::base::{DoubleDouble, Error};
+use crate::engine::{Limits, Odds, dice_odds};
 
 pub(super) fn solve(settings: Settings, starts: &[u32], limits: Limits) -> Result<Odds, Error> {
     let admit_words = |words: usize| limits.admit(0, words as u64 * 8 * (starts.len() as u64 + 1));
@@ -28,9 +28,9 @@ pub(super) fn solve(settings: Settings, starts: &[u32], limits: Limits) -> Resul
         moves.into_iter().enumerate().filter(|&(_, ways)| ways > 0).collect();
     let mut players: Vec<Solo> = starts.iter().map(|&start| Solo::new(settings, start)).collect();
 
-    let (mut odds, mut all) = (Odds { running: Weight::ONE, ..Odds::default() }, UBig::ONE);
+    let (mut odds, mut all) = (Odds { running: DoubleDouble::ONE, ..Odds::default() }, UBig::ONE);
     let (mut universes, mut wins) =
-        (vec![UBig::ZERO; starts.len()], vec![Weight::ZERO; starts.len()]);
+        (vec![UBig::ZERO; starts.len()], vec![DoubleDouble::ZERO; starts.len()]);
     let mut running = UBig::ONE;
     for seat in (0..starts.len()).cycle() {
         if running == UBig::ZERO
@@ -47,12 +47,12 @@ pub(super) fn solve(settings: Settings, starts: &[u32], limits: Limits) -> Resul
         let won = players[seat].take_turn(&moves, splits) * &others;
         running = others * &players[seat].short;
         all *= splits;
-        let chance = Weight::ratio(&won, &all);
+        let chance = DoubleDouble::ratio(&won, &all);
         odds.by_round.push(chance);
         wins[seat] += chance;
         universes[seat] += won;
     }
-    odds.running = Weight::ratio(&running, &all);
+    odds.running = DoubleDouble::ratio(&running, &all);
     odds.universes = (running == UBig::ZERO).then_some(universes);
     odds.set_wins(wins);
     Ok(odds)

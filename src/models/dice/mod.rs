@@ -13,8 +13,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use super::turns::{Seat, Square, Turn};
+use crate::base::Error;
 use crate::engine::{Agents, Mode, Model, Plan, Stage};
-use crate::input::{Error, InputPath};
+use crate::input::InputPath;
 
 /// Players race round a circular track, and score the squares that they land on.
 #[derive(Deserialize, JsonSchema)]

@@ -1,8 +1,9 @@
 //! Where the players start: from `starts`, or from a puzzle's input.
 
 use super::Dice;
+use crate::base::{Error, Notes};
 use crate::engine::Plan;
-use crate::input::{Error, Notes, Text};
+use crate::input::Text;
 
 const EXAMPLE: &str = "write one line a player, like `Player 1 starting position: 4`";
 

@@ -21,7 +21,7 @@ use fearless_simd::prelude::*;
 use super::Order;
 use crate::engine::Backend;
 use crate::grid::Plane;
-use crate::grid::kernel::{Band, Block, any, each_register, in_bands, no_cells, on_backend};
+use crate::grid::simd::kernel::{Band, Block, any, each_register, in_bands, no_cells, on_backend};
 
 /// The elves that propose north, south, west and east, each on its own cell.
 pub(super) type Proposals = [Plane; 4];

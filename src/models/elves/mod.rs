@@ -4,6 +4,7 @@
 //! condition is `settled`.
 
 mod kernels;
+mod planes;
 mod report;
 mod rules;
 mod shortcuts;
@@ -15,9 +16,10 @@ use bevy_ecs::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::base::Error;
 use crate::engine::{Model, Plan, Stage};
 use crate::grid::{Board, Clash, Direction, Edges, move_agents, resolve_clashes};
-use crate::input::{Error, InputPath};
+use crate::input::InputPath;
 
 /// Elves spread over a plane with no edge, until each has room.
 #[derive(Deserialize, JsonSchema)]

@@ -2,79 +2,41 @@
 
 use bevy_ecs::prelude::*;
 
-use super::kernels::{self, Proposals};
+use super::kernels::{self};
+use super::planes::Planes;
 use super::rules::SettledRound;
 use super::window::Window;
 use super::{Order, tracking};
-use crate::engine::{Backend, Encore, Plan, Round, Shortcut, Tier};
-use crate::grid::{Area, Bitboard, Board, Plane, Position, Proposal, Seats};
-use crate::input::Error;
+use crate::engine::{Backend, Plan, RepeatFlag, Round, Shortcut, Tier};
+use crate::grid::{Board, CellIndex, Plane, Position, Proposal};
 
 pub(super) fn add(plan: &mut Plan) {
-    let kernels = |tier, encore: Option<Encore>| {
+    let kernels = |tier, repeat: Option<RepeatFlag>| {
         let start_afresh =
             move |mut planes: ResMut<Planes>, backend: Res<Backend>, order: Res<Order>| -> Result {
-                *planes = Planes::new(*backend, encore.clone(), &Plane::default());
+                *planes = Planes::new(*backend, repeat.clone(), &Plane::default());
                 // The kernels give each direction one plane.
                 Ok(order.check()?)
             };
         let shortcut = Shortcut::new(tier).prepare(start_afresh);
         shortcut.instead_of("propose", propose).instead_of("resolve_clashes", resolve)
     };
-    let encore = Encore::default();
-    let planes = kernels(Tier::Planes, Some(encore.clone()))
-        .in_parts(encore)
+    let repeat = RepeatFlag::default();
+    let planes = kernels(Tier::Planes, Some(repeat.clone()))
+        .in_parts(repeat)
         .instead_of("move_agents", step)
         .finish_when(|planes: Res<Planes>| planes.is_settled)
         .metric("moved", count_movers)
-        .catch_up(seat_elves);
+        .catch_up(place_elves);
     let tracked = kernels(Tier::Tracked, None)
         .instead_of("move_agents", tracking::step_and_follow)
         .marks_changes()
         .leaves_stale::<Proposal>()
-        .leaves_stale::<Seats>();
+        .leaves_stale::<CellIndex>();
     plan.insert(Planes::new(Backend::portable(), None, &Plane::default()))
         .unsaved::<Planes>()
         .shortcut(planes)
         .shortcut(tracked);
-}
-
-/// What the kernels hand from stage to stage. The planes cover the board, or a window on it.
-#[derive(Resource)]
-pub(super) struct Planes {
-    pub backend: Backend,
-    pub proposals: Proposals,
-    pub flips: Plane,
-    /// The board's frame.
-    frame: Area,
-    /// Without an encore there can be no window.
-    encore: Option<Encore>,
-    window: Option<Window>,
-    is_settled: bool,
-    /// Rounds until an elf could reach the rim of the frame.
-    safe_rounds: u32,
-}
-
-impl Planes {
-    fn new(backend: Backend, encore: Option<Encore>, board: &Plane) -> Self {
-        let (window, part) = encore.as_ref().and_then(|encore| Window::over(board, encore)).unzip();
-        let (frame, covered) = (board.frame(), part.unwrap_or(board.frame()));
-        let (proposals, flips) = ([covered; 4].map(Plane::new), Plane::new(covered));
-        Self { backend, proposals, flips, frame, encore, window, is_settled: false, safe_rounds: 0 }
-    }
-
-    /// Grows the board and the planes, if an elf could otherwise leave them in this round.
-    fn start_round(&mut self, elves: &mut Bitboard) -> Result<(), Error> {
-        if self.safe_rounds == 0 {
-            let safe_rounds = elves.keep_off_the_rim()?;
-            if elves.plane.frame() != self.frame {
-                *self = Self::new(self.backend, self.encore.take(), &elves.plane);
-            }
-            self.safe_rounds = safe_rounds;
-        }
-        (self.safe_rounds, self.is_settled) = (self.safe_rounds.saturating_sub(1), true);
-        Ok(())
-    }
 }
 
 fn propose(mut board: ResMut<Board>, mut planes: ResMut<Planes>, order: Res<Order>) -> Result {
@@ -107,7 +69,7 @@ fn count_movers(planes: Res<Planes>) -> u64 {
 }
 
 /// Nothing can tell one elf from another on this tier, so any elf may take any occupied cell.
-fn seat_elves(
+fn place_elves(
     mut positions: Query<&mut Position>,
     (board, planes, round): (Res<Board>, Res<Planes>, Res<Round>),
     mut settled: ResMut<SettledRound>,

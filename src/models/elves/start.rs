@@ -6,9 +6,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Elf, Elves};
+use crate::base::Error;
 use crate::engine::{Chance, Plan};
 use crate::grid::{Area, Map, Proposal, check_agents, check_size, populate};
-use crate::input::{Error, Text};
+use crate::input::Text;
 
 /// Naming the proposal is quicker than having Bevy add it to each elf.
 const ELF: (Elf, Proposal) = (Elf, Proposal::NONE);

@@ -11,9 +11,9 @@ use glam::IVec2;
 use rayon::prelude::*;
 
 use super::kernels;
-use super::shortcuts::Planes;
-use crate::grid::kernel::on_backend;
-use crate::grid::lanes::{self, BATCH, LANES, Placer};
+use super::planes::Planes;
+use crate::grid::simd::kernel::on_backend;
+use crate::grid::simd::lanes::{self, BATCH, LANES, Placer};
 use crate::grid::{Area, Board, Moved, Position};
 
 /// Elves to a thread's share of the work. Fewer stay on one thread.

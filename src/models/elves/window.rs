@@ -15,8 +15,8 @@ use std::ops::Range;
 use glam::ivec2;
 
 use super::kernels;
-use crate::engine::{Backend, Encore};
-use crate::grid::kernel::Block;
+use crate::engine::{Backend, RepeatFlag};
+use crate::grid::simd::kernel::Block;
 use crate::grid::{Area, Plane};
 
 /// A thread's share of the window. Six planes of it fit a second-level cache of 1 MiB, and
@@ -28,7 +28,7 @@ const FEWEST_ROWS: usize = 32;
 
 /// All its measures are in blocks.
 pub(super) struct Window {
-    encore: Encore,
+    repeat: RepeatFlag,
     board: usize,
     length: usize,
     /// What is not final at each end.
@@ -43,15 +43,15 @@ pub(super) struct Window {
 
 impl Window {
     /// A window for a board, and the frame for the planes that it needs, if one would help.
-    pub fn over(board: &Plane, encore: &Encore) -> Option<(Self, Area)> {
+    pub fn over(board: &Plane, repeat: &RepeatFlag) -> Option<(Self, Area)> {
         let (frame, stride) = (board.frame(), board.stride());
         let rows = (BYTES_A_THREAD * rayon::current_num_threads()).checked_div(stride)?;
         (rows >= FEWEST_ROWS && frame.size.y as usize > 3 * rows / 2).then(|| {
             let blocks = |rows: usize| (rows * stride).div_ceil(size_of::<Block>());
-            let (board, encore) = (board.blocks().len(), encore.clone());
+            let (board, repeat) = (board.blocks().len(), repeat.clone());
             let waiting = vec![[0; size_of::<Block>()]; blocks(3) + 1];
             let window = Self {
-                encore,
+                repeat,
                 board,
                 length: blocks(rows),
                 overlap: blocks(2),
@@ -97,6 +97,6 @@ impl Window {
         self.flipped += kernels::step::<true>(backend, now, &mut rest[..now.len()]);
         self.waiting[..later.len()].copy_from_slice(later);
         self.done = if is_last { 0 } else { self.done + flips.len() };
-        self.encore.call(!is_last);
+        self.repeat.call(!is_last);
     }
 }

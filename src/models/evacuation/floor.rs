@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::input::has_room_for;
+use crate::base::has_room_for;
 use crate::prelude::*;
 
 const NO_WAY_OUT: u32 = u32::MAX;

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use png::{Decoder, Transformations};
 
-use crate::input::has_room_for;
+use crate::base::has_room_for;
 use crate::prelude::*;
 
 /// The most bytes of pixels, once unpacked.

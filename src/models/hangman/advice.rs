@@ -10,8 +10,8 @@ use super::knowledge::Candidate;
 use super::rules::next_letter;
 use super::word_list::{LONGEST, WordList, Words, fold, is_letter};
 use super::{Dictionary, Game, Guess, Hangman, Knowledge, Letter, Strategies};
+use crate::base::Error;
 use crate::engine::{Fields, Plan, View};
-use crate::input::Error;
 
 const BLANKS: [char; 5] = ['_', '?', '.', '-', '*'];
 

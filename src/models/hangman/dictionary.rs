@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::word_list::{LONGEST, WordList, Words};
-use crate::input::Error;
+use crate::base::Error;
 
 const MOST_LETTERS: usize = 1 << 15;
 

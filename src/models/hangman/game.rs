@@ -7,8 +7,11 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::dictionary::WordId;
-use super::rules::Lives;
 use super::{Dictionary, Letter, Word};
+
+/// The misses at which a game is lost.
+#[derive(Resource, Clone, Copy)]
+pub(super) struct Lives(pub Option<u16>);
 
 /// One game: its secret and all that has happened in it.
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
@@ -119,7 +122,7 @@ pub struct Guess {
 #[derive(Component, Clone, Default)]
 pub(super) struct Candidates(pub Option<Box<[WordId]>>);
 
-/// Whether a game runs, in a column small enough to scan, and its place in its shared script.
+/// Whether a game runs, in a column small enough to scan, and its place in its shared list of guesses.
 #[derive(Component, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Cursor(pub u32);
 

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::dictionary::{WordId, WordStart};
 use super::{Dictionary, Game, Letter, Word};
-use crate::grid::set_bits;
+use crate::base::set_bits;
 
 /// Candidates to a thread's share of a count. Fewer stay on one thread.
 const CHUNK: usize = 1 << 13;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::input::{Line, Notes, Text};
+use crate::base::Notes;
+use crate::input::{Line, Text};
 
 /// The lines from which a layout is told.
 const SAMPLE: usize = 200;

@@ -24,8 +24,9 @@ use self::game::{Candidates, Cursor};
 pub use self::game::{Game, Guess};
 pub use self::knowledge::Knowledge;
 pub use self::strategies::{Pruning, Strategies, Strategy};
+use crate::base::Error;
 use crate::engine::{Model, Plan, Stage};
-use crate::input::{Error, InputPath};
+use crate::input::InputPath;
 
 /// Many games of hangman at once, played by a strategy over a dictionary.
 #[derive(Deserialize, JsonSchema)]
@@ -100,7 +101,7 @@ impl Model for Hangman {
         &[("hangman", include_str!("hangman.toml"))];
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
-        plan.insert(rules::Lives(self.lives));
+        plan.insert(game::Lives(self.lives));
         plan.state::<Game>().unsaved::<Guess>().unsaved::<Cursor>();
         plan.derived::<Candidates, _>(rules::forget_candidates);
         strategies::add(self, plan);

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bevy_ecs::prelude::*;
 use serde::Serialize;
 
-use super::rules::Lives;
+use super::game::Lives;
 use super::{Dictionary, Game, Letter, Strategies};
 use crate::engine::{Plan, View};
 

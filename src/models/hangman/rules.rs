@@ -5,22 +5,17 @@ use bevy_ecs::system::SystemParam;
 use rayon::prelude::*;
 
 use super::dictionary::WordId;
-use super::game::{Candidates, Cursor, Status};
+use super::game::{Candidates, Cursor, Lives, Status};
 use super::knowledge::Candidate;
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy, Word};
+use crate::base::{Error, set_bits};
 use crate::engine::ChangesWatched;
-use crate::grid::set_bits;
-use crate::input::Error;
 
 /// Games to a thread's share of the light work. Fewer stay on one thread.
 const CHUNK: usize = 1 << 12;
 
 /// The most candidates that games which keep their own may start with, all told.
 const MOST_CANDIDATES: usize = 1 << 30;
-
-/// The misses at which a game is lost.
-#[derive(Resource, Clone, Copy)]
-pub(super) struct Lives(pub Option<u16>);
 
 #[derive(SystemParam)]
 pub(super) struct Games<'w, 's> {

@@ -6,8 +6,9 @@ use foldhash::HashMap;
 use super::dictionary::{InPlay, WordId};
 use super::word_list::{WordList, Words, clean, fold, is_letter};
 use super::{Candidates, Cursor, Dictionary, Game, Games, Guess, Hangman, Secrets, advice};
-use crate::engine::{Chance, Plan, View, abandon, spawn_agents};
-use crate::input::{Error, Text, has_room_for};
+use crate::base::{Error, has_room_for};
+use crate::engine::{Chance, Plan, View, fail, spawn_agents};
+use crate::input::Text;
 
 /// The a–z words of Debian's wamerican-small. Its notice is in `english-COPYRIGHT`.
 const ENGLISH: &str = include_str!("english.txt");
@@ -48,7 +49,7 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
             Games::All(_) => &secrets,
             Games::Drawn(count) => {
                 if !has_room_for(u64::from(count) * size_of::<WordId>() as u64) {
-                    abandon(Error::run(format!("{count} games do not fit in the memory at hand")));
+                    fail(Error::run(format!("{count} games do not fit in the memory at hand")));
                 }
                 let mut draws = world.resource::<Chance>().shared("secrets");
                 drawn = (0..count).map(|_| secrets[draws.below(secrets.len())]).collect();

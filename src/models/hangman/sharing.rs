@@ -2,7 +2,7 @@
 //!
 //! All games of one length start alike. A guess splits them by where the letter shows, and each
 //! part goes on alone, so together they are a tree. Walking it depth first keeps a part's words in
-//! the cache until it is played out. That gives each game its script of letters, which the rounds
+//! the cache until it is played out. That gives each game its list of guesses, which the rounds
 //! then play. It holds while nothing but the built-in rules changes a game or a guess.
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,50 +14,49 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::dictionary::WordId;
-use super::game::Cursor;
+use super::game::{Cursor, Lives};
 use super::knowledge::Candidate;
-use super::rules::{Games, Lives, each_running, next_letter, retire_if_over};
+use super::rules::{Games, each_running, next_letter, retire_if_over};
 use super::strategies::ranking_of_the_last_word;
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy};
+use crate::base::{Error, set_bits};
 use crate::engine::{Plan, Shortcut, Tier};
-use crate::grid::set_bits;
-use crate::input::Error;
 
 /// A part with more words than this hands its own parts to other threads.
 const LARGE: usize = 1 << 10;
 
 pub(super) fn add(plan: &mut Plan) {
     let shortcut = Shortcut::new(Tier::Shared)
-        .prepare(|mut scripts: ResMut<Scripts>| scripts.0 = None)
-        .instead_of("choose_letter", follow_scripts)
+        .prepare(|mut guess_lists: ResMut<GuessLists>| guess_lists.0 = None)
+        .instead_of("choose_letter", next_listed_guess)
         .instead_of("prune", || ())
         .instead_of("retire", retire_at_the_end)
         .unaffected_by::<Strategies>();
-    plan.insert(Scripts(None)).unsaved::<Scripts>().shortcut(shortcut);
+    plan.insert(GuessLists(None)).unsaved::<GuessLists>().shortcut(shortcut);
 }
 
 /// Every game's letters, end to end. Each game's [`Cursor`] is at its next one.
 #[derive(Resource)]
-struct Scripts(Option<Vec<Letter>>);
+struct GuessLists(Option<Vec<Letter>>);
 
-fn follow_scripts(
+fn next_listed_guess(
     mut games: Games,
-    mut scripts: ResMut<Scripts>,
+    mut guess_lists: ResMut<GuessLists>,
     (strategies, dictionary, lives): (Res<Strategies>, Res<Dictionary>, Res<Lives>),
 ) -> Result {
-    let letters = match &mut scripts.0 {
+    let letters = match &mut guess_lists.0 {
         Some(letters) => letters,
         unwritten => {
-            let (strategy, sheets) = (strategies.chosen()?, Mutex::default());
+            let (strategy, batches) = (strategies.chosen()?, Mutex::default());
             let tree = Tree {
                 dictionary: &dictionary,
                 strategy,
                 pruning: strategy.pruning(),
                 last_ranking: ranking_of_the_last_word(strategy),
                 lives: *lives,
-                sheets,
+                batches,
             };
-            unwritten.insert(tree.write_scripts(&mut games)?)
+            unwritten.insert(tree.list_guesses(&mut games)?)
         }
     };
     each_running(&mut games, |_, guess, cursor| {
@@ -65,13 +64,13 @@ fn follow_scripts(
     })
 }
 
-/// A game can only end with its script, so the rest need not be brought into the cache.
+/// A game can only end with its list of guesses, so the rest need not be brought into the cache.
 fn retire_at_the_end(
     mut games: Games,
-    (scripts, dictionary, lives): (Res<Scripts>, Res<Dictionary>, Res<Lives>),
+    (guess_lists, dictionary, lives): (Res<GuessLists>, Res<Dictionary>, Res<Lives>),
 ) -> Result {
     let (letters, dictionary, lives) =
-        (scripts.0.as_deref().unwrap_or_default(), &*dictionary, *lives);
+        (guess_lists.0.as_deref().unwrap_or_default(), &*dictionary, *lives);
     each_running(&mut games, |game, guess, cursor| {
         cursor.0 += u32::from(guess.letter.is_some());
         if letters[cursor.0 as usize] == GIVE_UP {
@@ -81,23 +80,23 @@ fn retire_at_the_end(
     })
 }
 
-/// Ends each script, for a game that is left with no letter to try.
+/// Ends each list of guesses, for a game that is left with no letter to try.
 const GIVE_UP: Letter = Letter(u16::MAX);
 
-/// The scripts that one thread has written in one go.
+/// The lists of guesses that one thread has written in one go.
 #[derive(Default)]
-struct Sheet {
+struct Batch {
     letters: Vec<Letter>,
-    /// Each secret, with where its script starts in `letters` and how long it is.
+    /// Each secret, with where its list of guesses starts in `letters` and how long it is.
     entries: Vec<(WordId, u32, u16)>,
 }
 
-impl Sheet {
-    /// Gives one script to each secret among `words`.
+impl Batch {
+    /// Gives one list of guesses to each secret among `words`.
     #[inline]
-    fn write(&mut self, script: impl Iterator<Item = Letter>, words: &[Candidate]) {
+    fn write(&mut self, guess_list: impl Iterator<Item = Letter>, words: &[Candidate]) {
         let start = self.letters.len();
-        self.letters.extend(script);
+        self.letters.extend(guess_list);
         let length = (self.letters.len() - start) as u16;
         let secrets = words.iter().filter_map(Candidate::secret);
         self.entries.extend(secrets.map(|secret| (secret, start as u32, length)));
@@ -110,11 +109,11 @@ struct Tree<'a> {
     pruning: Pruning,
     last_ranking: Option<fn(u64) -> u32>,
     lives: Lives,
-    sheets: Mutex<Vec<Sheet>>,
+    batches: Mutex<Vec<Batch>>,
 }
 
 impl Tree<'_> {
-    fn write_scripts(self, games: &mut Games) -> Result<Vec<Letter>> {
+    fn list_guesses(self, games: &mut Games) -> Result<Vec<Letter>> {
         let ids = 0..self.dictionary.word_count() as WordId;
         let is_played: Vec<AtomicBool> = ids.clone().map(|_| false.into()).collect();
         each_running(games, |game, _, _| is_played[game.secret as usize].store(true, Relaxed))?;
@@ -124,16 +123,16 @@ impl Tree<'_> {
                 |&id| Candidate::new(id, is_played[id as usize].load(Relaxed), self.dictionary);
             let words = &mut Vec::from_iter(ids.iter().map(candidate));
             if let Some(secret) = words.iter().find_map(Candidate::secret) {
-                self.on_a_new_sheet(|sheet| {
-                    self.play(&mut Game::new(secret, self.dictionary), words, sheet)
+                self.in_a_new_batch(|batch| {
+                    self.play(&mut Game::new(secret, self.dictionary), words, batch)
                 });
             }
         });
 
-        // Scripts go in the order of their secrets, so that each round reads straight through them.
-        let sheets = self.sheets.into_inner().unwrap_or_else(PoisonError::into_inner);
+        // Lists of guesses go in the order of their secrets, so that each round reads straight through them.
+        let batches = self.batches.into_inner().unwrap_or_else(PoisonError::into_inner);
         let mut starts = vec![0u32; ids.len() + 1];
-        for &(secret, _, length) in sheets.iter().flat_map(|sheet| &sheet.entries) {
+        for &(secret, _, length) in batches.iter().flat_map(|batch| &batch.entries) {
             starts[secret as usize + 1] = u32::from(length) + 1;
         }
         for secret in 1..starts.len() {
@@ -143,11 +142,11 @@ impl Tree<'_> {
         }
         let letters: Vec<AtomicU16> =
             (0..starts[ids.len()]).into_par_iter().map(|_| GIVE_UP.0.into()).collect();
-        sheets.into_par_iter().for_each(|sheet| {
-            for &(secret, from, length) in &sheet.entries {
-                let script = &sheet.letters[from as usize..][..length.into()];
+        batches.into_par_iter().for_each(|batch| {
+            for &(secret, from, length) in &batch.entries {
+                let guess_list = &batch.letters[from as usize..][..length.into()];
                 let places = letters[starts[secret as usize] as usize..].iter();
-                places.zip(script).for_each(|(place, letter)| place.store(letter.0, Relaxed));
+                places.zip(guess_list).for_each(|(place, letter)| place.store(letter.0, Relaxed));
             }
         });
         let letters: Vec<Letter> =
@@ -168,14 +167,14 @@ impl Tree<'_> {
         }
     }
 
-    fn on_a_new_sheet(&self, write: impl FnOnce(&mut Sheet)) {
-        let mut sheet = Sheet::default();
-        write(&mut sheet);
-        self.sheets.lock().unwrap_or_else(PoisonError::into_inner).push(sheet);
+    fn in_a_new_batch(&self, write: impl FnOnce(&mut Batch)) {
+        let mut batch = Batch::default();
+        write(&mut batch);
+        self.batches.lock().unwrap_or_else(PoisonError::into_inner).push(batch);
     }
 
     /// Plays out the secrets among `words`, which all have the history of `game`.
-    fn play(&self, game: &mut Game, mut words: &mut [Candidate], sheet: &mut Sheet) {
+    fn play(&self, game: &mut Game, mut words: &mut [Candidate], batch: &mut Batch) {
         // Hits recur, at most once for each position. Misses, which have no such bound, loop.
         while let Some(secret) = words.iter().find_map(Candidate::secret) {
             game.secret = secret;
@@ -184,13 +183,13 @@ impl Tree<'_> {
                 && game.is_running()
             {
                 let rest = self.spell_out(game, only, rank);
-                return sheet.write(game.guessed.iter().copied().chain(rest), words);
+                return batch.write(game.guessed.iter().copied().chain(rest), words);
             }
             let known = &words[..words.partition_point(|word| word.is_known())];
             let knowledge = Knowledge::new(self.dictionary, game, known);
             let letter = game.is_running().then(|| next_letter(self.strategy, knowledge)).flatten();
             let Some(letter) = letter else {
-                return sheet.write(game.guessed.iter().copied(), words);
+                return batch.write(game.guessed.iter().copied(), words);
             };
             let length = knowledge.length;
             words.iter_mut().for_each(|word| {
@@ -206,7 +205,7 @@ impl Tree<'_> {
             }
             let (missing, hits) =
                 words.split_at_mut(words.partition_point(|word| word.positions == 0));
-            self.play_hits(game, letter, hits, sheet);
+            self.play_hits(game, letter, hits, batch);
             self.advance(game, letter, 0);
             words = missing;
         }
@@ -246,7 +245,7 @@ impl Tree<'_> {
         game: &mut Game,
         letter: Letter,
         words: &mut [Candidate],
-        sheet: &mut Sheet,
+        batch: &mut Batch,
     ) {
         // Words with the letter twice or more may also stay candidates in other runs.
         let repeats =
@@ -256,7 +255,7 @@ impl Tree<'_> {
         } else {
             Vec::new()
         };
-        let play = |game: &mut Game, run: &mut [Candidate], sheet: &mut Sheet| {
+        let play = |game: &mut Game, run: &mut [Candidate], batch: &mut Batch| {
             let (before, shown) =
                 ((game.guessed.len(), game.hidden, game.misses), run[0].positions);
             self.advance(game, letter, shown);
@@ -265,9 +264,9 @@ impl Tree<'_> {
                 .filter(|word| word.positions & shown == shown && word.positions != shown)
                 .peekable();
             if run.iter().any(|word| word.secret().is_some()) && others.peek().is_some() {
-                self.play(game, &mut others.chain(&*run).copied().collect::<Vec<_>>(), sheet);
+                self.play(game, &mut others.chain(&*run).copied().collect::<Vec<_>>(), batch);
             } else {
-                self.play(game, run, sheet);
+                self.play(game, run, batch);
             }
             game.guessed.truncate(before.0);
             (_, game.hidden, game.misses) = before;
@@ -276,9 +275,9 @@ impl Tree<'_> {
         if words.len() > LARGE {
             let runs: Vec<_> = words.chunk_by_mut(is_same).collect();
             runs.into_par_iter()
-                .for_each(|run| self.on_a_new_sheet(|sheet| play(&mut game.clone(), run, sheet)));
+                .for_each(|run| self.in_a_new_batch(|batch| play(&mut game.clone(), run, batch)));
         } else {
-            words.chunk_by_mut(is_same).for_each(|run| play(game, run, sheet));
+            words.chunk_by_mut(is_same).for_each(|run| play(game, run, batch));
         }
     }
 }

@@ -7,7 +7,8 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use super::layout::Layout;
-use crate::input::{Error, Notes, Text};
+use crate::base::{Error, Notes};
+use crate::input::Text;
 
 /// The most letters in a word, so that a set of its positions fits a `u64`.
 pub(super) const LONGEST: usize = 64;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bevy_ecs::prelude::*;
 
 use super::{Ladders, Overshoot};
-use crate::input::Error;
+use crate::base::Error;
 
 /// What one square does.
 #[derive(Clone, Copy, Default)]

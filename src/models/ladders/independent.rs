@@ -10,8 +10,8 @@
 
 use super::Course;
 use super::solo::{Chain, Go, Solo, Split};
-use crate::engine::{Limits, Odds, Weight, expected_visits};
-use crate::input::Error;
+use crate::base::{DoubleDouble, Error};
+use crate::engine::{Limits, Odds, expected_visits};
 
 /// Chains of extra turns less likely than this cannot matter beside the smallest `tolerance`.
 const BELOW_TOLERANCE: f64 = 1e-50;
@@ -21,15 +21,16 @@ pub(super) fn solve(course: &Course, limits: Limits) -> Result<Option<Odds>, Err
     let (seats, last) = (course.starts.len(), last_round(course, &chain, limits)?);
     let is_hopeless = course.starts.iter().all(|&start| !chain.is_live[2 * start as usize]);
     let mut odds = Odds {
-        by_round: vec![Weight::ZERO; last],
-        endless: Weight::from(f64::from(is_hopeless)),
+        by_round: vec![DoubleDouble::ZERO; last],
+        endless: DoubleDouble::from(f64::from(is_hopeless)),
         ..Odds::default()
     };
-    let (mut wins, mut visits) = (vec![Weight::ZERO; seats], vec![Weight::ZERO; chain.moves.len()]);
+    let (mut wins, mut visits) =
+        (vec![DoubleDouble::ZERO; seats], vec![DoubleDouble::ZERO; chain.moves.len()]);
     let mut stuck = Vec::new();
-    let mut table = Table::new(course, &chain, (last, Weight::NEGLIGIBLE), limits);
-    while table.goes <= last {
-        table.lap(|Moment { seat, round, go, waiting, others }| {
+    let mut players = Players::new(course, &chain, (last, DoubleDouble::NEGLIGIBLE), limits);
+    while players.goes <= last {
+        players.lap(|Moment { seat, round, go, waiting, others }| {
             for (extra, round) in (round..=last).enumerate().take(go.wins.len()) {
                 let mut in_time = Split::default();
                 for (won, &others) in odds.by_round[round..].iter_mut().zip(others) {
@@ -57,7 +58,7 @@ pub(super) fn solve(course: &Course, limits: Limits) -> Result<Option<Odds>, Err
     };
     visits.iter_mut().zip(later).for_each(|(visits, later)| *visits += later);
 
-    let mut landings = vec![Weight::ZERO; course.last_square() as usize];
+    let mut landings = vec![DoubleDouble::ZERO; course.last_square() as usize];
     for (moves, &visits) in chain.moves.iter().zip(&visits) {
         moves.iter().for_each(|turn| {
             _ = turn
@@ -73,13 +74,16 @@ pub(super) fn solve(course: &Course, limits: Limits) -> Result<Option<Odds>, Err
 /// How many rounds to follow.
 fn last_round(course: &Course, chain: &Chain, limits: Limits) -> Result<usize, Error> {
     let most = usize::try_from(limits.rounds).unwrap_or(usize::MAX - 1);
-    let mut table = Table::new(course, chain, (most, BELOW_TOLERANCE), limits);
+    let mut players = Players::new(course, chain, (most, BELOW_TOLERANCE), limits);
     // After each round from 0, the chance that the game is on and someone can still win.
-    let mut running: Vec<Weight> = Vec::new();
+    let mut running: Vec<DoubleDouble> = Vec::new();
     loop {
-        let first = table.goes;
-        table.lap(|Moment { round, go, others, .. }| {
-            running.resize(running.len().max(round + go.wins.len() + others.len()), Weight::ZERO);
+        let first = players.goes;
+        players.lap(|Moment { round, go, others, .. }| {
+            running.resize(
+                running.len().max(round + go.wins.len() + others.len()),
+                DoubleDouble::ZERO,
+            );
             for (round, &taken) in (round..).zip(&go.during.standing) {
                 let later = running[round..].iter_mut().zip(others);
                 later.for_each(|(running, &others)| *running += (taken * others).live);
@@ -89,7 +93,7 @@ fn last_round(course: &Course, chain: &Chain, limits: Limits) -> Result<usize, E
         let is_last = |&round: &usize| {
             round == most || running[round].get() <= limits.tolerance || limits.is_interrupted()
         };
-        if let Some(last) = (first..table.goes).find(is_last) {
+        if let Some(last) = (first..players.goes).find(is_last) {
             return Ok(last);
         }
     }
@@ -97,11 +101,11 @@ fn last_round(course: &Course, chain: &Chain, limits: Limits) -> Result<usize, E
 
 /// Adds the games in which all `players`, the next to move first, are stuck after `extra` extra
 /// turns in all. Entry `spot * players + wait` is a player who moves in `wait` rounds from there.
-fn add_stuck(stuck: &mut Vec<Weight>, players: &[&Solo], extra: usize, chain: &Chain) {
+fn add_stuck(stuck: &mut Vec<DoubleDouble>, players: &[&Solo], extra: usize, chain: &Chain) {
     if players.iter().any(|player| player.standing.iter().all(|split| split.stuck.is_zero())) {
         return;
     }
-    stuck.resize(chain.moves.len() * players.len(), Weight::ZERO);
+    stuck.resize(chain.moves.len() * players.len(), DoubleDouble::ZERO);
     for (wait, player) in players.iter().enumerate() {
         let others = together(&[&players[..wait], &players[wait + 1..]].concat(), extra);
         for (spots, theirs) in player.spots.iter().zip((0..=extra).rev()) {
@@ -116,13 +120,13 @@ fn add_stuck(stuck: &mut Vec<Weight>, players: &[&Solo], extra: usize, chain: &C
 /// How many turns the `stuck` players take from each spot in so many more rounds. `None` if they
 /// can get extra turns, since each player's share of the rounds then depends on the others.
 fn play_on(
-    stuck: &[Weight],
+    stuck: &[DoubleDouble],
     chain: &Chain,
     seats: usize,
     rounds: u64,
     limits: Limits,
-) -> Result<Option<Vec<Weight>>, Error> {
-    let start: Vec<(u32, Weight)> =
+) -> Result<Option<Vec<DoubleDouble>>, Error> {
+    let start: Vec<(u32, DoubleDouble)> =
         (0..).zip(stuck.iter().copied()).filter(|(_, weight)| !weight.is_zero()).collect();
     if start.iter().any(|&(state, _)| chain.leads_to_again[state as usize / seats]) {
         return Ok(None);
@@ -134,14 +138,14 @@ fn play_on(
         let moves = moves.iter().filter_map(move |turn| {
             Some(((turn.to? * seats + seats - 1) as u32, turn.probability))
         });
-        moves.chain(is_waiting.then(|| (state - 1, Weight::ONE)))
+        moves.chain(is_waiting.then(|| (state - 1, DoubleDouble::ONE)))
     };
     let visits = expected_visits(start, (stuck.len(), edges), rounds, limits);
     Ok(Some(visits.into_iter().step_by(seats).collect()))
 }
 
 /// All the players. Those with the same start share one [`Solo`].
-struct Table<'a> {
+struct Players<'a> {
     chain: &'a Chain,
     limits: Limits<'a>,
     /// Turns after this round, and chains of extra turns less likely than this, are left out.
@@ -167,7 +171,7 @@ struct Moment<'a> {
     others: &'a [Split],
 }
 
-impl<'a> Table<'a> {
+impl<'a> Players<'a> {
     fn new(
         course: &Course,
         chain: &'a Chain,
@@ -185,7 +189,7 @@ impl<'a> Table<'a> {
     /// Gives each seat a go, and shows `visit` those that can start by the last round.
     fn lap(&mut self, mut visit: impl FnMut(Moment)) -> Result<(), Error> {
         // A solo has a row of spots before, during and after its go, for each count of extra turns.
-        let row = 3 * self.solos.len() * self.chain.moves.len() * size_of::<Weight>();
+        let row = 3 * self.solos.len() * self.chain.moves.len() * size_of::<DoubleDouble>();
         let admit = |rows: usize| self.limits.admit(0, rows as u64 * row as u64);
         let go = |solo: &Solo| solo.go(self.chain, self.last - self.goes, self.negligible, admit);
         let goes: Vec<Go> = self.solos.iter().map(go).collect::<Result<_, _>>()?;
@@ -209,15 +213,18 @@ impl<'a> Table<'a> {
 
 /// The chance that none of `players` has won, by their extra turns in all, up to `most_extra`.
 fn together(players: &[&Solo], most_extra: usize) -> Vec<Split> {
-    players.iter().fold(vec![Split { live: Weight::ZERO, stuck: Weight::ONE }], |all, player| {
-        let length = (all.len() + player.standing.len() - 1).min(most_extra + 1);
-        let mut both = vec![Split::default(); length];
-        for (extra, &all) in all.iter().enumerate() {
-            both[extra..]
-                .iter_mut()
-                .zip(&player.standing)
-                .for_each(|(sum, &one)| *sum += all * one);
-        }
-        both
-    })
+    players.iter().fold(
+        vec![Split { live: DoubleDouble::ZERO, stuck: DoubleDouble::ONE }],
+        |all, player| {
+            let length = (all.len() + player.standing.len() - 1).min(most_extra + 1);
+            let mut both = vec![Split::default(); length];
+            for (extra, &all) in all.iter().enumerate() {
+                both[extra..]
+                    .iter_mut()
+                    .zip(&player.standing)
+                    .for_each(|(sum, &one)| *sum += all * one);
+            }
+            both
+        },
+    )
 }

@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::course::Course;
 pub use super::turns::{Seat, Square, Turn};
+use crate::base::Error;
 use crate::engine::{Agents, Model, Plan, Stage};
-use crate::input::Error;
 
 /// A race to the last square, with ladders, chutes, and lost and extra turns.
 #[derive(Deserialize, JsonSchema)]

@@ -6,22 +6,22 @@
 use std::ops::{AddAssign, Mul};
 
 use super::Course;
-use crate::engine::{Limits, Weight, dice_odds};
-use crate::input::Error;
+use crate::base::{DoubleDouble, Error};
+use crate::engine::{Limits, dice_odds};
 
 /// A probability, split by whether any of the players concerned can still win.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Split {
-    pub live: Weight,
-    pub stuck: Weight,
+    pub live: DoubleDouble,
+    pub stuck: DoubleDouble,
 }
 
 impl Split {
-    pub fn total(self) -> Weight {
+    pub fn total(self) -> DoubleDouble {
         self.live + self.stuck
     }
 
-    fn add(&mut self, is_live: bool, weight: Weight) {
+    fn add(&mut self, is_live: bool, weight: DoubleDouble) {
         *(if is_live { &mut self.live } else { &mut self.stuck }) += weight;
     }
 }
@@ -47,7 +47,7 @@ impl AddAssign for Split {
 
 /// One way for a turn to go.
 pub(super) struct Move {
-    pub probability: Weight,
+    pub probability: DoubleDouble,
     pub landing: Option<u32>,
     /// The next spot, or `None` for a win.
     pub to: Option<usize>,
@@ -87,7 +87,7 @@ impl Chain {
         let from = |square| {
             [
                 rolls.iter().map(|&(roll, odds)| turn(square, roll, odds.probability)).collect(),
-                vec![stay(square, Weight::ONE)],
+                vec![stay(square, DoubleDouble::ONE)],
             ]
         };
         let moves: Vec<Vec<Move>> = (0..last).flat_map(from).collect();
@@ -120,7 +120,7 @@ fn leads_to(moves: &[Vec<Move>], wanted: impl Fn(&Move) -> bool) -> Vec<bool> {
 #[derive(Default)]
 pub(super) struct Solo {
     /// The probability of being on each spot, and on any.
-    pub spots: Vec<Vec<Weight>>,
+    pub spots: Vec<Vec<DoubleDouble>>,
     pub standing: Vec<Split>,
 }
 
@@ -129,20 +129,20 @@ pub(super) struct Solo {
 pub(super) struct Go {
     /// Where each turn is taken from.
     pub during: Solo,
-    pub wins: Vec<Weight>,
-    pub gets_stuck: Vec<Weight>,
+    pub wins: Vec<DoubleDouble>,
+    pub gets_stuck: Vec<DoubleDouble>,
     pub after: Solo,
 }
 
 impl Solo {
     pub fn new(chain: &Chain, start: u32) -> Self {
-        let (mut solo, mut spots) = (Self::default(), vec![Weight::ZERO; chain.moves.len()]);
-        spots[2 * start as usize] = Weight::ONE;
+        let (mut solo, mut spots) = (Self::default(), vec![DoubleDouble::ZERO; chain.moves.len()]);
+        spots[2 * start as usize] = DoubleDouble::ONE;
         solo.push(spots, chain);
         solo
     }
 
-    fn push(&mut self, spots: Vec<Weight>, chain: &Chain) {
+    fn push(&mut self, spots: Vec<DoubleDouble>, chain: &Chain) {
         let mut split = Split::default();
         let taken = spots.iter().zip(&chain.is_live).filter(|(weight, _)| !weight.is_zero());
         taken.for_each(|(&weight, &is_live)| split.add(is_live, weight));
@@ -159,8 +159,9 @@ impl Solo {
         negligible: f64,
         admit: impl Fn(usize) -> Result<(), Error>,
     ) -> Result<Go, Error> {
-        let empty = || vec![Weight::ZERO; chain.moves.len()];
-        let is_negligible = |spots: &[Weight]| spots.iter().all(|weight| weight.get() < negligible);
+        let empty = || vec![DoubleDouble::ZERO; chain.moves.len()];
+        let is_negligible =
+            |spots: &[DoubleDouble]| spots.iter().all(|weight| weight.get() < negligible);
         let (mut go, mut again) = (Go::default(), empty());
         for extra in 0..=most_extra {
             let mut from = std::mem::replace(&mut again, empty());
@@ -172,7 +173,8 @@ impl Solo {
                 None => {}
             }
             admit(extra + 1)?;
-            let (mut wins, mut gets_stuck, mut after) = (Weight::ZERO, Weight::ZERO, empty());
+            let (mut wins, mut gets_stuck, mut after) =
+                (DoubleDouble::ZERO, DoubleDouble::ZERO, empty());
             for (spot, &weight) in from.iter().enumerate().filter(|(_, weight)| !weight.is_zero()) {
                 for turn in &chain.moves[spot] {
                     let weight = weight * turn.probability;

@@ -1,30 +1,22 @@
 //! A report: one HTML file that needs no network, and knows no model by name.
 
+pub(super) mod chart;
+pub(super) mod curves;
+mod html;
 mod pictures;
 
 use std::fmt::Write;
 
-use super::chart::Chart;
-use super::curves::Curves;
-use super::reel::Film;
+use self::chart::Chart;
+use self::curves::Curves;
+use self::html::escape;
+use super::pictures::frames::Animation;
 use super::text::{headline, is_numeric_column, results_by_round};
+use crate::base::Error;
 use crate::engine::{Fields, Outcome, View};
-use crate::input::Error;
 
 /// A longer table is cut, since a browser would labour over it.
 const MOST_ROWS: usize = 500;
-
-/// Users' text as it must be written to stay text, in an element or an attribute.
-pub(super) fn escape(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for letter in super::plain(text).chars() {
-        match letter {
-            '&' | '<' | '>' | '"' | '\'' => _ = write!(safe, "&#{};", u32::from(letter)),
-            other => safe.push(other),
-        }
-    }
-    safe
-}
 
 /// A page being written, from the top down.
 pub(crate) struct Page {
@@ -40,14 +32,18 @@ impl Page {
     /// The report of a run, a sample or exact odds.
     pub fn of_outcome(
         outcome: &Outcome,
-        film: Option<&Film>,
+        animation: Option<&Animation>,
         curves: &Curves,
     ) -> Result<Self, Error> {
         let mut page = Self::new(&headline(outcome));
         let (drawn, written): (Vec<_>, Vec<_>) = (outcome.views.iter())
             .partition(|view| matches!(view, View::Histogram { .. } | View::Heatmap { .. }));
         page.views("Result", [&results_by_round(outcome)].into_iter().chain(written))?;
-        page.section("Replay", "", &film.map(pictures::replay).transpose()?.unwrap_or_default());
+        page.section(
+            "Replay",
+            "",
+            &animation.map(pictures::replay).transpose()?.unwrap_or_default(),
+        );
         page.views("Distributions", drawn)?;
         page.charts("Metrics over time", &curves.charts());
         Ok(page)

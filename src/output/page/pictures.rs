@@ -3,11 +3,11 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use glam::IVec2;
 
-use super::escape;
-use crate::input::Error;
+use super::html::escape;
+use crate::base::Error;
 use crate::output::number;
-use crate::output::raster::{Colour, blend, encode_png, palette};
-use crate::output::reel::Film;
+use crate::output::pictures::frames::Animation;
+use crate::output::pictures::raster::{Colour, blend, encode_png, palette};
 
 /// Five colours along viridis, from pale to dark, so that the order survives any colour blindness.
 const RAMP: [Colour; 5] = [
@@ -32,17 +32,18 @@ fn css([red, green, blue]: Colour) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
-pub(super) fn replay(film: &Film) -> Result<String, Error> {
-    let (size, palette) = (film.lens.pixels.size, palette());
-    let frames =
-        film.frames().map(|(round, raster)| Ok((round, data_url(size, &raster.pixels, &palette)?)));
+pub(super) fn replay(animation: &Animation) -> Result<String, Error> {
+    let (size, palette) = (animation.viewport.pixels.size, palette());
+    let frames = animation
+        .frames()
+        .map(|(round, raster)| Ok((round, data_url(size, &raster.pixels, &palette)?)));
     let frames: Vec<(u64, String)> = frames.collect::<Result<_, Error>>()?;
     let (last, (round, picture)) = (frames.len() - 1, &frames[0]);
-    let keys = film.legend.entries().map(|(name, colour)| {
+    let keys = animation.legend.entries().map(|(name, colour)| {
         format!(r#"<li><i style="background:{}"></i>{}</li>"#, css(colour), escape(name))
     });
-    let scale = (film.lens.shift > 0)
-        .then(|| format!("<li>one pixel is {0}×{0} cells</li>", 1u32 << film.lens.shift));
+    let scale = (animation.viewport.shift > 0)
+        .then(|| format!("<li>one pixel is {0}×{0} cells</li>", 1u32 << animation.viewport.shift));
     Ok(format!(
         r#"<figure id="replay"><img class="board" alt="The board" src="{picture}"><ul class="legend">{}</ul>
 <div class="controls"><button type="button">Play</button><input type="range" aria-label="Round" min="0" max="{last}" value="0"><output>Round {round}</output></div>

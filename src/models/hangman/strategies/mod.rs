@@ -10,8 +10,8 @@ use std::any::Any;
 use bevy_ecs::prelude::*;
 
 use super::{Dictionary, Hangman, Knowledge, Letter};
+use crate::base::{Error, did_you_mean};
 use crate::engine::{Fields, Plan};
-use crate::input::{Error, did_you_mean};
 
 /// Which candidates are kept after a hit. After a miss, those with the letter are dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

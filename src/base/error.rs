@@ -1,0 +1,150 @@
+//! The one error type: a cause, where it lies, and how to fix it.
+
+use std::fmt;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+/// Whether the input was wrong or the run went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A file, key or value cannot be used. The command line exits with 2.
+    Input,
+    /// The rules are at fault, or the run could not go on. The command line exits with 1.
+    Run,
+}
+
+/// Anything that stops a run. `Display` shows the cause, the line at fault and the fix.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    key: Option<String>,
+    place: Option<Place>,
+    help: Option<String>,
+    is_transient: bool,
+}
+
+/// A stretch of one line of text.
+#[derive(Clone)]
+pub(crate) struct Place {
+    pub origin: String,
+    pub line: usize,
+    /// How many characters of the line come before the excerpt.
+    pub clipped: usize,
+    /// The line, or the part of a long one that surrounds the fault.
+    pub excerpt: String,
+    /// The bytes of `excerpt` that are at fault.
+    pub span: Range<usize>,
+}
+
+impl Error {
+    fn new(kind: ErrorKind, message: String) -> Self {
+        Self(Box::new(Details {
+            kind,
+            message,
+            key: None,
+            place: None,
+            help: None,
+            is_transient: false,
+        }))
+    }
+
+    /// Input that cannot be used.
+    pub fn input(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Input, message.into())
+    }
+
+    /// A bad value of the parameter `name`. The message will show the line that set it.
+    pub fn param(name: &str, message: impl Into<String>) -> Self {
+        Self::input(message).about(format!("params.{name}"))
+    }
+
+    /// A run that cannot go on.
+    pub fn run(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Run, message.into())
+    }
+
+    /// Adds the fix.
+    #[must_use]
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// Whether the input was wrong or the run went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause alone, without the place or the fix.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Ties the error to a dotted scenario key, so that the scenario can find its line.
+    pub(crate) fn about(mut self, key: impl Into<String>) -> Self {
+        self.0.key = Some(key.into());
+        self
+    }
+
+    /// Marks a fault of the machine, such as a full disk, which the same run might not meet again.
+    pub(crate) fn transient(mut self) -> Self {
+        self.0.is_transient = true;
+        self
+    }
+
+    pub(crate) fn is_transient(&self) -> bool {
+        self.0.is_transient
+    }
+
+    pub(crate) fn key(&self) -> Option<&str> {
+        self.0.key.as_deref()
+    }
+
+    pub(crate) fn at(mut self, place: Place) -> Self {
+        self.0.place = Some(place);
+        self
+    }
+
+    pub(crate) fn place(&self) -> Option<&Place> {
+        self.0.place.as_ref()
+    }
+
+    /// Puts `context` and a colon before the message.
+    pub(crate) fn within(mut self, context: impl fmt::Display) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { message, place, help, .. } = &*self.0;
+        let mut group = Group::with_title(Level::ERROR.no_name().primary_title(message));
+        if let Some(Place { origin, line, clipped, excerpt, span }) = place {
+            // The renderer counts columns itself, and trims the spaces that stand for the rest.
+            let source = " ".repeat(*clipped) + excerpt;
+            let mark = AnnotationKind::Primary.span(clipped + span.start..clipped + span.end);
+            group = group
+                .element(Snippet::source(source).path(origin).line_start(*line).annotation(mark));
+        }
+        if let Some(help) = help {
+            group = group.element(Level::HELP.message(help.replace('\x1b', "␛")));
+        }
+        formatter.write_str(&Renderer::plain().render(&[group]))
+    }
+}
+
+/// The same as `Display`, so that an error returned from `main` is readable.
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+impl std::error::Error for Error {}

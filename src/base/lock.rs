@@ -1,0 +1,8 @@
+//! Locking that outlasts a panic.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic in a user's system becomes an error, so it must not spoil the locks that were held.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

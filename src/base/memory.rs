@@ -1,0 +1,19 @@
+//! A look before a large allocation, since one that fails ends the process with no explanation.
+
+/// Less than this is not worth asking about.
+const SMALL_BYTES: u64 = 1 << 25;
+
+/// Whether the system would grant this many more bytes now. None of them is touched.
+pub(crate) fn has_room_for(bytes: u64) -> bool {
+    let mut probe = Vec::<u8>::new();
+    let is_granted = bytes < SMALL_BYTES
+        || usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
+    // An allocation that is never used may be optimized away.
+    std::hint::black_box(probe);
+    is_granted
+}
+
+/// Whether tables of this many bytes could move to twice the room, as they do when they grow.
+pub(crate) fn has_room_to_double(bytes: u64) -> bool {
+    has_room_for(bytes.saturating_mul(2))
+}

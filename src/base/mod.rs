@@ -1,0 +1,18 @@
+//! What every other folder needs, and that knows nothing of simulations. Start at `error.rs`.
+
+mod bits;
+mod double_double;
+mod error;
+mod lock;
+mod memory;
+mod notes;
+mod suggest;
+
+pub(crate) use self::bits::set_bits;
+pub(crate) use self::double_double::DoubleDouble;
+pub(crate) use self::error::Place;
+pub use self::error::{Error, ErrorKind};
+pub(crate) use self::lock::lock;
+pub(crate) use self::memory::{has_room_for, has_room_to_double};
+pub use self::notes::Notes;
+pub(crate) use self::suggest::{did_you_mean, listed};

@@ -1,0 +1,186 @@
+//! Where a scenario's time goes.
+
+mod trace;
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use serde::Serialize;
+
+use super::{Control, Outputs, run_with};
+use crate::base::Error;
+use crate::engine::{Durations, Mode, Needs, Stage, Tier, Timings, TimingsSink, TracedRound};
+use crate::scenario::Scenario;
+
+/// The cost of a scenario. It serializes as the object that `profile --json` prints.
+///
+/// Where several threads run rounds at once, the times of stages are sums over the threads.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The model's name.
+    pub model: String,
+    /// How it was driven.
+    pub mode: Mode,
+    /// The size of the rayon pool.
+    pub threads: usize,
+    /// The instructions that kernels used.
+    pub backend: &'static str,
+    /// How the rules were run.
+    pub tier: Tier,
+    /// What ruled out the next faster tier, if the model has one.
+    pub tier_reason: Option<String>,
+    /// How many rounds were timed.
+    pub rounds: u64,
+    /// How many states exact mode found, unless a shortcut did the work.
+    pub states: Option<u64>,
+    /// Time to decode and parse the inputs, and lay out the plan.
+    pub load_seconds: f64,
+    /// Time to initialize the systems and spawn the first agents.
+    pub setup_seconds: f64,
+    /// Each stage, in order.
+    pub stages: Vec<StageProfile>,
+    /// How much of the stages' time went on reading the clock.
+    pub timer_seconds: f64,
+    /// The whole job with no timers in it, from input bytes in memory to the result.
+    pub plain_seconds: PlainSeconds,
+    /// The most memory that the process has held, where the system tells.
+    pub peak_memory_bytes: Option<u64>,
+    /// The result of the timed run, which is that of any other.
+    pub result: crate::engine::Fields,
+    #[serde(skip)]
+    pub(super) trace: Vec<TracedRound>,
+}
+
+/// The cost of a stage, and of each system in it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct StageProfile {
+    /// The stage as a whole.
+    #[serde(flatten)]
+    pub total: Timing,
+    /// Its systems, in order.
+    pub systems: Vec<Timing>,
+}
+
+/// The cost of a stage or a system.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Timing {
+    /// Its name.
+    pub name: String,
+    /// Its time over all rounds.
+    pub seconds: f64,
+    /// Its part of the time of all stages, from 0 to 1.
+    pub share: f64,
+    /// Its mean time in a round.
+    pub mean_seconds: f64,
+    /// Its median time in a round, to within 4%.
+    pub median_seconds: f64,
+    /// The 99th percentile of its time in a round, to within 4%.
+    pub p99_seconds: f64,
+    /// Its time over the sum of each round's number of agents.
+    pub nanoseconds_per_agent_round: f64,
+}
+
+/// The time of the whole job over the repeats.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PlainSeconds {
+    /// The fastest.
+    pub min: f64,
+    /// The median.
+    pub median: f64,
+}
+
+/// Runs a scenario `repeat` times with no timers, then once with a timer on each system.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// let profile = spinney::profile(&Scenario::open(&models::builtin(), "dice", &[])?, 1)?;
+/// assert_eq!(profile.stages[0].systems[0].name, "roll");
+/// # Ok::<(), Error>(())
+/// ```
+pub fn profile(scenario: &Scenario, repeat: usize) -> Result<Profile, Error> {
+    profile_with(scenario, repeat, &Control::default())
+}
+
+pub(crate) fn profile_with(
+    scenario: &Scenario,
+    repeat: usize,
+    control: &Control,
+) -> Result<Profile, Error> {
+    // This brings the inputs into memory.
+    drop(scenario.spec.build(Needs::default()).map_err(|error| scenario.locate(error))?);
+    let mut plain = Vec::new();
+    while plain.is_empty() || (plain.len() < repeat && !control.should_stop()) {
+        let started = Instant::now();
+        black_box(run_with(scenario, &Outputs::default(), control)?);
+        plain.push(started.elapsed().as_secs_f64());
+    }
+    plain.sort_by(f64::total_cmp);
+    let median = (plain[plain.len() / 2] + plain[(plain.len() - 1) / 2]) / 2.0;
+
+    let (mut timed, timings_sink) = (scenario.clone(), TimingsSink::default());
+    timed.spec.timings_sink = Some(timings_sink.clone());
+    let outcome = run_with(&timed, &Outputs::default(), control)?;
+    let timings =
+        timings_sink.take().ok_or_else(|| Error::run("interrupted before anything was timed"))?;
+    let rounds = timings.stages[0].count;
+    Ok(Profile {
+        model: outcome.model,
+        mode: outcome.mode,
+        threads: rayon::current_num_threads(),
+        backend: scenario.spec.backend.name(),
+        tier: timings.tier,
+        rounds,
+        states: outcome.states,
+        load_seconds: timings.load.as_secs_f64(),
+        setup_seconds: timings.setup.as_secs_f64(),
+        stages: Stage::ALL.map(|stage| stage_profile(stage, &timings)).into(),
+        timer_seconds: seconds_to_read_the_clock() * rounds as f64 * timings.systems.len() as f64,
+        plain_seconds: PlainSeconds { min: plain[0], median },
+        peak_memory_bytes: peak_memory_bytes(),
+        result: outcome.result,
+        tier_reason: timings.tier_reason,
+        trace: timings.trace,
+    })
+}
+
+fn stage_profile(stage: Stage, timings: &Timings) -> StageProfile {
+    let all: u64 = timings.stages.iter().map(|stage| stage.total).sum();
+    let timing = |name: &str, durations: &Durations| {
+        let over = |count: u64| durations.total as f64 / count.max(1) as f64;
+        Timing {
+            name: name.to_owned(),
+            seconds: over(1) / 1e9,
+            share: over(all),
+            mean_seconds: over(durations.count) / 1e9,
+            median_seconds: durations.quantile(0.5) / 1e9,
+            p99_seconds: durations.quantile(0.99) / 1e9,
+            nanoseconds_per_agent_round: over(timings.agent_rounds),
+        }
+    };
+    let own = timings.systems.iter().filter(|(other, ..)| *other == stage);
+    StageProfile {
+        total: timing(stage.name(), &timings.stages[stage as usize]),
+        systems: own.map(|(_, name, durations)| timing(name, durations)).collect(),
+    }
+}
+
+fn seconds_to_read_the_clock() -> f64 {
+    const READS: u32 = 200;
+    let batch = |_| {
+        let started = Instant::now();
+        (0..READS).for_each(|_| _ = black_box(Instant::now()));
+        started.elapsed() / READS
+    };
+    (0..10).map(batch).min().unwrap_or_default().as_secs_f64()
+}
+
+fn peak_memory_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    Some(kibibytes.trim_end_matches("kB").trim().parse::<u64>().ok()? * 1024)
+}

@@ -1,0 +1,91 @@
+//! What the drivers share in reporting on winners, turns and tallies.
+
+use serde_json::Value;
+
+use crate::engine::{Fields, Simulation, TallyShape, View};
+use crate::output::number;
+
+/// The most frequent bins of a tally that the text shows.
+const TOP_BINS: usize = 8;
+
+/// What a driver must know of a model's results once its worlds are gone.
+pub(super) struct ResultShape {
+    pub seats: Option<usize>,
+    pub counts_universes: bool,
+    takes_turns: bool,
+    pub tallies: Vec<TallyShape>,
+}
+
+impl ResultShape {
+    pub fn of(simulation: &Simulation) -> Self {
+        let game = simulation.game();
+        Self {
+            seats: game.seats,
+            counts_universes: game.longest_game.is_some(),
+            takes_turns: game.takes_turns,
+            tallies: simulation.tally_shapes().cloned().collect(),
+        }
+    }
+
+    /// Turns per player beside total turns, and the fullest bins of each tally in `result`.
+    pub fn views(&self, rounds: Option<f64>, result: &Fields) -> Vec<View> {
+        let turns = rounds.zip(self.seats.filter(|_| self.takes_turns)).map(|(rounds, seats)| {
+            View::Text(format!(
+                "Turns: {} in all, or {} a player.",
+                number(rounds, 6),
+                number(rounds / seats as f64, 6)
+            ))
+        });
+        let tallies = self.tallies.iter().filter_map(|TallyShape { name, width, first_label }| {
+            let numbers =
+                |list: &Value| Some(list.as_array()?.iter().filter_map(Value::as_f64).collect());
+            if width.is_some() {
+                let rows = result.get(name)?.as_array()?.iter().filter_map(numbers).collect();
+                return Some(View::Heatmap { title: format!("{name}, by cell"), rows });
+            }
+            let mut bins: Vec<(usize, f64)> =
+                (*first_label..).zip(numbers(result.get(name)?)?).collect();
+            bins.sort_by(|one, other| other.1.total_cmp(&one.1));
+            let rows = bins
+                .iter()
+                .take(TOP_BINS)
+                .map(|&(bin, count)| vec![bin.to_string(), number(count, 4)]);
+            (bins.len() > TOP_BINS)
+                .then(|| View::table(&format!("Most {name}"), &["at", "times a run"], rows))
+        });
+        turns.into_iter().chain(tallies).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::output::{describe_outcome, show_view};
+    use crate::prelude::*;
+
+    /// Adds to the first bin of a tally for ever.
+    #[derive(serde::Deserialize, JsonSchema)]
+    struct Zeros {}
+
+    impl Model for Zeros {
+        const NAME: &'static str = "zeros";
+
+        fn build(&self, plan: &mut Plan) -> Result<(), Error> {
+            plan.tally::<Self>("zeros", 9);
+            plan.add(Stage::Observe, |mut zeros: ResMut<Tally<Self>>| zeros.add(0));
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn the_text_of_a_users_model_counts_bins_from_0_and_expects_no_end() -> Result<(), Error> {
+        let scenario =
+            Scenario::open(&Registry::default().with::<Zeros>(), "zeros", &["rounds=5"])?;
+        let outcome = crate::run(&scenario)?;
+        let text =
+            show_view(&ResultShape::of(&scenario.simulation()?).views(None, &outcome.result)[0]);
+        assert!(text.lines().nth(2).unwrap().split_whitespace().eq(["0", "5"]), "{text}");
+        assert!(describe_outcome(&outcome).starts_with("zeros: ran for 5 rounds"));
+        Ok(())
+    }
+}

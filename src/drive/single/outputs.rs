@@ -1,0 +1,122 @@
+//! What is wanted of a run besides its result.
+
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::Error;
+use crate::drive::Checkpoint;
+use crate::engine::{Mode, Needs};
+use crate::output::{RowFormat, extension, refuse_overwrites};
+use crate::scenario::Scenario;
+
+/// A checkpoint stores this, so its fields keep their names.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Outputs {
+    /// Whether to ask the model what it has to show.
+    #[serde(skip)]
+    pub views: bool,
+    pub metrics: Option<PathBuf>,
+    pub metrics_every: Option<NonZeroU64>,
+    pub agents: Option<PathBuf>,
+    pub agents_every: Option<NonZeroU64>,
+    pub image: Option<PathBuf>,
+    pub animation: Option<PathBuf>,
+    pub report: Option<PathBuf>,
+    #[serde(skip)]
+    pub checkpoint: Option<PathBuf>,
+    pub checkpoint_every: Option<NonZeroU64>,
+}
+
+impl Outputs {
+    /// Each file but the checkpoint.
+    pub fn files_mut(&mut self) -> [&mut Option<PathBuf>; 5] {
+        [
+            &mut self.metrics,
+            &mut self.agents,
+            &mut self.image,
+            &mut self.animation,
+            &mut self.report,
+        ]
+    }
+
+    /// These without the tables that grow round by round.
+    pub(crate) fn written_at_the_end(&self) -> Self {
+        let agents = self.agents.clone().filter(|_| self.agents_every.is_none());
+        Self { metrics: None, agents, ..self.clone() }
+    }
+
+    /// Each file that is wanted, with its flag.
+    fn files(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        let all = [
+            ("--metrics", &self.metrics),
+            ("--agents", &self.agents),
+            ("--image", &self.image),
+            ("--animation", &self.animation),
+            ("--report", &self.report),
+            ("--checkpoint", &self.checkpoint),
+        ];
+        all.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?)))
+    }
+
+    /// Forgets how often to write a table that is not wanted.
+    pub fn drop_idle_intervals(&mut self) {
+        self.metrics_every = self.metrics_every.filter(|_| self.metrics.is_some());
+        self.agents_every = self.agents_every.filter(|_| self.agents.is_some());
+    }
+
+    /// Takes from `earlier` whatever this leaves unsaid.
+    pub fn or(mut self, mut earlier: Self) -> Self {
+        for (own, earlier) in self.files_mut().into_iter().zip(earlier.files_mut()) {
+            *own = own.take().or(earlier.take());
+        }
+        self.metrics_every = self.metrics_every.or(earlier.metrics_every);
+        self.agents_every = self.agents_every.or(earlier.agents_every);
+        self.checkpoint_every = self.checkpoint_every.or(earlier.checkpoint_every);
+        self
+    }
+
+    /// Refuses flags that do not go together, or with the mode.
+    pub(crate) fn check_flags(&self, mode: Mode) -> Result<(), Error> {
+        let intervals = [
+            ("--metrics", self.metrics_every),
+            ("--agents", self.agents_every),
+            ("--checkpoint", self.checkpoint_every),
+        ];
+        for (flag, every) in intervals {
+            if every.is_some() && self.files().all(|(given, _)| given != flag) {
+                return Err(Error::input(format!("{flag}-every needs a file to write"))
+                    .help(format!("add `{flag} FILE`")));
+            }
+        }
+        if let Some((flag, _)) =
+            self.files().find(|&(flag, _)| mode != Mode::Run && flag != "--report")
+        {
+            return Err(Error::input(format!("{flag} needs a single run")).help(
+                "add `--set mode=run` or `--set replicate=K`; `spinney sweep` keeps many runs, and can resume",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Refuses a file of an unknown format, or one that is an input. The scenario must have read
+    /// its inputs by now.
+    pub(crate) fn check_files(&self, scenario: &Scenario) -> Result<(), Error> {
+        let paths: Vec<&Path> = self.files().map(|(_, path)| path).collect();
+        refuse_overwrites(&paths, &scenario.spec.inputs.paths())?;
+        self.files().try_for_each(|(flag, path)| match flag {
+            "--metrics" | "--agents" => RowFormat::of(path).map(drop),
+            "--image" => extension(path, &["png"]).map(drop),
+            "--animation" => extension(path, &["gif"]).map(drop),
+            "--report" => extension(path, &["html", "htm"]).map(drop),
+            _ => Checkpoint::may_replace(path),
+        })
+    }
+
+    pub(crate) fn needs(&self) -> Needs {
+        let identities = (self.agents.as_ref().map(|_| "`--agents`"))
+            .or(self.checkpoint.as_ref().map(|_| "`--checkpoint`"));
+        Needs { identities, reuse: false }
+    }
+}

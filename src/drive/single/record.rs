@@ -1,0 +1,205 @@
+//! Watches a run, and writes its tables, pictures and report.
+
+use std::num::NonZeroU64;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::base::Error;
+use crate::drive::Outputs;
+use crate::engine::{Fields, Outcome, Simulation};
+use crate::grid::Scene;
+use crate::output::{Curves, KeptFrames, OutputFile, Page, RowStream, TablePosition, image};
+use crate::scenario::Scenario;
+
+/// What pictures have kept of the rounds so far.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct PictureData {
+    pub frames: Option<KeptFrames>,
+    pub curves: Option<Curves>,
+}
+
+/// The tables that grow round by round.
+#[derive(Default)]
+pub(crate) struct Tables {
+    pub metrics: Option<RowStream>,
+    pub agents: Option<RowStream>,
+    pub metrics_every: Option<NonZeroU64>,
+    /// Without it the agents are written once, at the end.
+    pub agents_every: Option<NonZeroU64>,
+}
+
+#[derive(Default)]
+pub(crate) struct Recorder {
+    pub tables: Tables,
+    pub pictures: PictureData,
+    image: Option<OutputFile>,
+    animation: Option<OutputFile>,
+    report: Option<OutputFile>,
+}
+
+fn is_due(round: u64, every: Option<NonZeroU64>) -> bool {
+    every.is_some_and(|every| round % every == 0)
+}
+
+fn with_round(round: u64, metrics: Fields) -> Fields {
+    let mut row = Fields::from_iter([("round".to_owned(), round.into())]);
+    row.extend(metrics);
+    row
+}
+
+impl Tables {
+    /// Tables with no rows yet.
+    pub fn create(outputs: &Outputs) -> Result<Self, Error> {
+        let create = |path: &Option<PathBuf>| path.as_deref().map(RowStream::create).transpose();
+        let (metrics, agents) = (create(&outputs.metrics)?, create(&outputs.agents)?);
+        Ok(Self { metrics, agents, ..Self::spaced_like(outputs) })
+    }
+
+    /// No tables, but the intervals for them.
+    pub fn spaced_like(&Outputs { metrics_every, agents_every, .. }: &Outputs) -> Self {
+        Self { metrics_every, agents_every, ..Self::default() }
+    }
+
+    /// Lets the growing tables be watched, unless that would cost an earlier file before its time.
+    pub fn show_new_files(&mut self, outputs: &Outputs) -> Result<(), Error> {
+        for (table, path) in self.growing().into_iter().zip([&outputs.metrics, &outputs.agents]) {
+            if let Some(table) = table.filter(|_| !path.iter().any(|path| path.exists())) {
+                table.stage()?;
+                table.publish()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The metrics, and the agents unless they are written only at the end.
+    fn growing(&mut self) -> [Option<&mut RowStream>; 2] {
+        [self.metrics.as_mut(), self.agents.as_mut().filter(|_| self.agents_every.is_some())]
+    }
+
+    /// How far the metrics and the agents have got.
+    pub fn marks(&mut self) -> Result<[Option<TablePosition>; 2], Error> {
+        let [metrics, agents] = self.growing().map(|table| table.map_or(Ok(None), RowStream::mark));
+        Ok([metrics?, agents?])
+    }
+
+    /// Puts the growing tables on the disk. Earlier files stay until they are published.
+    pub fn stage(&mut self) -> Result<(), Error> {
+        self.growing().into_iter().flatten().try_for_each(RowStream::stage)
+    }
+
+    pub fn publish(&mut self) -> Result<(), Error> {
+        self.metrics.iter_mut().chain(&mut self.agents).try_for_each(RowStream::publish)
+    }
+
+    fn write_agents(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
+        let Some(table) = &mut self.agents else { return Ok(()) };
+        let round = self.agents_every.map(|_| Value::from(simulation.round()));
+        let first = round.iter().map(|_| "round".to_owned());
+        table.start(|| first.chain(simulation.column_names()).collect());
+        simulation.agent_rows(round, |row| table.row(row))?;
+        table.end_round()
+    }
+
+    /// Writes what is due only at the end, and stages every table.
+    pub fn finish(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
+        if let Some(table) = self.metrics.as_mut().filter(|table| !table.has_columns()) {
+            table.start_like(&with_round(0, simulation.metrics().unwrap_or_default()));
+        }
+        if !is_due(simulation.round(), self.agents_every) {
+            self.write_agents(simulation)?;
+        }
+        self.metrics.iter_mut().chain(&mut self.agents).try_for_each(RowStream::stage)
+    }
+}
+
+impl From<Tables> for Recorder {
+    fn from(tables: Tables) -> Self {
+        Self { tables, ..Self::default() }
+    }
+}
+
+impl Recorder {
+    /// Opens every output but the tables, so that a bad path costs no work.
+    pub fn open(outputs: &Outputs, simulation: &mut Simulation) -> Result<Self, Error> {
+        let has_grid = Scene::exists_in(simulation.world());
+        if !has_grid && (outputs.image.is_some() || outputs.animation.is_some()) {
+            return Err(Error::input("this model has no grid to draw")
+                .help("`--report FILE.html` draws the results of any model"));
+        }
+        let create = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::create).transpose();
+        let keeps_frames = has_grid && (outputs.animation.is_some() || outputs.report.is_some());
+        let curves = outputs.report.as_ref().map(|_| Curves::default());
+        Ok(Self {
+            tables: Tables::default(),
+            pictures: PictureData { frames: keeps_frames.then(KeptFrames::default), curves },
+            image: create(&outputs.image)?,
+            animation: create(&outputs.animation)?,
+            report: create(&outputs.report)?,
+        })
+    }
+
+    /// Records the state that the last round left, or the one before round 1.
+    #[inline]
+    pub fn look(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
+        let round = simulation.round();
+        if is_due(round, self.tables.agents_every) {
+            self.tables.write_agents(simulation)?;
+        }
+        if let Some(frames) = self.pictures.frames.as_mut().filter(|frames| frames.wants(round)) {
+            frames.push(round, &Scene::of(simulation.world())?);
+        }
+        Ok(())
+    }
+
+    /// Runs a round and records it.
+    #[inline]
+    pub fn step(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
+        let (round, every) = (simulation.round() + 1, self.tables.metrics_every);
+        let table =
+            self.tables.metrics.as_mut().filter(|_| every.is_none() || is_due(round, every));
+        let curves = self.pictures.curves.as_mut().filter(|curves| curves.wants(round));
+        if table.is_none() && curves.is_none() {
+            simulation.step()?;
+        } else {
+            let metrics = simulation.step_with_metrics()?;
+            if let Some(curves) = curves {
+                curves.push(round, metrics.clone());
+            }
+            if let Some(table) = table {
+                table.named_row(with_round(round, metrics))?;
+                table.end_round()?;
+            }
+        }
+        self.look(simulation)
+    }
+
+    /// Writes the rest. No output replaces a file until all of them are on the disk.
+    pub fn finish(
+        mut self,
+        scenario: &Scenario,
+        simulation: &mut Simulation,
+        outcome: &Outcome,
+    ) -> Result<(), Error> {
+        self.tables.finish(simulation)?;
+        let PictureData { frames, curves } = self.pictures;
+        let mut scene = || Scene::of(simulation.world());
+        let frames = frames
+            .map(|frames| Ok::<_, Error>(frames.finish(outcome.rounds, &scene()?)))
+            .transpose()?;
+        let mut staged = Vec::new();
+        if let Some(file) = self.image {
+            staged.push(file.stage_with(&image(&scene()?)?)?);
+        }
+        if let Some((file, frames)) = self.animation.zip(frames.as_ref()) {
+            staged.push(file.stage_with(&frames.gif()?)?);
+        }
+        if let Some(file) = self.report {
+            let page = Page::of_outcome(outcome, frames.as_ref(), &curves.unwrap_or_default())?;
+            staged.push(file.stage_with(page.finish(&scenario.document).as_bytes())?);
+        }
+        self.tables.publish()?;
+        staged.into_iter().try_for_each(|file| file.commit().map(drop))
+    }
+}

@@ -1,0 +1,71 @@
+//! Agents: entities with an id that means the same in every run.
+
+use std::fmt;
+
+use bevy_ecs::bundle::NoBundleEffect;
+use bevy_ecs::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Error, has_room_for};
+use crate::engine::run::failure::fail;
+
+/// The most agents that a model may start with.
+pub(crate) const MOST_AGENTS: usize = 64_000_000;
+
+/// An agent's number, counted from 0 in order of birth and never reused.
+///
+/// Query order and `Entity` values change with despawns and checkpoints. Key on this instead.
+#[derive(
+    Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[component(immutable)]
+pub struct AgentId(pub(crate) u32);
+
+impl AgentId {
+    /// The number.
+    pub fn get(self) -> u64 {
+        self.0.into()
+    }
+}
+
+impl fmt::Display for AgentId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// The id that the next agent will get.
+#[derive(Resource, Default)]
+pub(crate) struct NextId(pub u32);
+
+/// Hands out the next `count` ids.
+pub(crate) fn take_ids(world: &mut World, count: usize) -> impl Iterator<Item = AgentId> + use<> {
+    let mut next = world.resource_mut::<NextId>();
+    let first = next.0;
+    next.0 = u32::try_from(u64::from(first) + count as u64)
+        .unwrap_or_else(|_| fail(Error::run("the run has used all 2³² agent ids")));
+    (first..next.0).map(AgentId)
+}
+
+/// Spawns an agent for each bundle, with ids in that order.
+pub(crate) fn spawn_agents<B: Bundle<Effect: NoBundleEffect>>(
+    world: &mut World,
+    bundles: impl ExactSizeIterator<Item = B>,
+) {
+    // Beside each bundle go its change ticks, and Bevy's records of the entity.
+    let (count, each) = (bundles.len(), size_of::<B>() + 80);
+    if !has_room_for(count as u64 * each as u64) {
+        let error = Error::run(format!("{count} agents do not fit in the memory at hand"));
+        fail(error.help(format!("each takes about {each} bytes")));
+    }
+    let ids = take_ids(world, count);
+    drop(world.spawn_batch(ids.zip(bundles)));
+}
+
+/// Every agent, in id order.
+pub(crate) fn agents_by_id(world: &mut World) -> Vec<(AgentId, Entity)> {
+    let mut query = world.query::<(&AgentId, Entity)>();
+    let mut agents: Vec<_> = query.iter(world).map(|(&id, entity)| (id, entity)).collect();
+    agents.sort_unstable_by_key(|&(id, _)| id);
+    agents
+}

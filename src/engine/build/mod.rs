@@ -1,0 +1,10 @@
+//! From a model and its parameters to a world with systems in it.
+//!
+//! Start at `plan.rs`, which a model fills in. `model.rs` finds models by name, and `run_spec.rs`
+//! builds a simulation from one. `signature.rs` reads what a system's type says of it.
+
+pub(super) mod messages;
+pub(super) mod model;
+pub(super) mod plan;
+pub(super) mod run_spec;
+pub(super) mod signature;

@@ -1,0 +1,428 @@
+//! The list of rules that a model writes and an extension edits.
+
+use std::sync::Arc;
+
+use bevy_ecs::component::Mutable;
+use bevy_ecs::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::base::{Error, Notes, did_you_mean};
+use crate::engine::agents::ids::NextId;
+use crate::engine::report::readout::{Column, Readout};
+use crate::engine::report::tally::TallyEntry;
+use crate::engine::run::names::short_name;
+use crate::engine::run::rule::Rule;
+use crate::engine::run::systems::Systems;
+use crate::engine::state::types::StateTypes;
+use crate::engine::tiers::edits::Edits;
+use crate::engine::{
+    AgentId, Chance, GameInfo, Limits, Mode, Odds, Round, RunSpec, Shortcut, Stage, Tier, View,
+};
+use crate::input::{InputPath, Inputs, Text};
+
+/// A simulation being laid out: its resources, its systems in order, and what it reports.
+///
+/// Systems are ordinary Bevy systems, and may return a `Result`. Each is known by its function's
+/// name; `spinney models NAME` lists them. A mistake, such as an unknown name, becomes an error
+/// when the simulation is built.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// fn double(mut throw: ResMut<models::dice::Throw>) {
+///     throw.sum *= 2;
+/// }
+///
+/// let registry = models::builtin().extend("dice", |plan| {
+///     plan.add_after("roll", double).result("round", |round: Res<Round>| round.get());
+/// });
+/// let outcome = spinney::run(&Scenario::open(&registry, "dice", &["rounds=1"])?)?;
+/// assert_eq!(outcome.result["scores"][0], 6);
+/// # Ok::<(), Error>(())
+/// ```
+pub struct Plan {
+    pub(crate) world: World,
+    pub(crate) systems: Systems,
+    pub(crate) state: StateTypes,
+    pub(crate) columns: Vec<Column>,
+    pub(crate) shortcuts: Vec<Shortcut>,
+    pub(crate) tallies: Vec<TallyEntry>,
+    pub(crate) game: GameInfo,
+    pub(crate) edits: Edits,
+    pub(crate) mistake: Option<Error>,
+    pub(crate) repeated_streams: Vec<String>,
+    inputs: Inputs,
+    mode: Mode,
+    fastest_tier: Tier,
+}
+
+impl Plan {
+    pub(crate) fn new(spec: &RunSpec) -> Self {
+        let mut world = World::new();
+        world.register_component::<AgentId>();
+        world.init_resource::<NextId>();
+        world.init_resource::<Round>();
+        world.insert_resource(Chance::new(spec.seed, spec.replicate));
+        world.insert_resource(spec.backend);
+        world.insert_resource(spec.inputs.notes.clone());
+        let mut state = StateTypes::default();
+        state.add_unsaved::<NextId>(&mut world);
+        state.add_unsaved::<Round>(&mut world);
+        state.add_unsaved::<Chance>(&mut world);
+        Self {
+            world,
+            systems: Systems::default(),
+            state,
+            columns: Vec::new(),
+            shortcuts: Vec::new(),
+            tallies: Vec::new(),
+            game: GameInfo::default(),
+            edits: Edits::default(),
+            mistake: None,
+            repeated_streams: Vec::new(),
+            inputs: spec.inputs.clone(),
+            mode: spec.mode,
+            fastest_tier: spec.fastest_tier,
+        }
+    }
+
+    pub(crate) fn begin_extensions(&mut self) {
+        let types = self.world.components().iter_registered();
+        self.game.solver = None;
+        self.edits.model_types = Some(types.map(|(id, _)| id).collect());
+    }
+
+    fn is_extended(&self) -> bool {
+        self.edits.model_types.is_some()
+    }
+
+    #[track_caller]
+    fn rule<Out: 'static, M>(&self, system: impl IntoSystem<(), Out, M>) -> Rule<Out> {
+        Rule::new(system, self.is_extended())
+    }
+
+    fn alter(&mut self, change: impl FnOnce() -> String) {
+        if self.is_extended() {
+            self.edits.alteration.get_or_insert_with(change);
+        }
+    }
+
+    fn alter_type<T: Component>(&mut self) {
+        let id = self.world.component_id::<T>();
+        self.edits
+            .changed_types
+            .extend(self.edits.model_types.iter().flatten().find(|&&own| Some(own) == id));
+    }
+
+    fn find(&mut self, name: &str) -> Option<usize> {
+        let names = self.systems.rules.iter().map(|(_, rule)| rule.name.as_str());
+        let mut places = names.clone().enumerate().filter(|&(_, known)| known == name);
+        let error = match (places.next(), places.next()) {
+            (Some((index, _)), None) => return Some(index),
+            (Some(_), Some(_)) => Error::run(format!("two systems are named `{name}`"))
+                .help("rename one of the functions"),
+            (None, _) if self.systems.finish.as_ref().is_some_and(|rule| rule.name == name) => {
+                Error::run(format!("`{name}` is the finishing condition, which always runs last"))
+                    .help("replace it with `finish_when`, or run before it in `Stage::Observe`")
+            }
+            (None, _) => {
+                Error::run(format!("there is no system `{name}`")).help(did_you_mean(name, names))
+            }
+        };
+        self.mistake.get_or_insert(error);
+        None
+    }
+}
+
+/// # Inputs and resources
+impl Plan {
+    /// A resource that only outputs read, so that changing it is no change to the rules.
+    pub(crate) fn for_outputs<R: Resource<Mutability = Mutable> + Default>(
+        &mut self,
+    ) -> Mut<'_, R> {
+        self.world.get_resource_or_init()
+    }
+
+    /// How the scenario will be driven.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// Reads the file that the parameter `name` gives, in any encoding and through gzip.
+    pub fn read(&self, name: &str, path: &InputPath) -> Result<Text, Error> {
+        self.inputs.text(&path.0).map_err(|error| error.about(format!("params.{name}")))
+    }
+
+    /// The same file's bytes as they are, for a format that is not text.
+    pub fn read_bytes(&self, name: &str, path: &InputPath) -> Result<Arc<Vec<u8>>, Error> {
+        self.inputs.bytes(&path.0).map_err(|error| error.about(format!("params.{name}")))
+    }
+
+    /// Where to leave remarks for the user. Systems take `Res<Notes>`.
+    pub fn notes(&self) -> &Notes {
+        &self.inputs.notes
+    }
+
+    /// Adds a resource, or replaces one of the same type.
+    pub fn insert<R: Resource>(&mut self, resource: R) -> &mut Self {
+        self.alter_type::<R>();
+        self.world.insert_resource(resource);
+        self
+    }
+
+    /// Changes a resource that is already there.
+    pub fn edit<R: Resource<Mutability = Mutable>>(
+        &mut self,
+        edit: impl FnOnce(&mut R),
+    ) -> &mut Self {
+        self.alter_type::<R>();
+        match self.world.get_resource_mut::<R>() {
+            Some(mut resource) => edit(&mut resource),
+            None => {
+                let name = short_name(std::any::type_name::<R>());
+                self.mistake
+                    .get_or_insert(Error::run(format!("there is no resource `{name}` to edit")));
+            }
+        }
+        self
+    }
+
+    /// Gives every agent a default `C` when it is spawned.
+    pub fn attach<C: Component + Default>(&mut self) -> &mut Self {
+        if let Err(error) = self.world.try_register_required_components::<AgentId, C>() {
+            let name = short_name(std::any::type_name::<C>());
+            self.mistake.get_or_insert(Error::run(format!("cannot attach `{name}`: {error}")));
+        }
+        self
+    }
+}
+
+/// # Rules
+impl Plan {
+    /// Adds a system that runs once, before round 1. Spawn the first agents here.
+    #[track_caller]
+    pub fn setup<M>(&mut self, system: impl IntoSystem<(), (), M>) -> &mut Self {
+        let mut rule = self.rule(system);
+        rule.origin.is_set_up = true;
+        self.systems.setup.push(rule);
+        self
+    }
+
+    /// Adds a system at the end of a stage.
+    #[track_caller]
+    pub fn add<M>(&mut self, stage: Stage, system: impl IntoSystem<(), (), M>) -> &mut Self {
+        let index = self.systems.rules.partition_point(|&(other, _)| other <= stage);
+        self.systems.rules.insert(index, (stage, self.rule(system)));
+        self
+    }
+
+    /// Adds a system just before the one called `name`, in the same stage.
+    #[track_caller]
+    pub fn add_before<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> &mut Self {
+        self.add_beside(name, 0, self.rule(system))
+    }
+
+    /// Adds a system just after the one called `name`, in the same stage.
+    #[track_caller]
+    pub fn add_after<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> &mut Self {
+        self.add_beside(name, 1, self.rule(system))
+    }
+
+    fn add_beside(&mut self, name: &str, offset: usize, rule: Rule) -> &mut Self {
+        if let Some(index) = self.find(name) {
+            self.systems.rules.insert(index + offset, (self.systems.rules[index].0, rule));
+        }
+        self
+    }
+
+    /// Puts a system in the place of the one called `name`.
+    #[track_caller]
+    pub fn replace<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> &mut Self {
+        if let Some(index) = self.find(name) {
+            self.alter(|| format!("`{name}` was replaced"));
+            self.systems.rules[index].1 = self.rule(system);
+        }
+        self
+    }
+
+    /// Removes the system called `name`.
+    pub fn remove(&mut self, name: &str) -> &mut Self {
+        if let Some(index) = self.find(name) {
+            self.alter(|| format!("`{name}` was removed"));
+            self.systems.rules.remove(index);
+        }
+        self
+    }
+
+    /// Sets or replaces the finishing condition, which runs last in each round.
+    #[track_caller]
+    pub fn finish_when<M>(&mut self, condition: impl IntoSystem<(), bool, M>) -> &mut Self {
+        self.systems.finish = Some(self.rule(condition));
+        self
+    }
+
+    /// Vouches that the systems added so far carry nothing from one round or run to the next in a
+    /// `Local` or a captured variable.
+    ///
+    /// The engine cannot see into those. Unless told this, it builds a new world for each sample,
+    /// tests the rules before exact mode, and resumes a checkpoint by running its rounds again.
+    /// [`conformance::check`](crate::conformance::check) tests the claim.
+    pub fn stateless(&mut self) -> &mut Self {
+        self.systems.all().for_each(|rule| rule.origin_mut().is_stateless = true);
+        self
+    }
+
+    /// Says that the [`Chance`] stream `name` is started more than once in a round on purpose, to
+    /// get the same draws again. A run then gives no warning of it.
+    pub fn repeats(&mut self, name: &str) -> &mut Self {
+        self.repeated_streams.push(name.to_owned());
+        self
+    }
+}
+
+/// # Shortcuts
+impl Plan {
+    /// Offers a faster way to run the model's own rules. Offer the fastest first.
+    pub(crate) fn shortcut(&mut self, shortcut: Shortcut) -> &mut Self {
+        self.shortcuts.push(shortcut);
+        self
+    }
+
+    /// Offers a faster way to the exact odds. Any extension sets it aside.
+    pub(crate) fn solver(
+        &mut self,
+        solver: impl Fn(Limits) -> Result<Option<Odds>, Error> + Send + Sync + 'static,
+    ) -> &mut Self {
+        if self.fastest_tier > Tier::Entities {
+            self.game.solver = Some(Box::new(solver));
+        }
+        self
+    }
+
+    /// Has exact mode count the universes that each seat wins, if no game outlasts `longest_game`.
+    pub(crate) fn count_universes(&mut self, longest_game: u64) -> &mut Self {
+        self.game.longest_game = Some(longest_game);
+        self
+    }
+
+    /// Says that a round is one player's turn, so that the text can give turns per player.
+    pub(crate) fn takes_turns(&mut self) -> &mut Self {
+        self.game.takes_turns = true;
+        self
+    }
+}
+
+/// # Registered state
+///
+/// Register each component on an agent, and each resource that a system writes, in one of these
+/// three ways. A plain run needs none of it but `scratch`.
+impl Plan {
+    /// `T` lasts from round to round, and is saved. Insert a resource with [`Self::insert`] too.
+    pub fn state<T>(&mut self) -> &mut Self
+    where
+        T: Component<Mutability = Mutable> + Serialize + DeserializeOwned,
+    {
+        self.state.add_state::<T>(&mut self.world);
+        self
+    }
+
+    /// `T` lives within a round, and goes back to its default when the round ends.
+    pub fn scratch<T: Component<Mutability = Mutable> + Default>(&mut self) -> &mut Self {
+        self.state.add_scratch::<T>(&mut self.world);
+        self
+    }
+
+    /// `T` follows from the state. `rebuild` works it out after set-up and after each restore.
+    #[track_caller]
+    pub fn derived<T: Component, M>(&mut self, rebuild: impl IntoSystem<(), (), M>) -> &mut Self {
+        self.systems.rebuild.push(self.rule(rebuild));
+        self.unsaved::<T>()
+    }
+
+    /// `T` is a buffer, or is rebuilt along with another type.
+    pub(crate) fn unsaved<T: Component>(&mut self) -> &mut Self {
+        self.state.add_unsaved::<T>(&mut self.world);
+        self
+    }
+}
+
+/// # What a run reports
+impl Plan {
+    /// Adds a result field, which is what `system` returns. It replaces one of the same name.
+    #[track_caller]
+    pub fn result<T: Serialize + 'static, M>(
+        &mut self,
+        name: &str,
+        system: impl IntoSystem<(), T, M>,
+    ) -> &mut Self {
+        self.systems.results.push(Readout::new(Some(name), system, self.is_extended()));
+        self
+    }
+
+    /// Adds a result field for each field of the struct that `system` returns.
+    #[track_caller]
+    pub fn results<T: Serialize + 'static, M>(
+        &mut self,
+        system: impl IntoSystem<(), T, M>,
+    ) -> &mut Self {
+        self.systems.results.push(Readout::new(None, system, self.is_extended()));
+        self
+    }
+
+    /// Adds a metric: a value read at the end of a round, when metrics are being recorded.
+    #[track_caller]
+    pub fn metric<T: Serialize + 'static, M>(
+        &mut self,
+        name: &str,
+        system: impl IntoSystem<(), T, M>,
+    ) -> &mut Self {
+        self.systems.metrics.push(Readout::new(Some(name), system, self.is_extended()));
+        self
+    }
+
+    /// Adds a metric for each field of the struct that `system` returns.
+    #[track_caller]
+    pub fn metrics<T: Serialize + 'static, M>(
+        &mut self,
+        system: impl IntoSystem<(), T, M>,
+    ) -> &mut Self {
+        self.systems.metrics.push(Readout::new(None, system, self.is_extended()));
+        self
+    }
+
+    /// Adds a column to the table of agents. It is empty for an agent with no `C`.
+    pub fn column<C: Component, T: Serialize>(
+        &mut self,
+        name: &str,
+        read: impl Fn(&C) -> T + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.column_in_world(name, move |component, _| read(component))
+    }
+
+    /// Adds a column that needs resources as well as the agent's `C`.
+    pub(crate) fn column_in_world<C: Component, T: Serialize>(
+        &mut self,
+        name: &str,
+        read: impl Fn(&C, &World) -> T + Send + Sync + 'static,
+    ) -> &mut Self {
+        let read = move |world: &World, agent: Entity| {
+            let value = world.get::<C>(agent).map(|component| read(component, world));
+            serde_json::to_value(value).unwrap_or_else(|error| Value::from(error.to_string()))
+        };
+        if ["id", "round"].contains(&name) || self.columns.iter().any(|column| column.name == name)
+        {
+            self.mistake.get_or_insert(Error::run(format!("two columns are named `{name}`")));
+        }
+        self.columns.push(Column { name: name.to_owned(), read: Box::new(read) });
+        self
+    }
+
+    /// Adds sentences, tables or charts about the final state to the text output.
+    #[track_caller]
+    pub fn show<M>(&mut self, system: impl IntoSystem<(), Vec<View>, M>) -> &mut Self {
+        self.systems.views.push(self.rule(system));
+        self
+    }
+}

@@ -1,0 +1,58 @@
+//! All that it takes to build the same simulation again.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::base::Error;
+use crate::engine::run::failure::catch_failure;
+use crate::engine::{Backend, Fields, Mode, ModelEntry, Plan, Simulation, Tier, TimingsSink};
+use crate::input::Inputs;
+
+/// A model with its parameters, inputs and seed. Drivers build as many worlds from it as they need.
+#[derive(Clone)]
+pub(crate) struct RunSpec {
+    pub model: Arc<ModelEntry>,
+    pub params: Fields,
+    pub inputs: Inputs,
+    pub mode: Mode,
+    pub seed: u64,
+    pub replicate: u64,
+    /// `Tier::Entities` also switches off a model's own way to its exact odds.
+    pub fastest_tier: Tier,
+    pub backend: Backend,
+    /// Where simulations leave their timings, when they are being profiled.
+    pub timings_sink: Option<TimingsSink>,
+}
+
+/// What a driver will ask of a simulation besides its result.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Needs {
+    /// Who must be able to tell one agent from another, if anyone.
+    pub identities: Option<&'static str>,
+    /// Whether the world will be set up again for other replicates.
+    pub reuse: bool,
+}
+
+impl RunSpec {
+    /// Builds a world and sets it up, ready for round 1.
+    pub fn build(&self, needs: Needs) -> Result<Simulation, Error> {
+        let started = Instant::now();
+        let mut plan = Plan::new(self);
+        for (index, part) in self.model.parts.iter().enumerate() {
+            if index == 1 {
+                plan.begin_extensions();
+            }
+            catch_failure(|| part.build(&self.params, &mut plan))?;
+        }
+        let loaded = Instant::now();
+        let mut simulation = Simulation::assemble(plan, self, needs)?;
+        if needs.reuse {
+            simulation.remember_blank();
+        }
+        simulation.set_up()?;
+        if let Some(timers) = &mut simulation.timers {
+            timers.note_build(loaded - started, loaded.elapsed());
+        }
+        Ok(simulation)
+    }
+}

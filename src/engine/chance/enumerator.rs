@@ -1,0 +1,189 @@
+//! Exact mode's chance: instead of drawing, give each combination of outcomes in turn.
+//!
+//! A round is first run with no draw known. Each draw that it makes joins a list and takes its first
+//! outcome. After the round, the last draw moves on to its next outcome, or is dropped if it has
+//! none left, like an odometer. Draws are known by their keys, not by their order.
+
+use std::sync::Arc;
+
+use crate::base::{DoubleDouble, Error};
+use crate::engine::run::failure::fail;
+
+/// The most outcomes of one draw that exact mode will follow.
+const MOST_OUTCOMES: u64 = 1 << 24;
+
+/// What a system asks of chance.
+#[derive(Clone, Copy)]
+pub(crate) enum Question<'a> {
+    Below(u64),
+    Flip(f64),
+    Dice { count: u32, sides: u32 },
+    Weighted(&'a [f64]),
+}
+
+/// How likely one outcome of a draw, or of all the draws of a round, is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Likelihood {
+    pub probability: DoubleDouble,
+    /// In how many equally likely ways it happens, or 0 if the draws are not of that kind.
+    pub ways: u64,
+}
+
+type Outcomes = Arc<[(u64, Likelihood)]>;
+
+struct Draw {
+    key: u64,
+    /// A hash of the question.
+    asked: u64,
+    /// `None` stands for the numbers below `count`, each as likely.
+    outcomes: Option<Outcomes>,
+    count: u64,
+    taken: u64,
+}
+
+impl Draw {
+    #[inline]
+    fn outcome(&self) -> (u64, Likelihood) {
+        match &self.outcomes {
+            Some(outcomes) => outcomes[self.taken as usize],
+            None => (
+                self.taken,
+                Likelihood {
+                    probability: DoubleDouble::ONE / DoubleDouble::from(self.count as f64),
+                    ways: 1,
+                },
+            ),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Enumerator {
+    draws: Vec<Draw>,
+    /// The outcomes of each throw of dice seen so far.
+    dice: Vec<((u32, u32), Outcomes)>,
+}
+
+impl Question<'_> {
+    #[inline]
+    fn fingerprint(self) -> u64 {
+        match self {
+            Self::Below(count) => count,
+            Self::Flip(probability) => !probability.to_bits(),
+            Self::Dice { count, sides } => u64::from(count) << 32 | u64::from(sides) | 1 << 63,
+            Self::Weighted(weights) => xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(weights)),
+        }
+    }
+}
+
+impl Enumerator {
+    #[inline]
+    pub(crate) fn answer(&mut self, key: u64, question: Question) -> u64 {
+        let asked = question.fingerprint();
+        let index = self.draws.iter().position(|draw| draw.key == key).unwrap_or_else(|| {
+            let outcomes = self.outcomes(question);
+            let count = outcomes.as_ref().map_or(asked, |outcomes| outcomes.len() as u64);
+            self.draws.push(Draw { key, asked, outcomes, count, taken: 0 });
+            self.draws.len() - 1
+        });
+        let draw = &self.draws[index];
+        if draw.asked != asked {
+            fail(
+                Error::run("it drew twice from the start of one stream, with different odds")
+                    .help("give each use of chance its own name"),
+            );
+        }
+        draw.outcomes.as_ref().map_or(draw.taken, |outcomes| outcomes[draw.taken as usize].0)
+    }
+
+    fn outcomes(&mut self, question: Question) -> Option<Outcomes> {
+        let uneven = |probabilities: &mut dyn Iterator<Item = DoubleDouble>| {
+            let possible =
+                (0..).zip(probabilities).filter(|(_, probability)| !probability.is_zero());
+            possible
+                .map(|(value, probability)| (value, Likelihood { probability, ways: 0 }))
+                .collect()
+        };
+        Some(match question {
+            Question::Below(_) => return None,
+            Question::Flip(chance) => {
+                uneven(&mut [DoubleDouble::ONE - chance.into(), chance.into()].into_iter())
+            }
+            Question::Weighted(weights) => {
+                // Scaling by a power of two is exact, and keeps the division clear of overflow.
+                let exponent = libm::ilogb(weights.iter().sum());
+                let weights = weights
+                    .iter()
+                    .map(|&weight| DoubleDouble::from(libm::scalbn(weight, -exponent)));
+                let total: DoubleDouble = weights.clone().sum();
+                uneven(&mut weights.map(|weight| weight / total))
+            }
+            Question::Dice { count, sides } => {
+                match self.dice.iter().find(|(dice, _)| *dice == (count, sides)) {
+                    Some((_, outcomes)) => outcomes.clone(),
+                    None => {
+                        let sums = dice_odds(count, sides).unwrap_or_else(|error| fail(error));
+                        self.dice.push(((count, sides), sums.into()));
+                        return self.outcomes(question);
+                    }
+                }
+            }
+        })
+    }
+
+    /// How likely the round that has just been run was.
+    #[inline]
+    pub fn likelihood(&self) -> Likelihood {
+        let both = |one: Likelihood, other: Likelihood| Likelihood {
+            probability: one.probability * other.probability,
+            ways: one.ways.checked_mul(other.ways).unwrap_or(0),
+        };
+        self.draws
+            .iter()
+            .map(|draw| draw.outcome().1)
+            .reduce(both)
+            .unwrap_or(Likelihood { probability: DoubleDouble::ONE, ways: 1 })
+    }
+
+    /// Moves on to the next combination, or empties itself and returns false if that was the last.
+    #[inline]
+    pub fn advance(&mut self) -> bool {
+        while let Some(draw) = self.draws.last_mut() {
+            draw.taken += 1;
+            if draw.taken < draw.count {
+                return true;
+            }
+            self.draws.pop();
+        }
+        false
+    }
+}
+
+/// Each sum of `count` dice, from the lowest, with how likely it is.
+pub(crate) fn dice_odds(count: u32, sides: u32) -> Result<Vec<(u64, Likelihood)>, Error> {
+    let all = u64::from(sides)
+        .checked_pow(count)
+        .filter(|&all| all <= 1 << 53 && u64::from(count) * u64::from(sides) <= MOST_OUTCOMES);
+    let Some(all) = all else {
+        return Err(Error::run(format!(
+            "{count} dice of {sides} sides fall in too many ways for exact mode"
+        ))
+        .help("use fewer dice or sides, or `mode = \"sample\"`"));
+    };
+    let mut ways = vec![1u64];
+    for _ in 0..count {
+        // Each new count is the sum of a sliding window over the old ones.
+        let at =
+            |index: Option<usize>| index.and_then(|index| ways.get(index)).copied().unwrap_or(0);
+        let slide = |window: &mut u64, index: usize| {
+            *window = *window + at(Some(index)) - at(index.checked_sub(sides as usize));
+            Some(*window)
+        };
+        ways = (0..ways.len() + sides as usize - 1).scan(0, slide).collect();
+    }
+    let likelihood = |ways| Likelihood {
+        probability: DoubleDouble::from(ways as f64) / DoubleDouble::from(all as f64),
+        ways,
+    };
+    Ok((count.into()..).zip(ways.into_iter().map(likelihood)).collect())
+}

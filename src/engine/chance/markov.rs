@@ -1,0 +1,88 @@
+//! Probability moving through a Markov chain whose states are numbered from 0.
+
+use crate::base::DoubleDouble;
+use crate::engine::Limits;
+
+/// Some states, each with a probability.
+pub(crate) type Distribution = Vec<(u32, DoubleDouble)>;
+
+/// A distribution has repeated once it is back to within this fraction of itself. That is far below
+/// the last digit of an `f64`, and well above the rounding errors of a [`DoubleDouble`].
+const REPEAT_WITHIN: f64 = 1e-26;
+
+/// Moves distributions on by a round.
+#[derive(Default)]
+pub(crate) struct Stepper {
+    /// For each state, one more than its place among the states reached in this round, or 0.
+    places: Vec<u32>,
+}
+
+impl Stepper {
+    /// Where `from` is a round later, in a chain of so many `states`. `edges` gives the states
+    /// that one leads to, with their probabilities.
+    #[inline]
+    pub fn step<Edges: Iterator<Item = (u32, DoubleDouble)>>(
+        &mut self,
+        from: &[(u32, DoubleDouble)],
+        states: usize,
+        edges: impl Fn(u32) -> Edges,
+    ) -> Distribution {
+        self.places.resize(states, 0);
+        let mut reached = Distribution::with_capacity(from.len());
+        for &(state, weight) in from {
+            edges(state).for_each(|(to, probability)| match &mut self.places[to as usize] {
+                place @ 0 => {
+                    reached.push((to, weight * probability));
+                    *place = reached.len() as u32;
+                }
+                place => reached[*place as usize - 1].1 += weight * probability,
+            });
+        }
+        reached.iter().for_each(|&(state, _)| self.places[state as usize] = 0);
+        reached
+    }
+}
+
+/// For each state, how many of the next `rounds` are expected to start from it, unless an interrupt
+/// cuts them short.
+///
+/// A finite chain settles into a cycle of distributions, often of length one. Once one repeats
+/// (Brent, 1980), a single pass round the cycle stands for all the rounds that are left.
+pub(crate) fn expected_visits<Edges: Iterator<Item = (u32, DoubleDouble)>>(
+    mut now: Distribution,
+    (states, edges): (usize, impl Fn(u32) -> Edges),
+    rounds: u64,
+    limits: Limits,
+) -> Vec<DoubleDouble> {
+    let (mut visits, mut stepper) = (vec![DoubleDouble::ZERO; states], Stepper::default());
+    let mut play = |now: &mut Distribution, visits: &mut [DoubleDouble], times: u64| {
+        let times = DoubleDouble::from(times as f64);
+        now.iter().for_each(|&(state, weight)| visits[state as usize] += weight * times);
+        *now = stepper.step(now, states, &edges);
+        now.retain(|(_, weight)| weight.get() >= DoubleDouble::NEGLIGIBLE);
+    };
+    let (mut saved, mut saved_states, mut saved_in) =
+        (vec![DoubleDouble::ZERO; states], Vec::new(), 0);
+    for round in (0..rounds).take_while(|_| !limits.is_interrupted()) {
+        play(&mut now, &mut visits, 1);
+        let (period, left) = (round - saved_in, rounds - round - 1);
+        // A state that the chain is leaving never repeats, but ceases to matter beside its visits.
+        let has_repeated = |&(state, weight): &(u32, DoubleDouble)| {
+            let scale = weight.get() + visits[state as usize].get() / rounds as f64;
+            (weight - saved[state as usize]).get().abs() <= REPEAT_WITHIN * scale
+        };
+        if period > 0 && now.iter().all(has_repeated) {
+            for phase in 0..period.min(left) {
+                play(&mut now, &mut visits, (left - phase).div_ceil(period));
+            }
+            break;
+        }
+        if period >= round / 8 {
+            saved_states.drain(..).for_each(|state: usize| saved[state] = DoubleDouble::ZERO);
+            saved_states.extend(now.iter().map(|&(state, _)| state as usize));
+            now.iter().for_each(|&(state, weight)| saved[state as usize] = weight);
+            saved_in = round;
+        }
+    }
+    visits
+}

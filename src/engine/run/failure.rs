@@ -1,0 +1,55 @@
+//! Turns whatever goes wrong in a system into an error that names it.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemParamValidationError;
+
+use crate::base::{Error, ErrorKind};
+
+/// Names the system and the round in an error. Bad input speaks for itself.
+pub(crate) fn name_the_system(error: Error, system: &str, round: u64) -> Error {
+    match (error.kind(), round) {
+        (ErrorKind::Input, 0) => error,
+        (_, 0) => error.within(format!("{system} failed during set-up")),
+        _ => error.within(format!("{system} failed in round {round}")),
+    }
+}
+
+#[cold]
+pub(super) fn explain(error: &BevyError) -> Error {
+    if let Some(error) = error.downcast_ref::<Error>() {
+        return error.clone();
+    }
+    match error.downcast_ref::<SystemParamValidationError>() {
+        Some(invalid) => {
+            let (parameter, reason) = (invalid.param.shortname(), invalid.message.to_lowercase());
+            Error::run(format!("it takes `{parameter}`: {reason}")).help(
+                "give a resource its first value with `plan.insert`, and a board with `plan.grid`",
+            )
+        }
+        None => Error::run(error.to_string().trim_end()),
+    }
+}
+
+/// Fails the running system from a place that cannot return an error.
+#[cold]
+pub(crate) fn fail(error: Error) -> ! {
+    panic::resume_unwind(Box::new(error))
+}
+
+/// Runs users' code, and turns a panic or an [`fail`] in it into an error.
+#[inline]
+pub(crate) fn catch_failure<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(from_panic(&*payload)))
+}
+
+fn from_panic(payload: &(dyn Any + Send)) -> Error {
+    if let Some(error) = payload.downcast_ref::<Error>() {
+        return error.clone();
+    }
+    let formatted = payload.downcast_ref::<String>().map(String::as_str);
+    let message = formatted.or(payload.downcast_ref::<&str>().copied());
+    Error::run(format!("it panicked: {}", message.unwrap_or("no message")))
+}

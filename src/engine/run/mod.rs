@@ -1,0 +1,15 @@
+//! How a round runs.
+//!
+//! Start at `simulation.rs`. `systems.rs` holds the loop over a round's systems, `rule.rs` is one of
+//! them, and `failure.rs` turns its panics into errors. `checks.rs` and `timers.rs` look on.
+
+pub(super) mod backend;
+pub(super) mod checks;
+pub(super) mod failure;
+pub(super) mod names;
+pub(super) mod round;
+pub(super) mod rule;
+pub(super) mod simulation;
+pub(super) mod stage;
+pub(super) mod systems;
+pub(super) mod timers;

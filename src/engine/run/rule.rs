@@ -1,0 +1,154 @@
+//! A named system, and the guard that turns its failures into errors with that name.
+
+use std::panic::Location;
+
+use bevy_ecs::change_detection::Tick;
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::{BoxedSystem, RunSystemError, SystemAccess};
+
+use super::failure::{catch_failure, explain, name_the_system};
+use super::names::short_name;
+use crate::base::Error;
+use crate::engine::build::signature::Signature;
+
+/// A system with the name that users know it by.
+pub(crate) struct Rule<Out = ()> {
+    pub name: String,
+    pub system: BoxedSystem<(), Out>,
+    pub origin: Origin,
+    /// As in its [`Footprint`], once it is initialized.
+    pub is_structural: bool,
+}
+
+/// Where a system came from, and what is known of it without running it.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin {
+    pub signature: Signature,
+    pub location: &'static Location<'static>,
+    /// Whether it came from an extension rather than from the model itself.
+    pub added: bool,
+    /// Whether [`Plan::stateless`](crate::engine::Plan::stateless) vouches for it.
+    pub is_stateless: bool,
+    pub is_set_up: bool,
+}
+
+impl Origin {
+    #[track_caller]
+    pub fn of<System, Marker>(system: &System, added: bool) -> Self {
+        let signature = Signature::of::<System, Marker>(system);
+        Self {
+            signature,
+            location: Location::caller(),
+            added,
+            is_stateless: false,
+            is_set_up: false,
+        }
+    }
+
+    /// What messages call the system. A closure has no name, so it goes by its line.
+    pub fn title(&self, name: &str) -> String {
+        match (self.signature.is_closure(), self.signature.is_built_in()) {
+            (false, _) => format!("system `{name}`"),
+            (true, true) => "the model".to_owned(),
+            (true, false) => {
+                format!("the system at {}:{}", self.location.file(), self.location.line())
+            }
+        }
+    }
+}
+
+/// What one system declares that it touches.
+#[derive(Clone)]
+pub(crate) struct Footprint {
+    pub name: String,
+    pub origin: Origin,
+    pub access: SystemAccess,
+    /// Whether it may spawn, despawn or insert, which no access declares.
+    pub structural: bool,
+}
+
+impl Footprint {
+    pub fn title(&self) -> String {
+        self.origin.title(&self.name)
+    }
+
+    pub fn may_write(&self) -> bool {
+        self.structural || self.access.to_filtered_access_set().combined_access().has_any_write()
+    }
+
+    pub fn reads(&self, id: ComponentId) -> bool {
+        self.access.to_filtered_access_set().combined_access().has_read(id)
+    }
+
+    pub fn writes(&self, id: ComponentId) -> bool {
+        self.access.to_filtered_access_set().combined_access().has_write(id)
+    }
+}
+
+impl<Out: 'static> Rule<Out> {
+    #[track_caller]
+    pub fn new<M>(system: impl IntoSystem<(), Out, M>, added: bool) -> Self {
+        let origin = Origin::of::<_, M>(&system, added);
+        Self::with_origin(Box::new(IntoSystem::into_system(system)), origin)
+    }
+
+    pub fn with_origin(system: BoxedSystem<(), Out>, origin: Origin) -> Self {
+        Self { name: short_name(&system.name()), system, origin, is_structural: false }
+    }
+
+    pub fn title(&self) -> String {
+        self.origin.title(&self.name)
+    }
+
+    pub fn initialize(&mut self, world: &mut World) -> Result<Footprint, Error> {
+        let access = catch_failure(|| Ok(self.system.initialize(world)))
+            .map_err(|error| error.within(format!("{} cannot be built", self.title())))?;
+        let structural = access.is_exclusive() || self.system.has_deferred();
+        self.is_structural = structural;
+        Ok(Footprint { name: self.name.clone(), origin: self.origin, access, structural })
+    }
+
+    /// Runs the system. The output is `None` if a parameter such as `Single` asked to skip it.
+    #[inline]
+    pub fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
+        match self.system.run((), world) {
+            Ok(output) => Ok(Some(output)),
+            Err(RunSystemError::Skipped(_)) => Ok(None),
+            Err(RunSystemError::Failed(error)) => Err(explain(&error)),
+        }
+    }
+
+    /// Runs the system outside a round's loop, with a guard of its own.
+    pub fn run_alone(&mut self, world: &mut World, round: u64) -> Result<Option<Out>, Error> {
+        catch_failure(|| self.run(world))
+            .map_err(|error| name_the_system(error, &self.title(), round))
+    }
+}
+
+/// A rule, whatever it returns.
+pub(crate) trait AnyRule {
+    fn origin_mut(&mut self) -> &mut Origin;
+
+    /// Why it might keep state of its own, as in "system `roll` takes a `Local`".
+    fn might_keep_state(&self) -> Option<String>;
+
+    fn set_last_run(&mut self, tick: Tick);
+}
+
+impl<Out: 'static> AnyRule for Rule<Out> {
+    fn origin_mut(&mut self) -> &mut Origin {
+        &mut self.origin
+    }
+
+    fn might_keep_state(&self) -> Option<String> {
+        let Origin { signature, is_stateless, .. } = self.origin;
+        // What a change filter has seen is state, whatever the plan says.
+        let reason = signature.might_keep_state()?;
+        (!is_stateless || signature.watches_changes()).then(|| format!("{} {reason}", self.title()))
+    }
+
+    fn set_last_run(&mut self, tick: Tick) {
+        self.system.set_last_run(tick);
+    }
+}

@@ -1,0 +1,399 @@
+//! A world and its rules, advanced one round at a time.
+//!
+//! The rules are run straight from their list. They are a chain already, so Bevy's `Schedule`
+//! would add only the cost of building and walking its graph.
+
+use std::fmt;
+
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::prelude::*;
+use bevy_ecs::query::{ReadOnlyQueryData, ReleaseStateQueryData};
+use serde_json::Value;
+
+use super::checks::Checks;
+use super::failure::{catch_failure, name_the_system};
+use super::round::Round;
+use super::rule::{Footprint, Rule};
+use super::systems::{Ran, Systems};
+use super::timers::Timers;
+use crate::base::Error;
+use crate::engine::agents::ids::agents_by_id;
+use crate::engine::build::messages::check_messages;
+use crate::engine::chance::repeats::RepeatCheck;
+use crate::engine::report::readout::{Column, read_fields};
+use crate::engine::report::tally::TallyEntry;
+use crate::engine::state::hidden::UnregisteredWrites;
+use crate::engine::state::types::StateTypes;
+use crate::engine::tiers::choice::{Choice, TierChooser};
+use crate::engine::{
+    AgentId, Chance, Fields, GameInfo, Mode, Needs, Plan, RunSpec, Stage, Tier, View,
+};
+
+/// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
+const TICK_CHECK_ROUNDS: u64 = 1 << 12;
+
+/// The replicates of a sample in whose worlds repeated streams are looked for.
+const CHECKED_REPLICATES: u64 = 8;
+
+/// Whether any system has a change filter, so that writes must be marked even where that is slow.
+#[derive(Resource, Clone, Copy)]
+pub(crate) struct ChangesWatched(pub bool);
+
+/// One run of a model. Get one from [`Scenario::simulation`](crate::Scenario::simulation).
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// let mut simulation = Scenario::open(&models::builtin(), "elves", &["grid=##"])?.simulation()?;
+/// simulation.step()?;
+/// assert_eq!(simulation.query::<&Position>()[0].cell(), ivec2(0, -1));
+/// # Ok::<(), Error>(())
+/// ```
+pub struct Simulation {
+    pub(crate) world: World,
+    pub(crate) systems: Systems,
+    catch_up: Option<Rule>,
+    pub(crate) state: StateTypes,
+    pub(crate) tallies: Vec<TallyEntry>,
+    columns: Vec<Column>,
+    game: GameInfo,
+    choice: Choice,
+    /// The model's own resources that an extension has changed.
+    pub(crate) changed_types: Vec<ComponentId>,
+    /// What the systems of a round touch, and what the rest do.
+    pub(crate) footprints: Vec<Footprint>,
+    pub(crate) other_footprints: Vec<Footprint>,
+    /// Whether a round can spawn, despawn or insert.
+    pub(crate) structural: bool,
+    pub(crate) uses_round: bool,
+    /// Whether chance gives each outcome in turn, as it does in exact mode.
+    pub(crate) is_enumerated: bool,
+    /// Whether any system is not Spinney's own.
+    pub(crate) has_users_systems: bool,
+    pub(crate) checks: Checks,
+    /// Whether set-up changed a resource that is not registered.
+    pub(crate) has_unregistered_set_up: bool,
+    mode: Mode,
+    uses_chance: bool,
+    /// The state before set-up and the count of entities then, if the world can be reused.
+    pub(crate) blank: Option<(Vec<u8>, u32)>,
+    pub(crate) timers: Option<Timers>,
+    pub(crate) round: u64,
+    /// Rounds run in this world, whatever their numbers.
+    steps: u64,
+    pub(crate) finished: bool,
+    /// A round that fails leaves the world half changed, so every later one fails the same way.
+    pub(crate) failure: Option<Error>,
+}
+
+impl Simulation {
+    pub(crate) fn assemble(plan: Plan, spec: &RunSpec, needs: Needs) -> Result<Self, Error> {
+        let Plan {
+            mut world,
+            mut systems,
+            mut state,
+            tallies,
+            columns,
+            game,
+            shortcuts,
+            edits,
+            mistake,
+            repeated_streams,
+            ..
+        } = plan;
+        mistake.map_or(Ok(()), Err)?;
+
+        let [mut footprints, mut other_footprints] = systems.initialize(&mut world, true)?;
+        let added = [&footprints[..], &other_footprints].concat();
+        let fastest_allowed = spec.fastest_tier;
+        let chooser =
+            TierChooser { world: &world, edits: &edits, added: &added, needs, fastest_allowed };
+        let (choice, shortcut) = chooser.choose(shortcuts);
+        let mut catch_up = shortcut.map_or(Ok(None), |shortcut| shortcut.apply(&mut systems))?;
+        if let Some(rule) = &mut catch_up {
+            rule.initialize(&mut world)?;
+        }
+        let [own, other] = systems.initialize(&mut world, false)?;
+        footprints.extend(own);
+        other_footprints.extend(other);
+        // Added systems were initialized first, so this puts the footprints in running order.
+        let (mut added, mut own): (Vec<_>, Vec<_>) =
+            footprints.into_iter().rev().partition(|system| system.origin.added);
+        let origins = (0..added.len() + own.len()).filter_map(|place| systems.at(place));
+        let footprints: Vec<Footprint> = origins
+            .filter_map(|(_, origin)| if origin.added { added.pop() } else { own.pop() })
+            .collect();
+        check_messages(&world, &state, &footprints)?;
+        state.keep_scratch_written_by(&footprints);
+
+        let signatures =
+            || footprints.iter().chain(&other_footprints).map(|system| system.origin.signature);
+        let has_users_systems = signatures().any(|signature| !signature.is_built_in());
+        world.insert_resource(ChangesWatched(
+            signatures().any(|signature| signature.watches_changes()),
+        ));
+        let is_checked = spec.mode == Mode::Exact
+            || (has_users_systems && (!needs.reuse || spec.replicate < CHECKED_REPLICATES));
+        let repeats = is_checked.then(|| RepeatCheck::new(repeated_streams));
+        let checks = Checks { notes: spec.inputs.notes.clone(), repeats, writes: None };
+
+        let timers = spec
+            .timings_sink
+            .as_ref()
+            .map(|timings_sink| Timers::new(timings_sink, &choice, systems.schedule()));
+        let structural = footprints.iter().any(|system| system.structural);
+        let is_read = |id| footprints.iter().any(|system| system.reads(id));
+        let (uses_round, uses_chance) = (
+            is_read(world.register_component::<Round>()),
+            is_read(world.register_component::<Chance>()),
+        );
+        Ok(Self {
+            world,
+            systems,
+            catch_up,
+            state,
+            tallies,
+            columns,
+            game,
+            choice,
+            changed_types: edits.changed_types,
+            footprints,
+            other_footprints,
+            structural,
+            uses_round,
+            is_enumerated: false,
+            has_users_systems,
+            checks,
+            has_unregistered_set_up: false,
+            mode: spec.mode,
+            uses_chance,
+            blank: None,
+            timers,
+            round: 0,
+            steps: 0,
+            finished: false,
+            failure: None,
+        })
+    }
+
+    pub(crate) fn set_up(&mut self) -> Result<(), Error> {
+        let Self { world, systems, state, checks, .. } = self;
+        checks.connect(world);
+        checks.writes = self.has_users_systems.then(|| UnregisteredWrites::from_now(world, state));
+        for rule in systems.setup.iter_mut().chain(&mut systems.rebuild) {
+            checks.before_system();
+            rule.run_alone(world, 0)?;
+            if checks.after_system(world, state, Ran::of(rule, 0)) && self.mode == Mode::Exact {
+                checks.notes.add(format!(
+                    "warning: {} draws during set-up, so these are the odds of the one start that \
+                     `seed` gives; draw in round 1 to follow every start, or use `mode = \"sample\"`",
+                    rule.title(),
+                ));
+            }
+        }
+        // Each world that is built from one `RunSpec` has the same set-up, so only reuse minds this.
+        self.has_unregistered_set_up = checks.writes.take().is_some_and(|all| all.first.is_some());
+        checks.writes = (self.has_users_systems && self.structural)
+            .then(|| UnregisteredWrites::from_now(world, state));
+        state.find_late_resources(world);
+        self.state.forget_agents();
+        self.state.reset_scratch(&mut self.world);
+        Ok(())
+    }
+
+    /// Runs one round, unless the run has finished.
+    pub fn step(&mut self) -> Result<(), Error> {
+        if !self.finished {
+            self.run_systems(None)?;
+            self.state.reset_scratch(&mut self.world);
+        }
+        Ok(())
+    }
+
+    /// Runs one round like [`step`](Self::step), and returns the model's metrics as it ends.
+    pub fn step_with_metrics(&mut self) -> Result<Fields, Error> {
+        if !self.finished {
+            self.run_systems(None)?;
+        }
+        let metrics = self.metrics();
+        self.state.reset_scratch(&mut self.world);
+        metrics
+    }
+
+    pub(crate) fn metrics(&mut self) -> Result<Fields, Error> {
+        self.publish_round();
+        read_fields(&mut self.systems.metrics, &mut self.world, self.round)
+    }
+
+    /// Runs one round, and returns a digest of the registered state after each of its systems.
+    pub(crate) fn step_with_digests(&mut self) -> Result<Vec<u64>, Error> {
+        let mut digests = Vec::new();
+        self.run_systems(Some(&mut digests))?;
+        self.state.reset_scratch(&mut self.world);
+        Ok(digests)
+    }
+
+    fn run_systems(&mut self, mut digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone());
+        }
+        (self.round, self.steps) = (self.round + 1, self.steps + 1);
+        if self.uses_round || self.structural {
+            let is_withheld = self.is_enumerated && !self.uses_round;
+            *self.world.resource_mut() =
+                if is_withheld { Round::WITHHELD } else { Round(self.round) };
+        }
+        if self.uses_chance || self.structural {
+            self.world.resource_mut::<Chance>().round = self.round;
+        }
+        let Self { world, systems, state, checks, timers, round, .. } = self;
+        let mut running = 0;
+        let finished = catch_failure(|| {
+            if timers.is_none() && !checks.are_on() && digests.is_none() {
+                return systems.run_round(world, &mut running, |_, _| ());
+            }
+            let agents = timers.as_ref().map_or(0, |_| count_agents(world));
+            timers.iter_mut().for_each(Timers::start_round);
+            checks.before_system();
+            let finished = systems.run_round(world, &mut running, |world, system| {
+                checks.after_system(world, state, system);
+                checks.before_system();
+                timers.iter_mut().for_each(|timers| timers.lap(system.place));
+                digests.iter_mut().for_each(|digests| digests.push(state.digest(world)));
+            });
+            timers.iter_mut().for_each(|timers| timers.end_round(*round, agents));
+            finished
+        });
+        checks.end_round(world);
+        self.finished = finished.map_err(|error| {
+            let title = systems.at(running).map(|(name, origin)| origin.title(name));
+            self.failure
+                .insert(name_the_system(error, &title.unwrap_or_default(), self.round))
+                .clone()
+        })?;
+        if self.structural {
+            self.state.forget_agents();
+            world.clear_trackers();
+        }
+        if self.steps.is_multiple_of(TICK_CHECK_ROUNDS) {
+            systems.check_change_ticks(world);
+        }
+        Ok(())
+    }
+
+    /// Gives the round to systems outside a round. Within one, it is only given where it is read.
+    pub(crate) fn publish_round(&mut self) {
+        self.world.resource_mut::<Round>().0 = self.round;
+        self.world.resource_mut::<Chance>().round = self.round;
+    }
+
+    /// How many rounds have been run.
+    pub fn round(&self) -> u64 {
+        self.round
+    }
+
+    /// Whether the finishing condition has held.
+    pub fn is_finished(&self) -> bool {
+        self.finished
+    }
+
+    pub(crate) fn has_finishing_condition(&self) -> bool {
+        self.systems.finish.is_some()
+    }
+
+    /// How the rules are being run.
+    pub fn tier(&self) -> Tier {
+        self.choice.tier
+    }
+
+    /// The world, for its resources and entities.
+    pub fn world(&mut self) -> &World {
+        self.publish_round();
+        &self.world
+    }
+
+    /// The components of each agent that has them, in id order.
+    pub fn query<D: ReadOnlyQueryData + ReleaseStateQueryData>(
+        &mut self,
+    ) -> Vec<D::Item<'_, 'static>> {
+        let mut query = self.world.query::<(&AgentId, D)>();
+        let items = query.iter(&self.world).map(|(&id, item)| (id, D::release_state(item)));
+        let mut items: Vec<_> = items.collect();
+        items.sort_unstable_by_key(|&(id, _)| id);
+        items.into_iter().map(|(_, item)| item).collect()
+    }
+
+    /// The result as it stands.
+    pub fn result(&mut self) -> Result<Fields, Error> {
+        self.catch_up()?;
+        read_fields(&mut self.systems.results, &mut self.world, self.round)
+    }
+
+    fn catch_up(&mut self) -> Result<(), Error> {
+        self.publish_round();
+        match &mut self.catch_up {
+            Some(rule) => rule.run_alone(&mut self.world, self.round).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// What the model shows of the state for which the result was last read.
+    pub(crate) fn views(&mut self) -> Result<Vec<View>, Error> {
+        let mut views = Vec::new();
+        for rule in &mut self.systems.views {
+            views.extend(rule.run_alone(&mut self.world, self.round)?.unwrap_or_default());
+        }
+        Ok(views)
+    }
+
+    /// What messages call a system of the round, by its place.
+    pub(crate) fn system_title(&self, place: usize) -> Option<String> {
+        self.footprints.get(place).map(|system| system.title())
+    }
+
+    /// The systems of a round, in order.
+    pub(crate) fn schedule(&self) -> impl Iterator<Item = (Stage, &str)> {
+        self.systems.schedule()
+    }
+
+    pub(crate) fn game(&self) -> &GameInfo {
+        &self.game
+    }
+
+    /// The headings of the table of agents.
+    pub(crate) fn column_names(&self) -> Vec<String> {
+        let names = self.columns.iter().map(|column| column.name.clone());
+        ["id".to_owned()].into_iter().chain(names).collect()
+    }
+
+    /// Hands `write` each row of the table of agents, in id order, after the value `first`.
+    pub(crate) fn agent_rows(
+        &mut self,
+        first: Option<Value>,
+        mut write: impl FnMut(&[Value]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut row = Vec::new();
+        catch_failure(|| {
+            for (id, agent) in agents_by_id(&mut self.world) {
+                row.clear();
+                row.extend(first.iter().cloned().chain([id.get().into()]));
+                row.extend(self.columns.iter().map(|column| (column.read)(&self.world, agent)));
+                write(&row)?;
+            }
+            Ok(())
+        })
+    }
+}
+
+impl fmt::Debug for Simulation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Simulation");
+        fields.field("round", &self.round).field("finished", &self.finished).finish_non_exhaustive()
+    }
+}
+
+fn count_agents(world: &World) -> u64 {
+    let Some(id) = world.component_id::<AgentId>() else { return 0 };
+    let of_agents = world.archetypes().iter().filter(|archetype| archetype.contains(id));
+    of_agents.map(|archetype| u64::from(archetype.len())).sum()
+}

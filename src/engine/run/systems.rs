@@ -1,0 +1,148 @@
+//! The lists of a simulation's systems.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bevy_ecs::prelude::*;
+
+use super::rule::{AnyRule, Footprint, Origin, Rule};
+use crate::base::Error;
+use crate::engine::report::readout::Readout;
+use crate::engine::{Stage, View};
+
+/// Lets a shortcut take a round's work through `Propose`, `Resolve` and `Move` a part at a time.
+/// While it is called, a system in `Move` is followed by the round's first system again.
+#[derive(Clone, Default)]
+pub(crate) struct RepeatFlag(Arc<AtomicBool>);
+
+impl RepeatFlag {
+    pub fn call(&self, again: bool) {
+        self.0.store(again, Ordering::Relaxed);
+    }
+
+    #[inline]
+    fn is_called(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// A system that has just run.
+#[derive(Clone, Copy)]
+pub(crate) struct Ran<'a> {
+    /// Its place in the round.
+    pub place: usize,
+    name: &'a str,
+    origin: &'a Origin,
+    pub is_structural: bool,
+}
+
+impl<'a> Ran<'a> {
+    #[inline]
+    pub fn of<Out>(rule: &'a Rule<Out>, place: usize) -> Self {
+        Self { place, name: &rule.name, origin: &rule.origin, is_structural: rule.is_structural }
+    }
+
+    pub fn title(self) -> String {
+        self.origin.title(self.name)
+    }
+}
+
+/// Every system of a simulation, by when it runs.
+#[derive(Default)]
+pub(crate) struct Systems {
+    pub setup: Vec<Rule>,
+    /// They rebuild what is derived, after set-up and after a restore.
+    pub rebuild: Vec<Rule>,
+    /// In running order, so sorted by stage.
+    pub rules: Vec<(Stage, Rule)>,
+    pub finish: Option<Rule<bool>>,
+    pub repeat: Option<RepeatFlag>,
+    pub results: Vec<Readout>,
+    pub metrics: Vec<Readout>,
+    pub views: Vec<Rule<Vec<View>>>,
+}
+
+impl Systems {
+    /// Initializes the added systems or the model's own. Returns the footprints of those that run
+    /// in every round, and of the rest.
+    pub fn initialize(
+        &mut self,
+        world: &mut World,
+        added: bool,
+    ) -> Result<[Vec<Footprint>; 2], Error> {
+        fn each<'a, Out: 'static>(
+            rules: impl IntoIterator<Item = &'a mut Rule<Out>>,
+            world: &mut World,
+            added: bool,
+        ) -> Result<Vec<Footprint>, Error> {
+            let chosen = rules.into_iter().filter(|rule| rule.origin.added == added);
+            chosen.map(|rule| rule.initialize(world)).collect()
+        }
+        let mut in_round = each(self.rules.iter_mut().map(|(_, rule)| rule), world, added)?;
+        in_round.extend(each(&mut self.finish, world, added)?);
+        let mut others = each(self.setup.iter_mut().chain(&mut self.rebuild), world, added)?;
+        let readouts = self.results.iter_mut().chain(&mut self.metrics);
+        let mut readers = each(readouts.map(|readout| &mut readout.rule), world, added)?;
+        readers.extend(each(&mut self.views, world, added)?);
+        if let Some(writer) = readers.iter().find(|reader| reader.may_write()) {
+            return Err(Error::run(format!(
+                "{} reports on the world, but can change it",
+                writer.title()
+            ))
+            .help("a result, metric or view may only read; do the rest in `Stage::Observe`"));
+        }
+        others.extend(readers);
+        Ok([in_round, others])
+    }
+
+    /// Every system, those of set-up first.
+    pub fn all(&mut self) -> impl Iterator<Item = &mut dyn AnyRule> {
+        let rules = self.rules.iter_mut().map(|(_, rule)| rule);
+        let plain = self.setup.iter_mut().chain(&mut self.rebuild).chain(rules);
+        let readouts = self.results.iter_mut().chain(&mut self.metrics);
+        (plain.map(|rule| rule as &mut dyn AnyRule))
+            .chain(self.finish.iter_mut().map(|rule| rule as _))
+            .chain(readouts.map(|readout| &mut readout.rule as _))
+            .chain(self.views.iter_mut().map(|rule| rule as _))
+    }
+
+    /// The name and the origin of a round's system, by its place.
+    pub fn at(&self, place: usize) -> Option<(&str, &Origin)> {
+        let rule = self.rules.get(place).map(|(_, rule)| (rule.name.as_str(), &rule.origin));
+        rule.or(self.finish.as_ref().map(|rule| (rule.name.as_str(), &rule.origin)))
+    }
+
+    /// The systems of a round, in order.
+    pub fn schedule(&self) -> impl Iterator<Item = (Stage, &str)> {
+        let rules = self.rules.iter().map(|(stage, rule)| (*stage, rule.name.as_str()));
+        rules.chain(self.finish.iter().map(|rule| (Stage::Observe, rule.name.as_str())))
+    }
+
+    /// Runs a round's systems, with `running` kept at the index of the current one, and calls `ended`
+    /// after each.
+    #[inline]
+    pub fn run_round(
+        &mut self,
+        world: &mut World,
+        running: &mut usize,
+        mut ended: impl FnMut(&mut World, Ran),
+    ) -> Result<bool, Error> {
+        while let Some((stage, rule)) = self.rules.get_mut(*running) {
+            rule.run(world)?;
+            ended(world, Ran::of(rule, *running));
+            let is_again =
+                *stage == Stage::Move && self.repeat.as_ref().is_some_and(RepeatFlag::is_called);
+            *running = if is_again { 0 } else { *running + 1 };
+        }
+        let Some(finish) = &mut self.finish else { return Ok(false) };
+        let finished = finish.run(world)?;
+        ended(world, Ran::of(finish, *running));
+        Ok(finished == Some(true))
+    }
+
+    pub fn check_change_ticks(&mut self, world: &mut World) {
+        let Some(check) = world.check_change_ticks() else { return };
+        self.rules.iter_mut().for_each(|(_, rule)| rule.system.check_change_tick(check));
+        self.finish.iter_mut().for_each(|rule| rule.system.check_change_tick(check));
+    }
+}

@@ -1,0 +1,95 @@
+//! Finds state in the world that a snapshot would miss, and that no system declares.
+//!
+//! `&mut World`, `Commands`, hooks and observers can write anything. So after each system that has
+//! such a way in, the change ticks of the unregistered resources are held against their last ones.
+
+use bevy_ecs::change_detection::Tick;
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::prelude::*;
+use bevy_ecs::resource::IS_RESOURCE;
+
+use super::types::StateTypes;
+use crate::engine::run::names::type_name;
+use crate::engine::{AgentId, Simulation};
+
+#[derive(Default)]
+pub(crate) struct UnregisteredWrites {
+    ticks: Vec<(ComponentId, Tick)>,
+    /// The first one, as in "system `deal` changed `Deck`, which is not registered".
+    pub first: Option<String>,
+}
+
+fn ticks(world: &World, state: &StateTypes) -> impl Iterator<Item = (ComponentId, Tick)> {
+    let unregistered = world.resource_entities().iter().filter(|&(id, _)| !state.knows(id));
+    unregistered
+        .filter_map(|(id, _)| Some((id, world.get_resource_change_ticks_by_id(id)?.changed)))
+}
+
+impl UnregisteredWrites {
+    /// Looks for writes from now on.
+    pub fn from_now(world: &mut World, state: &StateTypes) -> Self {
+        // A system that takes the world writes at the current tick, which must be a new one.
+        world.increment_change_tick();
+        Self { ticks: ticks(world, state).collect(), first: None }
+    }
+
+    pub fn after_system(&mut self, world: &World, state: &StateTypes, title: impl Fn() -> String) {
+        if self.first.is_some() || ticks(world, state).eq(self.ticks.iter().copied()) {
+            return;
+        }
+        let now: Vec<_> = ticks(world, state).collect();
+        let mut all = now.iter().chain(&self.ticks);
+        let changed = all.find(|entry| !now.contains(entry) || !self.ticks.contains(entry));
+        self.first = changed.map(|&(id, _)| {
+            format!("{} changed `{}`, which is not registered", title(), type_name(world, id))
+        });
+    }
+}
+
+/// Describes an observer, or another entity that is neither an agent nor a resource.
+pub(crate) fn other_entity(world: &World) -> Option<String> {
+    let agent = world.component_id::<AgentId>()?;
+    let mut others = world.archetypes().iter().filter(|archetype| {
+        !archetype.is_empty() && !archetype.contains(agent) && !archetype.contains(IS_RESOURCE)
+    });
+    let entity = others.next()?.entities()[0].id();
+    Some(match world.get::<Observer>(entity) {
+        Some(observer) => format!("`{}` is an observer", observer.system_name().shortname()),
+        None => "there are entities that are not agents".to_owned(),
+    })
+}
+
+impl Simulation {
+    /// Each reason so far to think that the rounds depend on more than a snapshot holds.
+    pub(crate) fn possible_hidden_state(&mut self) -> Vec<String> {
+        if !self.has_users_systems {
+            return Vec::new();
+        }
+        let set_up = self.systems.setup.len();
+        let own = self.systems.all().skip(set_up).filter_map(|rule| rule.might_keep_state());
+        own.collect::<Vec<_>>().into_iter().chain(self.unsaved_in_the_world()).collect()
+    }
+
+    /// Those of the reasons that lie in the world, and not in a system.
+    pub(crate) fn unsaved_in_the_world(&self) -> impl Iterator<Item = String> {
+        let written = self.checks.writes.as_ref().and_then(|writes| writes.first.clone());
+        // While nobody comes, goes or gains a component, set-up gives each agent all that it had.
+        let lost =
+            self.state.unsaved_component(&self.world).filter(|_| self.structural).map(|id| {
+                format!(
+                    "agents have `{}`, which is neither saved nor required",
+                    type_name(&self.world, id)
+                )
+            });
+        written.into_iter().chain(other_entity(&self.world)).chain(lost)
+    }
+
+    pub(crate) fn has_users_systems(&self) -> bool {
+        self.has_users_systems
+    }
+
+    /// Whether a round can spawn, despawn, insert or take the whole world.
+    pub(crate) fn has_structural_rules(&self) -> bool {
+        self.structural
+    }
+}

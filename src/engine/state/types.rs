@@ -1,0 +1,391 @@
+//! Registered state: the types that a simulation saves, resets and rebuilds.
+//!
+//! A snapshot is the next id and the agents' ids in order, then each state type in the order of
+//! registration: a resource's value, or for every agent an `Option` of its component. It is all
+//! postcard, so it holds nothing of Bevy's or of one machine's, and equal states give equal bytes.
+//!
+//! A resource that is not there after set-up takes its place like a component that no agent has.
+//! While any such late resource is there, an `Option` of each of them follows at the end.
+
+use bevy_ecs::component::{ComponentId, Mutable};
+use bevy_ecs::prelude::*;
+use bevy_ecs::resource::IS_RESOURCE;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::base::Error;
+use crate::engine::AgentId;
+use crate::engine::agents::ids::{NextId, agents_by_id};
+use crate::engine::run::names::{short_name, type_name};
+use crate::engine::run::rule::Footprint;
+
+/// What holds a state type's values.
+#[derive(Clone, Copy)]
+enum Holders<'a> {
+    Resource(Entity),
+    Agents(&'a [(AgentId, Entity)]),
+}
+
+trait Saved: Send + Sync {
+    fn save(
+        &mut self,
+        world: &World,
+        holders: Holders,
+        bytes: &mut Vec<u8>,
+    ) -> postcard::Result<()>;
+    fn load(
+        &mut self,
+        world: &mut World,
+        holders: Holders,
+        bytes: &mut &[u8],
+    ) -> postcard::Result<()>;
+}
+
+/// The state type `T`.
+struct Typed<T>(std::marker::PhantomData<fn() -> T>);
+
+/// Lets postcard write to the end of a borrowed buffer, which is far quicker than handing it over.
+struct Appender<'a>(&'a mut Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Appender<'_> {
+    type Output = ();
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
+}
+
+#[inline]
+fn put(bytes: &mut Vec<u8>, value: &impl Serialize) -> postcard::Result<()> {
+    postcard::serialize_with_flavor(value, Appender(bytes))
+}
+
+#[inline]
+fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> postcard::Result<T> {
+    let (value, rest) = postcard::take_from_bytes(bytes)?;
+    *bytes = rest;
+    Ok(value)
+}
+
+impl<T: Component<Mutability = Mutable> + Serialize + DeserializeOwned> Saved for Typed<T> {
+    fn save(
+        &mut self,
+        world: &World,
+        holders: Holders,
+        bytes: &mut Vec<u8>,
+    ) -> postcard::Result<()> {
+        match holders {
+            Holders::Resource(holder) => put(bytes, &world.get::<T>(holder)),
+            Holders::Agents(agents) => {
+                agents.iter().try_for_each(|&(_, agent)| put(bytes, &world.get::<T>(agent)))
+            }
+        }
+    }
+
+    fn load(
+        &mut self,
+        world: &mut World,
+        holders: Holders,
+        bytes: &mut &[u8],
+    ) -> postcard::Result<()> {
+        let mut load_one = |holder: Entity| {
+            match (take::<Option<T>>(bytes)?, world.get_mut::<T>(holder)) {
+                (Some(saved), Some(mut current)) => *current = saved,
+                (Some(saved), None) => _ = world.entity_mut(holder).insert(saved),
+                (None, Some(_)) => _ = world.entity_mut(holder).remove::<T>(),
+                (None, None) => {}
+            }
+            Ok(())
+        };
+        match holders {
+            Holders::Resource(holder) => load_one(holder),
+            Holders::Agents(agents) => agents.iter().try_for_each(|&(_, agent)| load_one(agent)),
+        }
+    }
+}
+
+struct StateType {
+    id: ComponentId,
+    name: &'static str,
+    saved: Box<dyn Saved>,
+    /// Whether it is a resource that was not there after set-up.
+    is_late: bool,
+}
+
+type Reset = Box<dyn FnMut(&mut World) + Send + Sync>;
+
+/// The types that a model has registered.
+#[derive(Default)]
+pub(crate) struct StateTypes {
+    saved: Vec<StateType>,
+    scratch: Vec<(ComponentId, Reset)>,
+    /// State, scratch and derived alike.
+    known: Vec<ComponentId>,
+    messages: Vec<ComponentId>,
+    /// The agents in id order, unless one may have come or gone since they were listed.
+    agents: Option<Vec<(AgentId, Entity)>>,
+}
+
+impl StateTypes {
+    pub fn add_state<T>(&mut self, world: &mut World)
+    where
+        T: Component<Mutability = Mutable> + Serialize + DeserializeOwned,
+    {
+        let id = self.add_unsaved::<T>(world);
+        if self.saved.iter().all(|known| known.id != id) {
+            let saved = Box::new(Typed::<T>(std::marker::PhantomData));
+            self.saved.push(StateType {
+                id,
+                name: std::any::type_name::<T>(),
+                saved,
+                is_late: false,
+            });
+        }
+    }
+
+    pub fn add_scratch<T: Component<Mutability = Mutable> + Default>(&mut self, world: &mut World) {
+        let id = self.add_unsaved::<T>(world);
+        if is_resource(world, id) && world.resource_entities().get(id).is_none() {
+            world.spawn(T::default());
+        }
+        let reset: Reset = match world.resource_entities().get(id) {
+            Some(holder) => Box::new(move |world| {
+                if let Some(mut value) = world.get_mut::<T>(holder) {
+                    *value.bypass_change_detection() = T::default();
+                }
+            }),
+            None => {
+                let mut values = world.query::<&mut T>();
+                Box::new(move |world| match values.contiguous_iter_mut(world) {
+                    Ok(columns) => columns.for_each(|mut column| {
+                        column.bypass_change_detection().fill_with(T::default)
+                    }),
+                    Err(_) => values
+                        .iter_mut(world)
+                        .for_each(|mut value| *value.bypass_change_detection() = T::default()),
+                })
+            }
+        };
+        self.scratch.push((id, reset));
+    }
+
+    pub fn add_unsaved<T: Component>(&mut self, world: &mut World) -> ComponentId {
+        let id = world.register_component::<T>();
+        self.known.push(id);
+        id
+    }
+
+    pub fn add_messages<M: Message>(&mut self, world: &mut World) {
+        let id = self.add_unsaved::<Messages<M>>(world);
+        world.init_resource::<Messages<M>>();
+        // Unlike a new value, this keeps the count of messages, which each reader goes by.
+        self.scratch.push((id, Box::new(|world| world.resource_mut::<Messages<M>>().clear())));
+        self.messages.push(id);
+    }
+
+    #[inline]
+    pub fn knows(&self, id: ComponentId) -> bool {
+        self.known.contains(&id)
+    }
+
+    pub fn is_messages(&self, id: ComponentId) -> bool {
+        self.messages.contains(&id)
+    }
+
+    /// Whether a type is registered, but neither saved nor reset.
+    pub fn is_derived(&self, id: ComponentId) -> bool {
+        self.knows(id) && !self.is_saved(id) && self.scratch.iter().all(|&(other, _)| other != id)
+    }
+
+    fn is_saved(&self, id: ComponentId) -> bool {
+        self.saved.iter().any(|saved| saved.id == id)
+    }
+
+    /// To be called when set-up ends.
+    pub fn find_late_resources(&mut self, world: &World) {
+        for StateType { id, is_late, .. } in &mut self.saved {
+            *is_late = world.resource_entities().get(*id).is_none() && is_resource(world, *id);
+        }
+    }
+
+    /// A component that some agent has, and would lack if it were restored from nothing.
+    pub fn unsaved_component(&self, world: &World) -> Option<ComponentId> {
+        let agent = world.component_id::<AgentId>()?;
+        let requires = |id, other| {
+            let info = world.components().get_info(id);
+            info.is_some_and(|info| info.required_components().iter_ids().any(|own| own == other))
+        };
+        let kinds =
+            world.archetypes().iter().filter(|kind| !kind.is_empty() && kind.contains(agent));
+        kinds.map(|kind| kind.components()).find_map(|types| {
+            let saved = || types.iter().copied().filter(|&id| id == agent || self.is_saved(id));
+            types.iter().copied().find(|&id| !saved().any(|own| own == id || requires(own, id)))
+        })
+    }
+
+    /// The names of the types that are saved, in order.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.saved.iter().map(|saved| short_name(saved.name))
+    }
+
+    /// Drops the resets of scratch types that no system can write.
+    pub fn keep_scratch_written_by(&mut self, systems: &[Footprint]) {
+        self.scratch
+            .retain(|&(id, _)| systems.iter().any(|system| system.structural || system.writes(id)));
+    }
+
+    #[inline]
+    pub fn reset_scratch(&mut self, world: &mut World) {
+        for (_, reset) in &mut self.scratch {
+            reset(world);
+        }
+    }
+
+    /// To be called when agents may have been spawned or despawned.
+    pub fn forget_agents(&mut self) {
+        self.agents = None;
+    }
+
+    /// Refuses a system that writes to a type which a snapshot would miss.
+    pub fn check_writes(&self, world: &World, systems: &[Footprint]) -> Result<(), Error> {
+        for system in systems {
+            let accesses = system.access.to_filtered_access_set();
+            let writes = accesses.combined_access().writes().as_finite_set().into_iter().flatten();
+            if let Some(id) = writes.into_iter().find(|id| !self.known.contains(id)) {
+                let name = type_name(world, id);
+                return Err(unregistered(&format!("{} writes", system.title()), &name));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses entities and components that a snapshot would miss.
+    fn check_entities(&self, world: &World) -> Result<(), Error> {
+        let agent_id = world.component_id::<AgentId>();
+        for archetype in world.archetypes().iter().filter(|archetype| !archetype.is_empty()) {
+            let mut types = archetype.components().iter().copied();
+            if types.clone().any(|id| Some(id) == agent_id) {
+                if let Some(id) =
+                    types.find(|&id| Some(id) != agent_id && !self.known.contains(&id))
+                {
+                    return Err(unregistered("an agent has", &type_name(world, id)));
+                }
+            } else if !archetype.contains(IS_RESOURCE)
+                && let Some(id) = types.find(|id| self.known.contains(id))
+            {
+                let name = type_name(world, id);
+                return Err(Error::run(format!(
+                    "an entity with `{name}` is not an agent, so it cannot be saved"
+                ))
+                .help("spawn it with `Agents` or `Grid`, not with `Commands`"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Appends a snapshot to `bytes`.
+    pub fn save(&mut self, world: &mut World, bytes: &mut Vec<u8>) -> Result<(), Error> {
+        if self.agents.is_none() {
+            self.check_entities(world)?;
+        }
+        let agents = self.agents.get_or_insert_with(|| agents_by_id(world));
+        let failed =
+            |name, error| Error::run(format!("cannot save `{}`: {error}", short_name(name)));
+        put(bytes, &(world.resource::<NextId>().0, agents.len() as u64))
+            .and_then(|()| agents.iter().try_for_each(|(id, _)| put(bytes, id)))
+            .map_err(|error| failed("AgentId", error))?;
+        let mut has_late = false;
+        for StateType { id, name, saved, is_late } in &mut self.saved {
+            has_late |= *is_late && world.contains_resource_by_id(*id);
+            let holders =
+                if *is_late { Holders::Agents(agents) } else { holders(world, *id, agents) };
+            saved.save(world, holders, bytes).map_err(|error| failed(name, error))?;
+        }
+        for StateType { id, name, saved, .. } in
+            self.saved.iter_mut().filter(|saved| has_late && saved.is_late)
+        {
+            let holder = world.resource_entities().get(*id).unwrap_or(Entity::PLACEHOLDER);
+            saved
+                .save(world, Holders::Resource(holder), bytes)
+                .map_err(|error| failed(name, error))?;
+        }
+        Ok(())
+    }
+
+    /// A hash of the state in the middle of a round. What cannot be saved then is left out.
+    pub fn digest(&mut self, world: &mut World) -> u64 {
+        let mut bytes = Vec::new();
+        self.forget_agents();
+        _ = self.save(world, &mut bytes);
+        xxhash_rust::xxh3::xxh3_64(&bytes)
+    }
+
+    /// Puts the world in the state of a snapshot, keeping its entities if their ids match.
+    pub fn load(&mut self, world: &mut World, mut bytes: &[u8]) -> Result<(), Error> {
+        let failed =
+            |name, error| Error::run(format!("cannot restore `{}`: {error}", short_name(name)));
+        let agents = self.agents.get_or_insert_with(|| agents_by_id(world));
+        load_agents(world, agents, &mut bytes).map_err(|error| failed("AgentId", error))?;
+        for StateType { id, name, saved, is_late } in &mut self.saved {
+            let holders =
+                if *is_late { Holders::Agents(agents) } else { holders(world, *id, agents) };
+            saved.load(world, holders, &mut bytes).map_err(|error| failed(name, error))?;
+        }
+        for StateType { id, name, saved, .. } in self.saved.iter_mut().filter(|saved| saved.is_late)
+        {
+            if bytes.first() == Some(&1) {
+                let holder =
+                    world.resource_entities().get(*id).unwrap_or_else(|| world.spawn_empty().id());
+                saved
+                    .load(world, Holders::Resource(holder), &mut bytes)
+                    .map_err(|error| failed(name, error))?;
+            } else {
+                bytes.split_off_first();
+                world.remove_resource_by_id(*id);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn load_agents(
+    world: &mut World,
+    agents: &mut Vec<(AgentId, Entity)>,
+    bytes: &mut &[u8],
+) -> postcard::Result<()> {
+    let (next, count): (u32, u64) = take(bytes)?;
+    world.resource_mut::<NextId>().0 = next;
+    let mut ids = *bytes;
+    if count == agents.len() as u64 && agents.iter().all(|&(id, _)| take(&mut ids) == Ok(id)) {
+        *bytes = ids;
+        return Ok(());
+    }
+    let ids: Vec<AgentId> = (0..count).map(|_| take(bytes)).collect::<Result<_, _>>()?;
+    for (_, agent) in agents.drain(..) {
+        world.despawn(agent);
+    }
+    world.clear_trackers();
+    agents.extend(ids.iter().copied().zip(world.spawn_batch(ids.iter().copied())));
+    Ok(())
+}
+
+#[inline]
+fn holders<'a>(world: &World, id: ComponentId, agents: &'a [(AgentId, Entity)]) -> Holders<'a> {
+    world.resource_entities().get(id).map_or(Holders::Agents(agents), Holders::Resource)
+}
+
+fn is_resource(world: &World, id: ComponentId) -> bool {
+    let info = world.components().get_info(id);
+    info.is_some_and(|info| info.required_components().iter_ids().any(|other| other == IS_RESOURCE))
+}
+
+fn unregistered(subject: &str, name: &str) -> Error {
+    Error::run(format!("{subject} `{name}`, which is not registered"))
+        .help(format!("register it with `plan.state::<{name}>()`, `scratch` or `derived`"))
+}

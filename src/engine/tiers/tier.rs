@@ -1,0 +1,30 @@
+//! The ways in which a simulation may run its rules.
+
+use serde::Serialize;
+
+/// How a simulation runs its rules. Results do not depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Tier {
+    /// The rules as written, over entities.
+    Entities,
+    /// Agents with the same history share one piece of work.
+    Shared,
+    /// Kernels over bit planes, after which the agents that moved get their new `Position`.
+    Tracked,
+    /// The kernels alone. Agents are placed from the board when a result is due.
+    Planes,
+}
+
+impl Tier {
+    /// The tier's name in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Entities => "entities",
+            Self::Shared => "shared",
+            Self::Tracked => "tracked",
+            Self::Planes => "planes",
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! The system parameter that spawns, finds, moves and despawns agents one at a time.
+
+use std::ops::Deref;
+
+use bevy_ecs::bundle::NoBundleEffect;
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
+use bevy_ecs::world::DeferredWorld;
+use glam::IVec2;
+
+use super::cell_index::keep_cell_index;
+use super::clash::Vacated;
+use crate::base::Error;
+use crate::engine::{AgentId, Agents, fail, spawn_agents};
+use crate::grid::{Bitboard, Board, CellIndex, Clash, Neighbourhood, Position, check_agents};
+
+/// Spawns, finds, moves and despawns agents. It derefs to the [`Board`].
+///
+/// The board changes at once, so each call sees the ones before it. Entities and their `Position`
+/// catch up when the system ends, which lets the same system query them.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// fn fence_off_the_west(elves: Query<(Entity, &Position)>, mut grid: Grid) {
+///     for (elf, _) in elves.iter().filter(|(_, position)| position.cell().x < 0) {
+///         grid.despawn(elf);
+///     }
+/// }
+/// # let registry = models::builtin().extend("elves", |plan| _ = plan.add(Stage::Rotate, fence_off_the_west));
+/// # spinney::run(&Scenario::open(&registry, "elves", &["rounds=2"])?)?;
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(SystemParam)]
+pub struct Grid<'w, 's> {
+    board: ResMut<'w, Board>,
+    index: ResMut<'w, CellIndex>,
+    vacated: ResMut<'w, Vacated>,
+    clash: Res<'w, Clash>,
+    touched: Deferred<'s, Touched>,
+    agents: Agents<'s>,
+}
+
+/// Agents that have moved or gone since the system began.
+struct Touched(Vec<Entity>);
+
+impl FromWorld for Touched {
+    fn from_world(world: &mut World) -> Self {
+        keep_cell_index(world).unwrap_or_else(|error| fail(error));
+        Self(Vec::new())
+    }
+}
+
+fn catch_up(world: &mut World, touched: &[Entity]) {
+    if touched.is_empty() {
+        return;
+    }
+    let places: Vec<_> = {
+        let index = world.resource::<CellIndex>();
+        touched.iter().map(|&agent| index.find(agent)).collect()
+    };
+    for (&agent, place) in touched.iter().zip(places) {
+        match (place, world.get_mut::<Position>(agent)) {
+            (Some((_, cell)), Some(mut position)) => position.0 = cell,
+            (None, Some(_)) => _ = world.despawn(agent),
+            (_, None) => {}
+        }
+    }
+}
+
+impl SystemBuffer for Touched {
+    fn apply(&mut self, _: &SystemMeta, world: &mut World) {
+        catch_up(world, &self.0);
+        self.0.clear();
+    }
+
+    fn queue(&mut self, _: &SystemMeta, mut world: DeferredWorld) {
+        let touched = std::mem::take(&mut self.0);
+        world.commands().queue(move |world: &mut World| catch_up(world, &touched));
+    }
+}
+
+impl Deref for Grid<'_, '_> {
+    type Target = Board;
+
+    fn deref(&self) -> &Board {
+        &self.board
+    }
+}
+
+impl Grid<'_, '_> {
+    /// The agents on a cell, in id order. Those spawned by this system are not yet among them.
+    pub fn agents_on(&self, cell: IVec2) -> impl Iterator<Item = Entity> {
+        self.index.agents_on(cell)
+    }
+
+    /// The agents near `centre`, cell by cell in reading order.
+    pub fn agents_near(&self, centre: IVec2, near: Neighbourhood) -> impl Iterator<Item = Entity> {
+        near.around(centre, self.edges()).flat_map(|cell| self.agents_on(cell))
+    }
+
+    /// Where an agent is now, or `None` if it has been despawned.
+    pub fn cell_of(&self, agent: Entity) -> Option<IVec2> {
+        self.index.find(agent).map(|(_, cell)| cell)
+    }
+
+    /// Spawns an agent, as [`Agents::spawn`] does. Fails if it cannot stand on `cell`.
+    pub fn spawn(
+        &mut self,
+        cell: IVec2,
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    ) -> Result<(), Error> {
+        self.give_birth(None, cell, bundle)
+    }
+
+    /// Spawns a newborn, as [`Agents::spawn_child`] does. Fails if it cannot stand on `cell`.
+    pub fn spawn_child(
+        &mut self,
+        parent: AgentId,
+        cell: IVec2,
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    ) -> Result<(), Error> {
+        self.give_birth(Some(parent), cell, bundle)
+    }
+
+    fn give_birth(
+        &mut self,
+        parent: Option<AgentId>,
+        cell: IVec2,
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    ) -> Result<(), Error> {
+        let cell = enter(&mut self.board, *self.clash, cell)?;
+        self.agents.defer(parent, (Position(cell), bundle), |world, born| {
+            index_newborns(world, born).unwrap_or_else(|error| fail(error));
+        });
+        Ok(())
+    }
+
+    /// Moves an agent now, with no proposal. Fails if it cannot stand on `cell`.
+    ///
+    /// The order of such moves matters, so go by id or by a shuffle, never by query order.
+    pub fn relocate(&mut self, agent: Entity, cell: IVec2) -> Result<(), Error> {
+        let Some((id, from)) = self.index.find(agent) else {
+            return Err(Error::run("it moved an entity that is not on the board"));
+        };
+        if self.edges().locate(cell) == Some(from) {
+            return Ok(());
+        }
+        let cell = enter(&mut self.board, *self.clash, cell)?;
+        self.lift(agent);
+        self.index.insert(agent, id, cell)
+    }
+
+    /// Despawns an agent, unless it has gone already.
+    pub fn despawn(&mut self, agent: Entity) {
+        self.lift(agent);
+    }
+
+    fn lift(&mut self, agent: Entity) {
+        let Some((_, cell)) = self.index.remove(agent) else { return };
+        self.touched.0.push(agent);
+        if self.index.is_empty(cell) {
+            self.board.agents.remove(cell);
+            self.vacated.0.push(cell);
+        }
+    }
+}
+
+/// Marks a cell as taken, and returns it wrapped.
+#[inline]
+pub(crate) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec2, Error> {
+    #[cold]
+    fn refuse(IVec2 { x, y }: IVec2, is_ground: bool) -> Error {
+        if is_ground {
+            Error::run(format!("two agents would stand on the cell ({x}, {y})"))
+                .help("check `is_free` first, propose before `resolve_clashes` runs, or use `Clash::Share`")
+        } else {
+            Error::run(format!(
+                "an agent would stand on ({x}, {y}), which is an obstacle or past a wall"
+            ))
+        }
+    }
+    let cell = board.ground(cell).ok_or_else(|| refuse(cell, false))?;
+    if board.agents.insert(cell)? || clash == Clash::Share {
+        Ok(cell)
+    } else {
+        Err(refuse(cell, true))
+    }
+}
+
+/// Indexes agents on cells that [`enter`] has allowed.
+fn index_newborns(world: &mut World, born: &[Entity]) -> Result<(), Error> {
+    let place =
+        |&agent| Some((agent, *world.get::<AgentId>(agent)?, world.get::<Position>(agent)?.0));
+    let places: Vec<(Entity, AgentId, IVec2)> = born.iter().filter_map(place).collect();
+    let mut board = world.resource_mut::<Board>();
+    // The last agent to share a cell may have left it since.
+    places.iter().try_for_each(|&(.., cell)| board.agents.insert(cell).map(drop))?;
+    let mut index = world.resource_mut::<CellIndex>();
+    places.into_iter().try_for_each(|(agent, id, cell)| index.insert(agent, id, cell))
+}
+
+/// Spawns an agent on each of `cells`, with ids in reading order. For a large first population
+/// it is quicker than [`Grid::spawn`]; call it from a set-up system that takes `&mut World`.
+pub fn populate(
+    world: &mut World,
+    cells: &Bitboard,
+    bundle: impl Bundle<Effect: NoBundleEffect> + Clone,
+) -> Result<(), Error> {
+    let count = cells.count();
+    check_agents(count as u64)?;
+    let no_board = || Error::run("there is no board to populate").help("call `plan.grid` first");
+    let clash = *world.get_resource::<Clash>().ok_or_else(no_board)?;
+    let mut board = world.get_resource_mut::<Board>().ok_or_else(no_board)?;
+    let edges = board.edges();
+    if edges == cells.edges() && board.obstacles().is_none() && board.agents.is_empty() {
+        board.agents = cells.clone();
+    } else {
+        cells.cells().try_for_each(|cell| enter(&mut board, clash, cell).map(drop))?;
+    }
+    let mut cells = cells.cells().filter_map(|cell| edges.locate(cell));
+    let mut position = || Position(cells.next().unwrap_or_default());
+    spawn_agents(world, (0..count).map(|_| (position(), bundle.clone())));
+    if clash == Clash::Share || world.resource::<CellIndex>().is_kept() {
+        keep_cell_index(world)
+    } else {
+        Ok(())
+    }
+}

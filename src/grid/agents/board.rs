@@ -1,0 +1,91 @@
+//! The board that a grid model's agents stand on.
+
+use bevy_ecs::prelude::*;
+use glam::IVec2;
+
+use super::cell_index::rebuild_board;
+use super::clash::Vacated;
+use crate::engine::{Draws, Plan};
+use crate::grid::{Bitboard, CellIndex, Clash, Edges, Moved, Position, Priority, Proposal};
+
+/// How many cells [`Board::random_free_cell`] tries blindly before it counts the free ones.
+const BLIND_TRIES: usize = 64;
+
+/// Which cells hold agents and which are obstacles. Take it as `Res<Board>`.
+#[derive(Resource)]
+pub struct Board {
+    pub(crate) agents: Bitboard,
+    obstacles: Option<Bitboard>,
+}
+
+impl Board {
+    /// An empty board.
+    pub fn new(edges: Edges) -> Self {
+        Self { agents: Bitboard::new(edges), obstacles: None }
+    }
+
+    /// An empty board with the edges of `obstacles`, whose cells no agent can enter.
+    pub fn with_obstacles(obstacles: Bitboard) -> Self {
+        Self { agents: Bitboard::new(obstacles.edges()), obstacles: Some(obstacles) }
+    }
+
+    /// Its edges.
+    #[inline]
+    pub fn edges(&self) -> Edges {
+        self.agents.edges()
+    }
+
+    /// The cells that hold agents, for neighbour queries.
+    #[inline]
+    pub fn agents(&self) -> &Bitboard {
+        &self.agents
+    }
+
+    /// The cells that are obstacles, if the board has any.
+    pub fn obstacles(&self) -> Option<&Bitboard> {
+        self.obstacles.as_ref()
+    }
+
+    /// The cell that these coordinates mean once wrapped, unless it is past a wall or an obstacle.
+    #[inline]
+    pub fn ground(&self, cell: IVec2) -> Option<IVec2> {
+        let is_open =
+            |&cell: &IVec2| !self.obstacles().is_some_and(|obstacles| obstacles.contains(cell));
+        self.edges().locate(cell).filter(is_open)
+    }
+
+    /// Whether `cell` is ground with no agent on it.
+    #[inline]
+    pub fn is_free(&self, cell: IVec2) -> bool {
+        self.ground(cell).is_some_and(|cell| !self.agents.contains(cell))
+    }
+
+    /// One of the free cells, each as likely. `None` if the board is full, or has no edge.
+    pub fn random_free_cell(&self, draws: &mut Draws) -> Option<IVec2> {
+        let area = self.edges().area()?;
+        for _ in 0..if draws.is_enumerated() { 0 } else { BLIND_TRIES } {
+            let (x, y) = draws.two_below(area.size.x as u32, area.size.y as u32);
+            let cell = IVec2::new(x as i32, y as i32);
+            if self.is_free(cell) {
+                return Some(cell);
+            }
+        }
+        let free: Vec<IVec2> = area.cells().filter(|&cell| self.is_free(cell)).collect();
+        draws.pick(&free).copied()
+    }
+}
+
+/// # Grid models
+impl Plan {
+    /// Puts the model on a board, and gives the table of agents its `x` and `y`.
+    ///
+    /// An extension changes the policy or the board by [`insert`](Self::insert)ing another.
+    pub fn grid(&mut self, board: Board, clash: Clash) -> &mut Self {
+        self.insert(board).insert(clash).insert(CellIndex::default());
+        self.state::<Position>().state::<Priority>();
+        self.scratch::<Proposal>().scratch::<Moved>().scratch::<Vacated>();
+        self.derived::<Board, _>(rebuild_board).unsaved::<CellIndex>();
+        self.column("x", |position: &Position| position.0.x);
+        self.column("y", |position: &Position| position.0.y)
+    }
+}

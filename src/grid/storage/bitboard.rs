@@ -1,0 +1,250 @@
+//! A dense set of cells that answers neighbour queries.
+
+use std::fmt;
+
+use glam::{IVec2, ivec2};
+use serde::{Deserialize, Serialize};
+
+use crate::base::Error;
+use crate::grid::geometry::area::past_the_wall;
+use crate::grid::{Area, Edges, Neighbourhood, Plane};
+
+/// The most cells that one read of a row is sure to cover.
+const RUN: i32 = 56;
+
+/// A set of cells, one bit each. With [`Edges::GROW`] it grows in any direction as needed.
+///
+/// The [`Board`](crate::grid::Board) keeps one for its agents and one for its obstacles. Keep others
+/// with the same edges for any further layer, such as grass or the members of one group.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// let mut grass = Bitboard::new(Edges::wrap(8, 8)?);
+/// grass.insert(ivec2(-1, 0))?;
+/// assert!(grass.contains(ivec2(7, 0)));
+/// assert_eq!(grass.count_near(ivec2(0, 7), Neighbourhood::Moore(1)), 1);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(into = "Packed", try_from = "Packed")]
+pub struct Bitboard {
+    edges: Edges,
+    pub(crate) plane: Plane,
+}
+
+impl Bitboard {
+    /// An empty board.
+    pub fn new(edges: Edges) -> Self {
+        let frame = edges.area().and_then(|area| area.framed(IVec2::ZERO).ok());
+        Self { edges, plane: Plane::new(frame.unwrap_or_default()) }
+    }
+
+    /// Its edges.
+    #[inline]
+    pub fn edges(&self) -> Edges {
+        self.edges
+    }
+
+    /// The same cells within other edges. Fails if one would be past a wall.
+    pub fn with_edges(&self, edges: Edges) -> Result<Self, Error> {
+        let mut board = Self::new(edges);
+        if edges.area().is_some_and(|area| area.union(self.bounds()) == area) {
+            board.plane = self.plane.reframed(board.plane.frame());
+            return Ok(board);
+        }
+        self.cells().try_for_each(|cell| board.insert(cell).map(drop))?;
+        Ok(board)
+    }
+
+    #[inline]
+    fn index_of(&self, cell: IVec2) -> Option<usize> {
+        self.plane.frame().index_of(self.edges.locate(cell)?)
+    }
+
+    /// Whether `cell` is in the set.
+    #[inline]
+    pub fn contains(&self, cell: IVec2) -> bool {
+        self.index_of(cell).is_some_and(|index| self.plane.get(index))
+    }
+
+    /// Adds a cell, and says whether it is new. Fails past a wall or the limit of growth.
+    #[inline]
+    pub fn insert(&mut self, cell: IVec2) -> Result<bool, Error> {
+        match self.index_of(cell) {
+            Some(index) => Ok(!self.plane.replace(index, true)),
+            None => self.grow_and_insert(cell),
+        }
+    }
+
+    #[cold]
+    fn grow_and_insert(&mut self, cell: IVec2) -> Result<bool, Error> {
+        if self.edges != Edges::GROW {
+            return Err(past_the_wall(cell));
+        }
+        self.plane = self.plane.reframed(self.bounds().grown_to(cell)?);
+        self.insert(cell)
+    }
+
+    /// Takes a cell out, and says whether it was in.
+    #[inline]
+    pub fn remove(&mut self, cell: IVec2) -> bool {
+        self.index_of(cell).is_some_and(|index| self.plane.replace(index, false))
+    }
+
+    /// Takes every cell out.
+    pub fn clear(&mut self) {
+        self.plane.bytes_mut().fill(0);
+    }
+
+    /// How many cells are in the set.
+    pub fn count(&self) -> usize {
+        self.plane.count()
+    }
+
+    /// Whether no cell is in the set.
+    pub fn is_empty(&self) -> bool {
+        self.plane.words().iter().all(|&word| word == 0)
+    }
+
+    /// The cells in reading order.
+    pub fn cells(&self) -> impl Iterator<Item = IVec2> + Clone {
+        self.plane.cells()
+    }
+
+    /// The smallest area around the cells.
+    pub fn bounds(&self) -> Area {
+        self.plane.bounds()
+    }
+
+    /// The cells of the set that are near `centre`.
+    pub fn cells_near(&self, centre: IVec2, near: Neighbourhood) -> impl Iterator<Item = IVec2> {
+        near.around(centre, self.edges).filter(|&cell| self.contains(cell))
+    }
+
+    /// How many cells of the set are near `centre`. It counts a row at a time.
+    #[inline]
+    pub fn count_near(&self, centre: IVec2, near: Neighbourhood) -> u32 {
+        let quick = match near {
+            Neighbourhood::Moore(1) => self.square::<3>(centre).map(|bits| bits & !(1 << 4)),
+            Neighbourhood::Moore(2) => self.square::<5>(centre).map(|bits| bits & !(1 << 12)),
+            Neighbourhood::Moore(3) => self.square::<7>(centre).map(|bits| bits & !(1 << 24)),
+            _ => None,
+        };
+        quick.map_or_else(|| self.count_row_by_row(centre, near), u64::count_ones)
+    }
+
+    fn count_row_by_row(&self, centre: IVec2, near: Neighbourhood) -> u32 {
+        let rows = near.rows(self.edges).map(|(dy, first, last)| {
+            self.count_in_row(centre.saturating_add(ivec2(first, dy)), last - first + 1)
+        });
+        rows.sum::<u32>() - u32::from(self.contains(centre))
+    }
+
+    /// Counts `length` cells rightwards from `from`, at most once round a torus.
+    fn count_in_row(&self, from: IVec2, length: i32) -> u32 {
+        let count = |from: IVec2, length: i32| {
+            let frame = self.plane.frame();
+            let end = from.x.saturating_add(length).min(frame.max().x + 1);
+            let starts = (from.x.max(frame.min.x)..end).step_by(RUN as usize);
+            let runs = starts.filter_map(|x| {
+                let run = self.plane.run(frame.index_of(ivec2(x, from.y))?);
+                Some((run & !(u64::MAX << (end - x).min(RUN))).count_ones())
+            });
+            runs.sum::<u32>()
+        };
+        match self.edges.period() {
+            None => count(from, length),
+            Some(period) => {
+                let from = from.rem_euclid(period);
+                count(from, length) + count(from - ivec2(period.x, 0), length)
+            }
+        }
+    }
+
+    /// The 3×3 cells around `centre` as nine bits in reading order, the top left one lowest.
+    #[inline]
+    pub fn window(&self, centre: IVec2) -> u16 {
+        self.square::<3>(centre)
+            .map_or_else(|| self.window_at_the_edge(centre), |square| square as u16)
+    }
+
+    #[cold]
+    fn window_at_the_edge(&self, centre: IVec2) -> u16 {
+        let cells = Area { min: IVec2::NEG_ONE, size: IVec2::splat(3) }.cells();
+        let bits = cells.map(|offset| u16::from(self.contains(centre.saturating_add(offset))));
+        bits.enumerate().map(|(place, bit)| bit << place).sum()
+    }
+
+    /// The bits of a square in reading order, unless it wraps or its centre is outside the frame.
+    #[inline(always)]
+    fn square<const SIDE: usize>(&self, centre: IVec2) -> Option<u64> {
+        let radius = SIDE as i32 / 2;
+        let inner = |size: IVec2| Area {
+            min: IVec2::splat(radius),
+            size: (size - 2 * radius).max(IVec2::ZERO),
+        };
+        self.edges.period().is_none_or(|size| inner(size).contains(centre)).then_some(())?;
+        self.plane.square::<SIDE>(centre)
+    }
+
+    /// Makes sure that no cell of a growing board is on the rim of its frame, and returns for how
+    /// many rounds of single steps that is sure to hold. The frame stays tight, since kernels
+    /// visit all of it.
+    pub(crate) fn keep_off_the_rim(&mut self) -> Result<u32, Error> {
+        let clearance = self.plane.clearance();
+        // Waiting for it to reach 0 would mean looking in every round while it is 1.
+        if clearance > 1 {
+            return Ok(clearance);
+        }
+        let bounds = self.bounds();
+        self.plane = self.plane.reframed(bounds.framed(bounds.size / 128 + ivec2(2, 4))?);
+        Ok(self.plane.clearance())
+    }
+}
+
+/// Boards are equal if they have the same edges and cells, however they grew.
+impl PartialEq for Bitboard {
+    fn eq(&self, other: &Self) -> bool {
+        self.edges == other.edges && self.cells().eq(other.cells())
+    }
+}
+
+impl Eq for Bitboard {}
+
+impl fmt::Debug for Bitboard {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_set().entries(self.cells()).finish()
+    }
+}
+
+/// The stored form: the bytes of the tightest frame, so that equal boards are stored alike.
+#[derive(Serialize, Deserialize)]
+struct Packed {
+    edges: Edges,
+    frame: Area,
+    bytes: Vec<u8>,
+}
+
+impl From<Bitboard> for Packed {
+    fn from(board: Bitboard) -> Self {
+        let frame = board.bounds().framed(IVec2::ZERO).unwrap_or(board.plane.frame());
+        let bytes = board.plane.reframed(frame).rows().flatten().copied().collect();
+        Self { edges: board.edges, frame, bytes }
+    }
+}
+
+impl TryFrom<Packed> for Bitboard {
+    type Error = Error;
+
+    fn try_from(Packed { edges, frame, bytes }: Packed) -> Result<Self, Error> {
+        let is_whole = frame.checked()?.count() == 8 * bytes.len() as u64;
+        if !is_whole || frame.framed(IVec2::ZERO)? != frame {
+            return Err(Error::input("a stored bitboard does not fill its frame"));
+        }
+        let mut plane = Plane::new(frame);
+        plane.bytes_mut()[..bytes.len()].copy_from_slice(&bytes);
+        let board = Self { edges: Edges::GROW, plane };
+        if edges == Edges::GROW { Ok(board) } else { board.with_edges(edges.checked()?) }
+    }
+}

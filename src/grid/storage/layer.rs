@@ -1,0 +1,147 @@
+//! A value for each cell.
+
+use glam::{IVec2, ivec2};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::base::Error;
+use crate::grid::geometry::area::past_the_wall;
+use crate::grid::{Area, Bitboard, Edges, Neighbourhood};
+
+/// A value for each cell, such as a distance or a height of grass. Keep it in a resource.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// let mut heat = Layer::new(Edges::GROW, 0);
+/// *heat.get_mut(ivec2(0, 0))? = 9;
+/// heat.change_near(ivec2(0, 0), Neighbourhood::VonNeumann(1), |_, heat| *heat += 2)?;
+/// assert_eq!(heat.cells_where(|&heat| heat > 0).count(), 5);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Layer<T> {
+    edges: Edges,
+    frame: Area,
+    values: Vec<T>,
+    fill: T,
+}
+
+impl<T: Clone> Layer<T> {
+    /// A layer with `fill` in every cell.
+    pub fn new(edges: Edges, fill: T) -> Self {
+        let frame = edges.area().unwrap_or_default();
+        Self { edges, frame, values: vec![fill.clone(); frame.count() as usize], fill }
+    }
+
+    #[inline]
+    fn index_of(&self, cell: IVec2) -> Option<usize> {
+        self.frame.index_of(cell).or_else(|| self.frame.index_of(self.edges.locate(cell)?))
+    }
+
+    /// A cell's value. Past a wall it is the fill.
+    #[inline]
+    pub fn get(&self, cell: IVec2) -> &T {
+        self.index_of(cell).map_or(&self.fill, |index| &self.values[index])
+    }
+
+    /// A cell's value, to change. Fails past a wall or the limit of growth.
+    #[inline]
+    pub fn get_mut(&mut self, cell: IVec2) -> Result<&mut T, Error> {
+        match self.index_of(cell) {
+            Some(index) => Ok(&mut self.values[index]),
+            None => self.grow(cell),
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, cell: IVec2) -> Result<&mut T, Error> {
+        if self.edges != Edges::GROW {
+            return Err(past_the_wall(cell));
+        }
+        // Only the sides that fall short move, or a long thin layer would grow fat too.
+        let roomy = self.frame.grown_to(cell)?;
+        let (old, is_first) = (self.frame, self.frame.count() == 0);
+        let min = IVec2::select(cell.cmplt(old.min), roomy.min, old.min);
+        let max = IVec2::select(cell.cmpgt(old.max()), roomy.max(), old.max());
+        let frame = if is_first { roomy } else { Area::around([min, max]) };
+        self.values = frame.cells().map(|cell| self.get(cell).clone()).collect();
+        self.frame = frame;
+        self.get_mut(cell)
+    }
+
+    /// Hands `change` each cell near `centre` with its value. Fails past the limit of growth.
+    #[inline]
+    pub fn change_near(
+        &mut self,
+        centre: IVec2,
+        near: Neighbourhood,
+        mut change: impl FnMut(IVec2, &mut T),
+    ) -> Result<(), Error> {
+        let (Neighbourhood::Moore(radius) | Neighbourhood::VonNeumann(radius)) = near;
+        let corners =
+            [-1, 1].map(|sign| centre.saturating_add(IVec2::splat(sign * i32::from(radius))));
+        let (Neighbourhood::Moore(_), [Some(mut first), Some(_)]) =
+            (near, corners.map(|cell| self.frame.index_of(cell)))
+        else {
+            return near
+                .around(centre, self.edges)
+                .try_for_each(|cell| self.get_mut(cell).map(|value| change(cell, value)));
+        };
+        for y in corners[0].y..corners[1].y + 1 {
+            let row = &mut self.values[first..][..2 * usize::from(radius) + 1];
+            for (x, value) in (corners[0].x..).zip(row) {
+                if ivec2(x, y) != centre {
+                    change(ivec2(x, y), value);
+                }
+            }
+            first += self.frame.size.x as usize;
+        }
+        Ok(())
+    }
+
+    /// The cells whose values pass `test`. On a growing board, the fill must not pass it.
+    pub fn cells_where(&self, test: impl Fn(&T) -> bool) -> Bitboard {
+        let mut cells = Bitboard::new(self.edges);
+        let passing = self.frame.cells().zip(&self.values).filter(|(_, value)| test(value));
+        // A cell that a layer has room for is within the limits of a board.
+        passing.for_each(|(cell, _)| _ = cells.insert(cell));
+        cells
+    }
+
+    /// The stored values in reading order: every cell's on a bounded board.
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    /// The stored values, to change all at once. On a growing board, which cells are stored is not
+    /// defined, so leave those that hold the fill as they are.
+    pub fn values_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+}
+
+/// Stores only the area that differs from the fill, so that equal layers are stored alike.
+impl<T: Clone + PartialEq + Serialize> Serialize for Layer<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let area = Area::around(self.frame.cells().filter(|&cell| *self.get(cell) != self.fill));
+        let values: Vec<&T> = area.cells().map(|cell| self.get(cell)).collect();
+        (self.edges, &self.fill, area, values).serialize(serializer)
+    }
+}
+
+impl<'de, T: Clone + Deserialize<'de>> Deserialize<'de> for Layer<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (edges, fill, area, values) = <(Edges, T, Area, Vec<T>)>::deserialize(deserializer)?;
+        let unpack = || {
+            if area.checked()?.count() != values.len() as u64 {
+                return Err(Error::input("a stored layer does not fill its area"));
+            }
+            let mut layer = Self::new(edges.checked()?, fill);
+            for (cell, value) in area.cells().zip(values) {
+                *layer.get_mut(cell)? = value;
+            }
+            Ok(layer)
+        };
+        unpack().map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,234 @@
+//! The storage behind a bitboard: one bit a cell, row after row, with nothing between rows.
+//!
+//! A row is a whole number of bytes, so the row above any stretch of cells is the same stretch at
+//! a byte offset, and a kernel can treat the board as one long line of 512-cell blocks. Zeros pad
+//! both ends, so those offset reads need no special case at the top or the bottom.
+
+use bitvec::prelude::*;
+use glam::{IVec2, ivec2};
+
+use crate::grid::Area;
+
+#[cfg(target_endian = "big")]
+compile_error!("the bitboard reads its words as little-endian bytes");
+
+/// 512 cells: the least that a kernel handles.
+pub(crate) type Block = [u8; CACHE_LINE];
+
+/// Rows of zeros above and below the frame.
+const SPARE_ROWS: usize = 3;
+
+const CACHE_LINE: usize = 64;
+
+/// The bits of the cells in `frame`, whose left edge and width are multiples of 8.
+#[derive(Clone)]
+pub(crate) struct Plane {
+    bits: BitVec<u64, Lsb0>,
+    frame: Area,
+    /// The byte that holds the frame's first cell.
+    start: usize,
+}
+
+impl Default for Plane {
+    fn default() -> Self {
+        Self::new(Area::default())
+    }
+}
+
+impl Plane {
+    pub fn new(frame: Area) -> Self {
+        let padding = SPARE_ROWS * frame.size.x as usize / 8 + CACHE_LINE;
+        let bytes = (frame.count() / 8) as usize + 2 * padding + 2 * CACHE_LINE;
+        let words = vec![0u64; bytes.div_ceil(8)];
+        let address = words.as_ptr().addr();
+        let start = (address + padding).next_multiple_of(CACHE_LINE) - address;
+        Self { bits: BitVec::from_vec(words), frame, start }
+    }
+
+    #[inline]
+    pub fn frame(&self) -> Area {
+        self.frame
+    }
+
+    /// The length of a row in bytes.
+    #[inline]
+    pub fn stride(&self) -> usize {
+        self.frame.size.x as usize / 8
+    }
+
+    /// Every byte, padding included, and the place among them of the first cell.
+    #[inline]
+    pub fn padded(&self) -> (&[u8], usize) {
+        (bytemuck::cast_slice(self.bits.as_raw_slice()), self.start)
+    }
+
+    /// The frame's cells as bytes, filled up with zeros to a whole number of blocks.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.padded().0[self.start..][..self.byte_count()]
+    }
+
+    #[inline]
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        let count = self.byte_count();
+        &mut bytemuck::cast_slice_mut(self.bits.as_raw_mut_slice())[self.start..][..count]
+    }
+
+    #[inline]
+    fn byte_count(&self) -> usize {
+        (self.stride() * self.frame.size.y as usize).next_multiple_of(size_of::<Block>())
+    }
+
+    #[inline]
+    pub fn blocks(&self) -> &[Block] {
+        self.bytes().as_chunks().0
+    }
+
+    #[inline]
+    pub fn blocks_mut(&mut self) -> &mut [Block] {
+        self.bytes_mut().as_chunks_mut().0
+    }
+
+    /// The frame's cells, 64 to a word.
+    #[inline]
+    pub fn words(&self) -> &[u64] {
+        &self.bits.as_raw_slice()[self.start / 8..][..self.byte_count() / 8]
+    }
+
+    pub fn rows(&self) -> impl DoubleEndedIterator<Item = &[u8]> + ExactSizeIterator {
+        self.bytes().chunks_exact(self.stride().max(1)).take(self.frame.size.y as usize)
+    }
+
+    pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
+        let (stride, height) = (self.stride(), self.frame.size.y as usize);
+        self.bytes_mut().chunks_exact_mut(stride.max(1)).take(height)
+    }
+
+    /// The bit of the cell at `index` in the frame's reading order.
+    #[inline]
+    pub fn get(&self, index: usize) -> bool {
+        self.run(index) & 1 == 1
+    }
+
+    /// Sets a bit, and returns what it was.
+    #[inline]
+    pub fn replace(&mut self, index: usize, value: bool) -> bool {
+        let word = &mut self.bits.as_raw_mut_slice()[self.start / 8 + index / 64];
+        let before = *word >> (index % 64) & 1;
+        *word ^= (before ^ u64::from(value)) << (index % 64);
+        before == 1
+    }
+
+    /// At least 57 cells from `index` on, the first in the lowest bit.
+    #[inline]
+    pub fn run(&self, index: usize) -> u64 {
+        let (bytes, start) = self.padded();
+        let word =
+            bytes[start + index / 8..].first_chunk().map_or(0, |&word| u64::from_le_bytes(word));
+        word >> (index % 8)
+    }
+
+    /// The bits of a square in reading order, if its centre is in the frame.
+    #[inline(always)]
+    pub fn square<const SIDE: usize>(&self, centre: IVec2) -> Option<u64> {
+        const { assert!(SIDE / 2 <= SPARE_ROWS) };
+        let ((bytes, start), stride, radius) = (self.padded(), self.stride(), SIDE / 2);
+        let corner = 8 * (start - radius * stride) + self.frame.index_of(centre)? - radius;
+        // Past the sides are the cells of other rows.
+        let x = (centre.x - self.frame.min.x) as usize;
+        let (west, east) = (radius.saturating_sub(x), (8 * stride + radius - x).min(SIDE));
+        let columns = (1 << east) - (1 << west);
+        let mut square = 0;
+        for y in 0..SIDE {
+            let row = u16::from_le_bytes(*bytes.get(corner / 8 + y * stride..)?.first_chunk()?);
+            square |= (u64::from(row) >> (corner % 8) & columns) << (y * SIDE);
+        }
+        Some(square)
+    }
+
+    pub fn count(&self) -> usize {
+        self.bits.count_ones()
+    }
+
+    /// The set cells in reading order.
+    pub fn cells(&self) -> impl Iterator<Item = IVec2> + Clone {
+        let (Area { min, size }, mut words) = (self.frame, self.words().iter());
+        // The bits that are left of the word in hand, and where its first one is in its row.
+        let (mut word, mut x, mut y) = (0u64, -64, min.y);
+        std::iter::from_fn(move || {
+            while word == 0 {
+                (word, x) = (*words.next()?, x + 64);
+            }
+            let bit = word.trailing_zeros() as i64;
+            word &= word - 1;
+            while x + bit >= size.x.into() {
+                (x, y) = (x - i64::from(size.x), y + 1);
+            }
+            Some(ivec2(min.x + (x + bit) as i32, y))
+        })
+    }
+
+    /// The smallest area around the set cells.
+    pub fn bounds(&self) -> Area {
+        let is_filled = |row: &[u8]| row.iter().fold(0, |any, byte| any | byte) != 0;
+        let (Some(top), Some(bottom)) =
+            (self.rows().position(is_filled), self.rows().rposition(is_filled))
+        else {
+            return Area::default();
+        };
+        let rows = &self.bytes()[top * self.stride()..(bottom + 1) * self.stride()];
+        let column = |x: usize| {
+            let any = rows[x..].iter().step_by(self.stride()).fold(0, |any, byte| any | byte);
+            (any != 0).then_some((x as i32 * 8, any))
+        };
+        let left = (0..self.stride())
+            .find_map(column)
+            .map_or(0, |(x, any)| x + any.trailing_zeros() as i32);
+        let right =
+            (0..self.stride()).rev().find_map(column).map_or(0, |(x, any)| x + any.ilog2() as i32);
+        Area::around(
+            [ivec2(left, top as i32), ivec2(right, bottom as i32)]
+                .map(|corner| self.frame.min + corner),
+        )
+    }
+
+    /// How many empty rings of cells lie just inside the frame, counted up to 8.
+    pub fn clearance(&self) -> u32 {
+        let (stride, bytes) = (self.stride(), &self.bytes()[..(self.frame.count() / 8) as usize]);
+        let Some((&first, &last)) = bytes.first().zip(bytes.last()) else { return 0 };
+        // Where two rows meet, one read takes the last byte of one and the first of the next.
+        let (mut seams, mut rest) = (u16::from_le_bytes([last, first]), &bytes[stride - 1..]);
+        while let Some((seam, later)) = rest.first_chunk().zip(rest.get(stride..)) {
+            (seams, rest) = (seams | u16::from_le_bytes(*seam), later);
+        }
+        let [right, left] = seams.to_le_bytes();
+        let words = self.words();
+        let first = words
+            .iter()
+            .position(|&word| word != 0)
+            .map(|at| at * 8 + words[at].trailing_zeros() as usize / 8);
+        let last = words
+            .iter()
+            .rposition(|&word| word != 0)
+            .map(|at| at * 8 + words[at].ilog2() as usize / 8);
+        let empty_bytes =
+            first.zip(last).map_or(usize::MAX, |(first, last)| first.min(bytes.len() - 1 - last));
+        left.trailing_zeros().min(right.leading_zeros()).min((empty_bytes / stride).min(8) as u32)
+    }
+
+    /// The same cells in another frame. Any outside it are left behind.
+    pub fn reframed(&self, frame: Area) -> Self {
+        let mut copy = Self::new(frame);
+        let min = frame.min.max(self.frame.min);
+        let size = frame.max().min(self.frame.max()) - min + 1;
+        if size.min_element() > 0 {
+            let (from, to) = ((min - self.frame.min).as_uvec2(), (min - frame.min).as_uvec2());
+            let pairs = self.rows().skip(from.y as usize).zip(copy.rows_mut().skip(to.y as usize));
+            let bytes = |x: u32| x as usize / 8..(x as usize + size.x as usize) / 8;
+            for (old, new) in pairs {
+                new[bytes(to.x)].copy_from_slice(&old[bytes(from.x)]);
+            }
+        }
+        copy
+    }
+}

@@ -1,0 +1,223 @@
+//! Files that appear whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::Xxh3;
+
+use super::replacement::{Replacement, Staged};
+use crate::base::{Error, listed};
+
+/// As many links as Linux follows.
+const MOST_LINKS: usize = 40;
+
+/// A file that replaces the one at its path only when it is committed.
+pub(crate) struct OutputFile {
+    path: PathBuf,
+    sink: Sink,
+}
+
+enum Sink {
+    Replacement(Replacement),
+    /// See [`is_stream`].
+    Stream(File),
+}
+
+/// An output that is whole on the disk, but has not replaced the file at its path yet.
+pub(crate) struct StagedFile {
+    path: PathBuf,
+    /// A stream has nothing to replace.
+    staged: Option<Staged>,
+}
+
+/// The error for a write that fails during or after a run.
+pub(crate) fn cannot_write(path: &Path, error: &io::Error) -> Error {
+    Error::run(format!("cannot write `{}`: {error}", path.display())).transient()
+}
+
+impl OutputFile {
+    /// Opens the file. Call it before the run, so that a bad path costs no work.
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        let sink = match fs::metadata(path) {
+            Ok(_) if is_stream(path) => open_stream(path).map(Sink::Stream),
+            Ok(existing) if existing.permissions().readonly() => {
+                Err(io::ErrorKind::PermissionDenied.into())
+            }
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+            _ => Replacement::open(real_path(path)).map(Sink::Replacement),
+        };
+        let refused = |error| {
+            Error::input(cannot_write(path, &error).message())
+                .help("name a file in a folder that exists and that you may write to")
+                .transient()
+        };
+        Ok(Self { path: path.to_owned(), sink: sink.map_err(refused)? })
+    }
+
+    pub fn is_stream(&self) -> bool {
+        matches!(self.sink, Sink::Stream(_))
+    }
+
+    pub fn failure(&self, error: &io::Error) -> Error {
+        cannot_write(&self.path, error)
+    }
+
+    pub fn stage(self) -> Result<StagedFile, Error> {
+        let Self { path, sink } = self;
+        let staged = match sink {
+            Sink::Replacement(file) => {
+                Some(file.stage().map_err(|error| cannot_write(&path, &error))?)
+            }
+            Sink::Stream(_) => None,
+        };
+        Ok(StagedFile { path, staged })
+    }
+
+    /// Writes all of the content and stages it.
+    pub fn stage_with(mut self, content: &[u8]) -> Result<StagedFile, Error> {
+        self.write_all(content).map_err(|error| self.failure(&error))?;
+        self.stage()
+    }
+
+    /// Writes all of the content and commits it.
+    pub fn put(self, content: &[u8]) -> Result<(), Error> {
+        self.stage_with(content)?.commit().map(drop)
+    }
+}
+
+impl StagedFile {
+    /// Replaces the file at its path, and returns the new one open at its end.
+    pub fn commit(self) -> Result<Option<File>, Error> {
+        self.staged
+            .map(Staged::commit)
+            .transpose()
+            .map_err(|error| cannot_write(&self.path, &error))
+    }
+}
+
+impl Write for OutputFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match &mut self.sink {
+            Sink::Replacement(replacement) => replacement.file.write(bytes),
+            // Whoever was reading has had enough, which is no reason to fail the run.
+            Sink::Stream(file) => file.write(bytes).or_else(|error| match error.kind() {
+                io::ErrorKind::BrokenPipe => Ok(bytes.len()),
+                _ => Err(error),
+            }),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Which of `known` a path ends in, or the first if it has no extension.
+pub(crate) fn extension(path: &Path, known: &[&'static str]) -> Result<&'static str, Error> {
+    let Some(own) = path.extension() else { return Ok(known[0]) };
+    known.iter().copied().find(|known| own.eq_ignore_ascii_case(known)).ok_or_else(|| {
+        let endings: Vec<String> = known.iter().map(|known| format!(".{known}")).collect();
+        Error::input(format!("cannot tell what format `{}` should have", path.display()))
+            .help(format!("end its name with {}", listed(endings.iter().map(String::as_str), "or")))
+    })
+}
+
+/// A path and each one that its links lead to in turn, all in their real folders.
+fn link_chain(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let in_real_folder = |path: PathBuf| {
+        let real = || {
+            let folder = std::path::absolute(&path).ok()?.parent()?.canonicalize().ok()?;
+            Some(folder.join(path.file_name()?))
+        };
+        real().unwrap_or(path)
+    };
+    let follow =
+        move |link: &PathBuf| Some(in_real_folder(link.parent()?.join(link.read_link().ok()?)));
+    std::iter::successors(Some(in_real_folder(path.to_owned())), follow).take(MOST_LINKS)
+}
+
+/// A path with its links followed, whether or not the file exists yet.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().ok().or_else(|| link_chain(path).last()).unwrap_or_else(|| path.to_owned())
+}
+
+/// Whether a path is added to, and never replaced: a device, a pipe, or a file that the shell has
+/// opened for this process, as with `/dev/stdout` or `/dev/fd/3`.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    let is_descriptor = |step: PathBuf| {
+        let is_system = step.starts_with("/proc") || step.starts_with("/dev/fd");
+        is_system && step.parent().is_some_and(|folder| folder.ends_with("fd"))
+    };
+    fs::metadata(path).is_ok_and(|existing| {
+        !existing.is_file()
+            || standard_stream(path).is_some()
+            || link_chain(path).any(is_descriptor)
+    })
+}
+
+/// Standard output or error, if it goes to the file at `path`. The handle shares its position, so
+/// nothing that is printed overwrites what is written through it.
+#[cfg(unix)]
+fn standard_stream(path: &Path) -> Option<File> {
+    use std::os::fd::AsFd;
+    let wanted = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+    let handles = [io::stdout().as_fd(), io::stderr().as_fd()].map(|own| own.try_clone_to_owned());
+    let mut files = handles.into_iter().flatten().map(File::from);
+    files.find(|file| file.metadata().is_ok_and(|own| is_same_inode(&own, &wanted)))
+}
+
+#[cfg(not(unix))]
+fn standard_stream(_: &Path) -> Option<File> {
+    None
+}
+
+#[cfg(unix)]
+fn is_same_inode(one: &fs::Metadata, other: &fs::Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
+fn open_stream(path: &Path) -> io::Result<File> {
+    standard_stream(path).map_or_else(|| File::options().append(true).open(path), Ok)
+}
+
+/// The XXH3 of a file, unless it is a stream or cannot be read.
+pub(crate) fn digest_of_file(path: &Path) -> Option<u64> {
+    let mut file = File::open(Some(path).filter(|path| !is_stream(path))?).ok()?;
+    let (mut hash, mut chunk) = (Xxh3::new(), vec![0; 1 << 16]);
+    while let count @ 1.. = file.read(&mut chunk).ok()? {
+        hash.update(&chunk[..count]);
+    }
+    Some(hash.digest())
+}
+
+pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
+    match (fs::metadata(one), fs::metadata(other)) {
+        (Ok(existing), _) if !existing.is_file() => false,
+        #[cfg(unix)]
+        (Ok(one), Ok(other)) => is_same_inode(&one, &other),
+        _ => real_path(one) == real_path(other),
+    }
+}
+
+/// Refuses an output that is also an input or another output.
+pub(crate) fn refuse_overwrites(outputs: &[&Path], inputs: &[PathBuf]) -> Result<(), Error> {
+    for (index, output) in outputs.iter().enumerate() {
+        let problem = if *output == Path::new("-") {
+            "is standard output, which the result goes to"
+        } else if inputs.iter().any(|input| is_same_file(output, input)) {
+            "is an input of this run, and would be overwritten"
+        } else if !is_stream(output)
+            && outputs[..index].iter().any(|other| is_same_file(output, other))
+        {
+            "is named for two outputs"
+        } else {
+            continue;
+        };
+        return Err(
+            Error::input(format!("`{}` {problem}", output.display())).help("choose another file")
+        );
+    }
+    Ok(())
+}

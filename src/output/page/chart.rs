@@ -1,0 +1,219 @@
+//! Charts as SVG. Colours and dashes come from the page's style sheet, by class.
+//!
+//! No chart crate styles by class, which the page's dark theme needs.
+
+use std::fmt::Write;
+
+use super::html::escape;
+use crate::output::bins::binned;
+use crate::output::number;
+
+const WIDTH: f64 = 420.0;
+const HEIGHT: f64 = 270.0;
+
+/// The plot's left, right, top and bottom edges.
+const PLOT: [f64; 4] = [68.0, WIDTH - 18.0, 12.0, HEIGHT - 48.0];
+
+/// How many lines the style sheet can tell apart.
+pub(crate) const MOST_LINES: usize = 7;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Point {
+    pub x: f64,
+    pub y: f64,
+    pub interval: Option<[f64; 2]>,
+}
+
+impl Point {
+    pub fn at(x: f64, y: f64) -> Self {
+        Self { x, y, interval: None }
+    }
+}
+
+pub(crate) struct Line {
+    pub name: String,
+    pub points: Vec<Point>,
+}
+
+#[derive(Default)]
+pub(crate) struct Chart {
+    x_label: String,
+    y_label: String,
+    pub caption: String,
+    /// Names for x = 0, 1, 2, …, if x is not a quantity.
+    pub categories: Vec<String>,
+    lines: Vec<Line>,
+    /// The left and right edges, the height and the label of each.
+    bars: Vec<([f64; 3], String)>,
+    /// How far each bar reaches past its values.
+    margin: f64,
+}
+
+/// Maps values to the page, between round numbers.
+struct Scale {
+    values: [f64; 2],
+    page: [f64; 2],
+    ticks: Vec<(f64, String)>,
+}
+
+impl Scale {
+    fn over(values: impl Iterator<Item = f64> + Clone, page: [f64; 2]) -> Self {
+        let values = values.filter(|value| value.abs() < 1e300);
+        let ends = values.clone().reduce(f64::min).zip(values.clone().reduce(f64::max));
+        let (low, high) = match ends.unwrap_or((0.0, 1.0)) {
+            (low, high) if high - low > 1e-9 * high.abs() + 1e-290 => (low, high),
+            (only, _) => (only - only.abs().max(10.0) / 10.0, only + only.abs().max(10.0) / 10.0),
+        };
+        let power = libm::exp10(libm::log10((high - low) / 5.0).floor());
+        let mut steps = [1.0, 2.0, 5.0].map(|digit| digit * power).into_iter();
+        let step = steps.find(|step| (high - low) / step <= 5.0).unwrap_or(10.0 * power);
+        let step =
+            if values.clone().all(|value| value.fract() == 0.0) { step.max(1.0) } else { step };
+        let (first, last) = ((low / step).floor() as i64, (high / step).ceil() as i64);
+        let ticks = (first..=last).map(|count| count as f64 * step).map(|at| (at, tick_label(at)));
+        Self {
+            values: [first, last].map(|count| count as f64 * step),
+            page,
+            ticks: ticks.collect(),
+        }
+    }
+
+    fn widened(self, margin: f64) -> Self {
+        Self { values: [self.values[0] - margin, self.values[1] + margin], ..self }
+    }
+
+    fn of_categories(names: &[String], page: [f64; 2]) -> Self {
+        let room = 48 / names.len().min(8);
+        let clipped = |name: &String| match name.chars().count() > room {
+            true => name.chars().take(room - 1).chain(['…']).collect(),
+            false => name.clone(),
+        };
+        let ticks = (0..).map(f64::from).zip(names.iter().map(clipped));
+        let ticks = ticks.step_by(names.len().div_ceil(8)).collect();
+        Self { values: [-0.5, names.len() as f64 - 0.5], page, ticks }
+    }
+
+    fn place(&self, value: f64) -> f64 {
+        let share = (value - self.values[0]) / (self.values[1] - self.values[0]);
+        (10.0 * (self.page[0] + share.clamp(0.0, 1.0) * (self.page[1] - self.page[0]))).round()
+            / 10.0
+    }
+}
+
+fn tick_label(value: f64) -> String {
+    let units = [(1e9, "G"), (1e6, "M")];
+    match units.into_iter().find(|&(size, _)| (size..size * 1e3).contains(&value.abs())) {
+        Some((size, unit)) => format!("{}{unit}", number(value / size, 6)),
+        None => number(value, 9),
+    }
+}
+
+impl Chart {
+    pub fn lines(x_label: &str, y_label: &str, lines: Vec<Line>) -> Self {
+        let caption = format!("{y_label} by {x_label}");
+        Self { x_label: x_label.into(), y_label: y_label.into(), caption, lines, ..Self::default() }
+    }
+
+    pub(crate) fn histogram(values: &str, amounts: &str, bars: &[(f64, f64)]) -> Self {
+        let ((bins, tail), mut chart) =
+            (binned(bars, 70), Self::lines(values, amounts, Vec::new()));
+        let gaps = bins.windows(2).map(|pair| pair[1].from - pair[0].to).filter(|&gap| gap > 1e-12);
+        let margin = gaps.fold(1.0, f64::min) / 2.0;
+        let bar = |bin: &crate::output::bins::Bin| {
+            ([bin.from - margin, bin.to + margin, bin.amount], bin.label())
+        };
+        (chart.bars, chart.margin) = (bins.iter().map(bar).collect(), margin);
+        if let Some(tail) = tail {
+            _ = write!(
+                chart.caption,
+                " (not drawn: {} at {})",
+                number(tail.amount, 3),
+                tail.label()
+            );
+        }
+        chart
+    }
+
+    fn scales(&self) -> (Scale, Scale) {
+        let [left, right, top, bottom] = PLOT;
+        let points = self.lines.iter().flat_map(|line| &line.points);
+        let xs = points.clone().map(|point| point.x);
+        let ys = points.flat_map(|point| point.interval.unwrap_or([point.y; 2]));
+        let bars = self.bars.iter().map(|&(bar, _)| bar);
+        let middles = bars.clone().flat_map(|bar| [bar[0] + self.margin, bar[1] - self.margin]);
+        let across = match self.categories.is_empty() {
+            true => Scale::over(xs.chain(middles), [left, right]).widened(self.margin),
+            false => Scale::of_categories(&self.categories, [left, right]),
+        };
+        (across, Scale::over(ys.chain(bars.flat_map(|bar| [0.0, bar[2]])), [bottom, top]))
+    }
+
+    fn axes(&self, across: &Scale, up: &Scale) -> String {
+        let ([left, right, top, bottom], mut svg) = (PLOT, String::new());
+        for (value, label) in &up.ticks {
+            let (x, y) = (left - 6.0, up.place(*value));
+            _ = write!(svg, r#"<path class="rule" d="M{left} {y}H{right}"/>"#);
+            _ = write!(svg, r#"<text class="end" x="{x}" y="{y}" dy="4">{label}</text>"#);
+        }
+        for (value, label) in &across.ticks {
+            let (x, label) = (across.place(*value), escape(label));
+            _ = write!(svg, r#"<path class="axis" d="M{x} {bottom}v5"/>"#);
+            _ = write!(svg, r#"<text x="{x}" y="{bottom}" dy="19">{label}</text>"#);
+        }
+        let (x, y) = ((left + right) / 2.0, (top + bottom) / 2.0);
+        let (x_label, y_label) = (escape(&self.x_label), escape(&self.y_label));
+        _ = write!(svg, r#"<path class="axis" d="M{left} {top}V{bottom}H{right}"/>"#);
+        _ = write!(svg, r#"<text class="label" x="{x}" y="{HEIGHT}" dy="-8">{x_label}</text>"#);
+        svg + &format!(
+            r#"<text class="label" transform="translate(14 {y}) rotate(-90)">{y_label}</text>"#
+        )
+    }
+
+    fn line(&self, index: usize, across: &Scale, up: &Scale) -> String {
+        let (points, mut svg) = (&self.lines[index].points, String::new());
+        // Points of several lines in one category stand side by side.
+        let beside = 7.0 * (index as f64 - (self.lines.len() - 1) as f64 / 2.0);
+        let x = |point: &Point| {
+            across.place(point.x) + if self.categories.is_empty() { 0.0 } else { beside }
+        };
+        if self.categories.is_empty() {
+            let corners = points.iter().map(|point| format!("{},{}", x(point), up.place(point.y)));
+            _ = write!(svg, r#"<polyline points="{}"/>"#, corners.collect::<Vec<_>>().join(" "));
+        }
+        for point in points {
+            let (x, y, mut title) = (x(point), up.place(point.y), number(point.y, 6));
+            if let Some([low, high]) = point.interval {
+                _ = write!(title, " ({} to {})", number(low, 6), number(high, 6));
+                let [low, high] = [low, high].map(|end| up.place(end));
+                _ = write!(svg, r#"<path class="interval" d="M{x} {low}h-3h6h-3V{high}h-3h6"/>"#);
+            }
+            if points.len() <= 40 || !self.categories.is_empty() {
+                _ = write!(
+                    svg,
+                    r#"<circle cx="{x}" cy="{y}" r="3"><title>{title}</title></circle>"#
+                );
+            }
+        }
+        format!(r#"<g class="line{}">{svg}</g>"#, index % MOST_LINES)
+    }
+
+    pub(crate) fn figure(&self) -> String {
+        let ((across, up), caption) = (self.scales(), escape(&self.caption));
+        let mut svg = self.axes(&across, &up);
+        for &([from, to, amount], ref label) in &self.bars {
+            let (x, y, title) = (across.place(from), up.place(amount), number(amount, 6));
+            let (right, floor) = (across.place(to).max(x + 1.5), up.place(0.0));
+            _ = write!(svg, r#"<path class="bar" d="M{x} {floor}V{y}H{right}V{floor}z">"#);
+            _ = write!(svg, "<title>{label}: {title}</title></path>");
+        }
+        svg.extend((0..self.lines.len()).map(|index| self.line(index, &across, &up)));
+        let keys = self.lines.iter().enumerate().filter(|_| self.lines.len() > 1).map(|(index, line)| {
+            let (class, name) = (index % MOST_LINES, escape(&line.name));
+            format!(r#"<li><svg class="line{class}" viewBox="0 0 28 8" aria-hidden="true"><polyline points="0,4 28,4"/></svg>{name}</li>"#)
+        });
+        format!(
+            r#"<figure><figcaption>{caption}</figcaption><svg class="chart" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{caption}">{svg}</svg><ul class="legend">{}</ul></figure>"#,
+            keys.collect::<String>()
+        )
+    }
+}

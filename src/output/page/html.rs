@@ -1,0 +1,17 @@
+//! Users' text as HTML. Five replacements need no crate.
+
+use std::fmt::Write;
+
+use crate::output::plain;
+
+/// Users' text as it must be written to stay text, in an element or an attribute.
+pub(super) fn escape(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for letter in plain(text).chars() {
+        match letter {
+            '&' | '<' | '>' | '"' | '\'' => _ = write!(safe, "&#{};", u32::from(letter)),
+            other => safe.push(other),
+        }
+    }
+    safe
+}

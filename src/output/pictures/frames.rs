@@ -1,0 +1,109 @@
+//! The frames of a run, for an animation or a replay.
+//!
+//! How far a board will grow is not known until the end. So each frame is kept through a viewport of
+//! its own, and all are brought to one steady viewport when they are shown.
+
+use std::io::{Read, Write};
+
+use flate2::Compression;
+use flate2::read::DeflateDecoder;
+use flate2::write::DeflateEncoder;
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+use super::raster::{Legend, Raster, Viewport, palette};
+use crate::base::Error;
+use crate::grid::{Area, Scene};
+use crate::output::thinned::Thinned;
+
+const SIDE: i32 = 640;
+
+/// Hundredths of a second for a frame, and for the last one.
+const DELAYS: (u16, u16) = (10, 200);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Frame {
+    #[serde(deserialize_with = "area_of_a_board")]
+    area: Area,
+    deflated: Vec<u8>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct KeptFrames(Thinned<Frame, 128>);
+
+/// The frames of a finished run.
+pub(crate) struct Animation {
+    pub(crate) legend: Legend,
+    pub(crate) viewport: Viewport,
+    frames: Vec<(u64, Frame)>,
+}
+
+fn area_of_a_board<'de, D: Deserializer<'de>>(from: D) -> Result<Area, D::Error> {
+    Area::deserialize(from)?.checked().map_err(de::Error::custom)
+}
+
+impl Frame {
+    fn of(scene: &Scene) -> Self {
+        let mut packer = DeflateEncoder::new(Vec::new(), Compression::fast());
+        let packed =
+            packer.write_all(&Raster::of(scene, SIDE).pixels).and_then(|()| packer.finish());
+        Self { area: scene.area, deflated: packed.unwrap_or_default() }
+    }
+
+    fn raster(&self) -> Raster {
+        let (viewport, mut pixels) = (Viewport::over(self.area, SIDE), Vec::new());
+        _ = DeflateDecoder::new(&self.deflated[..])
+            .take(viewport.pixels.count())
+            .read_to_end(&mut pixels);
+        Raster { viewport, pixels }
+    }
+}
+
+impl KeptFrames {
+    #[inline]
+    pub fn wants(&self, round: u64) -> bool {
+        self.0.wants(round)
+    }
+
+    pub fn push(&mut self, round: u64, scene: &Scene) {
+        self.0.push(round, Frame::of(scene));
+    }
+
+    /// Ends on `last`, which is the scene after `round`.
+    pub fn finish(self, round: u64, last: &Scene) -> Animation {
+        let mut frames = self.0.items;
+        frames.retain(|&(earlier, _)| earlier < round);
+        frames.push((round, Frame::of(last)));
+        let area = frames.iter().map(|(_, frame)| frame.area).fold(Area::default(), Area::union);
+        Animation { legend: Legend::of(last), viewport: Viewport::over(area, SIDE), frames }
+    }
+}
+
+impl Animation {
+    /// Each frame with its round, all through the same viewport.
+    pub(crate) fn frames(&self) -> impl ExactSizeIterator<Item = (u64, Raster)> {
+        let steady = |frame: &Frame| frame.raster().through(self.viewport, &self.legend);
+        self.frames.iter().map(move |(round, frame)| (*round, steady(frame)))
+    }
+
+    pub fn gif(&self) -> Result<Vec<u8>, Error> {
+        let encode = || {
+            let blank = Raster { viewport: self.viewport, pixels: Vec::new() };
+            let [width, height] = blank.enlarged().0.to_array().map(|side| side as u16);
+            let mut encoder = gif::Encoder::new(Vec::new(), width, height, &palette())?;
+            encoder.set_repeat(gif::Repeat::Infinite)?;
+            for (left, (_, raster)) in (0..self.frames.len()).rev().zip(self.frames()) {
+                let (buffer, delay) =
+                    (raster.enlarged().1.into(), if left == 0 { DELAYS.1 } else { DELAYS.0 });
+                encoder.write_frame(&gif::Frame {
+                    width,
+                    height,
+                    delay,
+                    buffer,
+                    ..Default::default()
+                })?;
+            }
+            encoder.into_inner()
+        };
+        encode().map_err(|error| Error::run(format!("cannot encode a GIF: {error}")))
+    }
+}

@@ -1,0 +1,258 @@
+//! A table that grows during a run, and that a checkpoint can take up again.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::rows::{RowFormat, flatten};
+use crate::base::Error;
+use crate::engine::Fields;
+use crate::output::files::file::{OutputFile, StagedFile, cannot_write, real_path};
+use crate::output::files::replacement::remove_leftovers;
+
+/// Rows wait until there are this many bytes of them, or a round ends this long after a write.
+const BATCH: usize = 1 << 16;
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
+
+/// How far a table had got.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct TablePosition {
+    length: u64,
+    digest: u64,
+    columns: Option<Vec<String>>,
+}
+
+enum Sink {
+    /// Any earlier file at the path is still whole.
+    Pending(OutputFile),
+    Staged(StagedFile),
+    Published(File),
+    Closed,
+}
+
+pub(crate) struct RowStream {
+    path: PathBuf,
+    format: RowFormat,
+    sink: Sink,
+    columns: Option<Vec<String>>,
+    /// Whole rows that have not been written yet.
+    batch: Vec<u8>,
+    length: u64,
+    hash: Box<Xxh3>,
+    written_at: Instant,
+}
+
+/// Opens a file to write in, or gives `None` if another process has it as a table. It is not
+/// opened for appending, since Windows would then not let it be shortened.
+#[cfg(not(windows))]
+fn open_alone(path: &Path) -> io::Result<Option<File>> {
+    let file = File::options().write(true).open(path)?;
+    let is_taken = matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock));
+    Ok((!is_taken).then_some(file))
+}
+
+/// A lock would keep readers out too, so the file is shared with all but writers.
+#[cfg(windows)]
+fn open_alone(path: &Path) -> io::Result<Option<File>> {
+    use std::os::windows::fs::OpenOptionsExt;
+    const SHARE_READ_AND_DELETE: u32 = 1 | 4;
+    const SHARING_VIOLATION: i32 = 32;
+    match File::options().write(true).share_mode(SHARE_READ_AND_DELETE).open(path) {
+        Err(error) if error.raw_os_error() == Some(SHARING_VIOLATION) => Ok(None),
+        opened => opened.map(Some),
+    }
+}
+
+impl TablePosition {
+    pub fn is_empty(&self) -> bool {
+        self.length == 0
+    }
+
+    /// Hands `take` the part of a file that this marks, and says whether it is what it was.
+    fn read(&self, path: &Path, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<bool> {
+        let (mut file, mut hash) = (File::open(path)?.take(self.length), Xxh3::new());
+        let mut chunk = vec![0; BATCH];
+        while let count @ 1.. = file.read(&mut chunk)? {
+            hash.update(&chunk[..count]);
+            take(&chunk[..count])?;
+        }
+        Ok(file.limit() == 0 && hash.digest() == self.digest)
+    }
+
+    /// How many lines a file has after the rows that this marks.
+    pub fn lines_after(&self, path: &Path) -> usize {
+        let rest = File::open(path)
+            .and_then(|mut file| file.seek(SeekFrom::Start(self.length)).map(|_| file));
+        rest.map_or(0, |rest| BufReader::new(rest).split(b'\n').map_while(Result::ok).count())
+    }
+
+    /// Whether a file starts with the rows that this marks.
+    pub fn is_start_of(&self, path: &Path) -> bool {
+        path.is_file() && self.read(path, |_| Ok(())).unwrap_or(false)
+    }
+}
+
+impl RowStream {
+    /// A table that replaces the file at `path` once it is published.
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        Ok(Self::over(path, RowFormat::of(path)?, Sink::Pending(OutputFile::create(path)?)))
+    }
+
+    fn over(path: &Path, format: RowFormat, sink: Sink) -> Self {
+        let (columns, batch, length, hash) = Default::default();
+        let (path, written_at) = (path.to_owned(), Instant::now());
+        Self { path, format, sink, columns, batch, length, hash, written_at }
+    }
+
+    /// Goes on in the file at `path`, which starts with `mark`. Later rows in it are dropped.
+    pub fn continued(path: &Path, mark: &TablePosition) -> Result<Self, Error> {
+        let refused = |error| Error::input(cannot_write(path, &error).message());
+        let mut file = open_alone(path).map_err(refused)?.ok_or_else(|| {
+            Error::input(format!("another process is writing `{}`", path.display()))
+                .help("wait for it to end, or give this run files of its own")
+        })?;
+        remove_leftovers(&real_path(path));
+        file.set_len(mark.length).map_err(refused)?;
+        file.seek(SeekFrom::Start(mark.length)).map_err(refused)?;
+        let mut stream = Self::over(path, RowFormat::of(path)?, Sink::Published(file));
+        let hash = |chunk: &[u8]| {
+            stream.hash.update(chunk);
+            Ok(())
+        };
+        mark.read(path, hash).map_err(refused)?;
+        (stream.length, stream.columns) = (mark.length, mark.columns.clone());
+        Ok(stream)
+    }
+
+    /// A table at `path` that starts with the marked rows of `source`.
+    pub fn copied(path: &Path, mark: &TablePosition, source: &Path) -> Result<Self, Error> {
+        let mut stream = Self::create(path)?;
+        mark.read(source, |chunk| stream.write(chunk))
+            .map_err(|error| cannot_write(path, &error))?;
+        stream.columns = mark.columns.clone();
+        Ok(stream)
+    }
+
+    pub fn has_columns(&self) -> bool {
+        self.columns.is_some()
+    }
+
+    /// Sets the columns, unless they are set.
+    pub fn start(&mut self, columns: impl FnOnce() -> Vec<String>) {
+        if self.columns.is_none() {
+            self.format.header(self.columns.insert(columns()), &mut self.batch);
+        }
+    }
+
+    /// Adds a row with a value for each column.
+    pub fn row(&mut self, values: &[Value]) -> Result<(), Error> {
+        self.format.row(self.columns.as_deref().unwrap_or_default(), values, &mut self.batch);
+        if self.batch.len() >= BATCH { self.flush() } else { Ok(()) }
+    }
+
+    /// Sets the columns from the names of `fields`, unless they are set.
+    pub fn start_like(&mut self, fields: &Fields) {
+        self.start(|| {
+            let mut names = Vec::new();
+            flatten(fields.clone(), &mut |name, _| names.push(name.to_owned()));
+            names
+        });
+    }
+
+    /// Adds a row of named values. In CSV, the first such row sets the columns.
+    pub fn named_row(&mut self, fields: Fields) -> Result<(), Error> {
+        self.start_like(&fields);
+        if self.format == RowFormat::JsonLines {
+            _ = writeln!(self.batch, "{}", Value::from(fields));
+            return if self.batch.len() >= BATCH { self.flush() } else { Ok(()) };
+        }
+        let columns = self.columns.as_deref().unwrap_or_default();
+        let (mut values, mut next, mut stray) = (vec![Value::Null; columns.len()], 0, None);
+        flatten(fields, &mut |name, value| match (next..columns.len())
+            .chain(0..next)
+            .find(|&place| columns[place] == name)
+        {
+            Some(place) => (values[place], next) = (value, place + 1),
+            None if value.is_null() => {}
+            None => stray = Some(name.to_owned()),
+        });
+        match stray {
+            None => self.row(&values),
+            Some(name) => Err(Error::run(format!(
+                "`{}` has no column for `{name}`, which its first row lacked",
+                self.path.display()
+            ))
+            .help("write `.jsonl` for metrics whose shape changes")),
+        }
+    }
+
+    /// Writes the waiting rows if they have waited long, so that a slow run can be watched.
+    pub fn end_round(&mut self) -> Result<(), Error> {
+        if self.written_at.elapsed() >= LONGEST_WAIT { self.flush() } else { Ok(()) }
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        match &mut self.sink {
+            Sink::Pending(file) => file.write_all(bytes)?,
+            // Half a row is taken back.
+            Sink::Published(file) => file.write_all(bytes).inspect_err(|_| {
+                _ = file.set_len(self.length);
+                _ = file.seek(SeekFrom::Start(self.length));
+            })?,
+            Sink::Staged(_) | Sink::Closed => {}
+        }
+        self.hash.update(bytes);
+        self.length += bytes.len() as u64;
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        let mut batch = std::mem::take(&mut self.batch);
+        self.write(&batch).map_err(|error| cannot_write(&self.path, &error))?;
+        batch.clear();
+        (self.batch, self.written_at) = (batch, Instant::now());
+        Ok(())
+    }
+
+    /// How far the table has got. A stream has no mark.
+    pub fn mark(&mut self) -> Result<Option<TablePosition>, Error> {
+        self.flush()?;
+        let is_stream = matches!(&self.sink, Sink::Pending(file) if file.is_stream());
+        let (length, digest) = (self.length, self.hash.digest());
+        Ok((!is_stream).then(|| TablePosition { length, digest, columns: self.columns.clone() }))
+    }
+
+    /// Puts every row so far on the disk, but replaces no file. Publish it before adding a row.
+    pub fn stage(&mut self) -> Result<(), Error> {
+        self.flush()?;
+        if let Sink::Published(file) = &self.sink {
+            return file.sync_data().map_err(|error| cannot_write(&self.path, &error));
+        }
+        self.sink = match std::mem::replace(&mut self.sink, Sink::Closed) {
+            Sink::Pending(file) if !file.is_stream() => Sink::Staged(file.stage()?),
+            other => other,
+        };
+        Ok(())
+    }
+
+    /// Puts a table that has been staged at its path.
+    pub fn publish(&mut self) -> Result<(), Error> {
+        self.sink = match std::mem::replace(&mut self.sink, Sink::Closed) {
+            Sink::Staged(file) => file.commit()?.map_or(Sink::Closed, Sink::Published),
+            other => other,
+        };
+        Ok(())
+    }
+}
+
+/// The rows before a failure are what explains it.
+impl Drop for RowStream {
+    fn drop(&mut self) {
+        _ = self.flush();
+    }
+}
