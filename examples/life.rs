@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
-use spinney::{Backend, Line, Text};
+use spinney::{Line, Text};
 
 /// The widest and the tallest pattern.
 const SIDE: i32 = 1 << 15;
@@ -59,12 +59,23 @@ fn generation(
     mut cells: ResMut<Cells>,
     rule: Res<Rule>,
     round: Res<Round>,
-    backend: Res<Backend>,
+    mut layers: Layers,
 ) -> Result {
     let (before, after) = (rule.background(round.get() - 1), rule.background(round.get()));
-    Ok(cells.0.apply_counts(*backend, |differs, count| {
-        rule.gives_life(differs != before, if before { 8 - count } else { count }) != after
-    })?)
+    // A bit for each count of differing neighbours at which a cell will differ.
+    let [comes, stays] = [before, !before].map(|alive| {
+        let differs =
+            |count| rule.gives_life(alive, if before { 8 - count } else { count }) != after;
+        (0..9).map(|count| u64::from(differs(count)) << count).sum()
+    });
+    layers.rewrite(
+        &mut cells.0,
+        rule!(|near| {
+            let cells = near.own();
+            let count = cells.count(Neighbourhood::Moore(1));
+            !cells.here() & count.among(comes) | cells.here() & count.among(stays)
+        }),
+    )
 }
 
 fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {

@@ -58,16 +58,21 @@ pub mod prelude {
 
     #[doc(no_inline)]
     pub use crate::grid::{
-        Bitboard, Board, Clash, Direction, Edges, Grid, Layer, Neighbourhood, Position, Priority,
-        Proposal, Step, Windows, move_agents, resolve_clashes,
+        Bitboard, Board, Cells as _, Clash, Direction, Edges, Grid, Layer, Layers, Masks,
+        Neighbourhood, Position, Priority, Proposal, Step, Steps, Windows, move_agents,
+        resolve_clashes,
     };
     #[doc(no_inline)]
     pub use crate::{
         AgentId, Agents, Chance, Error, InTurn, InputPath, Model, Plan, Registry, Round, Scenario,
-        Stage, Tally, View, models,
+        Stage, Tally, View, models, rule,
     };
 }
 
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../docs/extending.md")]
 struct Guide;
+
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../docs/masks.md")]
+struct MasksGuide;

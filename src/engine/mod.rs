@@ -20,12 +20,15 @@ mod tiers;
 
 pub use self::agents::births::Agents;
 pub use self::agents::ids::AgentId;
-pub(crate) use self::agents::ids::{MOST_AGENTS, spawn_agents};
+pub(crate) use self::agents::ids::{
+    MOST_AGENTS, UnspawnedAgents, check_room_for_agents, spawn_agents, take_ids,
+};
 pub use self::agents::in_turn::InTurn;
 pub use self::build::model::{Model, Registry};
 pub(crate) use self::build::model::{ModelEntry, schema_of};
 pub use self::build::plan::Plan;
 pub(crate) use self::build::run_spec::{Needs, RunSpec};
+pub(crate) use self::chance::draws::PlacedDraws;
 pub use self::chance::draws::{Chance, Draws};
 pub(crate) use self::chance::enumerator::{Likelihood, dice_odds};
 pub(crate) use self::chance::markov::{Distribution, Stepper, expected_visits};
@@ -37,12 +40,14 @@ pub use self::report::view::View;
 pub use self::run::backend::Backend;
 pub(crate) use self::run::backend::Instructions;
 pub(crate) use self::run::failure::{catch_failure, fail};
+pub(crate) use self::run::names::short_name;
 pub use self::run::round::Round;
+pub(crate) use self::run::rule::{Footprint, RepeatFlag, Upkeep};
 pub(crate) use self::run::simulation::ChangesWatched;
 pub use self::run::simulation::Simulation;
 pub use self::run::stage::Stage;
-pub(crate) use self::run::systems::RepeatFlag;
 pub(crate) use self::run::timers::{Durations, Timings, TimingsSink, TracedRound};
 pub(crate) use self::state::snapshot::Snapshot;
+pub(crate) use self::tiers::choice::Survey;
 pub(crate) use self::tiers::shortcut::Shortcut;
 pub use self::tiers::tier::Tier;

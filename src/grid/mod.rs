@@ -2,28 +2,39 @@
 //!
 //! A cell is an [`IVec2`](glam::IVec2), with x to the right and y down. A model calls
 //! [`Plan::grid`](crate::Plan::grid), spawns agents through [`Grid`], writes each one's
-//! [`Proposal`], and leaves the rest to [`resolve_clashes`] and [`move_agents`].
+//! [`Proposal`], and leaves the rest to [`resolve_clashes`] and [`move_agents`]. Where a rule
+//! is Boolean logic on nearby cells, [`Masks`] and [`Layers`] run it on whole boards at once.
 
 // `geometry/` has cells and edges, `storage/` bitboards and layers, `agents/` the board with its
-// clashes and moves, and `simd/` their fast loops. Start at `agents/board.rs`.
+// clashes and moves, `masks/` rules over whole boards, and `simd/` the fast loops.
+// Start at `agents/board.rs`.
 mod agents;
 mod geometry;
+mod masks;
 mod scene;
-pub(crate) mod simd;
+mod simd;
 mod storage;
 
+pub(crate) use self::agents::access::cannot_stand;
 pub use self::agents::access::{Grid, populate};
 pub use self::agents::board::Board;
 pub(crate) use self::agents::cell_index::CellIndex;
 pub use self::agents::clash::{Clash, resolve_clashes};
 pub use self::agents::components::{Direction, Position, Priority, Proposal};
+pub(crate) use self::agents::kinds::register_kind;
 pub use self::agents::movement::{Moved, move_agents};
+pub(crate) use self::agents::place::{Placed, place_on_the_board};
 pub use self::agents::windows::{Step, Windows};
 pub use self::geometry::area::{Area, Edges};
 pub(crate) use self::geometry::limits::{check_agents, check_size};
 pub use self::geometry::neighbourhood::Neighbourhood;
+#[doc(hidden)]
+pub use self::masks::Readings;
+pub use self::masks::{Around, CellRule, Cells, Count, Layers, Masks, Near, StepRule, Steps};
 pub(crate) use self::scene::{Role, Scene};
 pub use self::storage::bitboard::Bitboard;
+pub(crate) use self::storage::block_set::{Block, BlockSet};
 pub use self::storage::layer::Layer;
 pub use self::storage::map::Map;
-pub(crate) use self::storage::plane::Plane;
+pub(crate) use self::storage::plane::{Plane, REACH};
+pub(crate) use self::storage::summary::{Rewrite, Summary};

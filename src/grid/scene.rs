@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 
 use super::{Area, Bitboard, Board, Edges, Position};
 use crate::base::Error;
-use crate::engine::{Plan, catch_failure};
+use crate::engine::{Plan, catch_failure, short_name};
 
 /// What a layer of a picture stands for, from the bottom up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +22,7 @@ struct Painters(Vec<(Role, String, char, Box<Read>)>);
 
 /// # Pictures
 ///
-/// A board's obstacles and agents are drawn with no work on the model's part. `name` goes in the
+/// A board's obstacles, agents and kinds are drawn with no work on the model's part. `name` goes in the
 /// legend and `symbol` in the terminal. Later layers cover earlier ones.
 impl Plan {
     /// Draws the cells that `read` finds in the resource `R`, under the agents.
@@ -80,6 +80,13 @@ impl Scene {
         world.contains_resource::<Board>() || world.contains_resource::<Painters>()
     }
 
+    /// Whether drawing it needs the agents' entities.
+    pub fn paints_agents_in(world: &World) -> bool {
+        world
+            .get_resource::<Painters>()
+            .is_some_and(|all| all.0.iter().any(|(role, ..)| *role == Role::Agents))
+    }
+
     pub fn of(world: &World) -> Result<Self, Error> {
         let painters = world.get_resource::<Painters>().into_iter().flat_map(|all| &all.0);
         let painted = painters.map(|(role, name, symbol, read)| {
@@ -97,7 +104,17 @@ impl Scene {
             };
             if layers.iter().all(|layer| layer.role != Role::Agents) {
                 let symbol = if board.obstacles().is_some() { 'o' } else { '#' };
-                layers.push(layer(Role::Agents, "agents", symbol, board.agents()));
+                let kinds =
+                    board.kinds.iter().filter_map(|kind| Some((kind, kind.cells.as_ref()?)));
+                if kinds.clone().map(|(kind, _)| kind.count).sum::<usize>()
+                    != board.agents().count()
+                    || kinds.clone().count() == 0
+                {
+                    layers.push(layer(Role::Agents, "agents", symbol, board.agents()));
+                }
+                for ((kind, cells), symbol) in kinds.zip("x+*%@".chars().cycle()) {
+                    layers.push(layer(Role::Agents, &short_name(kind.name), symbol, cells));
+                }
             }
             layers
                 .extend(board.obstacles().map(|cells| layer(Role::Obstacles, "walls", '#', cells)));

@@ -48,6 +48,17 @@ fn in_the_map(mut terms: ResMut<Terms>) {
     terms.add(count + 1);
 }
 
+#[derive(Resource)]
+struct Rebuilds(u64);
+
+fn scaled_by_rebuilds(mut terms: ResMut<Terms>, rebuilds: Res<Rebuilds>) {
+    let count = terms.0.len() as u64;
+    terms.add((count + 1) * rebuilds.0);
+}
+
+#[derive(Resource, Serialize, Deserialize)]
+struct Pair([u8; 2]);
+
 fn readings(mut count: Local<u64>) -> u64 {
     *count += 1;
     *count
@@ -63,6 +74,17 @@ impl Model for Hoard {
             "world" => plan.add(Stage::Move, in_the_world),
             "component" => plan.scratch::<Unsaved>().add(Stage::Move, in_components),
             "metric" => plan.add(Stage::Move, in_the_map).metric("readings", readings),
+            "derived" => plan
+                .insert(Rebuilds(0))
+                .derived::<Rebuilds, _>(|mut rebuilds: ResMut<Rebuilds>| rebuilds.0 += 1)
+                .add(Stage::Move, scaled_by_rebuilds),
+            // The variable stands for an edit that leaves the same bytes in another order.
+            "pair" => plan.insert(Pair([0; 2])).state::<Pair>().add(
+                Stage::Move,
+                |mut pair: ResMut<Pair>| {
+                    pair.0[usize::from(std::env::var_os("EDITED").is_some())] += 1;
+                },
+            ),
             _ => plan.add(Stage::Move, in_the_map),
         };
         plan.result("total", |terms: Res<Terms>| terms.0.values().sum::<u64>());

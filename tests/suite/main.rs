@@ -14,6 +14,7 @@ mod hangman;
 mod ladders;
 mod lattices;
 mod layers;
+mod masks;
 mod odds;
 mod pictures;
 mod released;

@@ -19,7 +19,9 @@ const MOST_ROUNDS_TIMES_BYTES: u64 = 1 << 24;
 pub(super) struct Digest {
     round: u64,
     bytes: u64,
+    /// Of how often each byte occurs, which the order of a hash map's entries does not change.
     hash: u64,
+    hash_in_order: u64,
 }
 
 fn is_within_budget(round: u64, bytes: u64) -> bool {
@@ -27,11 +29,15 @@ fn is_within_budget(round: u64, bytes: u64) -> bool {
 }
 
 impl Digest {
-    /// It hashes how often each byte occurs, so the order of a hash map's entries does not count.
     pub fn of(snapshot: &Snapshot) -> Self {
         let counts = snapshot.byte_counts();
         let hash = xxh3_64(bytemuck::cast_slice(&counts));
-        Self { round: snapshot.round, bytes: counts.iter().sum(), hash }
+        Self {
+            round: snapshot.round,
+            bytes: counts.iter().sum(),
+            hash,
+            hash_in_order: snapshot.hash_of_state(),
+        }
     }
 
     /// Whether one is due after `round`, if this is the latest.
@@ -39,6 +45,23 @@ impl Digest {
     pub fn is_followed_at(self, round: u64) -> bool {
         round > self.round && round.is_power_of_two() && is_within_budget(round, self.bytes)
     }
+}
+
+/// Whether the state holds a hash map or the like, whose entries come in another order each time
+/// that it is made. Two entries pass unnoticed once in 2²⁴ times.
+fn has_no_fixed_order(
+    snapshot: &Snapshot,
+    scenario: &Scenario,
+    needs: Needs,
+) -> Result<bool, Error> {
+    let mut simulation = scenario.spec.build(needs)?;
+    for _ in 0..24 {
+        simulation.restore(snapshot)?;
+        if simulation.snapshot()? != *snapshot {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 impl Checkpoint {
@@ -64,7 +87,10 @@ impl Checkpoint {
                 }
                 simulation.step()?;
             }
-            if Digest::of(&simulation.snapshot()?) != digest {
+            let snapshot = simulation.snapshot()?;
+            let now = Digest::of(&snapshot);
+            let is_reordered = Digest { hash_in_order: digest.hash_in_order, ..now } == digest;
+            if now != digest && !(is_reordered && has_no_fixed_order(&snapshot, scenario, needs)?) {
                 let reason = format!("they now give another state at round {}", digest.round);
                 return Err(same_rules::mismatch("the checkpoint", &reason));
             }

@@ -49,9 +49,8 @@ struct About {
     is_writing_outputs: bool,
     #[serde(default)]
     digests: Vec<Digest>,
-    /// What the world held that the snapshot lacks.
-    #[serde(default)]
-    hidden_state: Vec<String>,
+    /// What the world held that the snapshot lacks, if the program that wrote it looked.
+    hidden_state: Option<Vec<String>>,
 }
 
 impl About {

@@ -4,7 +4,7 @@ use super::{Checkpoint, interrupted};
 use crate::base::Error;
 use crate::drive::single::{play, rounds_to_report};
 use crate::drive::{Control, same_rules};
-use crate::engine::{Report, Simulation};
+use crate::engine::{Needs, Report, Simulation};
 use crate::scenario::Scenario;
 
 impl Checkpoint {
@@ -12,13 +12,19 @@ impl Checkpoint {
     pub(in crate::drive) fn restore(
         &self,
         (scenario, control): (&Scenario, &Control),
-        simulation: &mut Simulation,
+        (simulation, needs): (&mut Simulation, Needs),
     ) -> Result<Vec<Report>, Error> {
         same_rules::compare("the checkpoint", &self.about.rules, &simulation.describe_rules())?;
         let unfit = |reason: &str| same_rules::mismatch("the checkpoint", reason);
         // A program may have vouched for its systems since, but not for what they did to the world.
-        let in_the_world = self.about.hidden_state.iter().cloned();
+        let is_open = simulation.has_users_systems() && simulation.has_structural_rules();
+        let unknown = is_open.then(|| "the rules can change the world through commands".to_owned());
+        let in_the_world = self.about.hidden_state.clone().unwrap_or(Vec::from_iter(unknown));
         let hidden = simulation.possible_hidden_state().into_iter().chain(in_the_world).next();
+        if hidden.is_none() && simulation.has_users_derived_types() {
+            // A rebuild may count on starting from the first value, as it does in a plain run.
+            *simulation = scenario.spec.build_for(needs, true)?;
+        }
         match &hidden {
             Some(reason) => self.run_up_to_it((scenario, control), reason, simulation)?,
             None => simulation.restore(&self.snapshot).map_err(|error| unfit(error.message()))?,
@@ -44,7 +50,7 @@ impl Checkpoint {
         let (outputs, last) = (&self.about.outputs, self.snapshot.round);
         scenario.spec.inputs.notes.add(format!(
             "{reason}, so the checkpoint may lack some state, and its {last} rounds are run again. \
-             To save that, register the state, or vouch for the systems with `plan.stateless()`"
+             To save that, register the state, or if there is none, say so with `plan.stateless()`"
         ));
         let step = |simulation: &mut Simulation, _: &[Report]| {
             let round = simulation.round() + 1;

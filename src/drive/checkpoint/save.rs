@@ -95,7 +95,7 @@ impl<'a> Saver<'a> {
             replaceable: Some(self.found.clone()),
             is_writing_outputs: false,
             digests: self.digests.clone(),
-            hidden_state: simulation.unsaved_in_the_world().collect(),
+            hidden_state: Some(simulation.unsaved_in_the_world().collect()),
         };
         let (inputs, pictures) =
             (self.scenario.spec.inputs.files().clone(), recorder.pictures.clone());

@@ -12,7 +12,19 @@ use crate::scenario::Scenario;
 const MOST_BYTES: usize = 1 << 26;
 
 const HELP: &str = "keep what a system remembers in registered state, not in a `Local`, a captured \
-                    variable or a change filter, and do not let the order of a query or a `HashMap` matter";
+                    variable or a change filter, even with `plan.stateless()`; have `derived` rebuild \
+                    from nothing; and do not let the order of a query or a `HashMap` matter";
+
+/// How many rounds that differ are looked into, before the order of a query is taken as the cause.
+const MOST_DIFFERENCES: usize = 200;
+
+/// A round that goes otherwise after a restore.
+pub(crate) struct Fault {
+    pub error: Error,
+    /// Whether it may come of no more than the order of a query: agents come and go or change
+    /// their components, and a new world does the same after the restore as one with a past.
+    pub may_be_order: bool,
+}
 
 /// How much to test.
 #[derive(Clone, Copy)]
@@ -31,6 +43,7 @@ pub(crate) struct Observed {
     digests: Vec<u64>,
     after: Snapshot,
     result: Fields,
+    metrics: Fields,
 }
 
 struct Recorded {
@@ -41,11 +54,13 @@ struct Recorded {
 
 impl Observed {
     pub fn next_round(simulation: &mut Simulation, reads_result: bool) -> Result<Self, Error> {
-        let (digests, after) = (simulation.step_with_digests()?, simulation.snapshot()?);
+        let (digests, metrics) = simulation.step_with_digests(reads_result)?;
+        let after = simulation.snapshot()?;
         let is_due = reads_result || simulation.is_finished();
         Ok(Self {
             digests,
             after,
+            metrics,
             result: if is_due { simulation.result()? } else { Fields::new() },
         })
     }
@@ -63,41 +78,50 @@ impl Observed {
     }
 
     fn other_result(&self, other: &Self) -> Option<String> {
-        let mut fields = self.result.iter();
-        let (name, _) = fields.find(|&(name, value)| other.result.get(name) != Some(value))?;
-        Some(format!("the result `{name}` is another after round {}", self.after.round))
+        let kinds =
+            [("result", &self.result, &other.result), ("metric", &self.metrics, &other.metrics)];
+        kinds.into_iter().find_map(|(kind, own, other)| {
+            let (name, _) = own.iter().find(|&(name, value)| other.get(name) != Some(value))?;
+            Some(format!("the {kind} `{name}` is another after round {}", self.after.round))
+        })
     }
 }
 
 impl Audit {
-    /// Returns an error that names the system at fault, if one is, and whether any system has a
-    /// place to keep state in.
-    pub fn run(
-        self,
-        scenario: &Scenario,
-        control: &Control,
-    ) -> Result<Option<(Error, bool)>, Error> {
+    /// Returns the system at fault, if one is.
+    pub fn run(self, scenario: &Scenario, control: &Control) -> Result<Option<Fault>, Error> {
         let build = || scenario.spec.build(Needs { identities: Some("the audit"), reuse: false });
-        let (recorded, mut suspects) = self.record(scenario, control, &build)?;
-        let mut used = build()?;
+        let (recorded, suspects) = self.record(scenario, control, &build)?;
+        let restore = |simulation: &mut Simulation, then: &Recorded| {
+            simulation.reseed(scenario.spec.seed, then.replicate);
+            simulation.restore(&then.before)
+        };
+        let (mut used, mut found, mut differences) = (build()?, None, 0);
         for first in (0..recorded.len()).rev().take_while(|_| !control.should_stop()) {
             let is_same_run = |later: &&Recorded| later.replicate == recorded[first].replicate;
             let ahead = recorded[first..].iter().take(if self.is_thorough { 3 } else { 1 });
             let mut fresh = self.is_thorough.then(build).transpose()?;
             for simulation in fresh.iter_mut().chain([&mut used]) {
-                simulation.reseed(scenario.spec.seed, recorded[first].replicate);
-                simulation.restore(&recorded[first].before)?;
+                restore(simulation, &recorded[first])?;
                 let mut rounds = ahead.clone().take_while(is_same_run);
                 let Some(fault) = rounds.find_map(|then| self.repeat(simulation, &then.round))
                 else {
                     continue;
                 };
-                let has_suspects = !suspects.is_empty();
-                suspects.insert(0, format!("the run changes if it is saved and restored: {fault}"));
-                return Ok(Some((Error::run(suspects.join("; ")).help(HELP), has_suspects)));
+                let may_be_order = !self.is_thorough && simulation.has_structural_rules() && {
+                    let mut new = build()?;
+                    restore(&mut new, &recorded[first])?;
+                    new.step().is_ok() && new.snapshot()?.is_like(&simulation.snapshot()?)
+                };
+                let problem = format!("the run changes if it is saved and restored: {fault}");
+                let error = Error::run([&[problem], &suspects[..]].concat().join("; ")).help(HELP);
+                (found, differences) = (Some(Fault { error, may_be_order }), differences + 1);
+                if !may_be_order || differences == MOST_DIFFERENCES {
+                    return Ok(found);
+                }
             }
         }
-        Ok(None)
+        Ok(found)
     }
 
     /// The rounds, and each place where the runs may have kept state.

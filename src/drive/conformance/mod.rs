@@ -50,7 +50,7 @@ pub fn check(scenario: &Scenario) -> Result<(), Error> {
     for threads in [1, 2, 7] {
         same(&format!("on {threads} threads"), scenario.clone(), threads)?;
     }
-    for backend in Backend::available() {
+    for backend in Backend::available().chain([Backend::one_cell()]) {
         same(
             &format!("on the {} back end", backend.name()),
             scenario.clone().with_backend(backend),
@@ -61,7 +61,7 @@ pub fn check(scenario: &Scenario) -> Result<(), Error> {
         same(&format!("on the {} tier", tier.name()), scenario.clone().with_fastest_tier(tier), 0)?;
     }
     let audit = Audit { runs: 1, rounds: ROUNDS, is_thorough: true };
-    audit.run(&single, &Control::default())?.map_or(Ok(()), |(error, _)| Err(error))?;
+    audit.run(&single, &Control::default())?.map_or(Ok(()), |fault| Err(fault.error))?;
     check_reuse(&single)
 }
 

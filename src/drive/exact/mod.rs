@@ -13,7 +13,7 @@ mod graph;
 mod results;
 mod summary;
 
-use super::conformance::audit::Audit;
+use super::conformance::audit::{Audit, Fault};
 use super::result_shape::ResultShape;
 use super::{Control, Outputs};
 use crate::base::Error;
@@ -60,19 +60,33 @@ pub(super) fn run(
 
 /// Refuses rules that are seen to remember more than their registered state.
 ///
-/// If no system has a place to keep any, the order of a query is the likelier cause. That changes
-/// who gets which draw, but need not change the odds, so it gets only a warning.
+/// The order of a query changes who gets which draw, but need not change the odds, so what may
+/// come of that gets only a warning.
 fn audit(scenario: &Scenario, first: &mut Simulation, control: &Control) -> Result<(), Error> {
-    let is_suspect = first.has_structural_rules() || !first.possible_hidden_state().is_empty();
-    let (runs, rounds) = if is_suspect { (512, 20_000) } else { (2, 100) };
+    let (notes, suspect) =
+        (&scenario.spec.inputs.notes, first.possible_hidden_state().into_iter().next());
+    let (runs, rounds) =
+        if first.has_structural_rules() || suspect.is_some() { (512, 20_000) } else { (2, 100) };
     // Exact mode meets any failure of the rules itself, and in its own terms.
-    match (Audit { runs, rounds, is_thorough: false }).run(scenario, control).ok().flatten() {
-        Some((error, true)) => return Err(error),
-        Some((error, false)) => scenario.spec.inputs.notes.add(format!(
+    match (
+        (Audit { runs, rounds, is_thorough: false }).run(scenario, control).ok().flatten(),
+        suspect,
+    ) {
+        (Some(Fault { error, may_be_order: false }), _) => return Err(error),
+        (Some(Fault { error, .. }), _) => notes.add(format!(
             "warning: {}; the odds hold only if that comes from the order of a query",
             error.message()
         )),
-        None => {}
+        (None, Some(suspect)) => notes.add(format!(
+            "{suspect}, so the odds hold only if it keeps nothing from round to round. A test on \
+             sampled rounds found nothing kept; `plan.stateless()` says that there is not"
+        )),
+        (None, None) => {}
+    }
+    if let Some(system) = first.report_that_takes_chance() {
+        notes.add(format!(
+            "warning: {system} takes `Chance` for a report, where exact mode follows no draws; draw in a round"
+        ));
     }
     Ok(())
 }

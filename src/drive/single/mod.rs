@@ -60,7 +60,7 @@ pub(super) fn run(
     }
     let (mut simulation, mut outcome) = (scenario.spec.build(needs)?, blank_outcome(scenario));
     if let Some(checkpoint) = &from {
-        outcome.reports = checkpoint.restore((scenario, control), &mut simulation)?;
+        outcome.reports = checkpoint.restore((scenario, control), (&mut simulation, needs))?;
     }
     outputs.check_files(scenario)?;
     let mut recorder = Recorder::open(outputs, &mut simulation)?;

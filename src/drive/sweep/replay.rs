@@ -51,7 +51,7 @@ pub(super) fn check(
         if let Some(difference) = difference {
             let reason = format!("point {point}, replicate {replicate} {difference}");
             return Err(same_rules::mismatch(&format!("`{}`", folder.0.display()), &reason)
-                .help("undo the edit, or sweep into another folder with `--out`"));
+                .help("undo the edit, or sweep into another folder with `--out`; if there was none, `spinney conform` finds what varies"));
         }
     }
     Ok(())

@@ -13,12 +13,13 @@ use crate::engine::agents::ids::NextId;
 use crate::engine::report::readout::{Column, Readout};
 use crate::engine::report::tally::TallyEntry;
 use crate::engine::run::names::short_name;
-use crate::engine::run::rule::Rule;
+use crate::engine::run::rule::{Origin, Rule, Upkeep};
 use crate::engine::run::systems::Systems;
 use crate::engine::state::types::StateTypes;
+use crate::engine::tiers::choice::Offer;
 use crate::engine::tiers::edits::Edits;
 use crate::engine::{
-    AgentId, Chance, GameInfo, Limits, Mode, Odds, Round, RunSpec, Shortcut, Stage, Tier, View,
+    AgentId, Chance, GameInfo, Limits, Mode, Odds, Round, RunSpec, Stage, Tier, View,
 };
 use crate::input::{InputPath, Inputs, Text};
 
@@ -47,7 +48,8 @@ pub struct Plan {
     pub(crate) systems: Systems,
     pub(crate) state: StateTypes,
     pub(crate) columns: Vec<Column>,
-    pub(crate) shortcuts: Vec<Shortcut>,
+    pub(crate) offers: Vec<(Tier, Offer)>,
+    pub(crate) upkeep: Option<Upkeep>,
     pub(crate) tallies: Vec<TallyEntry>,
     pub(crate) game: GameInfo,
     pub(crate) edits: Edits,
@@ -76,7 +78,8 @@ impl Plan {
             systems: Systems::default(),
             state,
             columns: Vec::new(),
-            shortcuts: Vec::new(),
+            offers: Vec::new(),
+            upkeep: None,
             tallies: Vec::new(),
             game: GameInfo::default(),
             edits: Edits::default(),
@@ -145,6 +148,10 @@ impl Plan {
         self.world.get_resource_or_init()
     }
 
+    pub(crate) fn world_mut(&mut self) -> &mut World {
+        &mut self.world
+    }
+
     /// How the scenario will be driven.
     pub fn mode(&self) -> Mode {
         self.mode
@@ -205,8 +212,33 @@ impl Plan {
     #[track_caller]
     pub fn setup<M>(&mut self, system: impl IntoSystem<(), (), M>) -> &mut Self {
         let mut rule = self.rule(system);
-        rule.origin.is_set_up = true;
+        rule.origin.is_preparation = true;
         self.systems.setup.push(rule);
+        self
+    }
+
+    /// Has set-up hand what `source` returns to `keep`. `finish` runs once after all such calls that
+    /// follow each other.
+    #[track_caller]
+    pub(crate) fn setup_in_batch<T: 'static, M, K>(
+        &mut self,
+        source: impl IntoSystem<(), T, M>,
+        keep: impl IntoSystem<In<T>, (), K>,
+        finish: impl Fn(&mut World) -> Result + Send + Sync + 'static,
+    ) -> &mut Self {
+        let name = short_name(std::any::type_name_of_val(&finish));
+        if self.systems.setup.last().is_none_or(|last| last.name != name) {
+            self.setup(finish);
+        }
+        let (name, origin) = (
+            short_name(std::any::type_name_of_val(&source)),
+            Origin::of::<_, M>(&source, self.is_extended()),
+        );
+        let origin = Origin { is_preparation: true, ..origin };
+        let mut rule =
+            Rule::with_origin(Box::new(IntoSystem::into_system(source.pipe(keep))), origin);
+        rule.name = name;
+        self.systems.setup.insert(self.systems.setup.len() - 1, rule);
         self
     }
 
@@ -264,7 +296,8 @@ impl Plan {
     }
 
     /// Vouches that the systems added so far carry nothing from one round or run to the next in a
-    /// `Local` or a captured variable.
+    /// `Local` or a captured variable, and that those of set-up and [`derived`](Self::derived) do not
+    /// depend on what an unsaved resource held before.
     ///
     /// The engine cannot see into those. Unless told this, it builds a new world for each sample,
     /// tests the rules before exact mode, and resumes a checkpoint by running its rounds again.
@@ -285,8 +318,8 @@ impl Plan {
 /// # Shortcuts
 impl Plan {
     /// Offers a faster way to run the model's own rules. Offer the fastest first.
-    pub(crate) fn shortcut(&mut self, shortcut: Shortcut) -> &mut Self {
-        self.shortcuts.push(shortcut);
+    pub(crate) fn offer(&mut self, tier: Tier, offer: Offer) -> &mut Self {
+        self.offers.push((tier, offer));
         self
     }
 
@@ -337,7 +370,9 @@ impl Plan {
     /// `T` follows from the state. `rebuild` works it out after set-up and after each restore.
     #[track_caller]
     pub fn derived<T: Component, M>(&mut self, rebuild: impl IntoSystem<(), (), M>) -> &mut Self {
-        self.systems.rebuild.push(self.rule(rebuild));
+        let mut rule = self.rule(rebuild);
+        rule.origin.is_preparation = true;
+        self.systems.rebuild.push(rule);
         self.unsaved::<T>()
     }
 

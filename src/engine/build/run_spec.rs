@@ -36,6 +36,11 @@ pub(crate) struct Needs {
 impl RunSpec {
     /// Builds a world and sets it up, ready for round 1.
     pub fn build(&self, needs: Needs) -> Result<Simulation, Error> {
+        self.build_for(needs, false)
+    }
+
+    /// The same, or else a world that is only ready to be restored.
+    pub fn build_for(&self, needs: Needs, is_for_restore: bool) -> Result<Simulation, Error> {
         let started = Instant::now();
         let mut plan = Plan::new(self);
         for (index, part) in self.model.parts.iter().enumerate() {
@@ -49,7 +54,7 @@ impl RunSpec {
         if needs.reuse {
             simulation.remember_blank();
         }
-        simulation.set_up()?;
+        simulation.set_up(is_for_restore)?;
         if let Some(timers) = &mut simulation.timers {
             timers.note_build(loaded - started, loaded.elapsed());
         }

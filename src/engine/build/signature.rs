@@ -6,7 +6,7 @@
 use std::any::type_name;
 
 /// Parameters that are known to carry nothing from one round to the next.
-const STATELESS: [&str; 17] = [
+const STATELESS: [&str; 19] = [
     "Res",
     "ResMut",
     "Query",
@@ -24,6 +24,8 @@ const STATELESS: [&str; 17] = [
     "Grid",
     "InTurn",
     "Windows",
+    "Masks",
+    "Layers",
 ];
 
 /// Parameters that only hold others.
@@ -59,9 +61,23 @@ impl Signature {
         !self.is_built_in() && CHANGE_FILTERS.iter().any(|filter| self.marker.contains(filter))
     }
 
+    pub fn takes_world(self) -> bool {
+        self.marker.contains("::World")
+    }
+
     /// Whether it remembers how many messages it has read.
     pub fn has_message_cursor(self) -> bool {
         self.marker.contains("MessageReader<") || self.marker.contains("MessageMutator<")
+    }
+
+    fn first_other_than(self, known: &[&str]) -> Option<&'static str> {
+        let mut lists = self.marker.match_indices("fn(").map(|(at, _)| &self.marker[at + 3..]);
+        lists.find_map(|list| first_other_than(known, list))
+    }
+
+    /// Whether each parameter is one of these types of Bevy's or Spinney's.
+    pub fn takes_only(self, known: &[&str]) -> bool {
+        self.marker.contains("fn(") && self.first_other_than(known).is_none()
     }
 
     /// Why it might keep state, as in "takes a `Local`". An unknown parameter might hold one.
@@ -72,22 +88,21 @@ impl Signature {
         if self.watches_changes() {
             return Some("has a change filter".to_owned());
         }
-        let mut lists = self.marker.match_indices("fn(").map(|(at, _)| &self.marker[at + 3..]);
-        let parameter = lists.find_map(first_stateful).map(|name| format!("takes a `{name}`"));
+        let parameter = self.first_other_than(&STATELESS).map(|name| format!("takes a `{name}`"));
         parameter.or_else(|| self.captures.then(|| "captures variables".to_owned()))
     }
 }
 
-/// The first type that is not known to be stateless, in a list that ends at its closing bracket.
-fn first_stateful(list: &str) -> Option<&str> {
-    // `arguments` is how deep the text is within the type arguments of a stateless parameter.
+/// The first type that is not among `known`, in a list that ends at its closing bracket.
+fn first_other_than<'a>(known: &[&str], list: &'a str) -> Option<&'a str> {
+    // `arguments` is how deep the text is within the type arguments of a known parameter.
     let (mut depth, mut arguments) = (0, 0);
     for piece in list.split_inclusive(['<', '>', '(', ')', ',']) {
         let path = piece.trim_end_matches(['<', '>', '(', ')', ',']).trim();
         let name = path.rsplit("::").next().unwrap_or(path);
         let is_wrapper = name.is_empty() || name.starts_with('\'') || WRAPPERS.contains(&name);
         let is_library = path.contains("bevy_ecs::") || path.contains("spinney::");
-        if arguments == 0 && !is_wrapper && !(is_library && STATELESS.contains(&name)) {
+        if arguments == 0 && !is_wrapper && !(is_library && known.contains(&name)) {
             return Some(name);
         }
         if piece.ends_with(['<', '(']) {

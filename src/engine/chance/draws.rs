@@ -76,13 +76,61 @@ impl Chance {
     }
 
     #[inline]
-    fn draws(&self, name: &str, owner: u64) -> Draws<'_> {
+    fn key(&self, name: &str, owner: u64, is_noted: bool) -> u64 {
         let stream = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
         let key = absorb(absorb(absorb(self.run, self.round), stream), owner);
-        if let Some(starts) = &self.starts {
+        if let Some(starts) = self.starts.as_ref().filter(|_| is_noted) {
             starts.note(key, name);
         }
-        Draws { key, index: 0, enumerator: self.enumerator.as_ref() }
+        key
+    }
+
+    #[inline]
+    fn draws(&self, name: &str, owner: u64) -> Draws<'_> {
+        Draws { key: self.key(name, owner, true), index: 0, enumerator: self.enumerator.as_ref() }
+    }
+
+    /// The key of a stream that has draws for each place. A start that is not the first in its round
+    /// is meant to repeat it.
+    pub(crate) fn placed_key(&self, name: &str, is_first: bool) -> u64 {
+        self.key(name, 2 << 32, is_first)
+    }
+
+    #[inline]
+    pub(crate) fn placed(&self, key: u64) -> PlacedDraws<'_> {
+        PlacedDraws { key, enumerator: self.enumerator.as_ref() }
+    }
+
+    /// Whether exact mode is trying every outcome.
+    #[inline]
+    pub(crate) fn is_enumerated(&self) -> bool {
+        self.enumerator.is_some()
+    }
+}
+
+/// One round's draws of a stream, for each place that has a number.
+#[derive(Clone, Copy)]
+pub(crate) struct PlacedDraws<'a> {
+    key: u64,
+    enumerator: Option<&'a Mutex<Enumerator>>,
+}
+
+impl<'a> PlacedDraws<'a> {
+    /// Exact mode cannot follow these.
+    #[inline]
+    pub fn bits(self, place: u64) -> u64 {
+        absorb(self.key, place)
+    }
+
+    /// Draws that are independent of those bits.
+    #[inline]
+    pub fn at(self, place: u64) -> Draws<'a> {
+        Draws { key: absorb(!self.key, place), index: 0, enumerator: self.enumerator }
+    }
+
+    #[inline]
+    pub fn is_enumerated(self) -> bool {
+        self.enumerator.is_some()
     }
 }
 

@@ -80,7 +80,7 @@ pub(crate) fn read_fields(
             let path = format!("{}{path}", field.as_deref().unwrap_or_default());
             world.resource::<Notes>().add(format!(
                 "warning: {} gave {number} for `{}`, which is written as null and left out of \
-                 statistics; return an `Option` where it has no value",
+                 statistics; return `None` where it has no value",
                 rule.title(),
                 path.trim_start_matches('.'),
             ));

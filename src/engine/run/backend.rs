@@ -10,6 +10,8 @@ pub struct Backend(pub(crate) Instructions);
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Instructions {
     Portable,
+    /// The same, but rules over masks are run a cell at a time.
+    OneCell,
     #[cfg(target_arch = "x86_64")]
     Avx2(fearless_simd::Avx2),
     #[cfg(target_arch = "x86_64")]
@@ -39,10 +41,22 @@ impl Backend {
         Self(Instructions::Portable)
     }
 
-    /// `"avx512"`, `"avx2"` or `"portable"`.
+    /// Rules over masks are run one cell at a time, over entities. It is slow, and is what the
+    /// others are tested against.
+    pub fn one_cell() -> Self {
+        Self(Instructions::OneCell)
+    }
+
+    #[inline]
+    pub(crate) fn is_one_cell(self) -> bool {
+        matches!(self.0, Instructions::OneCell)
+    }
+
+    /// `"avx512"`, `"avx2"`, `"portable"` or `"one-cell"`.
     pub fn name(self) -> &'static str {
         match self.0 {
             Instructions::Portable => "portable",
+            Instructions::OneCell => "one-cell",
             #[cfg(target_arch = "x86_64")]
             Instructions::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]

@@ -3,8 +3,9 @@
 use bevy_ecs::prelude::*;
 
 use super::systems::Ran;
-use crate::base::Notes;
+use crate::base::{Error, Notes};
 use crate::engine::Chance;
+use crate::engine::build::messages::MessageCheck;
 use crate::engine::chance::repeats::RepeatCheck;
 use crate::engine::state::hidden::UnregisteredWrites;
 use crate::engine::state::types::StateTypes;
@@ -13,16 +14,29 @@ pub(crate) struct Checks {
     pub notes: Notes,
     pub repeats: Option<RepeatCheck>,
     pub writes: Option<UnregisteredWrites>,
+    pub messages: Vec<MessageCheck>,
 }
 
 impl Checks {
     #[inline]
     pub fn are_on(&self) -> bool {
-        self.repeats.is_some() || self.writes.is_some()
+        self.repeats.is_some() || self.writes.is_some() || !self.messages.is_empty()
     }
 
     pub fn before_system(&self) {
         self.repeats.iter().for_each(RepeatCheck::before_system);
+    }
+
+    /// `place` is the system's in the round, or `None` during set-up.
+    pub fn look_at_messages(
+        &mut self,
+        world: &World,
+        place: Option<usize>,
+        system: Ran,
+    ) -> Result<(), Error> {
+        self.messages
+            .iter_mut()
+            .try_for_each(|check| check.after_system(world, place, || system.title()))
     }
 
     /// Says whether the system was seen to take draws.

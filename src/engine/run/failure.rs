@@ -25,9 +25,13 @@ pub(super) fn explain(error: &BevyError) -> Error {
     match error.downcast_ref::<SystemParamValidationError>() {
         Some(invalid) => {
             let (parameter, reason) = (invalid.param.shortname(), invalid.message.to_lowercase());
-            Error::run(format!("it takes `{parameter}`: {reason}")).help(
-                "give a resource its first value with `plan.insert`, and a board with `plan.grid`",
-            )
+            let help = match parameter.to_string().starts_with("Message") {
+                true => "declare the messages with `plan.messages`",
+                false => {
+                    "give a resource its first value with `plan.insert`, and a board with `plan.grid`"
+                }
+            };
+            Error::run(format!("it takes `{parameter}`: {reason}")).help(help)
         }
         None => Error::run(error.to_string().trim_end()),
     }

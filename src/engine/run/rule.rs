@@ -1,6 +1,9 @@
 //! A named system, and the guard that turns its failures into errors with that name.
 
 use std::panic::Location;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
@@ -19,6 +22,33 @@ pub(crate) struct Rule<Out = ()> {
     pub origin: Origin,
     /// As in its [`Footprint`], once it is initialized.
     pub is_structural: bool,
+    /// What brings derived types up to date each time that it has run.
+    upkeep: Option<fn(&mut World)>,
+    /// The place in the round to go back to, if it has raised the flag.
+    pub repeat: Option<(RepeatFlag, usize)>,
+}
+
+/// Lets a shortcut have some systems run again, to take their work a part at a time.
+#[derive(Clone, Default)]
+pub(crate) struct RepeatFlag(Arc<AtomicBool>);
+
+impl RepeatFlag {
+    pub fn raise(&self) {
+        self.0.store(true, Relaxed);
+    }
+
+    /// Lowers it, and says whether it was raised.
+    #[inline]
+    pub fn take(&self) -> bool {
+        self.0.load(Relaxed) && self.0.swap(false, Relaxed)
+    }
+}
+
+/// A function to run after each system that could have made it necessary.
+#[derive(Clone, Copy)]
+pub(crate) struct Upkeep {
+    pub is_needed_after: fn(&World, &Footprint) -> bool,
+    pub run: fn(&mut World),
 }
 
 /// Where a system came from, and what is known of it without running it.
@@ -30,7 +60,8 @@ pub(crate) struct Origin {
     pub added: bool,
     /// Whether [`Plan::stateless`](crate::engine::Plan::stateless) vouches for it.
     pub is_stateless: bool,
-    pub is_set_up: bool,
+    /// Whether it runs before round 1: in set-up, or to rebuild what is derived.
+    pub is_preparation: bool,
 }
 
 impl Origin {
@@ -42,7 +73,7 @@ impl Origin {
             location: Location::caller(),
             added,
             is_stateless: false,
-            is_set_up: false,
+            is_preparation: false,
         }
     }
 
@@ -73,6 +104,30 @@ impl Footprint {
         self.origin.title(&self.name)
     }
 
+    /// The same, for the start of a short sentence.
+    pub fn subject(&self) -> String {
+        self.title().trim_start_matches("system ").to_owned()
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.origin.signature.is_built_in()
+    }
+
+    pub fn is_stateless(&self) -> bool {
+        self.origin.is_stateless || self.origin.signature.might_keep_state().is_none()
+    }
+
+    /// Whether each of its parameters is one of these types of Bevy's or Spinney's.
+    pub fn takes_only(&self, parameters: &[&str]) -> bool {
+        self.origin.signature.takes_only(parameters)
+    }
+
+    /// Whether it takes `&mut World`, `DeferredWorld`, `EntityMut` or the like.
+    pub fn writes_anything(&self) -> bool {
+        let accesses = self.access.to_filtered_access_set();
+        self.access.is_exclusive() || accesses.combined_access().writes().as_finite_set().is_none()
+    }
+
     pub fn may_write(&self) -> bool {
         self.structural || self.access.to_filtered_access_set().combined_access().has_any_write()
     }
@@ -94,26 +149,45 @@ impl<Out: 'static> Rule<Out> {
     }
 
     pub fn with_origin(system: BoxedSystem<(), Out>, origin: Origin) -> Self {
-        Self { name: short_name(&system.name()), system, origin, is_structural: false }
+        Self {
+            name: short_name(&system.name()),
+            system,
+            origin,
+            is_structural: false,
+            upkeep: None,
+            repeat: None,
+        }
     }
 
     pub fn title(&self) -> String {
         self.origin.title(&self.name)
     }
 
-    pub fn initialize(&mut self, world: &mut World) -> Result<Footprint, Error> {
+    pub fn initialize(
+        &mut self,
+        world: &mut World,
+        upkeep: Option<Upkeep>,
+    ) -> Result<Footprint, Error> {
         let access = catch_failure(|| Ok(self.system.initialize(world)))
             .map_err(|error| error.within(format!("{} cannot be built", self.title())))?;
-        let structural = access.is_exclusive() || self.system.has_deferred();
-        self.is_structural = structural;
-        Ok(Footprint { name: self.name.clone(), origin: self.origin, access, structural })
+        let (name, structural) = (self.name.clone(), self.system.has_deferred());
+        let mut footprint = Footprint { name, origin: self.origin, access, structural };
+        footprint.structural |= footprint.writes_anything();
+        self.is_structural = footprint.structural;
+        self.upkeep = upkeep
+            .filter(|upkeep| (upkeep.is_needed_after)(world, &footprint))
+            .map(|upkeep| upkeep.run);
+        Ok(footprint)
     }
 
     /// Runs the system. The output is `None` if a parameter such as `Single` asked to skip it.
     #[inline]
     pub fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
         match self.system.run((), world) {
-            Ok(output) => Ok(Some(output)),
+            Ok(output) => {
+                self.upkeep.iter().for_each(|upkeep| upkeep(world));
+                Ok(Some(output))
+            }
             Err(RunSystemError::Skipped(_)) => Ok(None),
             Err(RunSystemError::Failed(error)) => Err(explain(&error)),
         }

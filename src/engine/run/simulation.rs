@@ -11,20 +11,20 @@ use bevy_ecs::query::{ReadOnlyQueryData, ReleaseStateQueryData};
 use serde_json::Value;
 
 use super::checks::Checks;
-use super::failure::{catch_failure, name_the_system};
+use super::failure::{catch_failure, fail, name_the_system};
 use super::round::Round;
-use super::rule::{Footprint, Rule};
+use super::rule::Footprint;
 use super::systems::{Ran, Systems};
 use super::timers::Timers;
 use crate::base::Error;
-use crate::engine::agents::ids::agents_by_id;
+use crate::engine::agents::ids::{agents_by_id, count_agents};
 use crate::engine::build::messages::check_messages;
 use crate::engine::chance::repeats::RepeatCheck;
 use crate::engine::report::readout::{Column, read_fields};
 use crate::engine::report::tally::TallyEntry;
 use crate::engine::state::hidden::UnregisteredWrites;
 use crate::engine::state::types::StateTypes;
-use crate::engine::tiers::choice::{Choice, TierChooser};
+use crate::engine::tiers::choice::{Choice, Survey};
 use crate::engine::{
     AgentId, Chance, Fields, GameInfo, Mode, Needs, Plan, RunSpec, Stage, Tier, View,
 };
@@ -52,7 +52,6 @@ pub(crate) struct ChangesWatched(pub bool);
 pub struct Simulation {
     pub(crate) world: World,
     pub(crate) systems: Systems,
-    catch_up: Option<Rule>,
     pub(crate) state: StateTypes,
     pub(crate) tallies: Vec<TallyEntry>,
     columns: Vec<Column>,
@@ -95,7 +94,8 @@ impl Simulation {
             tallies,
             columns,
             game,
-            shortcuts,
+            offers,
+            upkeep,
             edits,
             mistake,
             repeated_streams,
@@ -103,27 +103,14 @@ impl Simulation {
         } = plan;
         mistake.map_or(Ok(()), Err)?;
 
-        let [mut footprints, mut other_footprints] = systems.initialize(&mut world, true)?;
-        let added = [&footprints[..], &other_footprints].concat();
-        let fastest_allowed = spec.fastest_tier;
-        let chooser =
-            TierChooser { world: &world, edits: &edits, added: &added, needs, fastest_allowed };
-        let (choice, shortcut) = chooser.choose(shortcuts);
-        let mut catch_up = shortcut.map_or(Ok(None), |shortcut| shortcut.apply(&mut systems))?;
-        if let Some(rule) = &mut catch_up {
-            rule.initialize(&mut world)?;
-        }
-        let [own, other] = systems.initialize(&mut world, false)?;
-        footprints.extend(own);
-        other_footprints.extend(other);
-        // Added systems were initialized first, so this puts the footprints in running order.
-        let (mut added, mut own): (Vec<_>, Vec<_>) =
-            footprints.into_iter().rev().partition(|system| system.origin.added);
-        let origins = (0..added.len() + own.len()).filter_map(|place| systems.at(place));
-        let footprints: Vec<Footprint> = origins
-            .filter_map(|(_, origin)| if origin.added { added.pop() } else { own.pop() })
-            .collect();
-        check_messages(&world, &state, &footprints)?;
+        let [mut footprints, other_footprints] = systems.initialize(&mut world, upkeep)?;
+        let (round, others) = (&footprints[..], &other_footprints[..]);
+        let survey = Survey { world: &world, edits: &edits, round, others, needs, spec };
+        let ((choice, shortcut), own_rebuilds) = (survey.choose(&offers), systems.rebuild.len());
+        shortcut.apply((&mut world, &mut state), &mut systems, &mut footprints)?;
+        let results =
+            &other_footprints[systems.setup.len() + own_rebuilds..][..systems.results.len()];
+        let messages = check_messages((&world, &state), &footprints, results)?;
         state.keep_scratch_written_by(&footprints);
 
         let signatures =
@@ -135,7 +122,7 @@ impl Simulation {
         let is_checked = spec.mode == Mode::Exact
             || (has_users_systems && (!needs.reuse || spec.replicate < CHECKED_REPLICATES));
         let repeats = is_checked.then(|| RepeatCheck::new(repeated_streams));
-        let checks = Checks { notes: spec.inputs.notes.clone(), repeats, writes: None };
+        let checks = Checks { notes: spec.inputs.notes.clone(), repeats, writes: None, messages };
 
         let timers = spec
             .timings_sink
@@ -150,7 +137,6 @@ impl Simulation {
         Ok(Self {
             world,
             systems,
-            catch_up,
             state,
             tallies,
             columns,
@@ -176,13 +162,17 @@ impl Simulation {
         })
     }
 
-    pub(crate) fn set_up(&mut self) -> Result<(), Error> {
+    /// If a restore is to follow, the user's derived types are left for that to build.
+    pub(crate) fn set_up(&mut self, is_for_restore: bool) -> Result<(), Error> {
         let Self { world, systems, state, checks, .. } = self;
         checks.connect(world);
         checks.writes = self.has_users_systems.then(|| UnregisteredWrites::from_now(world, state));
-        for rule in systems.setup.iter_mut().chain(&mut systems.rebuild) {
+        let rebuild = systems.rebuild.iter_mut();
+        let rebuild = rebuild.filter(|rule| !is_for_restore || rule.origin.signature.is_built_in());
+        for rule in systems.setup.iter_mut().chain(rebuild) {
             checks.before_system();
             rule.run_alone(world, 0)?;
+            checks.look_at_messages(world, None, Ran::of(rule, 0))?;
             if checks.after_system(world, state, Ran::of(rule, 0)) && self.mode == Mode::Exact {
                 checks.notes.add(format!(
                     "warning: {} draws during set-up, so these are the odds of the one start that \
@@ -225,12 +215,17 @@ impl Simulation {
         read_fields(&mut self.systems.metrics, &mut self.world, self.round)
     }
 
-    /// Runs one round, and returns a digest of the registered state after each of its systems.
-    pub(crate) fn step_with_digests(&mut self) -> Result<Vec<u64>, Error> {
+    /// Runs one round, and returns a digest of the registered state after each of its systems,
+    /// and the metrics if they are wanted.
+    pub(crate) fn step_with_digests(
+        &mut self,
+        reads_metrics: bool,
+    ) -> Result<(Vec<u64>, Fields), Error> {
         let mut digests = Vec::new();
         self.run_systems(Some(&mut digests))?;
+        let metrics = if reads_metrics { self.metrics()? } else { Fields::new() };
         self.state.reset_scratch(&mut self.world);
-        Ok(digests)
+        Ok((digests, metrics))
     }
 
     fn run_systems(&mut self, mut digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
@@ -256,6 +251,9 @@ impl Simulation {
             timers.iter_mut().for_each(Timers::start_round);
             checks.before_system();
             let finished = systems.run_round(world, &mut running, |world, system| {
+                checks
+                    .look_at_messages(world, Some(system.place), system)
+                    .unwrap_or_else(|error| fail(error));
                 checks.after_system(world, state, system);
                 checks.before_system();
                 timers.iter_mut().for_each(|timers| timers.lap(system.place));
@@ -325,16 +323,8 @@ impl Simulation {
 
     /// The result as it stands.
     pub fn result(&mut self) -> Result<Fields, Error> {
-        self.catch_up()?;
-        read_fields(&mut self.systems.results, &mut self.world, self.round)
-    }
-
-    fn catch_up(&mut self) -> Result<(), Error> {
         self.publish_round();
-        match &mut self.catch_up {
-            Some(rule) => rule.run_alone(&mut self.world, self.round).map(drop),
-            None => Ok(()),
-        }
+        read_fields(&mut self.systems.results, &mut self.world, self.round)
     }
 
     /// What the model shows of the state for which the result was last read.
@@ -390,10 +380,4 @@ impl fmt::Debug for Simulation {
         let mut fields = formatter.debug_struct("Simulation");
         fields.field("round", &self.round).field("finished", &self.finished).finish_non_exhaustive()
     }
-}
-
-fn count_agents(world: &World) -> u64 {
-    let Some(id) = world.component_id::<AgentId>() else { return 0 };
-    let of_agents = world.archetypes().iter().filter(|archetype| archetype.contains(id));
-    of_agents.map(|archetype| u64::from(archetype.len())).sum()
 }

@@ -1,30 +1,11 @@
 //! The lists of a simulation's systems.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use bevy_ecs::prelude::*;
 
-use super::rule::{AnyRule, Footprint, Origin, Rule};
+use super::rule::{AnyRule, Footprint, Origin, Rule, Upkeep};
 use crate::base::Error;
 use crate::engine::report::readout::Readout;
 use crate::engine::{Stage, View};
-
-/// Lets a shortcut take a round's work through `Propose`, `Resolve` and `Move` a part at a time.
-/// While it is called, a system in `Move` is followed by the round's first system again.
-#[derive(Clone, Default)]
-pub(crate) struct RepeatFlag(Arc<AtomicBool>);
-
-impl RepeatFlag {
-    pub fn call(&self, again: bool) {
-        self.0.store(again, Ordering::Relaxed);
-    }
-
-    #[inline]
-    fn is_called(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
-}
 
 /// A system that has just run.
 #[derive(Clone, Copy)]
@@ -56,34 +37,31 @@ pub(crate) struct Systems {
     /// In running order, so sorted by stage.
     pub rules: Vec<(Stage, Rule)>,
     pub finish: Option<Rule<bool>>,
-    pub repeat: Option<RepeatFlag>,
     pub results: Vec<Readout>,
     pub metrics: Vec<Readout>,
     pub views: Vec<Rule<Vec<View>>>,
 }
 
 impl Systems {
-    /// Initializes the added systems or the model's own. Returns the footprints of those that run
-    /// in every round, and of the rest.
+    /// Initializes every system. Returns the footprints of a round's, in order, and of the rest.
     pub fn initialize(
         &mut self,
         world: &mut World,
-        added: bool,
+        upkeep: Option<Upkeep>,
     ) -> Result<[Vec<Footprint>; 2], Error> {
         fn each<'a, Out: 'static>(
             rules: impl IntoIterator<Item = &'a mut Rule<Out>>,
             world: &mut World,
-            added: bool,
+            upkeep: Option<Upkeep>,
         ) -> Result<Vec<Footprint>, Error> {
-            let chosen = rules.into_iter().filter(|rule| rule.origin.added == added);
-            chosen.map(|rule| rule.initialize(world)).collect()
+            rules.into_iter().map(|rule| rule.initialize(world, upkeep)).collect()
         }
-        let mut in_round = each(self.rules.iter_mut().map(|(_, rule)| rule), world, added)?;
-        in_round.extend(each(&mut self.finish, world, added)?);
-        let mut others = each(self.setup.iter_mut().chain(&mut self.rebuild), world, added)?;
+        let mut in_round = each(self.rules.iter_mut().map(|(_, rule)| rule), world, upkeep)?;
+        in_round.extend(each(&mut self.finish, world, upkeep)?);
+        let mut others = each(self.setup.iter_mut().chain(&mut self.rebuild), world, upkeep)?;
         let readouts = self.results.iter_mut().chain(&mut self.metrics);
-        let mut readers = each(readouts.map(|readout| &mut readout.rule), world, added)?;
-        readers.extend(each(&mut self.views, world, added)?);
+        let mut readers = each(readouts.map(|readout| &mut readout.rule), world, upkeep)?;
+        readers.extend(each(&mut self.views, world, upkeep)?);
         if let Some(writer) = readers.iter().find(|reader| reader.may_write()) {
             return Err(Error::run(format!(
                 "{} reports on the world, but can change it",
@@ -127,12 +105,13 @@ impl Systems {
         running: &mut usize,
         mut ended: impl FnMut(&mut World, Ran),
     ) -> Result<bool, Error> {
-        while let Some((stage, rule)) = self.rules.get_mut(*running) {
+        while let Some((_, rule)) = self.rules.get_mut(*running) {
             rule.run(world)?;
             ended(world, Ran::of(rule, *running));
-            let is_again =
-                *stage == Stage::Move && self.repeat.as_ref().is_some_and(RepeatFlag::is_called);
-            *running = if is_again { 0 } else { *running + 1 };
+            *running = match &rule.repeat {
+                Some((flag, first)) if flag.take() => *first,
+                _ => *running + 1,
+            };
         }
         let Some(finish) = &mut self.finish else { return Ok(false) };
         let finished = finish.run(world)?;

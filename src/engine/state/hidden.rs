@@ -10,7 +10,7 @@ use bevy_ecs::resource::IS_RESOURCE;
 
 use super::types::StateTypes;
 use crate::engine::run::names::type_name;
-use crate::engine::{AgentId, Simulation};
+use crate::engine::{AgentId, Chance, Simulation};
 
 #[derive(Default)]
 pub(crate) struct UnregisteredWrites {
@@ -86,6 +86,20 @@ impl Simulation {
 
     pub(crate) fn has_users_systems(&self) -> bool {
         self.has_users_systems
+    }
+
+    pub(crate) fn has_users_derived_types(&self) -> bool {
+        self.systems.rebuild.iter().any(|rule| !rule.origin.signature.is_built_in())
+    }
+
+    /// The first system that may draw for a result, a metric or a view.
+    pub(crate) fn report_that_takes_chance(&self) -> Option<String> {
+        let (chance, systems) =
+            (self.world.component_id::<Chance>()?, self.other_footprints.iter());
+        let mut reports = systems.filter(|system| !system.origin.is_preparation);
+        reports
+            .find(|system| system.reads(chance) && !system.origin.signature.takes_world())
+            .map(|system| system.title())
     }
 
     /// Whether a round can spawn, despawn, insert or take the whole world.

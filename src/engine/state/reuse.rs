@@ -1,29 +1,32 @@
 //! Sets a world up again for another replicate, where nothing of the last one could show.
 
-use crate::base::Error;
-use crate::engine::{AgentId, Simulation};
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::resource::IS_RESOURCE;
+
+use crate::base::Error;
+use crate::engine::run::rule::Footprint;
+use crate::engine::{AgentId, Simulation};
 
 impl Simulation {
     /// Remembers the world before set-up, if the registered state is all that can change in it.
     pub(crate) fn remember_blank(&mut self) {
         let is_registered = |systems| self.state.check_writes(&self.world, systems).is_ok();
-        let takes_world = self.footprints.iter().any(|system| system.access.is_exclusive());
-        // Set-up would find a user's derived resource as the last replicate left it.
-        let reads_derived = self.world.resource_entities().iter().any(|(id, _)| {
+        let takes_world = self.footprints.iter().any(Footprint::writes_anything);
+        // Set-up and a rebuild would find a user's unsaved resource as the last replicate left it.
+        let reads_unsaved = self.world.resource_entities().iter().any(|(id, _)| {
             let name = || self.world.components().get_name(id);
-            self.state.is_derived(id)
+            let is_reader = |system: &Footprint| {
+                system.origin.is_preparation && !system.origin.is_stateless && system.reads(id)
+            };
+            self.state.knows(id)
+                && !self.state.is_saved(id)
                 && name().is_some_and(|name| !name.starts_with("spinney::"))
-                && self
-                    .other_footprints
-                    .iter()
-                    .any(|system| system.origin.is_set_up && system.reads(id))
+                && self.other_footprints.iter().any(is_reader)
         });
         if is_registered(&self.footprints)
             && is_registered(&self.other_footprints)
             && !takes_world
-            && !reads_derived
+            && !reads_unsaved
             && self.systems.all().all(|rule| rule.might_keep_state().is_none())
         {
             let mut state = Vec::new();
@@ -55,6 +58,12 @@ impl Simulation {
             return Ok(false);
         };
         self.state.load(&mut self.world, blank)?;
+        // A fast tier may have left the board and its index out of step with the agents just removed.
+        for rule in
+            self.systems.rebuild.iter_mut().filter(|rule| rule.origin.signature.is_built_in())
+        {
+            rule.run_alone(&mut self.world, 0)?;
+        }
         self.drain_tallies(|_, _, _| ());
         self.reseed(seed, replicate);
         if self.has_users_systems {
@@ -64,6 +73,6 @@ impl Simulation {
         }
         (self.round, self.finished) = (0, false);
         self.publish_round();
-        self.set_up().map(|()| true)
+        self.set_up(false).map(|()| true)
     }
 }

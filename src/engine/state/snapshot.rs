@@ -25,6 +25,10 @@ impl Snapshot {
         counts
     }
 
+    pub fn hash_of_state(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(&self.state)
+    }
+
     /// Whether two are equal, but perhaps for the order of their state's bytes.
     pub fn is_like(&self, other: &Self) -> bool {
         self == other
@@ -40,7 +44,7 @@ impl Snapshot {
 impl Simulation {
     /// A hash of the registered state, equal for equal states on any machine and tier.
     pub fn digest(&mut self) -> Result<u64, Error> {
-        Ok(xxhash_rust::xxh3::xxh3_64(&self.snapshot()?.state))
+        Ok(self.snapshot()?.hash_of_state())
     }
 
     /// Refuses rules that write to a type which is not registered.

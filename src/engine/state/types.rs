@@ -127,7 +127,8 @@ pub(crate) struct StateTypes {
     scratch: Vec<(ComponentId, Reset)>,
     /// State, scratch and derived alike.
     known: Vec<ComponentId>,
-    messages: Vec<ComponentId>,
+    /// Each type of messages, with what counts them.
+    messages: Vec<(ComponentId, fn(&World) -> usize)>,
     /// The agents in id order, unless one may have come or gone since they were listed.
     agents: Option<Vec<(AgentId, Entity)>>,
 }
@@ -186,7 +187,7 @@ impl StateTypes {
         world.init_resource::<Messages<M>>();
         // Unlike a new value, this keeps the count of messages, which each reader goes by.
         self.scratch.push((id, Box::new(|world| world.resource_mut::<Messages<M>>().clear())));
-        self.messages.push(id);
+        self.messages.push((id, |world| world.resource::<Messages<M>>().len()));
     }
 
     #[inline]
@@ -194,16 +195,11 @@ impl StateTypes {
         self.known.contains(&id)
     }
 
-    pub fn is_messages(&self, id: ComponentId) -> bool {
-        self.messages.contains(&id)
+    pub fn message_count(&self, id: ComponentId) -> Option<fn(&World) -> usize> {
+        self.messages.iter().find(|&&(own, _)| own == id).map(|&(_, count)| count)
     }
 
-    /// Whether a type is registered, but neither saved nor reset.
-    pub fn is_derived(&self, id: ComponentId) -> bool {
-        self.knows(id) && !self.is_saved(id) && self.scratch.iter().all(|&(other, _)| other != id)
-    }
-
-    fn is_saved(&self, id: ComponentId) -> bool {
+    pub fn is_saved(&self, id: ComponentId) -> bool {
         self.saved.iter().any(|saved| saved.id == id)
     }
 
@@ -232,6 +228,10 @@ impl StateTypes {
     /// The names of the types that are saved, in order.
     pub fn names(&self) -> impl Iterator<Item = String> {
         self.saved.iter().map(|saved| short_name(saved.name))
+    }
+
+    pub fn never_reset(&mut self, id: ComponentId) {
+        self.scratch.retain(|&(other, _)| other != id);
     }
 
     /// Drops the resets of scratch types that no system can write.
@@ -386,6 +386,10 @@ fn is_resource(world: &World, id: ComponentId) -> bool {
 }
 
 fn unregistered(subject: &str, name: &str) -> Error {
-    Error::run(format!("{subject} `{name}`, which is not registered"))
-        .help(format!("register it with `plan.state::<{name}>()`, `scratch` or `derived`"))
+    Error::run(format!("{subject} `{name}`, which is not registered")).help(
+        match name.strip_prefix("Messages") {
+            Some(message) => format!("declare them with `plan.messages::{message}()`"),
+            None => format!("register it with `plan.state::<{name}>()`, `scratch` or `derived`"),
+        },
+    )
 }

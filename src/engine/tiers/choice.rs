@@ -1,21 +1,27 @@
 //! Chooses the fastest way to run a model that nothing can tell from the plain one.
 
+use bevy_ecs::prelude::*;
+
 use super::edits::Edits;
 use super::shortcut::Shortcut;
 use super::tier::Tier;
-use crate::engine::Needs;
 use crate::engine::run::names::type_name;
 use crate::engine::run::rule::Footprint;
-use bevy_ecs::prelude::*;
+use crate::engine::{Needs, RunSpec};
 
-/// What could notice a shortcut.
-pub(crate) struct TierChooser<'a> {
+/// All that could notice a shortcut.
+pub(crate) struct Survey<'a> {
     pub world: &'a World,
     pub edits: &'a Edits,
-    pub added: &'a [Footprint],
+    /// The systems of a round in order, and then all others.
+    pub round: &'a [Footprint],
+    pub others: &'a [Footprint],
     pub needs: Needs,
-    pub fastest_allowed: Tier,
+    pub spec: &'a RunSpec,
 }
+
+/// Makes a tier's shortcut, or says what rules it out. `None` if the model has no use for it.
+pub(crate) type Offer = fn(&Survey, Tier) -> Option<Result<Shortcut, String>>;
 
 /// The tier in use, and what ruled out the next faster one.
 pub(crate) struct Choice {
@@ -23,63 +29,56 @@ pub(crate) struct Choice {
     pub reason: Option<String>,
 }
 
-impl TierChooser<'_> {
-    /// The first shortcut that nothing objects to.
-    pub fn choose(&self, shortcuts: Vec<Shortcut>) -> (Choice, Option<Shortcut>) {
+impl Survey<'_> {
+    /// The first offer that nothing objects to.
+    pub fn choose(&self, offers: &[(Tier, Offer)]) -> (Choice, Shortcut) {
         let mut reason = None;
-        for shortcut in shortcuts {
-            match self.objection(&shortcut) {
-                None => return (Choice { tier: shortcut.tier, reason }, Some(shortcut)),
-                objection => reason = objection,
-            }
+        for &(tier, offer) in offers {
+            reason = match offer(self, tier) {
+                None => continue,
+                Some(_) if tier > self.spec.fastest_tier => {
+                    Some("faster tiers are switched off".to_owned())
+                }
+                Some(Ok(shortcut)) => return (Choice { tier, reason }, shortcut),
+                Some(Err(objection)) => Some(objection),
+            };
         }
-        (Choice { tier: Tier::Entities, reason }, None)
+        (Choice { tier: Tier::Entities, reason }, Shortcut::default())
     }
 
-    fn objection(&self, shortcut: &Shortcut) -> Option<String> {
-        if shortcut.tier > self.fastest_allowed {
-            return Some("faster tiers are switched off".to_owned());
-        }
-        if self.edits.alteration.is_some() {
-            return self.edits.alteration.clone();
-        }
-        let is_adjustable =
-            |id| shortcut.adjustable.iter().any(|id_in| id_in(self.world) == Some(id));
-        if let Some(&id) = self.edits.changed_types.iter().find(|&&id| !is_adjustable(id)) {
-            return Some(format!("`{}` was changed", type_name(self.world, id)));
-        }
-        if shortcut.tier < Tier::Planes {
-            return self.added.iter().find_map(|system| {
-                Some(format!("{} {}", subject(system), self.interference(system, shortcut)?))
-            });
-        }
-        let added = self.added.first().map(|system| format!("{} was added", subject(system)));
-        added
-            .or_else(|| self.edits.model_types.as_ref().map(|_| "the model is extended".to_owned()))
-            .or_else(|| self.needs.identities.map(|who| format!("{who} needs agents' ids")))
+    pub fn reads<T: Component>(&self, system: &Footprint) -> bool {
+        self.world.component_id::<T>().is_some_and(|id| system.reads(id))
     }
 
-    /// How an added system could notice or upset a shortcut that keeps the entities true.
-    fn interference(&self, system: &Footprint, shortcut: &Shortcut) -> Option<String> {
-        if system.access.is_exclusive() {
-            return Some("takes the whole world".to_owned());
-        }
-        if system.structural {
-            return Some("can spawn, despawn or insert".to_owned());
-        }
-        if system.origin.signature.watches_changes() && !shortcut.marks_changes {
-            return Some("has a change filter".to_owned());
-        }
-        let name = |id| type_name(self.world, id);
-        let mut own = self.edits.model_types.iter().flatten().copied();
-        let mut stale = shortcut.stale.iter().filter_map(|id_in| id_in(self.world));
-        let write = own.find(|&id| system.writes(id)).map(|id| format!("writes `{}`", name(id)));
-        write.or_else(|| {
-            stale.find(|&id| system.reads(id)).map(|id| format!("reads `{}`", name(id)))
+    pub fn writes<T: Component>(&self, system: &Footprint) -> bool {
+        self.world.component_id::<T>().is_some_and(|id| system.writes(id))
+    }
+
+    /// How extensions could upset a shortcut that relies on the model's own rules alone changing its
+    /// types, and that marks no change. They may change the resource `Adjustable` in the plan.
+    pub fn interference<Adjustable: Resource>(&self) -> Option<String> {
+        let (name, adjustable) =
+            (|id| type_name(self.world, id), self.world.component_id::<Adjustable>());
+        let changed = self.edits.changed_types.iter().find(|&&id| Some(id) != adjustable);
+        let edit = self
+            .edits
+            .alteration
+            .clone()
+            .or(changed.map(|&id| format!("`{}` was changed", name(id))));
+        let mut added = self.round.iter().chain(self.others).filter(|system| system.origin.added);
+        edit.or_else(|| {
+            added.find_map(|system| {
+                let mut own = self.edits.model_types.iter().flatten().copied();
+                let problem = match () {
+                    _ if system.access.is_exclusive() => "takes the whole world".to_owned(),
+                    _ if system.structural => "can spawn, despawn or insert".to_owned(),
+                    _ if system.origin.signature.watches_changes() => {
+                        "has a change filter".to_owned()
+                    }
+                    _ => format!("writes `{}`", name(own.find(|&id| system.writes(id))?)),
+                };
+                Some(format!("{} {problem}", system.subject()))
+            })
         })
     }
-}
-
-fn subject(system: &Footprint) -> String {
-    system.title().trim_start_matches("system ").to_owned()
 }

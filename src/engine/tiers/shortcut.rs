@@ -1,61 +1,40 @@
 //! Systems that stand in for a model's own.
 
-use super::tier::Tier;
-use crate::base::Error;
-use crate::engine::report::readout::Readout;
-use crate::engine::run::rule::Rule;
-use crate::engine::run::systems::{RepeatFlag, Systems};
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
-type TypeLookup = fn(&World) -> Option<ComponentId>;
+use crate::base::Error;
+use crate::engine::run::rule::{Footprint, RepeatFlag, Rule};
+use crate::engine::run::systems::Systems;
+use crate::engine::state::types::StateTypes;
 
-/// Systems that stand in for a model's own on a faster tier. They keep the names of those.
+enum Target {
+    /// One of the model's own systems.
+    Named(&'static str),
+    Place(usize),
+}
+
+type Install = Box<dyn FnOnce(&mut World)>;
+
+/// What a faster tier changes. Systems keep the names of those that they stand in for.
+#[derive(Default)]
 pub(crate) struct Shortcut {
-    pub(super) tier: Tier,
-    rules: Vec<(&'static str, Rule)>,
-    finish: Option<Rule<bool>>,
-    metrics: Vec<Readout>,
+    rules: Vec<(Target, Rule)>,
     rebuild: Vec<Rule>,
-    catch_up: Option<Rule>,
-    repeat: Option<RepeatFlag>,
-    /// Types that are not kept true during a round.
-    pub(super) stale: Vec<TypeLookup>,
-    /// Resources that an extension may change in the plan.
-    pub(super) adjustable: Vec<TypeLookup>,
-    /// Whether Bevy's change detection sees what it would of the plain rules.
-    pub(super) marks_changes: bool,
+    install: Option<Install>,
+    repeat: Option<(RepeatFlag, Vec<(usize, usize)>)>,
+    unused_scratch: Option<fn(&World) -> Option<ComponentId>>,
 }
 
 impl Shortcut {
-    pub fn new(tier: Tier) -> Self {
-        let (rules, metrics, rebuild, stale, adjustable) = Default::default();
-        Self {
-            tier,
-            rules,
-            finish: None,
-            metrics,
-            rebuild,
-            catch_up: None,
-            repeat: None,
-            stale,
-            adjustable,
-            marks_changes: false,
-        }
-    }
-
     pub fn instead_of<M>(mut self, name: &'static str, system: impl IntoSystem<(), (), M>) -> Self {
-        self.rules.push((name, Rule::new(system, false)));
+        self.rules.push((Target::Named(name), Rule::new(system, false)));
         self
     }
 
-    pub fn finish_when<M>(mut self, condition: impl IntoSystem<(), bool, M>) -> Self {
-        self.finish = Some(Rule::new(condition, false));
-        self
-    }
-
-    pub fn metric<M>(mut self, name: &str, system: impl IntoSystem<(), u64, M>) -> Self {
-        self.metrics.push(Readout::new(Some(name), system, false));
+    /// Stands in for the system at this place in the round.
+    pub fn instead_at<M>(mut self, place: usize, system: impl IntoSystem<(), (), M>) -> Self {
+        self.rules.push((Target::Place(place), Rule::new(system, false)));
         self
     }
 
@@ -65,57 +44,61 @@ impl Shortcut {
         self
     }
 
-    /// Sets the system that brings the entities up to date when a result is due.
-    pub fn catch_up<M>(mut self, system: impl IntoSystem<(), (), M>) -> Self {
-        self.catch_up = Some(Rule::new(system, false));
-        self
+    /// Changes the world once, before set-up.
+    pub fn installing(self, install: impl FnOnce(&mut World) + 'static) -> Self {
+        Self { install: Some(Box::new(install)), ..self }
     }
 
-    /// Only for a tier that no system can be added to, or that system would run with each part.
-    pub fn in_parts(mut self, repeat: RepeatFlag) -> Self {
-        self.repeat = Some(repeat);
-        self
+    /// Has each run of systems, from its first place to its last, go again when `flag` is raised.
+    pub fn repeating(self, flag: RepeatFlag, runs: Vec<(usize, usize)>) -> Self {
+        Self { repeat: Some((flag, runs)), ..self }
     }
 
-    pub fn leaves_stale<T: Component>(mut self) -> Self {
-        self.stale.push(World::component_id::<T>);
-        self
+    /// Spares the reset of a scratch type that nothing writes on this tier.
+    pub fn never_resets<T: Component>(self) -> Self {
+        Self { unused_scratch: Some(World::component_id::<T>), ..self }
     }
 
-    pub fn marks_changes(mut self) -> Self {
-        self.marks_changes = true;
-        self
-    }
-
-    pub fn unaffected_by<T: Resource>(mut self) -> Self {
-        self.adjustable.push(World::component_id::<T>);
-        self
-    }
-
-    /// Swaps the shortcut's systems in, and returns the one that catches up.
-    pub(crate) fn apply(self, systems: &mut Systems) -> Result<Option<Rule>, Error> {
-        let missing = |name: &str| {
-            Error::run(format!(
-                "the {} tier stands in for `{name}`, which is not there",
-                self.tier.name()
-            ))
-        };
-        for (name, fast) in self.rules {
-            let mut own = systems.rules.iter_mut().map(|(_, rule)| rule);
-            let plain = own.find(|rule| !rule.origin.added && rule.name == name);
-            plain.ok_or_else(|| missing(name))?.system = fast.system;
+    /// Swaps the shortcut's systems in, and brings the footprints of the round up to date.
+    pub(crate) fn apply(
+        self,
+        (world, state): (&mut World, &mut StateTypes),
+        systems: &mut Systems,
+        footprints: &mut [Footprint],
+    ) -> Result<(), Error> {
+        self.install.into_iter().for_each(|install| install(world));
+        for (target, fast) in self.rules {
+            let place = match target {
+                Target::Place(place) => place,
+                Target::Named(name) => {
+                    let mut own = systems.rules.iter();
+                    own.position(|(_, rule)| !rule.origin.added && rule.name == name).ok_or_else(
+                        || {
+                            Error::run(format!(
+                                "a faster tier stands in for `{name}`, which is not there"
+                            ))
+                        },
+                    )?
+                }
+            };
+            let plain = &mut systems.rules[place].1;
+            plain.system = fast.system;
+            footprints[place] = plain.initialize(world, None)?;
         }
-        if let Some(fast) = self.finish {
-            systems.finish.as_mut().ok_or_else(|| missing(&fast.name))?.system = fast.system;
+        for mut rule in self.rebuild {
+            rule.initialize(world, None)?;
+            systems.rebuild.push(rule);
         }
-        for fast in self.metrics {
-            let plain = systems.metrics.iter_mut().find(|plain| plain.field == fast.field);
-            let plain = plain.ok_or_else(|| missing(fast.field.as_deref().unwrap_or_default()))?;
-            *plain = fast;
+        if let Some((flag, runs)) = self.repeat {
+            for (first, last) in runs {
+                systems.rules[last].1.repeat = Some((flag.clone(), first));
+            }
         }
-        systems.rebuild.extend(self.rebuild);
-        systems.repeat = self.repeat;
-        Ok(self.catch_up)
+        self.unused_scratch
+            .and_then(|id_in| id_in(world))
+            .into_iter()
+            .for_each(|id| state.never_reset(id));
+        Ok(())
     }
 }
 
@@ -125,8 +108,9 @@ mod tests {
 
     #[test]
     fn a_name_that_matches_no_system_is_an_error() {
-        let shortcut = Shortcut::new(Tier::Shared).instead_of("propse", || ());
-        let error = shortcut.apply(&mut Systems::default()).err().unwrap();
+        let shortcut = Shortcut::default().instead_of("propse", || ());
+        let (mut world, mut state, mut systems) = Default::default();
+        let error = shortcut.apply((&mut world, &mut state), &mut systems, &mut []).unwrap_err();
         assert!(error.message().contains("`propse`"));
     }
 }

@@ -11,9 +11,9 @@ pub enum Tier {
     Entities,
     /// Agents with the same history share one piece of work.
     Shared,
-    /// Kernels over bit planes, after which the agents that moved get their new `Position`.
+    /// Rules over masks propose, resolve and move on bit planes, and each `Position` follows.
     Tracked,
-    /// The kernels alone. Agents are placed from the board when a result is due.
+    /// The planes alone: agents are only bits, since nothing looks at their entities.
     Planes,
 }
 

@@ -166,25 +166,27 @@ impl Grid<'_, '_> {
     }
 }
 
+#[cold]
+pub(crate) fn cannot_stand(IVec2 { x, y }: IVec2, is_ground: bool) -> Error {
+    if is_ground {
+        Error::run(format!("two agents would stand on the cell ({x}, {y})")).help(
+            "check `is_free` first, propose before `resolve_clashes` runs, or use `Clash::Share`",
+        )
+    } else {
+        Error::run(format!(
+            "an agent would stand on ({x}, {y}), which is an obstacle or past a wall"
+        ))
+    }
+}
+
 /// Marks a cell as taken, and returns it wrapped.
 #[inline]
 pub(crate) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec2, Error> {
-    #[cold]
-    fn refuse(IVec2 { x, y }: IVec2, is_ground: bool) -> Error {
-        if is_ground {
-            Error::run(format!("two agents would stand on the cell ({x}, {y})"))
-                .help("check `is_free` first, propose before `resolve_clashes` runs, or use `Clash::Share`")
-        } else {
-            Error::run(format!(
-                "an agent would stand on ({x}, {y}), which is an obstacle or past a wall"
-            ))
-        }
-    }
-    let cell = board.ground(cell).ok_or_else(|| refuse(cell, false))?;
+    let cell = board.ground(cell).ok_or_else(|| cannot_stand(cell, false))?;
     if board.agents.insert(cell)? || clash == Clash::Share {
         Ok(cell)
     } else {
-        Err(refuse(cell, true))
+        Err(cannot_stand(cell, true))
     }
 }
 
@@ -200,8 +202,8 @@ fn index_newborns(world: &mut World, born: &[Entity]) -> Result<(), Error> {
     places.into_iter().try_for_each(|(agent, id, cell)| index.insert(agent, id, cell))
 }
 
-/// Spawns an agent on each of `cells`, with ids in reading order. For a large first population
-/// it is quicker than [`Grid::spawn`]; call it from a set-up system that takes `&mut World`.
+/// Spawns an agent on each of `cells`, with ids in reading order. Call it from a set-up system that
+/// takes `&mut World`. Where the bundle is one kind, [`Plan::place`](crate::Plan::place) is quicker.
 pub fn populate(
     world: &mut World,
     cells: &Bitboard,

@@ -5,7 +5,12 @@ use glam::IVec2;
 
 use super::cell_index::rebuild_board;
 use super::clash::Vacated;
+use super::kinds::{Kind, KindTypes, may_change_kinds, refresh_kinds};
+use crate::base::Error;
 use crate::engine::{Draws, Plan};
+use crate::engine::{UnspawnedAgents, Upkeep};
+use crate::grid::masks::offer_tiers;
+use crate::grid::{Area, Placed, REACH};
 use crate::grid::{Bitboard, CellIndex, Clash, Edges, Moved, Position, Priority, Proposal};
 
 /// How many cells [`Board::random_free_cell`] tries blindly before it counts the free ones.
@@ -16,17 +21,22 @@ const BLIND_TRIES: usize = 64;
 pub struct Board {
     pub(crate) agents: Bitboard,
     obstacles: Option<Bitboard>,
+    pub(crate) kinds: Vec<Kind>,
 }
 
 impl Board {
     /// An empty board.
     pub fn new(edges: Edges) -> Self {
-        Self { agents: Bitboard::new(edges), obstacles: None }
+        Self { agents: Bitboard::new(edges), obstacles: None, kinds: Vec::new() }
     }
 
     /// An empty board with the edges of `obstacles`, whose cells no agent can enter.
     pub fn with_obstacles(obstacles: Bitboard) -> Self {
-        Self { agents: Bitboard::new(obstacles.edges()), obstacles: Some(obstacles) }
+        Self {
+            agents: Bitboard::new(obstacles.edges()),
+            obstacles: Some(obstacles),
+            kinds: Vec::new(),
+        }
     }
 
     /// Its edges.
@@ -60,6 +70,19 @@ impl Board {
         self.ground(cell).is_some_and(|cell| !self.agents.contains(cell))
     }
 
+    /// Gives a growing board's agents and kinds one frame, with room for a step and a look from there.
+    #[inline]
+    pub(crate) fn make_room(&mut self) -> Result<(), Error> {
+        self.agents.make_room(Area::default(), REACH as u32 + 1, false)?;
+        let frame = self.agents.plane.frame();
+        for cells in self.kinds.iter_mut().filter_map(|kind| kind.cells.as_mut()) {
+            if cells.plane.frame() != frame {
+                cells.plane = cells.plane.reframed(frame);
+            }
+        }
+        Ok(())
+    }
+
     /// One of the free cells, each as likely. `None` if the board is full, or has no edge.
     pub fn random_free_cell(&self, draws: &mut Draws) -> Option<IVec2> {
         let area = self.edges().area()?;
@@ -85,6 +108,12 @@ impl Plan {
         self.state::<Position>().state::<Priority>();
         self.scratch::<Proposal>().scratch::<Moved>().scratch::<Vacated>();
         self.derived::<Board, _>(rebuild_board).unsaved::<CellIndex>();
+        self.world_mut().init_resource::<KindTypes>();
+        self.world_mut().init_resource::<Placed>();
+        self.world_mut().init_resource::<UnspawnedAgents>();
+        self.unsaved::<KindTypes>().unsaved::<Placed>().unsaved::<UnspawnedAgents>();
+        self.upkeep = Some(Upkeep { is_needed_after: may_change_kinds, run: refresh_kinds });
+        offer_tiers(self);
         self.column("x", |position: &Position| position.0.x);
         self.column("y", |position: &Position| position.0.y)
     }

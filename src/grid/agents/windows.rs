@@ -10,8 +10,8 @@ use rayon::prelude::*;
 
 use crate::engine::Backend;
 use crate::grid::simd::dense::is_crowded;
-use crate::grid::simd::kernel::on_backend;
 use crate::grid::simd::lanes::{self, BATCH, LANES, Placer};
+use crate::grid::simd::on_backend;
 use crate::grid::{Area, Bitboard, Board, Direction, Plane, Position, Proposal};
 
 /// Agents to a thread's share of the work. Fewer stay on one thread.

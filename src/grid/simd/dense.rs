@@ -9,8 +9,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, mask8x32, u8x32};
 use glam::IVec2;
 
-use super::kernel::on_backend;
 use super::lanes::{self, BATCH, Group, LANES, Placer};
+use super::on_backend;
 use crate::engine::Backend;
 use crate::grid::{Area, Board, Edges, Plane, Position, Proposal};
 

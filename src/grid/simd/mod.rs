@@ -1,8 +1,14 @@
 //! Loops over many cells or agents at once.
 //!
-//! Start at `kernel.rs` for cells, and at `lanes.rs` for agents, which `dense.rs` resolves and moves.
+//! Start at `pass.rs` for cells, and at `lanes.rs` for agents, which `dense.rs` resolves and moves.
 
-pub(super) mod counts;
 pub(super) mod dense;
-pub(crate) mod kernel;
-pub(crate) mod lanes;
+mod dispatch;
+pub(super) mod lanes;
+mod pass;
+
+pub(super) use self::dense::is_crowded;
+pub(super) use self::dispatch::on_backend;
+pub(super) use self::pass::{
+    At, Findings, Found, Pass, Reader, Register, Span, Writer, copy_blocks, no_cells,
+};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Error;
 use crate::grid::geometry::area::past_the_wall;
-use crate::grid::{Area, Edges, Neighbourhood, Plane};
+use crate::grid::{Area, BlockSet, Edges, Neighbourhood, Plane, REACH};
 
 /// The most cells that one read of a row is sure to cover.
 const RUN: i32 = 56;
@@ -36,7 +36,9 @@ pub struct Bitboard {
 impl Bitboard {
     /// An empty board.
     pub fn new(edges: Edges) -> Self {
-        let frame = edges.area().and_then(|area| area.framed(IVec2::ZERO).ok());
+        // Spare columns keep a kernel from seeing into the next row.
+        let widened = |area: Area| Area { size: area.size + ivec2(2 * REACH, 0), ..area };
+        let frame = edges.area().and_then(|area| widened(area).framed(IVec2::ZERO).ok());
         Self { edges, plane: Plane::new(frame.unwrap_or_default()) }
     }
 
@@ -104,7 +106,8 @@ impl Bitboard {
 
     /// Whether no cell is in the set.
     pub fn is_empty(&self) -> bool {
-        self.plane.words().iter().all(|&word| word == 0)
+        let (blocks, nothing) = (self.plane.blocks(), BlockSet::default());
+        self.plane.filled(0..blocks.len()).without(&nothing).all(|block| blocks[block] == [0; _])
     }
 
     /// The cells in reading order.
@@ -188,18 +191,61 @@ impl Bitboard {
         self.plane.square::<SIDE>(centre)
     }
 
-    /// Makes sure that no cell of a growing board is on the rim of its frame, and returns for how
-    /// many rounds of single steps that is sure to hold. The frame stays tight, since kernels
-    /// visit all of it.
-    pub(crate) fn keep_off_the_rim(&mut self) -> Result<u32, Error> {
-        let clearance = self.plane.clearance();
-        // Waiting for it to reach 0 would mean looking in every round while it is 1.
-        if clearance > 1 {
+    /// An empty board with the same edges and frame.
+    pub(crate) fn blank(&self) -> Self {
+        Self { edges: self.edges, plane: Plane::new(self.plane.frame()) }
+    }
+
+    /// What [`BlockSet::around`](crate::grid::BlockSet::around) needs to know of so many of its blocks.
+    #[inline]
+    pub(crate) fn shape(&self, blocks: usize) -> (usize, usize, bool) {
+        (blocks, self.plane.stride(), self.edges.period().is_some())
+    }
+
+    /// Makes sure that a growing board's frame has `needed` empty rings around its cells and around
+    /// `also`, and returns how many it is sure to have. The frame stays tight where kernels visit
+    /// all of it, and is roomy, so that it seldom grows, where they skip what is empty.
+    #[inline]
+    pub(crate) fn make_room(
+        &mut self,
+        also: Area,
+        needed: u32,
+        is_roomy: bool,
+    ) -> Result<u32, Error> {
+        let is_enough = also.count() == 0 && self.plane.known_clearance >= needed;
+        if self.edges == Edges::GROW && !is_enough {
+            self.plane.known_clearance = self.find_room(also, needed as i32, is_roomy)?;
+        }
+        Ok(self.plane.known_clearance)
+    }
+
+    fn find_room(&mut self, also: Area, needed: i32, is_roomy: bool) -> Result<u32, Error> {
+        let filled = self.plane.summary().map(|summary| summary.filled.count());
+        if filled.is_none()
+            && also.count() == 0
+            && let clearance = self.plane.clearance()
+            && clearance > needed as u32
+        {
             return Ok(clearance);
         }
-        let bounds = self.bounds();
-        self.plane = self.plane.reframed(bounds.framed(bounds.size / 128 + ivec2(2, 4))?);
-        Ok(self.plane.clearance())
+        let bounds = self.bounds().union(also);
+        if bounds.count() == 0 {
+            return Ok(needed as u32);
+        }
+        let gap = |frame: Area| (bounds.min - frame.min).min(frame.max() - bounds.max());
+        let is_sparse = filled.is_some_and(|filled| filled < self.plane.blocks().len() / 4);
+        let spare = if is_roomy || is_sparse {
+            bounds.size / 8 + 8
+        } else {
+            bounds.size / 128 + ivec2(1, 3)
+        };
+        // Waiting for the last ring to go would mean looking in every round until then.
+        if gap(self.plane.frame()).cmple(needed + spare / 4).any() {
+            let frame =
+                bounds.framed(needed + spare).or_else(|_| bounds.framed(IVec2::splat(needed)))?;
+            self.plane = self.plane.reframed(frame);
+        }
+        Ok(gap(self.plane.frame()).min_element() as u32)
     }
 }
 

@@ -33,6 +33,11 @@ impl<T: Clone> Layer<T> {
         Self { edges, frame, values: vec![fill.clone(); frame.count() as usize], fill }
     }
 
+    /// Its edges.
+    pub fn edges(&self) -> Edges {
+        self.edges
+    }
+
     #[inline]
     fn index_of(&self, cell: IVec2) -> Option<usize> {
         self.frame.index_of(cell).or_else(|| self.frame.index_of(self.edges.locate(cell)?))

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use std::str::FromStr;
+
 use glam::{IVec2, ivec2};
 
 use crate::base::{Error, Notes, listed};
+use crate::engine::Plan;
 use crate::grid::{Area, Bitboard, Plane, check_size};
-use crate::input::{Line, Text};
+use crate::grid::{Edges, Layer};
+use crate::input::{InputPath, Line, Text};
 
 const GROUND: u8 = b'.';
 
@@ -61,6 +65,39 @@ impl<const N: usize> Map<N> {
             layer
         });
         Ok(Self { size, layers })
+    }
+}
+
+/// # Maps
+///
+/// Each reads the file that the parameter `name` gives. `edges` makes the board's edges from the
+/// map's width and height: `Edges::walls`, `Edges::wrap`, or `|_, _| Ok(Edges::GROW)`.
+impl Plan {
+    /// Reads a [`Map`] of `.` and these ASCII `symbols`, as a bitboard for each of them.
+    pub fn read_map<const N: usize>(
+        &self,
+        name: &str,
+        path: &InputPath,
+        symbols: [u8; N],
+        edges: impl FnOnce(u32, u32) -> Result<Edges, Error>,
+    ) -> Result<[Bitboard; N], Error> {
+        let Map { size, mut layers } = Map::parse(&self.read(name, path)?, symbols, self.notes())?;
+        let edges = edges(size.x as u32, size.y as u32)?;
+        for layer in &mut layers {
+            *layer = layer.with_edges(edges)?;
+        }
+        Ok(layers)
+    }
+
+    /// Reads a map of numbers, parted by spaces, tabs, commas or semicolons, or else a digit a cell.
+    /// [`Layer::cells_where`] makes bitboards of it.
+    pub fn read_layer<T: FromStr + Clone + Default>(
+        &self,
+        name: &str,
+        path: &InputPath,
+        edges: impl FnOnce(u32, u32) -> Result<Edges, Error>,
+    ) -> Result<Layer<T>, Error> {
+        super::numbers::parse_layer(&self.read(name, path)?, edges, self.notes())
     }
 }
 

@@ -4,19 +4,22 @@
 //! a byte offset, and a kernel can treat the board as one long line of 512-cell blocks. Zeros pad
 //! both ends, so those offset reads need no special case at the top or the bottom.
 
+use std::ops::Range;
+use std::sync::OnceLock;
+
 use bitvec::prelude::*;
 use glam::{IVec2, ivec2};
 
+use super::block_set::{Block, BlockSet, FEW_BLOCKS};
+use super::summary::Summary;
 use crate::grid::Area;
 
 #[cfg(target_endian = "big")]
 compile_error!("the bitboard reads its words as little-endian bytes");
 
-/// 512 cells: the least that a kernel handles.
-pub(crate) type Block = [u8; CACHE_LINE];
-
-/// Rows of zeros above and below the frame.
-const SPARE_ROWS: usize = 3;
+/// How many cells away a kernel may look, and so the rows of zeros above and below the frame.
+pub(crate) const REACH: i32 = 3;
+const SPARE_ROWS: usize = REACH as usize;
 
 const CACHE_LINE: usize = 64;
 
@@ -27,6 +30,10 @@ pub(crate) struct Plane {
     frame: Area,
     /// The byte that holds the frame's first cell.
     start: usize,
+    /// At least so many empty rings of cells lie just inside the frame. Any change sets it to 0.
+    pub known_clearance: u32,
+    /// Worked out when it is first needed. Any change drops it.
+    summary: OnceLock<Box<Summary>>,
 }
 
 impl Default for Plane {
@@ -42,7 +49,54 @@ impl Plane {
         let words = vec![0u64; bytes.div_ceil(8)];
         let address = words.as_ptr().addr();
         let start = (address + padding).next_multiple_of(CACHE_LINE) - address;
-        Self { bits: BitVec::from_vec(words), frame, start }
+        Self {
+            bits: BitVec::from_vec(words),
+            frame,
+            start,
+            known_clearance: 0,
+            summary: OnceLock::new(),
+        }
+    }
+
+    /// Starts afresh, unless it has this frame.
+    #[inline]
+    pub fn fit(&mut self, frame: Area) {
+        if self.frame != frame {
+            *self = Self::new(frame);
+        }
+    }
+
+    #[inline]
+    fn forget_what_is_known(&mut self) {
+        self.known_clearance = 0;
+        self.summary.take();
+    }
+
+    /// `None` for a plane that is too small to need one.
+    #[inline]
+    pub fn summary(&self) -> Option<&Summary> {
+        let summarize = || Box::new(Summary::new(BlockSet::filled(self.blocks())));
+        (self.blocks().len() > FEW_BLOCKS).then(|| &**self.summary.get_or_init(summarize))
+    }
+
+    /// The summary, for a kernel that will change the plane and then [`set`](Self::set_summary) it.
+    #[inline]
+    pub fn take_summary(&mut self) -> Option<Summary> {
+        self.summary()?;
+        self.summary.take().map(|summary| *summary)
+    }
+
+    pub fn set_summary(&mut self, summary: Summary) {
+        self.summary = Box::new(summary).into();
+    }
+
+    /// Which of these blocks may have cells, counted from the first of them.
+    #[inline]
+    pub fn filled(&self, blocks: Range<usize>) -> BlockSet {
+        match self.summary() {
+            Some(summary) => summary.filled.part(blocks),
+            None => BlockSet::all(blocks.len()),
+        }
     }
 
     #[inline]
@@ -70,8 +124,14 @@ impl Plane {
 
     #[inline]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        let count = self.byte_count();
-        &mut bytemuck::cast_slice_mut(self.bits.as_raw_mut_slice())[self.start..][..count]
+        let (count, (bytes, start)) = (self.byte_count(), self.padded_mut());
+        &mut bytes[start..][..count]
+    }
+
+    #[inline]
+    pub fn padded_mut(&mut self) -> (&mut [u8], usize) {
+        self.forget_what_is_known();
+        (bytemuck::cast_slice_mut(self.bits.as_raw_mut_slice()), self.start)
     }
 
     #[inline]
@@ -113,6 +173,7 @@ impl Plane {
     /// Sets a bit, and returns what it was.
     #[inline]
     pub fn replace(&mut self, index: usize, value: bool) -> bool {
+        self.forget_what_is_known();
         let word = &mut self.bits.as_raw_mut_slice()[self.start / 8 + index / 64];
         let before = *word >> (index % 64) & 1;
         *word ^= (before ^ u64::from(value)) << (index % 64);

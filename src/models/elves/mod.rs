@@ -3,14 +3,9 @@
 //! The rules are `propose`, `resolve_clashes`, `move_agents` and `rotate`, and the finishing
 //! condition is `settled`.
 
-mod kernels;
-mod planes;
 mod report;
 mod rules;
-mod shortcuts;
 mod start;
-mod tracking;
-mod window;
 
 use bevy_ecs::prelude::*;
 use schemars::JsonSchema;
@@ -77,7 +72,6 @@ impl Model for Elves {
             .finish_when(rules::settled);
 
         report::add(plan);
-        shortcuts::add(plan);
         Ok(())
     }
 }

@@ -6,14 +6,14 @@ use serde::Serialize;
 use super::Elf;
 use super::rules::SettledRound;
 use crate::engine::{Plan, View};
-use crate::grid::{Area, Board, Moved, Position};
+use crate::grid::{Board, Moved};
 
 pub(super) fn add(plan: &mut Plan) {
-    plan.result("elves", |elves: Query<(), With<Elf>>| elves.count())
+    plan.result("elves", |board: Res<Board>| board.count::<Elf>())
         .results(box_around_elves)
         .result("settled_round", |settled: Res<SettledRound>| settled.0)
         .metric("moved", |moved: Res<Moved>| moved.count())
-        .metrics(|board: Res<Board>| Spread::new(board.agents().bounds(), &board))
+        .metrics(box_around_elves)
         .show(settling);
 }
 
@@ -25,15 +25,10 @@ struct Spread {
     empty_ground: u64,
 }
 
-impl Spread {
-    fn new(area: Area, board: &Board) -> Self {
-        let empty_ground = area.count() - board.agents().count() as u64;
-        Self { width: area.size.x, height: area.size.y, empty_ground }
-    }
-}
-
-fn box_around_elves(positions: Query<&Position>, board: Res<Board>) -> Spread {
-    Spread::new(Area::around(positions.iter().map(Position::cell)), &board)
+fn box_around_elves(board: Res<Board>) -> Spread {
+    let area = board.agents().bounds();
+    let empty_ground = area.count() - board.agents().count() as u64;
+    Spread { width: area.size.x, height: area.size.y, empty_ground }
 }
 
 fn settling(settled: Res<SettledRound>) -> Vec<View> {

@@ -1,43 +1,26 @@
-//! The elves' rules, elf by elf. Clashes and steps are the grid's own systems.
+//! The elves' rules. Clashes and steps are the grid's own systems.
 
-use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Elf, Order};
-use crate::engine::Round;
-use crate::grid::{Direction, Moved, Position, Proposal, Step, Windows};
+use crate::grid::Moved;
+use crate::prelude::*;
 
 /// The first round in which nobody moved.
 #[derive(Resource, Serialize, Deserialize)]
 pub(super) struct SettledRound(pub Option<u64>);
 
-/// The bits of a 3×3 window that are on one side. They run from the bottom right to the top left.
-fn side(direction: Direction) -> u32 {
-    match direction {
-        Direction::North => 0b000_000_111,
-        Direction::South => 0b111_000_000,
-        Direction::West => 0b001_001_001,
-        Direction::East => 0b100_100_100,
-    }
-}
-
-const NEIGHBOURS: u32 = 0b111_101_111;
-
 /// An elf with no neighbour stays. Any other proposes a step towards the first side that is clear.
-pub(super) fn propose(
-    mut elves: Query<(&Position, &mut Proposal), With<Elf>>,
-    mut windows: Windows,
-    order: Res<Order>,
-) -> Result {
-    let ways = order.0.map(|direction| (side(direction), Step::from(direction)));
-    windows.propose(&mut elves, move |window| {
-        // Going from the last way to the first leaves the first clear one, with no branch.
-        let mut step = Step::STAY;
-        for (side, way) in [ways[3], ways[2], ways[1], ways[0]] {
-            step = if window & side == 0 { way } else { step };
-        }
-        if window & NEIGHBOURS == 0 { Step::STAY } else { step }
-    })
+pub(super) fn propose(mut elves: Masks<Elf>, order: Res<Order>) -> Result {
+    elves.propose(rule!(|near| {
+        let others = near.agents();
+        let north = others.at(-1, -1) | others.at(0, -1) | others.at(1, -1);
+        let south = others.at(-1, 1) | others.at(0, 1) | others.at(1, 1);
+        let west = others.at(-1, -1) | others.at(-1, 0) | others.at(-1, 1);
+        let east = others.at(1, -1) | others.at(1, 0) | others.at(1, 1);
+        let has_neighbour = north | south | west | east;
+        Steps::new(!north, !south, !west, !east).in_order(order.0).only(has_neighbour)
+    }))
 }
 
 /// The first direction goes last.
@@ -52,14 +35,8 @@ pub(super) fn settled(
     round: Res<Round>,
     mut settled: ResMut<SettledRound>,
 ) -> bool {
-    settled.note(moved.count() > 0, *round)
-}
-
-impl SettledRound {
-    pub fn note(&mut self, anyone_moved: bool, round: Round) -> bool {
-        if !anyone_moved {
-            self.0 = Some(round.get());
-        }
-        !anyone_moved
+    if moved.count() == 0 {
+        settled.0 = Some(round.get());
     }
+    moved.count() == 0
 }

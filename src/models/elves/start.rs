@@ -8,11 +8,8 @@ use serde::Deserialize;
 use super::{Elf, Elves};
 use crate::base::Error;
 use crate::engine::{Chance, Plan};
-use crate::grid::{Area, Map, Proposal, check_agents, check_size, populate};
+use crate::grid::{Area, Bitboard, Map, check_agents, check_size};
 use crate::input::Text;
-
-/// Naming the proposal is quicker than having Bevy add it to each elf.
-const ELF: (Elf, Proposal) = (Elf, Proposal::NONE);
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -43,7 +40,7 @@ pub(super) fn add(params: &Elves, plan: &mut Plan) -> Result<(), Error> {
     };
     let [elves] = Map::parse(&text, *b"#", plan.notes())?.layers;
     check_agents(elves.count() as u64).map_err(|error| error.within(text.origin()))?;
-    plan.setup(move |world: &mut World| -> Result { Ok(populate(world, &elves, ELF)?) });
+    plan.place::<Elf>(elves);
     Ok(())
 }
 
@@ -53,14 +50,14 @@ fn add_random(
 ) -> Result<(), Error> {
     let size = check_size(width, height)?;
     check_agents(((width * height) as f64 * density) as u64)?;
-    plan.setup(move |world: &mut World| -> Result {
+    plan.place_with::<Elf, _>(move |chance: Res<Chance>| -> Result<Bitboard> {
         let [mut elves] = Map::blank(size)?.layers;
-        let mut draws = world.resource::<Chance>().shared("map");
+        let mut draws = chance.shared("map");
         let area = Area { min: IVec2::ZERO, size };
         for cell in area.cells().filter(|_| draws.flip(density)) {
             elves.insert(cell)?;
         }
-        Ok(populate(world, &elves, ELF)?)
+        Ok(elves)
     });
     Ok(())
 }

@@ -26,13 +26,14 @@ use crate::engine::{Plan, Shortcut, Tier};
 const LARGE: usize = 1 << 10;
 
 pub(super) fn add(plan: &mut Plan) {
-    let shortcut = Shortcut::new(Tier::Shared)
-        .prepare(|mut guess_lists: ResMut<GuessLists>| guess_lists.0 = None)
-        .instead_of("choose_letter", next_listed_guess)
-        .instead_of("prune", || ())
-        .instead_of("retire", retire_at_the_end)
-        .unaffected_by::<Strategies>();
-    plan.insert(GuessLists(None)).unsaved::<GuessLists>().shortcut(shortcut);
+    plan.insert(GuessLists(None)).unsaved::<GuessLists>().offer(Tier::Shared, |survey, _| {
+        let shortcut = Shortcut::default()
+            .prepare(|mut guess_lists: ResMut<GuessLists>| guess_lists.0 = None)
+            .instead_of("choose_letter", next_listed_guess)
+            .instead_of("prune", || ())
+            .instead_of("retire", retire_at_the_end);
+        Some(survey.interference::<Strategies>().map_or(Ok(shortcut), Err))
+    });
 }
 
 /// Every game's letters, end to end. Each game's [`Cursor`] is at its next one.

@@ -32,6 +32,15 @@ impl Grove {
 
     /// Runs a round in which an elf proposes nothing if `rests` says so of its id and the round.
     pub fn step(&mut self, rests: impl Fn(u64, u64) -> bool) {
+        self.step_with(rests, |_| false);
+    }
+
+    /// Runs a round in which no elf enters a cell that is barred.
+    pub fn step_keeping_off(&mut self, is_barred: impl Fn(Cell) -> bool) {
+        self.step_with(|_, _| false, is_barred);
+    }
+
+    fn step_with(&mut self, rests: impl Fn(u64, u64) -> bool, is_barred: impl Fn(Cell) -> bool) {
         self.round += 1;
         let taken: HashSet<Cell> = self.elves.iter().copied().collect();
         let mut wanted: HashMap<Cell, Vec<usize>> = HashMap::new();
@@ -47,7 +56,7 @@ impl Grove {
                 wanted.entry((x + dx, y + dy)).or_default().push(id);
             }
         }
-        wanted.retain(|_, ids| ids.len() == 1);
+        wanted.retain(|&cell, ids| ids.len() == 1 && !is_barred(cell));
         if wanted.is_empty() {
             self.settled = Some(self.round);
         }

@@ -14,7 +14,7 @@ use crate::support::{Folder, assert_mentions, close};
 
 /// The rolls until a six, and whether it has come.
 #[derive(Resource, Default, Serialize, Deserialize)]
-struct Rolls(u64, bool);
+pub struct Rolls(pub u64, bool);
 
 /// Never registered.
 #[derive(Resource, Default)]
@@ -25,7 +25,7 @@ fn roll(mut rolls: ResMut<Rolls>, chance: Res<Chance>) {
 }
 
 /// Rolls until a six comes. `count` adds a way to count the rolls.
-fn wait_for_six(mode: &[&str], count: impl Fn(&mut Plan) + Send + Sync + 'static) -> Scenario {
+pub fn wait_for_six(mode: &[&str], count: impl Fn(&mut Plan) + Send + Sync + 'static) -> Scenario {
     from_nothing(mode, move |plan| {
         plan.insert(Rolls::default()).insert(Secret(0)).state::<Rolls>().add(Stage::Propose, roll);
         plan.finish_when(|rolls: Res<Rolls>| rolls.1).result("rolls", |rolls: Res<Rolls>| rolls.0);
@@ -47,6 +47,11 @@ fn through_commands(mut commands: Commands) {
     commands.queue(through_the_world);
 }
 
+fn through_a_deferred_world(mut world: bevy_ecs::world::DeferredWorld) {
+    world.resource_mut::<Secret>().0 += 1;
+    world.resource_mut::<Rolls>().0 = world.resource::<Secret>().0;
+}
+
 #[derive(Event)]
 struct Rolled;
 
@@ -60,7 +65,11 @@ fn on_roll(_: On<Rolled>, mut secret: ResMut<Secret>, mut rolls: ResMut<Rolls>) 
 }
 
 /// Each way to hide the count, with what the error must name.
-const HIDING_PLACES: [(fn(&mut Plan), &str); 5] = [
+const HIDING_PLACES: [(fn(&mut Plan), &str); 6] = [
+    (
+        |plan| _ = plan.add(Stage::Move, through_a_deferred_world),
+        "deferred_world` changed `Secret`",
+    ),
     (|plan| _ = plan.add(Stage::Move, in_a_local), "`in_a_local` takes a `Local`"),
     (|plan| _ = plan.add(Stage::Move, through_the_world), "`through_the_world` changed `Secret`"),
     (|plan| _ = plan.add(Stage::Move, through_commands), "`through_commands` changed `Secret`"),
@@ -83,7 +92,7 @@ const HIDING_PLACES: [(fn(&mut Plan), &str); 5] = [
     ),
 ];
 
-fn result(scenario: &Scenario) -> Value {
+pub fn result(scenario: &Scenario) -> Value {
     spinney::run(scenario).unwrap().result.into()
 }
 
@@ -124,6 +133,7 @@ fn a_local_buffer_keeps_running() {
     }
     let scenario = wait_for_six(&["mode=exact"], |plan| _ = plan.add(Stage::Move, buffered));
     assert!(close(&result(&scenario)["mean_rounds"], 6.0, 1e-9));
+    assert_mentions(&scenario.notes().concat(), &["`buffered`", "plan.stateless()"]);
     conformance::check(&scenario).unwrap();
 }
 
@@ -132,21 +142,72 @@ fn a_false_promise_of_no_state_fails_the_conformance_check() {
     let scenario =
         wait_for_six(&["seed=1"], |plan| _ = plan.add(Stage::Move, in_a_local).stateless());
     assert_mentions(conformance::check(&scenario).unwrap_err().message(), &["`in_a_local`"]);
+    let exact =
+        wait_for_six(&["mode=exact"], |plan| _ = plan.add(Stage::Move, in_a_local).stateless());
+    assert_mentions(&spinney::run(&exact).unwrap_err().to_string(), &["`in_a_local`", "stateless"]);
+}
+
+#[test]
+fn disabled_agents_do_not_outlive_their_replicate() {
+    use bevy_ecs::entity_disabling::Disabled;
+    let scenario = wait_for_six(&["samples=20"], |plan| {
+        plan.setup(|mut agents: Agents| agents.spawn(Disabled));
+        plan.result("resting", |agents: Query<&AgentId, With<Disabled>>| agents.count());
+    });
+    assert_eq!(result(&scenario)["stats"]["resting"]["max"], 1.0);
+}
+
+#[test]
+fn the_order_of_a_query_is_not_blamed_on_a_captured_constant() {
+    fn thin(agents: Query<Entity, With<AgentId>>, chance: Res<Chance>, mut commands: Commands) {
+        let mut coins = chance.shared("coins");
+        agents
+            .iter()
+            .filter(|_| coins.flip(0.5))
+            .for_each(|agent| commands.entity(agent).despawn());
+    }
+    let fewest = std::hint::black_box(1);
+    let scenario = from_nothing(&["mode=exact"], move |plan| {
+        plan.setup(|mut agents: Agents| (0..3).for_each(|_| agents.spawn(())));
+        plan.add(Stage::Move, thin).finish_when(move |all: Query<&AgentId>| all.count() < fewest);
+    });
+    assert!(close(&result(&scenario)["mean_rounds"], 22.0 / 7.0, 1e-9));
+}
+
+#[test]
+fn exact_mode_warns_of_a_result_that_draws() {
+    let scenario = wait_for_six(&["mode=exact"], |plan| {
+        plan.result("toss", |chance: Res<Chance>| chance.shared("toss").below(2));
+    });
+    result(&scenario);
+    assert_mentions(&scenario.notes().concat(), &["takes `Chance` for a report"]);
 }
 
 #[test]
 fn set_up_finds_each_replicate_s_world_as_new() {
+    fn copy(mut rolls: ResMut<Rolls>, secret: Res<Secret>) {
+        rolls.0 = secret.0;
+    }
     fn deal(mut rolls: ResMut<Rolls>, mut dealt: ResMut<Secret>) {
         dealt.0 += 1;
         rolls.0 = dealt.0;
     }
-    let ways: [fn(&mut Plan); 3] = [
+    let ways: [fn(&mut Plan); 5] = [
+        |plan| _ = plan.derived::<Secret, _>(deal),
+        |plan| {
+            _ = plan
+                .insert(Secret(1))
+                .scratch::<Secret>()
+                .setup(copy)
+                .add(Stage::Move, |_: ResMut<Secret>| ())
+        },
         |plan| _ = plan.setup(through_the_world),
         |plan| _ = plan.setup(in_a_local),
         |plan| _ = plan.setup(deal).derived::<Secret, _>(|| ()),
     ];
     for way in ways {
-        assert_eq!(result(&wait_for_six(&["samples=50"], way))["stats"]["rolls"]["max"], 1.0);
+        let rolls = &result(&wait_for_six(&["samples=50"], way))["stats"]["rolls"];
+        assert_eq!([&rolls["min"], &rolls["max"]], [1.0; 2]);
     }
 }
 
@@ -199,41 +260,6 @@ fn exact_mode_sees_an_observer_read_the_round() {
             .add(Stage::Move, announce);
     });
     assert!(close(&result(&scenario)["mean_rounds"], 1.0 + 5.0 / 6.0 + 25.0 / 36.0, 1e-12));
-}
-
-#[derive(Message)]
-struct Ping;
-
-fn send(mut pings: MessageWriter<Ping>) {
-    pings.write_batch([(); 5].map(|()| Ping));
-}
-
-fn receive(mut pings: MessageReader<Ping>, mut rolls: ResMut<Rolls>) {
-    rolls.0 = pings.read().count() as u64;
-}
-
-#[test]
-fn messages_last_a_round() {
-    let pinged = |mode, declare: fn(&mut Plan), stage| {
-        wait_for_six(&[mode], move |plan| declare(plan.add(Stage::Move, send).add(stage, receive)))
-    };
-    let declare = |plan: &mut Plan| {
-        plan.messages::<Ping>().result("kept", |pings: Res<Messages<Ping>>| pings.len());
-    };
-    let sampled = result(&pinged("samples=50", declare, Stage::Rotate));
-    assert_eq!([&sampled["stats"]["rolls"]["min"], &sampled["stats"]["kept"]["max"]], [5.0, 0.0]);
-    conformance::check(&pinged("mode=exact", declare, Stage::Rotate)).unwrap();
-
-    let refusal = |declare, stage| spinney::run(&pinged("seed=1", declare, stage)).unwrap_err();
-    assert_mentions(
-        refusal(declare, Stage::Propose).message(),
-        &["`receive`", "before system `send`"],
-    );
-    let reset = refusal(|plan| _ = plan.scratch::<Messages<Ping>>(), Stage::Rotate);
-    assert_mentions(&reset.to_string(), &["`receive`", "plan.messages::<Ping>()"]);
-    let kept = pinged("seed=1", |plan| _ = plan.insert(Messages::<Ping>::default()), Stage::Rotate);
-    assert_eq!(result(&kept)["rolls"], 5);
-    assert_mentions(&kept.notes().concat(), &["`receive`", "never dropped"]);
 }
 
 #[derive(Component, Default, Serialize, Deserialize)]
@@ -313,7 +339,7 @@ fn the_conformance_check_names_a_system_that_differs_from_run_to_run() {
 
 #[test]
 fn a_checkpoint_resumes_whatever_a_system_keeps() {
-    for place in ["local", "world", "map", "component", "metric"] {
+    for place in ["local", "world", "map", "component", "metric", "derived"] {
         let folder = Folder::example("hoarders");
         let run =
             |flags: &str| folder.run(&format!("run hoard --set place={place} --json {flags}"));
@@ -322,11 +348,23 @@ fn a_checkpoint_resumes_whatever_a_system_keeps() {
         run("--set rounds=4 --metrics m.csv --checkpoint c").ok();
         folder.run("resume c --set rounds=6").ok();
         let resumed = folder.run("resume c --set rounds=9 --json");
-        assert_eq!(resumed.stderr.contains("rounds are run again"), place != "map", "{resumed:?}");
+        assert_eq!(
+            resumed.stderr.contains("rounds are run again"),
+            !["map", "derived"].contains(&place),
+            "{resumed:?}"
+        );
         assert_eq!(
             (resumed.json(), folder.read("m.csv")),
             (whole, folder.read("whole.csv")),
             "{place}"
         );
     }
+}
+
+#[test]
+fn resume_notices_an_edit_that_only_swaps_values() {
+    let folder = Folder::example("hoarders");
+    folder.run("run hoard --set place=pair --set rounds=4 --checkpoint c").ok();
+    let edited = folder.command("resume c --set rounds=6").env("EDITED", "1").output().unwrap();
+    crate::support::Ran::from(edited).fails(2, &["different set of rules"]);
 }

@@ -4,6 +4,7 @@ mod clashes;
 mod edits;
 mod examples;
 mod hidden;
+mod messages;
 mod mistakes;
 mod outside;
 mod slips;

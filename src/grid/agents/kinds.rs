@@ -1,0 +1,133 @@
+//! The cells of each kind of agent, which the board keeps beside those of all agents.
+
+use std::any::{TypeId, type_name};
+
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::prelude::*;
+
+use crate::base::Error;
+use crate::engine::{AgentId, Footprint, Plan, fail, short_name};
+use crate::grid::{Bitboard, Board, Position};
+
+/// The agents that have one component.
+pub(crate) struct Kind {
+    pub kind: TypeId,
+    pub name: &'static str,
+    pub count: usize,
+    /// `None` if every agent is of this kind.
+    pub cells: Option<Bitboard>,
+}
+
+type Collect = Box<dyn FnMut(&World, &mut Bitboard) + Send + Sync>;
+
+pub(super) struct KindType {
+    pub kind: TypeId,
+    pub name: &'static str,
+    pub component: ComponentId,
+    collect: Collect,
+}
+
+/// The kinds that the model and its systems have asked for.
+#[derive(Resource, Default)]
+pub(super) struct KindTypes(pub Vec<KindType>);
+
+pub(crate) fn register_kind<K: Component>(world: &mut World) {
+    let kind = TypeId::of::<K>();
+    let is_known =
+        world.get_resource_or_init::<KindTypes>().0.iter().any(|known| known.kind == kind);
+    if !is_known && kind != TypeId::of::<AgentId>() {
+        let mut agents = world.query_filtered::<&Position, With<K>>();
+        // The bitboard has the frame of the board, so it has room for every agent.
+        let collect: Collect = Box::new(move |world, cells| {
+            agents.iter(world).for_each(|position| _ = cells.insert(position.cell()));
+        });
+        let known = KindType {
+            kind,
+            name: type_name::<K>(),
+            component: world.register_component::<K>(),
+            collect,
+        };
+        world.resource_mut::<KindTypes>().0.push(known);
+    }
+}
+
+/// Whether a system may move, add or remove agents or their components.
+pub(super) fn may_change_kinds(world: &World, system: &Footprint) -> bool {
+    // `Masks` takes the board only to give it room.
+    let writes_board = world.component_id::<Board>().is_some_and(|board| system.writes(board));
+    system.structural || (writes_board && !system.takes_only(&["Res", "Masks"]))
+}
+
+/// Works each kind's cells out from the entities.
+pub(super) fn refresh_kinds(world: &mut World) {
+    if world.resource::<KindTypes>().0.is_empty() {
+        return;
+    }
+    let mut types = std::mem::take(&mut world.resource_mut::<KindTypes>().0);
+    let on_board = world.register_component::<Position>();
+    let count = |component| {
+        let tables = world
+            .archetypes()
+            .iter()
+            .filter(|table| table.contains(on_board) && table.contains(component));
+        tables.map(|table| table.len() as usize).sum()
+    };
+    let all: usize = count(on_board);
+    let kinds = types.iter_mut().map(|KindType { kind, name, component, collect }| {
+        let count = count(*component);
+        let mut cells = (count < all).then(|| world.resource::<Board>().agents().blank());
+        cells.iter_mut().for_each(|cells| collect(world, cells));
+        Kind { kind: *kind, name, count, cells }
+    });
+    let kinds = kinds.collect();
+    world.resource_mut::<Board>().bypass_change_detection().kinds = kinds;
+    world.resource_mut::<KindTypes>().0 = types;
+}
+
+impl Board {
+    #[inline]
+    fn find_kind(&self, kind: TypeId, name: &str) -> Result<&Kind, Error> {
+        self.kinds.iter().find(|known| known.kind == kind).ok_or_else(|| {
+            let name = short_name(name);
+            Error::run(format!("the board does not keep the cells of `{name}`"))
+                .help(format!("ask for them with `plan.kind::<{name}>()`"))
+        })
+    }
+
+    #[inline]
+    pub(crate) fn cells_of_kind(&self, kind: TypeId, name: &str) -> Result<&Bitboard, Error> {
+        if kind == TypeId::of::<AgentId>() {
+            return Ok(&self.agents);
+        }
+        Ok(self.find_kind(kind, name)?.cells.as_ref().unwrap_or(&self.agents))
+    }
+
+    /// The cells of the agents of one [kind](Plan::kind), as they were when this system began.
+    #[inline]
+    pub fn kind<K: Component>(&self) -> &Bitboard {
+        self.cells_of_kind(TypeId::of::<K>(), type_name::<K>()).unwrap_or_else(|error| fail(error))
+    }
+
+    /// How many agents of one [kind](Plan::kind) there were when this system began.
+    pub fn count<K: Component>(&self) -> usize {
+        self.find_kind(TypeId::of::<K>(), type_name::<K>())
+            .unwrap_or_else(|error| fail(error))
+            .count
+    }
+
+    /// Whether no cell is in two of the kinds that have cells of their own.
+    pub(crate) fn are_kinds_apart(&self) -> bool {
+        let all: Vec<&Bitboard> =
+            self.kinds.iter().filter_map(|kind| kind.cells.as_ref()).collect();
+        (0..all.len()).all(|one| all[..one].iter().all(|other| other.is_disjoint(all[one])))
+    }
+}
+
+impl Plan {
+    /// Has the board keep the cells of the agents that have a `K`, for [`Board::kind`] and for rules
+    /// over masks. [`place`](Self::place) and `Masks<K>` do this too.
+    pub fn kind<K: Component>(&mut self) -> &mut Self {
+        register_kind::<K>(self.world_mut());
+        self
+    }
+}

@@ -1,0 +1,154 @@
+//! The first agents, from bitboards. While nothing can tell them apart they need not be entities.
+
+use bevy_ecs::component::{ComponentId, Mutable};
+use bevy_ecs::prelude::*;
+use glam::IVec2;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::access::enter;
+use super::cell_index::keep_cell_index;
+use super::kinds::{Kind, KindTypes};
+use crate::base::Error;
+use crate::engine::{AgentId, Plan, UnspawnedAgents, check_room_for_agents, take_ids};
+use crate::grid::{Bitboard, Board, CellIndex, Clash, Position, Proposal, check_agents};
+
+type Spawn = fn(&mut World, &mut dyn ExactSizeIterator<Item = (AgentId, IVec2)>);
+
+/// The agents of one call of [`Plan::place`].
+struct Group {
+    cells: Bitboard,
+    component: ComponentId,
+    spawn: Spawn,
+}
+
+/// Agents that set-up has asked for, and that are not on the board yet.
+#[derive(Resource)]
+pub(crate) struct Placed {
+    groups: Vec<Group>,
+    pub are_entities: bool,
+    /// Whether spawning one of the kinds would run code of the user's.
+    pub has_hooks: bool,
+}
+
+impl Default for Placed {
+    fn default() -> Self {
+        Self { groups: Vec::new(), are_entities: true, has_hooks: false }
+    }
+}
+
+/// # First agents
+impl Plan {
+    /// Starts an agent of the [kind](Self::kind) `K` on each of `cells`, and registers `K` as state.
+    ///
+    /// Calls that follow each other share one reading order of ids. On the `planes` tier such
+    /// agents are only bits.
+    pub fn place<K>(&mut self, cells: Bitboard) -> &mut Self
+    where
+        K: Component<Mutability = Mutable> + Default + Serialize + DeserializeOwned,
+    {
+        self.place_with::<K, _>(move || cells.clone())
+    }
+
+    /// The same, on the cells that `system` returns during set-up.
+    #[track_caller]
+    pub fn place_with<K, M>(&mut self, system: impl IntoSystem<(), Bitboard, M>) -> &mut Self
+    where
+        K: Component<Mutability = Mutable> + Default + Serialize + DeserializeOwned,
+    {
+        let component = self.world_mut().register_component::<K>();
+        let spawn: Spawn = |world, agents| {
+            // Naming the proposal is quicker than having Bevy add it to each agent.
+            drop(world.spawn_batch(
+                agents.map(|(id, cell)| (id, Position(cell), K::default(), Proposal::NONE)),
+            ));
+        };
+        let keep = move |In(cells): In<Bitboard>, mut placed: ResMut<Placed>| {
+            placed.groups.push(Group { cells, component, spawn });
+        };
+        let has_hooks = K::on_add().is_some() || K::on_insert().is_some();
+        self.world_mut().get_resource_or_init::<Placed>().has_hooks |= has_hooks;
+        self.state::<K>().kind::<K>().setup_in_batch(system, keep, spawn_placed)
+    }
+}
+
+/// Takes the waiting groups, and puts their cells on the board.
+fn enter_all(world: &mut World) -> Result<Vec<Group>, Error> {
+    let mut groups = std::mem::take(&mut world.resource_mut::<Placed>().groups);
+    check_agents(groups.iter().map(|group| group.cells.count() as u64).sum())?;
+    let no_board = || Error::run("there is no board to place agents on").help("call `plan.grid`");
+    let clash = *world.get_resource::<Clash>().ok_or_else(no_board)?;
+    let board = world.get_resource_mut::<Board>().ok_or_else(no_board)?.into_inner();
+    for Group { cells, .. } in &mut groups {
+        if cells.edges() != board.edges() {
+            *cells = cells.with_edges(board.edges())?;
+        }
+        if board
+            .obstacles()
+            .into_iter()
+            .chain([board.agents()])
+            .all(|taken| taken.is_disjoint(cells))
+        {
+            board.agents = board.agents.union(cells)?;
+        } else {
+            cells.cells().try_for_each(|cell| enter(board, clash, cell).map(drop))?;
+        }
+    }
+    Ok(groups)
+}
+
+fn spawn_placed(world: &mut World) -> Result {
+    if !world.resource::<Placed>().are_entities {
+        return Ok(());
+    }
+    let groups = enter_all(world)?;
+    let count = groups.iter().map(|group| group.cells.count()).sum();
+    check_room_for_agents(count, size_of::<(Position, Proposal)>())?;
+    let ids = take_ids(world, count);
+    if let [Group { cells, spawn, .. }] = &groups[..] {
+        let mut cells = cells.cells();
+        spawn(world, &mut ids.map(|id| (id, cells.next().unwrap_or_default())));
+    } else {
+        let all = groups
+            .iter()
+            .enumerate()
+            .flat_map(|(group, own)| own.cells.cells().map(move |cell| (cell, group)));
+        let (mut all, mut by_group): (Vec<_>, _) = (all.collect(), vec![Vec::new(); groups.len()]);
+        all.sort_by_key(|(cell, _)| (cell.y, cell.x));
+        ids.zip(all).for_each(|(id, (cell, group))| by_group[group].push((id, cell)));
+        groups
+            .iter()
+            .zip(by_group)
+            .for_each(|(group, agents)| (group.spawn)(world, &mut agents.into_iter()));
+    }
+    if *world.resource::<Clash>() == Clash::Share || world.resource::<CellIndex>().is_kept() {
+        keep_cell_index(world)?;
+    }
+    Ok(())
+}
+
+/// What the `planes` tier does in place of spawning.
+pub(crate) fn place_on_the_board(world: &mut World) -> Result {
+    let groups = enter_all(world)?;
+    let everyone = [world.register_component::<AgentId>(), world.register_component::<Position>()];
+    let brings = |own: ComponentId, other| {
+        let info = world.components().get_info(own);
+        own == other
+            || info.is_some_and(|info| info.required_components().iter_ids().any(|id| id == other))
+    };
+    let (agents, mut kinds) = (world.resource::<Board>().agents(), Vec::new());
+    for known in &world.resource::<KindTypes>().0 {
+        let has_it = |group: &&Group| {
+            everyone.into_iter().chain([group.component]).any(|own| brings(own, known.component))
+        };
+        let count = groups.iter().filter(has_it).map(|group| group.cells.count()).sum();
+        let mut own = groups.iter().filter(has_it);
+        let cells = (own.clone().count() < groups.len())
+            .then(|| own.try_fold(agents.blank(), |all, group| all.union(&group.cells)));
+        kinds.push(Kind { kind: known.kind, name: known.name, count, cells: cells.transpose()? });
+    }
+    world.resource_mut::<UnspawnedAgents>().0 =
+        groups.iter().map(|group| group.cells.count() as u64).sum();
+    world.resource_mut::<Board>().kinds = kinds;
+    Ok(())
+}

@@ -1,0 +1,142 @@
+//! The system parameter that proposes and withdraws steps by a rule.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemParam;
+use smallvec::SmallVec;
+
+use super::evaluator::{Evaluator, Output};
+use super::on_entities::{self, Table};
+use super::planes::PlaneState;
+use super::rule::{CellRule, Rule, Source, StepRule};
+use crate::base::Error;
+use crate::engine::{AgentId, Backend, Chance};
+use crate::grid::{Bitboard, Board, Position, Proposal, register_kind};
+
+/// A system parameter that sets the proposals of all agents with a `K` at once, by a
+/// [`rule!`](crate::rule). Plain `Masks` is for every agent.
+///
+/// The grid's [`resolve_clashes`](crate::grid::resolve_clashes) and
+/// [`move_agents`](crate::grid::move_agents) carry them out. If no system of the model touches a
+/// [`Proposal`] itself, they do so on bit planes.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// fn keep_off_the_road(mut elves: Masks) -> Result {
+///     elves.withdraw_onto(rule!(|near| near.rows(10, 0)))
+/// }
+/// # let registry = models::builtin().extend("elves", |plan| _ = plan.add(Stage::Propose, keep_off_the_road));
+/// # spinney::run(&Scenario::open(&registry, "elves", &["rounds=2"])?)?;
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(SystemParam)]
+pub struct Masks<'w, 's, K: Component = AgentId> {
+    board: ResMut<'w, Board>,
+    planes: Option<ResMut<'w, PlaneState>>,
+    agents: Query<'w, 's, (&'static Position, &'static mut Proposal, Has<K>)>,
+    backend: Res<'w, Backend>,
+    chance: Res<'w, Chance>,
+    buffers: Local<'s, BuffersFor<K>>,
+}
+
+/// What one system keeps from round to round, only to save making it again.
+#[derive(Default)]
+pub(super) struct Buffers {
+    pub evaluator: Evaluator,
+    pub answers: [Output; 4],
+    pub joined: crate::grid::Plane,
+    pub steps: Vec<i32>,
+}
+
+pub struct BuffersFor<K>(Buffers, PhantomData<fn() -> K>);
+
+impl<K: Component> FromWorld for BuffersFor<K> {
+    fn from_world(world: &mut World) -> Self {
+        register_kind::<K>(world);
+        Self(Buffers::default(), PhantomData)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Action {
+    Propose,
+    Redirect,
+    Withdraw,
+    WithdrawOnto,
+}
+
+/// One call of a method of [`Masks`].
+#[derive(Clone, Copy)]
+pub(super) struct Call<'r, 'a> {
+    pub action: Action,
+    pub rule: &'r dyn Rule<'a>,
+    pub kind: TypeId,
+    pub backend: Backend,
+    pub chance: &'a Chance,
+}
+
+/// The cells that a source stands for, given those of the agents that propose each step.
+#[inline]
+pub(super) fn find<'b>(
+    source: Source,
+    board: &'b Board,
+    proposing: [Option<&'b Bitboard>; 4],
+) -> Result<Option<&'b Bitboard>, Error> {
+    Ok(match source {
+        Source::Kind(kind, name) => Some(board.cells_of_kind(kind, name)?),
+        Source::Obstacles => board.obstacles(),
+        Source::Proposing(way) => proposing[way as usize],
+        _ => Some(board.agents()),
+    })
+}
+
+impl<K: Component> Masks<'_, '_, K> {
+    /// Each of these agents proposes the step that `rule` gives its cell, or else to stay.
+    #[inline]
+    pub fn propose<'a>(&'a mut self, rule: impl StepRule<'a>) -> Result {
+        self.apply(Action::Propose, &rule)
+    }
+
+    /// The same, but an agent whose cell gets no step keeps the proposal that it has.
+    #[inline]
+    pub fn redirect<'a>(&'a mut self, rule: impl StepRule<'a>) -> Result {
+        self.apply(Action::Redirect, &rule)
+    }
+
+    /// Those of these agents that stand on the cells that `rule` gives withdraw their proposals.
+    #[inline]
+    pub fn withdraw<'a>(&'a mut self, rule: impl CellRule<'a>) -> Result {
+        self.apply(Action::Withdraw, &rule)
+    }
+
+    /// Those of these agents that propose a cell that `rule` gives withdraw.
+    #[inline]
+    pub fn withdraw_onto<'a>(&'a mut self, rule: impl CellRule<'a>) -> Result {
+        self.apply(Action::WithdrawOnto, &rule)
+    }
+
+    /// The board. A system cannot take `Res<Board>` beside `Masks`.
+    pub fn board(&mut self) -> &Board {
+        if let Some(planes) = &mut self.planes {
+            planes.needs_the_whole_board();
+        }
+        &self.board
+    }
+
+    fn apply<'a>(&'a mut self, action: Action, rule: &dyn Rule<'a>) -> Result {
+        let (kind, backend, chance) = (TypeId::of::<K>(), *self.backend, &*self.chance);
+        let (call, buffers) = (Call { action, rule, kind, backend, chance }, &mut self.buffers.0);
+        // A rule changes the board's frame at most.
+        let board = self.board.bypass_change_detection();
+        if let Some(planes) = &mut self.planes {
+            return Ok(planes.apply(call, board, buffers)?);
+        }
+        let table = |(positions, proposals, is_own)| Table { positions, proposals, is_own };
+        let mut tables: SmallVec<[Table; 4]> =
+            self.agents.contiguous_iter_mut()?.map(table).collect();
+        Ok(on_entities::apply(call, board, buffers, &mut tables)?)
+    }
+}

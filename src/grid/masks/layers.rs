@@ -1,0 +1,199 @@
+//! Rewrites a bitboard by a rule.
+//!
+//! On a large board only some blocks are visited. If the rule is the one that made the bitboard,
+//! those are the blocks near where an input has changed since. Otherwise, unless the rule makes
+//! cells from nothing, they are those near any cell at all.
+
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::SystemParam;
+use smallvec::SmallVec;
+
+use super::evaluator::{Bound, Evaluator, Output, Region, needs_one_cell};
+use super::rule::{CellRule, Input, Probed, Rule, Source};
+use crate::base::Error;
+use crate::engine::{Backend, Chance};
+use crate::grid::simd::{Pass, copy_blocks};
+use crate::grid::{Area, Bitboard, BlockSet, Neighbourhood, Rewrite, Summary};
+
+/// A system parameter that decides every cell of a [`Bitboard`] at once, by a [`rule!`](crate::rule).
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// #[derive(Resource)]
+/// struct Trail(Bitboard);
+///
+/// fn tread(mut trail: ResMut<Trail>, board: Res<Board>, mut layers: Layers) -> Result {
+///     layers.rewrite(&mut trail.0, rule!(|near| near.own().here() | near.of(board.agents()).here()))
+/// }
+/// # let registry = models::builtin().extend("elves", |plan| _ = plan.insert(Trail(Bitboard::default())).add(Stage::Observe, tread));
+/// # spinney::run(&Scenario::open(&registry, "elves", &["rounds=2"])?)?;
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(SystemParam)]
+pub struct Layers<'w, 's> {
+    backend: Res<'w, Backend>,
+    chance: Res<'w, Chance>,
+    rewriter: Local<'s, Rewriter>,
+}
+
+impl Layers<'_, '_> {
+    /// Replaces `layer` with the cells that `rule` gives. In the rule, `near.own()` is the layer as
+    /// it was. Fails if the rule would fill a board that has no edge, or past the limit of growth.
+    #[inline]
+    pub fn rewrite<'a>(&'a mut self, layer: &mut Bitboard, rule: impl CellRule<'a>) -> Result {
+        Ok(self.rewriter.rewrite(*self.backend, Some(&self.chance), layer, &rule)?)
+    }
+}
+
+impl Bitboard {
+    /// Decides every cell at once. `rule` is given whether a cell is in the set and how many of its
+    /// eight neighbours are, and says whether it will be. Systems take `backend` as a resource.
+    /// [`Layers`] does more, and is quicker.
+    ///
+    /// Fails if the rule would fill a board that has no edge, or past the limit of growth.
+    ///
+    /// ```
+    /// use spinney::{Backend, prelude::*};
+    ///
+    /// let mut cells = Bitboard::default();
+    /// (-1..=1).try_for_each(|x| cells.insert(ivec2(x, 0)).map(drop))?;
+    /// cells.apply_counts(Backend::best(), |alive, count| count == 3 || (alive && count == 2))?;
+    /// assert!(cells.cells().eq((-1..=1).map(|y| ivec2(0, y))));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn apply_counts(
+        &mut self,
+        backend: Backend,
+        rule: impl Fn(bool, u32) -> bool,
+    ) -> Result<(), Error> {
+        let counts = |is_in| (0..9).map(|count| u64::from(rule(is_in, count)) << count).sum();
+        self.apply_table(backend, counts(false), counts(true))
+    }
+
+    fn apply_table(&mut self, backend: Backend, comes: u64, stays: u64) -> Result<(), Error> {
+        let rule = crate::rule!(|near| {
+            let own = near.own();
+            let count = own.count(Neighbourhood::Moore(1));
+            !own.here() & count.among(comes) | own.here() & count.among(stays)
+        });
+        Rewriter::default().rewrite(backend, None, self, &rule)
+    }
+}
+
+#[derive(Default)]
+pub struct Rewriter {
+    evaluator: Evaluator,
+    next: [Output; 1],
+}
+
+fn not_a_layer<'b>(_: Source) -> Result<Option<&'b Bitboard>, Error> {
+    Err(Error::run("its rule asks for the board, which `Layers` does not have")
+        .help("take `board: Res<Board>`, and write `near.of(board.agents())` or the like"))
+}
+
+/// The box around the bitboards that a rule borrows.
+fn borrowed_bounds(probed: &Probed) -> Area {
+    let bounds = probed.sources.iter().map(|(source, _)| match source {
+        Source::Bitboard(cells) => cells.bounds(),
+        _ => Area::default(),
+    });
+    bounds.fold(Area::default(), Area::union)
+}
+
+impl Rewriter {
+    fn rewrite<'a>(
+        &mut self,
+        backend: Backend,
+        chance: Option<&'a Chance>,
+        layer: &mut Bitboard,
+        rule: &dyn Rule<'a>,
+    ) -> Result<(), Error> {
+        let probed = &rule.probe(chance.map(|chance| (chance, true)));
+        probed.inputs(layer, not_a_layer)?;
+        let (reach, mut clearance) = (probed.reach(), 0);
+        if layer.edges().area().is_none() {
+            if probed.fills_the_void {
+                return Err(Error::run(
+                    "the rule adds cells with no neighbours, which fills a board with no edge",
+                ));
+            }
+            clearance = layer.make_room(borrowed_bounds(probed), reach.max(1), true)?;
+        }
+        if !probed.is_live[0] {
+            layer.clear();
+            return Ok(());
+        }
+        let inputs = probed.inputs(layer, not_a_layer)?;
+        let bound = Bound { rule, probed, inputs: &inputs, like: layer, backend };
+        if needs_one_cell(backend, probed.is_enumerated(chance), layer) {
+            let next = cell_by_cell(bound)?;
+            drop(inputs);
+            *layer = next;
+            return Ok(());
+        }
+
+        self.evaluator.line_up(bound);
+        let (active, made_by) = self.blocks_to_visit(bound);
+        let (blocks, stride) = (layer.plane.blocks().len(), layer.plane.stride());
+        self.evaluator.run(
+            bound,
+            Region { blocks: 0..blocks, active: &active, limit: None },
+            &mut self.next,
+        );
+        drop(inputs);
+
+        let (pass, before) = (Pass::new(stride, blocks, &active), layer.plane.take_summary());
+        let found = copy_blocks(backend, pass, &self.next[0].cells.plane, &mut layer.plane);
+        layer.plane.known_clearance = clearance.saturating_sub(reach);
+        if let Some(mut summary) = before {
+            let changed = found.changed();
+            if changed.0.iter().any(|&word| word != 0) {
+                found.update(&active, &mut summary.filled, 0);
+                summary = Summary {
+                    change: Some((summary.version, changed)),
+                    ..Summary::new(summary.filled)
+                };
+            }
+            layer.plane.set_summary(Summary { made_by, ..summary });
+        }
+        Ok(())
+    }
+
+    /// The blocks in which the layer may change, and what the next rewrite will go by.
+    fn blocks_to_visit(&self, bound: Bound) -> (BlockSet, Option<Rewrite>) {
+        let (Bound { probed, inputs, like, .. }, blocks) = (bound, bound.like.plane.blocks().len());
+        let Some(own) = like.plane.summary() else { return (BlockSet::all(blocks), None) };
+        let summaries: SmallVec<[&Summary; 4]> = (0..inputs.len())
+            .filter_map(|slot| self.evaluator.plane(bound, slot).summary())
+            .collect();
+        let earlier = own.made_by.as_ref().filter(|earlier| {
+            earlier.rule == probed.fingerprint && earlier.inputs.len() == summaries.len()
+        });
+        let mut seeds = BlockSet::none(blocks);
+        let knows_changes = earlier.filter(|_| probed.keeps.is_empty()).is_some_and(|earlier| {
+            let mut pairs = summaries.iter().zip(&earlier.inputs);
+            pairs.all(|(now, &then)| now.add_changes_since(then, &mut seeds).is_some())
+        });
+        if !knows_changes && probed.fills_the_void {
+            seeds = BlockSet::all(blocks);
+        } else if !knows_changes {
+            seeds.add(&own.filled);
+            let cells =
+                inputs.iter().zip(&summaries).filter(|(input, _)| matches!(input, Input::Cells(_)));
+            cells.for_each(|(_, summary)| seeds.add(&summary.filled));
+        }
+        let inputs = summaries.iter().map(|summary| summary.version).collect();
+        let made_by =
+            probed.keeps.is_empty().then_some(Rewrite { rule: probed.fingerprint, inputs });
+        (seeds.around(probed.reach() as usize, like.shape(blocks)), made_by)
+    }
+}
+
+fn cell_by_cell(Bound { rule, probed, inputs, like, .. }: Bound) -> Result<Bitboard, Error> {
+    let (mut next, area) = (like.blank(), like.edges().area().unwrap_or(like.plane.frame()));
+    for cell in area.cells().filter(|&cell| rule.at(cell, probed, inputs).is_some()) {
+        next.insert(cell)?;
+    }
+    Ok(next)
+}

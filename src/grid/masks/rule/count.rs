@@ -1,0 +1,92 @@
+//! Counts of neighbours, as one set of cells for each binary digit, summed by adders.
+
+use super::near::Cells;
+use crate::grid::{Neighbourhood, REACH};
+
+/// Enough for the 48 cells within reach.
+pub(super) const DIGITS: usize = 6;
+
+/// A number for each cell, from [`Around::count`](super::Around::count).
+#[derive(Clone, Copy)]
+pub struct Count<C> {
+    /// The lowest first.
+    pub(super) digits: [C; DIGITS],
+    /// No cell's number is higher.
+    pub(super) most: u32,
+}
+
+/// The two binary digits of the sum of three.
+#[inline(always)]
+fn add<C: Cells>(one: C, two: C, three: C) -> (C, C) {
+    (one ^ two ^ three, (one & two) | (three & (one ^ two)))
+}
+
+impl<C: Cells> Count<C> {
+    #[inline(always)]
+    pub(super) fn of(neighbours: Neighbourhood, at: impl Fn(i32, i32) -> C) -> Self {
+        let (radius, slope) = match neighbours {
+            Neighbourhood::Moore(radius) => (i32::from(radius), 0),
+            Neighbourhood::VonNeumann(radius) => (i32::from(radius), 1),
+        };
+        // This read lets the probe see a radius that is out of reach.
+        let none = at(radius, 0).when(false);
+        if neighbours == Neighbourhood::Moore(1) {
+            let (top, top_carry) = add(at(-1, -1), at(0, -1), at(1, -1));
+            let (bottom, bottom_carry) = add(at(-1, 1), at(0, 1), at(1, 1));
+            let (sides, sides_carry) = add(at(-1, 0), at(1, 0), none);
+            let (ones, carry) = add(top, sides, bottom);
+            let (half, more) = add(top_carry, sides_carry, bottom_carry);
+            let (twos, most) = add(half, carry, none);
+            let (fours, eight) = add(more, most, none);
+            return Self { digits: [ones, twos, fours, eight, none, none], most: 8 };
+        }
+        let (mut count, radius) = (Self { digits: [none; DIGITS], most: 0 }, radius.min(REACH));
+        for down in -radius..radius + 1 {
+            let width = radius - slope * down.abs();
+            for right in -width..width + 1 {
+                if (right, down) != (0, 0) {
+                    let mut carry = at(right, down);
+                    for digit in &mut count.digits {
+                        (*digit, carry) = (*digit ^ carry, *digit & carry);
+                    }
+                    count.most += 1;
+                }
+            }
+        }
+        count
+    }
+
+    /// The cells where it is this.
+    #[inline(always)]
+    pub fn is(self, number: u32) -> C {
+        let mut differs = self.digits[0].when(false);
+        for place in 0..DIGITS {
+            differs |=
+                if number >> place & 1 == 1 { !self.digits[place] } else { self.digits[place] };
+        }
+        (!differs).when(number <= self.most)
+    }
+
+    /// The cells where it is this or more.
+    #[inline(always)]
+    pub fn at_least(self, number: u32) -> C {
+        let mut enough = !self.digits[0].when(false);
+        for place in 0..DIGITS {
+            let digit = self.digits[place];
+            enough = if number >> place & 1 == 1 { enough & digit } else { enough | digit };
+        }
+        enough.when(number <= self.most)
+    }
+
+    /// The cells where it is a number whose bit is set in `numbers`: `0b1100` is two or three.
+    #[inline(always)]
+    pub fn among(self, numbers: u64) -> C {
+        let mut found = self.digits[0].when(false);
+        for number in 0..self.most + 1 {
+            if numbers >> number & 1 == 1 {
+                found |= self.is(number);
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,253 @@
+//! What a rule can read.
+
+use std::any::{TypeId, type_name};
+use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not};
+
+use bevy_ecs::component::Component;
+use glam::{IVec2, ivec2};
+
+use super::count::Count;
+use crate::grid::{Bitboard, Direction, Neighbourhood};
+
+/// Yes or no for each of some cells. Combine them with `&`, `|`, `^` and `!`.
+///
+/// A rule cannot tell how many cells there are, or branch on them. A function that a rule calls is
+/// generic over this trait, and needs `#[inline(always)]` to be quick.
+pub trait Cells:
+    Backing
+    + BitAnd<Output = Self>
+    + BitOr<Output = Self>
+    + BitXor<Output = Self>
+    + Not<Output = Self>
+    + BitAndAssign
+    + BitOrAssign
+    + BitXorAssign
+{
+    /// These cells if `condition` holds, and none otherwise.
+    fn when(self, condition: bool) -> Self;
+}
+
+/// How one type of cells answers a rule. It cannot be named outside, which seals [`Cells`].
+pub trait Backing: Copy {
+    /// The cells in hand, and all that the rule may read.
+    type Place<'r, 'a: 'r>: Copy;
+    /// One set of cells that the rule reads.
+    type Input<'r, 'a: 'r>: Copy;
+
+    fn all(place: Self::Place<'_, '_>) -> Self;
+
+    /// A rule asks for the same inputs in the same order every time, since it cannot branch.
+    fn input<'r, 'a: 'r>(place: Self::Place<'r, 'a>, source: Source<'a>) -> Self::Input<'r, 'a>;
+
+    fn read(input: Self::Input<'_, '_>, right: i32, down: i32) -> Self;
+
+    fn keep(place: Self::Place<'_, '_>, cells: Self, stream: &str, probability: f64) -> Self;
+
+    /// The count of neighbours, if there is a plainer way to it than adding reads.
+    #[inline(always)]
+    fn count(_: Self::Input<'_, '_>, _: Neighbourhood) -> Option<Count<Self>> {
+        None
+    }
+}
+
+/// What a rule asks for.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    Own,
+    Agents,
+    Kind(TypeId, &'static str),
+    Obstacles,
+    Proposing(Direction),
+    Bitboard(&'a Bitboard),
+    Stripes(Stripes),
+}
+
+/// The cells for which `normal` · (x, y) leaves `remainder` when divided by `period`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Stripes {
+    pub(crate) normal: IVec2,
+    pub(crate) period: u32,
+    pub(crate) remainder: u32,
+}
+
+impl Stripes {
+    #[inline]
+    pub(crate) fn contains(self, cell: IVec2) -> bool {
+        let along = |axis: usize| i64::from(self.normal[axis]) * i64::from(cell[axis]);
+        along(0).wrapping_add(along(1)).rem_euclid(self.period.into()) == i64::from(self.remainder)
+    }
+}
+
+/// The cells that a [`rule!`](crate::rule) is deciding, and the way to what lies near them.
+#[derive(Clone, Copy)]
+pub struct Near<'r, 'a: 'r, C: Cells>(pub(super) C::Place<'r, 'a>);
+
+/// A set of cells, as seen from the cells being decided.
+///
+/// A rule sees up to 3 cells each way. Past a wall there is nothing, and a board that wraps goes on
+/// from its other side.
+#[derive(Clone, Copy)]
+pub struct Around<'r, 'a: 'r, C: Cells>(C::Input<'r, 'a>);
+
+impl<'r, 'a, C: Cells> Near<'r, 'a, C> {
+    #[inline(always)]
+    fn input(self, source: Source<'a>) -> Around<'r, 'a, C> {
+        Around(C::input(self.0, source))
+    }
+
+    /// The layer being rewritten as it was, or the agents that the [`Masks`](crate::grid::Masks) are for.
+    #[inline(always)]
+    pub fn own(self) -> Around<'r, 'a, C> {
+        self.input(Source::Own)
+    }
+
+    /// A bitboard of yours, with the same edges.
+    #[inline(always)]
+    pub fn of(self, cells: &'a Bitboard) -> Around<'r, 'a, C> {
+        self.input(Source::Bitboard(cells))
+    }
+
+    /// All agents. This and the next three are for [`Masks`](crate::grid::Masks).
+    #[inline(always)]
+    pub fn agents(self) -> Around<'r, 'a, C> {
+        self.input(Source::Agents)
+    }
+
+    /// The agents of one [kind](crate::Plan::kind).
+    #[inline(always)]
+    pub fn kind<K: Component>(self) -> Around<'r, 'a, C> {
+        self.input(Source::Kind(TypeId::of::<K>(), type_name::<K>()))
+    }
+
+    /// The board's obstacles.
+    #[inline(always)]
+    pub fn obstacles(self) -> Around<'r, 'a, C> {
+        self.input(Source::Obstacles)
+    }
+
+    /// The agents that so far propose one step this way, each on the cell where it stands.
+    #[inline(always)]
+    pub fn proposing(self, way: Direction) -> Around<'r, 'a, C> {
+        self.input(Source::Proposing(way))
+    }
+
+    /// Every cell.
+    #[inline(always)]
+    pub fn all(self) -> C {
+        C::all(self.0)
+    }
+
+    /// The cells whose x leaves `remainder` when divided by `period`.
+    #[inline(always)]
+    pub fn columns(self, period: u32, remainder: u32) -> C {
+        self.stripes(ivec2(1, 0), period, remainder)
+    }
+
+    /// The same for y.
+    #[inline(always)]
+    pub fn rows(self, period: u32, remainder: u32) -> C {
+        self.stripes(ivec2(0, 1), period, remainder)
+    }
+
+    /// The same for `normal.x * x + normal.y * y`. With (1, 1) and a period of 2 it is a chessboard.
+    #[inline(always)]
+    pub fn stripes(self, normal: IVec2, period: u32, remainder: u32) -> C {
+        self.input(Source::Stripes(Stripes { normal, period, remainder })).here()
+    }
+
+    /// Each of `cells` with this probability, by the [`Chance`](crate::Chance) stream `name`.
+    ///
+    /// Exact mode branches on each of `cells`, so narrow them down first.
+    #[inline(always)]
+    pub fn keep(self, cells: C, name: &str, probability: f64) -> C {
+        C::keep(self.0, cells, name, probability)
+    }
+}
+
+impl<C: Cells> Around<'_, '_, C> {
+    /// Whether the cell itself is in the set.
+    #[inline(always)]
+    pub fn here(self) -> C {
+        self.at(0, 0)
+    }
+
+    /// Whether the cell so many to the right and down is.
+    #[inline(always)]
+    pub fn at(self, right: i32, down: i32) -> C {
+        C::read(self.0, right, down)
+    }
+
+    /// Whether the next cell this way is.
+    #[inline(always)]
+    pub fn ahead(self, way: Direction) -> C {
+        self.at(way.step().x, way.step().y)
+    }
+
+    /// How many of the neighbours are. On a small board that wraps, each cell counts once.
+    #[inline(always)]
+    pub fn count(self, neighbours: Neighbourhood) -> Count<C> {
+        match C::count(self.0, neighbours) {
+            Some(count) => count,
+            None => Count::of(
+                neighbours,
+                #[inline(always)]
+                |right, down| self.at(right, down),
+            ),
+        }
+    }
+
+    /// Whether any of the neighbours is.
+    #[inline(always)]
+    pub fn any(self, neighbours: Neighbourhood) -> C {
+        let level = self.at(-1, 0) | self.at(1, 0);
+        match (neighbours, C::count(self.0, neighbours)) {
+            (Neighbourhood::VonNeumann(1), None) => level | self.at(0, -1) | self.at(0, 1),
+            (Neighbourhood::Moore(1), None) => {
+                let above = self.at(-1, -1) | self.at(0, -1) | self.at(1, -1);
+                above | level | self.at(-1, 1) | self.at(0, 1) | self.at(1, 1)
+            }
+            _ => self.count(neighbours).at_least(1),
+        }
+    }
+}
+
+/// Gives a type of cells its operators, from the bodies of `&`, `|`, `^` and `!`.
+macro_rules! operators {
+    ([$($generics:tt)*] $cells:ty, |$one:ident, $other:ident| $and:expr, $or:expr, $xor:expr, $not:expr) => {
+        operators!(@binary [$($generics)*] $cells, BitAnd, bitand, $one, $other, $and);
+        operators!(@binary [$($generics)*] $cells, BitOr, bitor, $one, $other, $or);
+        operators!(@binary [$($generics)*] $cells, BitXor, bitxor, $one, $other, $xor);
+        operators!(@assign [$($generics)*] $cells, BitAndAssign, bitand_assign, &);
+        operators!(@assign [$($generics)*] $cells, BitOrAssign, bitor_assign, |);
+        operators!(@assign [$($generics)*] $cells, BitXorAssign, bitxor_assign, ^);
+        impl<$($generics)*> std::ops::Not for $cells {
+            type Output = Self;
+
+            #[inline(always)]
+            fn not(self) -> Self {
+                let $one = self;
+                $not
+            }
+        }
+    };
+    (@binary [$($generics:tt)*] $cells:ty, $name:ident, $method:ident, $one:ident, $other:ident, $body:expr) => {
+        impl<$($generics)*> std::ops::$name for $cells {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, $other: Self) -> Self {
+                let $one = self;
+                $body
+            }
+        }
+    };
+    (@assign [$($generics:tt)*] $cells:ty, $name:ident, $method:ident, $operator:tt) => {
+        impl<$($generics)*> std::ops::$name for $cells {
+            #[inline(always)]
+            fn $method(&mut self, other: Self) {
+                *self = *self $operator other;
+            }
+        }
+    };
+}
+pub(super) use operators;

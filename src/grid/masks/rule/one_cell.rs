@@ -1,0 +1,87 @@
+//! Runs a rule plainly, on one cell. It is what the wide path is tested against.
+
+use std::cell::Cell;
+
+use glam::{IVec2, ivec2};
+
+use super::count::{Count, DIGITS};
+use super::keep::Keep;
+use super::near::{Backing, Cells, Source, operators};
+use super::probe::Input;
+use super::steps::Steps;
+use crate::grid::{Direction, Neighbourhood};
+
+#[derive(Clone, Copy)]
+pub struct OneCell(bool);
+
+operators!([] OneCell, |one, other|
+    OneCell(one.0 & other.0), OneCell(one.0 | other.0), OneCell(one.0 ^ other.0), OneCell(!one.0)
+);
+
+impl Cells for OneCell {
+    #[inline(always)]
+    fn when(self, condition: bool) -> Self {
+        Self(self.0 & condition)
+    }
+}
+
+/// The cell in hand, and how many inputs and draws the rule has asked for on it.
+pub struct Visit<'a> {
+    cell: IVec2,
+    inputs: &'a [Input<'a>],
+    keeps: &'a [Keep<'a>],
+    asked: [Cell<usize>; 2],
+}
+
+impl<'a> Visit<'a> {
+    #[inline(always)]
+    pub(super) fn new(cell: IVec2, inputs: &'a [Input<'a>], keeps: &'a [Keep<'a>]) -> Self {
+        Self { cell, inputs, keeps, asked: Default::default() }
+    }
+}
+
+impl Backing for OneCell {
+    type Place<'r, 'a: 'r> = &'r Visit<'r>;
+    type Input<'r, 'a: 'r> = (IVec2, Input<'r>);
+
+    #[inline(always)]
+    fn all(_: &Visit) -> Self {
+        Self(true)
+    }
+
+    #[inline(always)]
+    fn input<'r, 'a: 'r>(visit: &'r Visit<'r>, _: Source<'a>) -> (IVec2, Input<'r>) {
+        let slot = visit.asked[0].replace(visit.asked[0].get() + 1);
+        (visit.cell, visit.inputs.get(slot).copied().unwrap_or(Input::Nothing))
+    }
+
+    #[inline]
+    fn read((cell, input): (IVec2, Input), right: i32, down: i32) -> Self {
+        Self(match input {
+            Input::Nothing => false,
+            Input::Cells(cells) => cells.contains(cell.saturating_add(ivec2(right, down))),
+            Input::Stripes(stripes) => stripes.contains(cell),
+        })
+    }
+
+    #[inline]
+    fn keep(visit: &Visit, cells: Self, _: &str, _: f64) -> Self {
+        let slot = visit.asked[1].replace(visit.asked[1].get() + 1);
+        Self(cells.0 && visit.keeps.get(slot).is_some_and(|keep| keep.keeps(visit.cell)))
+    }
+
+    #[inline]
+    fn count((cell, input): (IVec2, Input), neighbours: Neighbourhood) -> Option<Count<Self>> {
+        let count =
+            if let Input::Cells(cells) = input { cells.count_near(cell, neighbours) } else { 0 };
+        let digits: [Self; DIGITS] = std::array::from_fn(|place| Self(count >> place & 1 == 1));
+        Some(Count { digits, most: count })
+    }
+}
+
+impl Steps<OneCell> {
+    #[inline(always)]
+    pub(super) fn way(self) -> Option<Direction> {
+        self.order.into_iter().find(|&way| self.cells[way as usize].0)
+    }
+}

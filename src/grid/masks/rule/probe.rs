@@ -1,0 +1,222 @@
+//! Runs a rule on no cells at all, to learn what it reads and what it could answer.
+
+use std::cell::RefCell;
+
+use glam::{UVec2, uvec2};
+use smallvec::SmallVec;
+
+use super::keep::Keep;
+use super::near::{Backing, Cells, Source, Stripes, operators};
+use super::steps::Steps;
+use crate::base::Error;
+use crate::engine::Chance;
+use crate::grid::{Bitboard, Direction, REACH};
+
+/// The most sets of cells that one rule may ask for. It is a power of two.
+pub(crate) const MOST_INPUTS: usize = 32;
+
+/// What is known of some cells without knowing where they are.
+#[derive(Clone, Copy)]
+pub struct Probe {
+    /// A hash of the logic that gives them.
+    fingerprint: u64,
+    /// Whether a cell could be out and whether it could be in: anywhere, and where every input is
+    /// empty all around.
+    anywhere: [bool; 2],
+    in_the_void: [bool; 2],
+}
+
+impl Probe {
+    const NONE: Self = Self { fingerprint: 0, anywhere: [true, false], in_the_void: [true, false] };
+
+    #[inline(always)]
+    fn hash(operation: u64, one: u64, other: u64) -> u64 {
+        let product = u128::from(one ^ 0x9e37_79b9_7f4a_7c15)
+            * u128::from(other.wrapping_add(operation) ^ 0xbf58_476d_1ce4_e5b9);
+        (product >> 64) as u64 ^ product as u64
+    }
+
+    #[inline(always)]
+    fn and(self, other: Self) -> Self {
+        let both = |one: [bool; 2], other: [bool; 2]| [one[0] | other[0], one[1] & other[1]];
+        Self {
+            fingerprint: Self::hash(0x1111 << 48, self.fingerprint, other.fingerprint),
+            anywhere: both(self.anywhere, other.anywhere),
+            in_the_void: both(self.in_the_void, other.in_the_void),
+        }
+    }
+}
+
+operators!([] Probe, |one, other|
+    one.and(other),
+    !(!one & !other),
+    (one & !other) | (!one & other),
+    Probe {
+        fingerprint: !one.fingerprint,
+        anywhere: [one.anywhere[1], one.anywhere[0]],
+        in_the_void: [one.in_the_void[1], one.in_the_void[0]],
+    }
+);
+
+impl Cells for Probe {
+    #[inline(always)]
+    fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
+}
+
+/// What a rule has asked for so far.
+pub struct Requests<'a> {
+    /// Each with how far right or left, and up or down, it has been read.
+    inputs: RefCell<SmallVec<[(Source<'a>, UVec2); 4]>>,
+    keeps: RefCell<SmallVec<[(u64, f64); 2]>>,
+    stream_key: Option<(&'a Chance, bool)>,
+}
+
+impl Backing for Probe {
+    type Place<'r, 'a: 'r> = &'r Requests<'a>;
+    type Input<'r, 'a: 'r> = (&'r Requests<'a>, usize, bool);
+
+    #[inline(always)]
+    fn all(_: &Requests) -> Self {
+        !Self::NONE
+    }
+
+    #[inline(always)]
+    fn input<'r, 'a: 'r>(
+        requests: &'r Requests<'a>,
+        source: Source<'a>,
+    ) -> (&'r Requests<'a>, usize, bool) {
+        let mut inputs = requests.inputs.borrow_mut();
+        inputs.push((source, UVec2::ZERO));
+        (requests, inputs.len() - 1, matches!(source, Source::Stripes(_)))
+    }
+
+    #[inline(always)]
+    fn read((requests, slot, is_pattern): (&Requests, usize, bool), right: i32, down: i32) -> Self {
+        let reach = &mut requests.inputs.borrow_mut()[slot].1;
+        *reach = reach.max(uvec2(right.unsigned_abs(), down.unsigned_abs()));
+        let offset = u64::from(right as u32) << 32 | u64::from(down as u32);
+        let fingerprint = Self::hash(0x2222 << 48, slot as u64, offset);
+        Self { fingerprint, anywhere: [true; 2], in_the_void: [true, is_pattern] }
+    }
+
+    #[inline(always)]
+    fn keep(requests: &Requests, cells: Self, stream: &str, probability: f64) -> Self {
+        let key =
+            requests.stream_key.map_or(0, |(chance, is_first)| chance.placed_key(stream, is_first));
+        requests.keeps.borrow_mut().push((key, probability));
+        cells & Self { fingerprint: 1, anywhere: [true; 2], in_the_void: [true; 2] }
+    }
+}
+
+/// One set of cells that a rule reads.
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    Nothing,
+    Cells(&'a Bitboard),
+    Stripes(Stripes),
+}
+
+/// All that a probe has learned of a rule.
+pub struct Probed<'a> {
+    /// Each with how far right or left, and up or down, it is read.
+    pub(crate) sources: SmallVec<[(Source<'a>, UVec2); 4]>,
+    pub(crate) keeps: SmallVec<[Keep<'a>; 2]>,
+    /// Which directions may have cells. Plain cells count as north.
+    pub(crate) is_live: [bool; 4],
+    pub(crate) order: [Direction; 4],
+    /// Whether it may give cells that have nothing near them.
+    pub(crate) fills_the_void: bool,
+    /// Equal for two rules that give plain cells by the same logic.
+    pub(crate) fingerprint: u64,
+}
+
+impl<'a> Requests<'a> {
+    /// `chance` comes with whether this is the first time in the round that the rule is run.
+    #[inline(always)]
+    pub(super) fn new(chance: Option<(&'a Chance, bool)>) -> Self {
+        Self { inputs: RefCell::default(), keeps: RefCell::default(), stream_key: chance }
+    }
+
+    #[inline(always)]
+    pub(super) fn finish(self, Steps { cells, order }: Steps<Probe>, is_steps: bool) -> Probed<'a> {
+        let keep =
+            |(key, probability)| Some(Keep { draws: self.stream_key?.0.placed(key), probability });
+        let mut is_live = [false; 4];
+        for way in order {
+            is_live[way as usize] = cells[way as usize].anywhere[1];
+        }
+        Probed {
+            keeps: self.keeps.take().into_iter().filter_map(keep).collect(),
+            sources: self.inputs.into_inner(),
+            is_live,
+            order,
+            fills_the_void: !is_steps && cells[0].in_the_void[1],
+            fingerprint: if is_steps { 0 } else { cells[0].fingerprint },
+        }
+    }
+}
+
+impl<'a> Probed<'a> {
+    /// How many cells away it looks.
+    #[inline]
+    pub(crate) fn reach(&self) -> u32 {
+        self.sources.iter().map(|(_, reach)| reach.max_element()).max().unwrap_or(0)
+    }
+
+    /// Checks the rule, and has `find` look up each source that belongs to a board.
+    #[inline]
+    pub(crate) fn inputs<'b>(
+        &self,
+        own: &'b Bitboard,
+        find: impl Fn(Source) -> Result<Option<&'b Bitboard>, Error>,
+    ) -> Result<SmallVec<[Input<'b>; 4]>, Error>
+    where
+        'a: 'b,
+    {
+        self.check()?;
+        let mut inputs = SmallVec::new();
+        for &(source, _) in &self.sources {
+            inputs.push(match source {
+                Source::Own => Input::Cells(own),
+                Source::Stripes(stripes @ Stripes { period, remainder, .. }) => {
+                    if remainder >= period {
+                        return Err(Error::run(format!(
+                            "no number leaves {remainder} when divided by {period}"
+                        )));
+                    }
+                    Input::Stripes(stripes)
+                }
+                Source::Bitboard(cells) if cells.edges() != own.edges() => {
+                    return Err(Error::run("its rule reads a bitboard that has other edges")
+                        .help("give it the same ones, with `Bitboard::with_edges`"));
+                }
+                Source::Bitboard(cells) => Input::Cells(cells),
+                _ => find(source)?.map_or(Input::Nothing, Input::Cells),
+            });
+        }
+        Ok(inputs)
+    }
+
+    #[inline]
+    fn check(&self) -> Result<(), Error> {
+        if self.reach() > REACH as u32 {
+            let problem =
+                format!("its rule looks {} cells away, and the limit is {REACH}", self.reach());
+            return Err(Error::run(problem).help("move a copy nearer with `Bitboard::shifted`"));
+        }
+        if self.sources.len() > MOST_INPUTS {
+            return Err(Error::run(format!(
+                "its rule asks for more than {MOST_INPUTS} sets of cells"
+            ))
+            .help("keep `near.agents()` and the like in variables"));
+        }
+        match self.keeps.iter().find(|keep| !(0.0..=1.0).contains(&keep.probability)) {
+            Some(keep) => {
+                Err(Error::run(format!("it kept cells with probability {}", keep.probability)))
+            }
+            None => Ok(()),
+        }
+    }
+}
