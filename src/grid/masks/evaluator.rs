@@ -173,7 +173,6 @@ impl Evaluator {
             keeps: &probed.keeps,
             limit: limit.or(self.seams.inside.as_ref()).map(|limit| pass.reader(limit, first)),
             outputs: [None; 4],
-            earlier: [[0; 4]; 4],
             frame: like.plane.frame(),
             first,
         };
@@ -185,17 +184,12 @@ impl Evaluator {
             };
             job.inputs[slot] = pass.reader(plane, first);
         }
-        let mut seen = [0; 4];
-        for way in probed.order.map(|way| way as usize) {
-            if seen[way] == 0 {
-                (job.earlier[way], seen[way]) = (seen, u64::MAX);
-            }
-        }
-        for ((output, writer), is_live) in
-            outputs.iter_mut().zip(&mut job.outputs).zip(probed.is_live)
-        {
+        let mut writers = [None; 4];
+        for ((output, writer), is_live) in outputs.iter_mut().zip(&mut writers).zip(probed.is_live) {
             *writer = is_live.then(|| pass.writer(output.prepare(like, active), 0));
         }
+        let live = probed.order.into_iter().filter_map(|way| Some((way, writers[way as usize]?)));
+        job.outputs.iter_mut().zip(live).for_each(|(output, live)| *output = Some(live));
         let filled = pass.run(&|span| rule.run(backend, &job, span)).filled();
         for (output, _) in outputs.iter_mut().zip(probed.is_live).filter(|&(_, is_live)| is_live) {
             output.filled.copy_from(&filled);

@@ -81,11 +81,21 @@ impl<C: Cells> Count<C> {
     /// The cells where it is a number whose bit is set in `numbers`: `0b1100` is two or three.
     #[inline(always)]
     pub fn among(self, numbers: u64) -> C {
-        let mut found = self.digits[0].when(false);
-        for number in 0..self.most + 1 {
-            if numbers >> number & 1 == 1 {
-                found |= self.is(number);
+        let ([ones, twos, higher @ ..], mut found) = (self.digits, self.digits[0].when(false));
+        // Four numbers at a time differ only in the two lowest digits.
+        let mut left = numbers & !(u64::MAX << (self.most + 1).min(63));
+        while left != 0 {
+            let first = left.trailing_zeros() & !3;
+            let wants = |number: u32| left >> (first + number) & 1 == 1;
+            let low = (!ones).when(wants(0)) | ones.when(wants(1));
+            let high = (!ones).when(wants(2)) | ones.when(wants(3));
+            let mut cells = !twos & low | twos & high;
+            for place in 0..DIGITS - 2 {
+                if self.most >> (place + 2) > 0 {
+                    cells &= higher[place] ^ (!ones.when(false)).when(first >> (place + 2) & 1 == 0);
+                }
             }
+            (found, left) = (found | cells, left & !(0b1111 << first));
         }
         found
     }

@@ -143,10 +143,7 @@ impl<'a> Requests<'a> {
     pub(super) fn finish(self, Steps { cells, order }: Steps<Probe>, is_steps: bool) -> Probed<'a> {
         let keep =
             |(key, probability)| Some(Keep { draws: self.stream_key?.0.placed(key), probability });
-        let mut is_live = [false; 4];
-        for way in order {
-            is_live[way as usize] = cells[way as usize].anywhere[1];
-        }
+        let is_live = cells.map(|cells| cells.anywhere[1]);
         Probed {
             keeps: self.keeps.take().into_iter().filter_map(keep).collect(),
             sources: self.inputs.into_inner(),
@@ -205,6 +202,9 @@ impl<'a> Probed<'a> {
             let problem =
                 format!("its rule looks {} cells away, and the limit is {REACH}", self.reach());
             return Err(Error::run(problem).help("move a copy nearer with `Bitboard::shifted`"));
+        }
+        if self.order.iter().fold(0, |seen, &way| seen | 1 << way as u8) != 0b1111 {
+            return Err(Error::run(format!("the order {:?} lacks a direction", self.order)));
         }
         if self.sources.len() > MOST_INPUTS {
             return Err(Error::run(format!(

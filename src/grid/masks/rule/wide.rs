@@ -9,7 +9,7 @@ use super::near::{Backing, Cells, Near, Source, operators};
 use super::probe::MOST_INPUTS;
 use super::steps::Answer;
 use crate::grid::simd::{At, Found, Reader, Register, Span, Writer, no_cells};
-use crate::grid::{Area, Block};
+use crate::grid::{Area, Block, Direction};
 
 #[derive(Clone, Copy)]
 pub struct Wide<S: Simd>(Register<S>);
@@ -31,9 +31,8 @@ pub struct Job<'a> {
     pub(crate) keeps: &'a [Keep<'a>],
     /// The only cells that may be in the answer.
     pub(crate) limit: Option<Reader<'a>>,
-    pub(crate) outputs: [Option<Writer<'a>>; 4],
-    /// For each direction, all ones at each direction that comes before it.
-    pub(crate) earlier: [[u64; 4]; 4],
+    /// Each direction that may have cells with its plane, in the order in which they are taken.
+    pub(crate) outputs: [Option<(Direction, Writer<'a>)>; 4],
     /// The inputs' frame, and the block of it at which the pass starts.
     pub(crate) frame: Area,
     pub(crate) first: usize,
@@ -109,19 +108,32 @@ pub(super) fn run<'a, S: Simd, A: Answer<Wide<S>>>(
                 None => !none,
             };
             let visit = Visit { job, at, limit, asked: Default::default() };
-            let (cells, mut filled) = (rule(Near(&visit)).steps().cells, none);
-            for way in 0..if A::IS_STEPS { 4 } else { 1 } {
-                let Some(output) = outputs[way] else { continue };
-                let mut own = cells[way].0 & limit;
-                for other in 0..if A::IS_STEPS { 4 } else { 0 } {
-                    if other != way {
-                        own &= !(cells[other].0 & job.earlier[way][other]);
-                    }
-                }
-                output.store(at, own);
-                filled |= own;
+            let [north, south, west, east] = rule(Near(&visit)).steps().cells;
+            let Some((_, first)) = outputs[0] else { return [none; 2] };
+            if !A::IS_STEPS || outputs[1].is_none() {
+                let cells = (north | south | west | east).0 & limit;
+                first.store(at, cells);
+                return [cells, none];
             }
-            [filled, none]
+            let (cells, mut undecided) = ([north.0, south.0, west.0, east.0], limit);
+            // A loop over the four would not be unrolled.
+            let mut take = inlined(#[inline(always)] |output: Option<(Direction, Writer)>| {
+                if let Some((way, plane)) = output {
+                    plane.store(at, cells[way as usize] & undecided);
+                    undecided &= !cells[way as usize];
+                }
+            });
+            take(outputs[0]);
+            take(outputs[1]);
+            take(outputs[2]);
+            take(outputs[3]);
+            [limit ^ undecided, none]
         },
     )
+}
+
+/// A closure can only be given an attribute where it is an argument.
+#[inline(always)]
+fn inlined<F>(closure: F) -> F {
+    closure
 }
