@@ -33,7 +33,8 @@ fn take_turns(program: &Path, arguments: &str, peer: &str) -> [f64; 2] {
     };
     let theirs: f64 = rest.split_whitespace().next().unwrap().parse().unwrap();
     let repeat = (0.2 / theirs).clamp(2.0, 200.0) as u32;
-    let profile = shell(&format!("{program} profile {arguments} --threads 1 --repeat {repeat} --json"));
+    let profile =
+        shell(&format!("{program} profile {arguments} --threads 1 --repeat {repeat} --json"));
     let profile: Value = serde_json::from_str(&profile.0).unwrap();
     [number(&profile["plain_seconds"]["min"]), theirs]
 }
@@ -49,12 +50,19 @@ fn main() {
             shell(&format!("{} build --release --example {name}", env!("CARGO")));
             program = binary.with_file_name("examples").join(name);
         }
-        let turns: Vec<[f64; 2]> = (0..TURNS).map(|_| take_turns(&program, arguments, peer)).collect();
+        let turns: Vec<[f64; 2]> =
+            (0..TURNS).map(|_| take_turns(&program, arguments, peer)).collect();
         let [own, other] = [0, 1].map(|side| {
             let mut times: Vec<f64> = turns.iter().map(|turn| turn[side] * 1e3).collect();
             times.sort_by(f64::total_cmp);
             (times[0], times[TURNS / 2])
         });
-        println!("{:10.3} {:10.3} {:15.2} {:11.2}  {ours}", own.0, other.0, own.0 / other.0, own.1 / other.1);
+        println!(
+            "{:10.3} {:10.3} {:15.2} {:11.2}  {ours}",
+            own.0,
+            other.0,
+            own.0 / other.0,
+            own.1 / other.1
+        );
     }
 }

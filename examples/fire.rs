@@ -9,20 +9,14 @@
 use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
 
-/// Trees stand at random. Those on the west edge are lit, and each lights its four neighbours.
-#[derive(Resource, Clone, Deserialize, JsonSchema)]
-#[serde(default)]
-struct Fire {
-    /// The forest's width and height.
-    side: u32,
-    /// The probability that a cell has a tree.
-    #[schemars(range(min = 0, max = 1))]
-    density: f64,
-}
-
-impl Default for Fire {
-    fn default() -> Self {
-        Self { side: 256, density: 0.6 }
+parameters! {
+    /// Trees stand at random. Those on the west edge are lit, and each lights its four neighbours.
+    struct Fire {
+        /// The forest's width and height.
+        side: u32 = 256,
+        /// The probability that a cell has a tree.
+        #[schemars(range(min = 0, max = 1))]
+        density: f64 = 0.6,
     }
 }
 
@@ -33,10 +27,10 @@ struct Forest {
     burnt: Bitboard,
 }
 
-fn plant(forest: ResMut<Forest>, fire: Res<Fire>, mut layers: Layers) -> Result {
-    let Forest { trees, burning, burnt } = forest.into_inner();
-    layers.rewrite(trees, rule!(|near| near.keep(near.all(), "trees", fire.density)))?;
-    layers.rewrite(burning, rule!(|near| near.of(trees).here() & near.columns(fire.side, 0)))?;
+fn plant(forest: ResMut<Forest>, fire: Parameters<Fire>, mut layers: Layers) -> Result {
+    let (Forest { trees, burning, burnt }, &Fire { side, density }) = (forest.into_inner(), &*fire);
+    layers.rewrite(trees, rule!(|near| near.keep(near.all(), "trees", density)))?;
+    layers.rewrite(burning, rule!(|near| near.of(trees).here() & near.columns(side, 0)))?;
     *burnt = burning.clone();
     Ok(())
 }
@@ -53,7 +47,7 @@ fn spread(forest: ResMut<Forest>, mut layers: Layers) -> Result {
     layers.rewrite(burnt, rule!(|near| near.own().here() | near.of(burning).here()))
 }
 
-fn crossed(forest: Res<Forest>, fire: Res<Fire>) -> bool {
+fn crossed(forest: Res<Forest>, fire: Parameters<Fire>) -> bool {
     forest.burnt.bounds().size.x as u32 == fire.side
 }
 
@@ -63,7 +57,7 @@ impl Model for Fire {
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         let bare = Bitboard::new(Edges::walls(self.side, self.side)?);
         plan.insert(Forest { trees: bare.clone(), burning: bare.clone(), burnt: bare });
-        plan.state::<Forest>().insert(self.clone()).setup(plant).add(Stage::Move, spread);
+        plan.state::<Forest>().setup(plant).add(Stage::Move, spread);
         plan.finish_when(|forest: Res<Forest>| forest.burning.is_empty())
             .result("crossed", crossed);
         plan.paint("trees", 'T', |forest: &Forest| forest.trees.clone());

@@ -132,8 +132,7 @@ fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {
 
 impl Model for Life {
     const NAME: &'static str = "life";
-    const SCENARIOS: &'static [(&'static str, &'static str)] =
-        &[("life", "model = 'life'\nrounds = 1103")];
+    const ROUNDS: u64 = 1103;
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         let (rule, cells) = read_rle(&match &self.pattern {
@@ -147,7 +146,7 @@ impl Model for Life {
         let population = |cells: Res<Cells>| cells.0.count();
         plan.insert(rule).insert(Cells(cells)).state::<Cells>().add(Stage::Move, generation);
         plan.finish_when(|cells: Res<Cells>| cells.0.is_empty());
-        plan.result("population", population).metric("population", population);
+        plan.measure("population", population);
         plan.paint("alive", 'o', |cells: &Cells| cells.0.clone());
         Ok(())
     }

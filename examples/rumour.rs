@@ -5,17 +5,13 @@
 use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
 
-/// A rumour spreads until everyone has heard it.
-#[derive(Resource, Clone, Deserialize, JsonSchema)]
-struct Rumour {
-    /// How many people there are.
-    #[serde(default = "a_hundred")]
-    #[schemars(range(min = 1, max = 1_000_000))]
-    people: usize,
-}
-
-fn a_hundred() -> usize {
-    100
+parameters! {
+    /// A rumour spreads until everyone has heard it.
+    struct Rumour {
+        /// How many people there are.
+        #[schemars(range(min = 1, max = 1_000_000))]
+        people: usize = 100,
+    }
 }
 
 #[derive(Component, Serialize, Deserialize)]
@@ -25,14 +21,14 @@ struct Knows(bool);
 #[derive(Resource, Default)]
 struct Told(std::collections::BTreeSet<u64>);
 
-fn gather(mut agents: Agents, rumour: Res<Rumour>) {
+fn gather(mut agents: Agents, rumour: Parameters<Rumour>) {
     (0..rumour.people).for_each(|person| agents.spawn(Knows(person == 0)));
 }
 
 fn tell(
     people: Query<(&AgentId, &Knows)>,
     chance: Res<Chance>,
-    rumour: Res<Rumour>,
+    rumour: Parameters<Rumour>,
     mut told: ResMut<Told>,
 ) {
     for (&id, _) in people.iter().filter(|(_, knows)| knows.0) {
@@ -49,10 +45,10 @@ impl Model for Rumour {
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         let heard = |people: Query<&Knows>| people.iter().filter(|knows| knows.0).count();
-        plan.insert(self.clone()).state::<Knows>().scratch::<Told>().setup(gather);
+        plan.state::<Knows>().scratch::<Told>().setup(gather);
         plan.add(Stage::Propose, tell).add(Stage::Move, hear);
         plan.finish_when(|people: Query<&Knows>| people.iter().all(|knows| knows.0));
-        plan.result("heard", heard).metric("heard", heard);
+        plan.measure("heard", heard);
         Ok(())
     }
 }

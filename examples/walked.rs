@@ -26,7 +26,7 @@ fn main() -> std::process::ExitCode {
     spinney::cli::main(models::builtin().extend("elves", |plan| {
         plan.attach::<Walked>().state::<Walked>();
         plan.setup(measure).add(Stage::Observe, measure);
-        plan.result("total_steps", total_steps).metric("total_steps", total_steps);
+        plan.measure("total_steps", total_steps);
         plan.column("steps", |walked: &Walked| walked.steps);
     }))
 }

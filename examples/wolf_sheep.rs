@@ -8,136 +8,98 @@
 use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
 
-/// Sheep eat grass, wolves eat sheep, and both breed and starve.
-#[derive(Resource, Clone, Deserialize, JsonSchema)]
-#[serde(default)]
-struct Pasture {
-    /// Its width and height.
-    #[schemars(range(min = 2))]
-    side: u32,
-    /// How many sheep and wolves there are at first.
-    #[schemars(inner(range(max = 32_000_000)))]
-    animals: [u32; 2],
-    /// The probability that a sheep and a wolf breed in a round.
-    #[schemars(inner(range(min = 0, max = 1)))]
-    breeding: [f64; 2],
-    /// The energy that a sheep and a wolf get from a meal.
-    meals: [f64; 2],
-    /// The rounds for which eaten grass is gone.
-    #[schemars(range(min = 1, max = 60_000))]
-    regrowth: u16,
-}
-
-impl Default for Pasture {
-    fn default() -> Self {
-        Self {
-            side: 100,
-            animals: [1000, 500],
-            breeding: [0.4, 0.2],
-            meals: [5.0, 13.0],
-            regrowth: 10,
-        }
+parameters! {
+    /// Sheep eat grass, wolves eat sheep, and both breed and starve.
+    struct Pasture {
+        /// Its width and height.
+        #[schemars(range(min = 2))]
+        side: u32 = 100,
+        /// How many sheep and wolves there are at first.
+        animals: [usize; 2] = [1000, 500],
+        /// The probability that a sheep and a wolf breed in a round.
+        breeding: [f64; 2] = [0.4, 0.2],
+        /// The energy that a sheep and a wolf get from a meal.
+        meals: [f64; 2] = [5.0, 13.0],
+        /// The rounds for which eaten grass is gone.
+        #[schemars(range(min = 1, max = 60_000))]
+        regrowth: u16 = 10,
     }
 }
 
-const SHEEP: usize = 0;
-const WOLF: usize = 1;
-
+/// An animal's energy. Species 0 is the sheep, and 1 the wolf.
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-struct Animal {
-    kind: usize,
-    energy: f64,
-}
+struct Animal<const SPECIES: usize>(f64);
+type Sheep = Animal<0>;
+type Wolf = Animal<1>;
 
 /// The rounds until each cell's grass is grown.
 #[derive(Resource, Serialize, Deserialize)]
 struct Grass(Layer<u16>);
 
-fn stock(
-    mut grid: Grid,
-    mut grass: ResMut<Grass>,
-    pasture: Res<Pasture>,
-    chance: Res<Chance>,
-) -> Result {
-    let mut draws = chance.shared("start");
-    let wait = || if draws.flip(0.5) { 0 } else { draws.below(pasture.regrowth.into()) as u16 };
-    grass.0.values_mut().fill_with(wait);
-    for kind in [SHEEP, WOLF] {
-        for _ in 0..pasture.animals[kind] {
-            let cell = [(); 2].map(|()| draws.below(pasture.side as usize) as i32);
-            grid.spawn(
-                cell.into(),
-                Animal { kind, energy: 2.0 * pasture.meals[kind] * draws.uniform() },
-            )?;
-        }
-    }
-    Ok(())
+type Given<'w, 's> = (Parameters<'s, Pasture>, Res<'w, Chance>);
+
+fn stock(mut grid: Grid, mut grass: ResMut<Grass>, (pasture, chance): Given) -> Result {
+    let draws = &mut chance.shared("start");
+    grass.0.values_mut().fill_with(|| draws.range(0..2) * draws.range(0..pasture.regrowth));
+    let [sheep, wolf] = pasture.meals.map(|meal| 2.0 * meal);
+    grid.scatter(pasture.animals[0], draws, |draws| Animal::<0>(draws.between(0.0, sheep)))?;
+    Ok(grid.scatter(pasture.animals[1], draws, |draws| Animal::<1>(draws.between(0.0, wolf)))?)
 }
 
 fn wander(
-    mut animals: Query<(&AgentId, &Position, &mut Proposal, &mut Animal)>,
+    mut all: Query<(&AgentId, &Position, &mut Proposal)>,
     board: Res<Board>,
     chance: Res<Chance>,
 ) {
-    for (&id, position, mut proposal, mut animal) in &mut animals {
+    for (&id, position, mut proposal) in &mut all {
         let mut draws = chance.of(id, "way");
-        let mut steps =
-            std::iter::repeat_with(|| position.cell() + Direction::ALL[draws.below(4)].step());
-        *proposal = steps.find_map(|cell| board.ground(cell)).map_or(Proposal::NONE, Proposal::to);
-        animal.energy -= 1.0;
+        let mut ways = std::iter::repeat_with(|| Direction::ALL[draws.below(4)]);
+        let cell = ways.find_map(|way| board.ground(position.cell() + way.step()));
+        *proposal = cell.map_or(Proposal::NONE, Proposal::to);
     }
 }
 
-/// Of the sheep on a grown cell, a random one gets the grass.
 fn graze(
-    mut animals: InTurn<(&Position, &mut Animal)>,
+    mut flock: InTurn<(&Position, &mut Sheep)>,
     mut grass: ResMut<Grass>,
-    pasture: Res<Pasture>,
-    chance: Res<Chance>,
+    (pasture, chance): Given,
 ) -> Result {
-    for (position, mut animal) in animals.shuffled_mut(&mut chance.shared("grazing")) {
-        if animal.kind == SHEEP && *grass.0.get(position.cell()) == 0 {
-            *grass.0.get_mut(position.cell())? = pasture.regrowth + 1;
-            animal.energy += pasture.meals[SHEEP];
+    for (position, mut sheep) in flock.shuffled_mut(&mut chance.shared("grazing")) {
+        let wait = grass.0.get_mut(position.cell())?;
+        if *wait == 0 {
+            (*wait, sheep.0) = (pasture.regrowth + 1, sheep.0 + pasture.meals[0]);
         }
     }
     Ok(())
 }
 
-/// Each sheep on a cell is caught by another of its wolves, while both last.
 fn hunt(
-    mut animals: Query<&mut Animal>,
+    mut pack: InTurn<(&Position, &mut Wolf)>,
+    flock: Query<&Sheep>,
     mut grid: Grid,
-    pasture: Res<Pasture>,
-    chance: Res<Chance>,
-) -> Result {
-    let (mut draws, mut kinds) = (chance.shared("hunting"), [Vec::new(), Vec::new()]);
-    for cell in grid.agents().clone().cells() {
-        kinds.iter_mut().for_each(Vec::clear);
-        for agent in grid.agents_on(cell) {
-            kinds[animals.get(agent)?.kind].push(agent);
-        }
-        kinds.iter_mut().for_each(|agents| draws.shuffle(agents));
-        for (&sheep, &wolf) in kinds[SHEEP].iter().zip(&kinds[WOLF]) {
+    (pasture, chance): Given,
+) {
+    let (mut draws, mut prey) = (chance.shared("hunting"), Vec::new());
+    for (position, mut wolf) in pack.shuffled_mut(&mut draws) {
+        prey.clear();
+        prey.extend(grid.agents_on(position.cell()).filter(|&agent| flock.contains(agent)));
+        if let Some(&sheep) = draws.pick(&prey) {
             grid.despawn(sheep);
-            animals.get_mut(wolf)?.energy += pasture.meals[WOLF];
+            wolf.0 += pasture.meals[1];
         }
     }
-    Ok(())
 }
 
-fn starve_or_breed<const KIND: usize>(
-    mut animals: Query<(Entity, &AgentId, &Position, &mut Animal)>,
-    mut grid: Grid,
-    (pasture, chance): (Res<Pasture>, Res<Chance>),
+fn starve_or_breed<const SPECIES: usize>(
+    mut animals: Query<(Entity, &AgentId, &Position, &mut Animal<SPECIES>)>,
+    (mut grid, (pasture, chance)): (Grid, Given),
 ) -> Result {
-    for (agent, &id, position, mut animal) in
-        animals.iter_mut().filter(|(.., animal)| animal.kind == KIND)
-    {
-        if animal.energy < 0.0 {
+    for (agent, &id, position, mut animal) in &mut animals {
+        animal.0 -= 1.0;
+        if animal.0 < 0.0 {
             grid.despawn(agent);
-        } else if chance.of(id, "breeding").flip(pasture.breeding[KIND]) {
-            animal.energy /= 2.0;
+        } else if chance.of(id, "breeding").flip(pasture.breeding[SPECIES]) {
+            animal.0 /= 2.0;
             grid.spawn_child(id, position.cell(), *animal)?;
         }
     }
@@ -148,40 +110,24 @@ fn regrow(mut grass: ResMut<Grass>) {
     grass.0.values_mut().iter_mut().for_each(|wait| *wait = wait.saturating_sub(1));
 }
 
-#[derive(Serialize)]
-struct Census {
-    sheep: usize,
-    wolves: usize,
-    grass: usize,
-}
-
-fn census(animals: Query<&Animal>, grass: Res<Grass>) -> Census {
-    let [sheep, wolves] =
-        [SHEEP, WOLF].map(|kind| animals.iter().filter(|own| own.kind == kind).count());
-    Census { sheep, wolves, grass: grass.0.values().iter().filter(|&&wait| wait == 0).count() }
-}
-
 impl Model for Pasture {
     const NAME: &'static str = "wolf_sheep";
-    const SCENARIOS: &'static [(&'static str, &'static str)] =
-        &[("wolf_sheep", "model = 'wolf_sheep'\nrounds = 100")];
+    const ROUNDS: u64 = 100;
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         let edges = Edges::walls(self.side, self.side)?;
-        plan.grid(Board::new(edges), Clash::Share).insert(self.clone()).setup(stock);
-        plan.insert(Grass(Layer::new(edges, 0))).state::<Grass>().state::<Animal>();
-        plan.add(Stage::Propose, wander)
-            .add(Stage::Move, move_agents)
-            .add(Stage::Move, graze)
-            .add(Stage::Move, starve_or_breed::<SHEEP>)
-            .add(Stage::Move, hunt)
-            .add(Stage::Move, starve_or_breed::<WOLF>)
-            .add(Stage::Rotate, regrow);
-        plan.results(census).metrics(census);
-        plan.column("kind", |animal: &Animal| ["sheep", "wolf"][animal.kind]);
-        plan.paint("grass", '"', |grass: &Grass| grass.0.cells_where(|&wait| wait == 0));
-        plan.paint_agents("sheep", 's', |animal: &Animal| animal.kind == SHEEP);
-        plan.paint_agents("wolves", 'W', |animal: &Animal| animal.kind == WOLF);
+        plan.grid(Board::new(edges), Clash::Share).insert(Grass(Layer::new(edges, 0)));
+        plan.state::<Grass>().state::<Sheep>().state::<Wolf>().setup(stock);
+        plan.add(Stage::Propose, wander).add(Stage::Move, move_agents);
+        plan.add(Stage::Move, graze).add(Stage::Move, starve_or_breed::<0>);
+        plan.add(Stage::Move, hunt).add(Stage::Move, starve_or_breed::<1>);
+        let grown = |grass: &Grass| grass.0.cells_where(|&wait| wait == 0);
+        plan.add(Stage::Rotate, regrow).paint("grass", '"', grown);
+        plan.measure("sheep", |flock: Query<&Sheep>| flock.count());
+        plan.measure("wolves", |pack: Query<&Wolf>| pack.count());
+        plan.measure("grass", move |grass: Res<Grass>| grown(&grass).count());
+        plan.paint_agents("sheep", 's', |_: &Sheep| true);
+        plan.paint_agents("wolves", 'W', |_: &Wolf| true);
         Ok(())
     }
 }

@@ -38,8 +38,8 @@ mod scenario;
 pub use base::{Error, ErrorKind, Notes};
 pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profile, run};
 pub use engine::{
-    AgentId, Agents, Backend, Chance, Draws, Fields, InTurn, Mode, Model, Outcome, Plan, Registry,
-    Report, Round, Simulation, Stage, Tally, Tier, View,
+    AgentId, Agents, Backend, Chance, Draws, Fields, InParallel, InTurn, Mode, Model, Outcome,
+    Parameters, Plan, Registry, Report, Roster, Round, Simulation, Stage, Tally, Tier, View,
 };
 pub use input::{InputPath, Line, Text};
 pub use scenario::Scenario;
@@ -58,14 +58,14 @@ pub mod prelude {
 
     #[doc(no_inline)]
     pub use crate::grid::{
-        Bitboard, Board, Cells as _, Clash, Direction, Edges, Grid, Layer, Layers, Masks,
+        Bitboard, Board, Cells as _, Clash, Direction, Edges, Grid, GridView, Layer, Layers, Masks,
         Neighbourhood, Position, Priority, Proposal, Step, Steps, Windows, move_agents,
         resolve_clashes,
     };
     #[doc(no_inline)]
     pub use crate::{
-        AgentId, Agents, Chance, Error, InTurn, InputPath, Model, Plan, Registry, Round, Scenario,
-        Stage, Tally, View, models, rule,
+        AgentId, Agents, Chance, Draws, Error, InParallel, InTurn, InputPath, Model, Parameters,
+        Plan, Registry, Roster, Round, Scenario, Stage, Tally, View, models, parameters, rule,
     };
 }
 

@@ -190,6 +190,9 @@ pub(super) struct Profile {
     /// How many runs without timers to take `plain_seconds` over
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = RangedU64ValueParser::<usize>::from(1..=10_000_000))]
     pub repeat: usize,
+    /// Compare each system with this earlier output of `profile --json`
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<String>,
     /// Write the first 10,000 rounds as a trace that Perfetto opens
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,

@@ -6,7 +6,7 @@ use super::args;
 use super::progress::ProgressKind;
 use super::terminal::{Exit, interruptible, print, print_json, print_note};
 use crate::base::Error;
-use crate::drive::{Profile, Timing, profile_with};
+use crate::drive::{Baseline, Change, Profile, Timing, profile_with};
 use crate::engine::{Mode, Needs, Registry, Tier};
 use crate::output::{OutputFile, number, refuse_overwrites, table};
 
@@ -17,6 +17,9 @@ pub(super) fn profile(registry: &Registry, arguments: &args::Profile) -> Result<
         arguments.tier.unwrap_or(Tier::Planes)
     };
     let scenario = arguments.selection.open(registry)?.with_fastest_tier(fastest);
+    let baseline =
+        arguments.baseline.as_ref().map(|path| Baseline::read(&scenario.spec.inputs.text(path)?));
+    let baseline = baseline.transpose()?;
     let trace = arguments.trace.as_deref().map(|path| {
         // Only a model that has been built has read its inputs.
         scenario.spec.build(Needs::default()).map_err(|error| scenario.locate(error))?;
@@ -42,12 +45,35 @@ pub(super) fn profile(registry: &Registry, arguments: &args::Profile) -> Result<
         let events: Vec<_> = profiles.iter().flat_map(Profile::trace_events).collect();
         file.put(json!({ "displayTimeUnit": "ns", "traceEvents": events }).to_string().as_bytes())?;
     }
-    match (&profiles[..], arguments.json) {
-        ([profile], true) => print_json(profile),
-        (_, true) => print_json(&profiles),
-        ([profile], false) => print(&describe(profile)),
-        (_, false) => print(&format!("{}\n\n{}", describe(&profiles[0]), speed_ups(&profiles))),
+    let mut texts = vec![describe(&profiles[0])];
+    texts.extend((profiles.len() > 1).then(|| speed_ups(&profiles)));
+    let mut objects: Vec<_> = profiles.iter().map(|profile| json!(profile)).collect();
+    for (profile, object) in profiles.iter().zip(&mut objects) {
+        let Some(earlier) = baseline.as_ref().map(|all| Baseline::nearest(all, profile)) else {
+            break;
+        };
+        earlier.differences(profile).for_each(|difference| print_note(&difference));
+        let changes = earlier.compare(profile);
+        texts.push(against_baseline(profile, &changes));
+        object["baseline"] = json!(changes);
     }
+    match (&objects[..], arguments.json) {
+        ([object], true) => print_json(object),
+        (_, true) => print_json(&objects),
+        (_, false) => print(&texts.join("\n\n")),
+    }
+}
+
+fn against_baseline(profile: &Profile, changes: &[Change]) -> String {
+    let row = |Change { stage, name, baseline_seconds, seconds, verdict }: &Change| {
+        let ratio = seconds.zip(baseline_seconds.filter(|&before| before > 0.0));
+        let ratio = ratio.map(|(now, before)| format!("{:.2}×", now / before));
+        let cells = [baseline_seconds.map(duration), seconds.map(duration), ratio];
+        let cells = cells.map(|cell| cell.unwrap_or("-".to_owned()));
+        [&[format!("{stage}: {name}")], &cells[..], &[(*verdict).to_owned()]].concat()
+    };
+    let rows: Vec<Vec<String>> = changes.iter().map(row).collect();
+    table(&[&threads(profile), "baseline", "now", "ratio", "change"], &rows)
 }
 
 fn duration(seconds: f64) -> String {

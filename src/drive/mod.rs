@@ -26,7 +26,7 @@ mod worlds;
 
 pub(crate) use self::checkpoint::Checkpoint;
 pub(crate) use self::control::Control;
-pub(crate) use self::profile::profile_with;
+pub(crate) use self::profile::{Baseline, Change, profile_with};
 pub use self::profile::{PlainSeconds, Profile, StageProfile, Timing, profile};
 pub(crate) use self::single::outputs::Outputs;
 

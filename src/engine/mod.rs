@@ -19,13 +19,16 @@ mod state;
 mod tiers;
 
 pub use self::agents::births::Agents;
+pub use self::agents::by_id::Roster;
 pub use self::agents::ids::AgentId;
 pub(crate) use self::agents::ids::{
     MOST_AGENTS, UnspawnedAgents, check_room_for_agents, spawn_agents, take_ids,
 };
+pub use self::agents::in_parallel::InParallel;
 pub use self::agents::in_turn::InTurn;
+pub(crate) use self::build::model::{DEFAULT_ROUNDS, ModelEntry, schema_of};
 pub use self::build::model::{Model, Registry};
-pub(crate) use self::build::model::{ModelEntry, schema_of};
+pub use self::build::parameters::Parameters;
 pub use self::build::plan::Plan;
 pub(crate) use self::build::run_spec::{Needs, RunSpec};
 pub(crate) use self::chance::draws::PlacedDraws;
@@ -46,7 +49,7 @@ pub(crate) use self::run::rule::{Footprint, RepeatFlag, Upkeep};
 pub(crate) use self::run::simulation::ChangesWatched;
 pub use self::run::simulation::Simulation;
 pub use self::run::stage::Stage;
-pub(crate) use self::run::timers::{Durations, Timings, TimingsSink, TracedRound};
+pub(crate) use self::run::timers::{Durations, Timings, TimingsSink, TracedRound, WorkAhead};
 pub(crate) use self::state::snapshot::Snapshot;
 pub(crate) use self::tiers::choice::Survey;
 pub(crate) use self::tiers::shortcut::Shortcut;

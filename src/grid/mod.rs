@@ -24,6 +24,7 @@ pub use self::agents::components::{Direction, Position, Priority, Proposal};
 pub(crate) use self::agents::kinds::register_kind;
 pub use self::agents::movement::{Moved, move_agents};
 pub(crate) use self::agents::place::{Placed, place_on_the_board};
+pub use self::agents::view::GridView;
 pub use self::agents::windows::{Step, Windows};
 pub use self::geometry::area::{Area, Edges};
 pub(crate) use self::geometry::limits::{check_agents, check_size};

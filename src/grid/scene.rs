@@ -58,6 +58,19 @@ impl Plan {
         self.for_outputs::<Painters>().0.push((Role::Agents, name.into(), symbol, Box::new(read)));
         self
     }
+
+    /// Draws each agent as the entry of `legend` that `choose` gives for its `C`, counted from 0.
+    pub fn paint_agents_by<C: Component>(
+        &mut self,
+        legend: &[(&str, char)],
+        choose: impl Fn(&C) -> usize + Clone + Send + Sync + 'static,
+    ) -> &mut Self {
+        for (entry, &(name, symbol)) in legend.iter().enumerate() {
+            let choose = choose.clone();
+            self.paint_agents(name, symbol, move |component| choose(component) == entry);
+        }
+        self
+    }
 }
 
 pub(crate) struct SceneLayer {

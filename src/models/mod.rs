@@ -6,7 +6,7 @@ pub mod elves;
 pub mod evacuation;
 pub mod hangman;
 pub mod ladders;
-mod turns;
+pub mod turns;
 
 use crate::engine::Registry;
 

@@ -16,9 +16,12 @@ pub struct Square(pub u32);
 pub struct Turn(pub Seat);
 
 impl Turn {
-    pub(super) const FIRST: Self = Self(Seat(1));
+    /// The turn of seat 1.
+    pub const FIRST: Self = Self(Seat(1));
 
-    pub(super) fn pass(&mut self, players: u8) {
-        self.0.0 = self.0.0 % players + 1;
+    /// Passes it to the next of so many seats.
+    #[inline]
+    pub fn pass(&mut self, players: u8) {
+        self.0.0 = self.0.0 % players.max(1) + 1;
     }
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::expect::Expectations;
@@ -263,8 +262,7 @@ fn assemble(
             .help("put one of the two in a file"));
     }
     let expectations = Expectations::new(document.get("expect").unwrap_or(&Value::Null))?;
-    let settings: Settings =
-        Settings::deserialize(&document).map_err(|error| Error::input(error.to_string()))?;
+    let settings = Settings::read(&document, model)?;
     if settings.mode == Mode::Sample && settings.replicate > 0 {
         return Err(Error::input("`replicate` picks one run, but a sample runs them all")
             .about("replicate")

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Mode;
+use crate::base::Error;
+use crate::engine::{DEFAULT_ROUNDS, Fields, Mode, ModelEntry};
 
 /// The largest integer that every JSON reader keeps exact.
 const LARGEST: u64 = (1 << 53) - 1;
@@ -46,7 +47,7 @@ pub(crate) struct Settings {
 }
 
 fn a_million() -> u64 {
-    1_000_000
+    DEFAULT_ROUNDS
 }
 
 fn a_trillionth() -> f64 {
@@ -58,6 +59,13 @@ fn five_million() -> u64 {
 }
 
 impl Settings {
+    pub fn read(document: &Fields, model: &ModelEntry) -> Result<Self, Error> {
+        let settings =
+            Self::deserialize(document).map_err(|error| Error::input(error.to_string()))?;
+        let rounds = if document.contains_key("rounds") { settings.rounds } else { model.rounds };
+        Ok(Self { rounds, ..settings })
+    }
+
     pub fn sample_count(&self) -> u64 {
         self.samples.unwrap_or(if self.mode == Mode::Sample { 1000 } else { 1 })
     }

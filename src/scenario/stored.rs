@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::overrides::{find_key, set};
@@ -40,8 +39,7 @@ impl Scenario {
         for (key, value) in self.design.at(point).1 {
             set(&mut document, key, value, self.spec.model.alternatives);
         }
-        let settings =
-            Settings::deserialize(&document).map_err(|error| Error::input(error.to_string()))?;
+        let settings = Settings::read(&document, &self.spec.model)?;
         let params = document.get("params").and_then(Value::as_object).cloned().unwrap_or_default();
         let spec = RunSpec { params, seed: settings.seed, ..self.spec.clone() };
         let (document, expectations) = (document.into(), Default::default());

@@ -179,7 +179,7 @@ fn damage_that_the_search_has_found_is_refused() {
     resume("elves", &[4, 2, 4, 8], &[4, 2, 0xff, 0xff, 0xff, 0xff, 0x0f, 8])
         .fails(2, &["is damaged"]);
     resume("ladders", &[1, 12, 0], &[&[1, 12], TOKENS[21]].concat())
-        .fails(2, &["a tally is higher"]);
+        .fails(2, &["another state at round 2"]);
 }
 
 #[test]

@@ -108,7 +108,7 @@ fn plain_schelling(seed: u64, (side, agents): (i32, usize), rounds: usize) -> Ve
 }
 
 #[test]
-fn schelling_s_queue_behaves_like_a_turn_for_everyone() {
+fn schelling_behaves_like_a_plain_version() {
     let plain: Vec<_> = (0..400).map(|seed| plain_schelling(seed, (16, 200), 4)).collect();
     let flags =
         "--set side=16 --set agents=200 --set samples=400 --set rounds=4 --set report_at=[1,2,3,4]";

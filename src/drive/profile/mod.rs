@@ -1,5 +1,6 @@
 //! Where a scenario's time goes.
 
+mod baseline;
 mod trace;
 
 use std::hint::black_box;
@@ -7,10 +8,17 @@ use std::time::Instant;
 
 use serde::Serialize;
 
+pub(crate) use self::baseline::{Baseline, Change};
 use super::{Control, Outputs, run_with};
 use crate::base::Error;
 use crate::engine::{Durations, Mode, Needs, Stage, Tier, Timings, TimingsSink, TracedRound};
 use crate::scenario::Scenario;
+
+/// There are as many timed runs as plain ones up to the most, and enough to show their noise if
+/// that is quick.
+const MOST_TIMED_RUNS: usize = 15;
+const ENOUGH_TIMED_RUNS: usize = 5;
+const QUICK_SECONDS: f64 = 0.2;
 
 /// The cost of a scenario. It serializes as the object that `profile --json` prints.
 ///
@@ -71,6 +79,8 @@ pub struct Timing {
     pub name: String,
     /// Its time over all rounds.
     pub seconds: f64,
+    /// The same in each timed run. All other figures are of the fastest run.
+    pub seconds_by_run: Vec<f64>,
     /// Its part of the time of all stages, from 0 to 1.
     pub share: f64,
     /// Its mean time in a round.
@@ -93,7 +103,7 @@ pub struct PlainSeconds {
     pub median: f64,
 }
 
-/// Runs a scenario `repeat` times with no timers, then once with a timer on each system.
+/// Runs a scenario `repeat` times with no timers, then up to 15 times with a timer on each system.
 ///
 /// ```
 /// use spinney::prelude::*;
@@ -124,9 +134,22 @@ pub(crate) fn profile_with(
 
     let (mut timed, timings_sink) = (scenario.clone(), TimingsSink::default());
     timed.spec.timings_sink = Some(timings_sink.clone());
-    let outcome = run_with(&timed, &Outputs::default(), control)?;
-    let timings =
-        timings_sink.take().ok_or_else(|| Error::run("interrupted before anything was timed"))?;
+    let fewest = if plain[0] < QUICK_SECONDS { ENOUGH_TIMED_RUNS } else { 1 };
+    let mut runs = Vec::new();
+    let outcome = loop {
+        let outcome = run_with(&timed, &Outputs::default(), control)?;
+        runs.push(
+            timings_sink
+                .take()
+                .ok_or_else(|| Error::run("interrupted before anything was timed"))?,
+        );
+        if runs.len() >= repeat.clamp(fewest, MOST_TIMED_RUNS) || control.should_stop() {
+            break outcome;
+        }
+    };
+    runs.sort_by_key(|run| run.stages.iter().map(|stage| stage.total).sum::<u64>());
+    let stages = Stage::ALL.map(|stage| stage_profile(stage, &runs)).into();
+    let timings = runs.swap_remove(0);
     let rounds = timings.stages[0].count;
     Ok(Profile {
         model: outcome.model,
@@ -138,7 +161,7 @@ pub(crate) fn profile_with(
         states: outcome.states,
         load_seconds: timings.load.as_secs_f64(),
         setup_seconds: timings.setup.as_secs_f64(),
-        stages: Stage::ALL.map(|stage| stage_profile(stage, &timings)).into(),
+        stages,
         timer_seconds: seconds_to_read_the_clock() * rounds as f64 * timings.systems.len() as f64,
         plain_seconds: PlainSeconds { min: plain[0], median },
         peak_memory_bytes: peak_memory_bytes(),
@@ -148,13 +171,17 @@ pub(crate) fn profile_with(
     })
 }
 
-fn stage_profile(stage: Stage, timings: &Timings) -> StageProfile {
+/// The fastest run comes first.
+fn stage_profile(stage: Stage, runs: &[Timings]) -> StageProfile {
+    let timings = &runs[0];
     let all: u64 = timings.stages.iter().map(|stage| stage.total).sum();
-    let timing = |name: &str, durations: &Durations| {
+    let timing = |name: &str, pick: &dyn Fn(&Timings) -> &Durations| {
+        let durations = pick(timings);
         let over = |count: u64| durations.total as f64 / count.max(1) as f64;
         Timing {
             name: name.to_owned(),
             seconds: over(1) / 1e9,
+            seconds_by_run: runs.iter().map(|run| pick(run).total as f64 / 1e9).collect(),
             share: over(all),
             mean_seconds: over(durations.count) / 1e9,
             median_seconds: durations.quantile(0.5) / 1e9,
@@ -162,10 +189,12 @@ fn stage_profile(stage: Stage, timings: &Timings) -> StageProfile {
             nanoseconds_per_agent_round: over(timings.agent_rounds),
         }
     };
-    let own = timings.systems.iter().filter(|(other, ..)| *other == stage);
+    let own = timings.systems.iter().enumerate().filter(|(_, (other, ..))| *other == stage);
     StageProfile {
-        total: timing(stage.name(), &timings.stages[stage as usize]),
-        systems: own.map(|(_, name, durations)| timing(name, durations)).collect(),
+        total: timing(stage.name(), &|run| &run.stages[stage as usize]),
+        systems: own
+            .map(|(place, (_, name, _))| timing(name, &|run| &run.systems[place].2))
+            .collect(),
     }
 }
 

@@ -8,6 +8,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
 use bevy_ecs::world::DeferredWorld;
 
+use super::by_id::sort_by_id;
 use super::ids::take_ids;
 use crate::engine::AgentId;
 
@@ -37,8 +38,8 @@ impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
 
 #[derive(Default)]
 struct Births {
-    /// For each call, its parent if it has one, and its number.
-    calls: Vec<(Option<AgentId>, usize)>,
+    /// For each call, one more than its parent's id or else 0, and in the low half its number.
+    calls: Vec<u64>,
     batches: Vec<Box<dyn AnyBatch>>,
 }
 
@@ -48,9 +49,9 @@ impl Births {
             return;
         }
         let mut id_by_call = vec![AgentId(0); self.calls.len()];
-        self.calls.sort_by_key(|&(parent, _)| parent.map_or(0, |parent| parent.get() + 1));
-        for (id, (_, call)) in take_ids(world, self.calls.len()).zip(self.calls.drain(..)) {
-            id_by_call[call] = id;
+        sort_by_id(&mut self.calls);
+        for (id, call) in take_ids(world, self.calls.len()).zip(self.calls.drain(..)) {
+            id_by_call[call as u32 as usize] = id;
         }
         self.batches.iter_mut().for_each(|batch| batch.spawn(world, &id_by_call));
     }
@@ -112,7 +113,7 @@ impl Agents<'_> {
     ) {
         let Births { calls, batches } = &mut *self.births;
         let birth = (calls.len(), bundle);
-        calls.push((parent, birth.0));
+        calls.push(parent.map_or(0, |parent| parent.get() + 1) << 32 | birth.0 as u64);
         let mut known = batches.iter_mut().map(|batch| &mut **batch as &mut dyn Any);
         match known.find_map(|batch| batch.downcast_mut::<Batch<B>>()) {
             Some(batch) => batch.bundles.push(birth),

@@ -4,6 +4,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::query::{IterQueryData, QueryFilter, ROQueryItem};
 use bevy_ecs::system::SystemParam;
 
+use super::by_id::sort_by_id;
 use crate::engine::{AgentId, Draws};
 
 /// A system parameter like `Query<D, F>`, for rules in which it matters who goes first.
@@ -39,7 +40,7 @@ fn shuffle<'a, T, I: Iterator<Item = (&'a AgentId, T)>>(
         turns.push(id.get() << 32 | items.len() as u64);
         items.push(Some(item));
     });
-    turns.sort_unstable();
+    sort_by_id(&mut turns);
     draws.shuffle(&mut turns);
     turns.into_iter().filter_map(move |turn| items[turn as u32 as usize].take())
 }

@@ -5,6 +5,9 @@
 
 pub(super) mod messages;
 pub(super) mod model;
+pub(super) mod parameters;
 pub(super) mod plan;
+mod registration;
+mod reports;
 pub(super) mod run_spec;
 pub(super) mod signature;

@@ -7,8 +7,11 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::parameters::ParameterValues;
 use crate::base::{Error, did_you_mean};
 use crate::engine::{Fields, Plan};
+
+pub(crate) const DEFAULT_ROUNDS: u64 = 1_000_000;
 
 /// A set of rules. The type itself holds the parameters, which a scenario's `[params]` fill.
 ///
@@ -40,6 +43,9 @@ pub trait Model: DeserializeOwned + JsonSchema + 'static {
     /// What scenarios call it.
     const NAME: &'static str;
 
+    /// The round to stop after, where a scenario does not set `rounds`.
+    const ROUNDS: u64 = DEFAULT_ROUNDS;
+
     /// Groups of parameters of which only one may be set. `--set` on one clears the others.
     const ALTERNATIVES: &'static [&'static [&'static str]] = &[];
 
@@ -66,6 +72,8 @@ impl Part {
         build: impl Fn(&P, &mut Plan) -> Result<(), Error> + Send + Sync + 'static,
     ) -> Self {
         let build = move |params: &Fields, plan: &mut Plan| {
+            let values = (std::any::type_name::<P>(), params.clone());
+            plan.for_outputs::<ParameterValues>().0.push(values);
             let params = serde_path_to_error::deserialize(params).map_err(|error| {
                 let name = error.path().to_string().replace('[', ".").replace(']', "");
                 let problem = without_type_names(&error.inner().to_string());
@@ -123,6 +131,7 @@ pub(crate) fn schema_of<T: JsonSchema>() -> Value {
 #[derive(Clone)]
 pub(crate) struct ModelEntry {
     pub name: &'static str,
+    pub rounds: u64,
     pub alternatives: &'static [&'static [&'static str]],
     scenarios: &'static [(&'static str, &'static str)],
     pub(crate) parts: Vec<Part>,
@@ -155,7 +164,9 @@ impl ModelEntry {
     pub fn scenario(&self, name: &str) -> Option<String> {
         match self.scenarios.iter().find(|&&(known, _)| known == name) {
             Some(&(_, text)) => Some(text.to_owned()),
-            None => (name == self.name).then(|| format!("model = {}\n", json!(name))),
+            None if name != self.name => None,
+            None if self.rounds == DEFAULT_ROUNDS => Some(format!("model = {}\n", json!(name))),
+            None => Some(format!("model = {}\nrounds = {}\n", json!(name), self.rounds)),
         }
     }
 }
@@ -189,6 +200,7 @@ impl Registry {
         }
         self.models.push(Arc::new(ModelEntry {
             name: M::NAME,
+            rounds: M::ROUNDS,
             alternatives: M::ALTERNATIVES,
             scenarios: M::SCENARIOS,
             parts: vec![Part::new(M::build)],

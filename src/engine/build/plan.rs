@@ -4,13 +4,10 @@ use std::sync::Arc;
 
 use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use crate::base::{Error, Notes, did_you_mean};
 use crate::engine::agents::ids::NextId;
-use crate::engine::report::readout::{Column, Readout};
+use crate::engine::report::readout::Column;
 use crate::engine::report::tally::TallyEntry;
 use crate::engine::run::names::short_name;
 use crate::engine::run::rule::{Origin, Rule, Upkeep};
@@ -18,9 +15,7 @@ use crate::engine::run::systems::Systems;
 use crate::engine::state::types::StateTypes;
 use crate::engine::tiers::choice::Offer;
 use crate::engine::tiers::edits::Edits;
-use crate::engine::{
-    AgentId, Chance, GameInfo, Limits, Mode, Odds, Round, RunSpec, Stage, Tier, View,
-};
+use crate::engine::{AgentId, Chance, GameInfo, Limits, Mode, Odds, Round, RunSpec, Stage, Tier};
 use crate::input::{InputPath, Inputs, Text};
 
 /// A simulation being laid out: its resources, its systems in order, and what it reports.
@@ -55,9 +50,18 @@ pub struct Plan {
     pub(crate) edits: Edits,
     pub(crate) mistake: Option<Error>,
     pub(crate) repeated_streams: Vec<String>,
+    /// The system that was added last.
+    latest: Option<Latest>,
     inputs: Inputs,
     mode: Mode,
     fastest_tier: Tier,
+}
+
+#[derive(Clone, Copy)]
+enum Latest {
+    Rule(usize),
+    Finish,
+    SetUp,
 }
 
 impl Plan {
@@ -85,6 +89,7 @@ impl Plan {
             edits: Edits::default(),
             mistake: None,
             repeated_streams: Vec::new(),
+            latest: None,
             inputs: spec.inputs.clone(),
             mode: spec.mode,
             fastest_tier: spec.fastest_tier,
@@ -97,12 +102,12 @@ impl Plan {
         self.edits.model_types = Some(types.map(|(id, _)| id).collect());
     }
 
-    fn is_extended(&self) -> bool {
+    pub(super) fn is_extended(&self) -> bool {
         self.edits.model_types.is_some()
     }
 
     #[track_caller]
-    fn rule<Out: 'static, M>(&self, system: impl IntoSystem<(), Out, M>) -> Rule<Out> {
+    pub(super) fn rule<Out: 'static, M>(&self, system: impl IntoSystem<(), Out, M>) -> Rule<Out> {
         Rule::new(system, self.is_extended())
     }
 
@@ -214,6 +219,7 @@ impl Plan {
         let mut rule = self.rule(system);
         rule.origin.is_preparation = true;
         self.systems.setup.push(rule);
+        self.latest = Some(Latest::SetUp);
         self
     }
 
@@ -239,6 +245,7 @@ impl Plan {
             Rule::with_origin(Box::new(IntoSystem::into_system(source.pipe(keep))), origin);
         rule.name = name;
         self.systems.setup.insert(self.systems.setup.len() - 1, rule);
+        self.latest = None;
         self
     }
 
@@ -247,6 +254,7 @@ impl Plan {
     pub fn add<M>(&mut self, stage: Stage, system: impl IntoSystem<(), (), M>) -> &mut Self {
         let index = self.systems.rules.partition_point(|&(other, _)| other <= stage);
         self.systems.rules.insert(index, (stage, self.rule(system)));
+        self.latest = Some(Latest::Rule(index));
         self
     }
 
@@ -265,6 +273,7 @@ impl Plan {
     fn add_beside(&mut self, name: &str, offset: usize, rule: Rule) -> &mut Self {
         if let Some(index) = self.find(name) {
             self.systems.rules.insert(index + offset, (self.systems.rules[index].0, rule));
+            self.latest = Some(Latest::Rule(index + offset));
         }
         self
     }
@@ -275,6 +284,7 @@ impl Plan {
         if let Some(index) = self.find(name) {
             self.alter(|| format!("`{name}` was replaced"));
             self.systems.rules[index].1 = self.rule(system);
+            self.latest = Some(Latest::Rule(index));
         }
         self
     }
@@ -284,6 +294,7 @@ impl Plan {
         if let Some(index) = self.find(name) {
             self.alter(|| format!("`{name}` was removed"));
             self.systems.rules.remove(index);
+            self.latest = None;
         }
         self
     }
@@ -292,6 +303,23 @@ impl Plan {
     #[track_caller]
     pub fn finish_when<M>(&mut self, condition: impl IntoSystem<(), bool, M>) -> &mut Self {
         self.systems.finish = Some(self.rule(condition));
+        self.latest = Some(Latest::Finish);
+        self
+    }
+
+    /// Names the rule, set-up system or finishing condition that was just added, such as a closure.
+    pub fn named(&mut self, name: &str) -> &mut Self {
+        let Systems { rules, finish, setup, .. } = &mut self.systems;
+        match self.latest.take() {
+            Some(Latest::Rule(index)) => rules[index].1.rename(name),
+            Some(Latest::Finish) => finish.iter_mut().for_each(|rule| rule.rename(name)),
+            Some(Latest::SetUp) => setup.last_mut().into_iter().for_each(|rule| rule.rename(name)),
+            None => {
+                _ = self.mistake.get_or_insert(Error::run(format!(
+                    "no system was just added, to be named `{name}`"
+                )))
+            }
+        }
         self
     }
 
@@ -341,123 +369,8 @@ impl Plan {
     }
 
     /// Says that a round is one player's turn, so that the text can give turns per player.
-    pub(crate) fn takes_turns(&mut self) -> &mut Self {
+    pub fn takes_turns(&mut self) -> &mut Self {
         self.game.takes_turns = true;
-        self
-    }
-}
-
-/// # Registered state
-///
-/// Register each component on an agent, and each resource that a system writes, in one of these
-/// three ways. A plain run needs none of it but `scratch`.
-impl Plan {
-    /// `T` lasts from round to round, and is saved. Insert a resource with [`Self::insert`] too.
-    pub fn state<T>(&mut self) -> &mut Self
-    where
-        T: Component<Mutability = Mutable> + Serialize + DeserializeOwned,
-    {
-        self.state.add_state::<T>(&mut self.world);
-        self
-    }
-
-    /// `T` lives within a round, and goes back to its default when the round ends.
-    pub fn scratch<T: Component<Mutability = Mutable> + Default>(&mut self) -> &mut Self {
-        self.state.add_scratch::<T>(&mut self.world);
-        self
-    }
-
-    /// `T` follows from the state. `rebuild` works it out after set-up and after each restore.
-    #[track_caller]
-    pub fn derived<T: Component, M>(&mut self, rebuild: impl IntoSystem<(), (), M>) -> &mut Self {
-        let mut rule = self.rule(rebuild);
-        rule.origin.is_preparation = true;
-        self.systems.rebuild.push(rule);
-        self.unsaved::<T>()
-    }
-
-    /// `T` is a buffer, or is rebuilt along with another type.
-    pub(crate) fn unsaved<T: Component>(&mut self) -> &mut Self {
-        self.state.add_unsaved::<T>(&mut self.world);
-        self
-    }
-}
-
-/// # What a run reports
-impl Plan {
-    /// Adds a result field, which is what `system` returns. It replaces one of the same name.
-    #[track_caller]
-    pub fn result<T: Serialize + 'static, M>(
-        &mut self,
-        name: &str,
-        system: impl IntoSystem<(), T, M>,
-    ) -> &mut Self {
-        self.systems.results.push(Readout::new(Some(name), system, self.is_extended()));
-        self
-    }
-
-    /// Adds a result field for each field of the struct that `system` returns.
-    #[track_caller]
-    pub fn results<T: Serialize + 'static, M>(
-        &mut self,
-        system: impl IntoSystem<(), T, M>,
-    ) -> &mut Self {
-        self.systems.results.push(Readout::new(None, system, self.is_extended()));
-        self
-    }
-
-    /// Adds a metric: a value read at the end of a round, when metrics are being recorded.
-    #[track_caller]
-    pub fn metric<T: Serialize + 'static, M>(
-        &mut self,
-        name: &str,
-        system: impl IntoSystem<(), T, M>,
-    ) -> &mut Self {
-        self.systems.metrics.push(Readout::new(Some(name), system, self.is_extended()));
-        self
-    }
-
-    /// Adds a metric for each field of the struct that `system` returns.
-    #[track_caller]
-    pub fn metrics<T: Serialize + 'static, M>(
-        &mut self,
-        system: impl IntoSystem<(), T, M>,
-    ) -> &mut Self {
-        self.systems.metrics.push(Readout::new(None, system, self.is_extended()));
-        self
-    }
-
-    /// Adds a column to the table of agents. It is empty for an agent with no `C`.
-    pub fn column<C: Component, T: Serialize>(
-        &mut self,
-        name: &str,
-        read: impl Fn(&C) -> T + Send + Sync + 'static,
-    ) -> &mut Self {
-        self.column_in_world(name, move |component, _| read(component))
-    }
-
-    /// Adds a column that needs resources as well as the agent's `C`.
-    pub(crate) fn column_in_world<C: Component, T: Serialize>(
-        &mut self,
-        name: &str,
-        read: impl Fn(&C, &World) -> T + Send + Sync + 'static,
-    ) -> &mut Self {
-        let read = move |world: &World, agent: Entity| {
-            let value = world.get::<C>(agent).map(|component| read(component, world));
-            serde_json::to_value(value).unwrap_or_else(|error| Value::from(error.to_string()))
-        };
-        if ["id", "round"].contains(&name) || self.columns.iter().any(|column| column.name == name)
-        {
-            self.mistake.get_or_insert(Error::run(format!("two columns are named `{name}`")));
-        }
-        self.columns.push(Column { name: name.to_owned(), read: Box::new(read) });
-        self
-    }
-
-    /// Adds sentences, tables or charts about the final state to the text output.
-    #[track_caller]
-    pub fn show<M>(&mut self, system: impl IntoSystem<(), Vec<View>, M>) -> &mut Self {
-        self.systems.views.push(self.rule(system));
         self
     }
 }

@@ -6,7 +6,7 @@
 use std::any::type_name;
 
 /// Parameters that are known to carry nothing from one round to the next.
-const STATELESS: [&str; 19] = [
+const STATELESS: [&str; 23] = [
     "Res",
     "ResMut",
     "Query",
@@ -26,6 +26,10 @@ const STATELESS: [&str; 19] = [
     "Windows",
     "Masks",
     "Layers",
+    "GridView",
+    "InParallel",
+    "Parameters",
+    "Roster",
 ];
 
 /// Parameters that only hold others.

@@ -48,7 +48,8 @@ fn absorb(key: u64, word: u64) -> u64 {
 #[derive(Resource)]
 pub struct Chance {
     run: u64,
-    pub(crate) round: u64,
+    /// What the seed, the replicate and the round come to.
+    round_key: u64,
     /// In exact mode, what answers in place of the hash.
     pub(crate) enumerator: Option<Mutex<Enumerator>>,
     /// Where streams are noted as they start, while repeats are being looked for.
@@ -57,14 +58,20 @@ pub struct Chance {
 
 impl Chance {
     pub(crate) fn new(seed: u64, replicate: u64) -> Self {
-        Self { run: absorb(absorb(0, seed), replicate), round: 0, enumerator: None, starts: None }
+        let run = absorb(absorb(0, seed), replicate);
+        Self { run, round_key: absorb(run, 0), enumerator: None, starts: None }
+    }
+
+    #[inline]
+    pub(crate) fn set_round(&mut self, round: u64) {
+        self.round_key = absorb(self.run, round);
     }
 
     /// This round's draws for one agent from the stream `name`.
     ///
     /// Asking again in the same round starts the same draws again, so give each use its own name.
     /// A run warns of that, unless [`Plan::repeats`](crate::Plan::repeats) names the stream.
-    #[inline]
+    #[inline(always)]
     pub fn of(&self, agent: AgentId, name: &str) -> Draws<'_> {
         self.draws(name, agent.get())
     }
@@ -75,17 +82,18 @@ impl Chance {
         self.draws(name, 1 << 32)
     }
 
-    #[inline]
+    /// Inlined, it hashes a literal name when the rule is compiled.
+    #[inline(always)]
     fn key(&self, name: &str, owner: u64, is_noted: bool) -> u64 {
         let stream = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
-        let key = absorb(absorb(absorb(self.run, self.round), stream), owner);
+        let key = absorb(absorb(self.round_key, stream), owner);
         if let Some(starts) = self.starts.as_ref().filter(|_| is_noted) {
             starts.note(key, name);
         }
         key
     }
 
-    #[inline]
+    #[inline(always)]
     fn draws(&self, name: &str, owner: u64) -> Draws<'_> {
         Draws { key: self.key(name, owner, true), index: 0, enumerator: self.enumerator.as_ref() }
     }
@@ -151,20 +159,22 @@ impl Draws<'_> {
     }
 
     /// Whether exact mode is trying every outcome, so that a draw which is retried costs dearly.
+    #[inline]
     pub(crate) fn is_enumerated(&self) -> bool {
         self.enumerator.is_some()
     }
 
     #[inline]
     fn enumerated(&mut self, question: Question) -> Option<u64> {
-        let enumerator = self.enumerator?;
-        Some(
-            enumerator.lock().unwrap_or_else(PoisonError::into_inner).answer(self.bits(), question),
-        )
+        #[cold]
+        fn ask(enumerator: &Mutex<Enumerator>, key: u64, question: Question) -> u64 {
+            enumerator.lock().unwrap_or_else(PoisonError::into_inner).answer(key, question)
+        }
+        Some(ask(self.enumerator?, self.bits(), question))
     }
 
     #[inline]
-    fn fraction(&mut self) -> f64 {
+    pub(super) fn fraction(&mut self) -> f64 {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
 
@@ -226,6 +236,7 @@ impl Draws<'_> {
     }
 
     /// An index into `weights`, in proportion to its weight.
+    #[inline]
     pub fn weighted(&mut self, weights: &[f64]) -> usize {
         let total: f64 = weights.iter().sum();
         if !(total > 0.0 && total.is_finite()) || weights.iter().any(|&weight| weight < 0.0) {
@@ -236,13 +247,12 @@ impl Draws<'_> {
             return answer as usize;
         }
         let mut rest = self.fraction() * total;
-        let mut chosen = 0;
-        for (index, &weight) in weights.iter().enumerate().filter(|&(_, &weight)| weight > 0.0) {
-            chosen = index;
+        let (mut chosen, mut is_found) = (0, false);
+        // Where it stops is as good as random, so it goes through them all with no branch.
+        for (index, &weight) in weights.iter().enumerate() {
+            chosen = std::hint::select_unpredictable(is_found | (weight == 0.0), chosen, index);
             rest -= weight;
-            if rest < 0.0 {
-                break;
-            }
+            is_found |= rest < 0.0;
         }
         chosen
     }

@@ -98,7 +98,7 @@ impl Plan {
     }
 
     /// Adds a [`Tally`] of things that are numbered from 1, so that the text calls bin 0 "1".
-    pub(crate) fn tally_from_one<Tag: 'static>(&mut self, name: &str, bins: usize) -> &mut Self {
+    pub fn tally_from_one<Tag: 'static>(&mut self, name: &str, bins: usize) -> &mut Self {
         self.add_tally::<Tag>(
             TallyShape { name: name.to_owned(), width: None, first_label: 1 },
             bins,

@@ -37,6 +37,19 @@ pub(super) fn explain(error: &BevyError) -> Error {
     }
 }
 
+/// Says what to do about two parameters that both take the board.
+pub(super) fn explain_conflict(error: Error) -> Error {
+    let names = ["Board", "CellIndex"];
+    if !error.message().contains("conflict")
+        || !names.iter().any(|name| error.message().contains(name))
+    {
+        return error;
+    }
+    Error::run("two of its parameters take the board, and one of them can change it").help(
+        "keep one: `Grid` has all the methods of `Res<Board>` and `GridView`, and `Masks` has `board()`",
+    )
+}
+
 /// Fails the running system from a place that cannot return an error.
 #[cold]
 pub(crate) fn fail(error: Error) -> ! {

@@ -10,7 +10,7 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::{BoxedSystem, RunSystemError, SystemAccess};
 
-use super::failure::{catch_failure, explain, name_the_system};
+use super::failure::{catch_failure, explain, explain_conflict, name_the_system};
 use super::names::short_name;
 use crate::base::Error;
 use crate::engine::build::signature::Signature;
@@ -62,6 +62,8 @@ pub(crate) struct Origin {
     pub is_stateless: bool,
     /// Whether it runs before round 1: in set-up, or to rebuild what is derived.
     pub is_preparation: bool,
+    /// Whether it is a closure that has been given no name.
+    pub is_nameless: bool,
 }
 
 impl Origin {
@@ -74,12 +76,13 @@ impl Origin {
             added,
             is_stateless: false,
             is_preparation: false,
+            is_nameless: signature.is_closure(),
         }
     }
 
     /// What messages call the system. A closure has no name, so it goes by its line.
     pub fn title(&self, name: &str) -> String {
-        match (self.signature.is_closure(), self.signature.is_built_in()) {
+        match (self.is_nameless, self.signature.is_built_in()) {
             (false, _) => format!("system `{name}`"),
             (true, true) => "the model".to_owned(),
             (true, false) => {
@@ -163,13 +166,18 @@ impl<Out: 'static> Rule<Out> {
         self.origin.title(&self.name)
     }
 
+    pub fn rename(&mut self, name: &str) {
+        (self.name, self.origin.is_nameless) = (name.to_owned(), false);
+    }
+
     pub fn initialize(
         &mut self,
         world: &mut World,
         upkeep: Option<Upkeep>,
     ) -> Result<Footprint, Error> {
-        let access = catch_failure(|| Ok(self.system.initialize(world)))
-            .map_err(|error| error.within(format!("{} cannot be built", self.title())))?;
+        let access = catch_failure(|| Ok(self.system.initialize(world))).map_err(|error| {
+            explain_conflict(error).within(format!("{} cannot be built", self.title()))
+        })?;
         let (name, structural) = (self.name.clone(), self.system.has_deferred());
         let mut footprint = Footprint { name, origin: self.origin, access, structural };
         footprint.structural |= footprint.writes_anything();

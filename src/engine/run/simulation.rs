@@ -15,7 +15,7 @@ use super::failure::{catch_failure, fail, name_the_system};
 use super::round::Round;
 use super::rule::Footprint;
 use super::systems::{Ran, Systems};
-use super::timers::Timers;
+use super::timers::{Timers, WorkAhead};
 use crate::base::Error;
 use crate::engine::agents::ids::{agents_by_id, count_agents};
 use crate::engine::build::messages::check_messages;
@@ -128,6 +128,9 @@ impl Simulation {
             .timings_sink
             .as_ref()
             .map(|timings_sink| Timers::new(timings_sink, &choice, systems.schedule()));
+        if timers.is_some() {
+            world.init_resource::<WorkAhead>();
+        }
         let structural = footprints.iter().any(|system| system.structural);
         let is_read = |id| footprints.iter().any(|system| system.reads(id));
         let (uses_round, uses_chance) = (
@@ -239,7 +242,7 @@ impl Simulation {
                 if is_withheld { Round::WITHHELD } else { Round(self.round) };
         }
         if self.uses_chance || self.structural {
-            self.world.resource_mut::<Chance>().round = self.round;
+            self.world.resource_mut::<Chance>().set_round(self.round);
         }
         let Self { world, systems, state, checks, timers, round, .. } = self;
         let mut running = 0;
@@ -259,7 +262,7 @@ impl Simulation {
                 timers.iter_mut().for_each(|timers| timers.lap(system.place));
                 digests.iter_mut().for_each(|digests| digests.push(state.digest(world)));
             });
-            timers.iter_mut().for_each(|timers| timers.end_round(*round, agents));
+            timers.iter_mut().for_each(|timers| timers.end_round(world, *round, agents));
             finished
         });
         checks.end_round(world);
@@ -282,7 +285,7 @@ impl Simulation {
     /// Gives the round to systems outside a round. Within one, it is only given where it is read.
     pub(crate) fn publish_round(&mut self) {
         self.world.resource_mut::<Round>().0 = self.round;
-        self.world.resource_mut::<Chance>().round = self.round;
+        self.world.resource_mut::<Chance>().set_round(self.round);
     }
 
     /// How many rounds have been run.

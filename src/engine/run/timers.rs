@@ -2,9 +2,12 @@
 //!
 //! The histogram is a few lines, where a crate's would be thousands to compile.
 
+use std::collections::VecDeque;
 use std::mem;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
+
+use bevy_ecs::prelude::*;
 
 use crate::engine::tiers::choice::Choice;
 use crate::engine::{Stage, Tier};
@@ -88,6 +91,17 @@ impl TimingsSink {
     }
 }
 
+/// How a system that has done later rounds' work wants its time in this round to be shared out.
+///
+/// It is in the world only while that is being profiled.
+#[derive(Resource, Default)]
+pub(crate) struct WorkAhead {
+    /// The one that did the work, and then others that it stood for.
+    pub systems: Vec<&'static str>,
+    /// For this round and each later one, a weight for each of `systems`.
+    pub weights: Vec<Vec<f64>>,
+}
+
 /// The timers of one simulation.
 pub(crate) struct Timers {
     timings_sink: TimingsSink,
@@ -97,6 +111,8 @@ pub(crate) struct Timers {
     lapped: Instant,
     /// The time of each system in this round.
     spent: Vec<Duration>,
+    /// The same for the coming rounds, of work that has been done ahead.
+    ahead: VecDeque<Vec<Duration>>,
 }
 
 impl Timers {
@@ -118,7 +134,14 @@ impl Timers {
             trace: Vec::new(),
         };
         let (began, spent) = (Instant::now(), vec![Duration::ZERO; timings.systems.len()]);
-        Self { timings_sink: timings_sink.clone(), timings, began, lapped: began, spent }
+        Self {
+            timings_sink: timings_sink.clone(),
+            timings,
+            began,
+            lapped: began,
+            spent,
+            ahead: VecDeque::new(),
+        }
     }
 
     pub fn note_build(&mut self, load: Duration, setup: Duration) {
@@ -139,7 +162,25 @@ impl Timers {
         self.spent[system] += self.lapped - before;
     }
 
-    pub fn end_round(&mut self, round: u64, agents: u64) {
+    fn share_out(&mut self, WorkAhead { systems, weights }: WorkAhead) -> Option<()> {
+        let place = |name| self.timings.systems.iter().position(|(_, own, _)| own == name);
+        let places: Vec<usize> = systems.into_iter().map(place).collect::<Option<_>>()?;
+        let total = Some(weights.iter().flatten().sum::<f64>()).filter(|&total| total > 0.0)?;
+        let whole = mem::take(&mut self.spent[*places.first()?]);
+        self.ahead = vec![vec![Duration::ZERO; self.spent.len()]; weights.len()].into();
+        for (times, weights) in self.ahead.iter_mut().zip(weights) {
+            places
+                .iter()
+                .zip(weights)
+                .for_each(|(&place, weight)| times[place] = whole.mul_f64(weight / total));
+        }
+        Some(())
+    }
+
+    pub fn end_round(&mut self, world: &mut World, round: u64, agents: u64) {
+        self.share_out(mem::take(&mut world.resource_mut::<WorkAhead>()));
+        let ahead = self.ahead.pop_front().into_iter().flatten();
+        self.spent.iter_mut().zip(ahead).for_each(|(spent, ahead)| *spent += ahead);
         let mut stages = [0; 5];
         for ((stage, _, durations), spent) in self.timings.systems.iter_mut().zip(&self.spent) {
             let nanoseconds = spent.as_nanos() as u64;
@@ -159,6 +200,12 @@ impl Timers {
 
 impl Drop for Timers {
     fn drop(&mut self) {
+        // The run may have stopped before the rounds that some work was for.
+        for (place, time) in self.ahead.drain(..).flat_map(|times| times.into_iter().enumerate()) {
+            let (stage, _, durations) = &mut self.timings.systems[place];
+            durations.total += time.as_nanos() as u64;
+            self.timings.stages[*stage as usize].total += time.as_nanos() as u64;
+        }
         let mut collected = self.timings_sink.0.lock().unwrap_or_else(PoisonError::into_inner);
         let Some(all) = &mut *collected else {
             *collected = Some(self.timings.clone());

@@ -2,7 +2,9 @@
 
 use std::ops::Deref;
 
+use bevy_ecs::archetype::Archetypes;
 use bevy_ecs::bundle::NoBundleEffect;
+use bevy_ecs::entity::Entities;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
 use bevy_ecs::world::DeferredWorld;
@@ -10,13 +12,14 @@ use glam::IVec2;
 
 use super::cell_index::keep_cell_index;
 use super::clash::Vacated;
+use super::kinds::{Kind, refresh_kinds};
 use crate::base::Error;
-use crate::engine::{AgentId, Agents, fail, spawn_agents};
+use crate::engine::{AgentId, Agents, Draws, fail, spawn_agents};
 use crate::grid::{Bitboard, Board, CellIndex, Clash, Neighbourhood, Position, check_agents};
 
 /// Spawns, finds, moves and despawns agents. It derefs to the [`Board`].
 ///
-/// The board changes at once, so each call sees the ones before it. Entities and their `Position`
+/// The board and its kinds change at once, so each call sees the ones before it. Entities and their `Position`
 /// catch up when the system ends, which lets the same system query them.
 ///
 /// ```
@@ -37,46 +40,54 @@ pub struct Grid<'w, 's> {
     index: ResMut<'w, CellIndex>,
     vacated: ResMut<'w, Vacated>,
     clash: Res<'w, Clash>,
+    types: (&'w Entities, &'w Archetypes),
     touched: Deferred<'s, Touched>,
     agents: Agents<'s>,
 }
 
-/// Agents that have moved or gone since the system began.
-struct Touched(Vec<Entity>);
+/// Agents that have moved, with where to, and those that have gone, since the system began.
+#[derive(Default)]
+struct Changes {
+    moves: Vec<(Entity, IVec2)>,
+    gone: Vec<Entity>,
+}
+
+struct Touched(Changes, QueryState<&'static mut Position>);
 
 impl FromWorld for Touched {
     fn from_world(world: &mut World) -> Self {
         keep_cell_index(world).unwrap_or_else(|error| fail(error));
-        Self(Vec::new())
+        refresh_kinds(world);
+        Self(Changes::default(), world.query())
     }
 }
 
-fn catch_up(world: &mut World, touched: &[Entity]) {
-    if touched.is_empty() {
-        return;
-    }
-    let places: Vec<_> = {
-        let index = world.resource::<CellIndex>();
-        touched.iter().map(|&agent| index.find(agent)).collect()
-    };
-    for (&agent, place) in touched.iter().zip(places) {
-        match (place, world.get_mut::<Position>(agent)) {
-            (Some((_, cell)), Some(mut position)) => position.0 = cell,
-            (None, Some(_)) => _ = world.despawn(agent),
-            (_, None) => {}
+impl Changes {
+    fn carry_out(&mut self, world: &mut World, positions: &mut QueryState<&mut Position>) {
+        if !self.moves.is_empty() {
+            let mut positions = positions.query_mut(&mut *world);
+            for (agent, cell) in self.moves.drain(..) {
+                positions.get_mut(agent).into_iter().for_each(|mut position| position.0 = cell);
+            }
+        }
+        if !self.gone.is_empty() {
+            self.gone.drain(..).for_each(|agent| _ = world.try_despawn(agent));
+            refresh_kinds(world);
         }
     }
 }
 
 impl SystemBuffer for Touched {
     fn apply(&mut self, _: &SystemMeta, world: &mut World) {
-        catch_up(world, &self.0);
-        self.0.clear();
+        self.0.carry_out(world, &mut self.1);
     }
 
     fn queue(&mut self, _: &SystemMeta, mut world: DeferredWorld) {
-        let touched = std::mem::take(&mut self.0);
-        world.commands().queue(move |world: &mut World| catch_up(world, &touched));
+        let mut changes = std::mem::take(&mut self.0);
+        world.commands().queue(move |world: &mut World| {
+            let positions = &mut world.query();
+            changes.carry_out(world, positions);
+        });
     }
 }
 
@@ -90,6 +101,7 @@ impl Deref for Grid<'_, '_> {
 
 impl Grid<'_, '_> {
     /// The agents on a cell, in id order. Those spawned by this system are not yet among them.
+    #[inline]
     pub fn agents_on(&self, cell: IVec2) -> impl Iterator<Item = Entity> {
         self.index.agents_on(cell)
     }
@@ -129,9 +141,11 @@ impl Grid<'_, '_> {
         cell: IVec2,
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) -> Result<(), Error> {
+        self.board.give_kinds_their_own_cells();
         let cell = enter(&mut self.board, *self.clash, cell)?;
         self.agents.defer(parent, (Position(cell), bundle), |world, born| {
             index_newborns(world, born).unwrap_or_else(|error| fail(error));
+            refresh_kinds(world);
         });
         Ok(())
     }
@@ -147,22 +161,58 @@ impl Grid<'_, '_> {
             return Ok(());
         }
         let cell = enter(&mut self.board, *self.clash, cell)?;
-        self.lift(agent);
+        self.lift(agent, Some(cell))?;
+        self.touched.0.moves.push((agent, cell));
         self.index.insert(agent, id, cell)
     }
 
     /// Despawns an agent, unless it has gone already.
     pub fn despawn(&mut self, agent: Entity) {
-        self.lift(agent);
+        if self.index.find(agent).is_some() {
+            _ = self.lift(agent, None);
+            self.touched.0.gone.push(agent);
+        }
     }
 
-    fn lift(&mut self, agent: Entity) {
-        let Some((_, cell)) = self.index.remove(agent) else { return };
-        self.touched.0.push(agent);
-        if self.index.is_empty(cell) {
-            self.board.agents.remove(cell);
+    /// Takes an agent off its cell, and moves it in the bitboards of its kinds.
+    #[inline]
+    fn lift(&mut self, agent: Entity, to: Option<IVec2>) -> Result<(), Error> {
+        let Some((_, cell)) = self.index.remove(agent) else { return Ok(()) };
+        let (board, index, (entities, archetypes)) = (&mut *self.board, &*self.index, self.types);
+        if index.is_empty(cell) {
+            board.agents.remove(cell);
             self.vacated.0.push(cell);
         }
+        for Kind { component, count, cells, .. } in &mut board.kinds {
+            let is_of_it = |agent| {
+                entities
+                    .get_spawned(agent)
+                    .is_ok_and(|place| archetypes[place.archetype_id].contains(*component))
+            };
+            if !is_of_it(agent) {
+                continue;
+            }
+            *count -= usize::from(to.is_none());
+            if let Some(cells) = cells {
+                if !index.any_on(cell, is_of_it) {
+                    cells.remove(cell);
+                }
+                to.map(|to| cells.insert(to)).transpose()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Spawns `count` agents on random free cells, or under [`Clash::Share`] on any ground, each
+    /// with the bundle that `make` returns. Fails if they do not fit, or the board has no edge.
+    pub fn scatter<B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        count: usize,
+        draws: &mut Draws,
+        mut make: impl FnMut(&mut Draws) -> B,
+    ) -> Result<(), Error> {
+        let cells = self.board.random_cells(count, *self.clash == Clash::Share, draws)?;
+        cells.into_iter().try_for_each(|cell| self.spawn(cell, make(draws)))
     }
 }
 
@@ -192,9 +242,15 @@ pub(crate) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec
 
 /// Indexes agents on cells that [`enter`] has allowed.
 fn index_newborns(world: &mut World, born: &[Entity]) -> Result<(), Error> {
-    let place =
-        |&agent| Some((agent, *world.get::<AgentId>(agent)?, world.get::<Position>(agent)?.0));
-    let places: Vec<(Entity, AgentId, IVec2)> = born.iter().filter_map(place).collect();
+    let places: Vec<(Entity, AgentId, IVec2)> = if born.len() < 64 {
+        let place = |&agent| Some((agent, *world.get(agent)?, world.get::<Position>(agent)?.0));
+        born.iter().filter_map(place).collect()
+    } else {
+        // A query costs more to make, and less for each agent.
+        let mut query = world.query::<(Entity, &AgentId, &Position)>();
+        let found = query.iter_many(world, born).flatten();
+        found.map(|(agent, &id, position)| (agent, id, position.0)).collect()
+    };
     let mut board = world.resource_mut::<Board>();
     // The last agent to share a cell may have left it since.
     places.iter().try_for_each(|&(.., cell)| board.agents.insert(cell).map(drop))?;

@@ -7,11 +7,12 @@ use super::cell_index::rebuild_board;
 use super::clash::Vacated;
 use super::kinds::{Kind, KindTypes, may_change_kinds, refresh_kinds};
 use crate::base::Error;
-use crate::engine::{Draws, Plan};
-use crate::engine::{UnspawnedAgents, Upkeep};
+use crate::engine::{Draws, Plan, UnspawnedAgents, Upkeep};
 use crate::grid::masks::offer_tiers;
-use crate::grid::{Area, Placed, REACH};
-use crate::grid::{Bitboard, CellIndex, Clash, Edges, Moved, Position, Priority, Proposal};
+use crate::grid::{
+    Area, Bitboard, CellIndex, Clash, Direction, Edges, Moved, Placed, Position, Priority,
+    Proposal, REACH, check_agents,
+};
 
 /// How many cells [`Board::random_free_cell`] tries blindly before it counts the free ones.
 const BLIND_TRIES: usize = 64;
@@ -70,6 +71,18 @@ impl Board {
         self.ground(cell).is_some_and(|cell| !self.agents.contains(cell))
     }
 
+    /// Whether each of the cells north, south, west and east of `cell` is free.
+    #[inline]
+    pub fn free_beside(&self, cell: IVec2) -> [bool; 4] {
+        let inner = |area: Area| Area { min: IVec2::ONE, size: (area.size - 2).max(IVec2::ZERO) };
+        if self.edges().area().is_some_and(|area| !inner(area).contains(cell)) {
+            return Direction::ALL.map(|way| self.is_free(cell.saturating_add(way.step())));
+        }
+        let taken =
+            self.agents.window(cell) | self.obstacles().map_or(0, |cells| cells.window(cell));
+        [1, 7, 3, 5].map(|bit| taken >> bit & 1 == 0)
+    }
+
     /// Gives a growing board's agents and kinds one frame, with room for a step and a look from there.
     #[inline]
     pub(crate) fn make_room(&mut self) -> Result<(), Error> {
@@ -95,6 +108,44 @@ impl Board {
         }
         let free: Vec<IVec2> = area.cells().filter(|&cell| self.is_free(cell)).collect();
         draws.pick(&free).copied()
+    }
+
+    /// So many random cells: each another free one, or if they may be shared, any ground.
+    pub(super) fn random_cells(
+        &self,
+        count: usize,
+        may_share: bool,
+        draws: &mut Draws,
+    ) -> Result<Vec<IVec2>, Error> {
+        let endless = || Error::run("agents cannot be scattered over a board with no edge");
+        let area = self.edges().area().ok_or_else(endless)?;
+        check_agents(count as u64)?;
+        let mut barred = self.obstacles.clone().unwrap_or_else(|| Bitboard::new(self.edges()));
+        if !may_share {
+            barred = barred.union(&self.agents)?;
+        }
+        let (room, mut cells) = (area.count() as usize - barred.count(), Vec::with_capacity(count));
+        if room < if may_share { count.min(1) } else { count } {
+            return Err(Error::run(format!("{count} agents do not fit on the {room} free cells")));
+        }
+        let left = if may_share { room } else { room - count };
+        if 16 * left as u64 > area.count() && !draws.is_enumerated() {
+            while cells.len() < count {
+                let (x, y) = draws.two_below(area.size.x as u32, area.size.y as u32);
+                let cell = IVec2::new(x as i32, y as i32);
+                if if may_share { !barred.contains(cell) } else { barred.insert(cell)? } {
+                    cells.push(cell);
+                }
+            }
+            return Ok(cells);
+        }
+        // Too few blind tries would hit.
+        let mut free: Vec<IVec2> = barred.complement()?.cells().collect();
+        for _ in 0..count {
+            let chosen = draws.below(free.len());
+            cells.push(if may_share { free[chosen] } else { free.swap_remove(chosen) });
+        }
+        Ok(cells)
     }
 }
 

@@ -12,13 +12,17 @@ use crate::grid::{Board, Clash, Layer, Position};
 
 const NOBODY: u32 = u32::MAX;
 
+/// More agents than this on a cell are sorted when they are asked for.
+const FEW: usize = 6;
+
 #[derive(Clone, Copy)]
 struct Entry {
     agent: Entity,
     id: AgentId,
     cell: IVec2,
-    /// The entry of the next agent on this cell, in id order.
+    /// The entries beside it in its cell's list.
     next: u32,
+    previous: u32,
 }
 
 /// The index from cells to entities. It is kept only if cells are shared or a system takes `Grid`.
@@ -42,14 +46,40 @@ impl CellIndex {
     }
 
     #[inline]
-    fn entries_on(&self, cell: IVec2) -> impl Iterator<Item = &Entry> {
+    pub(super) fn any_on(&self, cell: IVec2, test: impl Fn(Entity) -> bool) -> bool {
+        self.entries_on(cell).any(|entry| test(entry.agent))
+    }
+
+    #[inline]
+    fn entries_on(&self, cell: IVec2) -> impl Iterator<Item = &Entry> + Clone {
         let first = self.first.as_ref().and_then(|first| self.entry(*first.get(cell)));
         std::iter::successors(first, |entry| self.entry(entry.next))
     }
 
+    /// In id order. The lists are not, since a move would then have to walk one.
     #[inline]
     pub(crate) fn agents_on(&self, cell: IVec2) -> impl Iterator<Item = Entity> {
-        self.entries_on(cell).map(|entry| entry.agent)
+        // Each is the lowest id above the last, which for a few is quicker than sorting.
+        let (entries, mut floor) = (self.entries_on(cell), 0);
+        let mut crowd = entries.clone().nth(FEW).map(|_| self.sorted(cell).into_iter());
+        std::iter::from_fn(move || {
+            if let Some(crowd) = &mut crowd {
+                return crowd.next();
+            }
+            let next = entries
+                .clone()
+                .filter(|entry| entry.id.get() >= floor)
+                .min_by_key(|entry| entry.id)?;
+            floor = next.id.get() + 1;
+            Some(next.agent)
+        })
+    }
+
+    #[cold]
+    fn sorted(&self, cell: IVec2) -> Vec<Entity> {
+        let mut entries: Vec<&Entry> = self.entries_on(cell).collect();
+        entries.sort_unstable_by_key(|entry| entry.id);
+        entries.into_iter().map(|entry| entry.agent).collect()
     }
 
     #[inline]
@@ -59,40 +89,42 @@ impl CellIndex {
             .map(|entry| (entry.id, entry.cell))
     }
 
-    /// The link in the list of `cell` that leads to the first agent whose id is `id` or higher.
-    #[inline]
-    fn link_to(&mut self, id: AgentId, cell: IVec2) -> Result<Option<&mut u32>, Error> {
-        match self
-            .entries_on(cell)
-            .take_while(|entry| entry.id < id)
-            .last()
-            .map(|entry| entry.agent.index_u32())
-        {
-            Some(before) => Ok(self.entries[before as usize].as_mut().map(|entry| &mut entry.next)),
-            None => self.first.as_mut().map(|first| first.get_mut(cell)).transpose(),
-        }
-    }
-
+    /// Puts an agent first in its cell's list. It must be in no other.
     #[inline]
     pub(crate) fn insert(&mut self, agent: Entity, id: AgentId, cell: IVec2) -> Result<(), Error> {
-        let index = agent.index_u32();
-        if let Some(link) = self.link_to(id, cell)? {
-            let next = std::mem::replace(link, index);
-            if self.entries.len() <= index as usize {
-                self.entries.resize(index as usize + 1, None);
-            }
-            self.entries[index as usize] = Some(Entry { agent, id, cell, next });
+        let (Some(first), index) = (&mut self.first, agent.index_u32()) else { return Ok(()) };
+        let next = std::mem::replace(first.get_mut(cell)?, index);
+        if self.entries.len() <= index as usize {
+            self.entries.resize(index as usize + 1, None);
         }
+        self.entries[index as usize] = Some(Entry { agent, id, cell, next, previous: NOBODY });
+        // With nobody after it, it writes to itself, which spares a branch.
+        let (after, link) = if next == NOBODY { (index, NOBODY) } else { (next, index) };
+        self.entries[after as usize].iter_mut().for_each(|entry| entry.previous = link);
         Ok(())
     }
 
     /// Takes an agent out of the index, and says who and where it was.
     #[inline]
     pub(crate) fn remove(&mut self, agent: Entity) -> Option<(AgentId, IVec2)> {
-        let (id, cell) = self.find(agent)?;
-        let next = self.entries[agent.index_u32() as usize].take()?.next;
-        *self.link_to(id, cell).ok()?? = next;
+        let own = self.entries.get_mut(agent.index_u32() as usize)?;
+        let Entry { id, cell, next, previous, .. } = own.take_if(|entry| entry.agent == agent)?;
+        match self.entries.get_mut(previous as usize) {
+            Some(Some(before)) => before.next = next,
+            _ => *self.first.as_mut()?.get_mut(cell).ok()? = next,
+        }
+        if let Some(Some(after)) = self.entries.get_mut(next as usize) {
+            after.previous = previous;
+        }
         Some((id, cell))
+    }
+
+    /// Drops a cell's list, whose agents must all be inserted again.
+    #[inline]
+    pub(crate) fn clear_cell(&mut self, cell: IVec2) {
+        if let Some(Ok(first)) = self.first.as_mut().map(|first| first.get_mut(cell)) {
+            *first = NOBODY;
+        }
     }
 
     #[inline]
@@ -135,11 +167,14 @@ pub(crate) fn rebuild_board(
 
 /// Runs whenever a `Position` goes, so that any way of despawning keeps the board true.
 pub(crate) fn leave_board(mut world: DeferredWorld, context: HookContext) {
-    let position = world.get::<Position>(context.entity).map(Position::cell);
     let Some(mut index) = world.get_resource_mut::<CellIndex>() else { return };
-    let cell =
-        if index.is_kept() { index.remove(context.entity).map(|(_, cell)| cell) } else { position };
-    if let Some(cell) = cell.filter(|&cell| index.is_empty(cell)) {
+    let left = match index.is_kept() {
+        true => {
+            index.remove(context.entity).map(|(_, cell)| cell).filter(|&cell| index.is_empty(cell))
+        }
+        false => world.get::<Position>(context.entity).map(Position::cell),
+    };
+    if let Some(cell) = left {
         world.resource_mut::<Board>().agents.remove(cell);
         world.resource_mut::<Vacated>().0.push(cell);
     }

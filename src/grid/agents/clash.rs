@@ -2,7 +2,6 @@
 
 use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::prelude::*;
-use foldhash::HashSet;
 use glam::IVec2;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -14,7 +13,7 @@ use crate::grid::{Board, Priority, Proposal};
 /// What happens when agents propose the same cell.
 ///
 /// Under every policy, a proposal onto an obstacle or past a wall is withdrawn. Under all but
-/// `Share`, so is one onto a cell that has held an agent at any time in this round.
+/// `Share`, so is one onto a cell that has held an agent at any time since the last move.
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Clash {
@@ -34,80 +33,136 @@ pub enum Clash {
 #[derive(Resource, Default)]
 pub struct Vacated(pub(crate) Vec<IVec2>);
 
-/// One agent's proposal of a free cell.
-pub struct Claim {
+/// One agent's proposal of a free cell that another may want too.
+#[derive(Clone, Copy)]
+struct Claim {
     cell: IVec2,
     id: AgentId,
-    priority: Priority,
-    agent: Entity,
+    table: u32,
+    row: u32,
 }
+
+/// Buffers that last from round to round.
+#[derive(Default)]
+pub struct Claims {
+    all: Vec<Claim>,
+    /// For each 64 cells of the board's frame, those that are claimed and those that are claimed
+    /// again. A cell with only the second bit has been vacated. All are zero between uses.
+    marks: Vec<[u64; 2]>,
+}
+
+type Table<'a> = (&'a [AgentId], Option<&'a [Priority]>, &'a mut [Proposal]);
 
 /// The system for `Stage::Resolve`: withdraws each proposal that the [`Clash`] policy turns down.
 ///
 /// Add it to a plan, and do not call it: its parameters are private, and may change.
 pub fn resolve_clashes(
-    mut agents: Query<(Entity, &AgentId, Option<&Priority>, &mut Proposal)>,
+    mut agents: Query<(&AgentId, Option<&Priority>, &mut Proposal)>,
     (board, clash, vacated): (Res<Board>, Res<Clash>, Res<Vacated>),
     (chance, backend): (Res<Chance>, Res<Backend>),
-    (mut cell_bytes, mut claims): (Local<CellBytes>, Local<Vec<Claim>>),
+    (mut cell_bytes, mut claims): (Local<CellBytes>, Local<Claims>),
 ) -> Result {
+    let split = |(ids, priorities, proposals)| {
+        (ids, priorities, ContiguousMut::bypass_change_detection_split(proposals).0)
+    };
+    let mut tables: SmallVec<[Table; 4]> = agents.contiguous_iter_mut()?.map(split).collect();
+    if *clash == Clash::Share {
+        for proposal in tables.iter_mut().flat_map(|table| &mut *table.2) {
+            *proposal = proposal
+                .target()
+                .and_then(|cell| board.ground(cell))
+                .map_or(Proposal::NONE, Proposal);
+        }
+        return Ok(());
+    }
     if *clash == Clash::Withdraw && vacated.0.is_empty() {
-        let tables = agents
-            .contiguous_iter_mut()?
-            .map(|(.., column)| ContiguousMut::bypass_change_detection_split(column).0);
-        if cell_bytes
-            .withdraw_clashes(*backend, &board, &mut tables.collect::<SmallVec<[_; 4]>>())
-            .is_some()
-        {
+        let mut proposals: SmallVec<[_; 4]> =
+            tables.iter_mut().map(|table| &mut *table.2).collect();
+        if cell_bytes.withdraw_clashes(*backend, &board, &mut proposals).is_some() {
             return Ok(());
         }
     }
-
-    let left: HashSet<IVec2> = if *clash == Clash::Share {
-        HashSet::default()
-    } else {
-        vacated.0.iter().copied().collect()
-    };
-    claims.clear();
-    for (agent, &id, priority, mut proposal) in &mut agents {
-        let Some(target) = proposal.target() else { continue };
-        match board.ground(target) {
-            Some(cell) if *clash == Clash::Share => *proposal = Proposal::to(cell),
-            Some(cell) if !board.agents.contains(cell) && !left.contains(&cell) => {
-                *proposal = Proposal::to(cell);
-                claims.push(Claim {
-                    cell,
-                    id,
-                    priority: priority.copied().unwrap_or_default(),
-                    agent,
-                });
-            }
-            _ => proposal.withdraw(),
-        }
-    }
-    claims.sort_unstable_by_key(|claim| {
+    let contested = claims.find_contested(&board, &vacated.0, &mut tables);
+    contested.sort_unstable_by_key(|claim| {
         (claim.cell.y as u32 as u64) << 32 | claim.cell.x as u32 as u64
     });
-    for rivals in
-        claims.chunk_by_mut(|one, other| one.cell == other.cell).filter(|rivals| rivals.len() > 1)
-    {
+    let groups = contested.chunk_by_mut(|one, other| one.cell == other.cell);
+    for rivals in groups.filter(|rivals| rivals.len() > 1) {
         rivals.sort_unstable_by_key(|rival| rival.id);
-        let winner = clash.winner(rivals, &chance);
+        let priority = |claim: Claim| {
+            tables[claim.table as usize].1.map_or(0, |all| all[claim.row as usize].0)
+        };
+        let winner = clash.winner(rivals, priority, &chance);
         for (_, loser) in rivals.iter().enumerate().filter(|&(index, _)| Some(index) != winner) {
-            agents.get_mut(loser.agent)?.3.withdraw();
+            tables[loser.table as usize].2[loser.row as usize].withdraw();
         }
     }
     Ok(())
 }
 
+impl Claims {
+    /// Withdraws each proposal of a cell that is not free, and returns those that may have a rival.
+    fn find_contested(
+        &mut self,
+        board: &Board,
+        vacated: &[IVec2],
+        tables: &mut [Table],
+    ) -> &mut [Claim] {
+        let (Self { all, marks }, plane) = (self, &board.agents.plane);
+        let place =
+            |cell| plane.frame().index_of(cell).map(|index| (index / 64, 1u64 << (index % 64)));
+        marks.resize(plane.words().len(), [0; 2]);
+        vacated
+            .iter()
+            .filter_map(|&cell| place(cell))
+            .for_each(|(word, bit)| marks[word][1] |= bit);
+        all.clear();
+        for (table, (ids, _, proposals)) in (0..).zip(tables) {
+            for (row, (&id, proposal)) in (0..).zip(ids.iter().zip(&mut **proposals)) {
+                let Some(target) = proposal.target() else { continue };
+                let is_free = |&cell: &IVec2| match place(cell) {
+                    Some((word, bit)) => {
+                        (plane.words()[word] | marks[word][1] & !marks[word][0]) & bit == 0
+                    }
+                    None => !vacated.contains(&cell),
+                };
+                let Some(cell) = board.ground(target).filter(is_free) else {
+                    proposal.withdraw();
+                    continue;
+                };
+                if let Some((word, bit)) = place(cell) {
+                    let [once, twice] = &mut marks[word];
+                    (*once, *twice) = (*once | bit, *twice | *once & bit);
+                }
+                *proposal = Proposal::to(cell);
+                all.push(Claim { cell, id, table, row });
+            }
+        }
+        let mut contested = 0;
+        for claim in 0..all.len() {
+            all.swap(claim, contested);
+            let place = place(all[contested].cell);
+            contested += usize::from(place.is_none_or(|(word, bit)| marks[word][1] & bit != 0));
+        }
+        let touched = all.iter().map(|claim| claim.cell).chain(vacated.iter().copied());
+        touched.filter_map(place).for_each(|(word, _)| marks[word] = [0; 2]);
+        &mut all[..contested]
+    }
+}
+
 impl Clash {
     /// Which of `rivals`, in id order, gets their cell. The draws belong to the first of them.
-    fn winner(self, rivals: &[Claim], chance: &Chance) -> Option<usize> {
+    fn winner(
+        self,
+        rivals: &[Claim],
+        priority: impl Fn(Claim) -> i64,
+        chance: &Chance,
+    ) -> Option<usize> {
         let draws = || chance.of(rivals[0].id, "spinney.clash");
         match self {
             Self::Withdraw | Self::Share => None,
             Self::Random => Some(draws().below(rivals.len())),
-            Self::Priority => (0..rivals.len()).rev().max_by_key(|&index| rivals[index].priority),
+            Self::Priority => (0..rivals.len()).rev().max_by_key(|&index| priority(rivals[index])),
             Self::Friction(friction) => {
                 let mut draws = draws();
                 (!draws.flip(friction)).then(|| draws.below(rivals.len()))

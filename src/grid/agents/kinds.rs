@@ -13,6 +13,7 @@ use crate::grid::{Bitboard, Board, Position};
 pub(crate) struct Kind {
     pub kind: TypeId,
     pub name: &'static str,
+    pub component: ComponentId,
     pub count: usize,
     /// `None` if every agent is of this kind.
     pub cells: Option<Bitboard>,
@@ -53,14 +54,20 @@ pub(crate) fn register_kind<K: Component>(world: &mut World) {
 
 /// Whether a system may move, add or remove agents or their components.
 pub(super) fn may_change_kinds(world: &World, system: &Footprint) -> bool {
-    // `Masks` takes the board only to give it room.
+    // `Masks` takes the board only to give it room, and `Grid` keeps the kinds true itself.
     let writes_board = world.component_id::<Board>().is_some_and(|board| system.writes(board));
-    system.structural || (writes_board && !system.takes_only(&["Res", "Masks"]))
+    let keeps_them = ["Res", "ResMut", "Parameters", "Query", "InTurn", "Local", "Roster", "Grid"];
+    match system.structural {
+        true => !system.takes_only(&keeps_them),
+        false => writes_board && !system.takes_only(&["Res", "Parameters", "Masks"]),
+    }
 }
 
 /// Works each kind's cells out from the entities.
 pub(super) fn refresh_kinds(world: &mut World) {
-    if world.resource::<KindTypes>().0.is_empty() {
+    if world.get_resource::<KindTypes>().is_none_or(|types| types.0.is_empty())
+        || !world.contains_resource::<Board>()
+    {
         return;
     }
     let mut types = std::mem::take(&mut world.resource_mut::<KindTypes>().0);
@@ -77,7 +84,7 @@ pub(super) fn refresh_kinds(world: &mut World) {
         let count = count(*component);
         let mut cells = (count < all).then(|| world.resource::<Board>().agents().blank());
         cells.iter_mut().for_each(|cells| collect(world, cells));
-        Kind { kind: *kind, name, count, cells }
+        Kind { kind: *kind, name, component: *component, count, cells }
     });
     let kinds = kinds.collect();
     world.resource_mut::<Board>().bypass_change_detection().kinds = kinds;
@@ -102,17 +109,27 @@ impl Board {
         Ok(self.find_kind(kind, name)?.cells.as_ref().unwrap_or(&self.agents))
     }
 
-    /// The cells of the agents of one [kind](Plan::kind), as they were when this system began.
+    /// The cells of the agents of one [kind](Plan::kind). Those that this system has spawned are not
+    /// among them yet.
     #[inline]
     pub fn kind<K: Component>(&self) -> &Bitboard {
         self.cells_of_kind(TypeId::of::<K>(), type_name::<K>()).unwrap_or_else(|error| fail(error))
     }
 
-    /// How many agents of one [kind](Plan::kind) there were when this system began.
+    /// How many agents of one [kind](Plan::kind) there are, but for those that this system has spawned.
+    #[inline]
     pub fn count<K: Component>(&self) -> usize {
         self.find_kind(TypeId::of::<K>(), type_name::<K>())
             .unwrap_or_else(|error| fail(error))
             .count
+    }
+
+    /// To be called before the board gains an agent that its kinds do not know of.
+    #[inline]
+    pub(super) fn give_kinds_their_own_cells(&mut self) {
+        for kind in &mut self.kinds {
+            kind.cells.get_or_insert_with(|| self.agents.clone());
+        }
     }
 
     /// Whether no cell is in two of the kinds that have cells of their own.

@@ -33,45 +33,61 @@ pub fn move_agents(
     (clash, backend, tick): (Res<Clash>, Res<Backend>, SystemChangeTick),
     (mut cell_bytes, mut arrivals): (Local<CellBytes>, Local<Vec<IVec2>>),
 ) -> Result {
-    let (board, index) = (&mut *board, &mut *index);
-    if !index.is_kept() {
-        let split = |(_, _, positions, proposals)| {
-            (ContiguousMut::bypass_change_detection_split(positions), proposals)
-        };
-        let mut columns: SmallVec<[_; 4]> = agents.contiguous_iter_mut()?.map(split).collect();
-        let tables = columns.iter_mut().map(|((positions, ticks), proposals)| Movers {
-            positions,
-            proposals,
-            changed: ticks.changed_mut(),
-        });
-        if let Some(count) = cell_bytes.move_all(
-            *backend,
-            board,
-            &mut tables.collect::<SmallVec<[_; 4]>>(),
-            tick.this_run(),
-        ) {
-            moved.0 += count;
-            return Ok(());
-        }
+    let (board, index, moved, arrivals) = (&mut *board, &mut *index, &mut *moved, &mut *arrivals);
+    let split = |(agents, ids, positions, proposals)| {
+        (agents, ids, ContiguousMut::bypass_change_detection_split(positions), proposals)
+    };
+    let mut columns: SmallVec<[_; 4]> = agents.contiguous_iter_mut()?.map(split).collect();
+    let (mut names, mut tables) =
+        (SmallVec::<[(&[Entity], &[AgentId]); 4]>::new(), SmallVec::<[_; 4]>::new());
+    for (agents, ids, (positions, ticks), proposals) in &mut columns {
+        names.push((agents, ids));
+        tables.push(Movers { positions, proposals, changed: ticks.changed_mut() });
+    }
+    let now = tick.this_run();
+    if !index.is_kept()
+        && let Some(count) = cell_bytes.move_all(*backend, board, &mut tables, now)
+    {
+        moved.0 += count;
+        return Ok(());
     }
 
+    // Where most of those who share cells move, it is quicker to list everyone anew.
+    let is_anew = *clash == Clash::Share && {
+        let all = || tables.iter().flat_map(|table| table.proposals);
+        2 * all().filter(|proposal| proposal.target().is_some()).count() > all().count()
+    };
+    let (edges, is_listed) = (board.edges(), index.is_kept() && !is_anew);
     arrivals.clear();
-    for (agent, &id, mut position, proposal) in &mut agents {
-        let Some(target) = proposal.target() else { continue };
-        let (from, to) = (position.0, board.edges().locate(target).unwrap_or(target));
-        if to == from {
-            continue;
+    for (table, &(agents, ids)) in tables.iter_mut().zip(&names) {
+        let rows = table.positions.iter_mut().zip(table.proposals).zip(&mut *table.changed);
+        for (row, ((position, proposal), changed)) in rows.enumerate() {
+            let from = position.0;
+            if is_anew {
+                index.clear_cell(from);
+                board.agents.remove(from);
+            }
+            let to = proposal.target().map_or(from, |cell| edges.locate(cell).unwrap_or(cell));
+            if to == from {
+                continue;
+            }
+            (position.0, *changed, moved.0) = (to, now, moved.0 + 1);
+            if is_listed {
+                index.remove(agents[row]);
+                index.insert(agents[row], ids[row], to)?;
+            }
+            if !is_anew {
+                if *clash != Clash::Share || index.is_empty(from) {
+                    board.agents.remove(from);
+                }
+                arrivals.push(to);
+            }
         }
-        if index.is_kept() {
-            index.remove(agent);
-            index.insert(agent, id, to)?;
-        }
-        if *clash != Clash::Share || index.is_empty(from) {
-            board.agents.remove(from);
-        }
-        position.0 = to;
-        arrivals.push(to);
     }
-    moved.0 += arrivals.len() as u64;
+    for (table, &(agents, ids)) in tables.iter().zip(&names).filter(|_| is_anew) {
+        for ((position, &agent), &id) in table.positions.iter().zip(agents).zip(ids) {
+            index.insert(agent, id, enter(board, Clash::Share, position.0)?)?;
+        }
+    }
     Ok(arrivals.iter().try_for_each(|&cell| enter(board, *clash, cell).map(drop))?)
 }

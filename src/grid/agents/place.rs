@@ -145,7 +145,13 @@ pub(crate) fn place_on_the_board(world: &mut World) -> Result {
         let mut own = groups.iter().filter(has_it);
         let cells = (own.clone().count() < groups.len())
             .then(|| own.try_fold(agents.blank(), |all, group| all.union(&group.cells)));
-        kinds.push(Kind { kind: known.kind, name: known.name, count, cells: cells.transpose()? });
+        kinds.push(Kind {
+            kind: known.kind,
+            name: known.name,
+            component: known.component,
+            count,
+            cells: cells.transpose()?,
+        });
     }
     world.resource_mut::<UnspawnedAgents>().0 =
         groups.iter().map(|group| group.cells.count() as u64).sum();

@@ -185,7 +185,8 @@ impl Evaluator {
             job.inputs[slot] = pass.reader(plane, first);
         }
         let mut writers = [None; 4];
-        for ((output, writer), is_live) in outputs.iter_mut().zip(&mut writers).zip(probed.is_live) {
+        for ((output, writer), is_live) in outputs.iter_mut().zip(&mut writers).zip(probed.is_live)
+        {
             *writer = is_live.then(|| pass.writer(output.prepare(like, active), 0));
         }
         let live = probed.order.into_iter().filter_map(|way| Some((way, writers[way as usize]?)));

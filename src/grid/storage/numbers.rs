@@ -41,10 +41,13 @@ impl Separator {
 
 /// Tells a title or a header from a first row with a typo in it. In doubt it is a row.
 fn is_title(line: &str, last_row: &str) -> bool {
-    let pieces = line.split([' ', '\t', ',', ';']).filter(|piece| !piece.is_empty());
-    let words = pieces.clone().filter(|piece| piece.parse::<f64>().is_err()).count();
+    let pieces =
+        |row| str::split(row, [' ', '\t', ',', ';', '"']).filter(|piece| !piece.is_empty());
+    let (all, words) =
+        (pieces(line).count(), pieces(line).filter(|piece| piece.parse::<f64>().is_err()).count());
     let digits = line.bytes().filter(u8::is_ascii_digit).count();
-    line.as_ptr() != last_row.as_ptr() && 2 * words > pieces.count() && 2 * digits < line.len()
+    let is_unlike_a_row = words == all || (2 * words >= all && all != pieces(last_row).count());
+    line.as_ptr() != last_row.as_ptr() && is_unlike_a_row && 2 * digits < line.len()
 }
 
 pub(super) fn parse_layer<T: FromStr + Clone + Default>(

@@ -58,7 +58,9 @@ impl Default for Dice {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Die {
+#[non_exhaustive]
+#[expect(missing_docs, reason = "comments here would change the schema, whose `die` explains them")]
+pub enum Die {
     Counting,
     Fair,
 }
@@ -77,7 +79,8 @@ pub struct Settings {
     pub sides: u32,
     /// How many rolls are summed in a turn.
     pub rolls_per_turn: u32,
-    die: Die,
+    /// Whether the die counts or is fair.
+    pub die: Die,
 }
 
 /// A player's score.

@@ -1,10 +1,9 @@
 //! One turn of the dice race.
 
-use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Die, Score, Seat, Settings, Square, Throw, Turn};
-use crate::engine::Chance;
+use crate::prelude::*;
 
 /// What the counting die last showed. All players share it.
 #[derive(Resource, Serialize, Deserialize)]
@@ -24,7 +23,7 @@ pub(super) fn roll(
     };
     throw.sum = match settings.die {
         Die::Counting => (0..rolls_per_turn).map(count_on).sum(),
-        Die::Fair => chance.shared("die").dice(rolls_per_turn, sides),
+        _ => chance.shared("die").dice(rolls_per_turn, sides),
     };
 }
 

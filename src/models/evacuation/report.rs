@@ -36,9 +36,11 @@ pub(super) fn count_crowding(
     crowding: Res<Crowding>,
     mut tally: ResMut<Tally<Crowding>>,
 ) {
-    for square in people.iter().map(|position| position.cell() / crowding.side) {
-        tally.add((square.y * crowding.across + square.x) as usize);
-    }
+    let (&Crowding { side, across }, tally) = (&*crowding, &mut *tally);
+    people.iter().for_each(|position| {
+        let square = if side == 1 { position.cell() } else { position.cell() / side };
+        tally.add((square.y * across + square.x) as usize);
+    });
 }
 
 #[derive(Serialize)]

@@ -31,10 +31,12 @@ pub(super) fn choose_step(
     (preference, chance): (Res<Preference>, Res<Chance>),
 ) {
     for (&id, position, mut proposal) in &mut people {
-        let here = position.cell();
-        let Some(own @ 1..) = floor.distance(here) else { continue };
+        let (here, is_free) = (position.cell(), board.free_beside(position.cell()));
+        let Some(own @ 1..) = floor.distance(here).filter(|_| is_free != [false; 4]) else {
+            continue;
+        };
         let cells = Direction::ALL.map(|way| here + way.step());
-        let distances = cells.map(|cell| floor.distance(cell).filter(|_| board.is_free(cell)));
+        let distances = [0, 1, 2, 3].map(|way| floor.distance(cells[way]).filter(|_| is_free[way]));
         let Some(best) = distances.into_iter().flatten().min() else { continue };
         let weight = |steps: u32| preference.0[(steps - best.min(own)) as usize];
         let [north, south, west, east] = distances.map(|steps| steps.map_or(0.0, weight));

@@ -13,6 +13,7 @@ mod report;
 mod rules;
 mod secrets;
 mod sharing;
+mod stopwatch;
 mod strategies;
 mod word_list;
 

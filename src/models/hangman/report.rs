@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 use serde::Serialize;
 
 use super::game::Lives;
-use super::{Dictionary, Game, Letter, Strategies};
+use super::{Dictionary, Game, Strategies};
 use crate::engine::{Plan, View};
 
 /// The lives at which the win rate is shown when there is no limit.
@@ -16,9 +16,6 @@ const USUAL_LIVES: u16 = 6;
 const HARDEST_WORDS: usize = 10;
 
 pub(super) fn add(plan: &mut Plan) {
-    let spelled = |letters: &mut dyn Iterator<Item = Letter>, world: &World| {
-        world.resource::<Dictionary>().spell(letters)
-    };
     plan.result("words", |dictionary: Res<Dictionary>| dictionary.words().len())
         .results(totals)
         .results(|strategies: Res<Strategies>| {
@@ -28,11 +25,11 @@ pub(super) fn add(plan: &mut Plan) {
             games.iter().filter(|game| game.is_running()).count()
         })
         .metrics(totals)
-        .column_in_world("secret", move |game: &Game, world| {
-            spelled(&mut game.secret(world.resource()).letters(), world)
+        .column_with("secret", |game: &Game, words: &Dictionary| {
+            words.spell(game.secret(words).letters())
         })
-        .column_in_world("guessed", move |game: &Game, world| {
-            spelled(&mut game.guessed().iter().copied(), world)
+        .column_with("guessed", |game: &Game, words: &Dictionary| {
+            words.spell(game.guessed().iter().copied())
         })
         .column("misses", Game::misses)
         .column("won", Game::is_won)

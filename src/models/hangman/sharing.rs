@@ -17,16 +17,18 @@ use super::dictionary::WordId;
 use super::game::{Cursor, Lives};
 use super::knowledge::Candidate;
 use super::rules::{Games, each_running, next_letter, retire_if_over};
+use super::stopwatch::{Stopwatch, Task};
 use super::strategies::ranking_of_the_last_word;
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy};
 use crate::base::{Error, set_bits};
-use crate::engine::{Plan, Shortcut, Tier};
+use crate::engine::{Plan, Shortcut, Tier, WorkAhead};
 
 /// A part with more words than this hands its own parts to other threads.
 const LARGE: usize = 1 << 10;
 
 pub(super) fn add(plan: &mut Plan) {
-    plan.insert(GuessLists(None)).unsaved::<GuessLists>().offer(Tier::Shared, |survey, _| {
+    plan.insert(GuessLists(None)).unsaved::<GuessLists>().unsaved::<WorkAhead>();
+    plan.offer(Tier::Shared, |survey, _| {
         let shortcut = Shortcut::default()
             .prepare(|mut guess_lists: ResMut<GuessLists>| guess_lists.0 = None)
             .instead_of("choose_letter", next_listed_guess)
@@ -42,7 +44,7 @@ struct GuessLists(Option<Vec<Letter>>);
 
 fn next_listed_guess(
     mut games: Games,
-    mut guess_lists: ResMut<GuessLists>,
+    (mut guess_lists, work): (ResMut<GuessLists>, Option<ResMut<WorkAhead>>),
     (strategies, dictionary, lives): (Res<Strategies>, Res<Dictionary>, Res<Lives>),
 ) -> Result {
     let letters = match &mut guess_lists.0 {
@@ -56,8 +58,9 @@ fn next_listed_guess(
                 last_ranking: ranking_of_the_last_word(strategy),
                 lives: *lives,
                 batches,
+                is_timed: work.is_some(),
             };
-            unwritten.insert(tree.list_guesses(&mut games)?)
+            unwritten.insert(tree.list_guesses(&mut games, work.map(ResMut::into_inner))?)
         }
     };
     each_running(&mut games, |_, guess, cursor| {
@@ -90,6 +93,7 @@ struct Batch {
     letters: Vec<Letter>,
     /// Each secret, with where its list of guesses starts in `letters` and how long it is.
     entries: Vec<(WordId, u32, u16)>,
+    stopwatch: Stopwatch,
 }
 
 impl Batch {
@@ -111,10 +115,11 @@ struct Tree<'a> {
     last_ranking: Option<fn(u64) -> u32>,
     lives: Lives,
     batches: Mutex<Vec<Batch>>,
+    is_timed: bool,
 }
 
 impl Tree<'_> {
-    fn list_guesses(self, games: &mut Games) -> Result<Vec<Letter>> {
+    fn list_guesses(self, games: &mut Games, work: Option<&mut WorkAhead>) -> Result<Vec<Letter>> {
         let ids = 0..self.dictionary.word_count() as WordId;
         let is_played: Vec<AtomicBool> = ids.clone().map(|_| false.into()).collect();
         each_running(games, |game, _, _| is_played[game.secret as usize].store(true, Relaxed))?;
@@ -132,6 +137,9 @@ impl Tree<'_> {
 
         // Lists of guesses go in the order of their secrets, so that each round reads straight through them.
         let batches = self.batches.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if let Some(work) = work {
+            *work = Stopwatch::total(batches.iter().map(|batch| &batch.stopwatch));
+        }
         let mut starts = vec![0u32; ids.len() + 1];
         for &(secret, _, length) in batches.iter().flat_map(|batch| &batch.entries) {
             starts[secret as usize + 1] = u32::from(length) + 1;
@@ -179,16 +187,21 @@ impl Tree<'_> {
         // Hits recur, at most once for each position. Misses, which have no such bound, loop.
         while let Some(secret) = words.iter().find_map(Candidate::secret) {
             game.secret = secret;
+            if self.is_timed {
+                batch.stopwatch.start(game.guessed.len(), words.len());
+            }
             if let ([only], Some(rank)) = (&*words, self.last_ranking)
                 && only.is_known()
                 && game.is_running()
             {
                 let rest = self.spell_out(game, only, rank);
+                batch.stopwatch.lap(Task::Choose);
                 return batch.write(game.guessed.iter().copied().chain(rest), words);
             }
             let known = &words[..words.partition_point(|word| word.is_known())];
             let knowledge = Knowledge::new(self.dictionary, game, known);
             let letter = game.is_running().then(|| next_letter(self.strategy, knowledge)).flatten();
+            batch.stopwatch.lap(Task::Choose);
             let Some(letter) = letter else {
                 return batch.write(game.guessed.iter().copied(), words);
             };
@@ -196,6 +209,7 @@ impl Tree<'_> {
             words.iter_mut().for_each(|word| {
                 word.positions = self.dictionary.word_at(word.start, length).positions(letter)
             });
+            batch.stopwatch.lap(Task::Check);
             if words.iter().all(|word| word.positions == words[0].positions) {
                 self.advance(game, letter, words[0].positions);
                 continue;
@@ -204,6 +218,7 @@ impl Tree<'_> {
             if self.dictionary.word_count() > self.dictionary.words().len() {
                 words.sort_by_key(|word| (word.positions, !word.is_known()));
             }
+            batch.stopwatch.lap(Task::Prune);
             let (missing, hits) =
                 words.split_at_mut(words.partition_point(|word| word.positions == 0));
             self.play_hits(game, letter, hits, batch);

@@ -1,9 +1,7 @@
 //! One turn of a race.
 
-use bevy_ecs::prelude::*;
-
 use super::{Course, Seat, Square, Throw, Turn, Waiting};
-use crate::engine::{Chance, Tally};
+use crate::prelude::*;
 
 /// The tag of the tally of landings, whose first bin is square 1.
 pub(super) struct Landings;

@@ -38,7 +38,7 @@ fn a_plan_whose_distances_do_not_fit() {
 
 #[test]
 fn more_agents_than_fit() {
-    capped("", "elves --set random.width=3000 --set random.height=3000 --set random.density=1")
+    capped("", "elves --set random.width=3000 --set random.height=3000 --set random.density=1 --set rounds=1 --no-shortcuts")
         .fails(1, &["9000000 agents do not fit"]);
 }
 

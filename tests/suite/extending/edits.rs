@@ -31,13 +31,13 @@ fn the_tier_follows_from_what_a_system_touches() {
     assert_eq!(tier_with!("elves", Query<&Proposal>), Tier::Entities);
     assert_eq!(tier_with!("elves", Query<(), Changed<Proposal>>), Tier::Entities);
     assert_eq!(tier_with!("elves", Query<EntityRef>), Tier::Entities);
-    assert_eq!(tier_with!("elves", ResMut<Order>), Tier::Entities);
+    assert_eq!(tier_with!("elves", ResMut<Order>), Tier::Tracked);
     assert_eq!(tier_with!("elves", Commands), Tier::Entities);
     assert_eq!(tier_with!("elves", Grid), Tier::Entities);
     assert_eq!(tier_with!("elves", &World), Tier::Entities);
     assert_eq!(tier_with!("elves", &mut World), Tier::Entities);
     assert_eq!(tier("elves", |plan| _ = plan.insert(Clash::Random)), Tier::Entities);
-    assert_eq!(tier("elves", |plan| _ = plan.remove("rotate")), Tier::Entities);
+    assert_eq!(tier("elves", |plan| _ = plan.remove("rotate")), Tier::Tracked);
     assert_eq!(tier_with!("hangman", Query<(&Game, &Guess)>), Tier::Shared);
     assert_eq!(tier_with!("hangman", Query<&mut Guess>), Tier::Entities);
 }

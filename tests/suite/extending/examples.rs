@@ -37,7 +37,7 @@ fn walked_counts_every_step_on_the_tracked_tier() {
     assert_eq!(profile["result"]["total_steps"], steps);
     assert_eq!(
         (&profile["tier"], &profile["tier_reason"]),
-        (&"tracked".into(), &"`measure` was added".into())
+        (&"tracked".into(), &"`measure` may look at entities".into())
     );
     assert_eq!(profile["stages"][4]["systems"][0]["name"], "measure");
 }

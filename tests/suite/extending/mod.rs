@@ -1,12 +1,14 @@
 //! Users' systems and models, on the public API alone.
 
 mod clashes;
+mod draws;
 mod edits;
 mod examples;
 mod hidden;
 mod messages;
 mod mistakes;
 mod outside;
+mod plain_rules;
 mod slips;
 
 use spinney::prelude::*;

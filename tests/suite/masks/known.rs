@@ -121,7 +121,8 @@ fn tasep_has_the_flow_that_theory_gives() {
 #[test]
 fn exact_mode_branches_only_on_the_cells_that_have_agents() {
     let outcome = spinney::run(&tasep(&["mode=exact"], (12, 1), 1)).unwrap();
-    assert!(close(&outcome.result["stats"]["hops"]["mean"], 6.0 * 0.75, 1e-12), "{outcome:?}");
+    let all_hop = &outcome.result["distribution"]["hops"][6];
+    assert!(all_hop[0] == 6 && close(&all_hop[1], 0.75f64.powi(6), 1e-15), "{outcome:?}");
 }
 
 #[derive(Resource, Serialize, Deserialize)]

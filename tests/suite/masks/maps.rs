@@ -53,6 +53,7 @@ fn a_bad_map_is_refused_with_the_cause() {
         ("1 2\n3", "has 1 cells"),
         ("1 2\n\n3 4", "a gap"),
         ("1 2\n3 x", "`x` is not a number"),
+        ("NA NA 1\n3 4 5", "`NA` is not a number"),
         ("1 2\n3 nan", "`nan` is not a number"),
         ("1,,2\n3,4,5", "is not a number"),
     ];

@@ -9,7 +9,7 @@ use crate::grid::masks::seams::is_too_small_to_wrap;
 use crate::grid::{Board, CellIndex, Clash, Placed, Proposal, Scene, place_on_the_board};
 
 /// Parameters that give no way to an entity but through a rule over masks.
-const NO_ENTITIES: [&str; 5] = ["Res", "ResMut", "Local", "Masks", "Layers"];
+const NO_ENTITIES: [&str; 6] = ["Res", "ResMut", "Parameters", "Local", "Masks", "Layers"];
 
 pub(in crate::grid) fn offer_tiers(plan: &mut Plan) {
     plan.unsaved::<PlaneState>().offer(Tier::Planes, offer).offer(Tier::Tracked, offer);
@@ -72,8 +72,8 @@ fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
     });
     let outside = survey.others.iter().filter(|system| !system.is_built_in()).find(|system| {
         // `Agents` and `Grid` only spawn, but `Commands` could change the policy or add an observer.
-        let is_unbounded =
-            system.structural && !system.takes_only(&["Res", "ResMut", "Query", "Agents", "Grid"]);
+        let is_unbounded = system.structural
+            && !system.takes_only(&["Res", "ResMut", "Parameters", "Query", "Agents", "Grid"]);
         is_unbounded || survey.reads::<Proposal>(system) || survey.writes::<Clash>(system)
     });
     let general =
@@ -112,8 +112,9 @@ fn repeatable_runs(survey: &Survey, parts: &[Part]) -> Option<Vec<(usize, usize)
     let (mut runs, mut place) = (Vec::new(), 0);
     while let Some(first) = (place..parts.len()).find(|&place| parts[place] != Part::Other) {
         let rules = parts[first..].iter().take_while(|&&part| part == Part::Masks).count();
-        let is_pure =
-            |system: &Footprint| system.takes_only(&["Res", "Masks"]) && system.is_stateless();
+        let is_pure = |system: &Footprint| {
+            system.takes_only(&["Res", "Parameters", "Masks"]) && system.is_stateless()
+        };
         let is_whole = parts[first + rules..].starts_with(&[Part::Resolve, Part::Move]);
         (is_whole && survey.round[first..first + rules].iter().all(is_pure)).then_some(())?;
         runs.push((first, first + rules + 1));

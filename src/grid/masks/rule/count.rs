@@ -92,7 +92,8 @@ impl<C: Cells> Count<C> {
             let mut cells = !twos & low | twos & high;
             for place in 0..DIGITS - 2 {
                 if self.most >> (place + 2) > 0 {
-                    cells &= higher[place] ^ (!ones.when(false)).when(first >> (place + 2) & 1 == 0);
+                    cells &=
+                        higher[place] ^ (!ones.when(false)).when(first >> (place + 2) & 1 == 0);
                 }
             }
             (found, left) = (found | cells, left & !(0b1111 << first));

@@ -117,12 +117,15 @@ pub(super) fn run<'a, S: Simd, A: Answer<Wide<S>>>(
             }
             let (cells, mut undecided) = ([north.0, south.0, west.0, east.0], limit);
             // A loop over the four would not be unrolled.
-            let mut take = inlined(#[inline(always)] |output: Option<(Direction, Writer)>| {
-                if let Some((way, plane)) = output {
-                    plane.store(at, cells[way as usize] & undecided);
-                    undecided &= !cells[way as usize];
-                }
-            });
+            let mut take = inlined(
+                #[inline(always)]
+                |output: Option<(Direction, Writer)>| {
+                    if let Some((way, plane)) = output {
+                        plane.store(at, cells[way as usize] & undecided);
+                        undecided &= !cells[way as usize];
+                    }
+                },
+            );
             take(outputs[0]);
             take(outputs[1]);
             take(outputs[2]);

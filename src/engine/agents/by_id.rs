@@ -1,0 +1,87 @@
+//! Puts agents in the order of their ids, and finds one by its id.
+
+use bevy_ecs::change_detection::Tick;
+use bevy_ecs::prelude::*;
+use bevy_ecs::system::{SystemChangeTick, SystemParam};
+use foldhash::HashMap;
+
+use crate::engine::AgentId;
+
+/// Sorts keys that have an id in their high half, and come in the order of their low halves.
+///
+/// Ids lie close together, so a pass or two of counting beats comparing, whose branches are random.
+pub(crate) fn sort_by_id(keys: &mut Vec<u64>) {
+    const BITS: u32 = 10;
+    if keys.len() < 200 || keys.is_sorted() {
+        return keys.sort_unstable();
+    }
+    let (lowest, highest) = keys.iter().fold((u32::MAX, 0), |(lowest, highest), key| {
+        (lowest.min((key >> 32) as u32), highest.max((key >> 32) as u32))
+    });
+    let mut sorted = vec![0; keys.len()];
+    for shift in (0..(highest - lowest).max(1).ilog2() + 1).step_by(BITS as usize) {
+        let digit = |key: u64| (((key >> 32) as u32 - lowest) >> shift) as usize % (1 << BITS);
+        let (mut starts, mut total) = ([0u32; 1 << BITS], 0);
+        keys.iter().for_each(|&key| starts[digit(key)] += 1);
+        starts.iter_mut().for_each(|count| (*count, total) = (total, total + *count));
+        for &key in &*keys {
+            sorted[starts[digit(key)] as usize] = key;
+            starts[digit(key)] += 1;
+        }
+        std::mem::swap(keys, &mut sorted);
+    }
+}
+
+/// A system parameter that finds an agent by its id, for a rule that remembers one or draws one.
+///
+/// ```
+/// use spinney::prelude::*;
+///
+/// fn hold_the_first(mut roster: Roster, mut proposals: Query<&mut Proposal>) -> Result {
+///     if let Some(elf) = roster.find(0) {
+///         proposals.get_mut(elf)?.withdraw();
+///     }
+///     Ok(())
+/// }
+/// # let registry = models::builtin().extend("elves", |plan| _ = plan.add(Stage::Propose, hold_the_first));
+/// # spinney::run(&Scenario::open(&registry, "elves", &["rounds=2"])?)?;
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(SystemParam)]
+pub struct Roster<'w, 's> {
+    agents: Query<'w, 's, (Entity, &'static AgentId)>,
+    now: SystemChangeTick,
+    /// When the agents were last listed, and what was found. An entry is checked before it is used.
+    listed: Local<'s, (Option<Tick>, HashMap<u64, Entity>)>,
+}
+
+impl Roster<'_, '_> {
+    /// The agent whose [`AgentId::get`] is `id`, if there was one when the system began.
+    pub fn find(&mut self, id: u64) -> Option<Entity> {
+        let ((when, entities), now) = (&mut *self.listed, Some(self.now.this_run()));
+        let is_right =
+            |agent: &&Entity| self.agents.get(**agent).is_ok_and(|(_, own)| own.get() == id);
+        if entities.get(&id).filter(is_right).is_none() && std::mem::replace(when, now) != now {
+            entities.clear();
+            entities.extend(self.agents.iter().map(|(agent, id)| (id.get(), agent)));
+        }
+        entities.get(&id).copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn counting_sorts_as_comparing_does() {
+        for (count, spread) in
+            [(0, 1), (199, 50), (999, 1), (999, 1024), (999, 1025), (5000, 1 << 31)]
+        {
+            let id = |call: u64| (call.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) % spread + 7;
+            let mut keys: Vec<u64> = (0..count).map(|call| id(call) << 32 | call).collect();
+            let mut expected = keys.clone();
+            expected.sort_unstable();
+            super::sort_by_id(&mut keys);
+            assert_eq!(keys, expected);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! How a plan says which types are state.
+
+use bevy_ecs::component::Mutable;
+use bevy_ecs::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::engine::Plan;
+
+/// # Registered state
+///
+/// Register each component on an agent, and each resource that a system writes, in one of these
+/// four ways. A plain run needs none of it but `scratch`.
+impl Plan {
+    /// `T` lasts from round to round, and is saved. Insert a resource with [`Self::insert`] too.
+    pub fn state<T>(&mut self) -> &mut Self
+    where
+        T: Component<Mutability = Mutable> + Serialize + DeserializeOwned,
+    {
+        self.state.add_state::<T>(&mut self.world);
+        self
+    }
+
+    /// `T` lives within a round, and goes back to its default when the round ends.
+    pub fn scratch<T: Component<Mutability = Mutable> + Default>(&mut self) -> &mut Self {
+        self.state.add_scratch::<T>(&mut self.world);
+        self
+    }
+
+    /// `T` follows from the state. `rebuild` works it out after set-up and after each restore.
+    #[track_caller]
+    pub fn derived<T: Component, M>(&mut self, rebuild: impl IntoSystem<(), (), M>) -> &mut Self {
+        let mut rule = self.rule(rebuild);
+        rule.origin.is_preparation = true;
+        self.systems.rebuild.push(rule);
+        self.unsaved::<T>()
+    }
+
+    /// `T` is neither saved nor reset: it is a buffer that each use fills anew, or it is rebuilt
+    /// along with a derived type. [`conformance::check`](crate::conformance::check) tests that.
+    pub fn unsaved<T: Component>(&mut self) -> &mut Self {
+        self.state.add_unsaved::<T>(&mut self.world);
+        self
+    }
+}
