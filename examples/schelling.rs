@@ -25,7 +25,7 @@ struct Red;
 #[derive(Component, Serialize, Deserialize)]
 struct Blue;
 
-type Resident = (Entity, &'static Position, Has<Blue>);
+type Agent = (Entity, &'static Position, Has<Blue>);
 
 fn is_content(town: &Town, board: &Board, position: &Position, is_blue: bool) -> bool {
     let own = [board.kind::<Red>(), board.kind::<Blue>()][usize::from(is_blue)];
@@ -37,13 +37,8 @@ fn settle(mut grid: Grid, town: Parameters<Town>, chance: Res<Chance>) -> Result
     Ok(grid.scatter(town.agents / 2, &mut chance.shared("blue"), |_| Blue)?)
 }
 
-fn jump(
-    all: InTurn<Resident>,
-    mut grid: Grid,
-    town: Parameters<Town>,
-    chance: Res<Chance>,
-) -> Result {
-    let mut draws = chance.shared("moves");
+fn jump(all: InTurn<Agent>, mut grid: Grid, town: Parameters<Town>, lot: Res<Chance>) -> Result {
+    let mut draws = lot.shared("moves");
     for (agent, position, is_blue) in all.shuffled(&mut draws) {
         if !is_content(&town, &grid, position, is_blue)
             && let Some(cell) = grid.random_free_cell(&mut draws)
@@ -54,7 +49,7 @@ fn jump(
     Ok(())
 }
 
-fn content(all: Query<Resident>, board: Res<Board>, town: Parameters<Town>) -> usize {
+fn content(all: Query<Agent>, board: Res<Board>, town: Parameters<Town>) -> usize {
     all.iter().filter(|&(_, at, is_blue)| is_content(&town, &board, at, is_blue)).count()
 }
 

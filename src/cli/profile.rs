@@ -94,7 +94,8 @@ fn describe(profile: &Profile) -> String {
             format!("{:.1}%", timing.share * 100.0),
         ];
         row.extend([timing.mean_seconds, timing.median_seconds, timing.p99_seconds].map(duration));
-        row.push(number(timing.nanoseconds_per_agent_round, 3));
+        let per_agent = timing.nanoseconds_per_agent_round;
+        row.push(if per_agent == 0.0 { "-".to_owned() } else { number(per_agent, 3) });
         row
     };
     let stages = profile.stages.iter().flat_map(|stage| {

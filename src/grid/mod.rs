@@ -31,10 +31,10 @@ pub(crate) use self::geometry::limits::{check_agents, check_size};
 pub use self::geometry::neighbourhood::Neighbourhood;
 #[doc(hidden)]
 pub use self::masks::Readings;
-pub use self::masks::{Around, CellRule, Cells, Count, Layers, Masks, Near, StepRule, Steps};
+pub use self::masks::{Around, CellRule, Cells, Count, Free, Layers, Masks, Near, StepRule, Steps};
 pub(crate) use self::scene::{Role, Scene};
 pub use self::storage::bitboard::Bitboard;
-pub(crate) use self::storage::block_set::{Block, BlockSet};
+pub(crate) use self::storage::block_set::{Block, BlockSet, FEW_BLOCKS};
 pub use self::storage::layer::Layer;
 pub use self::storage::map::Map;
 pub(crate) use self::storage::plane::{Plane, REACH};

@@ -1,8 +1,9 @@
 //! Where some states lead, as the threads that ran them hand it to the graph.
 
+use std::ops::Range;
+
 use crate::base::{DoubleDouble, Error};
 use crate::engine::{Likelihood, Simulation};
-use std::ops::Range;
 
 /// A state as the graph keys it: its bytes, then the round if the rules read that, then whether
 /// the run has finished.

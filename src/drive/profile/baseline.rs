@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ENOUGH_TIMED_RUNS, Profile};
 use crate::base::Error;
+use crate::engine::Fields;
 use crate::input::Text;
 
 /// A smaller change than this comes and goes between one process and the next.
@@ -17,6 +18,7 @@ pub(crate) struct Baseline {
     backend: String,
     tier: String,
     rounds: u64,
+    result: Fields,
     stages: Vec<EarlierStage>,
 }
 
@@ -95,9 +97,11 @@ impl Baseline {
             ("rounds", self.rounds.to_string(), profile.rounds.to_string()),
         ];
         let unequal = facts.into_iter().filter(|(_, before, now)| before != now);
-        unequal.map(|(name, before, now)| {
+        let other_job = "the result differs from the baseline's, so it may be another job";
+        (unequal.map(|(name, before, now)| {
             format!("`{name}` was {before} in the baseline, and is {now}")
-        })
+        }))
+        .chain((self.result != profile.result).then(|| other_job.to_owned()))
     }
 
     /// Systems are matched by stage and name, in order.

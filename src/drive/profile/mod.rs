@@ -89,7 +89,7 @@ pub struct Timing {
     pub median_seconds: f64,
     /// The 99th percentile of its time in a round, to within 4%.
     pub p99_seconds: f64,
-    /// Its time over the sum of each round's number of agents.
+    /// Its time over the sum of each round's number of agents, or 0 if there are none.
     pub nanoseconds_per_agent_round: f64,
 }
 
@@ -186,7 +186,11 @@ fn stage_profile(stage: Stage, runs: &[Timings]) -> StageProfile {
             mean_seconds: over(durations.count) / 1e9,
             median_seconds: durations.quantile(0.5) / 1e9,
             p99_seconds: durations.quantile(0.99) / 1e9,
-            nanoseconds_per_agent_round: over(timings.agent_rounds),
+            nanoseconds_per_agent_round: if timings.agent_rounds == 0 {
+                0.0
+            } else {
+                over(timings.agent_rounds)
+            },
         }
     };
     let own = timings.systems.iter().enumerate().filter(|(_, (other, ..))| *other == stage);

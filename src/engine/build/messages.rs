@@ -7,7 +7,7 @@ use crate::base::{Error, Notes};
 use crate::engine::Plan;
 use crate::engine::run::names::type_name;
 use crate::engine::run::rule::Footprint;
-use crate::engine::state::types::StateTypes;
+use crate::engine::state::types::{MessageCount, StateTypes};
 
 const HELP: &str = "messages last until the round ends, so send and then read them within a round";
 
@@ -22,7 +22,7 @@ impl Plan {
 
 /// Notices messages of one type that are sent too late for their first reader.
 pub(crate) struct MessageCheck {
-    count: fn(&World) -> usize,
+    count: MessageCount,
     /// How many there were after the last system.
     sent: usize,
     reader_place: usize,

@@ -65,8 +65,9 @@ impl Signature {
         !self.is_built_in() && CHANGE_FILTERS.iter().any(|filter| self.marker.contains(filter))
     }
 
-    pub fn takes_world(self) -> bool {
-        self.marker.contains("::World")
+    /// Whether the name of a type among its parameters starts like this.
+    pub fn mentions(self, name: &str) -> bool {
+        self.marker.contains(&format!("::{name}"))
     }
 
     /// Whether it remembers how many messages it has read.

@@ -142,6 +142,22 @@ impl<'a> PlacedDraws<'a> {
     }
 }
 
+#[cold]
+fn refuse_no_choices() -> ! {
+    fail(Error::run("it drew from no choices at all"))
+}
+
+#[cold]
+fn refuse_to_flip(probability: f64) -> ! {
+    fail(Error::run(format!("it flipped with probability {probability}")))
+}
+
+#[cold]
+fn refuse_weights(weights: &[f64]) -> ! {
+    let error = Error::run(format!("it drew with the weights {weights:?}"));
+    fail(error.help("weights must be finite, none negative and not all zero"))
+}
+
 /// A sequence of independent draws.
 ///
 /// An impossible request, such as a pick from nothing, fails the run with the system's name.
@@ -164,7 +180,7 @@ impl Draws<'_> {
         self.enumerator.is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     fn enumerated(&mut self, question: Question) -> Option<u64> {
         #[cold]
         fn ask(enumerator: &Mutex<Enumerator>, key: u64, question: Question) -> u64 {
@@ -179,11 +195,11 @@ impl Draws<'_> {
     }
 
     /// One of `0..count`, each as likely.
-    #[inline]
+    #[inline(always)]
     pub fn below(&mut self, count: usize) -> usize {
         let count = count as u64;
         if count == 0 {
-            fail(Error::run("it drew from no choices at all"));
+            refuse_no_choices();
         }
         if let Some(answer) = self.enumerated(Question::Below(count)) {
             return answer as usize;
@@ -211,10 +227,10 @@ impl Draws<'_> {
     }
 
     /// True with this probability.
-    #[inline]
+    #[inline(always)]
     pub fn flip(&mut self, probability: f64) -> bool {
         if !(0.0..=1.0).contains(&probability) {
-            fail(Error::run(format!("it flipped with probability {probability}")));
+            refuse_to_flip(probability);
         }
         self.enumerated(Question::Flip(probability))
             .map_or_else(|| self.fraction() < probability, |side| side == 1)
@@ -236,12 +252,11 @@ impl Draws<'_> {
     }
 
     /// An index into `weights`, in proportion to its weight.
-    #[inline]
+    #[inline(always)]
     pub fn weighted(&mut self, weights: &[f64]) -> usize {
         let total: f64 = weights.iter().sum();
         if !(total > 0.0 && total.is_finite()) || weights.iter().any(|&weight| weight < 0.0) {
-            let error = Error::run(format!("it drew with the weights {weights:?}"));
-            fail(error.help("weights must be finite, none negative and not all zero"));
+            refuse_weights(weights);
         }
         if let Some(answer) = self.enumerated(Question::Weighted(weights)) {
             return answer as usize;

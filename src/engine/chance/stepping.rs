@@ -1,8 +1,9 @@
 //! Runs rounds with other chance than the seed gives: another replicate's, or each outcome in turn.
 
+use std::sync::{Mutex, PoisonError};
+
 use crate::base::Error;
 use crate::engine::{Chance, Likelihood, Round, Simulation};
-use std::sync::{Mutex, PoisonError};
 
 impl Simulation {
     /// Has chance draw as another replicate would from here on.

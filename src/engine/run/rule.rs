@@ -49,6 +49,8 @@ impl RepeatFlag {
 pub(crate) struct Upkeep {
     pub is_needed_after: fn(&World, &Footprint) -> bool,
     pub run: fn(&mut World),
+    /// A number for the parts of those types that no rebuild brings back, such as a board's walls.
+    pub fixtures: fn(&World) -> u64,
 }
 
 /// Where a system came from, and what is known of it without running it.
@@ -118,6 +120,10 @@ impl Footprint {
 
     pub fn is_stateless(&self) -> bool {
         self.origin.is_stateless || self.origin.signature.might_keep_state().is_none()
+    }
+
+    pub fn takes(&self, parameter: &str) -> bool {
+        self.origin.signature.mentions(parameter)
     }
 
     /// Whether each of its parameters is one of these types of Bevy's or Spinney's.

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::checks::Checks;
 use super::failure::{catch_failure, fail, name_the_system};
 use super::round::Round;
-use super::rule::Footprint;
+use super::rule::{Footprint, Upkeep};
 use super::systems::{Ran, Systems};
 use super::timers::{Timers, WorkAhead};
 use crate::base::Error;
@@ -74,8 +74,10 @@ pub struct Simulation {
     pub(crate) has_unregistered_set_up: bool,
     mode: Mode,
     uses_chance: bool,
-    /// The state before set-up and the count of entities then, if the world can be reused.
-    pub(crate) blank: Option<(Vec<u8>, u32)>,
+    /// The state before set-up and what must stay as it was then, if the world can be reused.
+    pub(crate) blank: Option<(Vec<u8>, (u32, u64))>,
+    pub(crate) upkeep: Option<Upkeep>,
+    pub(crate) fixtures_after_set_up: u64,
     pub(crate) timers: Option<Timers>,
     pub(crate) round: u64,
     /// Rounds run in this world, whatever their numbers.
@@ -111,6 +113,7 @@ impl Simulation {
         let results =
             &other_footprints[systems.setup.len() + own_rebuilds..][..systems.results.len()];
         let messages = check_messages((&world, &state), &footprints, results)?;
+        upkeep.iter().for_each(|upkeep| (upkeep.run)(&mut world));
         state.keep_scratch_written_by(&footprints);
 
         let signatures =
@@ -157,6 +160,8 @@ impl Simulation {
             mode: spec.mode,
             uses_chance,
             blank: None,
+            upkeep,
+            fixtures_after_set_up: 0,
             timers,
             round: 0,
             steps: 0,
@@ -189,6 +194,7 @@ impl Simulation {
         checks.writes = (self.has_users_systems && self.structural)
             .then(|| UnregisteredWrites::from_now(world, state));
         state.find_late_resources(world);
+        self.fixtures_after_set_up = self.fixtures();
         self.state.forget_agents();
         self.state.reset_scratch(&mut self.world);
         Ok(())

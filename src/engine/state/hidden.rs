@@ -81,7 +81,14 @@ impl Simulation {
                     type_name(&self.world, id)
                 )
             });
-        written.into_iter().chain(other_entity(&self.world)).chain(lost)
+        let replaced = (self.fixtures() != self.fixtures_after_set_up)
+            .then(|| "a round replaced the board".to_owned());
+        written.into_iter().chain(replaced).chain(other_entity(&self.world)).chain(lost)
+    }
+
+    /// See [`Upkeep::fixtures`](crate::engine::Upkeep::fixtures).
+    pub(crate) fn fixtures(&self) -> u64 {
+        self.upkeep.map_or(0, |upkeep| (upkeep.fixtures)(&self.world))
     }
 
     pub(crate) fn has_users_systems(&self) -> bool {
@@ -98,7 +105,7 @@ impl Simulation {
             (self.world.component_id::<Chance>()?, self.other_footprints.iter());
         let mut reports = systems.filter(|system| !system.origin.is_preparation);
         reports
-            .find(|system| system.reads(chance) && !system.origin.signature.takes_world())
+            .find(|system| system.reads(chance) && !system.takes("World"))
             .map(|system| system.title())
     }
 

@@ -30,8 +30,10 @@ impl Simulation {
             && self.systems.all().all(|rule| rule.might_keep_state().is_none())
         {
             let mut state = Vec::new();
-            self.blank =
-                self.save_state(&mut state).ok().map(|()| (state, self.count_other_entities()));
+            self.blank = self
+                .save_state(&mut state)
+                .ok()
+                .map(|()| (state, (self.count_other_entities(), self.fixtures())));
         }
     }
 
@@ -48,7 +50,7 @@ impl Simulation {
 
     /// Sets this world up as another replicate, or returns false if it cannot safely be reused.
     pub(crate) fn start_again(&mut self, seed: u64, replicate: u64) -> Result<bool, Error> {
-        let others = self.count_other_entities();
+        let others = (self.count_other_entities(), self.fixtures());
         let is_sound = self.failure.is_none()
             && !self.has_unregistered_set_up
             && self.checks.writes.as_ref().is_none_or(|writes| writes.first.is_none());

@@ -118,6 +118,8 @@ struct StateType {
     is_late: bool,
 }
 
+pub(crate) type MessageCount = fn(&World) -> usize;
+
 type Reset = Box<dyn FnMut(&mut World) + Send + Sync>;
 
 /// The types that a model has registered.
@@ -128,7 +130,7 @@ pub(crate) struct StateTypes {
     /// State, scratch and derived alike.
     known: Vec<ComponentId>,
     /// Each type of messages, with what counts them.
-    messages: Vec<(ComponentId, fn(&World) -> usize)>,
+    messages: Vec<(ComponentId, MessageCount)>,
     /// The agents in id order, unless one may have come or gone since they were listed.
     agents: Option<Vec<(AgentId, Entity)>>,
 }
@@ -195,7 +197,7 @@ impl StateTypes {
         self.known.contains(&id)
     }
 
-    pub fn message_count(&self, id: ComponentId) -> Option<fn(&World) -> usize> {
+    pub fn message_count(&self, id: ComponentId) -> Option<MessageCount> {
         self.messages.iter().find(|&&(own, _)| own == id).map(|&(_, count)| count)
     }
 

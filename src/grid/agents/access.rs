@@ -15,7 +15,9 @@ use super::clash::Vacated;
 use super::kinds::{Kind, refresh_kinds};
 use crate::base::Error;
 use crate::engine::{AgentId, Agents, Draws, fail, spawn_agents};
-use crate::grid::{Bitboard, Board, CellIndex, Clash, Neighbourhood, Position, check_agents};
+use crate::grid::{
+    Bitboard, Board, CellIndex, Clash, Neighbourhood, Position, Proposal, check_agents,
+};
 
 /// Spawns, finds, moves and despawns agents. It derefs to the [`Board`].
 ///
@@ -52,7 +54,9 @@ struct Changes {
     gone: Vec<Entity>,
 }
 
-struct Touched(Changes, QueryState<&'static mut Position>);
+type Places = QueryState<(&'static mut Position, &'static mut Proposal)>;
+
+struct Touched(Changes, Places);
 
 impl FromWorld for Touched {
     fn from_world(world: &mut World) -> Self {
@@ -63,11 +67,15 @@ impl FromWorld for Touched {
 }
 
 impl Changes {
-    fn carry_out(&mut self, world: &mut World, positions: &mut QueryState<&mut Position>) {
+    fn carry_out(&mut self, world: &mut World, positions: &mut Places) {
         if !self.moves.is_empty() {
             let mut positions = positions.query_mut(&mut *world);
             for (agent, cell) in self.moves.drain(..) {
-                positions.get_mut(agent).into_iter().for_each(|mut position| position.0 = cell);
+                let Ok((mut position, mut proposal)) = positions.get_mut(agent) else { continue };
+                // A proposal that has been carried out must not bring the agent back in a later move.
+                if proposal.target() == Some(std::mem::replace(&mut position.0, cell)) {
+                    proposal.withdraw();
+                }
             }
         }
         if !self.gone.is_empty() {
@@ -153,6 +161,7 @@ impl Grid<'_, '_> {
     /// Moves an agent now, with no proposal. Fails if it cannot stand on `cell`.
     ///
     /// The order of such moves matters, so go by id or by a shuffle, never by query order.
+    #[inline]
     pub fn relocate(&mut self, agent: Entity, cell: IVec2) -> Result<(), Error> {
         let Some((id, from)) = self.index.find(agent) else {
             return Err(Error::run("it moved an entity that is not on the board"));
@@ -230,7 +239,7 @@ pub(crate) fn cannot_stand(IVec2 { x, y }: IVec2, is_ground: bool) -> Error {
 }
 
 /// Marks a cell as taken, and returns it wrapped.
-#[inline]
+#[inline(always)]
 pub(crate) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec2, Error> {
     let cell = board.ground(cell).ok_or_else(|| cannot_stand(cell, false))?;
     if board.agents.insert(cell)? || clash == Clash::Share {

@@ -1,5 +1,8 @@
 //! The board that a grid model's agents stand on.
 
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use bevy_ecs::prelude::*;
 use glam::IVec2;
 
@@ -23,21 +26,23 @@ pub struct Board {
     pub(crate) agents: Bitboard,
     obstacles: Option<Bitboard>,
     pub(crate) kinds: Vec<Kind>,
+    room: OnceLock<Option<Bitboard>>,
+    /// Tells it from a board that a system has put in its place.
+    serial: u64,
 }
 
 impl Board {
     /// An empty board.
     pub fn new(edges: Edges) -> Self {
-        Self { agents: Bitboard::new(edges), obstacles: None, kinds: Vec::new() }
+        static SERIALS: AtomicU64 = AtomicU64::new(1);
+        let (agents, serial) = (Bitboard::new(edges), SERIALS.fetch_add(1, Ordering::Relaxed));
+        Self { agents, obstacles: None, kinds: Vec::new(), room: OnceLock::new(), serial }
     }
 
     /// An empty board with the edges of `obstacles`, whose cells no agent can enter.
     pub fn with_obstacles(obstacles: Bitboard) -> Self {
-        Self {
-            agents: Bitboard::new(obstacles.edges()),
-            obstacles: Some(obstacles),
-            kinds: Vec::new(),
-        }
+        let open = Self::new(obstacles.edges());
+        Self { obstacles: Some(obstacles), ..open }
     }
 
     /// Its edges.
@@ -53,34 +58,46 @@ impl Board {
     }
 
     /// The cells that are obstacles, if the board has any.
+    #[inline]
     pub fn obstacles(&self) -> Option<&Bitboard> {
         self.obstacles.as_ref()
     }
 
+    /// Every cell, if the board has walls.
+    pub(crate) fn room(&self) -> Option<&Bitboard> {
+        let all = || Bitboard::new(self.edges()).complement().ok();
+        self.room.get_or_init(|| all().filter(|_| self.edges().period().is_none())).as_ref()
+    }
+
     /// The cell that these coordinates mean once wrapped, unless it is past a wall or an obstacle.
-    #[inline]
+    #[inline(always)]
     pub fn ground(&self, cell: IVec2) -> Option<IVec2> {
-        let is_open =
-            |&cell: &IVec2| !self.obstacles().is_some_and(|obstacles| obstacles.contains(cell));
-        self.edges().locate(cell).filter(is_open)
+        match (self.edges().locate(cell)?, &self.obstacles) {
+            (cell, Some(obstacles)) if obstacles.contains(cell) => None,
+            (cell, _) => Some(cell),
+        }
     }
 
     /// Whether `cell` is ground with no agent on it.
-    #[inline]
+    #[inline(always)]
     pub fn is_free(&self, cell: IVec2) -> bool {
         self.ground(cell).is_some_and(|cell| !self.agents.contains(cell))
     }
 
     /// Whether each of the cells north, south, west and east of `cell` is free.
-    #[inline]
+    #[inline(always)]
     pub fn free_beside(&self, cell: IVec2) -> [bool; 4] {
         let inner = |area: Area| Area { min: IVec2::ONE, size: (area.size - 2).max(IVec2::ZERO) };
         if self.edges().area().is_some_and(|area| !inner(area).contains(cell)) {
-            return Direction::ALL.map(|way| self.is_free(cell.saturating_add(way.step())));
+            return self.free_beside_at_the_edge(cell);
         }
         let taken =
             self.agents.window(cell) | self.obstacles().map_or(0, |cells| cells.window(cell));
-        [1, 7, 3, 5].map(|bit| taken >> bit & 1 == 0)
+        [taken & 1 << 1 == 0, taken & 1 << 7 == 0, taken & 1 << 3 == 0, taken & 1 << 5 == 0]
+    }
+
+    fn free_beside_at_the_edge(&self, cell: IVec2) -> [bool; 4] {
+        Direction::ALL.map(|way| self.is_free(cell.saturating_add(way.step())))
     }
 
     /// Gives a growing board's agents and kinds one frame, with room for a step and a look from there.
@@ -97,6 +114,7 @@ impl Board {
     }
 
     /// One of the free cells, each as likely. `None` if the board is full, or has no edge.
+    #[inline]
     pub fn random_free_cell(&self, draws: &mut Draws) -> Option<IVec2> {
         let area = self.edges().area()?;
         for _ in 0..if draws.is_enumerated() { 0 } else { BLIND_TRIES } {
@@ -163,7 +181,10 @@ impl Plan {
         self.world_mut().init_resource::<Placed>();
         self.world_mut().init_resource::<UnspawnedAgents>();
         self.unsaved::<KindTypes>().unsaved::<Placed>().unsaved::<UnspawnedAgents>();
-        self.upkeep = Some(Upkeep { is_needed_after: may_change_kinds, run: refresh_kinds });
+        let fixtures =
+            |world: &World| world.get_resource::<Board>().map_or(0, |board| board.serial);
+        self.upkeep =
+            Some(Upkeep { is_needed_after: may_change_kinds, run: refresh_kinds, fixtures });
         offer_tiers(self);
         self.column("x", |position: &Position| position.0.x);
         self.column("y", |position: &Position| position.0.y)

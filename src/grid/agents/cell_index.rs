@@ -89,13 +89,18 @@ impl CellIndex {
             .map(|entry| (entry.id, entry.cell))
     }
 
+    #[cold]
+    fn make_room(&mut self, index: u32) {
+        self.entries.resize((index as usize + 1).next_multiple_of(256), None);
+    }
+
     /// Puts an agent first in its cell's list. It must be in no other.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert(&mut self, agent: Entity, id: AgentId, cell: IVec2) -> Result<(), Error> {
         let (Some(first), index) = (&mut self.first, agent.index_u32()) else { return Ok(()) };
         let next = std::mem::replace(first.get_mut(cell)?, index);
         if self.entries.len() <= index as usize {
-            self.entries.resize(index as usize + 1, None);
+            self.make_room(index);
         }
         self.entries[index as usize] = Some(Entry { agent, id, cell, next, previous: NOBODY });
         // With nobody after it, it writes to itself, which spares a branch.
@@ -105,7 +110,7 @@ impl CellIndex {
     }
 
     /// Takes an agent out of the index, and says who and where it was.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove(&mut self, agent: Entity) -> Option<(AgentId, IVec2)> {
         let own = self.entries.get_mut(agent.index_u32() as usize)?;
         let Entry { id, cell, next, previous, .. } = own.take_if(|entry| entry.agent == agent)?;
@@ -120,7 +125,7 @@ impl CellIndex {
     }
 
     /// Drops a cell's list, whose agents must all be inserted again.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn clear_cell(&mut self, cell: IVec2) {
         if let Some(Ok(first)) = self.first.as_mut().map(|first| first.get_mut(cell)) {
             *first = NOBODY;

@@ -13,7 +13,8 @@ use crate::grid::{Board, Priority, Proposal};
 /// What happens when agents propose the same cell.
 ///
 /// Under every policy, a proposal onto an obstacle or past a wall is withdrawn. Under all but
-/// `Share`, so is one onto a cell that has held an agent at any time since the last move.
+/// `Share`, so is one onto a cell that holds an agent, or that one has left in this round
+/// other than through [`move_agents`](crate::grid::move_agents).
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Clash {

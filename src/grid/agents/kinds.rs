@@ -7,7 +7,7 @@ use bevy_ecs::prelude::*;
 
 use crate::base::Error;
 use crate::engine::{AgentId, Footprint, Plan, fail, short_name};
-use crate::grid::{Bitboard, Board, Position};
+use crate::grid::{Bitboard, Board, Placed, Position};
 
 /// The agents that have one component.
 pub(crate) struct Kind {
@@ -59,7 +59,7 @@ pub(super) fn may_change_kinds(world: &World, system: &Footprint) -> bool {
     let keeps_them = ["Res", "ResMut", "Parameters", "Query", "InTurn", "Local", "Roster", "Grid"];
     match system.structural {
         true => !system.takes_only(&keeps_them),
-        false => writes_board && !system.takes_only(&["Res", "Parameters", "Masks"]),
+        false => writes_board && !system.takes("Masks"),
     }
 }
 
@@ -67,6 +67,7 @@ pub(super) fn may_change_kinds(world: &World, system: &Footprint) -> bool {
 pub(super) fn refresh_kinds(world: &mut World) {
     if world.get_resource::<KindTypes>().is_none_or(|types| types.0.is_empty())
         || !world.contains_resource::<Board>()
+        || world.get_resource::<Placed>().is_some_and(|placed| !placed.are_entities)
     {
         return;
     }

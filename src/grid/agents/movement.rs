@@ -31,7 +31,7 @@ pub fn move_agents(
     mut agents: Query<(Entity, &AgentId, &mut Position, &Proposal)>,
     (mut board, mut index, mut moved): (ResMut<Board>, ResMut<CellIndex>, ResMut<Moved>),
     (clash, backend, tick): (Res<Clash>, Res<Backend>, SystemChangeTick),
-    (mut cell_bytes, mut arrivals): (Local<CellBytes>, Local<Vec<IVec2>>),
+    (mut cell_bytes, mut arrivals): (Local<CellBytes>, Local<Vec<(Entity, AgentId, IVec2)>>),
 ) -> Result {
     let (board, index, moved, arrivals) = (&mut *board, &mut *index, &mut *moved, &mut *arrivals);
     let split = |(agents, ids, positions, proposals)| {
@@ -55,9 +55,10 @@ pub fn move_agents(
     // Where most of those who share cells move, it is quicker to list everyone anew.
     let is_anew = *clash == Clash::Share && {
         let all = || tables.iter().flat_map(|table| table.proposals);
-        2 * all().filter(|proposal| proposal.target().is_some()).count() > all().count()
+        !index.is_kept()
+            || 2 * all().filter(|proposal| proposal.target().is_some()).count() > all().count()
     };
-    let (edges, is_listed) = (board.edges(), index.is_kept() && !is_anew);
+    let edges = board.edges();
     arrivals.clear();
     for (table, &(agents, ids)) in tables.iter_mut().zip(&names) {
         let rows = table.positions.iter_mut().zip(table.proposals).zip(&mut *table.changed);
@@ -72,15 +73,12 @@ pub fn move_agents(
                 continue;
             }
             (position.0, *changed, moved.0) = (to, now, moved.0 + 1);
-            if is_listed {
-                index.remove(agents[row]);
-                index.insert(agents[row], ids[row], to)?;
-            }
             if !is_anew {
-                if *clash != Clash::Share || index.is_empty(from) {
+                index.remove(agents[row]);
+                if index.is_empty(from) {
                     board.agents.remove(from);
                 }
-                arrivals.push(to);
+                arrivals.push((agents[row], ids[row], to));
             }
         }
     }
@@ -89,5 +87,8 @@ pub fn move_agents(
             index.insert(agent, id, enter(board, Clash::Share, position.0)?)?;
         }
     }
-    Ok(arrivals.iter().try_for_each(|&cell| enter(board, *clash, cell).map(drop))?)
+    for &(agent, id, cell) in &*arrivals {
+        index.insert(agent, id, enter(board, *clash, cell)?)?;
+    }
+    Ok(())
 }

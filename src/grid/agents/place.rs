@@ -27,13 +27,27 @@ struct Group {
 pub(crate) struct Placed {
     groups: Vec<Group>,
     pub are_entities: bool,
-    /// Whether spawning one of the kinds would run code of the user's.
-    pub has_hooks: bool,
+    /// Each kind that is placed, and whether it has a hook for that.
+    kinds: Vec<(ComponentId, bool)>,
 }
 
 impl Default for Placed {
     fn default() -> Self {
-        Self { groups: Vec::new(), are_entities: true, has_hooks: false }
+        Self { groups: Vec::new(), are_entities: true, kinds: Vec::new() }
+    }
+}
+
+impl Placed {
+    /// Whether spawning the agents could run code of the user's, in a hook or a required component.
+    pub fn may_run_hooks(world: &World) -> bool {
+        let (kinds, agent) = (&world.resource::<Self>().kinds, world.component_id::<AgentId>());
+        let mut types = kinds
+            .iter()
+            .map(|&(kind, _)| kind)
+            .chain(agent)
+            .filter_map(|id| world.components().get_info(id));
+        kinds.iter().any(|&(_, has_hook)| has_hook)
+            || types.any(|info| info.required_components().iter_ids().next().is_some())
     }
 }
 
@@ -67,7 +81,7 @@ impl Plan {
             placed.groups.push(Group { cells, component, spawn });
         };
         let has_hooks = K::on_add().is_some() || K::on_insert().is_some();
-        self.world_mut().get_resource_or_init::<Placed>().has_hooks |= has_hooks;
+        self.world_mut().get_resource_or_init::<Placed>().kinds.push((component, has_hooks));
         self.state::<K>().kind::<K>().setup_in_batch(system, keep, spawn_placed)
     }
 }
@@ -130,16 +144,11 @@ fn spawn_placed(world: &mut World) -> Result {
 /// What the `planes` tier does in place of spawning.
 pub(crate) fn place_on_the_board(world: &mut World) -> Result {
     let groups = enter_all(world)?;
-    let everyone = [world.register_component::<AgentId>(), world.register_component::<Position>()];
-    let brings = |own: ComponentId, other| {
-        let info = world.components().get_info(own);
-        own == other
-            || info.is_some_and(|info| info.required_components().iter_ids().any(|id| id == other))
-    };
+    let everyone = [world.register_component::<Proposal>(), world.register_component::<Position>()];
     let (agents, mut kinds) = (world.resource::<Board>().agents(), Vec::new());
     for known in &world.resource::<KindTypes>().0 {
         let has_it = |group: &&Group| {
-            everyone.into_iter().chain([group.component]).any(|own| brings(own, known.component))
+            group.component == known.component || everyone.contains(&known.component)
         };
         let count = groups.iter().filter(has_it).map(|group| group.cells.count()).sum();
         let mut own = groups.iter().filter(has_it);

@@ -37,7 +37,6 @@ pub struct Masks<'w, 's, K: Component = AgentId> {
     board: ResMut<'w, Board>,
     planes: Option<ResMut<'w, PlaneState>>,
     agents: Query<'w, 's, (&'static Position, &'static mut Proposal, Has<K>)>,
-    backend: Res<'w, Backend>,
     chance: Res<'w, Chance>,
     buffers: Local<'s, BuffersFor<K>>,
 }
@@ -51,12 +50,12 @@ pub(super) struct Buffers {
     pub steps: Vec<i32>,
 }
 
-pub struct BuffersFor<K>(Buffers, PhantomData<fn() -> K>);
+pub struct BuffersFor<K>(Buffers, Backend, PhantomData<fn() -> K>);
 
 impl<K: Component> FromWorld for BuffersFor<K> {
     fn from_world(world: &mut World) -> Self {
         register_kind::<K>(world);
-        Self(Buffers::default(), PhantomData)
+        Self(Buffers::default(), *world.resource(), PhantomData)
     }
 }
 
@@ -88,6 +87,7 @@ pub(super) fn find<'b>(
     Ok(match source {
         Source::Kind(kind, name) => Some(board.cells_of_kind(kind, name)?),
         Source::Obstacles => board.obstacles(),
+        Source::Room => board.room(),
         Source::Proposing(way) => proposing[way as usize],
         _ => Some(board.agents()),
     })
@@ -127,7 +127,7 @@ impl<K: Component> Masks<'_, '_, K> {
     }
 
     fn apply<'a>(&'a mut self, action: Action, rule: &dyn Rule<'a>) -> Result {
-        let (kind, backend, chance) = (TypeId::of::<K>(), *self.backend, &*self.chance);
+        let (kind, backend, chance) = (TypeId::of::<K>(), self.buffers.1, &*self.chance);
         let (call, buffers) = (Call { action, rule, kind, backend, chance }, &mut self.buffers.0);
         // A rule changes the board's frame at most.
         let board = self.board.bypass_change_detection();

@@ -34,14 +34,25 @@ pub(crate) struct Output {
 
 impl Output {
     /// Makes it ready for a pass that writes the `active` blocks of a plane like `like`.
-    #[inline]
+    #[inline(always)]
     pub fn prepare(&mut self, like: &Bitboard, active: &BlockSet) -> &mut Plane {
         if self.cells.plane.frame() != like.plane.frame() || self.cells.edges() != like.edges() {
-            *self = Self { cells: like.blank(), filled: BlockSet::default() };
+            self.start_afresh(like);
         }
+        if !self.filled.0.iter().eq(&active.0) {
+            self.clear_outside(active);
+        }
+        &mut self.cells.plane
+    }
+
+    #[cold]
+    fn start_afresh(&mut self, like: &Bitboard) {
+        *self = Self { cells: like.blank(), filled: BlockSet::default() };
+    }
+
+    fn clear_outside(&mut self, active: &BlockSet) {
         let blocks = self.cells.plane.blocks_mut();
         self.filled.without(active).for_each(|block| blocks[block] = [0; _]);
-        &mut self.cells.plane
     }
 }
 
@@ -135,7 +146,7 @@ impl Evaluator {
     }
 
     /// An input's cells, once they are lined up.
-    #[inline]
+    #[inline(always)]
     pub(super) fn plane<'r>(&'r self, bound: Bound<'r, '_>, slot: usize) -> &'r Plane {
         match bound.inputs[slot] {
             Input::Cells(cells) if cells.plane.frame() == bound.like.plane.frame() => &cells.plane,

@@ -24,4 +24,4 @@ pub use self::layers::Layers;
 pub(super) use self::planes::offer_tiers;
 #[doc(hidden)]
 pub use self::rule::Readings;
-pub use self::rule::{Around, CellRule, Cells, Count, Near, StepRule, Steps};
+pub use self::rule::{Around, CellRule, Cells, Count, Free, Near, StepRule, Steps};

@@ -12,7 +12,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::on_backend;
 use crate::engine::Backend;
-use crate::grid::{Block, BlockSet, Plane, REACH};
+use crate::grid::{Block, BlockSet, FEW_BLOCKS, Plane, REACH};
 
 /// Passes over no more blocks than this (a 1024² board has 2,048) stay on one thread.
 const SERIAL_BLOCKS: usize = 2048;
@@ -50,6 +50,8 @@ pub struct Span {
     first: usize,
     active: u64,
     stride: usize,
+    /// Otherwise every block counts as filled and as changed, which spares looking.
+    is_tracked: bool,
 }
 
 /// What a kernel found in a [`Span`], with a bit for each of its blocks.
@@ -80,7 +82,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Where the block `first` is among a plane's padded bytes.
-    #[inline]
+    #[inline(always)]
     fn start(self, plane: &Plane, first: usize) -> usize {
         let fits = plane.stride() == self.stride && first + self.blocks <= plane.blocks().len();
         assert!(fits, "a plane does not fit its pass");
@@ -88,20 +90,23 @@ impl<'a> Pass<'a> {
     }
 
     /// Reads a plane from its block `first` on.
-    #[inline]
+    #[inline(always)]
     pub fn reader<'p>(self, plane: &'p Plane, first: usize) -> Reader<'p> {
         Reader(plane.padded().0.as_ptr().wrapping_add(self.start(plane, first)), PhantomData)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn writer<'p>(self, plane: &'p mut Plane, first: usize) -> Writer<'p> {
         let start = self.start(plane, first);
         Writer(plane.padded_mut().0.as_mut_ptr().wrapping_add(start), PhantomData)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn run(self, kernel: &(dyn Fn(Span) -> Found + Sync)) -> Findings {
-        let mut found = Findings(smallvec![Found::default(); self.active.len()]);
+        let mut found = Findings(match self.active.len() {
+            few @ ..=2 => SmallVec::from_buf_and_len([Found::default(); 2], few),
+            spans => smallvec![Found::default(); spans],
+        });
         if self.blocks <= SERIAL_BLOCKS || rayon::current_num_threads() == 1 {
             self.run_part(0, &mut found.0, kernel);
         } else {
@@ -111,11 +116,16 @@ impl<'a> Pass<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     fn run_part(self, first: usize, found: &mut [Found], kernel: &(dyn Fn(Span) -> Found + Sync)) {
         for ((word, found), &active) in (first..).zip(found).zip(&self.active[first..]) {
             if active != 0 {
-                *found = kernel(Span { first: 64 * word, active, stride: self.stride });
+                *found = kernel(Span {
+                    first: 64 * word,
+                    active,
+                    stride: self.stride,
+                    is_tracked: self.blocks > FEW_BLOCKS,
+                });
             }
         }
     }
@@ -143,7 +153,9 @@ impl<'a> Pass<'a> {
 impl Findings {
     #[inline]
     pub fn filled(&self) -> BlockSet {
-        BlockSet(self.0.iter().map(|found| found.filled).collect())
+        let mut filled = BlockSet::none(64 * self.0.len());
+        filled.0.iter_mut().zip(&self.0).for_each(|(word, found)| *word = found.filled);
+        filled
     }
 
     pub fn changed(&self) -> BlockSet {
@@ -175,6 +187,9 @@ impl Span {
         mut visit: impl FnMut(At<S>) -> [Register<S>; 2],
     ) -> Found {
         let (mut found, mut left) = (Found::default(), self.active);
+        if !self.is_tracked {
+            (found.filled, found.changed) = (left, left);
+        }
         while left != 0 {
             let (block, rest) = (self.first + left.trailing_zeros() as usize, left & (left - 1));
             let [mut filled, mut changed] = [no_cells(simd); 2];
@@ -183,8 +198,10 @@ impl Span {
                 let [cells, changes] = visit(At { simd, byte, stride: self.stride });
                 (filled, changed) = (filled | cells, changed | changes);
             }
-            found.filled |= if any::<S>(filled) { left ^ rest } else { 0 };
-            found.changed |= if any::<S>(changed) { left ^ rest } else { 0 };
+            if self.is_tracked {
+                found.filled |= if any::<S>(filled) { left ^ rest } else { 0 };
+                found.changed |= if any::<S>(changed) { left ^ rest } else { 0 };
+            }
             left = rest;
         }
         found

@@ -59,19 +59,19 @@ impl Bitboard {
         Ok(board)
     }
 
-    #[inline]
+    #[inline(always)]
     fn index_of(&self, cell: IVec2) -> Option<usize> {
         self.plane.frame().index_of(self.edges.locate(cell)?)
     }
 
     /// Whether `cell` is in the set.
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, cell: IVec2) -> bool {
         self.index_of(cell).is_some_and(|index| self.plane.get(index))
     }
 
     /// Adds a cell, and says whether it is new. Fails past a wall or the limit of growth.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, cell: IVec2) -> Result<bool, Error> {
         match self.index_of(cell) {
             Some(index) => Ok(!self.plane.replace(index, true)),
@@ -80,6 +80,7 @@ impl Bitboard {
     }
 
     #[cold]
+    #[inline(never)]
     fn grow_and_insert(&mut self, cell: IVec2) -> Result<bool, Error> {
         if self.edges != Edges::GROW {
             return Err(past_the_wall(cell));
@@ -89,7 +90,7 @@ impl Bitboard {
     }
 
     /// Takes a cell out, and says whether it was in.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, cell: IVec2) -> bool {
         self.index_of(cell).is_some_and(|index| self.plane.replace(index, false))
     }
@@ -126,7 +127,7 @@ impl Bitboard {
     }
 
     /// How many cells of the set are near `centre`. It counts a row at a time.
-    #[inline]
+    #[inline(always)]
     pub fn count_near(&self, centre: IVec2, near: Neighbourhood) -> u32 {
         let quick = match near {
             Neighbourhood::Moore(1) => self.square::<3>(centre).map(|bits| bits & !(1 << 4)),
@@ -166,7 +167,7 @@ impl Bitboard {
     }
 
     /// The 3×3 cells around `centre` as nine bits in reading order, the top left one lowest.
-    #[inline]
+    #[inline(always)]
     pub fn window(&self, centre: IVec2) -> u16 {
         self.square::<3>(centre)
             .map_or_else(|| self.window_at_the_edge(centre), |square| square as u16)
@@ -219,6 +220,7 @@ impl Bitboard {
         Ok(self.plane.known_clearance)
     }
 
+    #[inline(never)]
     fn find_room(&mut self, also: Area, needed: i32, is_roomy: bool) -> Result<u32, Error> {
         let filled = self.plane.summary().map(|summary| summary.filled.count());
         if filled.is_none()

@@ -12,18 +12,34 @@ pub(crate) type Block = [u8; 64];
 /// With no more blocks than this, visiting them all is quicker than keeping track.
 pub(crate) const FEW_BLOCKS: usize = 128;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct BlockSet(pub SmallVec<[u64; 2]>);
 
+impl Clone for BlockSet {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
+
 impl BlockSet {
+    #[inline(always)]
+    fn of_words(word: u64, count: usize) -> Self {
+        Self(if count <= 2 {
+            SmallVec::from_buf_and_len([word; 2], count)
+        } else {
+            smallvec![word; count]
+        })
+    }
+
     #[inline]
     pub fn none(blocks: usize) -> Self {
-        Self(smallvec![0; blocks.div_ceil(64)])
+        Self::of_words(0, blocks.div_ceil(64))
     }
 
     #[inline]
     pub fn all(blocks: usize) -> Self {
-        let mut all = Self(smallvec![u64::MAX; blocks.div_ceil(64)]);
+        let mut all = Self::of_words(u64::MAX, blocks.div_ceil(64));
         all.trim(blocks);
         all
     }
@@ -53,9 +69,11 @@ impl BlockSet {
         self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own |= other);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn copy_from(&mut self, other: &Self) {
-        self.0.resize(other.0.len(), 0);
+        if self.0.len() != other.0.len() {
+            self.0.resize(other.0.len(), 0);
+        }
         self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own = *other);
     }
 
@@ -76,7 +94,7 @@ impl BlockSet {
 
     /// The blocks with a cell that is at most `rows` rows and 3 columns from a cell of these, on a
     /// plane of `blocks` blocks and `stride` bytes a row. It may give more.
-    #[inline]
+    #[inline(always)]
     pub fn around(&self, rows: usize, (blocks, stride, wraps): (usize, usize, bool)) -> Self {
         if blocks <= FEW_BLOCKS {
             Self::all(blocks)

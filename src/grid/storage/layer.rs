@@ -38,19 +38,19 @@ impl<T: Clone> Layer<T> {
         self.edges
     }
 
-    #[inline]
+    #[inline(always)]
     fn index_of(&self, cell: IVec2) -> Option<usize> {
         self.frame.index_of(cell).or_else(|| self.frame.index_of(self.edges.locate(cell)?))
     }
 
     /// A cell's value. Past a wall it is the fill.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, cell: IVec2) -> &T {
         self.index_of(cell).map_or(&self.fill, |index| &self.values[index])
     }
 
     /// A cell's value, to change. Fails past a wall or the limit of growth.
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, cell: IVec2) -> Result<&mut T, Error> {
         match self.index_of(cell) {
             Some(index) => Ok(&mut self.values[index]),

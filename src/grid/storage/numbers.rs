@@ -14,6 +14,7 @@ enum Separator {
     /// Then a comma is a decimal point.
     Semicolon,
     Comma,
+    Tab,
     Spaces,
     /// Each digit is a cell.
     Nothing,
@@ -23,7 +24,8 @@ impl Separator {
     fn of(row: &str) -> Self {
         match () {
             _ if row.contains(';') => Self::Semicolon,
-            _ if row.contains(',') && !row.contains('\t') => Self::Comma,
+            _ if row.contains('\t') => Self::Tab,
+            _ if row.contains(',') => Self::Comma,
             _ if row.bytes().all(|byte| byte.is_ascii_digit()) => Self::Nothing,
             _ => Self::Spaces,
         }
@@ -33,6 +35,7 @@ impl Separator {
         match self {
             Self::Semicolon => row.split_terminator(';').map(str::trim).collect(),
             Self::Comma => row.split_terminator(',').map(str::trim).collect(),
+            Self::Tab => row.split('\t').map(str::trim).collect(),
             Self::Spaces => row.split_whitespace().collect(),
             Self::Nothing => row.split_inclusive(|_| true).collect(),
         }
@@ -47,7 +50,11 @@ fn is_title(line: &str, last_row: &str) -> bool {
         (pieces(line).count(), pieces(line).filter(|piece| piece.parse::<f64>().is_err()).count());
     let digits = line.bytes().filter(u8::is_ascii_digit).count();
     let is_unlike_a_row = words == all || (2 * words >= all && all != pieces(last_row).count());
-    line.as_ptr() != last_row.as_ptr() && is_unlike_a_row && 2 * digits < line.len()
+    let is_all_missing = all > 1 && pieces(line).all(|piece| Some(piece) == pieces(line).next());
+    line.as_ptr() != last_row.as_ptr()
+        && !is_all_missing
+        && is_unlike_a_row
+        && 2 * digits < line.len()
 }
 
 pub(super) fn parse_layer<T: FromStr + Clone + Default>(
@@ -81,7 +88,12 @@ pub(super) fn parse_layer<T: FromStr + Clone + Default>(
         }
         for (x, cell) in separator.split(row.text).into_iter().enumerate() {
             let number = cell.trim_matches('"').replace(',', ".");
-            let is_finite = number.parse::<f64>().is_ok_and(f64::is_finite);
+            if cell.contains(',') {
+                notes.add(format!("{}: commas are read as decimal points", text.origin()));
+            }
+            let largest =
+                if size_of::<T>() < size_of::<f64>() { f32::MAX.into() } else { f64::MAX };
+            let is_finite = number.parse::<f64>().is_ok_and(|number| number.abs() <= largest);
             // NumPy and spreadsheets write whole numbers as decimals too.
             let whole = || {
                 number

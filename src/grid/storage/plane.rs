@@ -66,21 +66,29 @@ impl Plane {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn forget_what_is_known(&mut self) {
         self.known_clearance = 0;
+        if self.summary.get().is_some() {
+            self.drop_summary();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn drop_summary(&mut self) {
         self.summary.take();
     }
 
     /// `None` for a plane that is too small to need one.
-    #[inline]
+    #[inline(always)]
     pub fn summary(&self) -> Option<&Summary> {
         let summarize = || Box::new(Summary::new(BlockSet::filled(self.blocks())));
         (self.blocks().len() > FEW_BLOCKS).then(|| &**self.summary.get_or_init(summarize))
     }
 
     /// The summary, for a kernel that will change the plane and then [`set`](Self::set_summary) it.
-    #[inline]
+    #[inline(always)]
     pub fn take_summary(&mut self) -> Option<Summary> {
         self.summary()?;
         self.summary.take().map(|summary| *summary)
@@ -91,7 +99,7 @@ impl Plane {
     }
 
     /// Which of these blocks may have cells, counted from the first of them.
-    #[inline]
+    #[inline(always)]
     pub fn filled(&self, blocks: Range<usize>) -> BlockSet {
         match self.summary() {
             Some(summary) => summary.filled.part(blocks),
@@ -122,13 +130,13 @@ impl Plane {
         &self.padded().0[self.start..][..self.byte_count()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         let (count, (bytes, start)) = (self.byte_count(), self.padded_mut());
         &mut bytes[start..][..count]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn padded_mut(&mut self) -> (&mut [u8], usize) {
         self.forget_what_is_known();
         (bytemuck::cast_slice_mut(self.bits.as_raw_mut_slice()), self.start)
@@ -171,7 +179,7 @@ impl Plane {
     }
 
     /// Sets a bit, and returns what it was.
-    #[inline]
+    #[inline(always)]
     pub fn replace(&mut self, index: usize, value: bool) -> bool {
         self.forget_what_is_known();
         let word = &mut self.bits.as_raw_mut_slice()[self.start / 8 + index / 64];

@@ -1,5 +1,7 @@
 //! One step of everyone. Clashes and moves are the grid's own systems.
 
+use std::hint::select_unpredictable;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Floor, Person};
@@ -12,15 +14,17 @@ pub(super) struct Escaped(pub u64);
 /// The tag of the tally of people through each exit.
 pub(super) struct Exits;
 
-/// The weight of a choice that is 0, 1 or 2 steps further out than the best one.
+/// The weight of a choice that is 0, 1 or 2 steps further out than the best one, and of a
+/// cell that is not free.
 ///
 /// Only ratios of weights matter, and exp(−sensitivity × distance) itself would underflow.
 #[derive(Resource)]
-pub(super) struct Preference([f64; 3]);
+pub(super) struct Preference([f64; 4]);
 
 impl Preference {
     pub fn new(sensitivity: f64) -> Self {
-        Self([0.0, 1.0, 2.0].map(|steps| libm::exp(-sensitivity * steps)))
+        let weight = |steps: f64| libm::exp(-sensitivity * steps);
+        Self([weight(0.0), weight(1.0), weight(2.0), 0.0])
     }
 }
 
@@ -32,16 +36,23 @@ pub(super) fn choose_step(
 ) {
     for (&id, position, mut proposal) in &mut people {
         let (here, is_free) = (position.cell(), board.free_beside(position.cell()));
-        let Some(own @ 1..) = floor.distance(here).filter(|_| is_free != [false; 4]) else {
+        let Some(own @ 1..) = floor.distance(here) else { continue };
+        // Which cells are free is as good as random, so there is no branch on any one of them.
+        let (mut distances, mut best) = ([u32::MAX; 4], u32::MAX);
+        for (way, steps) in distances.iter_mut().enumerate() {
+            let known = floor.distance(here + Direction::ALL[way].step()).unwrap_or(u32::MAX);
+            *steps = select_unpredictable(is_free[way], known, u32::MAX);
+            best = best.min(*steps);
+        }
+        if best == u32::MAX {
             continue;
-        };
-        let cells = Direction::ALL.map(|way| here + way.step());
-        let distances = [0, 1, 2, 3].map(|way| floor.distance(cells[way]).filter(|_| is_free[way]));
-        let Some(best) = distances.into_iter().flatten().min() else { continue };
-        let weight = |steps: u32| preference.0[(steps - best.min(own)) as usize];
-        let [north, south, west, east] = distances.map(|steps| steps.map_or(0.0, weight));
-        let choice = chance.of(id, "step").weighted(&[north, south, west, east, weight(own)]);
-        *proposal = cells.get(choice).map_or(Proposal::NONE, |&cell| Proposal::to(cell));
+        }
+        let weight = |steps: u32| preference.0[(steps - best.min(own)).min(3) as usize];
+        let [north, south, west, east] = distances;
+        let weights = [weight(north), weight(south), weight(west), weight(east), weight(own)];
+        let choice = chance.of(id, "step").weighted(&weights);
+        let step = Proposal::to(here + Direction::ALL[choice % 4].step());
+        *proposal = select_unpredictable(choice < 4, step, Proposal::NONE);
     }
 }
 

@@ -9,7 +9,7 @@ use spinney::models::hangman::{Game, Guess};
 use spinney::prelude::*;
 use spinney::{Tier, conformance};
 
-use super::{extended, from_nothing};
+use super::{Edit, extended, from_nothing};
 use crate::support::{Folder, assert_mentions, close};
 
 /// The rolls until a six, and whether it has come.
@@ -65,7 +65,7 @@ fn on_roll(_: On<Rolled>, mut secret: ResMut<Secret>, mut rolls: ResMut<Rolls>) 
 }
 
 /// Each way to hide the count, with what the error must name.
-const HIDING_PLACES: [(fn(&mut Plan), &str); 6] = [
+const HIDING_PLACES: [(Edit, &str); 6] = [
     (
         |plan| _ = plan.add(Stage::Move, through_a_deferred_world),
         "deferred_world` changed `Secret`",

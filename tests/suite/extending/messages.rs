@@ -3,6 +3,7 @@
 use spinney::conformance;
 use spinney::prelude::*;
 
+use super::Edit;
 use super::hidden::{Rolls, result, wait_for_six};
 use crate::support::assert_mentions;
 
@@ -49,7 +50,7 @@ fn a_message_that_no_reader_could_get_is_an_error() {
     fn count(mut pings: MessageReader<Ping>) -> usize {
         pings.read().count()
     }
-    let ways: [(fn(&mut Plan), &str); 3] = [
+    let ways: [(Edit, &str); 3] = [
         (|plan| _ = plan.add(Stage::Observe, post), "before system `post` writes"),
         (|plan| _ = plan.setup(send), "not those of set-up"),
         (|plan| _ = plan.result("pings", count), "`count` reads `Messages<Ping>` for a result"),

@@ -15,6 +15,8 @@ use spinney::prelude::*;
 
 use crate::support::open_in;
 
+pub type Edit = fn(&mut Plan);
+
 /// A built-in scenario whose model has been edited.
 pub fn extended(
     model: &str,

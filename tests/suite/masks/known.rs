@@ -125,6 +125,27 @@ fn exact_mode_branches_only_on_the_cells_that_have_agents() {
     assert!(all_hop[0] == 6 && close(&all_hop[1], 0.75f64.powi(6), 1e-15), "{outcome:?}");
 }
 
+#[test]
+fn cells_past_a_wall_are_not_free() {
+    fn slide(mut grains: Masks) -> Result {
+        grains.propose(rule!(|near| {
+            let free = near.free();
+            Steps::new(near.none(), free.at(0, 1), free.at(-1, 0), free.at(1, 0))
+        }))
+    }
+    for (edges, end) in [(Edges::walls(9, 9), 1), (Edges::wrap(9, 9), 8), (Ok(Edges::GROW), -1)] {
+        let edges = edges.unwrap();
+        let scenario = from_nothing(&["rounds=1"], move |plan| {
+            plan.grid(Board::with_obstacles(bitboard(edges, [ivec2(0, 1)])), Clash::Withdraw);
+            plan.place::<Red>(bitboard(edges, [IVec2::ZERO])).add(Stage::Propose, slide);
+            plan.add(Stage::Resolve, resolve_clashes).add(Stage::Move, move_agents);
+            plan.result("x", |board: Res<Board>| board.agents().bounds().min.x);
+        });
+        assert_eq!(spinney::run(&scenario).unwrap().result["x"], end);
+        conformance::check(&scenario).unwrap();
+    }
+}
+
 #[derive(Resource, Serialize, Deserialize)]
 struct Moss(Bitboard);
 

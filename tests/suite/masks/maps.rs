@@ -55,6 +55,8 @@ fn a_bad_map_is_refused_with_the_cause() {
         ("1 2\n3 x", "`x` is not a number"),
         ("NA NA 1\n3 4 5", "`NA` is not a number"),
         ("1 2\n3 nan", "`nan` is not a number"),
+        ("NA NA NA\n3 4 5", "`NA` is not a number"),
+        ("1\t\t9\n3\t\t5", "is not a number"),
         ("1,,2\n3,4,5", "is not a number"),
     ];
     for (map, problem) in cases {

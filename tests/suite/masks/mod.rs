@@ -2,6 +2,7 @@
 
 mod known;
 mod maps;
+mod mixed;
 mod random_rules;
 mod whole_boards;
 

@@ -219,8 +219,12 @@ impl PlaneState {
             let pass = Pass::new(board.agents.plane.stride(), blocks.len(), near);
             let (live, won) = (proposals.live(), &won.cells.plane);
             let is_across = live[2].is_some() || live[3].is_some();
+            let mut readers = [None; 4];
+            for (reader, cells) in readers.iter_mut().zip(live) {
+                *reader = cells.map(|cells| pass.reader(&cells.plane, 0));
+            }
             let planes = Move {
-                steps: live.map(|cells| Some(pass.reader(&cells?.plane, 0))),
+                steps: readers,
                 won: pass.reader(won, 0),
                 won_near: pass.reader(seams.joined(backend, (won, is_across), near, won_copy), 0),
             };

@@ -36,7 +36,8 @@ impl Proposals {
 
     #[inline]
     pub fn live(&self) -> [Option<&Bitboard>; 4] {
-        std::array::from_fn(|way| self.is_live[way].then(|| &self.steps[way].cells))
+        let live = |way: usize| self.is_live[way].then_some(&self.steps[way].cells);
+        [live(0), live(1), live(2), live(3)]
     }
 }
 
@@ -85,7 +86,7 @@ impl PlaneState {
     /// To be called after set-up and after a restore.
     pub(super) fn start(&mut self, board: &Board) {
         (self.proposals.is_live, self.is_open, self.is_resolved) = ([false; 4], false, false);
-        self.are_kinds_apart = board.are_kinds_apart();
+        (self.are_kinds_apart, self.ground) = (board.are_kinds_apart(), None);
     }
 
     /// Makes room for a move, and returns the blocks of the board that are in hand.

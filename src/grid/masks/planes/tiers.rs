@@ -6,7 +6,7 @@ use super::moves;
 use super::state::PlaneState;
 use crate::engine::{Backend, Footprint, Mode, Plan, RepeatFlag, Shortcut, Survey, Tier};
 use crate::grid::masks::seams::is_too_small_to_wrap;
-use crate::grid::{Board, CellIndex, Clash, Placed, Proposal, Scene, place_on_the_board};
+use crate::grid::{Board, CellIndex, Clash, Moved, Placed, Proposal, Scene, place_on_the_board};
 
 /// Parameters that give no way to an entity but through a rule over masks.
 const NO_ENTITIES: [&str; 6] = ["Res", "ResMut", "Parameters", "Local", "Masks", "Layers"];
@@ -74,13 +74,17 @@ fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
         // `Agents` and `Grid` only spawn, but `Commands` could change the policy or add an observer.
         let is_unbounded = system.structural
             && !system.takes_only(&["Res", "ResMut", "Parameters", "Query", "Agents", "Grid"]);
-        is_unbounded || survey.reads::<Proposal>(system) || survey.writes::<Clash>(system)
+        let finds_by_cell = !system.origin.is_preparation && survey.reads::<CellIndex>(system);
+        is_unbounded
+            || finds_by_cell
+            || survey.reads::<Proposal>(system)
+            || survey.writes::<Clash>(system)
     });
     let general =
         general.into_iter().find(|&(holds, _)| holds).map(|(_, reason)| reason.to_owned());
-    general
-        .or(in_round)
-        .or_else(|| Some(format!("{} may touch proposals or the policy", outside?.subject())))
+    general.or(in_round).or_else(|| {
+        Some(format!("{} may touch proposals, the policy or who is on a cell", outside?.subject()))
+    })
 }
 
 /// Why the agents must be entities with a true `Position`.
@@ -102,7 +106,8 @@ fn against_dropping_entities(survey: &Survey, parts: &[Part]) -> Option<String> 
                 .then(|| "`paint_agents` looks at entities".to_owned())
         })
         .or_else(|| {
-            survey.world.resource::<Placed>().has_hooks.then(|| "a kind has hooks".to_owned())
+            Placed::may_run_hooks(survey.world)
+                .then(|| "a kind has hooks or requires components".to_owned())
         })
 }
 
@@ -113,7 +118,9 @@ fn repeatable_runs(survey: &Survey, parts: &[Part]) -> Option<Vec<(usize, usize)
     while let Some(first) = (place..parts.len()).find(|&place| parts[place] != Part::Other) {
         let rules = parts[first..].iter().take_while(|&&part| part == Part::Masks).count();
         let is_pure = |system: &Footprint| {
-            system.takes_only(&["Res", "Parameters", "Masks"]) && system.is_stateless()
+            system.takes_only(&["Res", "Parameters", "Masks"])
+                && system.is_stateless()
+                && !survey.reads::<Moved>(system)
         };
         let is_whole = parts[first + rules..].starts_with(&[Part::Resolve, Part::Move]);
         (is_whole && survey.round[first..first + rules].iter().all(is_pure)).then_some(())?;

@@ -90,10 +90,9 @@ impl<C: Cells> Count<C> {
             let low = (!ones).when(wants(0)) | ones.when(wants(1));
             let high = (!ones).when(wants(2)) | ones.when(wants(3));
             let mut cells = !twos & low | twos & high;
-            for place in 0..DIGITS - 2 {
+            for (place, &digit) in higher.iter().enumerate() {
                 if self.most >> (place + 2) > 0 {
-                    cells &=
-                        higher[place] ^ (!ones.when(false)).when(first >> (place + 2) & 1 == 0);
+                    cells &= digit ^ (!ones.when(false)).when(first >> (place + 2) & 1 == 0);
                 }
             }
             (found, left) = (found | cells, left & !(0b1111 << first));

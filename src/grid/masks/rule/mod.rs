@@ -14,7 +14,7 @@ mod steps;
 mod wide;
 
 pub use self::count::Count;
-pub use self::near::{Around, Cells, Near};
+pub use self::near::{Around, Cells, Free, Near};
 pub(super) use self::near::{Source, Stripes};
 pub(super) use self::probe::{Input, MOST_INPUTS, Probed};
 pub(super) use self::readings::Rule;

@@ -57,6 +57,8 @@ pub enum Source<'a> {
     Agents,
     Kind(TypeId, &'static str),
     Obstacles,
+    /// The cells within the walls, or none on a board that has none.
+    Room,
     Proposing(Direction),
     Bitboard(&'a Bitboard),
     Stripes(Stripes),
@@ -89,6 +91,29 @@ pub struct Near<'r, 'a: 'r, C: Cells>(pub(super) C::Place<'r, 'a>);
 #[derive(Clone, Copy)]
 pub struct Around<'r, 'a: 'r, C: Cells>(C::Input<'r, 'a>);
 
+/// The free cells, as seen from the cells being decided.
+#[derive(Clone, Copy)]
+pub struct Free<'r, 'a: 'r, C: Cells> {
+    agents: Around<'r, 'a, C>,
+    obstacles: Around<'r, 'a, C>,
+    room: Around<'r, 'a, C>,
+}
+
+impl<C: Cells> Free<'_, '_, C> {
+    /// Whether the cell so many to the right and down is free.
+    #[inline(always)]
+    pub fn at(self, right: i32, down: i32) -> C {
+        let is_past_a_wall = self.room.here() & !self.room.at(right, down);
+        !(self.agents.at(right, down) | self.obstacles.at(right, down) | is_past_a_wall)
+    }
+
+    /// Whether the next cell this way is.
+    #[inline(always)]
+    pub fn ahead(self, way: Direction) -> C {
+        self.at(way.step().x, way.step().y)
+    }
+}
+
 impl<'r, 'a, C: Cells> Near<'r, 'a, C> {
     #[inline(always)]
     fn input(self, source: Source<'a>) -> Around<'r, 'a, C> {
@@ -107,7 +132,7 @@ impl<'r, 'a, C: Cells> Near<'r, 'a, C> {
         self.input(Source::Bitboard(cells))
     }
 
-    /// All agents. This and the next three are for [`Masks`](crate::grid::Masks).
+    /// All agents. This and the next four are for [`Masks`](crate::grid::Masks).
     #[inline(always)]
     pub fn agents(self) -> Around<'r, 'a, C> {
         self.input(Source::Agents)
@@ -129,6 +154,18 @@ impl<'r, 'a, C: Cells> Near<'r, 'a, C> {
     #[inline(always)]
     pub fn proposing(self, way: Direction) -> Around<'r, 'a, C> {
         self.input(Source::Proposing(way))
+    }
+
+    /// The cells that a step can enter: no agent, no obstacle, and not past a wall.
+    #[inline(always)]
+    pub fn free(self) -> Free<'r, 'a, C> {
+        Free { agents: self.agents(), obstacles: self.obstacles(), room: self.input(Source::Room) }
+    }
+
+    /// No cell.
+    #[inline(always)]
+    pub fn none(self) -> C {
+        self.all().when(false)
     }
 
     /// Every cell.
