@@ -92,17 +92,20 @@ pub(super) fn refresh_kinds(world: &mut World) {
     world.resource_mut::<KindTypes>().0 = types;
 }
 
+#[cold]
+fn unknown_kind(name: &str) -> Error {
+    let name = short_name(name);
+    Error::run(format!("the board does not keep the cells of `{name}`"))
+        .help(format!("ask for them with `plan.kind::<{name}>()`"))
+}
+
 impl Board {
-    #[inline]
+    #[inline(always)]
     fn find_kind(&self, kind: TypeId, name: &str) -> Result<&Kind, Error> {
-        self.kinds.iter().find(|known| known.kind == kind).ok_or_else(|| {
-            let name = short_name(name);
-            Error::run(format!("the board does not keep the cells of `{name}`"))
-                .help(format!("ask for them with `plan.kind::<{name}>()`"))
-        })
+        self.kinds.iter().find(|known| known.kind == kind).ok_or_else(|| unknown_kind(name))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cells_of_kind(&self, kind: TypeId, name: &str) -> Result<&Bitboard, Error> {
         if kind == TypeId::of::<AgentId>() {
             return Ok(&self.agents);
@@ -112,7 +115,7 @@ impl Board {
 
     /// The cells of the agents of one [kind](Plan::kind). Those that this system has spawned are not
     /// among them yet.
-    #[inline]
+    #[inline(always)]
     pub fn kind<K: Component>(&self) -> &Bitboard {
         self.cells_of_kind(TypeId::of::<K>(), type_name::<K>()).unwrap_or_else(|error| fail(error))
     }

@@ -16,7 +16,7 @@ fn an_outside_crate_builds_and_runs() {
         include_str!("../../outside/Cargo.toml.in").replace("SPINNEY", env!("CARGO_MANIFEST_DIR"));
     // With Spinney's own profile its dependencies need not be built again, though it must be.
     let own = include_str!("../../../Cargo.toml");
-    let profile = &own[own.find("[profile.dev]").unwrap()..own.find("[profile.release]").unwrap()];
+    let profile = &own[own.find("[profile.dev]").unwrap()..own.find("[profile.release.").unwrap()];
     let manifest = manifest + &profile.replacen("opt-level = 1", "opt-level = 0", 1);
     fs::create_dir_all(project.join("src")).unwrap();
     fs::write(project.join("Cargo.toml"), manifest).unwrap();

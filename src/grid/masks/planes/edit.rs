@@ -46,31 +46,36 @@ pub(super) fn edit(
             writers[way] = Some(pass.writer(output.prepare(like, &active), 0));
         }
     }
-    let found = pass.run(&|span| {
-        on_backend!(backend, simd => span.each(simd, #[inline(always)] |at| {
-            let (none, mut added) = (no_cells(simd), [no_cells(simd); 4]);
-            for way in 0..4 {
-                if let Some(new) = new[way] {
-                    added[way] = new.here(at);
-                }
-            }
+    let found = pass.run(&|span| match onto {
+        Some(onto) => on_backend!(backend, simd => span.each(simd, #[inline(always)] |at| {
+            let (none, mut filled) = (no_cells(simd), no_cells(simd));
             let from = match from {
                 Some(from) => from.here(at),
-                None if onto.is_some() => !none,
+                None => !none,
+            };
+            each_way!(way, step => if let Some(writer) = writers[way] {
+                let cells = writer.here(at) & !(from & (onto.near(at, step.x, step.y) ^ flip));
+                writer.store(at, cells);
+                filled |= cells;
+            });
+            [filled, none]
+        })),
+        None => on_backend!(backend, simd => span.each(simd, #[inline(always)] |at| {
+            let (none, mut added, mut filled) = (no_cells(simd), [no_cells(simd); 4], no_cells(simd));
+            each_way!(way, _step => if let Some(new) = new[way] {
+                added[way] = new.here(at);
+            });
+            let dropped = match from {
+                Some(from) => from.here(at),
                 None => added[0] | added[1] | added[2] | added[3],
             };
-            let mut filled = none;
-            each_way!(way, step => if let Some(writer) = writers[way] {
-                let dropped = match onto {
-                    Some(onto) => from & (onto.near(at, step.x, step.y) ^ flip),
-                    None => from,
-                };
+            each_way!(way, _step => if let Some(writer) = writers[way] {
                 let cells = if was_live[way] { writer.here(at) & !dropped | added[way] } else { added[way] };
                 writer.store(at, cells);
                 filled |= cells;
             });
             [filled, none]
-        }))
+        })),
     });
     proposals.blocks = found.filled();
     for (output, _) in

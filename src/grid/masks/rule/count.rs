@@ -81,21 +81,21 @@ impl<C: Cells> Count<C> {
     /// The cells where it is a number whose bit is set in `numbers`: `0b1100` is two or three.
     #[inline(always)]
     pub fn among(self, numbers: u64) -> C {
-        let ([ones, twos, higher @ ..], mut found) = (self.digits, self.digits[0].when(false));
-        // Four numbers at a time differ only in the two lowest digits.
-        let mut left = numbers & !(u64::MAX << (self.most + 1).min(63));
-        while left != 0 {
-            let first = left.trailing_zeros() & !3;
-            let wants = |number: u32| left >> (first + number) & 1 == 1;
-            let low = (!ones).when(wants(0)) | ones.when(wants(1));
-            let high = (!ones).when(wants(2)) | ones.when(wants(3));
-            let mut cells = !twos & low | twos & high;
-            for (place, &digit) in higher.iter().enumerate() {
-                if self.most >> (place + 2) > 0 {
-                    cells &= digit ^ (!ones.when(false)).when(first >> (place + 2) & 1 == 0);
+        let mut found = self.digits[0].when(false);
+        // With each number a constant, one that is wanted costs a few operations, and others a test.
+        macro_rules! add {
+            ($($number:expr),*) => {$(
+                if numbers >> $number & 1 == 1 {
+                    found |= self.is($number);
                 }
+            )*};
+        }
+        add!(0, 1, 2, 3);
+        if numbers >> 4 != 0 {
+            add!(4, 5, 6, 7, 8);
+            for number in 9..self.most + 1 {
+                add!(number);
             }
-            (found, left) = (found | cells, left & !(0b1111 << first));
         }
         found
     }
