@@ -22,6 +22,8 @@ impl Moved {
     }
 }
 
+type Arrival = (Entity, AgentId, IVec2);
+
 /// The system for `Stage::Move`: puts each agent on the cell that it still proposes.
 ///
 /// All leave before any arrives, so the order of agents does not matter. It fails if two would end
@@ -31,7 +33,7 @@ pub fn move_agents(
     mut agents: Query<(Entity, &AgentId, &mut Position, &Proposal)>,
     (mut board, mut index, mut moved): (ResMut<Board>, ResMut<CellIndex>, ResMut<Moved>),
     (clash, backend, tick): (Res<Clash>, Res<Backend>, SystemChangeTick),
-    (mut cell_bytes, mut arrivals): (Local<CellBytes>, Local<Vec<(Entity, AgentId, IVec2)>>),
+    (mut cell_bytes, mut arrivals): (Local<CellBytes>, Local<Vec<Arrival>>),
 ) -> Result {
     let (board, index, moved, arrivals) = (&mut *board, &mut *index, &mut *moved, &mut *arrivals);
     let split = |(agents, ids, positions, proposals)| {
