@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ENOUGH_TIMED_RUNS, Profile};
+use super::{ENOUGH_TIMED_RUNS, Profile, median};
 use crate::base::Error;
 use crate::engine::Fields;
 use crate::input::Text;
@@ -43,10 +43,6 @@ pub(crate) struct Change {
     pub baseline_seconds: Option<f64>,
     pub seconds: Option<f64>,
     pub verdict: &'static str,
-}
-
-fn median(sorted: &[f64]) -> Option<f64> {
-    Some((sorted.get(sorted.len() / 2)? + sorted[(sorted.len() - 1) / 2]) / 2.0)
 }
 
 /// Noise only adds time, so each side's slowest fifth is left out. The rest must not overlap.

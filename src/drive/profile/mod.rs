@@ -130,7 +130,7 @@ pub(crate) fn profile_with(
         plain.push(started.elapsed().as_secs_f64());
     }
     plain.sort_by(f64::total_cmp);
-    let median = (plain[plain.len() / 2] + plain[(plain.len() - 1) / 2]) / 2.0;
+    let median = median(&plain).unwrap_or_default();
 
     let (mut timed, timings_sink) = (scenario.clone(), TimingsSink::default());
     timed.spec.timings_sink = Some(timings_sink.clone());
@@ -169,6 +169,10 @@ pub(crate) fn profile_with(
         tier_reason: timings.tier_reason,
         trace: timings.trace,
     })
+}
+
+fn median(sorted: &[f64]) -> Option<f64> {
+    Some((sorted.get(sorted.len() / 2)? + sorted[(sorted.len() - 1) / 2]) / 2.0)
 }
 
 /// The fastest run comes first.

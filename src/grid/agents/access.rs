@@ -21,8 +21,8 @@ use crate::grid::{
 
 /// Spawns, finds, moves and despawns agents. It derefs to the [`Board`].
 ///
-/// The board and its kinds change at once, so each call sees the ones before it. Entities and their `Position`
-/// catch up when the system ends, which lets the same system query them.
+/// The board and its kinds change at once, so each call sees the ones before it. Entities and
+/// their `Position` catch up when the system ends, which lets the same system query them.
 ///
 /// ```
 /// use spinney::prelude::*;
@@ -61,7 +61,6 @@ struct Touched(Changes, Places);
 impl FromWorld for Touched {
     fn from_world(world: &mut World) -> Self {
         keep_cell_index(world).unwrap_or_else(|error| fail(error));
-        refresh_kinds(world);
         Self(Changes::default(), world.query())
     }
 }
