@@ -51,6 +51,8 @@ pub(crate) struct Upkeep {
     pub run: fn(&mut World),
     /// A number for the parts of those types that no rebuild brings back, such as a board's walls.
     pub fixtures: fn(&World) -> u64,
+    /// Called with the systems that are to run, before set-up and again after it.
+    pub make_ready_for: fn(&mut World, &mut dyn Iterator<Item = &Footprint>),
 }
 
 /// Where a system came from, and what is known of it without running it.

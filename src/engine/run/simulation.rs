@@ -172,6 +172,7 @@ impl Simulation {
 
     /// If a restore is to follow, the user's derived types are left for that to build.
     pub(crate) fn set_up(&mut self, is_for_restore: bool) -> Result<(), Error> {
+        self.make_ready_from(0);
         let Self { world, systems, state, checks, .. } = self;
         checks.connect(world);
         checks.writes = self.has_users_systems.then(|| UnregisteredWrites::from_now(world, state));
@@ -195,9 +196,18 @@ impl Simulation {
             .then(|| UnregisteredWrites::from_now(world, state));
         state.find_late_resources(world);
         self.fixtures_after_set_up = self.fixtures();
+        self.make_ready_from(self.systems.setup.len());
         self.state.forget_agents();
         self.state.reset_scratch(&mut self.world);
         Ok(())
+    }
+
+    /// Gets the world ready for every system but the `first` so many of set-up.
+    fn make_ready_from(&mut self, first: usize) {
+        let mut systems = self.footprints.iter().chain(&self.other_footprints[first..]);
+        self.upkeep
+            .iter()
+            .for_each(|upkeep| (upkeep.make_ready_for)(&mut self.world, &mut systems));
     }
 
     /// Runs one round, unless the run has finished.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bevy_ecs::prelude::*;
 use glam::IVec2;
 
-use super::cell_index::rebuild_board;
+use super::cell_index::{keep_index_for, rebuild_board};
 use super::clash::Vacated;
 use super::kinds::{Kind, KindTypes, may_change_kinds, refresh_kinds};
 use crate::base::Error;
@@ -72,36 +72,42 @@ impl Board {
     /// The cell that these coordinates mean once wrapped, unless it is past a wall or an obstacle.
     #[inline(always)]
     pub fn ground(&self, cell: IVec2) -> Option<IVec2> {
-        match (self.edges().locate(cell)?, &self.obstacles) {
-            (cell, Some(obstacles)) if obstacles.contains(cell) => None,
-            (cell, _) => Some(cell),
+        let cell = self.edges().locate(cell)?;
+        match &self.obstacles {
+            Some(obstacles) if obstacles.plane.has(cell) => None,
+            _ => Some(cell),
         }
     }
 
     /// Whether `cell` is ground with no agent on it.
     #[inline(always)]
     pub fn is_free(&self, cell: IVec2) -> bool {
-        self.ground(cell).is_some_and(|cell| !self.agents.contains(cell))
+        self.ground(cell).is_some_and(|cell| !self.agents.plane.has(cell))
     }
 
     /// Whether each of the cells north, south, west and east of `cell` is free.
     #[inline(always)]
     pub fn free_beside(&self, cell: IVec2) -> [bool; 4] {
-        let inner = |area: Area| Area { min: IVec2::ONE, size: (area.size - 2).max(IVec2::ZERO) };
-        if self.edges().area().is_some_and(|area| !inner(area).contains(cell)) {
-            return self.free_beside_at_the_edge(cell);
+        let (edges, corners) =
+            (self.edges(), [-1, 1].map(|way| cell.wrapping_add(IVec2::splat(way))));
+        let taken = || {
+            (edges.hold(corners[0]) && edges.hold(corners[1])).then_some(())?;
+            let obstacles = self.obstacles().map_or(Some(0), |cells| cells.square::<3>(cell))?;
+            Some(self.agents.square::<3>(cell)? | obstacles)
+        };
+        match taken() {
+            Some(taken) => [1, 33, 16, 18].map(|place| taken >> place & 1 == 0),
+            None => self.free_beside_at_the_edge(cell),
         }
-        let taken =
-            self.agents.window(cell) | self.obstacles().map_or(0, |cells| cells.window(cell));
-        [taken & 1 << 1 == 0, taken & 1 << 7 == 0, taken & 1 << 3 == 0, taken & 1 << 5 == 0]
     }
 
+    #[cold]
     fn free_beside_at_the_edge(&self, cell: IVec2) -> [bool; 4] {
         Direction::ALL.map(|way| self.is_free(cell.saturating_add(way.step())))
     }
 
     /// Gives a growing board's agents and kinds one frame, with room for a step and a look from there.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn make_room(&mut self) -> Result<(), Error> {
         self.agents.make_room(Area::default(), REACH as u32 + 1, false)?;
         let frame = self.agents.plane.frame();
@@ -183,8 +189,12 @@ impl Plan {
         self.unsaved::<KindTypes>().unsaved::<Placed>().unsaved::<UnspawnedAgents>();
         let fixtures =
             |world: &World| world.get_resource::<Board>().map_or(0, |board| board.serial);
-        self.upkeep =
-            Some(Upkeep { is_needed_after: may_change_kinds, run: refresh_kinds, fixtures });
+        self.upkeep = Some(Upkeep {
+            is_needed_after: may_change_kinds,
+            run: refresh_kinds,
+            fixtures,
+            make_ready_for: keep_index_for,
+        });
         offer_tiers(self);
         self.column("x", |position: &Position| position.0.x);
         self.column("y", |position: &Position| position.0.y)

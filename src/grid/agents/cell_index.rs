@@ -1,19 +1,19 @@
 //! Who is on which cell, and the upkeep that holds the board and the entities together.
 
+use std::cmp::Reverse;
+
 use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
 use glam::IVec2;
+use smallvec::SmallVec;
 
 use super::clash::Vacated;
 use crate::base::Error;
-use crate::engine::AgentId;
+use crate::engine::{AgentId, Footprint, fail};
 use crate::grid::{Board, Clash, Layer, Position};
 
 const NOBODY: u32 = u32::MAX;
-
-/// More agents than this on a cell are sorted when they are asked for.
-const FEW: usize = 6;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -25,13 +25,15 @@ struct Entry {
     previous: u32,
 }
 
-/// The index from cells to entities. It is kept only if cells are shared or a system takes `Grid`.
+/// The index from cells to entities. It is kept only while cells are shared or a system may use it.
 #[derive(Resource, Default)]
 pub struct CellIndex {
     /// The first entry on each cell. `None` while the index is not kept.
     first: Option<Layer<u32>>,
     /// By entity index.
     entries: Vec<Option<Entry>>,
+    /// Whether set-up asked for it, though the rounds do without.
+    is_resting: bool,
 }
 
 impl CellIndex {
@@ -57,29 +59,27 @@ impl CellIndex {
     }
 
     /// In id order. The lists are not, since a move would then have to walk one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn agents_on(&self, cell: IVec2) -> impl Iterator<Item = Entity> {
-        // Each is the lowest id above the last, which for a few is quicker than sorting.
-        let (entries, mut floor) = (self.entries_on(cell), 0);
-        let mut crowd = entries.clone().nth(FEW).map(|_| self.sorted(cell).into_iter());
+        let mut entries = self.entries_on(cell);
+        let (first, second) = (entries.next(), entries.next());
+        let (mut few, mut crowd) = match (first, second, entries.next()) {
+            (_, _, Some(_)) => ([None; 2], self.sorted(cell)),
+            (Some(one), Some(other), _) if one.id > other.id => ([second, first], SmallVec::new()),
+            _ => ([first, second], SmallVec::new()),
+        };
         std::iter::from_fn(move || {
-            if let Some(crowd) = &mut crowd {
-                return crowd.next();
-            }
-            let next = entries
-                .clone()
-                .filter(|entry| entry.id.get() >= floor)
-                .min_by_key(|entry| entry.id)?;
-            floor = next.id.get() + 1;
-            Some(next.agent)
+            let next = few[0].or_else(|| crowd.pop());
+            few = [few[1], None];
+            next.map(|entry| entry.agent)
         })
     }
 
-    #[cold]
-    fn sorted(&self, cell: IVec2) -> Vec<Entity> {
-        let mut entries: Vec<&Entry> = self.entries_on(cell).collect();
-        entries.sort_unstable_by_key(|entry| entry.id);
-        entries.into_iter().map(|entry| entry.agent).collect()
+    /// The highest id first.
+    fn sorted(&self, cell: IVec2) -> SmallVec<[&Entry; 6]> {
+        let mut entries: SmallVec<[&Entry; 6]> = self.entries_on(cell).collect();
+        entries.sort_unstable_by_key(|entry| Reverse(entry.id));
+        entries
     }
 
     #[inline]
@@ -124,12 +124,9 @@ impl CellIndex {
         Some((id, cell))
     }
 
-    /// Drops a cell's list, whose agents must all be inserted again.
-    #[inline(always)]
-    pub(crate) fn clear_cell(&mut self, cell: IVec2) {
-        if let Some(Ok(first)) = self.first.as_mut().map(|first| first.get_mut(cell)) {
-            *first = NOBODY;
-        }
+    /// Drops every list. All agents must be inserted again.
+    pub(crate) fn clear_cells(&mut self) {
+        self.first.iter_mut().for_each(|first| first.values_mut().fill(NOBODY));
     }
 
     #[inline]
@@ -141,12 +138,30 @@ impl CellIndex {
 /// Starts to keep the index, if the world has a board.
 pub(crate) fn keep_cell_index(world: &mut World) -> Result<(), Error> {
     let Some(edges) = world.get_resource::<Board>().map(Board::edges) else { return Ok(()) };
-    let mut index = CellIndex { first: Some(Layer::new(edges, NOBODY)), entries: Vec::new() };
+    let mut index = CellIndex { first: Some(Layer::new(edges, NOBODY)), ..CellIndex::default() };
     for (agent, &id, position) in world.query::<(Entity, &AgentId, &Position)>().iter(world) {
         index.insert(agent, id, position.0)?;
     }
     world.insert_resource(index);
     Ok(())
+}
+
+/// Lets the index rest while none of `systems` could use it, and otherwise has it kept as before.
+pub(crate) fn keep_index_for(world: &mut World, systems: &mut dyn Iterator<Item = &Footprint>) {
+    let (Some(id), Some(&clash)) =
+        (world.component_id::<CellIndex>(), world.get_resource::<Clash>())
+    else {
+        return;
+    };
+    let may_use =
+        |system: &Footprint| system.structural || (system.reads(id) && !system.is_built_in());
+    let is_needed = clash == Clash::Share || Iterator::any(&mut &mut *systems, may_use);
+    let mut index = world.resource_mut::<CellIndex>();
+    if is_needed && index.is_resting {
+        keep_cell_index(world).unwrap_or_else(|error| fail(error));
+    } else if !is_needed && index.is_kept() {
+        *index = CellIndex { is_resting: true, ..CellIndex::default() };
+    }
 }
 
 /// Works the board out from the agents' positions.

@@ -47,6 +47,8 @@ struct Claim {
 #[derive(Default)]
 pub struct Claims {
     all: Vec<Claim>,
+    /// The table and the row of each proposal that the dense pass has left undecided.
+    rivals: Vec<[u32; 2]>,
     /// For each 64 cells of the board's frame, those that are claimed and those that are claimed
     /// again. A cell with only the second bit has been vacated. All are zero between uses.
     marks: Vec<[u64; 2]>,
@@ -76,14 +78,15 @@ pub fn resolve_clashes(
         }
         return Ok(());
     }
-    if *clash == Clash::Withdraw && vacated.0.is_empty() {
-        let mut proposals: SmallVec<[_; 4]> =
-            tables.iter_mut().map(|table| &mut *table.2).collect();
-        if cell_bytes.withdraw_clashes(*backend, &board, &mut proposals).is_some() {
-            return Ok(());
-        }
-    }
-    let contested = claims.find_contested(&board, &vacated.0, &mut tables);
+    let mut proposals: SmallVec<[_; 4]> = tables.iter_mut().map(|table| &mut *table.2).collect();
+    let rivals = (*clash != Clash::Withdraw).then_some(&mut claims.rivals);
+    let is_sifted =
+        cell_bytes.withdraw_clashes(*backend, (&board, &vacated.0), &mut proposals, rivals);
+    drop(proposals);
+    let contested = match is_sifted {
+        Some(()) => claims.of_rivals(&board, &vacated.0, &mut tables),
+        None => claims.find_contested(&board, &vacated.0, &mut tables),
+    };
     contested.sort_unstable_by_key(|claim| {
         (claim.cell.y as u32 as u64) << 32 | claim.cell.x as u32 as u64
     });
@@ -102,6 +105,27 @@ pub fn resolve_clashes(
 }
 
 impl Claims {
+    /// The claims of `rivals`. A cell that is not free can pass for one, if enough agents want it.
+    fn of_rivals(
+        &mut self,
+        board: &Board,
+        vacated: &[IVec2],
+        tables: &mut [Table],
+    ) -> &mut [Claim] {
+        let vacated: foldhash::HashSet<&IVec2> = vacated.iter().collect();
+        self.all.clear();
+        for [table, row] in self.rivals.drain(..) {
+            let (ids, _, proposals) = &mut tables[table as usize];
+            let (id, proposal) = (ids[row as usize], &mut proposals[row as usize]);
+            if board.is_free(proposal.0) && !vacated.contains(&proposal.0) {
+                self.all.push(Claim { cell: proposal.0, id, table, row });
+            } else {
+                proposal.withdraw();
+            }
+        }
+        &mut self.all
+    }
+
     /// Withdraws each proposal of a cell that is not free, and returns those that may have a rival.
     fn find_contested(
         &mut self,
@@ -109,7 +133,7 @@ impl Claims {
         vacated: &[IVec2],
         tables: &mut [Table],
     ) -> &mut [Claim] {
-        let (Self { all, marks }, plane) = (self, &board.agents.plane);
+        let (Self { all, marks, .. }, plane) = (self, &board.agents.plane);
         let place =
             |cell| plane.frame().index_of(cell).map(|index| (index / 64, 1u64 << (index % 64)));
         marks.resize(plane.words().len(), [0; 2]);

@@ -99,6 +99,11 @@ fn unknown_kind(name: &str) -> Error {
         .help(format!("ask for them with `plan.kind::<{name}>()`"))
 }
 
+#[cold]
+fn refuse_kind(name: &str) -> ! {
+    fail(unknown_kind(name))
+}
+
 impl Board {
     #[inline(always)]
     fn find_kind(&self, kind: TypeId, name: &str) -> Result<&Kind, Error> {
@@ -117,20 +122,31 @@ impl Board {
     /// among them yet.
     #[inline(always)]
     pub fn kind<K: Component>(&self) -> &Bitboard {
-        self.cells_of_kind(TypeId::of::<K>(), type_name::<K>()).unwrap_or_else(|error| fail(error))
+        match self.kinds.iter().find(|known| known.kind == TypeId::of::<K>()) {
+            Some(kind) => kind.cells.as_ref().unwrap_or(&self.agents),
+            None if TypeId::of::<K>() == TypeId::of::<AgentId>() => &self.agents,
+            None => refuse_kind(type_name::<K>()),
+        }
     }
 
     /// How many agents of one [kind](Plan::kind) there are, but for those that this system has spawned.
     #[inline]
     pub fn count<K: Component>(&self) -> usize {
         self.find_kind(TypeId::of::<K>(), type_name::<K>())
-            .unwrap_or_else(|error| fail(error))
-            .count
+            .map_or_else(|error| fail(error), |kind| kind.count)
     }
 
     /// To be called before the board gains an agent that its kinds do not know of.
     #[inline]
     pub(super) fn give_kinds_their_own_cells(&mut self) {
+        if self.kinds.iter().any(|kind| kind.cells.is_none()) {
+            self.copy_agents_to_kinds();
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn copy_agents_to_kinds(&mut self) {
         for kind in &mut self.kinds {
             kind.cells.get_or_insert_with(|| self.agents.clone());
         }

@@ -1,15 +1,16 @@
 //! Carries out the proposals that are left.
 
-use bevy_ecs::change_detection::ContiguousMut;
+use bevy_ecs::change_detection::{ContiguousMut, Tick};
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemChangeTick;
 use glam::IVec2;
 use smallvec::SmallVec;
 
 use super::access::enter;
+use crate::base::Error;
 use crate::engine::{AgentId, Backend};
-use crate::grid::simd::dense::{CellBytes, Movers};
-use crate::grid::{Board, CellIndex, Clash, Position, Proposal};
+use crate::grid::simd::dense::{CellBytes, Movers, is_crowded};
+use crate::grid::{Board, CellIndex, Clash, Edges, Position, Proposal};
 
 /// How many agents [`move_agents`] has moved in this round.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,42 +56,82 @@ pub fn move_agents(
     }
 
     // Where most of those who share cells move, it is quicker to list everyone anew.
+    let proposals = || tables.iter().flat_map(|table| table.proposals);
     let is_anew = *clash == Clash::Share && {
-        let all = || tables.iter().flat_map(|table| table.proposals);
-        !index.is_kept()
-            || 2 * all().filter(|proposal| proposal.target().is_some()).count() > all().count()
+        let proposed = proposals().filter(|proposal| proposal.target().is_some()).count();
+        let is_busy =
+            2 * proposed > proposals().count() && is_crowded(board.agents.plane.frame(), proposed);
+        !index.is_kept() || is_busy
     };
-    let edges = board.edges();
+    if is_anew {
+        index.clear_cells();
+        board.agents.clear();
+    }
     arrivals.clear();
     for (table, &(agents, ids)) in tables.iter_mut().zip(&names) {
-        let rows = table.positions.iter_mut().zip(table.proposals).zip(&mut *table.changed);
-        for (row, ((position, proposal), changed)) in rows.enumerate() {
-            let from = position.0;
-            if is_anew {
-                index.clear_cell(from);
-                board.agents.remove(from);
-            }
-            let to = proposal.target().map_or(from, |cell| edges.locate(cell).unwrap_or(cell));
-            if to == from {
-                continue;
-            }
-            (position.0, *changed, moved.0) = (to, now, moved.0 + 1);
-            if !is_anew {
-                index.remove(agents[row]);
-                if index.is_empty(from) {
-                    board.agents.remove(from);
-                }
-                arrivals.push((agents[row], ids[row], to));
-            }
-        }
-    }
-    for (table, &(agents, ids)) in tables.iter().zip(&names).filter(|_| is_anew) {
-        for ((position, &agent), &id) in table.positions.iter().zip(agents).zip(ids) {
-            index.insert(agent, id, enter(board, Clash::Share, position.0)?)?;
-        }
+        let names = agents.iter().copied().zip(ids.iter().copied());
+        moved.0 += match is_anew {
+            true => move_and_list_anew(table, names, now, (board, index))?,
+            false => leave(table, names, now, (board, index), arrivals)?,
+        };
     }
     for &(agent, id, cell) in &*arrivals {
         index.insert(agent, id, enter(board, *clash, cell)?)?;
     }
     Ok(())
+}
+
+/// Gives each agent its new position, hands `visit` its name and its old and new cells, and returns
+/// how many moved.
+#[inline(always)]
+fn reposition(
+    Movers { positions, proposals, changed }: &mut Movers,
+    names: impl Iterator<Item = (Entity, AgentId)>,
+    (edges, now): (Edges, Tick),
+    mut visit: impl FnMut((Entity, AgentId), IVec2, IVec2) -> Result<(), Error>,
+) -> Result<u64, Error> {
+    let mut moved = 0;
+    for (((position, proposal), changed), name) in
+        positions.iter_mut().zip(*proposals).zip(&mut **changed).zip(names)
+    {
+        let from = position.0;
+        let to = proposal.target().map_or(from, |cell| edges.locate(cell).unwrap_or(cell));
+        if to != from {
+            (position.0, *changed, moved) = (to, now, moved + 1);
+        }
+        visit(name, from, to)?;
+    }
+    Ok(moved)
+}
+
+#[inline(never)]
+fn move_and_list_anew(
+    table: &mut Movers,
+    names: impl Iterator<Item = (Entity, AgentId)>,
+    now: Tick,
+    (board, index): (&mut Board, &mut CellIndex),
+) -> Result<u64, Error> {
+    reposition(table, names, (board.edges(), now), |(agent, id), _, to| {
+        index.insert(agent, id, enter(board, Clash::Share, to)?)
+    })
+}
+
+#[inline(never)]
+fn leave(
+    table: &mut Movers,
+    names: impl Iterator<Item = (Entity, AgentId)>,
+    now: Tick,
+    (board, index): (&mut Board, &mut CellIndex),
+    arrivals: &mut Vec<Arrival>,
+) -> Result<u64, Error> {
+    reposition(table, names, (board.edges(), now), |(agent, id), from, to| {
+        if to != from {
+            index.remove(agent);
+            if index.is_empty(from) {
+                board.agents.remove(from);
+            }
+            arrivals.push((agent, id, to));
+        }
+        Ok(())
+    })
 }

@@ -1,9 +1,8 @@
-//! Rectangles of cells, and what happens at the edge of a board.
+//! Rectangles of cells.
 
 use glam::{IVec2, ivec2};
 use serde::{Deserialize, Serialize};
 
-use super::limits::check_size;
 use crate::base::Error;
 
 /// The most cells that a growing board may span.
@@ -50,7 +49,7 @@ impl Area {
     }
 
     /// The place of `cell` in reading order.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn index_of(self, cell: IVec2) -> Option<usize> {
         let (offset, size) = (cell.wrapping_sub(self.min).as_uvec2(), self.size.as_uvec2());
         (offset.x < size.x && offset.y < size.y)
@@ -102,77 +101,4 @@ impl Area {
         let needed = self.union(Self { min: cell, size: IVec2::ONE });
         needed.framed(needed.size / 16 + 8).or_else(|_| needed.framed(IVec2::ZERO))
     }
-}
-
-/// What lies past the edge of a board. A bounded board's top left cell is (0, 0).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Edges(Shape);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-enum Shape {
-    #[default]
-    Plane,
-    Torus(IVec2),
-    Room(IVec2),
-}
-
-impl Edges {
-    /// There is no edge: the board grows as far as its agents go.
-    pub const GROW: Self = Self(Shape::Plane);
-
-    /// Each side joins the opposite one. Fails if the size is zero or past the limit for a map.
-    pub fn wrap(width: u32, height: u32) -> Result<Self, Error> {
-        Ok(Self(Shape::Torus(check_size(width.into(), height.into())?)))
-    }
-
-    /// Nothing gets past the sides. Fails if the size is zero or past the limit for a map.
-    pub fn walls(width: u32, height: u32) -> Result<Self, Error> {
-        Ok(Self(Shape::Room(check_size(width.into(), height.into())?)))
-    }
-
-    /// The cells of a bounded board.
-    #[inline]
-    pub fn area(self) -> Option<Area> {
-        match self.0 {
-            Shape::Plane => None,
-            Shape::Torus(size) | Shape::Room(size) => Some(Area { min: IVec2::ZERO, size }),
-        }
-    }
-
-    /// The cell that these coordinates mean once wrapped, or `None` if they are past a wall.
-    #[inline]
-    pub fn locate(self, cell: IVec2) -> Option<IVec2> {
-        match self.0 {
-            _ if self.area().is_none_or(|area| area.contains(cell)) => Some(cell),
-            Shape::Torus(size) => Some(wrapped(cell, size)),
-            _ => None,
-        }
-    }
-
-    /// The size of a board that wraps.
-    #[inline]
-    pub(crate) fn period(self) -> Option<IVec2> {
-        match self.0 {
-            Shape::Torus(size) => Some(size),
-            _ => None,
-        }
-    }
-
-    /// Checks edges that came from a file.
-    pub(crate) fn checked(self) -> Result<Self, Error> {
-        match self.area() {
-            Some(Area { size, .. }) => check_size(size.x as u64, size.y as u64).map(|_| self),
-            None => Ok(self),
-        }
-    }
-}
-
-pub(crate) fn past_the_wall(cell: IVec2) -> Error {
-    Error::run(format!("the cell ({}, {}) is outside the board's walls", cell.x, cell.y))
-}
-
-/// Out of line, so that the usual case of a cell on the board stays small enough to inline.
-#[cold]
-fn wrapped(cell: IVec2, size: IVec2) -> IVec2 {
-    cell.rem_euclid(size)
 }

@@ -46,7 +46,6 @@ pub struct Masks<'w, 's, K: Component = AgentId> {
 pub(super) struct Buffers {
     pub evaluator: Evaluator,
     pub answers: [Output; 4],
-    pub joined: crate::grid::Plane,
     pub steps: Vec<i32>,
 }
 

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use glam::ivec2;
 
-use super::rule::{Input, Job, MOST_INPUTS, Probed, Rule, Stripes};
+use super::rule::{Input, Job, MOST_INPUTS, Probed, Rule, Stripes, Ways};
 use super::seams::{Seams, is_too_small_to_wrap};
 use crate::engine::{Backend, Chance};
-use crate::grid::simd::Pass;
-use crate::grid::{Area, Bitboard, BlockSet, Plane};
+use crate::grid::simd::{Findings, Pass, Writer};
+use crate::grid::{Area, Bitboard, BlockSet, Direction, Plane};
 
 /// Whether rules must be run a cell at a time.
 #[inline]
@@ -36,20 +36,22 @@ impl Output {
     /// Makes it ready for a pass that writes the `active` blocks of a plane like `like`.
     #[inline(always)]
     pub fn prepare(&mut self, like: &Bitboard, active: &BlockSet) -> &mut Plane {
-        if self.cells.plane.frame() != like.plane.frame() || self.cells.edges() != like.edges() {
+        if self.cells.plane.frame() != like.plane.frame() {
             self.start_afresh(like);
         }
-        if !self.filled.0.iter().eq(&active.0) {
+        if !self.filled.0.is_empty() {
             self.clear_outside(active);
         }
         &mut self.cells.plane
     }
 
     #[cold]
+    #[inline(never)]
     fn start_afresh(&mut self, like: &Bitboard) {
         *self = Self { cells: like.blank(), filled: BlockSet::default() };
     }
 
+    #[inline(never)]
     fn clear_outside(&mut self, active: &BlockSet) {
         let blocks = self.cells.plane.blocks_mut();
         self.filled.without(active).for_each(|block| blocks[block] = [0; _]);
@@ -159,16 +161,82 @@ impl Evaluator {
         }
     }
 
-    /// Writes the output of each direction that is live, and returns the blocks that have cells.
+    /// Writes the output of each of the rule's directions, and returns the blocks that have cells.
     /// The inputs must be lined up.
-    pub(super) fn run(&mut self, bound: Bound, region: Region, outputs: &mut [Output]) -> BlockSet {
+    #[inline(always)]
+    pub(super) fn fill(
+        &mut self,
+        bound: Bound,
+        region: Region,
+        outputs: &mut [Output; 4],
+    ) -> BlockSet {
+        let (Bound { probed, like, .. }, active) = (bound, region.active);
+        let pass = Pass::new(like.plane.stride(), region.blocks.len(), active);
+        let writers = match probed.ways {
+            Ways::None => return BlockSet(vec![0; active.0.len()]),
+            Ways::One(way) => [pass.writer(outputs[way as usize].prepare(like, active), 0); 4],
+            Ways::All => {
+                let [north, south, west, east] = &mut *outputs;
+                let all = [
+                    pass.writer(north.prepare(like, active), 0),
+                    pass.writer(south.prepare(like, active), 0),
+                    pass.writer(west.prepare(like, active), 0),
+                    pass.writer(east.prepare(like, active), 0),
+                ];
+                let at = |turn: usize| all[probed.order[turn] as usize];
+                [at(0), at(1), at(2), at(3)]
+            }
+        };
+        let filled = self.run(bound, pass, region, writers).blocks(0);
+        if !filled.0.is_empty() {
+            for way in Direction::ALL.into_iter().filter(|&way| probed.ways.has(way)) {
+                outputs[way as usize].filled.copy_from(&filled);
+            }
+        }
+        filled
+    }
+
+    /// Runs the rule's kernel, with the planes of its directions in its order.
+    #[inline(always)]
+    pub(super) fn run(
+        &mut self,
+        bound: Bound,
+        pass: Pass,
+        Region { blocks, active, limit }: Region,
+        outputs: [Writer; 4],
+    ) -> Findings {
         let Bound { rule, probed, inputs, like, backend } = bound;
-        let Region { blocks, active, limit } = region;
-        let mut is_joined = 0u32;
+        let is_joined = if self.seams.wraps() { self.join_inputs(bound, active) } else { 0 };
+        let (first, limit) = (blocks.start, limit.or(self.seams.inside.as_ref()));
+        let some_plane = pass.reader(limit.unwrap_or(&like.plane), first);
+        let mut job = Job {
+            inputs: [some_plane; MOST_INPUTS],
+            keeps: &probed.keeps,
+            limit: some_plane,
+            is_limited: limit.is_some(),
+            order: probed.order,
+            outputs,
+            is_one_way: probed.ways != Ways::All,
+            frame: like.plane.frame(),
+            first,
+        };
+        for slot in 0..inputs.len() {
+            let is_joined = is_joined >> slot & 1 == 1;
+            let plane = if is_joined { &self.copies[slot] } else { self.plane(bound, slot) };
+            job.inputs[slot] = pass.reader(plane, first);
+        }
+        pass.run(&|span| rule.run(backend, &job, span))
+    }
+
+    /// Copies each input that is read across a seam, and returns a bit for each of those.
+    fn join_inputs(
+        &mut self,
+        Bound { probed, inputs, backend, .. }: Bound,
+        active: &BlockSet,
+    ) -> u32 {
+        let mut is_joined = 0;
         for (slot, (input, (_, reach))) in inputs.iter().zip(&probed.sources).enumerate() {
-            if let (Input::Cells(cells), true) =
-                (input, self.seams.wraps() && reach.max_element() > 0)
-            {
+            if let (Input::Cells(cells), 1..) = (input, reach.max_element()) {
                 self.seams.joined(
                     backend,
                     (&cells.plane, reach.x > 0),
@@ -178,34 +246,6 @@ impl Evaluator {
                 is_joined |= 1 << slot;
             }
         }
-        let (pass, first) = (Pass::new(like.plane.stride(), blocks.len(), active), blocks.start);
-        let mut job = Job {
-            inputs: [pass.reader(&like.plane, first); MOST_INPUTS],
-            keeps: &probed.keeps,
-            limit: limit.or(self.seams.inside.as_ref()).map(|limit| pass.reader(limit, first)),
-            outputs: [None; 4],
-            frame: like.plane.frame(),
-            first,
-        };
-        for slot in 0..inputs.len() {
-            let plane = if is_joined >> slot & 1 == 1 {
-                &self.copies[slot]
-            } else {
-                self.plane(bound, slot)
-            };
-            job.inputs[slot] = pass.reader(plane, first);
-        }
-        let mut writers = [None; 4];
-        for ((output, writer), is_live) in outputs.iter_mut().zip(&mut writers).zip(probed.is_live)
-        {
-            *writer = is_live.then(|| pass.writer(output.prepare(like, active), 0));
-        }
-        let live = probed.order.into_iter().filter_map(|way| Some((way, writers[way as usize]?)));
-        job.outputs.iter_mut().zip(live).for_each(|(output, live)| *output = Some(live));
-        let filled = pass.run(&|span| rule.run(backend, &job, span)).filled();
-        for (output, _) in outputs.iter_mut().zip(probed.is_live).filter(|&(_, is_live)| is_live) {
-            output.filled.copy_from(&filled);
-        }
-        filled
+        is_joined
     }
 }

@@ -1,19 +1,20 @@
 //! Rewrites a bitboard by a rule.
 //!
-//! On a large board only some blocks are visited. If the rule is the one that made the bitboard,
-//! those are the blocks near where an input has changed since. Otherwise, unless the rule makes
-//! cells from nothing, they are those near any cell at all.
+//! A bitboard has two planes, and a rewrite writes over the older one. On a large board only some
+//! blocks are visited. If the rule is the one that made that plane, they are those near where an
+//! input has changed since, so what is still or blinks costs nothing. Otherwise, unless the rule
+//! makes cells from nothing, they are those near any cell at all.
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use smallvec::SmallVec;
 
-use super::evaluator::{Bound, Evaluator, Output, Region, needs_one_cell};
-use super::rule::{CellRule, Input, Probed, Rule, Source};
+use super::evaluator::{Bound, Evaluator, Region, needs_one_cell};
+use super::rule::{CellRule, Input, Probed, Rule, Source, Ways};
 use crate::base::Error;
 use crate::engine::{Backend, Chance};
-use crate::grid::simd::{Pass, copy_blocks};
-use crate::grid::{Area, Bitboard, BlockSet, Neighbourhood, Rewrite, Summary};
+use crate::grid::simd::Pass;
+use crate::grid::{Area, Bitboard, BlockSet, Change, Neighbourhood, Plane, Rewrite, Summary};
 
 /// A system parameter that decides every cell of a [`Bitboard`] at once, by a [`rule!`](crate::rule).
 ///
@@ -84,7 +85,6 @@ impl Bitboard {
 #[derive(Default)]
 pub struct Rewriter {
     evaluator: Evaluator,
-    next: [Output; 1],
 }
 
 fn not_a_layer<'b>(_: Source) -> Result<Option<&'b Bitboard>, Error> {
@@ -120,10 +120,11 @@ impl Rewriter {
             }
             clearance = layer.make_room(borrowed_bounds(probed), reach.max(1), true)?;
         }
-        if !probed.is_live[0] {
+        if probed.ways == Ways::None {
             layer.clear();
             return Ok(());
         }
+        let mut next = layer.earlier.0.take().unwrap_or_default();
         let inputs = probed.inputs(layer, not_a_layer)?;
         let bound = Bound { rule, probed, inputs: &inputs, like: layer, backend };
         if needs_one_cell(backend, probed.is_enumerated(chance), layer) {
@@ -133,60 +134,71 @@ impl Rewriter {
             return Ok(());
         }
 
-        self.evaluator.line_up(bound);
-        let (active, made_by) = self.blocks_to_visit(bound);
-        let (blocks, stride) = (layer.plane.blocks().len(), layer.plane.stride());
-        self.evaluator.run(
-            bound,
-            Region { blocks: 0..blocks, active: &active, limit: None },
-            &mut self.next,
-        );
+        next.fit(layer.plane.frame());
+        self.write_over(bound, &mut next);
         drop(inputs);
-
-        let (pass, before) = (Pass::new(stride, blocks, &active), layer.plane.take_summary());
-        let found = copy_blocks(backend, pass, &self.next[0].cells.plane, &mut layer.plane);
-        layer.plane.known_clearance = clearance.saturating_sub(reach);
-        if let Some(mut summary) = before {
-            let changed = found.changed();
-            if changed.0.iter().any(|&word| word != 0) {
-                found.update(&active, &mut summary.filled, 0);
-                summary = Summary {
-                    change: Some((summary.version, changed)),
-                    ..Summary::new(summary.filled)
-                };
-            }
-            layer.plane.set_summary(Summary { made_by, ..summary });
-        }
+        next.known_clearance = clearance.saturating_sub(reach);
+        std::mem::swap(&mut layer.plane, &mut next);
+        layer.earlier.0 = Some(next);
         Ok(())
     }
 
-    /// The blocks in which the layer may change, and what the next rewrite will go by.
-    fn blocks_to_visit(&self, bound: Bound) -> (BlockSet, Option<Rewrite>) {
-        let (Bound { probed, inputs, like, .. }, blocks) = (bound, bound.like.plane.blocks().len());
-        let Some(own) = like.plane.summary() else { return (BlockSet::all(blocks), None) };
+    fn write_over(&mut self, bound: Bound, plane: &mut Plane) {
+        self.evaluator.line_up(bound);
+        let (before, blocks) = (plane.take_summary(), plane.block_count());
+        let (active, made_by) =
+            before.as_ref().map(|before| self.blocks_to_visit(bound, before)).unwrap_or_default();
+        let pass = Pass::new(plane.stride(), blocks, &active);
+        let region = Region { blocks: 0..blocks, active: &active, limit: None };
+        let found = self.evaluator.run(bound, pass, region, [pass.writer(plane, 0); 4]);
+        let Some(mut summary) = before else { return };
+        let change = Change { blocks: found.blocks(1), at_ends: found.blocks(2) };
+        if change.blocks.0.iter().any(|&word| word != 0) {
+            found.update(0, &active, &mut summary.filled, 0);
+            summary =
+                Summary { change: Some((summary.version, change)), ..Summary::new(summary.filled) };
+        }
+        plane.set_summary(Summary { made_by, ..summary });
+    }
+
+    /// The blocks in which the answer may differ from a plane, and what the next rewrite of that
+    /// plane will go by.
+    fn blocks_to_visit(&self, bound: Bound, plane: &Summary) -> (BlockSet, Option<Rewrite>) {
+        let (Bound { probed, inputs, like, .. }, blocks) = (bound, bound.like.plane.block_count());
+        let (rows, shape) = (probed.reach() as usize, like.shape(blocks));
         let summaries: SmallVec<[&Summary; 4]> = (0..inputs.len())
             .filter_map(|slot| self.evaluator.plane(bound, slot).summary())
             .collect();
-        let earlier = own.made_by.as_ref().filter(|earlier| {
-            earlier.rule == probed.fingerprint && earlier.inputs.len() == summaries.len()
+        let versions = summaries.iter().map(|summary| summary.version).collect();
+        let made_by = probed
+            .keeps
+            .is_empty()
+            .then_some(Rewrite { rule: probed.fingerprint, inputs: versions });
+        let earlier = plane.made_by.as_ref().filter(|earlier| {
+            made_by.is_some()
+                && earlier.rule == probed.fingerprint
+                && earlier.inputs.len() == summaries.len()
         });
-        let mut seeds = BlockSet::none(blocks);
-        let knows_changes = earlier.filter(|_| probed.keeps.is_empty()).is_some_and(|earlier| {
+        let change = earlier.and_then(|earlier| {
+            let mut all =
+                Change { blocks: BlockSet::none(blocks), at_ends: BlockSet::none(blocks) };
             let mut pairs = summaries.iter().zip(&earlier.inputs);
-            pairs.all(|(now, &then)| now.add_changes_since(then, &mut seeds).is_some())
+            pairs.try_for_each(|(now, &then)| now.add_changes_since(then, &mut all)).map(|()| all)
         });
-        if !knows_changes && probed.fills_the_void {
-            seeds = BlockSet::all(blocks);
-        } else if !knows_changes {
-            seeds.add(&own.filled);
-            let cells =
-                inputs.iter().zip(&summaries).filter(|(input, _)| matches!(input, Input::Cells(_)));
-            cells.for_each(|(_, summary)| seeds.add(&summary.filled));
-        }
-        let inputs = summaries.iter().map(|summary| summary.version).collect();
-        let made_by =
-            probed.keeps.is_empty().then_some(Rewrite { rule: probed.fingerprint, inputs });
-        (seeds.around(probed.reach() as usize, like.shape(blocks)), made_by)
+        let (mut active, more) = match change {
+            Some(change) => {
+                (change.blocks.around_middles(rows, shape), change.at_ends.around(rows, shape))
+            }
+            None if probed.fills_the_void => return (BlockSet::all(blocks), made_by),
+            None => {
+                let (mut filled, pairs) = (BlockSet::none(blocks), inputs.iter().zip(&summaries));
+                let cells = pairs.filter(|(input, _)| matches!(input, Input::Cells(_)));
+                cells.for_each(|(_, summary)| filled.add(&summary.filled));
+                (filled.around(rows, shape), plane.filled.clone())
+            }
+        };
+        active.add(&more);
+        (active, made_by)
     }
 }
 

@@ -66,10 +66,9 @@ pub(super) fn apply(
             limit: Some(&like.plane),
         };
         buffers.evaluator.line_up(bound);
-        buffers.evaluator.run(bound, region, &mut buffers.answers);
-        let planes = std::array::from_fn(|way| {
-            probed.is_live[way].then(|| &buffers.answers[way].cells.plane)
-        });
+        buffers.evaluator.fill(bound, region, &mut buffers.answers);
+        let planes = Direction::ALL
+            .map(|way| probed.ways.has(way).then(|| &buffers.answers[way as usize].cells.plane));
         let table = StepTable::new(backend, &like.plane, planes, &mut buffers.steps);
         own.for_each(|own| step_table::propose(table, own.positions, &mut own.proposals));
         return Ok(());

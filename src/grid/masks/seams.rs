@@ -12,16 +12,18 @@
 use glam::IVec2;
 
 use crate::engine::Backend;
-use crate::grid::simd::{Pass, no_cells, on_backend};
+use crate::grid::simd::{Pass, on_backend};
 use crate::grid::{Area, Bitboard, BlockSet, Edges, Plane, REACH};
 
 #[derive(Default)]
 pub(super) struct Seams {
-    edges: Edges,
+    pub edges: Edges,
     /// The cells of a bounded board.
     pub inside: Option<Plane>,
     /// On a board that wraps, the spare columns that show the start of their own row.
     east: Option<Plane>,
+    /// On a board that wraps, its first column and its last, and its width.
+    pub sides: Option<([Plane; 2], i32)>,
 }
 
 /// A plane in which each row has the cells from `first` up to `end`.
@@ -29,7 +31,8 @@ fn columns(frame: Area, first: i32, end: i32) -> Plane {
     let mut plane = Plane::new(frame);
     let mut row = vec![0; plane.stride()];
     (first..end).for_each(|x| row[x as usize / 8] |= 1 << (x % 8));
-    plane.rows_mut().for_each(|bytes| bytes.copy_from_slice(&row));
+    let rows = row.repeat(frame.size.y as usize);
+    plane.bytes_mut()[..rows.len()].copy_from_slice(&rows);
     plane
 }
 
@@ -40,14 +43,21 @@ pub(super) fn is_too_small_to_wrap(edges: Edges) -> bool {
 }
 
 impl Seams {
-    #[inline]
+    #[inline(always)]
     pub fn fit(&mut self, like: &Bitboard) {
         if self.edges != like.edges() {
-            let (edges, frame) = (like.edges(), like.plane.frame());
-            let inside = edges.area().map(|area| columns(frame, 0, area.size.x));
-            let east = edges.period().map(|size| columns(frame, size.x, size.x + REACH));
-            *self = Self { edges, inside, east };
+            *self = Self::of(like);
         }
+    }
+
+    #[cold]
+    fn of(like: &Bitboard) -> Self {
+        let (edges, frame) = (like.edges(), like.plane.frame());
+        let inside = edges.area().map(|area| columns(frame, 0, area.size.x));
+        let east = edges.period().map(|size| columns(frame, size.x, size.x + REACH));
+        let sides =
+            edges.period().map(|size| ([0, size.x - 1].map(|x| columns(frame, x, x + 1)), size.x));
+        Self { edges, inside, east, sides }
     }
 
     #[inline]
@@ -84,7 +94,7 @@ impl Seams {
             return;
         };
         copy.fit(cells.frame());
-        let (blocks, stride) = (cells.blocks().len(), cells.stride());
+        let (blocks, stride) = (cells.block_count(), cells.stride());
         let active = active.around(REACH as usize, (blocks, stride, true));
         let pass = Pass::new(stride, blocks, &active);
         let [from, inside, east] = [cells, inside, east].map(|plane| pass.reader(plane, 0));
@@ -98,7 +108,7 @@ impl Seams {
                     cells |= spare & !inside.here(at);
                 }
                 to.store(at, cells);
-                [no_cells(simd); 2]
+                []
             }))
         });
         let ((bytes, start), rows) = (copy.padded_mut(), REACH as usize * stride);

@@ -2,17 +2,18 @@
 //!
 //! Whether an agent moves is as good as random, and a mispredicted branch costs more than the
 //! work that it saves. So these passes treat every agent alike, sixteen at a time, on a byte for
-//! each cell. Each returns `None`, with nothing changed, if the plain system must do the job.
+//! each cell. Each returns `None`, with nothing changed that matters, if the plain system must do the job.
 
 use bevy_ecs::change_detection::Tick;
 use fearless_simd::prelude::*;
-use fearless_simd::{i32x16, mask8x32, u8x32};
+use fearless_simd::{i32x16, mask8x64, u8x64};
 use glam::IVec2;
 
 use super::lanes::{self, BATCH, Group, LANES, Placer};
 use super::on_backend;
+use crate::base::set_bits;
 use crate::engine::Backend;
-use crate::grid::{Area, Board, Edges, Plane, Position, Proposal};
+use crate::grid::{Area, Board, Edges, Position, Proposal};
 
 /// A board with more cells than this to an agent is quicker to handle agent by agent.
 const MOST_CELLS_PER_AGENT: u64 = 32;
@@ -31,7 +32,9 @@ pub(crate) fn is_crowded(frame: Area, agents: usize) -> bool {
 pub struct CellBytes {
     /// A byte for each cell of the board's frame, and some spare ones.
     bytes: Vec<u8>,
-    packed: Vec<[u8; 4]>,
+    /// A bit for each: the cells that agents will end on, and the obstacles if there are any.
+    packed: Vec<u64>,
+    obstacles: Vec<u64>,
 }
 
 /// One table's columns, as [`CellBytes::move_all`] needs them.
@@ -55,26 +58,55 @@ fn journeys<S: Simd>(
     (from, [low.simd_eq(NONE.x).select(from[0], low), high.simd_eq(NONE.x).select(from[1], high)])
 }
 
+/// Withdraws a proposal that is past a wall, and wraps one that goes round. `None` if the board
+/// would have to grow.
+#[cold]
+fn bring_inside(edges: Edges, frame: Area, proposals: &mut [Proposal]) -> Option<()> {
+    for proposal in proposals {
+        match proposal.target().map(|cell| edges.locate(cell)) {
+            Some(Some(cell)) => *proposal = frame.contains(cell).then_some(Proposal(cell))?,
+            _ => proposal.withdraw(),
+        }
+    }
+    Some(())
+}
+
+/// For the cells on which an agent may stand without the board growing.
+#[inline(always)]
+fn placer<S: Simd>(simd: S, edges: Edges, frame: Area) -> Placer<S> {
+    Placer::new(simd, edges.area().unwrap_or(frame), frame.size.x)
+}
+
 impl CellBytes {
     fn prepare(&mut self, board: &Board, agents: usize) -> Option<()> {
         let plane = &board.agents.plane;
-        let is_open = board.edges() == Edges::GROW && board.obstacles().is_none();
-        (is_open && is_crowded(plane.frame(), agents))
-            .then(|| self.bytes.resize(plane.bytes().len() * 8 + SPARE, 0))
+        is_crowded(plane.frame(), agents).then_some(())?;
+        self.bytes.resize(plane.bytes().len() * 8 + SPARE, 0);
+        self.obstacles.clear();
+        if let Some(obstacles) = board.obstacles() {
+            self.obstacles.extend_from_slice(obstacles.plane.reframed(plane.frame()).words());
+        }
+        Some(())
     }
 
-    /// Withdraws every proposal onto a cell that is occupied or that another agent proposes.
+    /// Withdraws every proposal but those of a free cell that nobody else proposes. With `rivals`,
+    /// it spares those that may have a rival for a free cell, and lists each by its table and row.
     pub(crate) fn withdraw_clashes(
         &mut self,
         backend: Backend,
-        board: &Board,
+        (board, vacated): (&Board, &[IVec2]),
         tables: &mut [&mut [Proposal]],
+        rivals: Option<&mut Vec<[u32; 2]>>,
     ) -> Option<()> {
         self.prepare(board, tables.iter().map(|table| table.len()).sum())?;
-        let (plane, claims) = (&board.agents.plane, &mut self.bytes[..]);
+        let (plane, claims, obstacles) =
+            (&board.agents.plane, &mut self.bytes[..], &self.obstacles[..]);
+        let (edges, frame) = (board.edges(), plane.frame());
         on_backend!(backend, simd => {
-            count_claims(simd, plane, tables, claims)?;
-            keep_lone_claims(simd, plane.frame(), tables, claims);
+            mark_taken(simd, plane.words(), obstacles, claims);
+            vacated.iter().filter_map(|&cell| frame.index_of(cell)).for_each(|place| claims[place] = TAKEN);
+            count_claims(simd, (edges, frame), tables, claims)?;
+            keep_lone_claims(simd, placer(simd, edges, frame), tables, claims, rivals);
             Some(())
         })
     }
@@ -89,46 +121,57 @@ impl CellBytes {
     ) -> Option<u64> {
         let agents = tables.iter().map(|table| table.positions.len()).sum();
         self.prepare(board, agents)?;
-        let plane = &mut board.agents.plane;
-        self.packed.resize(plane.bytes().len() / 4, [0; 4]);
+        let (edges, plane) = (board.edges(), &mut board.agents.plane);
+        self.packed.resize(plane.words().len(), 0);
         let (frame, taken, packed) = (plane.frame(), &mut self.bytes[..], &mut self.packed[..]);
+        let obstacles = &self.obstacles[..];
         on_backend!(backend, simd => {
-            mark_ends(simd, frame, tables, taken)?;
+            mark_ends(simd, placer(simd, edges, frame), frame, tables, taken)?;
             (pack_cells(simd, taken, packed) == agents).then_some(())?;
-            plane.bytes_mut().copy_from_slice(packed.as_flattened());
+            let hits = packed.iter().zip(obstacles).fold(0, |hits, (one, other)| hits | one & other);
+            (hits == 0).then_some(())?;
+            plane.bytes_mut().copy_from_slice(bytemuck::cast_slice(packed));
             Some(carry_out(simd, frame, tables, now))
         })
     }
 }
 
-/// Leaves 1 on each free cell that one agent claims, and more on any other that is claimed.
+/// What a cell's byte starts as if it is not free. Each claim then shifts a 1 into it, so a lone
+/// claim of a free cell leaves 1, and rival claims leave one less than a power of two.
+const TAKEN: u8 = 2;
+
+#[inline(always)]
+fn mark_taken<S: Simd>(simd: S, agents: &[u64], obstacles: &[u64], claims: &mut [u8]) {
+    for (place, (claims, &word)) in
+        claims.as_chunks_mut::<64>().0.iter_mut().zip(agents).enumerate()
+    {
+        let taken = mask8x64::from_bitmask(simd, word | obstacles.get(place).unwrap_or(&0));
+        taken.select(u8x64::splat(simd, TAKEN), u8x64::splat(simd, 0)).store_slice(claims);
+    }
+}
+
 #[inline(always)]
 fn count_claims<S: Simd>(
     simd: S,
-    plane: &Plane,
-    tables: &[&mut [Proposal]],
+    (edges, frame): (Edges, Area),
+    tables: &mut [&mut [Proposal]],
     claims: &mut [u8],
 ) -> Option<()> {
-    // An occupied cell starts as if it had been claimed. Each claim shifts in another bit.
-    for (claims, &bits) in
-        claims.as_chunks_mut::<32>().0.iter_mut().zip(plane.bytes().as_chunks().0)
-    {
-        let occupied = mask8x32::from_bitmask(simd, u32::from_le_bytes(bits).into());
-        occupied.select(u8x32::splat(simd, 1), u8x32::splat(simd, 0)).store_slice(claims);
-    }
     // Agents that propose nothing claim spare bytes, several so that none waits on another.
     let mut spare = i32x16::from_fn(simd, |lane| (claims.len() - SPARE + lane) as i32);
-    let placer = Placer::new(simd, plane.frame(), plane.frame().size.x);
-    let (mut strays, mut places) = (i32x16::splat(simd, 0), [[0; LANES]; BATCH]);
-    for batch in tables.iter().flat_map(|table| table.chunks(LANES * BATCH)) {
-        let places = &mut places[..batch.len().div_ceil(LANES)];
-        for (group, places) in places.iter_mut().enumerate() {
+    let (placer, mut places) = (placer(simd, edges, frame), [[0; LANES]; BATCH]);
+    for batch in tables.iter_mut().flat_map(|table| table.chunks_mut(LANES * BATCH)) {
+        let (places, mut group) = (&mut places[..batch.len().div_ceil(LANES)], 0);
+        while let Some(places) = places.get_mut(group) {
             let targets = lanes::load(simd, batch, group, NONE);
             let (own, inside) = placer.places(targets);
             let proposed = lanes::pack(simd, [targets[0] ^ NONE.x, targets[1] ^ NONE.x]);
-            strays |= inside.select(i32x16::splat(simd, 0), proposed);
+            if !(inside | proposed.simd_eq(0)).all_true() {
+                bring_inside(edges, frame, batch.chunks_mut(LANES).nth(group)?)?;
+                continue;
+            }
             inside.select(own, spare).store_slice(places);
-            spare ^= LANES as i32;
+            (spare, group) = (spare ^ LANES as i32, group + 1);
         }
         for group in &*places {
             for &place in group {
@@ -137,31 +180,59 @@ fn count_claims<S: Simd>(
             }
         }
     }
-    strays.simd_eq(0).all_true().then_some(())
+    Some(())
 }
 
 #[inline(always)]
-fn keep_lone_claims<S: Simd>(simd: S, frame: Area, tables: &mut [&mut [Proposal]], claims: &[u8]) {
-    let (placer, mut places) = (Placer::new(simd, frame, frame.size.x), [[0; LANES]; BATCH]);
-    for batch in tables.iter_mut().flat_map(|table| table.chunks_mut(LANES * BATCH)) {
-        let places = &mut places[..batch.len().div_ceil(LANES)];
-        for (group, places) in places.iter_mut().enumerate() {
-            // What an agent with no proposal finds makes no difference.
-            placer.places(lanes::load(simd, batch, group, NONE)).0.store_slice(places);
-        }
-        lanes::look_up(claims, places);
-        for (group, claims) in places.iter().enumerate() {
-            let is_alone = i32x16::from_slice(simd, claims).simd_eq(1);
-            let (targets, none) = (lanes::load(simd, batch, group, NONE), lanes::splat(simd, NONE));
-            lanes::store(batch, group, lanes::choose(simd, is_alone, targets, [none; 2]));
+fn keep_lone_claims<S: Simd>(
+    simd: S,
+    placer: Placer<S>,
+    tables: &mut [&mut [Proposal]],
+    claims: &[u8],
+    mut rivals: Option<&mut Vec<[u32; 2]>>,
+) {
+    let mut places = [[0; LANES]; BATCH];
+    for (table, proposals) in (0..).zip(tables) {
+        for (first, batch) in (0..).step_by(LANES * BATCH).zip(proposals.chunks_mut(LANES * BATCH))
+        {
+            let places = &mut places[..batch.len().div_ceil(LANES)];
+            for (group, places) in places.iter_mut().enumerate() {
+                // What an agent with no proposal finds makes no difference.
+                placer.places(lanes::load(simd, batch, group, NONE)).0.store_slice(places);
+            }
+            lanes::look_up(claims, places);
+            for (group, claims) in places.iter().enumerate() {
+                let (claims, targets) =
+                    (i32x16::from_slice(simd, claims), lanes::load(simd, batch, group, NONE));
+                let mut is_kept = claims.simd_eq(1);
+                if let Some(rivals) = &mut rivals {
+                    let has_rival =
+                        (claims & (claims + 1)).simd_eq(0) & !is_kept & placer.places(targets).1;
+                    for lane in set_bits(has_rival.to_bitmask()) {
+                        rivals.push([table, (first + group * LANES + lane) as u32]);
+                    }
+                    is_kept |= has_rival;
+                }
+                lanes::store(
+                    batch,
+                    group,
+                    lanes::choose(simd, is_kept, targets, [lanes::splat(simd, NONE); 2]),
+                );
+            }
         }
     }
 }
 
 /// Leaves 1 on each cell that an agent will end on, if all are in the frame.
 #[inline(always)]
-fn mark_ends<S: Simd>(simd: S, frame: Area, tables: &[Movers], taken: &mut [u8]) -> Option<()> {
-    let (placer, mut places) = (Placer::new(simd, frame, frame.size.x), [[0; LANES]; BATCH]);
+fn mark_ends<S: Simd>(
+    simd: S,
+    placer: Placer<S>,
+    frame: Area,
+    tables: &[Movers],
+    taken: &mut [u8],
+) -> Option<()> {
+    let mut places = [[0; LANES]; BATCH];
     let mut all_inside = i32x16::splat(simd, 0).simd_eq(0);
     taken.fill(0);
     for Movers { positions, proposals, .. } in tables {
@@ -189,12 +260,11 @@ fn mark_ends<S: Simd>(simd: S, frame: Area, tables: &[Movers], taken: &mut [u8])
 
 /// Turns bytes into bits, and returns how many are set.
 #[inline(always)]
-fn pack_cells<S: Simd>(simd: S, taken: &[u8], packed: &mut [[u8; 4]]) -> usize {
+fn pack_cells<S: Simd>(simd: S, taken: &[u8], packed: &mut [u64]) -> usize {
     let mut cells = 0;
-    for (packed, taken) in packed.iter_mut().zip(taken.as_chunks::<32>().0) {
-        let bits = u8x32::from_slice(simd, taken).simd_eq(1).to_bitmask() as u32;
-        *packed = bits.to_le_bytes();
-        cells += bits.count_ones() as usize;
+    for (packed, taken) in packed.iter_mut().zip(taken.as_chunks::<64>().0) {
+        *packed = u8x64::from_slice(simd, taken).simd_eq(1).to_bitmask();
+        cells += packed.count_ones() as usize;
     }
     cells
 }

@@ -8,7 +8,5 @@ pub(super) mod lanes;
 mod pass;
 
 pub(super) use self::dense::is_crowded;
-pub(super) use self::dispatch::on_backend;
-pub(super) use self::pass::{
-    At, Findings, Found, Pass, Reader, Register, Span, Writer, copy_blocks, no_cells,
-};
+pub(super) use self::dispatch::{each_way, on_backend};
+pub(super) use self::pass::{At, Findings, Found, Pass, Reader, Register, Span, Writer, no_cells};

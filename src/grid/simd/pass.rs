@@ -8,14 +8,11 @@
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
-use smallvec::{SmallVec, smallvec};
 
-use super::on_backend;
-use crate::engine::Backend;
 use crate::grid::{Block, BlockSet, FEW_BLOCKS, Plane, REACH};
 
-/// Passes over no more blocks than this (a 1024² board has 2,048) stay on one thread.
-const SERIAL_BLOCKS: usize = 2048;
+/// No more blocks than this (a 1024² board has 2,048) stay on one thread.
+const SERIAL_BLOCKS: usize = 3072;
 
 /// As many cells as the back end's registers hold: a block, or a half or a quarter of one.
 pub(crate) type Register<S> = <S as Simd>::u64s;
@@ -44,47 +41,59 @@ unsafe impl Sync for Reader<'_> {}
 // SAFETY: it touches only the register in hand, and a pass gives each register to one thread.
 unsafe impl Sync for Writer<'_> {}
 
-/// The active ones among 64 blocks.
+/// The blocks of one call of a kernel.
 #[derive(Clone, Copy)]
 pub struct Span {
-    first: usize,
-    active: u64,
     stride: usize,
-    /// Otherwise every block counts as filled and as changed, which spares looking.
-    is_tracked: bool,
+    /// On a large plane, a bit for each active one among 64 blocks. On a small one, 0.
+    active: u64,
+    /// The first byte of those 64 blocks, or the end of a small plane, all of which is visited.
+    byte: usize,
 }
 
-/// What a kernel found in a [`Span`], with a bit for each of its blocks.
+/// What a kernel found in a [`Span`].
 #[derive(Clone, Copy, Default)]
 pub struct Found {
-    pub(crate) filled: u64,
-    pub(crate) changed: u64,
+    /// For each set of cells that it watched, a bit for each block that has any.
+    blocks: [u64; 3],
     pub(crate) count: u64,
 }
 
-/// What a kernel found in each span of a pass.
-pub(crate) struct Findings(SmallVec<[Found; 2]>);
+/// What a kernel found in a whole pass.
+pub(crate) struct Findings {
+    /// None for a small plane.
+    spans: Vec<Found>,
+    pub count: u64,
+}
 
 /// The place of the register in hand.
 #[derive(Clone, Copy)]
 pub(crate) struct At<S> {
     pub simd: S,
     byte: usize,
+    /// Which register of its block it is.
+    part: usize,
     stride: usize,
 }
 
 impl<'a> Pass<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(stride: usize, blocks: usize, active: &'a BlockSet) -> Self {
         let end = |last: &u64| 64 * active.0.len() - last.leading_zeros() as usize;
-        assert!(active.0.last().map_or(0, end) <= blocks, "a pass is longer than its planes");
+        let fits = active.0.last().map_or(blocks <= FEW_BLOCKS, |last| end(last) <= blocks);
+        assert!(fits, "a pass does not fit its blocks");
         Self { stride, blocks, active: &active.0 }
+    }
+
+    #[inline(always)]
+    pub fn stride(self) -> usize {
+        self.stride
     }
 
     /// Where the block `first` is among a plane's padded bytes.
     #[inline(always)]
     fn start(self, plane: &Plane, first: usize) -> usize {
-        let fits = plane.stride() == self.stride && first + self.blocks <= plane.blocks().len();
+        let fits = plane.stride() == self.stride && first + self.blocks <= plane.block_count();
         assert!(fits, "a plane does not fit its pass");
         plane.padded().1 + first * size_of::<Block>()
     }
@@ -103,31 +112,19 @@ impl<'a> Pass<'a> {
 
     #[inline(always)]
     pub fn run(self, kernel: &(dyn Fn(Span) -> Found + Sync)) -> Findings {
-        let mut found = Findings(match self.active.len() {
-            few @ ..=2 => SmallVec::from_buf_and_len([Found::default(); 2], few),
-            spans => smallvec![Found::default(); spans],
-        });
-        if self.blocks <= SERIAL_BLOCKS || rayon::current_num_threads() == 1 {
-            self.run_part(0, &mut found.0, kernel);
-        } else {
-            // A few parts a thread let a fast core take over from a slow one.
-            self.split(0, &mut found.0, 4 * rayon::current_num_threads(), kernel);
+        if !self.active.is_empty() {
+            return self.run_by_span(kernel);
         }
-        found
+        let all = Span { stride: self.stride, active: 0, byte: self.blocks * size_of::<Block>() };
+        Findings { spans: Vec::new(), count: kernel(all).count }
     }
 
-    #[inline(always)]
-    fn run_part(self, first: usize, found: &mut [Found], kernel: &(dyn Fn(Span) -> Found + Sync)) {
-        for ((word, found), &active) in (first..).zip(found).zip(&self.active[first..]) {
-            if active != 0 {
-                *found = kernel(Span {
-                    first: 64 * word,
-                    active,
-                    stride: self.stride,
-                    is_tracked: self.blocks > FEW_BLOCKS,
-                });
-            }
-        }
+    fn run_by_span(self, kernel: &(dyn Fn(Span) -> Found + Sync)) -> Findings {
+        let (mut spans, threads) =
+            (vec![Found::default(); self.active.len()], rayon::current_num_threads());
+        // A few parts a thread let a fast core take over from a slow one.
+        self.split(0, &mut spans, if threads == 1 { 1 } else { 4 * threads }, kernel);
+        Findings { count: spans.iter().map(|found| found.count).sum(), spans }
     }
 
     fn split(
@@ -138,9 +135,15 @@ impl<'a> Pass<'a> {
         kernel: &(dyn Fn(Span) -> Found + Sync),
     ) {
         let words = &self.active[first..][..found.len()];
-        let work: usize = words.iter().map(|word| word.count_ones() as usize).sum();
-        if parts == 1 || work <= 3 * SERIAL_BLOCKS / 2 {
-            return self.run_part(first, found, kernel);
+        let work = || words.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+        if parts == 1 || work() <= SERIAL_BLOCKS {
+            for ((word, found), &active) in (first..).zip(found).zip(words) {
+                if active != 0 {
+                    let byte = 64 * word * size_of::<Block>();
+                    *found = kernel(Span { stride: self.stride, active, byte });
+                }
+            }
+            return;
         }
         let (upper, lower) = found.split_at_mut(words.len() / 2);
         rayon::join(
@@ -151,60 +154,64 @@ impl<'a> Pass<'a> {
 }
 
 impl Findings {
-    #[inline]
-    pub fn filled(&self) -> BlockSet {
-        let mut filled = BlockSet::none(64 * self.0.len());
-        filled.0.iter_mut().zip(&self.0).for_each(|(word, found)| *word = found.filled);
-        filled
+    /// The blocks with any of the cells that the kernel watched in this place.
+    #[inline(always)]
+    pub fn blocks(&self, place: usize) -> BlockSet {
+        if self.spans.is_empty() {
+            return BlockSet::default();
+        }
+        BlockSet(self.spans.iter().map(|found| found.blocks[place]).collect())
     }
 
-    pub fn changed(&self) -> BlockSet {
-        BlockSet(self.0.iter().map(|found| found.changed).collect())
-    }
-
-    #[inline]
-    pub fn count(&self) -> u64 {
-        self.0.iter().map(|found| found.count).sum()
-    }
-
-    /// Brings the blocks that were `active` up to date in `filled`, from its block `first` on.
-    pub fn update(&self, active: &BlockSet, filled: &mut BlockSet, first: usize) {
-        for ((filled, active), found) in
-            filled.0[first / 64..].iter_mut().zip(&active.0).zip(&self.0)
+    /// The same for the blocks that were `active`, written to `all` from its block `first` on.
+    pub fn update(&self, place: usize, active: &BlockSet, all: &mut BlockSet, first: usize) {
+        for ((all, active), found) in all.0[first / 64..].iter_mut().zip(&active.0).zip(&self.spans)
         {
-            *filled = *filled & !active | found.filled;
+            *all = *all & !active | found.blocks[place];
         }
     }
 }
 
 impl Span {
-    /// Visits each register. `visit` returns the cells that make a block count as filled and as
-    /// changed.
+    /// Visits each register. On a large plane, it watches which blocks have any of the cells that
+    /// `visit` returns.
     #[inline(always)]
-    pub(crate) fn each<S: Simd>(
+    pub(crate) fn each<S: Simd, const WATCHED: usize>(
         self,
         simd: S,
-        mut visit: impl FnMut(At<S>) -> [Register<S>; 2],
+        mut visit: impl FnMut(At<S>) -> [Register<S>; WATCHED],
     ) -> Found {
         let (mut found, mut left) = (Found::default(), self.active);
-        if !self.is_tracked {
-            (found.filled, found.changed) = (left, left);
+        let lowest = |left: u64| self.byte + left.trailing_zeros() as usize * size_of::<Block>();
+        let mut block = if left == 0 { 0 } else { lowest(left) };
+        if left == 0 && self.byte == 0 {
+            return found;
         }
-        while left != 0 {
-            let (block, rest) = (self.first + left.trailing_zeros() as usize, left & (left - 1));
-            let [mut filled, mut changed] = [no_cells(simd); 2];
+        loop {
+            let mut watched = [no_cells(simd); WATCHED];
             for part in 0..size_of::<Block>() / S::u8s::LEN {
-                let byte = block * size_of::<Block>() + part * S::u8s::LEN;
-                let [cells, changes] = visit(At { simd, byte, stride: self.stride });
-                (filled, changed) = (filled | cells, changed | changes);
+                let byte = block + part * S::u8s::LEN;
+                let cells = visit(At { simd, byte, part, stride: self.stride });
+                for place in 0..WATCHED {
+                    watched[place] |= cells[place];
+                }
             }
-            if self.is_tracked {
-                found.filled |= if any::<S>(filled) { left ^ rest } else { 0 };
-                found.changed |= if any::<S>(changed) { left ^ rest } else { 0 };
+            if self.active == 0 {
+                block += size_of::<Block>();
+                if block == self.byte {
+                    return found;
+                }
+                continue;
             }
-            left = rest;
+            let rest = left & (left - 1);
+            for place in 0..WATCHED {
+                found.blocks[place] |= if any::<S>(watched[place]) { left ^ rest } else { 0 };
+            }
+            if rest == 0 {
+                return found;
+            }
+            (block, left) = (lowest(rest), rest);
         }
-        found
     }
 }
 
@@ -225,16 +232,24 @@ impl<S: Simd> At<S> {
         self.byte
     }
 
+    /// Those of its cells that are in the first or the last byte of their block.
+    #[inline(always)]
+    pub fn block_ends(self) -> Register<S> {
+        const ENDS: [u64; 8] = [0xff, 0, 0, 0, 0, 0, 0, 0xff << 56];
+        let lanes = Register::<S>::LEN;
+        Register::<S>::from_slice(self.simd, &ENDS[self.part * lanes..][..lanes])
+    }
+
     /// # Safety
     ///
     /// `first` must come from this pass, and `offset` be at most [`REACH`] rows and 8 bytes.
     #[inline(always)]
     unsafe fn load(self, first: *const u8, offset: isize) -> Register<S> {
+        const { assert!(size_of::<Register<S>>() == S::u8s::LEN) };
         // SAFETY: the register is within the blocks that `Pass::start` checked, and a plane has
         // more than that much padding on both sides of its blocks.
-        let bytes =
-            unsafe { std::slice::from_raw_parts(first.add(self.byte).offset(offset), S::u8s::LEN) };
-        S::u8s::from_slice(self.simd, bytes).bitcast()
+        // A register is nothing but its bytes, and `self` proves that the CPU has it.
+        unsafe { first.add(self.byte).offset(offset).cast::<Register<S>>().read_unaligned() }
     }
 }
 
@@ -282,19 +297,6 @@ impl Writer<'_> {
     pub fn store<S: Simd>(self, at: At<S>, cells: Register<S>) {
         // SAFETY: the register is within the blocks that `Pass::start` checked, the plane is
         // borrowed for writing, and no other thread has this register in hand.
-        let bytes = unsafe { std::slice::from_raw_parts_mut(self.0.add(at.byte), S::u8s::LEN) };
-        cells.to_bytes().store_slice(bytes);
+        unsafe { self.0.add(at.byte).cast::<Register<S>>().write_unaligned(cells) }
     }
-}
-
-/// Copies the active blocks, and finds which of them are filled and which have changed.
-pub(crate) fn copy_blocks(backend: Backend, pass: Pass, from: &Plane, to: &mut Plane) -> Findings {
-    let (from, to) = (pass.reader(from, 0), pass.writer(to, 0));
-    pass.run(&|span| {
-        on_backend!(backend, simd => span.each(simd, #[inline(always)] |at| {
-            let (old, new) = (to.here(at), from.here(at));
-            to.store(at, new);
-            [new, old ^ new]
-        }))
-    })
 }

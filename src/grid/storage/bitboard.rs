@@ -6,8 +6,8 @@ use glam::{IVec2, ivec2};
 use serde::{Deserialize, Serialize};
 
 use crate::base::Error;
-use crate::grid::geometry::area::past_the_wall;
-use crate::grid::{Area, BlockSet, Edges, Neighbourhood, Plane, REACH};
+use crate::grid::geometry::edges::past_the_wall;
+use crate::grid::{Area, Block, BlockSet, Edges, Neighbourhood, Plane, REACH, Shape};
 
 /// The most cells that one read of a row is sure to cover.
 const RUN: i32 = 56;
@@ -31,6 +31,17 @@ const RUN: i32 = 56;
 pub struct Bitboard {
     edges: Edges,
     pub(crate) plane: Plane,
+    pub(crate) earlier: Earlier,
+}
+
+/// The cells before the last rewrite, which the next one writes over. A copy does without them.
+#[derive(Default)]
+pub(crate) struct Earlier(pub Option<Box<Plane>>);
+
+impl Clone for Earlier {
+    fn clone(&self) -> Self {
+        Self(None)
+    }
 }
 
 impl Bitboard {
@@ -39,7 +50,11 @@ impl Bitboard {
         // Spare columns keep a kernel from seeing into the next row.
         let widened = |area: Area| Area { size: area.size + ivec2(2 * REACH, 0), ..area };
         let frame = edges.area().and_then(|area| widened(area).framed(IVec2::ZERO).ok());
-        Self { edges, plane: Plane::new(frame.unwrap_or_default()) }
+        Self::of_plane(edges, Plane::new(frame.unwrap_or_default()))
+    }
+
+    pub(crate) fn of_plane(edges: Edges, plane: Plane) -> Self {
+        Self { edges, plane, earlier: Earlier(None) }
     }
 
     /// Its edges.
@@ -108,7 +123,10 @@ impl Bitboard {
     /// Whether no cell is in the set.
     pub fn is_empty(&self) -> bool {
         let (blocks, nothing) = (self.plane.blocks(), BlockSet::default());
-        self.plane.filled(0..blocks.len()).without(&nothing).all(|block| blocks[block] == [0; _])
+        match self.plane.summary() {
+            Some(summary) => summary.filled.without(&nothing).all(|block| blocks[block] == [0; _]),
+            None => blocks.iter().all(|block| *block == [0; _]),
+        }
     }
 
     /// The cells in reading order.
@@ -130,14 +148,15 @@ impl Bitboard {
     #[inline(always)]
     pub fn count_near(&self, centre: IVec2, near: Neighbourhood) -> u32 {
         let quick = match near {
-            Neighbourhood::Moore(1) => self.square::<3>(centre).map(|bits| bits & !(1 << 4)),
-            Neighbourhood::Moore(2) => self.square::<5>(centre).map(|bits| bits & !(1 << 12)),
-            Neighbourhood::Moore(3) => self.square::<7>(centre).map(|bits| bits & !(1 << 24)),
+            Neighbourhood::Moore(1) => self.square::<3>(centre).map(|bits| bits & !(1 << 17)),
+            Neighbourhood::Moore(2) => self.square::<5>(centre).map(|bits| bits & !(1 << 34)),
+            Neighbourhood::Moore(3) => self.square::<7>(centre).map(|bits| bits & !(1 << 51)),
             _ => None,
         };
         quick.map_or_else(|| self.count_row_by_row(centre, near), u64::count_ones)
     }
 
+    #[inline(never)]
     fn count_row_by_row(&self, centre: IVec2, near: Neighbourhood) -> u32 {
         let rows = near.rows(self.edges).map(|(dy, first, last)| {
             self.count_in_row(centre.saturating_add(ivec2(first, dy)), last - first + 1)
@@ -169,8 +188,10 @@ impl Bitboard {
     /// The 3×3 cells around `centre` as nine bits in reading order, the top left one lowest.
     #[inline(always)]
     pub fn window(&self, centre: IVec2) -> u16 {
-        self.square::<3>(centre)
-            .map_or_else(|| self.window_at_the_edge(centre), |square| square as u16)
+        self.square::<3>(centre).map_or_else(
+            || self.window_at_the_edge(centre),
+            |rows| (rows & 0o7 | rows >> 13 & 0o70 | rows >> 26 & 0o700) as u16,
+        )
     }
 
     #[cold]
@@ -180,26 +201,29 @@ impl Bitboard {
         bits.enumerate().map(|(place, bit)| bit << place).sum()
     }
 
-    /// The bits of a square in reading order, unless it wraps or its centre is outside the frame.
+    /// The [bits of a square](Plane::square), unless it wraps or leaves the frame of a growing board.
     #[inline(always)]
-    fn square<const SIDE: usize>(&self, centre: IVec2) -> Option<u64> {
-        let radius = SIDE as i32 / 2;
-        let inner = |size: IVec2| Area {
-            min: IVec2::splat(radius),
-            size: (size - 2 * radius).max(IVec2::ZERO),
-        };
-        self.edges.period().is_none_or(|size| inner(size).contains(centre)).then_some(())?;
+    pub(crate) fn square<const SIDE: usize>(&self, centre: IVec2) -> Option<u64> {
+        // Past walls there are spare rows and columns.
+        if !self.edges.are_walls() {
+            let Area { min, size } = self.edges.area().unwrap_or(self.plane.frame());
+            let radius = SIDE as i32 / 2;
+            let inner = Area { min: min + radius, size: (size - 2 * radius).max(IVec2::ZERO) };
+            inner.contains(centre).then_some(())?;
+        } else if !self.edges.hold(centre) {
+            return None;
+        }
         self.plane.square::<SIDE>(centre)
     }
 
     /// An empty board with the same edges and frame.
     pub(crate) fn blank(&self) -> Self {
-        Self { edges: self.edges, plane: Plane::new(self.plane.frame()) }
+        Self::of_plane(self.edges, Plane::new(self.plane.frame()))
     }
 
     /// What [`BlockSet::around`](crate::grid::BlockSet::around) needs to know of so many of its blocks.
     #[inline]
-    pub(crate) fn shape(&self, blocks: usize) -> (usize, usize, bool) {
+    pub(crate) fn shape(&self, blocks: usize) -> Shape {
         (blocks, self.plane.stride(), self.edges.period().is_some())
     }
 
@@ -243,12 +267,20 @@ impl Bitboard {
         };
         // Waiting for the last ring to go would mean looking in every round until then.
         if gap(self.plane.frame()).cmple(needed + spare / 4).any() {
-            let frame =
-                bounds.framed(needed + spare).or_else(|_| bounds.framed(IVec2::splat(needed)))?;
+            let frame = bounds.framed(needed + spare).and_then(|frame| {
+                if is_sparse && frame.size.x > 400 { in_whole_blocks(frame) } else { Ok(frame) }
+            });
+            let frame = frame.or_else(|_| bounds.framed(IVec2::splat(needed)))?;
             self.plane = self.plane.reframed(frame);
         }
         Ok(gap(self.plane.frame()).min_element() as u32)
     }
+}
+
+/// A wider frame whose blocks lie in columns, so that a few cells are near only a few blocks.
+fn in_whole_blocks(Area { min, size }: Area) -> Result<Area, Error> {
+    let more = size.x.wrapping_neg() & (8 * size_of::<Block>() as i32 - 1);
+    Area { min: min - ivec2(more / 16 * 8, 0), size: size + ivec2(more, 0) }.framed(IVec2::ZERO)
 }
 
 /// Boards are equal if they have the same edges and cells, however they grew.
@@ -292,7 +324,7 @@ impl TryFrom<Packed> for Bitboard {
         }
         let mut plane = Plane::new(frame);
         plane.bytes_mut()[..bytes.len()].copy_from_slice(&bytes);
-        let board = Self { edges: Edges::GROW, plane };
+        let board = Self::of_plane(Edges::GROW, plane);
         if edges == Edges::GROW { Ok(board) } else { board.with_edges(edges.checked()?) }
     }
 }

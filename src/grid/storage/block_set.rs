@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::base::set_bits;
 
@@ -12,34 +12,20 @@ pub(crate) type Block = [u8; 64];
 /// With no more blocks than this, visiting them all is quicker than keeping track.
 pub(crate) const FEW_BLOCKS: usize = 128;
 
-#[derive(Default)]
-pub(crate) struct BlockSet(pub SmallVec<[u64; 2]>);
+/// It has no words for a plane of [`FEW_BLOCKS`], and then stands for all of them.
+#[derive(Clone, Default)]
+pub(crate) struct BlockSet(pub Vec<u64>);
 
-impl Clone for BlockSet {
-    #[inline]
-    fn clone(&self) -> Self {
-        Self(SmallVec::from_slice(&self.0))
-    }
-}
+/// A plane's number of blocks, its bytes a row, and whether it wraps.
+pub(crate) type Shape = (usize, usize, bool);
 
 impl BlockSet {
-    #[inline(always)]
-    fn of_words(word: u64, count: usize) -> Self {
-        Self(if count <= 2 {
-            SmallVec::from_buf_and_len([word; 2], count)
-        } else {
-            smallvec![word; count]
-        })
-    }
-
-    #[inline]
     pub fn none(blocks: usize) -> Self {
-        Self::of_words(0, blocks.div_ceil(64))
+        Self(vec![0; blocks.div_ceil(64)])
     }
 
-    #[inline]
     pub fn all(blocks: usize) -> Self {
-        let mut all = Self::of_words(u64::MAX, blocks.div_ceil(64));
+        let mut all = Self(vec![u64::MAX; blocks.div_ceil(64)]);
         all.trim(blocks);
         all
     }
@@ -65,16 +51,14 @@ impl BlockSet {
 
     #[inline]
     pub fn add(&mut self, other: &Self) {
-        self.0.resize(self.0.len().max(other.0.len()), 0);
         self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own |= other);
     }
 
     #[inline(always)]
     pub fn copy_from(&mut self, other: &Self) {
-        if self.0.len() != other.0.len() {
-            self.0.resize(other.0.len(), 0);
+        if !other.0.is_empty() {
+            self.0.clone_from(&other.0);
         }
-        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own = *other);
     }
 
     /// The blocks of this set that `other` lacks.
@@ -92,20 +76,22 @@ impl BlockSet {
         Self(self.0[blocks.start / 64..blocks.end.div_ceil(64)].into())
     }
 
-    /// The blocks with a cell that is at most `rows` rows and 3 columns from a cell of these, on a
-    /// plane of `blocks` blocks and `stride` bytes a row. It may give more.
+    /// The blocks with a cell that is at most `rows` rows and 3 columns from a cell of these. It
+    /// may give more.
     #[inline(always)]
-    pub fn around(&self, rows: usize, (blocks, stride, wraps): (usize, usize, bool)) -> Self {
-        if blocks <= FEW_BLOCKS {
-            Self::all(blocks)
-        } else {
-            self.spread(rows, blocks, stride, wraps)
-        }
+    pub fn around(&self, rows: usize, shape: Shape) -> Self {
+        if self.0.is_empty() { Self::default() } else { self.spread(rows, 1, shape) }
     }
 
-    fn spread(&self, rows: usize, blocks: usize, stride: usize, wraps: bool) -> Self {
+    /// The same, for cells that are in neither the first nor the last byte of their blocks.
+    pub fn around_middles(&self, rows: usize, shape: Shape) -> Self {
+        self.spread(rows, 0, shape)
+    }
+
+    /// `slack` is how many bytes it reaches past the ends of a block.
+    fn spread(&self, rows: usize, slack: isize, (blocks, stride, wraps): Shape) -> Self {
         // Rows lie end to end, so across the seam between east and west is nearly a row away.
-        let (rows, slack) = if wraps { (rows as isize + 1, 3) } else { (rows as isize, 1) };
+        let (rows, slack) = if wraps { (rows as isize + 1, 3) } else { (rows as isize, slack) };
         let mut shifts = SmallVec::<[isize; 32]>::new();
         for bytes in (-rows..=rows).map(|row| row * stride as isize) {
             let first = shifts.last().map_or(isize::MIN, |last| last + 1);

@@ -4,7 +4,7 @@ use glam::{IVec2, ivec2};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::base::Error;
-use crate::grid::geometry::area::past_the_wall;
+use crate::grid::geometry::edges::past_the_wall;
 use crate::grid::{Area, Bitboard, Edges, Neighbourhood};
 
 /// A value for each cell, such as a distance or a height of grass. Keep it in a resource.
@@ -40,7 +40,13 @@ impl<T: Clone> Layer<T> {
 
     #[inline(always)]
     fn index_of(&self, cell: IVec2) -> Option<usize> {
-        self.frame.index_of(cell).or_else(|| self.frame.index_of(self.edges.locate(cell)?))
+        self.frame.index_of(cell).or_else(|| self.index_past_the_frame(cell))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn index_past_the_frame(&self, cell: IVec2) -> Option<usize> {
+        self.frame.index_of(self.edges.locate(cell)?)
     }
 
     /// A cell's value. Past a wall it is the fill.

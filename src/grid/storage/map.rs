@@ -45,11 +45,14 @@ impl<const N: usize> Map<N> {
         let mut map = Self::blank(size)?;
         for (layer, symbol) in map.layers.iter_mut().zip(symbols) {
             for (bits, row) in layer.plane.rows_mut().zip(rows.clone()) {
-                for (bits, cells) in bits.iter_mut().zip(row.text.as_bytes().chunks(8)) {
-                    *bits = cells
-                        .iter()
-                        .rev()
-                        .fold(0, |bits, &cell| bits << 1 | u8::from(cell == symbol));
+                let (whole, rest) = row.text.as_bytes().as_chunks();
+                let mut last = [GROUND; 8];
+                last[..rest.len()].copy_from_slice(rest);
+                for (bits, cells) in bits.iter_mut().zip(whole) {
+                    *bits = bits_of(symbol, *cells);
+                }
+                if let Some(bits) = bits.get_mut(whole.len()) {
+                    *bits = bits_of(symbol, last) & !(0xff << rest.len());
                 }
             }
         }
@@ -59,13 +62,19 @@ impl<const N: usize> Map<N> {
     /// A map of nothing but ground.
     pub(crate) fn blank(size: IVec2) -> Result<Self, Error> {
         let frame = Area { min: IVec2::ZERO, size }.framed(IVec2::ZERO)?;
-        let layers = [(); N].map(|()| {
-            let mut layer = Bitboard::default();
-            layer.plane = Plane::new(frame);
-            layer
-        });
+        let layers = [(); N].map(|()| Bitboard::of_plane(Edges::GROW, Plane::new(frame)));
         Ok(Self { size, layers })
     }
+}
+
+/// A bit for each of eight ASCII `cells` that is `symbol`.
+#[inline]
+fn bits_of(symbol: u8, cells: [u8; 8]) -> u8 {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let differences = u64::from_le_bytes(cells) ^ (ONES * u64::from(symbol));
+    // Only a byte of 0 fails to carry into its top bit. The product gathers those bits.
+    let tops = !(differences | ((differences & (0x7f * ONES)) + 0x7f * ONES)) >> 7 & ONES;
+    (tops.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
 }
 
 /// # Maps

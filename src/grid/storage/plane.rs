@@ -26,8 +26,9 @@ const CACHE_LINE: usize = 64;
 /// The bits of the cells in `frame`, whose left edge and width are multiples of 8.
 #[derive(Clone)]
 pub(crate) struct Plane {
-    bits: BitVec<u64, Lsb0>,
+    words: Vec<u64>,
     frame: Area,
+    blocks: usize,
     /// The byte that holds the frame's first cell.
     start: usize,
     /// At least so many empty rings of cells lie just inside the frame. Any change sets it to 0.
@@ -49,13 +50,8 @@ impl Plane {
         let words = vec![0u64; bytes.div_ceil(8)];
         let address = words.as_ptr().addr();
         let start = (address + padding).next_multiple_of(CACHE_LINE) - address;
-        Self {
-            bits: BitVec::from_vec(words),
-            frame,
-            start,
-            known_clearance: 0,
-            summary: OnceLock::new(),
-        }
+        let blocks = ((frame.count() / 8) as usize).div_ceil(size_of::<Block>());
+        Self { words, frame, blocks, start, known_clearance: 0, summary: OnceLock::new() }
     }
 
     /// Starts afresh, unless it has this frame.
@@ -69,7 +65,7 @@ impl Plane {
     #[inline(always)]
     fn forget_what_is_known(&mut self) {
         self.known_clearance = 0;
-        if self.summary.get().is_some() {
+        if self.summary.get_mut().is_some() {
             self.drop_summary();
         }
     }
@@ -84,7 +80,7 @@ impl Plane {
     #[inline(always)]
     pub fn summary(&self) -> Option<&Summary> {
         let summarize = || Box::new(Summary::new(BlockSet::filled(self.blocks())));
-        (self.blocks().len() > FEW_BLOCKS).then(|| &**self.summary.get_or_init(summarize))
+        (self.blocks > FEW_BLOCKS).then(|| &**self.summary.get_or_init(summarize))
     }
 
     /// The summary, for a kernel that will change the plane and then [`set`](Self::set_summary) it.
@@ -103,7 +99,7 @@ impl Plane {
     pub fn filled(&self, blocks: Range<usize>) -> BlockSet {
         match self.summary() {
             Some(summary) => summary.filled.part(blocks),
-            None => BlockSet::all(blocks.len()),
+            None => BlockSet::default(),
         }
     }
 
@@ -115,13 +111,13 @@ impl Plane {
     /// The length of a row in bytes.
     #[inline]
     pub fn stride(&self) -> usize {
-        self.frame.size.x as usize / 8
+        self.frame.size.x as u32 as usize / 8
     }
 
     /// Every byte, padding included, and the place among them of the first cell.
     #[inline]
     pub fn padded(&self) -> (&[u8], usize) {
-        (bytemuck::cast_slice(self.bits.as_raw_slice()), self.start)
+        (bytemuck::cast_slice(&self.words), self.start)
     }
 
     /// The frame's cells as bytes, filled up with zeros to a whole number of blocks.
@@ -139,12 +135,17 @@ impl Plane {
     #[inline(always)]
     pub fn padded_mut(&mut self) -> (&mut [u8], usize) {
         self.forget_what_is_known();
-        (bytemuck::cast_slice_mut(self.bits.as_raw_mut_slice()), self.start)
+        (bytemuck::cast_slice_mut(&mut self.words), self.start)
     }
 
     #[inline]
     fn byte_count(&self) -> usize {
-        (self.stride() * self.frame.size.y as usize).next_multiple_of(size_of::<Block>())
+        self.blocks * size_of::<Block>()
+    }
+
+    #[inline]
+    pub fn block_count(&self) -> usize {
+        self.blocks
     }
 
     #[inline]
@@ -160,7 +161,7 @@ impl Plane {
     /// The frame's cells, 64 to a word.
     #[inline]
     pub fn words(&self) -> &[u64] {
-        &self.bits.as_raw_slice()[self.start / 8..][..self.byte_count() / 8]
+        &self.words[self.start / 8..][..self.byte_count() / 8]
     }
 
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = &[u8]> + ExactSizeIterator {
@@ -175,14 +176,19 @@ impl Plane {
     /// The bit of the cell at `index` in the frame's reading order.
     #[inline]
     pub fn get(&self, index: usize) -> bool {
-        self.run(index) & 1 == 1
+        self.words[self.start / 8 + index / 64] >> (index % 64) & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn has(&self, cell: IVec2) -> bool {
+        self.frame.index_of(cell).is_some_and(|index| self.get(index))
     }
 
     /// Sets a bit, and returns what it was.
     #[inline(always)]
     pub fn replace(&mut self, index: usize, value: bool) -> bool {
         self.forget_what_is_known();
-        let word = &mut self.bits.as_raw_mut_slice()[self.start / 8 + index / 64];
+        let word = &mut self.words[self.start / 8 + index / 64];
         let before = *word >> (index % 64) & 1;
         *word ^= (before ^ u64::from(value)) << (index % 64);
         before == 1
@@ -197,26 +203,27 @@ impl Plane {
         word >> (index % 8)
     }
 
-    /// The bits of a square in reading order, if its centre is in the frame.
+    /// The bits of a square, if its centre is in the frame. Each 16 bits hold one of its first four
+    /// rows in their low half, and one of the rest in their high half.
+    ///
+    /// Past the frame's sides it shows the ends of other rows.
     #[inline(always)]
     pub fn square<const SIDE: usize>(&self, centre: IVec2) -> Option<u64> {
         const { assert!(SIDE / 2 <= SPARE_ROWS) };
         let ((bytes, start), stride, radius) = (self.padded(), self.stride(), SIDE / 2);
         let corner = 8 * (start - radius * stride) + self.frame.index_of(centre)? - radius;
-        // Past the sides are the cells of other rows.
-        let x = (centre.x - self.frame.min.x) as usize;
-        let (west, east) = (radius.saturating_sub(x), (8 * stride + radius - x).min(SIDE));
-        let columns = (1 << east) - (1 << west);
-        let mut square = 0;
+        let (rows, mut halves) =
+            (bytes.get(corner / 8..corner / 8 + (SIDE - 1) * stride + 2)?, [0; 2]);
         for y in 0..SIDE {
-            let row = u16::from_le_bytes(*bytes.get(corner / 8 + y * stride..)?.first_chunk()?);
-            square |= (u64::from(row) >> (corner % 8) & columns) << (y * SIDE);
+            let row = u16::from_le_bytes(*rows.get(y * stride..y * stride + 2)?.first_chunk()?);
+            halves[y / 4] |= u64::from(row) << (16 * (y % 4));
         }
-        Some(square)
+        let columns = ((1 << SIDE) - 1) * 0x0001_0001_0001_0001;
+        Some(halves[0] >> (corner % 8) & columns | (halves[1] >> (corner % 8) & columns) << 8)
     }
 
     pub fn count(&self) -> usize {
-        self.bits.count_ones()
+        self.words().view_bits::<Lsb0>().count_ones()
     }
 
     /// The set cells in reading order.
@@ -288,6 +295,10 @@ impl Plane {
     /// The same cells in another frame. Any outside it are left behind.
     pub fn reframed(&self, frame: Area) -> Self {
         let mut copy = Self::new(frame);
+        if frame == self.frame {
+            copy.bytes_mut().copy_from_slice(self.bytes());
+            return copy;
+        }
         let min = frame.min.max(self.frame.min);
         let size = frame.max().min(self.frame.max()) - min + 1;
         if size.min_element() > 0 {

@@ -13,9 +13,17 @@ pub(crate) struct Summary {
     pub filled: BlockSet,
     /// Planes with the same version have the same cells in the same frame.
     pub version: u64,
-    /// The version before this one, and the blocks that differ from it.
-    pub change: Option<(u64, BlockSet)>,
+    /// The version before this one, and where it differs.
+    pub change: Option<(u64, Change)>,
     pub made_by: Option<Rewrite>,
+}
+
+/// The blocks in which two versions of a plane differ.
+#[derive(Clone)]
+pub(crate) struct Change {
+    pub blocks: BlockSet,
+    /// Those that differ in their first or last byte, which the next block along can see.
+    pub at_ends: BlockSet,
 }
 
 /// The rule that gave a plane its cells, by its fingerprint, and the version of each of its inputs.
@@ -36,10 +44,12 @@ impl Summary {
         }
     }
 
-    /// Adds the blocks that differ from `version` to `blocks`, or returns `None` if that is unknown.
-    pub fn add_changes_since(&self, version: u64, blocks: &mut BlockSet) -> Option<()> {
+    /// Adds where it differs from `version` to `all`, or returns `None` if that is unknown.
+    pub fn add_changes_since(&self, version: u64, all: &mut Change) -> Option<()> {
         if version != self.version {
-            blocks.add(&self.change.as_ref().filter(|(before, _)| *before == version)?.1);
+            let (_, change) = self.change.as_ref().filter(|(before, _)| *before == version)?;
+            all.blocks.add(&change.blocks);
+            all.at_ends.add(&change.at_ends);
         }
         Some(())
     }

@@ -60,12 +60,15 @@ impl Bands {
     }
 
     /// Starts at the top, if bands would help. They know neither seams nor kinds.
-    #[inline]
+    #[inline(always)]
     pub fn begin(&mut self, board: &Board) {
-        let plane = &board.agents().plane;
-        if self.repeat.is_none() || plane.blocks().len() <= BLOCKS_A_THREAD {
-            return;
+        if self.repeat.is_some() && board.agents().plane.block_count() > BLOCKS_A_THREAD {
+            self.begin_on_a_large_board(board);
         }
+    }
+
+    fn begin_on_a_large_board(&mut self, board: &Board) {
+        let plane = &board.agents().plane;
         let length = BLOCKS_A_THREAD * rayon::current_num_threads();
         let overlap =
             (REACH as usize * plane.stride() + 8).div_ceil(size_of::<Block>()).next_multiple_of(64);
@@ -73,7 +76,7 @@ impl Bands {
             && board.kinds.iter().all(|kind| kind.cells.is_none())
             && length >= 10 * overlap
             && plane.summary().is_some_and(|summary| summary.filled.count() > 3 * length / 2);
-        self.band = helps.then_some(Band { board: plane.blocks().len(), length, overlap, done: 0 });
+        self.band = helps.then_some(Band { board: plane.block_count(), length, overlap, done: 0 });
     }
 
     #[inline]
@@ -111,14 +114,14 @@ impl Bands {
         }
     }
 
-    /// Has `shift` move the `active` blocks of the agents' plane, and returns how many moved.
+    /// Has `shift` move the `active` blocks of the agents' plane.
     #[inline]
     pub fn shift(
         &mut self,
         agents: &mut Plane,
         active: &BlockSet,
         shift: impl FnOnce(&mut Plane) -> Findings,
-    ) -> u64 {
+    ) -> Findings {
         let (summary, mut tail) = (agents.take_summary(), 0..0);
         if let Some(band) = self.band {
             agents.blocks_mut()[band.done - self.held.len()..band.done].copy_from_slice(&self.held);
@@ -129,12 +132,12 @@ impl Bands {
         }
         let found = shift(agents);
         if let Some(Summary { mut filled, .. }) = summary {
-            found.update(active, &mut filled, self.blocks(0).start);
+            found.update(0, active, &mut filled, self.blocks(0).start);
             agents.blocks_mut()[tail.clone()].swap_with_slice(&mut self.held);
             filled.0[tail.start / 64..tail.end / 64].fill(u64::MAX);
             agents.set_summary(Summary::new(filled));
         }
-        found.count()
+        found
     }
 
     /// Goes on to the next band, and says whether there is one.

@@ -1,12 +1,14 @@
 //! Proposals as four bit planes, one for each direction, on the `tracked` and `planes` tiers.
 //!
-//! Start at `state.rs`, which rules write to. `moves.rs` resolves and moves, `bands.rs` takes a large
+//! Start at `state.rs`, through which rules write `proposals.rs`. `moves.rs` resolves and moves by
+//! the passes in `kernels.rs`, `bands.rs` takes a large
 //! board through all that a part at a time, and `tiers.rs` says when the planes may stand in for
 //! `Proposal` components.
 
 mod bands;
-mod edit;
+mod kernels;
 mod moves;
+mod proposals;
 mod state;
 mod tiers;
 

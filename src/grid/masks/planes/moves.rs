@@ -1,29 +1,17 @@
-//! Resolving and moving on planes, under `Clash::Withdraw`.
-//!
-//! A cell is won if it is free ground and exactly one proposal points at it. An agent leaves its
-//! cell if its proposal points at one that is won:
-//!
-//! ```text
-//! agents  south   north   won     after
-//!  # #     # #     . .     . .     # .      Two agents want the left middle cell, so neither
-//!  . .     . .     . .     . #     . #      moves. One wants the right middle cell, and does.
-//!  # .     . .     # .     . .     # .
-//! ```
+//! The systems that resolve and move on planes.
 
 use std::ops::Range;
 
 use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::prelude::*;
-use fearless_simd::prelude::*;
 
-use super::edit::each_way;
+use super::kernels::{Limits, Move};
+use super::proposals::{Edit, live};
 use super::state::PlaneState;
 use crate::base::Error;
-use crate::engine::Backend;
+use crate::grid::masks::rule::Ways;
 use crate::grid::masks::step_table::{self, StepTable};
-use crate::grid::simd::{
-    At, Findings, Pass, Reader, Register, copy_blocks, is_crowded, no_cells, on_backend,
-};
+use crate::grid::simd::{Findings, Pass, is_crowded};
 use crate::grid::{BlockSet, Board, Direction, Moved, Plane, Position, Summary, cannot_stand};
 
 pub(super) fn resolve(mut board: ResMut<Board>, mut state: ResMut<PlaneState>) -> Result {
@@ -33,12 +21,13 @@ pub(super) fn resolve(mut board: ResMut<Board>, mut state: ResMut<PlaneState>) -
     Ok(())
 }
 
-pub(super) fn step(
+/// With `RESOLVES`, it does the work of the system before it too.
+pub(super) fn step<const RESOLVES: bool>(
     mut board: ResMut<Board>,
     mut state: ResMut<PlaneState>,
     mut moved: ResMut<Moved>,
 ) -> Result {
-    let blocks = state.settle_arrivals(&mut board)?;
+    let blocks = state.settle_arrivals(&mut board, RESOLVES)?;
     moved.0 += state.move_all(&mut board, blocks);
     Ok(())
 }
@@ -49,10 +38,14 @@ pub(super) fn step_and_follow(
     (mut board, mut state, mut moved): (ResMut<Board>, ResMut<PlaneState>, ResMut<Moved>),
     mut buffer: Local<Vec<i32>>,
 ) -> Result {
-    let blocks = state.settle_arrivals(&mut board)?;
+    let blocks = state.settle_arrivals(&mut board, false)?;
     if !state.proposals.are_none() {
-        state.drop_losers(board.agents(), blocks.clone());
-        let (like, edges, steps) = (&board.agents().plane, board.edges(), state.proposals.live());
+        state.drop_withdrawn(board.agents(), blocks.clone());
+        let (like, edges, steps) = (
+            &board.agents().plane,
+            board.edges(),
+            live(&state.proposals.steps, state.proposals.ways),
+        );
         if is_crowded(like.frame(), agents.count()) {
             let planes = steps.map(|cells| Some(&cells?.plane));
             let table = StepTable::new(state.backend, like, planes, &mut buffer);
@@ -82,55 +75,16 @@ pub(super) fn step_and_follow(
     Ok(())
 }
 
-/// The planes of a move, with the seams of `won_near` joined.
-#[derive(Clone, Copy)]
-struct Move<'a> {
-    steps: [Option<Reader<'a>>; 4],
-    won: Reader<'a>,
-    won_near: Reader<'a>,
-}
-
-impl Move<'_> {
-    #[inline(always)]
-    fn left<S: Simd>(self, at: At<S>) -> Register<S> {
-        let mut left = no_cells(at.simd);
-        each_way!(way, step => if let Some(steps) = self.steps[way] {
-            left |= steps.here(at) & self.won_near.near(at, step.x, step.y);
-        });
-        left
-    }
-
-    /// Moves the cells of a plane that has every mover, and counts them.
-    fn shift(self, backend: Backend, pass: Pass, cells: &mut Plane, first: usize) -> Findings {
-        let cells = pass.writer(cells, first);
-        pass.run(&|span| {
-            on_backend!(backend, simd => {
-                let mut counts = no_cells(simd);
-                let mut found = span.each(simd, #[inline(always)] |at| {
-                    let won = self.won.here(at);
-                    let after = cells.here(at) & !self.left(at) | won;
-                    cells.store(at, after);
-                    counts += won.count_ones();
-                    [after, no_cells(simd)]
-                });
-                found.count = counts.reduce_sum();
-                found
-            })
-        })
-    }
-}
-
-/// Has `change` move the `active` blocks of a plane by a step, and keeps what is known of it true.
-#[inline]
-fn change_by_a_step(
+/// Brings the summary that a plane had up to date with a pass, which watched it in this place.
+#[inline(always)]
+fn summarize(
     plane: &mut Plane,
+    before: Option<Summary>,
     active: &BlockSet,
-    change: impl FnOnce(&mut Plane) -> Findings,
+    found: (&Findings, usize),
 ) {
-    let summary = plane.take_summary();
-    let found = change(plane);
-    if let Some(Summary { mut filled, .. }) = summary {
-        found.update(active, &mut filled, 0);
+    if let Some(Summary { mut filled, .. }) = before {
+        found.0.update(found.1, active, &mut filled, 0);
         plane.set_summary(Summary::new(filled));
     }
 }
@@ -143,47 +97,31 @@ impl PlaneState {
         let (backend, agents) = (self.backend, board.agents());
         self.near = self.proposals.blocks.around(1, agents.shape(blocks.len()));
         let pass = Pass::new(agents.plane.stride(), blocks.len(), &self.near);
-        let mut steps = [None; 4];
-        for (way, (cells, copy)) in
-            self.proposals.live().into_iter().zip(&mut self.joined).enumerate()
-        {
-            let joined = cells.map(|cells| {
-                self.seams.joined(backend, (&cells.plane, way >= 2), &self.near, copy)
-            });
-            steps[way] = joined.map(|plane| pass.reader(plane, 0));
-        }
-        let ground = self.ground.as_ref().map(|ground| pass.reader(ground, blocks.start));
-        let (taken, won) = (
-            pass.reader(&agents.plane, blocks.start),
-            pass.writer(self.won.prepare(agents, &self.near), 0),
-        );
-        pass.run(&|span| {
-            on_backend!(backend, simd => span.each(simd, #[inline(always)] |at| {
-                let (mut claimed, mut barred) = (no_cells(simd), taken.here(at));
-                each_way!(way, step => if let Some(steps) = steps[way] {
-                    let claims = steps.near(at, -step.x, -step.y);
-                    barred |= claimed & claims;
-                    claimed |= claims;
-                });
-                if let Some(ground) = ground {
-                    claimed &= ground.here(at);
-                }
-                won.store(at, claimed & !barred);
-                [no_cells(simd); 2]
-            }))
-        });
+        let limits = Limits {
+            taken: pass.reader(&agents.plane, blocks.start),
+            barred: self.has_barred.then(|| pass.reader(&self.barred.cells.plane, 0)),
+            ground: self.ground.as_ref().map(|ground| pass.reader(ground, blocks.start)),
+        };
+        let won = self.won.prepare(agents, &self.near);
+        Move { backend, pass, seams: &self.seams }.resolve(&mut self.proposals, limits, won);
         self.won.filled.copy_from(&self.near);
     }
 
     /// Makes `won` the cells that agents are about to enter, and returns the blocks in hand.
-    #[inline]
-    fn settle_arrivals(&mut self, board: &mut Board) -> Result<Range<usize>, Error> {
+    #[inline(always)]
+    fn settle_arrivals(
+        &mut self,
+        board: &mut Board,
+        resolves: bool,
+    ) -> Result<Range<usize>, Error> {
         let blocks = self.open(board)?;
-        if !self.is_resolved && !self.proposals.are_none() {
+        if resolves {
             self.resolve(board, blocks.clone());
-            let proposed: usize =
-                self.proposals.live().into_iter().flatten().map(|cells| cells.count()).sum();
-            if proposed != self.won.cells.count() {
+        } else if !self.is_resolved && !self.proposals.are_none() {
+            self.drop_withdrawn(board.agents(), blocks.clone());
+            self.resolve(board, blocks.clone());
+            let steps = live(&self.proposals.steps, self.proposals.ways).into_iter().flatten();
+            if steps.map(|cells| cells.count()).sum::<usize>() != self.won.cells.count() {
                 self.arrive_one_by_one(board)?;
             }
         }
@@ -192,7 +130,7 @@ impl PlaneState {
 
     /// With nothing resolved, every proposal is carried out: all leave, and then all arrive.
     fn arrive_one_by_one(&mut self, board: &Board) -> Result<(), Error> {
-        let (steps, won) = (self.proposals.live(), &mut self.won.cells);
+        let (steps, won) = (live(&self.proposals.steps, self.proposals.ways), &mut self.won.cells);
         let is_left = |cell| steps.into_iter().flatten().any(|cells| cells.contains(cell));
         won.clear();
         for (way, cells) in Direction::ALL.into_iter().zip(steps) {
@@ -214,67 +152,59 @@ impl PlaneState {
         let (clearance, mut moved) = (board.agents.plane.known_clearance, 0);
         if !is_idle {
             self.bands.keep_the_middle(&mut self.near);
-            let Self { backend, proposals, won, near, seams, joined, moved_kind, bands, .. } = self;
-            let (backend, [steps @ .., won_copy, kind_copy]) = (*backend, joined);
-            let pass = Pass::new(board.agents.plane.stride(), blocks.len(), near);
-            let (live, won) = (proposals.live(), &won.cells.plane);
-            let is_across = live[2].is_some() || live[3].is_some();
-            let mut readers = [None; 4];
-            for (reader, cells) in readers.iter_mut().zip(live) {
-                *reader = cells.map(|cells| pass.reader(&cells.plane, 0));
-            }
-            let planes = Move {
-                steps: readers,
-                won: pass.reader(won, 0),
-                won_near: pass.reader(seams.joined(backend, (won, is_across), near, won_copy), 0),
-            };
-            moved = bands.shift(&mut board.agents.plane, near, |cells| {
-                planes.shift(backend, pass, cells, blocks.start)
+            let pass = Pass::new(board.agents.plane.stride(), blocks.len(), &self.near);
+            let step = Move { backend: self.backend, pass, seams: &self.seams };
+            let has_kinds = board.kinds.iter().any(|kind| kind.cells.is_some());
+            let kind = self.proposals.kind.filter(|_| self.are_kinds_apart);
+            let sole = board.kinds.iter_mut().find(|own| Some(own.kind) == kind);
+            let mut sole = sole.and_then(|own| Some(&mut own.cells.as_mut()?.plane));
+            let before = sole.as_mut().and_then(|cells| cells.take_summary());
+            let found = self.bands.shift(&mut board.agents.plane, &self.near, |agents| {
+                let planes = (
+                    pass.writer(agents, blocks.start),
+                    sole.as_mut().map(|cells| pass.writer(cells, 0)),
+                );
+                step.carry_out(&self.proposals, &mut self.won.cells.plane, planes)
             });
-
-            let has_cells =
-                |kind| board.kinds.iter().any(|own| own.kind == kind && own.cells.is_some());
-            let sole = proposals.kind.filter(|&kind| self.are_kinds_apart && has_cells(kind));
-            for (kind, cells) in
-                board.kinds.iter_mut().filter_map(|own| Some((own.kind, own.cells.as_mut()?)))
-            {
-                if sole == Some(kind) {
-                    change_by_a_step(&mut cells.plane, near, |cells| {
-                        planes.shift(backend, pass, cells, 0)
-                    });
-                } else if sole.is_none() {
-                    let joined = |way: usize| {
-                        live[way]
-                            .map(|cells| if seams.wraps() { &steps[way] } else { &cells.plane })
-                    };
-                    let arrivals = [0, 1, 2, 3].map(|way| Some(pass.reader(joined(way)?, 0)));
-                    let before = pass.reader(
-                        seams.joined(backend, (&cells.plane, is_across), near, kind_copy),
-                        0,
-                    );
-                    let (own, after) = (
-                        pass.reader(&cells.plane, 0),
-                        pass.writer(moved_kind.prepare(cells, near), 0),
-                    );
-                    pass.run(&|span| {
-                        on_backend!(backend, simd => span.each(simd, #[inline(always)] |at| {
-                            let mut entered = no_cells(simd);
-                            each_way!(way, step => if let Some(steps) = arrivals[way] {
-                                entered |= steps.near(at, -step.x, -step.y) & before.near(at, -step.x, -step.y);
-                            });
-                            after.store(at, own.here(at) & !planes.left(at) | entered & planes.won.here(at));
-                            [no_cells(simd); 2]
-                        }))
-                    });
-                    change_by_a_step(&mut cells.plane, near, |cells| {
-                        copy_blocks(backend, pass, &moved_kind.cells.plane, cells)
-                    });
-                }
+            moved = found.count;
+            match sole {
+                Some(cells) => summarize(cells, before, &self.near, (&found, 1)),
+                None if has_kinds => self.move_each_kind(board, blocks),
+                None => {}
             }
         }
-        (self.proposals.is_live, self.is_resolved) = ([false; 4], false);
+        self.end_move();
         self.is_open = self.bands.advance();
         board.agents.plane.known_clearance = clearance.saturating_sub(u32::from(!self.is_open));
         moved
+    }
+
+    /// Each kind makes the move again with its own proposals, on the cells that were won as ground.
+    #[inline(never)]
+    fn move_each_kind(&mut self, board: &mut Board, blocks: Range<usize>) {
+        let Self {
+            backend, proposals, won, near, seams, of_a_kind: (own, entered, nobody), ..
+        } = self;
+        let pass = Pass::new(board.agents.plane.stride(), blocks.len(), near);
+        let step = Move { backend: *backend, pass, seams };
+        for cells in board.kinds.iter_mut().filter_map(|kind| kind.cells.as_mut()) {
+            (own.ways, own.blocks) = (Ways::None, proposals.blocks.clone());
+            own.edit(
+                *backend,
+                (cells, blocks.clone()),
+                Edit::Replace(Some(&cells.plane), &proposals.steps, proposals.ways),
+            );
+            nobody.fit(cells.plane.frame());
+            let (taken, ground) = (pass.reader(nobody, 0), Some(pass.reader(&won.cells.plane, 0)));
+            step.resolve(own, Limits { taken, barred: None, ground }, entered.prepare(cells, near));
+            entered.filled.copy_from(near);
+            let before = cells.plane.take_summary();
+            let found = step.carry_out(
+                own,
+                &mut entered.cells.plane,
+                (pass.writer(&mut cells.plane, 0), None),
+            );
+            summarize(&mut cells.plane, before, near, (&found, 0));
+        }
     }
 }

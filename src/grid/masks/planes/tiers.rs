@@ -132,12 +132,20 @@ fn repeatable_runs(survey: &Survey, parts: &[Part]) -> Option<Vec<(usize, usize)
 
 fn shortcut(survey: &Survey, tier: Tier, parts: &[Part]) -> Shortcut {
     let mut shortcut = Shortcut::default().never_resets::<Proposal>();
+    // One system costs less than two, but a profile must tell their work apart.
+    let are_one = |place: usize| {
+        tier == Tier::Planes
+            && survey.spec.timings_sink.is_none()
+            && parts[place..].starts_with(&[Part::Resolve, Part::Move])
+    };
     for (place, part) in parts.iter().enumerate() {
-        shortcut = match part {
-            Part::Resolve => shortcut.instead_at(place, moves::resolve),
-            Part::Move if tier == Tier::Planes => shortcut.instead_at(place, moves::step),
-            Part::Move => shortcut.instead_at(place, moves::step_and_follow),
-            Part::Masks | Part::Other => shortcut,
+        shortcut = match (part, tier == Tier::Planes, place.checked_sub(1).is_some_and(are_one)) {
+            (Part::Resolve, ..) if are_one(place) => shortcut.instead_at(place, || ()),
+            (Part::Resolve, ..) => shortcut.instead_at(place, moves::resolve),
+            (Part::Move, true, true) => shortcut.instead_at(place, moves::step::<true>),
+            (Part::Move, true, false) => shortcut.instead_at(place, moves::step::<false>),
+            (Part::Move, false, _) => shortcut.instead_at(place, moves::step_and_follow),
+            (Part::Masks | Part::Other, ..) => shortcut,
         };
     }
     let mut repeat = None;

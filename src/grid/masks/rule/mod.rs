@@ -20,4 +20,5 @@ pub(super) use self::probe::{Input, MOST_INPUTS, Probed};
 pub(super) use self::readings::Rule;
 pub use self::readings::{CellRule, Readings, StepRule};
 pub use self::steps::Steps;
+pub(super) use self::steps::Ways;
 pub(super) use self::wide::Job;

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::keep::Keep;
 use super::near::{Backing, Cells, Source, Stripes, operators};
-use super::steps::Steps;
+use super::steps::{Steps, Ways};
 use crate::base::Error;
 use crate::engine::Chance;
 use crate::grid::{Bitboard, Direction, REACH};
@@ -123,8 +123,8 @@ pub struct Probed<'a> {
     /// Each with how far right or left, and up or down, it is read.
     pub(crate) sources: SmallVec<[(Source<'a>, UVec2); 4]>,
     pub(crate) keeps: SmallVec<[Keep<'a>; 2]>,
-    /// Which directions may have cells. Plain cells count as north.
-    pub(crate) is_live: [bool; 4],
+    /// Plain cells count as north.
+    pub(crate) ways: Ways,
     pub(crate) order: [Direction; 4],
     /// Whether it may give cells that have nothing near them.
     pub(crate) fills_the_void: bool,
@@ -143,11 +143,13 @@ impl<'a> Requests<'a> {
     pub(super) fn finish(self, Steps { cells, order }: Steps<Probe>, is_steps: bool) -> Probed<'a> {
         let keep =
             |(key, probability)| Some(Keep { draws: self.stream_key?.0.placed(key), probability });
-        let is_live = cells.map(|cells| cells.anywhere[1]);
+        let (ways, mut keeps) =
+            (Ways::among(|way| cells[way as usize].anywhere[1]), SmallVec::new());
+        self.keeps.into_inner().into_iter().filter_map(keep).for_each(|keep| keeps.push(keep));
         Probed {
-            keeps: self.keeps.take().into_iter().filter_map(keep).collect(),
+            keeps,
             sources: self.inputs.into_inner(),
-            is_live,
+            ways,
             order,
             fills_the_void: !is_steps && cells[0].in_the_void[1],
             fingerprint: if is_steps { 0 } else { cells[0].fingerprint },
@@ -163,7 +165,7 @@ impl<'a> Probed<'a> {
     }
 
     /// Checks the rule, and has `find` look up each source that belongs to a board.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn inputs<'b>(
         &self,
         own: &'b Bitboard,

@@ -72,3 +72,35 @@ impl<C: Cells> Answer<C> for C {
         Steps::towards(Direction::North, self)
     }
 }
+
+/// The directions in which there may be steps. Kernels know one or all, and nothing in between.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Ways {
+    #[default]
+    None,
+    One(Direction),
+    All,
+}
+
+impl Ways {
+    #[inline(always)]
+    pub(super) fn among(is_used: impl Fn(Direction) -> bool) -> Self {
+        let [north, south, west, east] = Direction::ALL;
+        let one = |way| if is_used(way) { Self::One(way) } else { Self::None };
+        one(north).and(one(south)).and(one(west)).and(one(east))
+    }
+
+    #[inline(always)]
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::None, ways) | (ways, Self::None) => ways,
+            _ if self == other => self,
+            _ => Self::All,
+        }
+    }
+
+    #[inline(always)]
+    pub fn has(self, way: Direction) -> bool {
+        self == Self::All || self == Self::One(way)
+    }
+}

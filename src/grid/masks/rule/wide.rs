@@ -8,7 +8,7 @@ use super::keep::Keep;
 use super::near::{Backing, Cells, Near, Source, operators};
 use super::probe::MOST_INPUTS;
 use super::steps::Answer;
-use crate::grid::simd::{At, Found, Reader, Register, Span, Writer, no_cells};
+use crate::grid::simd::{At, Found, Reader, Register, Span, Writer, each_way, no_cells};
 use crate::grid::{Area, Block, Direction};
 
 #[derive(Clone, Copy)]
@@ -29,10 +29,14 @@ impl<S: Simd> Cells for Wide<S> {
 pub struct Job<'a> {
     pub(crate) inputs: [Reader<'a>; MOST_INPUTS],
     pub(crate) keeps: &'a [Keep<'a>],
-    /// The only cells that may be in the answer.
-    pub(crate) limit: Option<Reader<'a>>,
-    /// Each direction that may have cells with its plane, in the order in which they are taken.
-    pub(crate) outputs: [Option<(Direction, Writer<'a>)>; 4],
+    /// The only cells that may be in the answer, if `is_limited`. Steps always are.
+    pub(crate) limit: Reader<'a>,
+    pub(crate) is_limited: bool,
+    /// The directions in the order in which they are taken, and the plane of each of those.
+    pub(crate) order: [Direction; 4],
+    pub(crate) outputs: [Writer<'a>; 4],
+    /// Whether the rule gives one direction, for the first of the outputs.
+    pub(crate) is_one_way: bool,
     /// The inputs' frame, and the block of it at which the pass starts.
     pub(crate) frame: Area,
     pub(crate) first: usize,
@@ -90,7 +94,8 @@ impl<S: Simd> Backing for Wide<S> {
     }
 }
 
-/// The kernel of a rule.
+/// The kernel of a rule. It watches the cells that it gives. If those are plain cells, it also
+/// watches where they differ from what their plane held, and where they do at the ends of a block.
 #[inline(always)]
 pub(super) fn run<'a, S: Simd, A: Answer<Wide<S>>>(
     simd: S,
@@ -98,45 +103,28 @@ pub(super) fn run<'a, S: Simd, A: Answer<Wide<S>>>(
     span: Span,
     rule: &impl for<'r> Fn(Near<'r, 'a, Wide<S>>) -> A,
 ) -> Found {
-    let (limit, outputs, none) = (job.limit, job.outputs, no_cells(simd));
+    let Job { limit, is_limited, order, outputs, is_one_way, .. } = *job;
+    let none = no_cells(simd);
     span.each(
         simd,
         #[inline(always)]
         |at| {
-            let limit = match limit {
-                Some(limit) => limit.here(at),
-                None => !none,
-            };
+            let limit = if A::IS_STEPS || is_limited { limit.here(at) } else { !none };
             let visit = Visit { job, at, limit, asked: Default::default() };
             let [north, south, west, east] = rule(Near(&visit)).steps().cells;
-            let Some((_, first)) = outputs[0] else { return [none; 2] };
-            if !A::IS_STEPS || outputs[1].is_none() {
+            if !A::IS_STEPS || is_one_way {
                 let cells = (north | south | west | east).0 & limit;
-                first.store(at, cells);
-                return [cells, none];
+                let changes = if A::IS_STEPS { none } else { cells ^ outputs[0].here(at) };
+                outputs[0].store(at, cells);
+                return [cells, changes, changes & at.block_ends()];
             }
             let (cells, mut undecided) = ([north.0, south.0, west.0, east.0], limit);
-            // A loop over the four would not be unrolled.
-            let mut take = inlined(
-                #[inline(always)]
-                |output: Option<(Direction, Writer)>| {
-                    if let Some((way, plane)) = output {
-                        plane.store(at, cells[way as usize] & undecided);
-                        undecided &= !cells[way as usize];
-                    }
-                },
-            );
-            take(outputs[0]);
-            take(outputs[1]);
-            take(outputs[2]);
-            take(outputs[3]);
-            [limit ^ undecided, none]
+            each_way!(turn, _step => {
+                let cells = cells[order[turn] as usize];
+                outputs[turn].store(at, cells & undecided);
+                undecided &= !cells;
+            });
+            [limit ^ undecided, none, none]
         },
     )
-}
-
-/// A closure can only be given an attribute where it is an argument.
-#[inline(always)]
-fn inlined<F>(closure: F) -> F {
-    closure
 }
