@@ -24,6 +24,7 @@ pub struct AgentId(pub(crate) u32);
 
 impl AgentId {
     /// The number.
+    #[inline]
     pub fn get(self) -> u64 {
         self.0.into()
     }

@@ -255,21 +255,28 @@ impl Draws<'_> {
     #[inline(always)]
     pub fn weighted(&mut self, weights: &[f64]) -> usize {
         let total: f64 = weights.iter().sum();
-        if !(total > 0.0 && total.is_finite()) || weights.iter().any(|&weight| weight < 0.0) {
+        // As bits, the positive finite numbers are one range.
+        if !(1..f64::INFINITY.to_bits()).contains(&total.to_bits())
+            || weights.iter().any(|&weight| weight < 0.0)
+        {
             refuse_weights(weights);
         }
         if let Some(answer) = self.enumerated(Question::Weighted(weights)) {
             return answer as usize;
         }
         let mut rest = self.fraction() * total;
-        let (mut chosen, mut is_found) = (0, false);
         // Where it stops is as good as random, so it goes through them all with no branch.
-        for (index, &weight) in weights.iter().enumerate() {
-            chosen = std::hint::select_unpredictable(is_found | (weight == 0.0), chosen, index);
+        let mut passed = 0;
+        for weight in weights {
             rest -= weight;
-            is_found |= rest < 0.0;
+            passed += usize::from(rest >= 0.0);
         }
-        chosen
+        if passed < weights.len() {
+            return passed;
+        }
+        // Rounding has left something over.
+        std::hint::cold_path();
+        weights.iter().rposition(|&weight| weight > 0.0).unwrap_or(0)
     }
 
     /// Puts `items` in a random order. Sort them by id first if they came from a query.

@@ -241,7 +241,7 @@ pub(crate) fn cannot_stand(IVec2 { x, y }: IVec2, is_ground: bool) -> Error {
 #[inline(always)]
 pub(crate) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec2, Error> {
     let cell = board.ground(cell).ok_or_else(|| cannot_stand(cell, false))?;
-    if board.agents.insert(cell)? || clash == Clash::Share {
+    if board.agents.insert_located(cell)? || clash == Clash::Share {
         Ok(cell)
     } else {
         Err(cannot_stand(cell, true))

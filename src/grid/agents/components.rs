@@ -84,11 +84,8 @@ impl Direction {
     /// What a step this way adds to a cell.
     #[inline]
     pub const fn step(self) -> IVec2 {
-        match self {
-            Self::North => ivec2(0, -1),
-            Self::South => ivec2(0, 1),
-            Self::West => ivec2(-1, 0),
-            Self::East => ivec2(1, 0),
-        }
+        // A `match` would become a jump, which a random direction mispredicts.
+        const STEPS: [IVec2; 4] = [ivec2(0, -1), ivec2(0, 1), ivec2(-1, 0), ivec2(1, 0)];
+        STEPS[self as usize]
     }
 }

@@ -135,6 +135,8 @@ impl Edges {
     }
 }
 
+#[cold]
+#[inline(never)]
 pub(crate) fn past_the_wall(cell: IVec2) -> Error {
     Error::run(format!("the cell ({}, {}) is outside the board's walls", cell.x, cell.y))
 }

@@ -88,7 +88,13 @@ impl Bitboard {
     /// Adds a cell, and says whether it is new. Fails past a wall or the limit of growth.
     #[inline(always)]
     pub fn insert(&mut self, cell: IVec2) -> Result<bool, Error> {
-        match self.index_of(cell) {
+        self.insert_located(self.edges.locate(cell).ok_or_else(|| past_the_wall(cell))?)
+    }
+
+    /// The same for a cell that [`Edges::locate`] has given.
+    #[inline(always)]
+    pub(crate) fn insert_located(&mut self, cell: IVec2) -> Result<bool, Error> {
+        match self.plane.frame().index_of(cell) {
             Some(index) => Ok(!self.plane.replace(index, true)),
             None => self.grow_and_insert(cell),
         }
@@ -97,9 +103,6 @@ impl Bitboard {
     #[cold]
     #[inline(never)]
     fn grow_and_insert(&mut self, cell: IVec2) -> Result<bool, Error> {
-        if self.edges != Edges::GROW {
-            return Err(past_the_wall(cell));
-        }
         self.plane = self.plane.reframed(self.bounds().grown_to(cell)?);
         self.insert(cell)
     }
@@ -204,16 +207,18 @@ impl Bitboard {
     /// The [bits of a square](Plane::square), unless it wraps or leaves the frame of a growing board.
     #[inline(always)]
     pub(crate) fn square<const SIDE: usize>(&self, centre: IVec2) -> Option<u64> {
-        // Past walls there are spare rows and columns.
-        if !self.edges.are_walls() {
-            let Area { min, size } = self.edges.area().unwrap_or(self.plane.frame());
-            let radius = SIDE as i32 / 2;
+        let frame = self.plane.frame();
+        let index = if self.edges.are_walls() {
+            // Past walls there are spare rows and columns.
+            let (x, y) = (centre.x as u32 as usize, centre.y as u32 as usize);
+            self.edges.hold(centre).then_some(y * frame.size.x as u32 as usize + x)
+        } else {
+            let (Area { min, size }, radius) =
+                (self.edges.area().unwrap_or(frame), SIDE as i32 / 2);
             let inner = Area { min: min + radius, size: (size - 2 * radius).max(IVec2::ZERO) };
-            inner.contains(centre).then_some(())?;
-        } else if !self.edges.hold(centre) {
-            return None;
-        }
-        self.plane.square::<SIDE>(centre)
+            frame.index_of(centre).filter(|_| inner.contains(centre))
+        };
+        self.plane.square::<SIDE>(index?)
     }
 
     /// An empty board with the same edges and frame.

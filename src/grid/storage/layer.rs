@@ -38,34 +38,40 @@ impl<T: Clone> Layer<T> {
         self.edges
     }
 
+    /// A cell's value. Past a wall it is the fill.
     #[inline(always)]
-    fn index_of(&self, cell: IVec2) -> Option<usize> {
-        self.frame.index_of(cell).or_else(|| self.index_past_the_frame(cell))
+    pub fn get(&self, cell: IVec2) -> &T {
+        match self.frame.index_of(cell) {
+            Some(index) => &self.values[index],
+            None => self.get_past_the_frame(cell),
+        }
     }
 
     #[cold]
     #[inline(never)]
-    fn index_past_the_frame(&self, cell: IVec2) -> Option<usize> {
-        self.frame.index_of(self.edges.locate(cell)?)
-    }
-
-    /// A cell's value. Past a wall it is the fill.
-    #[inline(always)]
-    pub fn get(&self, cell: IVec2) -> &T {
-        self.index_of(cell).map_or(&self.fill, |index| &self.values[index])
+    fn get_past_the_frame(&self, cell: IVec2) -> &T {
+        self.index_once_wrapped(cell).map_or(&self.fill, |index| &self.values[index])
     }
 
     /// A cell's value, to change. Fails past a wall or the limit of growth.
     #[inline(always)]
     pub fn get_mut(&mut self, cell: IVec2) -> Result<&mut T, Error> {
-        match self.index_of(cell) {
+        match self.frame.index_of(cell) {
             Some(index) => Ok(&mut self.values[index]),
-            None => self.grow(cell),
+            None => self.wrap_or_grow(cell),
         }
     }
 
+    fn index_once_wrapped(&self, cell: IVec2) -> Option<usize> {
+        self.frame.index_of(self.edges.locate(cell)?)
+    }
+
     #[cold]
-    fn grow(&mut self, cell: IVec2) -> Result<&mut T, Error> {
+    #[inline(never)]
+    fn wrap_or_grow(&mut self, cell: IVec2) -> Result<&mut T, Error> {
+        if let Some(index) = self.index_once_wrapped(cell) {
+            return Ok(&mut self.values[index]);
+        }
         if self.edges != Edges::GROW {
             return Err(past_the_wall(cell));
         }

@@ -189,9 +189,9 @@ impl Plane {
     pub fn replace(&mut self, index: usize, value: bool) -> bool {
         self.forget_what_is_known();
         let word = &mut self.words[self.start / 8 + index / 64];
-        let before = *word >> (index % 64) & 1;
-        *word ^= (before ^ u64::from(value)) << (index % 64);
-        before == 1
+        let (before, bit) = (*word, 1 << (index % 64));
+        *word = if value { before | bit } else { before & !bit };
+        before & bit != 0
     }
 
     /// At least 57 cells from `index` on, the first in the lowest bit.
@@ -203,15 +203,15 @@ impl Plane {
         word >> (index % 8)
     }
 
-    /// The bits of a square, if its centre is in the frame. Each 16 bits hold one of its first four
+    /// The bits of the square around the cell at `index`. Each 16 bits hold one of its first four
     /// rows in their low half, and one of the rest in their high half.
     ///
     /// Past the frame's sides it shows the ends of other rows.
     #[inline(always)]
-    pub fn square<const SIDE: usize>(&self, centre: IVec2) -> Option<u64> {
+    pub fn square<const SIDE: usize>(&self, index: usize) -> Option<u64> {
         const { assert!(SIDE / 2 <= SPARE_ROWS) };
         let ((bytes, start), stride, radius) = (self.padded(), self.stride(), SIDE / 2);
-        let corner = 8 * (start - radius * stride) + self.frame.index_of(centre)? - radius;
+        let corner = 8 * (start - radius * stride) + index - radius;
         let (rows, mut halves) =
             (bytes.get(corner / 8..corner / 8 + (SIDE - 1) * stride + 2)?, [0; 2]);
         for y in 0..SIDE {
