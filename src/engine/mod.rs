@@ -46,7 +46,6 @@ pub(crate) use self::run::failure::{catch_failure, fail};
 pub(crate) use self::run::names::short_name;
 pub use self::run::round::Round;
 pub(crate) use self::run::rule::{Footprint, RepeatFlag, Upkeep};
-pub(crate) use self::run::simulation::ChangesWatched;
 pub use self::run::simulation::Simulation;
 pub use self::run::stage::Stage;
 pub(crate) use self::run::timers::{Durations, Timings, TimingsSink, TracedRound, WorkAhead};

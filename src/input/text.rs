@@ -110,7 +110,7 @@ impl Text {
     }
 
     /// An error about the text as a whole.
-    pub(crate) fn error(&self, message: impl Into<String>) -> Error {
+    pub fn error(&self, message: impl Into<String>) -> Error {
         match &self.param {
             Some(name) => Error::param(name, message),
             None => Error::input(message),

@@ -3,7 +3,7 @@
 #![expect(dead_code, reason = "a rule whose state the model keeps to itself is only compiled")]
 
 use spinney::prelude::Registry;
-use spinney::{grid, prelude};
+use spinney::{self as input, grid, prelude};
 
 #[path = "../../src/models/elves"]
 mod elves {
@@ -36,6 +36,61 @@ mod evacuation {
 
     pub fn replace(plan: &mut spinney::Plan) {
         plan.finish_when(rules::all_out);
+    }
+}
+
+mod base {
+    pub use spinney::{Error, Notes};
+
+    pub(crate) use super::bits::set_bits;
+}
+
+#[path = "../../src/base/bits.rs"]
+mod bits;
+
+#[path = "../../src/models/hangman"]
+mod hangman {
+    use spinney::models::hangman::Pruning;
+    use spinney::prelude::*;
+
+    use self::dictionary::{Dictionary, Letter, Word};
+    use self::game::{Game, Guess};
+    use self::knowledge::Knowledge;
+
+    mod dictionary;
+    mod game;
+    mod knowledge;
+    mod rules;
+    mod word_list;
+
+    /// Telling a list's layout is a reader's job, and no rule's.
+    mod layout {
+        #[derive(Clone, Copy)]
+        pub struct Layout;
+
+        impl Layout {
+            pub fn of<'a>(text: &'a spinney::Text, _: &spinney::Notes) -> (Self, &'a str) {
+                (Self, text.as_str())
+            }
+
+            pub fn entry(self, line: &str) -> &str {
+                line
+            }
+        }
+    }
+
+    trait Strategy: Send + Sync {
+        fn choose(&self, knowledge: Knowledge) -> Option<Letter>;
+        fn pruning(&self) -> Pruning;
+    }
+
+    #[derive(Resource)]
+    struct Strategies(Box<dyn Strategy>);
+
+    impl Strategies {
+        fn chosen(&self) -> Result<&dyn Strategy, Error> {
+            Ok(&*self.0)
+        }
     }
 }
 

@@ -35,10 +35,6 @@ const TICK_CHECK_ROUNDS: u64 = 1 << 12;
 /// The replicates of a sample in whose worlds repeated streams are looked for.
 const CHECKED_REPLICATES: u64 = 8;
 
-/// Whether any system has a change filter, so that writes must be marked even where that is slow.
-#[derive(Resource, Clone, Copy)]
-pub(crate) struct ChangesWatched(pub bool);
-
 /// One run of a model. Get one from [`Scenario::simulation`](crate::Scenario::simulation).
 ///
 /// ```
@@ -116,12 +112,8 @@ impl Simulation {
         upkeep.iter().for_each(|upkeep| (upkeep.run)(&mut world));
         state.keep_scratch_written_by(&footprints);
 
-        let signatures =
-            || footprints.iter().chain(&other_footprints).map(|system| system.origin.signature);
-        let has_users_systems = signatures().any(|signature| !signature.is_built_in());
-        world.insert_resource(ChangesWatched(
-            signatures().any(|signature| signature.watches_changes()),
-        ));
+        let has_users_systems =
+            !footprints.iter().chain(&other_footprints).all(Footprint::is_built_in);
         let is_checked = spec.mode == Mode::Exact
             || (has_users_systems && (!needs.reuse || spec.replicate < CHECKED_REPLICATES));
         let repeats = is_checked.then(|| RepeatCheck::new(repeated_streams));

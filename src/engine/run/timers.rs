@@ -224,7 +224,24 @@ impl Drop for Timers {
 
 #[cfg(test)]
 mod tests {
-    use super::Durations;
+    use super::*;
+
+    #[test]
+    fn work_that_is_done_ahead_is_booked_to_its_systems_and_rounds() {
+        let (choice, sink) = (Choice { tier: Tier::Shared, reason: None }, TimingsSink::default());
+        let schedule = [(Stage::Propose, "choose"), (Stage::Move, "prune")];
+        let (mut timers, mut world) =
+            (Timers::new(&sink, &choice, schedule.into_iter()), World::new());
+        let weights = vec![vec![1.0, 1.0], vec![2.0, 4.0]];
+        world.insert_resource(WorkAhead { systems: vec!["choose", "prune"], weights });
+        let mut round = |seconds| {
+            timers.start_round();
+            timers.spent[0] = Duration::from_secs(seconds);
+            timers.end_round(&mut world, 0, 0);
+            Vec::from_iter(timers.spent.iter().map(Duration::as_secs))
+        };
+        assert_eq!([round(8), round(1), round(1)], [[1, 1], [3, 4], [1, 0]]);
+    }
 
     #[test]
     fn quantiles_are_within_a_bucket_of_the_truth() {

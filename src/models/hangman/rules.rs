@@ -1,7 +1,7 @@
 //! One guess in every running game.
 
+use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::prelude::*;
-use bevy_ecs::system::SystemParam;
 use rayon::prelude::*;
 
 use super::dictionary::WordId;
@@ -9,7 +9,6 @@ use super::game::{Candidates, Cursor, Lives, Status};
 use super::knowledge::Candidate;
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy, Word};
 use crate::base::{Error, set_bits};
-use crate::engine::ChangesWatched;
 
 /// Games to a thread's share of the light work. Fewer stay on one thread.
 const CHUNK: usize = 1 << 12;
@@ -17,54 +16,43 @@ const CHUNK: usize = 1 << 12;
 /// The most candidates that games which keep their own may start with, all told.
 const MOST_CANDIDATES: usize = 1 << 30;
 
-#[derive(SystemParam)]
-pub(super) struct Games<'w, 's> {
-    all: Query<'w, 's, (&'static mut Game, &'static mut Guess, &'static mut Cursor)>,
-    are_watched: Res<'w, ChangesWatched>,
-}
+pub(super) type Games<'w, 's> =
+    Query<'w, 's, (&'static mut Game, &'static mut Guess, &'static mut Cursor)>;
 
-/// Visits every running game, across threads.
+/// Visits every running game, across threads, and marks it and its guess as changed.
 pub(super) fn each_running(
     games: &mut Games,
     visit: impl Fn(&mut Game, &mut Guess, &mut Cursor) + Sync,
 ) -> Result {
-    if games.are_watched.0 {
-        let running = games.all.iter_mut().filter(|(.., cursor)| cursor.is_running());
-        running.for_each(|(mut game, mut guess, mut cursor)| {
-            visit(&mut game, &mut guess, &mut cursor)
+    for (games, guesses, mut cursors) in games.contiguous_iter_mut()? {
+        let (games, mut game_ticks) = ContiguousMut::bypass_change_detection_split(games);
+        let (guesses, mut guess_ticks) = ContiguousMut::bypass_change_detection_split(guesses);
+        let now = game_ticks.this_run();
+        let shares = (
+            games.par_chunks_mut(CHUNK),
+            guesses.par_chunks_mut(CHUNK),
+            cursors.bypass_change_detection().par_chunks_mut(CHUNK),
+            game_ticks.changed_mut().par_chunks_mut(CHUNK),
+            guess_ticks.changed_mut().par_chunks_mut(CHUNK),
+        );
+        shares.into_par_iter().for_each(|(games, guesses, cursors, game_ticks, guess_ticks)| {
+            // Which games still run is as good as random, so they are found 32 at a time with no branch.
+            for (first, cursors) in (0..).step_by(32).zip(cursors.chunks_mut(32)) {
+                let running = |cursors: &[Cursor]| {
+                    let rows = cursors.iter().enumerate();
+                    rows.fold(0u32, |bits, (row, cursor)| {
+                        bits | u32::from(cursor.is_running()) << row
+                    })
+                };
+                let running = cursors
+                    .first_chunk::<32>()
+                    .map_or_else(|| running(cursors), |whole| running(whole));
+                for row in set_bits(running.into()).map(|row| first + row) {
+                    visit(&mut games[row], &mut guesses[row], &mut cursors[row - first]);
+                    (game_ticks[row], guess_ticks[row]) = (now, now);
+                }
+            }
         });
-        return Ok(());
-    }
-    let visit_all = |((games, guesses), cursors): ((&mut [Game], &mut [Guess]), &mut [Cursor])| {
-        // Which games still run is as good as random, so they are found 32 at a time with no branch.
-        for (first, cursors) in (0..).step_by(32).zip(cursors.chunks_mut(32)) {
-            let running = |cursors: &[Cursor]| {
-                cursors
-                    .iter()
-                    .enumerate()
-                    .fold(0u32, |bits, (row, cursor)| bits | u32::from(cursor.is_running()) << row)
-            };
-            let running = cursors
-                .first_chunk::<32>()
-                .map_or_else(|| running(cursors), |whole| running(whole));
-            set_bits(running.into()).for_each(|row| {
-                visit(&mut games[first + row], &mut guesses[first + row], &mut cursors[row])
-            });
-        }
-    };
-    for (mut games, mut guesses, mut cursors) in games.all.contiguous_iter_mut()? {
-        // Marking half a million games as changed in each stage would cost more than the stage.
-        let (games, guesses) = (games.bypass_change_detection(), guesses.bypass_change_detection());
-        let cursors = cursors.bypass_change_detection();
-        if games.len() <= CHUNK {
-            visit_all(((games, guesses), cursors));
-        } else {
-            games
-                .par_chunks_mut(CHUNK)
-                .zip(guesses.par_chunks_mut(CHUNK))
-                .zip(cursors.par_chunks_mut(CHUNK))
-                .for_each(visit_all);
-        }
     }
     Ok(())
 }

@@ -31,9 +31,20 @@ pub(super) fn add(plan: &mut Plan) {
     plan.offer(Tier::Shared, |survey, _| {
         let shortcut = Shortcut::default()
             .prepare(|mut guess_lists: ResMut<GuessLists>| guess_lists.0 = None)
-            .instead_of("choose_letter", next_listed_guess)
-            .instead_of("prune", || ())
-            .instead_of("retire", retire_at_the_end);
+            .instead_of("prune", || ());
+        // Added systems, checkpoints and timers look between the stages.
+        let is_watched = survey.round.iter().any(|system| system.origin.added)
+            || survey.needs.identities.is_some()
+            || survey.spec.timings_sink.is_some();
+        let shortcut = match is_watched {
+            true => shortcut
+                .instead_of("choose_letter", next_listed_guess::<false>)
+                .instead_of("retire", retire_at_the_end),
+            false => ["check_guess", "reveal", "retire"]
+                .into_iter()
+                .fold(shortcut, |shortcut, name| shortcut.instead_of(name, || ()))
+                .instead_of("choose_letter", next_listed_guess::<true>),
+        };
         Some(survey.interference::<Strategies>().map_or(Ok(shortcut), Err))
     });
 }
@@ -42,7 +53,8 @@ pub(super) fn add(plan: &mut Plan) {
 #[derive(Resource)]
 struct GuessLists(Option<Vec<Letter>>);
 
-fn next_listed_guess(
+/// With `PLAYS_IT`, it does the rest of the round too, while each game is in the cache.
+fn next_listed_guess<const PLAYS_IT: bool>(
     mut games: Games,
     (mut guess_lists, work): (ResMut<GuessLists>, Option<ResMut<WorkAhead>>),
     (strategies, dictionary, lives): (Res<Strategies>, Res<Dictionary>, Res<Lives>),
@@ -63,12 +75,38 @@ fn next_listed_guess(
             unwritten.insert(tree.list_guesses(&mut games, work.map(ResMut::into_inner))?)
         }
     };
-    each_running(&mut games, |_, guess, cursor| {
-        guess.letter = Some(letters[cursor.0 as usize]).filter(|&letter| letter != GIVE_UP);
+    let (letters, dictionary, lives) = (&letters[..], &*dictionary, *lives);
+    each_running(&mut games, |game, guess, cursor| {
+        let letter = Some(letters[cursor.0 as usize]).filter(|&letter| letter != GIVE_UP);
+        if PLAYS_IT {
+            let positions = letter.map_or(0, |letter| game.secret(dictionary).positions(letter));
+            game.reveal(Guess { letter, positions });
+            go_on_or_retire(
+                game,
+                Guess { letter, positions },
+                cursor,
+                (letters, dictionary, lives),
+            );
+        } else {
+            guess.letter = letter;
+        }
     })
 }
 
 /// A game can only end with its list of guesses, so the rest need not be brought into the cache.
+#[inline]
+fn go_on_or_retire(
+    game: &mut Game,
+    guess: Guess,
+    cursor: &mut Cursor,
+    (letters, dictionary, lives): (&[Letter], &Dictionary, Lives),
+) {
+    cursor.0 += u32::from(guess.letter.is_some());
+    if letters[cursor.0 as usize] == GIVE_UP {
+        retire_if_over(game, guess, cursor, lives, dictionary);
+    }
+}
+
 fn retire_at_the_end(
     mut games: Games,
     (guess_lists, dictionary, lives): (Res<GuessLists>, Res<Dictionary>, Res<Lives>),
@@ -76,11 +114,7 @@ fn retire_at_the_end(
     let (letters, dictionary, lives) =
         (guess_lists.0.as_deref().unwrap_or_default(), &*dictionary, *lives);
     each_running(&mut games, |game, guess, cursor| {
-        cursor.0 += u32::from(guess.letter.is_some());
-        if letters[cursor.0 as usize] == GIVE_UP {
-            retire_if_over(game, *guess, cursor, lives, dictionary);
-        }
-        *guess = Guess::default();
+        go_on_or_retire(game, std::mem::take(guess), cursor, (letters, dictionary, lives));
     })
 }
 

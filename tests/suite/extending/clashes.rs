@@ -273,3 +273,34 @@ fn a_cell_that_was_left_in_this_round_is_still_blocked() {
         [[(1, 0)], [(0, 0)]]
     );
 }
+
+/// A byte counts a cell's claims, and so loses sight of what was there before the last eight.
+#[test]
+fn a_crowd_cannot_push_onto_a_cell_that_is_not_free() {
+    for (clash, target) in
+        POLICIES[..4].iter().flat_map(|&clash| [0, 1, 2].map(|x| (clash, ivec2(x, 0))))
+    {
+        let scenario = from_nothing(&[], move |plan| {
+            let mut wall = Bitboard::new(Edges::walls(6, 6).unwrap());
+            wall.insert(ivec2(0, 0)).unwrap();
+            let rush = move |mut all: Query<(Entity, &Position, &mut Proposal)>, mut grid: Grid| {
+                for (agent, position, mut proposal) in &mut all {
+                    match position.cell().into() {
+                        (2, 0) => grid.despawn(agent),
+                        _ => *proposal = Proposal::to(target),
+                    }
+                }
+            };
+            plan.grid(Board::with_obstacles(wall), clash).setup(|mut grid: Grid| {
+                (1..30).for_each(|place| grid.spawn(ivec2(place % 6, place / 6), ()).unwrap())
+            });
+            plan.add(Stage::Propose, rush)
+                .add(Stage::Resolve, resolve_clashes)
+                .add(Stage::Move, move_agents);
+        });
+        let mut simulation = scenario.simulation().unwrap();
+        simulation.step().unwrap();
+        let expected = (1..30).filter(|&place| place != 2).map(|place| (place % 6, place / 6));
+        assert_eq!(cells(&mut simulation), Vec::from_iter(expected), "{clash:?} onto {target}");
+    }
+}

@@ -196,3 +196,29 @@ fn the_built_in_rules_need_only_the_public_api() {
         );
     }
 }
+
+#[test]
+fn set_up_finds_agents_in_every_replicate_though_the_rounds_keep_no_index() {
+    fn drift(mut all: Query<(&AgentId, &Position, &mut Proposal)>, chance: Res<Chance>) {
+        for (&id, position, mut proposal) in &mut all {
+            *proposal = Proposal::to(
+                position.cell() + Direction::ALL[chance.of(id, "way").below(4)].step(),
+            );
+        }
+    }
+    let scenario = from_nothing(&["mode=sample", "samples=40", "rounds=3"], |plan| {
+        plan.grid(Board::new(Edges::wrap(4, 4).unwrap()), Clash::Random);
+        plan.setup(|mut grid: Grid| (0..4).for_each(|x| grid.spawn(ivec2(x, 0), ()).unwrap()));
+        plan.setup(|mut grid: Grid| {
+            let first = grid.agents_on(IVec2::ZERO).next().unwrap();
+            grid.despawn(first);
+        });
+        plan.add(Stage::Propose, drift)
+            .add(Stage::Resolve, resolve_clashes)
+            .add(Stage::Move, move_agents);
+        plan.result("taken", |board: Res<Board>| board.agents().count())
+            .finish_when(|round: Res<Round>| round.get() == 3);
+    });
+    assert_eq!(result(&scenario)["mean"]["taken"], 3.0);
+    conformance::check(&scenario).unwrap();
+}

@@ -4,6 +4,7 @@ mod known;
 mod maps;
 mod mixed;
 mod random_rules;
+mod sparse_layers;
 mod whole_boards;
 
 use serde::{Deserialize, Serialize};
