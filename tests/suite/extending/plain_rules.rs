@@ -219,6 +219,6 @@ fn set_up_finds_agents_in_every_replicate_though_the_rounds_keep_no_index() {
         plan.result("taken", |board: Res<Board>| board.agents().count())
             .finish_when(|round: Res<Round>| round.get() == 3);
     });
-    assert_eq!(result(&scenario)["mean"]["taken"], 3.0);
+    assert_eq!(result(&scenario)["stats"]["taken"]["mean"], 3.0);
     conformance::check(&scenario).unwrap();
 }
