@@ -41,6 +41,17 @@ impl DoubleDouble {
         self.high == 0.0
     }
 
+    /// The two `f64`s that it is the sum of, the larger first.
+    #[inline]
+    pub fn parts(self) -> (f64, f64) {
+        (self.high, self.low)
+    }
+
+    #[inline]
+    pub fn from_parts(high: f64, low: f64) -> Self {
+        Self { high, low }
+    }
+
     pub fn to_bits(self) -> [u64; 2] {
         [self.high.to_bits(), self.low.to_bits()]
     }

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `single/` | One run, and the outputs that record it |
 //! | `checkpoint/` | Saving that run (`save.rs`) and taking it up again |
+//! | `replicates/` | One run after another, from remembered transitions where it can |
 //! | `sample/`, `statistics/` | Many replicates, summed up |
 //! | `exact/` | The odds of every outcome |
 //! | `sweep/` | Many runs over a design, kept in a folder |
@@ -15,11 +16,14 @@ pub mod conformance;
 mod control;
 mod exact;
 mod in_order;
+mod keying;
 mod profile;
+mod replicates;
 mod result_shape;
 mod same_rules;
 mod sample;
 mod single;
+mod state_table;
 mod statistics;
 pub(crate) mod sweep;
 mod worlds;

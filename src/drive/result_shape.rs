@@ -12,6 +12,7 @@ const TOP_BINS: usize = 8;
 pub(super) struct ResultShape {
     pub seats: Option<usize>,
     pub counts_universes: bool,
+    pub has_end: bool,
     takes_turns: bool,
     pub tallies: Vec<TallyShape>,
 }
@@ -22,6 +23,7 @@ impl ResultShape {
         Self {
             seats: game.seats,
             counts_universes: game.longest_game.is_some(),
+            has_end: simulation.has_finishing_condition(),
             takes_turns: game.takes_turns,
             tallies: simulation.tally_shapes().cloned().collect(),
         }
@@ -39,19 +41,23 @@ impl ResultShape {
         let tallies = self.tallies.iter().filter_map(|TallyShape { name, width, first_label }| {
             let numbers =
                 |list: &Value| Some(list.as_array()?.iter().filter_map(Value::as_f64).collect());
+            let shares = result.get("long_run").and_then(|all| all.get(name));
+            let (counts, heading) = match shares {
+                Some(shares) => (shares, "share in the long run"),
+                None => (result.get(name)?, "times a run"),
+            };
             if width.is_some() {
-                let rows = result.get(name)?.as_array()?.iter().filter_map(numbers).collect();
+                let rows = counts.as_array()?.iter().filter_map(numbers).collect();
                 return Some(View::Heatmap { title: format!("{name}, by cell"), rows });
             }
-            let mut bins: Vec<(usize, f64)> =
-                (*first_label..).zip(numbers(result.get(name)?)?).collect();
+            let mut bins: Vec<(usize, f64)> = (*first_label..).zip(numbers(counts)?).collect();
             bins.sort_by(|one, other| other.1.total_cmp(&one.1));
             let rows = bins
                 .iter()
                 .take(TOP_BINS)
                 .map(|&(bin, count)| vec![bin.to_string(), number(count, 4)]);
-            (bins.len() > TOP_BINS)
-                .then(|| View::table(&format!("Most {name}"), &["at", "times a run"], rows))
+            (bins.len() > TOP_BINS || shares.is_some())
+                .then(|| View::table(&format!("Most {name}"), &["at", heading], rows))
         });
         turns.into_iter().chain(tallies).collect()
     }

@@ -3,17 +3,19 @@
 use std::sync::Mutex;
 
 use crate::base::lock;
-use crate::engine::Simulation;
 
-#[derive(Default)]
-pub(super) struct Worlds(Mutex<Vec<Simulation>>);
+pub(super) struct Worlds<World>(Mutex<Vec<World>>);
 
-impl Worlds {
-    pub fn take(&self) -> Option<Simulation> {
+impl<World> Worlds<World> {
+    pub fn of(first: World) -> Self {
+        Self(vec![first].into())
+    }
+
+    pub fn take(&self) -> Option<World> {
         lock(&self.0).pop()
     }
 
-    pub fn give_back(&self, simulation: impl Into<Option<Simulation>>) {
-        lock(&self.0).extend(simulation.into());
+    pub fn give_back(&self, world: World) {
+        lock(&self.0).push(world);
     }
 }

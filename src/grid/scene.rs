@@ -142,39 +142,3 @@ impl Scene {
         Ok(Self { area, layers })
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::Scene;
-    use crate::prelude::*;
-
-    #[derive(Component)]
-    struct Age(usize);
-
-    #[derive(serde::Deserialize, JsonSchema)]
-    struct Ages {}
-
-    impl Model for Ages {
-        const NAME: &'static str = "ages";
-
-        fn build(&self, plan: &mut Plan) -> Result<(), Error> {
-            plan.grid(Board::new(Edges::walls(4, 1)?), Clash::Withdraw).setup(|mut grid: Grid| {
-                (0..).zip([1, 0, 1]).for_each(|(x, age)| grid.spawn(ivec2(x, 0), Age(age)).unwrap())
-            });
-            plan.paint_agents_by(&[("young", 'y'), ("old", 'o')], |age: &Age| age.0);
-            Ok(())
-        }
-    }
-
-    #[test]
-    fn one_call_paints_agents_by_their_values() -> Result<(), Error> {
-        let scenario = Scenario::open(&Registry::default().with::<Ages>(), "ages", &[])?;
-        let scene = Scene::of(scenario.simulation()?.world())?;
-        let columns = |symbol| {
-            let layers = scene.layers.iter().filter(|layer| layer.symbol == symbol);
-            Vec::from_iter(layers.flat_map(|layer| layer.cells.cells()).map(|cell| cell.x))
-        };
-        assert_eq!((columns('y'), columns('o')), (vec![1], vec![0, 2]));
-        Ok(())
-    }
-}

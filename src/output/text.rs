@@ -92,8 +92,10 @@ pub(super) fn results_by_round(outcome: &Outcome) -> View {
         .map(|(round, _)| if results.len() > 1 { format!("round {round}") } else { String::new() });
     // The drivers that sum up many runs give these in views of their own.
     let has_view = |name: &str| {
-        outcome.mode != Mode::Run
-            && ["win_probability", "win_ci95", "universes", "distribution", "stats"].contains(&name)
+        let is_table = ["mean", "long_run"].contains(&name) && outcome.result[name].is_object();
+        let is_listed =
+            ["win_probability", "win_ci95", "universes", "distribution", "stats"].contains(&name);
+        outcome.mode != Mode::Run && (is_table || is_listed)
     };
     let rows = outcome.result.keys().filter(|name| !has_view(name)).map(|name| {
         let values =

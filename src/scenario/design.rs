@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::overrides::find_key;
+use super::overrides::{find_key, item_index};
 use super::schema::{Schemas, each_path, property_names};
 use super::source::join;
 use super::validate::validate;
@@ -137,7 +137,11 @@ fn each_key(
             continue;
         }
         let (key, schema) = find_key(&name, schemas).map_err(|error| error.about(&at))?;
-        match value.as_object().filter(|_| property_names(schema).count() > 0) {
+        let names_items = |inner: &Fields| inner.keys().any(|part| item_index(part).is_some());
+        match value
+            .as_object()
+            .filter(|inner| property_names(schema).count() > 0 || names_items(inner))
+        {
             Some(inner) => each_key((inner, &name, &at), schemas, visit)?,
             None if key.starts_with("params.") || VARIABLE_SETTINGS.contains(&key.as_str()) => {
                 visit(key, value, schema, &at)?;
@@ -202,6 +206,16 @@ impl Design {
                     .about(at)
                     .help("vary a key in `[sweep]` or in the cases, not in both"));
             }
+            // The later of the two would undo the other, and the table would not show it.
+            if let Some(item) =
+                self.axes.iter().find(|item| item.key.starts_with(&format!("{key}.")))
+            {
+                let (list, item) =
+                    (key.trim_start_matches("params."), item.key.trim_start_matches("params."));
+                return Err(Error::input(format!("`{list}` would undo the values of `{item}`"))
+                    .about(at)
+                    .help("put the whole list before its item"));
+            }
             let axis = Axis::new(key, values, schema, at)?;
             match self.axes.iter_mut().find(|known| known.key == axis.key) {
                 Some(known) => *known = axis,
@@ -241,6 +255,12 @@ impl Design {
                 each_path(value, schema, visit);
             }
         }
+    }
+
+    /// Every key that a case or an axis sets.
+    pub(super) fn keys(&self) -> impl Iterator<Item = &String> {
+        let cases = self.cases.iter().flat_map(|case| case.values.keys());
+        cases.chain(self.axes.iter().map(|axis| &axis.key))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -76,6 +76,13 @@ impl Expectations {
     }
 }
 
+/// The value of a text such as `-7/495`.
+fn fraction(text: &str) -> Option<f64> {
+    let (above, below) = text.split_once('/')?;
+    let whole = |digits: &str| digits.trim().replace('−', "-").parse::<f64>().ok();
+    Some(whole(above)? / whole(below)?).filter(|value| value.is_finite())
+}
+
 impl Expectation {
     fn check(&self, outcome: &Outcome) -> Result<(), Error> {
         let Self { key, value: expected, .. } = self;
@@ -133,6 +140,9 @@ impl Expectation {
             (Value::Array(expected), Value::Array(actual)) => {
                 expected.len() == actual.len()
                     && expected.iter().zip(actual).all(|(one, other)| self.accepts(one, other))
+            }
+            (Value::String(text), Value::Number(_)) if text.contains('/') => {
+                fraction(text).is_some_and(|value| self.accepts(&value.into(), actual))
             }
             (Value::Number(number), Value::String(digits))
             | (Value::String(digits), Value::Number(number)) => number.to_string() == *digits,

@@ -158,7 +158,8 @@ pub(super) fn settle(
                 .notes
                 .add(format!("`--set {name}` holds for every case, whatever its name says"));
         }
-        if change.apply(&mut document, model.alternatives)
+        let applied = change.apply(&mut document, &schemas, model.alternatives);
+        if applied.map_err(|error| in_override(error, typed))?
             && !is_neutral
             && document.shift_remove("expect").is_some()
         {
@@ -167,12 +168,13 @@ pub(super) fn settle(
     }
 
     // The sweep may be all that sets a required parameter, so its first point must hold too.
+    design.keys().for_each(|key| {
+        overrides::spell_out_list(&mut document, key, &schemas, model.alternatives)
+    });
     let mut first = document.clone();
-    design
-        .at(0)
-        .1
-        .into_iter()
-        .for_each(|(key, value)| set(&mut first, key, value, model.alternatives));
+    for (key, value) in design.at(0).1 {
+        set(&mut first, key, value, model.alternatives).map_err(|error| source.locate(error))?;
+    }
     let assemble = |document| assemble(&model, &schemas, document, &source, &inputs);
     let scenario = match design.is_empty() {
         true => assemble(document),

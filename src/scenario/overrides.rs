@@ -27,6 +27,38 @@ pub(super) fn split(typed: &str) -> Result<(&str, &str), Error> {
     Ok((key.trim(), value))
 }
 
+/// The index of the item that a part of a dotted key names, if it is a place counted from 1.
+pub(super) fn item_index(part: &str) -> Option<usize> {
+    part.parse::<usize>().ok().filter(|place| place.to_string() == part)?.checked_sub(1)
+}
+
+/// The value at a dotted key, or null.
+pub(super) fn get<'a>(document: &'a Value, key: &str) -> &'a Value {
+    key.split('.').fold(document, |outer, part| match item_index(part) {
+        Some(index) if outer.is_array() => &outer[index],
+        _ => &outer[part],
+    })
+}
+
+/// Gives the document the default of a list that it lacks, if `key` names an item of that list.
+pub(super) fn spell_out_list(
+    document: &mut Fields,
+    key: &str,
+    schemas: &Schemas,
+    alternatives: &[&[&str]],
+) {
+    let is_list =
+        |&(end, _): &(usize, &str)| key[end + 1..].split('.').next().and_then(item_index).is_some();
+    let Some(list) = key.match_indices('.').find(is_list).map(|(end, _)| &key[..end]) else {
+        return;
+    };
+    if let Ok((_, schema)) = find_key(list, schemas)
+        && get(&document.clone().into(), list).is_null()
+    {
+        _ = set(document, list, schema["default"].clone(), alternatives);
+    }
+}
+
 /// Finds a top-level key or a parameter, and returns its full dotted key and its schema.
 pub(super) fn find_key<'a>(
     name: &str,
@@ -42,9 +74,20 @@ pub(super) fn find_key<'a>(
     let name = name.strip_prefix("params.").unwrap_or(name);
     let mut schema = params;
     for (depth, part) in name.split('.').enumerate() {
+        let list = forms(schema).into_iter().find(|form| form.kind == Some("array"));
+        if let Some(list) = list.filter(|_| property(schema, part).is_none()) {
+            let item =
+                item_index(part).map(|index| list.item(index)).filter(|item| !item.is_null());
+            schema = item.ok_or_else(|| {
+                Error::input(format!("there is no key `{name}`"))
+                    .help("name an item of a list by its place, counted from 1")
+            })?;
+            continue;
+        }
         if depth > 0 && property_names(schema).count() == 0 {
-            return Err(Error::input(format!("there is no key `{name}`"))
-                .help("set a list or a value as a whole"));
+            return Err(
+                Error::input(format!("there is no key `{name}`")).help("set the value as a whole")
+            );
         }
         let known = property_names(schema).chain(plain().filter(|_| depth == 0));
         schema = property(schema, part).ok_or_else(|| unknown_key(part, known))?;
@@ -76,20 +119,31 @@ impl Override {
     }
 
     /// Sets the value, drops its alternatives, and says whether anything changed.
-    pub fn apply(self, document: &mut Fields, alternatives: &[&[&str]]) -> bool {
+    pub fn apply(
+        self,
+        document: &mut Fields,
+        schemas: &Schemas,
+        alternatives: &[&[&str]],
+    ) -> Result<bool, Error> {
         document.entry("params").or_insert(Fields::new().into());
-        let before = document.clone();
-        let pointer = format!("/{}", self.key.replace('.', "/"));
-        let is_given = Value::from(before.clone()).pointer(&pointer).is_some();
+        let before = Value::from(document.clone());
+        spell_out_list(document, &self.key, schemas, alternatives);
+        let is_given = !get(&before, &self.key).is_null();
         let value = if self.is_default && !is_given { Value::Null } else { self.value };
-        set(document, &self.key, value, alternatives);
-        *document != before
+        set(document, &self.key, value, alternatives)?;
+        Ok(before.as_object() != Some(document))
     }
 }
 
-/// Sets a dotted key, or clears it if the value is null, and drops its alternatives.
-pub(super) fn set(document: &mut Fields, key: &str, value: Value, alternatives: &[&[&str]]) {
-    let mut parts: Vec<&str> = key.split('.').collect();
+/// Sets a dotted key, or clears it if the value is null, and drops its alternatives. An item of a
+/// list must be there already, and is never cleared.
+pub(super) fn set(
+    document: &mut Fields,
+    key: &str,
+    value: Value,
+    alternatives: &[&[&str]],
+) -> Result<(), Error> {
+    let parts: Vec<&str> = key.split('.').collect();
     if let ["params", name, ..] = parts[..]
         && let Some(Value::Object(params)) = document.get_mut("params")
     {
@@ -97,17 +151,38 @@ pub(super) fn set(document: &mut Fields, key: &str, value: Value, alternatives: 
             alternatives.iter().filter(|group| group.contains(&name)).flat_map(|group| *group);
         rivals.filter(|&&rival| rival != name).for_each(|&rival| _ = params.shift_remove(rival));
     }
-    let last = parts.pop().unwrap_or_default();
-    let table = parts.into_iter().try_fold(document, |table, part| {
-        let inner = table.entry(part).or_insert(Value::Null);
-        if !inner.is_object() {
-            *inner = Fields::new().into();
-        }
-        inner.as_object_mut()
+    let mut whole = Value::from(std::mem::take(document));
+    let done = set_within(&mut whole, &parts, value).map_err(|(place, items)| {
+        let name = key.strip_prefix("params.").unwrap_or(key);
+        Error::input(format!("`{name}` names item {place} of a list that has {items}"))
+            .about(key)
+            .help("count from 1, or set the list as a whole")
     });
-    match table {
-        Some(table) if value.is_null() => _ = table.shift_remove(last),
-        Some(table) => _ = table.insert(last.to_owned(), value),
-        None => {}
+    *document = whole.as_object_mut().map(std::mem::take).unwrap_or_default();
+    done
+}
+
+/// The error is a place in a list, and the length of that list.
+fn set_within(outer: &mut Value, parts: &[&str], value: Value) -> Result<(), (usize, usize)> {
+    let [part, rest @ ..] = parts else {
+        *outer = if value.is_null() { outer.take() } else { value };
+        return Ok(());
+    };
+    match (item_index(part), outer) {
+        (Some(index), Value::Array(items)) if index < items.len() => {
+            set_within(&mut items[index], rest, value)
+        }
+        (_, Value::Object(table)) if rest.is_empty() && value.is_null() => {
+            table.shift_remove(*part);
+            Ok(())
+        }
+        (_, Value::Object(table)) => {
+            set_within(table.entry(*part).or_insert(Value::Null), rest, value)
+        }
+        (Some(index), other) => Err((index + 1, other.as_array().map_or(0, Vec::len))),
+        (None, other) => {
+            *other = Fields::new().into();
+            set_within(other, parts, value)
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::overrides::{find_key, set};
+use super::overrides::{find_key, get, set};
 use super::schema::{Schemas, each_path};
 use super::source::Source;
 use super::{Design, Scenario, Settings, open};
@@ -37,7 +37,7 @@ impl Scenario {
     pub(crate) fn at_point(&self, point: u64) -> Result<Self, Error> {
         let mut document = (*self.document).clone();
         for (key, value) in self.design.at(point).1 {
-            set(&mut document, key, value, self.spec.model.alternatives);
+            set(&mut document, key, value, self.spec.model.alternatives)?;
         }
         let settings = Settings::read(&document, &self.spec.model)?;
         let params = document.get("params").and_then(Value::as_object).cloned().unwrap_or_default();
@@ -59,7 +59,8 @@ impl Scenario {
         let (mut document, mut design) = ((*self.document).clone(), (*self.design).clone());
         document.retain(|key, _| !["expect", "samples", "mode"].contains(&key.as_str()));
         for axis in &design.axes {
-            set(&mut document, &axis.key, Value::Null, self.spec.model.alternatives);
+            // An item of a list that only the cases have is not there to be cleared.
+            _ = set(&mut document, &axis.key, Value::Null, self.spec.model.alternatives);
         }
         each_path(document.entry("params").or_insert(Value::Null), &schemas.params, &mut relabel);
         design.each_path(&schemas, &mut relabel);
@@ -68,7 +69,7 @@ impl Scenario {
         let keys: Vec<String> =
             design.cases.iter().flat_map(|case| case.values.keys()).cloned().collect();
         for key in keys {
-            let given = key.split('.').fold(&whole, |table, part| &table[part]);
+            let given = get(&whole, &key);
             let usual =
                 if given.is_null() { &find_key(&key, &schemas)?.1["default"] } else { given };
             for case in &mut design.cases {

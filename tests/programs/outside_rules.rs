@@ -39,6 +39,28 @@ mod evacuation {
     }
 }
 
+#[path = "../../src/models/ladders"]
+mod ladders {
+    use spinney::models::turns::{Seat, Square, Turn};
+    use spinney::prelude::*;
+
+    use self::course::Course;
+    pub(super) use self::params::Ladders;
+
+    mod course;
+    mod params;
+    mod rules;
+
+    impl Model for Ladders {
+        const NAME: &'static str = "race";
+
+        fn build(&self, plan: &mut Plan) -> Result<(), Error> {
+            rules::add(plan, Course::new(self, plan.notes())?);
+            Ok(())
+        }
+    }
+}
+
 mod base {
     pub use spinney::{Error, Notes};
 
@@ -95,7 +117,8 @@ mod hangman {
 }
 
 fn main() -> std::process::ExitCode {
-    let models: Registry = spinney::models::builtin().extend("elves", elves::replace);
+    let models: Registry =
+        spinney::models::builtin().with::<ladders::Ladders>().extend("elves", elves::replace);
     spinney::cli::main(
         models.extend("dice", dice::replace).extend("evacuation", evacuation::replace),
     )

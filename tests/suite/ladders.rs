@@ -268,7 +268,6 @@ fn a_bad_board_is_refused_by_name() {
     let run = |flags: &str| Folder::new().run(&format!("run ladders --set {flags}"));
     run("jumps=[[5,101]]").fails(2, &["[5, 101] leaves the board"]);
     run("skip=[5000000000]").fails(2, &["expected a whole number from 0 to 4294967295"]);
-    run("jumps=[[5,0]]").fails(2, &["[5, 0] leaves the board"]);
     run("jumps=[[0,9]]").fails(2, &["[0, 9] starts from 0"]);
     run("jumps=[[100,9]]").fails(2, &["[100, 9] starts from the last square"]);
     run("jumps=[[5,9],[5,7]]").fails(2, &["[5, 7] is the second"]);

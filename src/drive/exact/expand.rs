@@ -1,35 +1,84 @@
 //! Runs a round from a state, once for each outcome of its draws.
 
-use super::NEEDS;
-use super::expansion::{Expansion, Keying, Reward, Step};
-use super::graph::Graph;
+use rayon::prelude::*;
+
+use super::expansion::{Expansion, Reward, Step, Successor};
+use super::graph::{Graph, Kind};
+use super::world::{KeyedWorld, Keys};
 use crate::base::{DoubleDouble, Error};
+use crate::drive::Control;
+use crate::drive::state_table::StateTable;
 use crate::drive::worlds::Worlds;
-use crate::engine::{Limits, RunSpec, Simulation};
+use crate::engine::{Limits, RunSpec};
 
 /// Bytes of one state's outcomes between looks at the limits.
 const CHECK_EVERY: u64 = 1 << 20;
 
+/// States to a thread's share of an expansion, and shares that are held before they are merged.
+const SHARE: usize = 64;
+const WAVE: usize = 32;
+
 /// The worlds that rounds are run in.
 pub(super) struct Expander<'a> {
     pub spec: &'a RunSpec,
-    pub worlds: Worlds,
-    pub keying: Keying,
     pub limits: Limits<'a>,
+    worlds: Worlds<KeyedWorld>,
+    keys: Keys,
 }
 
-impl Expander<'_> {
+impl<'a> Expander<'a> {
+    /// With a graph whose state 0 is the one that `first` is in.
+    pub fn new(
+        spec: &'a RunSpec,
+        (mut first, keys): (KeyedWorld, Keys),
+        limits: Limits<'a>,
+    ) -> Result<(Self, Graph), Error> {
+        let (mut graph, mut key) = (Graph::default(), Vec::new());
+        first.write_key(&mut key)?;
+        graph.intern(&key, StateTable::hash(&key));
+        Ok((Self { spec, limits, worlds: Worlds::of(first), keys }, graph))
+    }
+
     pub fn with_world<T>(
         &self,
-        work: impl FnOnce(&mut Simulation) -> Result<T, Error>,
+        work: impl FnOnce(&mut KeyedWorld) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut simulation = self.worlds.take().map_or_else(|| self.spec.build(NEEDS), Ok)?;
-        let output = work(&mut simulation)?;
+        let mut world =
+            self.worlds.take().map_or_else(|| KeyedWorld::build(self.spec, self.keys), Ok)?;
+        let output = work(&mut world);
+        let output = world.check_keys().and(output)?;
         // Whatever a system might keep must not build up over more rounds than the audit has seen.
-        if simulation.possible_hidden_state().is_empty() {
-            self.worlds.give_back(simulation);
+        if world.simulation.possible_hidden_state().is_empty() {
+            self.worlds.give_back(world);
         }
         Ok(output)
+    }
+
+    /// Adds to the graph where those of `states` lead that are not expanded yet, and says whether
+    /// there were any. They are reached after `round`.
+    pub fn expand_all(
+        &self,
+        graph: &mut Graph,
+        states: &[(u32, DoubleDouble)],
+        round: u64,
+        control: &Control,
+    ) -> Result<bool, Error> {
+        let states = states.iter().map(|&(state, _)| state);
+        let fresh: Vec<u32> =
+            states.filter(|&state| graph.kinds[state as usize] == Kind::Unexpanded).collect();
+        for wave in fresh.chunks(SHARE * WAVE).take_while(|_| !self.limits.is_interrupted()) {
+            let shares = wave.len().div_ceil(SHARE) as u64;
+            let found: Vec<_> = wave
+                .par_chunks(SHARE)
+                .map(|states| self.expand(graph, states, round, shares))
+                .collect();
+            for (states, found) in wave.chunks(SHARE).zip(found) {
+                graph.absorb(states, &found?);
+            }
+            self.limits.admit(graph.len() as u64, graph.bytes())?;
+            control.set_done(graph.len() as u64);
+        }
+        Ok(!fresh.is_empty())
     }
 
     /// Expands states that are reached after `round`. The answer is cut short by an interrupt.
@@ -40,22 +89,21 @@ impl Expander<'_> {
         round: u64,
         share: u64,
     ) -> Result<Expansion, Error> {
-        self.with_world(|simulation| {
+        self.with_world(|world| {
             let mut found = Expansion::default();
-            simulation.enumerate_chance(true);
-            if self.keying.by_round {
-                simulation.assume_rules_read_the_round();
-            }
+            found.steps.reserve(8 * states.len());
+            world.simulation.enumerate_chance(Some(self.limits.max_states));
             for &state in states {
                 let (first, mut checked) = (found.steps.len(), found.bytes());
                 loop {
-                    simulation.load_state(self.keying.state(graph.key(state)), round)?;
-                    let (likelihood, has_more) = simulation.step_next_outcome()?;
+                    world.load(graph.states.key(state), round)?;
+                    let (likelihood, has_more) = world.simulation.step_next_outcome()?;
                     let start = found.keys.len();
-                    self.keying.write(simulation, &mut found.keys)?;
-                    let hash = Graph::hash(&found.keys[start..]);
-                    found.steps.push(Step { key: start..found.keys.len(), hash, likelihood });
-                    simulation.drain_tallies(|tally, bin, count| {
+                    world.write_key(&mut found.keys)?;
+                    let (key, hash) =
+                        (start..found.keys.len(), StateTable::hash(&found.keys[start..]));
+                    found.steps.push(Step { to: Successor::New { key, hash }, likelihood });
+                    world.simulation.drain_tallies(|tally, bin, count| {
                         let amount = likelihood.probability * DoubleDouble::from(count as f64);
                         found.rewards.push(Reward { tally: tally as u32, bin: bin as u32, amount });
                     });
@@ -72,6 +120,14 @@ impl Expander<'_> {
                     }
                 }
                 found.ends.push((found.steps.len(), found.rewards.len()));
+            }
+            // In a loop of their own, the look-ups wait for memory together.
+            for Step { to, .. } in &mut found.steps {
+                if let Successor::New { key, hash } = to
+                    && let Some(state) = graph.states.find(&found.keys[key.clone()], *hash)
+                {
+                    *to = Successor::Known(state);
+                }
             }
             Ok(found)
         })

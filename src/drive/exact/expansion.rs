@@ -2,38 +2,8 @@
 
 use std::ops::Range;
 
-use crate::base::{DoubleDouble, Error};
-use crate::engine::{Likelihood, Simulation};
-
-/// A state as the graph keys it: its bytes, then the round if the rules read that, then whether
-/// the run has finished.
-#[derive(Clone, Copy)]
-pub(super) struct Keying {
-    pub by_round: bool,
-}
-
-impl Keying {
-    #[inline]
-    pub fn write(self, simulation: &mut Simulation, key: &mut Vec<u8>) -> Result<(), Error> {
-        simulation.save_state(key)?;
-        if self.by_round {
-            key.extend(simulation.round().to_le_bytes());
-        }
-        key.push(simulation.is_finished().into());
-        Ok(())
-    }
-
-    /// The part of a key that a simulation saved.
-    #[inline]
-    pub fn state(self, key: &[u8]) -> &[u8] {
-        &key[..key.len() - 1 - usize::from(self.by_round) * size_of::<u64>()]
-    }
-
-    #[inline]
-    pub fn is_finished(key: &[u8]) -> bool {
-        key.last() == Some(&1)
-    }
-}
+use crate::base::DoubleDouble;
+use crate::engine::Likelihood;
 
 /// Where some states lead, before the graph has merged it.
 #[derive(Default)]
@@ -53,9 +23,17 @@ impl Expansion {
 }
 
 pub(super) struct Step {
-    pub key: Range<usize>,
-    pub hash: u64,
+    pub to: Successor,
     pub likelihood: Likelihood,
+}
+
+pub(super) enum Successor {
+    Known(u32),
+    /// The graph did not have it when the expansion began.
+    New {
+        key: Range<usize>,
+        hash: u32,
+    },
 }
 
 /// What one round from a state is expected to add to one bin of a tally.

@@ -1,20 +1,14 @@
 //! Pushes probability through the graph of states, one round at a time.
 
-use rayon::prelude::*;
-
+use super::dense::DenseFlow;
 use super::endless::{self, Verdict};
 use super::expand::Expander;
-use super::expansion::Keying;
 use super::graph::{Graph, Kind};
 use super::results::Results;
+use super::world::{KeyedWorld, Keys};
 use crate::base::{DoubleDouble, Error};
 use crate::drive::Control;
-use crate::drive::worlds::Worlds;
-use crate::engine::{Distribution, Limits, Odds, RunSpec, Simulation, Stepper, expected_visits};
-
-/// States to a thread's share of an expansion, and shares that are held before they are merged.
-const SHARE: usize = 64;
-const WAVE: usize = 32;
+use crate::engine::{Distribution, Limits, Odds, RunSpec, Stepper, Visits, expected_visits};
 
 /// The first round after which the graph is searched for endless states. The gaps then double.
 const FIRST_SEARCH: u64 = 128;
@@ -22,21 +16,18 @@ const FIRST_SEARCH: u64 = 128;
 /// The odds, and how many states were found.
 pub(super) fn explore(
     spec: &RunSpec,
-    (mut first, by_round): (Simulation, bool),
+    (mut world, keys): (KeyedWorld, Keys),
     limits: Limits,
     control: &Control,
 ) -> Result<(Odds, u64), Error> {
-    first.check_registered()?;
-    let (keying, mut graph, mut key) = (Keying { by_round }, Graph::default(), Vec::new());
-    keying.write(&mut first, &mut key)?;
-    graph.intern(&key, Graph::hash(&key));
-    let mut tallies: Vec<Vec<DoubleDouble>> = first.blank_tallies();
+    let first = &mut world.simulation;
+    let blank: Vec<Vec<DoubleDouble>> = first.blank_tallies();
+    let mut tallies = blank.clone();
     first.drain_tallies(|tally, bin, count| tallies[tally][bin] = (count as f64).into());
     let (seats, longest_game, results_by_round) =
         (first.game().seats, first.game().longest_game, first.results_read_the_round());
     let has_end = first.has_finishing_condition();
-    let mut expander = Expander { spec, worlds: Worlds::default(), keying, limits };
-    expander.worlds.give_back(first);
+    let (mut expander, mut graph) = Expander::new(spec, (world, keys), limits)?;
 
     // Probability leaves the frontier on entering an endless state, so finding one means starting over.
     let follow = |graph: &mut Graph, expander: &Expander| loop {
@@ -67,15 +58,23 @@ pub(super) fn explore(
     let round = flow.round();
     flow.results.settle(&graph, &expander, round)?;
     flow.visits.resize(graph.len(), DoubleDouble::ZERO);
+    let count = |mut tallies: Vec<Vec<DoubleDouble>>, visits: &[DoubleDouble]| {
+        for (state, reward) in &graph.rewards {
+            tallies[reward.tally as usize][reward.bin as usize] +=
+                visits[*state as usize] * reward.amount;
+        }
+        tallies
+    };
     if !flow.stuck.is_empty() {
         let chain = (graph.len(), |state| graph.successors(state));
-        let later = expected_visits(flow.stuck, chain, limits.rounds - round, limits);
-        flow.visits.iter_mut().zip(later).for_each(|(visits, later)| *visits += later);
+        let Visits { in_all, in_cycle } =
+            expected_visits(flow.stuck, chain, limits.rounds - round, limits);
+        flow.visits.iter_mut().zip(in_all).for_each(|(visits, later)| *visits += later);
+        flow.odds.tallies_in_cycle = in_cycle
+            .filter(|_| !has_end && flow.frontier.is_empty())
+            .map(|visits| count(blank, &visits));
     }
-    for (state, reward) in &graph.rewards {
-        tallies[reward.tally as usize][reward.bin as usize] +=
-            flow.visits[*state as usize] * reward.amount;
-    }
+    let tallies = count(tallies, &flow.visits);
     let is_finite = flow.frontier.is_empty() && !graph.kinds.contains(&Kind::Endless);
     let counts = (is_finite && longest_game.is_some()).then(|| graph.universes()).flatten();
     let universes = counts.map(|counts| flow.results.by_seat(counts, seats.unwrap_or(0)));
@@ -104,7 +103,7 @@ impl Flow {
             visits: Vec::new(),
             results: Results::new(results_by_round),
         };
-        flow.sort_out(vec![(0, DoubleDouble::ONE)], graph);
+        (flow.frontier, _) = flow.sort_out(vec![(0, DoubleDouble::ONE)], graph);
         flow
     }
 
@@ -125,68 +124,74 @@ impl Flow {
             let size = Some((graph.len(), graph.bytes()));
             std::mem::replace(&mut searched, size) != size && endless::mark(graph)
         };
+        let (mut dense, mut next_try) = (None::<DenseFlow>, longest_game);
         for round in 0..limits.rounds {
-            if self.frontier.is_empty() {
-                return Ok(true);
-            }
-            if self.odds.running.get() <= limits.tolerance && round >= longest_game {
+            if self.frontier.is_empty()
+                || (self.odds.running.get() <= limits.tolerance && round >= longest_game)
+            {
                 break;
             }
             if round >= FIRST_SEARCH && round.is_power_of_two() && finds_endless(graph) {
                 return Ok(false);
             }
-            self.expand_frontier(graph, expander, round, control)?;
-            if limits.is_interrupted() {
-                return Ok(true);
+            if dense.is_none()
+                && !expander.expand_all(graph, &self.frontier, round, control)?
+                && round >= next_try
+            {
+                dense = DenseFlow::new(graph, &self.frontier, expander.spec.backend);
+                next_try = round + round / 4;
             }
-            let reached = self.push(graph);
-            let finished = self.sort_out(reached, graph);
+            if limits.is_interrupted() {
+                break;
+            }
+            self.push_stuck(graph);
+            let finished = match &mut dense {
+                Some(dense) => {
+                    // The frontier stays as it was until the end, and only stands for the games in it.
+                    let (running, left) = dense.step();
+                    let (_, finished) = self.sort_out(left, graph);
+                    self.odds.running = running;
+                    finished
+                }
+                None => self.push_frontier(graph),
+            };
             self.odds.by_round.push(finished);
             self.results.end_round(graph, expander, round + 1)?;
+        }
+        if let Some(dense) = dense {
+            self.frontier = dense.finish(&mut self.visits);
         }
         Ok(true)
     }
 
-    fn expand_frontier(
-        &self,
-        graph: &mut Graph,
-        expander: &Expander,
-        round: u64,
-        control: &Control,
-    ) -> Result<(), Error> {
-        let states = self.frontier.iter().map(|&(state, _)| state);
-        let fresh: Vec<u32> =
-            states.filter(|&state| graph.kinds[state as usize] == Kind::Unexpanded).collect();
-        for wave in fresh.chunks(SHARE * WAVE).take_while(|_| !expander.limits.is_interrupted()) {
-            let shares = wave.len().div_ceil(SHARE) as u64;
-            let found: Vec<_> = wave
-                .par_chunks(SHARE)
-                .map(|states| expander.expand(graph, states, round, shares))
-                .collect();
-            for (states, found) in wave.chunks(SHARE).zip(found) {
-                graph.absorb(states, &found?);
-            }
-            expander.limits.admit(graph.len() as u64, graph.bytes())?;
-            control.set_done(graph.len() as u64);
-        }
-        Ok(())
-    }
-
-    /// Moves the stuck games on by a round, and returns where the frontier's probability is then.
-    fn push(&mut self, graph: &Graph) -> Distribution {
-        let edges = |state| graph.successors(state);
+    /// Moves the stuck games on by a round.
+    fn push_stuck(&mut self, graph: &Graph) {
         if !graph.rewards.is_empty() {
             self.visits.resize(graph.len(), DoubleDouble::ZERO);
-            for &(state, weight) in self.frontier.iter().chain(&self.stuck) {
-                self.visits[state as usize] += weight;
-            }
-            self.stuck = self.stepper.step(&self.stuck, graph.len(), edges);
+            self.stuck.iter().for_each(|&(state, weight)| self.visits[state as usize] += weight);
+            self.stuck =
+                self.stepper.step(&self.stuck, graph.len(), |state| graph.successors(state));
         }
-        self.stepper.step(&self.frontier, graph.len(), edges)
     }
 
-    /// Keeps the running games as the frontier, and returns the probability of the finished ones.
-    fn sort_out(&mut self, mut reached: Distribution, graph: &Graph) -> DoubleDouble {
+    /// Moves the frontier on by a round, and returns the probability of the games that finish.
+    fn push_frontier(&mut self, graph: &Graph) -> DoubleDouble {
+        if !graph.rewards.is_empty() {
+            self.frontier.iter().for_each(|&(state, weight)| self.visits[state as usize] += weight);
+        }
+        let reached =
+            self.stepper.step(&self.frontier, graph.len(), |state| graph.successors(state));
+        let finished;
+        (self.frontier, finished) = self.sort_out(reached, graph);
+        finished
+    }
+
+    /// Returns the games that are still running, and the probability of the finished ones.
+    fn sort_out(
+        &mut self,
+        mut reached: Distribution,
+        graph: &Graph,
+    ) -> (Distribution, DoubleDouble) {
         let (mut finished, mut running) = (DoubleDouble::ZERO, DoubleDouble::ZERO);
         reached.retain(|&(state, weight)| {
             match graph.kinds[state as usize] {
@@ -205,7 +210,7 @@ impl Flow {
             }
             false
         });
-        (self.frontier, self.odds.running) = (reached, running);
-        finished
+        self.odds.running = running;
+        (reached, finished)
     }
 }

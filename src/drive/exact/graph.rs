@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use dashu_int::UBig;
 use foldhash::HashMap;
-use hashbrown::HashTable;
 
-use super::expansion::{Expansion, Keying, Reward};
+use super::expansion::{Expansion, Reward, Successor};
 use crate::base::DoubleDouble;
+use crate::drive::keying::Keying;
+use crate::drive::state_table::StateTable;
 use crate::engine::Likelihood;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,24 +29,16 @@ pub(super) struct Edge {
 
 #[derive(Default)]
 pub(super) struct Graph {
-    keys: Vec<u8>,
-    key_ends: Vec<usize>,
-    /// Each state, beside enough of its hash to grow the table without reading keys.
-    table: HashTable<(u32, u32)>,
+    pub states: StateTable,
     pub kinds: Vec<Kind>,
     spans: Vec<Range<usize>>,
     edges: Vec<Edge>,
-    likelihoods: Vec<Likelihood>,
+    pub likelihoods: Vec<Likelihood>,
     likelihood_places: HashMap<([u64; 2], u64), u32>,
     pub rewards: Vec<(u32, Reward)>,
 }
 
 impl Graph {
-    #[inline]
-    pub fn hash(key: &[u8]) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(key)
-    }
-
     pub fn len(&self) -> usize {
         self.kinds.len()
     }
@@ -53,13 +46,7 @@ impl Graph {
     /// About how much memory it takes, with what the flow keeps for each state.
     pub fn bytes(&self) -> u64 {
         let labels = self.likelihoods.len() * 64 + self.rewards.len() * size_of::<(u32, Reward)>();
-        (self.keys.len() + self.len() * 100 + self.edges.len() * 12 + labels) as u64
-    }
-
-    #[inline]
-    pub fn key(&self, state: u32) -> &[u8] {
-        let start = state.checked_sub(1).map_or(0, |before| self.key_ends[before as usize]);
-        &self.keys[start..self.key_ends[state as usize]]
+        (self.states.key_bytes() + self.len() * 100 + self.edges.len() * 12 + labels) as u64
     }
 
     #[inline]
@@ -76,21 +63,16 @@ impl Graph {
 
     /// The state with this key, which is added if it is new.
     #[inline]
-    pub fn intern(&mut self, key: &[u8], hash: u64) -> u32 {
-        let (short, widen) = (hash as u32, |short: u32| u64::from(short) * 0x1_0000_0001);
-        if let Some(&(state, _)) = self
-            .table
-            .find(widen(short), |&(state, other)| other == short && self.key(state) == key)
-        {
-            return state;
-        }
-        let state = self.len() as u32;
-        self.table.insert_unique(widen(short), (state, short), |&(_, short)| widen(short));
-        self.keys.extend_from_slice(key);
-        self.key_ends.push(self.keys.len());
-        self.kinds.push(if Keying::is_finished(key) { Kind::Finished } else { Kind::Unexpanded });
-        self.spans.push(0..0);
-        state
+    pub fn intern(&mut self, key: &[u8], hash: u32) -> u32 {
+        self.states.find(key, hash).unwrap_or_else(|| {
+            self.kinds.push(if Keying::is_finished(key) {
+                Kind::Finished
+            } else {
+                Kind::Unexpanded
+            });
+            self.spans.push(0..0);
+            self.states.add(key, hash)
+        })
     }
 
     /// Records where `states` lead.
@@ -104,7 +86,10 @@ impl Graph {
                     self.likelihoods.push(step.likelihood);
                     self.likelihoods.len() as u32 - 1
                 });
-                let to = self.intern(&found.keys[step.key.clone()], step.hash);
+                let to = match step.to {
+                    Successor::Known(state) => state,
+                    Successor::New { ref key, hash } => self.intern(&found.keys[key.clone()], hash),
+                };
                 self.edges.push(Edge { to, likelihood });
             }
             self.rewards

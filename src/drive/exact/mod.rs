@@ -3,21 +3,26 @@
 //! [`expand`] runs a round from a state once for each outcome of its draws. [`graph`] merges equal
 //! states and remembers where each leads. [`flow`] pushes probability through that graph round by
 //! round, expanding each state the first time that any reaches it. [`endless`] finds the states
-//! from which no run finishes.
+//! from which no run finishes. Once the graph has stopped growing, [`dense`] does the pushing.
 
+mod dense;
 mod endless;
 mod expand;
 mod expansion;
 mod flow;
 mod graph;
+mod reports;
 mod results;
 mod summary;
+mod world;
 
+use self::world::{KeyedWorld, Keys};
 use super::conformance::audit::{Audit, Fault};
 use super::result_shape::ResultShape;
+use super::single::rounds_to_report;
 use super::{Control, Outputs};
 use crate::base::Error;
-use crate::engine::{Limits, Needs, Odds, Outcome, Round, RunSpec, Simulation};
+use crate::engine::{Limits, Needs, Odds, Outcome, Report, RunSpec, Simulation};
 use crate::scenario::Scenario;
 
 /// A state must say which agent is which, or equal states could not be told from unequal ones.
@@ -34,9 +39,6 @@ pub(super) fn run(
     control: &Control,
 ) -> Result<Outcome, Error> {
     let (settings, spec) = (&scenario.settings, &scenario.spec);
-    if !settings.report_at.is_empty() {
-        spec.inputs.notes.add("exact mode has no reports by round, so `report_at` is not used");
-    }
     let limits = Limits {
         rounds: settings.rounds,
         tolerance: settings.tolerance,
@@ -52,10 +54,48 @@ pub(super) fn run(
     }
     let shape = ResultShape::of(&simulation);
     let (odds, states) = solve(spec, simulation, limits, control)?;
-    Ok(Outcome {
-        states,
-        ..summary::outcome(scenario, &shape, odds, outputs, limits.is_interrupted())
-    })
+    let reports = report_by_round(scenario, limits, control)?;
+    let outcome =
+        summary::outcome(scenario, &shape, (odds, reports), outputs, limits.is_interrupted());
+    Ok(Outcome { states, ..outcome })
+}
+
+/// Does `work` with the smallest keys, and again with larger ones if those turn out too small.
+fn with_keys<T>(
+    spec: &RunSpec,
+    mut simulation: Simulation,
+    mut work: impl FnMut((KeyedWorld, Keys)) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let mut keys = Keys::least_for(&simulation);
+    loop {
+        let done = work((KeyedWorld::new(simulation, keys)?, keys));
+        let Some(mended) = done.as_ref().err().and_then(|error| keys.mended_after(error)) else {
+            return done;
+        };
+        (simulation, keys) = (spec.build(NEEDS)?, mended);
+    }
+}
+
+/// A round that cannot be reached costs its report, and not the result.
+fn report_by_round(
+    scenario: &Scenario,
+    limits: Limits,
+    control: &Control,
+) -> Result<Vec<Report>, Error> {
+    let (spec, due, mut reports) = (&scenario.spec, rounds_to_report(scenario), Vec::new());
+    if due.is_empty() {
+        return Ok(reports);
+    }
+    let add = |world| reports::add((&due, &mut reports), spec, world, limits, control);
+    match (with_keys(spec, spec.build(NEEDS)?, add), due.iter().nth(reports.len())) {
+        (Err(error), _) if error.is_transient() => return Err(error),
+        (Err(error), Some(round)) => spec
+            .inputs
+            .notes
+            .add(format!("warning: there is no report from round {round} on: {}", error.message())),
+        _ => {}
+    }
+    Ok(reports)
 }
 
 /// Refuses rules that are seen to remember more than their registered state.
@@ -99,14 +139,8 @@ fn solve(
     control: &Control,
 ) -> Result<(Odds, Option<u64>), Error> {
     let explore = |simulation: Simulation, limits| {
-        let by_round = simulation.rules_read_the_round();
-        let found = match flow::explore(spec, (simulation, by_round), limits, control) {
-            // An observer or a command has read the round, which no system declared.
-            Err(error) if error.key() == Some(Round::READ_UNDECLARED) => {
-                flow::explore(spec, (spec.build(NEEDS)?, true), limits, control)
-            }
-            found => found,
-        };
+        let found =
+            with_keys(spec, simulation, |world| flow::explore(spec, world, limits, control));
         found.map(|(odds, states)| (odds, Some(states)))
     };
     if let Some(solver) = &simulation.game().solver {

@@ -10,13 +10,14 @@ use serde_json::Value;
 use super::expand::Expander;
 use super::graph::Graph;
 use crate::base::{DoubleDouble, Error};
-use crate::engine::WINNER;
+use crate::engine::{ByField, WINNER};
 use crate::output::flatten;
 
 /// Finished states to a thread's share, and shares that are held before they are merged.
 const SHARE: usize = 256;
 const WAVE: usize = 64;
 
+#[derive(Clone)]
 pub(super) struct Results {
     /// Whether a result reads the round, so that one state can have a different one in each.
     by_round: bool,
@@ -50,19 +51,19 @@ impl Results {
         let mut unread: Vec<(u32, DoubleDouble)> = self.unread.drain().collect();
         unread.sort_unstable_by_key(|&(state, _)| state);
         let read = |states: &[(u32, DoubleDouble)]| {
-            expander.with_world(|simulation| {
+            expander.with_world(|world| {
                 let mut share = Self::new(false);
-                simulation.enumerate_chance(false);
+                world.simulation.enumerate_chance(None);
                 for &(state, weight) in states {
-                    simulation.load_state(expander.keying.state(graph.key(state)), round)?;
-                    let result = simulation.result()?;
+                    world.load(graph.states.key(state), round)?;
+                    let result = world.simulation.result()?;
                     share.winners.extend(
                         result
                             .get(WINNER)
                             .and_then(Value::as_u64)
                             .map(|seat| (state, seat as usize)),
                     );
-                    flatten(result, &mut |name, value| share.add(name, value, weight));
+                    flatten(&result, &mut |name, value| share.add(name, value.clone(), weight));
                 }
                 Ok(share)
             })
@@ -105,7 +106,7 @@ impl Results {
         (1..=seats).map(won_by).collect()
     }
 
-    pub fn by_field(self) -> Vec<(String, Vec<(Value, DoubleDouble)>)> {
+    pub fn by_field(self) -> ByField {
         self.fields.into_iter().map(|(name, values)| (name, values.into_iter().collect())).collect()
     }
 }

@@ -1,22 +1,27 @@
 //! Odds as an outcome: result fields for programs, and views for readers.
 
+use std::collections::BTreeSet;
+
 use dashu_int::UBig;
 use serde_json::{Value, json};
 
 use crate::base::DoubleDouble;
 use crate::drive::result_shape::ResultShape;
 use crate::drive::{Outputs, blank_outcome};
-use crate::engine::{Fields, Odds, Outcome, View, WINNER};
-use crate::output::{number, shortened};
+use crate::engine::{ByField, Fields, Odds, Outcome, Report, TallyShape, View, WINNER};
+use crate::output::{number, numeric, shortened};
 use crate::scenario::Scenario;
 
 /// Smaller probabilities are left out of distributions: near underflow their digits are not sure.
 const SMALLEST: f64 = 1e-250;
 
+/// A part of a sum that is smaller than this may be all rounding errors.
+const NOISE: f64 = 1e-24;
+
 pub(super) fn outcome(
     scenario: &Scenario,
     shape: &ResultShape,
-    odds: Odds,
+    (odds, reports): (Odds, Vec<Report>),
     outputs: &Outputs,
     interrupted: bool,
 ) -> Outcome {
@@ -27,6 +32,7 @@ pub(super) fn outcome(
         .zip(&odds.by_round)
         .map(|(round, &weight)| weight * DoubleDouble::from(round as f64))
         .sum();
+    let means = means(&odds.by_field);
     let distributions: Vec<(String, Vec<(Value, f64)>)> =
         ([("rounds".to_owned(), rounds.collect())].into_iter().chain(
             odds.by_field
@@ -69,6 +75,15 @@ pub(super) fn outcome(
             json!(universes.and_then(|counts| counts.iter().max()).map(UBig::to_string)),
         );
     }
+    result.insert("mean".into(), means.clone().into());
+    match &odds.tallies_in_cycle {
+        Some(tallies) => _ = result.insert("long_run".into(), shares(shape, tallies).into()),
+        None if shape.has_end || shape.tallies.is_empty() || interrupted => {}
+        None => scenario.spec.inputs.notes.add(
+            "there are no `long_run` shares, since the odds had not settled by the last round; \
+             raise `rounds`, and keep the round and other counters out of the rules",
+        ),
+    }
     for (tally, bins) in shape.tallies.iter().zip(&odds.tallies) {
         result.insert(tally.name.clone(), tally.field(bins.iter().map(|weight| weight.reported())));
     }
@@ -81,6 +96,7 @@ pub(super) fn outcome(
     if outputs.views {
         outcome.views = shape.views(result["mean_rounds"].as_f64(), &result);
         outcome.views.extend(wins.iter().flat_map(|wins| winners(wins, odds.universes.as_deref())));
+        outcome.views.extend(table_of_means(shape, &means, &reports));
         outcome.views.extend(
             distributions
                 .iter()
@@ -91,8 +107,78 @@ pub(super) fn outcome(
     outcome.rounds = odds.by_round.len() as u64;
     outcome.finished = unresolved <= scenario.settings.tolerance;
     outcome.interrupted = interrupted && unresolved > 0.0;
-    outcome.result = result;
+    (outcome.result, outcome.reports) = (result, reports);
     outcome
+}
+
+/// The result after a round in `report_at`, over all runs.
+pub(super) fn report(by_field: ByField, unresolved: DoubleDouble) -> Fields {
+    let means = means(&by_field);
+    let distributions =
+        by_field.into_iter().map(|(field, values)| (field, json!(in_order(values))));
+    Fields::from_iter([
+        ("unresolved".into(), json!(unresolved.reported())),
+        ("mean".into(), means.into()),
+        ("distribution".into(), distributions.collect()),
+    ])
+}
+
+/// The mean of each field over the runs in which it is a number, or true or false.
+fn means(by_field: &ByField) -> Fields {
+    let mean = |values: &[(Value, DoubleDouble)]| {
+        let numbers = values.iter().filter(|(_, weight)| weight.get() >= SMALLEST);
+        let mut numbers: Vec<_> =
+            numbers.filter_map(|(value, weight)| Some((numeric(value)?, *weight))).collect();
+        numbers.sort_by(|one, other| {
+            one.0.total_cmp(&other.0).then(one.1.get().total_cmp(&other.1.get()))
+        });
+        let all: DoubleDouble = numbers.iter().map(|&(_, weight)| weight).sum();
+        let terms = numbers.iter().map(|&(value, weight)| weight / all * value.into());
+        let size: f64 = terms.clone().map(|term| term.get().abs()).sum();
+        let mean = terms.sum::<DoubleDouble>().get();
+        // Gains and losses that cancel leave only rounding errors.
+        (!numbers.is_empty()).then_some(if mean.abs() < size * NOISE { 0.0 } else { mean })
+    };
+    by_field
+        .iter()
+        .filter_map(|(field, values)| Some((field.clone(), json!(mean(values)?))))
+        .collect()
+}
+
+/// Each bin's share of its tally.
+fn shares(shape: &ResultShape, tallies: &[Vec<DoubleDouble>]) -> Fields {
+    let of = |(tally, bins): (&TallyShape, &Vec<DoubleDouble>)| {
+        let all: DoubleDouble = bins.iter().copied().sum();
+        // A state that the game has left for good keeps a trace of probability.
+        let share = |&bin: &DoubleDouble| match all.get() > NOISE && bin.get() > all.get() * NOISE {
+            true => (bin / all).get(),
+            false => 0.0,
+        };
+        (tally.name.clone(), tally.field(bins.iter().map(share)))
+    };
+    shape.tallies.iter().zip(tallies).map(of).collect()
+}
+
+/// A row for each field, with a column for each round that was reported.
+fn table_of_means(shape: &ResultShape, means: &Fields, reports: &[Report]) -> Option<View> {
+    let earlier = reports.iter().filter_map(|Report { round, result }| {
+        Some((format!("after round {round}"), result["mean"].as_object()?))
+    });
+    let columns: Vec<_> = earlier.chain([("at the finish".to_owned(), means)]).collect();
+    let fields: BTreeSet<&String> = columns.iter().flat_map(|(_, means)| means.keys()).collect();
+    let row = |field: &String| {
+        let means = columns.iter().map(|(_, means)| means.get(field).and_then(Value::as_f64));
+        let cells = means.map(|mean| mean.map_or("-".to_owned(), |mean| number(mean, 12)));
+        [field.clone()].into_iter().chain(cells).collect()
+    };
+    let rows: Vec<_> = fields
+        .into_iter()
+        .filter(|&field| shape.seats.is_none() || field != WINNER)
+        .map(row)
+        .collect();
+    let headings: Vec<&str> =
+        ["mean"].into_iter().chain(columns.iter().map(|(own, _)| own.as_str())).collect();
+    (!rows.is_empty()).then(|| View::table("", &headings, rows))
 }
 
 /// Numbers by size, then anything else by its text.

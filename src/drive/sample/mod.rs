@@ -8,79 +8,69 @@ mod summary;
 use rayon::prelude::*;
 
 use self::summary::Summary;
+use super::replicates::Replicates;
 use super::result_shape::ResultShape;
-use super::single::{play, rounds_to_report};
 use super::worlds::Worlds;
 use super::{Control, Outputs};
 use crate::base::Error;
-use crate::engine::{Needs, Outcome, RunSpec, Simulation};
+use crate::engine::Outcome;
 use crate::scenario::Scenario;
-
-const NEEDS: Needs = Needs { identities: None, reuse: true };
 
 /// Chunks that are run before their summaries are merged.
 const WAVE: u64 = 128;
-
-/// A world that is set up as `replicate`: the `spare` one if it can be reused, or a new one.
-pub(super) fn world_for(
-    spec: &RunSpec,
-    replicate: u64,
-    spare: Option<Simulation>,
-) -> Result<Simulation, Error> {
-    if let Some(mut simulation) = spare
-        && simulation.start_again(spec.seed, replicate)?
-    {
-        return Ok(simulation);
-    }
-    RunSpec { replicate, ..spec.clone() }.build(NEEDS)
-}
 
 pub(super) fn run(
     scenario: &Scenario,
     outputs: &Outputs,
     control: &Control,
 ) -> Result<Outcome, Error> {
-    let (spec, samples, report_at) =
-        (&scenario.spec, scenario.settings.sample_count(), rounds_to_report(scenario));
-    let (mut first, worlds) = (world_for(spec, 0, None)?, Worlds::default());
-    let (shape, blank) = (ResultShape::of(&first), Summary::new(&mut first));
-    worlds.give_back(first);
+    let samples = scenario.settings.sample_count();
+    let mut first = Replicates::new(scenario, 0, samples)?;
+    let (shape, blank) = (ResultShape::of(first.world()), Summary::new(first.world()));
+    let (mut may_advise, worlds) = (first.world().has_finishing_condition(), Worlds::of(first));
 
     let size = (samples / 1024).clamp(1, 1024);
     // A chunk that an interrupt cuts short says so, and is the last to count.
     let run_chunk = |chunk: u64| {
-        let (mut summary, mut spare) = (blank.clone(), worlds.take());
-        for replicate in chunk * size..((chunk + 1) * size).min(samples) {
-            let run = world_for(spec, replicate, spare).and_then(|mut simulation| {
-                let (mut reports, end) = (Vec::new(), (scenario.settings.rounds, control));
-                let is_whole =
-                    play(&mut simulation, end, (&report_at, &mut reports), |simulation, _| {
-                        simulation.step()
-                    })?;
-                is_whole
-                    .then(|| summary.add(&mut simulation, reports).map(|()| simulation))
-                    .transpose()
-            });
-            spare = run.map_err(|error| error.within(format!("replicate {replicate}")))?;
-            if spare.is_none() {
-                return Ok((summary, false));
+        let (mut summary, numbers) =
+            (blank.clone(), chunk * size..((chunk + 1) * size).min(samples));
+        let within = |replicate| move |error: Error| error.within(format!("replicate {replicate}"));
+        let new =
+            || Replicates::new(scenario, numbers.start, samples).map_err(within(numbers.start));
+        let mut replicates = worlds.take().map_or_else(new, Ok)?;
+        for replicate in numbers.clone() {
+            match replicates.play(replicate, control).map_err(within(replicate))? {
+                Some(played) => summary.add(&played),
+                None if replicates.has_part_of_a_run => return Ok((blank.clone(), false)),
+                None => break,
             }
         }
+        summary.tallies = replicates.take_tallies();
         control.add_done(summary.runs);
-        worlds.give_back(spare);
-        Ok::<_, Error>((summary, true))
+        worlds.give_back(replicates);
+        let is_whole = summary.runs == numbers.end - numbers.start;
+        Ok::<_, Error>((summary, is_whole))
     };
 
     let (mut all, chunks) = (blank.clone(), samples.div_ceil(size));
     control.set_done(0);
-    'waves: for first in (0..chunks).step_by(WAVE as usize) {
+    let mut is_whole = true;
+    for first in (0..chunks).step_by(WAVE as usize) {
         let wave: Vec<u64> = (first..chunks.min(first + WAVE)).collect();
         for chunk in wave.into_par_iter().with_max_len(1).map(run_chunk).collect::<Vec<_>>() {
-            let (summary, is_whole) = chunk?;
-            all.merge(summary);
-            if !is_whole {
-                break 'waves;
+            if is_whole {
+                let summary;
+                (summary, is_whole) = chunk?;
+                all.merge(summary);
             }
+        }
+        // Stuck games make a sample slow, so the advice does not wait for its end.
+        if let Some(advice) = may_advise.then(|| all.advice_on_rounds()).flatten() {
+            scenario.spec.inputs.notes.add(advice);
+            may_advise = false;
+        }
+        if !is_whole {
+            break;
         }
     }
     Ok(all.outcome(scenario, &shape, outputs))

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::base::Error;
+use crate::drive::replicates::Played;
 use crate::drive::result_shape::ResultShape;
 use crate::drive::statistics::{Statistics, wilson_interval};
 use crate::drive::{Outputs, blank_outcome};
-use crate::engine::{Fields, Outcome, Report, Simulation, View, WINNER};
+use crate::engine::{DEFAULT_ROUNDS, Fields, Outcome, Report, Simulation, View, WINNER};
 use crate::output::{flatten, number};
 use crate::scenario::Scenario;
 
@@ -33,7 +33,7 @@ impl FieldStatistics {
         &mut self.list[place].1
     }
 
-    fn add(&mut self, result: Fields) {
+    fn add(&mut self, result: &Fields) {
         let mut place = 0;
         flatten(result, &mut |name, value| {
             if !value.is_string() {
@@ -72,7 +72,7 @@ pub(super) struct Summary {
     wins: Vec<u64>,
     fields: FieldStatistics,
     reports: BTreeMap<u64, FieldStatistics>,
-    tallies: Vec<Vec<u64>>,
+    pub tallies: Vec<Vec<u64>>,
 }
 
 impl Summary {
@@ -84,24 +84,48 @@ impl Summary {
         }
     }
 
-    /// Adds a replicate that has come to its end.
-    pub fn add(&mut self, simulation: &mut Simulation, reports: Vec<Report>) -> Result<(), Error> {
-        let result = simulation.result()?;
-        (self.runs, self.longest) = (self.runs + 1, self.longest.max(simulation.round()));
-        if simulation.is_finished() {
-            self.rounds.add(simulation.round() as f64);
+    #[inline]
+    pub fn add(&mut self, Played { rounds, is_finished, result, reports }: &Played) {
+        (self.runs, self.longest) = (self.runs + 1, self.longest.max(*rounds));
+        if *is_finished {
+            self.rounds.add(*rounds as f64);
             let seat =
-                result.get(WINNER).and_then(Value::as_u64).and_then(|seat| seat.checked_sub(1));
-            seat.and_then(|seat| self.wins.get_mut(seat as usize))
+                || result.iter().find(|(name, _)| *name == WINNER)?.1.as_u64()?.checked_sub(1);
+            seat()
+                .and_then(|seat| self.wins.get_mut(seat as usize))
                 .into_iter()
                 .for_each(|wins| *wins += 1);
         }
         self.fields.add(result);
         reports
-            .into_iter()
-            .for_each(|report| self.reports.entry(report.round).or_default().add(report.result));
-        simulation.drain_tallies(|tally, bin, count| self.tallies[tally][bin] += count);
-        Ok(())
+            .iter()
+            .for_each(|report| self.reports.entry(report.round).or_default().add(&report.result));
+    }
+
+    /// What to do about the runs that have not finished, if there are any.
+    pub fn advice_on_rounds(&self) -> Option<String> {
+        let (limit, unfinished) = (self.longest, self.runs - self.rounds.count());
+        let so_far = format!(
+            "{unfinished} of the first {} runs reached round {limit} unfinished",
+            self.runs
+        );
+        // A round number that leaves much room for a longer game.
+        let roomy = |rounds: u64| 10u64.pow((rounds.max(1) * 3).ilog10() + 1);
+        Some(match self.rounds.describe().max.map(|longest| longest as u64) {
+            _ if unfinished == 0 => return None,
+            Some(longest) if roomy(longest) < limit => format!(
+                "{so_far}, though no other took over {longest} rounds, so they look stuck; \
+                 `rounds = {}` would end them sooner",
+                roomy(longest)
+            ),
+            Some(longest) if longest < limit / 3 => {
+                format!("{so_far}, though no other took over {longest} rounds, so they look stuck")
+            }
+            None if limit >= DEFAULT_ROUNDS => {
+                format!("{so_far}, so they look stuck; `rounds = 1000` would end them sooner")
+            }
+            _ => format!("{so_far}; they may need more, such as `rounds = {}`", roomy(limit)),
+        })
     }
 
     pub fn merge(&mut self, other: Self) {

@@ -23,7 +23,7 @@ fn heading(key: &str) -> String {
 fn flat_values<'a>(values: impl IntoIterator<Item = (&'a str, Value)>) -> Vec<(String, Value)> {
     let (fields, mut flat): (Fields, _) =
         (values.into_iter().map(|(key, value)| (heading(key), value)).collect(), Vec::new());
-    flatten(fields, &mut |name, value| flat.push((name.to_owned(), value)));
+    flatten(&fields, &mut |name, value| flat.push((name.to_owned(), value.clone())));
     flat
 }
 

@@ -13,7 +13,8 @@ use crate::drive::same_rules;
 use crate::engine::{Fields, Mode, Needs};
 use crate::scenario::{Design, Scenario};
 
-const FORMAT: u64 = 1;
+/// Format 2 gives an exact sweep more columns. A sampled one is the same in both, and says 1.
+const FORMAT: u64 = 2;
 
 /// Goes up when Spinney corrects a figure that sweeps record. Revision 1 corrected the exact odds
 /// and tallies of games that may not finish.
@@ -56,7 +57,7 @@ impl Manifest {
         let (described, first) = (scenario.describe_sweep()?, scenario.at_point(0)?);
         let built = first.spec.build(Needs::default());
         let manifest = Self {
-            format: FORMAT,
+            format: if exact { FORMAT } else { 1 },
             spinney: env!("CARGO_PKG_VERSION").to_owned(),
             revision: REVISION,
             scenario: described.document,
@@ -95,6 +96,11 @@ impl Manifest {
                 Err(Error::input("a sweep must have from one to 10¹² runs").help("lower `samples`"))
             }
         }
+    }
+
+    /// Whether exact rows have means, long-run shares and reports by round.
+    pub fn has_exact_answers(&self) -> bool {
+        self.format >= 2
     }
 
     pub fn runs(&self) -> u64 {

@@ -71,8 +71,11 @@ impl<'a> Overview<'a> {
         let dimensions = dimensions.filter(|(_, (_, count))| *count > 0);
         let has_wins = results.headings().any(|name| name.starts_with(WINS));
         // The mean of a seat's number says nothing, nor does how far exact mode had to look.
-        let is_shown =
-            |name: &str| !((has_wins && name == WINNER) || (manifest.exact && name == "rounds"));
+        let is_seat = |name: &str| match manifest.exact {
+            true => name.rsplit_once("mean.").is_some_and(|(_, field)| field == WINNER),
+            false => has_wins && name == WINNER,
+        };
+        let is_shown = |name: &str| !(is_seat(name) || (manifest.exact && name == "rounds"));
         let fields = results.numeric().enumerate().filter(|(_, (_, name))| is_shown(name));
         Self {
             manifest,

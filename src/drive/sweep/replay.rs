@@ -42,7 +42,8 @@ pub(super) fn check(
         let Run { point, replicate } = record.run;
         world.take_if(|_| records[index - 1].run.point != point);
         let own = row::scenario_at(scenario, manifest, point)?;
-        let difference = match row::of_run((&own, replicate), &mut world, (None, None), control) {
+        let difference = match row::of_run((&own, replicate), (manifest, &mut world), None, control)
+        {
             Ok(None) => break,
             Ok(Some(row)) => first_difference(record, row, manifest.exact),
             Err(error) if error.is_transient() => return Err(error),
@@ -80,13 +81,13 @@ fn choose(manifest: &Manifest, folder: Folder) -> Result<Vec<Record>, Error> {
 /// A column that only the new row has is no difference: a newer Spinney may add some.
 fn first_difference(record: &Record, row: Fields, is_exact: bool) -> Option<String> {
     let mut now = HashMap::default();
-    flatten(row, &mut |name, value| {
+    flatten(&row, &mut |name, value| {
         let name = row::unused_name(name, |name| now.contains_key(name));
         now.insert(name, value);
     });
     let mut recorded = record.header.fields.iter().zip(record.values());
     recorded.find_map(|((name, _), was)| {
-        let is = now.get(name).unwrap_or(&Value::Null);
+        let is = now.get(name).copied().unwrap_or(&Value::Null);
         // In exact mode `rounds` is only how far the search had to look.
         let differs = !(agree(&was, is) || (is_exact && name == "rounds"));
         differs.then(|| format!("had `{name}` = {was}, and now has {is}"))

@@ -1,18 +1,17 @@
 //! Does one run of a sweep, and gives its row.
 
-use std::num::NonZeroU64;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::journal::ERROR;
 use super::manifest::Manifest;
 use crate::base::Error;
-use crate::drive::sample::world_for;
+use crate::drive::replicates::Replicates;
 use crate::drive::single::record::{Recorder, Tables};
-use crate::drive::single::{play, rounds_to_report};
 use crate::drive::{Control, Outputs, exact};
-use crate::engine::{Fields, Mode, Simulation, WINNER};
+use crate::engine::{Fields, Mode, Report, WINNER};
 use crate::scenario::Scenario;
 
 /// Columns of the sweep's own. A result field with one of these names gets `result.` before it.
@@ -21,9 +20,6 @@ const RESERVED: [&str; 8] =
 
 /// For each seat, whether it won. Its mean is the seat's rate of winning.
 pub(super) const WINS: &str = "wins";
-
-/// The file for a run's metrics, and how many rounds apart its rows are.
-type Metrics = (Option<PathBuf>, Option<NonZeroU64>);
 
 /// Whether a column is one seat's part of [`WINS`].
 pub(super) fn is_win(column: &str) -> bool {
@@ -48,20 +44,36 @@ pub(super) fn scenario_at(
 ) -> Result<Scenario, Error> {
     let mut scenario = sweep.at_point(point)?;
     scenario.spec.mode = if manifest.exact { Mode::Exact } else { Mode::Sample };
+    if !manifest.has_exact_answers() && manifest.exact {
+        scenario.settings.report_at.clear();
+    }
     Ok(scenario)
 }
 
-/// The row of a replicate of a point, or `None` on an interrupt. `world` is one of the same point.
+/// The row of a replicate of a point, or `None` on an interrupt. `replicates` are of the same point,
+/// and `metrics` is the file for the run's metrics.
 pub(super) fn of_run(
     (point, replicate): (&Scenario, u64),
-    world: &mut Option<Simulation>,
-    metrics: Metrics,
+    (manifest, replicates): (&Manifest, &mut Option<Replicates>),
+    metrics: Option<PathBuf>,
     control: &Control,
 ) -> Result<Option<Fields>, Error> {
-    match point.spec.mode {
-        Mode::Exact => solve(point, control),
-        _ => sample((point, replicate), world, metrics, control),
+    if manifest.exact {
+        return solve(point, manifest, control);
     }
+    // A run that fails may leave its world half set up.
+    let new = || Replicates::new(point, replicate, manifest.samples);
+    let mut own = replicates.take().map_or_else(new, Ok)?;
+    let outputs = Outputs { metrics, metrics_every: manifest.metrics_every, ..Outputs::default() };
+    let row = sample(&mut own, replicate, &outputs, control)?;
+    *replicates = row.is_some().then_some(own);
+    Ok(row)
+}
+
+fn add_reports(row: &mut Fields, reports: Vec<Report>) {
+    row.extend(
+        reports.into_iter().map(|report| (format!("at.{}", report.round), report.result.into())),
+    );
 }
 
 fn start_row(rounds: u64, finished: bool, result: Fields) -> Fields {
@@ -78,40 +90,56 @@ pub(super) fn of_failure(error: &Error) -> Fields {
 }
 
 /// The exact odds of a point, or `None` on an interrupt.
-fn solve(point: &Scenario, control: &Control) -> Result<Option<Fields>, Error> {
-    let mut outcome = exact::run(point, &Outputs::default(), &control.inner())?;
-    let is_rows = |value: &Value| value.get(0).is_some_and(Value::is_array);
-    outcome.result.retain(|name, value| name != "distribution" && !is_rows(value));
-    Ok((!control.should_stop())
-        .then(|| start_row(outcome.rounds, outcome.finished, outcome.result)))
-}
-
-/// One replicate of a point, or `None` on an interrupt. It is run in `world` if that can be reused.
-fn sample(
-    (point, replicate): (&Scenario, u64),
-    world: &mut Option<Simulation>,
-    metrics: Metrics,
+fn solve(
+    point: &Scenario,
+    manifest: &Manifest,
     control: &Control,
 ) -> Result<Option<Fields>, Error> {
-    let mut simulation = world_for(&point.spec, replicate, world.take())?;
-    let outputs = Outputs { metrics: metrics.0, metrics_every: metrics.1, ..Outputs::default() };
-    let (mut recorder, mut reports) = (Recorder::from(Tables::create(&outputs)?), Vec::new());
-    let (end, report_at) = ((point.settings.rounds, control), rounds_to_report(point));
-    if !play(&mut simulation, end, (&report_at, &mut reports), |world, _| recorder.step(world))? {
-        return Ok(None);
+    let mut outcome = exact::run(point, &Outputs::default(), &control.inner())?;
+    let is_rows = |value: &Value| value.get(0).is_some_and(Value::is_array);
+    // A tally is a list, whatever its name.
+    let is_answer =
+        |name: &str, value: &Value| ["mean", "long_run"].contains(&name) && value.is_object();
+    let reports = outcome.reports.iter_mut().map(|report| &mut report.result);
+    for result in reports.chain([&mut outcome.result]) {
+        result.retain(|name, value| {
+            value
+                .as_object_mut()
+                .into_iter()
+                .for_each(|inner| inner.retain(|_, own| !is_rows(own)));
+            let is_dropped = !manifest.has_exact_answers() && is_answer(name, value);
+            name != "distribution" && !is_rows(value) && !is_dropped
+        });
     }
-    recorder.tables.finish(&mut simulation)?;
+    let mut row = start_row(outcome.rounds, outcome.finished, outcome.result);
+    add_reports(&mut row, outcome.reports);
+    Ok((!control.should_stop()).then_some(row))
+}
+
+/// One replicate of a point, or `None` on an interrupt.
+fn sample(
+    replicates: &mut Replicates,
+    replicate: u64,
+    outputs: &Outputs,
+    control: &Control,
+) -> Result<Option<Fields>, Error> {
+    let mut recorder = Recorder::from(Tables::create(outputs)?);
+    let played = match outputs.metrics {
+        Some(_) => replicates.play_in_world(replicate, control, |world| recorder.step(world))?,
+        None => replicates.play(replicate, control)?,
+    };
+    let Some(played) = played else { return Ok(None) };
+    let (tallies, world) = (replicates.take_tallies(), replicates.world());
+    recorder.tables.finish(world)?;
     recorder.tables.publish()?;
-    let mut row = start_row(simulation.round(), simulation.is_finished(), simulation.result()?);
-    if let Some(seats) = simulation.game().seats {
-        let winner = row.get(WINNER).and_then(Value::as_u64).filter(|_| simulation.is_finished());
+    let mut row = start_row(played.rounds, played.is_finished, Arc::unwrap_or_clone(played.result));
+    if let Some(seats) = world.game().seats {
+        let winner = row.get(WINNER).and_then(Value::as_u64).filter(|_| played.is_finished);
         row.entry(WINS)
             .or_insert((1..=seats as u64).map(|seat| u8::from(winner == Some(seat))).collect());
     }
-    row.extend(simulation.listed_tallies());
-    row.extend(
-        reports.into_iter().map(|report| (format!("at.{}", report.round), report.result.into())),
-    );
-    *world = Some(simulation);
+    let listed = world.tally_shapes().zip(tallies).filter(|(shape, _)| shape.width.is_none());
+    row.extend(listed.map(|(shape, bins)| (shape.name.clone(), bins.into())));
+    add_reports(&mut row, played.reports);
     Ok(Some(row))
 }

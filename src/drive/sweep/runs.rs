@@ -14,7 +14,8 @@ use super::{Progress, Run, Shard, row};
 use crate::base::{Error, lock};
 use crate::drive::Control;
 use crate::drive::in_order::in_order;
-use crate::engine::{Fields, Simulation};
+use crate::drive::replicates::Replicates;
+use crate::engine::Fields;
 use crate::output::{cannot_write, flatten};
 use crate::scenario::Scenario;
 
@@ -28,7 +29,7 @@ pub(super) struct Runner<'a> {
     folder: Folder<'a>,
     control: &'a Control,
     /// Worlds that are not in use, each with its point.
-    worlds: Mutex<Vec<(u64, Simulation)>>,
+    worlds: Mutex<Vec<(u64, Replicates)>>,
     /// The point that was last timed, and how many of its runs make a job.
     pace: Mutex<(u64, usize)>,
 }
@@ -46,7 +47,7 @@ impl Lines {
         let known = self.stretches.last().map_or(&[][..], |(header, _)| &header.fields);
         let (mut values, mut changed) = (Vec::<Value>::with_capacity(known.len()), None);
         let mut used = HashSet::default();
-        flatten(row, &mut |name, value| {
+        flatten(&row, &mut |name, value| {
             let is_same =
                 |(own, is_text): &(String, bool)| own == name && *is_text == value.is_string();
             if changed.is_some() || !known.get(values.len()).is_some_and(is_same) {
@@ -58,7 +59,7 @@ impl Lines {
                 used.insert(name.clone());
                 fields.push((name, value.is_string()));
             }
-            values.push(value);
+            values.push(value.clone());
         });
         if let Some(fields) =
             changed.or_else(|| (values.len() < known.len()).then(|| known[..values.len()].to_vec()))
@@ -140,8 +141,13 @@ impl<'a> Runner<'a> {
         .and_then(|(own, world)| (own == number).then_some(world));
         for &run in runs.iter().take_while(|_| !self.control.should_stop()) {
             let (every, begun) = (self.manifest.metrics_every, Instant::now());
-            let metrics = (every.map(|_| self.folder.metrics(run)).transpose()?, every);
-            match row::of_run((&point, run.replicate), &mut world, metrics, self.control) {
+            let metrics = every.map(|_| self.folder.metrics(run)).transpose()?;
+            match row::of_run(
+                (&point, run.replicate),
+                (self.manifest, &mut world),
+                metrics,
+                self.control,
+            ) {
                 Ok(Some(row)) => lines.add(run, begun.elapsed(), row),
                 Ok(None) => break,
                 Err(error) if error.is_transient() => return Err(error),

@@ -44,7 +44,7 @@ impl<'s, D: IterQueryData, F: QueryFilter> InParallel<'_, 's, D, F> {
         D::Item<'a, 's>: Send,
     {
         let (mut agents, helpers) = (self.agents.iter_mut(), rayon::current_num_threads() - 1);
-        if helpers == 0 || agents.size_hint().1 <= Some(2 * SHARE) || self.chance.is_enumerated() {
+        if helpers == 0 || agents.size_hint().1 <= Some(2 * SHARE) || self.chance.is_watched() {
             return agents.for_each(rule);
         }
         // A query's loop cannot be split. So this thread runs it, hands shares out while the other

@@ -327,8 +327,9 @@ impl Plan {
     /// `Local` or a captured variable, and that those of set-up and [`derived`](Self::derived) do not
     /// depend on what an unsaved resource held before.
     ///
-    /// The engine cannot see into those. Unless told this, it builds a new world for each sample,
-    /// tests the rules before exact mode, and resumes a checkpoint by running its rounds again.
+    /// The engine cannot see into those. Unless told this, it builds a new world for each sample and
+    /// remembers none of its rounds, tests the rules before exact mode, and resumes a checkpoint by
+    /// running its rounds again.
     /// [`conformance::check`](crate::conformance::check) tests the claim.
     pub fn stateless(&mut self) -> &mut Self {
         self.systems.all().for_each(|rule| rule.origin_mut().is_stateless = true);

@@ -2,31 +2,54 @@
 //!
 //! A draw is a hash of the seed, the replicate, the round, a stream name, the agent and the
 //! draw's index within those. Nothing is carried from one draw to the next, so neither query order
-//! nor threads nor another system's draws can change it. The hash is SplitMix64's, and is part of
-//! the promise that a seed gives the same bytes in every release.
+//! nor threads nor another system's draws can change it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bevy_ecs::prelude::*;
 
-use super::enumerator::{Enumerator, Question};
+use super::enumerator::Enumerator;
+use super::hash::{RunKey, Stream, absorb};
+use super::question::Question;
+use super::recording::Recording;
 use super::repeats::RecentStarts;
-use crate::base::Error;
+use crate::base::{Error, lock};
 use crate::engine::AgentId;
 use crate::engine::run::failure::fail;
 
-const GOLDEN_GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
+/// Who is told of each draw.
+pub(super) enum Watcher {
+    /// Exact mode, which answers in place of the hash.
+    Enumerator(Mutex<Enumerator>),
+    /// A sample that remembers its rounds.
+    Recording(Mutex<Recording>),
+}
 
-#[inline]
-fn scramble(word: u64) -> u64 {
-    let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    word ^ word >> 31
+impl Watcher {
+    /// The answer, unless the hash is to give it.
+    #[cold]
+    fn ask(&self, stream: Stream, key: u64, index: u64, question: Question<&[f64]>) -> Option<u64> {
+        match self {
+            Self::Enumerator(all) => Some(lock(all).answer(absorb(key, index + 1), question)),
+            Self::Recording(recording) => {
+                lock(recording).note(stream, index, question);
+                None
+            }
+        }
+    }
+
+    /// Hears of a draw that is no [`Question`].
+    #[cold]
+    fn note_gap(&self) {
+        if let Self::Recording(recording) = self {
+            lock(recording).has_gap = true;
+        }
+    }
 }
 
 #[inline]
-fn absorb(key: u64, word: u64) -> u64 {
-    scramble(key.wrapping_add(word.wrapping_add(1).wrapping_mul(GOLDEN_GAMMA)))
+fn is_enumerator(watcher: Option<&Watcher>) -> bool {
+    matches!(watcher, Some(Watcher::Enumerator(_)))
 }
 
 /// The source of all randomness. Take it as `Res<Chance>`.
@@ -47,24 +70,27 @@ fn absorb(key: u64, word: u64) -> u64 {
 /// ```
 #[derive(Resource)]
 pub struct Chance {
-    run: u64,
+    run: RunKey,
     /// What the seed, the replicate and the round come to.
     round_key: u64,
-    /// In exact mode, what answers in place of the hash.
-    pub(crate) enumerator: Option<Mutex<Enumerator>>,
+    pub(super) watcher: Option<Watcher>,
     /// Where streams are noted as they start, while repeats are being looked for.
     pub(crate) starts: Option<Arc<RecentStarts>>,
 }
 
 impl Chance {
     pub(crate) fn new(seed: u64, replicate: u64) -> Self {
-        let run = absorb(absorb(0, seed), replicate);
-        Self { run, round_key: absorb(run, 0), enumerator: None, starts: None }
+        let run = RunKey::new(seed, replicate);
+        Self { run, round_key: run.of_round(0), watcher: None, starts: None }
+    }
+
+    pub(super) fn reseed(&mut self, run: RunKey) {
+        (self.run, self.round_key) = (run, run.of_round(0));
     }
 
     #[inline]
     pub(crate) fn set_round(&mut self, round: u64) {
-        self.round_key = absorb(self.run, round);
+        self.round_key = self.run.of_round(round);
     }
 
     /// This round's draws for one agent from the stream `name`.
@@ -82,11 +108,9 @@ impl Chance {
         self.draws(name, 1 << 32)
     }
 
-    /// Inlined, it hashes a literal name when the rule is compiled.
     #[inline(always)]
-    fn key(&self, name: &str, owner: u64, is_noted: bool) -> u64 {
-        let stream = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
-        let key = absorb(absorb(self.round_key, stream), owner);
+    fn key(&self, name: &str, stream: Stream, is_noted: bool) -> u64 {
+        let key = stream.key(self.round_key);
         if let Some(starts) = self.starts.as_ref().filter(|_| is_noted) {
             starts.note(key, name);
         }
@@ -95,24 +119,37 @@ impl Chance {
 
     #[inline(always)]
     fn draws(&self, name: &str, owner: u64) -> Draws<'_> {
-        Draws { key: self.key(name, owner, true), index: 0, enumerator: self.enumerator.as_ref() }
+        let stream = Stream::new(name, owner);
+        Draws {
+            key: self.key(name, stream, true),
+            index: 0,
+            stream,
+            watcher: self.watcher.as_ref(),
+        }
     }
 
     /// The key of a stream that has draws for each place. A start that is not the first in its round
     /// is meant to repeat it.
     pub(crate) fn placed_key(&self, name: &str, is_first: bool) -> u64 {
-        self.key(name, 2 << 32, is_first)
+        self.key(name, Stream::new(name, 2 << 32), is_first)
     }
 
     #[inline]
     pub(crate) fn placed(&self, key: u64) -> PlacedDraws<'_> {
-        PlacedDraws { key, enumerator: self.enumerator.as_ref() }
+        self.watcher.iter().for_each(Watcher::note_gap);
+        PlacedDraws { key, watcher: self.watcher.as_ref() }
     }
 
     /// Whether exact mode is trying every outcome.
     #[inline]
     pub(crate) fn is_enumerated(&self) -> bool {
-        self.enumerator.is_some()
+        is_enumerator(self.watcher.as_ref())
+    }
+
+    /// Whether the order in which draws are made is being noted.
+    #[inline]
+    pub(crate) fn is_watched(&self) -> bool {
+        self.watcher.is_some()
     }
 }
 
@@ -120,7 +157,7 @@ impl Chance {
 #[derive(Clone, Copy)]
 pub(crate) struct PlacedDraws<'a> {
     key: u64,
-    enumerator: Option<&'a Mutex<Enumerator>>,
+    watcher: Option<&'a Watcher>,
 }
 
 impl<'a> PlacedDraws<'a> {
@@ -133,12 +170,12 @@ impl<'a> PlacedDraws<'a> {
     /// Draws that are independent of those bits.
     #[inline]
     pub fn at(self, place: u64) -> Draws<'a> {
-        Draws { key: absorb(!self.key, place), index: 0, enumerator: self.enumerator }
+        Draws { watcher: self.watcher, ..Draws::resumed(absorb(!self.key, place), 0) }
     }
 
     #[inline]
     pub fn is_enumerated(self) -> bool {
-        self.enumerator.is_some()
+        is_enumerator(self.watcher)
     }
 }
 
@@ -164,10 +201,22 @@ fn refuse_weights(weights: &[f64]) -> ! {
 pub struct Draws<'a> {
     key: u64,
     index: u64,
-    enumerator: Option<&'a Mutex<Enumerator>>,
+    stream: Stream,
+    watcher: Option<&'a Watcher>,
 }
 
 impl Draws<'_> {
+    /// The draws of a key after so many hashes, which nobody is told of.
+    #[inline(always)]
+    pub(super) fn resumed(key: u64, index: u64) -> Self {
+        Self { key, index, stream: Stream::default(), watcher: None }
+    }
+
+    #[inline(always)]
+    pub(super) fn index(&self) -> u64 {
+        self.index
+    }
+
     #[inline]
     fn bits(&mut self) -> u64 {
         self.index += 1;
@@ -177,16 +226,21 @@ impl Draws<'_> {
     /// Whether exact mode is trying every outcome, so that a draw which is retried costs dearly.
     #[inline]
     pub(crate) fn is_enumerated(&self) -> bool {
-        self.enumerator.is_some()
+        is_enumerator(self.watcher)
     }
 
+    /// In exact mode, the most outcomes that a round may have.
+    pub(super) fn most_outcomes(&self) -> Option<u64> {
+        let Watcher::Enumerator(enumerator) = self.watcher? else { return None };
+        Some(lock(enumerator).most_outcomes)
+    }
+
+    /// Tells any watcher of a question, and returns exact mode's answer.
     #[inline(always)]
-    fn enumerated(&mut self, question: Question) -> Option<u64> {
-        #[cold]
-        fn ask(enumerator: &Mutex<Enumerator>, key: u64, question: Question) -> u64 {
-            enumerator.lock().unwrap_or_else(PoisonError::into_inner).answer(key, question)
-        }
-        Some(ask(self.enumerator?, self.bits(), question))
+    fn ask(&mut self, question: Question<&[f64]>) -> Option<u64> {
+        let answer = self.watcher?.ask(self.stream, self.key, self.index, question)?;
+        self.index += 1;
+        Some(answer)
     }
 
     #[inline]
@@ -197,25 +251,30 @@ impl Draws<'_> {
     /// One of `0..count`, each as likely.
     #[inline(always)]
     pub fn below(&mut self, count: usize) -> usize {
-        let count = count as u64;
         if count == 0 {
             refuse_no_choices();
         }
-        if let Some(answer) = self.enumerated(Question::Below(count)) {
-            return answer as usize;
-        }
-        // Lemire's method: redraw the few products that would favour some results.
+        let count = count as u64;
+        self.ask(Question::Below(count)).unwrap_or_else(|| self.hash_below(count)) as usize
+    }
+
+    /// Lemire's method: redraw the few products that would favour some results.
+    #[inline(always)]
+    fn hash_below(&mut self, count: u64) -> u64 {
         loop {
             let product = u128::from(self.bits()) * u128::from(count);
             if product as u64 >= count || product as u64 >= count.wrapping_neg() % count {
-                return (product >> 64) as usize;
+                return (product >> 64) as u64;
             }
         }
     }
 
-    /// Two independent draws like [`below`](Self::below) from one hash. Exact mode cannot follow it.
+    /// Two independent draws like [`below`](Self::below) from one hash.
     #[inline]
     pub(crate) fn two_below(&mut self, one: u32, other: u32) -> (u32, u32) {
+        if let Some(both) = self.ask(Question::TwoBelow(one, other)) {
+            return ((both / u64::from(other)) as u32, (both % u64::from(other)) as u32);
+        }
         let count = u64::from(one) * u64::from(other);
         loop {
             let first = u128::from(self.bits()) * u128::from(one);
@@ -232,17 +291,20 @@ impl Draws<'_> {
         if !(0.0..=1.0).contains(&probability) {
             refuse_to_flip(probability);
         }
-        self.enumerated(Question::Flip(probability))
+        self.ask(Question::Flip(probability))
             .map_or_else(|| self.fraction() < probability, |side| side == 1)
     }
 
     /// The sum of `count` dice, each with faces from 1 to `sides`.
     #[inline]
     pub fn dice(&mut self, count: u32, sides: u32) -> u64 {
-        let enumerated =
-            (sides > 0).then(|| self.enumerated(Question::Dice { count, sides })).flatten();
-        enumerated
-            .unwrap_or_else(|| (0..count).map(|_| self.below(sides as usize) as u64 + 1).sum())
+        match (count, sides) {
+            (0, 0) => return 0,
+            (_, 0) => refuse_no_choices(),
+            _ => {}
+        }
+        self.ask(Question::Dice { count, sides })
+            .unwrap_or_else(|| (0..count).map(|_| self.hash_below(sides.into()) + 1).sum())
     }
 
     /// One of `items`, each as likely, or `None` if there are none.
@@ -261,7 +323,7 @@ impl Draws<'_> {
         {
             refuse_weights(weights);
         }
-        if let Some(answer) = self.enumerated(Question::Weighted(weights)) {
+        if let Some(answer) = self.ask(Question::Weighted(weights)) {
             return answer as usize;
         }
         let mut rest = self.fraction() * total;
@@ -279,22 +341,6 @@ impl Draws<'_> {
         weights.iter().rposition(|&weight| weight > 0.0).unwrap_or(0)
     }
 
-    /// Puts `items` in a random order. Sort them by id first if they came from a query.
-    pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        let mut left = items.len();
-        while left > 1 {
-            if self.is_enumerated() || left > u32::MAX as usize {
-                items.swap(left - 1, self.below(left));
-                left -= 1;
-            } else {
-                let (one, other) = self.two_below(left as u32, left as u32 - 1);
-                items.swap(left - 1, one as usize);
-                items.swap(left - 2, other as usize);
-                left -= 2;
-            }
-        }
-    }
-
     /// A number in `[0, 1)`. Exact mode refuses it.
     #[inline]
     pub fn uniform(&mut self) -> f64 {
@@ -304,6 +350,7 @@ impl Draws<'_> {
                     .help("draw with `flip`, `below` or `weighted`, or use `mode = \"sample\"`"),
             );
         }
+        self.watcher.into_iter().for_each(Watcher::note_gap);
         self.fraction()
     }
 }

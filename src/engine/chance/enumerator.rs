@@ -6,20 +6,17 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
+use super::question::Question;
 use crate::base::{DoubleDouble, Error};
 use crate::engine::run::failure::fail;
 
 /// The most outcomes of one draw that exact mode will follow.
 const MOST_OUTCOMES: u64 = 1 << 24;
 
-/// What a system asks of chance.
-#[derive(Clone, Copy)]
-pub(crate) enum Question<'a> {
-    Below(u64),
-    Flip(f64),
-    Dice { count: u32, sides: u32 },
-    Weighted(&'a [f64]),
-}
+/// How many outcomes of earlier questions are kept.
+const MOST_KEPT: usize = 1 << 16;
 
 /// How likely one outcome of a draw, or of all the draws of a round, is.
 #[derive(Clone, Copy, PartialEq)]
@@ -58,31 +55,22 @@ impl Draw {
 }
 
 #[derive(Default)]
-pub(crate) struct Enumerator {
+pub(super) struct Enumerator {
     draws: Vec<Draw>,
-    /// The outcomes of each throw of dice seen so far.
-    dice: Vec<((u32, u32), Outcomes)>,
-}
-
-impl Question<'_> {
-    #[inline]
-    fn fingerprint(self) -> u64 {
-        match self {
-            Self::Below(count) => count,
-            Self::Flip(probability) => !probability.to_bits(),
-            Self::Dice { count, sides } => u64::from(count) << 32 | u64::from(sides) | 1 << 63,
-            Self::Weighted(weights) => xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(weights)),
-        }
-    }
+    /// The outcomes of questions that have been asked, by their fingerprints, and their number.
+    known: HashMap<u64, Outcomes>,
+    kept: usize,
+    /// A round with more outcomes than this will be refused.
+    pub most_outcomes: u64,
 }
 
 impl Enumerator {
     #[inline]
-    pub(crate) fn answer(&mut self, key: u64, question: Question) -> u64 {
+    pub fn answer(&mut self, key: u64, question: Question<&[f64]>) -> u64 {
         let asked = question.fingerprint();
         let index = self.draws.iter().position(|draw| draw.key == key).unwrap_or_else(|| {
-            let outcomes = self.outcomes(question);
-            let count = outcomes.as_ref().map_or(asked, |outcomes| outcomes.len() as u64);
+            let outcomes = self.outcomes(question, asked);
+            let count = outcomes.as_ref().map_or(question.answers(), |all| all.len() as u64);
             self.draws.push(Draw { key, asked, outcomes, count, taken: 0 });
             self.draws.len() - 1
         });
@@ -96,7 +84,7 @@ impl Enumerator {
         draw.outcomes.as_ref().map_or(draw.taken, |outcomes| outcomes[draw.taken as usize].0)
     }
 
-    fn outcomes(&mut self, question: Question) -> Option<Outcomes> {
+    fn outcomes(&mut self, question: Question<&[f64]>, asked: u64) -> Option<Outcomes> {
         let uneven = |probabilities: &mut dyn Iterator<Item = DoubleDouble>| {
             let possible =
                 (0..).zip(probabilities).filter(|(_, probability)| !probability.is_zero());
@@ -104,12 +92,13 @@ impl Enumerator {
                 .map(|(value, probability)| (value, Likelihood { probability, ways: 0 }))
                 .collect()
         };
-        Some(match question {
-            Question::Below(_) => return None,
-            Question::Flip(chance) => {
+        let outcomes: Outcomes = match (question, self.known.get(&asked)) {
+            (Question::Below(_) | Question::TwoBelow(..), _) => return None,
+            (_, Some(known)) => return Some(known.clone()),
+            (Question::Flip(chance), _) => {
                 uneven(&mut [DoubleDouble::ONE - chance.into(), chance.into()].into_iter())
             }
-            Question::Weighted(weights) => {
+            (Question::Weighted(weights), _) => {
                 // Scaling by a power of two is exact, and keeps the division clear of overflow.
                 let exponent = libm::ilogb(weights.iter().sum());
                 let weights = weights
@@ -118,17 +107,16 @@ impl Enumerator {
                 let total: DoubleDouble = weights.clone().sum();
                 uneven(&mut weights.map(|weight| weight / total))
             }
-            Question::Dice { count, sides } => {
-                match self.dice.iter().find(|(dice, _)| *dice == (count, sides)) {
-                    Some((_, outcomes)) => outcomes.clone(),
-                    None => {
-                        let sums = dice_odds(count, sides).unwrap_or_else(|error| fail(error));
-                        self.dice.push(((count, sides), sums.into()));
-                        return self.outcomes(question);
-                    }
-                }
+            (Question::Dice { count, sides }, _) => {
+                dice_odds(count, sides).unwrap_or_else(|error| fail(error)).into()
             }
-        })
+        };
+        if self.kept > MOST_KEPT {
+            (self.known, self.kept) = Default::default();
+        }
+        self.kept += outcomes.len();
+        self.known.insert(asked, outcomes.clone());
+        Some(outcomes)
     }
 
     /// How likely the round that has just been run was.

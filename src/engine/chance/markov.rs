@@ -43,8 +43,14 @@ impl Stepper {
     }
 }
 
-/// For each state, how many of the next `rounds` are expected to start from it, unless an interrupt
-/// cuts them short.
+/// For each state, how many rounds are expected to start from it.
+pub(crate) struct Visits {
+    pub in_all: Vec<DoubleDouble>,
+    /// In one pass round the cycle that the chain settles into, if it was seen to.
+    pub in_cycle: Option<Vec<DoubleDouble>>,
+}
+
+/// The visits in the next `rounds`, unless an interrupt cuts them short.
 ///
 /// A finite chain settles into a cycle of distributions, often of length one. Once one repeats
 /// (Brent, 1980), a single pass round the cycle stands for all the rounds that are left.
@@ -53,7 +59,7 @@ pub(crate) fn expected_visits<Edges: Iterator<Item = (u32, DoubleDouble)>>(
     (states, edges): (usize, impl Fn(u32) -> Edges),
     rounds: u64,
     limits: Limits,
-) -> Vec<DoubleDouble> {
+) -> Visits {
     let (mut visits, mut stepper) = (vec![DoubleDouble::ZERO; states], Stepper::default());
     let mut play = |now: &mut Distribution, visits: &mut [DoubleDouble], times: u64| {
         let times = DoubleDouble::from(times as f64);
@@ -72,10 +78,12 @@ pub(crate) fn expected_visits<Edges: Iterator<Item = (u32, DoubleDouble)>>(
             (weight - saved[state as usize]).get().abs() <= REPEAT_WITHIN * scale
         };
         if period > 0 && now.iter().all(has_repeated) {
-            for phase in 0..period.min(left) {
-                play(&mut now, &mut visits, (left - phase).div_ceil(period));
+            let mut in_cycle = vec![DoubleDouble::ZERO; states];
+            for phase in 0..period {
+                now.iter().for_each(|&(state, weight)| in_cycle[state as usize] += weight);
+                play(&mut now, &mut visits, left.saturating_sub(phase).div_ceil(period));
             }
-            break;
+            return Visits { in_all: visits, in_cycle: Some(in_cycle) };
         }
         if period >= round / 8 {
             saved_states.drain(..).for_each(|state: usize| saved[state] = DoubleDouble::ZERO);
@@ -84,5 +92,5 @@ pub(crate) fn expected_visits<Edges: Iterator<Item = (u32, DoubleDouble)>>(
             saved_in = round;
         }
     }
-    visits
+    Visits { in_all: visits, in_cycle: None }
 }

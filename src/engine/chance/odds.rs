@@ -10,12 +10,15 @@ use crate::base::{DoubleDouble, Error, has_room_to_double};
 /// The result field that holds the winning seat, counted from 1.
 pub(crate) const WINNER: &str = "winner";
 
+/// For each result field, the probability of each of its values.
+pub(crate) type ByField = Vec<(String, Vec<(Value, DoubleDouble)>)>;
+
 #[derive(Default)]
 pub(crate) struct Odds {
     /// The probability of finishing in each round, from round 1 to the last one followed.
     pub by_round: Vec<DoubleDouble>,
-    /// For each result field, the probability of finishing with each of its values.
-    pub by_field: Vec<(String, Vec<(Value, DoubleDouble)>)>,
+    /// Over the finished runs.
+    pub by_field: ByField,
     /// The probability of still being able to finish when the last round ended.
     pub running: DoubleDouble,
     /// The probability of having reached a state from which no run finishes.
@@ -24,6 +27,8 @@ pub(crate) struct Odds {
     pub universes: Option<Vec<UBig>>,
     /// The expected count in each bin of each tally.
     pub tallies: Vec<Vec<DoubleDouble>>,
+    /// For a model with no end, the same over the cycle that it settles into, if it was seen to.
+    pub tallies_in_cycle: Option<Vec<Vec<DoubleDouble>>>,
 }
 
 impl Odds {

@@ -2,35 +2,68 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use super::draws::Watcher;
 use crate::base::Error;
-use crate::engine::{Chance, Likelihood, Round, Simulation};
+use crate::engine::{Chance, Likelihood, Recording, Round, RunKey, Simulation};
+
+fn inside<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
+}
 
 impl Simulation {
+    #[inline]
+    fn watcher(&mut self) -> &mut Option<Watcher> {
+        &mut self.world.resource_mut::<Chance>().into_inner().watcher
+    }
+
     /// Has chance draw as another replicate would from here on.
     pub(crate) fn reseed(&mut self, seed: u64, replicate: u64) {
-        *self.world.resource_mut::<Chance>() = Chance::new(seed, replicate);
+        self.world.resource_mut::<Chance>().reseed(RunKey::new(seed, replicate));
         self.checks.connect(&mut self.world);
     }
 
-    /// Has chance give each outcome of its draws in turn, or draw from the seed again.
-    pub(crate) fn enumerate_chance(&mut self, follow: bool) {
-        self.is_enumerated = follow;
-        let mut chance = self.world.resource_mut::<Chance>();
-        chance.enumerator = follow.then(|| chance.enumerator.take().unwrap_or_default());
+    /// Has chance give each outcome of its draws in turn, up to so many for a round. With `None` it
+    /// draws from the seed again.
+    pub(crate) fn enumerate_chance(&mut self, most_outcomes: Option<u64>) {
+        // A round that is run again starts the same streams again.
+        self.checks.stop_looking_for_repeats(&mut self.world);
+        self.is_enumerated = most_outcomes.is_some();
+        let watcher = self.watcher();
+        *watcher = most_outcomes.map(|most_outcomes| {
+            let mut enumerator = match watcher.take() {
+                Some(Watcher::Enumerator(enumerator)) => enumerator,
+                _ => Mutex::default(),
+            };
+            inside(&mut enumerator).most_outcomes = most_outcomes;
+            Watcher::Enumerator(enumerator)
+        });
     }
 
     /// Runs a round with the outcomes in hand. Returns its likelihood, and whether others follow.
     #[inline]
     pub(crate) fn step_next_outcome(&mut self) -> Result<(Likelihood, bool), Error> {
         self.step()?;
-        let enumerator = self
-            .world
-            .resource_mut::<Chance>()
-            .into_inner()
-            .enumerator
-            .get_or_insert_with(Mutex::default);
-        let enumerator = enumerator.get_mut().unwrap_or_else(PoisonError::into_inner);
-        Ok((enumerator.likelihood(), enumerator.advance()))
+        let Some(Watcher::Enumerator(enumerator)) = self.watcher() else {
+            return Err(Error::run("a system replaced `Chance`"));
+        };
+        Ok((inside(enumerator).likelihood(), inside(enumerator).advance()))
+    }
+
+    /// Does `work`, and leaves the draws that it made in `recording`.
+    pub(crate) fn record_draws<T>(
+        &mut self,
+        recording: &mut Recording,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        recording.draws.clear();
+        recording.has_gap = false;
+        *self.watcher() = Some(Watcher::Recording(std::mem::take(recording).into()));
+        let output = work(self);
+        match self.watcher().take() {
+            Some(Watcher::Recording(mut made)) => std::mem::swap(recording, inside(&mut made)),
+            _ => recording.has_gap = true,
+        }
+        output
     }
 
     /// Whether the same state may go differently in different rounds.

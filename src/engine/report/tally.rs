@@ -173,13 +173,6 @@ impl Simulation {
             .collect()
     }
 
-    /// The counts of each tally that is a plain list.
-    pub(crate) fn listed_tallies(&mut self) -> impl Iterator<Item = (String, serde_json::Value)> {
-        self.tallies.iter().filter(|tally| tally.shape.width.is_none()).map(|tally| {
-            (tally.shape.name.clone(), (tally.counts)(&mut self.world).bins.clone().into())
-        })
-    }
-
     pub(crate) fn tally_shapes(&self) -> impl Iterator<Item = &TallyShape> {
         self.tallies.iter().map(|tally| &tally.shape)
     }

@@ -70,6 +70,33 @@ impl Simulation {
         own.collect::<Vec<_>>().into_iter().chain(self.unsaved_in_the_world()).collect()
     }
 
+    /// Why the rounds of a sample, or its results, may not follow from the state and the draws alone.
+    pub(crate) fn objection_to_remembering(&mut self) -> Option<String> {
+        let is_users_unsaved = |&id: &ComponentId| {
+            let name = self.world.components().get_name(id);
+            !(self.state.is_saved(id) || self.state.is_scratch(id))
+                && name.is_some_and(|name| !name.starts_with("spinney::"))
+        };
+        let in_round = self.footprints.iter().find_map(|system| {
+            if system.structural {
+                return Some(format!("{} can spawn, despawn or insert", system.title()));
+            }
+            let accesses = system.access.to_filtered_access_set();
+            let writes = accesses.combined_access().writes().as_finite_set().into_iter().flatten();
+            let name = type_name(&self.world, writes.into_iter().find(is_users_unsaved)?);
+            Some(format!("{} writes `{name}`, which is neither state nor scratch", system.title()))
+        });
+        let chance = self.world.component_id::<Chance>()?;
+        let in_results = || {
+            let mut reports = self.other_footprints.iter().filter(|own| !own.origin.is_preparation);
+            Some(format!("{} can draw", reports.find(|system| system.reads(chance))?.title()))
+        };
+        let derived = self.has_users_derived_types().then(|| "it has a derived type".to_owned());
+        (in_round.or_else(in_results).or(derived))
+            .or_else(|| self.systems.all().find_map(|rule| rule.might_keep_state()))
+            .or_else(|| self.unsaved_in_the_world().next())
+    }
+
     /// Those of the reasons that lie in the world, and not in a system.
     pub(crate) fn unsaved_in_the_world(&self) -> impl Iterator<Item = String> {
         let written = self.checks.writes.as_ref().and_then(|writes| writes.first.clone());

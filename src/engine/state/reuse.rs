@@ -2,6 +2,7 @@
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::resource::IS_RESOURCE;
+use bevy_ecs::world::World;
 
 use crate::base::Error;
 use crate::engine::run::rule::Footprint;
@@ -48,6 +49,19 @@ impl Simulation {
             .sum()
     }
 
+    /// Has Bevy's change detection tell each system that everything is new, or that nothing is.
+    pub(crate) fn show_as_changed(&mut self, is_changed: bool) {
+        let now = self.world.increment_change_tick().get();
+        let last_run =
+            Tick::new(now.wrapping_sub(if is_changed { Tick::MAX.get() - 1 } else { 0 }));
+        self.systems.all().for_each(|rule| rule.set_last_run(last_run));
+    }
+
+    /// Frees the world of a simulation that is about to be replaced.
+    pub(crate) fn clear(&mut self) {
+        self.world = World::new();
+    }
+
     /// Sets this world up as another replicate, or returns false if it cannot safely be reused.
     pub(crate) fn start_again(&mut self, seed: u64, replicate: u64) -> Result<bool, Error> {
         let others = (self.count_other_entities(), self.fixtures());
@@ -70,8 +84,7 @@ impl Simulation {
         self.reseed(seed, replicate);
         if self.has_users_systems {
             // To a system that has never run, everything is new and changed.
-            let long_ago = Tick::new(self.world.change_tick().get().wrapping_sub(Tick::MAX.get()));
-            self.systems.all().for_each(|rule| rule.set_last_run(long_ago));
+            self.show_as_changed(true);
         }
         (self.round, self.finished) = (0, false);
         self.publish_round();

@@ -75,6 +75,8 @@ impl Simulation {
     }
 
     pub(crate) fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        // A round that is run again starts the same streams again.
+        self.checks.stop_looking_for_repeats(&mut self.world);
         catch_failure(|| self.load_state(&snapshot.state, snapshot.round))?;
         if snapshot.tallies.iter().flatten().any(|&count| count >= 1 << 53) {
             return Err(Error::run("a tally is higher than any run could make it"));
@@ -97,9 +99,13 @@ impl Simulation {
     /// Makes this an unfinished run that has `bytes` as its state after `round`.
     #[inline]
     pub(crate) fn load_state(&mut self, bytes: &[u8], round: u64) -> Result<(), Error> {
-        // A round that is run again starts the same streams again.
-        self.checks.stop_looking_for_repeats(&mut self.world);
         self.state.load(&mut self.world, bytes)?;
+        self.go_on_from(round)
+    }
+
+    /// Makes the state that has just been loaded that of an unfinished run after `round`.
+    #[inline]
+    pub(super) fn go_on_from(&mut self, round: u64) -> Result<(), Error> {
         (self.round, self.finished, self.failure) = (round, false, None);
         if !self.systems.rebuild.is_empty() {
             self.publish_round();

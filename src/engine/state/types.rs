@@ -13,102 +13,12 @@ use bevy_ecs::resource::IS_RESOURCE;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::codec::{Column, Holders, Saved, Typed, put, take};
 use crate::base::Error;
 use crate::engine::AgentId;
 use crate::engine::agents::ids::{NextId, agents_by_id};
 use crate::engine::run::names::{short_name, type_name};
 use crate::engine::run::rule::Footprint;
-
-/// What holds a state type's values.
-#[derive(Clone, Copy)]
-enum Holders<'a> {
-    Resource(Entity),
-    Agents(&'a [(AgentId, Entity)]),
-}
-
-trait Saved: Send + Sync {
-    fn save(
-        &mut self,
-        world: &World,
-        holders: Holders,
-        bytes: &mut Vec<u8>,
-    ) -> postcard::Result<()>;
-    fn load(
-        &mut self,
-        world: &mut World,
-        holders: Holders,
-        bytes: &mut &[u8],
-    ) -> postcard::Result<()>;
-}
-
-/// The state type `T`.
-struct Typed<T>(std::marker::PhantomData<fn() -> T>);
-
-/// Lets postcard write to the end of a borrowed buffer, which is far quicker than handing it over.
-struct Appender<'a>(&'a mut Vec<u8>);
-
-impl postcard::ser_flavors::Flavor for Appender<'_> {
-    type Output = ();
-
-    #[inline]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0.push(byte);
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<()> {
-        Ok(())
-    }
-}
-
-#[inline]
-fn put(bytes: &mut Vec<u8>, value: &impl Serialize) -> postcard::Result<()> {
-    postcard::serialize_with_flavor(value, Appender(bytes))
-}
-
-#[inline]
-fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> postcard::Result<T> {
-    let (value, rest) = postcard::take_from_bytes(bytes)?;
-    *bytes = rest;
-    Ok(value)
-}
-
-impl<T: Component<Mutability = Mutable> + Serialize + DeserializeOwned> Saved for Typed<T> {
-    fn save(
-        &mut self,
-        world: &World,
-        holders: Holders,
-        bytes: &mut Vec<u8>,
-    ) -> postcard::Result<()> {
-        match holders {
-            Holders::Resource(holder) => put(bytes, &world.get::<T>(holder)),
-            Holders::Agents(agents) => {
-                agents.iter().try_for_each(|&(_, agent)| put(bytes, &world.get::<T>(agent)))
-            }
-        }
-    }
-
-    fn load(
-        &mut self,
-        world: &mut World,
-        holders: Holders,
-        bytes: &mut &[u8],
-    ) -> postcard::Result<()> {
-        let mut load_one = |holder: Entity| {
-            match (take::<Option<T>>(bytes)?, world.get_mut::<T>(holder)) {
-                (Some(saved), Some(mut current)) => *current = saved,
-                (Some(saved), None) => _ = world.entity_mut(holder).insert(saved),
-                (None, Some(_)) => _ = world.entity_mut(holder).remove::<T>(),
-                (None, None) => {}
-            }
-            Ok(())
-        };
-        match holders {
-            Holders::Resource(holder) => load_one(holder),
-            Holders::Agents(agents) => agents.iter().try_for_each(|&(_, agent)| load_one(agent)),
-        }
-    }
-}
 
 struct StateType {
     id: ComponentId,
@@ -203,6 +113,18 @@ impl StateTypes {
 
     pub fn is_saved(&self, id: ComponentId) -> bool {
         self.saved.iter().any(|saved| saved.id == id)
+    }
+
+    pub fn is_scratch(&self, id: ComponentId) -> bool {
+        self.scratch.iter().any(|&(own, _)| own == id)
+    }
+
+    /// Each type that is saved, by its id and its name, as a column.
+    pub(super) fn columns(
+        &self,
+        world: &mut World,
+    ) -> impl Iterator<Item = (ComponentId, &'static str, Box<dyn Column>)> {
+        self.saved.iter().map(|state| (state.id, state.name, state.saved.column(world)))
     }
 
     /// To be called when set-up ends.

@@ -141,7 +141,7 @@ fn play_on(
         moves.chain(is_waiting.then(|| (state - 1, DoubleDouble::ONE)))
     };
     let visits = expected_visits(start, (stuck.len(), edges), rounds, limits);
-    Ok(Some(visits.into_iter().step_by(seats).collect()))
+    Ok(Some(visits.in_all.into_iter().step_by(seats).collect()))
 }
 
 /// All the players. Those with the same start share one [`Solo`].

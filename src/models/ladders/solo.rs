@@ -7,7 +7,7 @@ use std::ops::{AddAssign, Mul};
 
 use super::Course;
 use crate::base::{DoubleDouble, Error};
-use crate::engine::{Limits, dice_odds};
+use crate::engine::{Limits, dice_odds, sums_of_faces};
 
 /// A probability, split by whether any of the players concerned can still win.
 #[derive(Clone, Copy, Default)]
@@ -64,7 +64,7 @@ pub(super) struct Chain {
 impl Chain {
     /// `None` if some go could last for ever, which would hold up the other players too.
     pub fn new(course: &Course, limits: Limits) -> Result<Option<Self>, Error> {
-        let (rolls, last) = (dice_odds(course.rolls_per_turn, course.sides)?, course.last_square());
+        let (rolls, last) = (roll_odds(course)?, course.last_square());
         limits
             .admit(last.into(), u64::from(last) * ((rolls.len() + 1) * size_of::<Move>()) as u64)?;
         let stay = |square: u32, probability| Move {
@@ -86,7 +86,7 @@ impl Chain {
         };
         let from = |square| {
             [
-                rolls.iter().map(|&(roll, odds)| turn(square, roll, odds.probability)).collect(),
+                rolls.iter().map(|&(roll, odds)| turn(square, roll, odds)).collect(),
                 vec![stay(square, DoubleDouble::ONE)],
             ]
         };
@@ -98,6 +98,17 @@ impl Chain {
             moves,
         }))
     }
+}
+
+/// Each sum of a turn's rolls, with its probability.
+fn roll_odds(course: &Course) -> Result<Vec<(u64, DoubleDouble)>, Error> {
+    let Some(faces) = &course.faces else {
+        let sums = dice_odds(course.rolls_per_turn, course.sides)?.into_iter();
+        return Ok(sums.map(|(sum, odds)| (sum, odds.probability)).collect());
+    };
+    let sums = sums_of_faces(course.rolls_per_turn, faces)?;
+    let all = DoubleDouble::from(sums.iter().map(|&(_, ways)| ways).sum::<f64>());
+    Ok(sums.into_iter().map(|(sum, ways)| (sum as u64, DoubleDouble::from(ways) / all)).collect())
 }
 
 /// For each spot, whether some series of moves from it includes one that is `wanted`.

@@ -24,8 +24,8 @@ impl Curves {
 
     pub fn push(&mut self, round: u64, metrics: Fields) {
         let mut row = vec![f64::NAN; MOST_METRICS];
-        flatten(metrics, &mut |name, value| {
-            let Some(value) = numeric(&value) else { return };
+        flatten(&metrics, &mut |name, value| {
+            let Some(value) = numeric(value) else { return };
             if self.names.len() < MOST_METRICS && self.names.iter().all(|known| known != name) {
                 self.names.push(name.to_owned());
             }

@@ -159,7 +159,7 @@ impl RowStream {
     pub fn start_like(&mut self, fields: &Fields) {
         self.start(|| {
             let mut names = Vec::new();
-            flatten(fields.clone(), &mut |name, _| names.push(name.to_owned()));
+            flatten(fields, &mut |name, _| names.push(name.to_owned()));
             names
         });
     }
@@ -173,11 +173,11 @@ impl RowStream {
         }
         let columns = self.columns.as_deref().unwrap_or_default();
         let (mut values, mut next, mut stray) = (vec![Value::Null; columns.len()], 0, None);
-        flatten(fields, &mut |name, value| match (next..columns.len())
+        flatten(&fields, &mut |name, value| match (next..columns.len())
             .chain(0..next)
             .find(|&place| columns[place] == name)
         {
-            Some(place) => (values[place], next) = (value, place + 1),
+            Some(place) => (values[place], next) = (value.clone(), place + 1),
             None if value.is_null() => {}
             None => stray = Some(name.to_owned()),
         });

@@ -1,6 +1,7 @@
 //! What a release has stored opens in every later one. Never rewrite the files in `tests/stored`:
 //! add a folder for each new format version.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::support::{Folder, assert_mentions, files_in};
@@ -43,4 +44,27 @@ fn a_version_1_sweep_goes_on_from_its_first_shard() {
     for table in ["results.csv", "summary.csv"] {
         assert_eq!(folder.read(&format!("sweep/{table}")), folder.read(&format!("fresh/{table}")));
     }
+}
+
+/// Goes on with a stored exact sweep, and returns its rows and those of a fresh one.
+fn exact_sweep_of(version: &str) -> [Vec<BTreeMap<String, String>>; 2] {
+    let folder = copy_of(version);
+    assert_mentions(&folder.run("sweep exact.toml --out exact").stderr, &["2 of 4 runs were done"]);
+    folder.run("sweep exact.toml --out fresh").ok();
+    ["exact", "fresh"].map(|name| folder.table(&format!("{name}/results.csv")))
+}
+
+#[test]
+fn a_version_1_exact_sweep_keeps_its_columns() {
+    let [old, mut fresh] = exact_sweep_of("v1");
+    assert!(fresh[0].contains_key("mean.winner") && fresh[0].contains_key("at.4.unresolved"));
+    let is_new = |name: &str| name.starts_with("mean.") || name.starts_with("at.");
+    fresh.iter_mut().for_each(|row| row.retain(|name, _| !is_new(name)));
+    assert_eq!(old, fresh);
+}
+
+#[test]
+fn a_version_2_exact_sweep_goes_on() {
+    let [old, fresh] = exact_sweep_of("v2");
+    assert_eq!(old, fresh);
 }

@@ -195,6 +195,11 @@ fn the_built_in_rules_need_only_the_public_api() {
             Folder::new().run(&command).ok()
         );
     }
+    let race = "--set jumps=[[4,40]] --set again_on=[6] --set samples=500 --json";
+    assert_eq!(
+        Folder::example("outside_rules").run(&format!("run race {race}")).json()["result"],
+        Folder::new().run(&format!("run ladders {race}")).json()["result"]
+    );
 }
 
 #[test]

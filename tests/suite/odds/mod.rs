@@ -1,5 +1,10 @@
 //! Sampling and exact mode, against each other and against reference values.
 
+mod answers;
+mod games;
+mod house_rules;
+mod remembered;
+
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -1,0 +1,187 @@
+//! Plays replicates from remembered transitions, and runs systems only for a round that is new.
+//!
+//! It gives up as soon as a round is seen to depend on more than its state and its draws, or when
+//! too few rounds recur to repay the learning.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::transitions::{Counts, Place, Transitions};
+use crate::base::{Error, has_room_to_double};
+use crate::drive::keying::Keying;
+use crate::engine::{Fields, Recording, RunKey, Simulation, Tier};
+use crate::output::flatten;
+
+/// States that start out larger than this hardly ever recur.
+const MOST_STATE_BYTES: usize = 1024;
+
+/// The share of all rounds that may be learnt in vain, for a round that is run once to be learnt.
+const MOST_WASTED: f64 = 0.02;
+
+/// About what a field of a result takes.
+const FIELD_BYTES: usize = 256;
+
+/// How much to remember.
+#[derive(Clone, Copy)]
+pub(in crate::drive) struct Budget {
+    /// About how many replicates will be played.
+    pub runs: u64,
+    pub bytes: usize,
+}
+
+/// One round as a world ran it.
+#[derive(Default)]
+struct Lesson {
+    recording: Recording,
+    counts: Counts,
+    key: Vec<u8>,
+}
+
+pub(super) struct Memory {
+    pub transitions: Transitions,
+    keying: Keying,
+    set_up_counts: Counts,
+    /// By state, and by round if a result reads that.
+    results: HashMap<(u32, u64), Arc<Fields>>,
+    results_read_the_round: bool,
+    bytes_of_results: usize,
+    budget: Budget,
+    lessons: [Lesson; 2],
+    runs: u64,
+    /// How many rounds have been learnt, and how many played in the runs before this one.
+    learnt: u64,
+    played: u64,
+}
+
+impl Memory {
+    /// For a world that has been used, and will be left as it is after set-up. The inner error says
+    /// why there can be no memory.
+    pub fn new(
+        world: &mut Simulation,
+        (seed, replicate): (u64, u64),
+        budget: Budget,
+    ) -> Result<Result<Self, String>, Error> {
+        if let Some(objection) = world.objection_to_remembering() {
+            return Ok(Err(objection));
+        }
+        let (mut set_up, mut start) = (Recording::default(), Vec::new());
+        let is_reused = world.tier() == Tier::Entities
+            && world.record_draws(&mut set_up, |world| world.start_again(seed, replicate))?;
+        let objection = if !is_reused {
+            "its world cannot be restored"
+        } else if set_up.has_gap || !set_up.draws.is_empty() {
+            "set-up draws, so runs start from different states"
+        } else if world.save_state(&mut start).is_err() || start.len() > MOST_STATE_BYTES {
+            "its state is too large"
+        } else if !has_room_to_double(budget.bytes as u64) {
+            "memory is short"
+        } else {
+            let keying = Keying { by_round: world.rules_read_the_round() };
+            keying.end(world, &mut start);
+            let mut set_up_counts = Counts::new();
+            world.drain_tallies(|tally, bin, count| set_up_counts.push((tally, bin, count)));
+            return Ok(Ok(Self {
+                transitions: Transitions::new(&start),
+                keying,
+                set_up_counts,
+                results: HashMap::default(),
+                results_read_the_round: world.results_read_the_round(),
+                bytes_of_results: 0,
+                budget,
+                lessons: Default::default(),
+                runs: 0,
+                learnt: 0,
+                played: 0,
+            }));
+        };
+        Ok(Err(objection.to_owned()))
+    }
+
+    fn is_full(&self) -> bool {
+        self.transitions.bytes() + self.bytes_of_results > self.budget.bytes
+    }
+
+    /// Puts the world in the state that a run has at `place`.
+    pub fn load(&self, world: &mut Simulation, place: Place) -> Result<(), Error> {
+        let key = self.transitions.states.key(self.transitions.state(place));
+        world.load_state(self.keying.state(key), place.round)
+    }
+
+    /// Has the world run the round after `place`, and remembers it. Returns false if there is no
+    /// room for it. The inner error says why the memory is of no more use.
+    pub fn learn(
+        &mut self,
+        world: &mut Simulation,
+        (seed, replicate): (u64, u64),
+        place: Place,
+    ) -> Result<bool, &'static str> {
+        // A user's system could ask whether something has changed, which no state holds. So the
+        // round is run with everything new and with nothing, which also shows any chance of its own.
+        let times = 1 + usize::from(world.has_users_systems());
+        let (played, runs) = (self.played + place.round, self.runs + 1);
+        let recalled = played.saturating_sub(self.learnt);
+        let wasted = (times as u64 * self.learnt).saturating_sub(recalled) as f64;
+        if wasted > MOST_WASTED * (played + 1) as f64 / runs as f64 * self.budget.runs as f64 {
+            return Err("too few of its states recur");
+        } else if self.is_full() {
+            return Ok(false);
+        }
+        for turn in 0..times {
+            let loaded = self.load(world, place);
+            let Lesson { recording, counts, key } = &mut self.lessons[turn];
+            world.reseed(seed, replicate);
+            if times > 1 {
+                world.show_as_changed(turn == 0);
+            }
+            key.clear();
+            counts.clear();
+            let ran = loaded.and_then(|()| world.record_draws(recording, Simulation::step));
+            world.drain_tallies(|tally, bin, count| counts.push((tally, bin, count)));
+            ran.and_then(|()| world.save_state(key)).map_err(|_| "a round fails")?;
+            self.keying.end(world, key);
+            if recording.has_gap {
+                return Err("a round's draws have too many outcomes");
+            }
+        }
+        let [first, last] = [&self.lessons[0], &self.lessons[times - 1]];
+        let (from, draws) = ((place, RunKey::new(seed, replicate)), &first.recording.draws);
+        let is_same = (&first.key, &first.counts) == (&last.key, &last.counts)
+            && world.fixtures() == world.fixtures_after_set_up
+            && draws.len() == last.recording.draws.len();
+        self.learnt += 1;
+        (is_same.then(|| self.transitions.add(from, draws, &first.counts, &first.key)).flatten())
+            .map(|()| true)
+            .ok_or("a round depends on more than its state and its draws")
+    }
+
+    pub fn add_set_up_counts(&self, tallies: &mut [Vec<u64>]) {
+        self.set_up_counts.iter().for_each(|&(tally, bin, count)| tallies[tally][bin] += count);
+    }
+
+    /// Counts a run that has ended, of which the last `unlearnt` rounds found no room.
+    pub fn end_run(&mut self, rounds: u64, unlearnt: u64) {
+        (self.runs, self.played) = (self.runs + 1, self.played.saturating_add(rounds - unlearnt));
+        // Such a run has cost a restore, and no more.
+        self.learnt += u64::from(unlearnt > 0);
+    }
+
+    /// The result of a run that is at `place`.
+    pub fn result(&mut self, world: &mut Simulation, place: Place) -> Result<Arc<Fields>, Error> {
+        let round = if self.results_read_the_round { place.round } else { 0 };
+        let key = (self.transitions.state(place), round);
+        if let Some(known) = self.results.get(&key) {
+            return Ok(known.clone());
+        }
+        self.load(world, place)?;
+        let result = Arc::new(world.result()?);
+        if !self.is_full() {
+            flatten(&result, &mut |_, value| {
+                self.bytes_of_results += FIELD_BYTES + value.as_str().map_or(0, str::len);
+            });
+            self.bytes_of_results += FIELD_BYTES;
+            self.results.insert(key, result.clone());
+        }
+        Ok(result)
+    }
+}

@@ -1,0 +1,255 @@
+//! Plays one replicate after another, for a sample or a point of a sweep.
+//!
+//! The world is set up again where it can be. A small game is mostly played with no world at all,
+//! from the [`memory`] of its [`transitions`].
+
+mod memory;
+#[cfg(test)]
+mod tests;
+mod transitions;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use self::memory::{Budget, Memory};
+use self::transitions::Place;
+use super::Control;
+use super::single::{play, rounds_to_report};
+use crate::base::Error;
+use crate::engine::{Fields, Needs, Report, RunKey, RunSpec, Simulation, Tier};
+use crate::scenario::Scenario;
+
+const NEEDS: Needs = Needs { identities: None, reuse: true };
+
+/// What each thread may remember.
+const MOST_BYTES: usize = 32 << 20;
+
+/// Fewer replicates than this on a thread would not repay a memory.
+const FEWEST_RUNS: u64 = 200;
+
+/// How many of the first replicates are played both ways, and compared.
+const TRIALS: u8 = 2;
+
+/// Remembered rounds between looks for an interrupt.
+const STRETCH: u64 = 1 << 20;
+
+/// What came of a replicate.
+#[derive(PartialEq)]
+pub(super) struct Played {
+    pub rounds: u64,
+    pub is_finished: bool,
+    pub result: Arc<Fields>,
+    pub reports: Vec<Report>,
+}
+
+pub(super) struct Replicates {
+    spec: RunSpec,
+    last_round: u64,
+    report_at: BTreeSet<u64>,
+    world: Simulation,
+    /// The replicate that the world is set up as, if it has not been played.
+    fresh: Option<u64>,
+    /// `None` once remembering has been ruled out.
+    budget: Option<Budget>,
+    memory: Option<Box<Memory>>,
+    trials_left: u8,
+    tallies: Vec<Vec<u64>>,
+    /// Whether the tallies have counts of a run that was interrupted.
+    pub has_part_of_a_run: bool,
+}
+
+impl Replicates {
+    /// For a thread's share of `samples` replicates, the first of which is likely to be `first`.
+    pub fn new(scenario: &Scenario, first: u64, samples: u64) -> Result<Self, Error> {
+        let spec = RunSpec { replicate: first, ..scenario.spec.clone() };
+        let (mut world, runs) = (spec.build(NEEDS)?, samples / rayon::current_num_threads() as u64);
+        let may_remember = runs >= FEWEST_RUNS && spec.fastest_tier > Tier::Entities;
+        Ok(Self {
+            spec,
+            last_round: scenario.settings.rounds,
+            report_at: rounds_to_report(scenario),
+            tallies: world.blank_tallies(),
+            world,
+            fresh: Some(first),
+            budget: may_remember.then_some(Budget { runs, bytes: MOST_BYTES }),
+            memory: None,
+            trials_left: TRIALS,
+            has_part_of_a_run: false,
+        })
+    }
+
+    /// The world, which has the model's own state only after [`play_in_world`](Self::play_in_world).
+    pub fn world(&mut self) -> &mut Simulation {
+        &mut self.world
+    }
+
+    /// The counts of each tally over the replicates since the last call.
+    pub fn take_tallies(&mut self) -> Vec<Vec<u64>> {
+        self.memory
+            .iter_mut()
+            .for_each(|memory| memory.transitions.drain_tallies(&mut self.tallies));
+        self.tallies.iter_mut().map(|bins| std::mem::replace(bins, vec![0; bins.len()])).collect()
+    }
+
+    /// Plays a replicate, or returns `None` on an interrupt.
+    #[inline]
+    pub fn play(&mut self, replicate: u64, control: &Control) -> Result<Option<Played>, Error> {
+        match self.budget {
+            _ if control.should_stop() => Ok(None),
+            None => self.play_in_world(replicate, control, Simulation::step),
+            Some(budget) if self.trials_left > 0 => self.play_both_ways(replicate, budget, control),
+            Some(_) => self.play_from_memory(replicate, self.last_round, control),
+        }
+    }
+
+    /// Plays a replicate with every round run by `step`.
+    pub fn play_in_world(
+        &mut self,
+        replicate: u64,
+        control: &Control,
+        mut step: impl FnMut(&mut Simulation) -> Result<(), Error>,
+    ) -> Result<Option<Played>, Error> {
+        if self.fresh.take() != Some(replicate)
+            && !self.world.start_again(self.spec.seed, replicate)?
+        {
+            self.build_world(replicate)?;
+        }
+        self.play_on(Vec::new(), self.last_round, control, &mut step)
+    }
+
+    fn build_world(&mut self, replicate: u64) -> Result<(), Error> {
+        // The old world goes first, so that two are never held.
+        self.world.clear();
+        self.world = RunSpec { replicate, ..self.spec.clone() }.build(NEEDS)?;
+        Ok(())
+    }
+
+    /// Runs the world's rounds from where it stands.
+    fn play_on(
+        &mut self,
+        mut reports: Vec<Report>,
+        last: u64,
+        control: &Control,
+        step: &mut impl FnMut(&mut Simulation) -> Result<(), Error>,
+    ) -> Result<Option<Played>, Error> {
+        let Self { world, report_at, tallies, .. } = self;
+        if !play(world, (last, control), (report_at, &mut reports), |world, _| step(world))? {
+            return Ok(None);
+        }
+        let (rounds, is_finished) = (world.round(), world.is_finished());
+        let result = Arc::new(world.result()?);
+        world.drain_tallies(|tally, bin, count| tallies[tally][bin] += count);
+        Ok(Some(Played { rounds, is_finished, result, reports }))
+    }
+
+    /// Plays a replicate in the world, and holds the memory's run of it against that.
+    #[cold]
+    fn play_both_ways(
+        &mut self,
+        replicate: u64,
+        budget: Budget,
+        control: &Control,
+    ) -> Result<Option<Played>, Error> {
+        let earlier = self.take_tallies();
+        let played = self.play_in_world(replicate, control, Simulation::step);
+        let mut tallies = self.take_tallies();
+        if let Ok(Some(played)) = &played {
+            match self.try_memory(replicate, budget, (played, &tallies), control) {
+                Ok(()) => self.trials_left -= 1,
+                Err(objection) => self.forget(&objection),
+            }
+        }
+        let counts = tallies.iter_mut().flatten().zip(earlier.iter().flatten());
+        counts.for_each(|(count, earlier)| *count += earlier);
+        (self.tallies, self.has_part_of_a_run) = (tallies, false);
+        played
+    }
+
+    fn try_memory(
+        &mut self,
+        replicate: u64,
+        budget: Budget,
+        (played, tallies): (&Played, &[Vec<u64>]),
+        control: &Control,
+    ) -> Result<(), String> {
+        if self.memory.is_none() {
+            let memory = Memory::new(&mut self.world, (self.spec.seed, replicate), budget);
+            self.memory = Some(memory.map_err(|error| error.to_string())??.into());
+        }
+        let recalled = self.play_from_memory(replicate, played.rounds, control);
+        if self.memory.is_some()
+            && !(recalled.is_ok_and(|recalled| recalled.as_ref() == Some(played))
+                && self.take_tallies() == tallies)
+        {
+            return Err("a run depends on more than its states and its draws".to_owned());
+        }
+        Ok(())
+    }
+
+    /// Stops remembering.
+    #[cold]
+    fn forget(&mut self, objection: &str) {
+        if let Some(mut memory) = self.memory.take() {
+            memory.transitions.drain_tallies(&mut self.tallies);
+        }
+        if self.budget.take().is_some() && self.spec.timings_sink.is_some() {
+            self.spec.inputs.notes.add(format!("the sample runs every round, since {objection}"));
+        }
+    }
+
+    fn play_from_memory(
+        &mut self,
+        replicate: u64,
+        last: u64,
+        control: &Control,
+    ) -> Result<Option<Played>, Error> {
+        let Self { world, memory: Some(memory), spec, report_at, .. } = self else {
+            return self.play_in_world(replicate, control, Simulation::step);
+        };
+        let (run, mut place, mut reports) =
+            (RunKey::new(spec.seed, replicate), Place::START, Vec::new());
+        let mut due = report_at.iter().copied().peekable();
+        let objection = loop {
+            let is_finished = memory.transitions.is_finished(place);
+            while let Some(round) = due.next_if(|&due| due == place.round || is_finished) {
+                reports.push(Report { round, result: (*memory.result(world, place)?).clone() });
+            }
+            if is_finished || place.round == last {
+                let result = memory.result(world, place)?;
+                memory.end_run(place.round, 0);
+                memory.add_set_up_counts(&mut self.tallies);
+                return Ok(Some(Played { rounds: place.round, is_finished, result, reports }));
+            }
+            let stop = due.peek().map_or(last, |&due| due.min(last)).min(place.round + STRETCH);
+            place = memory.transitions.walk(place, run, stop);
+            if memory.transitions.is_finished(place) {
+                continue;
+            } else if control.should_stop() {
+                self.has_part_of_a_run = true;
+                return Ok(None);
+            } else if place.round < stop {
+                match memory.learn(world, (spec.seed, replicate), place) {
+                    Ok(true) => {}
+                    Ok(false) => break None,
+                    Err(objection) => break Some(objection),
+                }
+            }
+        };
+        if let Some(objection) = objection {
+            // What a round depends on may be lost by now, so the world plays this run from its start.
+            memory.transitions.take_back(run, place.round);
+            self.forget(objection);
+            self.build_world(replicate)?;
+            return self.play_on(Vec::new(), last, control, &mut Simulation::step);
+        }
+        memory.load(world, place)?;
+        memory.add_set_up_counts(&mut self.tallies);
+        world.reseed(spec.seed, replicate);
+        let played = self.play_on(reports, last, control, &mut Simulation::step)?;
+        self.has_part_of_a_run |= played.is_none();
+        if let Some((memory, played)) = self.memory.as_mut().zip(played.as_ref()) {
+            memory.end_run(played.rounds, played.rounds - place.round);
+        }
+        Ok(played)
+    }
+}

@@ -1,0 +1,213 @@
+//! The rounds that have been seen, each as a path through the tree of its state's draws.
+//!
+//! A node of a tree is a draw, with a link for each of its answers. The last link of a round leads
+//! straight to the root of the next state's tree, so a walk needs no state until it meets a gap.
+
+use foldhash::HashMap;
+
+use crate::drive::keying::Keying;
+use crate::drive::state_table::StateTable;
+use crate::engine::{RecordedDraw, RunKey};
+
+/// What a round adds to the tallies, each count after its tally and its bin.
+pub(super) type Counts = Vec<(usize, usize, u64)>;
+
+/// In place of a link's draw: its answer has not been seen, or it leads to a state that has no tree
+/// yet, or to one that has finished.
+const UNSEEN: u16 = u16::MAX;
+const NO_TREE: u16 = u16::MAX - 1;
+const FINISHED: u16 = u16::MAX - 2;
+
+/// In place of a link's effect: the round goes on.
+const WITHIN_ROUND: u16 = 0;
+
+#[derive(Clone, Copy)]
+struct Link {
+    /// The first link of the next node. If there is no draw, the state.
+    to: u32,
+    draw: u16,
+    /// The place of the round's [`Counts`] among the effects.
+    effect: u16,
+}
+
+impl Link {
+    const UNSEEN: Self = Self { to: 0, draw: UNSEEN, effect: WITHIN_ROUND };
+}
+
+/// Where a run stands between two rounds.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    /// The link that led here.
+    link: u32,
+    pub round: u64,
+}
+
+impl Place {
+    pub const START: Self = Self { link: 0, round: 0 };
+}
+
+pub(super) struct Transitions {
+    pub states: StateTable,
+    /// For each state, a link to its tree.
+    roots: Vec<Link>,
+    /// Before the links of each root is one that only holds its state.
+    links: Vec<Link>,
+    draws: Vec<RecordedDraw>,
+    draw_places: HashMap<[u64; 4], u16>,
+    effects: Vec<Counts>,
+    effect_places: HashMap<Counts, u16>,
+    /// How often each effect has come about since they were last drained.
+    times: Vec<u64>,
+    bytes_of_draws_and_effects: usize,
+}
+
+impl Transitions {
+    /// With nothing but the key of the state that every run starts from.
+    pub fn new(start: &[u8]) -> Self {
+        let mut all = Self {
+            states: StateTable::default(),
+            roots: Vec::new(),
+            links: Vec::new(),
+            draws: Vec::new(),
+            draw_places: HashMap::default(),
+            effects: vec![Counts::new()],
+            effect_places: HashMap::default(),
+            times: vec![0],
+            bytes_of_draws_and_effects: 0,
+        };
+        let start = all.link_to(start);
+        all.links.push(start);
+        all
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let states = self.states.key_bytes() + 32 * self.roots.len();
+        states + size_of_val(&self.links[..]) + self.bytes_of_draws_and_effects
+    }
+
+    #[inline]
+    pub fn state(&self, place: Place) -> u32 {
+        let Link { to, draw, .. } = self.links[place.link as usize];
+        if draw >= FINISHED { to } else { self.links[to as usize - 1].to }
+    }
+
+    #[inline]
+    pub fn is_finished(&self, place: Place) -> bool {
+        self.links[place.link as usize].draw == FINISHED
+    }
+
+    /// Plays rounds with a run's own draws, until it finishes, round `last` ends or a round takes a
+    /// turn that has not been seen.
+    #[inline]
+    pub fn walk(&mut self, place: Place, run: RunKey, last: u64) -> Place {
+        self.walk_counting::<1>(place, run, last)
+    }
+
+    /// Takes what a run's first rounds added to the tallies off them again.
+    pub fn take_back(&mut self, run: RunKey, rounds: u64) {
+        self.walk_counting::<-1>(Place::START, run, rounds);
+    }
+
+    fn walk_counting<const BY: i64>(&mut self, mut place: Place, run: RunKey, last: u64) -> Place {
+        let (links, times) = (&mut self.links[..], &mut self.times[..]);
+        let mut link = links[place.link as usize];
+        while place.round < last {
+            let Some(draw) = self.draws.get(usize::from(link.draw)) else {
+                if link.draw != NO_TREE || self.roots[link.to as usize].draw == NO_TREE {
+                    break;
+                }
+                // Another path has given the state a tree since this link was made.
+                link = Link { effect: link.effect, ..self.roots[link.to as usize] };
+                links[place.link as usize] = link;
+                continue;
+            };
+            // Most rounds make the same draw. The CPU takes that for granted here, and so hashes for
+            // the next rounds while it waits for a link.
+            let usual = link.draw;
+            loop {
+                let Some(answer) = draw.answer(run, place.round + 1) else { return place };
+                let taken = link.to + answer as u32;
+                link = links[taken as usize];
+                if link.effect == WITHIN_ROUND {
+                    break;
+                }
+                let times = &mut times[usize::from(link.effect)];
+                *times = times.wrapping_add_signed(BY);
+                place = Place { link: taken, round: place.round + 1 };
+                if link.draw != usual || place.round == last {
+                    break;
+                }
+            }
+        }
+        place
+    }
+
+    /// Adds the round after `place`, which made `draws`, added `counts` and led to the state `key`.
+    /// `None` if it does not fit what has been seen, or there are too many kinds of draw or effect.
+    pub fn add(
+        &mut self,
+        (place, run): (Place, RunKey),
+        draws: &[RecordedDraw],
+        counts: &Counts,
+        key: &[u8],
+    ) -> Option<()> {
+        let (state, certain) = (self.state(place), [RecordedDraw::certain()]);
+        let (mut taken, mut link) = (None, self.roots[state as usize]);
+        for draw in if draws.is_empty() { &certain } else { draws } {
+            let (number, answer) = (self.draw_number(draw)?, draw.answer(run, place.round + 1)?);
+            if link.draw == taken.map_or(NO_TREE, |_| UNSEEN) {
+                self.links.extend(taken.is_none().then_some(Link { to: state, ..Link::UNSEEN }));
+                link = Link { to: self.links.len() as u32, draw: number, effect: WITHIN_ROUND };
+                self.links.resize(self.links.len() + draw.answers(), Link::UNSEEN);
+                *taken.map_or(&mut self.roots[state as usize], |at| &mut self.links[at]) = link;
+            } else if (link.draw, link.effect) != (number, WITHIN_ROUND) {
+                return None;
+            }
+            let next = link.to as usize + answer;
+            (taken, link) = (Some(next), self.links[next]);
+        }
+        let last = taken.filter(|_| link.draw == UNSEEN)?;
+        self.links[last] = Link { effect: self.effect_number(counts)?, ..self.link_to(key) };
+        Some(())
+    }
+
+    fn link_to(&mut self, key: &[u8]) -> Link {
+        let hash = StateTable::hash(key);
+        let state = self.states.find(key, hash).unwrap_or_else(|| {
+            let to = self.states.add(key, hash);
+            let draw = if Keying::is_finished(key) { FINISHED } else { NO_TREE };
+            self.roots.push(Link { to, draw, effect: WITHIN_ROUND });
+            to
+        });
+        self.roots[state as usize]
+    }
+
+    fn draw_number(&mut self, draw: &RecordedDraw) -> Option<u16> {
+        let next = u16::try_from(self.draws.len()).ok().filter(|&next| next < FINISHED)?;
+        Some(*self.draw_places.entry(draw.identity()).or_insert_with(|| {
+            self.bytes_of_draws_and_effects += 128 + draw.heap_bytes();
+            self.draws.push(draw.clone());
+            next
+        }))
+    }
+
+    fn effect_number(&mut self, counts: &Counts) -> Option<u16> {
+        self.effect_places.get(counts).copied().or_else(|| {
+            let next = u16::try_from(self.effects.len()).ok()?;
+            self.bytes_of_draws_and_effects += 128 + 2 * size_of_val(&counts[..]);
+            self.effect_places.insert(counts.clone(), next);
+            self.effects.push(counts.clone());
+            self.times.push(0);
+            Some(next)
+        })
+    }
+
+    /// Adds to `tallies` what the walks since the last call have counted.
+    pub fn drain_tallies(&mut self, tallies: &mut [Vec<u64>]) {
+        for (counts, times) in self.effects.iter().zip(&mut self.times).filter(|own| *own.1 > 0) {
+            counts.iter().for_each(|&(tally, bin, count)| tallies[tally][bin] += count * *times);
+            *times = 0;
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Notes which draws a round makes, so that they can be made again with no system run.
+
+use super::draws::Draws;
+use super::hash::{RunKey, Stream};
+use super::question::Question;
+
+/// Past these, a round has too many outcomes to be worth remembering.
+const MOST_DRAWS: usize = 64;
+const MOST_ANSWERS: u64 = 4096;
+
+/// A draw, apart from the run and the round that it is made in.
+#[derive(Clone)]
+pub(crate) struct RecordedDraw {
+    stream: Stream,
+    /// How many hashes its stream had given before.
+    index: u64,
+    question: Question<Box<[f64]>>,
+}
+
+impl RecordedDraw {
+    /// Stands for the draws of a round that makes none.
+    pub fn certain() -> Self {
+        Self {
+            stream: Stream::default(),
+            index: 0,
+            question: Question::Dice { count: 0, sides: 1 },
+        }
+    }
+
+    /// What tells it from other draws.
+    pub fn identity(&self) -> [u64; 4] {
+        [self.stream.name, self.stream.owner, self.index, self.question.fingerprint()]
+    }
+
+    pub fn answers(&self) -> usize {
+        self.question.answers() as usize
+    }
+
+    /// About how much memory it takes beyond its own size.
+    pub fn heap_bytes(&self) -> usize {
+        if let Question::Weighted(weights) = &self.question { size_of_val(&**weights) } else { 0 }
+    }
+
+    /// Which answer it gets, from 0. `None` in the rare case that it takes an extra hash, since
+    /// the later draws of its stream are then not those that were recorded.
+    #[inline(always)]
+    pub fn answer(&self, run: RunKey, round: u64) -> Option<usize> {
+        let mut draws = Draws::resumed(self.stream.key(run.of_round(round)), self.index);
+        let (answer, hashes) = match self.question {
+            Question::Below(count) => (draws.below(count as usize), 1),
+            Question::TwoBelow(one, other) => {
+                let (first, second) = draws.two_below(one, other);
+                ((first * other + second) as usize, 1)
+            }
+            Question::Flip(probability) => (draws.flip(probability).into(), 1),
+            Question::Dice { count, sides } => {
+                ((draws.dice(count, sides) - u64::from(count)) as usize, count.into())
+            }
+            Question::Weighted(ref weights) => (draws.weighted(weights), 1),
+        };
+        (draws.index() == self.index + hashes).then_some(answer)
+    }
+}
+
+/// The draws since it was last cleared.
+#[derive(Default)]
+pub(crate) struct Recording {
+    pub draws: Vec<RecordedDraw>,
+    /// Whether there were more, which had too many outcomes or were too many.
+    pub has_gap: bool,
+}
+
+impl Recording {
+    pub(super) fn note(&mut self, stream: Stream, index: u64, question: Question<&[f64]>) {
+        self.has_gap |= self.draws.len() == MOST_DRAWS || question.answers() > MOST_ANSWERS;
+        if self.has_gap {
+            return;
+        }
+        let question = match question {
+            Question::Below(count) => Question::Below(count),
+            Question::TwoBelow(one, other) => Question::TwoBelow(one, other),
+            Question::Flip(probability) => Question::Flip(probability),
+            Question::Dice { count: 1, sides } => Question::Below(sides.into()),
+            Question::Dice { count, sides } => Question::Dice { count, sides },
+            Question::Weighted(weights) => Question::Weighted(weights.into()),
+        };
+        self.draws.push(RecordedDraw { stream, index, question });
+    }
+}
