@@ -134,7 +134,7 @@ fn expectations_take_means_and_fractions() {
             format!("{ONE_TURN}[expect]\nat.1.unresolved = '5/6'\nmean.best_score = {expected}");
         Folder::example("pig").write("s.toml", text).run("run s.toml")
     };
-    assert_mentions(&run("'492303203/60466176'").ok(), &["best_score", "8.14179489372"]);
+    assert_mentions(&run("'492303203/60466176'").ok(), &["best_score", "8.14179489373"]);
     run("{ value = '57/7', within = 0.01 }").ok();
     run("'-492303203/60466176'").fails(1, &["expected `mean.best_score`"]);
     run("'1/0'").fails(1, &["expected `mean.best_score`"]);

@@ -44,9 +44,9 @@ fn chains_are_followed_only_on_request() {
     assert_eq!(run("jumps=[[1,3],[5,8],[3,5]] --set chain=true").json()["rounds"], 2);
     assert_eq!(run("jumps=[[2,0]]").json()["result"]["landings"][1], 10);
     run("jumps=[[1,3],[3,5],[5,3]] --set chain=true").fails(2, &["[1, 3]", "circle"]);
-    run("streak=3").fails(2, &["`again_on`"]);
-    run("faces=[-1]").fails(2, &["0 to 1000"]);
-    assert_mentions(&run("start_on=[6]").stderr, &["`start_on` has 6, which no roll comes to"]);
+    run("jumps=[] --set streak=3").fails(2, &["`again_on`"]);
+    run("jumps=[] --set faces=[-1]").fails(2, &["0 to 1000"]);
+    assert_mentions(&run("jumps=[] --set start_on=[6]").stderr, &["`start_on` has 6, which no roll comes to"]);
 }
 
 proptest! {
