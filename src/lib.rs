@@ -38,8 +38,9 @@ mod scenario;
 pub use base::{Error, ErrorKind, Notes};
 pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profile, run};
 pub use engine::{
-    AgentId, Agents, Backend, Chance, Draws, Fields, InParallel, InTurn, Mode, Model, Outcome,
-    Parameters, Plan, Registry, Report, Roster, Round, Simulation, Stage, Tally, Tier, View,
+    Advice, AgentId, Agents, Backend, BestPlay, Chance, Draws, Fields, InParallel, InTurn, Mode,
+    Model, Outcome, Parameters, Plan, Registry, Report, Roster, Round, Simulation, Stage, Tally,
+    Tier, View,
 };
 pub use input::{InputPath, Line, Text};
 pub use scenario::Scenario;

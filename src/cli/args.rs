@@ -137,6 +137,9 @@ pub(super) struct OutputFlags {
     /// Write a page of results, charts and a replay, as .html
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+    /// Write what each option of each choice is worth under best play, as .csv or .jsonl
+    #[arg(long, value_name = "FILE")]
+    pub choices: Option<PathBuf>,
     /// Save the run when it ends or is interrupted, for `resume`
     #[arg(long, value_name = "FILE")]
     pub checkpoint: Option<PathBuf>,

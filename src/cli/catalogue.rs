@@ -1,7 +1,7 @@
 //! `models` and `new`: what the registry holds.
 
 use crate::base::{Error, listed};
-use crate::engine::{ModelEntry, Registry};
+use crate::engine::{ModelEntry, Needs, Registry};
 use crate::output::table;
 use crate::scenario::{Scenario, parameter_help, template};
 
@@ -29,8 +29,8 @@ pub(super) fn describe(registry: &Registry, name: &str) -> Result<String, Error>
         text += &format!("\n  Set only one of {}.", listed(group.iter().copied(), "and"));
     }
     // A model with required parameters has no scenario to look into.
-    if let Ok(mut simulation) =
-        Scenario::open(registry, name, &[]).and_then(|scenario| scenario.simulation())
+    if let Ok(mut simulation) = Scenario::open(registry, name, &[])
+        .and_then(|scenario| scenario.spec.build(Needs::default()))
     {
         let systems: Vec<_> = simulation
             .schedule()

@@ -68,6 +68,7 @@ impl OutputFlags {
             report: self.report.clone(),
             checkpoint: self.checkpoint.clone(),
             checkpoint_every,
+            choices: self.choices.clone(),
         }
     }
 }

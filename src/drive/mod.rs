@@ -6,7 +6,7 @@
 //! | `checkpoint/` | Saving that run (`save.rs`) and taking it up again |
 //! | `replicates/` | One run after another, from remembered transitions where it can |
 //! | `sample/`, `statistics/` | Many replicates, summed up |
-//! | `exact/` | The odds of every outcome |
+//! | `exact/` | The odds of every outcome, and best play (`best/`) |
 //! | `sweep/` | Many runs over a design, kept in a folder |
 //! | `profile/` | What each system costs |
 //! | `conformance/` | Whether a model gives the same bytes however it is run |
@@ -34,8 +34,9 @@ pub(crate) use self::profile::{Baseline, Change, profile_with};
 pub use self::profile::{PlainSeconds, Profile, StageProfile, Timing, profile};
 pub(crate) use self::single::outputs::Outputs;
 
+use self::exact::best::{self, Findings};
 use crate::base::Error;
-use crate::engine::{Mode, Needs, Outcome};
+use crate::engine::{Mode, Needs, Outcome, Simulation};
 use crate::output::{Curves, OutputFile, Page};
 use crate::scenario::Scenario;
 
@@ -60,12 +61,37 @@ pub(crate) fn run_from(
 ) -> Result<Outcome, Error> {
     outputs.check_flags(scenario.spec.mode)?;
     let outputs = &Outputs { views: outputs.views || outputs.report.is_some(), ..outputs.clone() };
-    let outcome = match scenario.spec.mode {
-        Mode::Run => single::run(scenario, outputs, control, checkpoint),
-        Mode::Sample => with_report(scenario, outputs, || sample::run(scenario, outputs, control)),
-        Mode::Exact => with_report(scenario, outputs, || exact::run(scenario, outputs, control)),
+    let drive = || {
+        let (ready, findings) = best::prepare_and_report(scenario, outputs, control)?;
+        let many = match scenario.spec.mode {
+            Mode::Run => return single::run((&ready, findings), outputs, control, checkpoint),
+            Mode::Sample => sample::run,
+            Mode::Exact => exact::run,
+        };
+        with_report(scenario, outputs, || {
+            let mut outcome = many(&ready, outputs, control)?;
+            add_findings(&mut outcome, findings);
+            Ok(outcome)
+        })
     };
-    outcome.map_err(|error| scenario.locate(error))
+    drive().map_err(|error| scenario.locate(error))
+}
+
+impl Scenario {
+    /// Builds one run of the model, set up and ready for its first [`step`](Simulation::step).
+    pub fn simulation(&self) -> Result<Simulation, Error> {
+        let needs = Needs { identities: Some("the caller"), reuse: false };
+        let ready = best::prepare(self, &Control::default());
+        ready.and_then(|ready| ready.spec.build(needs)).map_err(|error| self.locate(error))
+    }
+}
+
+/// Puts what is known of best play before the other views.
+fn add_findings(outcome: &mut Outcome, findings: Option<Findings>) {
+    if let Some((best_play, views)) = findings {
+        outcome.best_play = Some(best_play);
+        outcome.views.splice(..0, views);
+    }
 }
 
 /// Drives many runs, and writes their report if one is wanted.
@@ -94,6 +120,7 @@ fn blank_outcome(scenario: &Scenario) -> Outcome {
         interrupted: false,
         result: Default::default(),
         reports: Vec::new(),
+        best_play: None,
         states: None,
         is_open_ended: false,
         views: Vec::new(),

@@ -6,7 +6,7 @@
 //! | `run/` | Stages, systems and the loop over them |
 //! | `state/` | Saving and restoring registered state |
 //! | `agents/` | Ids, births and turns |
-//! | `chance/` | Draws, and their enumeration in exact mode |
+//! | `chance/` | Draws and choices, and their enumeration in exact mode |
 //! | `report/` | Results, metrics, tallies and views |
 //! | `tiers/` | Faster ways to run the same rules |
 
@@ -31,15 +31,17 @@ pub use self::build::model::{Model, Registry};
 pub use self::build::parameters::Parameters;
 pub use self::build::plan::Plan;
 pub(crate) use self::build::run_spec::{Needs, RunSpec};
+pub(crate) use self::chance::choices::{BestOptions, Situation, Words};
 pub(crate) use self::chance::draws::PlacedDraws;
 pub use self::chance::draws::{Chance, Draws};
-pub(crate) use self::chance::enumerator::{Likelihood, dice_odds};
+pub(crate) use self::chance::enumerator::{Event, Kept, Likelihood, dice_odds};
 pub(crate) use self::chance::games::sums_of_faces;
 pub(crate) use self::chance::hash::RunKey;
 pub(crate) use self::chance::markov::{Distribution, Stepper, Visits, expected_visits};
 pub(crate) use self::chance::odds::{ByField, GameInfo, Limits, Odds, WINNER};
+pub(crate) use self::chance::policies::{Aim, LastSearch, Policy};
 pub(crate) use self::chance::recording::{RecordedDraw, Recording};
-pub use self::report::outcome::{Fields, Mode, Outcome, Report};
+pub use self::report::outcome::{Advice, BestPlay, Fields, Mode, Outcome, Report};
 pub use self::report::tally::Tally;
 pub(crate) use self::report::tally::TallyShape;
 pub use self::report::view::View;

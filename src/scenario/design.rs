@@ -13,7 +13,7 @@ use crate::engine::Fields;
 const MOST_POINTS: u64 = 10_000_000;
 
 /// The top-level keys that may differ from point to point.
-const VARIABLE_SETTINGS: [&str; 4] = ["seed", "rounds", "tolerance", "max_states"];
+const VARIABLE_SETTINGS: [&str; 5] = ["seed", "rounds", "policy", "tolerance", "max_states"];
 
 /// Every case crossed with every value of every axis. The last axis changes fastest.
 ///

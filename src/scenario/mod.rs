@@ -26,7 +26,7 @@ pub(crate) use template::{parameter_help, template};
 use self::expect::Expectations;
 use self::source::Source;
 use crate::base::Error;
-use crate::engine::{Backend, Fields, Needs, Outcome, RunSpec, Simulation, Tier};
+use crate::engine::{Backend, Fields, Outcome, RunSpec, Tier};
 
 /// A model with its parameters, and how to drive it.
 ///
@@ -51,13 +51,6 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// Builds one run of the model, set up and ready for its first [`step`](Simulation::step).
-    pub fn simulation(&self) -> Result<Simulation, Error> {
-        self.spec
-            .build(Needs { identities: Some("the caller"), reuse: false })
-            .map_err(|error| self.locate(error))
-    }
-
     /// Allows no tier faster than this. [`Tier::Entities`] also switches off exact shortcuts.
     #[must_use]
     pub fn with_fastest_tier(mut self, tier: Tier) -> Self {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::Settings;
 use super::schema::{Schemas, forms, property, property_names};
 use super::source::{in_override, parse_value};
 use super::validate::{unknown_key, validate};
@@ -68,7 +69,8 @@ pub(super) fn find_key<'a>(
         property_names(top)
             .filter(|name| top["properties"][name]["type"] != "object" && *name != "case")
     };
-    if plain().any(|known| known == name) {
+    let gives_way = Settings::GIVE_WAY.contains(&name) && property(params, name).is_some();
+    if plain().any(|known| known == name) && !gives_way {
         return Ok((name.to_owned(), &top["properties"][name]));
     }
     let name = name.strip_prefix("params.").unwrap_or(name);

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::Error;
-use crate::engine::{DEFAULT_ROUNDS, Fields, Mode, ModelEntry};
+use crate::engine::{DEFAULT_ROUNDS, Fields, Mode, ModelEntry, Policy};
 
 /// The largest integer that every JSON reader keeps exact.
 const LARGEST: u64 = (1 << 53) - 1;
@@ -36,11 +36,13 @@ pub(crate) struct Settings {
     #[serde(default)]
     #[schemars(range(max = LARGEST))]
     pub replicate: u64,
+    /// Who makes a game's choices: `random`, `best` or one of the model's policies, for all seats or by seat.
+    pub policy: Option<Policy>,
     /// Exact mode follows a game that can loop until the probability left is below this.
     #[serde(default = "a_trillionth")]
     #[schemars(range(min = 1e-30, max = 1))]
     pub tolerance: f64,
-    /// Exact mode stops with an error past this many states.
+    /// Exact mode and the search for best play stop with an error past this many states.
     #[serde(default = "five_million")]
     #[schemars(range(min = 1, max = 1_000_000_000))]
     pub max_states: u64,
@@ -69,6 +71,9 @@ impl Settings {
     pub fn sample_count(&self) -> u64 {
         self.samples.unwrap_or(if self.mode == Mode::Sample { 1000 } else { 1 })
     }
+
+    /// Keys that a model may have had as parameters first. `--set` and sweeps then mean the parameter.
+    pub const GIVE_WAY: &[&str] = &["policy"];
 
     /// Keys that leave the result as it is, so that overriding them keeps `[expect]`.
     pub const NEUTRAL: &[&str] = &["report_at", "max_states"];

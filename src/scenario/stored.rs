@@ -41,7 +41,12 @@ impl Scenario {
         }
         let settings = Settings::read(&document, &self.spec.model)?;
         let params = document.get("params").and_then(Value::as_object).cloned().unwrap_or_default();
-        let spec = RunSpec { params, seed: settings.seed, ..self.spec.clone() };
+        let spec = RunSpec {
+            params,
+            seed: settings.seed,
+            policy: settings.policy.clone(),
+            ..self.spec.clone()
+        };
         let (document, expectations) = (document.into(), Default::default());
         let (source, design, folder) =
             (self.source.clone(), self.design.clone(), self.folder.clone());

@@ -34,6 +34,7 @@ const ROUNDS: usize = 100;
 /// An error names the system at fault. `spinney conform` does the same from the command line.
 pub fn check(scenario: &Scenario) -> Result<(), Error> {
     let (expected, single) = (json!(run(scenario)?), as_single_run(scenario));
+    let single = super::best::prepare(&single, &Control::default())?;
     let same = |variation: &str, varied: Scenario, threads: usize| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = pool.map_err(|error| Error::run(error.to_string()))?;

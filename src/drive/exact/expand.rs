@@ -15,8 +15,8 @@ use crate::engine::{Limits, RunSpec};
 const CHECK_EVERY: u64 = 1 << 20;
 
 /// States to a thread's share of an expansion, and shares that are held before they are merged.
-const SHARE: usize = 64;
-const WAVE: usize = 32;
+pub(super) const SHARE: usize = 64;
+pub(super) const WAVE: usize = 32;
 
 /// The worlds that rounds are run in.
 pub(super) struct Expander<'a> {

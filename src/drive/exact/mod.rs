@@ -4,7 +4,9 @@
 //! states and remembers where each leads. [`flow`] pushes probability through that graph round by
 //! round, expanding each state the first time that any reaches it. [`endless`] finds the states
 //! from which no run finishes. Once the graph has stopped growing, [`dense`] does the pushing.
+//! [`best`] tries every option of each choice too.
 
+pub(super) mod best;
 mod dense;
 mod endless;
 mod expand;
@@ -38,15 +40,7 @@ pub(super) fn run(
     outputs: &Outputs,
     control: &Control,
 ) -> Result<Outcome, Error> {
-    let (settings, spec) = (&scenario.settings, &scenario.spec);
-    let limits = Limits {
-        rounds: settings.rounds,
-        tolerance: settings.tolerance,
-        max_states: settings.max_states,
-        most_bytes: Limits::bytes_for(settings.max_states),
-        most_work: u64::MAX,
-        stop: &control.stop,
-    };
+    let (spec, limits) = (&scenario.spec, limits_of(scenario, control));
     let mut simulation = spec.build(NEEDS)?;
     if simulation.has_users_systems() {
         simulation.check_registered()?;
@@ -58,6 +52,17 @@ pub(super) fn run(
     let outcome =
         summary::outcome(scenario, &shape, (odds, reports), outputs, limits.is_interrupted());
     Ok(Outcome { states, ..outcome })
+}
+
+fn limits_of<'a>(Scenario { settings, .. }: &Scenario, control: &'a Control) -> Limits<'a> {
+    Limits {
+        rounds: settings.rounds,
+        tolerance: settings.tolerance,
+        max_states: settings.max_states,
+        most_bytes: Limits::bytes_for(settings.max_states),
+        most_work: u64::MAX,
+        stop: &control.stop,
+    }
 }
 
 /// Does `work` with the smallest keys, and again with larger ones if those turn out too small.

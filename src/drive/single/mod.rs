@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use self::record::{Recorder, Tables};
 use super::checkpoint::{Checkpoint, Saver};
 use super::result_shape::ResultShape;
-use super::{Control, Outputs, blank_outcome};
+use super::{Control, Findings, Outputs, add_findings, blank_outcome};
 use crate::base::Error;
 use crate::engine::{Outcome, Report, Simulation};
 use crate::grid::Scene;
@@ -47,7 +47,7 @@ pub(super) fn play(
 
 /// Runs from set-up, or on from a checkpoint.
 pub(super) fn run(
-    scenario: &Scenario,
+    (scenario, findings): (&Scenario, Option<Findings>),
     outputs: &Outputs,
     control: &Control,
     from: Option<Checkpoint>,
@@ -117,6 +117,7 @@ pub(super) fn run(
         outcome.views.extend(simulation.views()?);
         outcome.drawing = drawing(&Scene::of(simulation.world())?);
     }
+    add_findings(&mut outcome, findings);
     recorder.finish(scenario, &mut simulation, &outcome)?;
     save_digests.map_or(Ok(()), |save| save())?;
     Ok(outcome)

@@ -27,10 +27,12 @@ pub(crate) struct Outputs {
     #[serde(skip)]
     pub checkpoint: Option<PathBuf>,
     pub checkpoint_every: Option<NonZeroU64>,
+    #[serde(skip)]
+    pub choices: Option<PathBuf>,
 }
 
 impl Outputs {
-    /// Each file but the checkpoint.
+    /// Each file that a checkpoint remembers.
     pub fn files_mut(&mut self) -> [&mut Option<PathBuf>; 5] {
         [
             &mut self.metrics,
@@ -56,6 +58,7 @@ impl Outputs {
             ("--animation", &self.animation),
             ("--report", &self.report),
             ("--checkpoint", &self.checkpoint),
+            ("--choices", &self.choices),
         ];
         all.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?)))
     }
@@ -90,8 +93,9 @@ impl Outputs {
                     .help(format!("add `{flag} FILE`")));
             }
         }
-        if let Some((flag, _)) =
-            self.files().find(|&(flag, _)| mode != Mode::Run && flag != "--report")
+        if let Some((flag, _)) = self
+            .files()
+            .find(|&(flag, _)| mode != Mode::Run && !["--report", "--choices"].contains(&flag))
         {
             return Err(Error::input(format!("{flag} needs a single run")).help(
                 "add `--set mode=run` or `--set replicate=K`; `spinney sweep` keeps many runs, and can resume",
@@ -106,7 +110,7 @@ impl Outputs {
         let paths: Vec<&Path> = self.files().map(|(_, path)| path).collect();
         refuse_overwrites(&paths, &scenario.spec.inputs.paths())?;
         self.files().try_for_each(|(flag, path)| match flag {
-            "--metrics" | "--agents" => RowFormat::of(path).map(drop),
+            "--metrics" | "--agents" | "--choices" => RowFormat::of(path).map(drop),
             "--image" => extension(path, &["png"]).map(drop),
             "--animation" => extension(path, &["gif"]).map(drop),
             "--report" => extension(path, &["html", "htm"]).map(drop),

@@ -58,11 +58,12 @@ pub(super) fn of_run(
     metrics: Option<PathBuf>,
     control: &Control,
 ) -> Result<Option<Fields>, Error> {
+    let ready = || exact::best::prepare(point, &control.inner());
     if manifest.exact {
-        return solve(point, manifest, control);
+        return solve(&*ready()?, manifest, control);
     }
     // A run that fails may leave its world half set up.
-    let new = || Replicates::new(point, replicate, manifest.samples);
+    let new = || Replicates::new(&*ready()?, replicate, manifest.samples);
     let mut own = replicates.take().map_or_else(new, Ok)?;
     let outputs = Outputs { metrics, metrics_every: manifest.metrics_every, ..Outputs::default() };
     let row = sample(&mut own, replicate, &outputs, control)?;

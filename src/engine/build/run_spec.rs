@@ -5,7 +5,10 @@ use std::time::Instant;
 
 use crate::base::Error;
 use crate::engine::run::failure::catch_failure;
-use crate::engine::{Backend, Fields, Mode, ModelEntry, Plan, Simulation, Tier, TimingsSink};
+use crate::engine::{
+    Backend, BestOptions, Fields, LastSearch, Mode, ModelEntry, Plan, Policy, Simulation, Tier,
+    TimingsSink,
+};
 use crate::input::Inputs;
 
 /// A model with its parameters, inputs and seed. Drivers build as many worlds from it as they need.
@@ -17,6 +20,11 @@ pub(crate) struct RunSpec {
     pub mode: Mode,
     pub seed: u64,
     pub replicate: u64,
+    pub policy: Option<Policy>,
+    /// A driver fills this in before any round is run, if the policy needs it.
+    pub best_options: Option<Arc<BestOptions>>,
+    /// The points of a sweep share this.
+    pub last_search: LastSearch,
     /// `Tier::Entities` also switches off a model's own way to its exact odds.
     pub fastest_tier: Tier,
     pub backend: Backend,
@@ -50,6 +58,8 @@ impl RunSpec {
             catch_failure(|| part.build(&self.params, &mut plan))?;
         }
         let loaded = Instant::now();
+        let identities = needs.identities.or(self.best_options.as_ref().map(|_| "best play"));
+        let needs = Needs { identities, ..needs };
         let mut simulation = Simulation::assemble(plan, self, needs)?;
         if needs.reuse {
             simulation.remember_blank();

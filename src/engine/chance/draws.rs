@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use bevy_ecs::prelude::*;
 
+use super::choices::{Choice, Players};
 use super::enumerator::Enumerator;
 use super::hash::{RunKey, Stream, absorb};
 use super::question::Question;
@@ -76,12 +77,19 @@ pub struct Chance {
     pub(super) watcher: Option<Watcher>,
     /// Where streams are noted as they start, while repeats are being looked for.
     pub(crate) starts: Option<Arc<RecentStarts>>,
+    pub(crate) players: Players,
 }
 
 impl Chance {
     pub(crate) fn new(seed: u64, replicate: u64) -> Self {
         let run = RunKey::new(seed, replicate);
-        Self { run, round_key: run.of_round(0), watcher: None, starts: None }
+        Self {
+            run,
+            round_key: run.of_round(0),
+            watcher: None,
+            starts: None,
+            players: Players::default(),
+        }
     }
 
     pub(super) fn reseed(&mut self, run: RunKey) {
@@ -125,6 +133,7 @@ impl Chance {
             index: 0,
             stream,
             watcher: self.watcher.as_ref(),
+            players: Some(&self.players),
         }
     }
 
@@ -146,10 +155,10 @@ impl Chance {
         is_enumerator(self.watcher.as_ref())
     }
 
-    /// Whether the order in which draws are made is being noted.
+    /// Whether the order in which draws or choices are made is being noted.
     #[inline]
     pub(crate) fn is_watched(&self) -> bool {
-        self.watcher.is_some()
+        self.watcher.is_some() || self.players.best.is_some()
     }
 }
 
@@ -203,13 +212,15 @@ pub struct Draws<'a> {
     index: u64,
     stream: Stream,
     watcher: Option<&'a Watcher>,
+    /// Only the engine's own draws have none.
+    pub(super) players: Option<&'a Players>,
 }
 
 impl Draws<'_> {
     /// The draws of a key after so many hashes, which nobody is told of.
     #[inline(always)]
     pub(super) fn resumed(key: u64, index: u64) -> Self {
-        Self { key, index, stream: Stream::default(), watcher: None }
+        Self { key, index, stream: Stream::default(), watcher: None, players: None }
     }
 
     #[inline(always)]
@@ -233,6 +244,18 @@ impl Draws<'_> {
     pub(super) fn most_outcomes(&self) -> Option<u64> {
         let Watcher::Enumerator(enumerator) = self.watcher? else { return None };
         Some(lock(enumerator).most_outcomes)
+    }
+
+    /// Passes over one draw, and returns the draws that start with it.
+    pub(super) fn split_off_one(&mut self) -> Self {
+        self.index += 1;
+        Self { index: self.index - 1, ..*self }
+    }
+
+    /// In a search for best play, the option whose turn it is to be tried.
+    pub(super) fn try_option(&self, count: usize, ask: &dyn Fn(bool) -> Choice) -> Option<usize> {
+        let Watcher::Enumerator(enumerator) = self.watcher? else { return None };
+        lock(enumerator).try_option(count, ask)
     }
 
     /// Tells any watcher of a question, and returns exact mode's answer.

@@ -2,12 +2,14 @@
 //!
 //! A round is first run with no draw known. Each draw that it makes joins a list and takes its first
 //! outcome. After the round, the last draw moves on to its next outcome, or is dropped if it has
-//! none left, like an odometer. Draws are known by their keys, not by their order.
+//! none left, like an odometer. Draws are known by their keys, not by their order. In a search for
+//! best play, choices join the list too.
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::choices::Choice;
 use super::question::Question;
 use crate::base::{DoubleDouble, Error};
 use crate::engine::run::failure::fail;
@@ -36,6 +38,23 @@ struct Draw {
     outcomes: Option<Outcomes>,
     count: u64,
     taken: u64,
+    /// Its place among the choices, if it is one.
+    choice: Option<u32>,
+}
+
+/// What is kept of the choices in a search for best play.
+#[derive(Clone, Copy)]
+pub(crate) enum Kept {
+    Hashes,
+    Words,
+}
+
+/// One thing that happened in a round.
+pub(crate) enum Event<'a> {
+    /// With the probability of its outcome.
+    Draw(f64),
+    /// `is_new` says that no earlier outcome of the round has got to it.
+    Choice { choice: &'a mut Choice, option: usize, is_new: bool },
 }
 
 impl Draw {
@@ -55,8 +74,14 @@ impl Draw {
 }
 
 #[derive(Default)]
-pub(super) struct Enumerator {
+pub(crate) struct Enumerator {
     draws: Vec<Draw>,
+    /// How many of the draws were known when the round began.
+    old_draws: usize,
+    /// With `None`, the scenario's policy makes the choices.
+    pub tries_options: Option<Kept>,
+    choices: Vec<Choice>,
+    choices_made: u32,
     /// The outcomes of questions that have been asked, by their fingerprints, and their number.
     known: HashMap<u64, Outcomes>,
     kept: usize,
@@ -66,14 +91,18 @@ pub(super) struct Enumerator {
 
 impl Enumerator {
     #[inline]
-    pub fn answer(&mut self, key: u64, question: Question<&[f64]>) -> u64 {
+    pub(super) fn answer(&mut self, key: u64, question: Question<&[f64]>) -> u64 {
         let asked = question.fingerprint();
-        let index = self.draws.iter().position(|draw| draw.key == key).unwrap_or_else(|| {
-            let outcomes = self.outcomes(question, asked);
-            let count = outcomes.as_ref().map_or(question.answers(), |all| all.len() as u64);
-            self.draws.push(Draw { key, asked, outcomes, count, taken: 0 });
-            self.draws.len() - 1
-        });
+        let index = self
+            .draws
+            .iter()
+            .position(|draw| draw.key == key && draw.choice.is_none())
+            .unwrap_or_else(|| {
+                let outcomes = self.outcomes(question, asked);
+                let count = outcomes.as_ref().map_or(question.answers(), |all| all.len() as u64);
+                self.draws.push(Draw { key, asked, outcomes, count, taken: 0, choice: None });
+                self.draws.len() - 1
+            });
         let draw = &self.draws[index];
         if draw.asked != asked {
             fail(
@@ -82,6 +111,42 @@ impl Enumerator {
             );
         }
         draw.outcomes.as_ref().map_or(draw.taken, |outcomes| outcomes[draw.taken as usize].0)
+    }
+
+    pub(super) fn try_option(
+        &mut self,
+        count: usize,
+        ask: &dyn Fn(bool) -> Choice,
+    ) -> Option<usize> {
+        let (kept, choice) = (self.tries_options?, Some(self.choices_made));
+        self.choices_made += 1;
+        if let Some(known) = self.draws.iter().find(|draw| draw.choice == choice) {
+            return Some(known.taken as usize);
+        }
+        self.choices.push(ask(matches!(kept, Kept::Words)));
+        self.draws.push(Draw {
+            key: 0,
+            asked: 0,
+            outcomes: None,
+            count: count as u64,
+            taken: 0,
+            choice,
+        });
+        Some(0)
+    }
+
+    /// What happened in the round that has just been run, in order.
+    #[inline]
+    pub fn events(&mut self) -> impl Iterator<Item = Event<'_>> {
+        let (mut choices, old_draws) = (self.choices.iter_mut(), self.old_draws);
+        self.draws.iter().enumerate().map(move |(place, draw)| {
+            let option = draw.taken as usize;
+            match (draw.choice.and_then(|_| choices.next()), &draw.outcomes) {
+                (Some(choice), _) => Event::Choice { choice, option, is_new: place >= old_draws },
+                (None, Some(outcomes)) => Event::Draw(outcomes[option].1.probability.get()),
+                (None, None) => Event::Draw(1.0 / draw.count as f64),
+            }
+        })
     }
 
     fn outcomes(&mut self, question: Question<&[f64]>, asked: u64) -> Option<Outcomes> {
@@ -139,11 +204,13 @@ impl Enumerator {
         while let Some(draw) = self.draws.last_mut() {
             draw.taken += 1;
             if draw.taken < draw.count {
-                return true;
+                break;
             }
+            draw.choice.iter().for_each(|&place| self.choices.truncate(place as usize));
             self.draws.pop();
         }
-        false
+        (self.old_draws, self.choices_made) = (self.draws.len(), 0);
+        !self.draws.is_empty()
     }
 }
 

@@ -1,9 +1,10 @@
-//! Randomness, drawn or enumerated.
+//! Randomness and choices, made once or enumerated.
 //!
 //! Start at `draws.rs`. In exact mode `enumerator.rs` answers in its place, and while a sample
 //! learns a round `recording.rs` listens. `odds.rs` and `markov.rs` are what the explorer and a
-//! model's own solver share.
+//! model's own solver share. A choice is asked for like a draw, in `choices.rs`.
 
+pub(super) mod choices;
 mod distributions;
 pub(super) mod draws;
 pub(super) mod enumerator;
@@ -11,6 +12,7 @@ pub(super) mod games;
 pub(super) mod hash;
 pub(super) mod markov;
 pub(super) mod odds;
+pub(super) mod policies;
 mod question;
 pub(super) mod recording;
 pub(super) mod repeats;

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use dashu_int::UBig;
 use serde_json::Value;
 
+use super::policies::{Aim, Policies};
 use crate::base::{DoubleDouble, Error, has_room_to_double};
 
 /// The result field that holds the winning seat, counted from 1.
@@ -94,4 +95,7 @@ pub(crate) struct GameInfo {
     /// If exact mode is to count universes too: the most rounds that a game with no loop can take.
     pub longest_game: Option<u64>,
     pub solver: Option<Solver>,
+    pub policies: Policies,
+    /// What best play is after, if not a win.
+    pub aim: Option<Aim>,
 }

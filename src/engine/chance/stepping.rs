@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::draws::Watcher;
+use super::enumerator::Enumerator;
 use crate::base::Error;
 use crate::engine::{Chance, Likelihood, Recording, Round, RunKey, Simulation};
 
@@ -43,10 +44,17 @@ impl Simulation {
     #[inline]
     pub(crate) fn step_next_outcome(&mut self) -> Result<(Likelihood, bool), Error> {
         self.step()?;
-        let Some(Watcher::Enumerator(enumerator)) = self.watcher() else {
-            return Err(Error::run("a system replaced `Chance`"));
-        };
-        Ok((inside(enumerator).likelihood(), inside(enumerator).advance()))
+        let enumerator = self.enumerator()?;
+        Ok((enumerator.likelihood(), enumerator.advance()))
+    }
+
+    /// What gives the outcomes, since [`enumerate_chance`](Self::enumerate_chance).
+    #[inline]
+    pub(crate) fn enumerator(&mut self) -> Result<&mut Enumerator, Error> {
+        match self.watcher() {
+            Some(Watcher::Enumerator(enumerator)) => Ok(inside(enumerator)),
+            _ => Err(Error::run("a system replaced `Chance`")),
+        }
     }
 
     /// Does `work`, and leaves the draws that it made in `recording`.
@@ -82,5 +90,22 @@ impl Simulation {
         self.other_footprints
             .iter()
             .any(|system| round.is_some_and(|id| system.reads(id)) && !system.access.is_exclusive())
+    }
+
+    /// The same for one result field, which may be named with the dots of a list or a table.
+    pub(crate) fn field_reads_the_round(&self, field: &str) -> bool {
+        let (round, readouts) = (self.world.component_id::<Round>(), &self.systems.results);
+        let is_part_of = |name: &str| {
+            field.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let last_named =
+            readouts.iter().rposition(|own| own.field.as_deref().is_some_and(is_part_of));
+        let from_there = readouts
+            .iter()
+            .zip(&self.other_footprints[self.first_result..])
+            .skip(last_named.unwrap_or(0));
+        from_there
+            .filter(|(own, _)| own.field.as_deref().is_none_or(is_part_of))
+            .any(|(_, system)| round.is_some_and(|id| system.reads(id)))
     }
 }

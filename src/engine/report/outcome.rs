@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::engine::View;
 
@@ -43,6 +44,9 @@ pub struct Outcome {
     pub result: Fields,
     /// The result after each round in `report_at`.
     pub reports: Vec<Report>,
+    /// What best play comes to, if `policy` names it. The JSON has this field only then.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub best_play: Option<BestPlay>,
     /// How many states exact mode found, unless a shortcut did the work. It is not in the JSON.
     #[serde(skip)]
     pub states: Option<u64>,
@@ -65,4 +69,32 @@ pub struct Report {
     pub round: u64,
     /// The result.
     pub result: Fields,
+}
+
+/// What a game is worth if every seat plays best.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct BestPlay {
+    /// Seat 1's chance of winning, with a draw as half a win, or the mean that the model names.
+    pub value: f64,
+    /// The true value is no farther than this from `value`.
+    pub error_bound: f64,
+    /// How many states any play can lead to.
+    pub states: u64,
+    /// The next choice, after each of the first 100 outcomes of the draws before it.
+    pub advice: Vec<Advice>,
+}
+
+/// What each option of a choice is worth.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Advice {
+    /// Who chooses, counted from 1.
+    pub seat: usize,
+    /// What they see.
+    pub position: Value,
+    /// Each option, with that seat's chance of winning after it or the mean that the model names.
+    pub options: Vec<(Value, f64)>,
+    /// The option that best play takes.
+    pub best: Value,
 }

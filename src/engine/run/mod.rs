@@ -1,8 +1,10 @@
 //! How a round runs.
 //!
-//! Start at `simulation.rs`. `systems.rs` holds the loop over a round's systems, `rule.rs` is one of
+//! Start at `simulation.rs`, which `assembly.rs` builds.
+//! `systems.rs` holds the loop over a round's systems, `rule.rs` is one of
 //! them, and `failure.rs` turns its panics into errors. `checks.rs` and `timers.rs` look on.
 
+mod assembly;
 pub(super) mod backend;
 pub(super) mod checks;
 pub(super) mod failure;

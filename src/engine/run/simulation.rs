@@ -14,26 +14,18 @@ use super::checks::Checks;
 use super::failure::{catch_failure, fail, name_the_system};
 use super::round::Round;
 use super::rule::{Footprint, Upkeep};
-use super::systems::{Ran, Systems};
-use super::timers::{Timers, WorkAhead};
+use super::systems::Systems;
+use super::timers::Timers;
 use crate::base::Error;
 use crate::engine::agents::ids::{agents_by_id, count_agents};
-use crate::engine::build::messages::check_messages;
-use crate::engine::chance::repeats::RepeatCheck;
 use crate::engine::report::readout::{Column, read_fields};
 use crate::engine::report::tally::TallyEntry;
-use crate::engine::state::hidden::UnregisteredWrites;
 use crate::engine::state::types::StateTypes;
-use crate::engine::tiers::choice::{Choice, Survey};
-use crate::engine::{
-    AgentId, Chance, Fields, GameInfo, Mode, Needs, Plan, RunSpec, Stage, Tier, View,
-};
+use crate::engine::tiers::choice::Choice;
+use crate::engine::{AgentId, Chance, Fields, GameInfo, Mode, Stage, Tier, View};
 
 /// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
 const TICK_CHECK_ROUNDS: u64 = 1 << 12;
-
-/// The replicates of a sample in whose worlds repeated streams are looked for.
-const CHECKED_REPLICATES: u64 = 8;
 
 /// One run of a model. Get one from [`Scenario::simulation`](crate::Scenario::simulation).
 ///
@@ -50,14 +42,16 @@ pub struct Simulation {
     pub(crate) systems: Systems,
     pub(crate) state: StateTypes,
     pub(crate) tallies: Vec<TallyEntry>,
-    columns: Vec<Column>,
-    game: GameInfo,
-    choice: Choice,
+    pub(super) columns: Vec<Column>,
+    pub(super) game: GameInfo,
+    pub(super) choice: Choice,
     /// The model's own resources that an extension has changed.
     pub(crate) changed_types: Vec<ComponentId>,
     /// What the systems of a round touch, and what the rest do.
     pub(crate) footprints: Vec<Footprint>,
     pub(crate) other_footprints: Vec<Footprint>,
+    /// Where the results start among the rest.
+    pub(crate) first_result: usize,
     /// Whether a round can spawn, despawn or insert.
     pub(crate) structural: bool,
     pub(crate) uses_round: bool,
@@ -68,8 +62,12 @@ pub struct Simulation {
     pub(crate) checks: Checks,
     /// Whether set-up changed a resource that is not registered.
     pub(crate) has_unregistered_set_up: bool,
-    mode: Mode,
-    uses_chance: bool,
+    /// The first system of set-up that was seen to draw.
+    pub(crate) draws_in_set_up: Option<String>,
+    /// If a seat plays best, whether it tells rounds apart.
+    pub(super) best_by_round: Option<bool>,
+    pub(super) mode: Mode,
+    pub(super) uses_chance: bool,
     /// The state before set-up and what must stay as it was then, if the world can be reused.
     pub(crate) blank: Option<(Vec<u8>, (u32, u64))>,
     pub(crate) upkeep: Option<Upkeep>,
@@ -77,131 +75,13 @@ pub struct Simulation {
     pub(crate) timers: Option<Timers>,
     pub(crate) round: u64,
     /// Rounds run in this world, whatever their numbers.
-    steps: u64,
+    pub(super) steps: u64,
     pub(crate) finished: bool,
     /// A round that fails leaves the world half changed, so every later one fails the same way.
     pub(crate) failure: Option<Error>,
 }
 
 impl Simulation {
-    pub(crate) fn assemble(plan: Plan, spec: &RunSpec, needs: Needs) -> Result<Self, Error> {
-        let Plan {
-            mut world,
-            mut systems,
-            mut state,
-            tallies,
-            columns,
-            game,
-            offers,
-            upkeep,
-            edits,
-            mistake,
-            repeated_streams,
-            ..
-        } = plan;
-        mistake.map_or(Ok(()), Err)?;
-
-        let [mut footprints, other_footprints] = systems.initialize(&mut world, upkeep)?;
-        let (round, others) = (&footprints[..], &other_footprints[..]);
-        let survey = Survey { world: &world, edits: &edits, round, others, needs, spec };
-        let ((choice, shortcut), own_rebuilds) = (survey.choose(&offers), systems.rebuild.len());
-        shortcut.apply((&mut world, &mut state), &mut systems, &mut footprints)?;
-        let results =
-            &other_footprints[systems.setup.len() + own_rebuilds..][..systems.results.len()];
-        let messages = check_messages((&world, &state), &footprints, results)?;
-        upkeep.iter().for_each(|upkeep| (upkeep.run)(&mut world));
-        state.keep_scratch_written_by(&footprints);
-
-        let has_users_systems =
-            !footprints.iter().chain(&other_footprints).all(Footprint::is_built_in);
-        let is_checked = spec.mode == Mode::Exact
-            || (has_users_systems && (!needs.reuse || spec.replicate < CHECKED_REPLICATES));
-        let repeats = is_checked.then(|| RepeatCheck::new(repeated_streams));
-        let checks = Checks { notes: spec.inputs.notes.clone(), repeats, writes: None, messages };
-
-        let timers = spec
-            .timings_sink
-            .as_ref()
-            .map(|timings_sink| Timers::new(timings_sink, &choice, systems.schedule()));
-        if timers.is_some() {
-            world.init_resource::<WorkAhead>();
-        }
-        let structural = footprints.iter().any(|system| system.structural);
-        let is_read = |id| footprints.iter().any(|system| system.reads(id));
-        let (uses_round, uses_chance) = (
-            is_read(world.register_component::<Round>()),
-            is_read(world.register_component::<Chance>()),
-        );
-        Ok(Self {
-            world,
-            systems,
-            state,
-            tallies,
-            columns,
-            game,
-            choice,
-            changed_types: edits.changed_types,
-            footprints,
-            other_footprints,
-            structural,
-            uses_round,
-            is_enumerated: false,
-            has_users_systems,
-            checks,
-            has_unregistered_set_up: false,
-            mode: spec.mode,
-            uses_chance,
-            blank: None,
-            upkeep,
-            fixtures_after_set_up: 0,
-            timers,
-            round: 0,
-            steps: 0,
-            finished: false,
-            failure: None,
-        })
-    }
-
-    /// If a restore is to follow, the user's derived types are left for that to build.
-    pub(crate) fn set_up(&mut self, is_for_restore: bool) -> Result<(), Error> {
-        self.make_ready_from(0);
-        let Self { world, systems, state, checks, .. } = self;
-        checks.connect(world);
-        checks.writes = self.has_users_systems.then(|| UnregisteredWrites::from_now(world, state));
-        let rebuild = systems.rebuild.iter_mut();
-        let rebuild = rebuild.filter(|rule| !is_for_restore || rule.origin.signature.is_built_in());
-        for rule in systems.setup.iter_mut().chain(rebuild) {
-            checks.before_system();
-            rule.run_alone(world, 0)?;
-            checks.look_at_messages(world, None, Ran::of(rule, 0))?;
-            if checks.after_system(world, state, Ran::of(rule, 0)) && self.mode == Mode::Exact {
-                checks.notes.add(format!(
-                    "warning: {} draws during set-up, so these are the odds of the one start that \
-                     `seed` gives; draw in round 1 to follow every start, or use `mode = \"sample\"`",
-                    rule.title(),
-                ));
-            }
-        }
-        // Each world that is built from one `RunSpec` has the same set-up, so only reuse minds this.
-        self.has_unregistered_set_up = checks.writes.take().is_some_and(|all| all.first.is_some());
-        checks.writes = (self.has_users_systems && self.structural)
-            .then(|| UnregisteredWrites::from_now(world, state));
-        state.find_late_resources(world);
-        self.fixtures_after_set_up = self.fixtures();
-        self.make_ready_from(self.systems.setup.len());
-        self.state.forget_agents();
-        self.state.reset_scratch(&mut self.world);
-        Ok(())
-    }
-
-    /// Gets the world ready for every system but the `first` so many of set-up.
-    fn make_ready_from(&mut self, first: usize) {
-        let mut systems = self.footprints.iter().chain(&self.other_footprints[first..]);
-        self.upkeep
-            .iter()
-            .for_each(|upkeep| (upkeep.make_ready_for)(&mut self.world, &mut systems));
-    }
-
     /// Runs one round, unless the run has finished.
     pub fn step(&mut self) -> Result<(), Error> {
         if !self.finished {
@@ -242,6 +122,9 @@ impl Simulation {
     fn run_systems(&mut self, mut digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
+        }
+        if let Some(by_round) = self.best_by_round {
+            self.show_state_to_best_play(by_round)?;
         }
         (self.round, self.steps) = (self.round + 1, self.steps + 1);
         if self.uses_round || self.structural {

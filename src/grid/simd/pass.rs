@@ -204,6 +204,7 @@ impl Span {
                 continue;
             }
             let rest = left & (left - 1);
+            #[expect(clippy::needless_range_loop, reason = "an iterator may not be inlined")]
             for place in 0..WATCHED {
                 found.blocks[place] |= if any::<S>(watched[place]) { left ^ rest } else { 0 };
             }

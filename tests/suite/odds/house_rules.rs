@@ -46,7 +46,10 @@ fn chains_are_followed_only_on_request() {
     run("jumps=[[1,3],[3,5],[5,3]] --set chain=true").fails(2, &["[1, 3]", "circle"]);
     run("jumps=[] --set streak=3").fails(2, &["`again_on`"]);
     run("jumps=[] --set faces=[-1]").fails(2, &["0 to 1000"]);
-    assert_mentions(&run("jumps=[] --set start_on=[6]").stderr, &["`start_on` has 6, which no roll comes to"]);
+    assert_mentions(
+        &run("jumps=[] --set start_on=[6]").stderr,
+        &["`start_on` has 6, which no roll comes to"],
+    );
 }
 
 proptest! {

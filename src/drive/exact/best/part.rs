@@ -1,0 +1,212 @@
+//! The values of one component, whose nodes all lead to each other, by interval iteration.
+//!
+//! Each node has a low and a high bound, which sweeps draw together. Where players can keep a play
+//! going round, the bounds prop each other up, and a [`Trap`] breaks that.
+
+use std::ops::Range;
+
+use super::game::{Bounds, Game};
+use super::interrupted;
+use super::traps::Trap;
+use crate::base::Error;
+use crate::engine::Limits;
+
+/// Each is a fraction of the values' size. A sweep that changes less has stalled.
+const STALLED: f64 = 1e-15;
+/// Bounds that have widened by less than this within a component need no search for traps.
+const CLOSE: f64 = 1e-12;
+/// Wider bounds could not tell good options from bad.
+const TOO_WIDE: f64 = 1e-6;
+
+/// Sweeps end once there have been this many, and they have followed this many edges.
+const MOST_SWEEPS: u64 = 100_000;
+const MOST_EDGES: u64 = 2_000_000_000;
+
+pub(super) const OUTSIDE: u32 = u32::MAX;
+
+pub(super) struct Node {
+    pub moves: Range<u32>,
+    pub seeks_least: bool,
+}
+
+pub(super) struct Move {
+    /// Those that stay within the component.
+    edges: Range<u32>,
+    terms: usize,
+    /// The reward, and what the other edges add to it.
+    outside: Bounds,
+    leaves: f64,
+    /// Whether it has neither of those.
+    pub is_closed: bool,
+}
+
+/// A copy of a component, with its nodes numbered from 0.
+#[derive(Default)]
+pub(super) struct Part {
+    pub nodes: Vec<Node>,
+    pub moves: Vec<Move>,
+    edges: Vec<(u32, f64)>,
+    pub values: Vec<Bounds>,
+    /// The size of the values that it leads out to, and the widest of their bounds.
+    pub scale: f64,
+    width_outside: f64,
+}
+
+fn refuse_endless_rewards() -> Error {
+    Error::run("play can go on for ever while the rewards add up, so it has no mean")
+        .help("have the game finish where it is stuck, or after some number of rounds")
+}
+
+impl Part {
+    #[inline]
+    pub fn edges(&self, step: u32) -> &[(u32, f64)] {
+        let Range { start, end } = self.moves[step as usize].edges;
+        &self.edges[start as usize..end as usize]
+    }
+
+    #[inline(always)]
+    pub fn worth(&self, step: u32) -> Bounds {
+        let Move { outside, terms, .. } = self.moves[step as usize];
+        let add =
+            |sum: Bounds, &(node, odds): &(u32, f64)| sum.plus(self.values[node as usize], odds);
+        self.edges(step).iter().fold(outside, add).widened(terms, self.scale)
+    }
+
+    /// Becomes a copy of `members`, with first bounds. `places` has each one's place among them.
+    pub fn load(
+        &mut self,
+        game: &Game,
+        (members, places): (&[u32], &[u32]),
+        values: &[Bounds],
+    ) -> Result<(), Error> {
+        self.nodes.clear();
+        self.moves.clear();
+        self.edges.clear();
+        self.width_outside = 0.0;
+        let (mut exits, mut rewards, mut can_repeat) = (Bounds::NONE, Bounds::at(0.0), false);
+        for &member in members {
+            let first_move = self.moves.len() as u32;
+            for step in game.moves(member) {
+                let (reward, first_edge) = (game.rewards[step], self.edges.len() as u32);
+                let (mut outside, mut leaves) = (Bounds::at(reward), 0.0);
+                for (target, odds) in game.edges(step) {
+                    if places[target as usize] == OUTSIDE {
+                        let value = values[target as usize];
+                        (outside, leaves) = (outside.plus(value, odds), leaves + odds);
+                        exits = exits.spanning(value);
+                        self.width_outside = self.width_outside.max(value.width());
+                    } else {
+                        self.edges.push((places[target as usize], odds));
+                    }
+                }
+                let (edges, terms) = (first_edge..self.edges.len() as u32, game.edges(step).len());
+                rewards = rewards.spanning(Bounds::at(reward));
+                can_repeat |= reward != 0.0 && !edges.is_empty();
+                let is_closed = reward == 0.0 && leaves == 0.0;
+                self.moves.push(Move { edges, terms, outside, leaves, is_closed });
+            }
+            let seeks_least = game.seats[member as usize] == 2;
+            self.nodes.push(Node { moves: first_move..self.moves.len() as u32, seeks_least });
+        }
+        if game.endless_payoff.is_finite() && (exits == Bounds::NONE || self.can_close()) {
+            exits = exits.spanning(Bounds::at(game.endless_payoff));
+        }
+        let times = if can_repeat { self.most_steps(rewards.high > 0.0) } else { 1.0 };
+        let first = exits.plus(rewards, times);
+        if !first.width().is_finite() {
+            return Err(refuse_endless_rewards());
+        }
+        self.scale = exits.size();
+        self.values.clear();
+        self.values.resize(members.len(), first);
+        Ok(())
+    }
+
+    fn can_close(&self) -> bool {
+        self.moves.iter().any(|step| step.is_closed)
+    }
+
+    /// No fewer than the mean steps in which one player can get out, whatever the other does.
+    fn most_steps(&self, for_least: bool) -> f64 {
+        let (mut has_left, mut can_leave) = (vec![0.0; self.nodes.len()], 0);
+        for sweeps in 1.. {
+            for (place, node) in self.nodes.iter().enumerate() {
+                let by_move = node.moves.clone().map(|step| {
+                    let later =
+                        self.edges(step).iter().map(|&(to, odds)| odds * has_left[to as usize]);
+                    self.moves[step as usize].leaves + later.sum::<f64>()
+                });
+                let pick = if node.seeks_least == for_least { f64::max } else { f64::min };
+                has_left[place] = by_move.reduce(pick).unwrap_or(0.0);
+            }
+            let before = can_leave;
+            can_leave = has_left.iter().filter(|&&odds| odds > 0.0).count();
+            if can_leave == before || can_leave == has_left.len() {
+                let least = has_left.iter().copied().fold(1.0, f64::min);
+                return f64::from(sweeps) * has_left.len() as f64 / least;
+            }
+        }
+        f64::INFINITY
+    }
+
+    /// Narrows a node's bounds, and says whether that was by much.
+    #[inline(always)]
+    pub fn narrow(&mut self, place: usize, to: Bounds) -> bool {
+        let old = self.values[place];
+        let low = if to.low > old.low { to.low } else { old.low };
+        let high = if to.high < old.high { to.high } else { old.high };
+        self.values[place] = Bounds { low, high };
+        let is_much = |change: f64, value: f64| change > STALLED * (self.scale + value.abs());
+        is_much(low - old.low, low) | is_much(old.high - high, high)
+    }
+
+    fn sweep(&mut self) -> bool {
+        let mut has_moved = false;
+        for place in 0..self.nodes.len() {
+            let Node { ref moves, seeks_least } = self.nodes[place];
+            let better =
+                |one: f64, other: f64| if (other > one) != seeks_least { other } else { one };
+            let mut best = self.worth(moves.start);
+            for step in moves.start + 1..moves.end {
+                let own = self.worth(step);
+                best = Bounds { low: better(best.low, own.low), high: better(best.high, own.high) };
+            }
+            has_moved |= self.narrow(place, best);
+        }
+        has_moved
+    }
+
+    fn is_within(&self, fraction: f64) -> bool {
+        let most = |value: &Bounds| self.width_outside + fraction * value.size().max(self.scale);
+        self.values.iter().all(|value| value.width() <= most(value))
+    }
+
+    pub fn solve(&mut self, endless_payoff: f64, limits: Limits) -> Result<(), Error> {
+        let mut traps = Vec::new();
+        let spring = |part: &mut Self, traps: &[Trap]| {
+            traps
+                .iter()
+                .fold(false, |has_moved, trap| trap.narrow(part, endless_payoff) | has_moved)
+        };
+        for _ in 0..MOST_SWEEPS.max(MOST_EDGES / (self.edges.len() as u64 + 8)) {
+            if limits.is_interrupted() {
+                return Err(interrupted());
+            } else if self.sweep() | spring(self, &traps) {
+                continue;
+            } else if self.is_within(CLOSE) {
+                return Ok(());
+            }
+            traps = Trap::all_in(self)?;
+            if !spring(self, &traps) {
+                break;
+            }
+        }
+        match self.is_within(TOO_WIDE) {
+            true => Ok(()),
+            false => Err(Error::run(
+                "the values of best play do not settle, since a loop is so rarely left",
+            )
+            .help("play the loop's many rounds as one")),
+        }
+    }
+}

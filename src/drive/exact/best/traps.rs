@@ -1,0 +1,70 @@
+//! Sets of nodes in which a play goes round while each player takes what looks best.
+//!
+//! Either player can keep the play inside, so the other gets no more than their best way out, or
+//! what an endless play is worth. Kelmendi and others (2018) call this deflating.
+
+use super::components::each_component;
+use super::game::Bounds;
+use super::part::{Node, Part};
+use crate::base::Error;
+
+/// A move looks best if it is within this fraction of the values' size of the best one.
+const NEARLY: f64 = 1e-13;
+
+pub(super) struct Trap {
+    members: Vec<u32>,
+    /// Each move that may leave, and whether the player who seeks the least has it.
+    ways_out: Vec<(u32, bool)>,
+}
+
+/// The moves that are best if all goes as well for their player as the bounds allow.
+fn hopeful_moves(part: &Part, node: &Node) -> impl Iterator<Item = u32> {
+    let hope = |step| if node.seeks_least { -part.worth(step).low } else { part.worth(step).high };
+    let best = node.moves.clone().map(hope).fold(f64::NEG_INFINITY, f64::max);
+    let least = best - NEARLY * part.scale.max(best.abs());
+    node.moves.clone().filter(move |&step| hope(step) >= least)
+}
+
+impl Trap {
+    pub fn all_in(part: &Part) -> Result<Vec<Self>, Error> {
+        let (count, mut targets, mut starts) = (part.nodes.len(), Vec::new(), vec![0]);
+        for node in &part.nodes {
+            let edges = hopeful_moves(part, node).flat_map(|step| part.edges(step));
+            targets.extend(edges.map(|&(target, _)| target));
+            starts.push(targets.len());
+        }
+        let successors = |node: u32| &targets[starts[node as usize]..starts[node as usize + 1]];
+        let (mut traps, mut is_member) = (Vec::new(), vec![false; count]);
+        each_component((count, 0..count as u32), successors, |members| {
+            members.iter().for_each(|&member| is_member[member as usize] = true);
+            let stays = |step: u32| {
+                let edges = part.edges(step);
+                part.moves[step as usize].is_closed
+                    && edges.iter().all(|&(to, _)| is_member[to as usize])
+            };
+            let nodes = members.iter().map(|&member| &part.nodes[member as usize]);
+            if nodes.clone().all(|node| hopeful_moves(part, node).all(stays)) {
+                let all =
+                    nodes.flat_map(|node| node.moves.clone().map(|step| (step, node.seeks_least)));
+                let ways_out = all.filter(|&(step, _)| !stays(step)).collect();
+                traps.push(Self { members: members.to_vec(), ways_out });
+            }
+            members.iter().for_each(|&member| is_member[member as usize] = false);
+            Ok(())
+        })?;
+        Ok(traps)
+    }
+
+    /// Narrows the bounds of its members, and says whether that was by much.
+    pub fn narrow(&self, part: &mut Part, endless_payoff: f64) -> bool {
+        let mut reach = Bounds::at(endless_payoff);
+        for &(step, seeks_least) in &self.ways_out {
+            match seeks_least {
+                true => reach.low = reach.low.min(part.worth(step).low),
+                false => reach.high = reach.high.max(part.worth(step).high),
+            }
+        }
+        let members = self.members.iter();
+        members.fold(false, |has_moved, &member| part.narrow(member as usize, reach) | has_moved)
+    }
+}

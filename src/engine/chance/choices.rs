@@ -1,0 +1,216 @@
+//! A seat's choice among options, and who answers it.
+//!
+//! Best play is looked up by a [`Situation`], which a run and the solver both work out.
+
+use std::any::{Any, type_name};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use foldhash::HashMap;
+use serde::Serialize;
+use serde_json::Value;
+use smallvec::SmallVec;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::hash::absorb;
+use crate::base::{Error, Notes};
+use crate::engine::{Draws, fail, short_name};
+
+/// A hash of the state at the start of a round, and of each choice in the round so far.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Situation(u64);
+
+impl Situation {
+    #[inline]
+    pub fn at_start(state: &[u8], round: Option<u64>) -> Self {
+        Self(absorb(xxh3_64(state), round.unwrap_or(0)))
+    }
+
+    #[inline]
+    pub fn facing(self, choice: &Choice) -> Self {
+        Self(absorb(self.0, choice.hash))
+    }
+
+    #[inline]
+    pub fn after(self, option: usize) -> Self {
+        Self(absorb(self.0, option as u64))
+    }
+}
+
+/// The place of the best option in each situation that any play can lead to.
+pub(crate) struct BestOptions {
+    pub by_situation: HashMap<Situation, u32>,
+    /// Whether situations tell rounds apart.
+    pub by_round: bool,
+}
+
+/// What a seat is asked.
+pub(crate) struct Choice {
+    pub seat: usize,
+    /// Of the seat, the position and the options.
+    hash: u64,
+    pub option_hashes: SmallVec<[u32; 8]>,
+    /// If they were asked for.
+    pub words: Option<Box<Words>>,
+}
+
+/// A position and its options as JSON.
+pub(crate) type Words = (Value, Vec<Value>);
+
+fn refuse_to_write(error: impl std::fmt::Display) -> ! {
+    fail(Error::run(format!("it gave a position or an option that cannot be written: {error}")))
+}
+
+fn hash_of(value: &impl Serialize) -> u64 {
+    let bytes = postcard::to_extend(value, SmallVec::<[u8; 64]>::new());
+    xxh3_64(&bytes.unwrap_or_else(|error| refuse_to_write(error)))
+}
+
+fn json_of(value: &impl Serialize) -> Value {
+    serde_json::to_value(value).unwrap_or_else(|error| refuse_to_write(error))
+}
+
+impl Choice {
+    fn new<O: Serialize>(
+        (seat, position, options): (usize, &impl Serialize, &[O]),
+        in_words: bool,
+    ) -> Self {
+        let (mut hash, mut option_hashes) =
+            (absorb(hash_of(position), seat as u64), SmallVec::new());
+        for own in options.iter().map(hash_of) {
+            hash = absorb(hash, own);
+            option_hashes.push(own as u32);
+        }
+        let words = || (json_of(position), options.iter().map(json_of).collect()).into();
+        Self { seat, hash, option_hashes, words: in_words.then(words) }
+    }
+}
+
+/// A registered policy for one kind of choice. It gives the place of its option, if that is there.
+pub(super) type Answer<P, O> = Box<dyn Fn(&P, &[O]) -> Option<usize> + Send + Sync>;
+
+/// An [`Answer`] of any kind.
+pub(super) type AnyAnswer = Arc<dyn Any + Send + Sync>;
+
+pub(super) enum Player {
+    Random,
+    Best,
+    Named(String, Vec<AnyAnswer>),
+}
+
+/// Who answers for each seat.
+#[derive(Default)]
+pub(crate) struct Players {
+    /// By seat, or one for all seats. With none, all play at random.
+    pub(super) players: Vec<Player>,
+    /// The highest seat there can be, if that is known.
+    pub(super) seats: Option<usize>,
+    pub(super) best: Option<Arc<BestOptions>>,
+    pub(super) notes: Notes,
+    pub(super) has_noted_chance: AtomicBool,
+    /// While there is best play, choices are made on one thread.
+    pub(super) situation: AtomicU64,
+}
+
+impl Players {
+    pub(super) fn start_round(&mut self, situation: Situation) {
+        *self.situation.get_mut() = situation.0;
+    }
+
+    fn check_seat(&self, seat: usize) {
+        if seat == 0 || self.seats.is_some_and(|seats| seat > seats) {
+            let last = self.seats.map_or(String::new(), |seats| format!(" to {seats}"));
+            fail(Error::run(format!("it asked seat {seat} to choose")).help(format!(
+                "seats count from 1{last}, as `plan.winner` and a list in `policy` have them"
+            )));
+        }
+    }
+
+    fn of(&self, seat: usize) -> &Player {
+        if self.players.is_empty() && !self.has_noted_chance.swap(true, Relaxed) {
+            self.notes.add("`policy` is not set, so each choice is made at random");
+        }
+        self.players.get(seat - 1).or(self.players.first()).unwrap_or(&Player::Random)
+    }
+
+    fn best_in(&self, situation: Situation) -> usize {
+        let best = self.best.as_ref().and_then(|best| best.by_situation.get(&situation));
+        *best.unwrap_or_else(|| {
+            fail(Error::run("it asked for a choice that the search for best play never met").help(
+                "choose only in a round, and let nothing but registered state and draws decide what \
+                 is asked, and in what order",
+            ))
+        }) as usize
+    }
+}
+
+fn ask_policy<P: 'static, O: 'static>(
+    (name, answers): (&str, &[AnyAnswer]),
+    position: &P,
+    options: &[O],
+) -> usize {
+    let Some(answer) = answers.iter().rev().find_map(|any| any.downcast_ref::<Answer<P, O>>())
+    else {
+        let [position, option] = [type_name::<P>(), type_name::<O>()].map(short_name);
+        fail(
+            Error::run(format!("the policy `{name}` has no answer to its choice")).help(format!(
+                "register it with a function of `&{position}` and `&[{option}]` too"
+            )),
+        );
+    };
+    answer(position, options).unwrap_or_else(|| {
+        fail(Error::run(format!("the policy `{name}` chose what is not among the options")))
+    })
+}
+
+impl Draws<'_> {
+    /// The option that `seat`, counted from 1, chooses, or `None` if there are none. The scenario's
+    /// `policy` says who answers.
+    ///
+    /// `position` is what the player sees, in the model's own words. It goes to a
+    /// [named policy](crate::Plan::policy), and into advice and `--choices`. It must hold whatever
+    /// has been drawn so far in this round that matters to the choice.
+    ///
+    /// ```
+    /// use spinney::prelude::*;
+    ///
+    /// fn keep_or_roll_again(chance: Res<Chance>, mut throw: ResMut<models::dice::Throw>) {
+    ///     let mut draws = chance.shared("second try");
+    ///     if draws.choose(1, &throw.sum, &["keep", "again"]) == Some(&"again") {
+    ///         throw.sum = draws.dice(3, 3);
+    ///     }
+    /// }
+    /// # let add = |plan: &mut Plan| _ = plan.add_after("roll", keep_or_roll_again);
+    /// # spinney::run(&Scenario::open(&models::builtin().extend("dice", add), "dice", &["rounds=2"])?)?;
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn choose<'o, P: Serialize + 'static, O: Serialize + 'static>(
+        &mut self,
+        seat: usize,
+        position: &P,
+        options: &'o [O],
+    ) -> Option<&'o O> {
+        let (players, asked) = (self.players?, (seat, position, options));
+        players.check_seat(seat);
+        // A choice takes one draw whoever makes it, so that every policy gets the same dice.
+        let mut draws = self.split_off_one();
+        if options.len() < 2 {
+            return options.first();
+        }
+        if let Some(place) = self.try_option(options.len(), &|words| Choice::new(asked, words)) {
+            return options.get(place);
+        }
+        let situation = players
+            .best
+            .as_ref()
+            .map(|_| Situation(players.situation.load(Relaxed)).facing(&Choice::new(asked, false)));
+        let place = match players.of(seat) {
+            Player::Random => draws.below(options.len()),
+            Player::Best => players.best_in(situation.unwrap_or_default()),
+            Player::Named(name, answers) => ask_policy((name, answers), position, options),
+        };
+        situation.iter().for_each(|own| players.situation.store(own.after(place).0, Relaxed));
+        options.get(place)
+    }
+}

@@ -1,0 +1,172 @@
+//! What a first draft of a game with choices can get wrong, and what it is told.
+
+use serde::{Deserialize, Serialize};
+use spinney::Outcome;
+use spinney::prelude::*;
+
+use crate::support::assert_mentions;
+
+/// An empty game of one round, for extensions to fill.
+#[derive(Deserialize, JsonSchema)]
+struct Bet {}
+
+#[derive(Resource, Serialize, Deserialize)]
+struct Gain(i32);
+
+impl Model for Bet {
+    const NAME: &'static str = "bet";
+
+    fn build(&self, plan: &mut Plan) -> Result<(), Error> {
+        plan.insert(Gain(0)).state::<Gain>().finish_when(|| true);
+        plan.result("gain", |gain: Res<Gain>| gain.0);
+        Ok(())
+    }
+}
+
+fn open(edit: impl Fn(&mut Plan) + Send + Sync + 'static, overrides: &[&str]) -> Scenario {
+    Scenario::open(&Registry::default().with::<Bet>().extend("bet", edit), "bet", overrides)
+        .unwrap()
+}
+
+fn best(edit: impl Fn(&mut Plan) + Send + Sync + 'static) -> Result<Outcome, Error> {
+    spinney::run(&open(edit, &["policy=best", "mode=exact", "max_states=1000"]))
+}
+
+#[track_caller]
+fn refuses(outcome: Result<Outcome, Error>, phrases: &[&str]) {
+    assert_mentions(&outcome.unwrap_err().to_string(), phrases);
+}
+
+/// Calls a coin, either before or after it is tossed.
+fn call<const IS_TOSSED: bool, const IS_SHOWN: bool>(chance: Res<Chance>, mut gain: ResMut<Gain>) {
+    let toss = || chance.shared("coin").flip(0.25);
+    let early = IS_TOSSED.then(toss);
+    let called = chance.shared("call").choose(1, &early.filter(|_| IS_SHOWN), &[true, false]);
+    gain.0 = (called == Some(&early.unwrap_or_else(toss))).into();
+}
+
+#[test]
+fn a_choice_sees_the_draws_before_it_and_none_after() {
+    let gain = |outcome: Result<Outcome, Error>| outcome.unwrap().result["mean"]["gain"].clone();
+    assert_eq!(
+        gain(best(|plan| _ = plan.add(Stage::Move, call::<false, false>).maximise("gain"))),
+        0.75
+    );
+    assert_eq!(
+        gain(best(|plan| _ = plan.add(Stage::Move, call::<false, false>).minimise("gain"))),
+        0.25
+    );
+    assert_eq!(
+        gain(best(|plan| _ = plan.add(Stage::Move, call::<true, true>).maximise("gain"))),
+        1.0
+    );
+    let hidden = best(|plan| _ = plan.add(Stage::Move, call::<true, false>).maximise("gain"));
+    refuses(hidden, &["depends on a draw earlier in the round"]);
+}
+
+#[test]
+fn a_second_choice_in_a_round_sees_the_first() {
+    let play = |chance: Res<Chance>, mut gain: ResMut<Gain>| {
+        let mut draws = chance.shared("hands");
+        let [one, other] = [1, 2].map(|seat| *draws.choose(seat, &(), &[1, 2, 3]).unwrap());
+        gain.0 = if one == other { one } else { 10 };
+    };
+    let edit = move |plan: &mut Plan| _ = plan.add(Stage::Move, play).maximise("gain");
+    assert_eq!(best(edit).unwrap().result["mean"]["gain"], 3.0);
+    let mut simulation = open(edit, &["policy=best"]).simulation().unwrap();
+    simulation.step().unwrap();
+    assert_eq!(simulation.result().unwrap()["gain"], 3);
+}
+
+#[test]
+fn an_aim_that_reads_the_round_is_followed_round_by_round() {
+    let edit = |plan: &mut Plan| {
+        let step = |chance: Res<Chance>, mut gain: ResMut<Gain>| {
+            gain.0 += chance.shared("step").choose(1, &(), &[2, 1]).unwrap();
+        };
+        plan.add(Stage::Move, step).finish_when(|gain: Res<Gain>| gain.0 >= 4);
+        plan.result("length", |round: Res<Round>| round.get()).maximise("length");
+    };
+    assert_eq!(best(edit).unwrap().result["mean"]["length"], 4.0);
+}
+
+#[test]
+fn games_that_best_play_cannot_solve_are_refused() {
+    let with = |edit: fn(&mut Plan) -> &mut Plan| {
+        best(move |plan| _ = edit(plan.add(Stage::Move, call::<false, false>)))
+    };
+    refuses(with(|plan| plan), &["nothing to play for"]);
+    refuses(with(|plan| plan.maximise("gian")), &["`gian`", "no result or tally"]);
+    refuses(with(|plan| plan.result("word", || "high").maximise("word")), &["cannot go by `word`"]);
+    refuses(with(|plan| plan.winner(3, || Some(1))), &["one seat or two", "has 3"]);
+    refuses(with(|plan| plan.winner(2, || Some(0))), &["cannot go by `winner`"]);
+    refuses(with(|plan| plan.finish_when(|| false).maximise("rounds")), &["for ever"]);
+    fn ask<const SEAT: usize>(chance: Res<Chance>) {
+        chance.shared("more").choose(SEAT, &(), &[1, 2]);
+    }
+    refuses(with(|plan| plan.add(Stage::Move, ask::<3>).maximise("gain")), &["one seat or two"]);
+    refuses(with(|plan| plan.add(Stage::Move, ask::<0>).maximise("gain")), &["seat 0"]);
+    refuses(with(|plan| plan.setup(ask::<1>).maximise("gain")), &["set-up"]);
+    fn climb(mut gain: ResMut<Gain>) {
+        gain.0 += 1;
+    }
+    let endless =
+        best(|plan| _ = plan.add(Stage::Move, climb).finish_when(|| false).maximise("gain"));
+    refuses(endless, &["best play", "more than 1000 states"]);
+}
+
+#[test]
+fn policies_are_checked() {
+    let edit = |plan: &mut Plan| {
+        plan.add(Stage::Move, call::<true, true>).winner(1, || None);
+        plan.policy("echo", |coin: &Option<bool>, _: &[bool]| coin.unwrap());
+        plan.policy("other_game", |_: &u8, _: &[bool]| true);
+    };
+    let run =
+        |policy: &str| spinney::run(&open(edit, &[&format!("policy={policy}"), "mode=exact"]));
+    assert_eq!(run("echo").unwrap().result["mean"]["gain"], 1.0);
+    assert_eq!(run("random").unwrap().result["mean"]["gain"], 0.5);
+    refuses(run("ecko"), &["no policy `ecko`"]);
+    refuses(run("other_game"), &["`other_game` has no answer", "call"]);
+    refuses(run("['echo', 'echo']"), &["lists 2", "seats are 1"]);
+    let unset = open(edit, &[]);
+    spinney::run(&unset).unwrap();
+    assert_mentions(&unset.notes().concat(), &["`policy` is not set"]);
+
+    let cheat = |plan: &mut Plan| {
+        plan.add(Stage::Move, |chance: Res<Chance>| {
+            _ = chance.shared("pick").choose(1, &(), &[1, 2])
+        });
+        plan.policy("cheat", |(): &(), _: &[i32]| 3);
+    };
+    refuses(spinney::run(&open(cheat, &["policy=cheat"])), &["not among the options"]);
+}
+
+#[test]
+fn every_policy_gets_the_same_dice() {
+    let edit = |plan: &mut Plan| {
+        plan.add(Stage::Move, |chance: Res<Chance>, mut gain: ResMut<Gain>| {
+            let mut draws = chance.shared("turn");
+            draws.choose(1, &(), &[1, 2]);
+            gain.0 = draws.range(0..1000);
+        });
+        plan.policy("one", |(): &(), _: &[i32]| 1).maximise("gain");
+    };
+    let [best, random, one] = ["policy=best", "policy=random", "policy=one"]
+        .map(|own| spinney::run(&open(edit, &[own])).unwrap().result);
+    assert!(best == random && best == one);
+}
+
+#[test]
+fn a_model_s_own_parameter_named_policy_keeps_its_meaning() {
+    #[derive(Deserialize, JsonSchema)]
+    struct Own {
+        policy: Option<u32>,
+    }
+    let registry = Registry::default().with::<Bet>().extend_with("bet", |own: &Own, plan| {
+        plan.insert(Gain(own.policy.unwrap_or(0) as i32));
+        Ok(())
+    });
+    let scenario = Scenario::open(&registry, "bet", &["policy=4"]).unwrap();
+    assert_eq!(spinney::run(&scenario).unwrap().result["gain"], 4);
+}
