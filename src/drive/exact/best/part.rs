@@ -47,7 +47,7 @@ pub(super) struct Part {
     pub moves: Vec<Move>,
     edges: Vec<(u32, f64)>,
     pub values: Vec<Bounds>,
-    /// The size of the values that it leads out to, and the widest of their bounds.
+    /// The size of its rewards and of the values that it leads out to, and the widest of their bounds.
     pub scale: f64,
     width_outside: f64,
 }
@@ -116,7 +116,7 @@ impl Part {
         if !first.width().is_finite() {
             return Err(refuse_endless_rewards());
         }
-        self.scale = exits.size();
+        self.scale = exits.size().max(rewards.size());
         self.values.clear();
         self.values.resize(members.len(), first);
         Ok(())
