@@ -10,7 +10,7 @@ mod common;
 use std::path::Path;
 use std::process::Command;
 
-use common::{arguments, number, seconds};
+use common::{arguments, example, number, seconds};
 use serde_json::Value;
 
 const TURNS: usize = 9;
@@ -45,11 +45,7 @@ fn main() {
     for race in arguments() {
         let (ours, peer) = race.split_once(" vs ").expect("a race has ` vs ` in it");
         let (name, arguments) = ours.split_once(' ').expect("a race names a scenario");
-        let mut program = binary.to_owned();
-        if name != "spinney" {
-            shell(&format!("{} build --release --example {name}", env!("CARGO")));
-            program = binary.with_file_name("examples").join(name);
-        }
+        let program = if name == "spinney" { binary.to_owned() } else { example(name) };
         let turns: Vec<[f64; 2]> =
             (0..TURNS).map(|_| take_turns(&program, arguments, peer)).collect();
         let [own, other] = [0, 1].map(|side| {

@@ -32,8 +32,11 @@ mod engine;
 pub mod grid;
 mod input;
 pub mod models;
+pub mod network;
 mod output;
 mod scenario;
+mod scene;
+pub mod space;
 
 pub use base::{Error, ErrorKind, Notes};
 pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profile, run};
@@ -53,7 +56,7 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use bevy_ecs::{self, prelude::*};
     #[doc(no_inline)]
-    pub use glam::{IVec2, ivec2};
+    pub use glam::{DVec2, IVec2, dvec2, ivec2};
     #[doc(no_inline)]
     pub use schemars::{self, JsonSchema};
 
@@ -63,6 +66,10 @@ pub mod prelude {
         Neighbourhood, Position, Priority, Proposal, Step, Steps, Windows, move_agents,
         resolve_clashes,
     };
+    #[doc(no_inline)]
+    pub use crate::network::{Graph, Network, NetworkView};
+    #[doc(no_inline)]
+    pub use crate::space::{Course, Point, Region, Space, SpaceView, move_points};
     #[doc(no_inline)]
     pub use crate::{
         AgentId, Agents, Chance, Draws, Error, InParallel, InTurn, InputPath, Model, Parameters,
@@ -77,3 +84,11 @@ struct Guide;
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../docs/masks.md")]
 struct MasksGuide;
+
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../docs/spaces.md")]
+struct SpacesGuide;
+
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../docs/choices.md")]
+struct ChoicesGuide;

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each benchmark uses a part of this")]
 
 use std::hint::black_box;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
@@ -14,6 +15,30 @@ pub fn spinney(arguments: &[&str]) -> Value {
         Command::new(env!("CARGO_BIN_EXE_spinney")).args(arguments).arg("--json").output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// Builds an example, and returns its binary.
+pub fn example(name: &str) -> PathBuf {
+    let built =
+        Command::new(env!("CARGO")).args(["build", "-q", "--release", "--example", name]).status();
+    assert!(built.unwrap().success());
+    Path::new(env!("CARGO_BIN_EXE_spinney")).with_file_name("examples").join(name)
+}
+
+/// The JSON that a program prints. Its arguments are split at spaces.
+pub fn json_from(program: &Path, arguments: &str) -> Value {
+    timed(program, arguments).0
+}
+
+/// The same, with the seconds and the peak bytes of its whole process. It needs GNU `time`.
+pub fn timed(program: &Path, arguments: &str) -> (Value, f64, f64) {
+    let mut command = Command::new("time");
+    command.args(["-f", "%e %M"]).arg(program).args(arguments.split_whitespace()).arg("--json");
+    let output = command.output().expect("GNU time is installed");
+    let notes = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{notes}");
+    let last = |place| notes.split_whitespace().nth_back(place).unwrap().parse::<f64>().unwrap();
+    (serde_json::from_slice(&output.stdout).unwrap(), last(1), 1024.0 * last(0))
 }
 
 /// The profile of a scenario with overrides, in a process of its own.

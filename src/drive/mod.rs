@@ -23,7 +23,6 @@ mod result_shape;
 mod same_rules;
 mod sample;
 mod single;
-mod state_table;
 mod statistics;
 pub(crate) mod sweep;
 mod worlds;

@@ -1,8 +1,10 @@
 //! What the drivers share in reporting on winners, turns and tallies.
 
+use glam::ivec2;
 use serde_json::Value;
 
 use crate::engine::{Fields, Simulation, TallyShape, View};
+use crate::grid::{Bitboard, Board};
 use crate::output::number;
 
 /// The most frequent bins of a tally that the text shows.
@@ -15,18 +17,38 @@ pub(super) struct ResultShape {
     pub has_end: bool,
     takes_turns: bool,
     pub tallies: Vec<TallyShape>,
+    /// Kept only for a tally by cell.
+    obstacles: Option<Bitboard>,
 }
 
 impl ResultShape {
     pub fn of(simulation: &Simulation) -> Self {
-        let game = simulation.game();
+        let (game, board) = (simulation.game(), simulation.world.get_resource::<Board>());
+        let has_map = simulation.tally_shapes().any(|tally| tally.width.is_some());
         Self {
             seats: game.seats,
             counts_universes: game.longest_game.is_some(),
             has_end: simulation.has_finishing_condition(),
             takes_turns: game.takes_turns,
             tallies: simulation.tally_shapes().cloned().collect(),
+            obstacles: board.filter(|_| has_map).and_then(Board::obstacles).cloned(),
         }
+    }
+
+    /// Marks the empty bins that stand on obstacles, if the bins are the board's cells or squares of them.
+    fn with_walls(&self, mut rows: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
+        let Some((walls, area)) =
+            self.obstacles.as_ref().and_then(|walls| Some((walls, walls.edges().area()?)))
+        else {
+            return rows;
+        };
+        let size = ivec2(rows.first().map_or(0, Vec::len) as i32, rows.len() as i32);
+        let side = (1..=area.size.max_element()).find(|&side| (area.size - 1) / side + 1 == size);
+        for bin in side.iter().flat_map(|&side| walls.cells().map(move |cell| cell / side)) {
+            let count = &mut rows[bin.y as usize][bin.x as usize];
+            *count = if *count > 0.0 { *count } else { f64::NAN };
+        }
+        rows
     }
 
     /// Turns per player beside total turns, and the fullest bins of each tally in `result`.
@@ -48,7 +70,10 @@ impl ResultShape {
             };
             if width.is_some() {
                 let rows = counts.as_array()?.iter().filter_map(numbers).collect();
-                return Some(View::Heatmap { title: format!("{name}, by cell"), rows });
+                return Some(View::Heatmap {
+                    title: format!("{name}, by cell"),
+                    rows: self.with_walls(rows),
+                });
             }
             let mut bins: Vec<(usize, f64)> = (*first_label..).zip(numbers(counts)?).collect();
             bins.sort_by(|one, other| other.1.total_cmp(&one.1));

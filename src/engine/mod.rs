@@ -22,7 +22,7 @@ pub use self::agents::births::Agents;
 pub use self::agents::by_id::Roster;
 pub use self::agents::ids::AgentId;
 pub(crate) use self::agents::ids::{
-    MOST_AGENTS, UnspawnedAgents, check_room_for_agents, spawn_agents, take_ids,
+    MOST_AGENTS, UnspawnedAgents, check_room_for_agents, is_being_undone, spawn_agents, take_ids,
 };
 pub use self::agents::in_parallel::InParallel;
 pub use self::agents::in_turn::InTurn;

@@ -9,9 +9,9 @@
 // clashes and moves, `masks/` rules over whole boards, and `simd/` the fast loops.
 // Start at `agents/board.rs`.
 mod agents;
+mod drawing;
 mod geometry;
 mod masks;
-mod scene;
 mod simd;
 mod storage;
 
@@ -26,6 +26,7 @@ pub use self::agents::movement::{Moved, move_agents};
 pub(crate) use self::agents::place::{Placed, place_on_the_board};
 pub use self::agents::view::GridView;
 pub use self::agents::windows::{Step, Windows};
+pub(crate) use self::drawing::layers_of_cells;
 pub use self::geometry::area::Area;
 pub use self::geometry::edges::Edges;
 pub(crate) use self::geometry::limits::{check_agents, check_size};
@@ -33,7 +34,6 @@ pub use self::geometry::neighbourhood::Neighbourhood;
 #[doc(hidden)]
 pub use self::masks::Readings;
 pub use self::masks::{Around, CellRule, Cells, Count, Free, Layers, Masks, Near, StepRule, Steps};
-pub(crate) use self::scene::{Role, Scene};
 pub use self::storage::bitboard::Bitboard;
 pub(crate) use self::storage::block_set::{Block, BlockSet, FEW_BLOCKS, Shape};
 pub use self::storage::layer::Layer;

@@ -10,6 +10,7 @@ const BAR_WIDTH: f64 = 40.0;
 const MOST_BARS: usize = 20;
 const MOST_DIGITS: usize = 80;
 const MOST_LIST_ITEMS: usize = 8;
+const MOST_PAGE_ITEMS: usize = 500;
 
 /// Users' text with nothing in it that a terminal would act on.
 pub(crate) fn plain(text: &str) -> String {
@@ -40,7 +41,7 @@ pub(crate) fn table(columns: &[impl AsRef<str>], rows: &[Vec<String>]) -> String
     if columns.iter().any(|column| !column.as_ref().is_empty()) {
         table.set_header(columns.iter().map(|column| plain(column.as_ref())));
     }
-    table.add_rows(rows.iter().map(|row| row.iter().map(|cell| plain(cell))));
+    table.add_rows(rows.iter().map(|row| row.iter().map(|cell| plain(&shortened(cell)))));
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((2, 0));
         if is_numeric_column(rows, index) {
@@ -51,7 +52,7 @@ pub(crate) fn table(columns: &[impl AsRef<str>], rows: &[Vec<String>]) -> String
 }
 
 /// Text as it is, or a very long integer by its first digits and its length.
-pub(crate) fn shortened(text: &str) -> String {
+fn shortened(text: &str) -> String {
     if text.len() > MOST_DIGITS && text.bytes().all(|byte| byte.is_ascii_digit()) {
         format!("{}… ({} digits, see --json)", &text[..12], text.len())
     } else {
@@ -65,20 +66,48 @@ fn is_bulky(value: &Value) -> bool {
     value.as_array().is_some_and(is_long) || value.as_object().is_some_and(|table| table.len() > 3)
 }
 
-fn show_value(value: &Value) -> String {
+/// A value for a terminal, which has no room for a bulky one.
+fn in_brief(value: &Value) -> String {
+    if is_bulky(value) { "see --json".to_owned() } else { in_words(value, shortened) }
+}
+
+/// A value for a page, which draws a tally's rows of cells and cuts only a very long list.
+pub(super) fn in_full(value: &Value) -> String {
+    match value.as_array() {
+        Some(rows) if rows.len() > MOST_LIST_ITEMS && rows.iter().all(Value::is_array) => {
+            format!("{} rows of {}", rows.len(), rows[0].as_array().map_or(0, Vec::len))
+        }
+        _ => in_words(value, str::to_owned),
+    }
+}
+
+/// A value without JSON's quotes and outer brackets. `show` gives its texts.
+pub(crate) fn in_words(value: &Value, show: fn(&str) -> String) -> String {
+    let inner = |value: &Value| match value {
+        Value::Array(items) if items.is_empty() => "[]".to_owned(),
+        Value::Array(_) | Value::Object(_) => format!("[{}]", in_words(value, show)),
+        plain => in_words(plain, show),
+    };
+    let list = |items: &mut dyn ExactSizeIterator<Item = String>| {
+        let more = (items.len() > MOST_PAGE_ITEMS)
+            .then(|| format!("and {} more", items.len() - MOST_PAGE_ITEMS));
+        Vec::from_iter(items.take(MOST_PAGE_ITEMS).chain(more)).join(", ")
+    };
     match value {
         Value::Null => "-".to_owned(),
-        Value::String(text) => shortened(text),
+        Value::String(text) => show(text),
         Value::Number(value) if value.is_f64() => number(value.as_f64().unwrap_or_default(), 12),
         Value::Array(items) if items.is_empty() => "none".to_owned(),
-        _ if is_bulky(value) => "see --json".to_owned(),
-        Value::Array(items) => items.iter().map(show_value).collect::<Vec<_>>().join(", "),
+        Value::Array(items) => list(&mut items.iter().map(inner)),
+        Value::Object(table) => {
+            list(&mut table.iter().map(|(name, value)| format!("{name} {}", inner(value))))
+        }
         other => other.to_string(),
     }
 }
 
 /// A row for each result field, and a column for each round that was reported.
-pub(super) fn results_by_round(outcome: &Outcome) -> View {
+pub(super) fn results_by_round(outcome: &Outcome, show: fn(&Value) -> String) -> View {
     let earlier = outcome
         .reports
         .iter()
@@ -98,8 +127,7 @@ pub(super) fn results_by_round(outcome: &Outcome) -> View {
         outcome.mode != Mode::Run && (is_table || is_listed)
     };
     let rows = outcome.result.keys().filter(|name| !has_view(name)).map(|name| {
-        let values =
-            results.iter().map(|(_, result)| result.get(name).map_or(String::new(), show_value));
+        let values = results.iter().map(|(_, result)| result.get(name).map_or(String::new(), show));
         [name.clone()].into_iter().chain(values).collect()
     });
     View::Table {
@@ -161,7 +189,7 @@ pub(crate) fn show_view(view: &View) -> String {
 
 /// The whole text output.
 pub(crate) fn describe_outcome(outcome: &Outcome) -> String {
-    let general = [View::Text(headline(outcome)), results_by_round(outcome)];
+    let general = [View::Text(headline(outcome)), results_by_round(outcome, in_brief)];
     let drawing = outcome.drawing.clone().map(View::Text);
     let paragraphs = general
         .iter()

@@ -6,8 +6,13 @@ use std::path::Path;
 
 use crate::support::files_in;
 
-const FOLDERS: [&str; 9] =
-    ["base", "input", "engine", "grid", "models", "scenario", "output", "drive", "cli"];
+const FOLDERS: [&str; 12] = [
+    "base", "input", "engine", "scene", "grid", "space", "network", "models", "scenario", "output",
+    "drive", "cli",
+];
+
+/// None of these uses another.
+const SPACES: [&str; 3] = ["grid", "space", "network"];
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
@@ -50,6 +55,8 @@ fn imports_point_one_way() {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     for (place, folder) in FOLDERS.into_iter().enumerate() {
         let barred = FOLDERS[place + 1..].iter().chain((folder != "models").then_some(&"models"));
+        let barred = barred
+            .chain(SPACES.iter().filter(|&&other| SPACES.contains(&folder) && other != folder));
         for file in files_in(&source.join(folder)) {
             let depth =
                 file.strip_prefix(&source).unwrap().iter().filter(|&part| part != "mod.rs").count();

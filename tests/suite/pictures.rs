@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::Cursor;
 
-use crate::support::{Folder, assert_mentions};
+use crate::support::{Folder, assert_mentions, close};
 
 /// The width of a PNG, and the colour of each pixel.
 fn decode(bytes: Vec<u8>) -> (usize, Vec<[u8; 3]>) {
@@ -27,10 +27,11 @@ fn the_terminal_and_the_image_show_the_final_grid() {
         .ok();
     assert_mentions(&text, &["\n  #E.\n  .P.\n"]);
     let (width, pixels) = decode(folder.bytes("i.png"));
-    let cells = [0, 1, 2, 3, 4, 5].map(|cell| pixels[(cell / 3 * width + cell % 3) * width / 3]);
+    let cells = [0, 1, 2, 3, 4, 5].map(|cell| pixels[(cell / 3 * width + cell % 3) * 32]);
     assert_eq!((cells[2], cells[3]), (cells[5], cells[5]));
-    assert_eq!((BTreeSet::from(cells).len(), pixels.len()), (4, width * width * 2 / 3));
-    folder.run("run dice --image i.png").fails(2, &["no grid to draw"]);
+    let legend = BTreeSet::from_iter(&pixels[64 * width..]);
+    assert!(BTreeSet::from(cells).len() == 4 && cells.iter().all(|colour| legend.contains(colour)));
+    folder.run("run dice --image i.png").fails(2, &["no grid, space or network"]);
 }
 
 #[test]
@@ -48,7 +49,9 @@ fn an_animation_keeps_its_frame_while_the_board_grows() {
     assert_eq!(frames.len() as i32, rounds[rounds.len() - 1] + 1);
     for (frame, round) in frames.iter().zip(0..) {
         let width = usize::from(frame.width);
-        let lit = frame.buffer.iter().enumerate().filter(|&(_, &pixel)| pixel > 0);
+        let height = 32 * (ys.iter().max().unwrap() - top + 1) as usize;
+        let lit =
+            frame.buffer[..height * width].iter().enumerate().filter(|&(_, &pixel)| pixel > 0);
         let shown: BTreeSet<_> = lit
             .map(|(place, _)| ((place % width / 32) as i32, (place / width / 32) as i32))
             .collect();
@@ -67,4 +70,86 @@ fn a_huge_board_is_scaled_down_and_a_long_run_is_thinned() {
     assert!((320..=640).contains(&frames[0].width) && (1024..=2048).contains(&width));
     assert!(BTreeSet::from_iter(pixels).len() > 2, "shades stand for how full a pixel is");
     folder.run("run elves --set grid=. --animation a.gif --image i.png --report r.html").ok();
+}
+
+#[test]
+fn numbers_are_shaded_from_pale_to_dark() {
+    let folder = Folder::example("sugarscape");
+    let text = folder
+        .write("m", "0 1 2 3 4")
+        .run("run sugarscape --set map=m --set ants=0 --image i.png --report r.html")
+        .ok();
+    assert_mentions(&text, &["\n  .·░▒▓"]);
+    let (_, pixels) = decode(folder.bytes("i.png"));
+    let lightness =
+        [0, 1, 2, 3, 4].map(|cell| pixels[32 * cell].map(u32::from).iter().sum::<u32>());
+    assert!(lightness.is_sorted_by(|one, other| one > other), "{lightness:?}");
+    assert_mentions(&folder.read("r.html"), &["sugar 0 <i class=\"ramp\""]);
+}
+
+#[test]
+fn sugarscape_grows_unequal_and_conforms() {
+    let (folder, map) =
+        (Folder::example("sugarscape"), include_str!("../../scenarios/inputs/sugar.txt"));
+    let result = &folder
+        .write("m", map)
+        .run("run sugarscape --set map=m --json --agents a.csv")
+        .json()["result"];
+    let wealths: Vec<f64> =
+        folder.table("a.csv").iter().map(|row| row["wealth"].parse().unwrap()).collect();
+    let gaps: f64 =
+        wealths.iter().flat_map(|one| wealths.iter().map(move |other| (one - other).abs())).sum();
+    let gini = gaps / (2.0 * wealths.len() as f64 * wealths.iter().sum::<f64>());
+    assert!(gini > 0.25 && close(&result["gini"], gini, 1e-12));
+    folder.run("conform sugarscape --set map=m --set rounds=8 --set ants=60").ok();
+}
+
+#[test]
+fn a_point_is_drawn_at_its_place_and_points_its_way() {
+    let folder = Folder::example("flocking");
+    folder.run("run flocking --set birds=1 --set rounds=1 --image i.png --agents a.csv").ok();
+    let ((width, pixels), bird) = (decode(folder.bytes("i.png")), &folder.table("a.csv")[0]);
+    let [x, y, east, south] =
+        ["x", "y", "heading_x", "heading_y"].map(|name| bird[name].parse::<f64>().unwrap());
+    let is_blue = |ahead: f64, aside: f64| {
+        let [x, y] = [
+            x * 1280.0 / 150.0 + ahead * east - aside * south,
+            y * 1280.0 / 150.0 + ahead * south + aside * east,
+        ];
+        pixels[y as usize * width + x as usize] == [0x00, 0x72, 0xb2]
+    };
+    assert_eq!(
+        [is_blue(20.0, 0.0), is_blue(-20.0, 0.0), is_blue(-12.0, 8.0), is_blue(12.0, 8.0)],
+        [true, false, true, false]
+    );
+}
+
+#[test]
+fn a_network_holds_still_and_has_the_colours_that_its_model_chose() {
+    let folder = Folder::example("epidemic");
+    folder
+        .write("e", "a b\nb c\nc d\n")
+        .run("run epidemic --set edges=e --set transmission=1 --animation a.gif --image i.png")
+        .ok();
+    let lit = |frame: &gif::Frame| Vec::from_iter(frame.buffer.iter().map(|&pixel| pixel > 0));
+    let frames = frames(folder.bytes("a.gif"));
+    assert!(frames.len() == 5 && frames.iter().all(|frame| lit(frame) == lit(&frames[0])));
+    let recovered = decode(folder.bytes("i.png")).1.into_iter().filter(|&pixel| pixel == [0x3a; 3]);
+    assert!((2800..3700).contains(&recovered.count()), "four discs of radius 16, and a key");
+}
+
+#[test]
+fn a_report_has_whole_values_and_the_walls_of_its_crowding_map() {
+    let folder = Folder::new();
+    for run in [
+        "evacuation",
+        "ladders --set mode=exact",
+        "dirac --set target=200",
+        "hangman --set games=20",
+    ] {
+        folder.run(&format!("run {run} --report r.html")).ok();
+        let page = folder.read("r.html");
+        assert!(!page.contains("--json"), "{run}");
+        assert_eq!(page.matches("</i>walls</li>").count(), if run == "evacuation" { 2 } else { 0 });
+    }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
-use spinney::{Registry, Scenario, models};
+use spinney::prelude::{Error, JsonSchema, Model, Plan, Registry, Scenario, models, schemars};
 use tempfile::TempDir;
 
 /// The same cases on every run.
@@ -22,6 +22,29 @@ pub fn open_in(registry: &Registry, name: &str, overrides: &[&str]) -> Scenario 
 
 pub fn open(name: &str, overrides: &[&str]) -> Scenario {
     open_in(&models::builtin(), name, overrides)
+}
+
+/// A model with nothing in it, for an extension to fill.
+#[derive(serde::Deserialize, JsonSchema)]
+struct Blank {}
+
+impl Model for Blank {
+    const NAME: &'static str = "blank";
+    const ROUNDS: u64 = 1;
+
+    fn build(&self, _: &mut Plan) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// A scenario of the model that `build` lays out. It has one round, unless `overrides` give more.
+pub fn sketch(build: impl Fn(&mut Plan) + Send + Sync + 'static, overrides: &[&str]) -> Scenario {
+    open_in(&Registry::default().with::<Blank>().extend("blank", build), "blank", overrides)
+}
+
+#[track_caller]
+pub fn assert_fails(scenario: &Scenario, phrases: &[&str]) {
+    assert_mentions(&spinney::run(scenario).unwrap_err().to_string(), phrases);
 }
 
 pub fn result_of(name: &str, overrides: &[&str]) -> Value {

@@ -5,9 +5,8 @@ use rayon::prelude::*;
 use super::expansion::{Expansion, Reward, Step, Successor};
 use super::graph::{Graph, Kind};
 use super::world::{KeyedWorld, Keys};
-use crate::base::{DoubleDouble, Error};
+use crate::base::{DoubleDouble, Error, Fingerprint};
 use crate::drive::Control;
-use crate::drive::state_table::StateTable;
 use crate::drive::worlds::Worlds;
 use crate::engine::{Limits, RunSpec};
 
@@ -35,7 +34,7 @@ impl<'a> Expander<'a> {
     ) -> Result<(Self, Graph), Error> {
         let (mut graph, mut key) = (Graph::default(), Vec::new());
         first.write_key(&mut key)?;
-        graph.intern(&key, StateTable::hash(&key));
+        graph.intern(&key, Fingerprint::of(&key));
         Ok((Self { spec, limits, worlds: Worlds::of(first), keys }, graph))
     }
 
@@ -101,7 +100,7 @@ impl<'a> Expander<'a> {
                     let start = found.keys.len();
                     world.write_key(&mut found.keys)?;
                     let (key, hash) =
-                        (start..found.keys.len(), StateTable::hash(&found.keys[start..]));
+                        (start..found.keys.len(), Fingerprint::of(&found.keys[start..]));
                     found.steps.push(Step { to: Successor::New { key, hash }, likelihood });
                     world.simulation.drain_tallies(|tally, bin, count| {
                         let amount = likelihood.probability * DoubleDouble::from(count as f64);

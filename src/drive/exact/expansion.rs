@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::DoubleDouble;
+use crate::base::{DoubleDouble, Fingerprint};
 use crate::engine::Likelihood;
 
 /// Where some states lead, before the graph has merged it.
@@ -32,7 +32,7 @@ pub(super) enum Successor {
     /// The graph did not have it when the expansion began.
     New {
         key: Range<usize>,
-        hash: u32,
+        hash: Fingerprint,
     },
 }
 

@@ -6,9 +6,8 @@ use dashu_int::UBig;
 use foldhash::HashMap;
 
 use super::expansion::{Expansion, Reward, Successor};
-use crate::base::DoubleDouble;
+use crate::base::{DoubleDouble, Fingerprint, KeyTable};
 use crate::drive::keying::Keying;
-use crate::drive::state_table::StateTable;
 use crate::engine::Likelihood;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +28,7 @@ pub(super) struct Edge {
 
 #[derive(Default)]
 pub(super) struct Graph {
-    pub states: StateTable,
+    pub states: KeyTable,
     pub kinds: Vec<Kind>,
     spans: Vec<Range<usize>>,
     edges: Vec<Edge>,
@@ -63,7 +62,7 @@ impl Graph {
 
     /// The state with this key, which is added if it is new.
     #[inline]
-    pub fn intern(&mut self, key: &[u8], hash: u32) -> u32 {
+    pub fn intern(&mut self, key: &[u8], hash: Fingerprint) -> u32 {
         self.states.find(key, hash).unwrap_or_else(|| {
             self.kinds.push(if Keying::is_finished(key) {
                 Kind::Finished

@@ -9,7 +9,7 @@ use crate::base::DoubleDouble;
 use crate::drive::result_shape::ResultShape;
 use crate::drive::{Outputs, blank_outcome};
 use crate::engine::{ByField, Fields, Odds, Outcome, Report, TallyShape, View, WINNER};
-use crate::output::{number, numeric, shortened};
+use crate::output::{number, numeric};
 use crate::scenario::Scenario;
 
 /// Smaller probabilities are left out of distributions: near underflow their digits are not sure.
@@ -203,10 +203,7 @@ fn winners(wins: &[f64], universes: Option<&[UBig]>) -> Vec<View> {
     };
     let all = universes.iter().sum::<UBig>().max(UBig::ONE);
     let rows = rows.zip(universes).map(|(mut row, count)| {
-        row.extend([
-            number(DoubleDouble::ratio(count, &all).get(), 6),
-            shortened(&count.to_string()),
-        ]);
+        row.extend([number(DoubleDouble::ratio(count, &all).get(), 6), count.to_string()]);
         row
     });
     let caution = "A share of the universes is not a probability: a long game splits into many more\n\

@@ -5,8 +5,8 @@
 
 use foldhash::HashMap;
 
+use crate::base::{Fingerprint, KeyTable};
 use crate::drive::keying::Keying;
-use crate::drive::state_table::StateTable;
 use crate::engine::{RecordedDraw, RunKey};
 
 /// What a round adds to the tallies, each count after its tally and its bin.
@@ -47,7 +47,7 @@ impl Place {
 }
 
 pub(super) struct Transitions {
-    pub states: StateTable,
+    pub states: KeyTable,
     /// For each state, a link to its tree.
     roots: Vec<Link>,
     /// Before the links of each root is one that only holds its state.
@@ -65,7 +65,7 @@ impl Transitions {
     /// With nothing but the key of the state that every run starts from.
     pub fn new(start: &[u8]) -> Self {
         let mut all = Self {
-            states: StateTable::default(),
+            states: KeyTable::default(),
             roots: Vec::new(),
             links: Vec::new(),
             draws: Vec::new(),
@@ -82,7 +82,7 @@ impl Transitions {
 
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
-        let states = self.states.key_bytes() + 32 * self.roots.len();
+        let states = self.states.key_bytes() + 48 * self.roots.len();
         states + size_of_val(&self.links[..]) + self.bytes_of_draws_and_effects
     }
 
@@ -173,7 +173,7 @@ impl Transitions {
     }
 
     fn link_to(&mut self, key: &[u8]) -> Link {
-        let hash = StateTable::hash(key);
+        let hash = Fingerprint::of(key);
         let state = self.states.find(key, hash).unwrap_or_else(|| {
             let to = self.states.add(key, hash);
             let draw = if Keying::is_finished(key) { FINISHED } else { NO_TREE };

@@ -11,8 +11,7 @@ use super::result_shape::ResultShape;
 use super::{Control, Findings, Outputs, add_findings, blank_outcome};
 use crate::base::Error;
 use crate::engine::{Outcome, Report, Simulation};
-use crate::grid::Scene;
-use crate::output::drawing;
+use crate::output::{drawing, is_all_cells, scene_of};
 use crate::scenario::Scenario;
 
 /// The rounds to report: those in `report_at`, and any more that `[expect]` names.
@@ -115,7 +114,9 @@ pub(super) fn run(
         outcome.views =
             ResultShape::of(&simulation).views(Some(outcome.rounds as f64), &outcome.result);
         outcome.views.extend(simulation.views()?);
-        outcome.drawing = drawing(&Scene::of(simulation.world())?);
+        if is_all_cells(simulation.world()) {
+            outcome.drawing = drawing(&scene_of(simulation.world())?);
+        }
     }
     add_findings(&mut outcome, findings);
     recorder.finish(scenario, &mut simulation, &outcome)?;

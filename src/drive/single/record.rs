@@ -9,8 +9,9 @@ use serde_json::Value;
 use crate::base::Error;
 use crate::drive::Outputs;
 use crate::engine::{Fields, Outcome, Simulation};
-use crate::grid::Scene;
-use crate::output::{Curves, KeptFrames, OutputFile, Page, RowStream, TablePosition, image};
+use crate::output::{
+    Curves, KeptFrames, OutputFile, Page, RowStream, TablePosition, has_scene, image, scene_of,
+};
 use crate::scenario::Scenario;
 
 /// What pictures have kept of the rounds so far.
@@ -123,13 +124,13 @@ impl From<Tables> for Recorder {
 impl Recorder {
     /// Opens every output but the tables, so that a bad path costs no work.
     pub fn open(outputs: &Outputs, simulation: &mut Simulation) -> Result<Self, Error> {
-        let has_grid = Scene::exists_in(simulation.world());
-        if !has_grid && (outputs.image.is_some() || outputs.animation.is_some()) {
-            return Err(Error::input("this model has no grid to draw")
+        let has_scene = has_scene(simulation.world());
+        if !has_scene && (outputs.image.is_some() || outputs.animation.is_some()) {
+            return Err(Error::input("this model has no grid, space or network to draw")
                 .help("`--report FILE.html` draws the results of any model"));
         }
         let create = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::create).transpose();
-        let keeps_frames = has_grid && (outputs.animation.is_some() || outputs.report.is_some());
+        let keeps_frames = has_scene && (outputs.animation.is_some() || outputs.report.is_some());
         let curves = outputs.report.as_ref().map(|_| Curves::default());
         Ok(Self {
             tables: Tables::default(),
@@ -148,7 +149,7 @@ impl Recorder {
             self.tables.write_agents(simulation)?;
         }
         if let Some(frames) = self.pictures.frames.as_mut().filter(|frames| frames.wants(round)) {
-            frames.push(round, &Scene::of(simulation.world())?);
+            frames.push(round, &scene_of(simulation.world())?);
         }
         Ok(())
     }
@@ -184,7 +185,7 @@ impl Recorder {
     ) -> Result<(), Error> {
         self.tables.finish(simulation)?;
         let PictureData { frames, curves } = self.pictures;
-        let mut scene = || Scene::of(simulation.world());
+        let mut scene = || scene_of(simulation.world());
         let frames = frames
             .map(|frames| Ok::<_, Error>(frames.finish(outcome.rounds, &scene()?)))
             .transpose()?;

@@ -40,6 +40,11 @@ impl fmt::Display for AgentId {
 #[derive(Resource, Default)]
 pub(crate) struct NextId(pub u32);
 
+/// Whether an agent is being despawned by a restore to before its birth, which replaces all state.
+pub(crate) fn is_being_undone(world: &World, agent: Entity) -> bool {
+    world.get::<AgentId>(agent).is_some_and(|id| id.0 >= world.resource::<NextId>().0)
+}
+
 /// Hands out the next `count` ids.
 pub(crate) fn take_ids(
     world: &mut World,

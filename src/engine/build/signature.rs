@@ -6,7 +6,7 @@
 use std::any::type_name;
 
 /// Parameters that are known to carry nothing from one round to the next.
-const STATELESS: [&str; 23] = [
+const STATELESS: [&str; 27] = [
     "Res",
     "ResMut",
     "Query",
@@ -30,6 +30,10 @@ const STATELESS: [&str; 23] = [
     "InParallel",
     "Parameters",
     "Roster",
+    "Space",
+    "SpaceView",
+    "Network",
+    "NetworkView",
 ];
 
 /// Parameters that only hold others.

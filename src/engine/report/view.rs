@@ -43,7 +43,7 @@ pub enum View {
     Heatmap {
         /// What the amounts are.
         title: String,
-        /// The amounts, none negative, row by row from the top.
+        /// The amounts, none negative, row by row from the top. NaN is a wall.
         rows: Vec<Vec<f64>>,
     },
 }

@@ -137,10 +137,17 @@ impl<T: Clone> Layer<T> {
     }
 }
 
+impl<T: Clone + PartialEq> Layer<T> {
+    /// The box around the cells that differ from the fill.
+    pub(crate) fn filled_area(&self) -> Area {
+        Area::around(self.frame.cells().filter(|&cell| *self.get(cell) != self.fill))
+    }
+}
+
 /// Stores only the area that differs from the fill, so that equal layers are stored alike.
 impl<T: Clone + PartialEq + Serialize> Serialize for Layer<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let area = Area::around(self.frame.cells().filter(|&cell| *self.get(cell) != self.fill));
+        let area = self.filled_area();
         let values: Vec<&T> = area.cells().map(|cell| self.get(cell)).collect();
         (self.edges, &self.fill, area, values).serialize(serializer)
     }

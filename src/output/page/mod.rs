@@ -11,12 +11,15 @@ use self::chart::Chart;
 use self::curves::Curves;
 use self::html::escape;
 use super::pictures::frames::Animation;
-use super::text::{headline, is_numeric_column, results_by_round};
+use super::text::{headline, in_full, is_numeric_column, results_by_round};
 use crate::base::Error;
 use crate::engine::{Fields, Outcome, View};
 
 /// A longer table is cut, since a browser would labour over it.
 const MOST_ROWS: usize = 500;
+
+/// A cell with more bytes than this is broken into lines.
+const LONG_CELL: usize = 60;
 
 /// A page being written, from the top down.
 pub(crate) struct Page {
@@ -38,7 +41,7 @@ impl Page {
         let mut page = Self::new(&headline(outcome));
         let (drawn, written): (Vec<_>, Vec<_>) = (outcome.views.iter())
             .partition(|view| matches!(view, View::Histogram { .. } | View::Heatmap { .. }));
-        page.views("Result", [&results_by_round(outcome)].into_iter().chain(written))?;
+        page.views("Result", [&results_by_round(outcome, in_full)].into_iter().chain(written))?;
         page.section(
             "Replay",
             "",
@@ -117,8 +120,11 @@ fn table(title: &str, columns: &[String], rows: &[Vec<String>]) -> String {
         (0..columns.len()).map(|index| is_numeric_column(shown, index)).collect();
     let row = |tag: &str, cells: &[String]| {
         let cells = cells.iter().enumerate().map(|(index, cell)| {
-            let class =
-                if is_numeric.get(index) == Some(&true) { r#" class="number""# } else { "" };
+            let class = match is_numeric.get(index) {
+                _ if cell.len() > LONG_CELL => r#" class="long""#,
+                Some(true) => r#" class="number""#,
+                _ => "",
+            };
             format!("<{tag}{class}>{}</{tag}>", escape(cell))
         });
         format!("<tr>{}</tr>", cells.collect::<String>())

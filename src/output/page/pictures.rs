@@ -6,20 +6,15 @@ use glam::IVec2;
 use super::html::escape;
 use crate::base::Error;
 use crate::output::number;
+use crate::output::pictures::caption::scale;
 use crate::output::pictures::frames::Animation;
-use crate::output::pictures::raster::{Colour, blend, encode_png, palette};
+use crate::output::pictures::palette::{Entry, PAPER, WALL, along};
+use crate::output::pictures::still::encode_png;
+use crate::scene::Colour;
 
-/// Five colours along viridis, from pale to dark, so that the order survives any colour blindness.
-const RAMP: [Colour; 5] = [
-    [0xfd, 0xe7, 0x25],
-    [0x5e, 0xc9, 0x62],
-    [0x21, 0x91, 0x8c],
-    [0x3b, 0x52, 0x8b],
-    [0x44, 0x01, 0x54],
-];
-
-/// The colour of a cell whose value is zero.
-const NOTHING: Colour = [0xfa, 0xfa, 0xf7];
+/// From pale to dark, so that the order survives any colour blindness. None is like a wall's grey.
+const RAMP: [Colour; 4] =
+    [[0xfd, 0xf0, 0xb0], [0xfb, 0xb6, 0x3c], [0xe8, 0x5d, 0x2a], [0xb0, 0x12, 0x4a]];
 
 fn data_url(size: IVec2, pixels: &[u8], palette: &[u8]) -> Result<String, Error> {
     Ok(format!(
@@ -32,20 +27,37 @@ fn css([red, green, blue]: Colour) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
+fn key(name: &str, colour: Colour) -> String {
+    format!(r#"<li><i style="background:{}"></i>{}</li>"#, css(colour), escape(name))
+}
+
+/// A ramp between what its ends stand for.
+fn ramp_key(start: &str, stops: &[Colour], end: &str) -> String {
+    let (start, stops) = (escape(start), Vec::from_iter(stops.iter().copied().map(css)).join(","));
+    format!(
+        r#"<li>{start} <i class="ramp" style="background:linear-gradient(to right,{stops})"></i>{end}</li>"#
+    )
+}
+
 pub(super) fn replay(animation: &Animation) -> Result<String, Error> {
-    let (size, palette) = (animation.viewport.pixels.size, palette());
+    let (size, palette) = (animation.viewport.pixels.size, animation.legend.palette());
     let frames = animation
         .frames()
         .map(|(round, raster)| Ok((round, data_url(size, &raster.pixels, &palette)?)));
     let frames: Vec<(u64, String)> = frames.collect::<Result<_, Error>>()?;
     let (last, (round, picture)) = (frames.len() - 1, &frames[0]);
-    let keys = animation.legend.entries().map(|(name, colour)| {
-        format!(r#"<li><i style="background:{}"></i>{}</li>"#, css(colour), escape(name))
+    let keys = animation.legend.0.iter().map(|Entry { name, colours, range, .. }| match range {
+        Some(range) => ramp_key(
+            &format!("{name} {}", number(*range.start(), 4)),
+            colours,
+            &number(*range.end(), 4),
+        ),
+        None => key(name, colours[0]),
     });
-    let scale = (animation.viewport.shift > 0)
-        .then(|| format!("<li>one pixel is {0}×{0} cells</li>", 1u32 << animation.viewport.shift));
+    let scale = scale(animation.viewport.shift).map(|text| format!("<li>{text}</li>"));
+    let class = if animation.is_of_cells { "board" } else { "board smooth" };
     Ok(format!(
-        r#"<figure id="replay"><img class="board" alt="The board" src="{picture}"><ul class="legend">{}</ul>
+        r#"<figure id="replay"><img class="{class}" alt="The world" src="{picture}"><ul class="legend">{}</ul>
 <div class="controls"><button type="button">Play</button><input type="range" aria-label="Round" min="0" max="{last}" value="0"><output>Round {round}</output></div>
 <p class="hint">On the slider, Space plays and pauses, and the arrow keys, Home and End move.</p>
 <script type="application/json">{}</script></figure>"#,
@@ -61,16 +73,17 @@ pub(super) fn heatmap(title: &str, rows: &[Vec<f64>]) -> Result<String, Error> {
     }
     let most = rows.iter().flatten().copied().filter(|value| value.is_finite()).fold(0.0, f64::max);
     let pixels = rows.iter().flat_map(|row| (0..width).map(|x| row.get(x).copied().unwrap_or(0.0)));
-    let pixels: Vec<u8> = pixels.map(|value| (255.0 * value / most).ceil() as u8).collect();
-    let colour = |level: u8| {
-        let along = f64::from(level - 1) / 255.0 * (RAMP.len() - 1) as f64;
-        blend(RAMP[along as usize], RAMP[along as usize + 1], along.fract())
+    let pixel = |value: f64| {
+        if value.is_nan() { u8::MAX } else { (254.0 * value / most).ceil().clamp(0.0, 254.0) as u8 }
     };
-    let palette: Vec<u8> = [NOTHING].into_iter().chain((1..=255).map(colour)).flatten().collect();
+    let pixels: Vec<u8> = pixels.map(pixel).collect();
+    let ramp = (0..254).map(|level| along(&RAMP, f64::from(level) / 253.0));
+    let palette: Vec<u8> = [PAPER].into_iter().chain(ramp).chain([WALL]).flatten().collect();
     let picture = data_url(IVec2::new(width as i32, rows.len() as i32), &pixels, &palette)?;
-    let (title, ramp, most) = (escape(title), RAMP.map(css).join(","), number(most, 4));
+    let walls = if pixels.contains(&u8::MAX) { key("walls", WALL) } else { String::new() };
+    let (title, keys) =
+        (escape(title), walls + &key("0", PAPER) + &ramp_key("least", &RAMP, &number(most, 4)));
     Ok(format!(
-        r#"<figure class="wide"><figcaption>{title}</figcaption><img class="board" alt="{title}" src="{picture}"><ul class="legend"><li><i style="background:{}"></i>0</li><li>least <i class="ramp" style="background:linear-gradient(to right,{ramp})"></i>{most}</li></ul></figure>"#,
-        css(NOTHING)
+        r#"<figure class="wide"><figcaption>{title}</figcaption><img class="board" alt="{title}" src="{picture}"><ul class="legend">{keys}</ul></figure>"#,
     ))
 }

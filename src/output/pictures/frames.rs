@@ -10,10 +10,13 @@ use flate2::read::DeflateDecoder;
 use flate2::write::DeflateEncoder;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::raster::{Legend, Raster, Viewport, palette};
+use super::caption::captioned;
+use super::palette::Legend;
+use super::raster::{Raster, Viewport};
 use crate::base::Error;
-use crate::grid::{Area, Scene};
+use crate::grid::Area;
 use crate::output::thinned::Thinned;
+use crate::scene::Scene;
 
 const SIDE: i32 = 640;
 
@@ -34,6 +37,8 @@ pub(crate) struct KeptFrames(Thinned<Frame, 128>);
 pub(crate) struct Animation {
     pub(crate) legend: Legend,
     pub(crate) viewport: Viewport,
+    /// Whether its pixels are cells, and not a drawing of dots.
+    pub(crate) is_of_cells: bool,
     frames: Vec<(u64, Frame)>,
 }
 
@@ -44,9 +49,9 @@ fn area_of_a_board<'de, D: Deserializer<'de>>(from: D) -> Result<Area, D::Error>
 impl Frame {
     fn of(scene: &Scene) -> Self {
         let mut packer = DeflateEncoder::new(Vec::new(), Compression::fast());
-        let packed =
-            packer.write_all(&Raster::of(scene, SIDE).pixels).and_then(|()| packer.finish());
-        Self { area: scene.area, deflated: packed.unwrap_or_default() }
+        let (raster, area) = Raster::of(scene, SIDE);
+        let packed = packer.write_all(&raster.pixels).and_then(|()| packer.finish());
+        Self { area, deflated: packed.unwrap_or_default() }
     }
 
     fn raster(&self) -> Raster {
@@ -74,7 +79,12 @@ impl KeptFrames {
         frames.retain(|&(earlier, _)| earlier < round);
         frames.push((round, Frame::of(last)));
         let area = frames.iter().map(|(_, frame)| frame.area).fold(Area::default(), Area::union);
-        Animation { legend: Legend::of(last), viewport: Viewport::over(area, SIDE), frames }
+        Animation {
+            legend: Legend::of(last),
+            viewport: Viewport::over(area, SIDE),
+            is_of_cells: last.canvas.is_none(),
+            frames,
+        }
     }
 }
 
@@ -87,13 +97,19 @@ impl Animation {
 
     pub fn gif(&self) -> Result<Vec<u8>, Error> {
         let encode = || {
-            let blank = Raster { viewport: self.viewport, pixels: Vec::new() };
-            let [width, height] = blank.enlarged().0.to_array().map(|side| side as u16);
-            let mut encoder = gif::Encoder::new(Vec::new(), width, height, &palette())?;
+            let blank = Raster {
+                viewport: self.viewport,
+                pixels: vec![0; self.viewport.pixels.count() as usize],
+            };
+            let [width, height] =
+                captioned(&blank, &self.legend).0.to_array().map(|side| side as u16);
+            let mut encoder = gif::Encoder::new(Vec::new(), width, height, &self.legend.palette())?;
             encoder.set_repeat(gif::Repeat::Infinite)?;
             for (left, (_, raster)) in (0..self.frames.len()).rev().zip(self.frames()) {
-                let (buffer, delay) =
-                    (raster.enlarged().1.into(), if left == 0 { DELAYS.1 } else { DELAYS.0 });
+                let (buffer, delay) = (
+                    captioned(&raster, &self.legend).1.into(),
+                    if left == 0 { DELAYS.1 } else { DELAYS.0 },
+                );
                 encoder.write_frame(&gif::Frame {
                     width,
                     height,

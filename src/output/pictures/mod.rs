@@ -1,4 +1,10 @@
-//! Images and animations. Start at `raster.rs`, which draws one scene. `frames.rs` keeps a run's.
+//! Scenes as pixels. Start at `world.rs`, which finds a world's scene, and then at `raster.rs`.
+//! `still.rs` makes an image of one, and `frames.rs` keeps those of a run for an animation.
 
+pub(super) mod caption;
 pub(super) mod frames;
-pub(super) mod raster;
+pub(super) mod palette;
+mod raster;
+mod shapes;
+pub(super) mod still;
+pub(super) mod world;

@@ -8,12 +8,11 @@ use serde_json::Value;
 use super::interrupted;
 use super::objective::Objective;
 use super::round_tree::{NODE, Nodes, RoundTree};
-use crate::base::Error;
+use crate::base::{Error, Fingerprint, KeyTable};
 use crate::drive::Control;
 use crate::drive::exact::expand::{Expander, SHARE, WAVE};
 use crate::drive::exact::world::{KeyedWorld, Keys};
 use crate::drive::keying::Keying;
-use crate::drive::state_table::StateTable;
 use crate::engine::{Kept, Limits, RunSpec};
 
 /// Outcomes of one state between looks at the limits.
@@ -30,7 +29,7 @@ struct Share {
 
 struct Successor {
     key: Range<usize>,
-    hash: u32,
+    hash: Fingerprint,
     round: u32,
     /// If it was known when the share began.
     state: Option<u32>,
@@ -40,7 +39,7 @@ pub(super) struct Search<'a> {
     expander: Expander<'a>,
     pub objective: Objective,
     pub by_round: bool,
-    states: StateTable,
+    states: KeyTable,
     /// By state: the earliest round that ends in it, and its node.
     rounds: Vec<u32>,
     roots: Vec<u32>,
@@ -91,7 +90,7 @@ impl<'a> Search<'a> {
             return Err(Error::run("the game's rounds have more than two billion outcomes in all"));
         }
         let graph = 64 * game.len() + 16 * game.rewards.len() + 12 * game.targets.len();
-        let bytes = self.states.key_bytes() + 32 * self.states() + graph;
+        let bytes = self.states.key_bytes() + 48 * self.states() + graph;
         self.expander.limits.admit(self.states() as u64, bytes as u64).map_err(|error| {
             let error = error.within("the search for best play".to_owned());
             error.help("make the game smaller, or raise `max_states` if there is memory to spare")
@@ -160,7 +159,7 @@ impl<'a> Search<'a> {
             world.simulation.step()?;
             let (start, target) = (share.keys.len(), share.successors.len() as u32);
             world.write_key(&mut share.keys)?;
-            let (key, hash) = (start..share.keys.len(), StateTable::hash(&share.keys[start..]));
+            let (key, hash) = (start..share.keys.len(), Fingerprint::of(&share.keys[start..]));
             share.successors.push(Successor { key, hash, round, state: None });
             let reward = self.objective.take_reward(&mut world.simulation);
             let enumerator = world.simulation.enumerator()?;

@@ -7,24 +7,14 @@ use super::solution::Solution;
 use super::values::Values;
 use crate::base::Error;
 use crate::engine::{Advice, BestPlay, Limits, View};
-use crate::output::number;
+use crate::output::{self, number};
 
 /// The most that the text lists.
 const MOST_NEVER_RIGHT: usize = 12;
 const MOST_ADVICE: usize = 12;
 
-/// A position or an option, without JSON's quotes and braces.
 fn in_words(value: &Value) -> String {
-    let list = |items: Vec<String>| items.join(", ");
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Array(items) => format!("[{}]", list(items.iter().map(in_words).collect())),
-        Value::Object(own) => {
-            list(own.iter().map(|(name, value)| format!("{name} {}", in_words(value))).collect())
-        }
-        Value::Null => "-".to_owned(),
-        plain => plain.to_string(),
-    }
+    output::in_words(value, str::to_owned)
 }
 
 impl Solution<'_> {

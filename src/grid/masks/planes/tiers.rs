@@ -6,7 +6,8 @@ use super::moves;
 use super::state::PlaneState;
 use crate::engine::{Backend, Footprint, Mode, Plan, RepeatFlag, Shortcut, Survey, Tier};
 use crate::grid::masks::seams::is_too_small_to_wrap;
-use crate::grid::{Board, CellIndex, Clash, Moved, Placed, Proposal, Scene, place_on_the_board};
+use crate::grid::{Board, CellIndex, Clash, Moved, Placed, Proposal, place_on_the_board};
+use crate::scene::Painters;
 
 /// Parameters that give no way to an entity but through a rule over masks.
 const NO_ENTITIES: [&str; 6] = ["Res", "ResMut", "Parameters", "Local", "Masks", "Layers"];
@@ -102,7 +103,7 @@ fn against_dropping_entities(survey: &Survey, parts: &[Part]) -> Option<String> 
     (curious.map(|system| format!("{} may look at entities", system.subject())))
         .or_else(|| survey.needs.identities.map(|who| format!("{who} needs agents' ids")))
         .or_else(|| {
-            Scene::paints_agents_in(survey.world)
+            Painters::pick_agents_in(survey.world)
                 .then(|| "`paint_agents` looks at entities".to_owned())
         })
         .or_else(|| {

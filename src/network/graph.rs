@@ -1,0 +1,210 @@
+//! The network that a run starts from.
+//!
+//! The graph crates' generators do not promise the same graph for a seed in every release.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use crate::base::{Error, KeyTable, has_room_for};
+use crate::engine::{Draws, MOST_AGENTS};
+
+const MOST_LINKS: f64 = 1e9;
+
+/// About the memory that a link takes.
+const LINK_BYTES: f64 = 40.0;
+
+/// Links between nodes that are numbered from 0.
+#[derive(Clone, Default)]
+pub(super) struct Pairs {
+    pub ends: Vec<[u32; 2]>,
+    /// It may stop short, and the rest are 1.
+    pub weights: Vec<f64>,
+}
+
+impl Pairs {
+    pub fn push(&mut self, ends: [u32; 2], weight: f64) {
+        if weight != 1.0 {
+            self.weights.resize(self.ends.len(), 1.0);
+            self.weights.push(weight);
+        }
+        self.ends.push(ends);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = ([u32; 2], f64)> {
+        self.ends.iter().copied().zip(self.weights.iter().copied().chain(std::iter::repeat(1.0)))
+    }
+}
+
+#[derive(Clone)]
+enum Source {
+    Listed(Arc<Pairs>),
+    Random { degree: f64 },
+    SmallWorld { degree: usize, rewiring: f64 },
+    Preferential { links: usize },
+}
+
+/// Nodes and links for [`Plan::network`](crate::Plan::network), which is undirected unless it is made
+/// [`directed`](Self::directed). A generated one is drawn anew for each replicate.
+/// [`Plan::read_graph`](crate::Plan::read_graph) reads one from a file.
+#[derive(Clone)]
+pub struct Graph {
+    pub(super) nodes: usize,
+    pub(super) is_directed: bool,
+    pub(super) names: Option<Arc<KeyTable>>,
+    /// The places of the links that a file marks as undirected.
+    pub(super) two_way: Vec<u32>,
+    source: Source,
+}
+
+impl Graph {
+    fn new(nodes: usize, links: f64, source: Source) -> Result<Self, Error> {
+        if nodes > MOST_AGENTS || links > MOST_LINKS || !has_room_for((links * LINK_BYTES) as u64) {
+            return Err(Error::input(format!(
+                "a network of {nodes} nodes and {links:.0} links is too large"
+            ))
+            .help(format!(
+                "the limits are {MOST_AGENTS} nodes, a billion links and the memory at hand"
+            )));
+        }
+        Ok(Self { nodes, is_directed: false, names: None, two_way: Vec::new(), source })
+    }
+
+    pub(super) fn of_pairs(nodes: usize, pairs: Pairs) -> Result<Self, Error> {
+        Self::new(nodes, pairs.ends.len() as f64, Source::Listed(Arc::new(pairs)))
+    }
+
+    /// Nodes numbered from 0, and links as `(from, to, weight)`.
+    pub fn listed(
+        nodes: usize,
+        links: impl IntoIterator<Item = (usize, usize, f64)>,
+    ) -> Result<Self, Error> {
+        let mut pairs = Pairs::default();
+        for (from, to, weight) in links {
+            if from.max(to) >= nodes || !weight.is_finite() {
+                return Err(Error::input(format!(
+                    "{nodes} nodes cannot have the link ({from}, {to}, {weight})"
+                ))
+                .help("nodes count from 0, and a weight must be finite"));
+            }
+            pairs.push([from as u32, to as u32], weight);
+        }
+        Self::of_pairs(nodes, pairs)
+    }
+
+    /// Erdős and Rényi's graph: each link is there by itself, with the probability that gives a node
+    /// `degree` neighbours on average.
+    pub fn random(nodes: usize, degree: f64) -> Result<Self, Error> {
+        if !(0.0..=nodes.saturating_sub(1) as f64).contains(&degree) {
+            return Err(Error::input(format!(
+                "each of {nodes} nodes cannot have {degree} neighbours"
+            )));
+        }
+        Self::new(nodes, nodes as f64 * degree, Source::Random { degree })
+    }
+
+    /// Watts and Strogatz's graph: a ring in which each node has its `degree` nearest as neighbours.
+    /// Each link's far end then moves to a random node with the probability `rewiring`.
+    pub fn small_world(nodes: usize, degree: usize, rewiring: f64) -> Result<Self, Error> {
+        if degree % 2 == 1 || degree >= nodes || !(0.0..=1.0).contains(&rewiring) {
+            return Err(Error::input(format!(
+                "there is no small world of {nodes} nodes, degree {degree} and rewiring {rewiring}"
+            ))
+            .help(
+                "the degree must be even and less than the nodes, and the rewiring a probability",
+            ));
+        }
+        Self::new(nodes, nodes as f64 * degree as f64, Source::SmallWorld { degree, rewiring })
+    }
+
+    /// Barabási and Albert's graph: after a first star, each node links to so many earlier ones, in
+    /// proportion to the links that they have.
+    pub fn preferential(nodes: usize, links: usize) -> Result<Self, Error> {
+        if !(1..nodes).contains(&links) {
+            return Err(Error::input(format!(
+                "each of {nodes} nodes cannot link to {links} earlier ones"
+            )));
+        }
+        Self::new(nodes, nodes as f64 * links as f64, Source::Preferential { links })
+    }
+
+    /// Has each link lead only from its first node to its second, unless its file says `Undirected`.
+    #[must_use]
+    pub fn directed(mut self) -> Self {
+        if let Source::Listed(pairs) = &mut self.source {
+            for place in std::mem::take(&mut self.two_way).into_iter().map(|place| place as usize) {
+                let ([from, to], weight) = (pairs.ends[place], pairs.weights.get(place).copied());
+                Arc::make_mut(pairs).push([to, from], weight.unwrap_or(1.0));
+            }
+        }
+        Self { is_directed: true, ..self }
+    }
+
+    /// `draws` is called only if the graph is generated.
+    pub(super) fn pairs<'a>(&self, draws: impl FnOnce() -> Draws<'a>) -> Arc<Pairs> {
+        let nodes = self.nodes as u32;
+        let ends = match self.source {
+            Source::Listed(ref pairs) => return pairs.clone(),
+            Source::Random { degree } => random((nodes, self.is_directed), degree, &mut draws()),
+            Source::SmallWorld { degree, rewiring } => {
+                small_world(nodes, degree as u32, rewiring, &mut draws())
+            }
+            Source::Preferential { links } => preferential(nodes, links, &mut draws()),
+        };
+        Arc::new(Pairs { ends, weights: Vec::new() })
+    }
+}
+
+/// Skips from each link to the next, as Batagelj and Brandes (2005) do.
+fn random((nodes, is_directed): (u32, bool), degree: f64, draws: &mut Draws) -> Vec<[u32; 2]> {
+    let (mut ends, log_absent) = (Vec::new(), libm::log1p(-degree / f64::from(nodes.max(2) - 1)));
+    let mut gap = || (libm::log1p(-draws.uniform()) / log_absent).min(1e18) as u64;
+    let mut next = if degree > 0.0 { gap() } else { u64::MAX };
+    for from in 0..nodes {
+        let others = u64::from(if is_directed { nodes - 1 } else { from });
+        while next < others {
+            ends.push([from, next as u32 + u32::from(next as u32 >= from)]);
+            next += 1 + gap();
+        }
+        next -= others;
+    }
+    ends
+}
+
+fn small_world(nodes: u32, degree: u32, rewiring: f64, draws: &mut Draws) -> Vec<[u32; 2]> {
+    let ring =
+        (1..=degree / 2).flat_map(|step| (0..nodes).map(move |from| [from, (from + step) % nodes]));
+    let (mut ends, unordered) =
+        (Vec::from_iter(ring), |[one, other]: [u32; 2]| [one.min(other), one.max(other)]);
+    let (mut present, mut degrees) =
+        (HashSet::from_iter(ends.iter().copied().map(unordered)), vec![degree; nodes as usize]);
+    for [from, to] in &mut ends {
+        if draws.flip(rewiring) && degrees[*from as usize] + 1 < nodes {
+            let mut tries = std::iter::repeat_with(|| draws.below(nodes as usize) as u32);
+            let new = tries
+                .find(|new| new != from && present.insert(unordered([*from, *new])))
+                .unwrap_or(*to);
+            present.remove(&unordered([*from, *to]));
+            degrees[*to as usize] -= 1;
+            degrees[new as usize] += 1;
+            *to = new;
+        }
+    }
+    ends
+}
+
+fn preferential(nodes: u32, links: usize, draws: &mut Draws) -> Vec<[u32; 2]> {
+    let (mut ends, mut last_chosen_by) =
+        (Vec::from_iter((1..=links as u32).map(|tip| [tip, 0])), vec![0; nodes as usize]);
+    for from in links as u32 + 1..nodes {
+        // Each end of an earlier link is as likely, so a node's chance goes with its degree.
+        let earlier = ends.len();
+        while ends.len() < earlier + links {
+            let to = ends.as_flattened()[draws.below(2 * earlier)];
+            if std::mem::replace(&mut last_chosen_by[to as usize], from) != from {
+                ends.push([from, to]);
+            }
+        }
+    }
+    ends
+}

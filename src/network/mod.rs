@@ -1,0 +1,18 @@
+//! Agents as the nodes of a network, whose links may have weights and may change.
+//!
+//! A model hands [`Plan::network`](crate::Plan::network) a [`Graph`] to start from, which it reads
+//! from a file, generates or lists. Systems find neighbours through [`NetworkView`], and change links
+//! and nodes through [`Network`].
+
+// Start at `access.rs`. `links.rs` is the adjacency lists, and `stored.rs` their form in a snapshot.
+// `graph.rs` has the generators, `edge_list.rs` the reader, and `layout.rs` the places in pictures.
+mod access;
+mod edge_list;
+mod graph;
+mod layout;
+mod links;
+mod stored;
+
+pub use self::access::{Network, NetworkView};
+pub use self::graph::Graph;
+pub use self::links::{Link, Links, Node};

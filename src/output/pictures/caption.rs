@@ -1,0 +1,96 @@
+//! A legend as pixels, under a picture.
+
+use glam::{IVec2, ivec2};
+use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
+
+use super::palette::{Entry, Legend, Paint, SHADES, TEXT};
+use super::raster::Raster;
+use crate::output::number;
+
+const FONT: (FontWeight, RasterHeight) = (FontWeight::Regular, RasterHeight::Size16);
+const LETTER: usize = get_raster_width(FONT.0, FONT.1);
+const LINE: usize = 22;
+const MARGIN: usize = 6;
+
+/// A narrower picture gets paper to its right.
+const LEAST_WIDTH: usize = 360;
+const MOST_LETTERS: usize = 20;
+const MOST_ENTRIES: usize = 32;
+
+enum Piece {
+    Text(String),
+    /// With its width.
+    Swatch(Paint, usize),
+}
+
+impl Piece {
+    fn width(&self) -> usize {
+        MARGIN
+            + match self {
+                Self::Text(text) => LETTER * text.chars().count(),
+                Self::Swatch(_, width) => *width,
+            }
+    }
+
+    fn draw(&self, mut put: impl FnMut(usize, usize, u8)) {
+        match self {
+            &Self::Swatch(paint, width) => (0..width).for_each(|x| {
+                let pixel = paint.pixel(SHADES.into(), 255.0 * x as f32 / (width - 1) as f32);
+                (2..14).for_each(|y| put(x, y, pixel));
+            }),
+            Self::Text(text) => {
+                let glyph = |letter| get_raster(letter, FONT.0, FONT.1);
+                for (place, glyph) in
+                    text.chars().filter_map(|own| glyph(own).or(glyph('?'))).enumerate()
+                {
+                    let lit = glyph.pixels().iter().enumerate().filter(|&(_, &cover)| cover > 40);
+                    for (at, &cover) in lit {
+                        let shades = f32::from(cover) / 255.0 * f32::from(SHADES + 3) - 2.0;
+                        put(
+                            place * LETTER + at % glyph.width(),
+                            at / glyph.width(),
+                            TEXT.pixel(shades, 0.0),
+                        );
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn pieces(Entry { name, range, paint, .. }: &Entry) -> Vec<Piece> {
+    let name = Piece::Text(name.chars().take(MOST_LETTERS).collect());
+    let end = |value: &f64| Piece::Text(number(*value, 4));
+    match range {
+        Some(range) => vec![name, end(range.start()), Piece::Swatch(*paint, 80), end(range.end())],
+        None => vec![Piece::Swatch(*paint, 12), name],
+    }
+}
+
+/// What a pixel stands for, if that is more than a cell.
+pub(crate) fn scale(shift: u8) -> Option<String> {
+    (shift > 0).then(|| format!("one pixel is {0}×{0} cells", 1u32 << shift))
+}
+
+/// The size and the pixels of a raster, large enough to see, with its legend beneath.
+pub(super) fn captioned(raster: &Raster, legend: &Legend) -> (IVec2, Vec<u8>) {
+    let (size, picture) = raster.enlarged();
+    let (own, width) = (size.x as usize, (size.x as usize).max(LEAST_WIDTH));
+    let padded = |row: &[u8]| [row, &vec![0; width - own]].concat();
+    let mut pixels: Vec<u8> = picture.chunks(own).flat_map(padded).collect();
+    let scale = scale(raster.viewport.shift).map(|text| vec![Piece::Text(text)]);
+    let mut left = width;
+    for entry in legend.0.iter().take(MOST_ENTRIES).map(pieces).chain(scale) {
+        if left + entry.iter().map(Piece::width).sum::<usize>() > width {
+            pixels.resize(pixels.len() + LINE * width, 0);
+            left = MARGIN;
+        }
+        let top = pixels.len() / width - LINE + 4;
+        for piece in entry {
+            piece.draw(|x, y, pixel| pixels[(top + y) * width + (left + x).min(width - 1)] = pixel);
+            left += piece.width();
+        }
+        left += 2 * MARGIN;
+    }
+    (ivec2(width as i32, (pixels.len() / width) as i32), pixels)
+}

@@ -1,0 +1,5 @@
+//! Networks.
+
+mod edge_lists;
+mod known;
+mod plain_lists;
