@@ -4,9 +4,12 @@
 //! [`Plan::space`](crate::Plan::space) and spawns agents through [`Space`]. It moves them one at a
 //! time through that too, or writes each one's [`Course`] and leaves the rest to [`move_points`].
 
-// Start at `access.rs`. `points.rs` is the index that it keeps, and `search.rs` the queries.
+// Start at `access.rs`. `points.rs` is the index that it keeps, in `bins.rs`. `search.rs` has the
+// queries, and `kernel.rs` their inner loops.
 mod access;
+mod bins;
 mod components;
+mod kernel;
 mod points;
 mod region;
 mod search;

@@ -9,11 +9,12 @@ use bevy_ecs::query::Allow;
 use bevy_ecs::world::DeferredWorld;
 use glam::{DVec2, UVec2};
 
+use super::bins::{Bin, Blocks};
 use super::{Point, Region};
 use crate::base::Error;
 use crate::engine::{AgentId, Backend};
 
-const AGENTS_IN_A_BIN: f64 = 4.0;
+const AGENTS_IN_A_BIN: f64 = 10.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
@@ -29,15 +30,24 @@ pub struct Points {
     pub(super) region: Region,
     pub(super) backend: Backend,
     /// In reading order.
-    pub(super) bins: Vec<Vec<Entry>>,
+    pub(super) bins: Vec<Bin>,
+    pub(super) blocks: Blocks,
     pub(super) across: UVec2,
     /// Bins to a unit of length.
     pub(super) scale: DVec2,
-    /// By an entity's index, its bin and its place in that. It is checked before it is believed.
-    places: Vec<(u32, u32)>,
+    /// By an entity's index. It has the place too, so that a search waits for memory only once.
+    homes: Vec<Option<Home>>,
     count: usize,
     /// The count that the bins were laid out for.
     planned: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Home {
+    agent: Entity,
+    pub slot: u32,
+    bin: u32,
+    pub place: DVec2,
 }
 
 /// Only the engine can name it, so no system can put another in its place.
@@ -50,8 +60,9 @@ impl Points {
         let side = (size.element_product() / bins).sqrt();
         let across = (size / side).round().clamp(DVec2::ONE, DVec2::splat(bins)).as_uvec2();
         let (bins, scale) =
-            (vec![Vec::new(); across.element_product() as usize], across.as_dvec2() / size);
-        Self { region, backend, bins, across, scale, places: Vec::new(), count: 0, planned }
+            (vec![Bin::default(); across.element_product() as usize], across.as_dvec2() / size);
+        let (blocks, homes, count) = Default::default();
+        Self { region, backend, bins, blocks, across, scale, homes, count, planned }
     }
 
     pub(crate) fn of(world: &World) -> Option<&Self> {
@@ -72,64 +83,51 @@ impl Points {
     /// Where an agent is now, or `None` if it has been despawned.
     #[inline]
     pub fn place_of(&self, agent: Entity) -> Option<DVec2> {
-        self.entry(agent).map(|entry| entry.place)
+        self.home(agent).map(|home| home.place)
     }
 
     /// How an agent faces now, or `None` if it has been despawned.
     #[inline]
     pub fn heading_of(&self, agent: Entity) -> Option<DVec2> {
-        self.entry(agent).map(|entry| entry.heading)
+        self.home(agent).map(|home| self.blocks.get(home.slot).heading)
     }
 
     /// In no defined order.
     pub(crate) fn agents(&self) -> Vec<Entity> {
-        self.bins.iter().flatten().map(|entry| entry.agent).collect()
+        self.homes.iter().flatten().map(|home| home.agent).collect()
     }
 
     #[inline]
-    fn find(&self, agent: Entity) -> Option<(usize, usize)> {
-        let (bin, at) = self
-            .places
-            .get(agent.index_u32() as usize)
-            .map(|&(bin, at)| (bin as usize, at as usize))?;
-        (self.bins.get(bin)?.get(at)?.agent == agent).then_some((bin, at))
+    pub(super) fn home(&self, agent: Entity) -> Option<Home> {
+        self.homes.get(agent.index_u32() as usize)?.filter(|home| home.agent == agent)
     }
 
     #[inline]
-    pub(super) fn entry(&self, agent: Entity) -> Option<&Entry> {
-        self.find(agent).map(|(bin, at)| &self.bins[bin][at])
-    }
-
-    #[inline]
-    fn bin_of(&self, place: DVec2) -> usize {
+    fn bin_of(&self, place: DVec2) -> u32 {
         let bin = (place * self.scale).as_uvec2().min(self.across - 1);
-        (bin.y * self.across.x + bin.x) as usize
+        bin.y * self.across.x + bin.x
     }
 
-    #[inline]
     fn put(&mut self, entry: Entry) {
         let (bin, index) = (self.bin_of(entry.place), entry.agent.index_u32() as usize);
-        if index >= self.places.len() {
-            self.places.resize(index + 1, (u32::MAX, 0));
+        if index >= self.homes.len() {
+            self.homes.resize(index + 1, None);
         }
-        self.places[index] = (bin as u32, self.bins[bin].len() as u32);
-        self.bins[bin].push(entry);
+        let slot = self.bins[bin as usize].push(entry, &mut self.blocks);
+        self.homes[index] = Some(Home { agent: entry.agent, slot, bin, place: entry.place });
     }
 
-    #[inline]
-    fn take(&mut self, (bin, at): (usize, usize)) -> Entry {
-        let entry = self.bins[bin].swap_remove(at);
-        if let Some(other) = self.bins[bin].get(at) {
-            self.places[other.agent.index_u32() as usize].1 = at as u32;
-        }
-        entry
+    fn take(&mut self, home: Home) {
+        let last = self.bins[home.bin as usize].swap_remove(home.slot, &mut self.blocks);
+        self.homes[last.index_u32() as usize].iter_mut().for_each(|own| own.slot = home.slot);
+        self.homes[home.agent.index_u32() as usize] = None;
     }
 
     /// Lays the bins out anew, if they were for far more or far fewer agents than `count`.
     fn plan_for(&mut self, count: usize) {
         if count > 2 * self.planned + 8 || 4 * count + 8 < self.planned {
             let old = std::mem::replace(self, Self::new(self.region, self.backend, count));
-            old.bins.into_iter().flatten().for_each(|entry| self.put(entry));
+            old.homes.iter().flatten().for_each(|home| self.put(old.blocks.get(home.slot)));
         }
         self.count = count;
     }
@@ -141,8 +139,8 @@ impl Points {
 
     /// Says whether it was there.
     pub(super) fn remove(&mut self, agent: Entity) -> bool {
-        let Some(at) = self.find(agent) else { return false };
-        self.take(at);
+        let Some(home) = self.home(agent) else { return false };
+        self.take(home);
         self.plan_for(self.count - 1);
         true
     }
@@ -155,15 +153,18 @@ impl Points {
         place: Option<DVec2>,
         heading: Option<DVec2>,
     ) -> Result<Point, Error> {
-        let Some((bin, at)) = self.find(agent) else {
-            return Err(Error::run("it moved an entity that is not in the space"));
-        };
-        let entry = &mut self.bins[bin][at];
-        entry.place = place.map_or(entry.place, |place| self.region.locate(place));
-        entry.heading = heading.unwrap_or(entry.heading);
-        let point = Point { place: entry.place, heading: entry.heading };
-        if place.is_some() && self.bin_of(point.place) != bin {
-            let entry = self.take((bin, at));
+        let home = self
+            .home(agent)
+            .ok_or_else(|| Error::run("it moved an entity that is not in the space"))?;
+        let heading = heading.unwrap_or_else(|| self.blocks.get(home.slot).heading);
+        let point =
+            Point { place: place.map_or(home.place, |place| self.region.locate(place)), heading };
+        if place.is_none() || self.bin_of(point.place) == home.bin {
+            self.blocks.change(home.slot, &point);
+            self.homes[agent.index_u32() as usize] = Some(Home { place: point.place, ..home });
+        } else {
+            let entry = Entry { place: point.place, heading, ..self.blocks.get(home.slot) };
+            self.take(home);
             self.put(entry);
         }
         Ok(point)

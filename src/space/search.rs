@@ -1,19 +1,17 @@
 //! The agents near a place.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
 
 use bevy_ecs::prelude::*;
 use glam::DVec2;
 
 use super::Points;
 use super::components::finite;
+use super::kernel::{Buffers, Circle};
 use super::points::Entry;
 use crate::base::Error;
 use crate::engine::{AgentId, fail, on_backend};
-
-/// Up to so many ids are sorted by counting the lower ones, which vectorises and has no branch.
-const MOST_COUNTED: usize = 192;
-const LANES: usize = 16;
 
 /// What a search is around: an `Entity`, which is left out of what is found, or a `DVec2`.
 #[derive(Clone, Copy, Debug)]
@@ -47,136 +45,99 @@ pub struct Neighbour {
     pub heading: DVec2,
 }
 
-/// What a search has found so far: each id, and where its entry is.
-#[derive(Default)]
-struct Found {
-    ids: Vec<i32>,
-    entries: Vec<(u32, u32)>,
-}
-
 thread_local! {
-    static FOUND: Cell<Found> = Cell::default();
+    static BUFFERS: RefCell<Buffers> = RefCell::default();
+    /// The list of the last search that has been read, so that the next need not allocate.
+    static SPARE: Cell<Vec<u32>> = const { Cell::new(Vec::new()) };
 }
 
-/// The first bin and the number of bins, along one axis, that reach from `low` to `high`.
-#[inline(always)]
-fn span([low, high]: [f64; 2], count: u32, wraps: bool) -> (u32, u32) {
-    let count = f64::from(count);
-    // The margins are far wider than any rounding error.
-    let [low, high] = [low - 1e-6, high + 1e-6].map(f64::floor);
-    let [low, high] = match wraps {
-        true if high - low + 1.0 >= count => [0.0, count - 1.0],
-        true if low < 0.0 => [low + count, high + count],
-        true => [low, high],
-        false => [low.max(0.0).min(count - 1.0), high.min(count - 1.0).max(0.0)],
-    };
-    (low as u32, (high - low) as u32 + 1)
+/// The agents that a search has found.
+struct Found<'a> {
+    points: &'a Points,
+    centre: DVec2,
+    /// Whether some may be across the seam.
+    may_wrap: bool,
+    slots: Vec<u32>,
+    unread: Range<usize>,
+}
+
+impl Found<'_> {
+    #[inline(always)]
+    fn at(&self, slot: u32) -> Neighbour {
+        let Entry { place, heading, agent, id } = self.points.blocks.get(slot);
+        let offset = if self.may_wrap {
+            self.points.region.offset(self.centre, place)
+        } else {
+            place - self.centre
+        };
+        Neighbour { agent, id, offset, heading }
+    }
+}
+
+impl Iterator for Found<'_> {
+    type Item = Neighbour;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Neighbour> {
+        self.unread.next().map(|place| self.at(self.slots[place]))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.unread.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Found<'_> {}
+
+impl Drop for Found<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        SPARE.set(std::mem::take(&mut self.slots));
+    }
 }
 
 impl Points {
-    /// The id to leave out, and the place.
     #[inline]
-    fn around(&self, Centre(agent, place): Centre) -> (Option<AgentId>, DVec2) {
-        match agent.map(|agent| self.entry(agent)) {
-            Some(Some(entry)) => (Some(entry.id), entry.place),
+    fn circle(&self, Centre(agent, place): Centre, radius: f64) -> Circle {
+        if radius.is_nan() || radius < 0.0 {
+            fail(Error::run(format!("it looked within a radius of {radius}")));
+        }
+        let (own, centre) = match agent.map(|agent| self.home(agent)) {
+            Some(Some(home)) => (home.slot, home.place),
             Some(None) => fail(
                 Error::run("it looked around an entity that is not in the space")
                     .help("`place_of` tells whether an agent has been despawned"),
             ),
-            None if self.region.wraps() => (None, self.region.locate(place)),
-            None => (None, place),
-        }
+            None if self.region.wraps() => (u32::MAX, self.region.locate(place)),
+            None => (u32::MAX, place),
+        };
+        Circle { centre, radius, own }
     }
 
-    /// The entries within `radius`, in id order.
+    fn fill(&self, circle: Circle, slots: &mut Vec<u32>) -> usize {
+        BUFFERS.with_borrow_mut(
+            |buffers| on_backend!(self.backend, simd => self.gather(simd, circle, buffers, slots)),
+        )
+    }
+
     #[inline(always)]
-    fn gather(
-        &self,
-        (own, centre): (Option<AgentId>, DVec2),
-        radius: f64,
-        found: &mut Found,
-    ) -> Vec<&Entry> {
-        let (region, across, most, own) =
-            (self.region, self.across, radius * radius, own.map_or(u64::MAX, AgentId::get));
-        let [low, high] = [(centre - radius) * self.scale, (centre + radius) * self.scale];
-        let (left, columns) = span([low.x, high.x], across.x, region.wraps());
-        let (top, rows) = span([low.y, high.y], across.y, region.wraps());
-        let (wrapped, mut count) = (|at: u32, all: u32| if at >= all { at - all } else { at }, 0);
-        for row in top..top + rows {
-            for column in left..left + columns {
-                let bin = wrapped(row, across.y) * across.x + wrapped(column, across.x);
-                let entries = &self.bins[bin as usize][..];
-                if found.ids.len() < count + entries.len() + LANES {
-                    found.ids.resize(2 * (count + entries.len() + LANES), 0);
-                    found.entries.resize(found.ids.len(), (0, 0));
-                }
-                let (ids, places) = (&mut found.ids[..], &mut found.entries[..]);
-                // Whether an agent is near is as good as random, so each is written and then counted or not.
-                for (at, entry) in entries.iter().enumerate() {
-                    (ids[count], places[count]) = ((entry.id.0 ^ 1 << 31) as i32, (bin, at as u32));
-                    let is_near = region.offset(centre, entry.place).length_squared() <= most;
-                    count += usize::from(is_near & (entry.id.get() != own));
-                }
-            }
-        }
-        let entry = |&(bin, at): &(u32, u32)| &self.bins[bin as usize][at as usize];
-        let Some(first) = found.entries[..count].first() else { return Vec::new() };
-        let mut sorted = vec![entry(first); count];
-        if count > MOST_COUNTED {
-            sorted.iter_mut().zip(&found.entries).for_each(|(own, at)| *own = entry(at));
-            sorted.sort_unstable_by_key(|entry| entry.id);
-            return sorted;
-        }
-        let (groups, _) = found.ids[..count.next_multiple_of(LANES)].as_chunks::<LANES>();
-        for (group, places) in groups.iter().zip(found.entries[..count].chunks(LANES)) {
-            let mut ranks = [0i32; LANES];
-            for &other in &found.ids[..count] {
-                for lane in 0..LANES {
-                    ranks[lane] += i32::from(other < group[lane]);
-                }
-            }
-            for (&rank, at) in ranks.iter().zip(places) {
-                sorted[rank as usize] = entry(at);
-            }
-        }
-        sorted
-    }
-
-    fn within(&self, centre: (Option<AgentId>, DVec2), radius: f64) -> Vec<&Entry> {
-        if radius.is_nan() || radius < 0.0 {
-            fail(Error::run(format!("it looked within a radius of {radius}")));
-        }
-        let mut found = FOUND.take();
-        let buffers = &mut found;
-        let entries = on_backend!(self.backend, _simd => self.gather(centre, radius, buffers));
-        FOUND.set(found);
-        entries
-    }
-
-    #[inline]
-    fn neighbours<'a>(
-        &self,
-        centre: DVec2,
-        entries: Vec<&'a Entry>,
-    ) -> impl ExactSizeIterator<Item = Neighbour> + use<'a> {
-        let region = self.region;
-        entries.into_iter().map(move |&Entry { place, heading, agent, id }| Neighbour {
-            agent,
-            id,
-            offset: region.offset(centre, place),
-            heading,
-        })
+    fn within(&self, circle: Circle) -> Found<'_> {
+        let (Circle { centre, radius, .. }, size, mut slots) =
+            (circle, self.region.size(), SPARE.take());
+        let unread = 0..self.fill(circle, &mut slots);
+        let may_wrap = centre.min(size - centre).cmple(radius + size * 1e-9).any();
+        Found { points: self, centre, may_wrap, slots, unread }
     }
 
     /// The agents no farther than `radius` from an agent or a place, in id order.
-    #[inline]
+    #[inline(always)]
     pub fn agents_near(
         &self,
         centre: impl Into<Centre>,
         radius: f64,
     ) -> impl ExactSizeIterator<Item = Neighbour> {
-        let centre = self.around(centre.into());
-        self.neighbours(centre.1, self.within(centre, radius))
+        self.within(self.circle(centre.into(), radius))
     }
 
     /// The `count` agents nearest to an agent or a place, or all if there are fewer. The nearest comes
@@ -186,18 +147,23 @@ impl Points {
         centre: impl Into<Centre>,
         count: usize,
     ) -> impl ExactSizeIterator<Item = Neighbour> {
-        let centre = self.around(centre.into());
-        let count = count.min(self.count() - usize::from(centre.0.is_some()));
-        let share = (count + 1) as f64 / (self.count() + 1) as f64;
-        let mut radius = (self.region.size().element_product() * share / 2.0).sqrt();
-        let mut entries = self.within(centre, radius);
-        while entries.len() < count {
-            radius *= 2.0;
-            entries = self.within(centre, radius);
+        self.nearest_to(centre.into(), count)
+    }
+
+    fn nearest_to(&self, centre: Centre, count: usize) -> Found<'_> {
+        let share = (count.min(self.count()) + 1) as f64 / (self.count() + 1) as f64;
+        let mut circle =
+            self.circle(centre, (self.region.size().element_product() * share / 2.0).sqrt());
+        let (count, mut found) =
+            (count.min(self.count() - usize::from(centre.0.is_some())), self.within(circle));
+        while found.len() < count {
+            circle.radius *= 2.0;
+            found = self.within(circle);
         }
-        let distance = |entry: &Entry| self.region.offset(centre.1, entry.place).length_squared();
-        entries.sort_by(|one, other| distance(one).total_cmp(&distance(other)));
-        entries.truncate(count);
-        self.neighbours(centre.1, entries)
+        let mut slots = std::mem::take(&mut found.slots);
+        // As bits, distances sort as they do.
+        slots[..found.len()].sort_by_key(|&slot| found.at(slot).offset.length_squared().to_bits());
+        (found.slots, found.unread) = (slots, 0..count);
+        found
     }
 }

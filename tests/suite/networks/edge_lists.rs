@@ -92,8 +92,8 @@ fn every_usual_form_gives_the_same_links() {
 fn names_are_kept_as_they_are() {
     let links = |file| read(file, true).unwrap().0;
     assert_eq!(
-        links("\"Smith, J\",José Ruiz\n007,7\n"),
-        json!([["Smith, J", "José Ruiz", 1.0], ["007", "7", 1.0]])
+        links("\"Smith, J\",José Ruiz\n007,7\n7,x\n"),
+        json!([["Smith, J", "José Ruiz", 1.0], ["007", "7", 1.0], ["7", "x", 1.0]])
     );
     assert_eq!(links("Source,Target\n#a,#b\n"), json!([["#a", "#b", 1.0]]));
     assert_eq!(
