@@ -1,4 +1,4 @@
-//! Life and its kin: any B/S rule, from a pattern in Golly's RLE format, on a plane with no edge.
+//! Life and its kin: any B/S rule, from a pattern in RLE or plaintext, on a plane with no edge.
 //!
 //! `cargo run --release --example life -- run life --set pattern=FILE.rle --set rounds=1000`
 
@@ -12,7 +12,7 @@ const SIDE: i32 = 1 << 15;
 /// A two-state automaton on the eight cells around each.
 #[derive(Deserialize, JsonSchema)]
 struct Life {
-    /// An RLE file. Without it, the R-pentomino.
+    /// An RLE or a plaintext file. Without it, the R-pentomino.
     pattern: Option<InputPath>,
 }
 
@@ -78,11 +78,33 @@ fn generation(
     )
 }
 
+/// Rows of `.` and `O` under comments that start with `!`, or `None` for any other format.
+fn read_plaintext(text: &Text) -> Result<Option<Bitboard>, Error> {
+    let is_row = |line: &str| line.trim_end().chars().all(|cell| ".O*".contains(cell));
+    if !text.as_str().trim_start().starts_with('!') && !text.lines().all(|line| is_row(line.text)) {
+        return Ok(None);
+    }
+    let mut cells = Bitboard::default();
+    for (y, Line { text: row, .. }) in
+        (0..).zip(text.lines().filter(|line| !line.text.trim_start().starts_with('!')))
+    {
+        if !is_row(row) {
+            return Err(text
+                .error_at(row, "this is not a row of a plaintext pattern")
+                .help("use `.` and `O`"));
+        }
+        for (x, _) in (0..).zip(row.trim_end().chars()).filter(|&(_, cell)| cell != '.') {
+            cells.insert(ivec2(x, y))?;
+        }
+    }
+    Ok(Some(cells).filter(|cells| !cells.is_empty()))
+}
+
 fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {
     let (mut rule, mut cells, mut at, mut run) =
         (Rule::CONWAY, Bitboard::default(), IVec2::ZERO, 0);
     // A `!` before anything else is a comment in another format, not the end of an empty pattern.
-    let mut has_begun = false;
+    let (mut has_begun, mut height) = (false, 0);
     for Line { text: line, .. } in text.lines() {
         let line = line.trim();
         let header =
@@ -102,6 +124,9 @@ fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {
                 .help("write `x = 3, y = 3, rule = B3/S23`"));
         }
         has_begun |= header.is_some();
+        height = header
+            .and_then(|header| header.split([',', '=']).nth(3)?.trim().parse().ok())
+            .unwrap_or(height);
         let is_data = header.is_none() && !line.starts_with(['#', '`']);
         for (start, tag) in line.char_indices().filter(|(_, tag)| is_data && !tag.is_whitespace()) {
             let refuse =
@@ -126,8 +151,11 @@ fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {
             }
         }
     }
+    if run == 0 && at.y + 1 >= height && !cells.is_empty() {
+        return Ok((rule, cells));
+    }
     Err(Error::param("pattern", format!("`{}` is empty or cut short", text.origin()))
-        .help("RLE ends with `!`"))
+        .help("end it with `!` if it is whole"))
 }
 
 impl Model for Life {
@@ -135,10 +163,12 @@ impl Model for Life {
     const ROUNDS: u64 = 1103;
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
-        let (rule, cells) = read_rle(&match &self.pattern {
+        let text = match &self.pattern {
             Some(path) => plan.read("pattern", path)?,
             None => Text::from_param("pattern", "b2o$2o$bo!"),
-        })?;
+        };
+        let plain = read_plaintext(&text)?.map(|cells| Ok((Rule::CONWAY, cells)));
+        let (rule, cells) = plain.unwrap_or_else(|| read_rle(&text))?;
         if rule.gives_life(false, 0) {
             plan.notes()
                 .add("with B0, `population` counts the cells that differ from the background");

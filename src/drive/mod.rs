@@ -123,6 +123,7 @@ fn blank_outcome(scenario: &Scenario) -> Outcome {
         states: None,
         is_open_ended: false,
         views: Vec::new(),
+        first_views: Vec::new(),
         drawing: None,
     }
 }

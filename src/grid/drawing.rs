@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use bevy_ecs::prelude::*;
+use foldhash::HashMap;
 use glam::IVec2;
 
 use super::{Area, Bitboard, Board, Edges, Layer, Position};
@@ -41,6 +42,23 @@ impl CellSet for Levels {
     fn each(&self, visit: &mut dyn FnMut(IVec2, u8)) {
         let cells = self.0.cells().zip(&self.1);
         cells.for_each(|(cell, level)| level.iter().for_each(|&level| visit(cell, level)));
+    }
+}
+
+/// Cells that may lie far apart, with their levels.
+struct Scattered(Bitboard, HashMap<IVec2, u8>);
+
+impl CellSet for Scattered {
+    fn extent(&self) -> [IVec2; 2] {
+        self.0.extent()
+    }
+
+    fn level(&self, cell: IVec2) -> Option<u8> {
+        self.1.get(&cell).copied()
+    }
+
+    fn each(&self, visit: &mut dyn FnMut(IVec2, u8)) {
+        self.0.cells().for_each(|cell| visit(cell, self.1[&cell]));
     }
 }
 
@@ -85,13 +103,11 @@ fn mark(world: &World, picked: Picked) -> Result<Marks, Error> {
     if picked.iter().all(|&(_, level)| level == 0) {
         return Ok(Marks::Cells(Box::new(cells)));
     }
-    let [min, size] = cells.extent();
-    let area = Area { min, size };
-    let mut levels = vec![None; area.count() as usize];
-    for (place, level) in placed.filter_map(|(cell, level)| Some((area.index_of(cell)?, level))) {
-        levels[place] = levels[place].max(Some(level));
-    }
-    Ok(Marks::Cells(Box::new(Levels(area, levels))))
+    let mut levels = HashMap::default();
+    placed.for_each(|(cell, level)| {
+        _ = levels.entry(cell).and_modify(|own: &mut u8| *own = level.max(*own)).or_insert(level)
+    });
+    Ok(Marks::Cells(Box::new(Scattered(cells, levels))))
 }
 
 /// The layers of a world that has a board, or nothing but cells to draw.
@@ -106,15 +122,25 @@ pub(crate) fn layers_of_cells(world: &World) -> Result<Vec<SceneLayer>, Error> {
         SceneLayer::new(role, name, symbol, Marks::Cells(Box::new(cells.clone())))
     };
     if !Painters::pick_agents_in(world) {
-        let symbol = if board.obstacles().is_some() { 'o' } else { '#' };
-        let kinds = board.kinds.iter().filter_map(|kind| Some((kind, kind.cells.as_ref()?)));
-        if kinds.clone().map(|(kind, _)| kind.count).sum::<usize>() != board.agents().count()
-            || kinds.clone().count() == 0
-        {
-            layers.push(layer(Role::Agents, "agents", symbol, board.agents()));
+        // Each kind keeps its place, and so its colour, whoever else comes or goes.
+        let (mut others, plain) =
+            (board.agents().clone(), if board.obstacles().is_some() { 'o' } else { '#' });
+        for (kind, symbol) in board.kinds.iter().zip("x+*%@".chars().cycle()) {
+            let (name, symbol) = match (&kind.cells, board.kinds.len()) {
+                (None, 1) => ("agents".to_owned(), plain),
+                _ => (short_name(kind.name), symbol),
+            };
+            let cells = kind.cells.as_ref().unwrap_or(board.agents());
+            others = others.difference(cells)?;
+            layers.push(layer(Role::Agents, &name, symbol, cells));
         }
-        for ((kind, cells), symbol) in kinds.zip("x+*%@".chars().cycle()) {
-            layers.push(layer(Role::Agents, &short_name(kind.name), symbol, cells));
+        if board.kinds.is_empty() || !others.is_empty() {
+            layers.push(layer(
+                Role::Agents,
+                if board.kinds.is_empty() { "agents" } else { "others" },
+                plain,
+                &others,
+            ));
         }
     }
     layers.extend(board.obstacles().map(|cells| layer(Role::Obstacles, "walls", '#', cells)));

@@ -6,11 +6,12 @@
 //! is Boolean logic on nearby cells, [`Masks`] and [`Layers`] run it on whole boards at once.
 
 // `geometry/` has cells and edges, `storage/` bitboards and layers, `agents/` the board with its
-// clashes and moves, `masks/` rules over whole boards, and `simd/` the fast loops.
+// clashes and moves, `masks/` rules over whole boards, `maps/` the readers of files, and `simd/` the fast loops.
 // Start at `agents/board.rs`.
 mod agents;
 mod drawing;
 mod geometry;
+mod maps;
 mod masks;
 mod simd;
 mod storage;
@@ -31,12 +32,12 @@ pub use self::geometry::area::Area;
 pub use self::geometry::edges::Edges;
 pub(crate) use self::geometry::limits::{check_agents, check_size};
 pub use self::geometry::neighbourhood::Neighbourhood;
+pub use self::maps::{Legend, Map, Meanings};
 #[doc(hidden)]
 pub use self::masks::Readings;
 pub use self::masks::{Around, CellRule, Cells, Count, Free, Layers, Masks, Near, StepRule, Steps};
 pub use self::storage::bitboard::Bitboard;
 pub(crate) use self::storage::block_set::{Block, BlockSet, FEW_BLOCKS, Shape};
 pub use self::storage::layer::Layer;
-pub use self::storage::map::Map;
 pub(crate) use self::storage::plane::{Plane, REACH};
 pub(crate) use self::storage::summary::{Change, Rewrite, Summary};

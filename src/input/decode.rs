@@ -1,63 +1,68 @@
-//! Undoes gzip and works out the encoding.
-
-use std::borrow::Cow;
-use std::io::{self, Read};
+//! Bytes to text, in the encoding that the user or a byte-order mark names, or else UTF-8.
+//!
+//! The first release also took UTF-16 with no mark, and Latin-1, so those are still told apart.
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use flate2::read::MultiGzDecoder;
 
-use crate::base::{Error, Notes, has_room_for};
+use super::unpack::check_room;
+use crate::base::{Error, Notes};
 
-/// The largest input, before or after decompression.
-pub(super) const MOST_BYTES: u64 = 1 << 30;
-
-/// A gzip stream that expands to more than this is measured before it is kept.
-const TRUSTED_BYTES: u64 = 1 << 25;
-
-pub(super) fn too_large(origin: &str) -> Error {
-    Error::input(format!("`{origin}` holds more than 1 GiB, the limit for an input"))
-        .help("use a smaller file")
+/// What is known of a file's encoding.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Declared {
+    As(&'static Encoding),
+    /// The model has an `encoding` parameter, which is not set.
+    Unset,
+    Never,
 }
 
-fn check_room(origin: &str, bytes: u64) -> Result<(), Error> {
-    has_room_for(bytes).then_some(()).ok_or_else(|| {
-        Error::input(format!("`{origin}` is too large for the memory at hand"))
-            .help("use a smaller file")
-    })
-}
-
-pub(super) fn decode(origin: &str, bytes: &[u8], notes: &Notes) -> Result<String, Error> {
-    let bytes = match bytes {
-        [0x1f, 0x8b, ..] => Cow::Owned(gunzip(origin, bytes)?),
-        _ => Cow::Borrowed(bytes),
+pub(super) fn decode(
+    origin: &str,
+    bytes: &[u8],
+    declared: Declared,
+    notes: &Notes,
+) -> Result<String, Error> {
+    let help = match declared {
+        Declared::Never => "save it as plain text in UTF-8",
+        _ => "name its encoding, as in `encoding = \"windows-1251\"`, or save it as UTF-8",
     };
-    let not_text = |reason: &str| {
-        Error::input(format!("`{origin}` {reason}"))
-            .help("save it as plain text in UTF-8, UTF-16 or Latin-1; gzip is fine")
+    let refuse = |problem: &str| Error::input(format!("`{origin}` {problem}")).help(help);
+    let valid = Encoding::utf8_valid_up_to(bytes);
+    let encoding = match (declared, bare_utf16(bytes)) {
+        (Declared::As(encoding), _) | (_, Some(encoding)) => encoding,
+        _ if valid == bytes.len() || Encoding::for_bom(bytes).is_some() || bytes.contains(&0) => {
+            UTF_8
+        }
+        _ if is_mostly_utf8(bytes) => {
+            let line = memchr::memchr_iter(b'\n', &bytes[..valid]).count() + 1;
+            return Err(refuse(&format!("is UTF-8, but line {line} is in another encoding")));
+        }
+        (Declared::Unset, _) if is_another_script(bytes) => {
+            return Err(refuse("is neither UTF-8 nor Latin-1"));
+        }
+        _ => {
+            notes.add(format!(
+                "`{origin}` is not UTF-8, so it was read as Latin-1; if that is wrong, {help}"
+            ));
+            WINDOWS_1252
+        }
     };
-    let declared = Encoding::for_bom(&bytes).or_else(|| Some((bare_utf16(&bytes)?, 0)));
-    let (encoding, mark) = declared.unwrap_or((UTF_8, 0));
     // Any other encoding is converted, to as much as three times the size, and then copied.
-    let is_utf8 = encoding == UTF_8 && Encoding::utf8_valid_up_to(&bytes) == bytes.len();
-    check_room(origin, bytes.len() as u64 * if is_utf8 { 1 } else { 4 })?;
-    let text = match encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]) {
-        Some(text) => text,
-        None if declared.is_some() => {
-            return Err(not_text(&format!("starts as {} but is damaged", encoding.name())));
-        }
-        None if bytes.contains(&0) => return Err(not_text("is not text")),
-        None if is_mostly_utf8(&bytes) => {
-            let good = &bytes[..Encoding::utf8_valid_up_to(&bytes)];
-            let line = memchr::memchr_iter(b'\n', good).count() + 1;
-            return Err(not_text(&format!("is UTF-8, but line {line} is in another encoding")));
-        }
-        None => {
-            notes.add(format!("`{origin}` is not UTF-8, so it was read as Latin-1; convert any other encoding first"));
-            WINDOWS_1252.decode_without_bom_handling(&bytes).0
-        }
-    };
+    check_room(
+        origin,
+        bytes.len() as u64 * if encoding == UTF_8 && valid == bytes.len() { 1 } else { 4 },
+    )?;
+    let (text, used, is_damaged) = encoding.decode(bytes);
     if text.contains('\0') {
-        return Err(not_text("is not text"));
+        return Err(refuse("is not text"));
+    } else if is_damaged {
+        return Err(refuse(&format!("is damaged, or is not {}", used.name())));
+    } else if used != UTF_8
+        && declared == Declared::As(used)
+        && is_mostly_utf8(bytes)
+        && valid == bytes.len()
+    {
+        notes.add(format!("warning: `{origin}` looks like UTF-8, but was read as {}", used.name()));
     }
     // Some editors add a second byte-order mark, and DOS tools end a file with Ctrl-Z.
     Ok(text.trim_start_matches('\u{feff}').trim_end_matches('\x1a').to_owned())
@@ -72,6 +77,12 @@ fn is_mostly_utf8(bytes: &[u8]) -> bool {
     balance.sum::<i64>() > 0
 }
 
+/// No language that Latin-1 serves has most of its letters outside ASCII.
+fn is_another_script(bytes: &[u8]) -> bool {
+    let count = |test: fn(&u8) -> bool| bytes.iter().filter(|byte| test(byte)).count();
+    count(|byte| !byte.is_ascii()) > 4 + 2 * count(u8::is_ascii_alphabetic)
+}
+
 /// UTF-16 with no byte-order mark gives itself away by zeros in every other byte.
 fn bare_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     let (pairs, _) = bytes[..bytes.len().min(512)].as_chunks::<2>();
@@ -81,25 +92,4 @@ fn bare_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
         (count, 0) if count * 32 > pairs.len() => Some(UTF_16BE),
         _ => None,
     }
-}
-
-fn gunzip(origin: &str, packed: &[u8]) -> Result<Vec<u8>, Error> {
-    let damaged = |error: io::Error| {
-        Error::input(format!("`{origin}` is gzip, but cannot be unpacked: {error}"))
-            .help("compress or download it again")
-    };
-    let unpack = |most: u64| MultiGzDecoder::new(packed).take(most + 1);
-    let mut bytes = Vec::new();
-    if unpack(TRUSTED_BYTES).read_to_end(&mut bytes).map_err(damaged)? as u64 <= TRUSTED_BYTES {
-        return Ok(bytes);
-    }
-    let size = io::copy(&mut unpack(MOST_BYTES), &mut io::sink()).map_err(damaged)?;
-    if size > MOST_BYTES {
-        return Err(too_large(origin));
-    }
-    // The text will be a second copy.
-    check_room(origin, 2 * size)?;
-    bytes = Vec::with_capacity(size as usize);
-    unpack(size).read_to_end(&mut bytes).map_err(damaged)?;
-    Ok(bytes)
 }

@@ -5,14 +5,17 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 use super::Text;
-use super::decode::{MOST_BYTES, too_large};
+use super::decode::{Declared, decode};
+use super::unpack::{MOST_BYTES, too_large, unpack};
 use crate::base::{Error, Notes};
 
 /// A parameter that names a file. Read it with [`Plan::read`](crate::Plan::read).
@@ -46,6 +49,7 @@ type Files = BTreeMap<String, Arc<Vec<u8>>>;
 pub(crate) struct Inputs {
     files: Arc<Mutex<Files>>,
     pub notes: Notes,
+    are_read_as_at_first: Arc<AtomicBool>,
 }
 
 impl Inputs {
@@ -73,7 +77,37 @@ impl Inputs {
     }
 
     pub fn text(&self, path: &str) -> Result<Text, Error> {
-        Text::decode(display_name(path), &self.bytes(path)?, &self.notes)
+        self.text_in(path, Declared::Never)
+    }
+
+    pub fn text_in(&self, path: &str, declared: Declared) -> Result<Text, Error> {
+        let (origin, bytes) = (display_name(path), self.bytes(path)?);
+        Ok(Text::new(origin, decode(origin, &unpack(origin, &bytes)?, declared, &self.notes)?))
+    }
+
+    /// The path of the `.aff` beside a Hunspell `.dic`, if there is one.
+    pub fn affixes_of(&self, path: &str) -> Result<Option<String>, Error> {
+        let stem = path.strip_suffix(".gz").unwrap_or(path).strip_suffix(".dic");
+        let Some(beside) =
+            stem.filter(|_| !self.are_read_as_at_first()).map(|stem| format!("{stem}.aff"))
+        else {
+            return Ok(None);
+        };
+        if !Path::new(&beside).exists() {
+            // A checkpoint then knows that there was none, whatever is there when it is resumed.
+            self.files().entry(beside.clone()).or_default();
+        }
+        Ok((!self.bytes(&beside)?.is_empty()).then_some(beside))
+    }
+
+    /// Whether word lists are to give what the first release made of them, right or wrong. Its
+    /// checkpoints and sweeps go on only so.
+    pub fn are_read_as_at_first(&self) -> bool {
+        self.are_read_as_at_first.load(Relaxed)
+    }
+
+    pub fn read_as_at_first(&self, is_so: bool) {
+        self.are_read_as_at_first.store(is_so, Relaxed);
     }
 }
 

@@ -8,7 +8,9 @@ mod files;
 mod magic;
 mod table;
 mod text;
+mod unpack;
 
+pub(crate) use self::decode::Declared;
 pub use self::files::InputPath;
 pub(crate) use self::files::{Inputs, unreadable};
 pub(crate) use self::magic::CHECKPOINT_MAGIC;

@@ -22,6 +22,12 @@ impl Separator {
     }
 }
 
+/// A cell without the spaces and any quotation marks around it.
+fn bare(cell: &str) -> &str {
+    let cell = cell.trim();
+    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
+}
+
 /// One row of a table.
 pub(crate) struct Row<'a> {
     /// Its place in the text, for errors.
@@ -45,13 +51,18 @@ impl Text {
                 .filter(|line| !line.is_empty())
                 .try_for_each(|source| {
                     cells.clear();
-                    source.split_ascii_whitespace().for_each(|cell| cells.push_field(cell));
+                    source.split_ascii_whitespace().for_each(|cell| cells.push_field(bare(cell)));
                     visit(Row { source, cells: &cells })
                 });
         };
+        // A quotation mark in a list of tokens is a token, and such lists have tabs.
         let mut builder = ReaderBuilder::new();
-        let mut reader =
-            builder.delimiter(byte).has_headers(false).flexible(true).from_reader(part.as_bytes());
+        let mut reader = builder
+            .delimiter(byte)
+            .quoting(byte != b'\t')
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(part.as_bytes());
         let mut start = 0;
         while reader.read_record(&mut cells).map_err(|error| self.error(error.to_string()))? {
             let end = reader.position().byte() as usize;
@@ -59,8 +70,8 @@ impl Text {
             if source.contains(['\n', '\r']) && source.matches('"').count() % 2 == 1 {
                 return Err(self.error_at(source, "a quotation mark in this row is never closed"));
             }
-            if cells.iter().any(|cell| cell.trim().len() < cell.len()) {
-                cells.trim();
+            if cells.iter().any(|cell| bare(cell).len() < cell.len()) {
+                cells = cells.iter().map(bare).collect();
             }
             if !cells.as_slice().is_empty() {
                 visit(Row { source, cells: &cells })?;

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::decode;
 use crate::base::{Error, Notes, Place};
 
 /// How many bytes of a long line an error shows on each side of the fault.
@@ -43,10 +42,6 @@ impl Text {
         Self { param: Some(name.to_owned()), ..Self::new(name, content) }
     }
 
-    pub(crate) fn decode(origin: &str, bytes: &[u8], notes: &Notes) -> Result<Self, Error> {
-        Ok(Self::new(origin, decode::decode(origin, bytes, notes)?))
-    }
-
     /// The same lines, each ending in LF.
     pub(crate) fn with_plain_line_ends(self) -> Self {
         Self { content: self.lines().flat_map(|line| [line.text, "\n"]).collect(), ..self }
@@ -84,11 +79,11 @@ impl Text {
 
     /// The trimmed lines that hold data: all but blank ones, Markdown fences, and leading lines
     /// that `is_title` accepts when shown them and the text's last line. A title gets a note.
-    pub(crate) fn body<'a>(
+    pub(crate) fn body<'a, Test: Fn(&str, &str) -> bool>(
         &'a self,
         notes: &Notes,
-        is_title: impl Fn(&str, &str) -> bool,
-    ) -> impl Iterator<Item = Line<'a>> + Clone + 'a {
+        is_title: Test,
+    ) -> impl Iterator<Item = Line<'a>> + Clone + use<'a, Test> {
         let filled = self.lines().filter_map(|line| {
             let text = line.text.trim();
             let is_fence = text.starts_with("```") || text.starts_with("~~~");

@@ -5,7 +5,7 @@
 //! and nodes through [`Network`].
 
 // Start at `access.rs`. `links.rs` is the adjacency lists, and `stored.rs` their form in a snapshot.
-// `graph.rs` has the generators, `edge_list.rs` the reader, and `layout.rs` the places in pictures.
+// `graph.rs` has the generators, `edge_list/` the reader, and `layout.rs` the places in pictures.
 mod access;
 mod edge_list;
 mod graph;

@@ -14,6 +14,7 @@ impl Bin {
         match (number(self.from, 6), self.to) {
             (from, f64::INFINITY) => format!("{from} or more"),
             (from, to) if to == self.from => from,
+            (from, to) if self.from < 0.0 => format!("{from} to {}", number(to, 6)),
             (from, to) => format!("{from}–{}", number(to, 6)),
         }
     }

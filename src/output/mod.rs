@@ -7,8 +7,8 @@
 //! | `pictures/` | PNG and GIF |
 //! | `page/` | The HTML report and its charts |
 //!
-//! A new kind of output gets a flag in `cli/args.rs` and a field in `drive/single/outputs.rs`, and
-//! is written from `drive/single/record.rs`.
+//! A new kind of output gets a flag in `cli/args.rs`, which `cli/run.rs` passes to a field in
+//! `drive/single/outputs.rs`. It is written from `drive/single/record.rs`.
 
 mod bins;
 mod files;

@@ -189,7 +189,12 @@ pub(crate) fn show_view(view: &View) -> String {
 
 /// The whole text output.
 pub(crate) fn describe_outcome(outcome: &Outcome) -> String {
-    let general = [View::Text(headline(outcome)), results_by_round(outcome, in_brief)];
+    let general = [
+        &[View::Text(headline(outcome))],
+        &outcome.first_views[..],
+        &[results_by_round(outcome, in_brief)],
+    ]
+    .concat();
     let drawing = outcome.drawing.clone().map(View::Text);
     let paragraphs = general
         .iter()

@@ -143,7 +143,9 @@ fn each_key(
             .filter(|inner| property_names(schema).count() > 0 || names_items(inner))
         {
             Some(inner) => each_key((inner, &name, &at), schemas, visit)?,
-            None if key.starts_with("params.") || VARIABLE_SETTINGS.contains(&key.as_str()) => {
+            None if key.starts_with("params.")
+                || key.split('.').next().is_some_and(|own| VARIABLE_SETTINGS.contains(&own)) =>
+            {
                 visit(key, value, schema, &at)?;
             }
             None => {

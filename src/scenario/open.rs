@@ -41,7 +41,7 @@ impl Scenario {
     ) -> Result<Self, Error> {
         let (path, models) = (Path::new(name), registry.entries()?);
         if let Some(toml) = models.iter().find_map(|model| model.scenario(name)) {
-            if path.is_file() {
+            if path.metadata().is_ok_and(|file| file.is_file() && file.len() < 1 << 20) {
                 inputs.notes.add(format!(
                     "`{name}` is the built-in scenario; write `./{name}` for the file"
                 ));

@@ -73,6 +73,12 @@ pub(super) fn find_key<'a>(
     if plain().any(|known| known == name) && !gives_way {
         return Ok((name.to_owned(), &top["properties"][name]));
     }
+    if let Some(("policy", seat)) =
+        name.split_once('.').filter(|_| property(params, "policy").is_none())
+        && let Some((index, list)) = item_index(seat).zip(forms(&top["properties"]["policy"]).pop())
+    {
+        return Ok((name.to_owned(), list.item(index)));
+    }
     let name = name.strip_prefix("params.").unwrap_or(name);
     let mut schema = params;
     for (depth, part) in name.split('.').enumerate() {
@@ -84,6 +90,14 @@ pub(super) fn find_key<'a>(
                 Error::input(format!("there is no key `{name}`"))
                     .help("name an item of a list by its place, counted from 1")
             })?;
+            continue;
+        }
+        if let Some(any) = forms(schema)
+            .into_iter()
+            .map(|form| &form.schema["additionalProperties"])
+            .find(|any| any.is_object())
+        {
+            schema = property(schema, part).unwrap_or(any);
             continue;
         }
         if depth > 0 && property_names(schema).count() == 0 {

@@ -81,6 +81,10 @@ impl Scenario {
                 case.values.entry(&key).or_insert_with(|| usual.clone());
             }
         }
+        for (label, path) in paths.clone() {
+            let affixes = self.spec.inputs.affixes_of(&path)?;
+            paths.extend(affixes.map(|path| (format!("the .aff of {label}"), path)));
+        }
         let inputs = paths.into_iter().map(|(label, path)| {
             let digest = xxhash_rust::xxh3::xxh3_128(&self.spec.inputs.bytes(&path)?);
             Ok((label, format!("xxh3-128:{digest:032x}")))

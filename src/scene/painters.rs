@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 
 use super::{CellSet, Colour, Marks, Role, SceneLayer, level};
 use crate::base::{Error, Notes};
-use crate::engine::{Plan, catch_failure};
+use crate::engine::{Plan, catch_failure, fail};
 
 /// The agents of a layer, each with its level.
 pub(crate) type Picked = Vec<(Entity, u8)>;
@@ -151,8 +151,13 @@ impl Plan {
         choose: impl Fn(&C) -> usize + Clone + Send + Sync + 'static,
     ) -> &mut Self {
         for (entry, &(name, symbol)) in legend.iter().enumerate() {
-            let choose = choose.clone();
-            self.paint_agents(name, symbol, move |component| choose(component) == entry);
+            let (choose, entries) = (choose.clone(), legend.len());
+            self.paint_agents(name, symbol, move |component| match choose(component) {
+                chosen if chosen < entries => chosen == entry,
+                past => fail(Error::run(format!(
+                    "an agent has entry {past}, and the legend has {entries}, counted from 0"
+                ))),
+            });
         }
         self
     }

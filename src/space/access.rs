@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use bevy_ecs::bundle::NoBundleEffect;
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::Allow;
@@ -13,8 +14,8 @@ use glam::DVec2;
 use super::components::finite;
 use super::points::{Entry, PointIndex, rebuild_points};
 use super::{Course, Point, Points, Region};
-use crate::base::Error;
-use crate::engine::{AgentId, Agents, Backend, Draws, Plan, check_room_for_agents};
+use crate::base::{Error, Notes};
+use crate::engine::{AgentId, Agents, Backend, Draws, Footprint, Plan, check_room_for_agents};
 
 /// # Models in continuous space
 impl Plan {
@@ -25,6 +26,7 @@ impl Plan {
             (*self.world.resource::<Backend>(), Points::of(&self.world).is_none());
         self.insert(PointIndex(Points::new(region, backend, 0)));
         if is_first {
+            self.reviews.push(review);
             self.state::<Point>().scratch::<Course>().derived::<PointIndex, _>(rebuild_points);
             self.column("x", |point: &Point| point.place.x)
                 .column("y", |point: &Point| point.place.y);
@@ -33,6 +35,31 @@ impl Plan {
         }
         self
     }
+}
+
+/// Refuses a rule that could swap points behind the index's back, and warns of courses that nothing follows.
+fn review(world: &World, systems: &[Footprint]) -> Result<(), Error> {
+    let writer = |id: Option<ComponentId>| {
+        systems.iter().find(|own| {
+            !own.is_built_in() && !own.writes_anything() && id.is_some_and(|id| own.writes(id))
+        })
+    };
+    if let Some(system) = writer(world.component_id::<Point>()) {
+        return Err(Error::run(format!("{} takes `&mut Point`", system.title()))
+            .help("take `&Point`, and move with a `Course` or with `Space`"));
+    }
+    let moves = |system: &Footprint| system.name == "move_points" || system.structural;
+    let courses = world.component_id::<Course>();
+    let is_followed =
+        systems.iter().any(|own| moves(own) && courses.is_some_and(|id| own.reads(id)));
+    if let Some(system) = writer(courses).filter(|_| !is_followed) {
+        let warning = format!(
+            "warning: {} sets courses, but nobody moves without `move_points`",
+            system.title()
+        );
+        world.resource::<Notes>().add(warning);
+    }
+    Ok(())
 }
 
 /// Finds agents by where they are, for results, metrics and any system that moves nobody. It derefs

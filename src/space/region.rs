@@ -1,6 +1,6 @@
 //! The rectangle that points lie in, and its edges.
 
-use glam::{DVec2, dvec2};
+use glam::{DVec2, IVec2, dvec2};
 
 use crate::base::Error;
 use crate::engine::Draws;
@@ -66,6 +66,12 @@ impl Region {
         // A hair below 0 rounds to the far edge, which is 0 again.
         let wrapped = place.rem_euclid(self.size);
         DVec2::select(wrapped.cmpeq(self.size), DVec2::ZERO, wrapped)
+    }
+
+    /// The unit square that a place is in, for a `Layer` of the same size. The far wall is in the last.
+    #[inline]
+    pub fn cell(self, place: DVec2) -> IVec2 {
+        self.locate(place).floor().min(self.size.ceil() - 1.0).as_ivec2()
     }
 
     /// Any place in it, each as likely.

@@ -3,7 +3,7 @@
 #![expect(dead_code, reason = "a rule whose state the model keeps to itself is only compiled")]
 
 use spinney::prelude::Registry;
-use spinney::{self as input, grid, prelude};
+use spinney::{grid, prelude};
 
 #[path = "../../src/models/elves"]
 mod elves {
@@ -83,22 +83,13 @@ mod hangman {
     mod game;
     mod knowledge;
     mod rules;
-    mod word_list;
 
-    /// Telling a list's layout is a reader's job, and no rule's.
-    mod layout {
-        #[derive(Clone, Copy)]
-        pub struct Layout;
+    mod lists {
+        pub(super) use self::spelling::{JOINERS, LONGEST};
+        pub(super) use self::words::{WordList, Words};
 
-        impl Layout {
-            pub fn of<'a>(text: &'a spinney::Text, _: &spinney::Notes) -> (Self, &'a str) {
-                (Self, text.as_str())
-            }
-
-            pub fn entry(self, line: &str) -> &str {
-                line
-            }
-        }
+        mod spelling;
+        mod words;
     }
 
     trait Strategy: Send + Sync {

@@ -128,7 +128,7 @@ fn a_plan_may_be_any_form_of_text_or_a_png() {
         assert_eq!(run(&bytes).json(), plain, "{form}");
     }
     run(&png(PLAN, [PURE[0], PURE[1], PURE[2], [128, 128, 128, 255]]))
-        .fails(2, &["[128, 128, 128, 255] at (1, 1)", "red for a person"]);
+        .fails(2, &["#808080 at (1, 1)", "red for person", "legend"]);
     run(&png(PLAN, PURE)[..60]).fails(2, &["is a PNG, but cannot be read"]);
     run(b"P.\n..").fails(2, &["no exit"]);
     Folder::new()

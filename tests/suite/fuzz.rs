@@ -125,6 +125,43 @@ fn word_lists() {
 }
 
 #[test]
+fn tables_and_legends() {
+    let plans =
+        ["1;1;1\n;\"P\";2\n", "type octile\nheight 1\nwidth 3\nmap\n@PE\n", "1 P 2\n1 1.0 1\n"];
+    fuzz_text(
+        Folder::new,
+        &plans,
+        "run evacuation --set map=input --set legend={wall='1',exit='2'}",
+    );
+    let lists = [
+        "id,Word\n1,\"hot dog\"\n2,İt's\n",
+        "{\"words\": [\"a-b\", {\"word\": \"c\"}]}",
+        "a: b\nc: d\n",
+    ];
+    fuzz_text(
+        Folder::new,
+        &lists,
+        "run hangman --set dictionary=input --set phrases=true --set language=tr",
+    );
+    let with_list = |bytes| {
+        let folder = Folder::new();
+        folder.write("x.aff", bytes).write("x.dic", "2\ncat/1\ndog/Fwé\n");
+        folder
+    };
+    let affixes = b"SET UTF-8\nFLAG long\nAF 1\nAF AB\nFORBIDDENWORD Fw\nLANG tr_TR\n";
+    fuzz(&[affixes.into()], with_list, "run hangman --set dictionary=x.dic", &[0, 2]);
+}
+
+#[test]
+fn edge_lists() {
+    let lists = [
+        "# a\n1 2 {'weight': 2}\n2 3 {}\n",
+        "Source,Target,Type,Weight\n\"a, b\",c,Undirected,0.5\n",
+    ];
+    fuzz_text(|| Folder::example("epidemic"), &lists, "run epidemic --set edges=input");
+}
+
+#[test]
 fn starts() {
     let starts = ["Player 1 starting position: 4\nPlayer 2 starting position: 10\n"];
     fuzz_text(Folder::new, &starts, "run dice --set input=input");
@@ -132,7 +169,7 @@ fn starts() {
 
 #[test]
 fn life_patterns() {
-    let patterns = ["#C A\nx = 3, y = 3, rule = B36/S23\nbo$2bo$\n12o3$o!\n"];
+    let patterns = ["#C A\nx = 3, y = 3, rule = B36/S23\nbo$2bo$\n12o3$o!\n", "!A\n.O\n\nOOO\n"];
     fuzz_text(|| Folder::example("life"), &patterns, "run life --set pattern=input");
 }
 

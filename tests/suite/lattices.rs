@@ -58,12 +58,22 @@ fn a_pattern_is_read_as_people_save_it_or_refused() {
         assert_eq!(life(bytes, 8).json()["result"]["population"], 5, "{form}");
     }
     life("x = 1, y = 1, rule = B3/S23:T9,9\no!", 1).fails(2, &["p:1", "no edge"]);
-    life("!Name: Glider\n.O.\n..O\nOOO", 1).fails(2, &["p:1:1", "not RLE"]);
+    for glider in [
+        "!Name: Glider\r\n.O\r\n..O\r\nOOO\r\n",
+        ".*.\n..*\n***",
+        "x = 3, y = 3\nbo$2bo$3o\n",
+        "bo$2bo$3o",
+    ] {
+        assert_eq!(life(glider, 8).json()["result"]["population"], 5, "{glider}");
+    }
+    assert_eq!(life("!Two rows apart\nOOO\n\n\n\nOOO", 9).json()["result"]["population"], 6);
+    life("!Name: Glider\n.O.\n..X", 1).fails(2, &["p:3:1", "plaintext"]);
     life("x = 2, y = 1 rule = B2/S\n2o!", 1).fails(2, &["lacks a comma"]);
     for header in ["X = 2, Y = 1, Rule = B2/S", "x = 2, y = 1, B2/S"] {
         assert_eq!(life(format!("{header}\n2o!"), 3).json()["result"]["population"], 8);
     }
-    life("bo$2bo$3o", 1).fails(2, &["cut short"]);
+    life("x = 3, y = 3\nbo$2bo", 1).fails(2, &["cut short"]);
+    life("bo$2bo$3", 1).fails(2, &["cut short"]);
     life("bo$\n2bq!", 1).fails(2, &["p:2:3", "not RLE"]);
     life("99999999999999999999o!", 1).fails(2, &["32,768"]);
 }

@@ -156,6 +156,16 @@ fn a_place_that_is_not_finite_names_its_system() {
         &["`steer`", "NaN"],
     );
     assert_fails(&sketch(|plan| _ = start(plan).add(Stage::Move, leap), &[]), &["`leap`", "inf"]);
+    let swap = |_: Query<&mut Point>| ();
+    assert_fails(
+        &sketch(move |plan| _ = start(plan).add(Stage::Move, swap), &[]),
+        &["`&mut Point`"],
+    );
+    let stuck = sketch(
+        |plan| _ = start(plan).remove("move_points").add(Stage::Propose, steer),
+        &["rounds=0"],
+    );
+    assert!(spinney::run(&stuck).is_ok() && stuck.notes().concat().contains("nobody moves"));
     let outside = |mut space: Space| -> Result { Ok(space.spawn(dvec2(3.0, 0.0), DVec2::X, ())?) };
     assert_fails(&sketch(move |plan| _ = start(plan).setup(outside), &[]), &["past a wall"]);
     assert!(
@@ -166,6 +176,7 @@ fn a_place_that_is_not_finite_names_its_system() {
 #[test]
 fn a_hair_below_0_wraps_to_a_place_inside() {
     assert_eq!(Region::wrap(5.0, 5.0).unwrap().locate(dvec2(-1e-20, 5.0)), DVec2::ZERO);
+    assert_eq!(Region::walls(5.0, 5.0).unwrap().cell(dvec2(5.0, 0.9)), ivec2(4, 0));
 }
 
 #[test]

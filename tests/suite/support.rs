@@ -92,6 +92,19 @@ pub fn built_folder() -> &'static Path {
     Path::new(env!("CARGO_BIN_EXE_spinney")).parent().unwrap()
 }
 
+/// A working folder with a copy of a folder under `tests/`.
+pub fn copy_of(name: &str) -> Folder {
+    let (folder, source) =
+        (Folder::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name));
+    for file in files_in(&source) {
+        folder.write(
+            file.strip_prefix(&source).unwrap().to_str().unwrap(),
+            std::fs::read(&file).unwrap(),
+        );
+    }
+    folder
+}
+
 /// An empty working folder for the binary.
 pub struct Folder(TempDir, PathBuf);
 

@@ -51,6 +51,9 @@ struct About {
     digests: Vec<Digest>,
     /// What the world held that the snapshot lacks, if the program that wrote it looked.
     hidden_state: Option<Vec<String>>,
+    /// Whether its word lists are read as they are now, and not as the first release read them.
+    #[serde(default)]
+    has_later_readers: bool,
 }
 
 impl About {

@@ -95,6 +95,7 @@ impl Checkpoint {
         open(&[]).map_err(|error| same_rules::mismatch("the checkpoint", error.message()))?;
         let scenario = open(overrides)?;
         *scenario.spec.inputs.files() = std::mem::take(&mut self.inputs);
+        scenario.spec.inputs.read_as_at_first(!self.about.has_later_readers);
         if scenario.settings.rounds < self.snapshot.round {
             return Err(Error::input(format!(
                 "the checkpoint is at round {} already",

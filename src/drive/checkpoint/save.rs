@@ -96,6 +96,7 @@ impl<'a> Saver<'a> {
             is_writing_outputs: false,
             digests: self.digests.clone(),
             hidden_state: Some(simulation.unsaved_in_the_world().collect()),
+            has_later_readers: !self.scenario.spec.inputs.are_read_as_at_first(),
         };
         let (inputs, pictures) =
             (self.scenario.spec.inputs.files().clone(), recorder.pictures.clone());

@@ -113,7 +113,9 @@ pub(super) fn run(
     if outputs.views {
         outcome.views =
             ResultShape::of(&simulation).views(Some(outcome.rounds as f64), &outcome.result);
-        outcome.views.extend(simulation.views()?);
+        let [above, below] = simulation.views()?;
+        outcome.first_views = above;
+        outcome.views.extend(below);
         if is_all_cells(simulation.world()) {
             outcome.drawing = drawing(&scene_of(simulation.world())?);
         }

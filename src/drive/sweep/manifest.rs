@@ -17,8 +17,8 @@ use crate::scenario::{Design, Scenario};
 const FORMAT: u64 = 2;
 
 /// Goes up when Spinney corrects a figure that sweeps record. Revision 1 corrected the exact odds
-/// and tallies of games that may not finish.
-const REVISION: u64 = 1;
+/// and tallies of games that may not finish, and 2 the reading of word lists.
+const REVISION: u64 = 2;
 
 const MOST_RUNS: u64 = 1_000_000_000_000;
 
@@ -101,6 +101,10 @@ impl Manifest {
     /// Whether exact rows have means, long-run shares and reports by round.
     pub fn has_exact_answers(&self) -> bool {
         self.format >= 2
+    }
+
+    pub fn has_first_readers(&self) -> bool {
+        self.revision < 2
     }
 
     pub fn runs(&self) -> u64 {

@@ -56,6 +56,10 @@ pub(crate) fn sweep(
     control: &Control,
 ) -> Result<Progress, Error> {
     let (folder, notes) = (Folder(path), &scenario.spec.inputs.notes);
+    scenario
+        .spec
+        .inputs
+        .read_as_at_first(folder.manifest().is_ok_and(|found| found.has_first_readers()));
     let wanted = Manifest::of(scenario, metrics)?;
     let mut manifest = folder.adopt(&wanted)?;
     if manifest.spinney != wanted.spinney {

@@ -1,7 +1,5 @@
 //! The list of rules that a model writes and an extension edits.
 
-use std::sync::Arc;
-
 use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
 
@@ -10,13 +8,13 @@ use crate::engine::agents::ids::NextId;
 use crate::engine::report::readout::Column;
 use crate::engine::report::tally::TallyEntry;
 use crate::engine::run::names::short_name;
-use crate::engine::run::rule::{Origin, Rule, Upkeep};
+use crate::engine::run::rule::{Footprint, Origin, Rule, Upkeep};
 use crate::engine::run::systems::Systems;
 use crate::engine::state::types::StateTypes;
 use crate::engine::tiers::choice::Offer;
 use crate::engine::tiers::edits::Edits;
 use crate::engine::{AgentId, Chance, GameInfo, Limits, Mode, Odds, Round, RunSpec, Stage, Tier};
-use crate::input::{InputPath, Inputs, Text};
+use crate::input::Inputs;
 
 /// A simulation being laid out: its resources, its systems in order, and what it reports.
 ///
@@ -45,6 +43,8 @@ pub struct Plan {
     pub(crate) columns: Vec<Column>,
     pub(crate) offers: Vec<(Tier, Offer)>,
     pub(crate) upkeep: Option<Upkeep>,
+    /// Each looks over the systems of a round, and may refuse them.
+    pub(crate) reviews: Vec<Review>,
     pub(crate) tallies: Vec<TallyEntry>,
     pub(crate) game: GameInfo,
     pub(crate) edits: Edits,
@@ -52,10 +52,12 @@ pub struct Plan {
     pub(crate) repeated_streams: Vec<String>,
     /// The system that was added last.
     latest: Option<Latest>,
-    inputs: Inputs,
+    pub(crate) inputs: Inputs,
     mode: Mode,
     fastest_tier: Tier,
 }
+
+type Review = fn(&World, &[Footprint]) -> Result<(), Error>;
 
 #[derive(Clone, Copy)]
 enum Latest {
@@ -84,6 +86,7 @@ impl Plan {
             columns: Vec::new(),
             offers: Vec::new(),
             upkeep: None,
+            reviews: Vec::new(),
             tallies: Vec::new(),
             game: GameInfo::default(),
             edits: Edits::default(),
@@ -144,7 +147,7 @@ impl Plan {
     }
 }
 
-/// # Inputs and resources
+/// # Resources
 impl Plan {
     /// A resource that only outputs read, so that changing it is no change to the rules.
     pub(crate) fn for_outputs<R: Resource<Mutability = Mutable> + Default>(
@@ -160,16 +163,6 @@ impl Plan {
     /// How the scenario will be driven.
     pub fn mode(&self) -> Mode {
         self.mode
-    }
-
-    /// Reads the file that the parameter `name` gives, in any encoding and through gzip.
-    pub fn read(&self, name: &str, path: &InputPath) -> Result<Text, Error> {
-        self.inputs.text(&path.0).map_err(|error| error.about(format!("params.{name}")))
-    }
-
-    /// The same file's bytes as they are, for a format that is not text.
-    pub fn read_bytes(&self, name: &str, path: &InputPath) -> Result<Arc<Vec<u8>>, Error> {
-        self.inputs.bytes(&path.0).map_err(|error| error.about(format!("params.{name}")))
     }
 
     /// Where to leave remarks for the user. Systems take `Res<Notes>`.

@@ -112,4 +112,12 @@ impl Plan {
         self.systems.views.push(self.rule(system));
         self
     }
+
+    /// The same, above the result fields, for what the user has asked to know.
+    #[track_caller]
+    pub fn show_first<M>(&mut self, system: impl IntoSystem<(), Vec<View>, M>) -> &mut Self {
+        self.systems.views.insert(self.systems.first_views, self.rule(system));
+        self.systems.first_views += 1;
+        self
+    }
 }

@@ -80,7 +80,7 @@ impl Choice {
             (absorb(hash_of(position), seat as u64), SmallVec::new());
         for own in options.iter().map(hash_of) {
             hash = absorb(hash, own);
-            option_hashes.push(own as u32);
+            option_hashes.push((own ^ xxh3_64(type_name::<O>().as_bytes())) as u32);
         }
         let words = || (json_of(position), options.iter().map(json_of).collect()).into();
         Self { seat, hash, option_hashes, words: in_words.then(words) }
@@ -139,7 +139,7 @@ impl Players {
         *best.unwrap_or_else(|| {
             fail(Error::run("it asked for a choice that the search for best play never met").help(
                 "choose only in a round, and let nothing but registered state and draws decide what \
-                 is asked, and in what order",
+                 is asked, and in what order; use a `BTreeMap` in place of a `HashMap`",
             ))
         }) as usize
     }

@@ -2,6 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use bevy_ecs::resource::Resource;
+
 use super::draws::Watcher;
 use super::enumerator::Enumerator;
 use crate::base::Error;
@@ -92,9 +94,9 @@ impl Simulation {
             .any(|system| round.is_some_and(|id| system.reads(id)) && !system.access.is_exclusive())
     }
 
-    /// The same for one result field, which may be named with the dots of a list or a table.
-    pub(crate) fn field_reads_the_round(&self, field: &str) -> bool {
-        let (round, readouts) = (self.world.component_id::<Round>(), &self.systems.results);
+    /// Whether a result field, which may be named with the dots of a list or a table, reads `R`.
+    pub(crate) fn field_reads<R: Resource>(&self, field: &str) -> bool {
+        let (resource, readouts) = (self.world.component_id::<R>(), &self.systems.results);
         let is_part_of = |name: &str| {
             field.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
@@ -106,6 +108,6 @@ impl Simulation {
             .skip(last_named.unwrap_or(0));
         from_there
             .filter(|(own, _)| own.field.as_deref().is_none_or(is_part_of))
-            .any(|(_, system)| round.is_some_and(|id| system.reads(id)))
+            .any(|(_, system)| resource.is_some_and(|id| system.reads(id)))
     }
 }

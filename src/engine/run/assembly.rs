@@ -25,6 +25,7 @@ impl Simulation {
             game,
             offers,
             upkeep,
+            reviews,
             edits,
             mistake,
             repeated_streams,
@@ -34,6 +35,7 @@ impl Simulation {
         world.resource_mut::<Chance>().players = game.policies.seat(spec, game.seats)?;
 
         let [mut footprints, other_footprints] = systems.initialize(&mut world, upkeep)?;
+        reviews.iter().try_for_each(|review| review(&world, &footprints))?;
         let (round, others) = (&footprints[..], &other_footprints[..]);
         let survey = Survey { world: &world, edits: &edits, round, others, needs, spec };
         let ((choice, shortcut), own_rebuilds) = (survey.choose(&offers), systems.rebuild.len());

@@ -22,7 +22,7 @@ use crate::engine::report::readout::{Column, read_fields};
 use crate::engine::report::tally::TallyEntry;
 use crate::engine::state::types::StateTypes;
 use crate::engine::tiers::choice::Choice;
-use crate::engine::{AgentId, Chance, Fields, GameInfo, Mode, Stage, Tier, View};
+use crate::engine::{AgentId, Chance, Fields, GameInfo, Mode, Stage, Tier, View, WINNER};
 
 /// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
 const TICK_CHECK_ROUNDS: u64 = 1 << 12;
@@ -218,14 +218,24 @@ impl Simulation {
     /// The result as it stands.
     pub fn result(&mut self) -> Result<Fields, Error> {
         self.publish_round();
-        read_fields(&mut self.systems.results, &mut self.world, self.round)
+        let result = read_fields(&mut self.systems.results, &mut self.world, self.round)?;
+        let winner = self.game.seats.and_then(|seats| Some((result.get(WINNER)?.as_u64()?, seats)));
+        if let Some((seat, seats)) =
+            winner.filter(|&(seat, seats)| !(1..=seats as u64).contains(&seat))
+        {
+            self.checks.notes.add(format!(
+                "warning: the winner is {seat}, which counts as nobody; seats are 1 to {seats}"
+            ));
+        }
+        Ok(result)
     }
 
-    /// What the model shows of the state for which the result was last read.
-    pub(crate) fn views(&mut self) -> Result<Vec<View>, Error> {
-        let mut views = Vec::new();
-        for rule in &mut self.systems.views {
-            views.extend(rule.run_alone(&mut self.world, self.round)?.unwrap_or_default());
+    /// What the model shows of the state for which the result was last read: above that, and below.
+    pub(crate) fn views(&mut self) -> Result<[Vec<View>; 2], Error> {
+        let mut views = [Vec::new(), Vec::new()];
+        for (place, rule) in self.systems.views.iter_mut().enumerate() {
+            let own = rule.run_alone(&mut self.world, self.round)?.unwrap_or_default();
+            views[usize::from(place >= self.systems.first_views)].extend(own);
         }
         Ok(views)
     }

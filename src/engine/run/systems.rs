@@ -40,6 +40,8 @@ pub(crate) struct Systems {
     pub results: Vec<Readout>,
     pub metrics: Vec<Readout>,
     pub views: Vec<Rule<Vec<View>>>,
+    /// How many of those go above the result fields.
+    pub first_views: usize,
 }
 
 impl Systems {

@@ -5,7 +5,7 @@ use glam::{IVec2, ivec2};
 use crate::base::Error;
 use crate::engine::MOST_AGENTS;
 
-const LONGEST_SIDE: u64 = 1 << 20;
+pub(crate) const LONGEST_SIDE: u64 = 1 << 20;
 
 const MOST_CELLS: u64 = 1 << 29;
 

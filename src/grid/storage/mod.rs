@@ -1,14 +1,11 @@
 //! Something for each cell.
 //!
 //! Start at `bitboard.rs`, a set of cells over the bits of `plane.rs`. `layer.rs` has a value for
-//! each cell, and `map.rs` and `numbers.rs` read text into both. `summary.rs` lets a kernel
-//! skip what is empty or still.
+//! each cell. `summary.rs` lets a kernel skip what is empty or still.
 
 pub(super) mod bitboard;
 pub(super) mod block_set;
 pub(super) mod layer;
-pub(super) mod map;
-mod numbers;
 pub(super) mod plane;
 mod set_operations;
 pub(super) mod summary;

@@ -13,18 +13,23 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Error;
 use crate::engine::{Model, Plan, Stage};
-use crate::grid::{Board, Clash, Direction, Edges, move_agents, resolve_clashes};
+use crate::grid::{Board, Clash, Direction, Edges, Meanings, move_agents, resolve_clashes};
 use crate::input::InputPath;
 
 /// Elves spread over a plane with no edge, until each has room.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Elves {
-    /// A file with `#` for an elf and `.` for ground.
+    /// A file with `#` for an elf and `.` for ground, or a PNG with black and white.
     map: Option<InputPath>,
     /// The same, written out in the scenario.
     grid: Option<String>,
     /// A map drawn from the seed.
     random: Option<start::RandomMap>,
+    /// What else stands for `elf` and `ground`, as symbols or as a list of a PNG's colours.
+    legend: Option<Meanings>,
+    /// How many pixels of a PNG make the side of a cell.
+    #[schemars(range(min = 1))]
+    cell_pixels: Option<u32>,
     /// The directions that elves try in round 1, each once.
     #[serde(default = "north_south_west_east")]
     order: [Direction; 4],

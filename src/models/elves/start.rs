@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{Elf, Elves};
 use crate::base::Error;
 use crate::engine::{Chance, Plan};
-use crate::grid::{Area, Bitboard, Map, check_agents, check_size};
+use crate::grid::{Area, Bitboard, Edges, Legend, Map, check_agents, check_size};
 use crate::input::Text;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -26,9 +26,16 @@ pub(super) struct RandomMap {
 }
 
 pub(super) fn add(params: &Elves, plan: &mut Plan) -> Result<(), Error> {
-    let text = match (&params.map, &params.grid, params.random) {
-        (Some(path), ..) => plan.read("map", path)?,
-        (_, Some(grid), _) => Text::from_param("grid", grid),
+    let legend =
+        Legend::new([("elf", b'#')], "ground").with(params.legend.as_ref(), params.cell_pixels)?;
+    let (origin, [elves]) = match (&params.map, &params.grid, params.random) {
+        (Some(path), ..) => {
+            (path.to_string(), plan.read_map("map", path, legend, |_, _| Ok(Edges::GROW))?)
+        }
+        (_, Some(grid), _) => (
+            "grid".to_owned(),
+            Map::parse_with(&Text::from_param("grid", grid), &legend, plan.notes())?.layers,
+        ),
         (.., Some(random)) => {
             return add_random(random, plan).map_err(|error| error.about("params.random"));
         }
@@ -38,8 +45,7 @@ pub(super) fn add(params: &Elves, plan: &mut Plan) -> Result<(), Error> {
                 .help("set `map`, `grid` or `random` under `[params]`"));
         }
     };
-    let [elves] = Map::parse(&text, *b"#", plan.notes())?.layers;
-    check_agents(elves.count() as u64).map_err(|error| error.within(text.origin()))?;
+    check_agents(elves.count() as u64).map_err(|error| error.within(origin))?;
     plan.place::<Elf>(elves);
     Ok(())
 }

@@ -9,7 +9,6 @@
 //! the finishing condition is `all_out`. The rules use only the public API.
 
 mod floor;
-mod picture;
 mod report;
 mod rules;
 
@@ -17,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::floor::Floor;
 use crate::Text;
-use crate::grid::{Map, populate};
+use crate::grid::{Legend, Map, Meanings, populate};
 use crate::prelude::*;
 
 /// People leave a building. A research model, not a safety certificate.
@@ -29,6 +28,11 @@ pub(super) struct Evacuation {
     map: Option<InputPath>,
     /// The same text, written out in the scenario.
     grid: Option<String>,
+    /// What else stands for `wall`, `floor`, `exit` and `person`, as symbols or as a list of a PNG's colours.
+    legend: Option<Meanings>,
+    /// How many pixels of a PNG make the side of a cell.
+    #[schemars(range(min = 1))]
+    cell_pixels: Option<u32>,
     /// How many more people to put on random floor cells that can reach an exit.
     #[schemars(range(max = 64_000_000))]
     crowd: usize,
@@ -38,11 +42,22 @@ pub(super) struct Evacuation {
     /// The probability that nobody gets a cell which several people want.
     #[schemars(range(min = 0, max = 1))]
     friction: f64,
+    /// Whether those who have left stay in the table of agents, with when and where they did.
+    keep_leavers: bool,
 }
 
 impl Default for Evacuation {
     fn default() -> Self {
-        Self { map: None, grid: None, crowd: 0, sensitivity: 10.0, friction: 0.0 }
+        Self {
+            map: None,
+            grid: None,
+            legend: None,
+            cell_pixels: None,
+            crowd: 0,
+            sensitivity: 10.0,
+            friction: 0.0,
+            keep_leavers: false,
+        }
     }
 }
 
@@ -57,13 +72,11 @@ impl Model for Evacuation {
         &[("evacuation", include_str!("evacuation.toml"))];
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
-        let (source, size, layers) = self.read(plan)?;
-        let edges = Edges::walls(size.x as u32, size.y as u32)?;
-        let [walls, exits, people] = layers.map(|layer| layer.with_edges(edges));
-        let (walls, exits, people) = (walls?, exits?, people?);
+        let (source, [walls, exits, people]) = self.read(plan)?;
+        let size = walls.edges().area().unwrap_or_default().size;
         if exits.is_empty() {
             return Err(Error::param(source, "the plan has no exit")
-                .help("mark one with `E`, or with green in a PNG"));
+                .help("mark one with `E`, or with green in a PNG, or say what stands for it with `legend = { exit = \"2\" }`"));
         }
         let floor = Floor::new(&walls, &exits)?;
         let trapped = || people.cells().filter(|&cell| floor.distance(cell).is_none());
@@ -73,7 +86,9 @@ impl Model for Evacuation {
                 .add(format!("warning: {count} trapped with no way out, the first at ({x}, {y})"));
         }
         let (crowd, room) = (self.crowd, vacancies(&floor, &people).count());
-        if crowd > room {
+        if crowd == 0 && people.is_empty() {
+            plan.notes().add("warning: the plan has nobody in it; set `crowd`, or say what stands for a `person` in `legend`");
+        } else if crowd > room {
             return Err(Error::param(
                 "crowd",
                 format!("a crowd of {crowd} is more than the floor holds"),
@@ -93,27 +108,32 @@ impl Model for Evacuation {
             .add(Stage::Move, move_agents)
             .add(Stage::Observe, report::count_crowding)
             .finish_when(rules::all_out);
+        if self.keep_leavers {
+            plan.state::<rules::Left>().add_before("leave", rules::record_leavers);
+            plan.column("left_round", |left: &rules::Left| left.round)
+                .column("exit", |left: &rules::Left| left.exit);
+        }
         Ok(())
     }
 }
 
 impl Evacuation {
-    /// The parameter that gives the plan, its size, and its walls, exits and people.
-    fn read(&self, plan: &Plan) -> Result<(&'static str, IVec2, [Bitboard; 3]), Error> {
-        let (source, text) = match (&self.map, &self.grid) {
-            (Some(path), _) => match plan.read_bytes("map", path)? {
-                bytes if bytes.starts_with(b"\x89PNG") => {
-                    return picture::read(path, &bytes).map(|(size, layers)| ("map", size, layers));
-                }
-                _ => ("map", plan.read("map", path)?),
-            },
-            (_, Some(grid)) => ("grid", Text::from_param("grid", grid)),
-            _ => {
-                return Err(Error::input("there is no plan to evacuate")
-                    .help("set `map` or `grid` under `[params]`"));
+    /// The parameter that gives the plan, and its walls, exits and people.
+    fn read(&self, plan: &Plan) -> Result<(&'static str, [Bitboard; 3]), Error> {
+        let legend = Legend::new([("wall", b'#'), ("exit", b'E'), ("person", b'P')], "floor");
+        let legend = legend.with(self.legend.as_ref(), self.cell_pixels)?;
+        match (&self.map, &self.grid) {
+            (Some(path), _) => Ok(("map", plan.read_map("map", path, legend, Edges::walls)?)),
+            (_, Some(grid)) => {
+                let Map { size, layers, .. } =
+                    Map::parse_with(&Text::from_param("grid", grid), &legend, plan.notes())?;
+                let edges = Edges::walls(size.x as u32, size.y as u32)?;
+                let [walls, exits, people] = layers.map(|layer| layer.with_edges(edges));
+                Ok(("grid", [walls?, exits?, people?]))
             }
-        };
-        Map::parse(&text, *b"#EP", plan.notes()).map(|map| (source, map.size, map.layers))
+            _ => Err(Error::input("there is no plan to evacuate")
+                .help("set `map` or `grid` under `[params]`")),
+        }
     }
 }
 

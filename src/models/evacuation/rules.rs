@@ -56,16 +56,39 @@ pub(super) fn choose_step(
     }
 }
 
-/// Those who stepped on an exit in the last round go. They have blocked it in this one.
-pub(super) fn leave(
+/// When someone left, and by which exit, counted from 1.
+#[derive(Component, Serialize, Deserialize)]
+pub(super) struct Left {
+    pub round: u64,
+    pub exit: usize,
+}
+
+/// Marks those who are about to leave, so that they stay agents.
+pub(super) fn record_leavers(
     people: Query<(Entity, &Position), With<Person>>,
-    floor: Res<Floor>,
-    (mut escaped, mut exits): (ResMut<Escaped>, ResMut<Tally<Exits>>),
+    (floor, round): (Res<Floor>, Res<Round>),
     mut commands: Commands,
 ) {
     for (person, position) in &people {
         if let Some(exit) = floor.exit(position.cell()) {
-            commands.entity(person).despawn();
+            commands.entity(person).insert(Left { round: round.get(), exit: exit + 1 });
+        }
+    }
+}
+
+/// Those who stepped on an exit in the last round go. They have blocked it in this one.
+pub(super) fn leave(
+    people: Query<(Entity, &Position, Has<Left>), With<Person>>,
+    floor: Res<Floor>,
+    (mut escaped, mut exits): (ResMut<Escaped>, ResMut<Tally<Exits>>),
+    mut commands: Commands,
+) {
+    for (person, position, is_kept) in &people {
+        if let Some(exit) = floor.exit(position.cell()) {
+            match is_kept {
+                true => _ = commands.entity(person).remove::<(Position, Proposal, Person)>(),
+                false => commands.entity(person).despawn(),
+            }
             exits.add(exit);
             escaped.0 += 1;
         }

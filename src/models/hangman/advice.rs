@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::dictionary::{InPlay, WordId};
 use super::knowledge::Candidate;
+use super::lists::{JOINERS, LONGEST, Spelling, WordList, Words, is_letter};
 use super::rules::next_letter;
-use super::word_list::{LONGEST, WordList, Words, fold, is_letter};
 use super::{Dictionary, Game, Guess, Hangman, Knowledge, Letter, Strategies};
-use crate::base::Error;
+use crate::base::{Error, Notes};
 use crate::engine::{Fields, Plan, View};
 
 const BLANKS: [char; 5] = ['_', '?', '.', '-', '*'];
@@ -27,8 +27,40 @@ struct Advice {
     words_left: Vec<String>,
 }
 
+/// A pattern's words, without their spaces and commas. Where each position is set apart, as in
+/// `_ o _ / _ o _`, a slash or a wider gap parts the words.
+fn words_of(pattern: &str) -> Vec<String> {
+    let pattern = pattern.replace(", ", ",");
+    let pieces = |text| str::split(text, [' ', '\t', ',', '/']).filter(|piece| !piece.is_empty());
+    let is_set_apart = pieces(&pattern).all(|piece| piece.chars().count() == 1);
+    let parted = if is_set_apart { pattern.replace("  ", "/") } else { pattern.replace(' ', "/") };
+    let words = parted
+        .split('/')
+        .map(|word| word.replace(|own: char| own.is_whitespace() || own == ',', ""));
+    words.filter(|word| !word.is_empty()).collect()
+}
+
+/// What shows at each position of a pattern.
+fn positions(pattern: &str, spelling: &Spelling, notes: &Notes) -> Vec<Option<char>> {
+    let words = words_of(&spelling.fold(pattern));
+    let has_hyphen =
+        pattern.contains('-') && pattern.contains(|own| own != '-' && BLANKS.contains(&own));
+    if !spelling.has_phrases && (words.len() > 1 || has_hyphen) {
+        notes.add("warning: `pattern` is read as one word, with `-` as a blank; for spaces and hyphens, set `phrases = true`");
+    }
+    let is_blank = |own| BLANKS.contains(&own) && !(spelling.has_phrases && own == '-');
+    words
+        .join(if spelling.has_phrases { " " } else { "" })
+        .chars()
+        .map(|own| (!is_blank(own)).then_some(own))
+        .collect()
+}
+
 /// What shows at each position, and the letters that have missed.
-fn read(params: &Hangman) -> Result<(Vec<Option<char>>, Vec<char>), Error> {
+fn read(
+    (params, spelling): (&Hangman, &Spelling),
+    notes: &Notes,
+) -> Result<(Vec<Option<char>>, Vec<char>), Error> {
     let refuse = |name, problem: String, help: &str| Err(Error::param(name, problem).help(help));
     let Some(pattern) = &params.pattern else {
         return refuse(
@@ -37,19 +69,18 @@ fn read(params: &Hangman) -> Result<(Vec<Option<char>>, Vec<char>), Error> {
             "set its `pattern` too, such as `_a__a_`",
         );
     };
-    let characters = |text: &str| {
-        Vec::from_iter(fold(text).chars().filter(|&own| !own.is_whitespace() && own != ','))
-    };
-    let shown: Vec<Option<char>> = characters(pattern)
-        .into_iter()
-        .map(|own| (!BLANKS.contains(&own)).then_some(own))
-        .collect();
-    let missed = characters(params.missed.as_deref().unwrap_or_default());
-    if let Some(stray) = shown.iter().flatten().find(|&&own| !is_letter(own)) {
+    let (shown, missed) = (
+        positions(pattern, spelling, notes),
+        spelling.fold(params.missed.as_deref().unwrap_or_default()),
+    );
+    let missed: Vec<char> =
+        missed.chars().filter(|&own| !own.is_whitespace() && own != ',').collect();
+    let may_show = |own: &&char| is_letter(**own) || (params.phrases && JOINERS.contains(own));
+    if let Some(stray) = shown.iter().flatten().find(|own| !may_show(own)) {
         refuse(
             "pattern",
             format!("`{stray}` in `pattern` is not a letter"),
-            "write `_` for each letter that does not show",
+            "write `_` for each letter that does not show, and set `phrases = true` for apostrophes",
         )
     } else if let Some(stray) = missed.iter().find(|&&own| !is_letter(own)) {
         refuse(
@@ -83,10 +114,14 @@ fn read(params: &Hangman) -> Result<(Vec<Option<char>>, Vec<char>), Error> {
 }
 
 /// Loads the dictionary with no game to play, and works the advice out during set-up.
-pub(super) fn add(params: &Hangman, known: WordList, plan: &mut Plan) -> Result<(), Error> {
-    let (shown, missed) = read(params)?;
+pub(super) fn add(
+    (params, spelling): (&Hangman, &Spelling),
+    known: WordList,
+    plan: &mut Plan,
+) -> Result<(), Error> {
+    let (shown, missed) = read((params, spelling), plan.notes())?;
     // A game needs a secret. Strategies see only what shows of it, so any letter can fill a blank.
-    let filler = known.iter().flat_map(str::chars).next().unwrap_or_default();
+    let filler = known.iter().flat_map(str::chars).find(|&own| is_letter(own)).unwrap_or_default();
     let (mut stand_in, secret) = (Words::default(), known.len() as WordId);
     stand_in.push(&shown.iter().map(|own| own.unwrap_or(filler)).collect::<String>());
     let mut dictionary = Dictionary::new(known, stand_in)?;
@@ -96,7 +131,9 @@ pub(super) fn add(params: &Hangman, known: WordList, plan: &mut Plan) -> Result<
         let character = dictionary.character(letter);
         let positions =
             shown.iter().rev().fold(0, |bits, &own| bits << 1 | u64::from(own == Some(character)));
-        if positions != 0 || missed.contains(&character) {
+        if dictionary.is_joiner(letter) {
+            guesses.push((letter, positions));
+        } else if positions != 0 || missed.contains(&character) {
             game.reveal(Guess { letter: Some(letter), positions });
             guesses.push((letter, positions));
         }
@@ -138,7 +175,7 @@ pub(super) fn add(params: &Hangman, known: WordList, plan: &mut Plan) -> Result<
             Ok(())
         },
     );
-    plan.results(|advice: Res<Advice>| advice.clone()).show(views);
+    plan.results(|advice: Res<Advice>| advice.clone()).show_first(views);
     Ok(())
 }
 
@@ -148,7 +185,7 @@ fn advise(strategies: &Strategies, knowledge: Knowledge) -> Result<Advice, Error
     let share = |letter| {
         words.clone().filter(|word| word.positions(letter) != 0).count() as f64 / words.len() as f64
     };
-    let open = dictionary.letters().filter(|letter| !knowledge.guessed().contains(letter));
+    let open = dictionary.letters().filter(|letter| knowledge.is_open(*letter));
     let by_candidates =
         || (words.len() > 0).then(|| open.map(|letter| (letter, share(letter))).collect());
     let mut chances: Vec<(Letter, f64)> = strategy.chances(knowledge).or_else(by_candidates).ok_or_else(|| {
@@ -163,7 +200,7 @@ fn advise(strategies: &Strategies, knowledge: Knowledge) -> Result<Advice, Error
             .map(|(letter, chance)| (dictionary.spell([letter]), chance.into()))
             .collect(),
         candidates: words.len(),
-        words_left: words.map(|word| dictionary.spell(word.letters())).collect(),
+        words_left: words.map(|word| dictionary.write(word)).collect(),
     })
 }
 
@@ -174,7 +211,7 @@ fn views(advice: Res<Advice>) -> Vec<View> {
         .map(|(letter, chance)| vec![letter.clone(), format!("{:.1}%", 100.0 * chance)]);
     let lines = advice.words_left[..advice.candidates.min(MOST_WORDS)]
         .chunks(6)
-        .map(|words| words.join(" "));
+        .map(|words| words.join(if words.concat().contains(' ') { ", " } else { " " }));
     let words = match advice.candidates {
         0 => "No word in the dictionary fits this game.".to_owned(),
         1..=MOST_WORDS => format!("Words left:\n{}", lines.collect::<Vec<_>>().join("\n")),

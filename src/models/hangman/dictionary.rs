@@ -9,7 +9,7 @@ use fearless_simd::{Level, dispatch, u16x16};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::word_list::{LONGEST, WordList, Words};
+use super::lists::{JOINERS, LONGEST, WordList, Words};
 use crate::base::Error;
 
 const MOST_LETTERS: usize = 1 << 15;
@@ -104,6 +104,10 @@ pub struct Dictionary {
     /// The letters of the known words, the most frequent first and the later first among equals.
     pub(super) by_frequency: Vec<Letter>,
     pub(super) in_play: InPlay,
+    /// How many of the first letters are the spaces, apostrophes and hyphens of phrases.
+    joiners: u16,
+    /// If there are any, a number for how each word looks at the start of a game.
+    shapes: Vec<u32>,
 }
 
 /// Which known words a secret may be, as far as the player can tell before guessing.
@@ -153,12 +157,16 @@ impl Dictionary {
         }
         let frequency =
             |letter: &Letter| counts.get(alphabet[letter.index()] as usize).copied().unwrap_or(0);
-        let mut by_frequency: Vec<Letter> =
-            (0..alphabet.len() as u16).map(Letter).filter(|letter| frequency(letter) > 0).collect();
+        let joiners = alphabet.iter().take_while(|letter| JOINERS.contains(letter)).count() as u16;
+        let mut by_frequency: Vec<Letter> = (joiners..alphabet.len() as u16)
+            .map(Letter)
+            .filter(|letter| frequency(letter) > 0)
+            .collect();
         by_frequency.sort_by_key(|letter| Reverse((frequency(letter), *letter)));
 
         parts.push(outsiders);
         let (marks, starts, lengths) = encode(&parts, &alphabet);
+        let shapes = if joiners > 0 { shapes(&parts) } else { Vec::new() };
         Ok(Self {
             alphabet,
             marks,
@@ -167,6 +175,8 @@ impl Dictionary {
             known: known_count,
             by_frequency,
             in_play: InPlay::Lengths(u128::MAX),
+            joiners,
+            shapes,
         })
     }
 
@@ -177,9 +187,22 @@ impl Dictionary {
         Self::new(known.into(), Words::default()).unwrap()
     }
 
-    /// Every letter, in order of code point.
+    /// Every letter, in order of code point. With `phrases`, those that join words come first.
     pub fn letters(&self) -> impl ExactSizeIterator<Item = Letter> + Clone + use<> {
         (0..self.alphabet.len() as u16).map(Letter)
+    }
+
+    /// Whether a letter is a space, an apostrophe or a hyphen, which shows from the start.
+    #[inline]
+    pub fn is_joiner(&self, letter: Letter) -> bool {
+        letter.0 < self.joiners
+    }
+
+    /// The positions of a word that do not show at the start.
+    #[inline]
+    pub(super) fn blanks(&self, word: Word) -> u64 {
+        (0..self.joiners)
+            .fold(word.all_positions(), |blanks, joiner| blanks & !word.positions(Letter(joiner)))
     }
 
     /// The letter for a lower-case character, if any word has it.
@@ -195,6 +218,15 @@ impl Dictionary {
     /// Letters as text.
     pub fn spell(&self, letters: impl IntoIterator<Item = Letter>) -> String {
         letters.into_iter().map(|letter| self.character(letter)).collect()
+    }
+
+    /// A word as it is written, with Greek's other sigma at its end.
+    pub(super) fn write(&self, word: Word) -> String {
+        let spelled = self.spell(word.letters());
+        match self.letter('σ').is_some() && self.letter('ς').is_none() {
+            true => spelled.replace('σ', "Σ").to_lowercase(),
+            false => spelled,
+        }
     }
 
     /// The words that the player knows, in the order of their list.
@@ -237,20 +269,36 @@ impl Dictionary {
         (id as usize) < self.known
     }
 
-    /// The known words of each length from 0 to the longest allowed.
-    pub(super) fn by_length(&self) -> Vec<Vec<WordId>> {
-        self.first_by_length(self.known)
+    /// A number that words share if they look alike at the start. Without phrases it is the length.
+    #[inline]
+    pub(super) fn shape(&self, id: WordId) -> usize {
+        self.shapes
+            .get(id as usize)
+            .map_or(self.lengths[id as usize].into(), |&shape| shape as usize)
+    }
+
+    /// The known words of each shape.
+    pub(super) fn by_shape(&self) -> Vec<Vec<WordId>> {
+        self.first_by_shape(self.known)
     }
 
     /// The same for the first `count` words, which may include secrets from outside.
-    pub(super) fn first_by_length(&self, count: usize) -> Vec<Vec<WordId>> {
-        let mut lists = vec![Vec::new(); LONGEST + 1];
-        self.lengths[..count]
-            .iter()
-            .zip(0..)
-            .for_each(|(&length, id)| lists[usize::from(length)].push(id));
+    pub(super) fn first_by_shape(&self, count: usize) -> Vec<Vec<WordId>> {
+        let mut lists =
+            vec![Vec::new(); self.shapes.iter().max().map_or(LONGEST, |&last| last as usize) + 1];
+        (0..count as WordId).for_each(|id| lists[self.shape(id)].push(id));
         lists
     }
+}
+
+fn shapes(parts: &[Words]) -> Vec<u32> {
+    let mut numbers = foldhash::HashMap::default();
+    let number = |word: &str| {
+        let (shape, next) =
+            (word.replace(|own| !JOINERS.contains(&own), "_"), numbers.len() as u32);
+        *numbers.entry(shape).or_insert(next)
+    };
+    parts.iter().flat_map(Words::iter).map(number).collect()
 }
 
 /// The marks of all words, and each word's start and length.

@@ -36,7 +36,7 @@ pub(super) enum Status {
 impl Game {
     pub(super) fn new(secret: WordId, dictionary: &Dictionary) -> Self {
         let word = dictionary.word(secret);
-        let (hidden, length) = (word.all_positions(), word.letters().len() as u8);
+        let (hidden, length) = (dictionary.blanks(word), word.letters().len() as u8);
         Self {
             secret,
             guessed: SmallVec::new(),

@@ -86,7 +86,13 @@ impl<'a> Knowledge<'a> {
         self.game.guessed()
     }
 
-    /// How many of them missed.
+    /// Whether a letter is still to be guessed.
+    #[inline]
+    pub(super) fn is_open(self, letter: Letter) -> bool {
+        !self.guessed().contains(&letter) && !self.dictionary.is_joiner(letter)
+    }
+
+    /// How many guesses missed.
     pub fn misses(self) -> u16 {
         self.game.misses()
     }

@@ -8,14 +8,13 @@ mod advice;
 mod dictionary;
 mod game;
 mod knowledge;
-mod layout;
+mod lists;
 mod report;
 mod rules;
 mod secrets;
 mod sharing;
 mod stopwatch;
 mod strategies;
-mod word_list;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -43,6 +42,14 @@ pub(super) struct Hangman {
     missed: Option<String>,
     /// The words that the player knows. Without it, a built-in English list.
     dictionary: Option<InputPath>,
+    /// The encoding of the word lists, such as `iso-8859-2` or `windows-1251`.
+    encoding: Option<String>,
+    /// The column of a table that has the words: its heading, or its place from 1. Without it, `word`.
+    column: Option<lists::Column>,
+    /// The code of the words' language. `tr` and `az` make I the capital of ı.
+    language: Option<String>,
+    /// Whether a secret may have spaces, hyphens and apostrophes, which show from the start.
+    phrases: bool,
     /// The only letters allowed, spelled out. Without it, any letter.
     alphabet: Option<String>,
     /// Play only words of this many letters.
@@ -67,6 +74,10 @@ impl Default for Hangman {
             missed: None,
             budget: 3_000_000,
             dictionary: None,
+            encoding: None,
+            column: None,
+            language: None,
+            phrases: false,
             alphabet: None,
             length: None,
             strategy: "frequency".to_owned(),

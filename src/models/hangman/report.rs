@@ -25,9 +25,7 @@ pub(super) fn add(plan: &mut Plan) {
             games.iter().filter(|game| game.is_running()).count()
         })
         .metrics(totals)
-        .column_with("secret", |game: &Game, words: &Dictionary| {
-            words.spell(game.secret(words).letters())
-        })
+        .column_with("secret", |game: &Game, words: &Dictionary| words.write(game.secret(words)))
         .column_with("guessed", |game: &Game, words: &Dictionary| {
             words.spell(game.guessed().iter().copied())
         })
@@ -98,7 +96,7 @@ fn hardest_words(games: &Query<&Game>, dictionary: &Dictionary) -> View {
     }
     let rows = hardest.into_iter().map(|((Reverse(misses), secret), guessed)| {
         vec![
-            dictionary.spell(dictionary.word(secret).letters()),
+            dictionary.write(dictionary.word(secret)),
             misses.to_string(),
             dictionary.spell(guessed.iter().copied()),
         ]
@@ -118,7 +116,7 @@ fn each_guess(game: &Game, dictionary: &Dictionary) -> View {
         vec![round.to_string(), dictionary.spell([letter]), verdict.to_owned(), pattern.collect()]
     });
     View::table(
-        &format!("The secret is \"{}\"", dictionary.spell(secret.letters())),
+        &format!("The secret is \"{}\"", dictionary.write(secret)),
         &["round", "guess", "", "pattern"],
         rows,
     )

@@ -60,7 +60,7 @@ pub(super) fn each_running(
 /// The strategy's letter or, if it has none, the dictionary's most frequent one that is left.
 #[inline]
 pub(super) fn next_letter(strategy: &dyn Strategy, knowledge: Knowledge) -> Option<Letter> {
-    let is_new = |letter: &Letter| !knowledge.guessed().contains(letter);
+    let is_new = |letter: &Letter| knowledge.is_open(*letter);
     strategy
         .choose(knowledge)
         .filter(is_new)
@@ -74,9 +74,11 @@ pub(super) fn choose_letter(
     dictionary: Res<Dictionary>,
 ) -> Result {
     let (strategy, dictionary) = (strategies.chosen()?, &*dictionary);
-    let all = dictionary.by_length();
+    let all = dictionary.by_shape();
     let running: Vec<_> = games.iter_mut().filter(|(game, ..)| game.is_running()).collect();
-    let words = running.iter().map(|(game, candidates, _)| candidates.words(game, &all).len());
+    let words = running
+        .iter()
+        .map(|(game, candidates, _)| candidates.words(game, (dictionary, &all)).len());
     if words.sum::<usize>() > MOST_CANDIDATES {
         return Err(Error::run("each game keeps its own candidates here, and they would not fit in memory")
             .help("play fewer `games`, or let games share: no `--no-shortcuts`, and no system that changes a game")
@@ -86,7 +88,7 @@ pub(super) fn choose_letter(
         if candidates.0.is_none() {
             candidates.prune(game, &all, dictionary, strategy.pruning());
         }
-        let words = candidates.words(game, &all).iter();
+        let words = candidates.words(game, (dictionary, &all)).iter();
         let words: Vec<Candidate> =
             words.map(|&id| Candidate::new(id, false, dictionary)).collect();
         guess.letter = next_letter(strategy, Knowledge::new(dictionary, game, &words));
@@ -121,7 +123,7 @@ pub(super) fn prune(
     dictionary: Res<Dictionary>,
 ) -> Result {
     let (pruning, dictionary) = (strategies.chosen()?.pruning(), &*dictionary);
-    let all = dictionary.by_length();
+    let all = dictionary.by_shape();
     let running: Vec<_> = games.iter_mut().filter(|(game, _)| game.is_running()).collect();
     running
         .into_par_iter()
@@ -130,9 +132,13 @@ pub(super) fn prune(
 }
 
 impl Candidates {
-    /// The game's own list or, until it has one, every word of its length.
-    fn words<'a>(&'a self, game: &Game, all: &'a [Vec<WordId>]) -> &'a [WordId] {
-        self.0.as_deref().unwrap_or(&all[usize::from(game.length)])
+    /// The game's own list or, until it has one, every word of its shape.
+    fn words<'a>(
+        &'a self,
+        game: &Game,
+        (dictionary, all): (&Dictionary, &'a [Vec<WordId>]),
+    ) -> &'a [WordId] {
+        self.0.as_deref().unwrap_or(&all[dictionary.shape(game.secret)])
     }
 
     /// Keeps the words that fit the game's guesses: its last, or all if it has no list yet.
@@ -146,7 +152,7 @@ impl Candidates {
         let first = if self.0.is_some() { game.guessed.len().saturating_sub(1) } else { 0 };
         for &letter in &game.guessed[first..] {
             let shown = game.secret(dictionary).positions(letter);
-            let words = self.words(game, all).iter().copied();
+            let words = self.words(game, (dictionary, all)).iter().copied();
             self.0 = Some(
                 words.filter(|&id| fits(dictionary.word(id), letter, shown, pruning)).collect(),
             );

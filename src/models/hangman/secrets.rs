@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 
 use super::dictionary::{InPlay, WordId};
-use super::word_list::{WordList, Words, clean, fold, is_letter};
+use super::lists::{Source, Spelling, WordList, Words, is_letter};
 use super::{Candidates, Cursor, Dictionary, Game, Games, Guess, Hangman, Secrets, advice};
 use crate::base::{Error, has_room_for};
 use crate::engine::{Chance, Plan, View, fail, spawn_agents};
@@ -14,22 +14,23 @@ use crate::input::Text;
 const ENGLISH: &str = include_str!("english.txt");
 
 pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
-    let alphabet = params.alphabet.as_deref().map(read_alphabet).transpose()?;
-    let text = match &params.dictionary {
-        Some(path) => plan.read("dictionary", path)?,
-        None => Text::new("the built-in dictionary", ENGLISH),
+    let read = |name, path| Source::read(plan, name, path, params.encoding.as_deref());
+    let source = match &params.dictionary {
+        Some(path) => read("dictionary", path)?,
+        None => Source::of(Text::new("the built-in dictionary", ENGLISH)),
     };
-    let known = WordList::read(&text, alphabet.as_deref(), plan.notes())?;
+    let (spelling, text) = (spelling(params, &source, plan)?, &source.text);
+    let known = source.words(params.column.as_ref(), &spelling, plan.notes())?;
     if let Some(skipped) = known.describe_skipped() {
         plan.show(move || vec![View::Text(format!("The dictionary's reader {skipped}."))]);
     }
     if params.pattern.is_some() || params.missed.is_some() {
-        return advice::add(params, known, plan);
+        return advice::add((params, &spelling), known, plan);
     }
     let (origin, (mut secrets, outsiders)) = match &params.secrets {
         None => (text.origin(), ((0..known.len() as WordId).collect(), Words::default())),
         Some(secrets) => {
-            ("secrets", identify(&read_secrets(secrets, alphabet.as_deref(), plan)?, &known))
+            ("secrets", identify(&read_secrets(secrets, (params, &spelling), plan)?, &known))
         }
     };
     let mut dictionary = Dictionary::new(known, outsiders)?;
@@ -71,14 +72,41 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
     Ok(())
 }
 
-fn read_alphabet(spelled: &str) -> Result<Vec<char>, Error> {
-    let mut letters: Vec<char> =
-        fold(spelled).chars().filter(|letter| !letter.is_whitespace() && *letter != ',').collect();
+fn spelling(params: &Hangman, source: &Source, plan: &Plan) -> Result<Spelling, Error> {
+    let is_as_at_first = plan.inputs.are_read_as_at_first();
+    let mut spelling =
+        Spelling { has_phrases: params.phrases, is_as_at_first, ..Spelling::default() };
+    match (&params.language, source.language(), source.text.as_str()) {
+        (Some(code), ..) => spelling.set_language(code)?,
+        (_, Some(code), _) => _ = spelling.set_language(code),
+        (.., text)
+            if text.contains('I')
+                && !text.is_ascii()
+                && (text.contains('İ') || text.contains('ı')) =>
+        {
+            plan.notes().add(format!(
+                "{}: I is read as the capital of i; for Turkish, set `language = \"tr\"`",
+                source.text.origin()
+            ));
+        }
+        _ => {}
+    }
+    spelling.alphabet =
+        params.alphabet.as_deref().map(|own| read_alphabet(own, &spelling)).transpose()?;
+    Ok(spelling)
+}
+
+fn read_alphabet(spelled: &str, spelling: &Spelling) -> Result<Vec<char>, Error> {
+    let mut letters: Vec<char> = spelling
+        .fold(spelled)
+        .chars()
+        .filter(|letter| !letter.is_whitespace() && *letter != ',')
+        .collect();
     let problem = match letters.iter().find(|&&letter| !is_letter(letter)) {
         Some(stray) => format!("`{stray}` in `alphabet` is not a letter"),
         None if letters.is_empty() => "`alphabet` is empty".to_owned(),
         None => {
-            // Lower case has two sigmas, and a word's last letter takes the other one.
+            // As the first release spelled words, their last letter may be the other sigma.
             letters.extend(letters.contains(&'σ').then_some('ς'));
             letters.sort_unstable();
             return Ok(letters);
@@ -90,26 +118,26 @@ fn read_alphabet(spelled: &str) -> Result<Vec<char>, Error> {
 
 fn read_secrets(
     secrets: &Secrets,
-    alphabet: Option<&[char]>,
+    (params, spelling): (&Hangman, &Spelling),
     plan: &Plan,
 ) -> Result<WordList, Error> {
     let listed = match secrets {
         Secrets::File(path) => {
-            let text = plan.read("secrets", path).map_err(|error| {
+            plan.read_bytes("secrets", path).map_err(|error| {
                 error.help("name a file, or list the words: [\"one\", \"two\"]")
             })?;
-            return WordList::read(&text, alphabet, plan.notes());
+            let source = Source::read(plan, "secrets", path, params.encoding.as_deref())?;
+            return source.words(params.column.as_ref(), spelling, plan.notes());
         }
         Secrets::Listed(listed) => listed,
     };
     let mut words = Words::default();
     for (index, secret) in listed.iter().enumerate() {
-        words.push(&clean(secret.trim(), alphabet).map_err(|flaw| {
+        words.push(&spelling.clean(secret.trim()).map_err(|flaw| {
             Error::param(
                 &format!("secrets.{index}"),
                 format!("the secret `{secret}` has {}", flaw.describe()),
             )
-            .help("a secret is one word")
         })?);
     }
     Ok(words.into())

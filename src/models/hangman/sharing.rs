@@ -1,6 +1,6 @@
 //! The shortcut: games with one history share their candidates and their choice of letter.
 //!
-//! All games of one length start alike. A guess splits them by where the letter shows, and each
+//! All games of one shape start alike. A guess splits them by where the letter shows, and each
 //! part goes on alone, so together they are a tree. Walking it depth first keeps a part's words in
 //! the cache until it is played out. That gives each game its list of guesses, which the rounds
 //! then play. It holds while nothing but the built-in rules changes a game or a guess.
@@ -157,8 +157,8 @@ impl Tree<'_> {
         let ids = 0..self.dictionary.word_count() as WordId;
         let is_played: Vec<AtomicBool> = ids.clone().map(|_| false.into()).collect();
         each_running(games, |game, _, _| is_played[game.secret as usize].store(true, Relaxed))?;
-        let by_length = self.dictionary.first_by_length(ids.len());
-        by_length.into_par_iter().with_max_len(1).for_each(|ids| {
+        let by_shape = self.dictionary.first_by_shape(ids.len());
+        by_shape.into_par_iter().with_max_len(1).for_each(|ids| {
             let candidate =
                 |&id| Candidate::new(id, is_played[id as usize].load(Relaxed), self.dictionary);
             let words = &mut Vec::from_iter(ids.iter().map(candidate));

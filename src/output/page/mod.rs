@@ -41,7 +41,10 @@ impl Page {
         let mut page = Self::new(&headline(outcome));
         let (drawn, written): (Vec<_>, Vec<_>) = (outcome.views.iter())
             .partition(|view| matches!(view, View::Histogram { .. } | View::Heatmap { .. }));
-        page.views("Result", [&results_by_round(outcome, in_full)].into_iter().chain(written))?;
+        page.views(
+            "Result",
+            outcome.first_views.iter().chain([&results_by_round(outcome, in_full)]).chain(written),
+        )?;
         page.section(
             "Replay",
             "",

@@ -48,9 +48,9 @@ pub(super) fn replay(animation: &Animation) -> Result<String, Error> {
     let (last, (round, picture)) = (frames.len() - 1, &frames[0]);
     let keys = animation.legend.0.iter().map(|Entry { name, colours, range, .. }| match range {
         Some(range) => ramp_key(
-            &format!("{name} {}", number(*range.start(), 4)),
+            &format!("{name} {}", number(*range.start(), 6)),
             colours,
-            &number(*range.end(), 4),
+            &number(*range.end(), 6),
         ),
         None => key(name, colours[0]),
     });

@@ -60,7 +60,7 @@ impl Piece {
 
 fn pieces(Entry { name, range, paint, .. }: &Entry) -> Vec<Piece> {
     let name = Piece::Text(name.chars().take(MOST_LETTERS).collect());
-    let end = |value: &f64| Piece::Text(number(*value, 4));
+    let end = |value: &f64| Piece::Text(number(*value, 6));
     match range {
         Some(range) => vec![name, end(range.start()), Piece::Swatch(*paint, 80), end(range.end())],
         None => vec![Piece::Swatch(*paint, 12), name],

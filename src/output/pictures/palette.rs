@@ -130,6 +130,14 @@ impl Legend {
         Self(entries.collect())
     }
 
+    pub(super) fn repeats_an_ink(&self) -> bool {
+        self.0
+            .iter()
+            .filter(|entry| matches!(entry.paint, Paint::Ink(ink) if SPARE_INKS.contains(&ink)))
+            .count()
+            > SPARE_INKS.len()
+    }
+
     /// The colour of each index. Even an ink's faintest shade shows.
     pub fn palette(&self) -> Vec<u8> {
         let (mut inks, mut ramps) = (INKS, RAMPS);

@@ -1,9 +1,10 @@
-//! The scene of a world, from whichever spaces it has.
+//! The scene of a world, from its grid, or else its space or its network.
 
 use bevy_ecs::prelude::*;
 use glam::DVec2;
 
-use crate::base::Error;
+use super::palette::Legend;
+use crate::base::{Error, Notes};
 use crate::engine::AgentId;
 use crate::grid::{Board, layers_of_cells};
 use crate::network::Links;
@@ -23,36 +24,44 @@ pub(crate) fn is_all_cells(world: &World) -> bool {
 pub(crate) fn scene_of(world: &World) -> Result<Scene, Error> {
     let mut scene = match (world.contains_resource::<Board>(), Points::of(world), Links::of(world))
     {
-        (false, Some(points), links) => {
-            let (region, agents) = (points.region(), points.agents());
+        (false, Some(points), _) => {
             let locate =
                 |agent| world.get::<Point>(agent).map(|point| (point.place(), point.heading()));
-            let canvas = Canvas { size: region.size(), is_framed: true, agents: agents.len() };
-            dots((world, canvas), agents, (&locate, &|from, to| region.offset(from, to)), links)?
+            let canvas =
+                Canvas { size: points.region().size(), is_framed: true, agents: points.count() };
+            Scene { canvas: Some(canvas), layers: dots(world, points.agents(), &locate)? }
         }
         (false, None, Some(links)) => {
-            let agents: Vec<Entity> = links.agents().collect();
             let locate = |agent| Some((links.laid_out(agent)?, DVec2::ZERO));
-            let canvas = Canvas { size: DVec2::ONE, is_framed: false, agents: agents.len() };
-            dots((world, canvas), agents, (&locate, &|from, to| to - from), Some(links))?
+            let mut layers = dots(world, links.agents().collect(), &locate)?;
+            let ends = links
+                .pairs()
+                .filter_map(|[from, to]| Some([links.laid_out(from)?, links.laid_out(to)?]));
+            let lines = Marks::Lines { ends: ends.collect(), are_arrows: links.is_directed() };
+            layers.push(SceneLayer::new(Role::Links, "links", '-', lines));
+            Scene {
+                canvas: Some(Canvas { size: DVec2::ONE, is_framed: false, agents: links.count() }),
+                layers,
+            }
         }
         _ => Scene { canvas: None, layers: layers_of_cells(world)? },
     };
     scene.layers.sort_by_key(|layer| layer.role);
     Painters::colour(world, &mut scene.layers);
+    if Legend::of(&scene).repeats_an_ink() {
+        world
+            .resource::<Notes>()
+            .add("warning: a picture has more layers than colours, so some look alike");
+    }
     Ok(scene)
 }
 
-/// An agent's place and heading, and the short way from one place to another.
-type Geometry<'a> =
-    (&'a dyn Fn(Entity) -> Option<(DVec2, DVec2)>, &'a dyn Fn(DVec2, DVec2) -> DVec2);
-
+/// The layers of agents whose places and headings `locate` gives.
 fn dots(
-    (world, canvas): (&World, Canvas),
+    world: &World,
     agents: Vec<Entity>,
-    (locate, offset): Geometry,
-    links: Option<&Links>,
-) -> Result<Scene, Error> {
+    locate: &dyn Fn(Entity) -> Option<(DVec2, DVec2)>,
+) -> Result<Vec<SceneLayer>, Error> {
     let mark = |mut picked: Picked| {
         picked.sort_by_cached_key(|&(agent, _)| world.get::<AgentId>(agent).copied());
         let dot =
@@ -64,18 +73,5 @@ fn dots(
         let all = mark(agents.into_iter().map(|agent| (agent, 0)).collect())?;
         layers.push(SceneLayer::new(Role::Agents, "agents", 'o', all));
     }
-    if let Some(links) = links {
-        let mut ends = Vec::new();
-        for ((from, _), (to, _)) in
-            links.pairs().filter_map(|[from, to]| locate(from).zip(locate(to)))
-        {
-            // A link across the seam is drawn on both sides of it.
-            let way = offset(from, to);
-            ends.push([from, from + way]);
-            ends.extend((way != to - from).then_some([to - way, to]));
-        }
-        let lines = Marks::Lines { ends, are_arrows: links.is_directed() };
-        layers.push(SceneLayer::new(Role::Links, "links", '-', lines));
-    }
-    Ok(Scene { canvas: Some(canvas), layers })
+    Ok(layers)
 }

@@ -55,18 +55,23 @@ impl RowFormat {
 
     /// Appends the header, in a format that has one.
     pub fn header(self, columns: &[String], bytes: &mut Vec<u8>) {
-        if self == Self::Csv {
-            csv_row(&columns.iter().map(|name| name.as_str().into()).collect::<Vec<_>>(), bytes);
+        match self {
+            Self::Csv => {
+                csv_row(&Vec::from_iter(columns.iter().map(|name| name.as_str().into())), bytes)
+            }
+            Self::JsonLines => {}
         }
     }
 
     pub fn row(self, columns: &[String], values: &[Value], bytes: &mut Vec<u8>) {
-        if self == Self::Csv {
-            return csv_row(values, bytes);
+        match self {
+            Self::Csv => csv_row(values, bytes),
+            Self::JsonLines => {
+                let mut serializer = serde_json::Serializer::new(&mut *bytes);
+                _ = serde::Serializer::collect_map(&mut serializer, columns.iter().zip(values));
+                bytes.push(b'\n');
+            }
         }
-        let mut serializer = serde_json::Serializer::new(&mut *bytes);
-        _ = serde::Serializer::collect_map(&mut serializer, columns.iter().zip(values));
-        bytes.push(b'\n');
     }
 }
 

@@ -139,6 +139,7 @@ fn the_table_of_choices_has_each_option() {
         Vec::from_iter(options.iter().map(|own| (own.0, own.2))),
         [("[3]", "true"), ("[1,2]", "false")]
     );
+    assert!(rows.iter().any(|row| row["best"] == "false" && row["as_good"] == "true"));
     assert!(options.iter().all(|own| (own.1 - 2.0 / 9.0).abs() < 1e-14));
     folder.run("run shut_the_box --choices c.png").fails(2, &["csv"]);
 }

@@ -1,6 +1,7 @@
 //! What a first draft of a game with choices can get wrong, and what it is told.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use spinney::Outcome;
 use spinney::prelude::*;
 
@@ -169,4 +170,61 @@ fn a_model_s_own_parameter_named_policy_keeps_its_meaning() {
     });
     let scenario = Scenario::open(&registry, "bet", &["policy=4"]).unwrap();
     assert_eq!(spinney::run(&scenario).unwrap().result["gain"], 4);
+}
+
+/// Ends with probability `leak` in each round, and then pays as the option that was last chosen.
+fn leaking(leak: f64, pays: [i32; 3]) -> Value {
+    let edit = move |plan: &mut Plan| {
+        let play = move |chance: Res<Chance>, mut gain: ResMut<Gain>| {
+            let mut draws = chance.shared("turn");
+            let pay = *draws.choose(1, &(), &pays).unwrap();
+            gain.0 = if draws.flip(leak) { pay } else { 0 };
+        };
+        plan.add(Stage::Move, play)
+            .stateless()
+            .finish_when(|gain: Res<Gain>| gain.0 != 0)
+            .maximise("gain");
+    };
+    json!(spinney::run(&open(edit, &["policy=best", "rounds=1"])).unwrap().best_play)
+}
+
+#[test]
+fn a_small_gain_is_found_in_a_long_loop_and_beside_a_huge_loss() {
+    assert_eq!(leaking(1e-5, [1_000_000, 1_000_001, 1])["advice"][0]["best"], 1_000_001);
+    let beside = leaking(0.01, [1, 2, i32::MIN]);
+    assert!(beside["value"] == 2.0 && beside["error_bound"].as_f64() < Some(1e-12), "{beside}");
+}
+
+#[test]
+fn a_dead_end_is_avoided() {
+    fn with(plan: &mut Plan) -> &mut Plan {
+        let play = |chance: Res<Chance>, mut gain: ResMut<Gain>| {
+            gain.0 = if gain.0 == 0 {
+                *chance.shared("way").choose(1, &(), &[-1, 10]).unwrap()
+            } else {
+                gain.0
+            };
+        };
+        plan.add(Stage::Move, play).finish_when(|gain: Res<Gain>| gain.0 > 0)
+    }
+    for aim in ["gain", "rounds"] {
+        assert_eq!(
+            best(move |plan| _ = with(plan).minimise(aim)).unwrap().result["mean"]["gain"],
+            10.0
+        );
+    }
+}
+
+#[test]
+fn a_winner_who_has_no_seat_gets_a_warning() {
+    let scenario = open(|plan| _ = plan.winner(2, || Some(0)), &[]);
+    spinney::run(&scenario).unwrap();
+    assert_mentions(&scenario.notes().concat(), &["the winner is 0"]);
+}
+
+#[test]
+fn one_seat_s_policy_is_set_by_its_place() {
+    let edit = |plan: &mut Plan| _ = plan.add(Stage::Move, call::<true, true>).maximise("gain");
+    let scenario = open(edit, &["policy=['random']", "policy.1=best", "mode=exact"]);
+    assert_eq!(spinney::run(&scenario).unwrap().result["mean"]["gain"], 1.0);
 }

@@ -4,5 +4,6 @@ mod commands;
 #[cfg(target_os = "linux")]
 mod limits;
 mod maps;
+mod plans;
 mod scenarios;
 mod word_lists;

@@ -1,6 +1,6 @@
 //! Word lists as people have them.
 
-use crate::support::{Folder, assert_mentions, saved_forms};
+use crate::support::{Folder, assert_mentions, copy_of, saved_forms};
 
 const WORDS: &str = "apple\nnan\nword\ngröße\ncafé\ninfinity\n";
 
@@ -53,6 +53,23 @@ fn every_form_gives_the_same_words() {
         ),
         ("a title with a number", rows("Top 100 words\nword,count", |word| format!("{word},12"))),
         ("two header rows", rows("Details,Values\nword,count", |word| format!("{word},12"))),
+        ("a heading", rows("Word", str::to_owned)),
+        ("no numbers", rows("kind|WORD", |word| format!("noun|{word}"))),
+        ("quoted hints", rows("hint,word", |word| format!("\"a, \"\"b\"\"\nc/d\",{word}"))),
+        ("stray quotes", rows("word\tsign", |word| format!("{word}\t\""))),
+        ("definitions", rows("", |word| format!("{word}: a thing, or two"))),
+        ("dashes", rows("", |word| format!("{word} - a thing"))),
+        ("one line", WORDS.replace('\n', ", ")),
+        ("a JSON list", format!("{:?}", Vec::from_iter(WORDS.lines()))),
+        (
+            "JSON under a key",
+            format!("{{\"about\": 1, \"words\": {:?}}}", Vec::from_iter(WORDS.lines())),
+        ),
+        (
+            "JSON keys",
+            rows("{", |word| format!("\"{word}\": 1,")).trim_end_matches(',').to_owned() + "}",
+        ),
+        ("JSON Lines", rows("", |word| format!("{{\"id\": 1, \"Word\": \"{word}\"}}"))),
         ("an unnamed index", rows(",word", |word| format!("0,{word}"))),
     ];
     let latin1 = ("Latin-1", WORDS.chars().map(|letter| letter as u8).collect());
@@ -77,7 +94,8 @@ fn entries_that_are_not_words_are_counted() {
         &notes,
         &[
             "skipped 5 entries",
-            "3 with something other than letters, such as `it's`",
+            "2 with something other than letters, such as `catch 22`",
+            "`phrases = true` allows, such as `it's`",
             "1 with letters outside",
             "1 with more than 64",
         ],
@@ -105,4 +123,112 @@ fn a_list_with_nothing_to_play_says_what_it_holds() {
     run(WORDS.as_bytes(), "--set strategy=presense").fails(2, &["did you mean `presence`?"]);
     run(WORDS.as_bytes(), "--set secrets=['a1']").fails(2, &["`a1`"]);
     run(WORDS.as_bytes(), "--set games=some").fails(2, &["`all`", "whole number"]);
+}
+
+#[test]
+fn lists_that_were_once_misread_give_their_words() {
+    let (folder, five) = (copy_of("cases"), "otter badger heron newt stoat");
+    for (file, flags, words, note) in [
+        ("csv-with-links.csv", "", "otter heron newt", "`ought to`"),
+        ("csv-word-first-slash.csv", "", "otter heron newt", ""),
+        ("csv-id-word-hint.csv", "", "bark heron otter", ""),
+        ("csv-id-word-hint.csv", "--set column=HINT", "wader swimmer", ""),
+        ("csv-no-numbers.csv", "", "otter heron newt", ""),
+        ("csv-no-numbers.csv", "--set column=2", "mammal bird amphibian", ""),
+        ("csv-one-column-header.csv", "", "otter heron newt", "skipped the header"),
+        ("csv-total-row.csv", "", "otter heron total", "if that is a total"),
+        ("json-array.json", "", five, ""),
+        ("one-line-spaces.txt", "", five, ""),
+        ("tab-definitions.txt", "", "otter badger heron", ""),
+        ("polish-iso8859-2.dic", "", "żaba łąka kot ręka świeca", ""),
+        ("russian-cp1251.txt", "--set encoding=cp1251", "кошка чайник дом река", ""),
+        ("turkish-capitals.txt", "--set language=tr", "inek ışık", ""),
+        ("turkish-capitals.txt", "", "inek işık ışık", "`language = \"tr\"`"),
+        ("greek-final-sigma.txt", "", "σεισμος κοσμος φωτια", ""),
+        ("hyphen.txt", "--set phrases=true", "yo-yo yahoo yucky", ""),
+    ] {
+        let ran = folder
+            .run(&format!("run hangman --set dictionary=words-{file} --agents a.csv {flags}"));
+        assert_mentions(&ran.stderr, &[note]);
+        ran.ok();
+        assert_eq!(
+            Vec::from_iter(folder.table("a.csv").iter().map(|row| &*row["secret"])).join(" "),
+            words
+        );
+    }
+    let run = |flags: &str| folder.run(&format!("run hangman --json --set dictionary={flags}"));
+    let left = |flags| run(flags).json()["result"]["words_left"].to_string();
+    assert_eq!(left("words-greek-final-sigma.txt --set pattern=Σ__Σ__Σ"), r#"["σεισμος"]"#);
+    assert_eq!(left("words-hyphen.txt --set pattern=__-__ --set phrases=true"), r#"["yo-yo"]"#);
+    assert_mentions(&run("words-hyphen.txt --set pattern=__-__").stderr, &["read as one word"]);
+    run("words-russian-cp1251.txt").fails(2, &["`encoding = "]);
+    run("words-hyphen.txt --set encoding=klingon").fails(2, &["no encoding `klingon`"]);
+    run("words-hyphen.txt --set language=turkish").fails(2, &["`tr`"]);
+    run("words-csv-no-numbers.csv --set column=name").fails(2, &["`word` or `category`"]);
+    folder
+        .write("t", "otter,mammal\nheron,bird\n")
+        .write("j", r#"{"about": "", "birds": ["heron"]}"#);
+    run("t").fails(2, &["`column`"]);
+    run("j").fails(2, &["`column`", "`birds`"]);
+    assert_eq!(run("j --set column=birds").json()["result"]["words"], 1);
+}
+
+#[test]
+fn hunspell_s_flags_leave_out_what_is_no_word() {
+    for (affixes, list) in [
+        (
+            "FORBIDDENWORD d\nNEEDAFFIX h\nONLYINCOMPOUND o",
+            "5\n\ta remark\ngood/AB\nbad/Ad\nstem/h\npart/oA\nfine\n",
+        ),
+        ("FLAG long\nFORBIDDENWORD Fw", "3\ngood/aFwb\nbad/abFw\nfine\n"),
+        ("FLAG num\nNEEDAFFIX 12", "3\ngood/1,2,112\nbad/3,12\nfine\n"),
+        ("AF 2\nAF AB\nAF Ad\nFORBIDDENWORD d", "3\ngood/1\nbad/2\tpo:noun\nfine\n"),
+    ] {
+        let folder = Folder::new();
+        folder
+            .write("x.aff", affixes)
+            .write("x.dic", list)
+            .run("run hangman --set dictionary=x.dic --agents a.csv")
+            .ok();
+        assert_eq!(
+            Vec::from_iter(folder.table("a.csv").iter().map(|row| &*row["secret"])),
+            ["good", "fine"]
+        );
+    }
+}
+
+#[test]
+fn a_phrase_shows_its_joiners_and_nobody_guesses_them() {
+    let folder = Folder::new();
+    folder.write("list", "hot dog\nhot  pot\nbottom\nyo-yo\nyahoo\nit’s hot\nhe-man\nco-op\n");
+    for strategy in ["frequency", "presence", "optimal", "ngram"] {
+        let run = format!(
+            "run hangman --set dictionary=list --set phrases=true --set strategy={strategy}"
+        );
+        folder.run(&format!("{run} --agents a.csv")).ok();
+        folder.run(&format!("{run} --agents b.csv --no-shortcuts")).ok();
+        let games = folder.table("a.csv");
+        assert!(games.len() == 8 && games == folder.table("b.csv"));
+        assert!(
+            games
+                .iter()
+                .all(|game| game["won"] == "true"
+                    && game["guessed"].chars().all(char::is_alphabetic))
+        );
+        // Only one entry has this shape.
+        assert!(
+            strategy == "ngram"
+                || (&*games[5]["secret"], &*games[5]["misses"]) == ("it's hot", "0")
+        );
+    }
+    for pattern in ["_o_ _o_", "_ o _ / _ o _", "_ o _   _ o _"] {
+        let ask = |flags: &str| {
+            let mut command =
+                folder.command(&format!("run hangman --set dictionary=list {flags} --set"));
+            crate::support::Ran::from(command.arg(format!("pattern={pattern}")).output().unwrap())
+        };
+        assert_mentions(&ask("").stderr, &["`phrases = true`"]);
+        let text = ask("--set phrases=true").ok();
+        assert!(text.find("hot dog, hot pot").unwrap() < text.find("games").unwrap(), "{text}");
+    }
 }

@@ -2,26 +2,17 @@
 //! add a folder for each new format version.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-use crate::support::{Folder, assert_mentions, files_in};
+use crate::support::{Folder, assert_mentions, copy_of};
 
-fn copy_of(version: &str) -> Folder {
-    let (folder, stored) =
-        (Folder::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(version));
-    for file in files_in(&stored) {
-        folder.write(
-            file.strip_prefix(&stored).unwrap().to_str().unwrap(),
-            std::fs::read(&file).unwrap(),
-        );
-    }
-    folder
+fn stored(version: &str) -> Folder {
+    copy_of(&format!("stored/{version}"))
 }
 
 #[test]
 fn version_1_checkpoints_go_on_like_fresh_runs() {
     for model in ["elves", "dice", "hangman", "ladders", "evacuation"] {
-        let (old, new) = (copy_of("v1"), Folder::new());
+        let (old, new) = (stored("v1"), Folder::new());
         let flags = "--set rounds=999 --json --agents agents.csv";
         let resumed = old.run(&format!("resume {model}.checkpoint {flags}"));
         assert!(!resumed.stderr.contains("run again"), "{}", resumed.stderr);
@@ -35,7 +26,7 @@ fn version_1_checkpoints_go_on_like_fresh_runs() {
 
 #[test]
 fn a_version_1_sweep_goes_on_from_its_first_shard() {
-    let folder = copy_of("v1");
+    let folder = stored("v1");
     assert_mentions(
         &folder.run("sweep sweep.toml --out sweep").stderr,
         &["12 of 24 runs were done already"],
@@ -48,7 +39,7 @@ fn a_version_1_sweep_goes_on_from_its_first_shard() {
 
 /// Goes on with a stored exact sweep, and returns its rows and those of a fresh one.
 fn exact_sweep_of(version: &str) -> [Vec<BTreeMap<String, String>>; 2] {
-    let folder = copy_of(version);
+    let folder = stored(version);
     assert_mentions(&folder.run("sweep exact.toml --out exact").stderr, &["2 of 4 runs were done"]);
     folder.run("sweep exact.toml --out fresh").ok();
     ["exact", "fresh"].map(|name| folder.table(&format!("{name}/results.csv")))
@@ -67,4 +58,31 @@ fn a_version_1_exact_sweep_keeps_its_columns() {
 fn a_version_2_exact_sweep_goes_on() {
     let [old, fresh] = exact_sweep_of("v2");
     assert_eq!(old, fresh);
+}
+
+#[test]
+fn the_first_release_s_work_goes_on_with_its_words_as_they_were_misread() {
+    let folder = stored("v1/misread");
+    for rounds in [3, 99] {
+        folder.run(&format!("resume hints.checkpoint --set rounds={rounds} --agents a.csv")).ok();
+    }
+    assert_eq!(folder.read("a.csv"), folder.read("hints.expected.csv"));
+    assert_mentions(
+        &folder.run("sweep polish.toml --out polish").stderr,
+        &["1 of 2 runs were done"],
+    );
+    folder.run("sweep polish.toml --out fresh").ok();
+    let words = |name| Vec::from_iter(folder.table(name).iter().map(|row| row["words"].clone()));
+    assert_eq!([words("polish/results.csv"), words("fresh/results.csv")], [["2", "2"], ["5", "5"]]);
+}
+
+#[test]
+fn new_work_holds_the_affixes() {
+    let folder = stored("v1/misread");
+    let whole = folder.run("run polish.toml --json").json();
+    folder.run("run polish.toml --set rounds=1 --checkpoint c").ok();
+    folder.run("sweep polish.toml --out fresh").ok();
+    folder.write("polish.aff", "SET KOI8-R");
+    assert_eq!(folder.run("resume c --set rounds=99 --json").json(), whole);
+    folder.run("sweep polish.toml --out fresh").fails(2, &[".aff", "has changed"]);
 }

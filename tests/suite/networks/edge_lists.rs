@@ -61,11 +61,16 @@ fn every_usual_form_gives_the_same_links() {
         "Target;Source\n8;7\n9;8\n",
         "node_1|node_2\n7|8\n8|9\n",
         "from to\n7 8\n8 9\n",
+        "\"V1\" \"V2\"\n\"1\" 7 8\n\"2\" 8 9\n",
+        "\"7\" \"8\"\n\"8\" \"9\"\n",
+        "sep=;\n7;8\n8;9\n",
     ];
     let weighted = [
         "7 8 {'weight': 0.5}\n8 9 {'colour': 'red', 'weight': np.int64(2)}\n",
         "7 8 0.5\n8 9 2\n",
         "7;8;0,5\n8;9;2\n",
+        "7 8 0,5\n8 9 2\n",
+        "7 8\t0.5\n8 9\t2\n",
         "Source,Target,Type,Id,Label,timeset,Weight\n7,8,Undirected,0,\"a, \"\"b\"\"\",,0.5\n8,9,Undirected,1,,,2.0\n",
     ];
     for (files, [first, second]) in [(&plain[..], [1.0, 1.0]), (&weighted, [0.5, 2.0])] {
@@ -107,6 +112,7 @@ fn what_may_be_misread_gets_a_note() {
     let (links, notes) = read("a b 1\nb a 3\n#x y\n", false).unwrap();
     assert_eq!(links, json!([["a", "b", 3.0]]));
     assert_mentions(&notes, &["another weight, 1 in all", "taken for comments"]);
+    assert_mentions(&read("#x y\na b\n", false).unwrap().1, &["taken for comments"]);
     assert_mentions(&read("1 2 5 1300000000\n", false).unwrap().1, &["third column"]);
 }
 
@@ -118,9 +124,18 @@ fn a_bad_line_is_pointed_at() {
         ("1 2\r\n2 3 heavy\r\n", ["`heavy` is not a weight", "e:2"]),
         ("1 2 nan\n", ["not a weight", "e:1"]),
         ("1 2 3\n2 3 4 5\n", ["4 cells", "e:2"]),
-        ("Source,Target\na,b\nSmith, J,c\n", ["more cells", "e:3"]),
+        ("Source,Target\na,b\nSmith, J,c\n", ["3 cells", "e:3"]),
         ("a,b\nc,\"d\ne,f\n", ["never closed", "e:2"]),
         ("user,friend\n1,2\n2,3\n", ["looks like a header", "e:1"]),
+        ("Source,Target,Weight\na,b,\"1,234\"\n", ["not a weight", "e:2"]),
+        ("from to kind weight\na b 5\n", ["3 cells", "e:2"]),
+        ("0,1\na,b\nb,c\n", ["looks like a header", "e:1"]),
+        ("My,friends\nSource,Target\na,b\n", ["must come first", "e:2"]),
+        ("Target,Weight\na,1\n", ["name both nodes", "e:1"]),
+        ("1 -> 2\n", ["`->` does not look", "e:1"]),
+        ("a,b # old friends\n", ["does not look", "e:1"]),
+        ("1,2.0\n2,3.0\n", ["both `2` and `2.0`", "one way"]),
+        ("% bip unweighted\n1 1\n", ["two sides", "not an edge list"]),
         ("%%MatrixMarket matrix\n3 3 1\n1 2\n", ["Matrix Market", "not an edge list"]),
         ("# nothing\nSource,Target\n", ["no links", "a link a line"]),
     ] {

@@ -51,13 +51,38 @@ impl Bounds {
         Self { low: self.low + times * other.low, high: self.high + times * other.high }
     }
 
-    /// Allows for rounding in a sum of so many terms, which are of one sign or no larger than `scale`.
+    /// Adds to a sum of the sizes of terms.
     #[inline]
-    pub fn widened(self, terms: usize, scale: f64) -> Self {
-        let share = (terms + 8) as f64 * (f64::EPSILON / 2.0);
-        let slack = |value: f64| share * if value.abs() > scale { value.abs() } else { scale };
-        Self { low: self.low - slack(self.low), high: self.high + slack(self.high) }
+    pub fn plus_size_of(self, other: Self, times: f64) -> Self {
+        self.plus(Self { low: other.low.abs(), high: other.high.abs() }, times)
     }
+
+    /// Allows for rounding in a sum of so many terms, whose sizes add up to `sizes`.
+    #[inline]
+    pub fn widened(self, terms: usize, sizes: Self) -> Self {
+        let share = (terms + 8) as f64 * (f64::EPSILON / 2.0);
+        Self { low: self.low - share * sizes.low.abs(), high: self.high + share * sizes.high.abs() }
+    }
+
+    /// The number within them that has the fewest digits.
+    pub fn simplest(self) -> f64 {
+        let digits = -libm::floor(libm::log10(self.width()));
+        let rounded =
+            |digits: f64| (self.middle() * libm::exp10(digits)).round() / libm::exp10(digits);
+        let candidates = [0.0, rounded(digits - 1.0), rounded(digits)];
+        candidates
+            .into_iter()
+            .find(|value| (self.low..=self.high).contains(value))
+            .unwrap_or(self.middle())
+    }
+}
+
+/// What never finishing is worth to a lone player who counts the cost. It stands for minus infinity,
+/// and whatever has some chance of it is below its square root.
+pub(super) const HOPELESS: f64 = -1e200;
+
+pub(super) fn is_hopeless(value: f64) -> bool {
+    value < -(-HOPELESS).sqrt()
 }
 
 pub(super) struct Game {
@@ -117,12 +142,21 @@ impl Game {
     /// What a move is worth, given what each node is.
     #[inline]
     pub fn worth(&self, step: usize, values: &[Bounds]) -> Bounds {
-        let (mut sum, mut scale) = (Bounds::at(self.rewards[step]), 0f64);
+        let (mut sum, mut sizes) =
+            (Bounds::at(self.rewards[step]), Bounds::at(self.rewards[step].abs()));
         for (target, odds) in self.edges(step) {
-            sum = sum.plus(values[target as usize], odds);
-            scale = scale.max(values[target as usize].size());
+            (sum, sizes) = (
+                sum.plus(values[target as usize], odds),
+                sizes.plus_size_of(values[target as usize], odds),
+            );
         }
-        sum.widened(self.edges(step).len(), scale)
+        if self.edges(step).len() == 0 { sum } else { sum.widened(self.edges(step).len(), sizes) }
+    }
+
+    /// The size of the smallest reward, beside which a value can be as good as 0.
+    pub fn unit(&self) -> f64 {
+        let sizes = self.rewards.iter().map(|reward| reward.abs()).filter(|&size| size > 0.0);
+        sizes.reduce(f64::min).unwrap_or(1.0)
     }
 
     #[inline]

@@ -18,6 +18,7 @@ mod views;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use self::game::is_hopeless;
 use self::objective::Objective;
 use self::search::Search;
 use self::solution::Solution;
@@ -25,7 +26,7 @@ use self::values::Values;
 use super::{NEEDS, audit, limits_of, with_keys};
 use crate::base::{Error, lock};
 use crate::drive::{Control, Outputs};
-use crate::engine::{BestOptions, BestPlay, Policy, RunSpec, View};
+use crate::engine::{BestOptions, BestPlay, Chance, Policy, Round, RunSpec, View};
 use crate::output::RowStream;
 use crate::scenario::Scenario;
 
@@ -109,7 +110,11 @@ fn solve<T>(
     let (mut at_random, limits) = (scenario.clone(), limits_of(scenario, control));
     at_random.spec = spec.clone();
     let mut simulation = spec.build(NEEDS)?;
-    if Objective::of(&simulation)?.reads_the_round(&simulation) {
+    let objective = Objective::of(&simulation)?;
+    if objective.reads::<Chance>(&simulation) {
+        return Err(Error::run("best play cannot go by a result that can draw")
+            .help("draw in a round, and have the result take neither `Chance` nor the `World`"));
+    } else if objective.reads::<Round>(&simulation) {
         simulation.assume_rules_read_the_round();
     }
     if let Some(system) = &simulation.draws_in_set_up {
@@ -122,5 +127,9 @@ fn solve<T>(
     audit(&at_random, &mut simulation, control)?;
     let search = with_keys(&spec, simulation, |world| Search::run(&spec, world, limits, control))?;
     let values = Values::of(&search.nodes.game, limits)?;
+    if is_hopeless(values.bounds[0].high) {
+        return Err(Error::run("any play may go on for ever, so the cost has no mean")
+            .help("have the game finish where it is stuck"));
+    }
     read(&Solution { search, values })
 }

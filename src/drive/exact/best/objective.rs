@@ -1,6 +1,8 @@
 //! What best play is after, as the rewards of a [`Game`].
 
-use super::game::Game;
+use bevy_ecs::resource::Resource;
+
+use super::game::{Bounds, Game, HOPELESS, is_hopeless};
 use crate::base::{Error, did_you_mean};
 use crate::engine::{Aim, Simulation, WINNER};
 use crate::output::{flatten, numeric};
@@ -67,9 +69,10 @@ impl Objective {
         if self.aim.as_ref().is_none_or(|aim| aim.is_most) { 1.0 } else { -1.0 }
     }
 
-    pub fn reads_the_round(&self, simulation: &Simulation) -> bool {
+    /// Whether its result field is worked out from the resource `R`.
+    pub fn reads<R: Resource>(&self, simulation: &Simulation) -> bool {
         matches!(self.source, Source::Winner | Source::Field)
-            && simulation.field_reads_the_round(self.field())
+            && simulation.field_reads::<R>(self.field())
     }
 
     /// What the counts in the tallies are worth, which are set to zero.
@@ -133,17 +136,19 @@ impl Objective {
             Source::Winner => self.draw(),
             _ if self.is_for_two(game) => 0.0,
             Source::Field => game.rewards.iter().copied().fold(0.0, f64::min),
-            _ if self.sign() < 0.0 => f64::NEG_INFINITY,
+            _ if self.sign() < 0.0 => HOPELESS,
             _ => 0.0,
         }
     }
 
     /// A value of the game as a seat's chance of winning, or as the mean that the model names.
-    pub fn shown(&self, value: f64, seat: usize) -> f64 {
+    pub fn shown(&self, value: Bounds, seat: usize) -> Bounds {
+        let Bounds { low, high } = value;
         match (self.source, seat) {
-            (Source::Winner, 2) => (1.0 - value).clamp(0.0, 1.0),
-            (Source::Winner, _) => value.clamp(0.0, 1.0),
-            _ => self.sign() * value + 0.0,
+            (Source::Winner, 2) => Bounds { low: 1.0 - high, high: 1.0 - low },
+            _ if is_hopeless(high) => Bounds::at(f64::INFINITY),
+            _ if self.sign() < 0.0 => Bounds { low: -high, high: -low },
+            _ => value,
         }
     }
 }

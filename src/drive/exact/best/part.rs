@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::game::{Bounds, Game};
+use super::game::{Bounds, Game, HOPELESS};
 use super::interrupted;
 use super::traps::Trap;
 use crate::base::Error;
@@ -13,7 +13,7 @@ use crate::engine::Limits;
 
 /// Each is a fraction of the values' size. A sweep that changes less has stalled.
 const STALLED: f64 = 1e-15;
-/// Bounds that have widened by less than this within a component need no search for traps.
+/// Bounds that are closer than this need no search for traps.
 const CLOSE: f64 = 1e-12;
 /// Wider bounds could not tell good options from bad.
 const TOO_WIDE: f64 = 1e-6;
@@ -35,6 +35,7 @@ pub(super) struct Move {
     terms: usize,
     /// The reward, and what the other edges add to it.
     outside: Bounds,
+    sizes_outside: Bounds,
     leaves: f64,
     /// Whether it has neither of those.
     pub is_closed: bool,
@@ -47,14 +48,17 @@ pub(super) struct Part {
     pub moves: Vec<Move>,
     edges: Vec<(u32, f64)>,
     pub values: Vec<Bounds>,
-    /// The size of its rewards and of the values that it leads out to, and the widest of their bounds.
-    pub scale: f64,
+    /// The game's [`unit`](Game::unit).
+    pub unit: f64,
+    /// Whether terms of a sum can cancel.
+    has_both_signs: bool,
+    /// The widest bounds that it leads out to.
     width_outside: f64,
 }
 
 fn refuse_endless_rewards() -> Error {
-    Error::run("play can go on for ever while the rewards add up, so it has no mean")
-        .help("have the game finish where it is stuck, or after some number of rounds")
+    Error::run("best play cannot bound the rewards of a loop in which play can go on for ever")
+        .help("take out any option that only waits, or have the game finish after some number of rounds")
 }
 
 impl Part {
@@ -66,10 +70,14 @@ impl Part {
 
     #[inline(always)]
     pub fn worth(&self, step: u32) -> Bounds {
-        let Move { outside, terms, .. } = self.moves[step as usize];
-        let add =
-            |sum: Bounds, &(node, odds): &(u32, f64)| sum.plus(self.values[node as usize], odds);
-        self.edges(step).iter().fold(outside, add).widened(terms, self.scale)
+        let (Move { outside, sizes_outside, terms, .. }, edges) =
+            (&self.moves[step as usize], self.edges(step).iter());
+        let terms_inside = edges.map(|&(node, odds)| (self.values[node as usize], odds));
+        let sum = terms_inside.clone().fold(*outside, |sum, (value, odds)| sum.plus(value, odds));
+        let sizes = || {
+            terms_inside.fold(*sizes_outside, |sum, (value, odds)| sum.plus_size_of(value, odds))
+        };
+        sum.widened(*terms, if self.has_both_signs { sizes() } else { sum })
     }
 
     /// Becomes a copy of `members`, with first bounds. `places` has each one's place among them.
@@ -88,12 +96,14 @@ impl Part {
             let first_move = self.moves.len() as u32;
             for step in game.moves(member) {
                 let (reward, first_edge) = (game.rewards[step], self.edges.len() as u32);
-                let (mut outside, mut leaves) = (Bounds::at(reward), 0.0);
+                let (mut outside, mut sizes_outside, mut leaves) =
+                    (Bounds::at(reward), Bounds::at(reward.abs()), 0.0);
                 for (target, odds) in game.edges(step) {
                     if places[target as usize] == OUTSIDE {
                         let value = values[target as usize];
                         (outside, leaves) = (outside.plus(value, odds), leaves + odds);
-                        exits = exits.spanning(value);
+                        (exits, sizes_outside) =
+                            (exits.spanning(value), sizes_outside.plus_size_of(value, odds));
                         self.width_outside = self.width_outside.max(value.width());
                     } else {
                         self.edges.push((places[target as usize], odds));
@@ -103,12 +113,16 @@ impl Part {
                 rewards = rewards.spanning(Bounds::at(reward));
                 can_repeat |= reward != 0.0 && !edges.is_empty();
                 let is_closed = reward == 0.0 && leaves == 0.0;
-                self.moves.push(Move { edges, terms, outside, leaves, is_closed });
+                self.moves.push(Move { edges, terms, outside, sizes_outside, leaves, is_closed });
             }
             let seeks_least = game.seats[member as usize] == 2;
             self.nodes.push(Node { moves: first_move..self.moves.len() as u32, seeks_least });
         }
-        if game.endless_payoff.is_finite() && (exits == Bounds::NONE || self.can_close()) {
+        if exits == Bounds::NONE && game.endless_payoff == HOPELESS {
+            self.values = vec![Bounds::at(HOPELESS); members.len()];
+            self.nodes.clear();
+            return Ok(());
+        } else if exits == Bounds::NONE || (self.can_close() && game.endless_payoff != HOPELESS) {
             exits = exits.spanning(Bounds::at(game.endless_payoff));
         }
         let times = if can_repeat { self.most_steps(rewards.high > 0.0) } else { 1.0 };
@@ -116,7 +130,7 @@ impl Part {
         if !first.width().is_finite() {
             return Err(refuse_endless_rewards());
         }
-        self.scale = exits.size().max(rewards.size());
+        self.has_both_signs = first.low < 0.0 && first.high > 0.0;
         self.values.clear();
         self.values.resize(members.len(), first);
         Ok(())
@@ -156,7 +170,7 @@ impl Part {
         let low = if to.low > old.low { to.low } else { old.low };
         let high = if to.high < old.high { to.high } else { old.high };
         self.values[place] = Bounds { low, high };
-        let is_much = |change: f64, value: f64| change > STALLED * (self.scale + value.abs());
+        let is_much = |change: f64, value: f64| change > STALLED * (self.unit + value.abs());
         is_much(low - old.low, low) | is_much(old.high - high, high)
     }
 
@@ -176,9 +190,10 @@ impl Part {
         has_moved
     }
 
-    fn is_within(&self, fraction: f64) -> bool {
-        let most = |value: &Bounds| self.width_outside + fraction * value.size().max(self.scale);
-        self.values.iter().all(|value| value.width() <= most(value))
+    fn is_within(&self, fraction: f64, allowance: f64) -> bool {
+        self.values
+            .iter()
+            .all(|value| value.width() <= allowance + fraction * value.size().max(self.unit))
     }
 
     pub fn solve(&mut self, endless_payoff: f64, limits: Limits) -> Result<(), Error> {
@@ -193,7 +208,7 @@ impl Part {
                 return Err(interrupted());
             } else if self.sweep() | spring(self, &traps) {
                 continue;
-            } else if self.is_within(CLOSE) {
+            } else if self.is_within(CLOSE, 0.0) {
                 return Ok(());
             }
             traps = Trap::all_in(self)?;
@@ -201,7 +216,7 @@ impl Part {
                 break;
             }
         }
-        match self.is_within(TOO_WIDE) {
+        match self.is_within(TOO_WIDE, self.width_outside) {
             true => Ok(()),
             false => Err(Error::run(
                 "the values of best play do not settle, since a loop is so rarely left",

@@ -218,7 +218,7 @@ impl<'a> Search<'a> {
                 let (nodes, first_node) = (share?.nodes, self.roots[first]);
                 if !self.nodes.situations[first_node as usize..].starts_with(&nodes.situations) {
                     return Err(Error::run("a round asks for other choices when it is run again")
-                        .help("`spinney conform` finds what varies"));
+                        .help("use a `BTreeMap` in place of a `HashMap`; `spinney conform` finds what else varies"));
                 }
                 for (node, words) in nodes.words {
                     visit(first_node + node, words.0, words.1)?;

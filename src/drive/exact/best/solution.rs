@@ -19,11 +19,6 @@ pub(super) struct Solution<'a> {
     pub values: Values,
 }
 
-/// The middle of some bounds, or 0 if they allow that.
-fn value_within(bounds: Bounds) -> f64 {
-    if bounds.overlaps(Bounds::at(0.0)) { 0.0 } else { bounds.middle() }
-}
-
 impl Solution<'_> {
     pub fn game(&self) -> &Game {
         &self.search.nodes.game
@@ -34,9 +29,9 @@ impl Solution<'_> {
         (0..).zip(&self.game().seats).filter(|&(_, &seat)| seat > 0).map(|(node, _)| node)
     }
 
-    /// What a whole game is worth to a seat, if `start` is what its first node is.
-    pub fn shown(&self, start: Bounds, seat: usize) -> f64 {
-        self.search.objective.shown(value_within(start) + self.search.first_reward, seat)
+    /// What a whole game is worth to seat 1, if `start` is what its first node is.
+    pub fn shown(&self, start: Bounds) -> Bounds {
+        self.search.objective.shown(start.plus(Bounds::at(self.search.first_reward), 1.0), 1)
     }
 
     pub fn best_options(&self) -> Result<BestOptions, Error> {
@@ -62,8 +57,9 @@ impl Solution<'_> {
     fn advice(&self, node: u32, position: Value, options: Vec<Value>) -> Advice {
         let (game, seat) = (self.game(), usize::from(self.game().seats[node as usize]));
         let best = options[self.values.best[node as usize] as usize].clone();
-        let worth = |step| value_within(game.worth(step, &self.values.bounds));
-        let values = game.moves(node).map(|step| self.search.objective.shown(worth(step), seat));
+        let worth = |step| game.worth(step, &self.values.bounds);
+        let values =
+            game.moves(node).map(|step| self.search.objective.shown(worth(step), seat).simplest());
         Advice { seat, position, options: options.into_iter().zip(values).collect(), best }
     }
 
@@ -89,16 +85,15 @@ impl Solution<'_> {
     }
 
     pub fn best_play(&self) -> Result<BestPlay, Error> {
-        let (start, mut advice) = (self.values.bounds[0], Vec::new());
+        let (start, mut advice) = (self.shown(self.values.bounds[0]), Vec::new());
         for node in self.next_choices() {
             let own = self.advice_at(node)?;
             if !advice.contains(&own) {
                 advice.push(own);
             }
         }
-        let (value, middle) = (self.shown(start, 1), value_within(start));
-        let error_bound =
-            (start.high - middle).max(middle - start.low) + value.abs() * f64::EPSILON;
+        let value = start.simplest();
+        let error_bound = (start.high - value).max(value - start.low) + value.abs() * f64::EPSILON;
         Ok(BestPlay { value, error_bound, states: self.search.states() as u64, advice })
     }
 
@@ -120,7 +115,7 @@ impl Solution<'_> {
         let position = fields.as_ref().map_or(vec!["position".to_owned()], |names| {
             names.iter().map(|name| format!("position.{name}")).collect()
         });
-        let [before, after] = [&["choice", "seat"][..], &["option", "value", "best"]]
+        let [before, after] = [&["choice", "seat"][..], &["option", "value", "best", "as_good"]]
             .map(|names| names.iter().map(|&name| name.to_owned()));
         table.start(|| before.chain(position).chain(after).collect());
         self.search.put_in_words(0..self.search.states(), |node, position, options| {
@@ -131,14 +126,16 @@ impl Solution<'_> {
                 Value::Object(own) if fields.is_some() => row.extend(own.into_values()),
                 whole => row.push(whole),
             }
+            let right: Vec<u32> = self.values.right_moves(self.game(), node).collect();
             for (place, (option, value)) in (0..).zip(options) {
                 row.extend([
                     option,
                     value.into(),
                     (place == self.values.best[node as usize]).into(),
                 ]);
+                row.push(right.contains(&place).into());
                 table.row(&row)?;
-                row.truncate(row.len() - 3);
+                row.truncate(row.len() - 4);
             }
             Ok(())
         })

@@ -21,7 +21,7 @@ pub(super) struct Trap {
 fn hopeful_moves(part: &Part, node: &Node) -> impl Iterator<Item = u32> {
     let hope = |step| if node.seeks_least { -part.worth(step).low } else { part.worth(step).high };
     let best = node.moves.clone().map(hope).fold(f64::NEG_INFINITY, f64::max);
-    let least = best - NEARLY * part.scale.max(best.abs());
+    let least = best - NEARLY * part.unit.max(best.abs());
     node.moves.clone().filter(move |&step| hope(step) >= least)
 }
 

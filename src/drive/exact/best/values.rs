@@ -8,18 +8,30 @@ use crate::engine::Limits;
 
 const UNDECIDED: u32 = u32::MAX;
 
+/// The most that two moves can differ by and be equal, as a fraction of their size.
+const TIED: f64 = 1e-12;
+
 /// By node. Only those that node 0 leads to are filled in.
 pub(super) struct Values {
     pub bounds: Vec<Bounds>,
     /// The place of the best move among the node's.
     pub best: Vec<u32>,
+    /// Whether best play from there can come to an end, or to another value.
+    gets_on: Vec<bool>,
+    unit: f64,
 }
 
 impl Values {
     pub fn of(game: &Game, limits: Limits) -> Result<Self, Error> {
         let nodes = game.len();
-        let mut all = Self { bounds: vec![Bounds::ANY; nodes], best: vec![UNDECIDED; nodes] };
+        let mut all = Self {
+            bounds: vec![Bounds::ANY; nodes],
+            best: vec![UNDECIDED; nodes],
+            gets_on: vec![false; nodes],
+            unit: game.unit(),
+        };
         let (mut part, mut places) = (Part::default(), vec![OUTSIDE; nodes]);
+        part.unit = all.unit;
         each_component(
             (nodes, [0]),
             |node| game.successors(node),
@@ -35,7 +47,8 @@ impl Values {
                     let best =
                         game.moves(node).map(|step| game.worth(step, &all.bounds)).reduce(better);
                     all.bounds[node as usize] = best.unwrap_or_default();
-                    all.take_first_right(game, node);
+                    let way = all.way_on(game, node, usize::MAX);
+                    all.take(game, node, way);
                     return Ok(());
                 }
                 (0..).zip(members).for_each(|(place, &node)| places[node as usize] = place);
@@ -51,30 +64,44 @@ impl Values {
         Ok(all)
     }
 
-    /// The places among a node's moves of those that no other is known to beat.
+    /// The places among a node's moves of those that are sure to be worth as much as any.
+    ///
+    /// Wide bounds come of a loop that is rarely left, where a small loss would be made many times.
+    /// So the wider they are, the less counts as a tie.
     #[inline]
     pub fn right_moves(&self, game: &Game, node: u32) -> impl Iterator<Item = u32> {
         let (own, seat) = (self.bounds[node as usize], game.seats[node as usize]);
-        let is_right = move |step| match seat {
-            0 => true,
-            1 => game.worth(step, &self.bounds).high >= own.low,
-            _ => game.worth(step, &self.bounds).low <= own.high,
+        let assured = move |step| match seat {
+            0 => 0.0,
+            1 => game.worth(step, &self.bounds).low,
+            _ => -game.worth(step, &self.bounds).high,
         };
-        (0..).zip(game.moves(node)).filter(move |&(_, step)| is_right(step)).map(|(place, _)| place)
+        let (most, size) = (
+            game.moves(node).map(assured).fold(f64::NEG_INFINITY, f64::max),
+            own.size().max(self.unit),
+        );
+        let tie =
+            own.width().min(TIED * size * (TIED * size / own.width())) + 32.0 * f64::EPSILON * size;
+        (0..)
+            .zip(game.moves(node))
+            .filter(move |&(_, step)| assured(step) >= most - tie)
+            .map(|(place, _)| place)
     }
 
-    fn take_first_right(&mut self, game: &Game, node: u32) {
-        let first = self.right_moves(game, node).next();
-        self.best[node as usize] = first.unwrap_or(0);
+    /// Decides on a way on, or with none on the first right move.
+    fn take(&mut self, game: &Game, node: u32, way: Option<u32>) {
+        let best = way.or_else(|| self.right_moves(game, node).next());
+        (self.best[node as usize], self.gets_on[node as usize]) =
+            (best.unwrap_or(0), way.is_some());
     }
 
     /// Whether a move may lead where the play is known not to go round for ever, or change its worth.
-    fn gets_on(&self, game: &Game, node: u32, place: u32) -> bool {
+    fn leads_on(&self, game: &Game, node: u32, place: u32) -> bool {
         let (step, own) = (game.moves(node).start + place as usize, self.bounds[node as usize]);
         let is_further = |(to, _): (u32, f64)| {
-            self.best[to as usize] != UNDECIDED || !own.overlaps(self.bounds[to as usize])
+            self.gets_on[to as usize] || !own.overlaps(self.bounds[to as usize])
         };
-        game.rewards[step] != 0.0 || game.edges(step).any(is_further)
+        game.rewards[step] != 0.0 || game.edges(step).len() == 0 || game.edges(step).any(is_further)
     }
 
     /// A right move with which the play gets on, from among the first so many.
@@ -85,7 +112,7 @@ impl Values {
             2 => own.low > game.endless_payoff,
             _ => false,
         };
-        let gets_on = |place: u32| self.gets_on(game, node, place);
+        let gets_on = |place: u32| self.leads_on(game, node, place);
         if would_stall && !self.right_moves(game, node).all(gets_on) {
             return None;
         }
@@ -99,8 +126,8 @@ impl Values {
         while !open.is_empty() {
             let before = open.len();
             open.retain(|&node| {
-                self.best[node as usize] = self.way_on(game, node, 1).unwrap_or(UNDECIDED);
-                self.best[node as usize] == UNDECIDED
+                let way = self.way_on(game, node, 1);
+                way.inspect(|_| self.take(game, node, way)).is_none()
             });
             if open.len() < before {
                 continue;
@@ -108,9 +135,9 @@ impl Values {
             let later = |&node: &u32| Some((node, self.way_on(game, node, usize::MAX)?));
             let ways: Vec<(u32, u32)> = open.iter().filter_map(later).collect();
             if ways.is_empty() {
-                return open.into_iter().for_each(|node| self.take_first_right(game, node));
+                return open.into_iter().for_each(|node| self.take(game, node, None));
             }
-            ways.into_iter().for_each(|(node, place)| self.best[node as usize] = place);
+            ways.into_iter().for_each(|(node, place)| self.take(game, node, Some(place)));
             open.retain(|&node| self.best[node as usize] == UNDECIDED);
         }
     }

@@ -21,10 +21,11 @@ impl Solution<'_> {
     pub fn views(&self, best_play: &BestPlay, limits: Limits) -> Result<Vec<View>, Error> {
         let objective = &self.search.objective;
         let is_for_two = objective.is_for_two(self.game());
-        let measure = objective
-            .aim
-            .as_ref()
-            .map_or("chance of winning".to_owned(), |aim| format!("mean of `{}`", aim.name));
+        let measure = match &objective.aim {
+            Some(aim) => format!("mean of `{}`", aim.name),
+            None if is_for_two && self.game().rewards.contains(&0.5) => "mean score".to_owned(),
+            None => "chance of winning".to_owned(),
+        };
         let (value, bound) = (number(best_play.value, 12), number(best_play.error_bound * 1.05, 2));
         let whose = if is_for_two && objective.aim.is_none() { "seat 1's" } else { "the" };
         let mut text = format!(
@@ -34,7 +35,7 @@ impl Solution<'_> {
         if is_for_two && objective.aim.is_none() {
             let edge = number(((2.0 * best_play.value - 1.0) * 1e10).round() / 1e8 + 0.0, 4);
             text += &format!(
-                "\nA draw counts as half a win. Seat 1's edge over seat 2 is {edge} percentage points."
+                "\nA win scores 1, and a draw ½. Seat 1's edge over seat 2 is {edge} percentage points."
             );
         }
         let mut views = vec![View::Text(text), self.skill(&format!("{whose} {measure}"), limits)?];
@@ -59,7 +60,8 @@ impl Solution<'_> {
                     Some(Err(error)) if error.is_transient() => return Err(error),
                     Some(values) => values.ok().map(|values| values.bounds[0]),
                 };
-            let value = start.map_or("-".to_owned(), |start| number(self.shown(start, 1), 6));
+            let value =
+                start.map_or("-".to_owned(), |start| number(self.shown(start).simplest(), 6));
             let players = is_random[..seats].iter().map(|&own| if own { "random" } else { "best" });
             Ok(players.map(str::to_owned).chain([value]).collect())
         };

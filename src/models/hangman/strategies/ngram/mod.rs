@@ -32,8 +32,7 @@ impl Strategy for Ngram {
     fn chances(&self, knowledge: Knowledge) -> Option<Vec<(Letter, f64)>> {
         let letters = self.0.boundary();
         // Only the dictionary's own letters are open: any other would give a secret away.
-        let is_open =
-            |letter: &Letter| self.0.knows(letter.index()) && !knowledge.guessed().contains(letter);
+        let is_open = |letter: &Letter| self.0.knows(letter.index()) && knowledge.is_open(*letter);
         let open: Vec<Letter> = knowledge.dictionary().letters().filter(is_open).collect();
         let indices: Vec<usize> = open.iter().map(|letter| letter.index()).collect();
         let shown: Vec<Option<usize>> =

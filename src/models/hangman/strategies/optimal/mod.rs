@@ -20,20 +20,25 @@ pub(super) struct Optimal {
 }
 
 impl Optimal {
-    /// Each length of word is a search of its own, with its own budget, so threads change nothing.
+    /// Each shape of word is a search of its own, with its own budget, so threads change nothing.
     pub fn new(dictionary: &Dictionary, budget: u64) -> Result<Self, Error> {
         check_alphabet("optimal", dictionary)?;
-        let mut by_length = BTreeMap::<_, Vec<_>>::new();
-        dictionary
-            .words_in_play()
-            .for_each(|word| by_length.entry(word.letters().len()).or_default().push(word));
-        let solve =
-            |(length, words)| (length, Search::new(words, dictionary.letters().len()).run(budget));
+        let mut by_shape = BTreeMap::<_, Vec<_>>::new();
+        for word in dictionary.words_in_play() {
+            let joiners =
+                word.letters().enumerate().filter(|&(_, letter)| dictionary.is_joiner(letter));
+            by_shape.entry((word.letters().len(), Vec::from_iter(joiners))).or_default().push(word);
+        }
+        let solve = |((length, _), words)| {
+            (length, Search::new(words, dictionary.letters().len()).run(budget))
+        };
         let solved: Vec<(usize, Solution)> =
-            Vec::from_iter(by_length).into_par_iter().with_max_len(1).map(solve).collect();
+            Vec::from_iter(by_shape).into_par_iter().with_max_len(1).map(solve).collect();
         let unproved = solved.iter().filter(|(_, solution)| solution.lower_bound < solution.misses);
+        let mut unproved_lengths: Vec<usize> = unproved.map(|&(length, _)| length).collect();
+        unproved_lengths.dedup();
         Ok(Self {
-            unproved_lengths: unproved.map(|&(length, _)| length).collect(),
+            unproved_lengths,
             lower_bound: solved.iter().map(|(_, solution)| solution.lower_bound).sum(),
             letters: solved.into_iter().flat_map(|(_, solution)| solution.letters).collect(),
         })

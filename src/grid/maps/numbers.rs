@@ -79,6 +79,14 @@ pub(super) fn parse_layer<T: FromStr + Clone + Default>(
             .error_at(row.text, format!("this row has {count} cells, but the first has {width}"))
             .help("make every row the same length, with the same separator"));
     }
+    if width > 2
+        && (0..)
+            .zip(separator.split(first.text))
+            .all(|(place, cell): (usize, _)| cell == place.to_string())
+        && separator == Separator::Comma
+    {
+        notes.add(format!("warning: {}: the first row counts from 0, as a header from pandas does, but is read as cells", text.origin()));
+    }
     let mut layer = Layer::new(edges(size.x as u32, size.y as u32)?, T::default());
     for (y, row) in rows.enumerate() {
         if row.number != first.number + y {

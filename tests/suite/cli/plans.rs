@@ -1,0 +1,100 @@
+//! Floor plans as people have them.
+
+use crate::support::{Folder, assert_mentions, copy_of};
+
+/// The plan as the text draws it, and the notes.
+#[track_caller]
+fn drawn(folder: &Folder, flags: &str) -> (String, String) {
+    let ran = folder.run(&format!("run evacuation --set rounds=0 --set map={flags}"));
+    let notes = ran.stderr.clone();
+    let is_row = |line: &&str| !line.is_empty() && line.chars().all(|cell| "#.EP".contains(cell));
+    (Vec::from_iter(ran.ok().lines().map(str::trim).filter(is_row)).join("/"), notes)
+}
+
+#[test]
+fn a_legend_says_what_symbols_mean() {
+    let folder = copy_of("cases");
+    folder
+        .write("floats", "1.000e+00 1.000e+00\n0.000e+00 -1.000e+00\n")
+        .write("blocks", "██\n□→\n");
+    folder.write("sheet", "#;#;#\n;\"P\";E\n#;;\n").write("open", "  P\n\n#E\n");
+    folder.write("exit.map", folder.read("plan-movingai.map").replace("@....", "T.G.E"));
+    for (flags, plan) in [
+        ("plan-letter-walls.txt --set legend.wall=W@", "######/#..P.E/#....#/######"),
+        (r#"plan-space-floor.txt --set legend.floor="\u0020""#, "#######/#..P..E/#.....#/#######"),
+        ("plan-spaced-cells.txt", "#####/#.P.E/#...#/#####"),
+        (
+            "plan-matrix-012.csv --set legend={wall='1',floor='0',exit='2'}",
+            "#####/#...E/#...#/#####",
+        ),
+        ("floats --set legend={wall='1',floor='0',exit=['-1']}", "##/.E"),
+        ("blocks --set legend={wall='█',person='□',exit='→'}", "##/PE"),
+        (r#"sheet --set legend.floor="\u0020""#, "###/.PE/#.."),
+        (r#"open --set legend.floor="\u0020""#, "..P/.../#E."),
+        ("exit.map", "#####/#...E/#...#/#####"),
+    ] {
+        assert_eq!(drawn(&folder, flags).0, plan, "{flags}");
+    }
+    let run = |flags: &str| folder.run(&format!("run evacuation --set map={flags}"));
+    run("plan-letter-walls.txt").fails(2, &["`legend = { wall = \"W\" }`"]);
+    run("plan-space-floor.txt").fails(2, &["`legend = { floor = \" \" }`"]);
+    run("plan-letter-walls.txt --set legend.wal=W").fails(2, &["did you mean `wall`"]);
+    run("plan-letter-walls.txt --set legend={wall='W',exit='W'}").fails(2, &["cannot be both"]);
+    run("plan-movingai.map").fails(2, &["no exit", "legend"]);
+    folder.write("short.map", folder.read("exit.map").replace("height 4", "height 5"));
+    run("short.map").fails(2, &["says that it is 5×5"]);
+    assert_mentions(&drawn(&folder, "exit.map").1, &["nobody in it"]);
+    let elves =
+        folder.run("run elves --set map=plan-movingai.map --set legend.elf=@ --json").json();
+    assert_eq!(elves["result"]["elves"], 13);
+}
+
+#[test]
+fn a_legend_says_what_colours_mean() {
+    let folder = copy_of("cases");
+    let room = drawn(&folder, "plan-10px-a-cell.png --set cell_pixels=10").0;
+    assert_eq!((room.len(), room.matches('P').count(), room.matches('E').count()), (49, 1, 1));
+    for flags in [
+        "plan-grey-walls.png --set legend.wall=['#808080']",
+        "plan-smoothed.png --set legend={} --set cell_pixels=4",
+        "plan-pale-red-person.png --set legend.person=['#FFC7CE']",
+    ] {
+        assert_eq!(drawn(&folder, flags), (room.clone(), String::new()), "{flags}");
+    }
+    for (file, note) in [
+        ("plan-10px-a-cell.png", "`cell_pixels = 10`"),
+        ("plan-light-grey-wall.png", "#c3c3c3 are both read as floor"),
+        ("plan-pale-red-person.png", "#ffc7ce are both read as floor"),
+        ("plan-light-grey-wall.png --set legend.wall=['#c3c3c3']", "1 trapped"),
+    ] {
+        assert_mentions(&drawn(&folder, file).1, &[note]);
+    }
+    let run = |flags: &str| folder.run(&format!("run evacuation --set map={flags}"));
+    run("plan-grey-walls.png").fails(2, &["`legend = { wall = [\"#808080\"] }`"]);
+    run("plan-grey-walls.png --set legend.wall=W").fails(2, &["not a colour"]);
+    run("plan-spaced-cells.txt --set cell_pixels=2").fails(2, &["for a PNG"]);
+    run("plan-1px.bmp").fails(2, &["BMP", "save it as PNG"]);
+    assert_eq!(
+        folder
+            .run("run elves --set map=plan-grey-walls.png --set legend.elf=['#808080'] --json")
+            .json()["result"]["elves"],
+        27
+    );
+}
+
+#[test]
+fn leavers_are_listed_with_their_round_and_exit() {
+    let folder = Folder::new();
+    let plain = folder.run("run evacuation --json").json();
+    folder.run("run evacuation --set keep_leavers=true --set rounds=20 --checkpoint c").ok();
+    assert_eq!(folder.run("resume c --set rounds=9999 --agents a.csv --json").json(), plain);
+    let (people, result) = (folder.table("a.csv"), &plain["result"]);
+    let through = |exit: &str| people.iter().filter(|person| person["exit"] == exit).count();
+    let last = people.iter().map(|person| person["left_round"].parse::<u64>().unwrap()).max();
+    assert!(
+        result["exits"] == serde_json::json!([through("1"), through("2")])
+            && result["people"] == people.len()
+    );
+    assert_eq!(result["evacuation_rounds"].as_u64(), last);
+    folder.run("conform evacuation --set keep_leavers=true --set grid=P.P.E.PP").ok();
+}
