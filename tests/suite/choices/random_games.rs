@@ -242,3 +242,16 @@ fn a_tie_goes_to_the_first_option_on_any_number_of_threads() {
         assert_eq!(outcome.best_play.unwrap().advice[0].best, json!([0, [win, lose, lose]]));
     }
 }
+
+#[test]
+fn a_loop_whose_only_way_out_risks_a_dead_end_is_left_alone() {
+    let to = |targets: &[usize]| (1, targets.to_vec());
+    let places = vec![
+        vec![to(&[1]), to(&[0, ENDS])],
+        vec![to(&[2])],
+        vec![to(&[1]), to(&[3, ENDS])],
+        vec![to(&[3])],
+    ];
+    let outcome = alone(Aim::FewestRounds, places).run("policy = 'best'").unwrap();
+    assert!((outcome.best_play.unwrap().value - 2.0).abs() < 1e-9);
+}

@@ -64,7 +64,7 @@ fn a_legend_says_what_colours_mean() {
     for (file, note) in [
         ("plan-10px-a-cell.png", "`cell_pixels = 10`"),
         ("plan-light-grey-wall.png", "#c3c3c3 are both read as floor"),
-        ("plan-pale-red-person.png", "#ffc7ce are both read as floor"),
+        ("plan-pale-red-person.png", "#ffc7ce and #ffffff are both read as floor"),
         ("plan-light-grey-wall.png --set legend.wall=['#c3c3c3']", "1 trapped"),
     ] {
         assert_mentions(&drawn(&folder, file).1, &[note]);

@@ -69,7 +69,7 @@ fn a_sweep_takes_added_columns_and_corrected_figures() {
         landings.for_each(|(_, count)| *count = 0.0.into());
     });
     folder.run(sweep).fails(2, &["had `landings."]);
-    edit(&folder, "d/sweep.json", "\"revision\": 1,", "");
+    edit(&folder, "d/sweep.json", "\"revision\": 2,", "");
     folder.run(sweep).fails(0, &["1 of 1 runs were done already"]);
 }
 

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::game::{Bounds, Game, HOPELESS};
+use super::game::{Bounds, Game, HOPELESS, is_hopeless};
 use super::interrupted;
 use super::traps::Trap;
 use crate::base::Error;
@@ -94,7 +94,10 @@ impl Part {
         let (mut exits, mut rewards, mut can_repeat) = (Bounds::NONE, Bounds::at(0.0), false);
         for &member in members {
             let first_move = self.moves.len() as u32;
-            for step in game.moves(member) {
+            let is_dead_end = |(to, _): (u32, f64)| {
+                places[to as usize] == OUTSIDE && is_hopeless(values[to as usize].high)
+            };
+            for step in game.moves(member).filter(|&step| !game.edges(step).any(is_dead_end)) {
                 let (reward, first_edge) = (game.rewards[step], self.edges.len() as u32);
                 let (mut outside, mut sizes_outside, mut leaves) =
                     (Bounds::at(reward), Bounds::at(reward.abs()), 0.0);
@@ -118,11 +121,7 @@ impl Part {
             let seeks_least = game.seats[member as usize] == 2;
             self.nodes.push(Node { moves: first_move..self.moves.len() as u32, seeks_least });
         }
-        if exits == Bounds::NONE && game.endless_payoff == HOPELESS {
-            self.values = vec![Bounds::at(HOPELESS); members.len()];
-            self.nodes.clear();
-            return Ok(());
-        } else if exits == Bounds::NONE || (self.can_close() && game.endless_payoff != HOPELESS) {
+        if exits == Bounds::NONE || (self.can_close() && game.endless_payoff != HOPELESS) {
             exits = exits.spanning(Bounds::at(game.endless_payoff));
         }
         let times = if can_repeat { self.most_steps(rewards.high > 0.0) } else { 1.0 };

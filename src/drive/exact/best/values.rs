@@ -1,7 +1,7 @@
 //! What each node of a game is worth, and the move that best play takes there.
 
 use super::components::each_component;
-use super::game::{Bounds, Game};
+use super::game::{Bounds, Game, HOPELESS, is_hopeless};
 use super::part::{OUTSIDE, Part};
 use crate::base::Error;
 use crate::engine::Limits;
@@ -51,10 +51,11 @@ impl Values {
                     all.take(game, node, way);
                     return Ok(());
                 }
-                (0..).zip(members).for_each(|(place, &node)| places[node as usize] = place);
-                part.load(game, (members, &places), &all.bounds)?;
+                let hopeful = all.hopeful(game, members, &mut places);
+                (0..).zip(&hopeful).for_each(|(place, &node)| places[node as usize] = place);
+                part.load(game, (&hopeful, &places), &all.bounds)?;
                 part.solve(game.endless_payoff, limits)?;
-                for (&node, &value) in members.iter().zip(&part.values) {
+                for (&node, &value) in hopeful.iter().zip(&part.values) {
                     (places[node as usize], all.bounds[node as usize]) = (OUTSIDE, value);
                 }
                 all.decide(game, members);
@@ -62,6 +63,41 @@ impl Values {
             },
         )?;
         Ok(all)
+    }
+
+    /// The members of a component that have a value. Where a play without end is hopeless, those
+    /// are the ones from which some play is sure to end, and the rest are marked as hopeless.
+    fn hopeful(&mut self, game: &Game, members: &[u32], places: &mut [u32]) -> Vec<u32> {
+        let mut kept = members.to_vec();
+        if game.endless_payoff != HOPELESS {
+            return kept;
+        }
+        loop {
+            let mut unsure = kept.clone();
+            unsure.iter().for_each(|&node| places[node as usize] = 0);
+            loop {
+                let before = unsure.len();
+                unsure.retain(|&node| {
+                    let gets_out = game.moves(node).any(|step| {
+                        game.edges(step).all(|(to, _)| !is_hopeless(self.bounds[to as usize].high))
+                            && game.edges(step).any(|(to, _)| places[to as usize] == OUTSIDE)
+                    });
+                    places[node as usize] = if gets_out { OUTSIDE } else { 0 };
+                    !gets_out
+                });
+                if unsure.len() == before {
+                    break;
+                }
+            }
+            if unsure.is_empty() {
+                return kept;
+            }
+            for node in unsure {
+                (places[node as usize], self.bounds[node as usize]) =
+                    (OUTSIDE, Bounds::at(HOPELESS));
+            }
+            kept.retain(|&node| !is_hopeless(self.bounds[node as usize].high));
+        }
     }
 
     /// The places among a node's moves of those that are sure to be worth as much as any.
