@@ -11,6 +11,10 @@ use common::{control_speed_up, seconds};
 
 const GAME: &str = "dice --set die=fair --set sides=6 --set target=30";
 
+/// Scores that spread over more values than quantiles are exact for.
+const CURVES: &str = "run dice --set die=fair --set sides=1000 --set track=1000 --set target=1000000 \
+    --set rounds=100 --metrics m.csv";
+
 /// Runs the binary in an empty folder, and returns its time and its peak memory in MiB.
 fn measure(arguments: &str) -> (f64, f64) {
     let (folder, mut peak) = (tempfile::tempdir().unwrap(), f64::NAN);
@@ -43,6 +47,8 @@ fn main() {
             "sweep 10 points × 100,000",
             format!("sweep {GAME} --out d --set sweep.seed={{from=1,to=10}} --set samples=100000"),
         ),
+        ("curves over 1,000 samples", format!("{CURVES} --set samples=1000")),
+        ("curves over 100,000 samples", format!("{CURVES} --set samples=100000")),
     ] {
         let mut best = [(f64::INFINITY, 0.0); 2];
         for threads in [1, 2].repeat(3) {

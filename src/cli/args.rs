@@ -116,12 +116,15 @@ pub(super) struct OutputFlags {
     /// Print the outcome as one JSON object
     #[arg(long)]
     pub json: bool,
-    /// Write a row a round, as .csv or .jsonl
+    /// Write a row a round, as .csv or .jsonl. A sample has each metric's mean and spread
     #[arg(long, value_name = "FILE")]
     pub metrics: Option<PathBuf>,
     /// Keep only every Nth round's metrics
     #[arg(long, value_name = "N")]
     pub metrics_every: Option<NonZeroU64>,
+    /// Keep the metrics of round 0 and of the last round too
+    #[arg(long)]
+    pub metrics_ends: bool,
     /// Write the final state, a row an agent, as .csv or .jsonl
     #[arg(long, value_name = "FILE")]
     pub agents: Option<PathBuf>,
@@ -160,12 +163,21 @@ pub(super) struct Sweep {
     /// Do only the Kth of N shares, or `auto` for the one that Slurm or MPI gives this process
     #[arg(long, value_name = "K/N")]
     pub shard: Option<String>,
-    /// Also keep each run's metrics, as DIR/metrics/POINT/REPLICATE.csv
+    /// Also keep each run's metrics, and their mean and spread by round
     #[arg(long)]
     pub metrics: bool,
     /// Keep only every Nth round's metrics
     #[arg(long, value_name = "N", requires = "metrics")]
     pub metrics_every: Option<NonZeroU64>,
+    /// Keep the metrics of round 0 and of the last round too
+    #[arg(long, requires = "metrics")]
+    pub metrics_ends: bool,
+    /// Also keep each run's final agents
+    #[arg(long)]
+    pub agents: bool,
+    /// Keep the agents at the start and every N rounds too
+    #[arg(long, value_name = "N", requires = "agents")]
+    pub agents_every: Option<NonZeroU64>,
 }
 
 #[derive(Args)]

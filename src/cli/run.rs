@@ -56,11 +56,12 @@ impl Execution {
 
 impl OutputFlags {
     fn outputs(&self) -> Outputs {
-        let Self { json, metrics_every, agents_every, checkpoint_every, .. } = *self;
+        let Self { json, metrics_ends, metrics_every, agents_every, checkpoint_every, .. } = *self;
         Outputs {
             views: !json,
             metrics: self.metrics.clone(),
             metrics_every,
+            metrics_ends,
             agents: self.agents.clone(),
             agents_every,
             image: self.image.clone(),
@@ -76,7 +77,9 @@ impl OutputFlags {
 pub(super) fn run(registry: &Registry, arguments: &Run) -> Result<Exit, Error> {
     let scenario = arguments.selection.open(registry)?;
     if !scenario.design.is_empty() {
-        print_note("`run` passes over `[sweep]` and `[[case]]`; `spinney sweep` runs them");
+        print_note(
+            "`run` passes over `[sweep]`, `[[case]]` and `design`; `spinney sweep` runs them",
+        );
     }
     drive(scenario, (&arguments.execution, interruptible()), &arguments.wanted.outputs(), None)
 }

@@ -8,9 +8,9 @@ use super::terminal::{
     Exit, interruptible, print, print_ending, print_error, print_note, program_name,
 };
 use super::{args, scheduler};
-use crate::base::Error;
+use crate::base::{Error, Notes};
 use crate::drive::Control;
-use crate::drive::sweep::{self, Collected, Progress, Shard};
+use crate::drive::sweep::{self, Collected, Kept, Progress, Shard};
 use crate::engine::{Registry, View};
 use crate::output::{plain, show_view};
 
@@ -29,9 +29,11 @@ pub(super) fn sweep(registry: &Registry, arguments: &args::Sweep) -> Result<Exit
     let scenario = arguments.execution.limit(arguments.selection.open(registry)?);
     arguments.execution.start_threads()?;
     let (folder, control) = (&arguments.out, interruptible());
-    let metrics = arguments.metrics.then(|| arguments.metrics_every.unwrap_or(NonZeroU64::MIN));
+    let &args::Sweep { metrics, metrics_every, metrics_ends, agents, agents_every, .. } = arguments;
+    let metrics_every = metrics.then(|| metrics_every.unwrap_or(NonZeroU64::MIN));
+    let kept = Kept { metrics_every, metrics_ends, agents, agents_every };
     let Progress { share, done_before, done_now, failed } = ProgressKind::RUNS
-        .during(&control, || sweep::sweep(&scenario, folder, (shard, metrics), &control))?;
+        .during(&control, || sweep::sweep(&scenario, folder, (shard, kept), &control))?;
     if done_before > 0 {
         print_note(&format!("{done_before} of {share} runs were done already"));
     }
@@ -54,8 +56,8 @@ pub(super) fn sweep(registry: &Registry, arguments: &args::Sweep) -> Result<Exit
 }
 
 pub(super) fn collect(folder: &Path, control: &Control) -> Result<Exit, Error> {
-    let Collected { headline, mut table, failed, first_failure } =
-        match sweep::collect(folder, control) {
+    let Collected { headline, mut table, files, failed, first_failure } =
+        match sweep::collect(folder, &Notes::heard_by(print_note), control) {
             Ok(collected) => collected,
             Err(error) => return Ok(print_ending(&error, control)),
         };
@@ -65,8 +67,7 @@ pub(super) fn collect(folder: &Path, control: &Control) -> Result<Exit, Error> {
         rows.truncate(MOST_ROWS);
         rows.push(vec!["…".to_owned()]);
     }
-    let files =
-        format!("{} has results.csv, summary.csv, timings.csv and report.html.", folder.display());
+    let files = format!("{} has {}.", folder.display(), files.join(", "));
     print(&[plain(&headline), show_view(&table), plain(&files)].join("\n\n"))?;
     let failure = first_failure.map(|first| {
         Error::run(format!("{failed} of the runs failed, first at {first}"))

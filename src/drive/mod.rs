@@ -36,7 +36,7 @@ pub(crate) use self::single::outputs::Outputs;
 use self::exact::best::{self, Findings};
 use crate::base::Error;
 use crate::engine::{Mode, Needs, Outcome, Simulation};
-use crate::output::{Curves, OutputFile, Page};
+use crate::output::{Chart, OutputFile, Page};
 use crate::scenario::Scenario;
 
 /// Drives a scenario as its `mode` says, on the current rayon pool.
@@ -65,12 +65,14 @@ pub(crate) fn run_from(
         let many = match scenario.spec.mode {
             Mode::Run => return single::run((&ready, findings), outputs, control, checkpoint),
             Mode::Sample => sample::run,
-            Mode::Exact => exact::run,
+            Mode::Exact => |scenario: &_, outputs: &_, control: &_| {
+                Ok((exact::run(scenario, outputs, control)?, Vec::new()))
+            },
         };
         with_report(scenario, outputs, || {
-            let mut outcome = many(&ready, outputs, control)?;
+            let (mut outcome, charts) = many(&ready, outputs, control)?;
             add_findings(&mut outcome, findings);
-            Ok(outcome)
+            Ok((outcome, charts))
         })
     };
     drive().map_err(|error| scenario.locate(error))
@@ -97,14 +99,14 @@ fn add_findings(outcome: &mut Outcome, findings: Option<Findings>) {
 fn with_report(
     scenario: &Scenario,
     outputs: &Outputs,
-    drive: impl FnOnce() -> Result<Outcome, Error>,
+    drive: impl FnOnce() -> Result<(Outcome, Vec<Chart>), Error>,
 ) -> Result<Outcome, Error> {
-    let Some(path) = &outputs.report else { return drive() };
+    let Some(path) = &outputs.report else { return Ok(drive()?.0) };
     // Only a model that has been built has read its inputs.
     scenario.spec.build(Needs::default())?;
     outputs.check_files(scenario)?;
-    let (file, outcome) = (OutputFile::create(path)?, drive()?);
-    let page = Page::of_outcome(&outcome, None, &Curves::default())?;
+    let (file, (outcome, charts)) = (OutputFile::create(path)?, drive()?);
+    let page = Page::of_outcome(&outcome, None, &charts)?;
     file.put(page.finish(&scenario.document).as_bytes()).map(|()| outcome)
 }
 

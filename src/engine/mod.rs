@@ -41,10 +41,12 @@ pub(crate) use self::chance::markov::{Distribution, Stepper, Visits, expected_vi
 pub(crate) use self::chance::odds::{ByField, GameInfo, Limits, Odds, WINNER};
 pub(crate) use self::chance::policies::{Aim, LastSearch, Policy};
 pub(crate) use self::chance::recording::{RecordedDraw, Recording};
+pub(crate) use self::report::flat::{flatten, numeric};
 pub use self::report::outcome::{Advice, BestPlay, Fields, Mode, Outcome, Report};
 pub use self::report::tally::Tally;
 pub(crate) use self::report::tally::TallyShape;
 pub use self::report::view::View;
+pub(crate) use self::report::warm_up::LaterMeans;
 pub use self::run::backend::Backend;
 pub(crate) use self::run::backend::{Instructions, on_backend};
 pub(crate) use self::run::failure::{catch_failure, fail};

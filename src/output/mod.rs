@@ -24,10 +24,11 @@ pub(crate) use self::files::file::{
 };
 pub(crate) use self::page::Page;
 pub(crate) use self::page::chart::{Chart, Line, MOST_LINES, Point};
-pub(crate) use self::page::curves::Curves;
+pub(crate) use self::page::curves::{Curves, chart_each_metric};
+pub(crate) use self::page::heat::HeatChart;
 pub(crate) use self::pictures::frames::KeptFrames;
 pub(crate) use self::pictures::still::{drawing, image};
 pub(crate) use self::pictures::world::{has_scene, is_all_cells, scene_of};
-pub(crate) use self::tables::rows::{RowFormat, csv_row, flatten, numeric};
+pub(crate) use self::tables::rows::{RowFormat, csv_row};
 pub(crate) use self::tables::stream::{RowStream, TablePosition};
 pub(crate) use self::text::{describe_outcome, in_words, number, plain, show_view, table};

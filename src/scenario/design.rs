@@ -1,8 +1,9 @@
-//! `[sweep]` and `[[case]]`: the points of an experiment.
+//! `[sweep]`, `[[case]]` and `design`: the points of an experiment.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::design_table::DesignTable;
 use super::overrides::{find_key, item_index};
 use super::schema::{Schemas, each_path, property_names};
 use super::source::join;
@@ -13,15 +14,33 @@ use crate::engine::Fields;
 const MOST_POINTS: u64 = 10_000_000;
 
 /// The top-level keys that may differ from point to point.
-const VARIABLE_SETTINGS: [&str; 5] = ["seed", "rounds", "policy", "tolerance", "max_states"];
+const VARIABLE_SETTINGS: [&str; 6] =
+    ["seed", "rounds", "policy", "warm_up", "tolerance", "max_states"];
 
-/// Every case crossed with every value of every axis. The last axis changes fastest.
+/// Refuses a full dotted key that must be the same at every point.
+pub(super) fn check_variable(key: &str) -> Result<(), Error> {
+    let first = key.split('.').next().unwrap_or_default();
+    if first == "params" || VARIABLE_SETTINGS.contains(&first) {
+        return Ok(());
+    }
+    Err(Error::input(format!("`{key}` cannot differ between points"))
+        .help("set it at the top of the scenario"))
+}
+
+/// Whether two dotted keys are the same, or one is a part of the other.
+pub(super) fn overlap(one: &str, other: &str) -> bool {
+    one.split('.').zip(other.split('.')).all(|(one, other)| one == other)
+}
+
+/// Every case, or row of a table, crossed with every value of every axis. The last axis changes fastest.
 ///
 /// Keys are dotted from the top of the scenario, as in `params.random.density`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Design {
     pub cases: Vec<Case>,
     pub axes: Vec<Axis>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub table: Option<DesignTable>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -143,15 +162,9 @@ fn each_key(
             .filter(|inner| property_names(schema).count() > 0 || names_items(inner))
         {
             Some(inner) => each_key((inner, &name, &at), schemas, visit)?,
-            None if key.starts_with("params.")
-                || key.split('.').next().is_some_and(|own| VARIABLE_SETTINGS.contains(&own)) =>
-            {
-                visit(key, value, schema, &at)?;
-            }
             None => {
-                return Err(Error::input(format!("`{key}` cannot differ between points"))
-                    .about(at)
-                    .help("set it at the top of the scenario"));
+                check_variable(&key).map_err(|error| error.about(&at))?;
+                visit(key, value, schema, &at)?;
             }
         }
     }
@@ -203,6 +216,7 @@ impl Design {
     /// Adds the axes of a `[sweep]` table. One for a key that has an axis already replaces it.
     pub(super) fn add_axes(&mut self, table: &Fields, schemas: &Schemas) -> Result<(), Error> {
         each_key((table, "", "sweep"), schemas, &mut |key, values, schema, at| {
+            self.refuse_in_table(&key).map_err(|error| error.about(at))?;
             if let Some(case) = self.cases.iter().find(|case| case.values.contains_key(&key)) {
                 return Err(Error::input(format!("the case `{}` sets this key too", case.name))
                     .about(at)
@@ -227,6 +241,33 @@ impl Design {
         })
     }
 
+    pub(super) fn add_table(&mut self, table: DesignTable) -> Result<(), Error> {
+        if !self.cases.is_empty() {
+            return Err(Error::input("`design` and `[[case]]` cannot both list the points")
+                .help("give the cases rows in the table"));
+        }
+        self.table = Some(table);
+        self.axes.iter().try_for_each(|axis| self.refuse_in_table(&axis.key))?;
+        self.check_size()
+    }
+
+    fn refuse_in_table(&self, key: &str) -> Result<(), Error> {
+        self.table_keys().iter().find(|own| overlap(own, key)).map_or(Ok(()), |own| {
+            let name = own.trim_start_matches("params.");
+            Err(Error::input(format!("`design` has a column for `{name}`, and `[sweep]` an axis"))
+                .help("vary a key in one of them, not in both"))
+        })
+    }
+
+    pub fn table_keys(&self) -> &[String] {
+        self.table.as_ref().map_or(&[], |table| &table.keys)
+    }
+
+    /// How many cases or rows there are.
+    pub fn listed(&self) -> u64 {
+        self.table.as_ref().map_or(self.cases.len() as u64, DesignTable::count)
+    }
+
     pub fn check_size(&self) -> Result<(), Error> {
         if (1..=MOST_POINTS).contains(&self.points()) {
             return Ok(());
@@ -240,12 +281,14 @@ impl Design {
         for axis in self.axes.iter_mut().filter(|axis| axis.key == key) {
             axis.values = Values::Listed(vec![value.clone()]);
         }
+        self.table.iter_mut().for_each(|table| table.pin(key, value));
         let own = self.cases.iter_mut().filter_map(|case| case.values.get_mut(key));
         own.map(|own| *own = value.clone()).count() > 0
     }
 
     /// Visits each path among the values.
     pub(super) fn each_path(&mut self, schemas: &Schemas, visit: &mut dyn FnMut(&mut String)) {
+        self.table.iter_mut().for_each(|table| table.each_path(schemas, visit));
         let cases = self.cases.iter_mut().flat_map(|case| &mut case.values);
         let axes = self.axes.iter_mut().flat_map(|Axis { key, values }| {
             let listed =
@@ -259,21 +302,21 @@ impl Design {
         }
     }
 
-    /// Every key that a case or an axis sets.
+    /// Every key that a case, the table or an axis sets.
     pub(super) fn keys(&self) -> impl Iterator<Item = &String> {
         let cases = self.cases.iter().flat_map(|case| case.values.keys());
-        cases.chain(self.axes.iter().map(|axis| &axis.key))
+        cases.chain(self.table_keys()).chain(self.axes.iter().map(|axis| &axis.key))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.cases.is_empty() && self.axes.is_empty()
+        self.listed() == 0 && self.axes.is_empty()
     }
 
     pub fn points(&self) -> u64 {
-        self.axes.iter().map(Axis::count).fold(self.cases.len().max(1) as u64, u64::saturating_mul)
+        self.axes.iter().map(Axis::count).fold(self.listed().max(1), u64::saturating_mul)
     }
 
-    /// The place of a point among the cases, and then on each axis.
+    /// The place of a point among the cases or rows, and then on each axis.
     pub fn places(&self, mut point: u64) -> Vec<u64> {
         let mut places = vec![0; 1 + self.axes.len()];
         for (axis, place) in self.axes.iter().zip(&mut places[1..]).rev() {
@@ -290,6 +333,7 @@ impl Design {
         let own = case.into_iter().flat_map(|case| &case.values);
         let crossed = self.axes.iter().zip(&places[1..]);
         let values = (own.map(|(key, value)| (key.as_str(), value.clone())))
+            .chain(self.table.iter().flat_map(|table| table.row(places[0])))
             .chain(crossed.map(|(axis, &place)| (axis.key.as_str(), axis.value(place))));
         (case, values.collect())
     }

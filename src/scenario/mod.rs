@@ -4,6 +4,7 @@
 //! against `schema.rs`. The top-level keys are in `settings.rs`.
 
 mod design;
+mod design_table;
 mod expect;
 mod open;
 mod overrides;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::design_table::DesignTable;
 use super::expect::Expectations;
-use super::overrides::{self, Override, set};
+use super::overrides::{self, Override, find_key, set};
 use super::schema::{Schemas, each_path, property, property_names, top_level_schema};
 use super::source::{Source, in_override, parse_value};
 use super::validate::{unknown_key, validate};
@@ -133,13 +134,35 @@ pub(super) fn settle(
         }
     };
     design.each_path(&schemas, &mut resolve);
+    let is_table = |typed: &&str| {
+        let key = overrides::split(typed).and_then(|(name, _)| find_key(name, &schemas));
+        key.is_ok_and(|(key, _)| key == "design")
+    };
+    let (tables, overrides): (Vec<&str>, Vec<&str>) = overrides.iter().copied().partition(is_table);
+    let written = document.shift_remove("design");
+    let table = match (tables.last(), written) {
+        (Some(typed), _) => {
+            source.overrides.push(("design".to_owned(), (*typed).to_owned()));
+            Some((Override::parse(typed, &schemas)?.value, Path::new("")))
+        }
+        (None, written) => written.map(|path| (path, folder)),
+    };
+    if let Some((path, folder)) = table {
+        let mut add = || {
+            validate(&path, &schemas.top["properties"]["design"], "design")?;
+            let path = path.as_str().unwrap_or_default();
+            let path = if path == "-" { path.into() } else { folder.join(path) };
+            design.add_table(DesignTable::read(&path, &schemas, &inputs)?)
+        };
+        add().map_err(|error| source.locate(error.about("design")))?;
+    }
     if let Some(values) = document.get_mut("params") {
         each_path(values, &schemas.params, &mut resolve);
     }
     if document.contains_key("samples") {
         document.entry("mode").or_insert("sample".into());
     }
-    for typed in implied_mode(overrides).iter().chain(overrides) {
+    for typed in implied_mode(&overrides).iter().chain(&overrides) {
         let (name, text) = overrides::split(typed)?;
         if let Some(name) = name.strip_prefix("sweep.") {
             let axis =
@@ -270,6 +293,9 @@ fn assemble(
             .about("replicate")
             .help("set `mode = \"run\"`"));
     }
+    if settings.warm_up.is_some_and(|last| last >= settings.rounds) {
+        inputs.notes.add("warning: `warm_up` takes all the `rounds`, and leaves none to average");
+    }
     let spec = RunSpec {
         model: model.clone(),
         params,
@@ -278,6 +304,7 @@ fn assemble(
         seed: settings.seed,
         replicate: settings.replicate,
         policy: settings.policy.clone(),
+        warm_up: settings.warm_up,
         best_options: None,
         last_search: Default::default(),
         fastest_tier: Tier::Planes,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Error;
 use crate::engine::{DEFAULT_ROUNDS, Fields, Mode, ModelEntry, Policy};
+use crate::input::InputPath;
 
 /// The largest integer that every JSON reader keeps exact.
 const LARGEST: u64 = (1 << 53) - 1;
@@ -29,6 +30,9 @@ pub(crate) struct Settings {
     #[serde(default)]
     #[schemars(inner(range(max = LARGEST)))]
     pub report_at: Vec<u64>,
+    /// Add each metric's mean over the rounds after this one to the result.
+    #[schemars(range(max = LARGEST))]
+    pub warm_up: Option<u64>,
     /// How many replicates to run. It implies sample mode, where the default is 1000.
     #[schemars(range(min = 1, max = 1_000_000_000_000u64))]
     pub samples: Option<u64>,
@@ -38,6 +42,8 @@ pub(crate) struct Settings {
     pub replicate: u64,
     /// Who makes a game's choices: `random`, `best` or one of the model's policies, for all seats or by seat.
     pub policy: Option<Policy>,
+    /// A table with a heading for each key that a sweep varies, and a row for each point.
+    pub design: Option<InputPath>,
     /// Exact mode follows a game that can loop until the probability left is below this.
     #[serde(default = "a_trillionth")]
     #[schemars(range(min = 1e-30, max = 1))]
@@ -73,7 +79,7 @@ impl Settings {
     }
 
     /// Keys that a model may have had as parameters first. `--set` and sweeps then mean the parameter.
-    pub const GIVE_WAY: &[&str] = &["policy"];
+    pub const GIVE_WAY: &[&str] = &["policy", "warm_up", "design"];
 
     /// Keys that leave the result as it is, so that overriding them keeps `[expect]`.
     pub const NEUTRAL: &[&str] = &["report_at", "max_states"];

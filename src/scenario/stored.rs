@@ -45,6 +45,7 @@ impl Scenario {
             params,
             seed: settings.seed,
             policy: settings.policy.clone(),
+            warm_up: settings.warm_up,
             ..self.spec.clone()
         };
         let (document, expectations) = (document.into(), Default::default());
@@ -63,9 +64,9 @@ impl Scenario {
         };
         let (mut document, mut design) = ((*self.document).clone(), (*self.design).clone());
         document.retain(|key, _| !["expect", "samples", "mode"].contains(&key.as_str()));
-        for axis in &design.axes {
+        for key in design.table_keys().iter().chain(design.axes.iter().map(|axis| &axis.key)) {
             // An item of a list that only the cases have is not there to be cleared.
-            _ = set(&mut document, &axis.key, Value::Null, self.spec.model.alternatives);
+            _ = set(&mut document, key, Value::Null, self.spec.model.alternatives);
         }
         each_path(document.entry("params").or_insert(Value::Null), &schemas.params, &mut relabel);
         design.each_path(&schemas, &mut relabel);

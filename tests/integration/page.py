@@ -83,6 +83,19 @@ class Page(InFolder):
         self.assertIn("evacuation_rounds by case", text)
         self.assertGreater(len(self.all(".interval")), 30)
 
+    def test_bands_heat_maps_and_scatter(self):
+        game = ["dice", "--set", "die=fair", "--set", "target=100", "--set", "samples=50"]
+        self.assertIn("middle 90%", self.report("bands", *game))
+        axes = ["--set", "sweep.sides={from=2,to=10}", "--set", "sweep.track={from=8,to=16}"]
+        self.call(SPINNEY, "sweep", *game, *axes, "--out", "heat")
+        self.assertIn("rounds by sides and track", self.show("heat", "heat/report.html"))
+        rows = "".join(f"{2 + row * 7 % 19},{8 + row * 11 % 23}\n" for row in range(60))
+        (self.folder / "p.csv").write_text("sides,track\n" + rows)
+        self.call(SPINNEY, "sweep", *game, "--set", "design=p.csv", "--metrics", "--out", "dots")
+        self.assertIn("rounds by track", self.show("scatter", "dots/report.html"))
+        self.assertGreater(len(self.all(".dot")), 100)
+        self.assertGreater(len(self.all("polygon")), 7)
+
     def test_text_stays_text(self):
         (self.folder / "s.toml").write_text(f"model = 'dice'\nparams.starts = [1, 2]\nsweep.sides = [2, 3]\ncase = [{{name = '{MARKUP}'}}, {{}}]")
         self.call(SPINNEY, "sweep", "s.toml", "--out", "d")

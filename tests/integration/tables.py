@@ -32,3 +32,16 @@ class Tables(InFolder):
             self.assertLess((summary[f"rolls.{name}"] - expected).abs().max(), 1e-9)
         self.assertEqual(len(results.merge(self.read("d/timings.csv"), on=["point", "replicate"])), 18 * 30)
         self.assertEqual(len(self.read("d/metrics/0/0.csv")), results["rounds"][0])
+
+    def test_bands_from_the_long_table(self):
+        self.call(SPINNEY, "sweep", SWEEP, "--out", "d", "--set", "samples=40", "--metrics")
+        long, bands = (pandas.read_csv(self.folder / f"d/metrics_{name}.csv") for name in ["long", "bands"])
+        self.assertEqual(long["point"].nunique(), 18)
+        for point, rows in long.groupby("point"):
+            runs = rows.pivot(index="round", columns="replicate", values="scores.1")
+            own, kept = bands[bands["point"] == point].set_index("round"), runs.ffill()
+            expected = {"mean": kept.mean(axis=1), "sd": kept.std(axis=1)}
+            expected |= {f"p{share:02}": kept.quantile(share / 100, axis=1) for share in [5, 50, 95]}
+            for name, values in expected.items():
+                self.assertLess((own[f"scores.1.{name}"] - values).abs().max(skipna=False), 1e-9)
+            self.assertEqual(list(own["running"]), list(runs.count(axis=1).shift(-1, fill_value=0)))

@@ -125,6 +125,12 @@ fn word_lists() {
 }
 
 #[test]
+fn designs() {
+    let tables = [",sides,starts\n0,2.0,\"[1, 2]\"\n1,6,\"[3, 4]\"\n", "track;die\n1,0E+01;fair\n"];
+    fuzz_text(Folder::new, &tables, "run dice --set design=input");
+}
+
+#[test]
 fn tables_and_legends() {
     let plans =
         ["1;1;1\n;\"P\";2\n", "type octile\nheight 1\nwidth 3\nmap\n@PE\n", "1 P 2\n1 1.0 1\n"];

@@ -81,8 +81,10 @@ impl Checkpoint {
         if checksum != xxh3_64(content).to_le_bytes() {
             return Err(refuse("is damaged: its checksum does not match"));
         }
-        postcard::from_bytes(&content[HEADER..])
-            .map_err(|error| refuse(&format!("is damaged: {error}")))
+        let mut checkpoint: Self = postcard::from_bytes(&content[HEADER..])
+            .map_err(|error| refuse(&format!("is damaged: {error}")))?;
+        checkpoint.snapshot.later_means = checkpoint.about.later_means.clone();
+        Ok(checkpoint)
     }
 }
 

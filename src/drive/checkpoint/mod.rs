@@ -17,7 +17,7 @@ pub(super) use self::save::Saver;
 use super::Outputs;
 use super::single::record::PictureData;
 use crate::base::Error;
-use crate::engine::{Fields, Report, Snapshot};
+use crate::engine::{Fields, LaterMeans, Report, Snapshot};
 use crate::output::{TablePosition, digest_of_file, real_path};
 
 /// The body of format version 1, in postcard. The order and the types of its fields are fixed.
@@ -54,6 +54,11 @@ struct About {
     /// Whether its word lists are read as they are now, and not as the first release read them.
     #[serde(default)]
     has_later_readers: bool,
+    #[serde(default, skip_serializing_if = "LaterMeans::is_empty")]
+    later_means: LaterMeans,
+    /// The row that `--metrics-ends` adds if the run goes no further.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_metrics: Option<Fields>,
 }
 
 impl About {

@@ -163,7 +163,8 @@ impl Checkpoint {
             action(&outputs.metrics, &earlier.metrics, metrics)?,
             action(&outputs.agents, &earlier.agents, agents)?,
         ];
-        let (mut kept, mut lost) = (Tables::spaced_like(outputs), Tables::spaced_like(outputs));
+        let [mut kept, mut lost] =
+            [(); 2].map(|()| Tables::spaced_like(outputs, scenario.settings.rounds));
         let slots = [(&mut kept.metrics, &mut lost.metrics), (&mut kept.agents, &mut lost.agents)];
         let grows = [true, outputs.agents_every.is_some()];
         for ((action, (kept, lost)), grows) in actions.iter().zip(slots).zip(grows) {
@@ -187,6 +188,10 @@ impl Checkpoint {
             (kept.metrics, kept.agents) =
                 (kept.metrics.or(again.metrics), kept.agents.or(again.agents));
         }
+        kept.last_metrics = self
+            .about
+            .last_metrics
+            .filter(|_| round == scenario.settings.rounds || self.snapshot.finished);
         recorder.tables = kept;
 
         let (wanted, saved) = (&mut recorder.pictures, self.pictures);

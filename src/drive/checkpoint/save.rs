@@ -97,6 +97,8 @@ impl<'a> Saver<'a> {
             digests: self.digests.clone(),
             hidden_state: Some(simulation.unsaved_in_the_world().collect()),
             has_later_readers: !self.scenario.spec.inputs.are_read_as_at_first(),
+            later_means: snapshot.later_means.clone(),
+            last_metrics: recorder.tables.last_metrics.clone(),
         };
         let (inputs, pictures) =
             (self.scenario.spec.inputs.files().clone(), recorder.pictures.clone());

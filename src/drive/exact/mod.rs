@@ -41,6 +41,11 @@ pub(super) fn run(
     control: &Control,
 ) -> Result<Outcome, Error> {
     let (spec, limits) = (&scenario.spec, limits_of(scenario, control));
+    if spec.warm_up.is_some() {
+        return Err(Error::input("exact mode has no rounds for `warm_up` to average over")
+            .about("warm_up")
+            .help("delete it, or set `samples`"));
+    }
     let mut simulation = spec.build(NEEDS)?;
     if simulation.has_users_systems() {
         simulation.check_registered()?;

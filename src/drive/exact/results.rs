@@ -10,8 +10,7 @@ use serde_json::Value;
 use super::expand::Expander;
 use super::graph::Graph;
 use crate::base::{DoubleDouble, Error};
-use crate::engine::{ByField, WINNER};
-use crate::output::flatten;
+use crate::engine::{ByField, WINNER, flatten};
 
 /// Finished states to a thread's share, and shares that are held before they are merged.
 const SHARE: usize = 256;

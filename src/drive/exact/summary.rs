@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use crate::base::DoubleDouble;
 use crate::drive::result_shape::ResultShape;
 use crate::drive::{Outputs, blank_outcome};
-use crate::engine::{ByField, Fields, Odds, Outcome, Report, TallyShape, View, WINNER};
-use crate::output::{number, numeric};
+use crate::engine::{ByField, Fields, Odds, Outcome, Report, TallyShape, View, WINNER, numeric};
+use crate::output::number;
 use crate::scenario::Scenario;
 
 /// Smaller probabilities are left out of distributions: near underflow their digits are not sure.

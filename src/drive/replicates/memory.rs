@@ -10,8 +10,7 @@ use foldhash::HashMap;
 use super::transitions::{Counts, Place, Transitions};
 use crate::base::{Error, has_room_to_double};
 use crate::drive::keying::Keying;
-use crate::engine::{Fields, Recording, RunKey, Simulation, Tier};
-use crate::output::flatten;
+use crate::engine::{Fields, Recording, RunKey, Simulation, Tier, flatten};
 
 /// States that start out larger than this hardly ever recur.
 const MOST_STATE_BYTES: usize = 1024;

@@ -19,8 +19,6 @@ use crate::base::Error;
 use crate::engine::{Fields, Needs, Report, RunKey, RunSpec, Simulation, Tier};
 use crate::scenario::Scenario;
 
-const NEEDS: Needs = Needs { identities: None, reuse: true };
-
 /// What each thread may remember.
 const MOST_BYTES: usize = 32 << 20;
 
@@ -44,6 +42,7 @@ pub(super) struct Played {
 
 pub(super) struct Replicates {
     spec: RunSpec,
+    needs: Needs,
     last_round: u64,
     report_at: BTreeSet<u64>,
     world: Simulation,
@@ -60,12 +59,15 @@ pub(super) struct Replicates {
 
 impl Replicates {
     /// For a thread's share of `samples` replicates, the first of which is likely to be `first`.
-    pub fn new(scenario: &Scenario, first: u64, samples: u64) -> Result<Self, Error> {
+    pub fn new(scenario: &Scenario, first: u64, samples: u64, needs: Needs) -> Result<Self, Error> {
+        let needs = Needs { reuse: true, ..needs };
         let spec = RunSpec { replicate: first, ..scenario.spec.clone() };
-        let (mut world, runs) = (spec.build(NEEDS)?, samples / rayon::current_num_threads() as u64);
-        let may_remember = runs >= FEWEST_RUNS && spec.fastest_tier > Tier::Entities;
+        let (mut world, runs) = (spec.build(needs)?, samples / rayon::current_num_threads() as u64);
+        let may_remember =
+            runs >= FEWEST_RUNS && spec.warm_up.is_none() && spec.fastest_tier > Tier::Entities;
         Ok(Self {
             spec,
+            needs,
             last_round: scenario.settings.rounds,
             report_at: rounds_to_report(scenario),
             tallies: world.blank_tallies(),
@@ -109,18 +111,26 @@ impl Replicates {
         control: &Control,
         mut step: impl FnMut(&mut Simulation) -> Result<(), Error>,
     ) -> Result<Option<Played>, Error> {
+        self.set_up(replicate)?;
+        self.fresh = None;
+        self.play_on(Vec::new(), self.last_round, control, &mut step)
+    }
+
+    /// The world, as a replicate has it before round 1.
+    pub fn set_up(&mut self, replicate: u64) -> Result<&mut Simulation, Error> {
         if self.fresh.take() != Some(replicate)
             && !self.world.start_again(self.spec.seed, replicate)?
         {
             self.build_world(replicate)?;
         }
-        self.play_on(Vec::new(), self.last_round, control, &mut step)
+        self.fresh = Some(replicate);
+        Ok(&mut self.world)
     }
 
     fn build_world(&mut self, replicate: u64) -> Result<(), Error> {
         // The old world goes first, so that two are never held.
         self.world.clear();
-        self.world = RunSpec { replicate, ..self.spec.clone() }.build(NEEDS)?;
+        self.world = RunSpec { replicate, ..self.spec.clone() }.build(self.needs)?;
         Ok(())
     }
 

@@ -72,7 +72,10 @@ fn ring(draws: &[Vec<u8>], more: &[&str]) -> Scenario {
 
 /// Holds 150 replicates against plain ones, and returns what played them.
 fn compare(scenario: &Scenario, budget: Budget) -> Replicates {
-    let new = |budget| Replicates { budget, ..Replicates::new(scenario, 0, 0).unwrap() };
+    let new = |budget| Replicates {
+        budget,
+        ..Replicates::new(scenario, 0, 0, Default::default()).unwrap()
+    };
     let (mut plain, mut remembered, control) = (new(None), new(Some(budget)), Control::default());
     for replicate in 0..150 {
         let played = plain.play(replicate, &control).unwrap();

@@ -3,75 +3,102 @@
 //! Replicates are cut into chunks by their number alone, and the chunks' summaries are merged in
 //! order, so the answer does not depend on which thread ran what.
 
+mod over_time;
 mod summary;
 
-use rayon::prelude::*;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use self::summary::Summary;
+use super::in_order::in_order;
 use super::replicates::Replicates;
 use super::result_shape::ResultShape;
+use super::statistics::{Bands, Series};
 use super::worlds::Worlds;
 use super::{Control, Outputs};
 use crate::base::Error;
-use crate::engine::Outcome;
+use crate::engine::{Needs, Outcome};
+use crate::output::{Chart, RowStream};
 use crate::scenario::Scenario;
 
-/// Chunks that are run before their summaries are merged.
-const WAVE: u64 = 128;
+/// Chunks between looks at whether runs are stuck.
+const ADVICE_CHUNKS: u64 = 128;
 
+struct Chunk {
+    summary: Summary,
+    series: Vec<Series>,
+    /// One that an interrupt cuts short is the last to count.
+    is_whole: bool,
+}
+
+/// The outcome, and the charts of the metrics if a report is wanted.
 pub(super) fn run(
     scenario: &Scenario,
     outputs: &Outputs,
     control: &Control,
-) -> Result<Outcome, Error> {
+) -> Result<(Outcome, Vec<Chart>), Error> {
     let samples = scenario.settings.sample_count();
-    let mut first = Replicates::new(scenario, 0, samples)?;
+    let mut first = Replicates::new(scenario, 0, samples, Needs::default())?;
     let (shape, blank) = (ResultShape::of(first.world()), Summary::new(first.world()));
     let (mut may_advise, worlds) = (first.world().has_finishing_condition(), Worlds::of(first));
+    outputs.check_files(scenario)?;
+    let table = outputs.metrics.as_deref().map(RowStream::create).transpose()?;
 
     let size = (samples / 1024).clamp(1, 1024);
-    // A chunk that an interrupt cuts short says so, and is the last to count.
-    let run_chunk = |chunk: u64| {
-        let (mut summary, numbers) =
-            (blank.clone(), chunk * size..((chunk + 1) * size).min(samples));
+    let run_chunk = |number: u64| {
+        let empty = || Chunk { summary: blank.clone(), series: Vec::new(), is_whole: false };
+        let (mut chunk, numbers) = (empty(), number * size..((number + 1) * size).min(samples));
         let within = |replicate| move |error: Error| error.within(format!("replicate {replicate}"));
-        let new =
-            || Replicates::new(scenario, numbers.start, samples).map_err(within(numbers.start));
+        let new = || {
+            Replicates::new(scenario, numbers.start, samples, Needs::default())
+                .map_err(within(numbers.start))
+        };
         let mut replicates = worlds.take().map_or_else(new, Ok)?;
         for replicate in numbers.clone() {
-            match replicates.play(replicate, control).map_err(within(replicate))? {
-                Some(played) => summary.add(&played),
-                None if replicates.has_part_of_a_run => return Ok((blank.clone(), false)),
+            let wanted = (outputs, scenario.settings.rounds);
+            match over_time::play((&mut replicates, replicate), wanted, control)
+                .map_err(within(replicate))?
+            {
+                Some((played, series)) => {
+                    chunk.summary.add(&played);
+                    chunk.series.extend(series);
+                }
+                None if replicates.has_part_of_a_run => return Ok(empty()),
                 None => break,
             }
         }
-        summary.tallies = replicates.take_tallies();
-        control.add_done(summary.runs);
+        chunk.summary.tallies = replicates.take_tallies();
+        control.add_done(chunk.summary.runs);
         worlds.give_back(replicates);
-        let is_whole = summary.runs == numbers.end - numbers.start;
-        Ok::<_, Error>((summary, is_whole))
+        chunk.is_whole = chunk.summary.runs == numbers.end - numbers.start;
+        Ok::<_, Error>(chunk)
     };
 
-    let (mut all, chunks) = (blank.clone(), samples.div_ceil(size));
-    control.set_done(0);
-    let mut is_whole = true;
-    for first in (0..chunks).step_by(WAVE as usize) {
-        let wave: Vec<u64> = (first..chunks.min(first + WAVE)).collect();
-        for chunk in wave.into_par_iter().with_max_len(1).map(run_chunk).collect::<Vec<_>>() {
-            if is_whole {
-                let summary;
-                (summary, is_whole) = chunk?;
-                all.merge(summary);
-            }
+    let (mut all, mut bands, chunks) = (blank.clone(), Bands::default(), samples.div_ceil(size));
+    let (mut numbers, mut merged, is_over) = (0..chunks, 0u64, AtomicBool::new(false));
+    // An error waits for its turn, so that it is always that of the first replicate to fail.
+    let merge = |chunk: Result<Chunk, Error>| {
+        if is_over.load(Relaxed) {
+            return Ok(());
         }
+        let Chunk { summary, series, is_whole } =
+            chunk.inspect_err(|_| is_over.store(true, Relaxed))?;
+        all.merge(summary);
+        series.iter().for_each(|series| bands.add(series));
+        is_over.store(!is_whole, Relaxed);
+        merged += 1;
         // Stuck games make a sample slow, so the advice does not wait for its end.
-        if let Some(advice) = may_advise.then(|| all.advice_on_rounds()).flatten() {
+        let is_due = merged.is_multiple_of(ADVICE_CHUNKS) || merged == chunks || !is_whole;
+        if let Some(advice) = (may_advise && is_due).then(|| all.advice_on_rounds()).flatten() {
             scenario.spec.inputs.notes.add(advice);
             may_advise = false;
         }
-        if !is_whole {
-            break;
-        }
-    }
-    Ok(all.outcome(scenario, &shape, outputs))
+        Ok(())
+    };
+    control.set_done(0);
+    let next = || Ok(numbers.next().filter(|_| !is_over.load(Relaxed)));
+    in_order(next, |number| Ok(run_chunk(number)), merge)?;
+    table.map_or(Ok(()), |table| over_time::write(&bands, outputs, table))?;
+    let charts = outputs.report.as_ref().map(|_| over_time::charts(&bands, outputs, all.runs));
+    Ok((all.outcome(scenario, &shape, outputs), charts.unwrap_or_default()))
 }

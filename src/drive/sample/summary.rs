@@ -9,8 +9,8 @@ use crate::drive::replicates::Played;
 use crate::drive::result_shape::ResultShape;
 use crate::drive::statistics::{Statistics, wilson_interval};
 use crate::drive::{Outputs, blank_outcome};
-use crate::engine::{DEFAULT_ROUNDS, Fields, Outcome, Report, Simulation, View, WINNER};
-use crate::output::{flatten, number};
+use crate::engine::{DEFAULT_ROUNDS, Fields, Outcome, Report, Simulation, View, WINNER, flatten};
+use crate::output::number;
 use crate::scenario::Scenario;
 
 /// The statistics of each numeric field, in the order first seen. True counts as 1, false as 0.

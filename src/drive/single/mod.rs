@@ -71,7 +71,7 @@ pub(super) fn run(
             checkpoint.reopen_outputs((scenario, outputs, control), &mut recorder)?
         }
         None => {
-            recorder.tables = Tables::create(outputs)?;
+            recorder.tables = Tables::create(outputs, scenario.settings.rounds)?;
             recorder.look(&mut simulation)?;
         }
     }

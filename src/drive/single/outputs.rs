@@ -19,6 +19,9 @@ pub(crate) struct Outputs {
     pub views: bool,
     pub metrics: Option<PathBuf>,
     pub metrics_every: Option<NonZeroU64>,
+    /// Whether the metrics have round 0 and the last round too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub metrics_ends: bool,
     pub agents: Option<PathBuf>,
     pub agents_every: Option<NonZeroU64>,
     pub image: Option<PathBuf>,
@@ -66,6 +69,7 @@ impl Outputs {
     /// Forgets how often to write a table that is not wanted.
     pub fn drop_idle_intervals(&mut self) {
         self.metrics_every = self.metrics_every.filter(|_| self.metrics.is_some());
+        self.metrics_ends &= self.metrics.is_some();
         self.agents_every = self.agents_every.filter(|_| self.agents.is_some());
     }
 
@@ -75,6 +79,7 @@ impl Outputs {
             *own = own.take().or(earlier.take());
         }
         self.metrics_every = self.metrics_every.or(earlier.metrics_every);
+        self.metrics_ends |= earlier.metrics_ends;
         self.agents_every = self.agents_every.or(earlier.agents_every);
         self.checkpoint_every = self.checkpoint_every.or(earlier.checkpoint_every);
         self
@@ -93,10 +98,17 @@ impl Outputs {
                     .help(format!("add `{flag} FILE`")));
             }
         }
-        if let Some((flag, _)) = self
-            .files()
-            .find(|&(flag, _)| mode != Mode::Run && !["--report", "--choices"].contains(&flag))
-        {
+        if self.metrics_ends && self.metrics.is_none() {
+            return Err(
+                Error::input("--metrics-ends needs a file to write").help("add `--metrics FILE`")
+            );
+        }
+        let is_allowed = |flag| match flag {
+            "--report" | "--choices" => true,
+            "--metrics" => mode != Mode::Exact,
+            _ => mode == Mode::Run,
+        };
+        if let Some((flag, _)) = self.files().find(|&(flag, _)| !is_allowed(flag)) {
             return Err(Error::input(format!("{flag} needs a single run")).help(
                 "add `--set mode=run` or `--set replicate=K`; `spinney sweep` keeps many runs, and can resume",
             ));

@@ -27,6 +27,13 @@ pub(crate) struct Tables {
     pub metrics: Option<RowStream>,
     pub agents: Option<RowStream>,
     pub metrics_every: Option<NonZeroU64>,
+    metrics_ends: bool,
+    /// Whether to read `last_metrics`.
+    pub wants_last: bool,
+    /// The round at which the run stops if it has not finished.
+    last_round: u64,
+    /// The metrics of the last round, if it is not one of every so many.
+    pub last_metrics: Option<Fields>,
     /// Without it the agents are written once, at the end.
     pub agents_every: Option<NonZeroU64>,
 }
@@ -52,15 +59,23 @@ fn with_round(round: u64, metrics: Fields) -> Fields {
 
 impl Tables {
     /// Tables with no rows yet.
-    pub fn create(outputs: &Outputs) -> Result<Self, Error> {
+    pub fn create(outputs: &Outputs, last_round: u64) -> Result<Self, Error> {
         let create = |path: &Option<PathBuf>| path.as_deref().map(RowStream::create).transpose();
         let (metrics, agents) = (create(&outputs.metrics)?, create(&outputs.agents)?);
-        Ok(Self { metrics, agents, ..Self::spaced_like(outputs) })
+        Ok(Self { metrics, agents, ..Self::spaced_like(outputs, last_round) })
     }
 
     /// No tables, but the intervals for them.
-    pub fn spaced_like(&Outputs { metrics_every, agents_every, .. }: &Outputs) -> Self {
-        Self { metrics_every, agents_every, ..Self::default() }
+    pub fn spaced_like(outputs: &Outputs, last_round: u64) -> Self {
+        let &Outputs { metrics_every, metrics_ends, agents_every, .. } = outputs;
+        Self {
+            metrics_every,
+            metrics_ends,
+            wants_last: metrics_ends,
+            last_round,
+            agents_every,
+            ..Self::default()
+        }
     }
 
     /// Lets the growing tables be watched, unless that would cost an earlier file before its time.
@@ -105,6 +120,13 @@ impl Tables {
 
     /// Writes what is due only at the end, and stages every table.
     pub fn finish(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
+        let round = simulation.round();
+        let lacks_last = self.metrics_every.is_some_and(|every| round % every != 0);
+        if let Some(table) = self.metrics.as_mut().filter(|_| self.metrics_ends && lacks_last) {
+            // A run that was interrupted has only its state to go by.
+            let last = self.last_metrics.take().map_or_else(|| simulation.metrics(), Ok)?;
+            table.named_row(with_round(round, last))?;
+        }
         if let Some(table) = self.metrics.as_mut().filter(|table| !table.has_columns()) {
             table.start_like(&with_round(0, simulation.metrics().unwrap_or_default()));
         }
@@ -145,6 +167,11 @@ impl Recorder {
     #[inline]
     pub fn look(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
         let round = simulation.round();
+        if let Some(table) =
+            self.tables.metrics.as_mut().filter(|_| round == 0 && self.tables.metrics_ends)
+        {
+            table.named_row(with_round(0, simulation.metrics()?))?;
+        }
         if is_due(round, self.tables.agents_every) {
             self.tables.write_agents(simulation)?;
         }
@@ -158,19 +185,23 @@ impl Recorder {
     #[inline]
     pub fn step(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
         let (round, every) = (simulation.round() + 1, self.tables.metrics_every);
-        let table =
-            self.tables.metrics.as_mut().filter(|_| every.is_none() || is_due(round, every));
+        let Tables { metrics: table, wants_last, last_round, last_metrics, .. } = &mut self.tables;
+        let table = table.as_mut().filter(|_| every.is_none() || is_due(round, every));
         let curves = self.pictures.curves.as_mut().filter(|curves| curves.wants(round));
-        if table.is_none() && curves.is_none() {
+        let is_wanted = table.is_some() || curves.is_some();
+        if !is_wanted && !*wants_last {
             simulation.step()?;
-        } else {
-            let metrics = simulation.step_with_metrics()?;
+        } else if let Some(metrics) = simulation
+            .step_with_metrics_if(|is_finished| is_wanted || is_finished || round == *last_round)?
+        {
             if let Some(curves) = curves {
                 curves.push(round, metrics.clone());
             }
             if let Some(table) = table {
                 table.named_row(with_round(round, metrics))?;
                 table.end_round()?;
+            } else if simulation.is_finished() || round == *last_round {
+                *last_metrics = Some(metrics);
             }
         }
         self.look(simulation)
@@ -197,7 +228,8 @@ impl Recorder {
             staged.push(file.stage_with(&frames.gif()?)?);
         }
         if let Some(file) = self.report {
-            let page = Page::of_outcome(outcome, frames.as_ref(), &curves.unwrap_or_default())?;
+            let page =
+                Page::of_outcome(outcome, frames.as_ref(), &curves.unwrap_or_default().charts())?;
             staged.push(file.stage_with(page.finish(&scenario.document).as_bytes())?);
         }
         self.tables.publish()?;

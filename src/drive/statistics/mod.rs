@@ -2,10 +2,13 @@
 //!
 //! No crate does it, since the order and the precision of these sums are part of a seed's bytes.
 
+mod bands;
+
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+pub(super) use self::bands::{Bands, Series};
 use crate::base::DoubleDouble;
 
 /// Quantiles are exact up to this many distinct values. Past it, values lose their last bits.
@@ -25,9 +28,9 @@ pub(super) struct Moments {
     extremes: Option<(f64, f64)>,
 }
 
-/// Moments and quantiles.
+/// Moments, and quantiles that are exact up to `MOST` distinct values.
 #[derive(Clone, Default)]
-pub(super) struct Statistics {
+pub(super) struct Statistics<const MOST: usize = MOST_VALUES> {
     moments: Moments,
     /// How often each value occurs, by its bits in an order that sorts like the values.
     counts: BTreeMap<i64, u64>,
@@ -118,7 +121,7 @@ impl Moments {
     }
 }
 
-impl Statistics {
+impl<const MOST: usize> Statistics<MOST> {
     #[inline]
     pub fn add(&mut self, value: f64) {
         self.moments.add(value);
@@ -144,7 +147,7 @@ impl Statistics {
     /// Drops at least so many bits, and more until few enough values are left.
     #[inline]
     fn coarsen(&mut self, at_least: u32) {
-        while self.dropped_bits < at_least || self.counts.len() > MOST_VALUES {
+        while self.dropped_bits < at_least || self.counts.len() > MOST {
             self.dropped_bits = (self.dropped_bits + 1).max(at_least);
             for (own, count) in std::mem::take(&mut self.counts) {
                 *self.counts.entry(key(value(own), self.dropped_bits)).or_default() += count;
@@ -174,6 +177,24 @@ impl Statistics {
         let rank = self.count().checked_sub(1)? as f64 * share;
         let (below, above) = (at(rank.floor())?, at(rank.ceil())?);
         Some(below + (above - below) * rank.fract())
+    }
+
+    /// The same, but values that have lost bits are spread evenly over what they may have been.
+    fn smooth_quantile(&self, share: f64) -> Option<f64> {
+        let Some((min, max)) = self.moments.extremes.filter(|_| self.dropped_bits > 0) else {
+            return self.quantile(share);
+        };
+        let mut left = (self.count() - 1) as f64 * share + 0.5;
+        let (&own, &count) = self.counts.iter().find(|&(_, &count)| {
+            let is_here = left <= count as f64;
+            left -= if is_here { 0.0 } else { count as f64 };
+            is_here
+        })?;
+        let (near, far) = (value(own), value(own.abs().saturating_add(1 << self.dropped_bits)));
+        let (low, high) =
+            if own < 0 { (-far, near) } else { (near, if own == 0 { near } else { far }) };
+        let (low, high) = (low.max(min), high.min(max));
+        Some(low + (high - low) * left / count as f64)
     }
 
     pub fn describe(&self) -> Described {

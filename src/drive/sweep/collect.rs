@@ -9,16 +9,17 @@ use serde_json::{Value, json};
 use super::columns::Columns;
 use super::folder::{Folder, PRODUCTS};
 use super::journal::{Journals, Record};
+use super::long::{Joined, Joiner};
 use super::manifest::Manifest;
 use super::overview::Overview;
 use super::row::is_win;
 use super::{Run, Shard};
-use crate::base::Error;
+use crate::base::{Error, Notes};
 use crate::drive::Control;
 use crate::drive::in_order::in_order;
 use crate::drive::statistics::Moments;
-use crate::engine::View;
-use crate::output::{OutputFile, RowFormat, csv_row, numeric};
+use crate::engine::{View, numeric};
+use crate::output::{OutputFile, RowFormat, csv_row};
 
 /// Replicates to a job. Sums are merged job by job, so this is part of the tables' bytes.
 const BLOCK: u64 = 512;
@@ -41,6 +42,8 @@ const MOST_SHARDS_NAMED: usize = 50;
 pub(crate) struct Collected {
     pub headline: String,
     pub table: View,
+    /// The names of the files that were written.
+    pub files: Vec<&'static str>,
     pub failed: u64,
     pub first_failure: Option<String>,
 }
@@ -101,7 +104,7 @@ struct Collector<'a> {
 }
 
 /// Writes the tables and the report, or names the shards whose runs are missing.
-pub(crate) fn collect(path: &Path, control: &Control) -> Result<Collected, Error> {
+pub(crate) fn collect(path: &Path, notes: &Notes, control: &Control) -> Result<Collected, Error> {
     let folder = Folder(path);
     let (manifest, journals) = (&folder.manifest()?, folder.journals(Shard::WHOLE)?);
     let results = find_columns(folder, manifest, journals.clone())?;
@@ -136,9 +139,16 @@ pub(crate) fn collect(path: &Path, control: &Control) -> Result<Collected, Error
         }
         append([&rows.results, &rows.timings, &summary])
     };
-    in_order(blocks(manifest, journals, control), |block| Ok(collector.rows(block)), write)?;
+    in_order(
+        blocks(manifest, journals.clone(), control),
+        |block| Ok(collector.rows(block)),
+        write,
+    )?;
 
-    let (headline, table, page) = overview.finish(failed)?;
+    let joiner = Joiner { folder, manifest, points: &collector.points, journals, notes, control };
+    let Joined { files: long, lines } = joiner.join()?;
+    let (names, long): (Vec<_>, Vec<_>) = long.into_iter().unzip();
+    let (headline, table, page) = overview.finish(failed, lines)?;
     let stage = |file: BufWriter<OutputFile>| {
         file.into_inner()
             .map_err(|error| error.into_parts())
@@ -146,10 +156,15 @@ pub(crate) fn collect(path: &Path, control: &Control) -> Result<Collected, Error
             .stage()
     };
     let staged = files.into_iter().map(stage).chain([report?.stage_with(page.as_bytes())]);
-    for file in staged.collect::<Result<Vec<_>, _>>()? {
+    for file in staged.collect::<Result<Vec<_>, _>>()?.into_iter().chain(long) {
         file.commit()?;
     }
-    Ok(Collected { headline, table, failed, first_failure })
+    let files = PRODUCTS.into_iter().chain(names).collect();
+    Ok(Collected { headline, table, files, failed, first_failure })
+}
+
+pub(super) fn interrupted() -> Error {
+    Error::run("interrupted before the tables were written; no run is lost")
 }
 
 /// The first pass over the journals, which also makes sure that they hold every run.
@@ -214,7 +229,7 @@ fn blocks(
     move || {
         let (point, end) = (next.point, manifest.samples.min(next.replicate + BLOCK));
         if control.should_stop() {
-            return Err(Error::run("interrupted before the tables were written; no run is lost"));
+            return Err(interrupted());
         }
         if !manifest.has(next) {
             return Ok(None);

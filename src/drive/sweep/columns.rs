@@ -3,9 +3,8 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::journal::{ERROR, Header};
-use crate::engine::Fields;
-use crate::output::flatten;
+use super::journal::{ERROR, Header, LAST_METRICS};
+use crate::engine::{Fields, flatten};
 use crate::scenario::Design;
 
 #[derive(Default)]
@@ -40,6 +39,11 @@ impl Columns {
             add(vec![("case".to_owned(), Value::Null)]);
             add(flat_values(case.values.iter().map(|(key, value)| (key.as_str(), value.clone()))));
         }
+        for (table, row) in
+            design.table.iter().flat_map(|table| (0..table.count()).map(move |row| (table, row)))
+        {
+            add(flat_values(table.row(row)));
+        }
         for axis in &design.axes {
             axis.examples().for_each(|value| add(flat_values([(axis.key.as_str(), value)])));
         }
@@ -61,7 +65,7 @@ impl Columns {
     pub fn add(&mut self, fields: &[(String, bool)]) {
         let mut new_before: Vec<(usize, &(String, bool))> = Vec::new();
         let mut next = self.names.len();
-        for field in fields {
+        for field in fields.iter().filter(|(name, _)| name != LAST_METRICS) {
             match self.places.get(&field.0) {
                 Some(&place) => {
                     self.names[place].1 |= field.1;
@@ -90,6 +94,10 @@ impl Columns {
     /// The column of each value under a header.
     pub fn places(&self, header: &Header) -> Vec<Option<usize>> {
         header.fields.iter().map(|(name, _)| self.places.get(name).copied()).collect()
+    }
+
+    pub fn place(&self, name: &str) -> Option<usize> {
+        self.places.get(name).copied()
     }
 
     pub fn headings(&self) -> impl Iterator<Item = String> + Clone {

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::journal::Journals;
-use super::manifest::Manifest;
+use super::manifest::{Kept, Manifest};
 use super::{Run, Shard};
 use crate::base::{Error, Notes};
-use crate::drive::Control;
+use crate::drive::{Control, Outputs};
 use crate::input::unreadable;
 use crate::output::{OutputFile, cannot_write};
 
@@ -17,6 +17,15 @@ const MANIFEST: &str = "sweep.json";
 
 /// What collecting writes.
 pub(super) const PRODUCTS: [&str; 4] = ["results.csv", "timings.csv", "summary.csv", "report.html"];
+
+/// The folders with a file for each run.
+pub(super) const METRICS: &str = "metrics";
+pub(super) const AGENTS: &str = "agents";
+
+/// What collecting makes of those.
+pub(super) const METRICS_LONG: &str = "metrics_long.csv";
+pub(super) const METRICS_BANDS: &str = "metrics_bands.csv";
+pub(super) const AGENTS_LONG: &str = "agents_long.csv";
 
 #[derive(Clone, Copy)]
 pub(super) struct Folder<'a>(pub &'a Path);
@@ -65,7 +74,13 @@ impl Folder<'_> {
     pub fn adopt(self, wanted: &Manifest) -> Result<Manifest, Error> {
         let (name, path) = (self.0.display().to_string(), self.0.join(MANIFEST));
         // Another process may be just ahead, so look for the manifest after the files that follow it.
-        let mut others = (PRODUCTS.iter().chain(&["metrics"]).map(|product| self.0.join(product)))
+        let metrics = wanted.kept.metrics_every.map(|_| [METRICS_LONG, METRICS_BANDS]);
+        let agents = wanted.kept.agents.then_some([AGENTS, AGENTS_LONG]);
+        let names = PRODUCTS
+            .into_iter()
+            .chain([METRICS])
+            .chain(metrics.into_iter().chain(agents).flatten());
+        let mut others = (names.map(|product| self.0.join(product)))
             .chain(if self.runs().is_dir() { self.files("log")? } else { Vec::new() });
         if let Some(other) = others.find(|other| other.exists()).filter(|_| !path.exists()) {
             return Err(Error::input(format!(
@@ -161,10 +176,29 @@ impl Folder<'_> {
         }
     }
 
-    /// The file for one run's metrics, in a folder that is there.
-    pub fn metrics(self, Run { point, replicate }: Run) -> Result<PathBuf, Error> {
-        let folder = self.0.join("metrics").join(point.to_string());
-        fs::create_dir_all(&folder).map_err(|error| cannot_write(&folder, &error))?;
-        Ok(folder.join(format!("{replicate}.csv")))
+    /// The file for one run's part of [`METRICS`] or [`AGENTS`].
+    pub fn table(self, kind: &str, Run { point, replicate }: Run) -> PathBuf {
+        self.0.join(kind).join(point.to_string()).join(format!("{replicate}.csv"))
+    }
+
+    /// The files that a run is to write, in folders that are there.
+    pub fn outputs(self, kept: Kept, run: Run) -> Result<Outputs, Error> {
+        let file = |kind| {
+            let path = self.table(kind, run);
+            let folder = path.parent().unwrap_or(self.0);
+            fs::create_dir_all(folder).map_err(|error| cannot_write(folder, &error))?;
+            Ok::<_, Error>(path)
+        };
+        let Kept { metrics_every, metrics_ends, agents, agents_every } = kept;
+        let metrics = metrics_every.map(|_| file(METRICS)).transpose()?;
+        let agents = agents.then(|| file(AGENTS)).transpose()?;
+        Ok(Outputs {
+            metrics,
+            metrics_every,
+            metrics_ends,
+            agents,
+            agents_every,
+            ..Outputs::default()
+        })
     }
 }

@@ -34,6 +34,9 @@ const PREFIX: usize = 17;
 /// The column that holds a failed run's error, and nothing else.
 pub(super) const ERROR: &str = "error";
 
+/// Holds, as JSON, the metrics of a run's last round where its file of metrics lacks them.
+pub(super) const LAST_METRICS: &str = "at.last.metrics";
+
 pub(super) struct Header {
     /// Each value's name, and whether it is text.
     pub fields: Vec<(String, bool)>,

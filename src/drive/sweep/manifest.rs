@@ -13,7 +13,8 @@ use crate::drive::same_rules;
 use crate::engine::{Fields, Mode, Needs};
 use crate::scenario::{Design, Scenario};
 
-/// Format 2 gives an exact sweep more columns. A sampled one is the same in both, and says 1.
+/// Format 2 gives an exact sweep more columns, and has a design's table and all of [`Kept`]. A sweep
+/// that needs none of those says 1.
 const FORMAT: u64 = 2;
 
 /// Goes up when Spinney corrects a figure that sweeps record. Revision 1 corrected the exact odds
@@ -21,6 +22,18 @@ const FORMAT: u64 = 2;
 const REVISION: u64 = 2;
 
 const MOST_RUNS: u64 = 1_000_000_000_000;
+
+/// What is kept of each run besides its result.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Kept {
+    pub metrics_every: Option<NonZeroU64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub metrics_ends: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub agents: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agents_every: Option<NonZeroU64>,
+}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest {
@@ -35,17 +48,19 @@ pub(super) struct Manifest {
     pub exact: bool,
     /// Runs at each point.
     pub samples: u64,
-    pub metrics_every: Option<NonZeroU64>,
+    #[serde(flatten)]
+    pub kept: Kept,
     inputs: BTreeMap<String, String>,
     /// Unless the first point cannot be built.
     rules: Option<Vec<String>>,
 }
 
 impl Manifest {
-    pub fn of(scenario: &Scenario, metrics_every: Option<NonZeroU64>) -> Result<Self, Error> {
+    pub fn of(scenario: &Scenario, kept: Kept) -> Result<Self, Error> {
         let exact = scenario.spec.mode == Mode::Exact;
-        if exact && metrics_every.is_some() {
-            return Err(Error::input("exact mode has no rounds to keep `--metrics` of")
+        if exact && (kept.metrics_every.is_some() || kept.agents) {
+            let flag = if kept.agents { "--agents" } else { "--metrics" };
+            return Err(Error::input(format!("exact mode has no rounds to keep `{flag}` of"))
                 .help("drop the flag, or set `samples`"));
         }
         if scenario.settings.replicate > 0 {
@@ -56,15 +71,20 @@ impl Manifest {
         }
         let (described, first) = (scenario.describe_sweep()?, scenario.at_point(0)?);
         let built = first.spec.build(Needs::default());
+        let has_last_metrics = kept.metrics_every.is_some_and(|every| every.get() > 1);
+        let is_later = has_last_metrics
+            || kept.metrics_ends
+            || kept.agents
+            || described.design.table.is_some();
         let manifest = Self {
-            format: if exact { FORMAT } else { 1 },
+            format: if exact || is_later { FORMAT } else { 1 },
             spinney: env!("CARGO_PKG_VERSION").to_owned(),
             revision: REVISION,
             scenario: described.document,
             design: described.design,
             exact,
             samples: if exact { 1 } else { scenario.settings.sample_count() },
-            metrics_every,
+            kept,
             inputs: described.inputs,
             rules: built.ok().map(|simulation| simulation.describe_rules()),
         };
@@ -131,12 +151,16 @@ impl Manifest {
                 .help("only `samples` may change, upwards; choose another folder with `--out`"))
         };
         let facts = |manifest: &Self| {
-            let Self { scenario, design, exact, metrics_every, .. } = manifest;
+            let Self { scenario, design, exact, kept, .. } = manifest;
             let mut facts = scenario.clone();
             facts.insert("mode".into(), json!(if *exact { Mode::Exact } else { Mode::Sample }));
             facts.insert("sweep".into(), json!(design.axes));
             facts.insert("case".into(), json!(design.cases));
-            facts.insert("--metrics".into(), json!(metrics_every));
+            facts.insert("design".into(), json!(design.table));
+            facts.insert("--metrics".into(), json!(kept.metrics_every));
+            facts.insert("--metrics-ends".into(), json!(kept.metrics_ends));
+            facts.insert("--agents".into(), json!(kept.agents));
+            facts.insert("--agents-every".into(), json!(kept.agents_every));
             Value::from(facts)
         };
         if let Some(key) = first_difference(&facts(self), &facts(wanted)) {

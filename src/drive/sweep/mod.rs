@@ -8,18 +8,20 @@ mod collect;
 mod columns;
 mod folder;
 mod journal;
+mod long;
 mod manifest;
 mod overview;
+mod plots;
 mod replay;
 mod row;
 mod runs;
 mod shard;
 
-use std::num::NonZeroU64;
 use std::path::Path;
 
 pub(crate) use self::collect::{Collected, collect};
 use self::folder::Folder;
+pub(crate) use self::manifest::Kept;
 use self::manifest::Manifest;
 pub(crate) use self::shard::Shard;
 use super::Control;
@@ -48,11 +50,11 @@ pub(crate) fn shard_count(path: &Path) -> u64 {
     Folder(path).shard_count().unwrap_or(1)
 }
 
-/// Does the runs of a shard that the folder lacks, keeping every `metrics`th round of each.
+/// Does the runs of a shard that the folder lacks.
 pub(crate) fn sweep(
     scenario: &Scenario,
     path: &Path,
-    (shard, metrics): (Shard, Option<NonZeroU64>),
+    (shard, kept): (Shard, Kept),
     control: &Control,
 ) -> Result<Progress, Error> {
     let (folder, notes) = (Folder(path), &scenario.spec.inputs.notes);
@@ -60,7 +62,7 @@ pub(crate) fn sweep(
         .spec
         .inputs
         .read_as_at_first(folder.manifest().is_ok_and(|found| found.has_first_readers()));
-    let wanted = Manifest::of(scenario, metrics)?;
+    let wanted = Manifest::of(scenario, kept)?;
     let mut manifest = folder.adopt(&wanted)?;
     if manifest.spinney != wanted.spinney {
         notes.add(format!("Spinney {} began this sweep", manifest.spinney));

@@ -11,13 +11,12 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::folder::Folder;
-use super::journal::Record;
+use super::journal::{LAST_METRICS, Record};
 use super::manifest::Manifest;
 use super::{Run, row};
 use crate::base::Error;
-use crate::drive::{Control, same_rules};
-use crate::engine::Fields;
-use crate::output::flatten;
+use crate::drive::{Control, Outputs, same_rules};
+use crate::engine::{Fields, flatten};
 use crate::scenario::Scenario;
 
 const MOST_JOURNALS: usize = 8;
@@ -42,8 +41,12 @@ pub(super) fn check(
         let Run { point, replicate } = record.run;
         world.take_if(|_| records[index - 1].run.point != point);
         let own = row::scenario_at(scenario, manifest, point)?;
-        let difference = match row::of_run((&own, replicate), (manifest, &mut world), None, control)
-        {
+        let difference = match row::of_run(
+            (&own, replicate),
+            (manifest, &mut world),
+            &Outputs::default(),
+            control,
+        ) {
             Ok(None) => break,
             Ok(Some(row)) => first_difference(record, row, manifest.exact),
             Err(error) if error.is_transient() => return Err(error),
@@ -85,7 +88,12 @@ fn first_difference(record: &Record, row: Fields, is_exact: bool) -> Option<Stri
         let name = row::unused_name(name, |name| now.contains_key(name));
         now.insert(name, value);
     });
-    let mut recorded = record.header.fields.iter().zip(record.values());
+    let mut recorded = record
+        .header
+        .fields
+        .iter()
+        .zip(record.values())
+        .filter(|((name, _), _)| name != LAST_METRICS);
     recorded.find_map(|((name, _), was)| {
         let is = now.get(name).copied().unwrap_or(&Value::Null);
         // In exact mode `rounds` is only how far the search had to look.

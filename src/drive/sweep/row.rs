@@ -1,11 +1,10 @@
 //! Does one run of a sweep, and gives its row.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::journal::ERROR;
+use super::journal::{ERROR, LAST_METRICS};
 use super::manifest::Manifest;
 use crate::base::Error;
 use crate::drive::replicates::Replicates;
@@ -50,12 +49,11 @@ pub(super) fn scenario_at(
     Ok(scenario)
 }
 
-/// The row of a replicate of a point, or `None` on an interrupt. `replicates` are of the same point,
-/// and `metrics` is the file for the run's metrics.
+/// The row of a replicate of a point, or `None` on an interrupt. `replicates` are of the same point.
 pub(super) fn of_run(
     (point, replicate): (&Scenario, u64),
     (manifest, replicates): (&Manifest, &mut Option<Replicates>),
-    metrics: Option<PathBuf>,
+    outputs: &Outputs,
     control: &Control,
 ) -> Result<Option<Fields>, Error> {
     let ready = || exact::best::prepare(point, &control.inner());
@@ -63,10 +61,9 @@ pub(super) fn of_run(
         return solve(&*ready()?, manifest, control);
     }
     // A run that fails may leave its world half set up.
-    let new = || Replicates::new(&*ready()?, replicate, manifest.samples);
+    let new = || Replicates::new(&*ready()?, replicate, manifest.samples, outputs.needs());
     let mut own = replicates.take().map_or_else(new, Ok)?;
-    let outputs = Outputs { metrics, metrics_every: manifest.metrics_every, ..Outputs::default() };
-    let row = sample(&mut own, replicate, &outputs, control)?;
+    let row = sample(&mut own, replicate, (outputs, point.settings.rounds), control)?;
     *replicates = row.is_some().then_some(own);
     Ok(row)
 }
@@ -121,13 +118,16 @@ fn solve(
 fn sample(
     replicates: &mut Replicates,
     replicate: u64,
-    outputs: &Outputs,
+    (outputs, last_round): (&Outputs, u64),
     control: &Control,
 ) -> Result<Option<Fields>, Error> {
-    let mut recorder = Recorder::from(Tables::create(outputs)?);
-    let played = match outputs.metrics {
-        Some(_) => replicates.play_in_world(replicate, control, |world| recorder.step(world))?,
-        None => replicates.play(replicate, control)?,
+    let mut recorder = Recorder::from(Tables::create(outputs, last_round)?);
+    recorder.tables.wants_last = outputs.metrics.is_some();
+    let played = if outputs.metrics.is_some() || outputs.agents.is_some() {
+        recorder.look(replicates.set_up(replicate)?)?;
+        replicates.play_in_world(replicate, control, |world| recorder.step(world))?
+    } else {
+        replicates.play(replicate, control)?
     };
     let Some(played) = played else { return Ok(None) };
     let (tallies, world) = (replicates.take_tallies(), replicates.world());
@@ -142,5 +142,9 @@ fn sample(
     let listed = world.tally_shapes().zip(tallies).filter(|(shape, _)| shape.width.is_none());
     row.extend(listed.map(|(shape, bins)| (shape.name.clone(), bins.into())));
     add_reports(&mut row, played.reports);
+    let is_unread = played.rounds == 0 && outputs.metrics.is_some() && !outputs.metrics_ends;
+    let first = is_unread.then(|| world.metrics().unwrap_or_default());
+    let last = recorder.tables.last_metrics.or(first);
+    row.extend(last.map(|last| (LAST_METRICS.to_owned(), Value::from(last).to_string().into())));
     Ok(Some(row))
 }

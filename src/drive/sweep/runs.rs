@@ -15,8 +15,8 @@ use crate::base::{Error, lock};
 use crate::drive::Control;
 use crate::drive::in_order::in_order;
 use crate::drive::replicates::Replicates;
-use crate::engine::Fields;
-use crate::output::{cannot_write, flatten};
+use crate::engine::{Fields, flatten};
+use crate::output::cannot_write;
 use crate::scenario::Scenario;
 
 /// About how long a job should take: long enough to repay handing it out, and little to lose.
@@ -140,12 +140,11 @@ impl<'a> Runner<'a> {
         }
         .and_then(|(own, world)| (own == number).then_some(world));
         for &run in runs.iter().take_while(|_| !self.control.should_stop()) {
-            let (every, begun) = (self.manifest.metrics_every, Instant::now());
-            let metrics = every.map(|_| self.folder.metrics(run)).transpose()?;
+            let (begun, outputs) = (Instant::now(), self.folder.outputs(self.manifest.kept, run)?);
             match row::of_run(
                 (&point, run.replicate),
                 (self.manifest, &mut world),
-                metrics,
+                &outputs,
                 self.control,
             ) {
                 Ok(Some(row)) => lines.add(run, begun.elapsed(), row),

@@ -21,6 +21,7 @@ pub(crate) struct RunSpec {
     pub seed: u64,
     pub replicate: u64,
     pub policy: Option<Policy>,
+    pub warm_up: Option<u64>,
     /// A driver fills this in before any round is run, if the policy needs it.
     pub best_options: Option<Arc<BestOptions>>,
     /// The points of a sweep share this.

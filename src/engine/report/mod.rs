@@ -3,7 +3,9 @@
 //! Start at `outcome.rs`. `readout.rs` runs results and metrics, `tally.rs` counts events, and
 //! `view.rs` is what a model shows a reader.
 
+pub(super) mod flat;
 pub(super) mod outcome;
 pub(super) mod readout;
 pub(super) mod tally;
 pub(super) mod view;
+pub(super) mod warm_up;

@@ -67,6 +67,8 @@ impl Simulation {
             is_read(world.register_component::<Chance>()),
         );
         Ok(Self {
+            warm_up: spec.warm_up,
+            later_means: Default::default(),
             world,
             systems,
             state,

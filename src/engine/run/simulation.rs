@@ -20,6 +20,7 @@ use crate::base::Error;
 use crate::engine::agents::ids::{agents_by_id, count_agents};
 use crate::engine::report::readout::{Column, read_fields};
 use crate::engine::report::tally::TallyEntry;
+use crate::engine::report::warm_up::{AFTER_WARM_UP, LaterMeans};
 use crate::engine::state::types::StateTypes;
 use crate::engine::tiers::choice::Choice;
 use crate::engine::{AgentId, Chance, Fields, GameInfo, Mode, Stage, Tier, View, WINNER};
@@ -73,6 +74,9 @@ pub struct Simulation {
     pub(crate) upkeep: Option<Upkeep>,
     pub(crate) fixtures_after_set_up: u64,
     pub(crate) timers: Option<Timers>,
+    /// The last round that `later_means` leaves out, if they are wanted.
+    pub(super) warm_up: Option<u64>,
+    pub(crate) later_means: LaterMeans,
     pub(crate) round: u64,
     /// Rounds run in this world, whatever their numbers.
     pub(super) steps: u64,
@@ -84,6 +88,9 @@ pub struct Simulation {
 impl Simulation {
     /// Runs one round, unless the run has finished.
     pub fn step(&mut self) -> Result<(), Error> {
+        if self.warm_up.is_some() {
+            return self.step_with_metrics_if(|_| false).map(drop);
+        }
         if !self.finished {
             self.run_systems(None)?;
             self.state.reset_scratch(&mut self.world);
@@ -93,12 +100,29 @@ impl Simulation {
 
     /// Runs one round like [`step`](Self::step), and returns the model's metrics as it ends.
     pub fn step_with_metrics(&mut self) -> Result<Fields, Error> {
-        if !self.finished {
-            self.run_systems(None)?;
+        self.step_with_metrics_if(|_| true).map(Option::unwrap_or_default)
+    }
+
+    /// The same, if `wants` says so, which is told whether the run has finished.
+    pub(crate) fn step_with_metrics_if(
+        &mut self,
+        wants: impl FnOnce(bool) -> bool,
+    ) -> Result<Option<Fields>, Error> {
+        if self.finished {
+            return wants(true).then(|| self.metrics()).transpose();
         }
-        let metrics = self.metrics();
+        self.run_systems(None)?;
+        self.end_round(wants(self.finished))
+    }
+
+    /// Reads the metrics, while what lasts only for the round is still there, and clears that.
+    fn end_round(&mut self, wants_metrics: bool) -> Result<Option<Fields>, Error> {
+        let is_warm = self.warm_up.is_some_and(|last| self.round > last);
+        let metrics = (wants_metrics || is_warm).then(|| self.metrics()).transpose();
         self.state.reset_scratch(&mut self.world);
-        metrics
+        let metrics = metrics?;
+        metrics.iter().filter(|_| is_warm).for_each(|metrics| self.later_means.add(metrics));
+        Ok(metrics.filter(|_| wants_metrics))
     }
 
     pub(crate) fn metrics(&mut self) -> Result<Fields, Error> {
@@ -114,9 +138,7 @@ impl Simulation {
     ) -> Result<(Vec<u64>, Fields), Error> {
         let mut digests = Vec::new();
         self.run_systems(Some(&mut digests))?;
-        let metrics = if reads_metrics { self.metrics()? } else { Fields::new() };
-        self.state.reset_scratch(&mut self.world);
-        Ok((digests, metrics))
+        Ok((digests, self.end_round(reads_metrics)?.unwrap_or_default()))
     }
 
     fn run_systems(&mut self, mut digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
@@ -218,7 +240,17 @@ impl Simulation {
     /// The result as it stands.
     pub fn result(&mut self) -> Result<Fields, Error> {
         self.publish_round();
-        let result = read_fields(&mut self.systems.results, &mut self.world, self.round)?;
+        let mut result = read_fields(&mut self.systems.results, &mut self.world, self.round)?;
+        if let Some(last) = self.warm_up {
+            if self.systems.metrics.is_empty() {
+                self.checks.notes.add("warning: the model has no metrics for `warm_up` to average");
+            } else if self.finished && self.round <= last && self.later_means.is_empty() {
+                self.checks.notes.add(format!(
+                    "warning: a run finished within its `warm_up`, so `{AFTER_WARM_UP}` leaves it out"
+                ));
+            }
+            result.insert(AFTER_WARM_UP.to_owned(), self.later_means.field());
+        }
         let winner = self.game.seats.and_then(|seats| Some((result.get(WINNER)?.as_u64()?, seats)));
         if let Some((seat, seats)) =
             winner.filter(|&(seat, seats)| !(1..=seats as u64).contains(&seat))

@@ -86,7 +86,7 @@ impl Simulation {
             // To a system that has never run, everything is new and changed.
             self.show_as_changed(true);
         }
-        (self.round, self.finished) = (0, false);
+        (self.round, self.finished, self.later_means) = Default::default();
         self.publish_round();
         self.set_up(false).map(|()| true)
     }

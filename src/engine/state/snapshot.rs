@@ -3,17 +3,20 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::Error;
-use crate::engine::Simulation;
 use crate::engine::run::failure::catch_failure;
 use crate::engine::run::names::type_name;
+use crate::engine::{LaterMeans, Simulation};
 
 /// A simulation between two rounds.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Snapshot {
     pub round: u64,
-    finished: bool,
+    pub finished: bool,
     state: Vec<u8>,
     tallies: Vec<Vec<u64>>,
+    /// A checkpoint keeps these apart, since the layout of the rest is fixed.
+    #[serde(skip)]
+    pub later_means: LaterMeans,
 }
 
 impl Snapshot {
@@ -58,7 +61,8 @@ impl Simulation {
         self.save_state(&mut state)?;
         let tallies =
             self.tallies.iter().map(|tally| (tally.counts)(&mut self.world).bins.clone()).collect();
-        Ok(Snapshot { round: self.round, finished: self.finished, state, tallies })
+        let later_means = self.later_means.clone();
+        Ok(Snapshot { round: self.round, finished: self.finished, state, tallies, later_means })
     }
 
     /// A line for each thing that tells these rules from others. A system's body is not among them.
@@ -81,7 +85,7 @@ impl Simulation {
         if snapshot.tallies.iter().flatten().any(|&count| count >= 1 << 53) {
             return Err(Error::run("a tally is higher than any run could make it"));
         }
-        self.finished = snapshot.finished;
+        (self.finished, self.later_means) = (snapshot.finished, snapshot.later_means.clone());
         for (tally, saved) in self.tallies.iter().zip(&snapshot.tallies) {
             let counts = (tally.counts)(&mut self.world);
             counts.bins.iter_mut().zip(saved).for_each(|(count, &saved)| *count = saved);

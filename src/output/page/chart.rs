@@ -8,11 +8,11 @@ use super::html::escape;
 use crate::output::bins::binned;
 use crate::output::number;
 
-const WIDTH: f64 = 420.0;
-const HEIGHT: f64 = 270.0;
+pub(super) const WIDTH: f64 = 420.0;
+pub(super) const HEIGHT: f64 = 270.0;
 
 /// The plot's left, right, top and bottom edges.
-const PLOT: [f64; 4] = [68.0, WIDTH - 18.0, 12.0, HEIGHT - 48.0];
+pub(super) const PLOT: [f64; 4] = [68.0, WIDTH - 18.0, 12.0, HEIGHT - 48.0];
 
 /// How many lines the style sheet can tell apart.
 pub(crate) const MOST_LINES: usize = 7;
@@ -35,8 +35,18 @@ pub(crate) struct Line {
     pub points: Vec<Point>,
 }
 
+/// How a line's points and their intervals are drawn.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Style {
+    #[default]
+    Whiskers,
+    Band,
+    Dots,
+}
+
 #[derive(Default)]
 pub(crate) struct Chart {
+    style: Style,
     x_label: String,
     y_label: String,
     pub caption: String,
@@ -84,11 +94,7 @@ impl Scale {
 
     fn of_categories(names: &[String], page: [f64; 2]) -> Self {
         let room = 48 / names.len().min(8);
-        let clipped = |name: &String| match name.chars().count() > room {
-            true => name.chars().take(room - 1).chain(['…']).collect(),
-            false => name.clone(),
-        };
-        let ticks = (0..).map(f64::from).zip(names.iter().map(clipped));
+        let ticks = (0..).map(f64::from).zip(names.iter().map(|name| clip(name, room)));
         let ticks = ticks.step_by(names.len().div_ceil(8)).collect();
         Self { values: [-0.5, names.len() as f64 - 0.5], page, ticks }
     }
@@ -97,6 +103,13 @@ impl Scale {
         let share = (value - self.values[0]) / (self.values[1] - self.values[0]);
         (10.0 * (self.page[0] + share.clamp(0.0, 1.0) * (self.page[1] - self.page[0]))).round()
             / 10.0
+    }
+}
+
+fn clip(name: &str, room: usize) -> String {
+    match name.chars().count() > room {
+        true => name.chars().take(room - 1).chain(['…']).collect(),
+        false => name.to_owned(),
     }
 }
 
@@ -112,6 +125,32 @@ impl Chart {
     pub fn lines(x_label: &str, y_label: &str, lines: Vec<Line>) -> Self {
         let caption = format!("{y_label} by {x_label}");
         Self { x_label: x_label.into(), y_label: y_label.into(), caption, lines, ..Self::default() }
+    }
+
+    /// Lines by round, each with its intervals as a band.
+    pub fn bands(y_label: &str, lines: Vec<Line>) -> Self {
+        let mut chart = Self { style: Style::Band, ..Self::lines("round", y_label, lines) };
+        chart.caption += ": the mean, and the middle 90% of runs";
+        chart
+    }
+
+    pub fn scatter(x_label: &str, y_label: &str, points: Vec<Point>) -> Self {
+        let lines = vec![Line { name: String::new(), points }];
+        Self { style: Style::Dots, ..Self::lines(x_label, y_label, lines) }
+    }
+
+    /// The axes of a chart whose x and y both have names for 0, 1, 2, …
+    pub(super) fn axes_of_categories(
+        [x_label, y_label]: [&str; 2],
+        [xs, ys]: [&[String]; 2],
+    ) -> String {
+        let [left, right, top, bottom] = PLOT;
+        let clipped: Vec<String> = ys.iter().map(|name| clip(name, 7)).collect();
+        let (across, up) = (
+            Scale::of_categories(xs, [left, right]),
+            Scale::of_categories(&clipped, [bottom, top]),
+        );
+        Self::lines(x_label, y_label, Vec::new()).axes(&across, &up)
     }
 
     pub(crate) fn histogram(values: &str, amounts: &str, bars: &[(f64, f64)]) -> Self {
@@ -138,7 +177,7 @@ impl Chart {
         let [left, right, top, bottom] = PLOT;
         let points = self.lines.iter().flat_map(|line| &line.points);
         let xs = points.clone().map(|point| point.x);
-        let ys = points.flat_map(|point| point.interval.unwrap_or([point.y; 2]));
+        let ys = points.flat_map(|point| point.interval.into_iter().flatten().chain([point.y]));
         let bars = self.bars.iter().map(|&(bar, _)| bar);
         let middles = bars.clone().flat_map(|bar| [bar[0] + self.margin, bar[1] - self.margin]);
         let across = match self.categories.is_empty() {
@@ -151,7 +190,7 @@ impl Chart {
     fn axes(&self, across: &Scale, up: &Scale) -> String {
         let ([left, right, top, bottom], mut svg) = (PLOT, String::new());
         for (value, label) in &up.ticks {
-            let (x, y) = (left - 6.0, up.place(*value));
+            let (x, y, label) = (left - 6.0, up.place(*value), escape(label));
             _ = write!(svg, r#"<path class="rule" d="M{left} {y}H{right}"/>"#);
             _ = write!(svg, r#"<text class="end" x="{x}" y="{y}" dy="4">{label}</text>"#);
         }
@@ -176,7 +215,15 @@ impl Chart {
         let x = |point: &Point| {
             across.place(point.x) + if self.categories.is_empty() { 0.0 } else { beside }
         };
-        if self.categories.is_empty() {
+        if self.style == Style::Band {
+            let edge = |point: &Point, side: usize| {
+                Some(format!("{},{} ", x(point), up.place(point.interval?[side])))
+            };
+            let (low, high) = (points.iter(), points.iter().rev());
+            let corners = (low.map(|point| edge(point, 0))).chain(high.map(|point| edge(point, 1)));
+            _ = write!(svg, r#"<polygon points="{}"/>"#, corners.flatten().collect::<String>());
+        }
+        if self.categories.is_empty() && self.style != Style::Dots {
             let corners = points.iter().map(|point| format!("{},{}", x(point), up.place(point.y)));
             _ = write!(svg, r#"<polyline points="{}"/>"#, corners.collect::<Vec<_>>().join(" "));
         }
@@ -185,9 +232,16 @@ impl Chart {
             if let Some([low, high]) = point.interval {
                 _ = write!(title, " ({} to {})", number(low, 6), number(high, 6));
                 let [low, high] = [low, high].map(|end| up.place(end));
-                _ = write!(svg, r#"<path class="interval" d="M{x} {low}h-3h6h-3V{high}h-3h6"/>"#);
+                if self.style == Style::Whiskers {
+                    _ = write!(
+                        svg,
+                        r#"<path class="interval" d="M{x} {low}h-3h6h-3V{high}h-3h6"/>"#
+                    );
+                }
             }
-            if points.len() <= 40 || !self.categories.is_empty() {
+            if self.style == Style::Dots && points.len() > 40 {
+                _ = write!(svg, r#"<circle class="dot" cx="{x}" cy="{y}" r="2"/>"#);
+            } else if points.len() <= 40 || !self.categories.is_empty() {
                 _ = write!(
                     svg,
                     r#"<circle cx="{x}" cy="{y}" r="3"><title>{title}</title></circle>"#

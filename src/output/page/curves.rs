@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::chart::{Chart, Line, Point};
-use crate::engine::Fields;
-use crate::output::tables::rows::{flatten, numeric};
+use crate::engine::{Fields, flatten, numeric};
 use crate::output::thinned::Thinned;
 
 const MOST_METRICS: usize = 24;
@@ -35,19 +34,30 @@ impl Curves {
         self.rows.push(round, row);
     }
 
-    /// A chart for each metric. The items of a list share one.
     pub(crate) fn charts(&self) -> Vec<Chart> {
-        let stem = |name: &'_ str| name.split('.').next().unwrap_or_default().to_owned();
-        let names: Vec<(usize, &String)> = self.names.iter().enumerate().collect();
-        let line = |&(place, name): &(usize, &String)| {
+        let line = |(place, name): (usize, &String)| {
             let points = self.rows.items.iter().filter_map(|(round, row)| {
                 Some(Point::at(*round as f64, *row.get(place).filter(|value| value.is_finite())?))
             });
             Line { name: name.clone(), points: points.collect() }
         };
-        let groups = names.chunk_by(|one, other| stem(one.1) == stem(other.1));
-        groups
-            .map(|group| Chart::lines("round", &stem(group[0].1), group.iter().map(line).collect()))
-            .collect()
+        let lines = self.names.iter().enumerate().map(line);
+        chart_each_metric(lines, |name, lines| Chart::lines("round", name, lines))
     }
+}
+
+/// A chart for each of the first metrics. The items of a list share one.
+pub(crate) fn chart_each_metric(
+    lines: impl IntoIterator<Item = Line>,
+    chart: impl Fn(&str, Vec<Line>) -> Chart,
+) -> Vec<Chart> {
+    let mut groups: Vec<(String, Vec<Line>)> = Vec::new();
+    for line in lines.into_iter().take(MOST_METRICS) {
+        let stem = line.name.split('.').next().unwrap_or_default();
+        match groups.last_mut().filter(|(last, _)| last == stem) {
+            Some((_, group)) => group.push(line),
+            None => groups.push((stem.to_owned(), vec![line])),
+        }
+    }
+    groups.into_iter().map(|(name, lines)| chart(&name, lines)).collect()
 }

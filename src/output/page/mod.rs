@@ -2,13 +2,14 @@
 
 pub(super) mod chart;
 pub(super) mod curves;
+pub(super) mod heat;
 mod html;
 mod pictures;
 
 use std::fmt::Write;
 
 use self::chart::Chart;
-use self::curves::Curves;
+use self::heat::HeatChart;
 use self::html::escape;
 use super::pictures::frames::Animation;
 use super::text::{headline, in_full, is_numeric_column, results_by_round};
@@ -36,7 +37,7 @@ impl Page {
     pub fn of_outcome(
         outcome: &Outcome,
         animation: Option<&Animation>,
-        curves: &Curves,
+        over_time: &[Chart],
     ) -> Result<Self, Error> {
         let mut page = Self::new(&headline(outcome));
         let (drawn, written): (Vec<_>, Vec<_>) = (outcome.views.iter())
@@ -51,7 +52,7 @@ impl Page {
             &animation.map(pictures::replay).transpose()?.unwrap_or_default(),
         );
         page.views("Distributions", drawn)?;
-        page.charts("Metrics over time", &curves.charts());
+        page.charts("Metrics over time", over_time);
         Ok(page)
     }
 
@@ -77,6 +78,10 @@ impl Page {
 
     pub fn charts(&mut self, heading: &str, charts: &[Chart]) {
         self.section(heading, "tiles", &charts.iter().map(Chart::figure).collect::<String>());
+    }
+
+    pub fn heat_charts(&mut self, heading: &str, charts: &[HeatChart]) {
+        self.section(heading, "tiles", &charts.iter().map(HeatChart::figure).collect::<String>());
     }
 
     /// The whole page, ending with the scenario.

@@ -13,7 +13,7 @@ use crate::output::pictures::still::encode_png;
 use crate::scene::Colour;
 
 /// From pale to dark, so that the order survives any colour blindness. None is like a wall's grey.
-const RAMP: [Colour; 4] =
+pub(super) const RAMP: [Colour; 4] =
     [[0xfd, 0xf0, 0xb0], [0xfb, 0xb6, 0x3c], [0xe8, 0x5d, 0x2a], [0xb0, 0x12, 0x4a]];
 
 fn data_url(size: IVec2, pixels: &[u8], palette: &[u8]) -> Result<String, Error> {
@@ -23,7 +23,7 @@ fn data_url(size: IVec2, pixels: &[u8], palette: &[u8]) -> Result<String, Error>
     ))
 }
 
-fn css([red, green, blue]: Colour) -> String {
+pub(super) fn css([red, green, blue]: Colour) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }
 
@@ -32,7 +32,7 @@ fn key(name: &str, colour: Colour) -> String {
 }
 
 /// A ramp between what its ends stand for.
-fn ramp_key(start: &str, stops: &[Colour], end: &str) -> String {
+pub(super) fn ramp_key(start: &str, stops: &[Colour], end: &str) -> String {
     let (start, stops) = (escape(start), Vec::from_iter(stops.iter().copied().map(css)).join(","));
     format!(
         r#"<li>{start} <i class="ramp" style="background:linear-gradient(to right,{stops})"></i>{end}</li>"#

@@ -1,8 +1,10 @@
 //! Recorded data, checkpoints and sweeps.
 
 mod checkpoints;
+mod designs;
 mod edited_rules;
 mod files;
+mod over_time;
 mod recording;
 mod shards;
 #[cfg(unix)]

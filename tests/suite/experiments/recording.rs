@@ -73,7 +73,7 @@ fn a_bad_output_is_refused_before_anything_is_written() {
         ("--image a.gif", "`.png`"),
         ("--checkpoint-every 5", "add `--checkpoint FILE`"),
         ("--metrics m.csv --metrics-every 0", "zero"),
-        ("--metrics old.csv --set samples=2", "needs a single run"),
+        ("--agents old.csv --set samples=2", "needs a single run"),
     ] {
         folder.run(&format!("run elves --set map=map.csv {flags}")).fails(2, &[phrase]);
     }

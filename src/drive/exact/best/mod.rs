@@ -106,7 +106,13 @@ fn solve<T>(
     read: impl FnOnce(&Solution) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let policy = Some(Policy::random());
-    let spec = RunSpec { policy, best_options: None, timings_sink: None, ..scenario.spec.clone() };
+    let spec = RunSpec {
+        policy,
+        best_options: None,
+        timings_sink: None,
+        warm_up: None,
+        ..scenario.spec.clone()
+    };
     let (mut at_random, limits) = (scenario.clone(), limits_of(scenario, control));
     at_random.spec = spec.clone();
     let mut simulation = spec.build(NEEDS)?;

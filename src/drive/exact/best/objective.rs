@@ -4,8 +4,7 @@ use bevy_ecs::resource::Resource;
 
 use super::game::{Bounds, Game, HOPELESS, is_hopeless};
 use crate::base::{Error, did_you_mean};
-use crate::engine::{Aim, Simulation, WINNER};
-use crate::output::{flatten, numeric};
+use crate::engine::{Aim, Simulation, WINNER, flatten, numeric};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Source {

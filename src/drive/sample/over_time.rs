@@ -1,0 +1,61 @@
+//! A sample's metrics by round: what is read of each run, and the table that they make.
+
+use std::num::NonZeroU64;
+
+use serde_json::Value;
+
+use crate::base::Error;
+use crate::drive::replicates::{Played, Replicates};
+use crate::drive::statistics::{Bands, Series};
+use crate::drive::{Control, Outputs};
+use crate::output::{Chart, RowStream, chart_each_metric};
+
+/// Runs that are read for a report alone. Reading makes a run slow, and more would not show.
+const MOST_FOR_A_REPORT: u64 = 1000;
+
+/// Plays a replicate, with its metrics if an output wants them. `None` on an interrupt.
+#[inline]
+pub(super) fn play(
+    (replicates, replicate): (&mut Replicates, u64),
+    (outputs, last_round): (&Outputs, u64),
+    control: &Control,
+) -> Result<Option<(Played, Option<Series>)>, Error> {
+    let is_drawn = outputs.report.is_some() && replicate < MOST_FOR_A_REPORT;
+    if outputs.metrics.is_none() && !is_drawn || control.should_stop() {
+        return Ok(replicates.play(replicate, control)?.map(|played| (played, None)));
+    }
+    let every = outputs.metrics.as_ref().map(|_| outputs.metrics_every.map_or(1, NonZeroU64::get));
+    let (mut series, world) = (Series::new(every), replicates.set_up(replicate)?);
+    if outputs.metrics_ends || world.is_finished() {
+        series.add(0, &world.metrics()?);
+    }
+    let played = replicates.play_in_world(replicate, control, |world| {
+        let round = world.round() + 1;
+        let wants = |is_finished| is_finished || round == last_round || series.wants(round);
+        let metrics = world.step_with_metrics_if(wants)?;
+        metrics.iter().for_each(|metrics| series.add(round, metrics));
+        Ok(())
+    })?;
+    Ok(played.map(|played| {
+        let series = series.end(played.rounds, played.is_finished);
+        (played, Some(series))
+    }))
+}
+
+pub(super) fn write(bands: &Bands, outputs: &Outputs, mut table: RowStream) -> Result<(), Error> {
+    table.start(|| bands.headings().collect());
+    for row in bands.rows(outputs.metrics_ends) {
+        table.row(&row.cells().collect::<Vec<Value>>())?;
+    }
+    table.stage()?;
+    table.publish()
+}
+
+pub(super) fn charts(bands: &Bands, outputs: &Outputs, runs: u64) -> Vec<Chart> {
+    let mut charts = chart_each_metric(bands.lines(outputs.metrics_ends), Chart::bands);
+    if outputs.metrics.is_none() && runs > MOST_FOR_A_REPORT {
+        let remark = format!(" (the first {MOST_FOR_A_REPORT})");
+        charts.iter_mut().for_each(|chart| chart.caption += &remark);
+    }
+    charts
+}

@@ -1,0 +1,198 @@
+//! Each metric's mean, spread and quantiles by round, over many runs.
+//!
+//! A run's last values are kept once, at the first row that they hold for, and are carried forward
+//! only when the rows are read. So a run costs its own rounds, not those of the longest.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::Statistics;
+use crate::engine::{Fields, flatten, numeric};
+use crate::output::{Line, Point};
+
+/// Enough for the quantiles of a thousand runs to be exact.
+type Spread = Statistics<1024>;
+
+const SHARES: [f64; 3] = [0.05, 0.5, 0.95];
+const COLUMNS: [&str; 5] = ["mean", "sd", "p05", "p50", "p95"];
+
+/// The most rounds that a chart has, and that a series for nothing else keeps.
+const MOST_DRAWN: usize = 250;
+
+fn place_of(names: &mut Vec<String>, name: &str, guess: usize) -> usize {
+    let known = (guess..names.len()).chain(0..guess).find(|&place| names[place] == name);
+    known.unwrap_or_else(|| {
+        names.push(name.to_owned());
+        names.len() - 1
+    })
+}
+
+/// The numeric metrics of one run.
+#[derive(Clone)]
+pub(in crate::drive) struct Series {
+    every: u64,
+    /// Whether `every` may double, to keep the rows few.
+    may_thin: bool,
+    names: Vec<String>,
+    /// A round, a name's place and a value, in order of rounds.
+    values: Vec<(u64, usize, f64)>,
+    last_round: u64,
+    is_finished: bool,
+}
+
+impl Series {
+    /// One that wants every so many rounds, or else just enough for a chart.
+    pub fn new(every: Option<u64>) -> Self {
+        let (names, values, last_round, is_finished) = Default::default();
+        let (every, may_thin) = (every.unwrap_or(1), every.is_none());
+        Self { every, may_thin, names, values, last_round, is_finished }
+    }
+
+    pub fn wants(&self, round: u64) -> bool {
+        round.is_multiple_of(self.every)
+    }
+
+    pub fn add(&mut self, round: u64, metrics: &Fields) {
+        flatten(metrics, &mut |name, value| {
+            _ = numeric(value).inspect(|&value| self.add_one(round, name, value))
+        });
+        if self.may_thin && self.wants(round) && round / self.every > MOST_DRAWN as u64 {
+            self.every *= 2;
+            self.values.retain(|&(own, ..)| own.is_multiple_of(self.every) || own == round);
+        }
+    }
+
+    pub fn add_one(&mut self, round: u64, name: &str, value: f64) {
+        let before = self.values.last().filter(|&&(own, ..)| own == round);
+        let place = place_of(&mut self.names, name, before.map_or(0, |&(_, place, _)| place + 1));
+        self.values.push((round, place, value));
+    }
+
+    /// The metrics of `last_round` must have been added.
+    pub fn end(self, last_round: u64, is_finished: bool) -> Self {
+        Self { last_round, is_finished, ..self }
+    }
+}
+
+#[derive(Default)]
+struct Round {
+    /// By the place of each name: the values of runs that go on, and those of runs that end here.
+    passing: Vec<Spread>,
+    ending: Vec<Spread>,
+    finished: u64,
+}
+
+#[derive(Default)]
+pub(in crate::drive) struct Bands {
+    pub names: Vec<String>,
+    every: u64,
+    rounds: BTreeMap<u64, Round>,
+    runs: u64,
+    longest: u64,
+}
+
+/// The statistics of a round.
+pub(in crate::drive) struct BandRow {
+    round: u64,
+    /// For each name, those in [`COLUMNS`].
+    metrics: Vec<[Option<f64>; 5]>,
+    running: u64,
+}
+
+impl BandRow {
+    pub fn cells(&self) -> impl Iterator<Item = Value> {
+        let metrics = self.metrics.as_flattened().iter().map(|&value| value.into());
+        [self.round.into()].into_iter().chain(metrics).chain([self.running.into()])
+    }
+}
+
+fn merge(all: &mut [Spread], more: &[Spread]) {
+    all.iter_mut().zip(more).for_each(|(all, more)| all.merge(more));
+}
+
+impl Bands {
+    /// With these metrics first, whether or not a run has them.
+    pub fn of(names: Vec<String>) -> Self {
+        Self { names, ..Self::default() }
+    }
+
+    pub fn add(&mut self, series: &Series) {
+        let names = series.names.iter().enumerate();
+        let places: Vec<usize> = names
+            .map(|(guess, name)| {
+                let guess = guess.min(self.names.len());
+                place_of(&mut self.names, name, guess)
+            })
+            .collect();
+        (self.runs, self.longest) = (self.runs + 1, self.longest.max(series.last_round));
+        if series.every > self.every {
+            self.every = series.every;
+            let left_out =
+                self.rounds.iter_mut().filter(|(round, _)| !round.is_multiple_of(series.every));
+            left_out.for_each(|(_, round)| round.passing = Vec::new());
+        }
+        let end = series.last_round.next_multiple_of(self.every);
+        self.rounds.entry(end).or_default().finished += u64::from(series.is_finished);
+        for &(round, place, value) in &series.values {
+            let spreads = if round == series.last_round {
+                &mut self.rounds.entry(end).or_default().ending
+            } else if round.is_multiple_of(self.every) {
+                &mut self.rounds.entry(round).or_default().passing
+            } else {
+                continue;
+            };
+            if spreads.len() <= places[place] {
+                spreads.resize(places[place] + 1, Spread::default());
+            }
+            spreads[places[place]].add(value);
+        }
+    }
+
+    pub fn headings(&self) -> impl Iterator<Item = String> {
+        let metrics = self.names.iter().flat_map(|name| COLUMNS.map(|own| format!("{name}.{own}")));
+        ["round".to_owned()].into_iter().chain(metrics).chain(["running".to_owned()])
+    }
+
+    /// A row for each round that was kept, and with `has_ends` for round 0 and the last too.
+    pub fn rows(&self, has_ends: bool) -> impl Iterator<Item = BandRow> {
+        let (every, mut running) = (self.every.max(1), self.runs);
+        let mut carried = vec![Spread::default(); self.names.len()];
+        let mut rounds = self.rounds.iter().peekable();
+        let last = if has_ends { self.longest.div_ceil(every) } else { self.longest / every };
+        let numbers = (u64::from(!has_ends)..=last).filter(|_| self.runs > 0);
+        numbers.map(move |number| {
+            let (round, mut passing) = (number * every, &[][..]);
+            while let Some((_, own)) = rounds.next_if(|&(&own, _)| own <= round) {
+                merge(&mut carried, &own.ending);
+                (running, passing) = (running - own.finished, &own.passing);
+            }
+            let mut all = carried.clone();
+            merge(&mut all, passing);
+            let describe = |spread: &Spread| {
+                let (moments, [low, middle, high]) =
+                    (spread.moments.describe(), SHARES.map(|share| spread.smooth_quantile(share)));
+                [moments.mean, moments.sd, low, middle, high]
+            };
+            BandRow {
+                round: round.min(self.longest),
+                metrics: all.iter().map(describe).collect(),
+                running,
+            }
+        })
+    }
+
+    /// For each name a line of means, in a band from the 5th to the 95th percentile.
+    pub fn lines(&self, has_ends: bool) -> Vec<Line> {
+        let step = (self.longest / self.every.max(1)).div_ceil(MOST_DRAWN as u64).max(1);
+        let rows: Vec<BandRow> = self.rows(has_ends).step_by(step as usize).collect();
+        let line = |(place, name): (usize, &String)| {
+            let points = rows.iter().filter_map(|row| {
+                let [mean, _, low, _, high] = row.metrics[place];
+                Some(Point { x: row.round as f64, y: mean?, interval: Some([low?, high?]) })
+            });
+            Line { name: name.clone(), points: points.collect() }
+        };
+        self.names.iter().enumerate().map(line).collect()
+    }
+}

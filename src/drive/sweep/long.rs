@@ -1,0 +1,263 @@
+//! Joins the files that each run wrote into one long table, and sums the metrics up by round.
+
+use std::io::Write;
+use std::path::Path;
+
+use csv::StringRecord;
+use serde_json::Value;
+
+use super::columns::Columns;
+use super::folder::{AGENTS, AGENTS_LONG, Folder, METRICS, METRICS_BANDS, METRICS_LONG};
+use super::journal::{Journals, LAST_METRICS, Record};
+use super::manifest::Manifest;
+use super::row::unused_name;
+use crate::base::{Error, Notes};
+use crate::drive::Control;
+use crate::drive::statistics::{Bands, Series};
+use crate::output::{Line, MOST_LINES, OutputFile, RowFormat, StagedFile, csv_row};
+
+/// Rows are written once there are this many bytes of them.
+const BATCH: usize = 1 << 16;
+
+pub(super) struct Joiner<'a> {
+    pub folder: Folder<'a>,
+    pub manifest: &'a Manifest,
+    pub points: &'a Columns,
+    pub journals: Journals,
+    pub notes: &'a Notes,
+    pub control: &'a Control,
+}
+
+#[derive(Default)]
+pub(super) struct Joined {
+    pub files: Vec<(&'static str, StagedFile)>,
+    /// Evenly spaced points, each with a line for each metric.
+    pub lines: Vec<(u64, Vec<Line>)>,
+}
+
+/// A CSV file that is being written.
+struct Table {
+    file: OutputFile,
+    bytes: Vec<u8>,
+}
+
+impl Table {
+    fn create(path: &Path, headings: impl Iterator<Item = String>) -> Result<Self, Error> {
+        let (mut names, mut bytes) = (Vec::<String>::new(), Vec::new());
+        headings.for_each(|name| {
+            names.push(unused_name(&name, |name| names.iter().any(|own| own == name)))
+        });
+        RowFormat::Csv.header(&names, &mut bytes);
+        Ok(Self { file: OutputFile::create(path)?, bytes })
+    }
+
+    fn write_if_over(&mut self, size: usize) -> Result<(), Error> {
+        if self.bytes.len() > size {
+            self.file.write_all(&self.bytes).map_err(|error| self.file.failure(&error))?;
+            self.bytes.clear();
+        }
+        Ok(())
+    }
+
+    fn stage(mut self) -> Result<StagedFile, Error> {
+        self.write_if_over(0)?;
+        self.file.stage()
+    }
+
+    /// Adds the cells of a run's row, which are as Spinney wrote them, after the bytes of `start`.
+    fn add_written<'a>(
+        &mut self,
+        start: &[u8],
+        cells: impl Iterator<Item = &'a str>,
+    ) -> Result<(), Error> {
+        self.bytes.extend(start);
+        for cell in cells {
+            self.bytes.pop();
+            self.bytes.push(b',');
+            if cell.contains([',', '"', '\n', '\r', ';', '\t']) {
+                csv_row([&cell.into()], &mut self.bytes);
+            } else {
+                _ = writeln!(self.bytes, "{cell}");
+            }
+        }
+        self.write_if_over(BATCH)
+    }
+}
+
+fn number(cell: &str) -> Option<f64> {
+    let flag = || cell.parse::<bool>().ok().map(f64::from);
+    cell.parse().ok().filter(|number: &f64| number.is_finite()).or_else(flag)
+}
+
+fn field(record: &Record, name: &str) -> Option<Value> {
+    let place = record.header.fields.iter().position(|(own, _)| own == name)?;
+    record.values().into_iter().nth(place)
+}
+
+/// Hands `visit` the header and each row of a run's file, and returns the header.
+fn each_row(
+    path: &Path,
+    mut visit: impl FnMut(&StringRecord, &StringRecord) -> Result<bool, Error>,
+) -> Result<StringRecord, Error> {
+    let failed = |error| Error::run(format!("cannot read `{}`: {error}", path.display()));
+    let mut reader = csv::Reader::from_path(path).map_err(failed)?;
+    let (header, mut row) = (reader.headers().map_err(failed)?.clone(), StringRecord::new());
+    while reader.read_record(&mut row).map_err(failed)? && visit(&header, &row)? {}
+    Ok(header)
+}
+
+impl Joiner<'_> {
+    pub fn join(&self) -> Result<Joined, Error> {
+        let (mut joined, kept) = (Joined::default(), self.manifest.kept);
+        let kinds = [
+            (METRICS, METRICS_LONG, kept.metrics_every.is_some()),
+            (AGENTS, AGENTS_LONG, kept.agents),
+        ];
+        for (kind, name, _) in kinds.into_iter().filter(|&(.., is_kept)| is_kept) {
+            let Some(columns) = self.columns(kind, name)? else { continue };
+            joined.files.push((name, self.long_table((kind, name), &columns)?));
+            if kind == METRICS {
+                self.add_bands(&columns, &mut joined)?;
+            }
+        }
+        Ok(joined)
+    }
+
+    /// Visits each run that did not fail, until `visit` says no. Returns whether it never did.
+    fn each_run(
+        &self,
+        mut visit: impl FnMut(&Record) -> Result<bool, Error>,
+    ) -> Result<bool, Error> {
+        let mut journals = self.journals.clone();
+        while let Some(record) = journals.next()? {
+            if self.control.should_stop() {
+                return Err(super::collect::interrupted());
+            }
+            if self.manifest.has(record.run) && !record.header.is_failure() && !visit(&record)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The columns of all the runs' files, unless one of those is gone.
+    fn columns(&self, kind: &str, name: &str) -> Result<Option<Columns>, Error> {
+        let mut columns = Columns::default();
+        let is_whole = self.each_run(|record| {
+            let (path, mut is_text) = (self.folder.table(kind, record.run), Vec::new());
+            if !path.is_file() {
+                self.notes.add(format!("not writing `{name}`: `{}` is gone", path.display()));
+                return Ok(false);
+            }
+            let header = each_row(&path, |_, row| {
+                is_text.extend(row.iter().map(|cell| !cell.is_empty() && number(cell).is_none()));
+                Ok(false)
+            })?;
+            is_text.resize(header.len(), false);
+            let mut fields: Vec<(String, bool)> = Vec::new();
+            for (name, is_text) in header.iter().zip(is_text) {
+                let name = unused_name(name, |name| fields.iter().any(|(own, _)| own == name));
+                fields.push((name, is_text));
+            }
+            columns.add(&fields);
+            Ok(true)
+        })?;
+        Ok(is_whole.then_some(columns))
+    }
+
+    fn long_table(
+        &self,
+        (kind, name): (&str, &str),
+        columns: &Columns,
+    ) -> Result<StagedFile, Error> {
+        let headings =
+            self.points.headings().chain(["replicate".to_owned()]).chain(columns.headings());
+        let mut table = Table::create(&self.folder.0.join(name), headings)?;
+        self.each_run(|&Record { run, .. }| {
+            let (own, mut start) =
+                (self.points.point_cells(&self.manifest.design, run.point), Vec::new());
+            csv_row(own.iter().chain([&run.replicate.into()]), &mut start);
+            // The place in this run's rows of each column.
+            let mut places: Vec<Option<usize>> = Vec::new();
+            each_row(&self.folder.table(kind, run), |header, row| {
+                if places.is_empty() {
+                    places.resize(columns.names.len(), None);
+                    for (place, name) in header.iter().enumerate() {
+                        let is_used = |name: &str| {
+                            columns.place(name).is_some_and(|own| places[own].is_some())
+                        };
+                        columns
+                            .place(&unused_name(name, is_used))
+                            .inspect(|&own| places[own] = Some(place));
+                    }
+                }
+                let cells = places.iter().map(|place| place.map_or("", |place| &row[place]));
+                table.add_written(&start, cells).map(|()| true)
+            })?;
+            Ok(true)
+        })?;
+        table.stage()
+    }
+
+    /// A run's metrics, unless those of its last round were not kept.
+    fn series(&self, record: &Record) -> Result<Option<Series>, Error> {
+        let mut series = Series::new(self.manifest.kept.metrics_every.map(|every| every.get()));
+        let mut latest = None;
+        each_row(&self.folder.table(METRICS, record.run), |header, row| {
+            latest = row[0].parse().ok();
+            for (name, cell) in header.iter().zip(row).skip(1) {
+                latest
+                    .zip(number(cell))
+                    .inspect(|&(round, value)| series.add_one(round, name, value));
+            }
+            Ok(true)
+        })?;
+        let rounds = field(record, "rounds").and_then(|rounds| rounds.as_u64()).unwrap_or(0);
+        let last = field(record, LAST_METRICS);
+        match last.and_then(|text| serde_json::from_str(text.as_str()?).ok()) {
+            Some(last) => series.add(rounds, &last),
+            None if latest.unwrap_or(0) != rounds => return Ok(None),
+            None => {}
+        }
+        Ok(Some(series.end(rounds, field(record, "finished") == Some(true.into()))))
+    }
+
+    fn add_bands(&self, columns: &Columns, joined: &mut Joined) -> Result<(), Error> {
+        let Manifest { design, kept, .. } = self.manifest;
+        let names: Vec<String> =
+            columns.numeric().skip(1).map(|(_, name)| name.to_owned()).collect();
+        let (mut bands, mut point) = (Bands::of(names.clone()), 0);
+        let headings = self.points.headings().chain(bands.headings());
+        let mut table = Table::create(&self.folder.0.join(METRICS_BANDS), headings)?;
+        let (step, mut lines) = (design.points().div_ceil(MOST_LINES as u64), Vec::new());
+        let mut end_point = |point: u64, mut bands: Bands| {
+            bands.names.truncate(names.len());
+            let own = self.points.point_cells(design, point);
+            for row in bands.rows(kept.metrics_ends) {
+                csv_row(own.iter().chain(&row.cells().collect::<Vec<_>>()), &mut table.bytes);
+                table.write_if_over(BATCH)?;
+            }
+            lines.extend(
+                point.is_multiple_of(step).then(|| (point, bands.lines(kept.metrics_ends))),
+            );
+            Ok::<_, Error>(())
+        };
+        let is_whole = self.each_run(|record| {
+            if record.run.point != point {
+                let ended = std::mem::replace(&mut bands, Bands::of(names.clone()));
+                end_point(std::mem::replace(&mut point, record.run.point), ended)?;
+            }
+            Ok(self.series(record)?.map(|series| bands.add(&series)).is_some())
+        })?;
+        if is_whole {
+            end_point(point, bands)?;
+            joined.files.push((METRICS_BANDS, table.stage()?));
+            joined.lines = lines;
+        } else {
+            self.notes.add(format!(
+                "not writing `{METRICS_BANDS}`: a run's last metrics were not kept; a sweep into a new folder keeps them"
+            ));
+        }
+        Ok(())
+    }
+}
