@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
-use spinney::{Line, Text};
+use spinney::{Line, Notes, Text};
 
 /// The widest and the tallest pattern.
 const SIDE: i32 = 1 << 15;
@@ -12,7 +12,7 @@ const SIDE: i32 = 1 << 15;
 /// A two-state automaton on the eight cells around each.
 #[derive(Deserialize, JsonSchema)]
 struct Life {
-    /// An RLE or a plaintext file. Without it, the R-pentomino.
+    /// An RLE file, or plaintext with `.` for dead and `O`, `o` or `*` for alive. Without it, the R-pentomino.
     pattern: Option<InputPath>,
 }
 
@@ -80,14 +80,18 @@ fn generation(
 
 /// Rows of `.` and `O` under comments that start with `!`, or `None` for any other format.
 fn read_plaintext(text: &Text) -> Result<Option<Bitboard>, Error> {
-    let is_row = |line: &str| line.trim_end().chars().all(|cell| ".O*".contains(cell));
-    if !text.as_str().trim_start().starts_with('!') && !text.lines().all(|line| is_row(line.text)) {
+    let is_row = |line: &str| line.trim_end().chars().all(|cell| ".Oo*".contains(cell));
+    let is_comment =
+        |line: &str| ["!", "#N", "#C", "#O "].iter().any(|own| line.trim_start().starts_with(own));
+    let lines = text.lines().filter(|line| !is_comment(line.text));
+    // RLE may have its final `!` on a line of its own.
+    let is_all_rows =
+        lines.clone().all(|line| is_row(line.text)) && !text.as_str().trim_end().ends_with('!');
+    if !text.as_str().trim_start().starts_with('!') && !is_all_rows {
         return Ok(None);
     }
     let mut cells = Bitboard::default();
-    for (y, Line { text: row, .. }) in
-        (0..).zip(text.lines().filter(|line| !line.text.trim_start().starts_with('!')))
-    {
+    for (y, Line { text: row, .. }) in (0..).zip(lines) {
         if !is_row(row) {
             return Err(text
                 .error_at(row, "this is not a row of a plaintext pattern")
@@ -100,7 +104,7 @@ fn read_plaintext(text: &Text) -> Result<Option<Bitboard>, Error> {
     Ok(Some(cells).filter(|cells| !cells.is_empty()))
 }
 
-fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {
+fn read_rle(text: &Text, notes: &Notes) -> Result<(Rule, Bitboard), Error> {
     let (mut rule, mut cells, mut at, mut run) =
         (Rule::CONWAY, Bitboard::default(), IVec2::ZERO, 0);
     // A `!` before anything else is a comment in another format, not the end of an empty pattern.
@@ -139,7 +143,8 @@ fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {
                 '$' => at = ivec2(0, at.y + count),
                 '!' if has_begun => return Ok((rule, cells)),
                 _ => {
-                    return Err(refuse("this is not RLE").help("use counts, `b`, `o`, `$` and `!`"));
+                    return Err(refuse("this is not RLE or plaintext")
+                        .help("use counts, `b`, `o`, `$` and `!`, or else rows of `.` and `O`"));
                 }
             }
             has_begun = true;
@@ -152,6 +157,8 @@ fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {
         }
     }
     if run == 0 && at.y + 1 >= height && !cells.is_empty() {
+        notes
+            .add(format!("`{}` has no final `!`, so its last row may be cut short", text.origin()));
         return Ok((rule, cells));
     }
     Err(Error::param("pattern", format!("`{}` is empty or cut short", text.origin()))
@@ -168,7 +175,7 @@ impl Model for Life {
             None => Text::from_param("pattern", "b2o$2o$bo!"),
         };
         let plain = read_plaintext(&text)?.map(|cells| Ok((Rule::CONWAY, cells)));
-        let (rule, cells) = plain.unwrap_or_else(|| read_rle(&text))?;
+        let (rule, cells) = plain.unwrap_or_else(|| read_rle(&text, plan.notes()))?;
         if rule.gives_life(false, 0) {
             plan.notes()
                 .add("with B0, `population` counts the cells that differ from the background");

@@ -259,7 +259,7 @@ impl Design {
         })
     }
 
-    pub fn table_keys(&self) -> &[String] {
+    fn table_keys(&self) -> &[String] {
         self.table.as_ref().map_or(&[], |table| &table.keys)
     }
 
@@ -305,7 +305,12 @@ impl Design {
     /// Every key that a case, the table or an axis sets.
     pub(super) fn keys(&self) -> impl Iterator<Item = &String> {
         let cases = self.cases.iter().flat_map(|case| case.values.keys());
-        cases.chain(self.table_keys()).chain(self.axes.iter().map(|axis| &axis.key))
+        cases.chain(self.crossed_keys())
+    }
+
+    /// Those that every point sets.
+    pub(super) fn crossed_keys(&self) -> impl Iterator<Item = &String> {
+        self.table_keys().iter().chain(self.axes.iter().map(|axis| &axis.key))
     }
 
     pub fn is_empty(&self) -> bool {

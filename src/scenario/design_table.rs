@@ -60,7 +60,8 @@ impl<'a> Reader<'a> {
                     .help("start the table with a row of the keys that it varies"));
             }
             let name = heading.strip_prefix("param.").unwrap_or(heading);
-            let (key, schema) = find_key(name, schemas)?;
+            let (key, schema) = find_key(name, schemas)
+                .map_err(|error| error.within("a design has only keys, and no labels"))?;
             check_variable(&key)?;
             if self.columns.iter().any(|(earlier, _)| overlap(earlier, &key)) {
                 return Err(Error::input(format!("two columns set `{name}`")).help("delete one"));
@@ -99,7 +100,7 @@ impl<'a> Reader<'a> {
         let is_text = forms(schema).iter().all(|form| form.kind == Some("string"));
         let mut readings = Vec::new();
         if !is_text {
-            readings.extend(self.numbers(cell, row)?);
+            readings.extend(self.numbers(cell, schema, row)?);
             readings.extend(cell.to_lowercase().parse::<bool>().ok().map(Value::from));
             // Python writes the text in a list with the quotes that TOML has too.
             readings.extend(cell.starts_with(['[', '{']).then(|| parse_value(cell)).flatten());
@@ -114,7 +115,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A cell as a number of each type that it can be.
-    fn numbers(&mut self, cell: &str, row: &Row) -> Result<Vec<Value>, Error> {
+    fn numbers(&mut self, cell: &str, schema: &Value, row: &Row) -> Result<Vec<Value>, Error> {
         let parsed = cell.replacen(',', ".", 1).parse::<f64>();
         let Some(number) = parsed.ok().filter(|number| number.is_finite()) else {
             return Ok(Vec::new());
@@ -132,6 +133,10 @@ impl<'a> Reader<'a> {
         }
         // A column of whole numbers is often saved as decimals.
         let is_whole = number.fract() == 0.0 && number.abs() < (1u64 << 53) as f64;
+        let takes_decimals = forms(schema).iter().any(|form| form.kind == Some("number"));
+        if !takes_decimals && ['.', ','].into_iter().any(|mark| may_part_thousands(cell, mark)) {
+            return Err(doubt());
+        }
         Ok(match cell.parse::<i64>() {
             Ok(whole) => vec![whole.into()],
             Err(_) => [number.into()]
@@ -165,8 +170,15 @@ impl DesignTable {
             has_decimal_commas: false,
             doubtful: None,
         };
-        let mut rows = Vec::new();
+        let (mut rows, mut end) = (Vec::new(), 0);
         text.each_row((body, separator), |row| {
+            let span = text.span_of(row.source);
+            let passed = body[std::mem::replace(&mut end, span.end)..span.start].trim();
+            if !passed.is_empty() && !reader.columns.is_empty() {
+                return Err(text
+                    .error_at(passed, "this row has no values")
+                    .help("fill it in, or delete it"));
+            }
             let read = match rows.len() {
                 _ if reader.columns.is_empty() => reader.read_header(&row, schemas),
                 MOST_ROWS => Err(Error::input("a design can have at most a million rows")),

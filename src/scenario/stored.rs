@@ -54,8 +54,33 @@ impl Scenario {
         Ok(Self { spec, settings, expectations, source, document, design, folder })
     }
 
+    /// Refuses an override that each point would undo, by setting all of its list or an alternative.
+    fn refuse_idle_overrides(&self) -> Result<(), Error> {
+        let name = |key: &'_ str| key.strip_prefix("params.").map(str::to_owned);
+        let are_rivals = |one: &str, other: &str| {
+            let is_in =
+                |group: &[&str], key| name(key).is_some_and(|name| group.contains(&name.as_str()));
+            let mut groups = self.spec.model.alternatives.iter();
+            one != other && groups.any(|group| is_in(group, one) && is_in(group, other))
+        };
+        for (key, _) in &self.source.overrides {
+            let undoes =
+                |own: &&String| key.starts_with(&format!("{own}.")) || are_rivals(key, own);
+            if let Some(varied) = self.design.crossed_keys().find(undoes) {
+                let varied = varied.trim_start_matches("params.");
+                let error =
+                    Error::input(format!("the sweep varies `{varied}`, which would undo this"));
+                return Err(
+                    self.locate(error.about(key).help(format!("set `{varied}` as a whole")))
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// Reads every input of the sweep, and describes it.
     pub(crate) fn describe_sweep(&self) -> Result<Described, Error> {
+        self.refuse_idle_overrides()?;
         let (schemas, mut paths) = (Schemas::of(&self.spec.model), BTreeMap::new());
         let mut relabel = |path: &mut String| {
             let label = Path::new(path).strip_prefix(&self.folder).unwrap_or(Path::new(path));
@@ -64,7 +89,7 @@ impl Scenario {
         };
         let (mut document, mut design) = ((*self.document).clone(), (*self.design).clone());
         document.retain(|key, _| !["expect", "samples", "mode"].contains(&key.as_str()));
-        for key in design.table_keys().iter().chain(design.axes.iter().map(|axis| &axis.key)) {
+        for key in design.crossed_keys() {
             // An item of a list that only the cases have is not there to be cleared.
             _ = set(&mut document, key, Value::Null, self.spec.model.alternatives);
         }

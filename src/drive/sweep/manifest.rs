@@ -164,7 +164,12 @@ impl Manifest {
             Value::from(facts)
         };
         if let Some(key) = first_difference(&facts(self), &facts(wanted)) {
-            return refuse(format!("`{key}` is not as it was"));
+            let refusal = refuse(format!("`{key}` is not as it was"));
+            return refusal.map_err(|error| match key.starts_with("--") {
+                true => error
+                    .help("give the flags that it was begun with, or another folder with `--out`"),
+                false => error,
+            });
         }
         if let Some(path) = first_difference(&json!(self.inputs), &json!(wanted.inputs)) {
             return refuse(format!("the input `{path}` has changed"));

@@ -246,7 +246,7 @@ impl Simulation {
                 self.checks.notes.add("warning: the model has no metrics for `warm_up` to average");
             } else if self.finished && self.round <= last && self.later_means.is_empty() {
                 self.checks.notes.add(format!(
-                    "warning: a run finished within its `warm_up`, so `{AFTER_WARM_UP}` leaves it out"
+                    "warning: one run or more finished within its `warm_up`; `{AFTER_WARM_UP}` leaves those out"
                 ));
             }
             result.insert(AFTER_WARM_UP.to_owned(), self.later_means.field());

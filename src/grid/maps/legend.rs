@@ -87,7 +87,10 @@ impl<const N: usize> Legend<N> {
                     vec![colour.clone()]
                 }
                 Marks::Symbols(symbols) => symbols.chars().map(String::from).collect(),
-                Marks::Listed(marks) => marks.clone(),
+                Marks::Listed(marks) => marks
+                    .iter()
+                    .map(|mark| if mark.is_empty() { " " } else { mark }.to_owned())
+                    .collect(),
             };
             for mark in marks
                 .into_iter()
@@ -99,7 +102,7 @@ impl<const N: usize> Legend<N> {
                     return Err(refuse(format!(
                         "`{mark}` cannot be both {} and {name}",
                         self.names[*other]
-                    )));
+                    )).help("each character is a symbol; put a longer cell in a list, as in `[\"exit\"]`"));
                 }
                 given.push((mark, kind));
             }

@@ -7,7 +7,7 @@ use png::{Decoder, Transformations};
 
 use super::{Legend, Map};
 use crate::base::{Error, Notes, has_room_for};
-use crate::grid::{Area, check_size};
+use crate::grid::{Area, Neighbourhood, check_size};
 use crate::input::InputPath;
 use crate::scene::{Colour, parse_colour};
 
@@ -18,6 +18,9 @@ const MOST_BYTES: usize = 1 << 30;
 const USUAL: [(Colour, &str); 3] =
     [([0, 0, 0], "black"), ([0, 255, 0], "green"), ([255, 0, 0], "red")];
 const WHITE: Colour = [255; 3];
+
+/// The square of the distance at which two colours are plainly different.
+const FAR: u32 = 64 * 64;
 
 /// The format of a picture that is no PNG.
 fn other_format(bytes: &[u8]) -> Option<&'static str> {
@@ -60,6 +63,8 @@ struct Colours<const N: usize> {
     listed: Option<Vec<(Colour, usize)>>,
     /// Without one, the first two colours of each kind.
     seen: Vec<Vec<Colour>>,
+    /// Whether the last pixel was far from all that has a meaning.
+    is_guess: bool,
 }
 
 impl<const N: usize> Colours<N> {
@@ -81,7 +86,7 @@ impl<const N: usize> Colours<N> {
             legend.given().map(colour).collect::<Result<_, Error>>()?;
         let usual = USUAL.iter().map(|&(colour, _)| colour).zip(0..N).chain([(WHITE, N)]);
         let listed = legend.given.as_ref().map(|_| given.into_iter().chain(usual).collect());
-        Ok(Self { listed, seen: vec![Vec::new(); N + 1] })
+        Ok(Self { listed, seen: vec![Vec::new(); N + 1], is_guess: false })
     }
 
     fn kind(&mut self, [colour @ .., alpha]: [u8; 4]) -> Option<usize> {
@@ -89,11 +94,13 @@ impl<const N: usize> Colours<N> {
             let far = |own: Colour| {
                 (0..3).map(|part| u32::from(own[part].abs_diff(colour[part])).pow(2)).sum::<u32>()
             };
-            return listed
-                .iter()
-                .filter(|_| alpha >= 128)
-                .min_by_key(|&&(own, _)| far(own))
-                .map_or(Some(N), |own| Some(own.1));
+            let nearest = listed.iter().filter(|_| alpha >= 128).min_by_key(|&&(own, _)| far(own));
+            let (kind, is_far) = nearest.map_or((N, false), |&(own, kind)| (kind, far(own) > FAR));
+            let usual = usual_kind(colour).map(|own| if own == USUAL.len() { N } else { own });
+            let bright =
+                usual_kind(colour).filter(|&own| is_far && (1..N.min(USUAL.len())).contains(&own));
+            self.is_guess = is_far && bright.is_none() && usual != Some(kind);
+            return bright.or(Some(kind));
         } else if alpha < 192 {
             return (alpha < 64).then_some(N);
         }
@@ -164,6 +171,8 @@ pub(super) fn read<const N: usize>(
     let (mut map, mut votes) = (Map::blank((size - 1) / side + 1)?, vec![0u32; N + 1]);
     // The side of the largest squares that the picture could be made of.
     let mut square = common_factor(size.x, size.y);
+    // A patch of a colour that has no meaning, and cells in which a line of the first kind was lost.
+    let (mut guess, mut faint) = (None, Vec::new());
     for cell in (Area { min: IVec2::ZERO, size: map.size }).cells() {
         votes.fill(0);
         for at in
@@ -183,6 +192,13 @@ pub(super) fn read<const N: usize>(
                 )
             })?;
             votes[kind] += 1;
+            let is_flat = || {
+                at.min_element() > 0
+                    && [IVec2::X, IVec2::Y, IVec2::ONE].iter().all(|step| pixel(at - step) == own)
+            };
+            if colours.is_guess && (side == 1 || is_flat()) {
+                guess.get_or_insert((colour, kind));
+            }
             for (before, line) in [(at - IVec2::X, at.x), (at - IVec2::Y, at.y)] {
                 square = if square > 1 && line > 0 && pixel(before) != own {
                     common_factor(square, line)
@@ -192,6 +208,7 @@ pub(super) fn read<const N: usize>(
             }
         }
         let kind = (0..=N).rev().max_by_key(|&kind| votes[kind]).unwrap_or(N);
+        faint.extend((kind > 0 && votes[0] >= side as u32).then_some(cell));
         map.layers.get_mut(kind).map(|layer| layer.insert(cell)).transpose()?;
     }
     if legend.names.is_empty() {
@@ -200,6 +217,22 @@ pub(super) fn read<const N: usize>(
     for (seen, kind) in colours.seen.iter().zip(&legend.names).filter(|(seen, _)| seen.len() > 1) {
         let [one, other] = [seen[0], seen[1]].map(hex);
         notes.add(format!("warning: {path}: {one} and {other} are both read as {kind}; `legend` says what each colour means"));
+    }
+    if let Some((colour, kind)) = guess {
+        notes.add(format!(
+            "warning: {path}: {} is not in `legend`, and is read as {}",
+            hex(colour),
+            legend.names[kind]
+        ));
+    }
+    if let Some(first) = map.layers.first() {
+        let (name, is_alone) =
+            (legend.names[0], |cell: &IVec2| first.count_near(*cell, Neighbourhood::Moore(1)) == 0);
+        if let Some(IVec2 { x, y }) = faint.into_iter().find(is_alone) {
+            notes.add(format!("warning: {path}: the {name} in the cell ({x}, {y}) is under half of it, and is lost; lower `cell_pixels`"));
+        } else if first.count() > 1 && first.count() == map.size.element_product() as usize {
+            notes.add(format!("warning: {path}: every cell is read as {name}"));
+        }
     }
     if side == 1 && (2..size.min_element()).contains(&square) {
         notes.add(format!("{path}: each pixel is a cell, but it is drawn in squares of {square}; for those, set `cell_pixels = {square}`"));

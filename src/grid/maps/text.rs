@@ -46,23 +46,33 @@ pub(super) fn parse<const N: usize>(
     };
     symbols.gap = symbols.gap_in(last.text);
     let is_padded = symbols.gap.is_none() && symbols.kind(" ").is_some();
-    let (rows, size) = if is_padded {
-        // Where a space is a cell, an indent is cells too, and editors drop those at the end.
-        let whole = text
-            .lines()
-            .skip(first.number - 1)
-            .take((last.number + 1 - first.number).min(LONGEST_SIDE as usize + 1));
-        let rows: Vec<Line> =
-            whole.map(|line| Line { text: line.text.trim_end(), ..line }).collect();
-        let width = rows.iter().map(|row| row.text.chars().count()).max().unwrap_or(0);
-        let size = check_size(width as u64, rows.len() as u64)
-            .map_err(|error| error.within(text.origin()))?;
-        rows.iter().try_for_each(|row| symbols.check(text, row.text))?;
-        (rows, size)
-    } else {
-        let size = symbols.measure(text, &rows)?;
-        (rows, size)
-    };
+    if symbols.gap.is_some() && rows.len() > 1 && symbols.is_numbering(first.text) {
+        return Err(text
+            .error_at(first.text, "this row numbers the columns")
+            .help("delete it, or in pandas save with `header=False, index=False`"));
+    }
+    let (rows, size) =
+        if let Some(rows) = rows_of_tabs(text).filter(|_| symbols.kind(" ").is_some()) {
+            symbols.gap = Some("\t");
+            let size = symbols.measure(text, &rows)?;
+            (rows, size)
+        } else if is_padded {
+            // Where a space is a cell, an indent is cells too, and editors drop those at the end.
+            let whole = text
+                .lines()
+                .skip(first.number - 1)
+                .take((last.number + 1 - first.number).min(LONGEST_SIDE as usize + 1));
+            let rows: Vec<Line> =
+                whole.map(|line| Line { text: line.text.trim_end(), ..line }).collect();
+            let width = rows.iter().map(|row| row.text.chars().count()).max().unwrap_or(0);
+            let size = check_size(width as u64, rows.len() as u64)
+                .map_err(|error| error.within(text.origin()))?;
+            rows.iter().try_for_each(|row| symbols.check(text, row.text))?;
+            (rows, size)
+        } else {
+            let size = symbols.measure(text, &rows)?;
+            (rows, size)
+        };
     if let Some((IVec2 { x, y }, _)) = header.filter(|&(stated, _)| stated != size) {
         let problem = format!(
             "`{}` says that it is {x}×{y} cells, but has {}×{}",
@@ -73,6 +83,15 @@ pub(super) fn parse<const N: usize>(
         return Err(text.error(problem));
     }
     symbols.pack(&rows, size)
+}
+
+/// The rows with the empty cells at their ends, if tabs part each into as many cells.
+fn rows_of_tabs(text: &Text) -> Option<Vec<Line<'_>>> {
+    let rows = text.lines().filter(|line| !line.text.is_empty()).take(LONGEST_SIDE as usize + 1);
+    let tabs = |line: Line| line.text.matches('\t').count();
+    let first = rows.clone().next().map(tabs).filter(|&count| count > 0)?;
+    let is_parted = rows.clone().any(|line| line.text.trim_end().contains('\t'));
+    (is_parted && rows.clone().all(|line| tabs(line) == first)).then(|| rows.collect())
 }
 
 /// The size that it states, and the number of its last line.
@@ -181,13 +200,23 @@ impl<'a, const N: usize> Symbols<'a, N> {
         if self.gap.is_none() { row.chars().count() } else { self.cells(row).count() }
     }
 
+    /// Whether a row counts from 0, as the header of a data frame does.
+    fn is_numbering(&self, row: &'a str) -> bool {
+        let cells = || self.cells(row).skip_while(|cell| cell.is_empty());
+        cells().count() > 2 && cells().zip(0u32..).all(|(cell, place)| cell.parse() == Ok(place))
+    }
+
     /// Tells a title from a first row with a typo in it. In doubt it is a row, and so an error.
     fn is_title(&self, line: &str, last_row: &str) -> bool {
         // Word processors turn three dots into an ellipsis.
         let is_cell = |letter: char| letter == '…' || (letter != ' ' && self.is_cell(letter));
         let longest_run = line.split(|letter| !is_cell(letter)).map(str::len).max().unwrap_or(0);
-        let is_parted =
-            |gap| line.split(gap).all(|cell| self.kind(cell.trim().trim_matches('"')).is_some());
+        let is_parted = |gap| {
+            let cells = || line.split(gap).map(|cell| cell.trim().trim_matches('"'));
+            let known = cells().filter(|cell| self.kind(cell).is_some()).count();
+            let is_as_wide = cells().count() == last_row.split(gap).count();
+            known == cells().count() || (is_as_wide && 2 * known >= cells().count())
+        };
         if self.gap_in(last_row).is_some_and(is_parted)
             || longest_run >= last_row.len().min(line.len()).min(7)
             || line.as_ptr() == last_row.as_ptr()

@@ -98,3 +98,50 @@ fn leavers_are_listed_with_their_round_and_exit() {
     assert_eq!(result["evacuation_rounds"].as_u64(), last);
     folder.run("conform evacuation --set keep_leavers=true --set grid=P.P.E.PP").ok();
 }
+
+#[test]
+fn no_row_or_cell_of_a_table_is_lost() {
+    let folder = Folder::new();
+    folder.write("tabs", "\t\t\n\tP\tE\n#\t\t\n").write("typo", "#REF!,1,1\n0,P,2\n");
+    folder.write("numbered", "0,1,2\n1,P,2\n");
+    assert_eq!(drawn(&folder, "tabs --set legend.floor=['']").0, ".../.PE/#..");
+    let run = |file| {
+        folder.run(&format!(
+            "run evacuation --set map={file} --set legend={{floor='0',wall='1',exit='2'}}"
+        ))
+    };
+    run("typo").fails(2, &["`#REF!` is not a cell"]);
+    run("numbered").fails(2, &["header=False"]);
+}
+
+#[test]
+fn a_picture_warns_of_what_it_guesses_or_loses() {
+    // Five cells of four pixels: an exit, a person, a patch, floor, and a thin wall.
+    let colour = |x: usize| match x {
+        0..4 => [0, 128, 0],
+        4..8 => [255, 0, 0],
+        8..12 => [150, 150, 255],
+        19 => [64; 3],
+        _ => [255; 3],
+    };
+    let (folder, mut bytes) = (Folder::new(), Vec::new());
+    let mut encoder = png::Encoder::new(&mut bytes, 20, 4);
+    encoder.set_color(png::ColorType::Rgb);
+    let pixels = Vec::from_iter((0..80).flat_map(|place| colour(place % 20)));
+    encoder.write_header().unwrap().write_image_data(&pixels).unwrap();
+    let (plan, notes) = drawn(
+        folder.write("p.png", bytes),
+        "p.png --set cell_pixels=4 --set legend.wall=['#404040']",
+    );
+    assert_eq!(plan, "EP...");
+    assert_mentions(&notes, &["#9696ff is not in `legend`", "the wall in the cell (4, 0)"]);
+}
+
+#[test]
+fn life_reads_its_own_drawing() {
+    let folder = Folder::example("life");
+    let ran = folder
+        .write("p", "#N Glider\n.o.\n..o\nooo\n")
+        .run("run life --set pattern=p --set rounds=40 --json");
+    assert_eq!(ran.json()["result"]["population"], 5);
+}

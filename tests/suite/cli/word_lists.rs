@@ -232,3 +232,28 @@ fn a_phrase_shows_its_joiners_and_nobody_guesses_them() {
         assert!(text.find("hot dog, hot pot").unwrap() < text.find("games").unwrap(), "{text}");
     }
 }
+
+#[test]
+fn a_column_is_the_same_in_every_row_and_a_doubtful_header_gets_a_note() {
+    for (content, flags, note) in [
+        ("\"pos\"\t\"word\"\n\"1\"\t\"noun\"\t\"apple\"\n\"2\"\t\"noun\"\t\"pear\"\n", "", ""),
+        (
+            "\"word\" \"hint\"\n\"1\" \"x\" \"apple\"\n\"2\" \"y\" \"pear\"\n",
+            "--set column=hint",
+            "",
+        ),
+        ("apple,\npear,3\n", "--set column=1", "read as an entry"),
+        ("apple\npear\n", "--set column=wrd", "no such `column`"),
+        (r#"[["word","n"],["apple",1],["pear",2]]"#, "--set column=1", "header"),
+        (r#"[{"a":"apple","b":"x"},{"b":"y","a":"pear"}]"#, "--set column=1", ""),
+        (r#"{"term":{"0":"apple","1":"pear"},"b":{"0":"x","1":"y"}}"#, "--set column=term", ""),
+    ] {
+        let (words, notes) = read(content, flags);
+        assert_eq!(words, "apple\npear\n", "{content}");
+        assert_mentions(&notes, &[note]);
+    }
+    assert_mentions(&read("Words\napple\n", "").1, &["set `column` to `words`"]);
+    assert_mentions(&read("word,2019\napple,1\n", "").1, &["set `column` to `word`"]);
+    let phrases = read("hot dog\nice cream\n", "--set phrases=true --set column=2").0;
+    assert_eq!(phrases, "hot dog\nice cream\n");
+}

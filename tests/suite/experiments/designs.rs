@@ -47,11 +47,15 @@ fn a_table_that_could_be_misread_is_refused_at_its_row() {
         ("x1,x1\n1,2\n", &["two columns"]),
         ("x1,samples\n1,2\n", &["cannot differ"]),
         ("seed\n1.5\n", &["`seed` cannot be 1.5"]),
+        ("x1;seed\n1;1.000\n", &["between thousands"]),
+        ("x1\n1\n\"\"\n3\n", &["no values"]),
         ("x1\n", &["no points"]),
     ] {
         sweep(table).run(SWEEP).fails(2, phrases);
     }
     sweep("x1\n1\n").run(&format!("{SWEEP} --set sweep.x1=[1,2]")).fails(2, &["not in both"]);
+    let undone = "sweep dice --set sweep.starts=[[3,4],[5,6]] --set starts.1=7 --out d";
+    Folder::new().run(undone).fails(2, &["varies `starts`, which would undo"]);
 }
 
 #[test]

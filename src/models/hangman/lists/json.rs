@@ -54,12 +54,25 @@ pub(super) fn each_entry(
             };
             match column.and_then(|_| pick(table, column)).or_else(words) {
                 Some(Value::Array(items)) => items,
+                // This is how pandas saves a column.
+                Some(Value::Object(cells))
+                    if cells.values().all(Value::is_string) && cells.contains_key("0") =>
+                {
+                    cells.values().filter_map(Value::as_str).for_each(|entry| add(entry.trim()));
+                    return Ok(());
+                }
+                Some(Value::String(entry)) if column.is_some() => {
+                    add(entry.trim());
+                    return Ok(());
+                }
                 _ if column.is_some() || (lists > 0 && !is_all_lists) => {
                     return Err(unsure(&mut table.keys()));
                 }
                 _ => {
-                    if table.values().any(|value| value.is_array() || value.is_object()) {
-                        notes.add(format!("{}: took its keys as the words; `column` picks a list under one of them", text.origin()));
+                    if pick(table, None).is_some()
+                        || table.values().any(|value| value.is_array() || value.is_object())
+                    {
+                        notes.add(format!("{}: took its keys as the words; `column` picks what is under one of them", text.origin()));
                     }
                     table.keys().for_each(|key| add(key));
                     return Ok(());
@@ -68,7 +81,22 @@ pub(super) fn each_entry(
         }
         _ => &values,
     };
-    for item in items {
+    // Records may have their keys in any order, so the first says which one a place is.
+    let key = match (column, items.first()) {
+        (Some(Column::Numbered(place)), Some(Value::Object(first))) => first.keys().nth(place - 1),
+        _ => None,
+    };
+    let key = key.cloned().map(Column::Headed);
+    let is_word =
+        |cell: &Value| cell.as_str().is_some_and(|cell| cell.eq_ignore_ascii_case("word"));
+    let is_header =
+        |cells: &Vec<Value>| cells.iter().all(Value::is_string) && cells.iter().any(is_word);
+    let has_header = items.first().and_then(Value::as_array).is_some_and(is_header);
+    if has_header {
+        notes.add(format!("{}: skipped the header", text.origin()));
+    }
+    let column = key.as_ref().or(column);
+    for item in &items[usize::from(has_header)..] {
         let cell = match (item, column) {
             (Value::Object(record), _) => pick(record, column)
                 .or(pick(record, None).filter(|_| values[0].is_object() && values.len() == 1))

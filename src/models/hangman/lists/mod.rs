@@ -123,7 +123,7 @@ impl Source {
                     Ok(())
                 });
                 return whole.map(|()| list);
-            } else if let Some(table) = Table::find(text, column, notes)? {
+            } else if let Some(table) = Table::find(text, (column, spelling.has_phrases), notes)? {
                 note_a_total(text, notes);
                 return table.each_entry(text, add).map(|()| list);
             }

@@ -28,7 +28,7 @@ impl<'a> Table<'a> {
     /// `None` if neither the text nor `column` says that it is a table.
     pub fn find(
         text: &'a Text,
-        column: Option<&Column>,
+        (column, has_phrases): (Option<&Column>, bool),
         notes: &Notes,
     ) -> Result<Option<Self>, Error> {
         let lines = text.lines().map(|line| line.text).filter(|line| !line.trim().is_empty());
@@ -52,34 +52,56 @@ impl<'a> Table<'a> {
         let is_headed = !top.iter().any(|cell| is_number(cell)) || column.is_some();
         let headed = top.iter().position(|cell| *cell == heading).filter(|_| is_headed);
         let number = text.place(text.span_of(first)).line;
-        let below_header = |place| {
-            if top.len() == 1 || start > 0 {
-                notes.add(format!("{}:{number}: skipped the header", text.origin()));
+        let remark = |remark: &str| notes.add(format!("{}:{number}: {remark}", text.origin()));
+        let second = lines.get(start + 1).map_or(Vec::new(), |line| cells(text, line, separator));
+        // R's `write.table` gives the rows' names, which it quotes, no heading.
+        let has_names = second.len() == top.len() + 1 && lines[start + 1].starts_with("\"1\"");
+        let below_header = |place: usize| {
+            if top.len() == 1 || start > 0 || headed.is_none() {
+                remark("skipped the header");
             }
             // With one cell a row, spaces are part of it.
             Ok(Some(Self {
                 rows: after,
-                separator: if top.len() == 1 { Separator::Byte(b'\t') } else { separator },
-                place,
+                separator: if top.len() == 1 && !has_names {
+                    Separator::Byte(b'\t')
+                } else {
+                    separator
+                },
+                place: place + usize::from(has_names),
             }))
         };
+        let splits_phrases = has_phrases && separator == Separator::Spaces;
         match (column, headed) {
+            (Some(_), Some(_)) if splits_phrases && top.len() > 1 => Err(text
+                .error_at(first, "spaces cannot part both the cells and the words of phrases")
+                .help("part the cells with tabs or commas")),
             (None, Some(place)) if top.len() == 1 || is_wide(&first) => below_header(place),
             (Some(Column::Headed(_)), Some(place)) => below_header(place),
-            (None, _) => Ok(None),
-            _ if lines.iter().all(|line| cells(text, line, separator).len() == 1)
-                && headed.is_none() =>
+            (None, _) => {
+                if let Some(cell) =
+                    top.iter().find(|cell| ["word", "words", "term"].contains(&cell.as_str()))
+                {
+                    remark(&format!(
+                        "read as an entry; if it is a header, set `column` to `{cell}`"
+                    ));
+                }
+                Ok(None)
+            }
+            (_, None)
+                if splits_phrases
+                    || lines.iter().all(|line| cells(text, line, separator).len() == 1) =>
             {
+                remark("read as an entry, since the list has no such `column`");
                 Ok(None)
             }
             (Some(&Column::Numbered(place)), _) if place <= top.len() => {
-                let second =
-                    lines.get(start + 1).map_or(Vec::new(), |line| cells(text, line, separator));
                 let has_numbers = |row: &[String]| row.iter().any(|cell| is_number(cell));
-                if !has_numbers(&top) && (headed.is_some() || has_numbers(&second)) {
+                let is_filled = top.iter().skip(1).all(|cell| !cell.is_empty());
+                if !has_numbers(&top) && (headed.is_some() || (is_filled && has_numbers(&second))) {
                     return below_header(place - 1);
-                } else if !has_numbers(&top) {
-                    notes.add(format!("{}:{number}: read as an entry; if it is a header, set `column` to its heading", text.origin()));
+                } else if !has_numbers(&top) || headed.is_some() {
+                    remark("read as an entry; if it is a header, set `column` to its heading");
                 }
                 Ok(Some(Self {
                     rows: &text.as_str()[text.span_of(first).start..],
