@@ -27,8 +27,8 @@ fn main() {
             bytes / states
         );
         let digits = |known: f64| known.to_string().split('.').next_back().map_or(0, str::len);
-        assert!(
-            known.is_none_or(|known| format!("{value:.*}", digits(known)) == known.to_string())
-        );
+        // Exact odds stop at a `tolerance` of 1e-12.
+        let within = |known| (0.5 * 0.1f64.powi(digits(known) as i32)).max(2e-12);
+        assert!(known.is_none_or(|known| (value - known).abs() <= within(known)));
     }
 }

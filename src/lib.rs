@@ -43,7 +43,7 @@ pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profil
 pub use engine::{
     Advice, AgentId, Agents, Backend, BestPlay, Chance, Draws, Fields, InParallel, InTurn, Mode,
     Model, Outcome, Parameters, Plan, Registry, Report, Roster, Round, Simulation, Stage, Tally,
-    Tier, View,
+    Tier, Values, View,
 };
 pub use input::{InputPath, Line, Text};
 pub use scenario::Scenario;

@@ -3,6 +3,7 @@
 // Start at `args.rs`, which has every command and flag. `dispatch` below leads to each one's file.
 mod args;
 mod catalogue;
+mod job;
 mod profile;
 mod progress;
 mod run;
@@ -10,11 +11,13 @@ mod scheduler;
 mod sweep;
 mod terminal;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
 use self::args::{Arguments, Command};
+pub use self::job::{Answer, Job};
 use self::terminal::{Exit, print, print_error};
 use crate::base::Error;
 use crate::engine::Registry;
@@ -27,9 +30,15 @@ use crate::engine::Registry;
 /// }
 /// ```
 pub fn main(registry: Registry) -> ExitCode {
-    let exit =
-        dispatch(&registry, Arguments::parse().command).unwrap_or_else(|error| print_error(&error));
-    ExitCode::from(exit as u8)
+    main_with(&registry, std::env::args_os()).into()
+}
+
+/// The same with other arguments, of which the first is the program's name. It returns the exit code.
+pub fn main_with(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    arguments.first().inspect(|&path| terminal::name_the_program(path));
+    let command = Arguments::parse_from(arguments).command;
+    dispatch(registry, command).unwrap_or_else(|error| print_error(&error)) as u8
 }
 
 fn dispatch(registry: &Registry, command: Command) -> Result<Exit, Error> {

@@ -1,22 +1,40 @@
 //! `profile`: the command and its tables.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::args;
 use super::progress::ProgressKind;
 use super::terminal::{Exit, interruptible, print, print_json, print_note};
 use crate::base::Error;
-use crate::drive::{Baseline, Change, Profile, Timing, profile_with};
+use crate::drive::{Baseline, Change, Control, Profile, Timing, profile_with};
 use crate::engine::{Mode, Needs, Registry, Tier};
 use crate::output::{OutputFile, number, refuse_overwrites, table};
+use crate::scenario::Scenario;
 
 pub(super) fn profile(registry: &Registry, arguments: &args::Profile) -> Result<Exit, Error> {
+    let scenario = arguments.selection.open(registry)?;
+    let (control, progress) = (interruptible(), ProgressKind::of(&scenario));
+    let Some((json, text)) =
+        progress.during(&control, || measure(scenario, arguments, &control))?
+    else {
+        print_note("interrupted, so there is no profile: part of a job would mislead");
+        return Ok(Exit::Interrupted);
+    };
+    if arguments.json { print_json(&json) } else { print(&text) }
+}
+
+/// The profile as JSON and as text, or `None` on an interrupt.
+pub(super) fn measure(
+    scenario: Scenario,
+    arguments: &args::Profile,
+    control: &Control,
+) -> Result<Option<(Value, String)>, Error> {
     let fastest = if arguments.no_shortcuts {
         Tier::Entities
     } else {
         arguments.tier.unwrap_or(Tier::Planes)
     };
-    let scenario = arguments.selection.open(registry)?.with_fastest_tier(fastest);
+    let scenario = scenario.with_fastest_tier(fastest);
     let baseline =
         arguments.baseline.as_ref().map(|path| Baseline::read(&scenario.spec.inputs.text(path)?));
     let baseline = baseline.transpose()?;
@@ -27,17 +45,18 @@ pub(super) fn profile(registry: &Registry, arguments: &args::Profile) -> Result<
         OutputFile::create(path)
     });
     let trace = trace.transpose()?;
-    let control = interruptible();
-    let mut profiles = Vec::new();
+    let (mut profiles, work) = (Vec::new(), || profile_with(&scenario, arguments.repeat, control));
     for &threads in if arguments.threads.is_empty() { &[0] } else { &arguments.threads[..] } {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool =
-            pool.map_err(|error| Error::run(format!("cannot start {threads} threads: {error}")))?;
-        let work = || pool.install(|| profile_with(&scenario, arguments.repeat, &control));
-        let profile = ProgressKind::of(&scenario).during(&control, work);
+        let profile = if threads == 0 {
+            // Threads that are handed work from outside their pool must first be woken.
+            rayon::scope(|_| work())
+        } else {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+            pool.map_err(|error| Error::run(format!("cannot start {threads} threads: {error}")))?
+                .install(work)
+        };
         if control.should_stop() {
-            print_note("interrupted, so there is no profile: part of a job would mislead");
-            return Ok(Exit::Interrupted);
+            return Ok(None);
         }
         profiles.push(profile?);
     }
@@ -52,16 +71,15 @@ pub(super) fn profile(registry: &Registry, arguments: &args::Profile) -> Result<
         let Some(earlier) = baseline.as_ref().map(|all| Baseline::nearest(all, profile)) else {
             break;
         };
-        earlier.differences(profile).for_each(|difference| print_note(&difference));
+        earlier
+            .differences(profile)
+            .for_each(|difference| scenario.spec.inputs.notes.add(difference));
         let changes = earlier.compare(profile);
         texts.push(against_baseline(profile, &changes));
         object["baseline"] = json!(changes);
     }
-    match (&objects[..], arguments.json) {
-        ([object], true) => print_json(object),
-        (_, true) => print_json(&objects),
-        (_, false) => print(&texts.join("\n\n")),
-    }
+    let json = if objects.len() == 1 { objects.remove(0) } else { objects.into() };
+    Ok(Some((json, texts.join("\n\n"))))
 }
 
 fn against_baseline(profile: &Profile, changes: &[Change]) -> String {

@@ -18,7 +18,7 @@ const REDRAWN: Duration = Duration::from_millis(100);
 #[derive(Clone, Copy)]
 pub(super) struct ProgressKind {
     template: &'static str,
-    total: u64,
+    pub total: u64,
 }
 
 impl ProgressKind {

@@ -26,8 +26,12 @@ fn backend() -> Result<Backend, Error> {
 
 impl Selection {
     pub fn open(&self, registry: &Registry) -> Result<Scenario, Error> {
+        self.open_with(registry, Notes::heard_by(print_note))
+    }
+
+    pub fn open_with(&self, registry: &Registry, notes: Notes) -> Result<Scenario, Error> {
         let overrides: Vec<&str> = self.set.iter().map(String::as_str).collect();
-        let inputs = Inputs::with_notes(Notes::heard_by(print_note));
+        let inputs = Inputs::with_notes(notes);
         let scenario = Scenario::open_with(registry, &self.scenario, &overrides, inputs)?;
         // Someone may be typing, so read it before there is a progress bar or a signal handler.
         if scenario.spec.params.values().any(|value| value == "-") {
@@ -55,7 +59,7 @@ impl Execution {
 }
 
 impl OutputFlags {
-    fn outputs(&self) -> Outputs {
+    pub fn outputs(&self) -> Outputs {
         let Self { json, metrics_ends, metrics_every, agents_every, checkpoint_every, .. } = *self;
         Outputs {
             views: !json,
@@ -74,29 +78,41 @@ impl OutputFlags {
     }
 }
 
-pub(super) fn run(registry: &Registry, arguments: &Run) -> Result<Exit, Error> {
-    let scenario = arguments.selection.open(registry)?;
-    if !scenario.design.is_empty() {
-        print_note(
-            "`run` passes over `[sweep]`, `[[case]]` and `design`; `spinney sweep` runs them",
-        );
+impl Run {
+    pub fn open(&self, registry: &Registry, notes: Notes) -> Result<Scenario, Error> {
+        let scenario = self.selection.open_with(registry, notes.clone())?;
+        if !scenario.design.is_empty() {
+            notes.add(
+                "`run` passes over `[sweep]`, `[[case]]` and `design`; `spinney sweep` runs them",
+            );
+        }
+        Ok(scenario)
     }
+}
+
+impl Resume {
+    pub fn open(
+        &self,
+        registry: &Registry,
+        notes: Notes,
+    ) -> Result<(Scenario, Outputs, Checkpoint), Error> {
+        let mut checkpoint = Checkpoint::read(&self.from)?;
+        let overrides: Vec<&str> = self.set.iter().map(String::as_str).collect();
+        let (scenario, outputs) =
+            checkpoint.open((registry, &self.from), &overrides, self.wanted.outputs(), notes)?;
+        Ok((scenario.with_backend(backend()?), outputs, checkpoint))
+    }
+}
+
+pub(super) fn run(registry: &Registry, arguments: &Run) -> Result<Exit, Error> {
+    let scenario = arguments.open(registry, Notes::heard_by(print_note))?;
     drive(scenario, (&arguments.execution, interruptible()), &arguments.wanted.outputs(), None)
 }
 
 pub(super) fn resume(registry: &Registry, arguments: &Resume) -> Result<Exit, Error> {
     let control = interruptible();
-    let mut checkpoint = Checkpoint::read(&arguments.from)?;
-    let overrides: Vec<&str> = arguments.set.iter().map(String::as_str).collect();
-    let (given, notes) = (arguments.wanted.outputs(), Notes::heard_by(print_note));
-    let (scenario, outputs) =
-        checkpoint.open((registry, &arguments.from), &overrides, given, notes)?;
-    drive(
-        scenario.with_backend(backend()?),
-        (&arguments.execution, control),
-        &outputs,
-        Some(checkpoint),
-    )
+    let (scenario, outputs, checkpoint) = arguments.open(registry, Notes::heard_by(print_note))?;
+    drive(scenario, (&arguments.execution, control), &outputs, Some(checkpoint))
 }
 
 fn drive(

@@ -17,21 +17,33 @@ use crate::output::{plain, show_view};
 /// The points that the terminal is shown.
 const MOST_ROWS: usize = 30;
 
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+impl args::Sweep {
+    pub(super) fn shard(&self) -> Result<Shard, Error> {
+        match self.shard.as_deref() {
+            None => Ok(Shard::WHOLE),
+            Some("auto") => scheduler::shard(variable, sweep::shard_count(&self.out)),
+            Some(typed) => typed
+                .parse()
+                .map_err(|help| Error::input(format!("`--shard` cannot be `{typed}`")).help(help)),
+        }
+    }
+
+    pub(super) fn kept(&self) -> Kept {
+        let &Self { metrics, metrics_every, metrics_ends, agents, agents_every, .. } = self;
+        let metrics_every = metrics.then(|| metrics_every.unwrap_or(NonZeroU64::MIN));
+        Kept { metrics_every, metrics_ends, agents, agents_every }
+    }
+}
+
 pub(super) fn sweep(registry: &Registry, arguments: &args::Sweep) -> Result<Exit, Error> {
-    let variable = |name: &str| std::env::var(name).ok();
-    let shard = match arguments.shard.as_deref() {
-        None => Shard::WHOLE,
-        Some("auto") => scheduler::shard(variable, sweep::shard_count(&arguments.out))?,
-        Some(typed) => typed
-            .parse()
-            .map_err(|help| Error::input(format!("`--shard` cannot be `{typed}`")).help(help))?,
-    };
+    let (shard, kept) = (arguments.shard()?, arguments.kept());
     let scenario = arguments.execution.limit(arguments.selection.open(registry)?);
     arguments.execution.start_threads()?;
     let (folder, control) = (&arguments.out, interruptible());
-    let &args::Sweep { metrics, metrics_every, metrics_ends, agents, agents_every, .. } = arguments;
-    let metrics_every = metrics.then(|| metrics_every.unwrap_or(NonZeroU64::MIN));
-    let kept = Kept { metrics_every, metrics_ends, agents, agents_every };
     let Progress { share, done_before, done_now, failed } = ProgressKind::RUNS
         .during(&control, || sweep::sweep(&scenario, folder, (shard, kept), &control))?;
     if done_before > 0 {
@@ -56,11 +68,19 @@ pub(super) fn sweep(registry: &Registry, arguments: &args::Sweep) -> Result<Exit
 }
 
 pub(super) fn collect(folder: &Path, control: &Control) -> Result<Exit, Error> {
-    let Collected { headline, mut table, files, failed, first_failure } =
-        match sweep::collect(folder, &Notes::heard_by(print_note), control) {
-            Ok(collected) => collected,
-            Err(error) => return Ok(print_ending(&error, control)),
-        };
+    match sweep::collect(folder, &Notes::heard_by(print_note), control) {
+        Ok(collected) => {
+            let (text, failure) = describe(folder, collected);
+            print(&text)?;
+            Ok(failure.as_ref().map_or(Exit::Done, print_error))
+        }
+        Err(error) => Ok(print_ending(&error, control)),
+    }
+}
+
+/// What a reader is told, and an error if any run failed.
+pub(super) fn describe(folder: &Path, collected: Collected) -> (String, Option<Error>) {
+    let Collected { headline, mut table, files, failed, first_failure } = collected;
     if let View::Table { rows, .. } = &mut table
         && rows.len() > MOST_ROWS
     {
@@ -68,10 +88,9 @@ pub(super) fn collect(folder: &Path, control: &Control) -> Result<Exit, Error> {
         rows.push(vec!["…".to_owned()]);
     }
     let files = format!("{} has {}.", folder.display(), files.join(", "));
-    print(&[plain(&headline), show_view(&table), plain(&files)].join("\n\n"))?;
     let failure = first_failure.map(|first| {
         Error::run(format!("{failed} of the runs failed, first at {first}"))
             .help("the `error` column of results.csv has each one's cause")
     });
-    Ok(failure.as_ref().map_or(Exit::Done, print_error))
+    ([plain(&headline), show_view(&table), plain(&files)].join("\n\n"), failure)
 }

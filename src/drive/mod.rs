@@ -16,6 +16,7 @@ pub mod conformance;
 mod control;
 mod exact;
 mod in_order;
+mod inspect;
 mod keying;
 mod profile;
 mod replicates;

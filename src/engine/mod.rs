@@ -45,6 +45,7 @@ pub(crate) use self::report::flat::{flatten, numeric};
 pub use self::report::outcome::{Advice, BestPlay, Fields, Mode, Outcome, Report};
 pub use self::report::tally::Tally;
 pub(crate) use self::report::tally::TallyShape;
+pub use self::report::values::Values;
 pub use self::report::view::View;
 pub(crate) use self::report::warm_up::LaterMeans;
 pub use self::run::backend::Backend;

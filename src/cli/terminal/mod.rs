@@ -2,7 +2,10 @@
 
 mod signals;
 
+use std::ffi::OsStr;
 use std::io::{self, Write};
+use std::path::Path;
+use std::sync::OnceLock;
 
 pub(super) use self::signals::interruptible;
 use crate::base::{Error, ErrorKind};
@@ -51,7 +54,13 @@ pub(super) fn print_ending(error: &Error, control: &Control) -> Exit {
     if control.should_stop() && !error.is_transient() { Exit::Interrupted } else { exit }
 }
 
-pub(super) fn program_name() -> String {
-    let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
-    path.file_stem().map_or("spinney".into(), |name| name.to_string_lossy().into_owned())
+static PROGRAM: OnceLock<String> = OnceLock::new();
+
+pub(super) fn name_the_program(path: &OsStr) {
+    let name = Path::new(path).file_name().unwrap_or_default().to_string_lossy();
+    PROGRAM.get_or_init(|| name.trim_end_matches(".exe").to_owned());
+}
+
+pub(super) fn program_name() -> &'static str {
+    PROGRAM.get().map_or("spinney", String::as_str)
 }

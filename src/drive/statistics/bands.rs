@@ -70,7 +70,8 @@ impl Series {
     }
 
     /// The metrics of `last_round` must have been added.
-    pub fn end(self, last_round: u64, is_finished: bool) -> Self {
+    pub fn end(mut self, last_round: u64, is_finished: bool) -> Self {
+        self.values.shrink_to_fit();
         Self { last_round, is_finished, ..self }
     }
 }

@@ -12,3 +12,4 @@ mod registration;
 mod reports;
 pub(super) mod run_spec;
 pub(super) mod signature;
+mod vouching;

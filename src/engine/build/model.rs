@@ -84,6 +84,13 @@ impl Part {
         Self { describe: schema_of::<P>, schema: OnceLock::new(), build: Arc::new(build) }
     }
 
+    fn with_schema(
+        schema: Value,
+        build: impl Fn(&Fields, &mut Plan) -> Result<(), Error> + Send + Sync + 'static,
+    ) -> Self {
+        Self { describe: Value::default, schema: schema.into(), build: Arc::new(build) }
+    }
+
     fn schema(&self) -> &Value {
         self.schema.get_or_init(self.describe)
     }
@@ -194,17 +201,35 @@ pub struct Registry {
 impl Registry {
     /// Adds a model.
     #[must_use]
-    pub fn with<M: Model>(mut self) -> Self {
-        if self.models.iter().any(|model| model.name == M::NAME) {
-            self.mistake = Some(Error::run(format!("two models are named `{}`", M::NAME)));
-        }
-        self.models.push(Arc::new(ModelEntry {
+    pub fn with<M: Model>(self) -> Self {
+        self.with_entry(ModelEntry {
             name: M::NAME,
             rounds: M::ROUNDS,
             alternatives: M::ALTERNATIVES,
             scenarios: M::SCENARIOS,
             parts: vec![Part::new(M::build)],
-        }));
+        })
+    }
+
+    /// Adds a model that is made at run time. `schema` is the JSON Schema of an object, with no
+    /// references, and `build` gets those of its properties that the scenario sets.
+    #[must_use]
+    pub fn with_schema(
+        self,
+        name: &'static str,
+        rounds: u64,
+        schema: Value,
+        build: impl Fn(&Fields, &mut Plan) -> Result<(), Error> + Send + Sync + 'static,
+    ) -> Self {
+        let parts = vec![Part::with_schema(schema, build)];
+        self.with_entry(ModelEntry { name, rounds, alternatives: &[], scenarios: &[], parts })
+    }
+
+    fn with_entry(mut self, entry: ModelEntry) -> Self {
+        if self.models.iter().any(|model| model.name == entry.name) {
+            self.mistake = Some(Error::run(format!("two models are named `{}`", entry.name)));
+        }
+        self.models.push(Arc::new(entry));
         self
     }
 
@@ -223,12 +248,27 @@ impl Registry {
     /// Changes a model, and adds the fields of `P` to its parameters.
     #[must_use]
     pub fn extend_with<P: DeserializeOwned + JsonSchema>(
-        mut self,
+        self,
         model: &str,
         edit: impl Fn(&P, &mut Plan) -> Result<(), Error> + Send + Sync + 'static,
     ) -> Self {
+        self.with_part(model, Part::new(edit))
+    }
+
+    /// The same, with parameters as [`with_schema`](Self::with_schema) has them.
+    #[must_use]
+    pub fn extend_with_schema(
+        self,
+        model: &str,
+        schema: Value,
+        edit: impl Fn(&Fields, &mut Plan) -> Result<(), Error> + Send + Sync + 'static,
+    ) -> Self {
+        self.with_part(model, Part::with_schema(schema, edit))
+    }
+
+    fn with_part(mut self, model: &str, part: Part) -> Self {
         match self.models.iter_mut().find(|entry| entry.name == model) {
-            Some(entry) => Arc::make_mut(entry).parts.push(Part::new(edit)),
+            Some(entry) => Arc::make_mut(entry).parts.push(part),
             None => {
                 let error = Error::run(format!("there is no model `{model}` to extend"));
                 self.mistake = Some(error.help(did_you_mean(model, self.names())));

@@ -51,7 +51,7 @@ pub struct Plan {
     pub(crate) mistake: Option<Error>,
     pub(crate) repeated_streams: Vec<String>,
     /// The system that was added last.
-    latest: Option<Latest>,
+    pub(super) latest: Option<Latest>,
     pub(crate) inputs: Inputs,
     mode: Mode,
     fastest_tier: Tier,
@@ -60,10 +60,12 @@ pub struct Plan {
 type Review = fn(&World, &[Footprint]) -> Result<(), Error>;
 
 #[derive(Clone, Copy)]
-enum Latest {
+pub(super) enum Latest {
     Rule(usize),
     Finish,
     SetUp,
+    Result,
+    Metric,
 }
 
 impl Plan {
@@ -297,35 +299,6 @@ impl Plan {
     pub fn finish_when<M>(&mut self, condition: impl IntoSystem<(), bool, M>) -> &mut Self {
         self.systems.finish = Some(self.rule(condition));
         self.latest = Some(Latest::Finish);
-        self
-    }
-
-    /// Names the rule, set-up system or finishing condition that was just added, such as a closure.
-    pub fn named(&mut self, name: &str) -> &mut Self {
-        let Systems { rules, finish, setup, .. } = &mut self.systems;
-        match self.latest.take() {
-            Some(Latest::Rule(index)) => rules[index].1.rename(name),
-            Some(Latest::Finish) => finish.iter_mut().for_each(|rule| rule.rename(name)),
-            Some(Latest::SetUp) => setup.last_mut().into_iter().for_each(|rule| rule.rename(name)),
-            None => {
-                _ = self.mistake.get_or_insert(Error::run(format!(
-                    "no system was just added, to be named `{name}`"
-                )))
-            }
-        }
-        self
-    }
-
-    /// Vouches that the systems added so far carry nothing from one round or run to the next in a
-    /// `Local` or a captured variable, and that those of set-up and [`derived`](Self::derived) do not
-    /// depend on what an unsaved resource held before.
-    ///
-    /// The engine cannot see into those. Unless told this, it builds a new world for each sample and
-    /// remembers none of its rounds, tests the rules before exact mode, and resumes a checkpoint by
-    /// running its rounds again.
-    /// [`conformance::check`](crate::conformance::check) tests the claim.
-    pub fn stateless(&mut self) -> &mut Self {
-        self.systems.all().for_each(|rule| rule.origin_mut().is_stateless = true);
         self
     }
 

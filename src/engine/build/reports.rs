@@ -4,6 +4,7 @@ use bevy_ecs::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::plan::Latest;
 use crate::base::Error;
 use crate::engine::report::readout::{Column, Readout};
 use crate::engine::{Plan, View};
@@ -18,6 +19,7 @@ impl Plan {
         system: impl IntoSystem<(), T, M>,
     ) -> &mut Self {
         self.systems.results.push(Readout::new(Some(name), system, self.is_extended()));
+        self.latest = Some(Latest::Result);
         self
     }
 
@@ -28,6 +30,7 @@ impl Plan {
         system: impl IntoSystem<(), T, M>,
     ) -> &mut Self {
         self.systems.results.push(Readout::new(None, system, self.is_extended()));
+        self.latest = Some(Latest::Result);
         self
     }
 
@@ -39,6 +42,7 @@ impl Plan {
         system: impl IntoSystem<(), T, M>,
     ) -> &mut Self {
         self.systems.metrics.push(Readout::new(Some(name), system, self.is_extended()));
+        self.latest = Some(Latest::Metric);
         self
     }
 
@@ -49,6 +53,7 @@ impl Plan {
         system: impl IntoSystem<(), T, M>,
     ) -> &mut Self {
         self.systems.metrics.push(Readout::new(None, system, self.is_extended()));
+        self.latest = Some(Latest::Metric);
         self
     }
 

@@ -7,5 +7,6 @@ pub(super) mod flat;
 pub(super) mod outcome;
 pub(super) mod readout;
 pub(super) mod tally;
+pub(super) mod values;
 pub(super) mod view;
 pub(super) mod warm_up;

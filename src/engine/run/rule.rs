@@ -174,10 +174,6 @@ impl<Out: 'static> Rule<Out> {
         self.origin.title(&self.name)
     }
 
-    pub fn rename(&mut self, name: &str) {
-        (self.name, self.origin.is_nameless) = (name.to_owned(), false);
-    }
-
     pub fn initialize(
         &mut self,
         world: &mut World,
@@ -220,6 +216,8 @@ impl<Out: 'static> Rule<Out> {
 pub(crate) trait AnyRule {
     fn origin_mut(&mut self) -> &mut Origin;
 
+    fn rename(&mut self, name: &str);
+
     /// Why it might keep state of its own, as in "system `roll` takes a `Local`".
     fn might_keep_state(&self) -> Option<String>;
 
@@ -229,6 +227,10 @@ pub(crate) trait AnyRule {
 impl<Out: 'static> AnyRule for Rule<Out> {
     fn origin_mut(&mut self) -> &mut Origin {
         &mut self.origin
+    }
+
+    fn rename(&mut self, name: &str) {
+        (self.name, self.origin.is_nameless) = (name.to_owned(), false);
     }
 
     fn might_keep_state(&self) -> Option<String> {

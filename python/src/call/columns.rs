@@ -1,0 +1,133 @@
+//! Agents' columns, out to Python and back.
+
+use pyo3::exceptions::PyAttributeError;
+use pyo3::intern;
+use pyo3::prelude::*;
+use spinney::prelude::*;
+
+use super::Context;
+use crate::errors::mistake;
+use crate::exports::Field;
+use crate::numbers::Kind;
+use crate::store::{Column, PythonColumns};
+
+pub(super) fn make_read_only(array: &Bound<PyAny>) -> PyResult<()> {
+    array.call_method1(intern!(array.py(), "setflags"), (false,)).map(drop)
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn own_column(&self, name: &str) -> Option<&'a Column> {
+        self.system.shared.layout.columns.iter().find(|column| column.name == name)
+    }
+
+    fn field(&self, name: &str) -> Option<&'a Field> {
+        self.system.shared.fields.iter().find(|field| field.name == name && !field.is_shared)
+    }
+
+    pub(super) fn row_of(&self, agent: Entity) -> PythonColumns {
+        let (rows, rows_mut) = (self.data.rows.first(), self.data.rows_mut.first());
+        let found =
+            rows.and_then(|rows| rows.get(agent).ok()).or_else(|| rows_mut?.get(agent).ok());
+        found.map(|(_, row)| row.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn count(&self) -> PyResult<usize> {
+        let no_agents = || mistake("it uses the agents, and has no parameter `agents`");
+        self.data.ids.first().map(|_| self.order.agents.len()).ok_or_else(no_agents)
+    }
+
+    fn gather(&mut self, name: &str) -> PyResult<(Kind, Option<Vec<u64>>)> {
+        let (order, axis) = (self.order, usize::from(name.ends_with('y')));
+        if let Some(column) = self.own_column(name) {
+            let read = |(agent, row)| (agent, column.get(row));
+            let values = match (self.data.rows.first(), self.data.rows_mut.first()) {
+                (Some(rows), _) => order.gather(rows.iter().map(read)),
+                (_, rows) => rows.and_then(|rows| order.gather(rows.iter().map(read))),
+            };
+            return Ok((column.kind, values));
+        } else if let Some((field, query)) = self.field(name).zip(self.data.fields.first_mut()) {
+            let values =
+                order.agents.iter().map(|&(_, agent)| (field.get)(&query.get_mut(agent).ok()?)?);
+            return Ok((field.kind, values.collect()));
+        }
+        let (cells, points) = (&self.data.cells[0], &self.data.points[0]);
+        let of_points = |read: fn(&Point) -> DVec2| {
+            (
+                Kind::Decimal,
+                order.gather(
+                    points.iter().map(|(agent, point)| (agent, read(point)[axis].to_bits())),
+                ),
+            )
+        };
+        Ok(match name {
+            "id" => (Kind::Whole, Some(order.agents.iter().map(|(id, _)| id.get()).collect())),
+            "x" | "y" if points.is_empty() => (
+                Kind::Whole,
+                order.gather(cells.iter().map(|(agent, own)| (agent, own.cell()[axis] as u64))),
+            ),
+            "x" | "y" => of_points(Point::place),
+            "heading_x" | "heading_y" => of_points(Point::heading),
+            _ => {
+                let shared = &self.system.shared;
+                let fields =
+                    shared.fields.iter().filter(|field| !field.is_shared).map(|field| field.name);
+                let own = shared.layout.columns.iter().map(|column| column.name.as_str());
+                let known =
+                    Vec::from_iter(["id"].into_iter().chain(own).chain(fields)).join("`, `");
+                return Err(PyAttributeError::new_err(format!(
+                    "agents have no column `{name}`; they have `{known}`"
+                )));
+            }
+        })
+    }
+
+    pub(super) fn column(&mut self, py: Python, name: &str) -> PyResult<Py<PyAny>> {
+        self.count()?;
+        if let Some((_, array)) = self.columns.iter().find(|(own, _)| own == name) {
+            return Ok(array.clone_ref(py));
+        }
+        let (kind, values) = self.gather(name)?;
+        let array =
+            kind.array(py, values.ok_or_else(|| mistake(format!("not every agent has `{name}`")))?);
+        if !self.system.declared.writes(name) {
+            make_read_only(&array)?;
+        }
+        self.columns.push((name.to_owned(), array.clone().unbind()));
+        Ok(array.unbind())
+    }
+
+    pub(super) fn write_columns(&mut self, py: Python) -> PyResult<()> {
+        let order = self.order;
+        for (name, array) in std::mem::take(&mut self.columns) {
+            if !self.system.declared.writes(&name) {
+                continue;
+            }
+            let values = |kind: Kind| {
+                let values = kind
+                    .bits(array.bind(py))
+                    .ok()
+                    .filter(|values| values.len() == order.agents.len());
+                values
+                    .ok_or_else(|| mistake(format!("it changed the shape or the type of `{name}`")))
+            };
+            if let Some((column, rows)) = self.own_column(&name).zip(self.data.rows_mut.first_mut())
+            {
+                let values = values(column.kind)?;
+                rows.iter_mut()
+                    .for_each(|(agent, mut row)| column.set(&mut row, values[order.row(agent)]));
+            } else if let Some((field, query)) = self.field(&name).zip(self.data.fields.first_mut())
+            {
+                for (&(id, agent), bits) in order.agents.iter().zip(values(field.kind)?) {
+                    let written = query
+                        .get_mut(agent)
+                        .ok()
+                        .and_then(|mut agent| (field.set)(&mut agent, bits));
+                    written.ok_or_else(|| {
+                        mistake(format!("`{name}` of agent {id} cannot be {}", bits as i64))
+                    })?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

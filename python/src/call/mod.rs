@@ -1,0 +1,120 @@
+//! What a Python system can do while it runs. Start at `system.rs`.
+//!
+//! Python holds nothing of the world. Its arrays are copies, which are written back when the call
+//! ends, and its handles have no fields: each finds the running call through its thread. So whatever
+//! is kept past a call can do no harm.
+
+mod births;
+mod columns;
+mod draws;
+mod methods;
+mod order;
+mod places;
+mod state;
+mod system;
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use pyo3::prelude::*;
+use scoped_tls_hkt::scoped_thread_local;
+use spinney::prelude::*;
+
+use self::births::Births;
+use self::draws::Streams;
+pub use self::methods::Call;
+use self::order::Order;
+pub use self::state::State;
+use self::system::{Data, Homes};
+pub use self::system::{Declared, PythonSystem, Shared};
+use crate::errors::{mistake, raise};
+
+struct Context<'a> {
+    system: &'a PythonSystem,
+    data: Data<'a, 'a>,
+    homes: Homes<'a, 'a>,
+    order: &'a Order,
+    streams: Streams<'a>,
+    /// What has been handed out, each under its name, so that changes in place are seen.
+    columns: Vec<(String, Py<PyAny>)>,
+    values: Vec<(state::Place, Py<PyAny>)>,
+    births: Vec<Births>,
+    deaths: Vec<Entity>,
+}
+
+/// A context with its lifetime hidden.
+trait Running {
+    fn visit(&mut self, work: &mut dyn FnMut(&mut Context));
+}
+
+impl Running for Context<'_> {
+    fn visit(&mut self, work: &mut dyn FnMut(&mut Context)) {
+        work(self);
+    }
+}
+
+scoped_thread_local!(static mut RUNNING: for<'a> &'a mut (dyn Running + 'a));
+
+/// Does `work` in the running call. What the engine refuses becomes an exception.
+fn with<T>(work: impl FnOnce(&mut Context) -> PyResult<T>) -> PyResult<T> {
+    let (mut work, mut output) = (Some(work), None);
+    if RUNNING.is_set() {
+        let visit = || {
+            RUNNING.with(|running| {
+                running.visit(&mut |context| output = work.take().map(|work| work(context)))
+            })
+        };
+        if let Err(failure) = catch_unwind(AssertUnwindSafe(visit)) {
+            return Err(
+                match failure.downcast::<Error>().map_err(|other| other.downcast::<PyErr>()) {
+                    Ok(error) => raise(*error),
+                    Err(Ok(exception)) => *exception,
+                    Err(Err(panic)) => resume_unwind(panic),
+                },
+            );
+        }
+    }
+    output.unwrap_or_else(|| {
+        Err(mistake("what a system is given works only during its call, and on its thread"))
+    })
+}
+
+/// The one item of a parameter, if the system has declared it.
+fn declared<'a, T>(parameter: &'a mut [T], writes: &str) -> PyResult<&'a mut T> {
+    parameter.first_mut().ok_or_else(|| undeclared(writes))
+}
+
+fn undeclared(name: &str) -> PyErr {
+    mistake(format!("it changes `{name}`, which is not in its `writes`"))
+}
+
+impl<'a> Context<'a> {
+    fn new(
+        system: &'a PythonSystem,
+        (data, homes): (Data<'a, 'a>, Homes<'a, 'a>),
+        chance: Option<&'a Chance>,
+        order: &'a Order,
+    ) -> Self {
+        let (columns, values, births, deaths) = Default::default();
+        Self {
+            system,
+            data,
+            homes,
+            order,
+            streams: Streams::new(chance),
+            columns,
+            values,
+            births,
+            deaths,
+        }
+    }
+
+    fn lend<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        RUNNING.set(self, work)
+    }
+
+    fn end(&mut self, py: Python) -> PyResult<()> {
+        self.write_state(py)?;
+        self.write_columns(py)?;
+        self.carry_out_births_and_deaths()
+    }
+}

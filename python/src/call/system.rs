@@ -1,0 +1,179 @@
+//! A Python function as a system, with the access that it has declared and no more.
+//!
+//! The engine picks its shortcuts by that access. Each parameter is a list of one, or of none.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bevy_ecs::query::QueryBuilder;
+use bevy_ecs::system::{ParamBuilder, QueryParamBuilder, SystemParam};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use spinney::prelude::*;
+
+use super::Context;
+use super::order::Order;
+use crate::errors::{caught, mistake};
+use crate::exports::{Field, Parts};
+use crate::store::{Layout, PythonColumns, PythonState};
+
+/// What the systems of one world have in common.
+pub struct Shared {
+    pub layout: Layout,
+    pub fields: Vec<Field>,
+    pub order: Mutex<Order>,
+}
+
+#[derive(FromPyObject)]
+pub struct Declared {
+    pub name: String,
+    function: Py<PyAny>,
+    /// The names of its parameters, and an argument for each but `round`.
+    takes: Vec<String>,
+    arguments: Py<PyTuple>,
+    writes: Vec<String>,
+    /// Which of the three the model's newborns go into, if Python may spawn.
+    home: Option<String>,
+}
+
+impl Declared {
+    fn takes(&self, name: &str) -> bool {
+        self.takes.iter().any(|own| own == name)
+    }
+
+    pub(super) fn writes(&self, name: &str) -> bool {
+        self.writes.iter().any(|own| own == name)
+    }
+}
+
+type Each<'w, 's, D> = Vec<Query<'w, 's, (Entity, D)>>;
+
+#[derive(SystemParam)]
+#[system_param(builder)]
+pub struct Data<'w, 's> {
+    pub round: Vec<Res<'w, Round>>,
+    pub chance: Vec<Res<'w, Chance>>,
+    pub state: Vec<Res<'w, PythonState>>,
+    pub state_mut: Vec<ResMut<'w, PythonState>>,
+    pub ids: Each<'w, 's, &'static AgentId>,
+    pub rows: Each<'w, 's, &'static PythonColumns>,
+    pub rows_mut: Each<'w, 's, &'static mut PythonColumns>,
+    pub cells: Each<'w, 's, &'static Position>,
+    pub points: Each<'w, 's, &'static Point>,
+    pub proposals: Each<'w, 's, &'static mut Proposal>,
+    pub courses: Each<'w, 's, &'static mut Course>,
+    pub fields: Vec<Query<'w, 's, Parts>>,
+}
+
+#[derive(SystemParam)]
+#[system_param(builder)]
+pub struct Homes<'w, 's> {
+    pub grid_view: Vec<GridView<'w, 's>>,
+    pub grid: Vec<Grid<'w, 's>>,
+    pub space_view: Vec<SpaceView<'w>>,
+    pub space: Vec<Space<'w, 's>>,
+    pub network_view: Vec<NetworkView<'w>>,
+    pub network: Vec<Network<'w, 's>>,
+    pub nowhere: Vec<Agents<'s>>,
+    pub commands: Vec<Commands<'w, 's>>,
+}
+
+pub struct PythonSystem {
+    pub(super) declared: Declared,
+    pub(super) shared: Arc<Shared>,
+}
+
+fn when(is_wanted: bool) -> Vec<ParamBuilder> {
+    vec![ParamBuilder; is_wanted.into()]
+}
+
+impl PythonSystem {
+    pub fn new(declared: Declared, shared: Arc<Shared>) -> Self {
+        Self { declared, shared }
+    }
+
+    pub fn rule(self) -> impl System<In = (), Out = ()> {
+        self.returning(|output| match output.is_none() {
+            true => Ok(()),
+            false => Err(mistake(
+                "it returned a value, which nothing reads; assign to `agents` or `state`",
+            )),
+        })
+    }
+
+    pub fn returning<Out: Send + 'static>(
+        self,
+        read: fn(&Bound<PyAny>) -> PyResult<Out>,
+    ) -> impl System<In = (), Out = Out> {
+        let (own, Shared { layout, fields, .. }) = (&self.declared, &*self.shared);
+        let has_agents = ["agents", "grid", "space", "network"].iter().any(|name| own.takes(name));
+        let has_rows = has_agents && !layout.columns.is_empty();
+        let has_state = own.takes("state") && !layout.slots.is_empty();
+        let writes_rows = layout.columns.iter().any(|column| own.writes(&column.name));
+        let writes_state = layout.slots.iter().any(|(name, _)| own.writes(name));
+        let reached = fields
+            .iter()
+            .filter(|field| if field.is_shared { own.takes("state") } else { has_agents });
+        let reached: Vec<_> =
+            reached.map(|field| (field.declare, own.writes(field.name))).collect();
+        let has_fields = !reached.is_empty();
+        let any_of_them = move |query: &mut QueryBuilder<Parts>| {
+            query.or(|query| reached.iter().for_each(|&(declare, writes)| declare(query, writes)));
+        };
+        let data = DataBuilder {
+            round: when(own.takes("round")),
+            chance: when(own.takes("chance")),
+            state: when(has_state && !writes_state),
+            state_mut: when(has_state && writes_state),
+            ids: when(has_agents),
+            rows: when(has_rows && !writes_rows),
+            rows_mut: when(has_rows && writes_rows),
+            cells: when(has_agents),
+            points: when(has_agents),
+            proposals: when(own.writes("proposal")),
+            courses: when(own.writes("course")),
+            fields: Vec::from_iter(has_fields.then(|| QueryParamBuilder::new(any_of_them))),
+        };
+        let spawns_in = |home: &str| own.writes("agents") && own.home.as_deref() == Some(home);
+        let changes_network = spawns_in("network") || own.writes("links");
+        let homes = HomesBuilder {
+            grid_view: when(own.takes("grid") && !spawns_in("grid")),
+            grid: when(spawns_in("grid")),
+            space_view: when(own.takes("space") && !spawns_in("space")),
+            space: when(spawns_in("space")),
+            network_view: when(own.takes("network") && !changes_network),
+            network: when(changes_network),
+            nowhere: when(spawns_in("nowhere")),
+            commands: when(spawns_in("nowhere") || (own.writes("agents") && own.home.is_none())),
+        };
+        let run = move |data: Data, homes: Homes| -> Result<Out> {
+            Ok(Python::attach(|py| {
+                self.call(py, (data, homes), read).map_err(|error| caught(py, error))
+            })?)
+        };
+        IntoSystem::<(), Out, _>::into_system((data, homes).build_system(run))
+    }
+
+    fn call<Out>(
+        &self,
+        py: Python,
+        (mut data, homes): (Data, Homes),
+        read: fn(&Bound<PyAny>) -> PyResult<Out>,
+    ) -> PyResult<Out> {
+        let Declared { function, takes, arguments, .. } = &self.declared;
+        let mut arguments = arguments.bind(py).clone();
+        if let Some(round) = data.round.first() {
+            let round = round.get().into_pyobject(py)?.into_any();
+            let all = arguments
+                .iter()
+                .zip(takes)
+                .map(|(own, name)| if name == "round" { round.clone() } else { own });
+            arguments = PyTuple::new(py, all)?;
+        }
+        let mut order = self.shared.order.lock().unwrap_or_else(PoisonError::into_inner);
+        data.ids.iter().for_each(|ids| order.update(ids));
+        let chance = data.chance.pop().map(Res::into_inner);
+        let mut context = Context::new(self, (data, homes), chance, &order);
+        let output = read(&context.lend(|| function.bind(py).call1(arguments))?)?;
+        context.end(py).map(|()| output)
+    }
+}

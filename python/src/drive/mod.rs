@@ -1,0 +1,81 @@
+//! Runs scenarios for Python: as a job, a step at a time, or from the command line.
+
+mod job;
+mod simulation;
+mod tables;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use spinney::{Error, Fields, Plan, Scenario};
+
+use self::job::Job;
+use self::simulation::Simulation;
+use crate::builder;
+use crate::errors::raise;
+use crate::exports::{Exports, Field};
+
+/// Some models, and all that can be done with them.
+#[pyclass(frozen)]
+pub struct Engine(pub Exports);
+
+/// A registry's names last for good, so each is kept once.
+fn lasting(name: &str) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    let name = names.get(name).copied().unwrap_or_else(|| name.to_owned().leak());
+    names.insert(name);
+    name
+}
+
+#[pymethods]
+impl Engine {
+    /// These models and one more, or with no `rounds` an extension of one. `build` gets a builder and
+    /// the parameters as JSON.
+    fn with_model(
+        &self,
+        name: &str,
+        rounds: Option<u64>,
+        schema: &str,
+        build: Py<PyAny>,
+    ) -> PyResult<Self> {
+        let schema =
+            serde_json::from_str(schema).map_err(|error| raise(Error::input(error.to_string())))?;
+        let Exports { registry, fields } = self.0.clone();
+        let own: Vec<Field> = fields.iter().filter(|field| field.model == name).cloned().collect();
+        let build =
+            move |params: &Fields, plan: &mut Plan| builder::build((&build, &own), params, plan);
+        let registry = match rounds {
+            Some(rounds) => registry.with_schema(lasting(name), rounds, schema, build),
+            None => registry.extend_with_schema(name, schema, build),
+        };
+        Ok(Self(Exports { registry, fields }))
+    }
+
+    fn job(&self) -> Job {
+        Job::new(self.0.registry.clone())
+    }
+
+    fn simulation(
+        &self,
+        py: Python,
+        scenario: &str,
+        overrides: Vec<String>,
+    ) -> PyResult<Simulation> {
+        let overrides: Vec<&str> = overrides.iter().map(String::as_str).collect();
+        py.detach(|| Simulation::of(Scenario::open(&self.0.registry, scenario, &overrides)?))
+            .map_err(raise)
+    }
+
+    fn main(&self, py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| spinney::cli::main_with(&self.0.registry, arguments))
+    }
+
+    fn read_table<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Bound<'py, PyDict>> {
+        tables::to_python(py, py.detach(|| tables::read(&path)).map_err(raise)?)
+    }
+}

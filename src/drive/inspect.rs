@@ -1,0 +1,40 @@
+//! What a caller who steps a simulation can see of it.
+
+use serde_json::Value;
+
+use crate::base::Error;
+use crate::engine::{Simulation, Values};
+use crate::grid::Bitboard;
+use crate::output::{has_scene, image, scene_of};
+
+impl Simulation {
+    /// The table that `--agents` writes, in id order, a column at a time.
+    pub fn agents(&mut self) -> Result<Vec<(String, Values)>, Error> {
+        let names = self.column_names();
+        let mut columns = vec![Vec::<Value>::new(); names.len()];
+        self.agent_rows(None, |row| {
+            columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value.clone()));
+            Ok(())
+        })?;
+        Ok(names.into_iter().zip(columns.into_iter().map(Values::from_iter)).collect())
+    }
+
+    /// The cells of each layer that a picture would show, under its name in the legend. A shaded
+    /// layer is left out.
+    pub fn layers(&mut self) -> Result<Vec<(String, Bitboard)>, Error> {
+        let mut layers = Vec::new();
+        for layer in scene_of(self.world())?.layers.iter().filter(|layer| layer.range.is_none()) {
+            let Some(cells) = layer.cells() else { continue };
+            let (mut board, mut inserted) = (Bitboard::default(), Ok(true));
+            cells.each(&mut |cell, _| inserted = inserted.clone().and_then(|_| board.insert(cell)));
+            layers.push((layer.name.clone(), inserted.map(|_| board)?));
+        }
+        Ok(layers)
+    }
+
+    /// The PNG that `--image` writes, or `None` if the model has nothing to draw.
+    pub fn image(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        let world = self.world();
+        has_scene(world).then(|| image(&scene_of(world)?)).transpose()
+    }
+}
