@@ -1,0 +1,44 @@
+"""Spinney runs simulations that advance in rounds.
+
+`run`, `sweep`, `profile` and `resume` do what the command line does, and a `Simulation` goes a round at
+a time. To add rules or write a model, subclass `Model`.
+"""
+
+from ._agents import Agents, State
+from ._answers import Outcome, Profile, Sweep, Table
+from ._chance import Chance, ColumnDraws, Draws
+from ._drive import main, profile, resume, run, sweep
+from ._errors import Error, InputError, Note, RunError
+from ._model import Model, param
+from ._places import Grid, Neighbours, Network, Space
+from ._plan import Plan
+from ._simulation import Simulation
+
+__all__ = [
+    "Agents",
+    "Chance",
+    "ColumnDraws",
+    "Draws",
+    "Error",
+    "Grid",
+    "InputError",
+    "Model",
+    "Neighbours",
+    "Network",
+    "Note",
+    "Outcome",
+    "Plan",
+    "Profile",
+    "RunError",
+    "Simulation",
+    "Space",
+    "State",
+    "Sweep",
+    "Table",
+    "main",
+    "param",
+    "profile",
+    "resume",
+    "run",
+    "sweep",
+]

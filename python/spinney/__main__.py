@@ -1,0 +1,5 @@
+"""`python -m spinney`."""
+
+from ._drive import main
+
+main()

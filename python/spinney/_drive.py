@@ -1,0 +1,160 @@
+"""The commands of the command line, as functions."""
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal, NoReturn, TypeAlias
+
+from ._answers import Outcome, Profile, Sweep, read_table
+from ._errors import Error, RunError, warn_of
+from ._model import Model, Models, engine_with
+from ._plan import PathLike
+from ._requests import Flags, Scenario, arguments_of, name_and_models
+from ._waiting import wait_for
+
+Recorded: TypeAlias = Literal["metrics", "agents", "choices"]
+Record: TypeAlias = Recorded | Iterable[Recorded]
+
+
+def _has_python(models: Models) -> bool:
+    return not all(isinstance(own, ModuleType) for own in models)
+
+
+def _do(arguments: list[str], models: Models, threads: int | None, depth: int) -> Any:
+    """Threads would only wait for each other to run Python, so by default its rules get one."""
+    job = engine_with(models).job()
+    try:
+        return wait_for(job, arguments, threads or int(_has_python(models)))
+    finally:
+        warn_of(job.notes(), depth + 1)
+
+
+def _names(record: Record) -> list[str]:
+    names: list[str] = [record] if isinstance(record, str) else list(record)
+    if not set(names) <= {"metrics", "agents", "choices"}:
+        raise ValueError(f"`record` takes 'metrics', 'agents' and 'choices', but got {names}")
+    return names
+
+
+def _outcome(
+    command: str,
+    source: str,
+    models: Models,
+    threads: int | None,
+    record: Record,
+    flags: Flags,
+    overrides: Mapping[str, Any],
+) -> Outcome:
+    names = _names(record)
+    with tempfile.TemporaryDirectory() if names else contextlib.nullcontext("") as folder:
+        files = {name: Path(folder, f"{name}.jsonl") for name in names}
+        if both := files.keys() & (flags or {}).keys():
+            raise ValueError(f"{both.pop()!r} is in both `record` and `flags`")
+        answer = _do([command, *arguments_of(overrides, {**files, **(flags or {})}), "--", source], models, threads, 2)
+        if failures := answer.failures():
+            raise RunError("\n".join(failures))
+        return Outcome(answer, {name: read_table(path) for name, path in files.items()})
+
+
+def run(
+    scenario: Scenario,
+    /,
+    *,
+    models: Models = (),
+    record: Record = (),
+    flags: Flags = None,
+    threads: int | None = None,
+    **overrides: Any,
+) -> Outcome:
+    """Runs, samples or solves a scenario, as its `mode` says.
+
+    `overrides` are its keys and parameters, as `--set` has them. `models` are those that it may name beside
+    the built-in ones. `record` names tables to keep in the outcome. `flags` are any more of the command line's,
+    as in `{"checkpoint": "run.checkpoint", "metrics_every": 10}`. An unmet `[expect]` is a `RunError`.
+    """
+    return _outcome("run", *name_and_models(scenario, models), threads, record, flags, overrides)
+
+
+def resume(
+    checkpoint: PathLike,
+    /,
+    *,
+    rounds: int | None = None,
+    models: Models = (),
+    record: Record = (),
+    flags: Flags = None,
+    threads: int | None = None,
+) -> Outcome:
+    """Goes on from a checkpoint, perhaps to another last round. The rest is as `run` has it."""
+    return _outcome("resume", os.fspath(checkpoint), models, threads, record, flags, {"rounds": rounds})
+
+
+def profile(
+    scenario: Scenario, /, *, models: Models = (), flags: Flags = None, threads: int | None = None, **overrides: Any
+) -> Profile:
+    """Times each stage and system of a scenario."""
+    name, models = name_and_models(scenario, models)
+    return Profile(_do(["profile", *arguments_of(overrides, flags or {}), "--", name], models, threads, 1))
+
+
+def _do_shard(arguments: list[str], models: Models) -> None:
+    # Whatever a shard leaves undone, the parent meets again and reports.
+    with contextlib.suppress(Error, KeyboardInterrupt):
+        wait_for(engine_with(models).job(), arguments, 1)
+
+
+def sweep(
+    scenario: Scenario,
+    /,
+    *,
+    out: PathLike,
+    models: Models = (),
+    record: Record = (),
+    flags: Flags = None,
+    threads: int | None = None,
+    processes: int = 1,
+    **overrides: Any,
+) -> Sweep:
+    """Runs a scenario at many points into the folder `out`, or does what is left of that.
+
+    `sweep={"sides": [2, 6]}` adds axes, and `design="points.csv"` a table of points. Python's rules need
+    `processes` to use more than one core. Runs that fail give a warning, and have their `error` in the results.
+    """
+    name, models = name_and_models(scenario, models)
+    arguments = [
+        *arguments_of(overrides, {"out": os.fspath(out), **dict.fromkeys(_names(record), True), **(flags or {})}),
+        "--",
+        name,
+    ]
+    # A fork has the models that a notebook has defined, which a new interpreter could not import.
+    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    shards = [["sweep", f"--shard={number + 1}/{processes}", *arguments] for number in range(processes)]
+    children = [context.Process(target=_do_shard, args=(own, models), daemon=True) for own in shards if processes > 1]
+    for child in children:
+        child.start()
+    try:
+        for child in children:
+            child.join()
+    finally:
+        for child in children:
+            child.terminate()
+            child.join()
+    answer = _do(["sweep", *arguments], models, threads, 1)
+    warn_of(answer.failures(), 1)
+    return Sweep(Path(out), answer.text())
+
+
+def main(*models: type[Model] | ModuleType) -> NoReturn:
+    """Runs the whole command line, with these models beside the built-in ones, and exits."""
+    if _has_python(models):
+        os.environ["RAYON_NUM_THREADS"] = "1"
+    # The command line has its own way with Ctrl-C.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    program = "spinney" if Path(sys.argv[0]).name == "__main__.py" else sys.argv[0]
+    sys.exit(engine_with(models).main([program, *sys.argv[1:]]))
