@@ -92,3 +92,7 @@ struct SpacesGuide;
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../docs/choices.md")]
 struct ChoicesGuide;
+
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../README.md")]
+struct Readme;

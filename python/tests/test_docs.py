@@ -1,6 +1,7 @@
 """The manual's code, the notebook and a Rust crate of one's own all work."""
 
 import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
@@ -17,11 +18,20 @@ def blocks(language, page=PAGE):
     return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/python.md"])
 def test_the_code_of_a_page_runs(name):
     code = "\n".join(own for own in blocks("python", (ROOT / name).read_text()) if "import mine" not in own)
     Path("page.py").write_text(code + "\nprint('ran')")
     assert "spinney" in code and call(sys.executable, "page.py").endswith("ran\n")
+
+
+def test_the_tutorial_can_be_followed():
+    page = (ROOT / "docs/tutorial.md").read_text()
+    Path("gossip.py").write_text(*blocks("python", page))
+    commands = [shlex.split(line)[1:] for block in blocks("sh", page) for line in block.splitlines()]
+    printed = [call(sys.executable, *command) for command in commands]
+    assert re.search(r"know\s+120", printed[0]) and "tell" in printed[-1]
+    assert all(Path(name).exists() for name in ["gossip.gif", "many.html", "crowds/summary.csv"])
 
 
 def test_the_notebook_runs_and_shows_things():
