@@ -3,6 +3,7 @@
 import os
 import zlib
 from collections.abc import Callable, Iterable
+from types import SimpleNamespace
 from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
@@ -141,7 +142,7 @@ class Plan:
         else:
             graph["links"] = [(*link, 1.0)[:3] for link in (() if links is None else links)]
         self._settle("network")
-        self._builder.network(graph, directed)
+        self._builder.network(SimpleNamespace(**graph), directed)
         return self
 
     # State

@@ -307,9 +307,8 @@ impl Builder {
     }
 }
 
-/// A dict with the arguments of one of [`Graph`]'s makers.
+/// A namespace with the arguments of one of [`Graph`]'s makers.
 #[derive(FromPyObject)]
-#[pyo3(from_item_all)]
 enum GraphSource {
     File { name: String, path: String },
     Listed { nodes: usize, links: Vec<(usize, usize, f64)> },

@@ -117,7 +117,11 @@ impl PythonSystem {
             reached.map(|field| (field.declare, own.writes(field.name))).collect();
         let has_fields = !reached.is_empty();
         let any_of_them = move |query: &mut QueryBuilder<Parts>| {
-            query.or(|query| reached.iter().for_each(|&(declare, writes)| declare(query, writes)));
+            // `or` keeps only the filters of its terms, so `optional` asks for the access.
+            query.or(|query| reached.iter().for_each(|&(declare, _)| declare(query, false)));
+            for &(declare, writes) in &reached {
+                query.optional(|query| declare(query, writes));
+            }
         };
         let data = DataBuilder {
             round: when(own.takes("round")),
