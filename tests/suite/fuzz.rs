@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::TestRunner;
 
-use crate::support::{Folder, gzip, seeded, utf16};
+use crate::support::{Folder, copy_of, gzip, seeded, utf16};
 
 /// Pieces that parsers give a meaning to.
 const TOKENS: [&[u8]; 22] = [
@@ -159,6 +159,16 @@ fn tables_and_legends() {
 }
 
 #[test]
+fn maps_of_numbers() {
+    let maps = ["1 2 3\n4 0 2\n", "a;b\n1,0;2\n\"3\";4e0\n", "120\n043\n"];
+    fuzz_text(
+        || Folder::example("sugarscape"),
+        &maps,
+        "run sugarscape --set map=input --set ants=1",
+    );
+}
+
+#[test]
 fn edge_lists() {
     let lists = [
         "# a\n1 2 {'weight': 2}\n2 3 {}\n",
@@ -230,20 +240,33 @@ fn checkpoints() {
     for model in spinney::models::builtin().names() {
         let folder = Folder::new();
         folder.run_case(model, "--set rounds=2 --checkpoint c --report r.html").ok();
-        let sound = folder.bytes("c");
-        let (body, command) =
-            (body_of(&sound), "resume input --set rounds=5 --threads 1 --report r.html");
-        assert!(resealed(&sound, body) == sound);
-        // The state is small beside the JSON before it and the pictures after it, so it gets its own share.
-        let (length, json) = postcard::take_from_bytes::<usize>(body).unwrap();
-        let state = body.len() - json.len() + length;
-        for part in [0..body.len(), state..body.len().min(state + 120)] {
-            let whole = |bytes: Vec<u8>| {
-                resealed(&sound, &[&body[..part.start], &bytes, &body[part.end..]].concat())
-            };
-            let prepare = |bytes| with_input(Folder::new(), whole(bytes));
-            fuzz(&[body[part.clone()].to_vec()], prepare, command, &[0, 1, 2]);
-        }
+        fuzz_checkpoint(&folder.bytes("c"), Folder::new);
+    }
+}
+
+#[test]
+fn checkpoints_of_kinds_layers_points_and_links() {
+    let stored = copy_of("stored/v1/examples");
+    for example in ["cucumbers", "epidemic", "fire", "flocking", "sugarscape"] {
+        fuzz_checkpoint(&stored.bytes(&format!("{example}.checkpoint")), || {
+            Folder::example(example)
+        });
+    }
+}
+
+fn fuzz_checkpoint(sound: &[u8], folder: impl Fn() -> Folder) {
+    let (body, command) =
+        (body_of(sound), "resume input --set rounds=5 --threads 1 --report r.html");
+    assert!(resealed(sound, body) == sound);
+    // The state is small beside the JSON before it and the pictures after it, so it gets its own share.
+    let (length, json) = postcard::take_from_bytes::<usize>(body).unwrap();
+    let state = body.len() - json.len() + length;
+    for part in [0..body.len(), state..body.len().min(state + 120)] {
+        let whole = |bytes: Vec<u8>| {
+            resealed(sound, &[&body[..part.start], &bytes, &body[part.end..]].concat())
+        };
+        let prepare = |bytes| with_input(folder(), whole(bytes));
+        fuzz(&[body[part.clone()].to_vec()], prepare, command, &[0, 1, 2]);
     }
 }
 

@@ -6,6 +6,7 @@ mod conformance;
 mod dice;
 mod elves;
 mod evacuation;
+mod examples;
 mod experiments;
 mod extending;
 #[cfg(unix)]

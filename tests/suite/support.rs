@@ -127,7 +127,11 @@ impl Folder {
 
     /// A folder for an example, which `cargo test` builds unless it is told to build less.
     pub fn example(name: &str) -> Self {
-        Self::running(built_folder().join("examples").join(name))
+        Self::new().for_example(name)
+    }
+
+    pub fn for_example(self, name: &str) -> Self {
+        Self(self.0, built_folder().join("examples").join(name))
     }
 
     pub fn path(&self) -> &Path {

@@ -2,4 +2,5 @@
 
 mod examples;
 mod mistakes;
+mod on_a_grid;
 mod random_games;

@@ -61,6 +61,19 @@ fn a_version_2_exact_sweep_goes_on() {
 }
 
 #[test]
+fn a_version_2_sweep_of_a_design_goes_on_with_its_curves_and_agents() {
+    let (folder, sweep) =
+        (stored("v2"), "sweep design.toml --metrics --metrics-ends --agents --out");
+    assert_mentions(&folder.run(&format!("{sweep} design")).stderr, &["of 6 runs were done"]);
+    folder.run(&format!("{sweep} fresh")).ok();
+    for table in ["results", "summary", "metrics_long", "metrics_bands", "agents_long"] {
+        let [old, fresh] =
+            ["design", "fresh"].map(|name| folder.read(&format!("{name}/{table}.csv")));
+        assert_eq!(old, fresh, "{table}");
+    }
+}
+
+#[test]
 fn the_first_release_s_work_goes_on_with_its_words_as_they_were_misread() {
     let folder = stored("v1/misread");
     for rounds in [3, 99] {

@@ -1,5 +1,6 @@
 //! Rules over masks: random ones against the one-cell path, and known ones against known answers.
 
+mod births;
 mod known;
 mod maps;
 mod mixed;

@@ -1,0 +1,62 @@
+//! Every example conforms, and the checkpoints that some have stored go on.
+
+use std::path::Path;
+
+use crate::support::{Folder, copy_of};
+
+/// Each example, and a small scenario of it. Its files are in `tests/stored/v1/examples`.
+const CASES: [(&str, &str); 19] = [
+    ("best_pig", "best_pig --set target=30 --set policy=best --set seed=3"),
+    ("bumping_dice", "dice --set die=fair --set target=40"),
+    ("cucumbers", "cucumbers --set map=herds.txt"),
+    ("epidemic", "epidemic --set transmission=0.4"),
+    ("fenced_elves", "elves"),
+    ("fire", "fire --set side=70"),
+    ("flocking", "flocking --set birds=30 --set side=40"),
+    ("life", "life"),
+    ("pig", "pig --set target=20"),
+    ("rumour", "rumour --set people=40"),
+    ("schelling", "schelling --set side=12 --set agents=100"),
+    ("shut_the_box", "shut_the_box --set tiles=6"),
+    ("sugarscape", "sugarscape --set map=sugar.txt --set ants=12 --set warm_up=1"),
+    ("tired_elves", "elves"),
+    ("ur", "ur --set pieces=1"),
+    ("vowels_first", "hangman --set strategy=vowels --set games=5"),
+    ("walked", "elves"),
+    ("wolf_sheep", "wolf_sheep --set side=12 --set animals=[40,10]"),
+    ("yahtzee", "yahtzee --set open=[\"Sixes\",\"Chance\"]"),
+];
+
+fn folder_for(example: &str) -> Folder {
+    copy_of("stored/v1/examples").for_example(example)
+}
+
+#[test]
+fn every_example_conforms() {
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
+    assert_eq!(sources.read_dir().unwrap().count(), CASES.len(), "each example needs a case");
+    for (example, scenario) in CASES {
+        folder_for(example).run(&format!("conform {scenario} --set rounds=8")).ok();
+    }
+}
+
+/// They hold kinds, layers of bits and of numbers, points, links, births, a warm-up and a policy.
+#[test]
+fn stored_checkpoints_go_on_like_fresh_runs() {
+    let stored = [
+        "best_pig",
+        "cucumbers",
+        "epidemic",
+        "fire",
+        "flocking",
+        "life",
+        "sugarscape",
+        "wolf_sheep",
+    ];
+    for (example, scenario) in CASES.into_iter().filter(|(name, _)| stored.contains(name)) {
+        let (folder, flags) = (folder_for(example), "--set rounds=12 --json");
+        let resumed = folder.run(&format!("resume {example}.checkpoint {flags}"));
+        assert!(!resumed.stderr.contains("run again"), "{example}: {}", resumed.stderr);
+        assert_eq!(resumed.ok(), folder.run(&format!("run {scenario} {flags}")).ok());
+    }
+}
