@@ -1,5 +1,6 @@
 """The examples give their known values, and the same bytes however they are run."""
 
+import random
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ import numpy as np
 import pandas
 import pytest
 import spinney
+import xxhash
 from conftest import ROOT, call, lists, rust
 from goose import Goose
 from tired_elves import TiredElves
@@ -76,6 +78,23 @@ def test_births_survive_a_checkpoint():
 def test_a_stored_checkpoint_goes_on():
     Path("c").write_bytes((ROOT / "tests/stored/v1/python/wolf_sheep.checkpoint").read_bytes())
     assert spinney.resume("c", rounds=30, models=[WolfSheep]).result == spinney.run(WolfSheep, **SMALL).result
+
+
+@pytest.mark.filterwarnings("ignore::spinney.Note")
+def test_a_damaged_checkpoint_goes_on_or_is_refused():
+    spinney.run(WolfSheep, side=3, animals=(3, 1), rounds=1, flags={"checkpoint": "c"})
+    sound, damage, refusals = Path("c").read_bytes()[:-8], random.Random(23), []
+    for _ in range(300):
+        damaged = bytearray(sound)
+        damaged[-damage.randrange(1, 250)] = damage.choice([0, 1, 2, 7, 127, 255])
+        # A checksum would stop any damage at the door, so it is made right.
+        Path("c").write_bytes(damaged + xxhash.xxh3_64_intdigest(damaged).to_bytes(8, "little"))
+        try:
+            spinney.resume("c", rounds=3, models=[WolfSheep])
+        except spinney.Error as error:
+            refusals.append(str(error))
+    assert 30 < len(refusals) < 300
+    assert not [words for words in refusals if "panic" in words]
 
 
 def test_remembered_rounds_are_those_of_the_rules():
