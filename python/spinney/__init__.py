@@ -1,13 +1,13 @@
 """Spinney runs simulations that advance in rounds.
 
-`run`, `sweep`, `profile` and `resume` do what the command line does, and a `Simulation` goes a round at
-a time. To add rules or write a model, subclass `Model`.
+`run`, `sweep`, `profile`, `resume` and `conform` do what the command line does, and a `Simulation` goes a
+round at a time. To add rules or write a model, subclass `Model`.
 """
 
 from ._agents import Agents, State
 from ._answers import Outcome, Profile, Sweep, Table
 from ._chance import Chance, ColumnDraws, Draws
-from ._drive import main, profile, resume, run, sweep
+from ._drive import conform, main, profile, resume, run, sweep
 from ._errors import Error, InputError, Note, RunError
 from ._model import Model, param
 from ._places import Grid, Neighbours, Network, Space
@@ -35,6 +35,7 @@ __all__ = [
     "State",
     "Sweep",
     "Table",
+    "conform",
     "main",
     "param",
     "profile",

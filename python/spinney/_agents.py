@@ -1,11 +1,13 @@
 """What a system's parameters `agents` and `state` are."""
 
+from __future__ import annotations
+
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Array, Flags, Which, Wholes, flat, for_rows, rows_of
+from ._arrays import Array, Flags, Ids, Which, Wholes, flat, for_rows, rows_of
 from ._chance import Draws
 
 
@@ -20,7 +22,7 @@ class State(Protocol):
 class Agents:
     """Every agent, with each column as an attribute that is an array in id order.
 
-    A *row* is a place in those arrays. `which` is a flag for each agent, or some rows, or all by default.
+    A *row* is a place in those arrays, and not an id. `which` is a flag for each agent, or some rows, or all by default.
     Columns in the system's `writes` can be set or changed in place, and the rest are read-only.
     """
 
@@ -39,10 +41,17 @@ class Agents:
         if name.startswith("_"):
             raise AttributeError(name)
         column: Array = self._call.column(name)
-        return column
+        return column.view(Ids) if name == "id" else column
 
     def __setattr__(self, name: str, values: ArrayLike) -> None:
-        np.copyto(self._call.column(name), values)
+        self._call.set_column(name, values)
+
+    def rows(self, ids: ArrayLike) -> Wholes:
+        """The row of the agent with each of these ids, such as those in a column of partners."""
+        known, wanted = self._call.column("id"), flat(np.asarray(ids), np.int64)
+        if len(missing := np.setdiff1d(wanted, known)):
+            raise KeyError(f"no agent has the id {missing[0]}")
+        return np.searchsorted(known, wanted)
 
     def propose(
         self, x: ArrayLike, y: ArrayLike, which: Which = None, *, heading: tuple[ArrayLike, ArrayLike] | None = None
@@ -61,7 +70,10 @@ class Agents:
         self._call.withdraw(rows_of(which, len(self)))
 
     def proposals(self) -> tuple[Wholes, Wholes, Flags]:
-        """The x and y of the cell that each agent proposes or else is on, and whether it proposes one."""
+        """The x and y of the cell that each agent proposes or else is on, and whether it proposes one.
+
+        It needs a grid, and `"proposal"` in `writes`.
+        """
         found: tuple[Wholes, Wholes, Flags] = self._call.proposals()
         return found
 

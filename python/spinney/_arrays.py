@@ -1,9 +1,12 @@
 """Makes users' arguments the flat arrays that the native module takes."""
 
+import warnings
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from ._errors import Note
 
 Array: TypeAlias = NDArray[Any]
 Wholes: TypeAlias = NDArray[np.int64]
@@ -12,6 +15,28 @@ Flags: TypeAlias = NDArray[np.bool_]
 
 # Some agents: a flag for each of all of them, or their rows, or `None` for all.
 Which: TypeAlias = ArrayLike | None
+
+
+class Ids(np.ndarray[Any, Any]):
+    """The column `id`, or part of it, marked so that it is never taken for rows. Sums of it are plain arrays."""
+
+    def __array_wrap__(self, array: Any, context: object = None, return_scalar: bool = False) -> Any:
+        return array.view(np.ndarray) if array.ndim else array[()]
+
+
+def fitted(old: Array, values: ArrayLike) -> Array:
+    """`values` in a new array with the shape and the type of `old`. It refuses to change a whole number."""
+    new = np.empty_like(old)
+    np.copyto(new, values)
+    if new.dtype.kind in "iu" and np.asarray(values).dtype != new.dtype and (new != values).any():
+        raise OverflowError(f"a value does not fit the type {new.dtype}")
+    return new
+
+
+def as_rows(values: ArrayLike) -> Array:
+    if isinstance(values, Ids):
+        raise TypeError("expected rows, and not ids, which differ once an agent has died; `agents.rows` converts")
+    return np.asarray(values)
 
 
 def flat(values: ArrayLike, dtype: DTypeLike, count: int | None = None) -> Array:
@@ -28,8 +53,10 @@ def flat(values: ArrayLike, dtype: DTypeLike, count: int | None = None) -> Array
 def rows_of(which: Which, count: int) -> Wholes:
     if which is None:
         return np.arange(count, dtype=np.int64)
-    array = np.asarray(which)
+    array = as_rows(which)
     if array.dtype != bool:
+        if array.shape == (count,) and count >= 8 and array.max() <= 1:
+            warnings.warn("0s and 1s are taken as rows; for flags, write `values > 0`", Note, stacklevel=3)
         return flat(array, np.int64)
     if array.shape != (count,):
         raise ValueError(f"expected a flag for each of {count} agents, but got the shape {array.shape}")

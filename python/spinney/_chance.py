@@ -1,5 +1,7 @@
 """All randomness. A draw depends only on the seed, the round, its stream's name and its agent."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 

@@ -1,5 +1,7 @@
 """The commands of the command line, as functions."""
 
+from __future__ import annotations
+
 import contextlib
 import multiprocessing
 import os
@@ -14,6 +16,7 @@ from typing import Any, Literal, NoReturn, TypeAlias
 from ._answers import Outcome, Profile, Sweep, read_table
 from ._errors import Error, RunError, warn_of
 from ._model import Model, Models, engine_with
+from ._outside import changes
 from ._plan import PathLike
 from ._requests import Flags, Scenario, arguments_of, name_and_models
 from ._waiting import wait_for
@@ -32,7 +35,7 @@ def _do(arguments: list[str], models: Models, threads: int | None, depth: int) -
     try:
         return wait_for(job, arguments, threads or int(_has_python(models)))
     finally:
-        warn_of(job.notes(), depth + 1)
+        warn_of([*job.notes(), *changes()], depth + 1)
 
 
 def _names(record: Record) -> list[str]:
@@ -74,9 +77,9 @@ def run(
 ) -> Outcome:
     """Runs, samples or solves a scenario, as its `mode` says.
 
-    `overrides` are its keys and parameters, as `--set` has them. `models` are those that it may name beside
-    the built-in ones. `record` names tables to keep in the outcome. `flags` are any more of the command line's,
-    as in `{"checkpoint": "run.checkpoint", "metrics_every": 10}`. An unmet `[expect]` is a `RunError`.
+    `overrides` are its keys and parameters, as `--set` has them, and `None` leaves one as it is. `models` are
+    those that it may name beside the built-in ones. `record` names tables to keep in the outcome. `flags` are any
+    more of the command line's, as in `{"metrics_ends": True}`. An unmet `[expect]` is a `RunError`.
     """
     return _outcome("run", *name_and_models(scenario, models), threads, record, flags, overrides)
 
@@ -91,7 +94,7 @@ def resume(
     flags: Flags = None,
     threads: int | None = None,
 ) -> Outcome:
-    """Goes on from a checkpoint, perhaps to another last round. The rest is as `run` has it."""
+    """Goes on from a checkpoint, perhaps to another last round. `models` must have any that is not built in."""
     return _outcome("resume", os.fspath(checkpoint), models, threads, record, flags, {"rounds": rounds})
 
 
@@ -101,6 +104,12 @@ def profile(
     """Times each stage and system of a scenario."""
     name, models = name_and_models(scenario, models)
     return Profile(_do(["profile", *arguments_of(overrides, flags or {}), "--", name], models, threads, 1))
+
+
+def conform(scenario: Scenario, /, *, models: Models = (), **overrides: Any) -> None:
+    """Tests that a scenario gives the same bytes across checkpoints, threads and reuse, or raises a `RunError`."""
+    name, models = name_and_models(scenario, models)
+    _do(["conform", *arguments_of(overrides, {}), "--", name], models, None, 1)
 
 
 def _do_shard(arguments: list[str], models: Models) -> None:
@@ -157,4 +166,7 @@ def main(*models: type[Model] | ModuleType) -> NoReturn:
     # The command line has its own way with Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     program = "spinney" if Path(sys.argv[0]).name == "__main__.py" else sys.argv[0]
-    sys.exit(engine_with(models).main([program, *sys.argv[1:]]))
+    code = engine_with(models).main([program, *sys.argv[1:]])
+    for note in changes():
+        print(note, file=sys.stderr)
+    sys.exit(code)

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Literal, TypeAlias, TypeVar, dataclass_transfo
 
 from . import _native
 from ._errors import RunError
+from ._outside import watch
 from ._plan import Plan
 
 Value = TypeVar("Value")
@@ -26,6 +27,14 @@ def param(default: Value, help: str = "", *, minimum: float | None = None, maxim
     return field
 
 
+def _keep_parameter(heir: type, field: dataclasses.Field[Any]) -> None:
+    """Where a subclass only gives a parameter another default, that keeps its type, help and range."""
+    if field.name in vars(heir):
+        heir.__annotations__.setdefault(field.name, field.type)
+        if not isinstance(default := vars(heir)[field.name], dataclasses.Field):
+            setattr(heir, field.name, dataclasses.field(default_factory=lambda: default, metadata=field.metadata))
+
+
 @dataclass_transform(kw_only_default=True)
 class Model:
     """A set of rules. Its annotated attributes are its parameters, and its docstring is its help.
@@ -34,7 +43,7 @@ class Model:
     `class Tired(Model, extends="elves")` changes that model, and adds its parameters to it.
 
     A parameter is a `bool`, `int`, `float`, `str`, `Path` or `Literal` of strings, a `list` or a `tuple` of
-    those, or such a type `| None`. An instance is frozen, since state belongs in the `Plan`.
+    those, or such a type `| None` whose default is `None`. An instance is frozen: state belongs in the `Plan`.
     """
 
     _name: ClassVar[str]
@@ -50,6 +59,8 @@ class Model:
             extends = extends or cls._name
         cls._name = extends or name or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
         cls._rounds = None if extends else (usual or 1_000_000) if rounds is None else rounds
+        for field in getattr(cls, "__dataclass_fields__", {}).values():
+            _keep_parameter(cls, field)
         about = cls.__doc__
         dataclasses.dataclass(frozen=True, kw_only=True)(cls)
         cls.__doc__ = about
@@ -109,12 +120,17 @@ class _Part:
             schema = self.schemas[field.name] = _schema(hints[field.name], field.metadata.get("limits", {}))
             schema["description"] = field.metadata.get("help", "")
             default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+            if _without_none(hints[field.name]) is not hints[field.name] and default is not None:
+                raise TypeError(f"`{field.name}` can be `None` only if that is its default, as no scenario can say it")
             if default is not dataclasses.MISSING:
                 self.defaults[field.name] = schema["default"] = default
 
     def build(self, plan: Plan, given: dict[str, object]) -> None:
         values = self.defaults | given
-        self.model(**{name: _convert(values[name], kind) for name, kind in self.kinds.items()}).build(plan)
+        values = {name: _convert(values[name], kind) for name, kind in self.kinds.items()}
+        for name, value in values.items():
+            watch(name, value)
+        self.model(**values).build(plan)
 
 
 def _with_parts(engine: Any, name: str, parts: list[_Part]) -> Any:

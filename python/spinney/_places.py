@@ -1,13 +1,15 @@
 """What a system's parameters `grid`, `space` and `network` are."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Decimals, Flags, Which, Wholes, flat, rows_of
-from ._chance import Draws
+from ._arrays import Decimals, Flags, Which, Wholes, as_rows, flat, rows_of
+from ._chance import ColumnDraws, Draws
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,14 @@ class Neighbours:
         """For every agent, the sum of a value over its pairs, such as `agents.wealth[near.other]`."""
         sums = np.bincount(self.agent, flat(values, np.float64, len(self.agent)), minlength=self._agents)
         return sums.astype(np.float64, copy=False)
+
+    def pick(self, draws: ColumnDraws) -> Wholes:
+        """For every agent, the row of one of its neighbours, each as likely, or its own if it has none."""
+        counts, rows = self.count(), np.arange(self._agents)
+        others = self.other[np.argsort(self.agent, kind="stable")]
+        places = counts.cumsum() - counts + draws.below(np.maximum(counts, 1))
+        rows[counts > 0] = others[places[counts > 0]]
+        return rows
 
 
 class _Place:
@@ -66,7 +76,7 @@ class Grid(_Place):
         found: Flags = self._look(x, y, True)[2]
         return found
 
-    def neighbours(self, radius: int = 1, which: Which = None, *, diagonals: bool = True) -> Neighbours:
+    def neighbours(self, radius: int = 1, *, which: Which = None, diagonals: bool = True) -> Neighbours:
         """The others within so many steps of each agent, those on its own cell first."""
         agent, other, _, _ = self._call.pairs_on_grid(self._rows(which), radius, diagonals)
         return Neighbours(agent, other, self._call.count())
@@ -87,7 +97,7 @@ class Grid(_Place):
 class Space(_Place):
     """The points of a continuous space, as they were when the system began."""
 
-    def neighbours(self, radius: float, which: Which = None) -> Neighbours:
+    def neighbours(self, radius: float, *, which: Which = None) -> Neighbours:
         """The others within `radius` of each agent, in id order."""
         agent, other, x, y = self._call.pairs_in_space(self._rows(which), radius)
         return Neighbours(agent, other, self._call.count(), offset_x=x, offset_y=y)
@@ -96,7 +106,7 @@ class Space(_Place):
 class Network(_Place):
     """The links between agents."""
 
-    def neighbours(self, which: Which = None) -> Neighbours:
+    def neighbours(self, *, which: Which = None) -> Neighbours:
         """Those that each agent's links lead to, in id order."""
         agent, other, weight, _ = self._call.pairs_in_network(self._rows(which))
         return Neighbours(agent, other, self._call.count(), weight=weight)
@@ -109,7 +119,7 @@ class Network(_Place):
         return row
 
     def _ends(self, one: ArrayLike, other: ArrayLike) -> list[Wholes]:
-        if bool in (np.asarray(one).dtype, np.asarray(other).dtype):
+        if bool in (as_rows(one).dtype, as_rows(other).dtype):
             raise TypeError("the ends of links are rows, and not flags")
         return [flat(own, np.int64) for own in np.broadcast_arrays(one, other)]
 

@@ -1,8 +1,11 @@
 """The list of rules that a model writes and an extension edits."""
 
+from __future__ import annotations
+
 import os
 import zlib
 from collections.abc import Callable, Iterable
+from numbers import Integral, Real
 from types import SimpleNamespace
 from typing import Any, Literal, Self, TypeAlias, get_args
 
@@ -13,6 +16,7 @@ from ._agents import Agents
 from ._arrays import Decimals
 from ._chance import Chance
 from ._errors import RunError
+from ._outside import watch_values_of
 from ._places import Grid, Network, Space
 from ._systems import Declared, name_of, parameters_of
 
@@ -25,13 +29,17 @@ Names: TypeAlias = str | Iterable[str]
 PathLike: TypeAlias = str | os.PathLike[str]
 
 # What `writes` can have besides the model's own names.
-CHANGES = ("proposal", "course", "agents", "links")
-TAKEN = ("id", "x", "y", "heading_x", "heading_y", *CHANGES, *dir(Agents))
+CHANGES = ("proposal", "agents", "links")
+TAKEN = ("id", "x", "y", "heading_x", "heading_y", "course", *CHANGES, *dir(Agents))
 
 
 def _one_of(name: str, choices: Iterable[str], what: str) -> None:
     if name not in choices:
         raise RunError(f"there is no {what} `{name}`\nchoose from " + ", ".join(f"`{own}`" for own in choices))
+
+
+def _is_link(one: object, other: object, weight: object = None) -> bool:
+    return all(isinstance(end, Integral) and int(end) >= 0 for end in (one, other)) and isinstance(weight, Real)
 
 
 class Plan:
@@ -140,7 +148,9 @@ class Plan:
         elif preferential is not None:
             graph["each"] = preferential
         else:
-            graph["links"] = [(*link, 1.0)[:3] for link in (() if links is None else links)]
+            graph["links"] = listed = [(*link, 1.0)[:3] for link in (() if links is None else links)]
+            if odd := [link for link in listed if not _is_link(*link)]:
+                raise RunError(f"a link is two nodes by their numbers from 0, and perhaps a weight, but got {odd[0]}")
         self._settle("network")
         self._builder.network(SimpleNamespace(**graph), directed)
         return self
@@ -169,7 +179,7 @@ class Plan:
         """Adds state that belongs to no agent, with its first values.
 
         Each is an array of numbers, which keeps its shape and type, or is made of numbers, text, `None`,
-        lists, tuples and dicts.
+        lists, tuples and dicts. A NumPy scalar comes back as Python's own, so negate a flag with `not`.
         """
         for name, value in first.items():
             array = value if isinstance(value, np.ndarray) else None
@@ -184,8 +194,13 @@ class Plan:
     def _add(self, role: str, place: str, system: Rule, writes: Names = (), seats: int = 0) -> Self:
         if isinstance(system, str):
             _one_of(system, get_args(OwnSystem), "system of Spinney's own named")
+            needed = "space" if system == "move_points" else "grid"
+            if self._home not in (None, "nowhere", needed):
+                raise RunError(f"`{system}` needs a {needed}\na grid has 'move_agents', and a space 'move_points'")
             return self._later("add_own_system", role, place, system)
         takes, names = parameters_of(system), [writes] if isinstance(writes, str) else list(writes)
+
+        watch_values_of(system)
 
         def add() -> None:
             known = [*self._declared, *self._builder.fields()]
@@ -200,7 +215,8 @@ class Plan:
                 if self._home not in (None, name):
                     raise RunError(f"system `{name_of(system)}` takes `{name}`\ngive it one with `plan.{name}`")
             own = ["course" if (name, self._home) == ("proposal", "space") else name for name in names]
-            declared = Declared(name_of(system), system, takes, tuple(map(given.get, takes)), own, self._home)
+            arguments = tuple(map(given.get, takes))
+            declared = Declared(name_of(system), system, takes, arguments, own, self._home, role == "setup")
             self._builder.add_system(role, place, seats, declared)
 
         self._steps.append(add)

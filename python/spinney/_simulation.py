@@ -1,5 +1,7 @@
 """One run, a round at a time."""
 
+from __future__ import annotations
+
 import base64
 import html
 import json
@@ -11,6 +13,7 @@ from ._answers import Table
 from ._arrays import Array
 from ._errors import warn_of
 from ._model import Models, engine_with
+from ._outside import changes
 from ._requests import Scenario, name_and_models, overrides_of
 from ._waiting import Progress, interrupt_put_off
 
@@ -30,7 +33,7 @@ class Simulation:
     def _show_notes(self) -> None:
         notes = self._native.notes()[self._notes_shown :]
         self._notes_shown += len(notes)
-        warn_of(notes, 2)
+        warn_of([*notes, *(changes() if self.round else ())], 2)
 
     def step(self, rounds: int = 1) -> Self:
         """Runs so many rounds, or fewer if it finishes. Ctrl-C stops it between two of them."""

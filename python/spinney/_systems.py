@@ -24,6 +24,7 @@ class Declared:
     arguments: tuple[object, ...]
     writes: list[str]
     home: str | None
+    is_setup: bool
 
 
 def name_of(function: Callable[..., object]) -> str:

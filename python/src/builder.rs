@@ -178,7 +178,7 @@ impl Builder {
             arrays.push(shape.layer(value)?);
             Slot::Array(arrays.len() - 1, shape)
         } else {
-            values.push(Plain::of(value)?);
+            values.push(Plain::to_keep(value)?);
             Slot::Value(values.len() - 1)
         };
         self.layout.slots.push((name, slot));
@@ -219,6 +219,9 @@ impl Builder {
     ) -> PyResult<()> {
         let shared =
             self.shared.clone().ok_or_else(|| mistake("a system came before the state"))?;
+        if declared.may_spawn() {
+            edit(|plan| plan.state::<PythonColumns>())?;
+        }
         let (name, system) = (declared.name.clone(), PythonSystem::new(declared, shared));
         edit(|plan| {
             match role {

@@ -42,7 +42,7 @@ pub fn caught(py: Python, exception: PyErr) -> Error {
     let (words, rest) = all.split_once('\n').unwrap_or((&all, ""));
     let mut help =
         vec![rest.trim_start_matches([' ', '|', '\n']).trim_start_matches("= help: ").to_owned()];
-    if words.contains("read-only") {
+    if words.contains("read-only") && !is_own {
         help.push("name what a system changes in its `writes`".to_owned());
     }
     let traceback = exception.traceback(py).filter(|_| !is_input);

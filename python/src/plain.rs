@@ -1,9 +1,10 @@
 //! Python's plain values, as shared state, results, positions and options hold them.
 
-use pyo3::IntoPyObjectExt;
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::{IntoPyObjectExt, PyTypeInfo};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 const DEEPEST: u8 = 32;
@@ -46,16 +47,39 @@ impl<'de> Deserialize<'de> for Plain {
     }
 }
 
+fn would_change_type(value: &Bound<PyAny>) -> bool {
+    fn is_heir<T: PyTypeInfo>(value: &Bound<PyAny>) -> bool {
+        value.is_instance_of::<T>() && !value.is_exact_instance_of::<T>()
+    }
+    !value.is_exact_instance_of::<PyInt>()
+        && (is_heir::<PyList>(value)
+            || is_heir::<PyTuple>(value)
+            || is_heir::<PyDict>(value)
+            || value.cast::<PyUntypedArray>().is_ok_and(|array| array.ndim() > 0))
+}
+
 impl Plain {
     pub fn of(value: &Bound<PyAny>) -> PyResult<Self> {
-        Self::within(value, DEEPEST)
+        Self::within(value, DEEPEST, false)
     }
 
-    fn within(value: &Bound<PyAny>, room: u8) -> PyResult<Self> {
+    /// The same for a value that a later call gets back, and which must then behave as it did.
+    pub fn to_keep(value: &Bound<PyAny>) -> PyResult<Self> {
+        Self::within(value, DEEPEST, true)
+    }
+
+    fn within(value: &Bound<PyAny>, room: u8, is_kept: bool) -> PyResult<Self> {
         let room = room
             .checked_sub(1)
             .ok_or_else(|| PyValueError::new_err("a value is nested too deeply"))?;
-        let inner = |item: Bound<PyAny>| Self::within(&item, room);
+        let inner = |item: Bound<PyAny>| Self::within(&item, room, is_kept);
+        if is_kept && would_change_type(value) {
+            return Err(PyTypeError::new_err(format!(
+                "a `{}` would come back as a plain list, tuple or dict; make it one, or give an \
+                 array its own name and first value in `plan.state`",
+                value.get_type().name()?
+            )));
+        }
         Ok(if let Ok(flag) = value.cast::<PyBool>() {
             Self::Flag(flag.is_true())
         } else if value.is_instance_of::<PyInt>() {

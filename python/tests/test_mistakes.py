@@ -3,6 +3,7 @@
 import random
 import threading
 import traceback
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -46,6 +47,14 @@ def counts():
         (lambda agents: agents.coins + 1, ["coins"], "returned a value"),
         (lambda agents: agents.x, [], "not every agent has `x`"),
         (lambda agents: agents.despawn([0]), [], "`agents`, which is not in its `writes`"),
+        (lambda agents: np.add.at(agents.coins, [0], 1), [], "its `writes`"),
+        (lambda state: np.add.at(state.field, [0], 1), [], "its `writes`"),
+        (lambda agents: setattr(agents, "coins", np.full(3, 2**63, np.uint64)), ["coins"], "does not fit"),
+        (lambda agents: agents.despawn(agents.id[agents.coins > 0]), ["agents"], "rows, and not ids"),
+        (lambda agents: agents.rows([7]), [], "no agent has the id 7"),
+        (lambda agents: agents.proposals(), [], "needs a grid"),
+        (lambda state: setattr(state, "turn", {"w": np.ones(2)}), ["turn"], "`ndarray` would come back"),
+        (lambda state: setattr(state, "turn", Counter()), ["turn"], "`Counter` would come back"),
         (lambda agents: agents.despawn([3]), ["agents"], "no row 3"),
         (lambda agents: agents.despawn([True]), ["agents"], "a flag for each of 3"),
         (lambda agents: agents.spawn(2, coins=[1, 2, 3]), ["agents"], "one value or 2"),
@@ -77,6 +86,87 @@ def test_other_chance_gets_a_warning():
             run(system)
 
 
+def test_an_assignment_leaves_the_old_array_as_it_was():
+    def swap(agents, state):
+        old, state.field = state.field, state.field + 1
+        agents.coins, state.turn = 7, int((state.field - old).sum())
+        held = agents.coins
+        agents.coins = held * 2
+        agents.coins += held
+
+    simulation = run(swap, ["coins", "field", "turn"])
+    assert (simulation.agents()["coins"].tolist(), simulation.state()["turn"]) == ([21, 21, 21], 2)
+
+
+def test_ids_give_rows_after_a_death():
+    def cull(agents, round):
+        agents.despawn(agents.rows([round - 1] if round < 3 else []))
+
+    assert run(cull, "agents").agents()["id"].tolist() == [2]
+
+
+def test_slips_in_a_plan_are_refused():
+    def early(agents):
+        agents.spawn(3)
+        agents.coins[:] = 5
+
+    for build, words in [
+        (lambda plan: plan.column(coins=0).setup(early), "before its agents are born"),
+        (lambda plan: plan.space(5, 5).add("move", "move_agents"), "needs a grid"),
+        (lambda plan: plan.network(3, links=[(0, 1, {"weight": 2})]), "a link is two nodes"),
+    ]:
+        with pytest.raises(spinney.RunError, match=words):
+            spinney.run(sketch(build))
+
+
+def test_slips_that_may_be_meant_get_a_warning():
+    def crowd(plan):
+        return plan.grid(9).setup(lambda agents, chance: agents.spawn(9, at_random=chance.shared("start")))
+
+    def with_a_closure(plan):
+        visits = np.zeros(1)
+        plan.add("move", lambda: np.add.at(visits, 0, 1))
+
+    for build, words in [
+        (lambda plan: crowd(plan).add("move", lambda agents: agents.despawn(agents.x % 2), writes="agents"), "0s and"),
+        (lambda plan: crowd(plan).add("move", lambda agents: agents.propose(0, 0), writes="proposal"), "nobody moves"),
+        (with_a_closure, "changed `visits`"),
+    ]:
+        with pytest.warns(spinney.Note, match=words):
+            spinney.run(sketch(build), samples=3)
+
+
+def test_parameters_are_not_lost():
+    class Base(spinney.Model, rounds=1):
+        rate: float = spinney.param(0.1, maximum=1)
+        stock: list[int] = spinney.param([5])
+        seed: int = 0
+
+        def build(self, plan):
+            plan.result("rate", lambda: self.rate)
+
+    class Fast(Base):
+        rate = 0.9
+
+    class Spender(Base):
+        def build(self, plan):
+            plan.add("move", lambda: self.stock.append(1))
+
+    class Capped(Base):
+        cap: int | None = 5
+
+    assert (spinney.run(Fast).result, spinney.run(Base).result) == ({"rate": 0.9}, {"rate": 0.1})
+    with pytest.raises(spinney.InputError, match="rate"):
+        spinney.run(Fast, rate=2)
+    with pytest.warns(spinney.Note, match="`params.seed`"):
+        spinney.run(Base, seed=3)
+    with pytest.warns(spinney.Note, match="changed `stock`"):
+        spinney.run(Spender)
+    with pytest.raises(TypeError, match="only if that is its default"):
+        spinney.run(Capped)
+
+
+@pytest.mark.filterwarnings("ignore::spinney.Note")
 def test_what_is_kept_past_a_call_does_no_harm():
     kept, errors = [], []
 

@@ -39,7 +39,7 @@ def test_an_epidemic_on_a_network_equals_the_rust_one(overrides):
         def spread(self, agents, network, chance):
             for case in np.flatnonzero(agents.health == 1):
                 agents.health[case], draws = 2, chance.of(agents.id[case], "contacts")
-                for other in network.neighbours([case]).other:
+                for other in network.neighbours(which=[case]).other:
                     agents.health[other] |= agents.health[other] == 0 and draws.flip(0.5)[0]
 
         def begin(self, agents, network):
@@ -211,3 +211,38 @@ def test_state_keeps_its_types_across_a_checkpoint():
     with pytest.raises(spinney.InputError, match="checkpoint"):
         spinney.resume("c", models=[model(other=0)])
     assert lists(spinney.Simulation(model()).layers()) == {"field": first["field"].tolist()}
+
+
+def test_agents_with_no_columns_have_exact_odds():
+    def branch(agents, chance):
+        agents.spawn(parents=chance.of(agents.id, "births").flip(0.5))
+        agents.despawn(chance.of(agents.id, "deaths").flip(0.3))
+
+    def build(plan):
+        plan.setup(lambda agents: agents.spawn(1)).add("move", branch, writes="agents")
+        plan.finish_when(lambda round: round == 2).result("alive", lambda agents: len(agents))
+
+    assert spinney.run(sketch(build, rounds=2), mode="exact").result["mean"]["alive"] == pytest.approx(1.2**2)
+    spinney.conform(sketch(build, rounds=2))
+
+
+def test_each_neighbour_is_as_likely_to_be_picked():
+    def listen(agents, network, chance):
+        agents.heard = network.neighbours().pick(chance.of(agents.id, "whom"))
+
+    def build(plan):
+        plan.network(4, links=[(0, 1), (1, 2)]).column(heard=0).add("move", listen, writes="heard")
+        plan.finish_when(lambda: True).result("heard", lambda agents: agents.heard @ [1, 10, 100, 1000])
+
+    assert spinney.run(sketch(build), mode="exact").result["mean"]["heard"] == 1 + 10 + 100 + 3000
+
+
+def test_text_in_a_sweep_stays_apart():
+    class Versions(spinney.Model, rounds=1):
+        version: str = "1.0"
+
+        def build(self, plan):
+            plan.result("share", lambda: 1e-20)
+
+    results = spinney.sweep(Versions, out="d", sweep={"version": ["1.10", "1.1"]}).results
+    assert (results["param.version"].tolist(), results["share"].tolist()) == (["1.10", "1.1"], [1e-20] * 2)

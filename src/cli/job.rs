@@ -17,7 +17,7 @@ use crate::engine::{Fields, Mode, Outcome, Registry};
 use crate::output::{Page, describe_outcome};
 use crate::scenario::Scenario;
 
-/// Does what `run`, `resume`, `sweep`, `collect` or `profile` does, and returns what it would print.
+/// Does what `run`, `resume`, `sweep`, `collect`, `profile` or `conform` does, and returns what it would print.
 ///
 /// It works on the current rayon pool, and another thread may watch it or cancel it.
 ///
@@ -37,7 +37,7 @@ pub struct Job {
 /// What came of a [`Job`].
 #[derive(Debug, Default)]
 pub struct Answer {
-    /// What `--json` prints, or null for a sweep.
+    /// What `--json` prints, or null where there is no such flag.
     pub json: Value,
     /// What is printed otherwise.
     pub text: String,
@@ -54,6 +54,11 @@ impl Answer {
         };
         self.shown.as_ref().map(page).transpose()
     }
+}
+
+pub(super) fn conform(scenario: &Scenario) -> Result<&'static str, Error> {
+    crate::drive::conformance::check(scenario).map_err(|error| scenario.locate(error))?;
+    Ok("ok: the same bytes in every test")
 }
 
 impl Job {
@@ -98,7 +103,13 @@ impl Job {
                     measured.ok_or_else(|| Error::run("the profile was cancelled"))?;
                 Ok(Answer { json, text, ..Answer::default() })
             }
-            _ => Err(Error::input("a job is `run`, `resume`, `sweep`, `collect` or `profile`")),
+            Command::Conform(selection) => {
+                let text = conform(&selection.open_with(registry, notes)?)?.to_owned();
+                Ok(Answer { text, ..Answer::default() })
+            }
+            _ => Err(Error::input(
+                "a job is `run`, `resume`, `sweep`, `collect`, `profile` or `conform`",
+            )),
         }
     }
 

@@ -30,6 +30,13 @@ use crate::engine::Registry;
 /// }
 /// ```
 pub fn main(registry: Registry) -> ExitCode {
+    // Bevy panics at parameters that conflict, and the error that this becomes says it better.
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.payload_as_str().is_some_and(|words| words.starts_with("error[B000")) {
+            print(panic);
+        }
+    }));
     main_with(&registry, std::env::args_os()).into()
 }
 
@@ -48,11 +55,7 @@ fn dispatch(registry: &Registry, command: Command) -> Result<Exit, Error> {
         Command::Sweep(arguments) => sweep::sweep(registry, &arguments),
         Command::Collect { folder } => sweep::collect(&folder, &terminal::interruptible()),
         Command::Check(arguments) => run::check(registry, &arguments),
-        Command::Conform(selection) => {
-            let scenario = selection.open(registry)?;
-            crate::drive::conformance::check(&scenario).map_err(|error| scenario.locate(error))?;
-            print("ok: the same bytes in every test")
-        }
+        Command::Conform(selection) => print(job::conform(&selection.open(registry)?)?),
         Command::Profile(arguments) => profile::profile(registry, &arguments),
         Command::Models { name: None } => print(&catalogue::list(registry)?),
         Command::Models { name: Some(name) } => print(&catalogue::describe(registry, &name)?),

@@ -4,7 +4,7 @@ use crate::base::Error;
 
 pub(super) fn mismatch(stored: &str, reason: &str) -> Error {
     Error::input(format!("{stored} comes from a different set of rules: {reason}"))
-        .help("go on with the program that wrote it")
+        .help("go on with the program that wrote it, and its models")
 }
 
 /// Compares two lists from `Simulation::describe_rules`.

@@ -55,6 +55,7 @@ pub(crate) use self::run::names::short_name;
 pub use self::run::round::Round;
 pub(crate) use self::run::rule::{Footprint, RepeatFlag, Upkeep};
 pub use self::run::simulation::Simulation;
+pub(crate) use self::run::slips::warn_of_no_mover;
 pub use self::run::stage::Stage;
 pub(crate) use self::run::timers::{Durations, Timings, TimingsSink, TracedRound, WorkAhead};
 pub(crate) use self::state::changing::ChangingState;

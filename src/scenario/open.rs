@@ -174,6 +174,11 @@ pub(super) fn settle(
         if let Some(rival) = displaced(&change.key, &source, model.alternatives) {
             inputs.notes.add(format!("`--set {name}` replaces `--set {rival}`: only one can hold"));
         }
+        if change.key == name && schemas.params["properties"].get(name).is_some() {
+            inputs.notes.add(format!(
+                "warning: `{name}` sets the scenario's key; the model's parameter is `params.{name}`"
+            ));
+        }
         let is_neutral = Settings::NEUTRAL.contains(&change.key.as_str());
         source.overrides.push((change.key.clone(), (*typed).to_owned()));
         if design.pin(&change.key, &change.value) {

@@ -3,7 +3,6 @@
 use std::ops::Deref;
 
 use bevy_ecs::bundle::NoBundleEffect;
-use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::Allow;
@@ -14,8 +13,10 @@ use glam::DVec2;
 use super::components::finite;
 use super::points::{Entry, PointIndex, rebuild_points};
 use super::{Course, Point, Points, Region};
-use crate::base::{Error, Notes};
-use crate::engine::{AgentId, Agents, Backend, Draws, Footprint, Plan, check_room_for_agents};
+use crate::base::Error;
+use crate::engine::{
+    AgentId, Agents, Backend, Draws, Footprint, Plan, check_room_for_agents, warn_of_no_mover,
+};
 
 /// # Models in continuous space
 impl Plan {
@@ -39,26 +40,15 @@ impl Plan {
 
 /// Refuses a rule that could swap points behind the index's back, and warns of courses that nothing follows.
 fn review(world: &World, systems: &[Footprint]) -> Result<(), Error> {
-    let writer = |id: Option<ComponentId>| {
-        systems.iter().find(|own| {
-            !own.is_built_in() && !own.writes_anything() && id.is_some_and(|id| own.writes(id))
-        })
+    let point = world.component_id::<Point>();
+    let swaps = |own: &&Footprint| {
+        !own.is_built_in() && !own.writes_anything() && point.is_some_and(|id| own.writes(id))
     };
-    if let Some(system) = writer(world.component_id::<Point>()) {
+    if let Some(system) = systems.iter().find(swaps) {
         return Err(Error::run(format!("{} takes `&mut Point`", system.title()))
             .help("take `&Point`, and move with a `Course` or with `Space`"));
     }
-    let moves = |system: &Footprint| system.name == "move_points" || system.structural;
-    let courses = world.component_id::<Course>();
-    let is_followed =
-        systems.iter().any(|own| moves(own) && courses.is_some_and(|id| own.reads(id)));
-    if let Some(system) = writer(courses).filter(|_| !is_followed) {
-        let warning = format!(
-            "warning: {} sets courses, but nobody moves without `move_points`",
-            system.title()
-        );
-        world.resource::<Notes>().add(warning);
-    }
+    warn_of_no_mover::<Course, Point>(world, systems, "move_points");
     Ok(())
 }
 

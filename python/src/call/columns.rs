@@ -5,7 +5,7 @@ use pyo3::intern;
 use pyo3::prelude::*;
 use spinney::prelude::*;
 
-use super::Context;
+use super::{Context, undeclared};
 use crate::errors::mistake;
 use crate::exports::Field;
 use crate::numbers::Kind;
@@ -13,6 +13,23 @@ use crate::store::{Column, PythonColumns};
 
 pub(super) fn make_read_only(array: &Bound<PyAny>) -> PyResult<()> {
     array.call_method1(intern!(array.py(), "setflags"), (false,)).map(drop)
+}
+
+/// `values` as a new array like `old`, which a rule may still be holding.
+pub(super) fn fitted(py: Python, old: Py<PyAny>, values: Py<PyAny>) -> PyResult<Py<PyAny>> {
+    if old.is(&values) {
+        return Ok(old);
+    }
+    let arrays = py.import(intern!(py, "spinney._arrays"))?;
+    Ok(arrays.call_method1(intern!(py, "fitted"), (old, values))?.unbind())
+}
+
+/// A column that Python has been given.
+pub(super) struct Lent {
+    name: String,
+    array: Py<PyAny>,
+    /// Its values, if they must stay so. `numpy.add.at` and the like write to read-only arrays too.
+    fixed: Option<(Kind, Vec<u64>)>,
 }
 
 impl<'a> Context<'a> {
@@ -83,23 +100,47 @@ impl<'a> Context<'a> {
 
     pub(super) fn column(&mut self, py: Python, name: &str) -> PyResult<Py<PyAny>> {
         self.count()?;
-        if let Some((_, array)) = self.columns.iter().find(|(own, _)| own == name) {
-            return Ok(array.clone_ref(py));
+        if self.system.declared.is_setup && self.order.agents.is_empty() && !self.births.is_empty()
+        {
+            return Err(mistake(format!(
+                "it uses `{name}` before its agents are born, which is when it ends\n\
+                 give their columns to `spawn`, or set them in a second `plan.setup`"
+            )));
+        } else if let Some(lent) = self.columns.iter().find(|lent| lent.name == name) {
+            return Ok(lent.array.clone_ref(py));
         }
         let (kind, values) = self.gather(name)?;
-        let array =
-            kind.array(py, values.ok_or_else(|| mistake(format!("not every agent has `{name}`")))?);
-        if !self.system.declared.writes(name) {
+        let values = values.ok_or_else(|| mistake(format!("not every agent has `{name}`")))?;
+        let is_written = self.system.declared.writes(name);
+        let is_models = self.own_column(name).is_some() || self.field(name).is_some();
+        let fixed = (is_models && !is_written).then(|| (kind, values.clone()));
+        let array = kind.array(py, values);
+        if !is_written {
             make_read_only(&array)?;
         }
-        self.columns.push((name.to_owned(), array.clone().unbind()));
+        self.columns.push(Lent { name: name.to_owned(), array: array.clone().unbind(), fixed });
         Ok(array.unbind())
+    }
+
+    pub(super) fn set_column(&mut self, py: Python, name: &str, values: Py<PyAny>) -> PyResult<()> {
+        let old = self.column(py, name)?;
+        if self.own_column(name).is_none() && self.field(name).is_none() {
+            return Err(mistake(format!("`{name}` is read-only\nagents move by `agents.propose`")));
+        } else if !self.system.declared.writes(name) {
+            return Err(undeclared(name));
+        }
+        let new = fitted(py, old, values)?;
+        let lent = self.columns.iter_mut().find(|lent| lent.name == name);
+        lent.into_iter().for_each(|lent| lent.array = new.clone_ref(py));
+        Ok(())
     }
 
     pub(super) fn write_columns(&mut self, py: Python) -> PyResult<()> {
         let order = self.order;
-        for (name, array) in std::mem::take(&mut self.columns) {
-            if !self.system.declared.writes(&name) {
+        for Lent { name, array, fixed } in std::mem::take(&mut self.columns) {
+            if fixed.is_some_and(|(kind, before)| kind.bits(array.bind(py)).ok() != Some(before)) {
+                return Err(undeclared(&name));
+            } else if !self.system.declared.writes(&name) {
                 continue;
             }
             let values = |kind: Kind| {

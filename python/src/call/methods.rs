@@ -9,7 +9,7 @@ use spinney::prelude::*;
 use super::draws::{self, Handle};
 use super::places::{Pairs, cell};
 use super::{declared, undeclared, with};
-use crate::errors::raise;
+use crate::errors::{mistake, raise};
 use crate::numbers::Kind;
 use crate::plain::Plain;
 
@@ -46,6 +46,10 @@ impl Call {
 
     fn column(&self, py: Python, name: &str) -> PyResult<Py<PyAny>> {
         with(|context| context.column(py, name))
+    }
+
+    fn set_column(&self, py: Python, name: &str, values: Py<PyAny>) -> PyResult<()> {
+        with(|context| context.set_column(py, name, values))
     }
 
     fn spawn(
@@ -108,8 +112,9 @@ impl Call {
     fn proposals<'py>(&self, py: Python<'py>) -> PyResult<Cells<'py>> {
         with(|context| {
             context.count()?;
+            let lacking = || mistake("`proposals` needs a grid, and 'proposal' in `writes`");
             let (proposals, positions) =
-                (declared(&mut context.data.proposals, "proposal")?, &context.data.cells[0]);
+                (context.data.proposals.first().ok_or_else(lacking)?, &context.data.cells[0]);
             let each = context.order.agents.iter().map(|&(_, agent)| {
                 let target = proposals.get(agent).ok().and_then(|(_, proposal)| proposal.target());
                 let here = || positions.get(agent).map_or(IVec2::ZERO, |(_, own)| own.cell());

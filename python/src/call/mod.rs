@@ -35,7 +35,7 @@ struct Context<'a> {
     order: &'a Order,
     streams: Streams<'a>,
     /// What has been handed out, each under its name, so that changes in place are seen.
-    columns: Vec<(String, Py<PyAny>)>,
+    columns: Vec<columns::Lent>,
     values: Vec<(state::Place, Py<PyAny>)>,
     births: Vec<Births>,
     deaths: Vec<Entity>,

@@ -3,7 +3,7 @@
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 
-use super::columns::make_read_only;
+use super::columns::{fitted, make_read_only};
 use super::{Context, undeclared, with};
 use crate::errors::mistake;
 use crate::numbers::Kind;
@@ -35,13 +35,14 @@ impl State {
             let place = context.place_of(name)?;
             if !context.system.declared.writes(name) {
                 return Err(undeclared(name));
-            } else if matches!(place, Place::Slot(place) if matches!(context.system.shared.layout.slots[place].1, Slot::Array(..)))
-            {
-                return py
-                    .import("numpy")?
-                    .call_method1("copyto", (context.value(py, place)?, value))
-                    .map(drop);
             }
+            let slots = &context.system.shared.layout.slots;
+            let value = match place {
+                Place::Slot(own) if matches!(slots[own].1, Slot::Array(..)) => {
+                    fitted(py, context.value(py, place)?, value)?
+                }
+                _ => value,
+            };
             context.values.retain(|&(own, _)| own != place);
             context.values.push((place, value));
             Ok(())
@@ -139,7 +140,7 @@ impl Context<'_> {
                 }
             };
             match (slot, self.data.state_mut.first_mut().filter(|_| declared.writes(name))) {
-                (Slot::Value(place), Some(state)) => state.values[*place] = Plain::of(value)?,
+                (Slot::Value(place), Some(state)) => state.values[*place] = Plain::to_keep(value)?,
                 (Slot::Array(place, shape), Some(state)) => {
                     state.arrays[*place] = shape.layer(value)?
                 }
@@ -147,7 +148,12 @@ impl Context<'_> {
                     let is_same = Plain::of(value)? == self.state()?.values[*place];
                     is_same.then_some(()).ok_or_else(|| undeclared(name))?;
                 }
-                _ => {}
+                (Slot::Array(place, shape), None) => {
+                    let (now, before) = (shape.layer(value)?, &self.state()?.arrays[*place]);
+                    let mut both = now.values().iter().zip(before.values());
+                    let is_same = both.all(|(now, before)| now.to_bits() == before.to_bits());
+                    is_same.then_some(()).ok_or_else(|| undeclared(name))?;
+                }
             }
         }
         Ok(())

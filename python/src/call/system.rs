@@ -33,11 +33,16 @@ pub struct Declared {
     writes: Vec<String>,
     /// Which of the three the model's newborns go into, if Python may spawn.
     home: Option<String>,
+    pub(super) is_setup: bool,
 }
 
 impl Declared {
     fn takes(&self, name: &str) -> bool {
         self.takes.iter().any(|own| own == name)
+    }
+
+    pub fn may_spawn(&self) -> bool {
+        self.home.is_some() && self.writes("agents")
     }
 
     pub(super) fn writes(&self, name: &str) -> bool {

@@ -41,6 +41,14 @@ fn read_csv(path: &Path) -> csv::Result<Table> {
     let rows: Vec<csv::StringRecord> = reader.records().collect::<Result<_, _>>()?;
     let plain = |cell: &str| match cell {
         "" => Some(Value::Null),
+        // No number is written as `1.10`, so that is text.
+        _ if cell.contains('.')
+            && cell.ends_with('0')
+            && !cell.ends_with(".0")
+            && !cell.contains('e') =>
+        {
+            None
+        }
         _ => (cell.parse::<Number>().ok().map(Value::from))
             .or(cell.parse::<bool>().ok().map(Value::from)),
     };

@@ -37,7 +37,8 @@ pub(super) fn print_json(value: &impl serde::Serialize) -> Result<Exit, Error> {
 }
 
 pub(super) fn print_note(note: &str) {
-    _ = writeln!(io::stderr(), "note: {}", plain(note));
+    let label = if note.starts_with("warning: ") { "" } else { "note: " };
+    _ = writeln!(io::stderr(), "{label}{}", plain(note));
 }
 
 pub(super) fn print_error(error: &Error) -> Exit {

@@ -135,7 +135,7 @@ impl Plan {
         let error = match (places.next(), places.next()) {
             (Some((index, _)), None) => return Some(index),
             (Some(_), Some(_)) => Error::run(format!("two systems are named `{name}`"))
-                .help("rename one of the functions"),
+                .help("give one another name, with `.named(…)` after you add it"),
             (None, _) if self.systems.finish.as_ref().is_some_and(|rule| rule.name == name) => {
                 Error::run(format!("`{name}` is the finishing condition, which always runs last"))
                     .help("replace it with `finish_when`, or run before it in `Stage::Observe`")

@@ -2,6 +2,7 @@
 
 use super::checks::Checks;
 use super::rule::Footprint;
+use super::slips::warn_of_scratch_in;
 use super::systems::Ran;
 use super::timers::{Timers, WorkAhead};
 use crate::base::Error;
@@ -43,6 +44,7 @@ impl Simulation {
         let first_result = systems.setup.len() + own_rebuilds;
         let results = &other_footprints[first_result..][..systems.results.len()];
         let messages = check_messages((&world, &state), &footprints, results)?;
+        warn_of_scratch_in(results, &world, &state);
         upkeep.iter().for_each(|upkeep| (upkeep.run)(&mut world));
         state.keep_scratch_written_by(&footprints);
 

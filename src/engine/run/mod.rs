@@ -2,7 +2,7 @@
 //!
 //! Start at `simulation.rs`, which `assembly.rs` builds.
 //! `systems.rs` holds the loop over a round's systems, `rule.rs` is one of
-//! them, and `failure.rs` turns its panics into errors. `checks.rs` and `timers.rs` look on.
+//! them, and `failure.rs` turns its panics into errors. `slips.rs`, `checks.rs` and `timers.rs` look on.
 
 mod assembly;
 pub(super) mod backend;
@@ -12,6 +12,7 @@ pub(super) mod names;
 pub(super) mod round;
 pub(super) mod rule;
 pub(super) mod simulation;
+pub(super) mod slips;
 pub(super) mod stage;
 pub(super) mod systems;
 pub(super) mod timers;

@@ -10,7 +10,7 @@ use super::cell_index::{keep_index_for, rebuild_board};
 use super::clash::Vacated;
 use super::kinds::{Kind, KindTypes, may_change_kinds, refresh_kinds};
 use crate::base::Error;
-use crate::engine::{Draws, Plan, UnspawnedAgents, Upkeep};
+use crate::engine::{Draws, Plan, UnspawnedAgents, Upkeep, warn_of_no_mover};
 use crate::grid::masks::offer_tiers;
 use crate::grid::{
     Area, Bitboard, CellIndex, Clash, Direction, Edges, Moved, Placed, Position, Priority,
@@ -194,6 +194,10 @@ impl Plan {
             run: refresh_kinds,
             fixtures,
             make_ready_for: keep_index_for,
+        });
+        self.reviews.push(|world, systems| {
+            warn_of_no_mover::<Proposal, Position>(world, systems, "move_agents");
+            Ok(())
         });
         offer_tiers(self);
         self.column("x", |position: &Position| position.0.x);

@@ -12,7 +12,7 @@ use crate::engine::{AgentId, Backend};
 use crate::grid::simd::dense::{CellBytes, Movers, is_crowded};
 use crate::grid::{Board, CellIndex, Clash, Edges, Position, Proposal};
 
-/// How many agents [`move_agents`] has moved in this round.
+/// How many agents [`move_agents`] has moved in this round. It is 0 again when results are read.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Moved(pub(crate) u64);
 

@@ -78,3 +78,36 @@ fn a_result_that_is_not_a_finite_number() {
     assert_mentions(&nested, &["slips.rs:", "inf for `all`"]);
     assert_eq!(notes("mode=run", |plan| _ = plan.result("none", || None::<f64>)), "");
 }
+
+fn nudge(mut all: Query<&mut Proposal>) {
+    all.iter_mut().for_each(|mut proposal| *proposal = Proposal::to(IVec2::ONE));
+}
+
+fn on_a_board(plan: &mut Plan) -> &mut Plan {
+    plan.grid(Board::new(Edges::GROW), Clash::Withdraw).add(Stage::Propose, nudge)
+}
+
+#[test]
+fn proposals_that_nothing_carries_out() {
+    assert_mentions(&notes("seed=1", |plan| _ = on_a_board(plan)), &["`nudge`", "`move_agents`"]);
+    assert_eq!(
+        notes("seed=1", |plan| _ = on_a_board(plan).add(Stage::Move, move_agents).named("go")),
+        ""
+    );
+}
+
+#[test]
+fn a_result_of_what_lasts_for_a_round() {
+    fn steps(moved: Res<spinney::grid::Moved>) -> u64 {
+        moved.count()
+    }
+    let measured = notes("seed=1", |plan| {
+        _ = on_a_board(plan).add(Stage::Move, move_agents).measure("n", steps)
+    });
+    assert_mentions(&measured, &["`steps` reads `Moved` for a result", "only a metric"]);
+    assert_eq!(
+        notes("seed=1", |plan| _ =
+            on_a_board(plan).add(Stage::Move, move_agents).metric("n", steps)),
+        ""
+    );
+}
