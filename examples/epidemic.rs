@@ -29,12 +29,8 @@ enum Health {
     Recovered,
 }
 
-fn begin(
-    mut people: Query<&mut Health>,
-    network: NetworkView,
-    epidemic: Parameters<Epidemic>,
-) -> Result {
-    let first = epidemic.first.as_ref().map_or(network.agents().next(), |name| network.find(name));
+fn begin(mut people: Query<&mut Health>, nodes: NetworkView, set: Parameters<Epidemic>) -> Result {
+    let first = set.first.as_ref().map_or(nodes.agents().next(), |name| nodes.find(name));
     let first = first.ok_or_else(|| Error::param("first", "no node has the name in `first`"))?;
     *people.get_mut(first)? = Health::Infectious;
     Ok(())
