@@ -16,7 +16,7 @@ class Sensitivity(InFolder):
         points = pandas.DataFrame(sample(PROBLEM, 4096, seed=1), columns=PROBLEM["names"])
         points.to_csv(self.folder / "points.csv")
         self.call(BUILT / "examples/ishigami", "sweep", "ishigami", "--set", "design=points.csv", "--out", "d")
-        results = pandas.read_csv(self.folder / "d/results.csv", float_precision="round_trip")
+        results = pandas.read_csv(self.folder / "d/results.csv", converters={"param.x2": float})
         self.assertEqual(list(results["param.x2"]), list(points["x2"]))
         indices = analyze(PROBLEM, results["y"].to_numpy(), seed=1)
         for name, known in KNOWN.items():
