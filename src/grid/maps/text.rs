@@ -73,7 +73,8 @@ pub(super) fn parse<const N: usize>(
             let size = symbols.measure(text, &rows)?;
             (rows, size)
         };
-    if let Some((IVec2 { x, y }, _)) = header.filter(|&(stated, _)| stated != size) {
+    let has_size = |stated: [&str; 2]| stated.map(str::parse) == size.to_array().map(Ok);
+    if let Some(([x, y], _)) = header.filter(|&(stated, _)| !has_size(stated)) {
         let problem = format!(
             "`{}` says that it is {x}×{y} cells, but has {}×{}",
             text.origin(),
@@ -94,8 +95,8 @@ fn rows_of_tabs(text: &Text) -> Option<Vec<Line<'_>>> {
     (is_parted && rows.clone().all(|line| tabs(line) == first)).then(|| rows.collect())
 }
 
-/// The size that it states, and the number of its last line.
-fn moving_ai_header(text: &Text) -> Option<(IVec2, usize)> {
+/// The width and height as it states them, and the number of its last line.
+fn moving_ai_header(text: &Text) -> Option<([&str; 2], usize)> {
     let mut lines = text.lines().filter(|line| !line.text.trim().is_empty());
     let mut after = |key: &str| {
         lines
@@ -103,8 +104,8 @@ fn moving_ai_header(text: &Text) -> Option<(IVec2, usize)> {
             .and_then(|line| Some((line.text.trim().strip_prefix(key)?.trim(), line.number)))
     };
     after("type ")?;
-    let (height, width) = (after("height ")?.0.parse().ok()?, after("width ")?.0.parse().ok()?);
-    Some((ivec2(width, height), after("map")?.1))
+    let (height, width) = (after("height ")?.0, after("width ")?.0);
+    Some(([width, height], after("map")?.1))
 }
 
 /// A bit for each of eight ASCII `cells` that is `symbol`.

@@ -137,7 +137,7 @@ impl Rewriter {
         next.fit(layer.plane.frame());
         self.write_over(bound, &mut next);
         drop(inputs);
-        next.known_clearance = clearance.saturating_sub(reach);
+        next.known_clearance = next.known_clearance.max(clearance.saturating_sub(reach));
         std::mem::swap(&mut layer.plane, &mut next);
         layer.earlier.0 = Some(next);
         Ok(())
@@ -145,6 +145,9 @@ impl Rewriter {
 
     fn write_over(&mut self, bound: Bound, plane: &mut Plane) {
         self.evaluator.line_up(bound);
+        if self.is_up_to_date(bound, plane) {
+            return;
+        }
         let (before, blocks) = (plane.take_summary(), plane.block_count());
         let (active, made_by) =
             before.as_ref().map(|before| self.blocks_to_visit(bound, before)).unwrap_or_default();
@@ -159,6 +162,16 @@ impl Rewriter {
                 Summary { change: Some((summary.version, change)), ..Summary::new(summary.filled) };
         }
         plane.set_summary(Summary { made_by, ..summary });
+    }
+
+    /// Whether this rule made the plane, from inputs that are all as they were.
+    fn is_up_to_date(&self, bound: Bound, plane: &Plane) -> bool {
+        let version = |slot| self.evaluator.plane(bound, slot).summary().map(|own| own.version);
+        plane.summary().and_then(|summary| summary.made_by.as_ref()).is_some_and(|earlier| {
+            bound.probed.keeps.is_empty()
+                && earlier.rule == bound.probed.fingerprint
+                && earlier.inputs.iter().copied().map(Some).eq((0..bound.inputs.len()).map(version))
+        })
     }
 
     /// The blocks in which the answer may differ from a plane, and what the next rewrite of that

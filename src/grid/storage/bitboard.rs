@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Error;
 use crate::grid::geometry::edges::past_the_wall;
-use crate::grid::{Area, Block, BlockSet, Edges, Neighbourhood, Plane, REACH, Shape};
+use crate::grid::{Area, Block, Edges, Neighbourhood, Plane, REACH, Shape};
 
 /// The most cells that one read of a row is sure to cover.
 const RUN: i32 = 56;
@@ -125,11 +125,7 @@ impl Bitboard {
 
     /// Whether no cell is in the set.
     pub fn is_empty(&self) -> bool {
-        let (blocks, nothing) = (self.plane.blocks(), BlockSet::default());
-        match self.plane.summary() {
-            Some(summary) => summary.filled.without(&nothing).all(|block| blocks[block] == [0; _]),
-            None => blocks.iter().all(|block| *block == [0; _]),
-        }
+        self.plane.is_empty()
     }
 
     /// The cells in reading order.

@@ -61,6 +61,11 @@ impl BlockSet {
         }
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        let words = self.0.iter().enumerate().filter(|&(_, &word)| word != 0);
+        words.flat_map(|(place, &word)| set_bits(word).map(move |bit| 64 * place + bit))
+    }
+
     /// The blocks of this set that `other` lacks.
     #[inline]
     pub fn without<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = usize> + 'a {

@@ -222,8 +222,28 @@ impl Plane {
         Some(halves[0] >> (corner % 8) & columns | (halves[1] >> (corner % 8) & columns) << 8)
     }
 
+    /// The blocks that may have cells, if they are known and are few of all.
+    fn few_filled(&self) -> Option<impl Iterator<Item = (usize, &Block)>> {
+        let filled = &self.summary.get()?.filled;
+        (filled.count() < self.blocks / 256)
+            .then(|| filled.iter().map(|place| (place, &self.blocks()[place])))
+    }
+
     pub fn count(&self) -> usize {
-        self.words().view_bits::<Lsb0>().count_ones()
+        match self.few_filled() {
+            Some(blocks) => blocks.map(|(_, block)| block.view_bits::<Lsb0>().count_ones()).sum(),
+            None => self.words().view_bits::<Lsb0>().count_ones(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        let blocks = self.blocks();
+        match self.summary() {
+            Some(Summary { filled, is_empty, .. }) => {
+                *is_empty.get_or_init(|| filled.iter().all(|block| blocks[block] == [0; _]))
+            }
+            None => blocks.iter().all(|block| *block == [0; _]),
+        }
     }
 
     /// The set cells in reading order.
@@ -246,6 +266,16 @@ impl Plane {
 
     /// The smallest area around the set cells.
     pub fn bounds(&self) -> Area {
+        if let Some(blocks) = self.few_filled() {
+            let width = self.frame.size.x as usize;
+            let indices = blocks.flat_map(|(place, block)| {
+                let first = place * 8 * size_of::<Block>();
+                block.view_bits::<Lsb0>().iter_ones().map(move |bit| first + bit)
+            });
+            let offsets =
+                indices.map(|index| ivec2((index % width) as i32, (index / width) as i32));
+            return Area::around(offsets.map(|offset| self.frame.min + offset));
+        }
         let is_filled = |row: &[u8]| row.iter().fold(0, |any, byte| any | byte) != 0;
         let (Some(top), Some(bottom)) =
             (self.rows().position(is_filled), self.rows().rposition(is_filled))

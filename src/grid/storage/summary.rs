@@ -1,5 +1,6 @@
 //! Where a large plane has cells, and where they last changed.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use smallvec::SmallVec;
@@ -16,6 +17,8 @@ pub(crate) struct Summary {
     /// The version before this one, and where it differs.
     pub change: Option<(u64, Change)>,
     pub made_by: Option<Rewrite>,
+    /// Worked out when it is first asked.
+    pub is_empty: OnceLock<bool>,
 }
 
 /// The blocks in which two versions of a plane differ.
@@ -41,6 +44,7 @@ impl Summary {
             version: VERSIONS.fetch_add(1, Ordering::Relaxed),
             change: None,
             made_by: None,
+            is_empty: OnceLock::new(),
         }
     }
 

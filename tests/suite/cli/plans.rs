@@ -145,3 +145,12 @@ fn life_reads_its_own_drawing() {
         .run("run life --set pattern=p --set rounds=40 --json");
     assert_eq!(ran.json()["result"]["population"], 5);
 }
+
+#[test]
+fn a_moving_ai_header_that_is_no_size_is_refused() {
+    for height in ["2", "4000000000", "1.5", "tall"] {
+        let folder = Folder::new();
+        folder.write("p.map", format!("type octile\nheight {height}\nwidth 3\nmap\n.PE\n"));
+        folder.run("run evacuation --set map=p.map").fails(2, &[&format!("3×{height} cells")]);
+    }
+}

@@ -76,3 +76,44 @@ proptest! {
         }
     }
 }
+
+/// Two patterns far apart on a board that is nearly all empty: each blinks, dies or glides.
+#[test]
+fn far_patterns_equal_a_plain_version() -> Result {
+    let blinker: &[(i32, i32)] = &[(0, 0), (1, 0), (2, 0)];
+    let (dying, glider) = (&[(0, 0), (1, 1), (2, 2)], &[(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)]);
+    let life = |mut pond: ResMut<Pond>, round: Res<Round>, mut layers: Layers| {
+        if round.get() == 20 {
+            pond.alive.remove(ivec2(1, 0));
+        }
+        let rule = rule!(|near| {
+            let count = near.own().count(Neighbourhood::Moore(1));
+            count.is(3) | near.own().here() & count.is(2)
+        });
+        layers.rewrite(&mut pond.alive, rule)
+    };
+    for edges in [Edges::GROW, Edges::wrap(2100, 1500)?] {
+        for far in [blinker, dying, glider] {
+            let far = far.iter().map(|&(x, y)| (x + 2046, y + 1400));
+            let cells = blinker.iter().copied().chain(far).map(IVec2::from);
+            let start = bitboard(edges, cells);
+            let mut alive: Cells = start.cells().map(Into::into).collect();
+            let scenario = from_nothing(&[], move |plan| {
+                plan.insert(Pond { alive: start.clone(), shore: Bitboard::default() });
+                plan.state::<Pond>().add(Stage::Move, life);
+            });
+            let mut simulation = scenario.simulation()?;
+            for round in 1..30 {
+                simulation.step()?;
+                alive.retain(|&cell| round != 20 || cell != (1, 0));
+                [alive, _] = plain_round(&alive, edges);
+                let found = &simulation.world().resource::<Pond>().alive;
+                let bounds = spinney::grid::Area::around(alive.iter().map(|&cell| cell.into()));
+                assert_eq!(found.cells().map(Into::into).collect::<Cells>(), alive);
+                assert_eq!((found.count(), found.is_empty()), (alive.len(), alive.is_empty()));
+                assert_eq!(found.bounds(), bounds, "round {round}");
+            }
+        }
+    }
+    Ok(())
+}
