@@ -20,7 +20,7 @@ impl Region {
     /// A move past an edge stops at it.
     pub fn walls(width: f64, height: f64) -> Result<Self, Error> {
         if !(SIDES.contains(&width) && SIDES.contains(&height)) {
-            return Err(Error::input(format!("a space cannot be {width} by {height}"))
+            return Err(Error::input(format!("a space cannot be {width:?} by {height:?}"))
                 .help("each side must be from 1e-100 to 1e100"));
         }
         Ok(Self { size: dvec2(width, height), longest_way: DVec2::INFINITY })
