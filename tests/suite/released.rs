@@ -3,10 +3,21 @@
 //! Each line of `tests/released/outcomes.jsonl` was written by that release: an example, its
 //! arguments, its outcome, and for a single run the CRC-32 of each of its tables.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
 use serde::Deserialize;
 use serde_json::Value;
+use spinney::prelude::{Chance, Draws, Grid};
 
 use crate::support::{Folder, Ran};
+
+// A private field can take these traits away, so the compiler holds the types to them.
+const _: () = {
+    const fn crosses_threads<T: Send + Sync>() {}
+    const fn crosses_panics<T: UnwindSafe + RefUnwindSafe>() {}
+    crosses_threads::<Grid>();
+    crosses_panics::<(Chance, Draws)>();
+};
 
 #[derive(Deserialize)]
 struct Recorded {

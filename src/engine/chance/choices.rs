@@ -3,6 +3,7 @@
 //! Best play is looked up by a [`Situation`], which a run and the solver both work out.
 
 use std::any::{Any, type_name};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -98,6 +99,10 @@ pub(super) enum Player {
     Best,
     Named(String, Vec<AnyAnswer>),
 }
+
+// A policy is a function of what it is shown, so a panic leaves nothing in it half changed.
+impl UnwindSafe for Player {}
+impl RefUnwindSafe for Player {}
 
 /// Who answers for each seat.
 #[derive(Default)]

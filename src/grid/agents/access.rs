@@ -2,9 +2,9 @@
 
 use std::ops::Deref;
 
-use bevy_ecs::archetype::Archetypes;
+use bevy_ecs::archetype::Archetype;
 use bevy_ecs::bundle::NoBundleEffect;
-use bevy_ecs::entity::Entities;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
 use bevy_ecs::world::DeferredWorld;
@@ -42,7 +42,8 @@ pub struct Grid<'w, 's> {
     index: ResMut<'w, CellIndex>,
     vacated: ResMut<'w, Vacated>,
     clash: Res<'w, Clash>,
-    types: (&'w Entities, &'w Archetypes),
+    /// A query, since `&Archetypes` would keep a `Grid` from being shared between threads.
+    types: Query<'w, 's, &'static Archetype, Allow<Disabled>>,
     touched: Deferred<'s, Touched>,
     agents: Agents<'s>,
 }
@@ -186,17 +187,13 @@ impl Grid<'_, '_> {
     #[inline]
     fn lift(&mut self, agent: Entity, to: Option<IVec2>) -> Result<(), Error> {
         let Some((_, cell)) = self.index.remove(agent) else { return Ok(()) };
-        let (board, index, (entities, archetypes)) = (&mut *self.board, &*self.index, self.types);
+        let (board, index, types) = (&mut *self.board, &*self.index, &self.types);
         if index.is_empty(cell) {
             board.agents.remove(cell);
             self.vacated.0.push(cell);
         }
         for Kind { component, count, cells, .. } in &mut board.kinds {
-            let is_of_it = |agent| {
-                entities
-                    .get_spawned(agent)
-                    .is_ok_and(|place| archetypes[place.archetype_id].contains(*component))
-            };
+            let is_of_it = |agent| types.get(agent).is_ok_and(|own| own.contains(*component));
             if !is_of_it(agent) {
                 continue;
             }
