@@ -16,7 +16,8 @@ use crate::engine::{Fields, Recording, RunKey, Simulation, Tier, flatten};
 const MOST_STATE_BYTES: usize = 1024;
 
 /// The share of all rounds that may be learnt in vain, for a round that is run once to be learnt.
-const MOST_WASTED: f64 = 0.02;
+/// Learning a small round costs about four times as much as running it.
+const MOST_WASTED: f64 = 0.01;
 
 /// About what a field of a result takes.
 const FIELD_BYTES: usize = 256;
