@@ -38,6 +38,8 @@ mod scenario;
 mod scene;
 pub mod space;
 
+#[doc(hidden)]
+pub use base::thread_pool;
 pub use base::{Error, ErrorKind, Notes};
 pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profile, run};
 pub use engine::{

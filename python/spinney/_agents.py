@@ -7,8 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Array, Flags, Ids, Which, Wholes, flat, for_rows, rows_of
+from ._arrays import Array, Flags, Which, Wholes, flat, for_rows, rows_of
 from ._chance import Draws
+from ._columns import Ids
 
 
 class State(Protocol):
@@ -41,14 +42,18 @@ class Agents:
         if name.startswith("_"):
             raise AttributeError(name)
         column: Array = self._call.column(name)
-        return column.view(Ids) if name == "id" else column
+        if name != "id":
+            return column
+        ids = column.view(Ids)
+        ids.is_lent = True
+        return ids
 
     def __setattr__(self, name: str, values: ArrayLike) -> None:
         self._call.set_column(name, values)
 
     def rows(self, ids: ArrayLike) -> Wholes:
         """The row of the agent with each of these ids, such as those in a column of partners."""
-        known, wanted = self._call.column("id"), flat(np.asarray(ids), np.int64)
+        known, wanted = np.asarray(self._call.column("id")), flat(np.asarray(ids), np.int64)
         if len(missing := np.setdiff1d(wanted, known)):
             raise KeyError(f"no agent has the id {missing[0]}")
         return np.searchsorted(known, wanted)

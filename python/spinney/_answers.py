@@ -2,7 +2,8 @@
 
 import html
 import json
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,8 +17,8 @@ from ._errors import InputError
 Table: TypeAlias = dict[str, Array]
 
 
-def read_table(path: Path) -> Table:
-    table: Table = _native.engine.read_table(path)
+def read_table(path: Path, are_text: Sequence[bool] = ()) -> Table:
+    table: Table = _native.engine.read_table(path, are_text)
     return table
 
 
@@ -28,15 +29,16 @@ def _framed(page: str) -> str:
 
 class _Answer:
     def __init__(self, answer: Any) -> None:
-        self._answer = answer
+        self._json: str = answer.json()
+        self._text: str = answer.text()
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        found: dict[str, Any] = json.loads(self._answer.json())
+        found: dict[str, Any] = json.loads(self._json)
         return found
 
     def __repr__(self) -> str:
-        return str(self._answer.text())
+        return self._text
 
 
 class Profile(_Answer):
@@ -57,6 +59,7 @@ class Outcome(_Answer):
     def __init__(self, answer: Any, tables: dict[str, Table]) -> None:
         super().__init__(answer)
         self._tables, fields = tables, self.to_dict()
+        self._page: Callable[[], str] = answer.page
         self.result: dict[str, Any] = fields["result"]
         """The result after the last round."""
         self.rounds: int = fields["rounds"]
@@ -85,29 +88,39 @@ class Outcome(_Answer):
         return self._recorded("choices")
 
     def _repr_html_(self) -> str:
-        return _framed(self._answer.page())
+        return _framed(self._page())
+
+    def __getstate__(self) -> dict[str, object]:
+        """The page is drawn only when it is wanted, by a native object that cannot be pickled."""
+        return vars(self) | {"_page": partial(str, self._page())}
 
 
 class Sweep:
     """The tables in a sweep's folder, each read when it is first asked for."""
 
-    def __init__(self, folder: Path, text: str) -> None:
-        self.folder, self._text = folder.absolute(), text
+    def __init__(self, folder: Path, answer: Any) -> None:
+        self.folder, self._text = folder.absolute(), str(answer.text())
+        self._text_columns: dict[str, list[bool]] = (json.loads(answer.json()) or {}).get("text_columns", {})
+
+    def _table(self, name: str) -> Table:
+        if not self._text_columns:
+            raise InputError("a shard has no tables; when all are done, sweep with no `shard`")
+        return read_table(self.folder / name, self._text_columns[name])
 
     def _long(self, name: str, kind: str) -> Table:
-        if not (self.folder / name).exists():
+        if self._text_columns and name not in self._text_columns:
             raise InputError(f"the sweep has no `{name}`; begin one with `record=[{kind!r}]`")
-        return read_table(self.folder / name)
+        return self._table(name)
 
     @cached_property
     def results(self) -> Table:
         """A row a run."""
-        return read_table(self.folder / "results.csv")
+        return self._table("results.csv")
 
     @cached_property
     def summary(self) -> Table:
         """A row a point."""
-        return read_table(self.folder / "summary.csv")
+        return self._table("summary.csv")
 
     @cached_property
     def metrics(self) -> Table:

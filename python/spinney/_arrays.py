@@ -1,12 +1,11 @@
 """Makes users' arguments the flat arrays that the native module takes."""
 
-import warnings
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._errors import Note
+from ._columns import AS_FLAGS, Column, Ids, is_column_of_bits, unchanged
 
 Array: TypeAlias = NDArray[Any]
 Wholes: TypeAlias = NDArray[np.int64]
@@ -17,31 +16,34 @@ Flags: TypeAlias = NDArray[np.bool_]
 Which: TypeAlias = ArrayLike | None
 
 
-class Ids(np.ndarray[Any, Any]):
-    """The column `id`, or part of it, marked so that it is never taken for rows. Sums of it are plain arrays."""
-
-    def __array_wrap__(self, array: Any, context: object = None, return_scalar: bool = False) -> Any:
-        return array.view(np.ndarray) if array.ndim else array[()]
+# So many rows, one for each agent, are never all 0 or 1 by chance.
+MANY = 8
 
 
 def fitted(old: Array, values: ArrayLike) -> Array:
     """`values` in a new array with the shape and the type of `old`. It refuses to change a whole number."""
     new = np.empty_like(old)
-    np.copyto(new, values)
+    np.copyto(new.view(np.ndarray), values)
     if new.dtype.kind in "iu" and np.asarray(values).dtype != new.dtype and (new != values).any():
         raise OverflowError(f"a value does not fit the type {new.dtype}")
+    if isinstance(new, Column) and isinstance(old, Column):
+        new.is_lent = old.is_lent
     return new
 
 
 def as_rows(values: ArrayLike) -> Array:
     if isinstance(values, Ids):
         raise TypeError("expected rows, and not ids, which differ once an agent has died; `agents.rows` converts")
+    if is_column_of_bits(values):
+        raise TypeError(AS_FLAGS)
     return np.asarray(values)
 
 
 def flat(values: ArrayLike, dtype: DTypeLike, count: int | None = None) -> Array:
     """One value for each of `count`, or one for all. It refuses to drop a fraction."""
-    array = np.atleast_1d(values)
+    array = np.atleast_1d(np.asarray(values))
+    if array.dtype.kind == "u":
+        unchanged(array, np.dtype(dtype))
     if array.ndim > 1 or (count is not None and len(array) not in (1, count)):
         wanted = "a flat array" if count is None else f"one value or {count}"
         raise ValueError(f"expected {wanted}, but got the shape {array.shape}")
@@ -55,8 +57,8 @@ def rows_of(which: Which, count: int) -> Wholes:
         return np.arange(count, dtype=np.int64)
     array = as_rows(which)
     if array.dtype != bool:
-        if array.shape == (count,) and count >= 8 and array.max() <= 1:
-            warnings.warn("0s and 1s are taken as rows; for flags, write `values > 0`", Note, stacklevel=3)
+        if array.shape == (count,) and count >= MANY and 0 <= array.min() <= array.max() <= 1:
+            raise TypeError(AS_FLAGS)
         return flat(array, np.int64)
     if array.shape != (count,):
         raise ValueError(f"expected a flag for each of {count} agents, but got the shape {array.shape}")

@@ -138,7 +138,7 @@ class Draws(_Distributions[float, int, float, bool]):
     def choose(self, seat: int, position: object, options: Sequence[Item]) -> Item:
         """The option that `seat`, counted from 1, chooses. The scenario's `policy` says who answers.
 
-        `position` is what the player sees, and must hold whatever has been drawn in this round that matters.
+        `position` is what the player sees, and best play refuses a game in which anything else matters.
         """
         if len(options) == 0:
             raise IndexError("there are no options to choose from")
@@ -149,7 +149,7 @@ class Draws(_Distributions[float, int, float, bool]):
 class Chance:
     """A system's parameter `chance`. It gives the draws that a Rust system gets from the same streams.
 
-    Asking for a stream again in the same round starts the same draws again, so give each use its own name.
+    Asking for a stream again in the same round would repeat its draws, and is an error. Give each use its own name.
     """
 
     __slots__ = ("_call",)

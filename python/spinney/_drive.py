@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import multiprocessing
 import os
 import signal
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, NoReturn, TypeAlias
@@ -112,7 +114,16 @@ def conform(scenario: Scenario, /, *, models: Models = (), **overrides: Any) -> 
     _do(["conform", *arguments_of(overrides, {}), "--", name], models, None, 1)
 
 
-def _do_shard(arguments: list[str], models: Models) -> None:
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _do_shard(arguments: list[str], named: Sequence[type[Model] | str]) -> None:
+    """A module comes by its name, since it cannot be pickled."""
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    models = [importlib.import_module(model) if isinstance(model, str) else model for model in named]
     # Whatever a shard leaves undone, the parent meets again and reports.
     with contextlib.suppress(Error, KeyboardInterrupt):
         wait_for(engine_with(models).job(), arguments, 1)
@@ -144,7 +155,8 @@ def sweep(
     # A fork has the models that a notebook has defined, which a new interpreter could not import.
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
     shards = [["sweep", f"--shard={number + 1}/{processes}", *arguments] for number in range(processes)]
-    children = [context.Process(target=_do_shard, args=(own, models), daemon=True) for own in shards if processes > 1]
+    named = [model.__name__ if isinstance(model, ModuleType) else model for model in models]
+    children = [context.Process(target=_do_shard, args=(own, named), daemon=True) for own in shards if processes > 1]
     for child in children:
         child.start()
     try:
@@ -156,7 +168,7 @@ def sweep(
             child.join()
     answer = _do(["sweep", *arguments], models, threads, 1)
     warn_of(answer.failures(), 1)
-    return Sweep(Path(out), answer.text())
+    return Sweep(Path(out), answer)
 
 
 def main(*models: type[Model] | ModuleType) -> NoReturn:

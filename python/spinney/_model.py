@@ -14,6 +14,7 @@ from . import _native
 from ._errors import RunError
 from ._outside import watch
 from ._plan import Plan
+from ._reach import Reach
 
 Value = TypeVar("Value")
 
@@ -167,4 +168,4 @@ def engine_with(models: Models) -> Any:
     engine = modules[0].engine
     for name, parts in by_name.items():
         engine = _with_parts(engine, name, parts)
-    return engine
+    return engine.fingerprinted(lambda: Reach(models).fingerprint(modules[0]))

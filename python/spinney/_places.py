@@ -85,7 +85,7 @@ class Grid(_Place):
         """Has some agents queue on their cells in a random order. Gives every agent's place from 0, or -1."""
         rows = self._rows(which)
         rows = rows[draws.order(len(rows))]
-        cells = (self._call.column("y")[rows] << 32) + self._call.column("x")[rows]
+        cells = (np.asarray(self._call.column("y"))[rows] << 32) + np.asarray(self._call.column("x"))[rows]
         order = np.argsort(cells, kind="stable")
         cells, counted = cells[order], np.arange(len(rows))
         is_first = np.concatenate(([True], cells[1:] != cells[:-1]))[: len(rows)]

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from ._agents import Agents
 from ._arrays import Decimals
 from ._chance import Chance
+from ._columns import unchanged
 from ._errors import RunError
 from ._outside import watch_values_of
 from ._places import Grid, Network, Space
@@ -100,7 +101,7 @@ class Plan:
         probability that none of them moves. With `"priority"`, agents have that column.
         """
         _one_of(clash, get_args(Clash), "clash policy")
-        cells = None if walls is None else np.asarray(walls, bool)
+        cells = None if walls is None else np.asarray(walls, bool).view(np.uint8)
         size = None if width is None else (width, width if height is None else height)
         if cells is not None and size not in (None, cells.shape[::-1]):
             raise RunError(f"`walls` has the shape {cells.shape}, but the grid's width and height are {size}")
@@ -169,7 +170,7 @@ class Plan:
             dtype = {"b": np.bool_, "i": np.int64, "u": np.int64, "f": np.float64}.get(kind)
             if dtype is None:
                 raise RunError(f"the column `{name}` must be a bool, an int or a float\nnumber any categories")
-            value = dtype(default).item()
+            value = dtype(unchanged(default, np.dtype(dtype))).item()
             self._declare(name, value)
             self._dtypes[name] = dtype
             self._builder.add_column(name, value)
@@ -179,7 +180,7 @@ class Plan:
         """Adds state that belongs to no agent, with its first values.
 
         Each is an array of numbers, which keeps its shape and type, or is made of numbers, text, `None`,
-        lists, tuples and dicts. A NumPy scalar comes back as Python's own, so negate a flag with `not`.
+        lists, tuples and dicts. A NumPy number comes back as Python's own, and a NumPy flag as it is.
         """
         for name, value in first.items():
             array = value if isinstance(value, np.ndarray) else None

@@ -30,6 +30,11 @@ class Simulation:
         self._notes_shown = 0
         self._show_notes()
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"setting `{name}` would not change the run; give it to `Simulation(...)`")
+        super().__setattr__(name, value)
+
     def _show_notes(self) -> None:
         notes = self._native.notes()[self._notes_shown :]
         self._notes_shown += len(notes)

@@ -3,13 +3,11 @@
 import dis
 import functools
 import inspect
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import CodeType, ModuleType
-from typing import Any
+from types import CodeType
 
-from ._errors import Note, RunError
+from ._errors import RunError
 
 PARAMETERS = ("agents", "state", "chance", "round", "grid", "space", "network")
 
@@ -36,7 +34,7 @@ def name_of(function: Callable[..., object]) -> str:
 def parameters_of(function: Callable[..., object]) -> list[str]:
     """The names of the parameters that the engine fills, which come before any with a default."""
     if code := getattr(function, "__code__", None):
-        _check(code, name_of(function), _generators_in(function))
+        _check(code, name_of(function))
     takes: list[str] = []
     for place, own in enumerate(inspect.signature(function).parameters.values()):
         is_positional = own.kind in (own.POSITIONAL_ONLY, own.POSITIONAL_OR_KEYWORD)
@@ -48,24 +46,11 @@ def parameters_of(function: Callable[..., object]) -> list[str]:
     return takes
 
 
-def _generators_in(function: Any) -> bool:
-    """Whether it names a source of random numbers that is not `chance`."""
-    names = function.__code__.co_names
-    named = [function.__globals__[name] for name in names if name in function.__globals__]
-    homes = (
-        own.__name__ if isinstance(own, ModuleType) else type(getattr(own, "__self__", own)).__module__ for own in named
-    )
-    return "random" in names or any(home == "random" or home.startswith("numpy.random") for home in homes)
-
-
 @functools.lru_cache(maxsize=1024)
-def _check(code: CodeType, name: str, has_generator: bool) -> None:
+def _check(code: CodeType, name: str) -> None:
     for step in dis.get_instructions(code):
         if step.opname == "STORE_GLOBAL" or (step.opname == "STORE_DEREF" and step.argval in code.co_freevars):
             raise RunError(
                 f"system `{name}` changes `{step.argval}`, which no checkpoint, sample or search would know of\n"
                 "declare it with `plan.state`"
             )
-    if has_generator:
-        message = f"system `{name}` seems to draw without `chance`, which the seed and exact mode cannot follow"
-        warnings.warn_explicit(message, Note, code.co_filename, code.co_firstlineno)

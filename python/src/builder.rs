@@ -12,7 +12,7 @@ use serde_json::Value;
 use spinney::Fields;
 use spinney::prelude::*;
 
-use crate::call::{Call, Declared, PythonSystem, Shared, State};
+use crate::call::{Call, Declared, Generators, PythonSystem, Shared, State};
 use crate::errors::{caught, mistake, raise};
 use crate::exports::Field;
 use crate::numbers::Kind;
@@ -101,7 +101,7 @@ impl Builder {
         wraps: bool,
         clash: &str,
         friction: f64,
-        walls: Option<PyReadonlyArray2<bool>>,
+        walls: Option<PyReadonlyArray2<u8>>,
     ) -> PyResult<()> {
         let clash = match clash {
             "withdraw" => Clash::Withdraw,
@@ -124,8 +124,7 @@ impl Builder {
             })?;
             let mut obstacles = Bitboard::new(edges);
             if let Some(walls) = &walls {
-                for ((y, x), _) in walls.as_array().indexed_iter().filter(|&(_, &is_wall)| is_wall)
-                {
+                for ((y, x), _) in walls.as_array().indexed_iter().filter(|&(_, &wall)| wall != 0) {
                     obstacles.insert(ivec2(x as i32, y as i32))?;
                 }
             }
@@ -191,7 +190,7 @@ impl Builder {
     }
 
     /// Registers all the state. Systems come after this.
-    fn end_state(&mut self, checksum: u32) -> PyResult<()> {
+    fn end_state(&mut self, py: Python, checksum: u32) -> PyResult<()> {
         let (layout, first) = (self.layout.clone(), PythonState { checksum, ..self.first.clone() });
         if !layout.columns.is_empty() {
             edit(|plan| plan.attach::<PythonColumns>().state::<PythonColumns>())?;
@@ -199,8 +198,12 @@ impl Builder {
         if !layout.columns.is_empty() || !layout.slots.is_empty() {
             edit(|plan| plan.insert(layout.clone()).insert(first).state::<PythonState>())?;
         }
-        self.shared =
-            Some(Arc::new(Shared { layout, fields: self.fields.clone(), order: Mutex::default() }));
+        self.shared = Some(Arc::new(Shared {
+            layout,
+            fields: self.fields.clone(),
+            order: Mutex::default(),
+            generators: Generators::find(py)?,
+        }));
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! The three kinds of number that cross to NumPy, each as 64 bits.
 
-use numpy::{IntoPyArray, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
@@ -96,7 +96,11 @@ impl Kind {
         match self {
             Self::Whole => each(array, i64::cast_unsigned),
             Self::Decimal => each(array, f64::to_bits),
-            Self::Flag => each::<bool>(array, u64::from),
+            Self::Flag => {
+                // NumPy takes any byte but 0 for true, and Rust's `bool` does not.
+                let bytes = array.cast::<PyArray1<bool>>()?.call_method1("view", ("u1",))?;
+                each::<u8>(&bytes, |byte| (byte != 0).into())
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use pyo3::{IntoPyObjectExt, PyTypeInfo};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -23,6 +24,8 @@ pub enum Plain {
     List(Vec<Plain>),
     Tuple(Vec<Plain>),
     Table(Vec<(Plain, Plain)>),
+    /// Only the state has these. `~` negates one, and makes -1 or -2 of Python's own.
+    NumpyFlag(bool),
 }
 
 /// JSON has the value as Python would write it, and a snapshot has its type too.
@@ -31,7 +34,7 @@ impl Serialize for Plain {
         match self {
             _ if !to.is_human_readable() => Self::serialize(self, to),
             Self::Nothing => to.serialize_unit(),
-            Self::Flag(flag) => to.serialize_bool(*flag),
+            Self::Flag(flag) | Self::NumpyFlag(flag) => to.serialize_bool(*flag),
             Self::Whole(whole) => to.serialize_i64(*whole),
             Self::Decimal(bits) => to.serialize_f64(f64::from_bits(*bits)),
             Self::Text(text) => to.serialize_str(text),
@@ -98,7 +101,10 @@ impl Plain {
             let entries = table.iter().map(|(key, value)| Ok((inner(key)?, inner(value)?)));
             Self::Table(entries.collect::<PyResult<_>>()?)
         } else if value.hasattr("tolist")? {
-            inner(value.call_method0("tolist")?)?
+            match inner(value.call_method0("tolist")?)? {
+                Self::Flag(flag) if is_kept => Self::NumpyFlag(flag),
+                other => other,
+            }
         } else {
             return Err(PyTypeError::new_err(format!(
                 "a `{}` cannot be kept or reported; use numbers, text, lists, tuples and dicts",
@@ -114,6 +120,10 @@ impl Plain {
         match self {
             Self::Nothing => Ok(py.None()),
             Self::Flag(flag) => flag.into_py_any(py),
+            Self::NumpyFlag(flag) => {
+                static FLAG: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+                Ok(FLAG.import(py, "numpy", "bool_")?.call1((flag,))?.unbind())
+            }
             Self::Whole(whole) => whole.into_py_any(py),
             Self::Decimal(bits) => f64::from_bits(*bits).into_py_any(py),
             Self::Text(text) => text.into_py_any(py),

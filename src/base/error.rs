@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use super::plain;
+
 /// Whether the input was wrong or the run went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -26,7 +28,16 @@ struct Details {
     key: Option<String>,
     place: Option<Place>,
     help: Option<String>,
-    is_transient: bool,
+    blame: Blame,
+}
+
+/// What an error comes of.
+#[derive(Clone, Copy, PartialEq)]
+enum Blame {
+    /// The scenario, its inputs or its rules, so that the same run would meet it again.
+    Run,
+    Machine,
+    Signal,
 }
 
 /// A stretch of one line of text.
@@ -50,7 +61,7 @@ impl Error {
             key: None,
             place: None,
             help: None,
-            is_transient: false,
+            blame: Blame::Run,
         }))
     }
 
@@ -94,12 +105,22 @@ impl Error {
 
     /// Marks a fault of the machine, such as a full disk, which the same run might not meet again.
     pub(crate) fn transient(mut self) -> Self {
-        self.0.is_transient = true;
+        self.0.blame = Blame::Machine;
+        self
+    }
+
+    /// Marks work that was asked to stop. The command line exits with 130.
+    pub(crate) fn interruption(mut self) -> Self {
+        self.0.blame = Blame::Signal;
         self
     }
 
     pub(crate) fn is_transient(&self) -> bool {
-        self.0.is_transient
+        self.0.blame != Blame::Run
+    }
+
+    pub(crate) fn is_interruption(&self) -> bool {
+        self.0.blame == Blame::Signal
     }
 
     pub(crate) fn key(&self) -> Option<&str> {
@@ -125,18 +146,19 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Details { message, place, help, .. } = &*self.0;
-        let mut group = Group::with_title(Level::ERROR.no_name().primary_title(message));
+        let mut group = Group::with_title(Level::ERROR.no_name().primary_title(plain(message)));
         if let Some(Place { origin, line, clipped, excerpt, span }) = place {
             // The renderer counts columns itself, and trims the spaces that stand for the rest.
             let source = " ".repeat(*clipped) + excerpt;
             let mark = AnnotationKind::Primary.span(clipped + span.start..clipped + span.end);
-            group = group
-                .element(Snippet::source(source).path(origin).line_start(*line).annotation(mark));
+            group = group.element(
+                Snippet::source(source).path(plain(origin)).line_start(*line).annotation(mark),
+            );
         }
         if let Some(help) = help {
-            group = group.element(Level::HELP.message(help.replace('\x1b', "␛")));
+            group = group.element(Level::HELP.message(plain(help)));
         }
-        formatter.write_str(&Renderer::plain().render(&[group]))
+        formatter.write_str(&plain(&Renderer::plain().render(&[group])))
     }
 }
 

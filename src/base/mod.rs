@@ -3,18 +3,22 @@
 mod bits;
 mod double_double;
 mod error;
+mod escapes;
 mod key_table;
 mod lock;
 mod memory;
 mod notes;
 mod suggest;
+mod threads;
 
 pub(crate) use self::bits::set_bits;
 pub(crate) use self::double_double::DoubleDouble;
 pub(crate) use self::error::Place;
 pub use self::error::{Error, ErrorKind};
+pub(crate) use self::escapes::{plain, plain_json};
 pub(crate) use self::key_table::{Fingerprint, KeyTable};
 pub(crate) use self::lock::lock;
 pub(crate) use self::memory::{has_room_for, has_room_to_double};
 pub use self::notes::Notes;
 pub(crate) use self::suggest::{did_you_mean, listed};
+pub use self::threads::thread_pool;

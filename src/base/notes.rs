@@ -24,7 +24,7 @@ impl Notes {
 
     /// Adds a note, unless it has been made before.
     pub fn add(&self, note: impl Into<String>) {
-        let note = note.into();
+        let note = super::plain(&note.into());
         let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
         if seen.len() < MOST_NOTES && !seen.contains(&note) {
             if let Some(listener) = self.listener {

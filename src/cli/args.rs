@@ -103,6 +103,9 @@ pub(super) struct Resume {
     /// Stop at another round
     #[arg(long, value_name = "rounds=N")]
     pub set: Vec<String>,
+    /// Take the checkpoint's rounds as they are, though the rules may have been edited since
+    #[arg(long)]
+    pub trust: bool,
     #[command(flatten)]
     pub execution: Execution,
     #[command(flatten)]
@@ -163,6 +166,9 @@ pub(super) struct Sweep {
     /// Do only the Kth of N shares, or `auto` for the one that Slurm or MPI gives this process
     #[arg(long, value_name = "K/N")]
     pub shard: Option<String>,
+    /// Take the folder's runs as they are, though the rules may have been edited since
+    #[arg(long)]
+    pub trust: bool,
     /// Also keep each run's metrics, and their mean and spread by round
     #[arg(long)]
     pub metrics: bool,

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use clap::Parser;
@@ -37,19 +36,20 @@ pub struct Job {
 /// What came of a [`Job`].
 #[derive(Debug, Default)]
 pub struct Answer {
-    /// What `--json` prints, or null where there is no such flag.
+    /// What `--json` prints, or null where there is no such flag. After `sweep` or `collect`,
+    /// `text_columns` says for each table which of its first columns hold text. The rest hold none.
     pub json: Value,
     /// What is printed otherwise.
     pub text: String,
     /// Each expectation that was not met, or what says that runs of a sweep failed.
     pub failures: Vec<Error>,
-    shown: Option<(Outcome, Arc<Fields>)>,
+    shown: Option<(Outcome, Fields)>,
 }
 
 impl Answer {
     /// The page of `--report`, without a replay or metrics, if this is the answer to `run` or `resume`.
     pub fn page(&self) -> Result<Option<String>, Error> {
-        let page = |(outcome, scenario): &(_, Arc<_>)| {
+        let page = |(outcome, scenario): &(_, Fields)| {
             Ok(Page::of_outcome(outcome, None, &[])?.finish(scenario))
         };
         self.shown.as_ref().map(page).transpose()
@@ -88,8 +88,8 @@ impl Job {
             }
             Command::Sweep(own) => {
                 let scenario = own.execution.limit(own.selection.open_with(registry, notes)?);
-                let shard = own.shard()?;
-                sweep::sweep(&scenario, &own.out, (shard, own.kept()), control)?;
+                let shard = own.request()?.shard;
+                sweep::sweep(&scenario, &own.out, own.request()?, control)?;
                 if shard == Shard::WHOLE { self.collect(&own.out) } else { Ok(Answer::default()) }
             }
             Command::Collect { folder } => self.collect(&folder),
@@ -126,13 +126,15 @@ impl Job {
         let failures =
             if outcome.interrupted { Vec::new() } else { scenario.unmet_expectations(&outcome) };
         let (json, text) = (json!(outcome), describe_outcome(&outcome));
-        Ok(Answer { json, text, failures, shown: Some((outcome, scenario.document)) })
+        Ok(Answer { json, text, failures, shown: Some((outcome, scenario.spelt_out())) })
     }
 
     fn collect(&self, folder: &Path) -> Result<Answer, Error> {
         let collected = sweep::collect(folder, &self.notes, &self.control)?;
+        let kinds = collected.text_columns.iter().map(|(name, are_text)| (*name, json!(are_text)));
+        let json = json!({ "text_columns": Value::from_iter(kinds) });
         let (text, failure) = super::sweep::describe(folder, collected);
-        Ok(Answer { text, failures: failure.into_iter().collect(), ..Answer::default() })
+        Ok(Answer { json, text, failures: failure.into_iter().collect(), ..Answer::default() })
     }
 
     /// Stops it as SIGINT would. A run still saves its checkpoint, and a sweep keeps its runs.

@@ -19,7 +19,7 @@ use clap::{CommandFactory, Parser};
 use self::args::{Arguments, Command};
 pub use self::job::{Answer, Job};
 use self::terminal::{Exit, print, print_error};
-use crate::base::Error;
+use crate::base::{Error, plain, plain_json};
 use crate::engine::Registry;
 
 /// Runs Spinney's whole command line over the models in `registry`.
@@ -32,10 +32,10 @@ use crate::engine::Registry;
 pub fn main(registry: Registry) -> ExitCode {
     // Bevy panics at parameters that conflict, and the error that this becomes says it better.
     let print = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if !panic.payload_as_str().is_some_and(|words| words.starts_with("error[B000")) {
-            print(panic);
-        }
+    std::panic::set_hook(Box::new(move |panic| match panic.payload_as_str() {
+        Some(words) if words.starts_with("error[B000") => {}
+        Some(words) if plain(words) != words => terminal::print_note(&panic.to_string()),
+        _ => print(panic),
     }));
     main_with(&registry, std::env::args_os()).into()
 }
@@ -44,7 +44,16 @@ pub fn main(registry: Registry) -> ExitCode {
 pub fn main_with(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
     arguments.first().inspect(|&path| terminal::name_the_program(path));
-    let command = Arguments::parse_from(arguments).command;
+    let command = match Arguments::try_parse_from(&arguments) {
+        Ok(parsed) => parsed.command,
+        Err(error) => {
+            // The complaint quotes what was typed, so it is made again of arguments that are safe.
+            let safe = arguments.iter().map(|argument| plain(&argument.to_string_lossy()));
+            let error = Arguments::try_parse_from(safe).err().unwrap_or(error);
+            _ = error.print();
+            return error.exit_code() as u8;
+        }
+    };
     dispatch(registry, command).unwrap_or_else(|error| print_error(&error)) as u8
 }
 
@@ -60,7 +69,9 @@ fn dispatch(registry: &Registry, command: Command) -> Result<Exit, Error> {
         Command::Models { name: None } => print(&catalogue::list(registry)?),
         Command::Models { name: Some(name) } => print(&catalogue::describe(registry, &name)?),
         Command::New { model } => print(catalogue::new_scenario(registry, &model)?.trim_end()),
-        Command::Schema => print(&format!("{:#}", crate::scenario::scenario_schema(registry)?)),
+        Command::Schema => {
+            print(&plain_json(&format!("{:#}", crate::scenario::scenario_schema(registry)?)))
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(
@@ -69,7 +80,7 @@ fn dispatch(registry: &Registry, command: Command) -> Result<Exit, Error> {
                 terminal::program_name(),
                 &mut script,
             );
-            print(String::from_utf8_lossy(&script).trim_end())
+            print(String::from_utf8_lossy(&script).replace('\t', "    ").trim_end())
         }
     }
 }

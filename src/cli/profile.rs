@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::args;
 use super::progress::ProgressKind;
 use super::terminal::{Exit, interruptible, print, print_json, print_note};
-use crate::base::Error;
+use crate::base::{Error, thread_pool};
 use crate::drive::{Baseline, Change, Control, Profile, Timing, profile_with};
 use crate::engine::{Mode, Needs, Registry, Tier};
 use crate::output::{OutputFile, number, refuse_overwrites, table};
@@ -41,7 +41,7 @@ pub(super) fn measure(
     let trace = arguments.trace.as_deref().map(|path| {
         // Only a model that has been built has read its inputs.
         scenario.spec.build(Needs::default()).map_err(|error| scenario.locate(error))?;
-        refuse_overwrites(&[path], &scenario.spec.inputs.paths())?;
+        refuse_overwrites(&[path], &scenario.input_paths())?;
         OutputFile::create(path)
     });
     let trace = trace.transpose()?;
@@ -51,7 +51,7 @@ pub(super) fn measure(
             // Threads that are handed work from outside their pool must first be woken.
             rayon::scope(|_| work())
         } else {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+            let pool = thread_pool(threads).build();
             pool.map_err(|error| Error::run(format!("cannot start {threads} threads: {error}")))?
                 .install(work)
         };

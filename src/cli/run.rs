@@ -3,13 +3,13 @@
 use super::args::{Check, Execution, OutputFlags, Resume, Run, Selection};
 use super::progress::ProgressKind;
 use super::terminal::{
-    Exit, interruptible, print, print_ending, print_error, print_json, print_note, program_name,
+    Exit, interruptible, print, print_error, print_json, print_note, program_name,
 };
-use crate::base::{Error, Notes, listed};
+use crate::base::{Error, Notes, listed, thread_pool};
 use crate::drive::{Checkpoint, Control, Outputs, run_from, run_with};
 use crate::engine::{Backend, Needs, Outcome, Registry, Tier};
 use crate::input::Inputs;
-use crate::output::{describe_outcome, plain};
+use crate::output::describe_outcome;
 use crate::scenario::Scenario;
 
 /// The back end that `SPINNEY_BACKEND` asks for.
@@ -44,7 +44,7 @@ impl Selection {
 impl Execution {
     /// Starts rayon's pool with this thread in it, so that handing out work needs no wake-up.
     pub fn start_threads(&self) -> Result<(), Error> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0));
+        let pool = thread_pool(self.threads.unwrap_or(0));
         match (pool.use_current_thread().build_global(), self.threads) {
             (Err(error), Some(threads)) => {
                 Err(Error::run(format!("cannot start {threads} threads: {error}")))
@@ -97,6 +97,7 @@ impl Resume {
         notes: Notes,
     ) -> Result<(Scenario, Outputs, Checkpoint), Error> {
         let mut checkpoint = Checkpoint::read(&self.from)?;
+        checkpoint.is_trusted = self.trust;
         let overrides: Vec<&str> = self.set.iter().map(String::as_str).collect();
         let (scenario, outputs) =
             checkpoint.open((registry, &self.from), &overrides, self.wanted.outputs(), notes)?;
@@ -123,12 +124,8 @@ fn drive(
 ) -> Result<Exit, Error> {
     execution.start_threads()?;
     let scenario = execution.limit(scenario);
-    let outcome = match ProgressKind::of(&scenario)
-        .during(&control, || run_from(&scenario, outputs, &control, from))
-    {
-        Ok(outcome) => outcome,
-        Err(error) => return Ok(print_ending(&error, &control)),
-    };
+    let outcome = ProgressKind::of(&scenario)
+        .during(&control, || run_from(&scenario, outputs, &control, from))?;
     if let Some(path) = outputs.checkpoint.as_ref().filter(|_| outcome.interrupted) {
         print_note(&format!("`{} resume {}` goes on from here", program_name(), path.display()));
     }
@@ -159,8 +156,8 @@ pub(super) fn check(registry: &Registry, arguments: &Check) -> Result<Exit, Erro
         let (exit, detail) = checked.unwrap_or_else(|error| (print_error(&error), String::new()));
         match exit {
             Exit::Interrupted => return Ok(exit),
-            Exit::Done => print(&format!("ok      {} ({detail})", plain(name))),
-            Exit::Failed | Exit::BadInput => print(&format!("FAILED  {}", plain(name))),
+            Exit::Done => print(&format!("ok      {name} ({detail})")),
+            Exit::Failed | Exit::BadInput => print(&format!("FAILED  {name}")),
         }?;
         worst = worst.max(exit);
     }

@@ -4,15 +4,13 @@ use std::num::NonZeroU64;
 use std::path::Path;
 
 use super::progress::ProgressKind;
-use super::terminal::{
-    Exit, interruptible, print, print_ending, print_error, print_note, program_name,
-};
+use super::terminal::{Exit, interruptible, print, print_error, print_note, program_name};
 use super::{args, scheduler};
-use crate::base::{Error, Notes};
+use crate::base::{Error, Notes, plain};
 use crate::drive::Control;
-use crate::drive::sweep::{self, Collected, Kept, Progress, Shard};
+use crate::drive::sweep::{self, Collected, Kept, Progress, Request, Shard};
 use crate::engine::{Registry, View};
-use crate::output::{plain, show_view};
+use crate::output::show_view;
 
 /// The points that the terminal is shown.
 const MOST_ROWS: usize = 30;
@@ -22,7 +20,7 @@ fn variable(name: &str) -> Option<String> {
 }
 
 impl args::Sweep {
-    pub(super) fn shard(&self) -> Result<Shard, Error> {
+    fn shard(&self) -> Result<Shard, Error> {
         match self.shard.as_deref() {
             None => Ok(Shard::WHOLE),
             Some("auto") => scheduler::shard(variable, sweep::shard_count(&self.out)),
@@ -32,20 +30,21 @@ impl args::Sweep {
         }
     }
 
-    pub(super) fn kept(&self) -> Kept {
+    pub(super) fn request(&self) -> Result<Request, Error> {
         let &Self { metrics, metrics_every, metrics_ends, agents, agents_every, .. } = self;
         let metrics_every = metrics.then(|| metrics_every.unwrap_or(NonZeroU64::MIN));
-        Kept { metrics_every, metrics_ends, agents, agents_every }
+        let kept = Kept { metrics_every, metrics_ends, agents, agents_every };
+        Ok(Request { shard: self.shard()?, kept, is_trusting: self.trust })
     }
 }
 
 pub(super) fn sweep(registry: &Registry, arguments: &args::Sweep) -> Result<Exit, Error> {
-    let (shard, kept) = (arguments.shard()?, arguments.kept());
+    let request @ Request { shard, .. } = arguments.request()?;
     let scenario = arguments.execution.limit(arguments.selection.open(registry)?);
     arguments.execution.start_threads()?;
     let (folder, control) = (&arguments.out, interruptible());
     let Progress { share, done_before, done_now, failed } = ProgressKind::RUNS
-        .during(&control, || sweep::sweep(&scenario, folder, (shard, kept), &control))?;
+        .during(&control, || sweep::sweep(&scenario, folder, request, &control))?;
     if done_before > 0 {
         print_note(&format!("{done_before} of {share} runs were done already"));
     }
@@ -68,19 +67,15 @@ pub(super) fn sweep(registry: &Registry, arguments: &args::Sweep) -> Result<Exit
 }
 
 pub(super) fn collect(folder: &Path, control: &Control) -> Result<Exit, Error> {
-    match sweep::collect(folder, &Notes::heard_by(print_note), control) {
-        Ok(collected) => {
-            let (text, failure) = describe(folder, collected);
-            print(&text)?;
-            Ok(failure.as_ref().map_or(Exit::Done, print_error))
-        }
-        Err(error) => Ok(print_ending(&error, control)),
-    }
+    let collected = sweep::collect(folder, &Notes::heard_by(print_note), control)?;
+    let (text, failure) = describe(folder, collected);
+    print(&text)?;
+    Ok(failure.as_ref().map_or(Exit::Done, print_error))
 }
 
 /// What a reader is told, and an error if any run failed.
 pub(super) fn describe(folder: &Path, collected: Collected) -> (String, Option<Error>) {
-    let Collected { headline, mut table, files, failed, first_failure } = collected;
+    let Collected { headline, mut table, files, failed, first_failure, .. } = collected;
     if let View::Table { rows, .. } = &mut table
         && rows.len() > MOST_ROWS
     {

@@ -102,13 +102,16 @@ fn with_report(
     outputs: &Outputs,
     drive: impl FnOnce() -> Result<(Outcome, Vec<Chart>), Error>,
 ) -> Result<Outcome, Error> {
-    let Some(path) = &outputs.report else { return Ok(drive()?.0) };
+    let Some(path) = &outputs.report else {
+        outputs.check_files(scenario)?;
+        return Ok(drive()?.0);
+    };
     // Only a model that has been built has read its inputs.
     scenario.spec.build(Needs::default())?;
     outputs.check_files(scenario)?;
     let (file, (outcome, charts)) = (OutputFile::create(path)?, drive()?);
     let page = Page::of_outcome(&outcome, None, &charts)?;
-    file.put(page.finish(&scenario.document).as_bytes()).map(|()| outcome)
+    file.put(page.finish(&scenario.spelt_out()).as_bytes()).map(|()| outcome)
 }
 
 /// An outcome of `scenario` with nothing in it yet.

@@ -7,6 +7,14 @@ pub(super) fn mismatch(stored: &str, reason: &str) -> Error {
         .help("go on with the program that wrote it, and its models")
 }
 
+/// The same, where running the work again has given something else.
+pub(super) fn edited(stored: &str, reason: &str) -> Error {
+    mismatch(stored, reason).help(
+        "undo the edit, or start afresh under another name; `--trust` keeps the earlier work as it \
+         is. If there was no edit, `spinney conform` finds what varies",
+    )
+}
+
 /// Compares two lists from `Simulation::describe_rules`.
 pub(super) fn compare(stored: &str, theirs: &[String], ours: &[String]) -> Result<(), Error> {
     let lacking =

@@ -34,7 +34,7 @@ pub(crate) use self::build::run_spec::{Needs, RunSpec};
 pub(crate) use self::chance::choices::{BestOptions, Situation, Words};
 pub(crate) use self::chance::draws::PlacedDraws;
 pub use self::chance::draws::{Chance, Draws};
-pub(crate) use self::chance::enumerator::{Event, Kept, Likelihood, dice_odds};
+pub(crate) use self::chance::enumerator::{Enumerator, Event, Kept, Likelihood, dice_odds};
 pub(crate) use self::chance::games::sums_of_faces;
 pub(crate) use self::chance::hash::RunKey;
 pub(crate) use self::chance::markov::{Distribution, Stepper, Visits, expected_visits};

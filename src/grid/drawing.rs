@@ -1,6 +1,7 @@
 //! What a picture of a grid model shows.
 
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 
 use bevy_ecs::prelude::*;
 use foldhash::HashMap;
@@ -9,7 +10,7 @@ use glam::IVec2;
 use super::{Area, Bitboard, Board, Edges, Layer, Position};
 use crate::base::Error;
 use crate::engine::{Plan, short_name};
-use crate::scene::{CellSet, Marks, Painters, Picked, Role, SceneLayer, level};
+use crate::scene::{CellSet, Marks, OTHERS, Painters, Picked, Role, SceneLayer, level};
 
 impl CellSet for Bitboard {
     /// The whole of a bounded board, or the box around all that is on a growing one.
@@ -75,7 +76,7 @@ impl Plan {
     }
 
     /// Draws a layer of the resource `R` on a ramp of colours, by where each value lies in `range`.
-    /// It replaces any earlier shading of the ground.
+    /// Where several are shaded, a cell shows the one that is highest in its range.
     pub fn shade<R: Resource, T: Copy + PartialEq + Into<f64> + 'static>(
         &mut self,
         name: &str,
@@ -101,13 +102,13 @@ fn mark(world: &World, picked: Picked) -> Result<Marks, Error> {
         .filter_map(|&(agent, level)| Some((world.get::<Position>(agent)?.cell(), level)));
     placed.clone().try_for_each(|(cell, _)| cells.insert(cell).map(drop))?;
     if picked.iter().all(|&(_, level)| level == 0) {
-        return Ok(Marks::Cells(Box::new(cells)));
+        return Ok(Marks::Cells(Rc::new(cells)));
     }
     let mut levels = HashMap::default();
     placed.for_each(|(cell, level)| {
         _ = levels.entry(cell).and_modify(|own: &mut u8| *own = level.max(*own)).or_insert(level)
     });
-    Ok(Marks::Cells(Box::new(Scattered(cells, levels))))
+    Ok(Marks::Cells(Rc::new(Scattered(cells, levels))))
 }
 
 /// The layers of a world that has a board, or nothing but cells to draw.
@@ -119,7 +120,7 @@ pub(crate) fn layers_of_cells(world: &World) -> Result<Vec<SceneLayer>, Error> {
         return Ok(layers);
     };
     let layer = |role, name: &str, symbol, cells: &Bitboard| {
-        SceneLayer::new(role, name, symbol, Marks::Cells(Box::new(cells.clone())))
+        SceneLayer::new(role, name, symbol, Marks::Cells(Rc::new(cells.clone())))
     };
     if !Painters::pick_agents_in(world) {
         // Each kind keeps its place, and so its colour, whoever else comes or goes.
@@ -137,7 +138,7 @@ pub(crate) fn layers_of_cells(world: &World) -> Result<Vec<SceneLayer>, Error> {
         if board.kinds.is_empty() || !others.is_empty() {
             layers.push(layer(
                 Role::Agents,
-                if board.kinds.is_empty() { "agents" } else { "others" },
+                if board.kinds.is_empty() { "agents" } else { OTHERS },
                 plain,
                 &others,
             ));

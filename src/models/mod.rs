@@ -18,4 +18,5 @@ pub fn builtin() -> Registry {
         .with::<hangman::Hangman>()
         .with::<ladders::Ladders>()
         .with::<evacuation::Evacuation>()
+        .built_in()
 }

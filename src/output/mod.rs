@@ -19,8 +19,8 @@ mod text;
 mod thinned;
 
 pub(crate) use self::files::file::{
-    OutputFile, StagedFile, cannot_write, digest_of_file, extension, is_same_file, is_stream,
-    real_path, refuse_overwrites,
+    OutputFile, StagedFile, cannot_write, digest_of_file, extension, is_printed_to, is_same_file,
+    is_stream, real_path, refuse_overwrites,
 };
 pub(crate) use self::page::Page;
 pub(crate) use self::page::chart::{Chart, Line, MOST_LINES, Point};
@@ -30,5 +30,5 @@ pub(crate) use self::pictures::frames::KeptFrames;
 pub(crate) use self::pictures::still::{drawing, image};
 pub(crate) use self::pictures::world::{has_scene, is_all_cells, scene_of};
 pub(crate) use self::tables::rows::{RowFormat, csv_row};
-pub(crate) use self::tables::stream::{RowStream, TablePosition};
-pub(crate) use self::text::{describe_outcome, in_words, number, plain, show_view, table};
+pub(crate) use self::tables::stream::{Receipt, RowStream, TablePosition};
+pub(crate) use self::text::{describe_outcome, in_words, number, show_view, table};

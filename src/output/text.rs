@@ -4,6 +4,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use serde_json::Value;
 
 use super::bins::{Bin, binned};
+use crate::base::plain;
 use crate::engine::{Fields, Mode, Outcome, View};
 
 const BAR_WIDTH: f64 = 40.0;
@@ -11,13 +12,6 @@ const MOST_BARS: usize = 20;
 const MOST_DIGITS: usize = 80;
 const MOST_LIST_ITEMS: usize = 8;
 const MOST_PAGE_ITEMS: usize = 500;
-
-/// Users' text with nothing in it that a terminal would act on.
-pub(crate) fn plain(text: &str) -> String {
-    text.chars()
-        .map(|letter| if letter.is_control() && letter != '\n' { '\u{fffd}' } else { letter })
-        .collect()
-}
 
 /// A number to `digits` significant digits, with no trailing zeros.
 pub(crate) fn number(value: f64, digits: usize) -> String {
@@ -124,7 +118,9 @@ pub(super) fn results_by_round(outcome: &Outcome, show: fn(&Value) -> String) ->
         let is_table = ["mean", "long_run"].contains(&name) && outcome.result[name].is_object();
         let is_listed =
             ["win_probability", "win_ci95", "universes", "distribution", "stats"].contains(&name);
-        outcome.mode != Mode::Run && (is_table || is_listed)
+        let is_idle = outcome.is_open_ended
+            && ["mean_rounds", "unfinished", "unresolved", "never_finishes"].contains(&name);
+        outcome.mode != Mode::Run && (is_table || is_listed || is_idle)
     };
     let rows = outcome.result.keys().filter(|name| !has_view(name)).map(|name| {
         let values = results.iter().map(|(_, result)| result.get(name).map_or(String::new(), show));
@@ -141,7 +137,7 @@ pub(super) fn headline(outcome: &Outcome) -> String {
     let Outcome { model, rounds, .. } = outcome;
     let ending = match (outcome.mode, outcome.finished, outcome.interrupted) {
         (Mode::Run, true, _) => format!("finished in round {rounds}"),
-        (Mode::Run, _, true) => format!("interrupted after round {rounds}; it did not finish"),
+        (Mode::Run, _, true) => format!("interrupted after round {rounds}"),
         (Mode::Run, ..) if outcome.is_open_ended => format!("ran for {rounds} rounds"),
         // The game may be one that cannot be won, so more rounds are no sure remedy.
         (Mode::Run, ..) => {
@@ -149,12 +145,16 @@ pub(super) fn headline(outcome: &Outcome) -> String {
         }
         (Mode::Sample, true, _) => "sampled".to_owned(),
         (Mode::Sample, _, true) => "sampling was interrupted; these are the runs so far".to_owned(),
+        (Mode::Sample, ..) if outcome.is_open_ended => format!("sampled, {rounds} rounds a run"),
         (Mode::Sample, ..) => format!(
             "sampled; some runs did not finish in {rounds} rounds, and `mean_rounds` leaves them out"
         ),
         (Mode::Exact, true, _) => format!("exact odds over {rounds} rounds"),
         (Mode::Exact, _, true) => {
             format!("exact odds, interrupted after round {rounds}; see `unresolved`")
+        }
+        (Mode::Exact, ..) if outcome.is_open_ended => {
+            "exact odds of a model that has no finishing condition".to_owned()
         }
         (Mode::Exact, ..) => {
             format!(

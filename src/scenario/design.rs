@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::design_table::DesignTable;
-use super::overrides::{find_key, item_index};
-use super::schema::{Schemas, each_path, property_names};
+use super::overrides::{find_key, item_index, schema_at};
+use super::schema::{Schemas, each_path, property, property_names};
 use super::source::join;
 use super::validate::validate;
 use crate::base::Error;
@@ -151,7 +151,9 @@ fn each_key(
 ) -> Result<(), Error> {
     for (name, value) in table {
         let (name, at) = (join(prefix, name), join(at, name));
-        if let ("params", Some(inner)) = (name.as_str(), value.as_object()) {
+        let is_group = name == "params"
+            || (name == "scenario" && property(&schemas.params, "scenario").is_none());
+        if let Some(inner) = value.as_object().filter(|_| is_group) {
             each_key((inner, &name, &at), schemas, visit)?;
             continue;
         }
@@ -296,14 +298,12 @@ impl Design {
             listed.iter_mut().map(|value| (&*key, value))
         });
         for (key, value) in cases.chain(axes) {
-            if let Ok((_, schema)) = find_key(key, schemas) {
-                each_path(value, schema, visit);
-            }
+            each_path(value, schema_at(key, schemas), visit);
         }
     }
 
     /// Every key that a case, the table or an axis sets.
-    pub(super) fn keys(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &String> {
         let cases = self.cases.iter().flat_map(|case| case.values.keys());
         cases.chain(self.crossed_keys())
     }

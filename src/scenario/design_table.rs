@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::design::{check_variable, overlap};
-use super::overrides::find_key;
+use super::overrides::{find_key, schema_at};
 use super::schema::{Schemas, each_path, forms};
 use super::source::parse_value;
 use super::validate::validate;
@@ -226,8 +226,7 @@ impl DesignTable {
     }
 
     pub(super) fn each_path(&mut self, schemas: &Schemas, visit: &mut dyn FnMut(&mut String)) {
-        let found =
-            |key: &String| find_key(key, schemas).map_or(&Value::Null, |(_, schema)| schema);
+        let found = |key: &String| schema_at(key, schemas);
         let columns: Vec<&Value> = self.keys.iter().map(found).collect();
         self.change(|place, value| each_path(value, columns[place], visit));
     }

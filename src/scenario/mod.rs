@@ -22,6 +22,7 @@ use std::sync::Arc;
 pub(crate) use design::Design;
 pub(crate) use schema::scenario_schema;
 pub(crate) use settings::Settings;
+pub(crate) use stored::with_defaults;
 pub(crate) use template::{parameter_help, template};
 
 use self::expect::Expectations;

@@ -162,7 +162,7 @@ pub(super) fn settle(
     if document.contains_key("samples") {
         document.entry("mode").or_insert("sample".into());
     }
-    for typed in implied_mode(&overrides).iter().chain(&overrides) {
+    for typed in implied_mode(&overrides, &schemas).iter().chain(&overrides) {
         let (name, text) = overrides::split(typed)?;
         if let Some(name) = name.strip_prefix("sweep.") {
             let axis =
@@ -173,11 +173,6 @@ pub(super) fn settle(
         let change = Override::parse(typed, &schemas)?;
         if let Some(rival) = displaced(&change.key, &source, model.alternatives) {
             inputs.notes.add(format!("`--set {name}` replaces `--set {rival}`: only one can hold"));
-        }
-        if change.key == name && schemas.params["properties"].get(name).is_some() {
-            inputs.notes.add(format!(
-                "warning: `{name}` sets the scenario's key; the model's parameter is `params.{name}`"
-            ));
         }
         let is_neutral = Settings::NEUTRAL.contains(&change.key.as_str());
         source.overrides.push((change.key.clone(), (*typed).to_owned()));
@@ -221,11 +216,10 @@ fn displaced<'a>(key: &str, source: &Source, alternatives: &[&[&'a str]]) -> Opt
 }
 
 /// The mode that overriding `samples` or `replicate` asks for, unless `mode` is overridden too.
-fn implied_mode(overrides: &[&str]) -> Option<&'static str> {
-    let sets = |key| {
-        overrides.iter().any(|typed| overrides::split(typed).is_ok_and(|(name, _)| name == key))
-    };
-    let implied = [("replicate", "mode=run"), ("samples", "mode=sample")]
+fn implied_mode(overrides: &[&str], schemas: &Schemas) -> Option<&'static str> {
+    let key_of = |typed: &&str| Some(find_key(overrides::split(typed).ok()?.0, schemas).ok()?.0);
+    let sets = |wanted| overrides.iter().filter_map(key_of).any(|key| key == wanted);
+    let implied = [("replicate", "scenario.mode=run"), ("samples", "scenario.mode=sample")]
         .into_iter()
         .find(|&(key, _)| sets(key));
     implied.filter(|_| !sets("mode")).map(|(_, mode)| mode)

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::Settings;
 use super::schema::{Schemas, forms, property, property_names};
 use super::source::{in_override, parse_value};
 use super::validate::{unknown_key, validate};
@@ -53,14 +52,21 @@ pub(super) fn spell_out_list(
     let Some(list) = key.match_indices('.').find(is_list).map(|(end, _)| &key[..end]) else {
         return;
     };
-    if let Ok((_, schema)) = find_key(list, schemas)
-        && get(&document.clone().into(), list).is_null()
-    {
-        _ = set(document, list, schema["default"].clone(), alternatives);
+    if get(&document.clone().into(), list).is_null() {
+        _ = set(document, list, schema_at(list, schemas)["default"].clone(), alternatives);
     }
 }
 
-/// Finds a top-level key or a parameter, and returns its full dotted key and its schema.
+/// What names a top-level key where the model has a parameter of the same name.
+pub(super) const OF_SCENARIO: &str = "scenario.";
+
+/// The schema of a full dotted key, or null.
+pub(super) fn schema_at<'a>(key: &str, schemas: &'a Schemas) -> &'a Value {
+    let prefix = if key.starts_with("params.") { "" } else { OF_SCENARIO };
+    find_key(&format!("{prefix}{key}"), schemas).map_or(&Value::Null, |(_, schema)| schema)
+}
+
+/// Finds a parameter or else a top-level key, and returns its full dotted key and its schema.
 pub(super) fn find_key<'a>(
     name: &str,
     Schemas { top, params }: &'a Schemas,
@@ -69,15 +75,16 @@ pub(super) fn find_key<'a>(
         property_names(top)
             .filter(|name| top["properties"][name]["type"] != "object" && *name != "case")
     };
-    let gives_way = Settings::GIVE_WAY.contains(&name) && property(params, name).is_some();
-    if plain().any(|known| known == name) && !gives_way {
-        return Ok((name.to_owned(), &top["properties"][name]));
-    }
-    if let Some(("policy", seat)) =
-        name.split_once('.').filter(|_| property(params, "policy").is_none())
-        && let Some((index, list)) = item_index(seat).zip(forms(&top["properties"]["policy"]).pop())
-    {
-        return Ok((name.to_owned(), list.item(index)));
+    let is_parameter = property(params, name.split('.').next().unwrap_or(name)).is_some();
+    let bare = Some(name).filter(|&name| !is_parameter || name == "model");
+    if let Some(key) = name.strip_prefix(OF_SCENARIO).or(bare) {
+        if plain().any(|known| known == key) {
+            return Ok((key.to_owned(), &top["properties"][key]));
+        }
+        let seat = key.strip_prefix("policy.").and_then(item_index);
+        if let Some((index, list)) = seat.zip(forms(&top["properties"]["policy"]).pop()) {
+            return Ok((key.to_owned(), list.item(index)));
+        }
     }
     let name = name.strip_prefix("params.").unwrap_or(name);
     let mut schema = params;

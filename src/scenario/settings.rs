@@ -78,9 +78,6 @@ impl Settings {
         self.samples.unwrap_or(if self.mode == Mode::Sample { 1000 } else { 1 })
     }
 
-    /// Keys that a model may have had as parameters first. `--set` and sweeps then mean the parameter.
-    pub const GIVE_WAY: &[&str] = &["policy", "warm_up", "design"];
-
     /// Keys that leave the result as it is, so that overriding them keeps `[expect]`.
     pub const NEUTRAL: &[&str] = &["report_at", "max_states"];
 }

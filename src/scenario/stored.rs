@@ -1,11 +1,11 @@
 //! A scenario as checkpoints and sweep folders keep it, and the scenario of each point of a sweep.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::overrides::{find_key, get, set};
+use super::overrides::{get, schema_at, set};
 use super::schema::{Schemas, each_path};
 use super::source::Source;
 use super::{Design, Scenario, Settings, open};
@@ -18,8 +18,21 @@ pub(crate) struct Described {
     pub document: Fields,
     /// Each case has a value for every key that any case sets.
     pub design: Design,
+    /// What the scenario leaves to its defaults, and no point sets.
+    pub defaults: Fields,
     /// A digest of each input.
     pub inputs: BTreeMap<String, String>,
+}
+
+/// A document with the defaults that [`Described`] has for it.
+pub(crate) fn with_defaults(mut document: Fields, defaults: &Fields) -> Fields {
+    for (key, default) in defaults {
+        match (document.get_mut(key), default) {
+            (Some(Value::Object(given)), Value::Object(rest)) => given.extend(rest.clone()),
+            _ => _ = document.insert(key.clone(), default.clone()),
+        }
+    }
+    document
 }
 
 impl Scenario {
@@ -31,6 +44,46 @@ impl Scenario {
         inputs: Inputs,
     ) -> Result<Self, Error> {
         open::settle(registry, (Source::none(), document), Path::new(""), overrides, inputs)
+    }
+
+    /// Its keys, with the seed, the rounds and each parameter that it leaves to its default.
+    pub(crate) fn spelt_out(&self) -> Fields {
+        with_defaults((*self.document).clone(), &self.defaults_beside(&self.document))
+    }
+
+    /// The defaults that hold in a document of this model.
+    fn defaults_beside(&self, document: &Fields) -> Fields {
+        let (model, schema) = (&self.spec.model, self.spec.model.schema());
+        let is_given =
+            |name: &str| document.get("params").is_some_and(|all| all.get(name).is_some());
+        let is_displaced = |name: &str| {
+            let mut groups = model.alternatives.iter().filter(|group| group.contains(&name));
+            groups.any(|group| group.iter().any(|rival| is_given(rival)))
+        };
+        let mut params = Fields::new();
+        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+            let mut default = property["default"].clone();
+            default
+                .as_object_mut()
+                .into_iter()
+                .for_each(|table| table.retain(|_, item| !item.is_null()));
+            if !default.is_null() && !is_given(name) && !is_displaced(name) {
+                params.insert(name.clone(), default);
+            }
+        }
+        let top = [("seed", 0), ("rounds", model.rounds)].into_iter();
+        let top = top.filter(|(key, _)| !document.contains_key(*key));
+        let top = top.map(|(key, value)| (key.to_owned(), value.into()));
+        top.chain([("params".to_owned(), params.into())]).collect()
+    }
+
+    /// Every file that it has read, or that it or any point of its sweep names.
+    pub(crate) fn input_paths(&self) -> Vec<PathBuf> {
+        let (schemas, mut paths) = (Schemas::of(&self.spec.model), self.spec.inputs.paths());
+        let mut add = |path: &mut String| paths.push(path.as_str().into());
+        each_path(&mut self.spec.params.clone().into(), &schemas.params, &mut add);
+        (*self.design).clone().each_path(&schemas, &mut add);
+        paths
     }
 
     /// The scenario of one point of the sweep, with no expectations.
@@ -101,8 +154,7 @@ impl Scenario {
             design.cases.iter().flat_map(|case| case.values.keys()).cloned().collect();
         for key in keys {
             let given = get(&whole, &key);
-            let usual =
-                if given.is_null() { &find_key(&key, &schemas)?.1["default"] } else { given };
+            let usual = if given.is_null() { &schema_at(&key, &schemas)["default"] } else { given };
             for case in &mut design.cases {
                 case.values.entry(&key).or_insert_with(|| usual.clone());
             }
@@ -115,6 +167,13 @@ impl Scenario {
             let digest = xxhash_rust::xxh3::xxh3_128(&self.spec.inputs.bytes(&path)?);
             Ok((label, format!("xxh3-128:{digest:032x}")))
         });
-        Ok(Described { document, design, inputs: inputs.collect::<Result<_, Error>>()? })
+        let mut varied = document.clone();
+        for key in self.design.keys() {
+            let whole =
+                Vec::from_iter(key.split('.').take(1 + usize::from(key.starts_with("params."))));
+            set(&mut varied, &whole.join("."), true.into(), &[])?;
+        }
+        let defaults = self.defaults_beside(&varied);
+        Ok(Described { document, design, defaults, inputs: inputs.collect::<Result<_, Error>>()? })
     }
 }

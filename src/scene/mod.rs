@@ -4,12 +4,16 @@
 mod painters;
 
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 
 use glam::{DVec2, IVec2};
 
 pub(crate) use self::painters::{Painters, Picked};
 
 pub(crate) type Colour = [u8; 3];
+
+/// The name of the layer of agents that no other layer has.
+pub(crate) const OTHERS: &str = "others";
 
 /// What a layer of a picture stands for, from the bottom up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +34,36 @@ pub(crate) trait CellSet {
     fn each(&self, visit: &mut dyn FnMut(IVec2, u8));
 }
 
+/// The cells of a shaded layer at which it is stronger than each of those below it.
+pub(crate) struct Strongest {
+    pub top: Rc<dyn CellSet>,
+    pub below: Vec<Rc<dyn CellSet>>,
+}
+
+impl Strongest {
+    fn shows(&self, cell: IVec2, level: u8) -> bool {
+        self.below.iter().all(|layer| layer.level(cell) < Some(level))
+    }
+}
+
+impl CellSet for Strongest {
+    fn extent(&self) -> [IVec2; 2] {
+        self.top.extent()
+    }
+
+    fn level(&self, cell: IVec2) -> Option<u8> {
+        self.top.level(cell).filter(|&level| self.shows(cell, level))
+    }
+
+    fn each(&self, visit: &mut dyn FnMut(IVec2, u8)) {
+        self.top.each(&mut |cell, level| {
+            if self.shows(cell, level) {
+                visit(cell, level);
+            }
+        });
+    }
+}
+
 /// An agent off the grid. With no heading it is a disc.
 #[derive(Clone, Copy)]
 pub(crate) struct Dot {
@@ -39,9 +73,23 @@ pub(crate) struct Dot {
 }
 
 pub(crate) enum Marks {
-    Cells(Box<dyn CellSet>),
+    Cells(Rc<dyn CellSet>),
     Dots(Vec<Dot>),
     Lines { ends: Vec<[DVec2; 2]>, are_arrows: bool },
+}
+
+impl Marks {
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Cells(cells) => {
+                let mut is_empty = true;
+                cells.each(&mut |_, _| is_empty = false);
+                is_empty
+            }
+            Self::Dots(dots) => dots.is_empty(),
+            Self::Lines { ends, .. } => ends.is_empty(),
+        }
+    }
 }
 
 pub(crate) struct SceneLayer {

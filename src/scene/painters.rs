@@ -1,17 +1,22 @@
 //! The layers that a model has asked for.
 
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 
+use bevy_ecs::entity::EntityHashSet;
 use bevy_ecs::prelude::*;
 
-use super::{CellSet, Colour, Marks, Role, SceneLayer, level};
+use super::{CellSet, Colour, Marks, OTHERS, Role, SceneLayer, Strongest, level};
 use crate::base::{Error, Notes};
-use crate::engine::{Plan, catch_failure, fail};
+use crate::engine::{AgentId, Plan, catch_failure, fail};
+
+/// The most shaded layers of the ground, and of agents, that a palette has colours for.
+const MOST_SHADED: usize = 4;
 
 /// The agents of a layer, each with its level.
 pub(crate) type Picked = Vec<(Entity, u8)>;
 
-type ReadCells = dyn Fn(&World) -> Option<Box<dyn CellSet>> + Send + Sync;
+type ReadCells = dyn Fn(&World) -> Option<Rc<dyn CellSet>> + Send + Sync;
 
 enum Read {
     Ground(Box<ReadCells>),
@@ -50,19 +55,42 @@ impl Painters {
         world: &World,
         mark: &dyn Fn(Picked) -> Result<Marks, Error>,
     ) -> Result<Vec<SceneLayer>, Error> {
-        let layer = |Painter { name, symbol, range, read }: &Painter| {
-            let missing = || Error::run("its resource was never inserted");
-            let drawn = catch_failure(|| match read {
+        let (mut layers, mut shaded, mut drawn) = (Vec::new(), Vec::new(), EntityHashSet::new());
+        for Painter { name, symbol, range, read } in Self::each_in(world) {
+            let draw = || match read {
                 Read::Ground(read) => {
-                    Ok((Role::Ground, Marks::Cells(read(world).ok_or_else(missing)?)))
+                    let missing = || Error::run("its resource was never inserted");
+                    let mut cells = read(world).ok_or_else(missing)?;
+                    if range.is_some() {
+                        let below = shaded.clone();
+                        shaded.push(cells.clone());
+                        cells = Rc::new(Strongest { top: cells, below });
+                    }
+                    Ok((Role::Ground, Marks::Cells(cells)))
                 }
-                Read::Agents(pick) => Ok((Role::Agents, mark(pick(world))?)),
-            });
-            let (role, marks) =
-                drawn.map_err(|error| error.within(format!("cannot draw `{name}`")))?;
-            Ok(SceneLayer { range: range.clone(), ..SceneLayer::new(role, name, *symbol, marks) })
-        };
-        Self::each_in(world).map(layer).collect()
+                Read::Agents(pick) => {
+                    let picked = pick(world);
+                    drawn.extend(picked.iter().map(|&(agent, _)| agent));
+                    Ok((Role::Agents, mark(picked)?))
+                }
+            };
+            let (role, marks) = catch_failure(draw)
+                .map_err(|error| error.within(format!("cannot draw `{name}`")))?;
+            let layer = SceneLayer::new(role, name, *symbol, marks);
+            layers.push(SceneLayer { range: range.clone(), ..layer });
+        }
+        if let Some(mut agents) = world.try_query::<(Entity, &AgentId)>()
+            && Self::pick_agents_in(world)
+        {
+            let others = agents.iter(world).filter(|(agent, _)| !drawn.contains(agent));
+            let marks = mark(others.map(|(agent, _)| (agent, 0)).collect())?;
+            let is_free = |symbol: &char| layers.iter().all(|layer| layer.symbol != *symbol);
+            let symbol = "o*+x%@".chars().find(is_free).unwrap_or('?');
+            layers.extend(
+                (!marks.is_empty()).then(|| SceneLayer::new(Role::Agents, OTHERS, symbol, marks)),
+            );
+        }
+        Ok(layers)
     }
 
     /// Gives layers the colours that the model has chosen.
@@ -70,7 +98,7 @@ impl Painters {
         for (name, colour) in world.get_resource::<Self>().into_iter().flat_map(|all| &all.colours)
         {
             let named = layers.iter_mut().filter(|layer| layer.name == *name);
-            if named.map(|layer| layer.colour = Some(*colour)).count() == 0 {
+            if named.map(|layer| layer.colour = Some(*colour)).count() == 0 && name != OTHERS {
                 world
                     .resource::<Notes>()
                     .add(format!("warning: nothing named `{name}` is drawn, to take its colour"));
@@ -91,11 +119,18 @@ impl Plan {
                 self.mistake
                     .get_or_insert(Error::run(problem).help("give it two different, finite ends"));
             }
-            // The ground and the agents have one ramp each.
             let kind = std::mem::discriminant(&painter.read);
-            let is_other =
-                |own: &Painter| own.range.is_none() || std::mem::discriminant(&own.read) != kind;
-            self.for_outputs::<Painters>().all.retain(is_other);
+            let is_alike = |other: &Painter| {
+                other.range.is_some() && std::mem::discriminant(&other.read) == kind
+            };
+            let all = &mut self.for_outputs::<Painters>().into_inner().all;
+            all.retain(|other| !(is_alike(other) && other.name == painter.name));
+            if all.iter().filter(|other| is_alike(other)).count() == MOST_SHADED {
+                let problem = format!("a picture has no colours left to shade `{}`", painter.name);
+                let help =
+                    format!("shade at most {MOST_SHADED} layers, and as many kinds of agent");
+                self.mistake.get_or_insert(Error::run(problem).help(help));
+            }
         }
         self.for_outputs::<Painters>().all.push(painter);
         self
@@ -107,7 +142,8 @@ impl Plan {
         (name, symbol, range): (&str, char, Option<RangeInclusive<f64>>),
         read: impl Fn(&R) -> Cells + Send + Sync + 'static,
     ) -> &mut Self {
-        let read = move |world: &World| Some(Box::new(read(world.get_resource()?)) as _);
+        self.shows::<R>(format!("the picture's `{name}`"));
+        let read = move |world: &World| Some(Rc::new(read(world.get_resource()?)) as _);
         self.add_painter(Painter {
             name: name.into(),
             symbol,
@@ -121,6 +157,7 @@ impl Plan {
         (name, symbol, range): (&str, char, Option<RangeInclusive<f64>>),
         pick: impl Fn(&C) -> Option<u8> + Send + Sync + 'static,
     ) -> &mut Self {
+        self.shows::<C>(format!("the picture's `{name}`"));
         let read = move |world: &World| {
             let Some(mut agents) = world.try_query::<(Entity, &C)>() else { return Vec::new() };
             agents.iter(world).filter_map(|(agent, own)| Some((agent, pick(own)?))).collect()
@@ -133,8 +170,8 @@ impl Plan {
         })
     }
 
-    /// Draws the agents whose `C` passes `test` in a colour of their own. Once it is called, only
-    /// the agents that it picks are drawn.
+    /// Draws the agents whose `C` passes `test` in a colour of their own. Agents that no
+    /// call picks are drawn as `others`.
     pub fn paint_agents<C: Component>(
         &mut self,
         name: &str,
@@ -163,7 +200,7 @@ impl Plan {
     }
 
     /// Draws each agent on a ramp of colours, by where the number that `read` gives lies in `range`.
-    /// It replaces any earlier shading of agents.
+    /// Each name has a ramp of its own.
     pub fn shade_agents<C: Component>(
         &mut self,
         name: &str,

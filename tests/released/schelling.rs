@@ -125,6 +125,7 @@ impl Model for Schelling {
         &[("schelling", "model = 'schelling'\nrounds = 20")];
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
+        plan.repeats("turn"); // The one upgrade step that it needs.
         let edges = Edges::walls(self.side, self.side)?;
         if self.agents > (self.side as usize).pow(2) {
             return Err(

@@ -1,8 +1,10 @@
 //! Every registered model passes the conformance suite and has a golden playthrough.
 
-use spinney::{Backend, conformance, models};
+use proptest::prelude::*;
+use proptest::sample::select;
+use spinney::{Backend, ErrorKind, conformance, models};
 
-use crate::support::{Folder, Ran, on_threads, open};
+use crate::support::{Folder, Ran, on_threads, open, seeded};
 
 /// For each model, small scenarios as overrides of its own. The first is its playthrough.
 fn cases(model: &str) -> &'static [&'static [&'static str]] {
@@ -50,6 +52,86 @@ fn every_model_conforms() {
             conformance::check(&open(model, overrides))
                 .unwrap_or_else(|error| panic!("{model} {overrides:?}: {error}"));
         }
+    }
+}
+
+/// For each key of a model, the values that it may be given. An empty one leaves the key out.
+fn choices(model: &str) -> Vec<(&'static str, Vec<&'static str>)> {
+    let listed: &[(&str, &[&str])] = match model {
+        "elves" => &[
+            ("random", &["{width=3,height=2,density=0.5}", "{width=2,height=2,density=0.9}"]),
+            ("order", &["", "['east','north','west','south']"]),
+        ],
+        "dice" => &[
+            ("die", &["fair"]),
+            ("starts", &["[1,2]", "[3,1,2]"]),
+            ("track", &["3", "5"]),
+            ("target", &["1", "6", "9"]),
+            ("sides", &["1", "2", "3"]),
+            ("rolls_per_turn", &["1", "2"]),
+        ],
+        "hangman" => &[
+            ("games", &["1", "2"]),
+            ("dictionary", &["tests/cases/words-tab-definitions.txt"]),
+            ("lives", &["", "1", "4"]),
+            ("strategy", &["frequency", "presence"]),
+        ],
+        "ladders" => &[
+            ("squares", &["9", "10"]),
+            ("jumps", &["[]", "[[2,7],[8,3]]", "[[1,4],[4,6]]"]),
+            ("chain", &["", "true"]),
+            ("players", &["1", "2"]),
+            ("sides", &["2", "4"]),
+            ("overshoot", &["stay", "bounce", "win"]),
+            ("bump", &["", "true"]),
+            ("skip", &["", "[5]"]),
+            ("again", &["", "[3]"]),
+            ("again_on", &["", "[2]", "[2]"]),
+            ("streak", &["", "", "2"]),
+            ("start_on", &["", "[1]"]),
+        ],
+        "evacuation" => &[
+            ("grid", &["P.E\n...", "P#E\nP.."]),
+            ("crowd", &["0", "1"]),
+            ("friction", &["0", "0.5"]),
+            ("sensitivity", &["0", "3"]),
+            ("keep_leavers", &["", "true"]),
+        ],
+        other => panic!("the model `{other}` needs values here"),
+    };
+    let shared: [(&str, &[&str]); 4] = [
+        ("mode", &["run", "sample", "exact", "exact"]),
+        ("seed", &["0", "1", "2"]),
+        ("rounds", &["3", "12"]),
+        ("report_at", &["", "[0,2]"]),
+    ];
+    listed.iter().chain(&shared).map(|&(key, values)| (key, values.to_vec())).collect()
+}
+
+fn random_overrides(model: &str) -> impl Strategy<Value = Vec<String>> + use<> {
+    let each = choices(model).into_iter().map(|(key, values)| (Just(key), select(values)));
+    each.collect::<Vec<_>>().prop_map(|picked| {
+        let given = picked.into_iter().filter(|(_, value)| !value.is_empty());
+        let mut overrides = Vec::from_iter(given.map(|(key, value)| format!("{key}={value}")));
+        overrides.push("samples=12".to_owned());
+        overrides
+    })
+}
+
+#[test]
+fn every_model_conforms_with_random_parameters() {
+    for model in models::builtin().names() {
+        let cases = if model == "ladders" { 48 } else { 12 };
+        let conformed = std::cell::Cell::new(0);
+        proptest!(seeded(cases), |(overrides in random_overrides(model))| {
+            let scenario = open(model, &Vec::from_iter(overrides.iter().map(String::as_str)));
+            match conformance::check(&scenario) {
+                Ok(()) => conformed.set(conformed.get() + 1),
+                // Some values do not go together.
+                Err(error) => prop_assert!(error.kind() == ErrorKind::Input, "{model}: {error}"),
+            }
+        });
+        assert!(conformed.get() > cases / 3, "{model}: {conformed:?}");
     }
 }
 

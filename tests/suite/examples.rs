@@ -56,7 +56,7 @@ fn stored_checkpoints_go_on_like_fresh_runs() {
     for (example, scenario) in CASES.into_iter().filter(|(name, _)| stored.contains(name)) {
         let (folder, flags) = (folder_for(example), "--set rounds=12 --json");
         let resumed = folder.run(&format!("resume {example}.checkpoint {flags}"));
-        assert!(!resumed.stderr.contains("run again"), "{example}: {}", resumed.stderr);
+        assert!(!resumed.stderr.contains("may lack"), "{example}: {}", resumed.stderr);
         assert_eq!(resumed.ok(), folder.run(&format!("run {scenario} {flags}")).ok());
     }
 }

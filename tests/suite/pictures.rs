@@ -153,3 +153,44 @@ fn a_report_has_whole_values_and_the_walls_of_its_crowding_map() {
         assert_eq!(page.matches("</i>walls</li>").count(), if run == "evacuation" { 2 } else { 0 });
     }
 }
+
+#[test]
+fn painting_some_agents_leaves_the_others_in_the_picture() {
+    use spinney::prelude::*;
+    let registry = models::builtin().extend("elves", |plan| {
+        plan.paint_agents("first", 'x', |id: &AgentId| id.get() == 0);
+    });
+    let scenario = Scenario::open(&registry, "elves", &["grid=###"]).unwrap();
+    let layers = scenario.simulation().unwrap().layers().unwrap();
+    let counts = Vec::from_iter(layers.iter().map(|(name, cells)| (name.as_str(), cells.count())));
+    assert_eq!(counts, [("first", 1), ("others", 2)]);
+}
+
+#[test]
+fn two_shaded_layers_each_show_where_they_are_the_stronger() {
+    use spinney::prelude::*;
+    #[derive(Resource)]
+    struct Ground([Layer<f64>; 2]);
+
+    let scenario = crate::support::sketch(
+        |plan| {
+            let edges = Edges::walls(2, 1).unwrap();
+            let mut layers = [Layer::new(edges, 0.0), Layer::new(edges, 0.0)];
+            (0..2).for_each(|place| layers[place].values_mut()[place] = 1.0);
+            plan.grid(Board::new(edges), Clash::Withdraw).insert(Ground(layers));
+            plan.shade("sugar", 0.0..=1.0, |ground: &Ground| &ground.0[0])
+                .colour("sugar", "#ff0000");
+            plan.shade("spice", 0.0..=1.0, |ground: &Ground| &ground.0[1])
+                .colour("spice", "#0000ff");
+        },
+        &[],
+    );
+    let png = scenario.simulation().unwrap().image().unwrap().unwrap();
+    let mut decoder = png::Decoder::new(std::io::Cursor::new(png));
+    decoder.set_transformations(png::Transformations::EXPAND);
+    let mut reader = decoder.read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    let line = reader.next_frame(&mut pixels).unwrap().line_size;
+    let top = pixels[..line].as_chunks::<3>().0;
+    assert!(top.contains(&[255, 0, 0]) && top.contains(&[0, 0, 255]));
+}

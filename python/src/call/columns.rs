@@ -3,6 +3,7 @@
 use pyo3::exceptions::PyAttributeError;
 use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use spinney::prelude::*;
 
 use super::{Context, undeclared};
@@ -13,6 +14,15 @@ use crate::store::{Column, PythonColumns};
 
 pub(super) fn make_read_only(array: &Bound<PyAny>) -> PyResult<()> {
     array.call_method1(intern!(array.py(), "setflags"), (false,)).map(drop)
+}
+
+/// An array as a system gets it. `is_column` says that it has a value for each agent.
+pub(super) fn guarded<'py>(
+    array: &Bound<'py, PyAny>,
+    is_column: bool,
+) -> PyResult<Bound<'py, PyAny>> {
+    static GUARDED: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    GUARDED.import(array.py(), "spinney._columns", "guarded")?.call1((array, is_column))
 }
 
 /// `values` as a new array like `old`, which a rule may still be holding.
@@ -114,7 +124,7 @@ impl<'a> Context<'a> {
         let is_written = self.system.declared.writes(name);
         let is_models = self.own_column(name).is_some() || self.field(name).is_some();
         let fixed = (is_models && !is_written).then(|| (kind, values.clone()));
-        let array = kind.array(py, values);
+        let array = guarded(&kind.array(py, values), true)?;
         if !is_written {
             make_read_only(&array)?;
         }

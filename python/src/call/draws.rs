@@ -1,13 +1,14 @@
 //! Chance, a column at a time. The draws are those that Rust gets from the same streams.
 
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use pyo3::prelude::*;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
-use serde::de::value::Error as NoId;
+use serde::de::value::{Error as NoId, SeqDeserializer};
 use spinney::prelude::*;
 
 use crate::errors::mistake;
@@ -35,13 +36,19 @@ impl<'a> Streams<'a> {
             self.all.len(),
         );
         self.all.reserve(ids.map_or(1, <[i64]>::len));
-        for &id in ids.unwrap_or_default() {
-            let found: Result<_, NoId> = u32::deserialize(id.into_deserializer()).and_then(|id| {
-                AgentId::deserialize(serde::de::value::SeqDeserializer::new([id].into_iter()))
-            });
-            self.all.push(
-                chance.of(found.map_err(|_| mistake(format!("no agent has the id {id}")))?, name),
-            );
+        let ids = ids.map(|ids| ids.iter().map(|&id| agent_id(id)).collect::<PyResult<Vec<_>>>());
+        let ids = ids.transpose()?;
+        let start_each = || self.all.extend(ids.iter().flatten().map(|&id| chance.of(id, name)));
+        if let Err(failure) = catch_unwind(AssertUnwindSafe(start_each)) {
+            let (earlier, later) =
+                ids.as_deref().unwrap_or_default().split_at(self.all.len() - first);
+            return match later.first().filter(|id| earlier.contains(id)) {
+                Some(id) => Err(mistake(format!(
+                    "`chance.of` was given the id {id} more than once, and each would get the same draws\n\
+                     for one draw for each pair or event, use `chance.shared({name:?}).many(count)`"
+                ))),
+                None => resume_unwind(failure),
+            };
         }
         self.all.extend(ids.is_none().then(|| chance.shared(name)));
         Ok((self.call, first, self.all.len()))
@@ -57,6 +64,12 @@ impl<'a> Streams<'a> {
     pub fn one(&mut self, handle: Handle) -> PyResult<&mut Draws<'a>> {
         self.some(handle)?.first_mut().ok_or_else(|| mistake("it drew from no stream at all"))
     }
+}
+
+fn agent_id(id: i64) -> PyResult<AgentId> {
+    let found: Result<_, NoId> = u32::deserialize(id.into_deserializer())
+        .and_then(|id| AgentId::deserialize(SeqDeserializer::new([id].into_iter())));
+    found.map_err(|_| mistake(format!("no agent has the id {id}")))
 }
 
 #[inline]

@@ -7,6 +7,7 @@
 mod births;
 mod columns;
 mod draws;
+mod generators;
 mod methods;
 mod order;
 mod places;
@@ -21,6 +22,7 @@ use spinney::prelude::*;
 
 use self::births::Births;
 use self::draws::Streams;
+pub use self::generators::Generators;
 pub use self::methods::Call;
 use self::order::Order;
 pub use self::state::State;

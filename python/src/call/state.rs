@@ -3,7 +3,7 @@
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 
-use super::columns::{fitted, make_read_only};
+use super::columns::{fitted, guarded, make_read_only};
 use super::{Context, undeclared, with};
 use crate::errors::mistake;
 use crate::numbers::Kind;
@@ -99,7 +99,10 @@ impl Context<'_> {
             Place::Slot(number) => {
                 let ((name, slot), state) =
                     (&self.system.shared.layout.slots[number], self.state()?);
-                let value = slot.read(py, state)?;
+                let mut value = slot.read(py, state)?;
+                if let Slot::Array(..) = slot {
+                    value = guarded(value.bind(py), false)?.unbind();
+                }
                 match slot {
                     Slot::Array(..) if !self.system.declared.writes(name) => {
                         make_read_only(value.bind(py))?
@@ -145,7 +148,7 @@ impl Context<'_> {
                     state.arrays[*place] = shape.layer(value)?
                 }
                 (Slot::Value(place), None) => {
-                    let is_same = Plain::of(value)? == self.state()?.values[*place];
+                    let is_same = Plain::to_keep(value)? == self.state()?.values[*place];
                     is_same.then_some(()).ok_or_else(|| undeclared(name))?;
                 }
                 (Slot::Array(place, shape), None) => {

@@ -10,8 +10,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use spinney::prelude::*;
 
-use super::Context;
 use super::order::Order;
+use super::{Context, Generators};
 use crate::errors::{caught, mistake};
 use crate::exports::{Field, Parts};
 use crate::store::{Layout, PythonColumns, PythonState};
@@ -21,6 +21,7 @@ pub struct Shared {
     pub layout: Layout,
     pub fields: Vec<Field>,
     pub order: Mutex<Order>,
+    pub generators: Generators,
 }
 
 #[derive(FromPyObject)]
@@ -182,7 +183,8 @@ impl PythonSystem {
         data.ids.iter().for_each(|ids| order.update(ids));
         let chance = data.chance.pop().map(Res::into_inner);
         let mut context = Context::new(self, (data, homes), chance, &order);
-        let output = read(&context.lend(|| function.bind(py).call1(arguments))?)?;
+        let call = || context.lend(|| function.bind(py).call1(arguments));
+        let output = read(&self.shared.generators.spare(py, call)?)?;
         context.end(py).map(|()| output)
     }
 }

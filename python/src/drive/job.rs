@@ -23,14 +23,10 @@ impl Job {
 impl Job {
     /// With 0 threads there is one for each core.
     fn run(&self, py: Python, arguments: Vec<OsString>, threads: usize) -> PyResult<Answer> {
-        // A thread that Python knows enters it many times faster than a new one.
-        let known = |thread: rayon::ThreadBuilder| Python::attach(|py| py.detach(|| thread.run()));
-        let work = |pool: &rayon::ThreadPool| pool.install(|| self.0.run(&self.1, arguments));
-        let done = py.detach(|| {
-            rayon::ThreadPoolBuilder::new().num_threads(threads).build_scoped(known, work)
-        });
-        let no_threads = |error| Error::run(format!("cannot start {threads} threads: {error}"));
-        done.map_err(no_threads).flatten().map(Answer).map_err(raise)
+        py.detach(|| super::threads::on_new(threads, || self.0.run(&self.1, arguments)))
+            .flatten()
+            .map(Answer)
+            .map_err(raise)
     }
 
     fn cancel(&self) {

@@ -3,11 +3,13 @@
 mod job;
 mod simulation;
 mod tables;
+mod threads;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -56,6 +58,19 @@ impl Engine {
         Ok(Self(Exports { registry, fields }))
     }
 
+    /// The same models, whose code `fingerprint` tells from any other.
+    fn fingerprinted(&self, fingerprint: Py<PyAny>) -> Self {
+        let known = OnceLock::new();
+        let work_out = move || {
+            let found = Python::attach(|py| fingerprint.call0(py)?.extract(py));
+            // Code that cannot be read gets a number that no stored work has.
+            found.unwrap_or_else(|_: PyErr| RandomState::new().hash_one(std::process::id()))
+        };
+        let Exports { registry, fields } = self.0.clone();
+        let registry = registry.fingerprinted(move || *known.get_or_init(&work_out));
+        Self(Exports { registry, fields })
+    }
+
     fn job(&self) -> Job {
         Job::new(self.0.registry.clone())
     }
@@ -67,15 +82,22 @@ impl Engine {
         overrides: Vec<String>,
     ) -> PyResult<Simulation> {
         let overrides: Vec<&str> = overrides.iter().map(String::as_str).collect();
-        py.detach(|| Simulation::of(Scenario::open(&self.0.registry, scenario, &overrides)?))
-            .map_err(raise)
+        let open = || Simulation::of(Scenario::open(&self.0.registry, scenario, &overrides)?);
+        py.detach(|| threads::on_lasting(open)).flatten().map_err(raise)
     }
 
-    fn main(&self, py: Python, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| spinney::cli::main_with(&self.0.registry, arguments))
+    fn main(&self, py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
+        let main = || spinney::cli::main_with(&self.0.registry, arguments);
+        py.detach(|| threads::as_main(main)).map_err(raise)
     }
 
-    fn read_table<'py>(&self, py: Python<'py>, path: PathBuf) -> PyResult<Bound<'py, PyDict>> {
-        tables::to_python(py, py.detach(|| tables::read(&path)).map_err(raise)?)
+    /// `are_text` says for a CSV file which of its first columns hold text.
+    fn read_table<'py>(
+        &self,
+        py: Python<'py>,
+        path: PathBuf,
+        are_text: Vec<bool>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        tables::to_python(py, py.detach(|| tables::read(&path, &are_text)).map_err(raise)?)
     }
 }

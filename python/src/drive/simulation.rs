@@ -10,12 +10,16 @@ use serde_json::Value;
 use spinney::grid::{Area, Board};
 use spinney::{Error, Scenario};
 
-use super::tables;
+use super::{tables, threads};
 use crate::errors::raise;
 use crate::store::{Layout, PythonState};
 
 /// How long it steps before Python may look for Ctrl-C.
 const STRETCH: Duration = Duration::from_millis(50);
+
+fn on_threads<T: Send>(py: Python, work: impl FnOnce() -> Result<T, Error> + Send) -> PyResult<T> {
+    py.detach(|| threads::on_lasting(work)).flatten().map_err(raise)
+}
 
 #[pyclass]
 pub struct Simulation(spinney::Simulation, Scenario);
@@ -40,7 +44,7 @@ impl Simulation {
             }
             Ok(())
         };
-        py.detach(work).map_err(raise)
+        on_threads(py, work)
     }
 
     fn round(&self) -> u64 {
@@ -55,21 +59,21 @@ impl Simulation {
         self.1.notes()
     }
 
-    fn result(&mut self) -> PyResult<String> {
-        Ok(Value::from(self.0.result().map_err(raise)?).to_string())
+    fn result(&mut self, py: Python) -> PyResult<String> {
+        Ok(Value::from(on_threads(py, || self.0.result())?).to_string())
     }
 
     fn agents<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        tables::to_python(py, py.detach(|| self.0.agents()).map_err(raise)?)
+        tables::to_python(py, on_threads(py, || self.0.agents())?)
     }
 
     fn image(&mut self, py: Python) -> PyResult<Option<Vec<u8>>> {
-        py.detach(|| self.0.image()).map_err(raise)
+        on_threads(py, || self.0.image())
     }
 
     /// The top left cell, and the layers of the picture from there.
     fn layers<'py>(&mut self, py: Python<'py>) -> PyResult<((i32, i32), Bound<'py, PyDict>)> {
-        let (layers, arrays) = (self.0.layers().map_err(raise)?, PyDict::new(py));
+        let (layers, arrays) = (on_threads(py, || self.0.layers())?, PyDict::new(py));
         let bounded = self.0.world().get_resource::<Board>().and_then(|board| board.edges().area());
         let area =
             bounded.unwrap_or_else(|| Area::around(layers.iter().flat_map(|(_, own)| own.cells())));

@@ -12,15 +12,14 @@ type Table = Vec<(String, Values)>;
 
 pub fn to_python(py: Python, table: Table) -> PyResult<Bound<PyDict>> {
     let (all, loads) = (PyDict::new(py), py.import("json")?.getattr("loads")?);
+    let column_of = py.import("spinney._tables")?.getattr("column_of")?;
     for (name, values) in table {
         let array = match values {
             Values::Whole(values) => values.into_pyarray(py).into_any(),
             Values::Decimal(values) => values.into_pyarray(py).into_any(),
             Values::Flags(values) => values.into_pyarray(py).into_any(),
             Values::Other(values) => {
-                let objects: Vec<Py<PyAny>> =
-                    loads.call1((Value::from(values).to_string(),))?.extract()?;
-                objects.into_pyarray(py).into_any()
+                column_of.call1((loads.call1((Value::from(values).to_string(),))?,))?
             }
         };
         all.set_item(name, array)?;
@@ -29,26 +28,19 @@ pub fn to_python(py: Python, table: Table) -> PyResult<Bound<PyDict>> {
 }
 
 /// Reads a file that Spinney wrote.
-pub fn read(path: &Path) -> Result<Table, Error> {
+pub fn read(path: &Path, are_text: &[bool]) -> Result<Table, Error> {
     let is_csv = path.extension().is_some_and(|own| own == "csv");
-    let table = if is_csv { read_csv(path).map_err(Into::into) } else { read_json_lines(path) };
+    let table =
+        if is_csv { read_csv(path, are_text).map_err(Into::into) } else { read_json_lines(path) };
     table.map_err(|error| Error::input(format!("cannot read `{}`: {error}", path.display())))
 }
 
-fn read_csv(path: &Path) -> csv::Result<Table> {
+fn read_csv(path: &Path, are_text: &[bool]) -> csv::Result<Table> {
     let mut reader = csv::Reader::from_path(path)?;
     let names = reader.headers()?.clone();
     let rows: Vec<csv::StringRecord> = reader.records().collect::<Result<_, _>>()?;
     let plain = |cell: &str| match cell {
         "" => Some(Value::Null),
-        // No number is written as `1.10`, so that is text.
-        _ if cell.contains('.')
-            && cell.ends_with('0')
-            && !cell.ends_with(".0")
-            && !cell.contains('e') =>
-        {
-            None
-        }
         _ => (cell.parse::<Number>().ok().map(Value::from))
             .or(cell.parse::<bool>().ok().map(Value::from)),
     };
@@ -67,7 +59,7 @@ fn read_csv(path: &Path) -> csv::Result<Table> {
             .clone()
             .map(plain)
             .collect::<Option<_>>()
-            .filter(|_| !["case", "error"].contains(&name));
+            .filter(|_| are_text.get(place) != Some(&true));
         (name.to_owned(), numbers.unwrap_or_else(|| Values::Other(cells.map(text).collect())))
     };
     Ok(names.iter().enumerate().map(column).collect())

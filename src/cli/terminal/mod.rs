@@ -8,9 +8,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 pub(super) use self::signals::interruptible;
-use crate::base::{Error, ErrorKind};
-use crate::drive::Control;
-use crate::output::plain;
+use crate::base::{Error, ErrorKind, plain, plain_json};
 
 /// The exit codes, from the best to the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +22,7 @@ pub(super) enum Exit {
 /// Prints a result. A reader that has closed the pipe has had all that it wanted.
 pub(super) fn print(text: &str) -> Result<Exit, Error> {
     let mut stdout = io::stdout().lock();
-    match writeln!(stdout, "{text}").and_then(|()| stdout.flush()) {
+    match writeln!(stdout, "{}", plain(text)).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::run(format!("cannot write the result: {error}")))
         }
@@ -33,7 +31,8 @@ pub(super) fn print(text: &str) -> Result<Exit, Error> {
 }
 
 pub(super) fn print_json(value: &impl serde::Serialize) -> Result<Exit, Error> {
-    print(&serde_json::to_string(value).map_err(|error| Error::run(error.to_string()))?)
+    let json = serde_json::to_string(value).map_err(|error| Error::run(error.to_string()))?;
+    print(&plain_json(&json))
 }
 
 pub(super) fn print_note(note: &str) {
@@ -44,15 +43,10 @@ pub(super) fn print_note(note: &str) {
 pub(super) fn print_error(error: &Error) -> Exit {
     _ = writeln!(io::stderr(), "error: {error}");
     match error.kind() {
+        _ if error.is_interruption() => Exit::Interrupted,
         ErrorKind::Input => Exit::BadInput,
         ErrorKind::Run => Exit::Failed,
     }
-}
-
-/// Prints the error that ended some work, which an interrupt may have caused.
-pub(super) fn print_ending(error: &Error, control: &Control) -> Exit {
-    let exit = print_error(error);
-    if control.should_stop() && !error.is_transient() { Exit::Interrupted } else { exit }
 }
 
 static PROGRAM: OnceLock<String> = OnceLock::new();

@@ -67,7 +67,7 @@ fn has_no_fixed_order(
 impl Checkpoint {
     /// Refuses rules that do not lead from set-up to the states that the run went through. They
     /// run in a world of their own, so they leave nothing behind in the one that goes on.
-    pub(in crate::drive) fn replay_start(
+    pub(super) fn replay_start(
         &self,
         scenario: &Scenario,
         needs: Needs,
@@ -92,7 +92,7 @@ impl Checkpoint {
             let is_reordered = Digest { hash_in_order: digest.hash_in_order, ..now } == digest;
             if now != digest && !(is_reordered && has_no_fixed_order(&snapshot, scenario, needs)?) {
                 let reason = format!("they now give another state at round {}", digest.round);
-                return Err(same_rules::mismatch("the checkpoint", &reason));
+                return Err(same_rules::edited("the checkpoint", &reason));
             }
         }
         Ok(())

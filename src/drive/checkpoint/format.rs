@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Checkpoint;
 use crate::base::Error;
 use crate::input::{CHECKPOINT_MAGIC as MAGIC, unreadable};
-use crate::output::extension;
+use crate::output::{extension, is_printed_to};
 
 const VERSION: u32 = 1;
 const HEADER: usize = MAGIC.len() + size_of::<u32>() + size_of::<u64>();
@@ -26,9 +26,21 @@ pub(super) fn encode(checkpoint: &Checkpoint) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
+fn refuse_printing_to(path: &Path) -> Result<(), Error> {
+    if !is_printed_to(path) {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "`{}` is the checkpoint, and standard output or error goes to it too",
+        path.display()
+    ))
+    .help("send what is printed to another file"))
+}
+
 impl Checkpoint {
     /// Refuses to save over what is, by its name and its content, a scenario, an input or a table.
     pub(in crate::drive) fn may_replace(path: &Path) -> Result<(), Error> {
+        refuse_printing_to(path)?;
         let others =
             ["toml", "txt", "csv", "jsonl", "json", "png", "gif", "html", "rle", "dic", "gz", "rs"];
         let (is_named_like_other, mut start) =
@@ -48,6 +60,7 @@ impl Checkpoint {
     }
 
     pub fn read(path: &Path) -> Result<Self, Error> {
+        refuse_printing_to(path)?;
         let name = path.to_string_lossy();
         let failed = |error| unreadable(&name, &error);
         let refuse = |problem: &str| {
@@ -71,8 +84,8 @@ impl Checkpoint {
             return Err(refuse(&problem).help("resume it with a newer Spinney"));
         }
         let expected = length.saturating_add(CHECKSUM as u64);
-        let found =
-            file.take(expected.saturating_add(1)).read_to_end(&mut bytes).map_err(failed)?;
+        // Whatever follows is no part of it, such as an error that was printed to the same file.
+        let found = file.take(expected).read_to_end(&mut bytes).map_err(failed)?;
         if (found as u64) < expected {
             let (found, whole) = (bytes.len(), expected.saturating_add(HEADER as u64));
             return Err(refuse(&format!("is cut short: it has {found} of its {whole} bytes")));

@@ -2,6 +2,7 @@
 
 mod digests;
 mod format;
+mod reproduce;
 mod restore;
 mod resume;
 mod save;
@@ -14,11 +15,12 @@ use serde::{Deserialize, Serialize};
 
 use self::digests::Digest;
 pub(super) use self::save::Saver;
-use super::Outputs;
 use super::single::record::PictureData;
+use super::{Control, Outputs};
 use crate::base::Error;
-use crate::engine::{Fields, LaterMeans, Report, Snapshot};
+use crate::engine::{Fields, LaterMeans, Needs, Report, Snapshot};
 use crate::output::{TablePosition, digest_of_file, real_path};
+use crate::scenario::Scenario;
 
 /// The body of format version 1, in postcard. The order and the types of its fields are fixed.
 #[derive(Serialize, Deserialize)]
@@ -28,6 +30,9 @@ pub(crate) struct Checkpoint {
     inputs: BTreeMap<String, Arc<Vec<u8>>>,
     snapshot: Snapshot,
     pictures: PictureData,
+    /// Whether its rounds count without being run again, as `--trust` asks.
+    #[serde(skip)]
+    pub is_trusted: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,6 +41,9 @@ struct About {
     spinney: String,
     scenario: Fields,
     rules: Vec<String>,
+    /// The fingerprint of the user's code, if there was any and the release took one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    code: Option<u64>,
     reports: Vec<Report>,
     /// Paths are as [`as_seen_from`] gives them.
     outputs: Outputs,
@@ -61,6 +69,26 @@ struct About {
     last_metrics: Option<Fields>,
 }
 
+impl Checkpoint {
+    /// Refuses rules other than those that wrote it.
+    pub(super) fn check_rules(
+        &mut self,
+        scenario: &Scenario,
+        needs: Needs,
+        control: &Control,
+    ) -> Result<(), Error> {
+        if self.is_trusted {
+            // They are of rounds that these rules may not give.
+            self.about.digests.clear();
+            Ok(())
+        } else if self.about.code == scenario.spec.model.code.fingerprint() {
+            self.replay_start(scenario, needs, control)
+        } else {
+            self.reproduce(scenario, needs, control)
+        }
+    }
+}
+
 impl About {
     /// Whether the file at `path` is known as one that the run may replace.
     fn may_replace(&self, path: &Path) -> bool {
@@ -70,7 +98,7 @@ impl About {
 }
 
 fn interrupted() -> Error {
-    Error::run("interrupted before the checkpoint's round; it is unchanged")
+    Error::run("interrupted before the checkpoint's round; it is unchanged").interruption()
 }
 
 fn folder_of(checkpoint: &Path) -> PathBuf {

@@ -10,7 +10,9 @@ use crate::drive::single::record::{Recorder, Tables};
 use crate::drive::{Control, Outputs, same_rules};
 use crate::engine::{Needs, Registry};
 use crate::input::Inputs;
-use crate::output::{RowFormat, RowStream, TablePosition, is_same_file, is_stream, real_path};
+use crate::output::{
+    RowFormat, RowStream, TablePosition, is_same_file, is_stream, real_path, refuse_overwrites,
+};
 use crate::scenario::Scenario;
 
 /// What becomes of a table that is wanted after a checkpoint.
@@ -83,6 +85,8 @@ impl Checkpoint {
         given: Outputs,
         notes: Notes,
     ) -> Result<(Scenario, Outputs), Error> {
+        let overrides = overrides.iter().map(|typed| typed.trim().trim_start_matches("scenario."));
+        let overrides: Vec<&str> = overrides.collect();
         let is_stop = |typed: &&&str| typed.split('=').next().map(str::trim) == Some("rounds");
         if let Some(other) = overrides.iter().find(|typed| !is_stop(typed)) {
             return Err(Error::input(format!("`--set {other}` would make it another run"))
@@ -92,8 +96,14 @@ impl Checkpoint {
             let inputs = Inputs::with_notes(notes.clone());
             Scenario::reopen(registry, self.about.scenario.clone(), overrides, inputs)
         };
-        open(&[]).map_err(|error| same_rules::mismatch("the checkpoint", error.message()))?;
-        let scenario = open(overrides)?;
+        let mut scenario =
+            open(&[]).map_err(|error| same_rules::mismatch("the checkpoint", error.message()))?;
+        if let Some(stop) = overrides.last() {
+            // A parameter may be named `rounds` too.
+            let has_rival = scenario.spec.model.schema()["properties"].get("rounds").is_some();
+            let prefix = if has_rival { "scenario." } else { "" };
+            scenario = open(&[&format!("{prefix}{stop}")])?;
+        }
         *scenario.spec.inputs.files() = std::mem::take(&mut self.inputs);
         scenario.spec.inputs.read_as_at_first(!self.about.has_later_readers);
         if scenario.settings.rounds < self.snapshot.round {
@@ -135,6 +145,8 @@ impl Checkpoint {
         }
         outputs.drop_idle_intervals();
         outputs = given.clone().or(outputs);
+        let files = outputs.files_mut().into_iter().flatten().map(|file| file.as_path());
+        refuse_overwrites(&Vec::from_iter(files), &[path.to_owned()])?;
         if path.metadata().is_ok_and(|file| file.is_file() && !file.permissions().readonly()) {
             outputs.checkpoint.get_or_insert(path.to_owned());
         } else if outputs.checkpoint.is_none() {

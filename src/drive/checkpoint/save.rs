@@ -21,6 +21,7 @@ pub(in crate::drive) struct Saver<'a> {
     found: Vec<u64>,
     digests: Vec<Digest>,
     first_round: u64,
+    code: Option<u64>,
 }
 
 fn digests_of_files(mut outputs: Outputs) -> Vec<u64> {
@@ -61,7 +62,8 @@ impl<'a> Saver<'a> {
             None => vec![Digest::of(&snapshot)],
         };
         let (found, first_round) = (digests_of_files(outputs.clone()), snapshot.round);
-        Ok((Self { scenario, path, outputs, stored, found, digests, first_round }, snapshot))
+        let code = scenario.spec.model.code.fingerprint();
+        Ok((Self { scenario, path, outputs, stored, found, digests, first_round, code }, snapshot))
     }
 
     #[inline]
@@ -89,6 +91,7 @@ impl<'a> Saver<'a> {
             spinney: env!("CARGO_PKG_VERSION").to_owned(),
             scenario: (*self.scenario.document).clone(),
             rules: simulation.describe_rules(),
+            code: self.code,
             reports: reports.to_vec(),
             outputs: self.stored.clone(),
             marks: recorder.tables.marks()?,
@@ -102,7 +105,7 @@ impl<'a> Saver<'a> {
         };
         let (inputs, pictures) =
             (self.scenario.spec.inputs.files().clone(), recorder.pictures.clone());
-        Ok(Checkpoint { about, inputs, snapshot, pictures })
+        Ok(Checkpoint { about, inputs, snapshot, pictures, is_trusted: false })
     }
 
     /// What saves the run as it is now, from any thread, and without touching its tables.

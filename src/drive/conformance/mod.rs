@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use self::audit::{Audit, Observed};
 use super::{Control, run};
-use crate::base::Error;
+use crate::base::{Error, thread_pool};
 use crate::engine::{Backend, Fields, Mode, Needs, Simulation, Tier};
 use crate::scenario::Scenario;
 
@@ -36,7 +36,7 @@ pub fn check(scenario: &Scenario) -> Result<(), Error> {
     let (expected, single) = (json!(run(scenario)?), as_single_run(scenario));
     let single = super::best::prepare(&single, &Control::default())?;
     let same = |variation: &str, varied: Scenario, threads: usize| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = thread_pool(threads).build();
         let pool = pool.map_err(|error| Error::run(error.to_string()))?;
         if json!(pool.install(|| run(&varied))?) == expected {
             return Ok(());
@@ -103,8 +103,7 @@ fn check_reuse(scenario: &Scenario) -> Result<(), Error> {
     if !reused.start_again(spec.seed, spec.replicate)? {
         return Ok(());
     }
-    let pool =
-        rayon::ThreadPoolBuilder::new().build().map_err(|error| Error::run(error.to_string()))?;
+    let pool = thread_pool(0).build().map_err(|error| Error::run(error.to_string()))?;
     match first_difference(scenario, &mut reused, &mut spec.build(needs)?, &pool)? {
         Some(fault) => Err(Error::run(format!("in a world that is reused for another replicate, {fault}"))
             .help("keep no state in a system that `plan.stateless()` vouches for, nor behind a `Mutex` or an atomic")),

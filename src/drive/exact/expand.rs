@@ -4,11 +4,12 @@ use rayon::prelude::*;
 
 use super::expansion::{Expansion, Reward, Step, Successor};
 use super::graph::{Graph, Kind};
+use super::starts;
 use super::world::{KeyedWorld, Keys};
 use crate::base::{DoubleDouble, Error, Fingerprint};
 use crate::drive::Control;
 use crate::drive::worlds::Worlds;
-use crate::engine::{Limits, RunSpec};
+use crate::engine::{Kept, Limits, RunSpec};
 
 /// Bytes of one state's outcomes between looks at the limits.
 const CHECK_EVERY: u64 = 1 << 20;
@@ -26,15 +27,17 @@ pub(super) struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    /// With a graph whose state 0 is the one that `first` is in.
+    /// With a graph of the states that set-up leads to. `tries_options` is for best play.
     pub fn new(
         spec: &'a RunSpec,
         (mut first, keys): (KeyedWorld, Keys),
         limits: Limits<'a>,
+        tries_options: Option<Kept>,
     ) -> Result<(Self, Graph), Error> {
-        let (mut graph, mut key) = (Graph::default(), Vec::new());
-        first.write_key(&mut key)?;
-        graph.intern(&key, Fingerprint::of(&key));
+        let graph = match first.simulation.set_up_draws {
+            true => starts::every(spec, keys, limits, tries_options)?,
+            false => starts::only(&mut first)?,
+        };
         Ok((Self { spec, limits, worlds: Worlds::of(first), keys }, graph))
     }
 
@@ -91,6 +94,7 @@ impl<'a> Expander<'a> {
         self.with_world(|world| {
             let mut found = Expansion::default();
             found.steps.reserve(8 * states.len());
+            world.simulation.drain_tallies(|_, _, _| ());
             world.simulation.enumerate_chance(Some(self.limits.max_states));
             for &state in states {
                 let (first, mut checked) = (found.steps.len(), found.bytes());

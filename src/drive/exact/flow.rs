@@ -22,12 +22,10 @@ pub(super) fn explore(
 ) -> Result<(Odds, u64), Error> {
     let first = &mut world.simulation;
     let blank: Vec<Vec<DoubleDouble>> = first.blank_tallies();
-    let mut tallies = blank.clone();
-    first.drain_tallies(|tally, bin, count| tallies[tally][bin] = (count as f64).into());
     let (seats, longest_game, results_by_round) =
         (first.game().seats, first.game().longest_game, first.results_read_the_round());
     let has_end = first.has_finishing_condition();
-    let (mut expander, mut graph) = Expander::new(spec, (world, keys), limits)?;
+    let (mut expander, mut graph) = Expander::new(spec, (world, keys), limits, None)?;
 
     // Probability leaves the frontier on entering an endless state, so finding one means starting over.
     let follow = |graph: &mut Graph, expander: &Expander| loop {
@@ -74,7 +72,7 @@ pub(super) fn explore(
             .filter(|_| !has_end && flow.frontier.is_empty())
             .map(|visits| count(blank, &visits));
     }
-    let tallies = count(tallies, &flow.visits);
+    let tallies = count(graph.set_up_tallies.clone(), &flow.visits);
     let is_finite = flow.frontier.is_empty() && !graph.kinds.contains(&Kind::Endless);
     let counts = (is_finite && longest_game.is_some()).then(|| graph.universes()).flatten();
     let universes = counts.map(|counts| flow.results.by_seat(counts, seats.unwrap_or(0)));
@@ -103,7 +101,7 @@ impl Flow {
             visits: Vec::new(),
             results: Results::new(results_by_round),
         };
-        (flow.frontier, _) = flow.sort_out(vec![(0, DoubleDouble::ONE)], graph);
+        (flow.frontier, _) = flow.sort_out(graph.first_distribution(), graph);
         flow
     }
 

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::expansion::{Expansion, Reward, Successor};
 use crate::base::{DoubleDouble, Fingerprint, KeyTable};
 use crate::drive::keying::Keying;
-use crate::engine::Likelihood;
+use crate::engine::{Distribution, Likelihood};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -35,6 +35,10 @@ pub(super) struct Graph {
     pub likelihoods: Vec<Likelihood>,
     likelihood_places: HashMap<([u64; 2], u64), u32>,
     pub rewards: Vec<(u32, Reward)>,
+    /// How likely set-up is to lead to each of the first states.
+    pub starts: Vec<Likelihood>,
+    /// What set-up is expected to add to each bin of each tally.
+    pub set_up_tallies: Vec<Vec<DoubleDouble>>,
 }
 
 impl Graph {
@@ -58,6 +62,11 @@ impl Graph {
     pub fn successors(&self, state: u32) -> impl Iterator<Item = (u32, DoubleDouble)> {
         let edges = self.edges(state).iter();
         edges.map(|edge| (edge.to, self.likelihoods[edge.likelihood as usize].probability))
+    }
+
+    /// The states that set-up leads to, with their probabilities.
+    pub fn first_distribution(&self) -> Distribution {
+        (0..).zip(self.starts.iter().map(|start| start.probability)).collect()
     }
 
     /// The state with this key, which is added if it is new.
@@ -101,22 +110,28 @@ impl Graph {
 
     /// How many universes end in each finished state, in a graph with no loop.
     pub fn universes(&self) -> Option<Vec<UBig>> {
-        self.likelihoods.iter().all(|likelihood| likelihood.ways > 0).then(|| {
-            let (mut waiting, mut counts, mut ready) =
-                (vec![0usize; self.len()], vec![UBig::ZERO; self.len()], vec![0]);
-            self.edges.iter().for_each(|edge| waiting[edge.to as usize] += 1);
-            counts[0] = UBig::ONE;
-            while let Some(state) = ready.pop() {
-                let count = std::mem::take(&mut counts[state as usize]);
-                for &Edge { to, likelihood } in self.edges(state) {
-                    counts[to as usize] += &count * self.likelihoods[likelihood as usize].ways;
-                    waiting[to as usize] -= 1;
-                    if waiting[to as usize] == 0 && self.kinds[to as usize] != Kind::Finished {
-                        ready.push(to);
+        self.likelihoods.iter().chain(&self.starts).all(|likelihood| likelihood.ways > 0).then(
+            || {
+                let mut waiting = vec![0usize; self.len()];
+                self.edges.iter().for_each(|edge| waiting[edge.to as usize] += 1);
+                let mut counts =
+                    Vec::from_iter(self.starts.iter().map(|start| UBig::from(start.ways)));
+                counts.resize(self.len(), UBig::ZERO);
+                let starts = 0..self.starts.len() as u32;
+                let mut ready =
+                    Vec::from_iter(starts.filter(|&state| waiting[state as usize] == 0));
+                while let Some(state) = ready.pop() {
+                    let count = std::mem::take(&mut counts[state as usize]);
+                    for &Edge { to, likelihood } in self.edges(state) {
+                        counts[to as usize] += &count * self.likelihoods[likelihood as usize].ways;
+                        waiting[to as usize] -= 1;
+                        if waiting[to as usize] == 0 && self.kinds[to as usize] != Kind::Finished {
+                            ready.push(to);
+                        }
                     }
                 }
-            }
-            counts
-        })
+                counts
+            },
+        )
     }
 }

@@ -1,6 +1,6 @@
 //! The exact odds of every outcome, from the same rules that give one run.
 //!
-//! [`expand`] runs a round from a state once for each outcome of its draws. [`graph`] merges equal
+//! [`starts`] follows the draws of set-up. [`expand`] runs a round from a state once for each outcome of its draws. [`graph`] merges equal
 //! states and remembers where each leads. [`flow`] pushes probability through that graph round by
 //! round, expanding each state the first time that any reaches it. [`endless`] finds the states
 //! from which no run finishes. Once the graph has stopped growing, [`dense`] does the pushing.
@@ -15,6 +15,7 @@ mod flow;
 mod graph;
 mod reports;
 mod results;
+mod starts;
 mod summary;
 mod world;
 
@@ -132,11 +133,6 @@ fn audit(scenario: &Scenario, first: &mut Simulation, control: &Control) -> Resu
              sampled rounds found nothing kept; `plan.stateless()` says that there is not"
         )),
         (None, None) => {}
-    }
-    if let Some(system) = first.report_that_takes_chance() {
-        notes.add(format!(
-            "warning: {system} takes `Chance` for a report, where exact mode follows no draws; draw in a round"
-        ));
     }
     Ok(())
 }

@@ -22,8 +22,8 @@ pub(super) fn add(
     control: &Control,
 ) -> Result<(), Error> {
     let mut finished = Results::new(world.simulation.results_read_the_round());
-    let (expander, mut graph) = Expander::new(spec, (world, keys), limits)?;
-    let (mut running, mut stepper) = (vec![(0, DoubleDouble::ONE)], Stepper::default());
+    let (expander, mut graph) = Expander::new(spec, (world, keys), limits, None)?;
+    let (mut running, mut stepper) = (graph.first_distribution(), Stepper::default());
     let (mut round, mut unresolved) = (0, DoubleDouble::ONE);
     reports.clear();
     for &due in due {

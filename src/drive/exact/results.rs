@@ -26,6 +26,11 @@ pub(super) struct Results {
     winners: Vec<(u32, usize)>,
 }
 
+fn refuse_draw() -> Error {
+    Error::run("it drew for a result, where exact mode follows no draws")
+        .help("draw in a round, and keep what was drawn in the state; or use `mode = \"sample\"`")
+}
+
 impl Results {
     pub fn new(by_round: bool) -> Self {
         Self { by_round, unread: HashMap::default(), fields: BTreeMap::new(), winners: Vec::new() }
@@ -52,7 +57,7 @@ impl Results {
         let read = |states: &[(u32, DoubleDouble)]| {
             expander.with_world(|world| {
                 let mut share = Self::new(false);
-                world.simulation.enumerate_chance(None);
+                world.simulation.ban_draws(refuse_draw);
                 for &(state, weight) in states {
                     world.load(graph.states.key(state), round)?;
                     let result = world.simulation.result()?;

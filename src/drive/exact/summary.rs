@@ -104,6 +104,7 @@ pub(super) fn outcome(
                 .map(distribution),
         );
     }
+    outcome.is_open_ended = !shape.has_end;
     outcome.rounds = odds.by_round.len() as u64;
     outcome.finished = unresolved <= scenario.settings.tolerance;
     outcome.interrupted = interrupted && unresolved > 0.0;

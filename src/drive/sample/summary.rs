@@ -196,7 +196,7 @@ impl Summary {
         outcome.reports = self.reports.iter().map(report).collect();
         outcome.interrupted = self.runs < scenario.settings.sample_count();
         outcome.finished = unfinished == 0 && !outcome.interrupted;
-        Outcome { rounds: self.longest, result, ..outcome }
+        Outcome { rounds: self.longest, result, is_open_ended: !shape.has_end, ..outcome }
     }
 
     fn views(&self, shape: &ResultShape) -> Vec<View> {

@@ -49,13 +49,13 @@ pub(super) fn run(
     (scenario, findings): (&Scenario, Option<Findings>),
     outputs: &Outputs,
     control: &Control,
-    from: Option<Checkpoint>,
+    mut from: Option<Checkpoint>,
 ) -> Result<Outcome, Error> {
     let mut needs = outputs.needs();
     needs.identities = needs.identities.or(from.as_ref().map(|_| "a checkpoint"));
     control.forced_exit.allow();
-    if let Some(checkpoint) = &from {
-        checkpoint.replay_start(scenario, needs, control)?;
+    if let Some(checkpoint) = &mut from {
+        checkpoint.check_rules(scenario, needs, control)?;
     }
     let (mut simulation, mut outcome) = (scenario.spec.build(needs)?, blank_outcome(scenario));
     if let Some(checkpoint) = &from {

@@ -120,7 +120,7 @@ impl Outputs {
     /// its inputs by now.
     pub(crate) fn check_files(&self, scenario: &Scenario) -> Result<(), Error> {
         let paths: Vec<&Path> = self.files().map(|(_, path)| path).collect();
-        refuse_overwrites(&paths, &scenario.spec.inputs.paths())?;
+        refuse_overwrites(&paths, &scenario.input_paths())?;
         self.files().try_for_each(|(flag, path)| match flag {
             "--metrics" | "--agents" | "--choices" => RowFormat::of(path).map(drop),
             "--image" => extension(path, &["png"]).map(drop),

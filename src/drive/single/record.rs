@@ -123,9 +123,11 @@ impl Tables {
         let round = simulation.round();
         let lacks_last = self.metrics_every.is_some_and(|every| round % every != 0);
         if let Some(table) = self.metrics.as_mut().filter(|_| self.metrics_ends && lacks_last) {
-            // A run that was interrupted has only its state to go by.
-            let last = self.last_metrics.take().map_or_else(|| simulation.metrics(), Ok)?;
-            table.named_row(with_round(round, last))?;
+            // A run that was interrupted has only its state to go by, which lacks what is scratch.
+            let from_state = || (!simulation.metrics_read_scratch).then(|| simulation.metrics());
+            if let Some(last) = self.last_metrics.take().map(Ok).or_else(from_state) {
+                table.named_row(with_round(round, last?))?;
+            }
         }
         if let Some(table) = self.metrics.as_mut().filter(|table| !table.has_columns()) {
             table.start_like(&with_round(0, simulation.metrics().unwrap_or_default()));
@@ -218,7 +220,7 @@ impl Recorder {
         let PictureData { frames, curves } = self.pictures;
         let mut scene = || scene_of(simulation.world());
         let frames = frames
-            .map(|frames| Ok::<_, Error>(frames.finish(outcome.rounds, &scene()?)))
+            .map(|frames| Ok::<_, Error>(frames.finish(outcome.rounds, scene()?)))
             .transpose()?;
         let mut staged = Vec::new();
         if let Some(file) = self.image {
@@ -230,7 +232,7 @@ impl Recorder {
         if let Some(file) = self.report {
             let page =
                 Page::of_outcome(outcome, frames.as_ref(), &curves.unwrap_or_default().charts())?;
-            staged.push(file.stage_with(page.finish(&scenario.document).as_bytes())?);
+            staged.push(file.stage_with(page.finish(&scenario.spelt_out()).as_bytes())?);
         }
         self.tables.publish()?;
         staged.into_iter().try_for_each(|file| file.commit().map(drop))

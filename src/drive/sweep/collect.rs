@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::columns::Columns;
 use super::folder::{Folder, PRODUCTS};
-use super::journal::{Journals, Record};
+use super::journal::{Journals, Record, Writer};
 use super::long::{Joined, Joiner};
 use super::manifest::Manifest;
 use super::overview::Overview;
@@ -42,6 +42,8 @@ const MOST_SHARDS_NAMED: usize = 50;
 pub(crate) struct Collected {
     pub headline: String,
     pub table: View,
+    /// For each table that was written, whether each of its columns holds text.
+    pub text_columns: Vec<(&'static str, Vec<bool>)>,
     /// The names of the files that were written.
     pub files: Vec<&'static str>,
     pub failed: u64,
@@ -146,7 +148,10 @@ pub(crate) fn collect(path: &Path, notes: &Notes, control: &Control) -> Result<C
     )?;
 
     let joiner = Joiner { folder, manifest, points: &collector.points, journals, notes, control };
-    let Joined { files: long, lines } = joiner.join()?;
+    let Joined { files: long, lines, mut text_columns } = joiner.join()?;
+    let points = || collector.points.are_text();
+    let results = points().chain([false]).chain(collector.results.are_text());
+    text_columns.extend([(PRODUCTS[0], results.collect()), (PRODUCTS[2], points().collect())]);
     let (names, long): (Vec<_>, Vec<_>) = long.into_iter().unzip();
     let (headline, table, page) = overview.finish(failed, lines)?;
     let stage = |file: BufWriter<OutputFile>| {
@@ -160,23 +165,26 @@ pub(crate) fn collect(path: &Path, notes: &Notes, control: &Control) -> Result<C
         file.commit()?;
     }
     let files = PRODUCTS.into_iter().chain(names).collect();
-    Ok(Collected { headline, table, files, failed, first_failure })
+    Ok(Collected { headline, table, text_columns, files, failed, first_failure })
 }
 
 pub(super) fn interrupted() -> Error {
-    Error::run("interrupted before the tables were written; no run is lost")
+    Error::run("interrupted before the tables were written; no run is lost").interruption()
 }
 
 /// The first pass over the journals, which also makes sure that they hold every run.
 fn find_columns(folder: Folder, manifest: &Manifest, journals: Journals) -> Result<Columns, Error> {
     let (mut columns, mut found, mut last_header) = (Columns::default(), 0, None);
     let mut records = journals.clone();
-    while let Some(Record { run, header, .. }) = records.next()? {
-        found += u64::from(manifest.has(run));
-        if manifest.has(run)
-            && last_header.replace(header.digest) != Some(header.digest)
-            && !header.is_failure()
-        {
+    let mut first_writer = None;
+    while let Some(record) = records.next()? {
+        if !manifest.has(record.run) {
+            continue;
+        }
+        found += 1;
+        check_record(folder, manifest, &record, *first_writer.get_or_insert(record.writer))?;
+        let header = &record.header;
+        if last_header.replace(header.digest) != Some(header.digest) && !header.is_failure() {
             columns.add(&header.fields);
         }
     }
@@ -185,6 +193,27 @@ fn find_columns(folder: Folder, manifest: &Manifest, journals: Journals) -> Resu
     }
     columns.add_error();
     Ok(columns)
+}
+
+/// Refuses a run that other code wrote than `writer`, or whose files are not as it left them.
+fn check_record(
+    folder: Folder,
+    manifest: &Manifest,
+    record: &Record,
+    writer: Writer,
+) -> Result<(), Error> {
+    let is_users = |writer| matches!(writer, Writer::Code(_));
+    if record.writer != writer && (is_users(writer) || is_users(record.writer)) {
+        let problem = format!("the runs in `{}` come from different programs", folder.0.display());
+        return Err(Error::run(problem).help(
+            "give `spinney sweep` with no `--shard`, which runs the others again and compares them, \
+             or with `--trust` takes them as they are",
+        ));
+    }
+    folder.damaged_file(manifest.kept, record).map_or(Ok(()), |path| {
+        Err(Error::run(format!("`{}` is gone, or not as its run wrote it", path.display()))
+            .help("give the same `spinney sweep` command again, which does that run again"))
+    })
 }
 
 fn missing(

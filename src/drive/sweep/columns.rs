@@ -1,9 +1,11 @@
 //! The columns of a sweep's tables: every name that any run or point has, in a fixed order.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::journal::{ERROR, Header, LAST_METRICS};
+use super::journal::{ERROR, Header, is_hidden};
 use crate::engine::{Fields, flatten};
 use crate::scenario::Design;
 
@@ -12,16 +14,28 @@ pub(super) struct Columns {
     /// Each name, and whether it ever holds text.
     pub names: Vec<(String, bool)>,
     places: HashMap<String, usize>,
+    /// The design's keys, if these are the columns of its points.
+    varied: Vec<String>,
 }
 
-/// A parameter's key as a heading: `params.random.density` is `param.random.density`.
-fn heading(key: &str) -> String {
-    format!("param.{}", key.strip_prefix("params.").unwrap_or(key))
+/// A key as a heading: `params.random.density` is `param.random.density`. The scenario's `seed` is
+/// `param.seed`, unless a parameter of that name is among the `varied` ones too.
+fn heading(key: &str, varied: &[String]) -> String {
+    match key.strip_prefix("params.") {
+        Some(name) => format!("param.{name}"),
+        None if varied.iter().any(|other| other.strip_prefix("params.") == Some(key)) => {
+            format!("param.scenario.{key}")
+        }
+        None => format!("param.{key}"),
+    }
 }
 
-fn flat_values<'a>(values: impl IntoIterator<Item = (&'a str, Value)>) -> Vec<(String, Value)> {
-    let (fields, mut flat): (Fields, _) =
-        (values.into_iter().map(|(key, value)| (heading(key), value)).collect(), Vec::new());
+fn flat_values<'a>(
+    values: impl IntoIterator<Item = (&'a str, Value)>,
+    varied: &[String],
+) -> Vec<(String, Value)> {
+    let named = values.into_iter().map(|(key, value)| (heading(key, varied), value));
+    let (fields, mut flat): (Fields, _) = (named.collect(), Vec::new());
     flatten(&fields, &mut |name, value| flat.push((name.to_owned(), value.clone())));
     flat
 }
@@ -29,23 +43,26 @@ fn flat_values<'a>(values: impl IntoIterator<Item = (&'a str, Value)>) -> Vec<(S
 impl Columns {
     /// The columns that say which point a row belongs to.
     pub fn of_points(design: &Design) -> Self {
-        let mut columns = Self::default();
+        let varied = Vec::from_iter(BTreeSet::from_iter(design.keys().cloned()));
+        let mut columns = Self { varied: varied.clone(), ..Self::default() };
+        let flat_values = |values: Vec<(&str, Value)>| flat_values(values, &varied);
         let mut add = |flat: Vec<(String, Value)>| {
-            let fields: Vec<_> = flat.into_iter().map(|(name, _)| (name, true)).collect();
-            columns.add(&fields);
+            let fields = flat.into_iter().map(|(name, value)| (name, value.is_string()));
+            columns.add(&Vec::from_iter(fields));
         };
         add(vec![("point".to_owned(), Value::Null)]);
         for case in &design.cases {
-            add(vec![("case".to_owned(), Value::Null)]);
-            add(flat_values(case.values.iter().map(|(key, value)| (key.as_str(), value.clone()))));
+            add(vec![("case".to_owned(), "".into())]);
+            let values = case.values.iter().map(|(key, value)| (key.as_str(), value.clone()));
+            add(flat_values(values.collect()));
         }
         for (table, row) in
             design.table.iter().flat_map(|table| (0..table.count()).map(move |row| (table, row)))
         {
-            add(flat_values(table.row(row)));
+            add(flat_values(table.row(row).collect()));
         }
         for axis in &design.axes {
-            axis.examples().for_each(|value| add(flat_values([(axis.key.as_str(), value)])));
+            axis.examples().for_each(|value| add(flat_values(vec![(axis.key.as_str(), value)])));
         }
         columns
     }
@@ -55,7 +72,7 @@ impl Columns {
         let ((case, values), mut cells) = (design.at(point), vec![Value::Null; self.names.len()]);
         let case = case.map(|case| ("case".to_owned(), case.name.as_str().into()));
         cells[0] = point.into();
-        for (name, value) in case.into_iter().chain(flat_values(values)) {
+        for (name, value) in case.into_iter().chain(flat_values(values, &self.varied)) {
             self.places.get(&name).inspect(|&&place| cells[place] = value);
         }
         cells
@@ -65,7 +82,7 @@ impl Columns {
     pub fn add(&mut self, fields: &[(String, bool)]) {
         let mut new_before: Vec<(usize, &(String, bool))> = Vec::new();
         let mut next = self.names.len();
-        for field in fields.iter().filter(|(name, _)| name != LAST_METRICS) {
+        for field in fields.iter().filter(|(name, _)| !is_hidden(name)) {
             match self.places.get(&field.0) {
                 Some(&place) => {
                     self.names[place].1 |= field.1;
@@ -102,6 +119,11 @@ impl Columns {
 
     pub fn headings(&self) -> impl Iterator<Item = String> + Clone {
         self.names.iter().map(|(name, _)| name.clone())
+    }
+
+    /// Whether each column ever holds text.
+    pub fn are_text(&self) -> impl Iterator<Item = bool> {
+        self.names.iter().map(|&(_, is_text)| is_text)
     }
 
     /// The place and the name of each column that holds no text.

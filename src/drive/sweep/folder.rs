@@ -1,17 +1,18 @@
 //! The files of a sweep, and the locks that keep processes from doing the same work twice.
 
+use std::cmp::Reverse;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::journal::Journals;
+use super::journal::{Journals, Record};
 use super::manifest::{Kept, Manifest};
 use super::{Run, Shard};
 use crate::base::{Error, Notes};
 use crate::drive::{Control, Outputs};
 use crate::input::unreadable;
-use crate::output::{OutputFile, cannot_write};
+use crate::output::{OutputFile, cannot_write, digest_of_file, real_path, refuse_overwrites};
 
 const MANIFEST: &str = "sweep.json";
 
@@ -30,9 +31,29 @@ pub(super) const AGENTS_LONG: &str = "agents_long.csv";
 #[derive(Clone, Copy)]
 pub(super) struct Folder<'a>(pub &'a Path);
 
+/// Whether a table that has no receipt ends with a whole row, and in the round that it should.
+fn looks_whole(table: &[u8], kind: &str, kept: Kept, record: &Record) -> bool {
+    let Some(rows) = table.strip_suffix(b"\n") else { return false };
+    let rounds = record.field("rounds").and_then(|rounds| rounds.as_u64()).unwrap_or(0);
+    let last_round = match kept.metrics_every.filter(|_| kind == METRICS) {
+        Some(every) if !kept.metrics_ends => rounds - rounds % every,
+        Some(_) => rounds,
+        None => 0,
+    };
+    let rows = csv::Reader::from_reader(rows).into_records();
+    last_round == 0
+        || rows.last().is_some_and(|row| row.is_ok_and(|row| row[0] == last_round.to_string()))
+}
+
 /// The shard that a file such as `2-of-8.1.log` belongs to.
 fn shard_of(path: &Path) -> Option<Shard> {
     path.file_name()?.to_str()?.split('.').next()?.replace("-of-", "/").parse().ok()
+}
+
+/// The number of a journal such as `2-of-8.1.log`.
+fn number_of(path: &Path) -> u64 {
+    let number = || Path::new(path.file_stem()?).extension()?.to_str()?.parse().ok();
+    number().unwrap_or(0)
 }
 
 impl Folder<'_> {
@@ -125,8 +146,20 @@ impl Folder<'_> {
         notes: &Notes,
         control: &Control,
     ) -> Result<Option<File>, Error> {
-        let path = self.shard_file(shard, "lock");
-        let file = File::create(&path).map_err(|error| cannot_write(&path, &error))?;
+        Self::wait_for(&self.shard_file(shard, "lock"), notes, control)
+    }
+
+    /// The same for any other process that is running the recorded runs again.
+    pub fn claim_earlier_runs(
+        self,
+        notes: &Notes,
+        control: &Control,
+    ) -> Result<Option<File>, Error> {
+        Self::wait_for(&self.runs().join("earlier.lock"), notes, control)
+    }
+
+    fn wait_for(path: &Path, notes: &Notes, control: &Control) -> Result<Option<File>, Error> {
+        let file = File::create(path).map_err(|error| cannot_write(path, &error))?;
         while let Err(TryLockError::WouldBlock) = file.try_lock() {
             notes.add("another process is on the same runs; waiting for it to end");
             if control.should_stop() {
@@ -139,31 +172,38 @@ impl Folder<'_> {
 
     /// How many shards the latest process was one of.
     pub fn shard_count(self) -> Result<u64, Error> {
-        let claims = self.files("lock")?.into_iter().chain(self.files("log")?);
-        let dated = claims.filter_map(|path| {
+        // A journal of runs that were reproduced has those of all shards.
+        let mut claims = self.files("lock")?;
+        if !claims.iter().any(|path| shard_of(path).is_some()) {
+            claims = self.files("log")?;
+        }
+        let dated = claims.into_iter().filter_map(|path| {
             Some((path.metadata().ok()?.modified().ok()?, shard_of(&path)?.count))
         });
         Ok(dated.max().map_or(1, |(_, count)| count))
     }
 
-    /// Every journal that may hold runs of this shard.
-    pub fn journals(self, shard: Shard) -> Result<Journals, Error> {
+    /// Every journal that may hold runs of this shard, the latest first.
+    fn journal_paths(self, shard: Shard) -> Result<Vec<PathBuf>, Error> {
         let is_apart = |other: Shard| other.count == shard.count && other != shard;
-        Journals::open(
-            self.files("log")?.into_iter().filter(|path| !shard_of(path).is_some_and(is_apart)),
-        )
+        let mut paths = self.files("log")?;
+        paths.retain(|path| !shard_of(path).is_some_and(is_apart));
+        paths.sort_by_key(|path| Reverse(number_of(path)));
+        Ok(paths)
     }
 
-    /// At most so many of the journals that are not empty, evenly spaced.
-    pub fn some_journals(self, most: usize) -> Result<Journals, Error> {
-        let mut paths = self.files("log")?;
-        paths.retain(|path| path.metadata().is_ok_and(|file| file.len() > 0));
-        let step = paths.len().div_ceil(most).max(1);
-        Journals::open(paths.into_iter().step_by(step))
+    pub fn journals(self, shard: Shard) -> Result<Journals, Error> {
+        Journals::open(self.journal_paths(shard)?.into_iter())
+    }
+
+    /// A path for a journal whose runs replace all that this shard has.
+    pub fn next_journal(self, shard: Shard) -> Result<PathBuf, Error> {
+        let latest = self.journal_paths(shard)?.first().map_or(0, |path| number_of(path));
+        Ok(self.shard_file(shard, &format!("{}.log", latest + 1)))
     }
 
     pub fn new_journal(self, shard: Shard) -> Result<(File, PathBuf), Error> {
-        let mut number = 0u64;
+        let mut number = number_of(&self.next_journal(shard)?) - 1;
         loop {
             number += 1;
             let path = self.shard_file(shard, &format!("{number}.log"));
@@ -179,6 +219,37 @@ impl Folder<'_> {
     /// The file for one run's part of [`METRICS`] or [`AGENTS`].
     pub fn table(self, kind: &str, Run { point, replicate }: Run) -> PathBuf {
         self.0.join(kind).join(point.to_string()).join(format!("{replicate}.csv"))
+    }
+
+    /// The first of a run's files that is not as the run left it.
+    pub fn damaged_file(self, kept: Kept, record: &Record) -> Option<PathBuf> {
+        let kinds = kept.kinds().filter(|_| !record.header.is_failure());
+        let mut files = kinds.map(|kind| (kind, self.table(kind, record.run)));
+        let is_whole = |kind: &str, path: &Path| match record.receipt(kind) {
+            Some(receipt) => digest_of_file(path) == Some(receipt.digest),
+            None => fs::read(path).is_ok_and(|table| looks_whole(&table, kind, kept, record)),
+        };
+        files.find(|(kind, path)| !is_whole(kind, path)).map(|(_, path)| path)
+    }
+
+    /// Refuses to write any of its files over an input.
+    pub fn spare(self, inputs: &[PathBuf]) -> Result<(), Error> {
+        let names = PRODUCTS.into_iter().chain([METRICS_LONG, METRICS_BANDS, AGENTS_LONG]);
+        let paths = Vec::from_iter(names.map(|name| self.0.join(name)));
+        refuse_overwrites(&Vec::from_iter(paths.iter().map(PathBuf::as_path)), inputs)?;
+        let tables = [METRICS, AGENTS].map(|kind| real_path(&self.0.join(kind)));
+        let is_among_tables =
+            |input: &&PathBuf| tables.iter().any(|folder| real_path(input).starts_with(folder));
+        inputs.iter().find(is_among_tables).map_or(Ok(()), |input| {
+            let problem =
+                format!("the input `{}` is among the sweep's own tables", input.display());
+            Err(Error::input(problem).help("move it, or choose another folder with `--out`"))
+        })
+    }
+
+    /// A folder of the same layout, for files that are only compared.
+    pub fn trial_path(self) -> PathBuf {
+        self.runs().join("trial")
     }
 
     /// The files that a run is to write, in folders that are there.

@@ -1,16 +1,20 @@
 //! Journals: the runs that one process did, a line each, in order.
 //!
 //! ```text
+//! #9c1185a5c5e9fc54
 //! {"rounds":"number","finished":"number","winner":"number"}
 //! 5f0c21e7a9b3d480 0 17 2310 [41,true,2]
 //! ```
+//!
+//! The first line has the fingerprint of the user's code, or is `#` alone for a built-in model.
+//! Earlier releases left it out. A run in a journal with a higher number replaces any other.
 //!
 //! A header names the values of the lines after it. A run's line has a checksum, the point, the
 //! replicate, the nanoseconds that it took and the values. The checksum is the XXH3 of the rest of
 //! the line, seeded with that of the header. A line that fails it counts as never written.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -24,6 +28,7 @@ use super::Run;
 use crate::base::Error;
 use crate::engine::Fields;
 use crate::input::unreadable;
+use crate::output::Receipt;
 
 /// Bytes to a read. No file is held open, since there may be thousands.
 const READ: u64 = 1 << 15;
@@ -36,6 +41,45 @@ pub(super) const ERROR: &str = "error";
 
 /// Holds, as JSON, the metrics of a run's last round where its file of metrics lacks them.
 pub(super) const LAST_METRICS: &str = "at.last.metrics";
+
+/// Holds, as JSON, a [`Receipt`] for each of a run's files, by its folder.
+pub(super) const FILES: &str = "at.last.files";
+
+/// Whether a value is for Spinney alone, and gets no column.
+pub(super) fn is_hidden(name: &str) -> bool {
+    [LAST_METRICS, FILES].contains(&name)
+}
+
+/// What wrote a journal.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Writer {
+    /// A release that did not say.
+    Unknown,
+    BuiltIn,
+    /// The user's code, by its fingerprint.
+    Code(u64),
+}
+
+impl Writer {
+    pub fn of(fingerprint: Option<u64>) -> Self {
+        fingerprint.map_or(Self::BuiltIn, Self::Code)
+    }
+
+    /// The first line of its journals.
+    pub fn line(self) -> String {
+        match self {
+            Self::Code(fingerprint) => format!("#{fingerprint:016x}\n"),
+            Self::BuiltIn | Self::Unknown => "#\n".to_owned(),
+        }
+    }
+
+    /// Reads what follows the `#`.
+    fn parse(digits: &[u8]) -> Self {
+        let number =
+            str::from_utf8(digits).ok().and_then(|text| u64::from_str_radix(text, 16).ok());
+        if digits.is_empty() { Self::BuiltIn } else { number.map_or(Self::Unknown, Self::Code) }
+    }
+}
 
 pub(super) struct Header {
     /// Each value's name, and whether it is text.
@@ -80,11 +124,19 @@ impl Header {
     }
 }
 
+/// A journal keeps only the words of an error, and these may be Python's.
+pub(super) fn is_about_memory(message: &str) -> bool {
+    ["memory at hand", "fit in memory", "out of memory", "MemoryError"]
+        .iter()
+        .any(|words| message.contains(words))
+}
+
 #[derive(Clone)]
 pub(super) struct Record {
     pub run: Run,
     pub nanoseconds: u64,
     pub header: Arc<Header>,
+    pub writer: Writer,
     chunk: Arc<Vec<u8>>,
     values: Range<usize>,
 }
@@ -92,6 +144,24 @@ pub(super) struct Record {
 impl Record {
     pub fn values(&self) -> Vec<Value> {
         serde_json::from_slice(&self.chunk[self.values.clone()]).unwrap_or_default()
+    }
+
+    pub fn field(&self, name: &str) -> Option<Value> {
+        let place = self.header.fields.iter().position(|(field, _)| field == name)?;
+        self.values().into_iter().nth(place)
+    }
+
+    /// What the run wrote in the folder `kind`, unless an earlier release recorded it.
+    pub fn receipt(&self, kind: &str) -> Option<Receipt> {
+        let mut all: HashMap<String, Receipt> =
+            serde_json::from_str(self.field(FILES)?.as_str()?).ok()?;
+        all.remove(kind)
+    }
+
+    /// Whether it failed for a reason that another try may not meet.
+    pub fn lacked_memory(&self) -> bool {
+        let error = self.header.is_failure().then(|| self.field(ERROR)).flatten();
+        error.as_ref().and_then(Value::as_str).is_some_and(is_about_memory)
     }
 }
 
@@ -104,6 +174,7 @@ struct Reader {
     offset: u64,
     at: usize,
     header: Option<Arc<Header>>,
+    writer: Writer,
     head: Option<Record>,
 }
 
@@ -140,7 +211,8 @@ impl Reader {
         };
         let (run, nanoseconds) = (Run { point: number()?, replicate: number()? }, number()?);
         let values = line.end - rest.len()..line.end;
-        Some(Record { run, nanoseconds, header: header.clone(), chunk: self.chunk.clone(), values })
+        let (header, chunk) = (header.clone(), self.chunk.clone());
+        Some(Record { run, nanoseconds, header, writer: self.writer, chunk, values })
     }
 
     /// Reads the next sound record into `head`, and returns its run.
@@ -148,6 +220,8 @@ impl Reader {
         while let Some(line) = self.line()? {
             if self.chunk[line.start] == b'{' {
                 self.header = Header::parse(&self.chunk[line]).map(Arc::new).or(self.header.take());
+            } else if self.chunk[line.start] == b'#' && self.header.is_none() {
+                self.writer = Writer::parse(&self.chunk[line.start + 1..line.end]);
             } else if let Some(record) = self.parse(line) {
                 return Ok(Some(self.head.insert(record).run));
             }
@@ -156,7 +230,7 @@ impl Reader {
     }
 }
 
-/// Journals merged into one sequence, with each run once.
+/// Journals merged into one sequence, with each run once, from the first journal that has it.
 #[derive(Clone, Default)]
 pub(super) struct Journals {
     readers: Vec<Reader>,
@@ -169,7 +243,8 @@ impl Journals {
         let mut journals = Self::default();
         for path in paths {
             let (chunk, header, head) = Default::default();
-            let mut reader = Reader { path: path.into(), chunk, offset: 0, at: 0, header, head };
+            let (path, writer) = (path.into(), Writer::Unknown);
+            let mut reader = Reader { path, chunk, offset: 0, at: 0, header, writer, head };
             reader.advance()?;
             journals.add(reader);
         }
@@ -179,6 +254,11 @@ impl Journals {
     fn add(&mut self, reader: Reader) {
         self.heads.extend(reader.head.as_ref().map(|head| Reverse((head.run, self.readers.len()))));
         self.readers.push(reader);
+    }
+
+    /// What wrote each of those that have runs left.
+    pub fn writers(&self) -> impl Iterator<Item = Writer> {
+        self.readers.iter().filter_map(|reader| Some(reader.head.as_ref()?.writer))
     }
 
     /// Those of them that start at the first point.

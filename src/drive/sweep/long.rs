@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::Path;
 
 use csv::StringRecord;
-use serde_json::Value;
 
 use super::columns::Columns;
 use super::folder::{AGENTS, AGENTS_LONG, Folder, METRICS, METRICS_BANDS, METRICS_LONG};
@@ -31,6 +30,8 @@ pub(super) struct Joiner<'a> {
 #[derive(Default)]
 pub(super) struct Joined {
     pub files: Vec<(&'static str, StagedFile)>,
+    /// For each of those, whether each of its first columns holds text.
+    pub text_columns: Vec<(&'static str, Vec<bool>)>,
     /// Evenly spaced points, each with a line for each metric.
     pub lines: Vec<(u64, Vec<Line>)>,
 }
@@ -89,11 +90,6 @@ fn number(cell: &str) -> Option<f64> {
     cell.parse().ok().filter(|number: &f64| number.is_finite()).or_else(flag)
 }
 
-fn field(record: &Record, name: &str) -> Option<Value> {
-    let place = record.header.fields.iter().position(|(own, _)| own == name)?;
-    record.values().into_iter().nth(place)
-}
-
 /// Hands `visit` the header and each row of a run's file, and returns the header.
 fn each_row(
     path: &Path,
@@ -114,7 +110,9 @@ impl Joiner<'_> {
             (AGENTS, AGENTS_LONG, kept.agents),
         ];
         for (kind, name, _) in kinds.into_iter().filter(|&(.., is_kept)| is_kept) {
-            let Some(columns) = self.columns(kind, name)? else { continue };
+            let columns = self.columns(kind)?;
+            let are_text = self.points.are_text().chain([false]).chain(columns.are_text());
+            joined.text_columns.push((name, are_text.collect()));
             joined.files.push((name, self.long_table((kind, name), &columns)?));
             if kind == METRICS {
                 self.add_bands(&columns, &mut joined)?;
@@ -140,20 +138,20 @@ impl Joiner<'_> {
         Ok(true)
     }
 
-    /// The columns of all the runs' files, unless one of those is gone.
-    fn columns(&self, kind: &str, name: &str) -> Result<Option<Columns>, Error> {
+    /// The columns of all the runs' files.
+    fn columns(&self, kind: &str) -> Result<Columns, Error> {
         let mut columns = Columns::default();
-        let is_whole = self.each_run(|record| {
-            let (path, mut is_text) = (self.folder.table(kind, record.run), Vec::new());
-            if !path.is_file() {
-                self.notes.add(format!("not writing `{name}`: `{}` is gone", path.display()));
-                return Ok(false);
-            }
-            let header = each_row(&path, |_, row| {
+        self.each_run(|record| {
+            let mut is_text = Vec::new();
+            let header = each_row(&self.folder.table(kind, record.run), |_, row| {
                 is_text.extend(row.iter().map(|cell| !cell.is_empty() && number(cell).is_none()));
                 Ok(false)
             })?;
             is_text.resize(header.len(), false);
+            if let Some(receipt) = record.receipt(kind) {
+                is_text =
+                    (0..header.len()).map(|place| receipt.text_columns.contains(&place)).collect();
+            }
             let mut fields: Vec<(String, bool)> = Vec::new();
             for (name, is_text) in header.iter().zip(is_text) {
                 let name = unused_name(name, |name| fields.iter().any(|(own, _)| own == name));
@@ -162,7 +160,7 @@ impl Joiner<'_> {
             columns.add(&fields);
             Ok(true)
         })?;
-        Ok(is_whole.then_some(columns))
+        Ok(columns)
     }
 
     fn long_table(
@@ -212,14 +210,14 @@ impl Joiner<'_> {
             }
             Ok(true)
         })?;
-        let rounds = field(record, "rounds").and_then(|rounds| rounds.as_u64()).unwrap_or(0);
-        let last = field(record, LAST_METRICS);
+        let rounds = record.field("rounds").and_then(|rounds| rounds.as_u64()).unwrap_or(0);
+        let last = record.field(LAST_METRICS);
         match last.and_then(|text| serde_json::from_str(text.as_str()?).ok()) {
             Some(last) => series.add(rounds, &last),
             None if latest.unwrap_or(0) != rounds => return Ok(None),
             None => {}
         }
-        Ok(Some(series.end(rounds, field(record, "finished") == Some(true.into()))))
+        Ok(Some(series.end(rounds, record.field("finished") == Some(true.into()))))
     }
 
     fn add_bands(&self, columns: &Columns, joined: &mut Joined) -> Result<(), Error> {
@@ -252,6 +250,7 @@ impl Joiner<'_> {
         if is_whole {
             end_point(point, bands)?;
             joined.files.push((METRICS_BANDS, table.stage()?));
+            joined.text_columns.push((METRICS_BANDS, self.points.are_text().collect()));
             joined.lines = lines;
         } else {
             self.notes.add(format!(

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Run;
-use super::journal::Record;
+use super::folder::{AGENTS, METRICS};
 use crate::base::Error;
 use crate::drive::same_rules;
 use crate::engine::{Fields, Mode, Needs};
@@ -17,8 +17,7 @@ use crate::scenario::{Design, Scenario};
 /// that needs none of those says 1.
 const FORMAT: u64 = 2;
 
-/// Goes up when Spinney corrects a figure that sweeps record. Revision 1 corrected the exact odds
-/// and tallies of games that may not finish, and 2 the reading of word lists.
+/// From revision 2 on, word lists are read as they are today.
 const REVISION: u64 = 2;
 
 const MOST_RUNS: u64 = 1_000_000_000_000;
@@ -35,6 +34,13 @@ pub(crate) struct Kept {
     pub agents_every: Option<NonZeroU64>,
 }
 
+impl Kept {
+    /// The folders in which each run has a file.
+    pub(super) fn kinds(self) -> impl Iterator<Item = &'static str> {
+        self.metrics_every.map(|_| METRICS).into_iter().chain(self.agents.then_some(AGENTS))
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct Manifest {
     format: u64,
@@ -44,6 +50,9 @@ pub(super) struct Manifest {
     #[serde(default)]
     revision: u64,
     pub scenario: Fields,
+    /// What the scenario leaves to its defaults, for the report.
+    #[serde(default)]
+    pub defaults: Fields,
     pub design: Design,
     pub exact: bool,
     /// Runs at each point.
@@ -81,6 +90,7 @@ impl Manifest {
             spinney: env!("CARGO_PKG_VERSION").to_owned(),
             revision: REVISION,
             scenario: described.document,
+            defaults: described.defaults,
             design: described.design,
             exact,
             samples: if exact { 1 } else { scenario.settings.sample_count() },
@@ -133,15 +143,6 @@ impl Manifest {
 
     pub fn has(&self, run: Run) -> bool {
         run.point < self.design.points() && run.replicate < self.samples
-    }
-
-    /// Whether the same rules may now give other figures for a recorded run.
-    pub fn may_have_been_corrected(&self, record: &Record) -> bool {
-        let is_unfinished = || {
-            let mut fields = record.header.fields.iter().zip(record.values());
-            fields.any(|((name, _), value)| name == "finished" && value == false)
-        };
-        self.revision < 1 && self.exact && is_unfinished()
     }
 
     /// Refuses to go on as `wanted`, unless that is the same sweep with at least as many samples.

@@ -3,16 +3,17 @@
 //! Each process appends the runs that it does, in order, to a [`journal`] of its own, and never
 //! changes another's. What is left to do, and the tables that [`collect`] writes, both come from
 //! merging the journals. So a kill, a second process and any number of shards are one case.
+//! Runs that were recorded before count once [`earlier`] has found that they still hold.
 
 mod collect;
 mod columns;
+mod earlier;
 mod folder;
 mod journal;
 mod long;
 mod manifest;
 mod overview;
 mod plots;
-mod replay;
 mod row;
 mod runs;
 mod shard;
@@ -23,6 +24,7 @@ pub(crate) use self::collect::{Collected, collect};
 use self::folder::Folder;
 pub(crate) use self::manifest::Kept;
 use self::manifest::Manifest;
+use self::runs::Runner;
 pub(crate) use self::shard::Shard;
 use super::Control;
 use crate::base::Error;
@@ -33,6 +35,15 @@ use crate::scenario::Scenario;
 struct Run {
     point: u64,
     replicate: u64,
+}
+
+/// What one process is asked to do.
+#[derive(Clone, Copy)]
+pub(crate) struct Request {
+    pub shard: Shard,
+    pub kept: Kept,
+    /// Whether the folder's runs count without being run again.
+    pub is_trusting: bool,
 }
 
 /// How a shard's share of the runs stands.
@@ -54,7 +65,7 @@ pub(crate) fn shard_count(path: &Path) -> u64 {
 pub(crate) fn sweep(
     scenario: &Scenario,
     path: &Path,
-    (shard, kept): (Shard, Kept),
+    Request { shard, kept, is_trusting }: Request,
     control: &Control,
 ) -> Result<Progress, Error> {
     let (folder, notes) = (Folder(path), &scenario.spec.inputs.notes);
@@ -63,6 +74,7 @@ pub(crate) fn sweep(
         .inputs
         .read_as_at_first(folder.manifest().is_ok_and(|found| found.has_first_readers()));
     let wanted = Manifest::of(scenario, kept)?;
+    folder.spare(&scenario.input_paths())?;
     let mut manifest = folder.adopt(&wanted)?;
     if manifest.spinney != wanted.spinney {
         notes.add(format!("Spinney {} began this sweep", manifest.spinney));
@@ -72,7 +84,8 @@ pub(crate) fn sweep(
     let Some(_claim) = folder.claim(shard, notes, control)? else {
         return Ok(Progress { share, ..Progress::default() });
     };
-    replay::check(scenario, &manifest, folder, control)?;
+    let runner = Runner::new(scenario, &manifest, folder, control);
+    runner.check_earlier_runs(is_trusting)?;
     if samples_before < manifest.samples && !control.should_stop() {
         folder.raise_samples(manifest.samples)?;
     }
@@ -80,14 +93,13 @@ pub(crate) fn sweep(
         (Progress { share, ..Progress::default() }, folder.journals(shard)?);
     let mut earlier = journals.clone();
     while let Some(record) = earlier.next()? {
-        if manifest.has(record.run) && shard.has(record.run) {
+        if manifest.has(record.run) && shard.has(record.run) && runner.stands(&record) {
             progress.done_before += 1;
             progress.failed += u64::from(record.header.is_failure());
         }
     }
     control.set_total(share - progress.done_before);
-    if progress.done_before < share {
-        let runner = runs::Runner::new(scenario, &manifest, folder, control);
+    if progress.done_before < share && !control.should_stop() {
         runner.run(shard, journals, &mut progress)?;
     }
     Ok(progress)

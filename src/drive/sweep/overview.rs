@@ -10,6 +10,7 @@ use crate::base::Error;
 use crate::drive::statistics::Moments;
 use crate::engine::{View, WINNER};
 use crate::output::{Chart, Line, Page, number};
+use crate::scenario::with_defaults;
 
 /// Fields that are looked at, that get charts, and that the table has.
 const MOST_FIELDS: usize = 200;
@@ -140,7 +141,7 @@ impl<'a> Overview<'a> {
         page.views("Summary", [&table].into_iter().chain(&steady))?;
         self.plots.add_to(&mut page, &Vec::from_iter(self.fields(true).take(CHART_FIELDS)));
         page.charts("Metrics over time", &self.bands(lines));
-        let mut shown = scenario.clone();
+        let mut shown = with_defaults(scenario.clone(), &self.manifest.defaults);
         shown.insert(
             if *exact { "mode" } else { "samples" }.into(),
             if *exact { json!("exact") } else { json!(samples) },

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::journal::{ERROR, LAST_METRICS};
+use super::folder::{AGENTS, METRICS};
+use super::journal::{ERROR, FILES, LAST_METRICS};
 use super::manifest::Manifest;
 use crate::base::Error;
 use crate::drive::replicates::Replicates;
@@ -144,7 +145,15 @@ fn sample(
     add_reports(&mut row, played.reports);
     let is_unread = played.rounds == 0 && outputs.metrics.is_some() && !outputs.metrics_ends;
     let first = is_unread.then(|| world.metrics().unwrap_or_default());
-    let last = recorder.tables.last_metrics.or(first);
+    let Tables { metrics, agents, last_metrics, .. } = recorder.tables;
+    let tables = [(METRICS, metrics), (AGENTS, agents)].into_iter();
+    let receipts = Fields::from_iter(
+        tables.filter_map(|(kind, table)| Some((kind.into(), json!(table?.receipt())))),
+    );
+    let last = last_metrics.or(first);
     row.extend(last.map(|last| (LAST_METRICS.to_owned(), Value::from(last).to_string().into())));
+    if !receipts.is_empty() {
+        row.insert(FILES.to_owned(), Value::from(receipts).to_string().into());
+    }
     Ok(Some(row))
 }

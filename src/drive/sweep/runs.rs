@@ -1,6 +1,6 @@
 //! Does the runs that are left across threads, and writes them to a journal in order.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::folder::Folder;
-use super::journal::{Header, Journals};
+use super::journal::{ERROR, Header, Journals, Record, Writer, is_about_memory};
 use super::manifest::Manifest;
 use super::{Progress, Run, Shard, row};
 use crate::base::{Error, lock};
@@ -24,10 +24,11 @@ const JOB_TIME: Duration = Duration::from_millis(4);
 const MOST_RUNS_IN_A_JOB: usize = 1024;
 
 pub(super) struct Runner<'a> {
-    scenario: &'a Scenario,
-    manifest: &'a Manifest,
-    folder: Folder<'a>,
-    control: &'a Control,
+    pub scenario: &'a Scenario,
+    pub manifest: &'a Manifest,
+    pub folder: Folder<'a>,
+    pub control: &'a Control,
+    pub writer: Writer,
     /// Worlds that are not in use, each with its point.
     worlds: Mutex<Vec<(u64, Replicates)>>,
     /// The point that was last timed, and how many of its runs make a job.
@@ -36,14 +37,26 @@ pub(super) struct Runner<'a> {
 
 /// A job's lines, in stretches that share a header.
 #[derive(Default)]
-struct Lines {
+pub(super) struct Lines {
     stretches: Vec<(Arc<Header>, Vec<u8>)>,
     runs: u64,
     failed: u64,
 }
 
 impl Lines {
-    fn add(&mut self, run: Run, time: Duration, row: Fields) {
+    /// Writes them after a line that has the header with the digest `last_header`.
+    pub fn write(&self, file: &mut impl Write, last_header: &mut Option<u64>) -> io::Result<()> {
+        for (header, lines) in &self.stretches {
+            if last_header.replace(header.digest) != Some(header.digest) {
+                file.write_all(&[&header.line[..], b"\n"].concat())?;
+            }
+            file.write_all(lines)?;
+        }
+        Ok(())
+    }
+
+    pub fn add(&mut self, run: Run, time: Duration, row: Fields) {
+        self.failed += u64::from(row.contains_key(ERROR));
         let known = self.stretches.last().map_or(&[][..], |(header, _)| &header.fields);
         let (mut values, mut changed) = (Vec::<Value>::with_capacity(known.len()), None);
         let mut used = HashSet::default();
@@ -85,8 +98,40 @@ impl<'a> Runner<'a> {
             manifest,
             folder,
             control,
+            writer: Writer::of(scenario.spec.model.code.fingerprint()),
             worlds: Mutex::default(),
             pace: Mutex::new((0, 1)),
+        }
+    }
+
+    /// Whether a recorded run need not be done again.
+    pub fn stands(&self, record: &Record) -> bool {
+        !record.lacked_memory() && self.folder.damaged_file(self.manifest.kept, record).is_none()
+    }
+
+    /// Cuts runs into jobs, each of one point. `next` gives them in order.
+    pub fn jobs<Task>(
+        &self,
+        mut next: impl FnMut() -> Result<Option<(Run, Task)>, Error>,
+    ) -> impl FnMut() -> Result<Option<Vec<(Run, Task)>>, Error> {
+        let mut held = None;
+        move || {
+            let (timed, size) = *lock(&self.pace);
+            let mut job: Vec<(Run, Task)> = Vec::new();
+            while !self.control.should_stop() {
+                let Some(task) = held.take().map_or_else(&mut next, |task| Ok(Some(task)))? else {
+                    break;
+                };
+                let fits = |(first, _): &(Run, Task)| {
+                    [first.point, timed] == [task.0.point; 2] && job.len() < size
+                };
+                if !job.first().is_none_or(fits) {
+                    held = Some(task);
+                    break;
+                }
+                job.push(task);
+            }
+            Ok((!job.is_empty()).then_some(job))
         }
     }
 
@@ -96,41 +141,37 @@ impl<'a> Runner<'a> {
         mut journals: Journals,
         progress: &mut Progress,
     ) -> Result<(), Error> {
-        let mut wanted = shard.runs(self.manifest).peekable();
-        let next_job = || {
-            let (mut job, (timed, size)): (Vec<Run>, _) = (Vec::new(), *lock(&self.pace));
-            let fits = |job: &[Run], run: &Run| {
-                job.first()
-                    .is_none_or(|first| [first.point, timed] == [run.point; 2] && job.len() < size)
-            };
-            while let Some(run) =
-                wanted.next_if(|run| fits(&job, run) && !self.control.should_stop())
-            {
-                job.extend(journals.find(run)?.is_none().then_some(run));
+        let mut wanted = shard.runs(self.manifest);
+        let next_job = self.jobs(|| {
+            for run in wanted.by_ref() {
+                if !journals.find(run)?.is_some_and(|record| self.stands(&record)) {
+                    return Ok(Some((run, ())));
+                }
             }
-            Ok((!job.is_empty()).then_some(job))
-        };
+            Ok(None)
+        });
         let ((mut file, path), mut last_header) = (self.folder.new_journal(shard)?, None);
         let failed = |error| cannot_write(&path, &error);
+        file.write_all(self.writer.line().as_bytes()).map_err(failed)?;
         let write = |job: Lines| {
-            for (header, lines) in job.stretches {
-                if last_header.replace(header.digest) != Some(header.digest) {
-                    file.write_all(&[&header.line[..], b"\n"].concat()).map_err(failed)?;
-                }
-                file.write_all(&lines).map_err(failed)?;
-            }
+            job.write(&mut file, &mut last_header).map_err(failed)?;
             progress.done_now += job.runs;
             progress.failed += job.failed;
             Ok(())
         };
-        in_order(next_job, |job| self.do_job(&job), write)?;
+        in_order(next_job, |job| self.do_job(job, self.folder, |_, _| Ok(())), write)?;
         // Another machine may collect next.
         if shard == Shard::WHOLE { Ok(()) } else { file.sync_data().map_err(failed) }
     }
 
-    /// Does runs of one point.
-    fn do_job(&self, runs: &[Run]) -> Result<Lines, Error> {
-        let (number, mut lines, started) = (runs[0].point, Lines::default(), Instant::now());
+    /// Does runs of one point, whose files go in `folder`. `check` sees the row of each.
+    pub fn do_job<Task>(
+        &self,
+        runs: Vec<(Run, Task)>,
+        folder: Folder,
+        check: impl Fn(&Task, &Fields) -> Result<(), Error>,
+    ) -> Result<Lines, Error> {
+        let (number, mut lines, started) = (runs[0].0.point, Lines::default(), Instant::now());
         let point = row::scenario_at(self.scenario, self.manifest, number)?;
         let mut world = {
             let mut worlds = lock(&self.worlds);
@@ -139,22 +180,26 @@ impl<'a> Runner<'a> {
             place.map(|place| worlds.swap_remove(place))
         }
         .and_then(|(own, world)| (own == number).then_some(world));
-        for &run in runs.iter().take_while(|_| !self.control.should_stop()) {
-            let (begun, outputs) = (Instant::now(), self.folder.outputs(self.manifest.kept, run)?);
-            match row::of_run(
+        for (run, task) in runs.iter().take_while(|_| !self.control.should_stop()) {
+            let (begun, outputs) = (Instant::now(), folder.outputs(self.manifest.kept, *run)?);
+            let done = row::of_run(
                 (&point, run.replicate),
                 (self.manifest, &mut world),
                 &outputs,
                 self.control,
-            ) {
-                Ok(Some(row)) => lines.add(run, begun.elapsed(), row),
+            );
+            let row = match done {
+                Ok(Some(row)) => row,
                 Ok(None) => break,
-                Err(error) if error.is_transient() => return Err(error),
-                Err(error) => {
-                    lines.add(run, begun.elapsed(), row::of_failure(&error));
-                    lines.failed += 1;
+                Err(error) if error.is_interruption() => break,
+                Err(error) if error.is_transient() && !is_about_memory(error.message()) => {
+                    return Err(error);
                 }
-            }
+                Err(error) => row::of_failure(&error),
+            };
+            let time = begun.elapsed();
+            check(task, &row)?;
+            lines.add(*run, time, row);
         }
         lock(&self.worlds).extend(world.map(|world| (number, world)));
         let size = (JOB_TIME.div_duration_f64(started.elapsed()) * runs.len() as f64) as usize;

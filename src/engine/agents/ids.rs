@@ -8,6 +8,7 @@ use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, has_room_for};
+use crate::engine::Chance;
 use crate::engine::run::failure::fail;
 
 /// The most agents that a model may start with.
@@ -54,7 +55,9 @@ pub(crate) fn take_ids(
     let first = next.0;
     next.0 = u32::try_from(u64::from(first) + count as u64)
         .unwrap_or_else(|_| fail(Error::run("the run has used all 2³² agent ids")));
-    (first..next.0).map(AgentId)
+    let ids = first..next.0;
+    world.resource_mut::<Chance>().starts.make_room(ids.end);
+    ids.map(AgentId)
 }
 
 /// Refuses so many agents, each with components of so many bytes, if they would not fit.

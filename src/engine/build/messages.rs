@@ -65,16 +65,7 @@ fn read_by(world: &World, reader: &Footprint) -> Vec<(ComponentId, String)> {
 pub(crate) fn check_messages(
     (world, state): (&World, &StateTypes),
     round: &[Footprint],
-    results: &[Footprint],
 ) -> Result<Vec<MessageCheck>, Error> {
-    for result in results {
-        let mut read = read_by(world, result).into_iter();
-        if let Some((_, name)) = read.find(|&(id, _)| state.message_count(id).is_some()) {
-            return Err(
-                Error::run(format!("{} reads `{name}` for a result", result.title())).help(HELP)
-            );
-        }
-    }
     let mut checks = Vec::new();
     for (reader_place, reader) in round.iter().enumerate() {
         for (id, name) in read_by(world, reader) {

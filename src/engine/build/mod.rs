@@ -3,6 +3,7 @@
 //! Start at `plan.rs`, which a model fills in. `model.rs` finds models by name, and `run_spec.rs`
 //! builds a simulation from one. `signature.rs` reads what a system's type says of it.
 
+pub(super) mod code;
 mod inputs;
 pub(super) mod messages;
 pub(super) mod model;

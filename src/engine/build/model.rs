@@ -7,6 +7,7 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::code::Code;
 use super::parameters::ParameterValues;
 use crate::base::{Error, did_you_mean};
 use crate::engine::{Fields, Plan};
@@ -142,6 +143,7 @@ pub(crate) struct ModelEntry {
     pub alternatives: &'static [&'static [&'static str]],
     scenarios: &'static [(&'static str, &'static str)],
     pub(crate) parts: Vec<Part>,
+    pub code: Code,
 }
 
 impl ModelEntry {
@@ -208,6 +210,7 @@ impl Registry {
             alternatives: M::ALTERNATIVES,
             scenarios: M::SCENARIOS,
             parts: vec![Part::new(M::build)],
+            code: Code::Program,
         })
     }
 
@@ -222,7 +225,28 @@ impl Registry {
         build: impl Fn(&Fields, &mut Plan) -> Result<(), Error> + Send + Sync + 'static,
     ) -> Self {
         let parts = vec![Part::with_schema(schema, build)];
-        self.with_entry(ModelEntry { name, rounds, alternatives: &[], scenarios: &[], parts })
+        let code = Code::Program;
+        self.with_entry(ModelEntry { name, rounds, alternatives: &[], scenarios: &[], parts, code })
+    }
+
+    /// Gives the models and extensions so far a fingerprint, which must change with any edit to them.
+    ///
+    /// Checkpoints and sweeps store it, and work that has another is run again before it counts.
+    /// The default is a hash of the running program, so call this if the rules live elsewhere: in a
+    /// shared library, or in a script.
+    #[must_use]
+    pub fn fingerprinted(mut self, fingerprint: impl Fn() -> u64 + Send + Sync + 'static) -> Self {
+        let code = Code::Fingerprinted(Arc::new(fingerprint));
+        for entry in self.models.iter_mut().filter(|entry| !matches!(entry.code, Code::BuiltIn)) {
+            Arc::make_mut(entry).code = code.clone();
+        }
+        self
+    }
+
+    /// Marks the models so far as Spinney's own.
+    pub(crate) fn built_in(mut self) -> Self {
+        self.models.iter_mut().for_each(|entry| Arc::make_mut(entry).code = Code::BuiltIn);
+        self
     }
 
     fn with_entry(mut self, entry: ModelEntry) -> Self {
@@ -268,7 +292,11 @@ impl Registry {
 
     fn with_part(mut self, model: &str, part: Part) -> Self {
         match self.models.iter_mut().find(|entry| entry.name == model) {
-            Some(entry) => Arc::make_mut(entry).parts.push(part),
+            Some(entry) => {
+                let entry = Arc::make_mut(entry);
+                entry.parts.push(part);
+                entry.code = Code::Program;
+            }
             None => {
                 let error = Error::run(format!("there is no model `{model}` to extend"));
                 self.mistake = Some(error.help(did_you_mean(model, self.names())));

@@ -1,6 +1,6 @@
 //! The list of rules that a model writes and an extension edits.
 
-use bevy_ecs::component::Mutable;
+use bevy_ecs::component::{ComponentId, Mutable};
 use bevy_ecs::prelude::*;
 
 use crate::base::{Error, Notes, did_you_mean};
@@ -49,7 +49,8 @@ pub struct Plan {
     pub(crate) game: GameInfo,
     pub(crate) edits: Edits,
     pub(crate) mistake: Option<Error>,
-    pub(crate) repeated_streams: Vec<String>,
+    /// The types that columns and pictures read, each with what reads it.
+    pub(crate) shown_types: Vec<(String, ComponentId)>,
     /// The system that was added last.
     pub(super) latest: Option<Latest>,
     pub(crate) inputs: Inputs,
@@ -93,7 +94,7 @@ impl Plan {
             game: GameInfo::default(),
             edits: Edits::default(),
             mistake: None,
-            repeated_streams: Vec::new(),
+            shown_types: Vec::new(),
             latest: None,
             inputs: spec.inputs.clone(),
             mode: spec.mode,
@@ -156,6 +157,12 @@ impl Plan {
         &mut self,
     ) -> Mut<'_, R> {
         self.world.get_resource_or_init()
+    }
+
+    /// Notes that an output reads `T` between rounds. `reader` is as in "the column `age`".
+    pub(crate) fn shows<T: Component>(&mut self, reader: String) {
+        let id = self.world.register_component::<T>();
+        self.shown_types.push((reader, id));
     }
 
     pub(crate) fn world_mut(&mut self) -> &mut World {
@@ -303,9 +310,9 @@ impl Plan {
     }
 
     /// Says that the [`Chance`] stream `name` is started more than once in a round on purpose, to
-    /// get the same draws again. A run then gives no warning of it.
+    /// get the same draws again. Without this, a second start fails the run.
     pub fn repeats(&mut self, name: &str) -> &mut Self {
-        self.repeated_streams.push(name.to_owned());
+        self.world.resource_mut::<Chance>().repeatable.push(name.to_owned());
         self
     }
 }

@@ -2,11 +2,10 @@
 
 use bevy_ecs::prelude::*;
 use serde::Serialize;
-use serde_json::Value;
 
 use super::plan::Latest;
 use crate::base::Error;
-use crate::engine::report::readout::{Column, Readout};
+use crate::engine::report::readout::{Column, Json, Readout};
 use crate::engine::{Plan, View};
 
 /// # What a run reports
@@ -91,6 +90,7 @@ impl Plan {
         name: &str,
         read: impl Fn(&C, &R) -> T + Send + Sync + 'static,
     ) -> &mut Self {
+        self.shows::<R>(format!("the column `{name}`"));
         self.column_in_world(name, move |component, world| read(component, world.resource()))
     }
 
@@ -99,9 +99,9 @@ impl Plan {
         name: &str,
         read: impl Fn(&C, &World) -> T + Send + Sync + 'static,
     ) -> &mut Self {
+        self.shows::<C>(format!("the column `{name}`"));
         let read = move |world: &World, agent: Entity| {
-            let value = world.get::<C>(agent).map(|component| read(component, world));
-            serde_json::to_value(value).unwrap_or_else(|error| Value::from(error.to_string()))
+            Json::of(world.get::<C>(agent).map(|component| read(component, world)))
         };
         if ["id", "round"].contains(&name) || self.columns.iter().any(|column| column.name == name)
         {

@@ -50,6 +50,15 @@ impl RunSpec {
 
     /// The same, or else a world that is only ready to be restored.
     pub fn build_for(&self, needs: Needs, is_for_restore: bool) -> Result<Simulation, Error> {
+        self.build_then(needs, |simulation| simulation.set_up(is_for_restore))
+    }
+
+    /// Builds a world, and has `set_up` set it up.
+    pub fn build_then(
+        &self,
+        needs: Needs,
+        set_up: impl FnOnce(&mut Simulation) -> Result<(), Error>,
+    ) -> Result<Simulation, Error> {
         let started = Instant::now();
         let mut plan = Plan::new(self);
         for (index, part) in self.model.parts.iter().enumerate() {
@@ -65,7 +74,7 @@ impl RunSpec {
         if needs.reuse {
             simulation.remember_blank();
         }
-        simulation.set_up(is_for_restore)?;
+        set_up(&mut simulation)?;
         if let Some(timers) = &mut simulation.timers {
             timers.note_build(loaded - started, loaded.elapsed());
         }

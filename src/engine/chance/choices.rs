@@ -2,7 +2,8 @@
 //!
 //! Best play is looked up by a [`Situation`], which a run and the solver both work out.
 
-use std::any::{Any, type_name};
+use std::any::{Any, TypeId, type_name};
+use std::hash::BuildHasher;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -51,6 +52,8 @@ pub(crate) struct Choice {
     pub seat: usize,
     /// Of the seat, the position and the options.
     hash: u64,
+    /// The same with their types, which tell one kind of choice from another.
+    pub as_shown: u64,
     pub option_hashes: SmallVec<[u32; 8]>,
     /// If they were asked for.
     pub words: Option<Box<Words>>,
@@ -73,8 +76,8 @@ fn json_of(value: &impl Serialize) -> Value {
 }
 
 impl Choice {
-    fn new<O: Serialize>(
-        (seat, position, options): (usize, &impl Serialize, &[O]),
+    fn new<P: Serialize + 'static, O: Serialize + 'static>(
+        (seat, position, options): (usize, &P, &[O]),
         in_words: bool,
     ) -> Self {
         let (mut hash, mut option_hashes) =
@@ -84,7 +87,14 @@ impl Choice {
             option_hashes.push((own ^ xxh3_64(type_name::<O>().as_bytes())) as u32);
         }
         let words = || (json_of(position), options.iter().map(json_of).collect()).into();
-        Self { seat, hash, option_hashes, words: in_words.then(words) }
+        let types = foldhash::fast::FixedState::default().hash_one(TypeId::of::<(P, O)>());
+        Self {
+            seat,
+            hash,
+            as_shown: absorb(hash, types),
+            option_hashes,
+            words: in_words.then(words),
+        }
     }
 }
 
@@ -174,8 +184,8 @@ impl Draws<'_> {
     /// `policy` says who answers.
     ///
     /// `position` is what the player sees, in the model's own words. It goes to a
-    /// [named policy](crate::Plan::policy), and into advice and `--choices`. It must hold whatever
-    /// has been drawn so far in this round that matters to the choice.
+    /// [named policy](crate::Plan::policy), and into advice and `--choices`. Best play refuses
+    /// a game in which the best option depends on anything else.
     ///
     /// ```
     /// use spinney::prelude::*;

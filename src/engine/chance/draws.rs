@@ -4,7 +4,7 @@
 //! draw's index within those. Nothing is carried from one draw to the next, so neither query order
 //! nor threads nor another system's draws can change it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use bevy_ecs::prelude::*;
 
@@ -13,7 +13,7 @@ use super::enumerator::Enumerator;
 use super::hash::{RunKey, Stream, absorb};
 use super::question::Question;
 use super::recording::Recording;
-use super::repeats::RecentStarts;
+use super::starts::Starts;
 use crate::base::{Error, lock};
 use crate::engine::AgentId;
 use crate::engine::run::failure::fail;
@@ -24,6 +24,8 @@ pub(super) enum Watcher {
     Enumerator(Mutex<Enumerator>),
     /// A sample that remembers its rounds.
     Recording(Mutex<Recording>),
+    /// Nobody may draw, and this is the error for one who does.
+    Ban(fn() -> Error),
 }
 
 impl Watcher {
@@ -36,14 +38,17 @@ impl Watcher {
                 lock(recording).note(stream, index, question);
                 None
             }
+            Self::Ban(error) => fail(error()),
         }
     }
 
     /// Hears of a draw that is no [`Question`].
     #[cold]
     fn note_gap(&self) {
-        if let Self::Recording(recording) = self {
-            lock(recording).has_gap = true;
+        match self {
+            Self::Enumerator(_) => {}
+            Self::Recording(recording) => lock(recording).has_gap = true,
+            Self::Ban(error) => fail(error()),
         }
     }
 }
@@ -75,8 +80,9 @@ pub struct Chance {
     /// What the seed, the replicate and the round come to.
     round_key: u64,
     pub(super) watcher: Option<Watcher>,
-    /// Where streams are noted as they start, while repeats are being looked for.
-    pub(crate) starts: Option<Arc<RecentStarts>>,
+    pub(crate) starts: Starts,
+    /// The streams that may be started again within a round.
+    pub(crate) repeatable: Vec<String>,
     pub(crate) players: Players,
 }
 
@@ -87,7 +93,8 @@ impl Chance {
             run,
             round_key: run.of_round(0),
             watcher: None,
-            starts: None,
+            starts: Starts::new(),
+            repeatable: Vec::new(),
             players: Players::default(),
         }
     }
@@ -101,35 +108,68 @@ impl Chance {
         self.round_key = self.run.of_round(round);
     }
 
+    /// Sets the round, in which no stream has been started yet.
+    #[inline]
+    pub(crate) fn begin_round(&mut self, round: u64) {
+        self.set_round(round);
+        self.starts.begin_round(round);
+    }
+
     /// This round's draws for one agent from the stream `name`.
     ///
-    /// Asking again in the same round starts the same draws again, so give each use its own name.
-    /// A run warns of that, unless [`Plan::repeats`](crate::Plan::repeats) names the stream.
+    /// Asking again in the same round would give the same draws again, so give each use its own
+    /// name. A second start fails the run, unless [`Plan::repeats`](crate::Plan::repeats) names the
+    /// stream.
     #[inline(always)]
     pub fn of(&self, agent: AgentId, name: &str) -> Draws<'_> {
-        self.draws(name, agent.get())
+        self.draws(self.start(name, agent.get()))
     }
 
     /// This round's draws from the stream `name`, for a choice that belongs to no agent.
-    #[inline]
+    #[inline(always)]
     pub fn shared(&self, name: &str) -> Draws<'_> {
-        self.draws(name, 1 << 32)
+        self.draws(self.start(name, Stream::SHARED))
     }
 
-    #[inline(always)]
-    fn key(&self, name: &str, stream: Stream, is_noted: bool) -> u64 {
-        let key = stream.key(self.round_key);
-        if let Some(starts) = self.starts.as_ref().filter(|_| is_noted) {
-            starts.note(key, name);
+    /// Draws like those of [`of`](Self::of), which are new ones each time that they are asked for.
+    #[inline]
+    pub(crate) fn afresh(&self, agent: AgentId, name: &str) -> Draws<'_> {
+        let mut stream = Stream::new(name, agent.get());
+        while !self.starts.note(stream) {
+            stream.owner += Stream::AFRESH;
         }
-        key
+        self.draws(stream)
     }
 
     #[inline(always)]
-    fn draws(&self, name: &str, owner: u64) -> Draws<'_> {
+    fn start(&self, name: &str, owner: u64) -> Stream {
         let stream = Stream::new(name, owner);
+        if !self.starts.note(stream) {
+            self.refuse_unless_repeatable(name, owner);
+        }
+        stream
+    }
+
+    #[cold]
+    fn refuse_unless_repeatable(&self, name: &str, owner: u64) {
+        if self.repeatable.iter().any(|known| known == name) {
+            return;
+        }
+        let whose = u32::try_from(owner).map_or(String::new(), |id| format!(" for agent {id}"));
+        let problem = format!(
+            "it started the stream \"{name}\" again{whose} within a round, which gives the same \
+             draws again"
+        );
+        fail(Error::run(problem).help(format!(
+            "start the stream once and keep drawing from it, or give each use its own name; if the \
+             same draws are meant, say `plan.repeats(\"{name}\")`"
+        )))
+    }
+
+    #[inline(always)]
+    fn draws(&self, stream: Stream) -> Draws<'_> {
         Draws {
-            key: self.key(name, stream, true),
+            key: stream.key(self.round_key),
             index: 0,
             stream,
             watcher: self.watcher.as_ref(),
@@ -140,7 +180,11 @@ impl Chance {
     /// The key of a stream that has draws for each place. A start that is not the first in its round
     /// is meant to repeat it.
     pub(crate) fn placed_key(&self, name: &str, is_first: bool) -> u64 {
-        self.key(name, Stream::new(name, 2 << 32), is_first)
+        let stream = match is_first {
+            true => self.start(name, Stream::PLACED),
+            false => Stream::new(name, Stream::PLACED),
+        };
+        stream.key(self.round_key)
     }
 
     #[inline]

@@ -17,6 +17,10 @@ use crate::engine::run::failure::fail;
 /// The most outcomes of one draw that exact mode will follow.
 const MOST_OUTCOMES: u64 = 1 << 24;
 
+/// The most draws in a row that exact mode will follow. More come of a loop that draws until it is
+/// lucky, which has outcomes without end.
+const MOST_DRAWS: usize = 10_000;
+
 /// How many outcomes of earlier questions are kept.
 const MOST_KEPT: usize = 1 << 16;
 
@@ -78,6 +82,8 @@ pub(crate) struct Enumerator {
     draws: Vec<Draw>,
     /// How many of the draws were known when the round began.
     old_draws: usize,
+    /// The place of the draw that is likely to be asked for next.
+    next: usize,
     /// With `None`, the scenario's policy makes the choices.
     pub tries_options: Option<Kept>,
     choices: Vec<Choice>,
@@ -93,16 +99,12 @@ impl Enumerator {
     #[inline]
     pub(super) fn answer(&mut self, key: u64, question: Question<&[f64]>) -> u64 {
         let asked = question.fingerprint();
-        let index = self
-            .draws
-            .iter()
-            .position(|draw| draw.key == key && draw.choice.is_none())
-            .unwrap_or_else(|| {
-                let outcomes = self.outcomes(question, asked);
-                let count = outcomes.as_ref().map_or(question.answers(), |all| all.len() as u64);
-                self.draws.push(Draw { key, asked, outcomes, count, taken: 0, choice: None });
-                self.draws.len() - 1
-            });
+        let is_it = |draw: &Draw| draw.key == key && draw.choice.is_none();
+        let index = match self.draws.get(self.next).is_some_and(is_it) {
+            true => self.next,
+            false => self.draws.iter().position(is_it).unwrap_or_else(|| self.add(key, question)),
+        };
+        self.next = index + 1;
         let draw = &self.draws[index];
         if draw.asked != asked {
             fail(
@@ -111,6 +113,21 @@ impl Enumerator {
             );
         }
         draw.outcomes.as_ref().map_or(draw.taken, |outcomes| outcomes[draw.taken as usize].0)
+    }
+
+    /// Adds a draw at its first outcome, and returns its place.
+    fn add(&mut self, key: u64, question: Question<&[f64]>) -> usize {
+        if self.draws.len() == MOST_DRAWS {
+            fail(Error::run(format!("exact mode cannot follow over {MOST_DRAWS} draws in a row")).help(
+                "in place of a loop that draws until it is lucky, draw once among the outcomes that \
+                 will do, or try again in the next round; or use `mode = \"sample\"`",
+            ));
+        }
+        let asked = question.fingerprint();
+        let outcomes = self.outcomes(question, asked);
+        let count = outcomes.as_ref().map_or(question.answers(), |all| all.len() as u64);
+        self.draws.push(Draw { key, asked, outcomes, count, taken: 0, choice: None });
+        self.draws.len() - 1
     }
 
     pub(super) fn try_option(
@@ -184,6 +201,11 @@ impl Enumerator {
         Some(outcomes)
     }
 
+    /// Whether the round that has just been run asked for a choice.
+    pub fn has_choices(&self) -> bool {
+        !self.choices.is_empty()
+    }
+
     /// How likely the round that has just been run was.
     #[inline]
     pub fn likelihood(&self) -> Likelihood {
@@ -209,7 +231,9 @@ impl Enumerator {
             draw.choice.iter().for_each(|&place| self.choices.truncate(place as usize));
             self.draws.pop();
         }
-        (self.old_draws, self.choices_made) = (self.draws.len(), 0);
+        self.old_draws = self.draws.len();
+        self.choices_made = 0;
+        self.next = 0;
         !self.draws.is_empty()
     }
 }

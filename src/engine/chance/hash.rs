@@ -40,6 +40,12 @@ pub(super) struct Stream {
 }
 
 impl Stream {
+    /// Owners that are no agent's id: nobody, and the cells of a board.
+    pub const SHARED: u64 = 1 << 32;
+    pub const PLACED: u64 = 2 << 32;
+
+    /// What an owner's number goes up by, for another stream of the same name.
+    pub const AFRESH: u64 = 4 << 32;
     /// Inlined, it hashes a literal name when the rule is compiled.
     #[inline(always)]
     pub fn new(name: &str, owner: u64) -> Self {

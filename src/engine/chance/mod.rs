@@ -15,5 +15,5 @@ pub(super) mod odds;
 pub(super) mod policies;
 mod question;
 pub(super) mod recording;
-pub(super) mod repeats;
+mod starts;
 pub(super) mod stepping;

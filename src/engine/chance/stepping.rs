@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use bevy_ecs::resource::Resource;
+use bevy_ecs::prelude::{Resource, World};
 
 use super::draws::Watcher;
 use super::enumerator::Enumerator;
@@ -11,6 +11,18 @@ use crate::engine::{Chance, Likelihood, Recording, Round, RunKey, Simulation};
 
 fn inside<T>(mutex: &mut Mutex<T>) -> &mut T {
     mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Does `work`, in which any draw fails with `error`.
+pub(crate) fn without_draws<T>(
+    world: &mut World,
+    error: fn() -> Error,
+    work: impl FnOnce(&mut World) -> T,
+) -> T {
+    let earlier = world.resource_mut::<Chance>().watcher.replace(Watcher::Ban(error));
+    let output = work(world);
+    world.resource_mut::<Chance>().watcher = earlier;
+    output
 }
 
 impl Simulation {
@@ -22,14 +34,11 @@ impl Simulation {
     /// Has chance draw as another replicate would from here on.
     pub(crate) fn reseed(&mut self, seed: u64, replicate: u64) {
         self.world.resource_mut::<Chance>().reseed(RunKey::new(seed, replicate));
-        self.checks.connect(&mut self.world);
     }
 
     /// Has chance give each outcome of its draws in turn, up to so many for a round. With `None` it
     /// draws from the seed again.
     pub(crate) fn enumerate_chance(&mut self, most_outcomes: Option<u64>) {
-        // A round that is run again starts the same streams again.
-        self.checks.stop_looking_for_repeats(&mut self.world);
         self.is_enumerated = most_outcomes.is_some();
         let watcher = self.watcher();
         *watcher = most_outcomes.map(|most_outcomes| {
@@ -40,6 +49,17 @@ impl Simulation {
             inside(&mut enumerator).most_outcomes = most_outcomes;
             Watcher::Enumerator(enumerator)
         });
+    }
+
+    /// Has chance give the outcomes that `enumerator` has in hand.
+    pub(crate) fn enumerate_with(&mut self, enumerator: Enumerator) {
+        *self.watcher() = Some(Watcher::Enumerator(enumerator.into()));
+    }
+
+    /// Has any draw fail with `error`, until chance is enumerated or drawn from the seed again.
+    pub(crate) fn ban_draws(&mut self, error: fn() -> Error) {
+        self.is_enumerated = false;
+        *self.watcher() = Some(Watcher::Ban(error));
     }
 
     /// Runs a round with the outcomes in hand. Returns its likelihood, and whether others follow.

@@ -50,7 +50,7 @@ pub struct Outcome {
     /// How many states exact mode found, unless a shortcut did the work. It is not in the JSON.
     #[serde(skip)]
     pub states: Option<u64>,
-    /// Whether this is one run of a model that has no finishing condition.
+    /// Whether the model has no finishing condition.
     #[serde(skip)]
     pub(crate) is_open_ended: bool,
     /// What the model has to show a reader, if that was asked for.

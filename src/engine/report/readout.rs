@@ -19,14 +19,38 @@ pub(crate) struct Readout {
 pub(crate) struct Json {
     value: serde_json::Result<Value>,
     /// A number that JSON cannot hold, with the dotted path to it.
-    lost: Option<(String, f64)>,
+    not_finite: Option<(String, f64)>,
 }
 
 impl Json {
-    fn of(output: impl Serialize) -> Self {
+    pub fn of(output: impl Serialize) -> Self {
         let value = serde_json::to_value(&output);
-        let plain = value.as_ref().is_ok_and(has_null).then(|| serde_value::to_value(&output));
-        Self { value, lost: plain.and_then(|plain| first_not_finite(&plain.ok()?)) }
+        let mut not_finite = None;
+        if value.as_ref().is_ok_and(has_null)
+            && let Ok(plain) = serde_value::to_value(&output)
+        {
+            not_finite = find_number(&plain, f64::is_infinite).or(find_number(&plain, f64::is_nan));
+        }
+        Self { value, not_finite }
+    }
+
+    /// The value of the field `name`. NaN is null, since it says that there is no number. Infinity
+    /// is refused, since null would drop it from every mean.
+    pub fn settle(self, name: &str, notes: &Notes) -> Result<Value, Error> {
+        if let Some((path, number)) = self.not_finite {
+            let path = format!("{name}{path}");
+            let path = path.trim_start_matches('.');
+            if number.is_infinite() {
+                return Err(Error::run(format!("`{path}` is {number}, which no output can hold"))
+                    .help("give it no value (`None`) there, or a finite one"));
+            }
+            notes.add(format!(
+                "warning: `{path}` is NaN, so it is written as null and left out of statistics; \
+                 return `None` where it has no value"
+            ));
+        }
+        self.value
+            .map_err(|error| Error::run(format!("its output cannot be written as JSON: {error}")))
     }
 }
 
@@ -38,16 +62,17 @@ fn has_null(value: &Value) -> bool {
     }
 }
 
-fn first_not_finite(value: &serde_value::Value) -> Option<(String, f64)> {
+/// The first number that passes a test, with the dotted path to it.
+fn find_number(value: &serde_value::Value, test: fn(f64) -> bool) -> Option<(String, f64)> {
     use serde_value::Value::{F32, F64, Map, Newtype, Option as Maybe, Seq, String as Text};
-    let lost = |number: f64| (!number.is_finite()).then(|| (String::new(), number));
+    let tested = |number: f64| test(number).then(|| (String::new(), number));
     match value {
-        F32(number) => lost((*number).into()),
-        F64(number) => lost(*number),
-        Maybe(Some(inner)) | Newtype(inner) => first_not_finite(inner),
-        Seq(items) => items.iter().find_map(first_not_finite),
+        F32(number) => tested((*number).into()),
+        F64(number) => tested(*number),
+        Maybe(Some(inner)) | Newtype(inner) => find_number(inner, test),
+        Seq(items) => items.iter().find_map(|item| find_number(item, test)),
         Map(table) => table.iter().find_map(|(key, item)| {
-            let (path, number) = first_not_finite(item)?;
+            let (path, number) = find_number(item, test)?;
             Some((if let Text(key) = key { format!(".{key}{path}") } else { path }, number))
         }),
         _ => None,
@@ -75,38 +100,23 @@ pub(crate) fn read_fields(
 ) -> Result<Fields, Error> {
     let mut fields = Fields::new();
     for Readout { field, rule } in readouts {
-        let Json { value, lost } = rule.run_alone(world, round)?.unwrap_or_else(|| Json::of(()));
-        if let Some((path, number)) = lost {
-            let path = format!("{}{path}", field.as_deref().unwrap_or_default());
-            world.resource::<Notes>().add(format!(
-                "warning: {} gave {number} for `{}`, which is written as null and left out of \
-                 statistics; return `None` where it has no value",
-                rule.title(),
-                path.trim_start_matches('.'),
-            ));
+        let output = rule.run_as_report(world, round)?.unwrap_or_else(|| Json::of(()));
+        let blame = |error| name_the_system(error, &rule.title(), round);
+        let name = field.as_deref().unwrap_or_default();
+        match (&*field, output.settle(name, world.resource()).map_err(blame)?) {
+            (Some(field), value) => _ = fields.insert(field.clone(), value),
+            (None, Value::Object(table)) if fields.is_empty() => fields = table,
+            (None, Value::Object(table)) => fields.extend(table),
+            (None, other) => {
+                let problem = format!("it returned {other}, not a struct with named fields");
+                return Err(blame(Error::run(problem)));
+            }
         }
-        let problem = match (field, value) {
-            (Some(field), Ok(value)) => {
-                fields.insert(field.clone(), value);
-                continue;
-            }
-            (None, Ok(Value::Object(own))) if fields.is_empty() => {
-                fields = own;
-                continue;
-            }
-            (None, Ok(Value::Object(own))) => {
-                fields.extend(own);
-                continue;
-            }
-            (None, Ok(other)) => format!("it returned {other}, not a struct with named fields"),
-            (_, Err(error)) => format!("its output cannot be written as JSON: {error}"),
-        };
-        return Err(name_the_system(Error::run(problem), &rule.title(), round));
     }
     Ok(fields)
 }
 
-type ReadCell = dyn Fn(&World, Entity) -> Value + Send + Sync;
+type ReadCell = dyn Fn(&World, Entity) -> Json + Send + Sync;
 
 /// One column of the table of agents.
 pub(crate) struct Column {

@@ -2,18 +2,14 @@
 
 use super::checks::Checks;
 use super::rule::Footprint;
-use super::slips::warn_of_scratch_in;
+use super::slips::refuse_scratch_in;
 use super::systems::Ran;
 use super::timers::{Timers, WorkAhead};
 use crate::base::Error;
 use crate::engine::build::messages::check_messages;
-use crate::engine::chance::repeats::RepeatCheck;
 use crate::engine::state::hidden::UnregisteredWrites;
 use crate::engine::tiers::choice::Survey;
-use crate::engine::{Chance, Mode, Needs, Plan, Round, RunSpec, Simulation};
-
-/// The replicates of a sample in whose worlds repeated streams are looked for.
-const CHECKED_REPLICATES: u64 = 8;
+use crate::engine::{Chance, Needs, Plan, Round, RunSpec, Simulation};
 
 impl Simulation {
     pub(crate) fn assemble(plan: Plan, spec: &RunSpec, needs: Needs) -> Result<Self, Error> {
@@ -29,7 +25,7 @@ impl Simulation {
             reviews,
             edits,
             mistake,
-            repeated_streams,
+            shown_types,
             ..
         } = plan;
         mistake.map_or(Ok(()), Err)?;
@@ -40,20 +36,20 @@ impl Simulation {
         let (round, others) = (&footprints[..], &other_footprints[..]);
         let survey = Survey { world: &world, edits: &edits, round, others, needs, spec };
         let ((choice, shortcut), own_rebuilds) = (survey.choose(&offers), systems.rebuild.len());
-        shortcut.apply((&mut world, &mut state), &mut systems, &mut footprints)?;
         let first_result = systems.setup.len() + own_rebuilds;
-        let results = &other_footprints[first_result..][..systems.results.len()];
-        let messages = check_messages((&world, &state), &footprints, results)?;
-        warn_of_scratch_in(results, &world, &state);
+        let (results, later) = other_footprints[first_result..].split_at(systems.results.len());
+        let (metrics, views) = later.split_at(systems.metrics.len());
+        refuse_scratch_in(results.iter().chain(views), &shown_types, &world, &state)?;
+        let metrics_read_scratch =
+            state.scratch_types().any(|id| metrics.iter().any(|metric| metric.reads(id)));
+        shortcut.apply((&mut world, &mut state), &mut systems, &mut footprints)?;
+        let messages = check_messages((&world, &state), &footprints)?;
         upkeep.iter().for_each(|upkeep| (upkeep.run)(&mut world));
         state.keep_scratch_written_by(&footprints);
 
         let has_users_systems =
             !footprints.iter().chain(&other_footprints).all(Footprint::is_built_in);
-        let is_checked = spec.mode == Mode::Exact
-            || (has_users_systems && (!needs.reuse || spec.replicate < CHECKED_REPLICATES));
-        let repeats = is_checked.then(|| RepeatCheck::new(repeated_streams));
-        let checks = Checks { notes: spec.inputs.notes.clone(), repeats, writes: None, messages };
+        let checks = Checks { notes: spec.inputs.notes.clone(), writes: None, messages };
 
         let timers = spec
             .timings_sink
@@ -83,14 +79,14 @@ impl Simulation {
             other_footprints,
             first_result,
             best_by_round: spec.best_options.as_ref().map(|best| best.by_round),
-            draws_in_set_up: None,
+            set_up_draws: false,
+            metrics_read_scratch,
             structural,
             uses_round,
             is_enumerated: false,
             has_users_systems,
             checks,
             has_unregistered_set_up: false,
-            mode: spec.mode,
             uses_chance,
             blank: None,
             upkeep,
@@ -107,26 +103,17 @@ impl Simulation {
     pub(crate) fn set_up(&mut self, is_for_restore: bool) -> Result<(), Error> {
         self.make_ready_from(0);
         let Self { world, systems, state, checks, .. } = self;
-        checks.connect(world);
+        world.resource_mut::<Chance>().begin_round(0);
         checks.writes = self.has_users_systems.then(|| UnregisteredWrites::from_now(world, state));
         let rebuild = systems.rebuild.iter_mut();
         let rebuild = rebuild.filter(|rule| !is_for_restore || rule.origin.signature.is_built_in());
-        for rule in systems.setup.iter_mut().chain(rebuild) {
-            checks.before_system();
-            rule.run_alone(world, 0)?;
+        let set_up = systems.setup.iter_mut().map(|rule| (rule, false));
+        for (rule, is_rebuild) in set_up.chain(rebuild.map(|rule| (rule, true))) {
+            if is_rebuild { rule.run_as_rebuild(world, 0) } else { rule.run_alone(world, 0) }?;
             checks.look_at_messages(world, None, Ran::of(rule, 0))?;
-            if !checks.after_system(world, state, Ran::of(rule, 0)) {
-                continue;
-            }
-            self.draws_in_set_up.get_or_insert_with(|| rule.title());
-            if self.mode == Mode::Exact {
-                checks.notes.add(format!(
-                    "warning: {} draws during set-up, so these are the odds of the one start that \
-                     `seed` gives; draw in round 1 to follow every start, or use `mode = \"sample\"`",
-                    rule.title(),
-                ));
-            }
+            checks.after_system(world, state, Ran::of(rule, 0));
         }
+        self.set_up_draws = world.resource::<Chance>().starts.are_any();
         // Each world that is built from one `RunSpec` has the same set-up, so only reuse minds this.
         self.has_unregistered_set_up = checks.writes.take().is_some_and(|all| all.first.is_some());
         checks.writes = (self.has_users_systems && self.structural)

@@ -13,7 +13,9 @@ use bevy_ecs::system::{BoxedSystem, RunSystemError, SystemAccess};
 use super::failure::{catch_failure, explain, explain_conflict, name_the_system};
 use super::names::short_name;
 use crate::base::Error;
+use crate::engine::Chance;
 use crate::engine::build::signature::Signature;
+use crate::engine::chance::stepping::without_draws;
 
 /// A system with the name that users know it by.
 pub(crate) struct Rule<Out = ()> {
@@ -22,6 +24,7 @@ pub(crate) struct Rule<Out = ()> {
     pub origin: Origin,
     /// As in its [`Footprint`], once it is initialized.
     pub is_structural: bool,
+    takes_chance: bool,
     /// What brings derived types up to date each time that it has run.
     upkeep: Option<fn(&mut World)>,
     /// The place in the round to go back to, if it has raised the flag.
@@ -143,6 +146,13 @@ impl Footprint {
         self.structural || self.access.to_filtered_access_set().combined_access().has_any_write()
     }
 
+    /// Whether it asks for this type in particular, and not for the whole world.
+    pub fn names(&self, id: ComponentId) -> bool {
+        let accesses = self.access.to_filtered_access_set();
+        let named = accesses.combined_access().reads().as_finite_set();
+        named.is_some_and(|named| named.contains(id))
+    }
+
     pub fn reads(&self, id: ComponentId) -> bool {
         self.access.to_filtered_access_set().combined_access().has_read(id)
     }
@@ -165,6 +175,7 @@ impl<Out: 'static> Rule<Out> {
             system,
             origin,
             is_structural: false,
+            takes_chance: false,
             upkeep: None,
             repeat: None,
         }
@@ -186,6 +197,7 @@ impl<Out: 'static> Rule<Out> {
         let mut footprint = Footprint { name, origin: self.origin, access, structural };
         footprint.structural |= footprint.writes_anything();
         self.is_structural = footprint.structural;
+        self.takes_chance = footprint.reads(world.register_component::<Chance>());
         self.upkeep = upkeep
             .filter(|upkeep| (upkeep.is_needed_after)(world, &footprint))
             .map(|upkeep| upkeep.run);
@@ -209,6 +221,27 @@ impl<Out: 'static> Rule<Out> {
     pub fn run_alone(&mut self, world: &mut World, round: u64) -> Result<Option<Out>, Error> {
         catch_failure(|| self.run(world))
             .map_err(|error| name_the_system(error, &self.title(), round))
+    }
+
+    /// Runs a result, a metric or a view.
+    pub fn run_as_report(&mut self, world: &mut World, round: u64) -> Result<Option<Out>, Error> {
+        if self.takes_chance {
+            world.resource_mut::<Chance>().starts.begin_report(round);
+        }
+        self.run_alone(world, round)
+    }
+
+    /// Runs a system that rebuilds a derived type, which must come out the same after any restore.
+    pub fn run_as_rebuild(&mut self, world: &mut World, round: u64) -> Result<Option<Out>, Error> {
+        if !self.takes_chance {
+            return self.run_alone(world, round);
+        }
+        world.resource_mut::<Chance>().starts.begin_report(round);
+        let error = || {
+            Error::run("it drew, and a derived type must follow from the state alone")
+                .help("draw in set-up or in a round, and keep what was drawn in the state")
+        };
+        without_draws(world, error, |world| self.run_alone(world, round))
     }
 }
 

@@ -23,7 +23,7 @@ use crate::engine::report::tally::TallyEntry;
 use crate::engine::report::warm_up::{AFTER_WARM_UP, LaterMeans};
 use crate::engine::state::types::StateTypes;
 use crate::engine::tiers::choice::Choice;
-use crate::engine::{AgentId, Chance, Fields, GameInfo, Mode, Stage, Tier, View, WINNER};
+use crate::engine::{AgentId, Chance, Fields, GameInfo, Stage, Tier, View, WINNER};
 
 /// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
 const TICK_CHECK_ROUNDS: u64 = 1 << 12;
@@ -63,11 +63,12 @@ pub struct Simulation {
     pub(crate) checks: Checks,
     /// Whether set-up changed a resource that is not registered.
     pub(crate) has_unregistered_set_up: bool,
-    /// The first system of set-up that was seen to draw.
-    pub(crate) draws_in_set_up: Option<String>,
+    /// Whether set-up started a stream of chance, if this world has been set up only once.
+    pub(crate) set_up_draws: bool,
+    /// Whether the metrics of a round are lost once it has ended.
+    pub(crate) metrics_read_scratch: bool,
     /// If a seat plays best, whether it tells rounds apart.
     pub(super) best_by_round: Option<bool>,
-    pub(super) mode: Mode,
     pub(super) uses_chance: bool,
     /// The state before set-up and what must stay as it was then, if the world can be reused.
     pub(crate) blank: Option<(Vec<u8>, (u32, u64))>,
@@ -155,7 +156,7 @@ impl Simulation {
                 if is_withheld { Round::WITHHELD } else { Round(self.round) };
         }
         if self.uses_chance || self.structural {
-            self.world.resource_mut::<Chance>().set_round(self.round);
+            self.world.resource_mut::<Chance>().begin_round(self.round);
         }
         let Self { world, systems, state, checks, timers, round, .. } = self;
         let mut running = 0;
@@ -165,20 +166,17 @@ impl Simulation {
             }
             let agents = timers.as_ref().map_or(0, |_| count_agents(world));
             timers.iter_mut().for_each(Timers::start_round);
-            checks.before_system();
             let finished = systems.run_round(world, &mut running, |world, system| {
                 checks
                     .look_at_messages(world, Some(system.place), system)
                     .unwrap_or_else(|error| fail(error));
                 checks.after_system(world, state, system);
-                checks.before_system();
                 timers.iter_mut().for_each(|timers| timers.lap(system.place));
                 digests.iter_mut().for_each(|digests| digests.push(state.digest(world)));
             });
             timers.iter_mut().for_each(|timers| timers.end_round(world, *round, agents));
             finished
         });
-        checks.end_round(world);
         self.finished = finished.map_err(|error| {
             let title = systems.at(running).map(|(name, origin)| origin.title(name));
             self.failure
@@ -255,8 +253,8 @@ impl Simulation {
         if let Some((seat, seats)) =
             winner.filter(|&(seat, seats)| !(1..=seats as u64).contains(&seat))
         {
-            self.checks.notes.add(format!(
-                "warning: the winner is {seat}, which counts as nobody; seats are 1 to {seats}"
+            return Err(Error::run(format!("the winner is {seat}, which is no seat")).help(
+                format!("seats count from 1 to {seats}; return `None` where nobody has won"),
             ));
         }
         Ok(result)
@@ -266,7 +264,7 @@ impl Simulation {
     pub(crate) fn views(&mut self) -> Result<[Vec<View>; 2], Error> {
         let mut views = [Vec::new(), Vec::new()];
         for (place, rule) in self.systems.views.iter_mut().enumerate() {
-            let own = rule.run_alone(&mut self.world, self.round)?.unwrap_or_default();
+            let own = rule.run_as_report(&mut self.world, self.round)?.unwrap_or_default();
             views[usize::from(place >= self.systems.first_views)].extend(own);
         }
         Ok(views)
@@ -303,7 +301,11 @@ impl Simulation {
             for (id, agent) in agents_by_id(&mut self.world) {
                 row.clear();
                 row.extend(first.iter().cloned().chain([id.get().into()]));
-                row.extend(self.columns.iter().map(|column| (column.read)(&self.world, agent)));
+                for Column { name, read } in &self.columns {
+                    let value = read(&self.world, agent).settle(name, &self.checks.notes);
+                    let within = |error: Error| error.within(format!("the row of agent {id}"));
+                    row.push(value.map_err(within)?);
+                }
                 write(&row)?;
             }
             Ok(())

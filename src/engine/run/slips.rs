@@ -1,10 +1,11 @@
-//! Warnings that follow from what systems declare, before any has run.
+//! Mistakes that follow from what systems declare, before any has run.
 
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
 use super::names::type_name;
 use super::rule::Footprint;
-use crate::base::Notes;
+use crate::base::{Error, Notes};
 use crate::engine::state::types::StateTypes;
 
 /// Warns of a rule that writes each agent's `Wish`, if no system turns that into its `Place`, as
@@ -27,17 +28,25 @@ pub(crate) fn warn_of_no_mover<Wish: Component, Place: Component>(
     }
 }
 
-/// Results are read between rounds, when a scratch type is back at its default.
-pub(super) fn warn_of_scratch_in(results: &[Footprint], world: &World, state: &StateTypes) {
-    for result in results.iter().filter(|own| !own.is_built_in()) {
-        let types = world.components().iter_registered().map(|(id, _)| id);
-        let read = types.filter(|&id| state.is_scratch(id) && result.reads(id));
-        for name in read.map(|id| type_name(world, id)).filter(|name| result.takes(name)) {
-            world.resource::<Notes>().add(format!(
-                "warning: {} reads `{name}` for a result, when it is back at its default; \
-                 make it only a metric, or copy it into the state in `Stage::Observe`",
-                result.title()
-            ));
-        }
+/// Results, views, columns and pictures are read between rounds, when a scratch type is back at
+/// its default.
+pub(super) fn refuse_scratch_in<'a>(
+    systems: impl Iterator<Item = &'a Footprint>,
+    shown_types: &[(String, ComponentId)],
+    world: &World,
+    state: &StateTypes,
+) -> Result<(), Error> {
+    let mut readers = shown_types.to_vec();
+    for system in systems {
+        let read = state.scratch_types().filter(|&id| system.names(id));
+        readers.extend(read.map(|id| (system.title(), id)));
     }
+    let Some((reader, id)) = readers.into_iter().find(|&(_, id)| state.is_scratch(id)) else {
+        return Ok(());
+    };
+    let name = type_name(world, id);
+    Err(Error::run(format!(
+        "{reader} reads `{name}` after the round, when that scratch type is back at its default"
+    ))
+    .help("read it only in a metric, or copy it into the state in `Stage::Observe`"))
 }

@@ -3,13 +3,18 @@
 //! `&mut World`, `Commands`, hooks and observers can write anything. So after each system that has
 //! such a way in, the change ticks of the unregistered resources are held against their last ones.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 use bevy_ecs::resource::IS_RESOURCE;
 
 use super::types::StateTypes;
+use crate::base::Error;
+use crate::engine::agents::ids::agents_by_id;
 use crate::engine::run::names::type_name;
+use crate::engine::run::rule::Footprint;
 use crate::engine::{AgentId, Chance, Simulation};
 
 #[derive(Default)]
@@ -126,14 +131,36 @@ impl Simulation {
         self.systems.rebuild.iter().any(|rule| !rule.origin.signature.is_built_in())
     }
 
-    /// The first system that may draw for a result, a metric or a view.
-    pub(crate) fn report_that_takes_chance(&self) -> Option<String> {
-        let (chance, systems) =
-            (self.world.component_id::<Chance>()?, self.other_footprints.iter());
-        let mut reports = systems.filter(|system| !system.origin.is_preparation);
-        reports
-            .find(|system| system.reads(chance) && !system.takes("World"))
-            .map(|system| system.title())
+    /// Why a snapshot could not tell one outcome of set-up's draws from another.
+    pub(crate) fn unsaved_in_set_up(&self) -> Result<(), Error> {
+        let set_up = &self.other_footprints[..self.systems.setup.len()];
+        let chance = self.world.component_id::<Chance>();
+        let may_draw = |system: &Footprint| chance.is_some_and(|id| system.reads(id));
+        let first_to_draw = set_up.iter().position(may_draw).unwrap_or(0);
+        self.state.check_writes(&self.world, &set_up[first_to_draw..])?;
+        match self.has_unregistered_set_up {
+            true => Err(Error::run("set-up changes a resource that is not registered")
+                .help("register it with `plan.state`")),
+            false => Ok(()),
+        }
+    }
+
+    /// A hash of what set-up has decided, and a restore would not bring back: the board's walls,
+    /// which resources there are, and which agents have components that are not saved.
+    pub(crate) fn unsaved_shape(&mut self) -> u64 {
+        let mut hash = DefaultHasher::new();
+        self.fixtures().hash(&mut hash);
+        self.state.late_resources().for_each(|is_late| is_late.hash(&mut hash));
+        if self.state.unsaved_component(&self.world).is_some() {
+            for (id, agent) in agents_by_id(&mut self.world) {
+                let agent = self.world.entity(agent);
+                let types = agent.archetype().components().iter();
+                let mut unsaved = Vec::from_iter(types.filter(|&&id| !self.state.is_saved(id)));
+                unsaved.sort_unstable();
+                (id, unsaved).hash(&mut hash);
+            }
+        }
+        hash.finish()
     }
 
     /// Whether a round can spawn, despawn, insert or take the whole world.

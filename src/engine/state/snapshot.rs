@@ -79,8 +79,6 @@ impl Simulation {
     }
 
     pub(crate) fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        // A round that is run again starts the same streams again.
-        self.checks.stop_looking_for_repeats(&mut self.world);
         catch_failure(|| self.load_state(&snapshot.state, snapshot.round))?;
         if snapshot.tallies.iter().flatten().any(|&count| count >= 1 << 53) {
             return Err(Error::run("a tally is higher than any run could make it"));
@@ -114,7 +112,7 @@ impl Simulation {
         if !self.systems.rebuild.is_empty() {
             self.publish_round();
             for rule in &mut self.systems.rebuild {
-                rule.run_alone(&mut self.world, round)?;
+                rule.run_as_rebuild(&mut self.world, round)?;
             }
         }
         Ok(())

@@ -15,10 +15,10 @@ use serde::de::DeserializeOwned;
 
 use super::codec::{Column, Holders, Saved, Typed, put, take};
 use crate::base::Error;
-use crate::engine::AgentId;
 use crate::engine::agents::ids::{NextId, agents_by_id};
 use crate::engine::run::names::{short_name, type_name};
 use crate::engine::run::rule::Footprint;
+use crate::engine::{AgentId, Chance};
 
 struct StateType {
     id: ComponentId,
@@ -115,6 +115,10 @@ impl StateTypes {
         self.saved.iter().any(|saved| saved.id == id)
     }
 
+    pub fn scratch_types(&self) -> impl Iterator<Item = ComponentId> {
+        self.scratch.iter().map(|&(id, _)| id)
+    }
+
     pub fn is_scratch(&self, id: ComponentId) -> bool {
         self.scratch.iter().any(|&(own, _)| own == id)
     }
@@ -132,6 +136,11 @@ impl StateTypes {
         for StateType { id, is_late, .. } in &mut self.saved {
             *is_late = world.resource_entities().get(*id).is_none() && is_resource(world, *id);
         }
+    }
+
+    /// For each saved type, whether it is a resource that set-up did not leave.
+    pub fn late_resources(&self) -> impl Iterator<Item = bool> {
+        self.saved.iter().map(|saved| saved.is_late)
     }
 
     /// A component that some agent has, and would lack if it were restored from nothing.
@@ -295,6 +304,7 @@ fn load_agents(
         world.despawn(agent);
     }
     world.clear_trackers();
+    world.resource_mut::<Chance>().starts.make_room(next);
     agents.extend(ids.iter().copied().zip(world.spawn_batch(ids.iter().copied())));
     Ok(())
 }

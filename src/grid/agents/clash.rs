@@ -183,7 +183,7 @@ impl Clash {
         priority: impl Fn(Claim) -> i64,
         chance: &Chance,
     ) -> Option<usize> {
-        let draws = || chance.of(rivals[0].id, "spinney.clash");
+        let draws = || chance.afresh(rivals[0].id, "spinney.clash");
         match self {
             Self::Withdraw | Self::Share => None,
             Self::Random => Some(draws().below(rivals.len())),

@@ -1,13 +1,13 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::Xxh3;
 
 use super::replacement::{Replacement, Staged};
-use crate::base::{Error, listed};
+use crate::base::{Error, listed, plain};
 
 /// As many links as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -100,6 +100,10 @@ impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.sink {
             Sink::Replacement(replacement) => replacement.file.write(bytes),
+            Sink::Stream(file) if file.is_terminal() => {
+                let text = plain(&String::from_utf8_lossy(bytes));
+                file.write_all(text.as_bytes()).map(|()| bytes.len())
+            }
             // Whoever was reading has had enough, which is no reason to fail the run.
             Sink::Stream(file) => file.write(bytes).or_else(|error| match error.kind() {
                 io::ErrorKind::BrokenPipe => Ok(bytes.len()),
@@ -158,18 +162,26 @@ pub(crate) fn is_stream(path: &Path) -> bool {
 
 /// Standard output or error, if it goes to the file at `path`. The handle shares its position, so
 /// nothing that is printed overwrites what is written through it.
-#[cfg(unix)]
 fn standard_stream(path: &Path) -> Option<File> {
-    use std::os::fd::AsFd;
+    handle_on(path, io::stdout()).or_else(|| handle_on(path, io::stderr()))
+}
+
+/// A copy of a handle, if that is open on the regular file at `path`.
+#[cfg(unix)]
+fn handle_on(path: &Path, handle: impl std::os::fd::AsFd) -> Option<File> {
     let wanted = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    let handles = [io::stdout().as_fd(), io::stderr().as_fd()].map(|own| own.try_clone_to_owned());
-    let mut files = handles.into_iter().flatten().map(File::from);
-    files.find(|file| file.metadata().is_ok_and(|own| is_same_inode(&own, &wanted)))
+    let file = File::from(handle.as_fd().try_clone_to_owned().ok()?);
+    is_same_inode(&file.metadata().ok()?, &wanted).then_some(file)
 }
 
 #[cfg(not(unix))]
-fn standard_stream(_: &Path) -> Option<File> {
+fn handle_on<Handle>(_: &Path, _: Handle) -> Option<File> {
     None
+}
+
+/// Whether results or notes are printed to the file at `path`.
+pub(crate) fn is_printed_to(path: &Path) -> bool {
+    standard_stream(path).is_some()
 }
 
 #[cfg(unix)]
@@ -203,11 +215,17 @@ pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
 
 /// Refuses an output that is also an input or another output.
 pub(crate) fn refuse_overwrites(outputs: &[&Path], inputs: &[PathBuf]) -> Result<(), Error> {
+    if let Some(input) = inputs.iter().find(|input| handle_on(input, io::stdout()).is_some()) {
+        let problem = format!("`{}` is an input of this run, and standard output", input.display());
+        return Err(Error::input(problem).help("send standard output to another file"));
+    }
     for (index, output) in outputs.iter().enumerate() {
         let problem = if *output == Path::new("-") {
             "is standard output, which the result goes to"
         } else if inputs.iter().any(|input| is_same_file(output, input)) {
             "is an input of this run, and would be overwritten"
+        } else if handle_on(output, io::stdin()).is_some() {
+            "is standard input, and would be overwritten"
         } else if !is_stream(output)
             && outputs[..index].iter().any(|other| is_same_file(output, other))
         {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::output::plain;
+use crate::base::plain;
 
 /// Users' text as it must be written to stay text, in an element or an attribute.
 pub(super) fn escape(text: &str) -> String {

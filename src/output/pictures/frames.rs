@@ -16,7 +16,7 @@ use super::raster::{Raster, Viewport};
 use crate::base::Error;
 use crate::grid::Area;
 use crate::output::thinned::Thinned;
-use crate::scene::Scene;
+use crate::scene::{Marks, OTHERS, Role, Scene, SceneLayer};
 
 const SIDE: i32 = 640;
 
@@ -74,13 +74,25 @@ impl KeptFrames {
     }
 
     /// Ends on `last`, which is the scene after `round`.
-    pub fn finish(self, round: u64, last: &Scene) -> Animation {
+    pub fn finish(self, round: u64, mut last: Scene) -> Animation {
         let mut frames = self.0.items;
         frames.retain(|&(earlier, _)| earlier < round);
-        frames.push((round, Frame::of(last)));
+        frames.push((round, Frame::of(&last)));
+        // Agents that no layer picked in an earlier frame keep their place in the legend.
+        if last.layers.last().is_none_or(|layer| layer.name != OTHERS) {
+            last.layers.push(SceneLayer::new(Role::Agents, OTHERS, 'o', Marks::Dots(Vec::new())));
+            let legend = Legend::of(&last);
+            let paint = legend.0[last.layers.len() - 1].paint;
+            let has_them = |(_, frame): &(u64, Frame)| {
+                frame.raster().pixels.iter().any(|&pixel| paint.shades_and_level(pixel).is_some())
+            };
+            if legend.repeats_an_ink() || !frames.iter().any(has_them) {
+                last.layers.pop();
+            }
+        }
         let area = frames.iter().map(|(_, frame)| frame.area).fold(Area::default(), Area::union);
         Animation {
-            legend: Legend::of(last),
+            legend: Legend::of(&last),
             viewport: Viewport::over(area, SIDE),
             is_of_cells: last.canvas.is_none(),
             frames,

@@ -1,11 +1,12 @@
 //! The colours of a picture, and what each means.
 //!
-//! A pixel is an index: 0 is the paper, then come the shades of each ink, and then two ramps.
+//! A pixel is an index: 0 is the paper, then come the shades of each ink, and then two
+//! stretches for ramps, which the shaded layers of the ground and of the agents each share evenly.
 //! Checkpoints store pixels, so what an index stands for is fixed.
 
 use std::ops::RangeInclusive;
 
-use crate::scene::{Colour, Role, Scene};
+use crate::scene::{Colour, Role, Scene, SceneLayer};
 
 pub(crate) const PAPER: Colour = [0xfa, 0xfa, 0xf7];
 pub(crate) const WALL: Colour = [0x3a, 0x3a, 0x3a];
@@ -45,6 +46,9 @@ const RAMPS: [&[Colour]; 2] = [
     &[[0x5e, 0xc9, 0x62], [0x21, 0x91, 0x8c], [0x3b, 0x52, 0x8b], [0x44, 0x01, 0x54]],
 ];
 
+/// Where the second, third and fourth ramps end, for the ground and for agents.
+const LATER_RAMPS: [[Colour; 3]; 2] = [[INKS[11], INKS[9], INKS[3]], [INKS[2], INKS[12], INKS[4]]];
+
 pub(crate) fn blend(from: Colour, to: Colour, share: f64) -> Colour {
     let mix = |from: u8, to: u8| f64::from(from) + (f64::from(to) - f64::from(from)) * share;
     std::array::from_fn(|channel| mix(from[channel], to[channel]).round() as u8)
@@ -61,7 +65,11 @@ pub(crate) fn along(stops: &[Colour], share: f64) -> Colour {
 #[derive(Clone, Copy)]
 pub(super) enum Paint {
     Ink(u8),
-    Ramp(u8),
+    /// So many indices, from the first on.
+    Ramp {
+        first: u8,
+        steps: u8,
+    },
 }
 
 impl Paint {
@@ -70,8 +78,8 @@ impl Paint {
     pub fn pixel(self, shades: f32, level: f32) -> u8 {
         match self {
             Self::Ink(ink) => ink * SHADES + (shades.ceil() as u8).clamp(1, SHADES),
-            Self::Ramp(ramp) => {
-                FIRST_RAMP + ramp * STEPS + (level * f32::from(STEPS - 1) / 255.0).round() as u8
+            Self::Ramp { first, steps } => {
+                first + (level * f32::from(steps - 1) / 255.0).round() as u8
             }
         }
     }
@@ -84,10 +92,9 @@ impl Paint {
         };
         match self {
             Self::Ink(ink) => Some((step(ink * SHADES + 1, SHADES)? + 1.0, 0.0)),
-            Self::Ramp(ramp) => Some((
-                SHADES.into(),
-                step(FIRST_RAMP + ramp * STEPS, STEPS)? * 255.0 / f32::from(STEPS - 1),
-            )),
+            Self::Ramp { first, steps } => {
+                Some((SHADES.into(), step(first, steps)? * 255.0 / f32::from(steps - 1)))
+            }
         }
     }
 }
@@ -106,10 +113,17 @@ pub(crate) struct Legend(pub Vec<Entry>);
 impl Legend {
     pub fn of(scene: &Scene) -> Self {
         let (mut counts, mut spare) = ([0u8; 4], SPARE_INKS.cycle());
-        let entries = scene.layers.iter().map(|layer| {
+        let entries = scene.layers.iter().enumerate().map(|(place, layer)| {
             let count = &mut counts[layer.role as usize];
+            let is_alike = |other: &&SceneLayer| other.range.is_some() && other.role == layer.role;
+            let earlier_ramps = scene.layers[..place].iter().filter(is_alike).count();
+            let stretch = usize::from(layer.role == Role::Agents);
             let paint = match (layer.role, layer.range.is_some()) {
-                (role, true) => Paint::Ramp((role == Role::Agents).into()),
+                (_, true) => {
+                    let steps = STEPS / scene.layers.iter().filter(is_alike).count() as u8;
+                    let first = FIRST_RAMP + stretch as u8 * STEPS + earlier_ramps as u8 * steps;
+                    Paint::Ramp { first, steps }
+                }
                 (Role::Obstacles, _) => Paint::Ink(0),
                 (Role::Links, _) => Paint::Ink(LINKS),
                 _ if *count == 4 => Paint::Ink(spare.next().unwrap_or(0)),
@@ -120,9 +134,11 @@ impl Legend {
             };
             let colours = match (paint, layer.colour) {
                 (Paint::Ink(ink), own) => vec![own.unwrap_or(INKS[usize::from(ink)])],
-                (Paint::Ramp(ramp), None) => RAMPS[usize::from(ramp)].to_vec(),
-                (Paint::Ramp(ramp), Some(own)) => {
-                    vec![blend(PAPER, own, [0.05, 0.25][usize::from(ramp)]), own]
+                (Paint::Ramp { .. }, None) if earlier_ramps == 0 => RAMPS[stretch].to_vec(),
+                (Paint::Ramp { .. }, chosen) => {
+                    let end =
+                        chosen.unwrap_or_else(|| LATER_RAMPS[stretch][(earlier_ramps - 1) % 3]);
+                    vec![blend(PAPER, end, [0.05, 0.25][stretch]), end]
                 }
             };
             Entry { name: layer.name.clone(), colours, range: layer.range.clone(), paint }
@@ -140,18 +156,22 @@ impl Legend {
 
     /// The colour of each index. Even an ink's faintest shade shows.
     pub fn palette(&self) -> Vec<u8> {
-        let (mut inks, mut ramps) = (INKS, RAMPS);
+        let mut inks = INKS;
+        let mut ramps = [PAPER; 2 * STEPS as usize];
         for entry in &self.0 {
             match entry.paint {
                 Paint::Ink(ink) => inks[usize::from(ink)] = entry.colours[0],
-                Paint::Ramp(ramp) => ramps[usize::from(ramp)] = &entry.colours,
+                Paint::Ramp { first, steps } => {
+                    for step in 0..steps {
+                        let share = f64::from(step) / f64::from(steps - 1);
+                        ramps[usize::from(first - FIRST_RAMP + step)] =
+                            along(&entry.colours, share);
+                    }
+                }
             }
         }
         let shade = |ink, shade| blend(PAPER, ink, f64::from(shade + 2) / f64::from(SHADES + 2));
         let shades = inks.into_iter().flat_map(|ink| (1..=SHADES).map(move |own| shade(ink, own)));
-        let steps = ramps.into_iter().flat_map(|stops| {
-            (0..STEPS).map(|step| along(stops, f64::from(step) / f64::from(STEPS - 1)))
-        });
-        [PAPER].into_iter().chain(shades).chain(steps).flatten().collect()
+        [PAPER].into_iter().chain(shades).chain(ramps).flatten().collect()
     }
 }

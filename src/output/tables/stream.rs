@@ -1,5 +1,6 @@
 //! A table that grows during a run, and that a checkpoint can take up again.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -20,11 +21,20 @@ const BATCH: usize = 1 << 16;
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 /// How far a table had got.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TablePosition {
     length: u64,
     digest: u64,
     columns: Option<Vec<String>>,
+}
+
+/// What a whole table held. Journals store it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Receipt {
+    /// The XXH3 of its file.
+    pub digest: u64,
+    /// By their places, since text in CSV can look like numbers.
+    pub text_columns: BTreeSet<usize>,
 }
 
 enum Sink {
@@ -40,6 +50,8 @@ pub(crate) struct RowStream {
     format: RowFormat,
     sink: Sink,
     columns: Option<Vec<String>>,
+    /// The columns in which any row since it was opened has had text or a list.
+    text_columns: BTreeSet<usize>,
     /// Whole rows that have not been written yet.
     batch: Vec<u8>,
     length: u64,
@@ -103,10 +115,16 @@ impl RowStream {
         Ok(Self::over(path, RowFormat::of(path)?, Sink::Pending(OutputFile::create(path)?)))
     }
 
+    /// A table like the one at `path` that goes nowhere, for its [`mark`](Self::mark).
+    pub fn only_hashed(path: &Path) -> Result<Self, Error> {
+        Ok(Self::over(path, RowFormat::of(path)?, Sink::Closed))
+    }
+
     fn over(path: &Path, format: RowFormat, sink: Sink) -> Self {
         let (columns, batch, length, hash) = Default::default();
         let (path, written_at) = (path.to_owned(), Instant::now());
-        Self { path, format, sink, columns, batch, length, hash, written_at }
+        let text_columns = BTreeSet::new();
+        Self { path, format, sink, columns, text_columns, batch, length, hash, written_at }
     }
 
     /// Goes on in the file at `path`, which starts with `mark`. Later rows in it are dropped.
@@ -151,6 +169,8 @@ impl RowStream {
 
     /// Adds a row with a value for each column.
     pub fn row(&mut self, values: &[Value]) -> Result<(), Error> {
+        let is_text = |value: &Value| value.is_string() || value.is_array() || value.is_object();
+        self.text_columns.extend((0..values.len()).filter(|&place| is_text(&values[place])));
         self.format.row(self.columns.as_deref().unwrap_or_default(), values, &mut self.batch);
         if self.batch.len() >= BATCH { self.flush() } else { Ok(()) }
     }
@@ -225,6 +245,11 @@ impl RowStream {
         let is_stream = matches!(&self.sink, Sink::Pending(file) if file.is_stream());
         let (length, digest) = (self.length, self.hash.digest());
         Ok((!is_stream).then(|| TablePosition { length, digest, columns: self.columns.clone() }))
+    }
+
+    /// What there is to know of a table that has been staged.
+    pub fn receipt(&self) -> Receipt {
+        Receipt { digest: self.hash.digest(), text_columns: self.text_columns.clone() }
     }
 
     /// Puts every row so far on the disk, but replaces no file. Publish it before adding a row.

@@ -114,7 +114,7 @@ fn the_text_and_the_report_say_how_much_skill_matters() {
         assert_mentions(
             &shown,
             &[
-                "sees the whole state",
+                "takes the other seat to play best",
                 "edge over seat 2",
                 "Never right where the choice matters: Hold.",
             ],

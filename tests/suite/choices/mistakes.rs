@@ -62,16 +62,20 @@ fn a_choice_sees_the_draws_before_it_and_none_after() {
         1.0
     );
     let hidden = best(|plan| _ = plan.add(Stage::Move, call::<true, false>).maximise("gain"));
-    refuses(hidden, &["depends on a draw earlier in the round"]);
+    refuses(hidden, &["no option is best in all of them"]);
 }
 
 #[test]
-fn a_second_choice_in_a_round_sees_the_first() {
-    let play = |chance: Res<Chance>, mut gain: ResMut<Gain>| {
+fn a_second_choice_in_a_round_sees_the_first_only_if_it_is_shown() {
+    fn play<const IS_SHOWN: bool>(chance: Res<Chance>, mut gain: ResMut<Gain>) {
         let mut draws = chance.shared("hands");
-        let [one, other] = [1, 2].map(|seat| *draws.choose(seat, &(), &[1, 2, 3]).unwrap());
+        let one = *draws.choose(1, &(), &[1, 2, 3]).unwrap();
+        let other = *draws.choose(2, &IS_SHOWN.then_some(one), &[1, 2, 3]).unwrap();
         gain.0 = if one == other { one } else { 10 };
-    };
+    }
+    let at_once = best(|plan| _ = plan.add(Stage::Move, play::<false>).maximise("gain"));
+    refuses(at_once, &["seat 2", "simultaneous moves"]);
+    let play = play::<true>;
     let edit = move |plan: &mut Plan| _ = plan.add(Stage::Move, play).maximise("gain");
     assert_eq!(best(edit).unwrap().result["mean"]["gain"], 3.0);
     let mut simulation = open(edit, &["policy=best"]).simulation().unwrap();
@@ -100,7 +104,7 @@ fn games_that_best_play_cannot_solve_are_refused() {
     refuses(with(|plan| plan.maximise("gian")), &["`gian`", "no result or tally"]);
     refuses(with(|plan| plan.result("word", || "high").maximise("word")), &["cannot go by `word`"]);
     refuses(with(|plan| plan.winner(3, || Some(1))), &["one seat or two", "has 3"]);
-    refuses(with(|plan| plan.winner(2, || Some(0))), &["cannot go by `winner`"]);
+    refuses(with(|plan| plan.winner(2, || Some(0))), &["the winner is 0, which is no seat"]);
     refuses(with(|plan| plan.finish_when(|| false).maximise("rounds")), &["for ever"]);
     fn ask<const SEAT: usize>(chance: Res<Chance>) {
         chance.shared("more").choose(SEAT, &(), &[1, 2]);
@@ -215,11 +219,55 @@ fn a_dead_end_is_avoided() {
     }
 }
 
+/// The cards of Kuhn's poker, which set-up deals.
+#[derive(Resource, Default, Serialize, Deserialize)]
+struct Cards([u8; 2]);
+
+fn deal(mut cards: ResMut<Cards>, chance: Res<Chance>) {
+    let (mut deck, mut draws) = (vec![0, 1, 2], chance.shared("deal"));
+    cards.0 = [(); 2].map(|()| draws.deal(&mut deck).unwrap());
+}
+
+fn kuhn<const IS_OPEN: bool>(cards: Res<Cards>, chance: Res<Chance>, mut gain: ResMut<Gain>) {
+    let mut draws = chance.shared("bets");
+    let mut bets = |seat: usize, step: &'static str| {
+        let seen = (step, cards.0[seat - 1], IS_OPEN.then_some(cards.0));
+        draws.choose(seat, &seen, &[false, true]) == Some(&true)
+    };
+    let showdown = if cards.0[0] > cards.0[1] { 1 } else { -1 };
+    gain.0 = match bets(1, "open") {
+        true if bets(2, "call") => 2 * showdown,
+        true => 1,
+        false if !bets(2, "raise") => showdown,
+        false if bets(1, "call") => 2 * showdown,
+        false => -1,
+    };
+}
+
 #[test]
-fn a_winner_who_has_no_seat_gets_a_warning() {
-    let scenario = open(|plan| _ = plan.winner(2, || Some(0)), &[]);
-    spinney::run(&scenario).unwrap();
-    assert_mentions(&scenario.notes().concat(), &["the winner is 0"]);
+fn poker_is_solved_with_open_cards_and_refused_with_hidden_ones() {
+    fn dealt(plan: &mut Plan) -> &mut Plan {
+        plan.insert(Cards::default()).state::<Cards>().setup(deal).maximise("gain")
+    }
+    let open = best(|plan| _ = dealt(plan).add(Stage::Move, kuhn::<true>)).unwrap();
+    assert_eq!(open.result["distribution"]["gain"], json!([[-1, 0.5], [1, 0.5]]));
+    let best_play = open.best_play.unwrap();
+    assert_eq!((best_play.value, best_play.advice.len()), (0.0, 6));
+    refuses(best(|plan| _ = dealt(plan).add(Stage::Move, kuhn::<false>)), &["hidden cards"]);
+}
+
+#[test]
+fn what_is_hidden_does_not_break_a_tie() {
+    // Either of the first two options is as good as the last, but only for one side of the coin.
+    let play = |chance: Res<Chance>, mut gain: ResMut<Gain>| {
+        let mut draws = chance.shared("turn");
+        let coin = draws.below(2) as i32;
+        gain.0 = *draws.choose(1, &(), &[0, 1, 2]).filter(|&&own| own != coin).unwrap_or(&-1);
+    };
+    let edit = move |plan: &mut Plan| {
+        plan.add(Stage::Move, play).result("safe", |gain: Res<Gain>| gain.0 >= 0).maximise("safe");
+    };
+    assert_eq!(best(edit).unwrap().result["distribution"]["gain"], json!([[2, 1.0]]));
 }
 
 #[test]

@@ -19,10 +19,14 @@ struct Mouse;
 #[derive(Component, Default, Serialize, Deserialize)]
 struct Cat;
 
-fn creep(mouse: Single<(&Position, &mut Proposal), With<Mouse>>, chance: Res<Chance>) {
+fn creep(
+    mouse: Single<(&Position, &mut Proposal), With<Mouse>>,
+    cat: Single<&Position, With<Cat>>,
+    chance: Res<Chance>,
+) {
     let (position, mut proposal) = mouse.into_inner();
     let (cell, steps) = (position.cell(), Direction::ALL.map(Direction::step));
-    let step = chance.shared("mouse").choose(1, &cell, &steps).unwrap();
+    let step = chance.shared("mouse").choose(1, &(cell, cat.cell()), &steps).unwrap();
     *proposal = Proposal::to(cell + step);
 }
 

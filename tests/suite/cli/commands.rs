@@ -114,3 +114,42 @@ fn an_interrupt_prints_the_result_so_far() {
     assert_eq!(ran.code, Some(130));
     assert_mentions(&ran.stdout, &[r#""finished":false,"interrupted":true"#, r#""elves":360000"#]);
 }
+
+#[test]
+fn nothing_that_is_printed_can_act_on_a_terminal() {
+    let (folder, nasty) = (Folder::new(), "a\u{1b}[2J\u{9b}\u{202e}b");
+    folder.write(&format!("{nasty}.toml"), "model = 'dice'\nsead = 1");
+    for command in [
+        format!("run {nasty}.toml"),
+        format!("check {nasty}.toml"),
+        format!("run dice --{nasty}"),
+        format!("run dice --metrics {nasty}/m.csv"),
+        format!("sweep dice --out {nasty}"),
+        format!("run elves --set map={nasty}"),
+    ] {
+        let ran = folder.run(&command);
+        let printed = ran.stdout + &ran.stderr;
+        assert!(!printed.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{printed:?}");
+        assert!(printed.contains("\\u{202e}b"), "{printed:?}");
+    }
+}
+
+#[test]
+fn a_report_has_the_seed_and_the_defaults() {
+    let folder = Folder::new();
+    folder.run("run ladders --set faces=[1,2] --report r.html").ok();
+    folder.run("sweep ladders --set faces=[1,2] --set sweep.bump=[true] --out d").ok();
+    for page in [folder.read("r.html"), folder.read("d/report.html")] {
+        crate::support::assert_mentions(&page, &["seed = 0", "rolls_per_turn = 1"]);
+        assert!(!page.contains("sides = 6"));
+    }
+    assert!(!folder.read("d/report.html").contains("bump = false"));
+}
+
+#[test]
+fn a_model_with_no_finishing_condition_is_not_told_that_it_did_not_finish() {
+    let text = Folder::example("schelling")
+        .run("run schelling --set side=9 --set agents=20 --set samples=3")
+        .ok();
+    assert!(!text.contains("finish"), "{text}");
+}

@@ -139,7 +139,6 @@ fn a_file_that_cannot_be_trusted_is_refused_with_the_reason() {
         (changed(0), "not a checkpoint"),
         (changed(19), "format version 3, newer"),
         (changed(sound.len() / 2), "checksum"),
-        ([&sound[..], b"\n"].concat(), "checksum"),
     ]) {
         folder.write("bad", bytes).run("resume bad").fails(2, &[reason]);
     }

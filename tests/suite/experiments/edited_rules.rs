@@ -18,6 +18,10 @@ fn edit_journal(folder: &Folder, change: impl Fn(&mut Vec<(String, serde_json::V
     let (name, mut header, mut lines) =
         ("d/runs/1-of-1.1.log", serde_json::Map::new(), String::new());
     for line in folder.read(name).lines() {
+        if line.starts_with('#') {
+            lines += &format!("{line}\n");
+            continue;
+        }
         let Some((run, values)) = line.split_once('[') else {
             header = serde_json::from_str(line).unwrap();
             continue;
@@ -69,8 +73,10 @@ fn a_sweep_takes_added_columns_and_corrected_figures() {
         landings.for_each(|(_, count)| *count = 0.0.into());
     });
     folder.run(sweep).fails(2, &["had `landings."]);
-    edit(&folder, "d/sweep.json", "\"revision\": 2,", "");
-    folder.run(sweep).fails(0, &["1 of 1 runs were done already"]);
+    // An earlier release did not say what wrote a journal.
+    edit(&folder, "d/runs/1-of-1.1.log", "#\n", "");
+    folder.run(sweep).fails(0, &["wrong odds, which are now corrected"]);
+    assert_ne!(folder.table("d/results.csv")[0]["landings.1"], "0.0");
 }
 
 #[test]

@@ -105,3 +105,30 @@ fn what_a_kill_leaves_is_removed_by_the_next_run() {
     folder.run("run dice --checkpoint c").ok();
     assert_eq!([left, in_use, foreign].map(|name| folder.has(name)), [false, true, true]);
 }
+
+#[cfg(unix)]
+#[test]
+fn no_output_takes_the_place_of_an_input_or_of_the_checkpoint() {
+    let folder = Folder::new();
+    let scenario = "model = 'elves'\nparams.map = 'a.csv'\nsweep.map = ['a.csv', 'b.csv']";
+    folder.write("a.csv", "##\n").write("b.csv", "###\n").write("s.toml", scenario);
+    folder.run("run dice --set rounds=3 --checkpoint c").ok();
+    folder.run("sweep s.toml --out d").ok();
+    std::fs::remove_file(folder.path().join("d/results.csv")).unwrap();
+    std::os::unix::fs::symlink("../b.csv", folder.path().join("d/results.csv")).unwrap();
+    std::os::unix::fs::symlink("c", folder.path().join("link.csv")).unwrap();
+    let kept = || ["a.csv", "b.csv", "s.toml", "c"].map(|name| folder.bytes(name));
+    let before = kept();
+    for (command, reason) in [
+        ("resume c --set rounds=9 >> c", "is the checkpoint, and standard output"),
+        ("run dice --checkpoint c >> c", "is the checkpoint, and standard output"),
+        ("resume c --checkpoint other --metrics link.csv", "is an input"),
+        ("run elves --set map=- --agents a.csv < a.csv", "is standard input"),
+        ("run s.toml --metrics b.csv", "is an input"),
+        ("run s.toml >> a.csv", "and standard output"),
+        ("sweep s.toml --out d", "is an input"),
+    ] {
+        folder.run_limited("-c 0", command).fails(2, &[reason]);
+        assert!(kept() == before, "{command}");
+    }
+}

@@ -4,6 +4,7 @@ mod checkpoints;
 mod designs;
 mod edited_rules;
 mod files;
+mod fingerprints;
 mod over_time;
 mod recording;
 mod shards;

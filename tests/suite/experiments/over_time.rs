@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use spinney::prelude::*;
 
-use crate::support::{Folder, assert_mentions, close, files_in, open, sketch};
+use crate::support::{Folder, close, files_in, open, sketch};
 
 const GAME: &str = "dice --set die=fair --set sides=6 --set target=30";
 
@@ -196,5 +196,5 @@ fn long_tables_are_the_same_after_kills_and_shards() {
         .run(&format!("{sweep} --out d --metrics-ends"))
         .fails(2, &["`--metrics-ends` is not as it was"]);
     std::fs::remove_file(folder.path().join("d/agents/0/3.csv")).unwrap();
-    assert_mentions(&folder.run("collect d").stderr, &["not writing `agents_long.csv`", "is gone"]);
+    folder.run("collect d").fails(1, &["3.csv` is gone", "`spinney sweep`"]);
 }

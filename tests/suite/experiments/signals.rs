@@ -77,3 +77,22 @@ fn a_long_first_round_still_leaves_a_checkpoint() {
     // Only a sound checkpoint is read far enough for the override to be refused.
     folder.run("resume c --set seed=1").fails(2, &["would make it another run"]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_signal_during_the_search_for_best_play_exits_with_130() {
+    let folder = Folder::example("best_pig");
+    let child = folder.start_until("run best_pig --set target=150 --choices c.csv", || true);
+    // By the time that it catches SIGINT, the search is all that is left to stop.
+    let status = format!("/proc/{}/status", child.id());
+    let catches = |status: String| {
+        let mask = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap().trim();
+        u64::from_str_radix(mask, 16).unwrap() & 2 != 0
+    };
+    while std::fs::read_to_string(&status).is_ok_and(|status| !catches(status)) {
+        std::thread::yield_now();
+    }
+    send_signal(&child, "INT");
+    crate::support::Ran::from(child.wait_with_output().unwrap())
+        .fails(130, &["search for best play"]);
+}

@@ -175,15 +175,6 @@ fn the_order_of_a_query_is_not_blamed_on_a_captured_constant() {
 }
 
 #[test]
-fn exact_mode_warns_of_a_result_that_draws() {
-    let scenario = wait_for_six(&["mode=exact"], |plan| {
-        plan.result("toss", |chance: Res<Chance>| chance.shared("toss").below(2));
-    });
-    result(&scenario);
-    assert_mentions(&scenario.notes().concat(), &["takes `Chance` for a report"]);
-}
-
-#[test]
 fn set_up_finds_each_replicate_s_world_as_new() {
     fn copy(mut rolls: ResMut<Rolls>, secret: Res<Secret>) {
         rolls.0 = secret.0;

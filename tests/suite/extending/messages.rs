@@ -24,10 +24,10 @@ fn messages_last_a_round() {
         wait_for_six(&[mode], move |plan| declare(plan.add(Stage::Move, send).add(stage, receive)))
     };
     let declare = |plan: &mut Plan| {
-        plan.messages::<Ping>().result("kept", |pings: Res<Messages<Ping>>| pings.len());
+        plan.messages::<Ping>();
     };
     let sampled = result(&pinged("samples=50", declare, Stage::Rotate));
-    assert_eq!([&sampled["stats"]["rolls"]["min"], &sampled["stats"]["kept"]["max"]], [5.0, 0.0]);
+    assert_eq!(["min", "max"].map(|end| &sampled["stats"]["rolls"][end]), [5.0, 5.0]);
     conformance::check(&pinged("mode=exact", declare, Stage::Rotate)).unwrap();
 
     let refusal = |declare, stage| spinney::run(&pinged("seed=1", declare, stage)).unwrap_err();
@@ -53,7 +53,7 @@ fn a_message_that_no_reader_could_get_is_an_error() {
     let ways: [(Edit, &str); 3] = [
         (|plan| _ = plan.add(Stage::Observe, post), "before system `post` writes"),
         (|plan| _ = plan.setup(send), "not those of set-up"),
-        (|plan| _ = plan.result("pings", count), "`count` reads `Messages<Ping>` for a result"),
+        (|plan| _ = plan.result("pings", count), "`count` reads `Messages<Ping>` after the round"),
     ];
     for (way, problem) in ways {
         let scenario =

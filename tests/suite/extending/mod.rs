@@ -9,6 +9,7 @@ mod messages;
 mod mistakes;
 mod outside;
 mod plain_rules;
+mod set_up;
 mod slips;
 
 use spinney::prelude::*;

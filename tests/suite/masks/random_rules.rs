@@ -125,6 +125,7 @@ impl Case {
                 cells.filter(|&cell| shares.contains(&(noise(cell, self.seed) % 10))),
             )
         };
+        ["n", "s", "w", "e"].into_iter().for_each(|name| _ = plan.repeats(name));
         let obstacles = self.has_obstacles.then(|| Board::with_obstacles(share(&[0])));
         plan.grid(obstacles.unwrap_or(Board::new(self.edges)), self.clash)
             .place::<Red>(share(&[1, 2, 3]));

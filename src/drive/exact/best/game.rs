@@ -96,6 +96,8 @@ pub(super) struct Game {
     pub odds: Vec<f64>,
     /// What a play that never ends is worth beside its rewards.
     pub endless_payoff: f64,
+    /// The node that play starts from.
+    pub start: u32,
 }
 
 impl Game {
@@ -109,6 +111,7 @@ impl Game {
             targets,
             odds,
             endless_payoff,
+            start: 0,
         }
     }
 
@@ -181,7 +184,8 @@ impl Game {
 
     /// The game with no choices left, in which each node takes any of the moves that `moves` gives.
     pub fn played(&self, moves: impl Fn(u32) -> Range<usize>) -> Self {
-        let mut played = Self { endless_payoff: self.endless_payoff, ..Self::new() };
+        let mut played =
+            Self { endless_payoff: self.endless_payoff, start: self.start, ..Self::new() };
         for steps in (0..self.len() as u32).map(moves) {
             let share = 1.0 / steps.len() as f64;
             let edges = steps.clone().flat_map(|step| self.edges(step));

@@ -6,6 +6,7 @@
 
 mod components;
 mod game;
+mod hidden_cards;
 mod objective;
 mod part;
 mod round_tree;
@@ -34,7 +35,7 @@ use crate::scenario::Scenario;
 pub(in crate::drive) type Findings = (BestPlay, Vec<View>);
 
 fn interrupted() -> Error {
-    Error::run("interrupted during the search for best play").transient()
+    Error::run("interrupted during the search for best play").interruption()
 }
 
 fn plays_best(scenario: &Scenario) -> bool {
@@ -62,7 +63,7 @@ pub(in crate::drive) fn prepare<'a>(
     // The lock is not held during a search, in which this thread may take up another's work.
     let known = lock(&spec.last_search).clone().filter(|(last, _)| *last == game);
     let found = known.map_or_else(
-        || solve(scenario, control, |solution| solution.best_options().map(Arc::new)),
+        || solve(scenario, control, |solution| Ok(Arc::new(solution.best_options()))),
         |(_, found)| found,
     );
     if !found.as_ref().is_err_and(Error::is_transient) {
@@ -85,7 +86,7 @@ pub(in crate::drive) fn prepare_and_report<'a>(
     outputs.check_files(scenario)?;
     let mut table = outputs.choices.as_deref().map(RowStream::create).transpose()?;
     solve(scenario, control, |solution| {
-        let options = Arc::new(solution.best_options()?);
+        let options = Arc::new(solution.best_options());
         if let Some(table) = &mut table {
             solution.write_choices(table)?;
             table.stage()?;
@@ -123,19 +124,15 @@ fn solve<T>(
     } else if objective.reads::<Round>(&simulation) {
         simulation.assume_rules_read_the_round();
     }
-    if let Some(system) = &simulation.draws_in_set_up {
-        return Err(Error::run(format!(
-            "best play cannot follow the draws of {system} during set-up"
-        ))
-        .help("draw in round 1"));
-    }
     simulation.check_registered()?;
     audit(&at_random, &mut simulation, control)?;
     let search = with_keys(&spec, simulation, |world| Search::run(&spec, world, limits, control))?;
     let values = Values::of(&search.nodes.game, limits)?;
-    if is_hopeless(values.bounds[0].high) {
+    if is_hopeless(values.at_start(&search.nodes.game).high) {
         return Err(Error::run("any play may go on for ever, so the cost has no mean")
             .help("have the game finish where it is stuck"));
     }
-    read(&Solution { search, values })
+    let mut solution = Solution { search, values };
+    solution.play_by_position_alone(limits)?;
+    read(&solution)
 }

@@ -3,7 +3,7 @@
 use bevy_ecs::resource::Resource;
 
 use super::game::{Bounds, Game, HOPELESS, is_hopeless};
-use crate::base::{Error, did_you_mean};
+use crate::base::{DoubleDouble, Error, did_you_mean};
 use crate::engine::{Aim, Simulation, WINNER, flatten, numeric};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -74,9 +74,17 @@ impl Objective {
             && simulation.field_reads::<R>(self.field())
     }
 
+    /// What these counts in each bin of each tally are worth.
+    pub fn worth_of(&self, tallies: &[Vec<DoubleDouble>]) -> f64 {
+        let Source::Tally { place, first_label } = self.source else { return 0.0 };
+        let bins = (first_label..).zip(&tallies[place]);
+        let sum: DoubleDouble = bins.map(|(label, &count)| count * (label as f64).into()).sum();
+        self.sign() * sum.get()
+    }
+
     /// What the counts in the tallies are worth, which are set to zero.
     #[inline]
-    pub fn take_counts(&self, simulation: &mut Simulation) -> f64 {
+    fn take_counts(&self, simulation: &mut Simulation) -> f64 {
         let mut sum = 0.0;
         simulation.drain_tallies(|tally, bin, count| match self.source {
             Source::Tally { place, first_label } if place == tally => {

@@ -18,6 +18,8 @@ pub(super) struct Nodes {
     pub game: Game,
     /// By node.
     pub situations: Vec<Situation>,
+    /// By node, a hash of all that its seat is shown.
+    pub positions: Vec<u64>,
     /// By move, a hash of its option.
     pub options: Vec<u32>,
     /// Nodes with their positions and options, if those were asked for.
@@ -26,11 +28,19 @@ pub(super) struct Nodes {
 
 impl Nodes {
     pub fn new() -> Self {
-        Self { game: Game::new(), situations: Vec::new(), options: Vec::new(), words: Vec::new() }
+        Self {
+            game: Game::new(),
+            situations: Vec::new(),
+            positions: Vec::new(),
+            options: Vec::new(),
+            words: Vec::new(),
+        }
     }
 
-    pub fn add_finished(&mut self, payoff: f64) {
-        self.game.end_move(payoff);
+    /// Ends a node with no choice, whose one move has the edges since the last.
+    pub fn end_plain_node(&mut self, reward: f64) {
+        self.positions.push(0);
+        self.game.end_move(reward);
         self.game.end_node(0);
         self.situations.push(Situation::default());
         self.options.push(0);
@@ -78,6 +88,7 @@ impl RoundTree {
         let mut events = events.peekable();
         if self.nodes.is_empty() && !matches!(events.peek(), Some(Event::Choice { .. })) {
             self.add_node((0, situation), &[0], all);
+            all.positions.push(0);
         }
         let (mut step, mut odds, mut depth) = (0, 1.0, 0);
         for event in events {
@@ -96,6 +107,7 @@ impl RoundTree {
                             &choice.option_hashes,
                             all,
                         );
+                        all.positions.push(choice.as_shown);
                         all.words.extend(choice.words.take().map(|words| (number, words)));
                         self.path.truncate(depth);
                         self.path.push(place);

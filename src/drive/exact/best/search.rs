@@ -51,15 +51,16 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn run(
         spec: &'a RunSpec,
-        (mut world, keys): (KeyedWorld, Keys),
+        (world, keys): (KeyedWorld, Keys),
         limits: Limits<'a>,
         control: &Control,
     ) -> Result<Self, Error> {
         let objective = Objective::of(&world.simulation)?;
-        let first_reward = objective.take_counts(&mut world.simulation);
-        let (expander, graph) = Expander::new(spec, (world, keys), limits)?;
+        let (expander, graph) = Expander::new(spec, (world, keys), limits, Some(Kept::Hashes))?;
+        let first_reward = objective.worth_of(&graph.set_up_tallies);
+        let starts = graph.first_distribution();
         let (states, by_round) = (graph.states, keys.keying.by_round);
-        let (rounds, roots, nodes) = (vec![0], Vec::new(), Nodes::new());
+        let (rounds, roots, nodes) = (vec![0; starts.len()], Vec::new(), Nodes::new());
         let mut all =
             Self { expander, objective, by_round, states, rounds, roots, nodes, first_reward };
         while all.roots.len() < all.states() {
@@ -76,6 +77,13 @@ impl<'a> Search<'a> {
                 if *target & NODE == 0 { all.roots[*target as usize] } else { *target ^ NODE };
         }
         game.endless_payoff = all.objective.endless_payoff(game);
+        if starts.len() > 1 {
+            game.start = game.len() as u32;
+            for (state, odds) in starts {
+                game.add_edge(all.roots[state as usize], odds.get());
+            }
+            all.nodes.end_plain_node(0.0);
+        }
         Ok(all)
     }
 
@@ -89,7 +97,7 @@ impl<'a> Search<'a> {
         if game.targets.len() >= NODE as usize {
             return Err(Error::run("the game's rounds have more than two billion outcomes in all"));
         }
-        let graph = 64 * game.len() + 16 * game.rewards.len() + 12 * game.targets.len();
+        let graph = 72 * game.len() + 16 * game.rewards.len() + 12 * game.targets.len();
         let bytes = self.states.key_bytes() + 48 * self.states() + graph;
         self.expander.limits.admit(self.states() as u64, bytes as u64).map_err(|error| {
             let error = error.within("the search for best play".to_owned());
@@ -108,7 +116,8 @@ impl<'a> Search<'a> {
             let (roots, keys, successors) = Default::default();
             let mut share = Share { nodes: Nodes::new(), roots, keys, successors };
             let (mut tree, mut buffer) = (RoundTree::default(), Vec::new());
-            // Results are read with the seed's chance, as in exact mode.
+            world.simulation.drain_tallies(|_, _, _| ());
+            // A result that best play does not go by may draw, from the seed.
             world.simulation.enumerate_chance(None);
             let mut payoffs = Vec::new();
             for state in states.clone().filter(|&state| self.is_finished(state)) {
@@ -121,7 +130,7 @@ impl<'a> Search<'a> {
             for state in states {
                 share.roots.push(share.nodes.game.len() as u32);
                 match self.is_finished(state).then(|| payoffs.next()).flatten() {
-                    Some(payoff) => share.nodes.add_finished(payoff),
+                    Some(payoff) => share.nodes.end_plain_node(payoff),
                     None => self.expand_one(world, state, (&mut tree, &mut buffer), &mut share)?,
                 }
             }
@@ -196,6 +205,7 @@ impl<'a> Search<'a> {
         game.rewards.extend(own.rewards);
         game.odds.extend(own.odds);
         self.nodes.situations.extend(nodes.situations);
+        self.nodes.positions.extend(nodes.positions);
         self.nodes.options.extend(nodes.options);
         self.roots.extend(roots.into_iter().map(|root| root + first_node));
     }

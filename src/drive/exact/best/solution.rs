@@ -1,8 +1,5 @@
 //! A solved game, and the answers that it has for runs and for files.
 
-use std::collections::hash_map::Entry;
-
-use foldhash::HashMap;
 use serde_json::Value;
 
 use super::game::{Bounds, Game};
@@ -34,24 +31,10 @@ impl Solution<'_> {
         self.search.objective.shown(start.plus(Bounds::at(self.search.first_reward), 1.0), 1)
     }
 
-    pub fn best_options(&self) -> Result<BestOptions, Error> {
-        let mut by_situation = HashMap::default();
-        by_situation.reserve(self.choices().count());
-        for node in self.choices() {
-            let best = self.values.best[node as usize];
-            match by_situation.entry(self.search.nodes.situations[node as usize]) {
-                Entry::Vacant(place) => _ = place.insert(best),
-                Entry::Occupied(known) if *known.get() == best => {}
-                Entry::Occupied(_) => {
-                    let position = self.advice_at(node)?.position;
-                    return Err(Error::run(format!(
-                        "the best option in the position {position} depends on a draw earlier in the round"
-                    ))
-                    .help("put what was drawn in the position, or draw it after the choice if the player cannot see it"));
-                }
-            }
-        }
-        Ok(BestOptions { by_situation, by_round: self.search.by_round })
+    pub fn best_options(&self) -> BestOptions {
+        let best_at = |node| (self.search.nodes.situations[node], self.values.best[node]);
+        let by_situation = self.choices().map(|node| best_at(node as usize)).collect();
+        BestOptions { by_situation, by_round: self.search.by_round }
     }
 
     fn advice(&self, node: u32, position: Value, options: Vec<Value>) -> Advice {
@@ -76,7 +59,9 @@ impl Solution<'_> {
 
     /// The first choices that the game can come to, those after the fewest rounds first.
     fn next_choices(&self) -> Vec<u32> {
-        let (game, mut level, mut seen) = (self.game(), vec![0], foldhash::HashSet::from_iter([0]));
+        let game = self.game();
+        let mut level = vec![game.start];
+        let mut seen = foldhash::HashSet::from_iter([game.start]);
         while !level.is_empty() && level.iter().all(|&node| game.seats[node as usize] == 0) {
             let next = level.iter().flat_map(|&node| game.successors(node)).copied();
             level = next.filter(|&node| seen.insert(node)).collect();
@@ -85,7 +70,7 @@ impl Solution<'_> {
     }
 
     pub fn best_play(&self) -> Result<BestPlay, Error> {
-        let (start, mut advice) = (self.shown(self.values.bounds[0]), Vec::new());
+        let (start, mut advice) = (self.shown(self.values.at_start(self.game())), Vec::new());
         for node in self.next_choices() {
             let own = self.advice_at(node)?;
             if !advice.contains(&own) {

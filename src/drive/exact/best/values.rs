@@ -11,13 +11,16 @@ const UNDECIDED: u32 = u32::MAX;
 /// The most that two moves can differ by and be equal, as a fraction of their size.
 const TIED: f64 = 1e-12;
 
-/// By node. Only those that node 0 leads to are filled in.
+/// By node. Only those that the start leads to are filled in.
 pub(super) struct Values {
     pub bounds: Vec<Bounds>,
     /// The place of the best move among the node's.
     pub best: Vec<u32>,
     /// Whether best play from there can come to an end, or to another value.
     gets_on: Vec<bool>,
+    /// How many nodes had their moves before it. A move gets on by way of earlier ones.
+    pub ranks: Vec<u32>,
+    decided: u32,
     unit: f64,
 }
 
@@ -28,12 +31,14 @@ impl Values {
             bounds: vec![Bounds::ANY; nodes],
             best: vec![UNDECIDED; nodes],
             gets_on: vec![false; nodes],
+            ranks: vec![0; nodes],
+            decided: 0,
             unit: game.unit(),
         };
         let (mut part, mut places) = (Part::default(), vec![OUTSIDE; nodes]);
         part.unit = all.unit;
         each_component(
-            (nodes, [0]),
+            (nodes, [game.start]),
             |node| game.successors(node),
             |members| {
                 if let &[node] = members
@@ -63,6 +68,19 @@ impl Values {
             },
         )?;
         Ok(all)
+    }
+
+    pub fn at_start(&self, game: &Game) -> Bounds {
+        self.bounds[game.start as usize]
+    }
+
+    /// Whether a move may be as good as the best one, for all that the bounds can tell.
+    pub fn may_be_best(&self, game: &Game, node: u32, place: u32) -> bool {
+        let value = self.bounds[node as usize];
+        let slack = TIED * value.size().max(self.unit);
+        let worth = game.worth(game.moves(node).start + place as usize, &self.bounds);
+        is_hopeless(value.high)
+            || worth.overlaps(Bounds { low: value.low - slack, high: value.high + slack })
     }
 
     /// The members of a component that have a value. Where a play without end is hopeless, those
@@ -126,6 +144,8 @@ impl Values {
 
     /// Decides on a way on, or with none on the first right move.
     fn take(&mut self, game: &Game, node: u32, way: Option<u32>) {
+        self.ranks[node as usize] = self.decided;
+        self.decided += 1;
         let best = way.or_else(|| self.right_moves(game, node).next());
         (self.best[node as usize], self.gets_on[node as usize]) =
             (best.unwrap_or(0), way.is_some());

@@ -28,10 +28,10 @@ impl Solution<'_> {
         };
         let (value, bound) = (number(best_play.value, 12), number(best_play.error_bound * 1.05, 2));
         let whose = if is_for_two && objective.aim.is_none() { "seat 1's" } else { "the" };
-        let mut text = format!(
-            "With best play, {whose} {measure} is {value}, to within {bound}.\nBest play sees the whole state"
-        );
-        text += if is_for_two { ", and takes the other seat to play best too." } else { "." };
+        let mut text = format!("With best play, {whose} {measure} is {value}, to within {bound}.");
+        if is_for_two {
+            text += "\nBest play takes the other seat to play best too.";
+        }
         if is_for_two && objective.aim.is_none() {
             let edge = number(((2.0 * best_play.value - 1.0) * 1e10).round() / 1e8 + 0.0, 4);
             text += &format!(
@@ -56,9 +56,9 @@ impl Solution<'_> {
             };
             let start =
                 match is_random.contains(&true).then(|| Values::of(&game.played(moves), limits)) {
-                    None => Some(self.values.bounds[0]),
+                    None => Some(self.values.at_start(game)),
                     Some(Err(error)) if error.is_transient() => return Err(error),
-                    Some(values) => values.ok().map(|values| values.bounds[0]),
+                    Some(values) => values.ok().map(|values| values.at_start(game)),
                 };
             let value =
                 start.map_or("-".to_owned(), |start| number(self.shown(start).simplest(), 6));

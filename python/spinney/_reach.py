@@ -1,0 +1,149 @@
+"""A fingerprint of all the code and data that some models can reach, which stored work is held to."""
+
+import dis
+import hashlib
+import importlib.util
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+SCALARS = (type(None), bool, int, float, complex, str, bytes)
+STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    """A function's code, and that of the functions within it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes(constant)
+
+
+def _contents(cell: Any) -> object:
+    try:
+        return cell.cell_contents
+    except ValueError:  # It is not assigned yet.
+        return None
+
+
+class Reach:
+    """Walks from models to their methods, from functions to what they name, and from objects to their parts.
+
+    It stops at installed libraries, which count by their versions. Line numbers and comments do not count.
+    """
+
+    def __init__(self, models: Iterable[type | ModuleType]) -> None:
+        self._roots = list(models)
+        self._packages = {root.__module__.partition(".")[0] for root in self._roots if isinstance(root, type)}
+
+    def _is_library(self, name: str | None, file: str | None) -> bool:
+        package = (name or "").partition(".")[0]
+        if package in self._packages or (file is None and package not in sys.stdlib_module_names):
+            return False
+        path = Path(file or STANDARD_LIBRARY)
+        is_installed = bool({"site-packages", "dist-packages"} & set(path.parts))
+        return package == "spinney" or is_installed or path.is_relative_to(STANDARD_LIBRARY)
+
+    def _version(self, name: str | None) -> str | None:
+        """That of the library which has a module, or `None` if the module is the user's."""
+        if not self._is_library(name, getattr(sys.modules.get(name or ""), "__file__", None)):
+            return None
+        return str(getattr(sys.modules.get((name or "").partition(".")[0]), "__version__", ""))
+
+    def _imported_by(self, function: FunctionType) -> Iterator[object]:
+        """The source of each module of the user's that it imports as it runs."""
+        for code in _codes(function.__code__):
+            steps = list(dis.get_instructions(code))
+            for place, step in enumerate(steps):
+                if step.opname != "IMPORT_NAME":
+                    continue
+                name = "." * (steps[place - 2].argval or 0) + step.argval
+                try:
+                    found = importlib.util.find_spec(name, function.__globals__.get("__package__"))
+                except (ImportError, ValueError):
+                    continue
+                if found and found.has_location and not self._is_library(found.name, found.origin):
+                    yield importlib.import_module(found.name)
+
+    def _of_function(self, function: FunctionType) -> list[object]:
+        cells = [_contents(cell) for cell in function.__closure__ or ()]
+        held = [cells, function.__defaults__, function.__kwdefaults__, vars(function)]
+        if (version := self._version(function.__globals__.get("__name__"))) is not None:
+            return [function.__qualname__, version, cells, vars(function)]
+        names = sorted({name for code in _codes(function.__code__) for name in code.co_names})
+        named = {name: function.__globals__[name] for name in names if name in function.__globals__}
+        if "globals" in names:
+            named = self._members(function.__globals__)
+        return [function.__code__, *held, named, *self._imported_by(function)]
+
+    @staticmethod
+    def _members(namespace: Mapping[str, object]) -> dict[str, object]:
+        """A class's or a module's, without the notes that Python keeps there."""
+        return {name: value for name, value in namespace.items() if callable(value) or not name.startswith("__")}
+
+    def parts(self, value: Any) -> list[object]:
+        """What a value is made of."""
+        if isinstance(value, Mapping) and type(value).__module__ == "builtins":
+            return [part for item in value.items() for part in item]
+        if type(value) in (list, tuple):
+            return list(value)
+        if type(value) in (set, frozenset):
+            return sorted(value, key=lambda item: self.digest([item]))
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return [value.dtype.str, value.shape, value.tobytes()]
+        if isinstance(value, CodeType):
+            return [value.co_code, value.co_consts, value.co_names, value.co_varnames, value.co_exceptiontable]
+        if isinstance(value, FunctionType):
+            return self._of_function(value)
+        if isinstance(value, MethodType):
+            return [value.__func__, value.__self__]
+        if isinstance(value, property):
+            return [value.fget, value.fset]
+        if isinstance(value, ModuleType):
+            version = self._version(value.__name__)
+            if version is None and (file := getattr(value, "__file__", None)) and not file.endswith(".py"):
+                return [Path(file).read_bytes()]
+            return [self._members(vars(value))] if version is None else [value.__name__, version]
+        if isinstance(value, type):
+            version = self._version(value.__module__)
+            members = [value.__bases__, self._members(vars(value))] if version is None else [version]
+            return [value.__qualname__, *members]
+        if callable(value) or isinstance(value, classmethod):
+            if (wrapped := getattr(value, "__wrapped__", None)) is not None:
+                return [wrapped]
+        try:
+            made = value.__reduce_ex__(4)
+        except Exception:  # A file or a lock, say, has no parts to be had.
+            return [getattr(value, "__dict__", None)]
+        return (
+            [made] if isinstance(made, str) else [list(part) if isinstance(part, Iterator) else part for part in made]
+        )
+
+    def digest(self, values: Iterable[object]) -> bytes:
+        total, waiting = hashlib.blake2b(digest_size=8), list(values)
+        # Each value is kept beside its number, so that no other can get its identity.
+        seen: dict[int, tuple[int, object]] = {}
+        while waiting:
+            value = waiting.pop()
+            if isinstance(value, bytes):
+                total.update(b"%d:%b" % (len(value), value))
+            elif type(value) in SCALARS:
+                total.update(f"{hex(value) if type(value) is int else value!r};".encode(errors="surrogatepass"))
+            elif id(value) in seen and type(value) is not tuple:
+                total.update(b"@%d;" % seen[id(value)][0])
+            else:
+                if type(value) is not tuple:
+                    seen[id(value)] = (len(seen), value)
+                parts = self.parts(value)
+                total.update(f"{type(value).__qualname__}/{len(parts)};".encode())
+                waiting.extend(parts)
+        return total.digest()
+
+    def fingerprint(self, native: ModuleType) -> int:
+        """`native` is the module that has the engine."""
+        return int.from_bytes(self.digest([Path(native.__file__ or "").read_bytes(), *self._roots]))

@@ -1,0 +1,214 @@
+"""Slips that NumPy and Python let pass give the right value or an error."""
+
+import io
+import multiprocessing
+import os
+import pickle
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import polars
+import pytest
+import spinney
+from conftest import call
+
+
+def model_of(rule, writes=("coins",), count=10):
+    class Purse(spinney.Model, rounds=1):
+        def build(self, plan):
+            plan.column(coins=10, dead=0, share=0.0).state(stock=np.zeros(3, int))
+            plan.setup(lambda agents: agents.spawn(count, dead=np.arange(count) % 2))
+            plan.add("move", rule, writes=writes).result("coins", lambda agents: agents.coins.sum())
+
+    return Purse
+
+
+def through_a_copy(coins):
+    (coins + 1).copy()[0] = 0.5
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda coins: coins.__setitem__(coins > 0, coins[coins > 0] * 1.05),
+        lambda coins: coins[2:].__setitem__(0, 0.5),
+        lambda coins: coins.flat.__setitem__(0, 0.5),
+        lambda coins: coins.fill(0.5),
+        lambda coins: np.put(coins, [0], 0.5),
+        lambda coins: np.putmask(coins, coins > 0, 0.5),
+        lambda coins: np.place(coins, coins > 0, 0.5),
+        lambda coins: np.add.at(coins, [0], 0.5),
+        lambda coins: np.divide.at(coins, [0], 3),
+        lambda coins: coins.__setitem__(0, np.uint64(2**63)),
+        through_a_copy,
+    ],
+)
+def test_a_value_that_whole_numbers_cannot_hold_is_refused(write):
+    with pytest.raises(spinney.RunError, match="does not fit"):
+        spinney.run(model_of(lambda agents: write(agents.coins)))
+
+
+def test_whole_values_pass_and_the_state_is_guarded_too():
+    def pay(agents):
+        agents.coins[:3] = np.floor(agents.coins[:3] * 1.15)
+        agents.coins += 1
+        np.add.at(agents.coins, [0, 0], 1)
+
+    assert spinney.run(model_of(pay)).result["coins"] == 115
+    with pytest.raises(spinney.RunError, match="0.5 does not fit"):
+        spinney.run(model_of(lambda state: state.stock.__setitem__(0, 0.5), "stock"))
+    with pytest.raises(spinney.RunError, match="does not fit"):
+        spinney.run(model_of(lambda agents: agents.spawn(1, coins=np.array([2**63], np.uint64)), "agents"))
+
+
+@pytest.mark.parametrize("count", [2, 100])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda agents: agents.despawn(agents.dead),
+        lambda agents: agents.spawn(parents=agents.dead),
+        lambda agents: agents.share.__setitem__(agents.dead, 1),
+        lambda agents: agents.despawn(agents.rows(agents.id[agents.dead])),
+    ],
+)
+def test_a_column_of_0_and_1_is_not_rows(rule, count):
+    with pytest.raises(spinney.RunError, match="values == 1"):
+        spinney.run(model_of(rule, ["agents", "share"], count))
+
+
+def test_repeated_ids_have_their_own_message():
+    with pytest.raises(spinney.RunError, match=r"(?s)the id 1 more than once.*\.many"):
+        spinney.run(model_of(lambda chance: chance.of([0, 1, 1], "meet") and None))
+    with pytest.raises(spinney.RunError, match='stream "step" again'):
+        spinney.run(model_of(lambda agents, chance: [chance.of(agents.id, "step") for _ in "ab"] and None, count=999))
+
+
+@pytest.mark.parametrize("draw", [random.random, np.random.normal, lambda: np.random.bytes(4 * 624)])
+def test_the_global_generators_are_refused(draw):
+    with pytest.raises(spinney.RunError, match="global generator"):
+        spinney.run(model_of(lambda: draw() and None))
+
+
+def test_setting_an_attribute_of_a_simulation_is_refused():
+    with pytest.raises(AttributeError, match="friction"):
+        spinney.Simulation("evacuation").friction = 0.5
+
+
+def test_numpy_s_flags_stay_flags():
+    class Night(spinney.Model, rounds=3):
+        def turn(self, state, agents):
+            state.day = ~state.day
+            agents.up[:] = np.array([2, 0], np.uint8).view(bool)
+
+        def build(self, plan):
+            plan.column(up=False).state(day=np.True_).setup(lambda agents: agents.spawn(2))
+            plan.add("move", self.turn, writes=["day", "up"])
+            plan.result("both", lambda state, agents: [state.day, agents.up.view(np.uint8).sum()])
+
+    assert spinney.run(Night).result["both"] == [False, 1]
+    spinney.conform(Night)
+
+
+class Algebra(spinney.Model, rounds=1):
+    def build(self, plan):
+        plan.result("corner", lambda: np.linalg.inv(np.eye(100) + 1)[0, 0])
+
+
+def test_linear_algebra_has_room_on_the_stack():
+    assert spinney.run(Algebra).result["corner"] == pytest.approx(100 / 101)
+    assert spinney.run(Algebra, samples=4, threads=2).result["stats"]["corner"]["max"] == pytest.approx(100 / 101)
+    spinney.conform(Algebra)
+
+
+def step_a_large_grove(queue=None):
+    result = spinney.Simulation("hangman", length=5).step(3).result
+    return queue.put(result) if queue else result
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_simulation_runs_in_a_forked_worker():
+    expected, context = step_a_large_grove(), multiprocessing.get_context("fork")
+    queue = context.Queue()
+    context.Process(target=step_a_large_grove, args=(queue,), daemon=True).start()
+    assert queue.get(timeout=120) == expected
+
+
+def test_workers_take_a_compiled_module_under_spawn(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr(multiprocessing, "get_context", lambda _, get=multiprocessing.get_context: get("spawn"))
+    spinney.sweep("dice", out="d", samples=2, processes=2, models=[spinney._native])
+    assert Path("d/runs/2-of-2.1.log").exists()
+
+
+def test_workers_end_with_their_parent():
+    script = "import spinney; spinney.sweep('dice', out='d', samples=10**9, processes=2)"
+    parent = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, start_new_session=True)
+    try:
+        while len(list(Path("d").glob("runs/*.log"))) < 2:
+            time.sleep(0.01)
+        parent.kill()
+        # The pipe closes only when the last worker has gone.
+        assert parent.communicate(timeout=60)[0] == b""
+    except BaseException:
+        os.killpg(parent.pid, signal.SIGKILL)
+        raise
+
+
+class Labels(spinney.Model, rounds=2):
+    code: str = "1"
+
+    def flag(self):
+        if self.code == "2":
+            raise ValueError("no")
+        return True
+
+    def build(self, plan):
+        plan.measure("label", lambda: self.code).result("flag", self.flag).result("none", lambda: None)
+
+
+def test_a_sweep_s_tables_have_the_model_s_types_and_can_be_saved():
+    with pytest.warns(spinney.Note):
+        sweep = spinney.sweep(Labels, out="d", sweep={"code": ["1", "2", "007"]}, record="metrics")
+    results = polars.DataFrame(sweep.results)
+    assert results["param.code"].to_list() == ["1", "2", "007"]
+    assert (results["label"].to_list(), results["flag"].to_list()) == (["1", None, "007"], [True, None, True])
+    assert sweep.metrics["label"].tolist() == ["1", "1", "007", "007"] and sweep.results["error"][0] is None
+    for table in (sweep.results, sweep.summary, sweep.metrics, sweep.bands):
+        polars.DataFrame(table).write_parquet(io.BytesIO())
+
+
+def test_an_outcome_can_be_pickled():
+    outcome = spinney.run("hangman", length=3, record="agents")
+    copy = pickle.loads(pickle.dumps(outcome))
+    assert (repr(copy), copy.to_dict(), copy._repr_html_()) == (repr(outcome), outcome.to_dict(), outcome._repr_html_())
+    assert copy.agents["secret"].tolist() == outcome.agents["secret"].tolist()
+
+
+SCRIPT = """
+import spinney, helper
+class Count(spinney.Model, rounds=3):
+    def build(self, plan):
+        plan.result("one", lambda: 1).metric("twice", lambda round: helper.scale(round) if "a" in {"a", "b"} else 0)
+spinney.main(Count)
+"""
+
+
+def test_an_edit_to_a_helper_is_noticed_and_a_comment_is_no_edit(monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+
+    def sweep(helper):
+        Path("helper.py").write_text(helper)
+        command = [sys.executable, "count.py", "sweep", "count", "--metrics", "--out", "d"]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    Path("count.py").write_text(SCRIPT)
+    helper = "BY = 2\ndef scale(value):\n    return BY * value"
+    assert sweep(helper).returncode == 0
+    assert "not known" not in sweep("# A comment\n" + helper).stderr
+    assert "had `twice` = 2, and now has 3" in sweep(helper.replace("2", "3")).stderr
+    assert "1 point" in call(sys.executable, "count.py", "collect", "d")
