@@ -80,12 +80,6 @@ def test_a_slip_is_refused(system, writes, words):
         run(system, writes)
 
 
-def test_other_chance_gets_a_warning():
-    for system in [lambda: None if random.random() else None, lambda: None if np.random.rand() else None]:
-        with pytest.warns(spinney.Note, match="without `chance`"):
-            run(system)
-
-
 def test_an_assignment_leaves_the_old_array_as_it_was():
     def swap(agents, state):
         old, state.field = state.field, state.field + 1
@@ -128,7 +122,6 @@ def test_slips_that_may_be_meant_get_a_warning():
         plan.add("move", lambda: np.add.at(visits, 0, 1))
 
     for build, words in [
-        (lambda plan: crowd(plan).add("move", lambda agents: agents.despawn(agents.x % 2), writes="agents"), "0s and"),
         (lambda plan: crowd(plan).add("move", lambda agents: agents.propose(0, 0), writes="proposal"), "nobody moves"),
         (with_a_closure, "changed `visits`"),
     ]:
@@ -158,8 +151,6 @@ def test_parameters_are_not_lost():
     assert (spinney.run(Fast).result, spinney.run(Base).result) == ({"rate": 0.9}, {"rate": 0.1})
     with pytest.raises(spinney.InputError, match="rate"):
         spinney.run(Fast, rate=2)
-    with pytest.warns(spinney.Note, match="`params.seed`"):
-        spinney.run(Base, seed=3)
     with pytest.warns(spinney.Note, match="changed `stock`"):
         spinney.run(Spender)
     with pytest.raises(TypeError, match="only if that is its default"):

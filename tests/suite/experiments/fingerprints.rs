@@ -34,7 +34,8 @@ fn registry(edit: Edit) -> Registry {
     let registry = models::builtin().extend("dice", move |plan| {
         plan.insert(Sum(0)).state::<Sum>().add(Stage::Observe, add).stateless().named("add");
         plan.result("sum", |sum: Res<Sum>| sum.0).finish_when(|| false);
-        plan.metric("twice", move |sum: Res<Sum>| 2 * sum.0 + u64::from(edit == Edit::Metric));
+        plan.metric("twice", move |sum: Res<Sum>| 2 * sum.0 + u64::from(edit == Edit::Metric))
+            .stateless();
         if edit == Edit::AddedMetric {
             plan.metric("one", || 1);
         }
