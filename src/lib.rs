@@ -43,14 +43,16 @@ pub use base::thread_pool;
 pub use base::{Error, ErrorKind, Notes};
 pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profile, run};
 pub use engine::{
-    Advice, AgentId, Agents, Backend, BestPlay, Chance, Draws, Fields, InParallel, InTurn, Mode,
-    Model, Outcome, Parameters, Plan, Registry, Report, Roster, Round, Simulation, Stage, Tally,
-    Tier, Values, View,
+    Advice, AgentId, Agents, Backend, BestPlay, Chance, DetectChanges, Draws, Fields, InParallel,
+    InTurn, MessageMutator, MessageReader, Mode, Model, Outcome, ParameterList, Parameters, Plan,
+    Query, QueryIter, Registry, Report, Roster, Round, Simulation, Single, Stage, Tally, Tier,
+    Values, View,
 };
 pub use input::{InputPath, Line, Text};
 pub use scenario::Scenario;
 
-/// All that a model or an extension usually needs, Bevy's prelude included.
+/// All that a model or an extension usually needs, Bevy's prelude included. [`Query`] and a few
+/// others stand in for Bevy's own, so that the engine knows what they do.
 ///
 /// It also names the crates `bevy_ecs` and `schemars`, so that their derives work in a crate that
 /// does not depend on them.
@@ -74,8 +76,9 @@ pub mod prelude {
     pub use crate::space::{Course, Point, Region, Space, SpaceView, move_points};
     #[doc(no_inline)]
     pub use crate::{
-        AgentId, Agents, Chance, Draws, Error, InParallel, InTurn, InputPath, Model, Parameters,
-        Plan, Registry, Roster, Round, Scenario, Stage, Tally, View, models, parameters, rule,
+        AgentId, Agents, Chance, DetectChanges, Draws, Error, InParallel, InTurn, InputPath,
+        MessageMutator, MessageReader, Model, Parameters, Plan, Query, Registry, Roster, Round,
+        Scenario, Single, Stage, Tally, View, models, parameters, rule,
     };
 }
 

@@ -18,7 +18,6 @@ from typing import Any, Literal, NoReturn, TypeAlias
 from ._answers import Outcome, Profile, Sweep, read_table
 from ._errors import Error, RunError, warn_of
 from ._model import Model, Models, engine_with
-from ._outside import changes
 from ._plan import PathLike
 from ._requests import Flags, Scenario, arguments_of, name_and_models
 from ._waiting import wait_for
@@ -37,7 +36,7 @@ def _do(arguments: list[str], models: Models, threads: int | None, depth: int) -
     try:
         return wait_for(job, arguments, threads or int(_has_python(models)))
     finally:
-        warn_of([*job.notes(), *changes()], depth + 1)
+        warn_of(job.notes(), depth + 1)
 
 
 def _names(record: Record) -> list[str]:
@@ -178,7 +177,4 @@ def main(*models: type[Model] | ModuleType) -> NoReturn:
     # The command line has its own way with Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     program = "spinney" if Path(sys.argv[0]).name == "__main__.py" else sys.argv[0]
-    code = engine_with(models).main([program, *sys.argv[1:]])
-    for note in changes():
-        print(note, file=sys.stderr)
-    sys.exit(code)
+    sys.exit(engine_with(models).main([program, *sys.argv[1:]]))

@@ -12,7 +12,6 @@ from typing import Any, ClassVar, Literal, TypeAlias, TypeVar, dataclass_transfo
 
 from . import _native
 from ._errors import RunError
-from ._outside import watch
 from ._plan import Plan
 from ._reach import Reach
 
@@ -129,8 +128,6 @@ class _Part:
     def build(self, plan: Plan, given: dict[str, object]) -> None:
         values = self.defaults | given
         values = {name: _convert(values[name], kind) for name, kind in self.kinds.items()}
-        for name, value in values.items():
-            watch(name, value)
         self.model(**values).build(plan)
 
 
@@ -150,7 +147,7 @@ def _with_parts(engine: Any, name: str, parts: list[_Part]) -> Any:
         plan, given = Plan(builder, is_extension=rounds is None), json.loads(params)
         for part in parts:
             part.build(plan, given)
-        plan._finish()
+        plan._finish([part.model for part in parts])
 
     return engine.with_model(name, rounds, json.dumps(schema, default=str), build)
 

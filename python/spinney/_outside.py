@@ -1,54 +1,35 @@
-"""Notices state that rules keep outside the plan: in a parameter, a closure, a default or a global.
+"""Notices state that rules keep outside the plan: in an object, a closure, a default or a global.
 
 The engine reuses worlds and goes back to earlier states, and such a value does not go with them.
 """
 
-import contextlib
-import pickle
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
-import numpy as np
-
-# A sweep builds a plan for each point, and the first few show as much as all.
-MOST_WATCHED = 256
-
-# Each value by its identity, with its name and what it first held.
-_watched: dict[int, tuple[str, object, int | None]] = {}
+from ._reach import Reach, contents_of
+from ._systems import name_of
 
 
-def _checksum(value: object) -> int | None:
-    try:
-        return zlib.crc32(pickle.dumps(value))
-    except (pickle.PickleError, TypeError, AttributeError):
-        return None
+def _named_values(system: Callable[..., object]) -> Iterator[tuple[str, object]]:
+    """What a system can reach, with what is nearest first, so that a change gets a telling name."""
+    yield from getattr(getattr(system, "__self__", None), "__dict__", {}).items()
+    if code := getattr(system, "__code__", None):
+        yield from zip(code.co_freevars, map(contents_of, system.__closure__ or ()), strict=True)
+        yield from ((name, system.__globals__[name]) for name in code.co_names if name in system.__globals__)
+    yield f"something that {name_of(system)} can reach", system
 
 
-def watch(name: str, value: object) -> None:
-    is_new = len(_watched) < MOST_WATCHED and id(value) not in _watched
-    if is_new and isinstance(value, list | dict | set | np.ndarray):
-        _watched[id(value)] = (name, value, _checksum(value))
+class Watch:
+    """Returns the name of a value that has changed since it was made, if one has."""
 
+    def __init__(self, models: Iterable[type], systems: Iterable[Callable[..., object]]) -> None:
+        self._reach, self._systems = Reach(models), list(systems)
+        self._first = self._look()
 
-def watch_values_of(system: Callable[..., object]) -> None:
-    if not (code := getattr(system, "__code__", None)):
-        return
-    for name in code.co_names:
-        watch(name, system.__globals__.get(name))
-    for name, cell in zip(code.co_freevars, system.__closure__ or (), strict=True):
-        with contextlib.suppress(ValueError):  # It is not assigned yet.
-            watch(name, cell.cell_contents)
-    for name, value in zip(code.co_varnames[: code.co_argcount][::-1], (system.__defaults__ or ())[::-1], strict=False):
-        watch(name, value)
+    def _look(self) -> list[tuple[str, bytes]]:
+        named = [item for system in self._systems for item in _named_values(system)]
+        digests = self._reach.digests(value for _, value in named)
+        return [(name, digest) for (name, _), digest in zip(named, digests, strict=True)]
 
-
-def changes() -> list[str]:
-    """A note for each name whose value has changed since it was first watched. It ends the watch."""
-    watched = [*_watched.values()]
-    _watched.clear()
-    names = {name for name, value, first in watched if _checksum(value) != first}
-    return [
-        f"warning: the rules changed `{name}`, which no checkpoint, sample or search knows of; "
-        "if they read it too, the result may be wrong, so declare it with `plan.state`"
-        for name in sorted(names)
-    ]
+    def __call__(self) -> str | None:
+        pairs = zip(self._look(), self._first, strict=False)
+        return next((now[0] for now, first in pairs if now != first), None)

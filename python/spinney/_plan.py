@@ -17,7 +17,7 @@ from ._arrays import Decimals
 from ._chance import Chance
 from ._columns import unchanged
 from ._errors import RunError
-from ._outside import watch_values_of
+from ._outside import Watch
 from ._places import Grid, Network, Space
 from ._systems import Declared, name_of, parameters_of
 
@@ -57,15 +57,17 @@ class Plan:
         self._dtypes: dict[str, type] = {}
         self._declared: dict[str, object] = {}
         self._steps: list[Callable[[], object]] = []
+        self._systems: list[System] = []
 
     def _later(self, method: str, *arguments: object) -> Self:
         self._steps.append(lambda: getattr(self._builder, method)(*arguments))
         return self
 
-    def _finish(self) -> None:
+    def _finish(self, models: list[type]) -> None:
         self._builder.end_state(zlib.crc32(repr(self._declared).encode()))
         for step in self._steps:
             step()
+        self._builder.watch(Watch(models, self._systems))
 
     # Files
 
@@ -201,7 +203,7 @@ class Plan:
             return self._later("add_own_system", role, place, system)
         takes, names = parameters_of(system), [writes] if isinstance(writes, str) else list(writes)
 
-        watch_values_of(system)
+        self._systems.append(system)
 
         def add() -> None:
             known = [*self._declared, *self._builder.fields()]

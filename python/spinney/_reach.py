@@ -1,6 +1,7 @@
 """A fingerprint of all the code and data that some models can reach, which stored work is held to."""
 
 import dis
+import functools
 import hashlib
 import importlib.util
 import sys
@@ -24,7 +25,20 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
             yield from _codes(constant)
 
 
-def _contents(cell: Any) -> object:
+@functools.lru_cache(maxsize=4096)
+def _imports(function: CodeType) -> list[str]:
+    steps = [step for code in _codes(function) for step in dis.get_instructions(code)]
+    places = [place for place, step in enumerate(steps) if step.opname == "IMPORT_NAME"]
+    return ["." * (steps[place - 2].argval or 0) + steps[place].argval for place in places]
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_installed(file: str | None) -> bool:
+    path = Path(file or STANDARD_LIBRARY)
+    return bool({"site-packages", "dist-packages"} & set(path.parts)) or path.is_relative_to(STANDARD_LIBRARY)
+
+
+def contents_of(cell: Any) -> object:
     try:
         return cell.cell_contents
     except ValueError:  # It is not assigned yet.
@@ -45,9 +59,7 @@ class Reach:
         package = (name or "").partition(".")[0]
         if package in self._packages or (file is None and package not in sys.stdlib_module_names):
             return False
-        path = Path(file or STANDARD_LIBRARY)
-        is_installed = bool({"site-packages", "dist-packages"} & set(path.parts))
-        return package == "spinney" or is_installed or path.is_relative_to(STANDARD_LIBRARY)
+        return package == "spinney" or _is_installed(file)
 
     def _version(self, name: str | None) -> str | None:
         """That of the library which has a module, or `None` if the module is the user's."""
@@ -57,21 +69,16 @@ class Reach:
 
     def _imported_by(self, function: FunctionType) -> Iterator[object]:
         """The source of each module of the user's that it imports as it runs."""
-        for code in _codes(function.__code__):
-            steps = list(dis.get_instructions(code))
-            for place, step in enumerate(steps):
-                if step.opname != "IMPORT_NAME":
-                    continue
-                name = "." * (steps[place - 2].argval or 0) + step.argval
-                try:
-                    found = importlib.util.find_spec(name, function.__globals__.get("__package__"))
-                except (ImportError, ValueError):
-                    continue
-                if found and found.has_location and not self._is_library(found.name, found.origin):
-                    yield importlib.import_module(found.name)
+        for name in _imports(function.__code__):
+            try:
+                found = importlib.util.find_spec(name, function.__globals__.get("__package__"))
+            except (ImportError, ValueError):
+                continue
+            if found and found.has_location and not self._is_library(found.name, found.origin):
+                yield importlib.import_module(found.name)
 
     def _of_function(self, function: FunctionType) -> list[object]:
-        cells = [_contents(cell) for cell in function.__closure__ or ()]
+        cells = [contents_of(cell) for cell in function.__closure__ or ()]
         held = [cells, function.__defaults__, function.__kwdefaults__, vars(function)]
         if (version := self._version(function.__globals__.get("__name__"))) is not None:
             return [function.__qualname__, version, cells, vars(function)]
@@ -125,9 +132,16 @@ class Reach:
         )
 
     def digest(self, values: Iterable[object]) -> bytes:
-        total, waiting = hashlib.blake2b(digest_size=8), list(values)
-        # Each value is kept beside its number, so that no other can get its identity.
+        return self._digest(list(values), {})
+
+    def digests(self, values: Iterable[object]) -> list[bytes]:
+        """One for each value. A part that several have counts in the first."""
         seen: dict[int, tuple[int, object]] = {}
+        return [self._digest([value], seen) for value in values]
+
+    def _digest(self, waiting: list[object], seen: dict[int, tuple[int, object]]) -> bytes:
+        """`seen` keeps each value beside its number, so that no other can get its identity."""
+        total = hashlib.blake2b(digest_size=8)
         while waiting:
             value = waiting.pop()
             if isinstance(value, bytes):

@@ -13,7 +13,6 @@ from ._answers import Table
 from ._arrays import Array
 from ._errors import warn_of
 from ._model import Models, engine_with
-from ._outside import changes
 from ._requests import Scenario, name_and_models, overrides_of
 from ._waiting import Progress, interrupt_put_off
 
@@ -38,7 +37,7 @@ class Simulation:
     def _show_notes(self) -> None:
         notes = self._native.notes()[self._notes_shown :]
         self._notes_shown += len(notes)
-        warn_of([*notes, *(changes() if self.round else ())], 2)
+        warn_of(notes, 2)
 
     def step(self, rounds: int = 1) -> Self:
         """Runs so many rounds, or fewer if it finishes. Ctrl-C stops it between two of them."""

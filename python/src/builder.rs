@@ -9,8 +9,8 @@ use pyo3::prelude::*;
 use scoped_tls_hkt::scoped_thread_local;
 use serde::Deserialize;
 use serde_json::Value;
-use spinney::Fields;
 use spinney::prelude::*;
+use spinney::{Fields, ParameterList};
 
 use crate::call::{Call, Declared, Generators, PythonSystem, Shared, State};
 use crate::errors::{caught, mistake, raise};
@@ -237,9 +237,20 @@ impl Builder {
                 "winner" => plan.winner(seats, system.returning(|output| output.extract())),
                 _ => put(plan, role, place, system.rule()),
             }
-            .last_is_stateless()
+            .stateless()
             .named(&name)
         })
+    }
+
+    /// `changed` returns the name of a Python value that the systems have changed, or `None`.
+    fn watch(&self, changed: Py<PyAny>) -> PyResult<()> {
+        let look = move || {
+            Python::attach(|py| {
+                let name = changed.call0(py).and_then(|name| name.extract(py));
+                name.map_err(|error| caught(py, error))
+            })
+        };
+        edit(|plan| plan.watch(look))
     }
 
     fn add_own_system(&self, role: &str, place: &str, name: &str) -> PyResult<()> {
@@ -324,7 +335,7 @@ enum GraphSource {
 }
 
 /// Puts a rule at the end of a stage, or beside or in the place of another.
-fn put<'a, M>(
+fn put<'a, M: ParameterList>(
     plan: &'a mut Plan,
     role: &str,
     place: &str,

@@ -113,20 +113,13 @@ def test_slips_in_a_plan_are_refused():
             spinney.run(sketch(build))
 
 
-def test_slips_that_may_be_meant_get_a_warning():
-    def crowd(plan):
-        return plan.grid(9).setup(lambda agents, chance: agents.spawn(9, at_random=chance.shared("start")))
+def test_a_proposal_with_no_mover_gets_a_warning():
+    def build(plan):
+        plan.grid(9).setup(lambda agents, chance: agents.spawn(9, at_random=chance.shared("start")))
+        plan.add("move", lambda agents: agents.propose(0, 0), writes="proposal")
 
-    def with_a_closure(plan):
-        visits = np.zeros(1)
-        plan.add("move", lambda: np.add.at(visits, 0, 1))
-
-    for build, words in [
-        (lambda plan: crowd(plan).add("move", lambda agents: agents.propose(0, 0), writes="proposal"), "nobody moves"),
-        (with_a_closure, "changed `visits`"),
-    ]:
-        with pytest.warns(spinney.Note, match=words):
-            spinney.run(sketch(build), samples=3)
+    with pytest.warns(spinney.Note, match="nobody moves"):
+        spinney.run(sketch(build), samples=3)
 
 
 def test_parameters_are_not_lost():
@@ -151,8 +144,8 @@ def test_parameters_are_not_lost():
     assert (spinney.run(Fast).result, spinney.run(Base).result) == ({"rate": 0.9}, {"rate": 0.1})
     with pytest.raises(spinney.InputError, match="rate"):
         spinney.run(Fast, rate=2)
-    with pytest.warns(spinney.Note, match="changed `stock`"):
-        spinney.run(Spender)
+    with pytest.raises(spinney.RunError, match="changed `stock`"):
+        spinney.run(Spender, samples=2)
     with pytest.raises(TypeError, match="only if that is its default"):
         spinney.run(Capped)
 

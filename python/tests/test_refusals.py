@@ -212,3 +212,45 @@ def test_an_edit_to_a_helper_is_noticed_and_a_comment_is_no_edit(monkeypatch):
     assert "not known" not in sweep("# A comment\n" + helper).stderr
     assert "had `twice` = 2, and now has 3" in sweep(helper.replace("2", "3")).stderr
     assert "1 point" in call(sys.executable, "count.py", "collect", "d")
+
+
+class Bank:
+    def __init__(self):
+        self.paid = 0
+
+    def pay(self, state):
+        self.paid += 1
+        state.total = self.paid
+
+
+class Ledger(spinney.Model, rounds=10):
+    def build(self, plan):
+        plan.state(total=0).add("move", Bank().pay, writes="total").result("total", lambda state: state.total)
+
+
+RARE = []
+
+
+class Rarely(spinney.Model, rounds=3):
+    def note(self, chance):
+        if chance.shared("luck").flip(0.002):
+            RARE.append(1)
+
+    def build(self, plan):
+        plan.add("move", self.note)
+
+
+@pytest.mark.filterwarnings("ignore::spinney.Note")
+def test_an_object_that_a_system_changes_is_resumed_or_refused():
+    assert spinney.run(Ledger).result == {"total": 10}
+    spinney.run(Ledger, rounds=4, checkpoint="c")
+    assert spinney.resume("c", rounds=10, models=[Ledger]).result == {"total": 10}
+    for model, how, name in [
+        (Ledger, {"samples": 100}, "paid"),
+        (Ledger, {"mode": "exact"}, "paid"),
+        (Rarely, {"samples": 2000}, "RARE"),
+    ]:
+        with pytest.raises(spinney.RunError, match=f"changed `{name}`"):
+            spinney.run(model, **how)
+    with pytest.raises(spinney.RunError, match="changed `paid`"):
+        spinney.sweep(Ledger, {"rounds": [3, 4]})

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `build/` | Models, their registry, and the plan that they fill in |
 //! | `run/` | Stages, systems and the loop over them |
+//! | `footprints/` | What each system can do |
 //! | `state/` | Saving and restoring registered state |
 //! | `agents/` | Ids, births and turns |
 //! | `chance/` | Draws and choices, and their enumeration in exact mode |
@@ -13,12 +14,14 @@
 mod agents;
 mod build;
 mod chance;
+mod footprints;
 mod report;
 mod run;
 mod state;
 mod tiers;
 
 pub use self::agents::births::Agents;
+pub(crate) use self::agents::births::Births;
 pub use self::agents::by_id::Roster;
 pub use self::agents::ids::AgentId;
 pub(crate) use self::agents::ids::{
@@ -26,6 +29,7 @@ pub(crate) use self::agents::ids::{
 };
 pub use self::agents::in_parallel::InParallel;
 pub use self::agents::in_turn::InTurn;
+pub use self::agents::query::{Query, QueryIter};
 pub(crate) use self::build::model::{DEFAULT_ROUNDS, ModelEntry, schema_of};
 pub use self::build::model::{Model, Registry};
 pub use self::build::parameters::Parameters;
@@ -41,6 +45,11 @@ pub(crate) use self::chance::markov::{Distribution, Stepper, Visits, expected_vi
 pub(crate) use self::chance::odds::{ByField, GameInfo, Limits, Odds, WINNER};
 pub(crate) use self::chance::policies::{Aim, LastSearch, Policy};
 pub(crate) use self::chance::recording::{RecordedDraw, Recording};
+pub(crate) use self::footprints::declared::{Buffer, Later};
+pub use self::footprints::outline::ParameterList;
+pub use self::footprints::peeks::DetectChanges;
+pub use self::footprints::stand_ins::{MessageMutator, MessageReader, Single};
+pub(crate) use self::footprints::system::Footprint;
 pub(crate) use self::report::flat::{flatten, numeric};
 pub use self::report::outcome::{Advice, BestPlay, Fields, Mode, Outcome, Report};
 pub use self::report::tally::Tally;
@@ -53,7 +62,7 @@ pub(crate) use self::run::backend::{Instructions, on_backend};
 pub(crate) use self::run::failure::{catch_failure, fail};
 pub(crate) use self::run::names::short_name;
 pub use self::run::round::Round;
-pub(crate) use self::run::rule::{Footprint, RepeatFlag, Upkeep};
+pub(crate) use self::run::rule::{RepeatFlag, Upkeep};
 pub use self::run::simulation::Simulation;
 pub(crate) use self::run::slips::warn_of_no_mover;
 pub use self::run::stage::Stage;

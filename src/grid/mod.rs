@@ -24,7 +24,7 @@ pub use self::agents::clash::{Clash, resolve_clashes};
 pub use self::agents::components::{Direction, Position, Priority, Proposal};
 pub(crate) use self::agents::kinds::register_kind;
 pub use self::agents::movement::{Moved, move_agents};
-pub(crate) use self::agents::place::{Placed, place_on_the_board};
+pub(crate) use self::agents::place::{Placed, place_on_the_board, spawn_placed};
 pub use self::agents::view::GridView;
 pub use self::agents::windows::{Step, Windows};
 pub(crate) use self::drawing::layers_of_cells;

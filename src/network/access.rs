@@ -14,7 +14,7 @@ use super::layout::Layout;
 use super::links::{Adjacency, Origin};
 use super::{Graph, Links, Node};
 use crate::base::{Error, Notes};
-use crate::engine::{AgentId, Agents, Chance, Plan, check_room_for_agents, take_ids};
+use crate::engine::{AgentId, Agents, Chance, Later, Plan, Query, check_room_for_agents, take_ids};
 
 #[derive(Resource)]
 struct FirstGraph {
@@ -35,9 +35,11 @@ impl Plan {
     pub fn network(&mut self, graph: Graph) -> &mut Self {
         if Links::of(&self.world).is_none() {
             self.insert(Adjacency::default()).insert(Newborns::default());
-            self.state::<Node>().state::<Adjacency>().unsaved::<Newborns>();
-            self.derived::<FirstGraph, _>(rebuild_network).setup(spawn_nodes);
-            self.systems.setup.rotate_right(1);
+            self.state::<Node>().state::<Adjacency>();
+            self.bookkeeping(|plan| {
+                plan.unsaved::<Newborns>().derived::<FirstGraph, _>(rebuild_network)
+            });
+            self.setup_first(spawn_nodes).stateless();
             if graph.names.is_some() {
                 self.column_with("name", |&id: &AgentId, links: &Adjacency| {
                     links.0.name(id).map(str::to_owned)
@@ -118,7 +120,7 @@ pub struct Network<'w, 's> {
     links: ResMut<'w, Adjacency>,
     // Newborns must be entities before they are linked, and buffers are applied in this order.
     agents: Agents<'s>,
-    changes: Deferred<'s, Changes>,
+    changes: Later<'s, Changes>,
 }
 
 impl Deref for Network<'_, '_> {
@@ -131,7 +133,7 @@ impl Deref for Network<'_, '_> {
 }
 
 #[derive(Default)]
-struct Changes {
+pub struct Changes {
     /// For each birth, the nodes that it links to.
     births: Vec<Vec<Entity>>,
     gone: Vec<Entity>,

@@ -15,7 +15,8 @@ use super::points::{Entry, PointIndex, rebuild_points};
 use super::{Course, Point, Points, Region};
 use crate::base::Error;
 use crate::engine::{
-    AgentId, Agents, Backend, Draws, Footprint, Plan, check_room_for_agents, warn_of_no_mover,
+    AgentId, Agents, Backend, Draws, Footprint, Later, Plan, Query, check_room_for_agents,
+    warn_of_no_mover,
 };
 
 /// # Models in continuous space
@@ -28,7 +29,9 @@ impl Plan {
         self.insert(PointIndex(Points::new(region, backend, 0)));
         if is_first {
             self.reviews.push(review);
-            self.state::<Point>().scratch::<Course>().derived::<PointIndex, _>(rebuild_points);
+            self.state::<Point>().bookkeeping(|plan| {
+                plan.scratch::<Course>().derived::<PointIndex, _>(rebuild_points)
+            });
             self.column("x", |point: &Point| point.place.x)
                 .column("y", |point: &Point| point.place.y);
             self.column("heading_x", |point: &Point| point.heading.x);
@@ -42,7 +45,9 @@ impl Plan {
 fn review(world: &World, systems: &[Footprint]) -> Result<(), Error> {
     let point = world.component_id::<Point>();
     let swaps = |own: &&Footprint| {
-        !own.is_built_in() && !own.writes_anything() && point.is_some_and(|id| own.writes(id))
+        !own.origin.is(move_points)
+            && !own.writes_anything()
+            && point.is_some_and(|id| own.writes(id))
     };
     if let Some(system) = systems.iter().find(swaps) {
         return Err(Error::run(format!("{} takes `&mut Point`", system.title()))
@@ -76,7 +81,7 @@ impl Deref for SpaceView<'_> {
 #[derive(SystemParam)]
 pub struct Space<'w, 's> {
     index: ResMut<'w, PointIndex>,
-    touched: Deferred<'s, Touched>,
+    touched: Later<'s, Touched>,
     agents: Agents<'s>,
 }
 
@@ -98,7 +103,7 @@ struct Changes {
 
 type AllPoints = QueryState<&'static mut Point, Allow<Disabled>>;
 
-struct Touched(Changes, AllPoints);
+pub struct Touched(Changes, AllPoints);
 
 impl FromWorld for Touched {
     fn from_world(world: &mut World) -> Self {
@@ -241,7 +246,7 @@ pub fn move_points(
     mut index: Index,
 ) -> Result {
     let points = &mut index.0.0;
-    for (agent, mut point, mut course) in &mut agents {
+    for (agent, mut point, mut course) in agents.in_any_order_mut() {
         if *course != Course::NONE {
             let Course { place, heading } = std::mem::take(&mut *course);
             *point = points.change(agent, place, heading)?;

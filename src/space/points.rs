@@ -12,7 +12,7 @@ use glam::{DVec2, UVec2};
 use super::bins::{Bin, Blocks};
 use super::{Point, Region};
 use crate::base::Error;
-use crate::engine::{AgentId, Backend};
+use crate::engine::{AgentId, Backend, Query};
 
 const AGENTS_IN_A_BIN: f64 = 10.0;
 
@@ -182,7 +182,7 @@ pub(super) fn rebuild_points(
     {
         return Err(Error::run("an agent lies outside the space").into());
     }
-    let entries = agents.iter().map(|(agent, &id, &Point { place, heading })| Entry {
+    let entries = agents.in_any_order().map(|(agent, &id, &Point { place, heading })| Entry {
         place,
         heading,
         agent,

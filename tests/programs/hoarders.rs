@@ -1,6 +1,7 @@
 //! A model that sums 1, 2, 3 and so on, and keeps its count where a checkpoint has trouble with it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
@@ -59,6 +60,37 @@ fn scaled_by_rebuilds(mut terms: ResMut<Terms>, rebuilds: Res<Rebuilds>) {
 #[derive(Resource, Serialize, Deserialize)]
 struct Pair([u8; 2]);
 
+/// The variable stands for an edit that leaves the same bytes in another order.
+fn count_in_a_pair(mut pair: ResMut<Pair>) {
+    pair.0[usize::from(std::env::var_os("EDITED").is_some())] += 1;
+}
+
+/// Nothing is new in round 5, unless the run has just been restored.
+fn unless_changed(mut terms: ResMut<Terms>, fixed: Res<Unregistered>, round: Res<Round>) {
+    if round.get() != 5 || !fixed.is_changed() {
+        terms.add(round.get());
+    }
+}
+
+#[derive(Resource, Default)]
+struct Atomic(AtomicU64);
+
+fn in_an_atomic(mut terms: ResMut<Terms>, count: Res<Atomic>) {
+    terms.add(count.0.fetch_add(1, Relaxed) + 1);
+}
+
+fn sum_in_an_atomic(sum: Res<Atomic>, round: Res<Round>) {
+    sum.0.fetch_add(round.get(), Relaxed);
+}
+
+#[derive(Resource, Default, Serialize, Deserialize)]
+struct Seen(HashSet<u64>);
+
+fn in_a_set(mut terms: ResMut<Terms>, mut seen: ResMut<Seen>, round: Res<Round>) {
+    seen.0.insert(round.get());
+    terms.add(seen.0.len() as u64);
+}
+
 fn readings(mut count: Local<u64>) -> u64 {
     *count += 1;
     *count
@@ -69,6 +101,7 @@ impl Model for Hoard {
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         plan.insert(Terms::default()).state::<Terms>().insert(Unregistered(0));
+        plan.insert(Atomic::default());
         match self.place.as_str() {
             "local" => plan.add(Stage::Move, in_a_local),
             "world" => plan.add(Stage::Move, in_the_world),
@@ -78,16 +111,23 @@ impl Model for Hoard {
                 .insert(Rebuilds(0))
                 .derived::<Rebuilds, _>(|mut rebuilds: ResMut<Rebuilds>| rebuilds.0 += 1)
                 .add(Stage::Move, scaled_by_rebuilds),
-            // The variable stands for an edit that leaves the same bytes in another order.
-            "pair" => plan.insert(Pair([0; 2])).state::<Pair>().add(
-                Stage::Move,
-                |mut pair: ResMut<Pair>| {
-                    pair.0[usize::from(std::env::var_os("EDITED").is_some())] += 1;
-                },
-            ),
+            "pair" => plan.insert(Pair([0; 2])).state::<Pair>().add(Stage::Move, count_in_a_pair),
+            "pair_and_map" => plan
+                .insert(Pair([0; 2]))
+                .state::<Pair>()
+                .add(Stage::Move, count_in_a_pair)
+                .add(Stage::Move, in_the_map),
+            "changed" => plan.add(Stage::Move, unless_changed),
+            "atomic" => plan.add(Stage::Move, in_an_atomic),
+            "atomic_result" => plan.add(Stage::Move, sum_in_an_atomic),
+            "set" => plan.insert(Seen::default()).state::<Seen>().add(Stage::Move, in_a_set),
             _ => plan.add(Stage::Move, in_the_map),
         };
-        plan.result("total", |terms: Res<Terms>| terms.0.values().sum::<u64>());
+        if self.place == "atomic_result" {
+            plan.result("total", |sum: Res<Atomic>| sum.0.load(Relaxed));
+        } else {
+            plan.result("total", |terms: Res<Terms>| terms.0.values().sum::<u64>());
+        }
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! The rows of a column: every agent, in id order.
 
+use bevy_ecs::system::Query;
 use pyo3::prelude::*;
 use spinney::prelude::*;
 

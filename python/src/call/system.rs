@@ -5,7 +5,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy_ecs::query::QueryBuilder;
-use bevy_ecs::system::{ParamBuilder, QueryParamBuilder, SystemParam};
+use bevy_ecs::system::{ParamBuilder, Query, QueryParamBuilder, SystemParam};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use spinney::prelude::*;

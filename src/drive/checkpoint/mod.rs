@@ -18,7 +18,7 @@ pub(super) use self::save::Saver;
 use super::single::record::PictureData;
 use super::{Control, Outputs};
 use crate::base::Error;
-use crate::engine::{Fields, LaterMeans, Needs, Report, Snapshot};
+use crate::engine::{Fields, LaterMeans, Needs, Report, Simulation, Snapshot};
 use crate::output::{TablePosition, digest_of_file, real_path};
 use crate::scenario::Scenario;
 
@@ -57,8 +57,11 @@ struct About {
     is_writing_outputs: bool,
     #[serde(default)]
     digests: Vec<Digest>,
-    /// What the world held that the snapshot lacks, if the program that wrote it looked.
+    /// Why the snapshot may lack some state, if the program that wrote it looked.
     hidden_state: Option<Vec<String>>,
+    /// Of the result that a user's code gave for the snapshot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    hash_of_result: Option<u64>,
     /// Whether its word lists are read as they are now, and not as the first release read them.
     #[serde(default)]
     has_later_readers: bool,
@@ -80,6 +83,7 @@ impl Checkpoint {
         if self.is_trusted {
             // They are of rounds that these rules may not give.
             self.about.digests.clear();
+            self.about.hash_of_result = None;
             Ok(())
         } else if self.about.code == scenario.spec.model.code.fingerprint() {
             self.replay_start(scenario, needs, control)
@@ -90,6 +94,18 @@ impl Checkpoint {
 }
 
 impl About {
+    fn note_hidden_state(
+        &mut self,
+        simulation: &mut Simulation,
+        scenario: &Scenario,
+    ) -> Result<(), Error> {
+        let hidden = simulation.hidden_state()?;
+        let is_read =
+            hidden.is_none() && !scenario.spec.model.code.is_built_in() && simulation.round() > 0;
+        self.hash_of_result = is_read.then(|| simulation.hash_of_result()).flatten();
+        self.hidden_state = Some(Vec::from_iter(hidden));
+        Ok(())
+    }
     /// Whether the file at `path` is known as one that the run may replace.
     fn may_replace(&self, path: &Path) -> bool {
         let known = self.replaceable.as_deref().unwrap_or_default();

@@ -36,9 +36,9 @@ impl Checkpoint {
         if !play(&mut simulation, (last, control), due, step)? {
             return Err(interrupted());
         }
-        let reason = if !simulation.snapshot()?.is_like(&self.snapshot) {
+        let reason = if !simulation.is_at(&self.snapshot)? {
             Some(format!("they now give another state at round {last}"))
-        } else if simulation.later_means != self.about.later_means {
+        } else if simulation.reports.later_means != self.about.later_means {
             Some("they now give other metrics after the warm-up".to_owned())
         } else {
             self.other_report(&reports).or(self.other_table(&mut recorder.tables)?)
@@ -48,6 +48,7 @@ impl Checkpoint {
         }
         self.about.last_metrics = self.about.last_metrics.take().and(recorder.tables.last_metrics);
         self.about.reports = reports;
+        self.about.note_hidden_state(&mut simulation, scenario)?;
         // The same values may now be saved as other bytes.
         self.about.digests.clear();
         self.pictures = recorder.pictures;

@@ -1,10 +1,11 @@
 //! Brings a simulation to the state that a checkpoint holds.
 
+use super::digests::is_within_budget;
 use super::{Checkpoint, interrupted};
 use crate::base::Error;
 use crate::drive::single::{play, rounds_to_report};
 use crate::drive::{Control, same_rules};
-use crate::engine::{Needs, Report, Simulation};
+use crate::engine::{Needs, Report, RunSpec, Simulation};
 use crate::scenario::Scenario;
 
 impl Checkpoint {
@@ -16,20 +17,22 @@ impl Checkpoint {
     ) -> Result<Vec<Report>, Error> {
         same_rules::compare("the checkpoint", &self.about.rules, &simulation.describe_rules())?;
         let unfit = |reason: &str| same_rules::mismatch("the checkpoint", reason);
-        // A program may have vouched for its systems since, but not for what they did to the world.
-        let is_open = simulation.has_users_systems() && simulation.has_structural_rules();
-        let unknown = is_open.then(|| "the rules can change the world through commands".to_owned());
-        let in_the_world = self.about.hidden_state.clone().unwrap_or(Vec::from_iter(unknown));
-        let hidden = simulation.possible_hidden_state().into_iter().chain(in_the_world).next();
-        if hidden.is_none() && simulation.has_users_derived_types() {
+        let is_built_in = scenario.spec.model.code.is_built_in();
+        let stored = self.about.hidden_state.iter().flatten().next().cloned();
+        let mut hidden = simulation.hidden_state()?.or(stored);
+        if hidden.is_none() && (!is_built_in || simulation.has_derived_types()) {
+            simulation.clear();
+            if !is_built_in {
+                hidden = self.doubt(&scenario.spec, needs)?;
+            }
             // A rebuild may count on starting from the first value, as it does in a plain run.
-            *simulation = scenario.spec.build_for(needs, true)?;
+            *simulation = scenario.spec.build_for(needs, hidden.is_none())?;
         }
         match &hidden {
             Some(reason) => self.run_up_to_it((scenario, control), reason, simulation)?,
             None => simulation.restore(&self.snapshot).map_err(|error| unfit(error.message()))?,
         }
-        if !simulation.snapshot()?.is_like(&self.snapshot) {
+        if !simulation.is_at(&self.snapshot)? {
             return Err(unfit(
                 &hidden.map_or("its state has another shape".to_owned(), |reason| {
                     format!("{reason}, and running the rounds again gives another state")
@@ -38,6 +41,45 @@ impl Checkpoint {
         }
         let (wanted, reports) = (rounds_to_report(scenario), self.about.reports.iter());
         Ok(reports.filter(|report| wanted.contains(&report.round)).cloned().collect())
+    }
+
+    /// Tries a restore out in worlds of its own, for state that no footprint shows, such as an atomic.
+    fn doubt(&self, spec: &RunSpec, needs: Needs) -> Result<Option<String>, Error> {
+        let mut trial = spec.build_for(needs, true)?;
+        if trial.restore(&self.snapshot).is_err() {
+            return Ok(None);
+        }
+        let result = trial.hash_of_result();
+        if self.about.hash_of_result.is_some_and(|stored| Some(stored) != result) {
+            return Ok(Some("the result depends on more than the registered state".to_owned()));
+        }
+        // After a restore everything counts as changed, until each system has run once.
+        _ = trial.step_with_metrics();
+        if let Some(peek) = trial.systems.first_peek() {
+            return Ok(Some(peek));
+        }
+        drop(trial);
+        Ok(self
+            .restores_early_rounds(spec, needs)
+            .is_ok_and(|is_same| !is_same)
+            .then(|| "a round depends on more than the registered state".to_owned()))
+    }
+
+    /// Whether a few early rounds go the same way after a restore.
+    fn restores_early_rounds(&self, spec: &RunSpec, needs: Needs) -> Result<bool, Error> {
+        let fits = |&rounds: &u64| is_within_budget(2 * rounds, self.snapshot.bytes() as u64);
+        let rounds = (1..=self.snapshot.round.min(64)).rev().find(fits).unwrap_or(1);
+        let run_on = |simulation: &mut Simulation| {
+            (0..rounds).try_for_each(|_| simulation.step())?;
+            simulation.snapshot()
+        };
+        let mut simulation = spec.build(needs)?;
+        let (middle, end) = (run_on(&mut simulation)?, run_on(&mut simulation)?);
+        simulation.clear();
+        simulation = spec.build_for(needs, true)?;
+        simulation.restore(&middle)?;
+        let again = run_on(&mut simulation)?;
+        Ok(simulation.are_alike(&again, &end))
     }
 
     /// Runs every round again, with the readings that the run took, since a metric may remember too.
@@ -50,7 +92,7 @@ impl Checkpoint {
         let (outputs, last) = (&self.about.outputs, self.snapshot.round);
         scenario.spec.inputs.notes.add(format!(
             "{reason}, so the checkpoint may lack some state, and its {last} rounds are run again. \
-             To save that, register the state, or if there is none, say so with `plan.stateless()`"
+             To save that, register the state, or if there is none, call `.stateless()` after adding the system"
         ));
         let step = |simulation: &mut Simulation, _: &[Report]| {
             let round = simulation.round() + 1;

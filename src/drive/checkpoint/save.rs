@@ -83,11 +83,11 @@ impl<'a> Saver<'a> {
 
     fn checkpoint(
         &self,
-        (simulation, snapshot): (&Simulation, Snapshot),
+        (simulation, snapshot): (&mut Simulation, Snapshot),
         reports: &[Report],
         recorder: &mut Recorder,
     ) -> Result<Checkpoint, Error> {
-        let about = About {
+        let mut about = About {
             spinney: env!("CARGO_PKG_VERSION").to_owned(),
             scenario: (*self.scenario.document).clone(),
             rules: simulation.describe_rules(),
@@ -98,11 +98,13 @@ impl<'a> Saver<'a> {
             replaceable: Some(self.found.clone()),
             is_writing_outputs: false,
             digests: self.digests.clone(),
-            hidden_state: Some(simulation.unsaved_in_the_world().collect()),
+            hidden_state: None,
+            hash_of_result: None,
             has_later_readers: !self.scenario.spec.inputs.are_read_as_at_first(),
             later_means: snapshot.later_means.clone(),
             last_metrics: recorder.tables.last_metrics.clone(),
         };
+        about.note_hidden_state(simulation, self.scenario)?;
         let (inputs, pictures) =
             (self.scenario.spec.inputs.files().clone(), recorder.pictures.clone());
         Ok(Checkpoint { about, inputs, snapshot, pictures, is_trusted: false })
@@ -111,7 +113,7 @@ impl<'a> Saver<'a> {
     /// What saves the run as it is now, from any thread, and without touching its tables.
     pub fn save_later(
         &self,
-        state: (&Simulation, Snapshot),
+        state: (&mut Simulation, Snapshot),
         reports: &[Report],
         recorder: &mut Recorder,
     ) -> Result<impl FnOnce() -> Result<(), Error> + Send + use<>, Error> {

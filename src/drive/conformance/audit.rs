@@ -12,25 +12,15 @@ use crate::scenario::Scenario;
 const MOST_BYTES: usize = 1 << 26;
 
 const HELP: &str = "keep what a system remembers in registered state, not in a `Local`, a captured \
-                    variable or a change filter, even with `plan.stateless()`; have `derived` rebuild \
-                    from nothing; and do not let the order of a query or a `HashMap` matter";
-
-/// How many rounds that differ are looked into, before the order of a query is taken as the cause.
-const MOST_DIFFERENCES: usize = 200;
-
-/// A round that goes otherwise after a restore.
-pub(crate) struct Fault {
-    pub error: Error,
-    /// Whether it may come of no more than the order of a query: agents come and go or change
-    /// their components, and a new world does the same after the restore as one with a past.
-    pub may_be_order: bool,
-}
+                    variable or an atomic, even with `stateless`; draw only from `Chance`; have \
+                    `derived` rebuild from nothing; and let no order of a `HashMap` or of \
+                    `World::query` matter";
 
 /// How much to test.
 #[derive(Clone, Copy)]
 pub(crate) struct Audit {
     pub runs: u64,
-    /// In all the runs together.
+    /// In all the runs together. If they have fewer, a quick audit goes over those several times.
     pub rounds: usize,
     /// Whether to restore each round into a new world too, go on for a few rounds from it, read
     /// the result in every round, and demand the same bytes even of a `HashMap`.
@@ -89,15 +79,18 @@ impl Observed {
 
 impl Audit {
     /// Returns the system at fault, if one is.
-    pub fn run(self, scenario: &Scenario, control: &Control) -> Result<Option<Fault>, Error> {
+    pub fn run(self, scenario: &Scenario, control: &Control) -> Result<Option<Error>, Error> {
         let build = || scenario.spec.build(Needs { identities: Some("the audit"), reuse: false });
-        let (recorded, suspects) = self.record(scenario, control, &build)?;
+        let (recorded, suspect) = self.record(scenario, control, &build)?;
         let restore = |simulation: &mut Simulation, then: &Recorded| {
             simulation.reseed(scenario.spec.seed, then.replicate);
             simulation.restore(&then.before)
         };
-        let (mut used, mut found, mut differences) = (build()?, None, 0);
-        for first in (0..recorded.len()).rev().take_while(|_| !control.should_stop()) {
+        let mut used = build()?;
+        let repeats = if self.is_thorough { recorded.len() } else { self.rounds };
+        for first in
+            (0..recorded.len()).rev().cycle().take(repeats).take_while(|_| !control.should_stop())
+        {
             let is_same_run = |later: &&Recorded| later.replicate == recorded[first].replicate;
             let ahead = recorded[first..].iter().take(if self.is_thorough { 3 } else { 1 });
             let mut fresh = self.is_thorough.then(build).transpose()?;
@@ -108,30 +101,23 @@ impl Audit {
                 else {
                     continue;
                 };
-                let may_be_order = !self.is_thorough && simulation.has_structural_rules() && {
-                    let mut new = build()?;
-                    restore(&mut new, &recorded[first])?;
-                    new.step().is_ok() && new.snapshot()?.is_like(&simulation.snapshot()?)
-                };
-                let problem = format!("the run changes if it is saved and restored: {fault}");
-                let error = Error::run([&[problem], &suspects[..]].concat().join("; ")).help(HELP);
-                (found, differences) = (Some(Fault { error, may_be_order }), differences + 1);
-                if !may_be_order || differences == MOST_DIFFERENCES {
-                    return Ok(found);
-                }
+                let suspect = suspect.map_or(String::new(), |suspect| format!("; {suspect}"));
+                let problem =
+                    format!("the run changes if it is saved and restored: {fault}{suspect}");
+                return Ok(Some(Error::run(problem).help(HELP)));
             }
         }
-        Ok(found)
+        Ok(None)
     }
 
-    /// The rounds, and each place where the runs may have kept state.
+    /// The rounds, and a place where the runs may have kept state.
     fn record(
         self,
         scenario: &Scenario,
         control: &Control,
         build: &dyn Fn() -> Result<Simulation, Error>,
-    ) -> Result<(Vec<Recorded>, Vec<String>), Error> {
-        let (mut recorded, mut suspects, mut bytes) = (Vec::new(), Vec::new(), 0);
+    ) -> Result<(Vec<Recorded>, Option<String>), Error> {
+        let (mut recorded, mut suspect, mut bytes) = (Vec::new(), None, 0);
         for replicate in (scenario.spec.replicate..).take(self.runs as usize) {
             // Every world has the same set-up, as in exact mode.
             let mut simulation = build()?;
@@ -148,20 +134,19 @@ impl Audit {
                 is_done =
                     recorded.len() >= self.rounds || bytes > MOST_BYTES || control.should_stop();
             }
-            let found = simulation.possible_hidden_state();
-            suspects = if found.len() > suspects.len() { found } else { suspects };
+            suspect = suspect.or(simulation.hidden_state()?);
             if is_done {
                 break;
             }
         }
-        Ok((recorded, suspects))
+        Ok((recorded, suspect))
     }
 
     /// Runs a recorded round again, and says how it went otherwise.
     fn repeat(self, simulation: &mut Simulation, then: &Observed) -> Option<String> {
         match Observed::next_round(simulation, self.is_thorough) {
             Err(error) => Some(error.message().to_owned()),
-            Ok(now) if !self.is_thorough && now.after.is_like(&then.after) => {
+            Ok(now) if !self.is_thorough && simulation.are_alike(&now.after, &then.after) => {
                 then.other_result(&now)
             }
             Ok(now) => then.difference(&now, simulation),

@@ -45,7 +45,7 @@ pub fn check(scenario: &Scenario) -> Result<(), Error> {
         let fault = first_difference(scenario, &mut one, &mut other, &pool).ok().flatten();
         let fault = fault.map_or(String::new(), |fault| format!(": {fault}"));
         Err(Error::run(format!("the outcome changes {variation}{fault}"))
-            .help("take all randomness from `Chance`, and key it on `AgentId`"))
+            .help("take all randomness from `Chance`, and let no order of a `HashMap` matter"))
     };
     same("when the scenario is run again", scenario.clone(), 0)?;
     for threads in [1, 2, 7] {
@@ -62,7 +62,7 @@ pub fn check(scenario: &Scenario) -> Result<(), Error> {
         same(&format!("on the {} tier", tier.name()), scenario.clone().with_fastest_tier(tier), 0)?;
     }
     let audit = Audit { runs: 1, rounds: ROUNDS, is_thorough: true };
-    audit.run(&single, &Control::default())?.map_or(Ok(()), |fault| Err(fault.error))?;
+    audit.run(&single, &Control::default())?.map_or(Ok(()), |fault| Err(fault))?;
     check_reuse(&single)
 }
 

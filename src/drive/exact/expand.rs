@@ -34,7 +34,7 @@ impl<'a> Expander<'a> {
         limits: Limits<'a>,
         tries_options: Option<Kept>,
     ) -> Result<(Self, Graph), Error> {
-        let graph = match first.simulation.set_up_draws {
+        let graph = match first.simulation.start.has_drawn {
             true => starts::every(spec, keys, limits, tries_options)?,
             false => starts::only(&mut first)?,
         };
@@ -49,10 +49,8 @@ impl<'a> Expander<'a> {
             self.worlds.take().map_or_else(|| KeyedWorld::build(self.spec, self.keys), Ok)?;
         let output = work(&mut world);
         let output = world.check_keys().and(output)?;
-        // Whatever a system might keep must not build up over more rounds than the audit has seen.
-        if world.simulation.possible_hidden_state().is_empty() {
-            self.worlds.give_back(world);
-        }
+        world.simulation.refuse_hidden_state()?;
+        self.worlds.give_back(world);
         Ok(output)
     }
 

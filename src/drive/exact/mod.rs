@@ -20,12 +20,12 @@ mod summary;
 mod world;
 
 use self::world::{KeyedWorld, Keys};
-use super::conformance::audit::{Audit, Fault};
+use super::conformance::audit::Audit;
 use super::result_shape::ResultShape;
 use super::single::rounds_to_report;
 use super::{Control, Outputs};
 use crate::base::Error;
-use crate::engine::{Limits, Needs, Odds, Outcome, Report, RunSpec, Simulation};
+use crate::engine::{Footprint, Limits, Needs, Odds, Outcome, Report, RunSpec, Simulation};
 use crate::scenario::Scenario;
 
 /// A state must say which agent is which, or equal states could not be told from unequal ones.
@@ -47,11 +47,8 @@ pub(super) fn run(
             .about("warm_up")
             .help("delete it, or set `samples`"));
     }
-    let mut simulation = spec.build(NEEDS)?;
-    if simulation.has_users_systems() {
-        simulation.check_registered()?;
-        audit(scenario, &mut simulation, control)?;
-    }
+    let simulation = spec.build(NEEDS)?;
+    admit(scenario, &simulation, control)?;
     let shape = ResultShape::of(&simulation);
     let (odds, states) = solve(spec, simulation, limits, control)?;
     let reports = report_by_round(scenario, limits, control)?;
@@ -109,32 +106,20 @@ fn report_by_round(
     Ok(reports)
 }
 
-/// Refuses rules that are seen to remember more than their registered state.
-///
-/// The order of a query changes who gets which draw, but need not change the odds, so what may
-/// come of that gets only a warning.
-fn audit(scenario: &Scenario, first: &mut Simulation, control: &Control) -> Result<(), Error> {
-    let (notes, suspect) =
-        (&scenario.spec.inputs.notes, first.possible_hidden_state().into_iter().next());
-    let (runs, rounds) =
-        if first.has_structural_rules() || suspect.is_some() { (512, 20_000) } else { (2, 100) };
-    // Exact mode meets any failure of the rules itself, and in its own terms.
-    match (
-        (Audit { runs, rounds, is_thorough: false }).run(scenario, control).ok().flatten(),
-        suspect,
-    ) {
-        (Some(Fault { error, may_be_order: false }), _) => return Err(error),
-        (Some(Fault { error, .. }), _) => notes.add(format!(
-            "warning: {}; the odds hold only if that comes from the order of a query",
-            error.message()
-        )),
-        (None, Some(suspect)) => notes.add(format!(
-            "{suspect}, so the odds hold only if it keeps nothing from round to round. A test on \
-             sampled rounds found nothing kept; `plan.stateless()` says that there is not"
-        )),
-        (None, None) => {}
+/// Refuses rules that could remember more than their registered state, or are seen to.
+fn admit(scenario: &Scenario, first: &Simulation, control: &Control) -> Result<(), Error> {
+    first.check_registered()?;
+    first.refuse_hidden_state()?;
+    // Spinney's tests audit the built-in models, over random parameters.
+    if scenario.spec.model.code.is_built_in() {
+        return Ok(());
     }
-    Ok(())
+    let is_in_doubt = |system: &Footprint| system.rests_on_a_vouch() || system.writes_anything();
+    let (runs, rounds) =
+        if first.footprints.round.iter().any(is_in_doubt) { (512, 20_000) } else { (16, 2000) };
+    // Exact mode meets any failure of the rules itself, and in its own terms.
+    let fault = Audit { runs, rounds, is_thorough: false }.run(scenario, control).ok().flatten();
+    fault.map_or(Ok(()), Err)
 }
 
 /// The odds, and how many states were found if the explorer found them. Only the explorer refuses.

@@ -20,7 +20,10 @@ impl Keys {
     /// The smallest that the declarations of the rules allow.
     pub fn least_for(simulation: &Simulation) -> Self {
         let keying = Keying { by_round: simulation.rules_read_the_round() };
-        Self { keying, are_whole: simulation.has_structural_rules() || simulation.set_up_draws }
+        Self {
+            keying,
+            are_whole: simulation.footprints.is_structural || simulation.start.has_drawn,
+        }
     }
 
     /// Larger keys, if an error says that the rules did more than they declared.

@@ -47,7 +47,7 @@ pub(super) struct Memory {
     results_read_the_round: bool,
     bytes_of_results: usize,
     budget: Budget,
-    lessons: [Lesson; 2],
+    lesson: Lesson,
     runs: u64,
     /// How many rounds have been learnt, and how many played in the runs before this one.
     learnt: u64,
@@ -89,7 +89,7 @@ impl Memory {
                 results_read_the_round: world.results_read_the_round(),
                 bytes_of_results: 0,
                 budget,
-                lessons: Default::default(),
+                lesson: Lesson::default(),
                 runs: 0,
                 learnt: 0,
                 played: 0,
@@ -115,44 +115,35 @@ impl Memory {
         world: &mut Simulation,
         (seed, replicate): (u64, u64),
         place: Place,
-    ) -> Result<bool, &'static str> {
-        // A user's system could ask whether something has changed, which no state holds. So the
-        // round is run with everything new and with nothing, which also shows any chance of its own.
-        let times = 1 + usize::from(world.has_users_systems());
+    ) -> Result<bool, String> {
         let (played, runs) = (self.played + place.round, self.runs + 1);
         let recalled = played.saturating_sub(self.learnt);
-        let wasted = (times as u64 * self.learnt).saturating_sub(recalled) as f64;
+        let wasted = self.learnt.saturating_sub(recalled) as f64;
         if wasted > MOST_WASTED * (played + 1) as f64 / runs as f64 * self.budget.runs as f64 {
-            return Err("too few of its states recur");
+            return Err("too few of its states recur".to_owned());
         } else if self.is_full() {
             return Ok(false);
         }
-        for turn in 0..times {
-            let loaded = self.load(world, place);
-            let Lesson { recording, counts, key } = &mut self.lessons[turn];
-            world.reseed(seed, replicate);
-            if times > 1 {
-                world.show_as_changed(turn == 0);
-            }
-            key.clear();
-            counts.clear();
-            let ran = loaded.and_then(|()| world.record_draws(recording, Simulation::step));
-            world.drain_tallies(|tally, bin, count| counts.push((tally, bin, count)));
-            ran.and_then(|()| world.save_state(key)).map_err(|_| "a round fails")?;
-            self.keying.end(world, key);
-            if recording.has_gap {
-                return Err("a round's draws have too many outcomes");
-            }
+        let loaded = self.load(world, place);
+        let Lesson { recording, counts, key } = &mut self.lesson;
+        world.reseed(seed, replicate);
+        key.clear();
+        counts.clear();
+        let ran = loaded.and_then(|()| world.record_draws(recording, Simulation::step));
+        world.drain_tallies(|tally, bin, count| counts.push((tally, bin, count)));
+        ran.and_then(|()| world.save_state(key)).map_err(|_| "a round fails")?;
+        self.keying.end(world, key);
+        if let Some(peek) = world.systems.first_peek() {
+            return Err(peek);
+        } else if recording.has_gap {
+            return Err("a round's draws have too many outcomes".to_owned());
         }
-        let [first, last] = [&self.lessons[0], &self.lessons[times - 1]];
-        let (from, draws) = ((place, RunKey::new(seed, replicate)), &first.recording.draws);
-        let is_same = (&first.key, &first.counts) == (&last.key, &last.counts)
-            && world.fixtures() == world.fixtures_after_set_up
-            && draws.len() == last.recording.draws.len();
         self.learnt += 1;
-        (is_same.then(|| self.transitions.add(from, draws, &first.counts, &first.key)).flatten())
-            .map(|()| true)
-            .ok_or("a round depends on more than its state and its draws")
+        let from = (place, RunKey::new(seed, replicate));
+        let fits = !world.has_another_board()
+            && self.transitions.add(from, &recording.draws, counts, key).is_some();
+        fits.then_some(true)
+            .ok_or_else(|| "a round depends on more than its state and its draws".to_owned())
     }
 
     pub fn add_set_up_counts(&self, tallies: &mut [Vec<u64>]) {

@@ -1,7 +1,9 @@
 //! Plays one replicate after another, for a sample or a point of a sweep.
 //!
 //! The world is set up again where it can be. A small game is mostly played with no world at all,
-//! from the [`memory`] of its [`transitions`].
+//! from the [`memory`] of its [`transitions`]. [`checks`] tests that neither shows.
+
+mod checks;
 
 mod memory;
 #[cfg(test)]
@@ -10,7 +12,9 @@ mod transitions;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use self::checks::{Trust, checks_memory};
 use self::memory::{Budget, Memory};
 use self::transitions::Place;
 use super::Control;
@@ -24,9 +28,6 @@ const MOST_BYTES: usize = 32 << 20;
 
 /// Fewer replicates than this on a thread would not repay a memory.
 const FEWEST_RUNS: u64 = 200;
-
-/// How many of the first replicates are played both ways, and compared.
-const TRIALS: u8 = 2;
 
 /// Remembered rounds between looks for an interrupt.
 const STRETCH: u64 = 1 << 20;
@@ -51,7 +52,12 @@ pub(super) struct Replicates {
     /// `None` once remembering has been ruled out.
     budget: Option<Budget>,
     memory: Option<Box<Memory>>,
-    trials_left: u8,
+    trust_in_memory: Trust,
+    /// `None` once each replicate gets a new world.
+    trust_in_reuse: Option<Trust>,
+    build_time: Duration,
+    first_run_time: Option<Duration>,
+    has_read_metrics: bool,
     tallies: Vec<Vec<u64>>,
     /// Whether the tallies have counts of a run that was interrupted.
     pub has_part_of_a_run: bool,
@@ -62,6 +68,7 @@ impl Replicates {
     pub fn new(scenario: &Scenario, first: u64, samples: u64, needs: Needs) -> Result<Self, Error> {
         let needs = Needs { reuse: true, ..needs };
         let spec = RunSpec { replicate: first, ..scenario.spec.clone() };
+        let started = Instant::now();
         let (mut world, runs) = (spec.build(needs)?, samples / rayon::current_num_threads() as u64);
         let may_remember =
             runs >= FEWEST_RUNS && spec.warm_up.is_none() && spec.fastest_tier > Tier::Entities;
@@ -75,7 +82,11 @@ impl Replicates {
             fresh: Some(first),
             budget: may_remember.then_some(Budget { runs, bytes: MOST_BYTES }),
             memory: None,
-            trials_left: TRIALS,
+            trust_in_memory: Trust::NEW,
+            trust_in_reuse: Some(Trust::NEW),
+            build_time: started.elapsed(),
+            first_run_time: None,
+            has_read_metrics: false,
             has_part_of_a_run: false,
         })
     }
@@ -99,7 +110,9 @@ impl Replicates {
         match self.budget {
             _ if control.should_stop() => Ok(None),
             None => self.play_in_world(replicate, control, Simulation::step),
-            Some(budget) if self.trials_left > 0 => self.play_both_ways(replicate, budget, control),
+            Some(budget) if self.trust_in_memory.checks(checks_memory(replicate)) => {
+                self.play_both_ways(replicate, budget, control)
+            }
             Some(_) => self.play_from_memory(replicate, self.last_round, control),
         }
     }
@@ -111,26 +124,50 @@ impl Replicates {
         control: &Control,
         mut step: impl FnMut(&mut Simulation) -> Result<(), Error>,
     ) -> Result<Option<Played>, Error> {
-        self.set_up(replicate)?;
+        self.set_up(replicate, control)?;
         self.fresh = None;
-        self.play_on(Vec::new(), self.last_round, control, &mut step)
+        let started = self.first_run_time.is_none().then(Instant::now);
+        let played = self.play_on(Vec::new(), self.last_round, control, &mut step);
+        self.first_run_time = self.first_run_time.or(started.map(|started| started.elapsed()));
+        played
     }
 
-    /// The world, as a replicate has it before round 1.
-    pub fn set_up(&mut self, replicate: u64) -> Result<&mut Simulation, Error> {
-        if self.fresh.take() != Some(replicate)
-            && !self.world.start_again(self.spec.seed, replicate)?
-        {
-            self.build_world(replicate)?;
-        }
-        self.fresh = Some(replicate);
+    /// The world as a replicate has it before round 1, for a caller who will record its rounds.
+    pub fn set_up_to_record(
+        &mut self,
+        replicate: u64,
+        control: &Control,
+    ) -> Result<&mut Simulation, Error> {
+        self.has_read_metrics = true;
+        self.set_up(replicate, control)?;
         Ok(&mut self.world)
     }
 
+    fn set_up(&mut self, replicate: u64, control: &Control) -> Result<(), Error> {
+        if self.fresh.take() != Some(replicate) {
+            self.check_reuse(replicate, control)?;
+            self.start_anew(replicate)?;
+        }
+        self.fresh = Some(replicate);
+        Ok(())
+    }
+
+    fn start_anew(&mut self, replicate: u64) -> Result<(), Error> {
+        if self.trust_in_reuse.is_none() || !self.world.start_again(self.spec.seed, replicate)? {
+            self.build_world(replicate)?;
+        }
+        Ok(())
+    }
+
+    fn spec_of(&self, replicate: u64) -> RunSpec {
+        RunSpec { replicate, ..self.spec.clone() }
+    }
+
     fn build_world(&mut self, replicate: u64) -> Result<(), Error> {
-        // The old world goes first, so that two are never held.
+        self.world.refuse_changes_outside()?;
+        // The old world goes first, so that two large ones are never held.
         self.world.clear();
-        self.world = RunSpec { replicate, ..self.spec.clone() }.build(self.needs)?;
+        self.world = self.spec_of(replicate).build(self.needs)?;
         Ok(())
     }
 
@@ -150,50 +187,6 @@ impl Replicates {
         let result = Arc::new(world.result()?);
         world.drain_tallies(|tally, bin, count| tallies[tally][bin] += count);
         Ok(Some(Played { rounds, is_finished, result, reports }))
-    }
-
-    /// Plays a replicate in the world, and holds the memory's run of it against that.
-    #[cold]
-    fn play_both_ways(
-        &mut self,
-        replicate: u64,
-        budget: Budget,
-        control: &Control,
-    ) -> Result<Option<Played>, Error> {
-        let earlier = self.take_tallies();
-        let played = self.play_in_world(replicate, control, Simulation::step);
-        let mut tallies = self.take_tallies();
-        if let Ok(Some(played)) = &played {
-            match self.try_memory(replicate, budget, (played, &tallies), control) {
-                Ok(()) => self.trials_left -= 1,
-                Err(objection) => self.forget(&objection),
-            }
-        }
-        let counts = tallies.iter_mut().flatten().zip(earlier.iter().flatten());
-        counts.for_each(|(count, earlier)| *count += earlier);
-        (self.tallies, self.has_part_of_a_run) = (tallies, false);
-        played
-    }
-
-    fn try_memory(
-        &mut self,
-        replicate: u64,
-        budget: Budget,
-        (played, tallies): (&Played, &[Vec<u64>]),
-        control: &Control,
-    ) -> Result<(), String> {
-        if self.memory.is_none() {
-            let memory = Memory::new(&mut self.world, (self.spec.seed, replicate), budget);
-            self.memory = Some(memory.map_err(|error| error.to_string())??.into());
-        }
-        let recalled = self.play_from_memory(replicate, played.rounds, control);
-        if self.memory.is_some()
-            && !(recalled.is_ok_and(|recalled| recalled.as_ref() == Some(played))
-                && self.take_tallies() == tallies)
-        {
-            return Err("a run depends on more than its states and its draws".to_owned());
-        }
-        Ok(())
     }
 
     /// Stops remembering.
@@ -248,7 +241,7 @@ impl Replicates {
         if let Some(objection) = objection {
             // What a round depends on may be lost by now, so the world plays this run from its start.
             memory.transitions.take_back(run, place.round);
-            self.forget(objection);
+            self.forget(&objection);
             self.build_world(replicate)?;
             return self.play_on(Vec::new(), last, control, &mut Simulation::step);
         }

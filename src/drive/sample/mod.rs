@@ -98,6 +98,9 @@ pub(super) fn run(
     control.set_done(0);
     let next = || Ok(numbers.next().filter(|_| !is_over.load(Relaxed)));
     in_order(next, |number| Ok(run_chunk(number)), merge)?;
+    while let Some(mut replicates) = worlds.take() {
+        replicates.world().refuse_changes_outside()?;
+    }
     table.map_or(Ok(()), |table| over_time::write(&bands, outputs, table))?;
     let charts = outputs.report.as_ref().map(|_| over_time::charts(&bands, outputs, all.runs));
     Ok((all.outcome(scenario, &shape, outputs), charts.unwrap_or_default()))

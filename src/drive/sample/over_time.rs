@@ -25,7 +25,8 @@ pub(super) fn play(
         return Ok(replicates.play(replicate, control)?.map(|played| (played, None)));
     }
     let every = outputs.metrics.as_ref().map(|_| outputs.metrics_every.map_or(1, NonZeroU64::get));
-    let (mut series, world) = (Series::new(every), replicates.set_up(replicate)?);
+    let (mut series, world) =
+        (Series::new(every), replicates.set_up_to_record(replicate, control)?);
     if outputs.metrics_ends || world.is_finished() {
         series.add(0, &world.metrics()?);
     }

@@ -79,7 +79,7 @@ pub(super) fn run(
 
     // A model may put off its preparations until its first round, so that one need not be finished.
     if let Some((saver, state)) = saver.as_ref().zip(first_state) {
-        let save = saver.save_later((&simulation, state), &outcome.reports, &mut recorder)?;
+        let save = saver.save_later((&mut simulation, state), &outcome.reports, &mut recorder)?;
         control.forced_exit.allow_after(save);
     }
     let (notes, first_round) = (&scenario.spec.inputs.notes, simulation.round());

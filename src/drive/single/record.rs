@@ -124,7 +124,8 @@ impl Tables {
         let lacks_last = self.metrics_every.is_some_and(|every| round % every != 0);
         if let Some(table) = self.metrics.as_mut().filter(|_| self.metrics_ends && lacks_last) {
             // A run that was interrupted has only its state to go by, which lacks what is scratch.
-            let from_state = || (!simulation.metrics_read_scratch).then(|| simulation.metrics());
+            let from_state =
+                || (!simulation.reports.metrics_read_scratch).then(|| simulation.metrics());
             if let Some(last) = self.last_metrics.take().map(Ok).or_else(from_state) {
                 table.named_row(with_round(round, last?))?;
             }

@@ -125,7 +125,7 @@ fn sample(
     let mut recorder = Recorder::from(Tables::create(outputs, last_round)?);
     recorder.tables.wants_last = outputs.metrics.is_some();
     let played = if outputs.metrics.is_some() || outputs.agents.is_some() {
-        recorder.look(replicates.set_up(replicate)?)?;
+        recorder.look(replicates.set_up_to_record(replicate, control)?)?;
         replicates.play_in_world(replicate, control, |world| recorder.step(world))?
     } else {
         replicates.play(replicate, control)?

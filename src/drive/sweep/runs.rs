@@ -201,8 +201,14 @@ impl<'a> Runner<'a> {
             check(task, &row)?;
             lines.add(*run, time, row);
         }
+        let taken = started.elapsed();
+        if let Some(replicates) = &mut world {
+            replicates.world().refuse_changes_outside()?;
+        }
+        // That look can be slow, and must stay a small part of a job.
+        let job_time = JOB_TIME.max(10 * (started.elapsed() - taken));
         lock(&self.worlds).extend(world.map(|world| (number, world)));
-        let size = (JOB_TIME.div_duration_f64(started.elapsed()) * runs.len() as f64) as usize;
+        let size = (job_time.div_duration_f64(taken) * runs.len() as f64) as usize;
         *lock(&self.pace) = (number, size.clamp(1, MOST_RUNS_IN_A_JOB.min(16 * runs.len())));
         self.control.add_done(lines.runs);
         Ok(lines)

@@ -1,4 +1,4 @@
-//! Spawns that wait for the end of a system, so that ids do not depend on the order of a query.
+//! Spawns that wait for the end of a system, and then get their ids.
 
 use std::any::Any;
 use std::mem;
@@ -10,7 +10,7 @@ use bevy_ecs::world::DeferredWorld;
 
 use super::by_id::sort_by_id;
 use super::ids::take_ids;
-use crate::engine::AgentId;
+use crate::engine::{AgentId, Later};
 
 /// What is done for newborns once they are entities.
 pub(crate) type AfterSpawn = fn(&mut World, &[Entity]);
@@ -37,7 +37,7 @@ impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
 }
 
 #[derive(Default)]
-struct Births {
+pub struct Births {
     /// For each call, one more than its parent's id or else 0, and in the low half its number.
     calls: Vec<u64>,
     batches: Vec<Box<dyn AnyBatch>>,
@@ -88,12 +88,11 @@ impl SystemBuffer for Births {
 /// ```
 #[derive(SystemParam)]
 pub struct Agents<'s> {
-    births: Deferred<'s, Births>,
+    births: Later<'s, Births>,
 }
 
 impl Agents<'_> {
-    /// Spawns an agent. Ids follow the order of the calls, so inside a loop over a query use
-    /// [`spawn_child`](Self::spawn_child).
+    /// Spawns an agent. Ids follow the order of the calls.
     pub fn spawn(&mut self, bundle: impl Bundle<Effect: NoBundleEffect>) {
         self.defer(None, bundle, |_, _| ());
     }

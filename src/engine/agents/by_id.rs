@@ -5,7 +5,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::{SystemChangeTick, SystemParam};
 use foldhash::HashMap;
 
-use crate::engine::AgentId;
+use crate::engine::{AgentId, Buffer, Query};
 
 /// Sorts keys that have an id in their high half, and come in the order of their low halves.
 ///
@@ -59,7 +59,7 @@ pub struct Roster<'w, 's> {
     agents: Query<'w, 's, (Entity, &'static AgentId)>,
     now: SystemChangeTick,
     /// When the agents were last listed, and what was found. An entry is checked before it is used.
-    listed: Local<'s, (Option<Tick>, HashMap<u64, Entity>)>,
+    listed: Buffer<'s, (Option<Tick>, HashMap<u64, Entity>)>,
 }
 
 impl Roster<'_, '_> {
@@ -70,7 +70,7 @@ impl Roster<'_, '_> {
             |agent: &&Entity| self.agents.get(**agent).is_ok_and(|(_, own)| own.get() == id);
         if entities.get(&id).filter(is_right).is_none() && std::mem::replace(when, now) != now {
             entities.clear();
-            entities.extend(self.agents.iter().map(|(agent, id)| (id.get(), agent)));
+            entities.extend(self.agents.in_any_order().map(|(agent, id)| (id.get(), agent)));
         }
         entities.get(&id).copied()
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use bevy_ecs::archetype::Archetype;
 use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
@@ -16,7 +17,7 @@ pub(crate) const MOST_AGENTS: usize = 64_000_000;
 
 /// An agent's number, counted from 0 in order of birth and never reused.
 ///
-/// Query order and `Entity` values change with despawns and checkpoints. Key on this instead.
+/// `Entity` values change with checkpoints, so remember another agent by this.
 #[derive(
     Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -86,6 +87,17 @@ pub(crate) fn agents_by_id(world: &mut World) -> Vec<(AgentId, Entity)> {
     let mut agents: Vec<_> = query.iter(world).map(|(&id, entity)| (id, entity)).collect();
     agents.sort_unstable_by_key(|&(id, _)| id);
     agents
+}
+
+/// Whether Bevy's own queries give the agents in id order.
+pub(crate) fn are_stored_by_id(world: &World) -> bool {
+    let Some(id) = world.component_id::<AgentId>() else { return true };
+    let mut tables =
+        world.archetypes().iter().filter(|table| table.contains(id) && !table.is_empty());
+    let is_sorted = |table: &Archetype| {
+        table.entities().iter().map(|agent| world.get::<AgentId>(agent.id())).is_sorted()
+    };
+    tables.next().is_none_or(is_sorted) && tables.next().is_none()
 }
 
 /// How many agents a tier keeps as no more than bits.

@@ -1,5 +1,6 @@
 //! A loop over agents on rayon's threads.
 
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -7,7 +8,8 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::query::{IterQueryData, QueryFilter};
 use bevy_ecs::system::SystemParam;
 
-use crate::engine::Chance;
+use crate::engine::footprints::peeks::Peek;
+use crate::engine::{Chance, Query};
 
 /// Agents to a thread's share of the work. Their items stay within its second-level cache.
 const SHARE: usize = 2048;
@@ -43,13 +45,14 @@ impl<'s, D: IterQueryData, F: QueryFilter> InParallel<'_, 's, D, F> {
     where
         D::Item<'a, 's>: Send,
     {
-        let (mut agents, helpers) = (self.agents.iter_mut(), rayon::current_num_threads() - 1);
+        let (mut agents, helpers) =
+            (self.agents.in_any_order_mut(), rayon::current_num_threads() - 1);
         if helpers == 0 || agents.size_hint().1 <= Some(2 * SHARE) || self.chance.is_watched() {
             return agents.for_each(rule);
         }
         // A query's loop cannot be split. So this thread runs it, hands shares out while the other
         // threads are short of work, and does the rest as they come.
-        let (rule, waiting) = (&rule, &AtomicUsize::new(0));
+        let (rule, waiting, seen) = (&rule, &AtomicUsize::new(0), &OnceLock::new());
         rayon::in_place_scope(|scope| {
             let mut visited = SHARE;
             while visited == SHARE {
@@ -62,10 +65,13 @@ impl<'s, D: IterQueryData, F: QueryFilter> InParallel<'_, 's, D, F> {
                 visited = share.len();
                 waiting.fetch_add(1, Relaxed);
                 scope.spawn(move |_| {
-                    share.into_iter().for_each(rule);
+                    if let ((), Some(peek)) = Peek::during(|| share.into_iter().for_each(rule)) {
+                        _ = seen.set(peek);
+                    }
                     waiting.fetch_sub(1, Relaxed);
                 });
             }
         });
+        seen.get().inspect(|peek| peek.note());
     }
 }

@@ -1,16 +1,12 @@
 //! Agents one at a time, in an order that is the same in every run.
 
-use bevy_ecs::prelude::*;
 use bevy_ecs::query::{IterQueryData, QueryFilter, ROQueryItem};
 use bevy_ecs::system::SystemParam;
 
 use super::by_id::sort_by_id;
-use crate::engine::{AgentId, Draws};
+use crate::engine::{AgentId, Draws, Query};
 
-/// A system parameter like `Query<D, F>`, for rules in which it matters who goes first.
-///
-/// A query's own order changes with despawns and checkpoints, so shuffling that would not give the
-/// same bytes every time.
+/// A system parameter like `Query<D, F>`, whose agents come in a random order.
 ///
 /// ```
 /// use spinney::prelude::*;
@@ -51,7 +47,7 @@ impl<'s, D: IterQueryData, F: QueryFilter> InTurn<'_, 's, D, F> {
         &'a self,
         draws: &mut Draws,
     ) -> impl Iterator<Item = ROQueryItem<'a, 's, D>> + use<'a, 's, D, F> {
-        shuffle(self.agents.iter(), draws)
+        shuffle(self.agents.in_any_order(), draws)
     }
 
     /// The same, to change.
@@ -59,6 +55,6 @@ impl<'s, D: IterQueryData, F: QueryFilter> InTurn<'_, 's, D, F> {
         &'a mut self,
         draws: &mut Draws,
     ) -> impl Iterator<Item = D::Item<'a, 's>> + use<'a, 's, D, F> {
-        shuffle(self.agents.iter_mut(), draws)
+        shuffle(self.agents.in_any_order_mut(), draws)
     }
 }

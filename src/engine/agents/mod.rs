@@ -1,10 +1,13 @@
 //! Entities with ids that mean the same in every run.
 //!
 //! Start at `ids.rs`. `births.rs` spawns agents from a system, and `by_id.rs` finds them.
-//! `in_turn.rs` visits them in a random order, and `in_parallel.rs` on all threads.
+//! `query.rs` visits them by id, as `lineup.rs` has them. `in_turn.rs` visits them in a random order,
+//! and `in_parallel.rs` on all threads.
 
 pub(super) mod births;
 pub(super) mod by_id;
 pub(super) mod ids;
 pub(super) mod in_parallel;
 pub(super) mod in_turn;
+mod lineup;
+pub(super) mod query;

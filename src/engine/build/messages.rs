@@ -1,13 +1,11 @@
 //! Bevy's messages, which here last until the end of the round.
 
-use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
-use crate::base::{Error, Notes};
-use crate::engine::Plan;
+use crate::base::Error;
 use crate::engine::run::names::type_name;
-use crate::engine::run::rule::Footprint;
 use crate::engine::state::types::{MessageCount, StateTypes};
+use crate::engine::{Footprint, Plan};
 
 const HELP: &str = "messages last until the round ends, so send and then read them within a round";
 
@@ -51,40 +49,24 @@ impl MessageCheck {
     }
 }
 
-/// The types of messages that a system reads, each with its name.
-fn read_by(world: &World, reader: &Footprint) -> Vec<(ComponentId, String)> {
-    if !reader.origin.signature.has_message_cursor() {
-        return Vec::new();
-    }
-    let types = world.components().iter_registered().filter(|&(id, _)| reader.reads(id));
-    let named = types.map(|(id, _)| (id, type_name(world, id)));
-    named.filter(|(_, name)| name.starts_with("Messages<")).collect()
-}
-
-/// Refuses a reader that would miss all messages, and warns of messages that are never dropped.
+/// Refuses a reader of messages that have not been declared, since it could miss some or keep some.
 pub(crate) fn check_messages(
-    (world, state): (&World, &StateTypes),
+    world: &World,
+    state: &StateTypes,
     round: &[Footprint],
 ) -> Result<Vec<MessageCheck>, Error> {
     let mut checks = Vec::new();
     for (reader_place, reader) in round.iter().enumerate() {
-        for (id, name) in read_by(world, reader) {
+        for &id in reader.messages() {
+            let name = type_name(world, id);
             let reading = format!("{} reads `{name}`", reader.title());
-            let fix = format!(
-                "declare them with `plan.messages::{}()`, and no other way",
-                &name["Messages".len()..]
-            );
-            if let Some(count) = state.message_count(id) {
-                checks.push(MessageCheck { count, sent: 0, reader_place, reading });
-            } else if state.knows(id) {
-                return Err(
-                    Error::run(format!("{reading}, and misses some when they are reset")).help(fix)
-                );
-            } else if world.contains_resource_by_id(id) {
-                world
-                    .resource::<Notes>()
-                    .add(format!("warning: {reading}, which are never dropped; {fix}"));
-            }
+            let Some(count) = state.message_count(id) else {
+                let message = name.trim_start_matches("Messages");
+                return Err(Error::run(format!("{reading}, which are not declared")).help(
+                    format!("declare them with `plan.messages::{message}()`, and no other way"),
+                ));
+            };
+            checks.push(MessageCheck { count, sent: 0, reader_place, reading });
         }
     }
     Ok(checks)

@@ -1,10 +1,11 @@
 //! From a model and its parameters to a world with systems in it.
 //!
 //! Start at `plan.rs`, which a model fills in. `model.rs` finds models by name, and `run_spec.rs`
-//! builds a simulation from one. `signature.rs` reads what a system's type says of it.
+//! builds a simulation from one.
 
 pub(super) mod code;
 mod inputs;
+mod latest;
 pub(super) mod messages;
 pub(super) mod model;
 pub(super) mod parameters;
@@ -12,5 +13,3 @@ pub(super) mod plan;
 mod registration;
 mod reports;
 pub(super) mod run_spec;
-pub(super) mod signature;
-mod vouching;

@@ -8,7 +8,7 @@ use bevy_ecs::system::SystemParam;
 use serde::de::DeserializeOwned;
 
 use crate::base::Error;
-use crate::engine::{Fields, fail, short_name};
+use crate::engine::{Buffer, Fields, fail, short_name};
 
 /// Declares a struct of parameters, each with its default. Doc comments become their help.
 ///
@@ -69,7 +69,7 @@ pub(super) struct ParameterValues(pub Vec<(&'static str, Fields)>);
 /// parameters. See [`parameters!`](crate::parameters).
 #[derive(SystemParam)]
 pub struct Parameters<'s, P: DeserializeOwned + Send + 'static> {
-    copy: Local<'s, OwnCopy<P>>,
+    copy: Buffer<'s, OwnCopy<P>>,
 }
 
 pub struct OwnCopy<P>(P);

@@ -3,17 +3,22 @@
 use bevy_ecs::component::{ComponentId, Mutable};
 use bevy_ecs::prelude::*;
 
+use super::latest::Latest;
 use crate::base::{Error, Notes, did_you_mean};
 use crate::engine::agents::ids::NextId;
+use crate::engine::footprints::system::{Author, Footprint, Origin};
 use crate::engine::report::readout::Column;
 use crate::engine::report::tally::TallyEntry;
+use crate::engine::run::checks::Watch;
 use crate::engine::run::names::short_name;
-use crate::engine::run::rule::{Footprint, Origin, Rule, Upkeep};
+use crate::engine::run::rule::Rule;
 use crate::engine::run::systems::Systems;
 use crate::engine::state::types::StateTypes;
 use crate::engine::tiers::choice::Offer;
 use crate::engine::tiers::edits::Edits;
-use crate::engine::{AgentId, Chance, GameInfo, Limits, Mode, Odds, Round, RunSpec, Stage, Tier};
+use crate::engine::{
+    AgentId, Chance, GameInfo, Limits, Mode, Odds, ParameterList, Round, RunSpec, Stage, Tier,
+};
 use crate::input::Inputs;
 
 /// A simulation being laid out: its resources, its systems in order, and what it reports.
@@ -42,7 +47,7 @@ pub struct Plan {
     pub(crate) state: StateTypes,
     pub(crate) columns: Vec<Column>,
     pub(crate) offers: Vec<(Tier, Offer)>,
-    pub(crate) upkeep: Option<Upkeep>,
+    pub(crate) watches: Vec<Watch>,
     /// Each looks over the systems of a round, and may refuse them.
     pub(crate) reviews: Vec<Review>,
     pub(crate) tallies: Vec<TallyEntry>,
@@ -54,20 +59,13 @@ pub struct Plan {
     /// The system that was added last.
     pub(super) latest: Option<Latest>,
     pub(crate) inputs: Inputs,
+    /// Who is adding systems now.
+    pub(super) author: Author,
     mode: Mode,
     fastest_tier: Tier,
 }
 
 type Review = fn(&World, &[Footprint]) -> Result<(), Error>;
-
-#[derive(Clone, Copy)]
-pub(super) enum Latest {
-    Rule(usize),
-    Finish,
-    SetUp,
-    Result,
-    Metric,
-}
 
 impl Plan {
     pub(crate) fn new(spec: &RunSpec) -> Self {
@@ -82,13 +80,19 @@ impl Plan {
         state.add_unsaved::<NextId>(&mut world);
         state.add_unsaved::<Round>(&mut world);
         state.add_unsaved::<Chance>(&mut world);
+        state.mark_as_bookkeeping(0);
         Self {
             world,
             systems: Systems::default(),
             state,
             columns: Vec::new(),
             offers: Vec::new(),
-            upkeep: None,
+            watches: Vec::new(),
+            author: if spec.model.code.is_built_in() {
+                Author::BuiltInModel
+            } else {
+                Author::Model
+            },
             reviews: Vec::new(),
             tallies: Vec::new(),
             game: GameInfo::default(),
@@ -105,20 +109,20 @@ impl Plan {
     pub(crate) fn begin_extensions(&mut self) {
         let types = self.world.components().iter_registered();
         self.game.solver = None;
+        (self.author, self.latest) = (Author::Extension, None);
         self.edits.model_types = Some(types.map(|(id, _)| id).collect());
     }
 
-    pub(super) fn is_extended(&self) -> bool {
-        self.edits.model_types.is_some()
-    }
-
     #[track_caller]
-    pub(super) fn rule<Out: 'static, M>(&self, system: impl IntoSystem<(), Out, M>) -> Rule<Out> {
-        Rule::new(system, self.is_extended())
+    pub(super) fn rule<Out: 'static, M: ParameterList>(
+        &self,
+        system: impl IntoSystem<(), Out, M>,
+    ) -> Rule<Out> {
+        Rule::new(system, self.author)
     }
 
     fn alter(&mut self, change: impl FnOnce() -> String) {
-        if self.is_extended() {
+        if self.author == Author::Extension {
             self.edits.alteration.get_or_insert_with(change);
         }
     }
@@ -217,43 +221,54 @@ impl Plan {
 impl Plan {
     /// Adds a system that runs once, before round 1. Spawn the first agents here.
     #[track_caller]
-    pub fn setup<M>(&mut self, system: impl IntoSystem<(), (), M>) -> &mut Self {
-        let mut rule = self.rule(system);
-        rule.origin.is_preparation = true;
-        self.systems.setup.push(rule);
-        self.latest = Some(Latest::SetUp);
+    pub fn setup<M: ParameterList>(&mut self, system: impl IntoSystem<(), (), M>) -> &mut Self {
+        self.latest = Some(Latest::SetUp(self.systems.setup.len()));
+        self.systems.setup.push(self.rule(system));
+        self
+    }
+
+    /// The same, before any other.
+    #[track_caller]
+    pub(crate) fn setup_first<M: ParameterList>(
+        &mut self,
+        system: impl IntoSystem<(), (), M>,
+    ) -> &mut Self {
+        self.systems.setup.insert(0, self.rule(system));
+        self.latest = Some(Latest::SetUp(0));
         self
     }
 
     /// Has set-up hand what `source` returns to `keep`. `finish` runs once after all such calls that
     /// follow each other.
     #[track_caller]
-    pub(crate) fn setup_in_batch<T: 'static, M, K>(
+    pub(crate) fn setup_in_batch<T: 'static, M: ParameterList, K: ParameterList>(
         &mut self,
         source: impl IntoSystem<(), T, M>,
         keep: impl IntoSystem<In<T>, (), K>,
-        finish: impl Fn(&mut World) -> Result + Send + Sync + 'static,
+        finish: impl Fn(&mut World) -> Result + Copy + Send + Sync + 'static,
     ) -> &mut Self {
-        let name = short_name(std::any::type_name_of_val(&finish));
-        if self.systems.setup.last().is_none_or(|last| last.name != name) {
-            self.setup(finish);
+        if self.systems.setup.last().is_none_or(|last| !last.origin.is(finish)) {
+            self.setup(finish).stateless();
         }
-        let (name, origin) = (
-            short_name(std::any::type_name_of_val(&source)),
-            Origin::of::<_, M>(&source, self.is_extended()),
-        );
-        let origin = Origin { is_preparation: true, ..origin };
+        let name = short_name(std::any::type_name_of_val(&source));
+        let mut origin = Origin::of(&source, self.author);
+        origin.outline = origin.outline.piped_to::<K>();
         let mut rule =
             Rule::with_origin(Box::new(IntoSystem::into_system(source.pipe(keep))), origin);
         rule.name = name;
-        self.systems.setup.insert(self.systems.setup.len() - 1, rule);
-        self.latest = None;
+        let place = self.systems.setup.len() - 1;
+        self.systems.setup.insert(place, rule);
+        self.latest = Some(Latest::SetUp(place));
         self
     }
 
     /// Adds a system at the end of a stage.
     #[track_caller]
-    pub fn add<M>(&mut self, stage: Stage, system: impl IntoSystem<(), (), M>) -> &mut Self {
+    pub fn add<M: ParameterList>(
+        &mut self,
+        stage: Stage,
+        system: impl IntoSystem<(), (), M>,
+    ) -> &mut Self {
         let index = self.systems.rules.partition_point(|&(other, _)| other <= stage);
         self.systems.rules.insert(index, (stage, self.rule(system)));
         self.latest = Some(Latest::Rule(index));
@@ -262,13 +277,21 @@ impl Plan {
 
     /// Adds a system just before the one called `name`, in the same stage.
     #[track_caller]
-    pub fn add_before<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> &mut Self {
+    pub fn add_before<M: ParameterList>(
+        &mut self,
+        name: &str,
+        system: impl IntoSystem<(), (), M>,
+    ) -> &mut Self {
         self.add_beside(name, 0, self.rule(system))
     }
 
     /// Adds a system just after the one called `name`, in the same stage.
     #[track_caller]
-    pub fn add_after<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> &mut Self {
+    pub fn add_after<M: ParameterList>(
+        &mut self,
+        name: &str,
+        system: impl IntoSystem<(), (), M>,
+    ) -> &mut Self {
         self.add_beside(name, 1, self.rule(system))
     }
 
@@ -282,7 +305,11 @@ impl Plan {
 
     /// Puts a system in the place of the one called `name`.
     #[track_caller]
-    pub fn replace<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> &mut Self {
+    pub fn replace<M: ParameterList>(
+        &mut self,
+        name: &str,
+        system: impl IntoSystem<(), (), M>,
+    ) -> &mut Self {
         if let Some(index) = self.find(name) {
             self.alter(|| format!("`{name}` was replaced"));
             self.systems.rules[index].1 = self.rule(system);
@@ -303,7 +330,10 @@ impl Plan {
 
     /// Sets or replaces the finishing condition, which runs last in each round.
     #[track_caller]
-    pub fn finish_when<M>(&mut self, condition: impl IntoSystem<(), bool, M>) -> &mut Self {
+    pub fn finish_when<M: ParameterList>(
+        &mut self,
+        condition: impl IntoSystem<(), bool, M>,
+    ) -> &mut Self {
         self.systems.finish = Some(self.rule(condition));
         self.latest = Some(Latest::Finish);
         self

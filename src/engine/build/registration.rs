@@ -5,7 +5,8 @@ use bevy_ecs::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::engine::Plan;
+use super::latest::Latest;
+use crate::engine::{ParameterList, Plan};
 
 /// # Registered state
 ///
@@ -29,10 +30,12 @@ impl Plan {
 
     /// `T` follows from the state. `rebuild` works it out after set-up and after each restore.
     #[track_caller]
-    pub fn derived<T: Component, M>(&mut self, rebuild: impl IntoSystem<(), (), M>) -> &mut Self {
-        let mut rule = self.rule(rebuild);
-        rule.origin.is_preparation = true;
-        self.systems.rebuild.push(rule);
+    pub fn derived<T: Component, M: ParameterList>(
+        &mut self,
+        rebuild: impl IntoSystem<(), (), M>,
+    ) -> &mut Self {
+        self.systems.rebuild.push(self.rule(rebuild));
+        self.latest = Some(Latest::Rebuild);
         self.unsaved::<T>()
     }
 
@@ -40,6 +43,21 @@ impl Plan {
     /// along with a derived type. [`conformance::check`](crate::conformance::check) tests that.
     pub fn unsaved<T: Component>(&mut self) -> &mut Self {
         self.state.add_unsaved::<T>(&mut self.world);
+        self
+    }
+
+    /// Has `register` add types that the engine keeps true itself, such as the board: nothing in
+    /// them depends on an earlier run, or on anything but the state.
+    pub(crate) fn bookkeeping(
+        &mut self,
+        register: impl FnOnce(&mut Self) -> &mut Self,
+    ) -> &mut Self {
+        let (types, rebuilds) = (self.state.count(), self.systems.rebuild.len());
+        register(self);
+        self.state.mark_as_bookkeeping(types);
+        self.systems.rebuild[rebuilds..]
+            .iter_mut()
+            .for_each(|rule| rule.origin.is_bookkeeping = true);
         self
     }
 }

@@ -3,76 +3,80 @@
 use bevy_ecs::prelude::*;
 use serde::Serialize;
 
-use super::plan::Latest;
+use super::latest::Latest;
 use crate::base::Error;
 use crate::engine::report::readout::{Column, Json, Readout};
-use crate::engine::{Plan, View};
+use crate::engine::{ParameterList, Plan, View};
 
 /// # What a run reports
 impl Plan {
     /// Adds a result field, which is what `system` returns. It replaces one of the same name.
     #[track_caller]
-    pub fn result<T: Serialize + 'static, M>(
+    pub fn result<T: Serialize + 'static, M: ParameterList>(
         &mut self,
         name: &str,
         system: impl IntoSystem<(), T, M>,
     ) -> &mut Self {
-        self.systems.results.push(Readout::new(Some(name), system, self.is_extended()));
+        self.systems.results.push(Readout::new(Some(name), system, self.author));
         self.latest = Some(Latest::Result);
         self
     }
 
     /// Adds a result field for each field of the struct that `system` returns.
     #[track_caller]
-    pub fn results<T: Serialize + 'static, M>(
+    pub fn results<T: Serialize + 'static, M: ParameterList>(
         &mut self,
         system: impl IntoSystem<(), T, M>,
     ) -> &mut Self {
-        self.systems.results.push(Readout::new(None, system, self.is_extended()));
+        self.systems.results.push(Readout::new(None, system, self.author));
         self.latest = Some(Latest::Result);
         self
     }
 
     /// Adds a metric: a value read at the end of a round, when metrics are being recorded.
     #[track_caller]
-    pub fn metric<T: Serialize + 'static, M>(
+    pub fn metric<T: Serialize + 'static, M: ParameterList>(
         &mut self,
         name: &str,
         system: impl IntoSystem<(), T, M>,
     ) -> &mut Self {
-        self.systems.metrics.push(Readout::new(Some(name), system, self.is_extended()));
+        self.systems.metrics.push(Readout::new(Some(name), system, self.author));
         self.latest = Some(Latest::Metric);
         self
     }
 
     /// Adds a metric for each field of the struct that `system` returns.
     #[track_caller]
-    pub fn metrics<T: Serialize + 'static, M>(
+    pub fn metrics<T: Serialize + 'static, M: ParameterList>(
         &mut self,
         system: impl IntoSystem<(), T, M>,
     ) -> &mut Self {
-        self.systems.metrics.push(Readout::new(None, system, self.is_extended()));
+        self.systems.metrics.push(Readout::new(None, system, self.author));
         self.latest = Some(Latest::Metric);
         self
     }
 
     /// Adds both a result field and a metric.
     #[track_caller]
-    pub fn measure<T: Serialize + 'static, M>(
+    pub fn measure<T: Serialize + 'static, M: ParameterList>(
         &mut self,
         name: &str,
         system: impl IntoSystem<(), T, M> + Clone,
     ) -> &mut Self {
-        self.result(name, system.clone()).metric(name, system)
+        self.result(name, system.clone()).metric(name, system);
+        self.latest = Some(Latest::Measure);
+        self
     }
 
     /// Adds both for each field of the struct that `system` returns.
     #[track_caller]
-    pub fn measures<T: Serialize + 'static, M>(
+    pub fn measures<T: Serialize + 'static, M: ParameterList>(
         &mut self,
         system: impl IntoSystem<(), T, M> + Clone,
     ) -> &mut Self {
-        self.results(system.clone()).metrics(system)
+        self.results(system.clone()).metrics(system);
+        self.latest = Some(Latest::Measure);
+        self
     }
 
     /// Adds a column to the table of agents. It is empty for an agent with no `C`.
@@ -113,15 +117,23 @@ impl Plan {
 
     /// Adds sentences, tables or charts about the final state to the text output.
     #[track_caller]
-    pub fn show<M>(&mut self, system: impl IntoSystem<(), Vec<View>, M>) -> &mut Self {
+    pub fn show<M: ParameterList>(
+        &mut self,
+        system: impl IntoSystem<(), Vec<View>, M>,
+    ) -> &mut Self {
+        self.latest = Some(Latest::View(self.systems.views.len()));
         self.systems.views.push(self.rule(system));
         self
     }
 
     /// The same, above the result fields, for what the user has asked to know.
     #[track_caller]
-    pub fn show_first<M>(&mut self, system: impl IntoSystem<(), Vec<View>, M>) -> &mut Self {
+    pub fn show_first<M: ParameterList>(
+        &mut self,
+        system: impl IntoSystem<(), Vec<View>, M>,
+    ) -> &mut Self {
         self.systems.views.insert(self.systems.first_views, self.rule(system));
+        self.latest = Some(Latest::View(self.systems.first_views));
         self.systems.first_views += 1;
         self
     }

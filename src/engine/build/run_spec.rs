@@ -75,7 +75,7 @@ impl RunSpec {
             simulation.remember_blank();
         }
         set_up(&mut simulation)?;
-        if let Some(timers) = &mut simulation.timers {
+        if let Some(timers) = &mut simulation.checks.timers {
             timers.note_build(loaded - started, loaded.elapsed());
         }
         Ok(simulation)

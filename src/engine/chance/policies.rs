@@ -143,7 +143,7 @@ impl Simulation {
     ) -> Result<Situation, Error> {
         buffer.clear();
         self.save_state(buffer)?;
-        Ok(Situation::at_start(buffer, by_round.then_some(self.round)))
+        Ok(Situation::at_start(buffer, by_round.then_some(self.progress.round)))
     }
 
     /// Lets best play see the state that the next round starts from.

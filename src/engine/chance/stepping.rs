@@ -98,20 +98,19 @@ impl Simulation {
 
     /// Whether the same state may go differently in different rounds.
     pub(crate) fn rules_read_the_round(&self) -> bool {
-        self.uses_round
+        self.footprints.reads_round
     }
 
     /// Takes the rules to read the round, though none declares it.
     pub(crate) fn assume_rules_read_the_round(&mut self) {
-        self.uses_round = true;
+        self.footprints.reads_round = true;
     }
 
     /// Whether the same state may have different results in different rounds.
     pub(crate) fn results_read_the_round(&self) -> bool {
         let round = self.world.component_id::<Round>();
-        self.other_footprints
-            .iter()
-            .any(|system| round.is_some_and(|id| system.reads(id)) && !system.access.is_exclusive())
+        let mut others = self.footprints.outside_the_round();
+        others.any(|system| round.is_some_and(|id| system.reads(id)) && !system.is_exclusive())
     }
 
     /// Whether a result field, which may be named with the dots of a list or a table, reads `R`.
@@ -122,10 +121,8 @@ impl Simulation {
         };
         let last_named =
             readouts.iter().rposition(|own| own.field.as_deref().is_some_and(is_part_of));
-        let from_there = readouts
-            .iter()
-            .zip(&self.other_footprints[self.first_result..])
-            .skip(last_named.unwrap_or(0));
+        let from_there =
+            readouts.iter().zip(&self.footprints.results).skip(last_named.unwrap_or(0));
         from_there
             .filter(|(own, _)| own.field.as_deref().is_none_or(is_part_of))
             .any(|(_, system)| resource.is_some_and(|id| system.reads(id)))

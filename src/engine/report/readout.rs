@@ -5,9 +5,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::base::{Error, Notes};
-use crate::engine::Fields;
+use crate::engine::footprints::system::{Author, Origin};
 use crate::engine::run::failure::name_the_system;
-use crate::engine::run::rule::{Origin, Rule};
+use crate::engine::run::rule::Rule;
+use crate::engine::{Fields, ParameterList};
 
 /// A system whose output becomes one named field, or a field for each of its own.
 pub(crate) struct Readout {
@@ -81,12 +82,12 @@ fn find_number(value: &serde_value::Value, test: fn(f64) -> bool) -> Option<(Str
 
 impl Readout {
     #[track_caller]
-    pub fn new<T: Serialize + 'static, M>(
+    pub fn new<T: Serialize + 'static, M: ParameterList>(
         field: Option<&str>,
         system: impl IntoSystem<(), T, M>,
-        added: bool,
+        author: Author,
     ) -> Self {
-        let origin = Origin::of::<_, M>(&system, added);
+        let origin = Origin::of(&system, author);
         let system = Box::new(IntoSystem::into_system(system.map(Json::of)));
         Self { field: field.map(str::to_owned), rule: Rule::with_origin(system, origin) }
     }
@@ -97,13 +98,14 @@ pub(crate) fn read_fields(
     readouts: &mut [Readout],
     world: &mut World,
     round: u64,
+    notes: &Notes,
 ) -> Result<Fields, Error> {
     let mut fields = Fields::new();
     for Readout { field, rule } in readouts {
         let output = rule.run_as_report(world, round)?.unwrap_or_else(|| Json::of(()));
         let blame = |error| name_the_system(error, &rule.title(), round);
         let name = field.as_deref().unwrap_or_default();
-        match (&*field, output.settle(name, world.resource()).map_err(blame)?) {
+        match (&*field, output.settle(name, notes).map_err(blame)?) {
             (Some(field), value) => _ = fields.insert(field.clone(), value),
             (None, Value::Object(table)) if fields.is_empty() => fields = table,
             (None, Value::Object(table)) => fields.extend(table),

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::base::{Error, has_room_for};
 use crate::engine::run::failure::fail;
-use crate::engine::{Mode, Plan, Simulation};
+use crate::engine::{Mode, ParameterList, Plan, Simulation};
 
 /// Counts of how often things happen, such as landings on each square. `Tag` tells tallies apart.
 ///
@@ -128,7 +128,8 @@ impl Plan {
             return self;
         }
         let counts = Counts { bins: vec![0; bins], touched: Vec::new() };
-        self.insert(Tally::<Tag> { counts, tag: PhantomData }).unsaved::<Tally<Tag>>();
+        self.insert(Tally::<Tag> { counts, tag: PhantomData })
+            .bookkeeping(Self::unsaved::<Tally<Tag>>);
         let counts: fn(&mut World) -> &mut Counts =
             |world| &mut world.resource_mut::<Tally<Tag>>().into_inner().counts;
         self.tallies.push(TallyEntry { shape: shape.clone(), counts });
@@ -136,14 +137,15 @@ impl Plan {
             let name = shape.name.clone();
             self.result(&name, move |tally: Res<Tally<Tag>>| {
                 shape.field(tally.counts.bins.iter().copied())
-            });
+            })
+            .stateless();
         }
         self
     }
 
     /// Adds the result field `winner`: the seat from 1 to `seats` that `system` returns, if any.
     /// Sampling and exact mode then report each seat's probability of winning.
-    pub fn winner<M>(
+    pub fn winner<M: ParameterList>(
         &mut self,
         seats: usize,
         system: impl IntoSystem<(), Option<usize>, M>,
@@ -157,7 +159,7 @@ impl Simulation {
     /// Hands `visit` each count as its tally, bin and value, and sets them all to zero.
     #[inline]
     pub(crate) fn drain_tallies(&mut self, mut visit: impl FnMut(usize, usize, u64)) {
-        for (index, tally) in self.tallies.iter().enumerate() {
+        for (index, tally) in self.reports.tallies.iter().enumerate() {
             let counts = (tally.counts)(&mut self.world);
             for bin in counts.touched.drain(..) {
                 visit(index, bin, std::mem::take(&mut counts.bins[bin]));
@@ -167,13 +169,14 @@ impl Simulation {
 
     /// A zero for each bin of each tally.
     pub(crate) fn blank_tallies<T: Clone + Default>(&mut self) -> Vec<Vec<T>> {
-        self.tallies
+        self.reports
+            .tallies
             .iter()
             .map(|tally| vec![T::default(); (tally.counts)(&mut self.world).bins.len()])
             .collect()
     }
 
     pub(crate) fn tally_shapes(&self) -> impl Iterator<Item = &TallyShape> {
-        self.tallies.iter().map(|tally| &tally.shape)
+        self.reports.tallies.iter().map(|tally| &tally.shape)
     }
 }

@@ -1,23 +1,34 @@
-//! What the engine looks out for after each of a user's systems.
+//! What the engine looks out for as the systems run.
 
 use bevy_ecs::prelude::*;
 
 use super::systems::Ran;
+use super::timers::Timers;
 use crate::base::{Error, Notes};
 use crate::engine::build::messages::MessageCheck;
 use crate::engine::state::hidden::UnregisteredWrites;
 use crate::engine::state::types::StateTypes;
 
+/// See [`Plan::watch`](crate::Plan::watch).
+pub(crate) type Watch = Box<dyn Fn() -> Result<Option<String>, Error> + Send + Sync>;
+
 pub(crate) struct Checks {
     pub notes: Notes,
     pub writes: Option<UnregisteredWrites>,
     pub messages: Vec<MessageCheck>,
+    pub watches: Vec<Watch>,
+    pub timers: Option<Timers>,
 }
 
 impl Checks {
     #[inline]
     pub fn are_on(&self) -> bool {
-        self.writes.is_some() || !self.messages.is_empty()
+        self.writes.is_some() || !self.messages.is_empty() || self.timers.is_some()
+    }
+
+    /// The name of a value outside the world that the rules have changed.
+    pub fn changed_outside(&self) -> Result<Option<String>, Error> {
+        self.watches.iter().find_map(|changed| changed().transpose()).transpose()
     }
 
     /// `place` is the system's in the round, or `None` during set-up.

@@ -13,16 +13,16 @@ use serde_json::Value;
 use super::checks::Checks;
 use super::failure::{catch_failure, fail, name_the_system};
 use super::round::Round;
-use super::rule::{Footprint, Upkeep};
 use super::systems::Systems;
 use super::timers::Timers;
-use crate::base::Error;
+use crate::base::{Error, Notes};
 use crate::engine::agents::ids::{agents_by_id, count_agents};
+use crate::engine::footprints::plan::Footprints;
 use crate::engine::report::readout::{Column, read_fields};
 use crate::engine::report::tally::TallyEntry;
 use crate::engine::report::warm_up::{AFTER_WARM_UP, LaterMeans};
+use crate::engine::state::reuse::Blank;
 use crate::engine::state::types::StateTypes;
-use crate::engine::tiers::choice::Choice;
 use crate::engine::{AgentId, Chance, Fields, GameInfo, Stage, Tier, View, WINNER};
 
 /// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
@@ -41,58 +41,65 @@ const TICK_CHECK_ROUNDS: u64 = 1 << 12;
 pub struct Simulation {
     pub(crate) world: World,
     pub(crate) systems: Systems,
+    /// What those systems can do.
+    pub(crate) footprints: Footprints,
     pub(crate) state: StateTypes,
-    pub(crate) tallies: Vec<TallyEntry>,
-    pub(super) columns: Vec<Column>,
-    pub(super) game: GameInfo,
-    pub(super) choice: Choice,
-    /// The model's own resources that an extension has changed.
-    pub(crate) changed_types: Vec<ComponentId>,
-    /// What the systems of a round touch, and what the rest do.
-    pub(crate) footprints: Vec<Footprint>,
-    pub(crate) other_footprints: Vec<Footprint>,
-    /// Where the results start among the rest.
-    pub(crate) first_result: usize,
-    /// Whether a round can spawn, despawn or insert.
-    pub(crate) structural: bool,
-    pub(crate) uses_round: bool,
+    pub(crate) reports: Reports,
+    pub(crate) checks: Checks,
+    pub(crate) start: Start,
+    pub(crate) progress: Progress,
+    pub(super) tier: Tier,
     /// Whether chance gives each outcome in turn, as it does in exact mode.
     pub(crate) is_enumerated: bool,
-    /// Whether any system is not Spinney's own.
-    pub(crate) has_users_systems: bool,
-    pub(crate) checks: Checks,
-    /// Whether set-up changed a resource that is not registered.
-    pub(crate) has_unregistered_set_up: bool,
-    /// Whether set-up started a stream of chance, if this world has been set up only once.
-    pub(crate) set_up_draws: bool,
-    /// Whether the metrics of a round are lost once it has ended.
-    pub(crate) metrics_read_scratch: bool,
     /// If a seat plays best, whether it tells rounds apart.
     pub(super) best_by_round: Option<bool>,
-    pub(super) uses_chance: bool,
-    /// The state before set-up and what must stay as it was then, if the world can be reused.
-    pub(crate) blank: Option<(Vec<u8>, (u32, u64))>,
-    pub(crate) upkeep: Option<Upkeep>,
-    pub(crate) fixtures_after_set_up: u64,
-    pub(crate) timers: Option<Timers>,
+}
+
+/// What a run reports, beside its results, metrics and views, which are systems.
+pub(crate) struct Reports {
+    pub tallies: Vec<TallyEntry>,
+    pub columns: Vec<Column>,
+    pub game: GameInfo,
+    /// The model's own resources that an extension has changed.
+    pub changed_types: Vec<ComponentId>,
+    /// Whether the metrics of a round are lost once it has ended.
+    pub metrics_read_scratch: bool,
     /// The last round that `later_means` leaves out, if they are wanted.
-    pub(super) warm_up: Option<u64>,
-    pub(crate) later_means: LaterMeans,
-    pub(crate) round: u64,
+    pub warm_up: Option<u64>,
+    pub later_means: LaterMeans,
+}
+
+/// How set-up went.
+#[derive(Default)]
+pub(crate) struct Start {
+    /// What it started from, if the world can be reused.
+    pub blank: Option<Blank>,
+    /// Whether it started a stream of chance, if this world has been set up only once.
+    pub has_drawn: bool,
+    /// Whether it changed a resource that is not registered.
+    pub has_unregistered_write: bool,
+    /// See [`Upkeep::fixtures`](crate::engine::Upkeep::fixtures).
+    pub fixtures: u64,
+}
+
+/// How far the run has got.
+#[derive(Default)]
+pub(crate) struct Progress {
+    pub round: u64,
     /// Rounds run in this world, whatever their numbers.
-    pub(super) steps: u64,
-    pub(crate) finished: bool,
+    pub steps: u64,
+    pub finished: bool,
     /// A round that fails leaves the world half changed, so every later one fails the same way.
-    pub(crate) failure: Option<Error>,
+    pub failure: Option<Error>,
 }
 
 impl Simulation {
     /// Runs one round, unless the run has finished.
     pub fn step(&mut self) -> Result<(), Error> {
-        if self.warm_up.is_some() {
+        if self.reports.warm_up.is_some() {
             return self.step_with_metrics_if(|_| false).map(drop);
         }
-        if !self.finished {
+        if !self.progress.finished {
             self.run_systems(None)?;
             self.state.reset_scratch(&mut self.world);
         }
@@ -109,26 +116,30 @@ impl Simulation {
         &mut self,
         wants: impl FnOnce(bool) -> bool,
     ) -> Result<Option<Fields>, Error> {
-        if self.finished {
+        if self.progress.finished {
             return wants(true).then(|| self.metrics()).transpose();
         }
         self.run_systems(None)?;
-        self.end_round(wants(self.finished))
+        self.end_round(wants(self.progress.finished))
     }
 
     /// Reads the metrics, while what lasts only for the round is still there, and clears that.
     fn end_round(&mut self, wants_metrics: bool) -> Result<Option<Fields>, Error> {
-        let is_warm = self.warm_up.is_some_and(|last| self.round > last);
+        let is_warm = self.reports.warm_up.is_some_and(|last| self.progress.round > last);
         let metrics = (wants_metrics || is_warm).then(|| self.metrics()).transpose();
         self.state.reset_scratch(&mut self.world);
         let metrics = metrics?;
-        metrics.iter().filter(|_| is_warm).for_each(|metrics| self.later_means.add(metrics));
+        metrics
+            .iter()
+            .filter(|_| is_warm)
+            .for_each(|metrics| self.reports.later_means.add(metrics));
         Ok(metrics.filter(|_| wants_metrics))
     }
 
     pub(crate) fn metrics(&mut self) -> Result<Fields, Error> {
         self.publish_round();
-        read_fields(&mut self.systems.metrics, &mut self.world, self.round)
+        let Self { systems, world, progress, checks, .. } = self;
+        read_fields(&mut systems.metrics, world, progress.round, &checks.notes)
     }
 
     /// Runs one round, and returns a digest of the registered state after each of its systems,
@@ -143,51 +154,55 @@ impl Simulation {
     }
 
     fn run_systems(&mut self, mut digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
-        if let Some(failure) = &self.failure {
+        if let Some(failure) = &self.progress.failure {
             return Err(failure.clone());
         }
         if let Some(by_round) = self.best_by_round {
             self.show_state_to_best_play(by_round)?;
         }
-        (self.round, self.steps) = (self.round + 1, self.steps + 1);
-        if self.uses_round || self.structural {
-            let is_withheld = self.is_enumerated && !self.uses_round;
+        (self.progress.round, self.progress.steps) =
+            (self.progress.round + 1, self.progress.steps + 1);
+        if self.footprints.reads_round || self.footprints.is_structural {
+            let is_withheld = self.is_enumerated && !self.footprints.reads_round;
             *self.world.resource_mut() =
-                if is_withheld { Round::WITHHELD } else { Round(self.round) };
+                if is_withheld { Round::WITHHELD } else { Round(self.progress.round) };
         }
-        if self.uses_chance || self.structural {
-            self.world.resource_mut::<Chance>().begin_round(self.round);
+        if self.footprints.reads_chance || self.footprints.is_structural {
+            self.world.resource_mut::<Chance>().begin_round(self.progress.round);
         }
-        let Self { world, systems, state, checks, timers, round, .. } = self;
+        let Self { world, systems, state, checks, progress, .. } = self;
         let mut running = 0;
         let finished = catch_failure(|| {
-            if timers.is_none() && !checks.are_on() && digests.is_none() {
+            if !checks.are_on() && digests.is_none() {
                 return systems.run_round(world, &mut running, |_, _| ());
             }
-            let agents = timers.as_ref().map_or(0, |_| count_agents(world));
-            timers.iter_mut().for_each(Timers::start_round);
+            let agents = checks.timers.as_ref().map_or(0, |_| count_agents(world));
+            checks.timers.iter_mut().for_each(Timers::start_round);
             let finished = systems.run_round(world, &mut running, |world, system| {
                 checks
                     .look_at_messages(world, Some(system.place), system)
                     .unwrap_or_else(|error| fail(error));
                 checks.after_system(world, state, system);
-                timers.iter_mut().for_each(|timers| timers.lap(system.place));
+                checks.timers.iter_mut().for_each(|timers| timers.lap(system.place));
                 digests.iter_mut().for_each(|digests| digests.push(state.digest(world)));
             });
-            timers.iter_mut().for_each(|timers| timers.end_round(world, *round, agents));
+            if let Some(timers) = &mut checks.timers {
+                timers.end_round(world, progress.round, agents);
+            }
             finished
         });
-        self.finished = finished.map_err(|error| {
+        self.progress.finished = finished.map_err(|error| {
             let title = systems.at(running).map(|(name, origin)| origin.title(name));
-            self.failure
-                .insert(name_the_system(error, &title.unwrap_or_default(), self.round))
+            self.progress
+                .failure
+                .insert(name_the_system(error, &title.unwrap_or_default(), self.progress.round))
                 .clone()
         })?;
-        if self.structural {
+        if self.footprints.is_structural {
             self.state.forget_agents();
             world.clear_trackers();
         }
-        if self.steps.is_multiple_of(TICK_CHECK_ROUNDS) {
+        if self.progress.steps.is_multiple_of(TICK_CHECK_ROUNDS) {
             systems.check_change_ticks(world);
         }
         Ok(())
@@ -195,18 +210,18 @@ impl Simulation {
 
     /// Gives the round to systems outside a round. Within one, it is only given where it is read.
     pub(crate) fn publish_round(&mut self) {
-        self.world.resource_mut::<Round>().0 = self.round;
-        self.world.resource_mut::<Chance>().set_round(self.round);
+        self.world.resource_mut::<Round>().0 = self.progress.round;
+        self.world.resource_mut::<Chance>().set_round(self.progress.round);
     }
 
     /// How many rounds have been run.
     pub fn round(&self) -> u64 {
-        self.round
+        self.progress.round
     }
 
     /// Whether the finishing condition has held.
     pub fn is_finished(&self) -> bool {
-        self.finished
+        self.progress.finished
     }
 
     pub(crate) fn has_finishing_condition(&self) -> bool {
@@ -215,7 +230,7 @@ impl Simulation {
 
     /// How the rules are being run.
     pub fn tier(&self) -> Tier {
-        self.choice.tier
+        self.tier
     }
 
     /// The world, for its resources and entities.
@@ -238,18 +253,23 @@ impl Simulation {
     /// The result as it stands.
     pub fn result(&mut self) -> Result<Fields, Error> {
         self.publish_round();
-        let mut result = read_fields(&mut self.systems.results, &mut self.world, self.round)?;
-        if let Some(last) = self.warm_up {
+        let Self { systems, world, progress, checks, .. } = self;
+        let mut result = read_fields(&mut systems.results, world, progress.round, &checks.notes)?;
+        if let Some(last) = self.reports.warm_up {
             if self.systems.metrics.is_empty() {
                 self.checks.notes.add("warning: the model has no metrics for `warm_up` to average");
-            } else if self.finished && self.round <= last && self.later_means.is_empty() {
+            } else if self.progress.finished
+                && self.progress.round <= last
+                && self.reports.later_means.is_empty()
+            {
                 self.checks.notes.add(format!(
                     "warning: one run or more finished within its `warm_up`; `{AFTER_WARM_UP}` leaves those out"
                 ));
             }
-            result.insert(AFTER_WARM_UP.to_owned(), self.later_means.field());
+            result.insert(AFTER_WARM_UP.to_owned(), self.reports.later_means.field());
         }
-        let winner = self.game.seats.and_then(|seats| Some((result.get(WINNER)?.as_u64()?, seats)));
+        let winner =
+            self.reports.game.seats.and_then(|seats| Some((result.get(WINNER)?.as_u64()?, seats)));
         if let Some((seat, seats)) =
             winner.filter(|&(seat, seats)| !(1..=seats as u64).contains(&seat))
         {
@@ -260,11 +280,25 @@ impl Simulation {
         Ok(result)
     }
 
+    /// A hash of the result as it stands, which leaves no trace in the run. `None` if it fails.
+    pub(crate) fn hash_of_result(&mut self) -> Option<u64> {
+        let results = self.systems.results.iter();
+        let last_runs: Vec<_> = results.map(|result| result.rule.system.get_last_run()).collect();
+        self.publish_round();
+        let unread = Notes::default();
+        let result =
+            read_fields(&mut self.systems.results, &mut self.world, self.progress.round, &unread);
+        for (result, tick) in self.systems.results.iter_mut().zip(last_runs) {
+            result.rule.system.set_last_run(tick);
+        }
+        Some(xxhash_rust::xxh3::xxh3_64(Value::from(result.ok()?).to_string().as_bytes()))
+    }
+
     /// What the model shows of the state for which the result was last read: above that, and below.
     pub(crate) fn views(&mut self) -> Result<[Vec<View>; 2], Error> {
         let mut views = [Vec::new(), Vec::new()];
         for (place, rule) in self.systems.views.iter_mut().enumerate() {
-            let own = rule.run_as_report(&mut self.world, self.round)?.unwrap_or_default();
+            let own = rule.run_as_report(&mut self.world, self.progress.round)?.unwrap_or_default();
             views[usize::from(place >= self.systems.first_views)].extend(own);
         }
         Ok(views)
@@ -272,7 +306,7 @@ impl Simulation {
 
     /// What messages call a system of the round, by its place.
     pub(crate) fn system_title(&self, place: usize) -> Option<String> {
-        self.footprints.get(place).map(|system| system.title())
+        self.footprints.round.get(place).map(|system| system.title())
     }
 
     /// The systems of a round, in order.
@@ -281,12 +315,12 @@ impl Simulation {
     }
 
     pub(crate) fn game(&self) -> &GameInfo {
-        &self.game
+        &self.reports.game
     }
 
     /// The headings of the table of agents.
     pub(crate) fn column_names(&self) -> Vec<String> {
-        let names = self.columns.iter().map(|column| column.name.clone());
+        let names = self.reports.columns.iter().map(|column| column.name.clone());
         ["id".to_owned()].into_iter().chain(names).collect()
     }
 
@@ -301,7 +335,7 @@ impl Simulation {
             for (id, agent) in agents_by_id(&mut self.world) {
                 row.clear();
                 row.extend(first.iter().cloned().chain([id.get().into()]));
-                for Column { name, read } in &self.columns {
+                for Column { name, read } in &self.reports.columns {
                     let value = read(&self.world, agent).settle(name, &self.checks.notes);
                     let within = |error: Error| error.within(format!("the row of agent {id}"));
                     row.push(value.map_err(within)?);
@@ -316,6 +350,9 @@ impl Simulation {
 impl fmt::Debug for Simulation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = formatter.debug_struct("Simulation");
-        fields.field("round", &self.round).field("finished", &self.finished).finish_non_exhaustive()
+        fields
+            .field("round", &self.progress.round)
+            .field("finished", &self.progress.finished)
+            .finish_non_exhaustive()
     }
 }

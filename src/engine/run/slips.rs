@@ -4,8 +4,8 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
 use super::names::type_name;
-use super::rule::Footprint;
 use crate::base::{Error, Notes};
+use crate::engine::Footprint;
 use crate::engine::state::types::StateTypes;
 
 /// Warns of a rule that writes each agent's `Wish`, if no system turns that into its `Place`, as
@@ -17,9 +17,9 @@ pub(crate) fn warn_of_no_mover<Wish: Component, Place: Component>(
 ) {
     let Some(wish) = world.component_id::<Wish>() else { return };
     let moves = |system: &Footprint| {
-        system.structural || world.component_id::<Place>().is_some_and(|id| system.writes(id))
+        system.is_structural || world.component_id::<Place>().is_some_and(|id| system.writes(id))
     };
-    if let Some(proposer) = systems.iter().find(|own| !own.is_built_in() && own.writes(wish))
+    if let Some(proposer) = systems.iter().find(|own| own.writes(wish))
         && !systems.iter().any(|own| own.reads(wish) && moves(own))
     {
         let title = proposer.title();

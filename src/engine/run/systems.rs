@@ -2,8 +2,10 @@
 
 use bevy_ecs::prelude::*;
 
-use super::rule::{AnyRule, Footprint, Origin, Rule, Upkeep};
+use super::rule::{AnyRule, Rule, Upkeep};
 use crate::base::Error;
+use crate::engine::footprints::plan::Footprints;
+use crate::engine::footprints::system::{Footprint, Origin};
 use crate::engine::report::readout::Readout;
 use crate::engine::{Stage, View};
 
@@ -42,15 +44,11 @@ pub(crate) struct Systems {
     pub views: Vec<Rule<Vec<View>>>,
     /// How many of those go above the result fields.
     pub first_views: usize,
+    pub upkeep: Option<Upkeep>,
 }
 
 impl Systems {
-    /// Initializes every system. Returns the footprints of a round's, in order, and of the rest.
-    pub fn initialize(
-        &mut self,
-        world: &mut World,
-        upkeep: Option<Upkeep>,
-    ) -> Result<[Vec<Footprint>; 2], Error> {
+    pub fn initialize(&mut self, world: &mut World) -> Result<Footprints, Error> {
         fn each<'a, Out: 'static>(
             rules: impl IntoIterator<Item = &'a mut Rule<Out>>,
             world: &mut World,
@@ -58,21 +56,37 @@ impl Systems {
         ) -> Result<Vec<Footprint>, Error> {
             rules.into_iter().map(|rule| rule.initialize(world, upkeep)).collect()
         }
-        let mut in_round = each(self.rules.iter_mut().map(|(_, rule)| rule), world, upkeep)?;
-        in_round.extend(each(&mut self.finish, world, upkeep)?);
-        let mut others = each(self.setup.iter_mut().chain(&mut self.rebuild), world, upkeep)?;
-        let readouts = self.results.iter_mut().chain(&mut self.metrics);
-        let mut readers = each(readouts.map(|readout| &mut readout.rule), world, upkeep)?;
-        readers.extend(each(&mut self.views, world, upkeep)?);
-        if let Some(writer) = readers.iter().find(|reader| reader.may_write()) {
+        let upkeep = self.upkeep;
+        let mut round = each(self.rules.iter_mut().map(|(_, rule)| rule), world, upkeep)?;
+        round.extend(each(&mut self.finish, world, upkeep)?);
+        let footprints = Footprints {
+            round,
+            set_up: each(&mut self.setup, world, upkeep)?,
+            rebuilds: each(&mut self.rebuild, world, upkeep)?,
+            results: each(self.results.iter_mut().map(|result| &mut result.rule), world, upkeep)?,
+            metrics: each(self.metrics.iter_mut().map(|metric| &mut metric.rule), world, upkeep)?,
+            views: each(&mut self.views, world, upkeep)?,
+            ..Footprints::default()
+        };
+        if let Some(writer) = footprints.reports().find(|report| report.may_write()) {
             return Err(Error::run(format!(
                 "{} reports on the world, but can change it",
                 writer.title()
             ))
             .help("a result, metric or view may only read; take `GridView` in place of `Grid`, and do the rest in `Stage::Observe`"));
         }
-        others.extend(readers);
-        Ok([in_round, others])
+        Ok(footprints)
+    }
+
+    /// What a system has looked at since set-up, that a snapshot does not hold.
+    pub fn first_peek(&self) -> Option<String> {
+        let rules = self.rules.iter().map(|(_, rule)| rule).chain(&self.rebuild);
+        let readouts = self.results.iter().chain(&self.metrics);
+        (rules.map(Rule::peek))
+            .chain(self.finish.iter().map(Rule::peek))
+            .chain(readouts.map(|readout| readout.rule.peek()))
+            .flatten()
+            .next()
     }
 
     /// Every system, those of set-up first.

@@ -29,14 +29,12 @@ fn save(
 impl ChangingState {
     /// For a world that has just been set up, and whose rounds cannot spawn, despawn or insert.
     pub fn of(simulation: &mut Simulation) -> Result<Self, Error> {
-        let Simulation { world, state, systems, footprints, other_footprints, .. } = simulation;
+        let Simulation { world, state, footprints, .. } = simulation;
         // The engine's own rebuilds may take a saved type, but leave its bytes as they are.
-        let others =
-            other_footprints[systems.setup.len()..].iter().filter(|own| !own.is_built_in());
-        let later = footprints.iter().chain(others);
+        let later = || footprints.round.iter().chain(footprints.models_rebuilds());
         let (mut written, mut constant) = (Vec::new(), Vec::new());
         for (id, name, column) in state.columns(world) {
-            let is_written = later.clone().any(|system| system.writes(id));
+            let is_written = later().any(|system| system.writes(id));
             (if is_written { &mut written } else { &mut constant }).push((name, column));
         }
         let mut constant_bytes = Vec::new();

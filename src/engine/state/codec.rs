@@ -9,6 +9,7 @@ use bevy_ecs::query::Allow;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::contents::Content;
 use crate::engine::AgentId;
 
 /// What holds a state type's values.
@@ -31,6 +32,9 @@ pub(super) trait Saved: Send + Sync {
         holders: Holders,
         bytes: &mut &[u8],
     ) -> postcard::Result<()>;
+
+    /// Reads one value, as far as it can be compared.
+    fn content(&self, bytes: &mut &[u8]) -> postcard::Result<Content>;
 
     /// The values that the world has now, for as long as no entity gains or loses one.
     fn column(&self, world: &mut World) -> Box<dyn Column>;
@@ -121,6 +125,14 @@ impl<T: Component<Mutability = Mutable> + Serialize + DeserializeOwned> Saved fo
             Holders::Resource(holder) => load_one(holder),
             Holders::Agents(agents) => agents.iter().try_for_each(|&(_, agent)| load_one(agent)),
         }
+    }
+
+    fn content(&self, bytes: &mut &[u8]) -> postcard::Result<Content> {
+        Content::read(bytes, |bytes, again| {
+            let value = take::<Option<T>>(bytes)?;
+            put(again, &value)?;
+            serde_value::to_value(value).map_err(|_| postcard::Error::SerdeSerCustom)
+        })
     }
 
     fn column(&self, world: &mut World) -> Box<dyn Column> {

@@ -1,7 +1,8 @@
-//! Finds state in the world that a snapshot would miss, and that no system declares.
+//! Says what the rounds may depend on that a snapshot does not hold.
 //!
-//! `&mut World`, `Commands`, hooks and observers can write anything. So after each system that has
-//! such a way in, the change ticks of the unregistered resources are held against their last ones.
+//! Most of that is in the systems' footprints. But `&mut World`, `Commands`, hooks and observers can
+//! write anything, so after each system that has such a way in, the change ticks of the unregistered
+//! resources are held against their last ones.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -12,10 +13,9 @@ use bevy_ecs::resource::IS_RESOURCE;
 
 use super::types::StateTypes;
 use crate::base::Error;
-use crate::engine::agents::ids::agents_by_id;
+use crate::engine::agents::ids::{agents_by_id, are_stored_by_id};
 use crate::engine::run::names::type_name;
-use crate::engine::run::rule::Footprint;
-use crate::engine::{AgentId, Chance, Simulation};
+use crate::engine::{AgentId, Chance, Footprint, Simulation};
 
 #[derive(Default)]
 pub(crate) struct UnregisteredWrites {
@@ -52,7 +52,7 @@ impl UnregisteredWrites {
 }
 
 /// Describes an observer, or another entity that is neither an agent nor a resource.
-pub(crate) fn other_entity(world: &World) -> Option<String> {
+fn other_entity(world: &World) -> Option<String> {
     let agent = world.component_id::<AgentId>()?;
     let mut others = world.archetypes().iter().filter(|archetype| {
         !archetype.is_empty() && !archetype.contains(agent) && !archetype.contains(IS_RESOURCE)
@@ -65,80 +65,127 @@ pub(crate) fn other_entity(world: &World) -> Option<String> {
 }
 
 impl Simulation {
-    /// Each reason so far to think that the rounds depend on more than a snapshot holds.
-    pub(crate) fn possible_hidden_state(&mut self) -> Vec<String> {
-        if !self.has_users_systems {
-            return Vec::new();
+    /// The first reason so far to think that a snapshot is not enough to go on from.
+    pub(crate) fn hidden_state(&self) -> Result<Option<String>, Error> {
+        let changed = self.checks.changed_outside()?;
+        Ok((self.footprints.after_set_up().find_map(Footprint::may_keep_state))
+            .or_else(|| self.systems.first_peek())
+            .or_else(|| self.unregistered_change())
+            .or_else(|| other_entity(&self.world))
+            .or_else(|| self.unsaved_component())
+            .or_else(|| self.stored_order())
+            .or(changed.map(|name| format!("the rules changed `{name}`"))))
+    }
+
+    /// Refuses rules that cannot be run from one saved state after another.
+    pub(crate) fn refuse_hidden_state(&self) -> Result<(), Error> {
+        const VOUCH: &str = "keep what it remembers in registered state. If it carries nothing from \
+                             round to round, call `.stateless()` right after you add it";
+        const REGISTER: &str = "keep all that lasts from round to round in `plan.state`";
+        const SIGNAL: &str = "tell it of a change by a message or a scratch type, and take pairs \
+                              in nested loops";
+        let Self { footprints, systems, world, .. } = self;
+        let run = footprints.rebuilds.iter().chain(&footprints.round).chain(&footprints.results);
+        let in_a_system = run.clone().find_map(|system| {
+            Some((
+                system.may_keep_state()?,
+                if system.has_change_filter() { SIGNAL } else { VOUCH },
+            ))
+        });
+        // A vouch for the set-up that adds an observer covers the observer.
+        let is_vouched_for =
+            |system: &Footprint| system.edits_freely && system.origin.is_vouched_for;
+        let stray =
+            || other_entity(world).filter(|_| !footprints.set_up.iter().any(is_vouched_for));
+        let is_put_back = footprints.models_rebuilds().any(|system| system.edits_freely);
+        let found = in_a_system
+            .or_else(|| Some((systems.first_peek()?, SIGNAL)))
+            .or_else(|| Some((self.unregistered_change()?, REGISTER)))
+            .or_else(|| Some((stray()?, VOUCH)))
+            .or_else(|| Some((self.unsaved_component().filter(|_| !is_put_back)?, REGISTER)));
+        match found {
+            Some((reason, help)) => {
+                Err(Error::run(format!("{reason}, so exact odds could miss some state")).help(help))
+            }
+            None => self.refuse_changes_outside(),
         }
-        let set_up = self.systems.setup.len();
-        let own = self.systems.all().skip(set_up).filter_map(|rule| rule.might_keep_state());
-        own.collect::<Vec<_>>().into_iter().chain(self.unsaved_in_the_world()).collect()
+    }
+
+    /// Refuses rules that have changed a value which outlives a replicate.
+    pub(crate) fn refuse_changes_outside(&self) -> Result<(), Error> {
+        let Some(name) = self.checks.changed_outside()? else { return Ok(()) };
+        Err(Error::run(format!(
+            "the rules changed `{name}`, which would carry over from one run or outcome to the next"
+        ))
+        .help("declare it with `plan.state`, or work it out in `build`"))
     }
 
     /// Why the rounds of a sample, or its results, may not follow from the state and the draws alone.
-    pub(crate) fn objection_to_remembering(&mut self) -> Option<String> {
-        let is_users_unsaved = |&id: &ComponentId| {
-            let name = self.world.components().get_name(id);
-            !(self.state.is_saved(id) || self.state.is_scratch(id))
-                && name.is_some_and(|name| !name.starts_with("spinney::"))
+    pub(crate) fn objection_to_remembering(&self) -> Option<String> {
+        let Self { footprints, state, world, .. } = self;
+        let is_unsaved = |&id: &ComponentId| {
+            !(state.is_saved(id) || state.is_scratch(id) || state.is_bookkeeping(id))
         };
-        let in_round = self.footprints.iter().find_map(|system| {
-            if system.structural {
+        let in_round = footprints.round.iter().find_map(|system| {
+            if system.is_structural {
                 return Some(format!("{} can spawn, despawn or insert", system.title()));
             }
-            let accesses = system.access.to_filtered_access_set();
-            let writes = accesses.combined_access().writes().as_finite_set().into_iter().flatten();
-            let name = type_name(&self.world, writes.into_iter().find(is_users_unsaved)?);
+            let name = type_name(world, system.written_types().into_iter().find(is_unsaved)?);
             Some(format!("{} writes `{name}`, which is neither state nor scratch", system.title()))
         });
-        let chance = self.world.component_id::<Chance>()?;
-        let in_results = || {
-            let mut reports = self.other_footprints.iter().filter(|own| !own.origin.is_preparation);
-            Some(format!("{} can draw", reports.find(|system| system.reads(chance))?.title()))
-        };
-        let derived = self.has_users_derived_types().then(|| "it has a derived type".to_owned());
-        (in_round.or_else(in_results).or(derived))
-            .or_else(|| self.systems.all().find_map(|rule| rule.might_keep_state()))
-            .or_else(|| self.unsaved_in_the_world().next())
+        let chance = world.component_id::<Chance>()?;
+        let drawing = || footprints.reports().find(|system| system.reads(chance));
+        in_round
+            .or_else(|| Some(format!("{} can draw", drawing()?.title())))
+            .or_else(|| self.has_derived_types().then(|| "it has a derived type".to_owned()))
+            .or_else(|| footprints.all().find_map(Footprint::may_keep_state))
+            .or_else(|| self.systems.first_peek())
+            .or_else(|| other_entity(world))
     }
 
-    /// Those of the reasons that lie in the world, and not in a system.
-    pub(crate) fn unsaved_in_the_world(&self) -> impl Iterator<Item = String> {
+    fn unregistered_change(&self) -> Option<String> {
         let written = self.checks.writes.as_ref().and_then(|writes| writes.first.clone());
-        // While nobody comes, goes or gains a component, set-up gives each agent all that it had.
-        let lost =
-            self.state.unsaved_component(&self.world).filter(|_| self.structural).map(|id| {
-                format!(
-                    "agents have `{}`, which is neither saved nor required",
-                    type_name(&self.world, id)
-                )
-            });
-        let replaced = (self.fixtures() != self.fixtures_after_set_up)
-            .then(|| "a round replaced the board".to_owned());
-        written.into_iter().chain(replaced).chain(other_entity(&self.world)).chain(lost)
+        written
+            .or_else(|| self.has_another_board().then(|| "a round replaced the board".to_owned()))
+    }
+
+    /// While nobody comes, goes or gains a component, set-up gives each agent all that it had.
+    fn unsaved_component(&self) -> Option<String> {
+        let id =
+            self.footprints.is_structural.then(|| self.state.unsaved_component(&self.world))??;
+        let name = type_name(&self.world, id);
+        Some(format!("agents have `{name}`, which is neither saved nor required"))
+    }
+
+    /// A system that takes the world has Bevy's own queries, whose order a restore can change.
+    fn stored_order(&self) -> Option<String> {
+        let system = self.footprints.after_set_up().find(|system| system.reads_anything())?;
+        (self.footprints.is_structural && !are_stored_by_id(&self.world))
+            .then(|| format!("{} can see the order in which agents are stored", system.title()))
     }
 
     /// See [`Upkeep::fixtures`](crate::engine::Upkeep::fixtures).
     pub(crate) fn fixtures(&self) -> u64 {
-        self.upkeep.map_or(0, |upkeep| (upkeep.fixtures)(&self.world))
+        self.systems.upkeep.map_or(0, |upkeep| (upkeep.fixtures)(&self.world))
     }
 
-    pub(crate) fn has_users_systems(&self) -> bool {
-        self.has_users_systems
+    pub(crate) fn has_another_board(&self) -> bool {
+        self.fixtures() != self.start.fixtures
     }
 
-    pub(crate) fn has_users_derived_types(&self) -> bool {
-        self.systems.rebuild.iter().any(|rule| !rule.origin.signature.is_built_in())
+    /// Whether the model itself has derived a type.
+    pub(crate) fn has_derived_types(&self) -> bool {
+        self.footprints.models_rebuilds().next().is_some()
     }
 
     /// Why a snapshot could not tell one outcome of set-up's draws from another.
     pub(crate) fn unsaved_in_set_up(&self) -> Result<(), Error> {
-        let set_up = &self.other_footprints[..self.systems.setup.len()];
+        let set_up = &self.footprints.set_up;
         let chance = self.world.component_id::<Chance>();
         let may_draw = |system: &Footprint| chance.is_some_and(|id| system.reads(id));
         let first_to_draw = set_up.iter().position(may_draw).unwrap_or(0);
         self.state.check_writes(&self.world, &set_up[first_to_draw..])?;
-        match self.has_unregistered_set_up {
+        match self.start.has_unregistered_write {
             true => Err(Error::run("set-up changes a resource that is not registered")
                 .help("register it with `plan.state`")),
             false => Ok(()),
@@ -161,10 +208,5 @@ impl Simulation {
             }
         }
         hash.finish()
-    }
-
-    /// Whether a round can spawn, despawn, insert or take the whole world.
-    pub(crate) fn has_structural_rules(&self) -> bool {
-        self.structural
     }
 }

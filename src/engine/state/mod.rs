@@ -1,10 +1,12 @@
 //! Saving and restoring a world.
 //!
 //! Start at `types.rs`, which has `codec.rs` turn registered types into bytes. `snapshot.rs`,
-//! `changing.rs` and `reuse.rs` are its uses, and `hidden.rs` finds what it would miss.
+//! `changing.rs` and `reuse.rs` are its uses, `contents.rs` compares states that hold hash maps, and
+//! `hidden.rs` finds what a snapshot would miss.
 
 pub(super) mod changing;
 mod codec;
+mod contents;
 pub(super) mod hidden;
 pub(super) mod reuse;
 pub(super) mod snapshot;

@@ -20,22 +20,8 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
-    /// How often each byte occurs in it, which the order of a `HashMap`'s entries does not change.
-    pub fn byte_counts(&self) -> [u64; 256] {
-        let mut counts = [0; 256];
-        let bytes = postcard::to_stdvec(self).unwrap_or_default();
-        bytes.into_iter().for_each(|byte| counts[usize::from(byte)] += 1);
-        counts
-    }
-
     pub fn hash_of_state(&self) -> u64 {
         xxhash_rust::xxh3::xxh3_64(&self.state)
-    }
-
-    /// Whether two are equal, but perhaps for the order of their state's bytes.
-    pub fn is_like(&self, other: &Self) -> bool {
-        self == other
-            || (self.tallies == other.tallies && self.byte_counts() == other.byte_counts())
     }
 
     /// About how much memory it takes.
@@ -50,19 +36,51 @@ impl Simulation {
         Ok(self.snapshot()?.hash_of_state())
     }
 
+    /// Whether two snapshots have the same bytes, but for the order within hash maps and hash sets.
+    pub(crate) fn are_alike(&self, one: &Snapshot, other: &Snapshot) -> bool {
+        let contents = |snapshot: &Snapshot| self.state.contents(&self.world, &snapshot.state).ok();
+        let has_same_contents =
+            || contents(one).zip(contents(other)).is_some_and(|(one, other)| one.are_like(&other));
+        one.round == other.round
+            && one.finished == other.finished
+            && one.tallies == other.tallies
+            && (one.state == other.state || has_same_contents())
+    }
+
+    /// Whether it is in the state of a snapshot.
+    pub(crate) fn is_at(&mut self, snapshot: &Snapshot) -> Result<bool, Error> {
+        let now = self.snapshot()?;
+        Ok(self.are_alike(&now, snapshot))
+    }
+
+    /// Whether the same state could have other bytes, as it can if it holds a hash map.
+    pub(crate) fn has_no_fixed_order(&self, snapshot: &Snapshot) -> bool {
+        self.state.contents(&self.world, &snapshot.state).is_ok_and(|all| all.have_no_fixed_order())
+    }
+
     /// Refuses rules that write to a type which is not registered.
     pub(crate) fn check_registered(&self) -> Result<(), Error> {
-        self.state.check_writes(&self.world, &self.footprints)
+        self.state.check_writes(&self.world, &self.footprints.round)
     }
 
     pub(crate) fn snapshot(&mut self) -> Result<Snapshot, Error> {
         self.check_registered()?;
         let mut state = Vec::new();
         self.save_state(&mut state)?;
-        let tallies =
-            self.tallies.iter().map(|tally| (tally.counts)(&mut self.world).bins.clone()).collect();
-        let later_means = self.later_means.clone();
-        Ok(Snapshot { round: self.round, finished: self.finished, state, tallies, later_means })
+        let tallies = self
+            .reports
+            .tallies
+            .iter()
+            .map(|tally| (tally.counts)(&mut self.world).bins.clone())
+            .collect();
+        let later_means = self.reports.later_means.clone();
+        Ok(Snapshot {
+            round: self.progress.round,
+            finished: self.progress.finished,
+            state,
+            tallies,
+            later_means,
+        })
     }
 
     /// A line for each thing that tells these rules from others. A system's body is not among them.
@@ -72,6 +90,7 @@ impl Simulation {
         let state = self.state.names().map(|name| format!("the state `{name}`"));
         let tallies = self.tally_shapes().map(|tally| format!("the tally `{}`", tally.name));
         let changes = self
+            .reports
             .changed_types
             .iter()
             .map(|&id| format!("a changed `{}`", type_name(&self.world, id)));
@@ -83,8 +102,9 @@ impl Simulation {
         if snapshot.tallies.iter().flatten().any(|&count| count >= 1 << 53) {
             return Err(Error::run("a tally is higher than any run could make it"));
         }
-        (self.finished, self.later_means) = (snapshot.finished, snapshot.later_means.clone());
-        for (tally, saved) in self.tallies.iter().zip(&snapshot.tallies) {
+        (self.progress.finished, self.reports.later_means) =
+            (snapshot.finished, snapshot.later_means.clone());
+        for (tally, saved) in self.reports.tallies.iter().zip(&snapshot.tallies) {
             let counts = (tally.counts)(&mut self.world);
             counts.bins.iter_mut().zip(saved).for_each(|(count, &saved)| *count = saved);
             counts.touched = (0..counts.bins.len()).filter(|&bin| counts.bins[bin] > 0).collect();
@@ -108,7 +128,7 @@ impl Simulation {
     /// Makes the state that has just been loaded that of an unfinished run after `round`.
     #[inline]
     pub(super) fn go_on_from(&mut self, round: u64) -> Result<(), Error> {
-        (self.round, self.finished, self.failure) = (round, false, None);
+        (self.progress.round, self.progress.finished, self.progress.failure) = (round, false, None);
         if !self.systems.rebuild.is_empty() {
             self.publish_round();
             for rule in &mut self.systems.rebuild {

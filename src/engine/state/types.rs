@@ -14,11 +14,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::codec::{Column, Holders, Saved, Typed, put, take};
+use super::contents::Contents;
 use crate::base::Error;
 use crate::engine::agents::ids::{NextId, agents_by_id};
 use crate::engine::run::names::{short_name, type_name};
-use crate::engine::run::rule::Footprint;
-use crate::engine::{AgentId, Chance};
+use crate::engine::{AgentId, Chance, Footprint};
 
 struct StateType {
     id: ComponentId,
@@ -39,6 +39,8 @@ pub(crate) struct StateTypes {
     scratch: Vec<(ComponentId, Reset)>,
     /// State, scratch and derived alike.
     known: Vec<ComponentId>,
+    /// Those that the engine keeps true itself.
+    bookkeeping: Vec<ComponentId>,
     /// Each type of messages, with what counts them.
     messages: Vec<(ComponentId, MessageCount)>,
     /// The agents in id order, unless one may have come or gone since they were listed.
@@ -107,6 +109,20 @@ impl StateTypes {
         self.known.contains(&id)
     }
 
+    /// How many types have been registered.
+    pub fn count(&self) -> usize {
+        self.known.len()
+    }
+
+    /// Marks all that were registered after the first so many.
+    pub fn mark_as_bookkeeping(&mut self, earlier: usize) {
+        self.bookkeeping.extend(&self.known[earlier..]);
+    }
+
+    pub fn is_bookkeeping(&self, id: ComponentId) -> bool {
+        self.bookkeeping.contains(&id)
+    }
+
     pub fn message_count(&self, id: ComponentId) -> Option<MessageCount> {
         self.messages.iter().find(|&&(own, _)| own == id).map(|&(_, count)| count)
     }
@@ -169,8 +185,9 @@ impl StateTypes {
 
     /// Drops the resets of scratch types that no system can write.
     pub fn keep_scratch_written_by(&mut self, systems: &[Footprint]) {
-        self.scratch
-            .retain(|&(id, _)| systems.iter().any(|system| system.structural || system.writes(id)));
+        self.scratch.retain(|&(id, _)| {
+            systems.iter().any(|system| system.is_structural || system.writes(id))
+        });
     }
 
     #[inline]
@@ -186,11 +203,14 @@ impl StateTypes {
     }
 
     /// Refuses a system that writes to a type which a snapshot would miss.
-    pub fn check_writes(&self, world: &World, systems: &[Footprint]) -> Result<(), Error> {
+    pub fn check_writes<'a>(
+        &self,
+        world: &World,
+        systems: impl IntoIterator<Item = &'a Footprint>,
+    ) -> Result<(), Error> {
         for system in systems {
-            let accesses = system.access.to_filtered_access_set();
-            let writes = accesses.combined_access().writes().as_finite_set().into_iter().flatten();
-            if let Some(id) = writes.into_iter().find(|id| !self.known.contains(id)) {
+            if let Some(id) = system.written_types().into_iter().find(|id| !self.known.contains(id))
+            {
                 let name = type_name(world, id);
                 return Err(unregistered(&format!("{} writes", system.title()), &name));
             }
@@ -257,6 +277,24 @@ impl StateTypes {
         self.forget_agents();
         _ = self.save(world, &mut bytes);
         xxhash_rust::xxh3::xxh3_64(&bytes)
+    }
+
+    /// Each saved type's values in a snapshot, in a form that the order of a hash map does not change.
+    /// The world only says which types are resources.
+    pub fn contents(&self, world: &World, mut bytes: &[u8]) -> postcard::Result<Contents> {
+        let (next_id, ids): (u32, Vec<AgentId>) = take(&mut bytes)?;
+        let mut values = Vec::new();
+        for StateType { id, saved, is_late, .. } in &self.saved {
+            let is_one = !is_late && world.resource_entities().get(*id).is_some();
+            for _ in 0..if is_one { 1 } else { ids.len() } {
+                values.push(saved.content(&mut bytes)?);
+            }
+        }
+        let has_late = !bytes.is_empty();
+        for StateType { saved, .. } in self.saved.iter().filter(|saved| has_late && saved.is_late) {
+            values.push(saved.content(&mut bytes)?);
+        }
+        Ok(Contents { next_id, ids, values })
     }
 
     /// Puts the world in the state of a snapshot, keeping its entities if their ids match.

@@ -5,17 +5,15 @@ use bevy_ecs::prelude::*;
 use super::edits::Edits;
 use super::shortcut::Shortcut;
 use super::tier::Tier;
+use crate::engine::footprints::plan::Footprints;
 use crate::engine::run::names::type_name;
-use crate::engine::run::rule::Footprint;
-use crate::engine::{Needs, RunSpec};
+use crate::engine::{Footprint, Needs, RunSpec};
 
 /// All that could notice a shortcut.
 pub(crate) struct Survey<'a> {
     pub world: &'a World,
     pub edits: &'a Edits,
-    /// The systems of a round in order, and then all others.
-    pub round: &'a [Footprint],
-    pub others: &'a [Footprint],
+    pub systems: &'a Footprints,
     pub needs: Needs,
     pub spec: &'a RunSpec,
 }
@@ -46,6 +44,12 @@ impl Survey<'_> {
         (Choice { tier: Tier::Entities, reason }, Shortcut::default())
     }
 
+    /// Where the model itself has put this function in the round.
+    pub fn place_of<M>(&self, function: impl IntoSystem<(), (), M> + Copy) -> Option<usize> {
+        let mut origins = self.systems.round.iter().map(|system| system.origin);
+        origins.position(|origin| !origin.is_added() && origin.is(function))
+    }
+
     pub fn reads<T: Component>(&self, system: &Footprint) -> bool {
         self.world.component_id::<T>().is_some_and(|id| system.reads(id))
     }
@@ -65,16 +69,14 @@ impl Survey<'_> {
             .alteration
             .clone()
             .or(changed.map(|&id| format!("`{}` was changed", name(id))));
-        let mut added = self.round.iter().chain(self.others).filter(|system| system.origin.added);
+        let mut added = self.systems.all().filter(|system| system.origin.is_added());
         edit.or_else(|| {
             added.find_map(|system| {
                 let mut own = self.edits.model_types.iter().flatten().copied();
                 let problem = match () {
-                    _ if system.access.is_exclusive() => "takes the whole world".to_owned(),
-                    _ if system.structural => "can spawn, despawn or insert".to_owned(),
-                    _ if system.origin.signature.watches_changes() => {
-                        "has a change filter".to_owned()
-                    }
+                    _ if system.is_exclusive() => "takes the whole world".to_owned(),
+                    _ if system.is_structural => "can spawn, despawn or insert".to_owned(),
+                    _ if system.has_change_filter() => "has a change filter".to_owned(),
                     _ => format!("writes `{}`", name(own.find(|&id| system.writes(id))?)),
                 };
                 Some(format!("{} {problem}", system.subject()))

@@ -4,22 +4,18 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
 use crate::base::Error;
-use crate::engine::run::rule::{Footprint, RepeatFlag, Rule};
+use crate::engine::footprints::system::Author;
+use crate::engine::run::rule::{RepeatFlag, Rule};
 use crate::engine::run::systems::Systems;
 use crate::engine::state::types::StateTypes;
-
-enum Target {
-    /// One of the model's own systems.
-    Named(&'static str),
-    Place(usize),
-}
+use crate::engine::{Footprint, ParameterList};
 
 type Install = Box<dyn FnOnce(&mut World)>;
 
 /// What a faster tier changes. Systems keep the names of those that they stand in for.
 #[derive(Default)]
 pub(crate) struct Shortcut {
-    rules: Vec<(Target, Rule)>,
+    rules: Vec<(usize, Rule)>,
     rebuild: Vec<Rule>,
     install: Option<Install>,
     repeat: Option<(RepeatFlag, Vec<(usize, usize)>)>,
@@ -27,20 +23,21 @@ pub(crate) struct Shortcut {
 }
 
 impl Shortcut {
-    pub fn instead_of<M>(mut self, name: &'static str, system: impl IntoSystem<(), (), M>) -> Self {
-        self.rules.push((Target::Named(name), Rule::new(system, false)));
-        self
-    }
-
     /// Stands in for the system at this place in the round.
-    pub fn instead_at<M>(mut self, place: usize, system: impl IntoSystem<(), (), M>) -> Self {
-        self.rules.push((Target::Place(place), Rule::new(system, false)));
+    pub fn instead_at<M: ParameterList>(
+        mut self,
+        place: usize,
+        system: impl IntoSystem<(), (), M>,
+    ) -> Self {
+        self.rules.push((place, Rule::new(system, Author::BuiltInModel)));
         self
     }
 
     /// Adds a system that runs after set-up and after each restore.
-    pub fn prepare<M>(mut self, system: impl IntoSystem<(), (), M>) -> Self {
-        self.rebuild.push(Rule::new(system, false));
+    pub fn prepare<M: ParameterList>(mut self, system: impl IntoSystem<(), (), M>) -> Self {
+        let mut rule = Rule::new(system, Author::BuiltInModel);
+        rule.origin.is_bookkeeping = true;
+        self.rebuild.push(rule);
         self
     }
 
@@ -67,22 +64,10 @@ impl Shortcut {
         footprints: &mut [Footprint],
     ) -> Result<(), Error> {
         self.install.into_iter().for_each(|install| install(world));
-        for (target, fast) in self.rules {
-            let place = match target {
-                Target::Place(place) => place,
-                Target::Named(name) => {
-                    let mut own = systems.rules.iter();
-                    own.position(|(_, rule)| !rule.origin.added && rule.name == name).ok_or_else(
-                        || {
-                            Error::run(format!(
-                                "a faster tier stands in for `{name}`, which is not there"
-                            ))
-                        },
-                    )?
-                }
-            };
+        for (place, fast) in self.rules {
             let plain = &mut systems.rules[place].1;
             plain.system = fast.system;
+            plain.origin.outline = fast.origin.outline;
             footprints[place] = plain.initialize(world, None)?;
         }
         for mut rule in self.rebuild {
@@ -99,18 +84,5 @@ impl Shortcut {
             .into_iter()
             .for_each(|id| state.never_reset(id));
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_that_matches_no_system_is_an_error() {
-        let shortcut = Shortcut::default().instead_of("propse", || ());
-        let (mut world, mut state, mut systems) = Default::default();
-        let error = shortcut.apply((&mut world, &mut state), &mut systems, &mut []).unwrap_err();
-        assert!(error.message().contains("`propse`"));
     }
 }

@@ -14,7 +14,7 @@ use super::cell_index::keep_cell_index;
 use super::clash::Vacated;
 use super::kinds::{Kind, refresh_kinds};
 use crate::base::Error;
-use crate::engine::{AgentId, Agents, Draws, fail, spawn_agents};
+use crate::engine::{AgentId, Agents, Draws, Later, Query, fail, spawn_agents};
 use crate::grid::{
     Bitboard, Board, CellIndex, Clash, Neighbourhood, Position, Proposal, check_agents,
 };
@@ -44,7 +44,7 @@ pub struct Grid<'w, 's> {
     clash: Res<'w, Clash>,
     /// A query, since `&Archetypes` would keep a `Grid` from being shared between threads.
     types: Query<'w, 's, &'static Archetype, Allow<Disabled>>,
-    touched: Deferred<'s, Touched>,
+    touched: Later<'s, Touched>,
     agents: Agents<'s>,
 }
 
@@ -57,7 +57,7 @@ struct Changes {
 
 type Places = QueryState<(&'static mut Position, &'static mut Proposal)>;
 
-struct Touched(Changes, Places);
+pub struct Touched(Changes, Places);
 
 impl FromWorld for Touched {
     fn from_world(world: &mut World) -> Self {

@@ -181,15 +181,17 @@ impl Plan {
     pub fn grid(&mut self, board: Board, clash: Clash) -> &mut Self {
         self.insert(board).insert(clash).insert(CellIndex::default());
         self.state::<Position>().state::<Priority>();
-        self.scratch::<Proposal>().scratch::<Moved>().scratch::<Vacated>();
-        self.derived::<Board, _>(rebuild_board).unsaved::<CellIndex>();
+        self.bookkeeping(|plan| {
+            plan.scratch::<Proposal>().scratch::<Moved>().scratch::<Vacated>();
+            plan.derived::<Board, _>(rebuild_board).unsaved::<CellIndex>();
+            plan.unsaved::<KindTypes>().unsaved::<Placed>().unsaved::<UnspawnedAgents>()
+        });
         self.world_mut().init_resource::<KindTypes>();
         self.world_mut().init_resource::<Placed>();
         self.world_mut().init_resource::<UnspawnedAgents>();
-        self.unsaved::<KindTypes>().unsaved::<Placed>().unsaved::<UnspawnedAgents>();
         let fixtures =
             |world: &World| world.get_resource::<Board>().map_or(0, |board| board.serial);
-        self.upkeep = Some(Upkeep {
+        self.systems.upkeep = Some(Upkeep {
             is_needed_after: may_change_kinds,
             run: refresh_kinds,
             fixtures,

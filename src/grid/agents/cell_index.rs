@@ -9,8 +9,9 @@ use glam::IVec2;
 use smallvec::SmallVec;
 
 use super::clash::Vacated;
+use super::movement::move_agents;
 use crate::base::Error;
-use crate::engine::{AgentId, Footprint, fail};
+use crate::engine::{AgentId, Footprint, Query, fail};
 use crate::grid::{Board, Clash, Layer, Position};
 
 const NOBODY: u32 = u32::MAX;
@@ -153,8 +154,10 @@ pub(crate) fn keep_index_for(world: &mut World, systems: &mut dyn Iterator<Item 
     else {
         return;
     };
+    let only_keeps =
+        |system: &Footprint| system.origin.is(move_agents) || system.origin.is(rebuild_board);
     let may_use =
-        |system: &Footprint| system.structural || (system.reads(id) && !system.is_built_in());
+        |system: &Footprint| system.is_structural || (system.reads(id) && !only_keeps(system));
     let is_needed = clash == Clash::Share || Iterator::any(&mut &mut *systems, may_use);
     let mut index = world.resource_mut::<CellIndex>();
     if is_needed && index.is_resting {
@@ -174,13 +177,15 @@ pub(crate) fn rebuild_board(
 ) -> Result {
     vacated.0.clear();
     board.agents.clear();
-    for (_, _, position) in &agents {
+    for (_, _, position) in agents.in_any_order() {
         board.agents.insert(position.0)?;
     }
     if index.is_kept() || *clash == Clash::Share {
         index.first = Some(Layer::new(board.edges(), NOBODY));
         index.entries.clear();
-        agents.iter().try_for_each(|(agent, &id, position)| index.insert(agent, id, position.0))?;
+        agents
+            .in_any_order()
+            .try_for_each(|(agent, &id, position)| index.insert(agent, id, position.0))?;
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use glam::IVec2;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::engine::{AgentId, Backend, Chance};
+use crate::engine::{AgentId, Backend, Buffer, Chance, Query};
 use crate::grid::simd::dense::CellBytes;
 use crate::grid::{Board, Priority, Proposal};
 
@@ -63,7 +63,7 @@ pub fn resolve_clashes(
     mut agents: Query<(&AgentId, Option<&Priority>, &mut Proposal)>,
     (board, clash, vacated): (Res<Board>, Res<Clash>, Res<Vacated>),
     (chance, backend): (Res<Chance>, Res<Backend>),
-    (mut cell_bytes, mut claims): (Local<CellBytes>, Local<Claims>),
+    (mut cell_bytes, mut claims): (Buffer<CellBytes>, Buffer<Claims>),
 ) -> Result {
     let split = |(ids, priorities, proposals)| {
         (ids, priorities, ContiguousMut::bypass_change_detection_split(proposals).0)

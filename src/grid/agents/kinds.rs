@@ -5,8 +5,10 @@ use std::any::{TypeId, type_name};
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
+use super::access::Touched;
 use crate::base::Error;
-use crate::engine::{AgentId, Footprint, Plan, fail, short_name};
+use crate::engine::{AgentId, Births, Footprint, Plan, fail, short_name};
+use crate::grid::masks::PlaneState;
 use crate::grid::{Bitboard, Board, Placed, Position};
 
 /// The agents that have one component.
@@ -56,10 +58,10 @@ pub(crate) fn register_kind<K: Component>(world: &mut World) {
 pub(super) fn may_change_kinds(world: &World, system: &Footprint) -> bool {
     // `Masks` takes the board only to give it room, and `Grid` keeps the kinds true itself.
     let writes_board = world.component_id::<Board>().is_some_and(|board| system.writes(board));
-    let keeps_them = ["Res", "ResMut", "Parameters", "Query", "InTurn", "Local", "Roster", "Grid"];
-    match system.structural {
-        true => !system.takes_only(&keeps_them),
-        false => writes_board && !system.takes("Masks"),
+    let has_masks = world.component_id::<PlaneState>().is_some_and(|id| system.writes(id));
+    match system.is_structural {
+        true => !system.defers_only(&[TypeId::of::<Touched>(), TypeId::of::<Births>()]),
+        false => writes_board && !has_masks,
     }
 }
 

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::access::enter;
 use crate::base::Error;
-use crate::engine::{AgentId, Backend};
+use crate::engine::{AgentId, Backend, Buffer, Query};
 use crate::grid::simd::dense::{CellBytes, Movers, is_crowded};
 use crate::grid::{Board, CellIndex, Clash, Edges, Position, Proposal};
 
@@ -34,7 +34,7 @@ pub fn move_agents(
     mut agents: Query<(Entity, &AgentId, &mut Position, &Proposal)>,
     (mut board, mut index, mut moved): (ResMut<Board>, ResMut<CellIndex>, ResMut<Moved>),
     (clash, backend, tick): (Res<Clash>, Res<Backend>, SystemChangeTick),
-    (mut cell_bytes, mut arrivals): (Local<CellBytes>, Local<Vec<Arrival>>),
+    (mut cell_bytes, mut arrivals): (Buffer<CellBytes>, Buffer<Vec<Arrival>>),
 ) -> Result {
     let (board, index, moved, arrivals) = (&mut *board, &mut *index, &mut *moved, &mut *arrivals);
     let split = |(agents, ids, positions, proposals)| {

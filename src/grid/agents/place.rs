@@ -10,7 +10,9 @@ use super::access::enter;
 use super::cell_index::keep_cell_index;
 use super::kinds::{Kind, KindTypes};
 use crate::base::Error;
-use crate::engine::{AgentId, Plan, UnspawnedAgents, check_room_for_agents, take_ids};
+use crate::engine::{
+    AgentId, ParameterList, Plan, UnspawnedAgents, check_room_for_agents, take_ids,
+};
 use crate::grid::{Bitboard, Board, CellIndex, Clash, Position, Proposal, check_agents};
 
 type Spawn = fn(&mut World, &mut dyn ExactSizeIterator<Item = (AgentId, IVec2)>);
@@ -61,12 +63,15 @@ impl Plan {
     where
         K: Component<Mutability = Mutable> + Default + Serialize + DeserializeOwned,
     {
-        self.place_with::<K, _>(move || cells.clone())
+        self.place_with::<K, _>(move || cells.clone()).stateless()
     }
 
     /// The same, on the cells that `system` returns during set-up.
     #[track_caller]
-    pub fn place_with<K, M>(&mut self, system: impl IntoSystem<(), Bitboard, M>) -> &mut Self
+    pub fn place_with<K, M: ParameterList>(
+        &mut self,
+        system: impl IntoSystem<(), Bitboard, M>,
+    ) -> &mut Self
     where
         K: Component<Mutability = Mutable> + Default + Serialize + DeserializeOwned,
     {
@@ -111,7 +116,7 @@ fn enter_all(world: &mut World) -> Result<Vec<Group>, Error> {
     Ok(groups)
 }
 
-fn spawn_placed(world: &mut World) -> Result {
+pub(crate) fn spawn_placed(world: &mut World) -> Result {
     if !world.resource::<Placed>().are_entities {
         return Ok(());
     }

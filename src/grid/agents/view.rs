@@ -7,7 +7,7 @@ use bevy_ecs::system::SystemParam;
 use glam::IVec2;
 
 use super::cell_index::keep_cell_index;
-use crate::engine::fail;
+use crate::engine::{Buffer, fail};
 use crate::grid::{Board, CellIndex, Neighbourhood};
 
 /// What [`Grid`](crate::grid::Grid) can read, for results, metrics and any system that moves
@@ -28,7 +28,7 @@ use crate::grid::{Board, CellIndex, Neighbourhood};
 pub struct GridView<'w, 's> {
     board: Res<'w, Board>,
     index: Res<'w, CellIndex>,
-    _keeper: Local<'s, IndexKeeper>,
+    _keeper: Buffer<'s, IndexKeeper>,
 }
 
 pub struct IndexKeeper;

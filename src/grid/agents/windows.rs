@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use glam::IVec2;
 use rayon::prelude::*;
 
-use crate::engine::Backend;
+use crate::engine::{Backend, Buffer, Query};
 use crate::grid::simd::dense::is_crowded;
 use crate::grid::simd::lanes::{self, BATCH, LANES, Placer};
 use crate::grid::simd::on_backend;
@@ -62,7 +62,7 @@ pub struct Windows<'w, 's> {
     board: Res<'w, Board>,
     backend: Res<'w, Backend>,
     /// For each byte of the board, ten bits from it on in each of three rows.
-    stacks: Local<'s, Vec<i32>>,
+    stacks: Buffer<'s, Vec<i32>>,
 }
 
 impl Windows<'_, '_> {

@@ -12,7 +12,7 @@ use super::on_entities::{self, Table};
 use super::planes::PlaneState;
 use super::rule::{CellRule, Rule, Source, StepRule};
 use crate::base::Error;
-use crate::engine::{AgentId, Backend, Chance};
+use crate::engine::{AgentId, Backend, Buffer, Chance, Query};
 use crate::grid::{Bitboard, Board, Position, Proposal, register_kind};
 
 /// A system parameter that sets the proposals of all agents with a `K` at once, by a
@@ -38,7 +38,7 @@ pub struct Masks<'w, 's, K: Component = AgentId> {
     planes: Option<ResMut<'w, PlaneState>>,
     agents: Query<'w, 's, (&'static Position, &'static mut Proposal, Has<K>)>,
     chance: Res<'w, Chance>,
-    buffers: Local<'s, BuffersFor<K>>,
+    buffers: Buffer<'s, BuffersFor<K>>,
 }
 
 /// What one system keeps from round to round, only to save making it again.

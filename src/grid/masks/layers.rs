@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::evaluator::{Bound, Evaluator, Region, needs_one_cell};
 use super::rule::{CellRule, Input, Probed, Rule, Source, Ways};
 use crate::base::Error;
-use crate::engine::{Backend, Chance};
+use crate::engine::{Backend, Buffer, Chance};
 use crate::grid::simd::Pass;
 use crate::grid::{Area, Bitboard, BlockSet, Change, Neighbourhood, Plane, Rewrite, Summary};
 
@@ -35,7 +35,7 @@ use crate::grid::{Area, Bitboard, BlockSet, Change, Neighbourhood, Plane, Rewrit
 pub struct Layers<'w, 's> {
     backend: Res<'w, Backend>,
     chance: Res<'w, Chance>,
-    rewriter: Local<'s, Rewriter>,
+    rewriter: Buffer<'s, Rewriter>,
 }
 
 impl Layers<'_, '_> {

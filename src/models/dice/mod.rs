@@ -124,7 +124,8 @@ impl Model for Dice {
             (1..)
                 .zip(&players)
                 .for_each(|(seat, &start)| agents.spawn((Seat(seat), Square(start), Score(0))));
-        });
+        })
+        .stateless();
         plan.add(Stage::Propose, rules::roll)
             .add(Stage::Resolve, rules::find_landing)
             .add(Stage::Move, rules::advance)

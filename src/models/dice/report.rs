@@ -6,7 +6,7 @@ use bevy_ecs::prelude::*;
 use serde::Serialize;
 
 use super::{Score, Seat, Settings, Square, Throw};
-use crate::engine::{Mode, Plan, Round};
+use crate::engine::{Mode, Plan, Query, Round};
 
 pub(super) fn add(plan: &mut Plan, settings: Settings) {
     plan.winner(settings.players.into(), winner);

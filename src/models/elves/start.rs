@@ -64,6 +64,7 @@ fn add_random(
             elves.insert(cell)?;
         }
         Ok(elves)
-    });
+    })
+    .stateless();
     Ok(())
 }

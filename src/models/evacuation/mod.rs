@@ -100,7 +100,7 @@ impl Model for Evacuation {
         report::add(plan, &floor, size);
         plan.insert(floor).insert(rules::Preference::new(self.sensitivity));
         plan.insert(rules::Escaped(0)).state::<rules::Escaped>().state::<Person>();
-        plan.setup(move |world: &mut World| gather(world, &people, crowd, room));
+        plan.setup(move |world: &mut World| gather(world, &people, crowd, room)).stateless();
 
         plan.add(Stage::Propose, rules::choose_step)
             .add(Stage::Resolve, resolve_clashes)

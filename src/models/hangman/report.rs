@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::game::Lives;
 use super::{Dictionary, Game, Strategies};
-use crate::engine::{Plan, View};
+use crate::engine::{Plan, Query, View};
 
 /// The lives at which the win rate is shown when there is no limit.
 const USUAL_LIVES: u16 = 6;

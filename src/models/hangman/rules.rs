@@ -9,6 +9,7 @@ use super::game::{Candidates, Cursor, Lives, Status};
 use super::knowledge::Candidate;
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy, Word};
 use crate::base::{Error, set_bits};
+use crate::prelude::Query;
 
 /// Games to a thread's share of the light work. Fewer stay on one thread.
 const CHUNK: usize = 1 << 12;

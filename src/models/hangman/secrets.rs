@@ -22,7 +22,8 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
     let (spelling, text) = (spelling(params, &source, plan)?, &source.text);
     let known = source.words(params.column.as_ref(), &spelling, plan.notes())?;
     if let Some(skipped) = known.describe_skipped() {
-        plan.show(move || vec![View::Text(format!("The dictionary's reader {skipped}."))]);
+        plan.show(move || vec![View::Text(format!("The dictionary's reader {skipped}."))])
+            .stateless();
     }
     if params.pattern.is_some() || params.missed.is_some() {
         return advice::add((params, &spelling), known, plan);
@@ -44,31 +45,33 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
     }
 
     let games = params.games;
-    plan.insert(dictionary).setup(move |world: &mut World| {
-        let drawn: Vec<WordId>;
-        let secrets = match games {
-            Games::All(_) => &secrets,
-            Games::Drawn(count) => {
-                if !has_room_for(u64::from(count) * size_of::<WordId>() as u64) {
-                    fail(Error::run(format!("{count} games do not fit in the memory at hand")));
+    plan.insert(dictionary)
+        .setup(move |world: &mut World| {
+            let drawn: Vec<WordId>;
+            let secrets = match games {
+                Games::All(_) => &secrets,
+                Games::Drawn(count) => {
+                    if !has_room_for(u64::from(count) * size_of::<WordId>() as u64) {
+                        fail(Error::run(format!("{count} games do not fit in the memory at hand")));
+                    }
+                    let mut draws = world.resource::<Chance>().shared("secrets");
+                    drawn = (0..count).map(|_| secrets[draws.below(secrets.len())]).collect();
+                    &drawn
                 }
-                let mut draws = world.resource::<Chance>().shared("secrets");
-                drawn = (0..count).map(|_| secrets[draws.below(secrets.len())]).collect();
-                &drawn
-            }
-        };
-        world.resource_scope(|world, dictionary: Mut<Dictionary>| {
-            let game = |&secret| {
-                (
-                    Game::new(secret, &dictionary),
-                    Guess::default(),
-                    Candidates::default(),
-                    Cursor::default(),
-                )
             };
-            spawn_agents(world, secrets.iter().map(game));
-        });
-    });
+            world.resource_scope(|world, dictionary: Mut<Dictionary>| {
+                let game = |&secret| {
+                    (
+                        Game::new(secret, &dictionary),
+                        Guess::default(),
+                        Candidates::default(),
+                        Cursor::default(),
+                    )
+                };
+                spawn_agents(world, secrets.iter().map(game));
+            });
+        })
+        .stateless();
     Ok(())
 }
 

@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 use super::dictionary::WordId;
 use super::game::{Cursor, Lives};
 use super::knowledge::Candidate;
-use super::rules::{Games, each_running, next_letter, retire_if_over};
+use super::rules::{self, Games, each_running, next_letter, retire_if_over};
 use super::stopwatch::{Stopwatch, Task};
 use super::strategies::ranking_of_the_last_word;
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy};
@@ -29,23 +29,29 @@ const LARGE: usize = 1 << 10;
 pub(super) fn add(plan: &mut Plan) {
     plan.insert(GuessLists(None)).unsaved::<GuessLists>().unsaved::<WorkAhead>();
     plan.offer(Tier::Shared, |survey, _| {
+        if let Some(objection) = survey.interference::<Strategies>() {
+            return Some(Err(objection));
+        }
         let shortcut = Shortcut::default()
             .prepare(|mut guess_lists: ResMut<GuessLists>| guess_lists.0 = None)
-            .instead_of("prune", || ());
+            .instead_at(survey.place_of(rules::prune)?, || ());
+        let (choose, retire) =
+            (survey.place_of(rules::choose_letter)?, survey.place_of(rules::retire)?);
         // Added systems, checkpoints and timers look between the stages.
-        let is_watched = survey.round.iter().any(|system| system.origin.added)
+        let is_watched = survey.systems.round.iter().any(|system| system.origin.is_added())
             || survey.needs.identities.is_some()
             || survey.spec.timings_sink.is_some();
-        let shortcut = match is_watched {
+        Some(Ok(match is_watched {
             true => shortcut
-                .instead_of("choose_letter", next_listed_guess::<false>)
-                .instead_of("retire", retire_at_the_end),
-            false => ["check_guess", "reveal", "retire"]
-                .into_iter()
-                .fold(shortcut, |shortcut, name| shortcut.instead_of(name, || ()))
-                .instead_of("choose_letter", next_listed_guess::<true>),
-        };
-        Some(survey.interference::<Strategies>().map_or(Ok(shortcut), Err))
+                .instead_at(choose, next_listed_guess::<false>)
+                .instead_at(retire, retire_at_the_end),
+            false => {
+                [survey.place_of(rules::check_guess)?, survey.place_of(rules::reveal)?, retire]
+                    .into_iter()
+                    .fold(shortcut, |shortcut, place| shortcut.instead_at(place, || ()))
+                    .instead_at(choose, next_listed_guess::<true>)
+            }
+        }))
     });
 }
 

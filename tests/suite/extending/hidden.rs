@@ -1,6 +1,7 @@
 //! State that the engine cannot see either works or is an error that names the system.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use spinney::prelude::*;
 use spinney::{Tier, conformance};
 
 use super::{Edit, extended, from_nothing};
-use crate::support::{Folder, assert_mentions, close};
+use crate::support::{Folder, assert_mentions, close, on_threads};
 
 /// The rolls until a six, and whether it has come.
 #[derive(Resource, Default, Serialize, Deserialize)]
@@ -120,20 +121,28 @@ fn exact_mode_finds_a_streak_that_its_own_order_of_outcomes_never_makes() {
         *streak = if chance.shared("other die").below(6) == 0 { *streak + 1 } else { 0 };
         rolls.1 |= *streak == 3;
     }
-    let scenario = wait_for_six(&["mode=exact"], |plan| _ = plan.add(Stage::Move, three_ones));
+    let scenario =
+        wait_for_six(&["mode=exact"], |plan| _ = plan.add(Stage::Move, three_ones).stateless());
     assert_mentions(spinney::run(&scenario).unwrap_err().message(), &["`three_ones`"]);
 }
 
 #[test]
-fn a_local_buffer_keeps_running() {
+fn a_local_buffer_needs_a_vouch_of_its_own() {
     fn buffered(mut rolls: ResMut<Rolls>, mut buffer: Local<Vec<u64>>) {
         buffer.clear();
         buffer.extend([1, 2]);
         rolls.0 = buffer.iter().sum();
     }
-    let scenario = wait_for_six(&["mode=exact"], |plan| _ = plan.add(Stage::Move, buffered));
+    let another_s = wait_for_six(&["mode=exact"], |plan| {
+        plan.add(Stage::Move, buffered).add(Stage::Move, || ()).stateless();
+    });
+    assert_mentions(
+        &spinney::run(&another_s).unwrap_err().to_string(),
+        &["`buffered`", ".stateless()"],
+    );
+    let scenario =
+        wait_for_six(&["mode=exact"], |plan| _ = plan.add(Stage::Move, buffered).stateless());
     assert!(close(&result(&scenario)["mean_rounds"], 6.0, 1e-9));
-    assert_mentions(&scenario.notes().concat(), &["`buffered`", "plan.stateless()"]);
     conformance::check(&scenario).unwrap();
 }
 
@@ -145,6 +154,10 @@ fn a_false_promise_of_no_state_fails_the_conformance_check() {
     let exact =
         wait_for_six(&["mode=exact"], |plan| _ = plan.add(Stage::Move, in_a_local).stateless());
     assert_mentions(&spinney::run(&exact).unwrap_err().to_string(), &["`in_a_local`", "stateless"]);
+    let sampled = result(&wait_for_six(&["samples=900"], |plan| {
+        _ = plan.add(Stage::Move, in_a_local).stateless()
+    }));
+    assert_eq!(sampled["stats"]["rolls"], sampled["stats"]["rounds"]);
 }
 
 #[test]
@@ -158,7 +171,7 @@ fn disabled_agents_do_not_outlive_their_replicate() {
 }
 
 #[test]
-fn the_order_of_a_query_is_not_blamed_on_a_captured_constant() {
+fn a_captured_constant_that_is_vouched_for_has_exact_odds() {
     fn thin(agents: Query<Entity, With<AgentId>>, chance: Res<Chance>, mut commands: Commands) {
         let mut coins = chance.shared("coins");
         agents
@@ -169,7 +182,9 @@ fn the_order_of_a_query_is_not_blamed_on_a_captured_constant() {
     let fewest = std::hint::black_box(1);
     let scenario = from_nothing(&["mode=exact"], move |plan| {
         plan.setup(|mut agents: Agents| (0..3).for_each(|_| agents.spawn(())));
-        plan.add(Stage::Move, thin).finish_when(move |all: Query<&AgentId>| all.count() < fewest);
+        plan.add(Stage::Move, thin)
+            .finish_when(move |all: Query<&AgentId>| all.count() < fewest)
+            .stateless();
     });
     assert!(close(&result(&scenario)["mean_rounds"], 22.0 / 7.0, 1e-9));
 }
@@ -209,6 +224,42 @@ fn change_detection_starts_again_in_each_replicate() {
     }
     let scenario = wait_for_six(&["samples=50"], |plan| _ = plan.add(Stage::Move, count_changes));
     assert_eq!(result(&scenario)["stats"]["rolls"]["mean"], 1.0);
+    let exact = wait_for_six(&["mode=exact"], |plan| _ = plan.add(Stage::Move, count_changes));
+    assert_mentions(
+        spinney::run(&exact).unwrap_err().message(),
+        &["`count_changes` asks what has changed"],
+    );
+}
+
+#[test]
+fn an_atomic_starts_again_in_each_replicate() {
+    #[derive(Resource, Default)]
+    struct Calls(AtomicU64);
+
+    let count = |plan: &mut Plan| {
+        plan.insert(Calls::default())
+            .add(Stage::Move, |calls: Res<Calls>| _ = calls.0.fetch_add(1, Relaxed));
+        plan.result("calls", |calls: Res<Calls>| calls.0.load(Relaxed));
+    };
+    for samples in ["samples=2", "samples=3000"] {
+        let sampled = result(&wait_for_six(&[samples], count));
+        assert_eq!(sampled["stats"]["calls"], sampled["stats"]["rounds"]);
+    }
+    let error = spinney::run(&wait_for_six(&["mode=exact"], count)).unwrap_err();
+    assert_mentions(error.message(), &["`calls`"]);
+}
+
+#[test]
+fn a_rare_branch_on_chance_from_elsewhere_is_not_frozen() {
+    static CALLS: AtomicU64 = AtomicU64::new(1);
+    fn rarely(mut rolls: ResMut<Rolls>) {
+        rolls.0 |= u64::from(CALLS.fetch_add(1, Relaxed).is_multiple_of(1500));
+    }
+    for (mode, words) in [("samples=100000", "more than its seed"), ("mode=exact", "`rarely`")] {
+        CALLS.store(1, Relaxed);
+        let scenario = wait_for_six(&[mode], |plan| _ = plan.add(Stage::Move, rarely));
+        assert_mentions(on_threads(1, || spinney::run(&scenario)).unwrap_err().message(), &[words]);
+    }
 }
 
 #[test]
@@ -248,6 +299,7 @@ fn exact_mode_sees_an_observer_read_the_round() {
     }
     let scenario = wait_for_six(&["mode=exact"], |plan| {
         plan.setup(|world: &mut World| _ = world.add_observer(closing_time))
+            .stateless()
             .add(Stage::Move, announce);
     });
     assert!(close(&result(&scenario)["mean_rounds"], 1.0 + 5.0 / 6.0 + 25.0 / 36.0, 1e-12));
@@ -330,7 +382,18 @@ fn the_conformance_check_names_a_system_that_differs_from_run_to_run() {
 
 #[test]
 fn a_checkpoint_resumes_whatever_a_system_keeps() {
-    for place in ["local", "world", "map", "component", "metric", "derived"] {
+    for place in [
+        "local",
+        "world",
+        "map",
+        "component",
+        "metric",
+        "derived",
+        "changed",
+        "atomic",
+        "atomic_result",
+        "set",
+    ] {
         let folder = Folder::example("hoarders");
         let run =
             |flags: &str| folder.run(&format!("run hoard --set place={place} --json {flags}"));
@@ -341,7 +404,7 @@ fn a_checkpoint_resumes_whatever_a_system_keeps() {
         let resumed = folder.run("resume c --set rounds=9 --json");
         assert_eq!(
             resumed.stderr.contains("rounds are run again"),
-            !["map", "derived"].contains(&place),
+            !["map", "derived", "set"].contains(&place),
             "{resumed:?}"
         );
         assert_eq!(
@@ -354,8 +417,10 @@ fn a_checkpoint_resumes_whatever_a_system_keeps() {
 
 #[test]
 fn resume_notices_an_edit_that_only_swaps_values() {
-    let folder = Folder::example("hoarders");
-    folder.run("run hoard --set place=pair --set rounds=4 --checkpoint c").ok();
-    let edited = folder.command("resume c --set rounds=6").env("EDITED", "1").output().unwrap();
-    crate::support::Ran::from(edited).fails(2, &["different set of rules"]);
+    for place in ["pair", "pair_and_map"] {
+        let folder = Folder::example("hoarders");
+        folder.run(&format!("run hoard --set place={place} --set rounds=4 --checkpoint c")).ok();
+        let edited = folder.command("resume c --set rounds=6").env("EDITED", "1").output().unwrap();
+        crate::support::Ran::from(edited).fails(2, &["different set of rules"]);
+    }
 }

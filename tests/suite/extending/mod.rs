@@ -7,6 +7,7 @@ mod examples;
 mod hidden;
 mod messages;
 mod mistakes;
+mod order;
 mod outside;
 mod plain_rules;
 mod set_up;

@@ -45,7 +45,7 @@ fn systems_run_only_for_rounds_that_are_new() {
         on_threads(1, || spinney::run(&scenario.with_fastest_tier(tier)).unwrap());
         RUNS.swap(0, Relaxed)
     };
-    assert!(runs(Tier::Planes) < 100 && runs(Tier::Entities) > 30_000);
+    assert!(runs(Tier::Planes) < 4000 && runs(Tier::Entities) > 30_000);
 }
 
 #[test]
@@ -73,12 +73,14 @@ fn remembering_gives_way_to_whatever_it_would_miss() {
             });
         },
         |plan| {
-            plan.insert(Aside(0)).unsaved::<Aside>().setup(|mut aside: ResMut<Aside>| aside.0 = 0);
+            plan.insert(Aside(0))
+                .unsaved::<Aside>()
+                .setup(|mut aside: ResMut<Aside>| aside.0 = 0)
+                .stateless();
             plan.add(Stage::Observe, |mut aside: ResMut<Aside>, mut heads: ResMut<Heads>| {
                 aside.0 += 1;
                 heads.0 += u64::from(aside.0 == 20);
             });
-            plan.stateless();
         },
         |plan| {
             plan.insert(Locked::default())

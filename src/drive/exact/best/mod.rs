@@ -24,7 +24,7 @@ use self::objective::Objective;
 use self::search::Search;
 use self::solution::Solution;
 use self::values::Values;
-use super::{NEEDS, audit, limits_of, with_keys};
+use super::{NEEDS, admit, limits_of, with_keys};
 use crate::base::{Error, lock};
 use crate::drive::{Control, Outputs};
 use crate::engine::{BestOptions, BestPlay, Chance, Policy, Round, RunSpec, View};
@@ -124,8 +124,7 @@ fn solve<T>(
     } else if objective.reads::<Round>(&simulation) {
         simulation.assume_rules_read_the_round();
     }
-    simulation.check_registered()?;
-    audit(&at_random, &mut simulation, control)?;
+    admit(&at_random, &simulation, control)?;
     let search = with_keys(&spec, simulation, |world| Search::run(&spec, world, limits, control))?;
     let values = Values::of(&search.nodes.game, limits)?;
     if is_hopeless(values.at_start(&search.nodes.game).high) {

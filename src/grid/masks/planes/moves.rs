@@ -9,6 +9,7 @@ use super::kernels::{Limits, Move};
 use super::proposals::{Edit, live};
 use super::state::PlaneState;
 use crate::base::Error;
+use crate::engine::{Buffer, Query};
 use crate::grid::masks::rule::Ways;
 use crate::grid::masks::step_table::{self, StepTable};
 use crate::grid::simd::{Findings, Pass, is_crowded};
@@ -36,7 +37,7 @@ pub(super) fn step<const RESOLVES: bool>(
 pub(super) fn step_and_follow(
     mut agents: Query<&mut Position>,
     (mut board, mut state, mut moved): (ResMut<Board>, ResMut<PlaneState>, ResMut<Moved>),
-    mut buffer: Local<Vec<i32>>,
+    mut buffer: Buffer<Vec<i32>>,
 ) -> Result {
     let blocks = state.settle_arrivals(&mut board, false)?;
     if !state.proposals.are_none() {
@@ -56,7 +57,7 @@ pub(super) fn step_and_follow(
                 step_table::follow(table, edges.period(), positions, (ticks.changed_mut(), now));
             }
         } else {
-            for mut position in &mut agents {
+            for mut position in agents.in_any_order_mut() {
                 let from = position.0;
                 let is_taken = |way: &Direction| {
                     steps[*way as usize].is_some_and(|cells| cells.contains(from))

@@ -5,15 +5,18 @@ use bevy_ecs::prelude::*;
 use super::moves;
 use super::state::PlaneState;
 use crate::engine::{Backend, Footprint, Mode, Plan, RepeatFlag, Shortcut, Survey, Tier};
+use crate::grid::agents::cell_index::rebuild_board;
 use crate::grid::masks::seams::is_too_small_to_wrap;
-use crate::grid::{Board, CellIndex, Clash, Moved, Placed, Proposal, place_on_the_board};
+use crate::grid::{
+    Board, CellIndex, Clash, Moved, Placed, Proposal, move_agents, place_on_the_board,
+    resolve_clashes, spawn_placed,
+};
 use crate::scene::Painters;
 
-/// Parameters that give no way to an entity but through a rule over masks.
-const NO_ENTITIES: [&str; 6] = ["Res", "ResMut", "Parameters", "Local", "Masks", "Layers"];
-
 pub(in crate::grid) fn offer_tiers(plan: &mut Plan) {
-    plan.unsaved::<PlaneState>().offer(Tier::Planes, offer).offer(Tier::Tracked, offer);
+    plan.bookkeeping(Plan::unsaved::<PlaneState>)
+        .offer(Tier::Planes, offer)
+        .offer(Tier::Tracked, offer);
 }
 
 /// What a system of the round is to the planes.
@@ -26,16 +29,32 @@ enum Part {
 }
 
 fn part(survey: &Survey, system: &Footprint) -> Part {
-    match system.name.as_str() {
-        "resolve_clashes" if system.is_built_in() => Part::Resolve,
-        "move_agents" if system.is_built_in() => Part::Move,
-        _ if !system.access.is_exclusive() && survey.writes::<PlaneState>(system) => Part::Masks,
-        _ => Part::Other,
+    if system.origin.is(resolve_clashes) {
+        Part::Resolve
+    } else if system.origin.is(move_agents) {
+        Part::Move
+    } else if !system.is_exclusive() && survey.writes::<PlaneState>(system) {
+        Part::Masks
+    } else {
+        Part::Other
     }
 }
 
+/// Whether a system has any way to an entity but through a rule over masks.
+fn sees_entities(survey: &Survey, system: &Footprint) -> bool {
+    // Each `Masks` has one query, and writes the planes.
+    let masks = survey.world.component_id::<PlaneState>().map_or(0, |id| system.writers_of(id));
+    system.sees_entities_beyond(masks)
+}
+
+/// The systems outside the round, but for those by which the engine fills the board.
+fn outsiders<'a>(survey: &Survey<'a>) -> impl Iterator<Item = &'a Footprint> {
+    let all = survey.systems.outside_the_round();
+    all.filter(|system| !system.origin.is(spawn_placed) && !system.origin.is(rebuild_board))
+}
+
 fn offer(survey: &Survey, tier: Tier) -> Option<Result<Shortcut, String>> {
-    let parts: Vec<Part> = survey.round.iter().map(|system| part(survey, system)).collect();
+    let parts: Vec<Part> = survey.systems.round.iter().map(|system| part(survey, system)).collect();
     parts.contains(&Part::Masks).then_some(())?;
     let objection = against_planes(survey, &parts)
         .or_else(|| (tier == Tier::Planes).then(|| against_dropping_entities(survey, &parts))?);
@@ -55,12 +74,12 @@ fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
         (spec.backend.is_one_cell(), "the back end takes one cell at a time"),
         (is_too_small_to_wrap(world.resource::<Board>().edges()), "the board wraps within 7 cells"),
     ];
-    let in_round = survey.round.iter().zip(parts).find_map(|(system, part)| {
+    let in_round = survey.systems.round.iter().zip(parts).find_map(|(system, part)| {
         let problem = match part {
             Part::Resolve | Part::Move => return None,
-            _ if system.structural => "can spawn, despawn or insert",
+            _ if system.is_structural => "can spawn, despawn or insert",
             _ if survey.writes::<Clash>(system) => "writes `Clash`",
-            Part::Masks if system.takes_only(&NO_ENTITIES) => return None,
+            Part::Masks if !sees_entities(survey, system) => return None,
             Part::Masks => "takes more than resources beside `Masks`",
             _ if survey.writes::<Proposal>(system) => "writes `Proposal`",
             _ if survey.writes::<Board>(system) => "writes `Board`",
@@ -71,16 +90,12 @@ fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
         };
         Some(format!("{} {problem}", system.subject()))
     });
-    let outside = survey.others.iter().filter(|system| !system.is_built_in()).find(|system| {
-        // `Agents` and `Grid` only spawn, but `Commands` could change the policy or add an observer.
-        let is_unbounded = system.structural
-            && !system.takes_only(&["Res", "ResMut", "Parameters", "Query", "Agents", "Grid"]);
-        let finds_by_cell = !system.origin.is_preparation && survey.reads::<CellIndex>(system);
-        is_unbounded
-            || finds_by_cell
-            || survey.reads::<Proposal>(system)
-            || survey.writes::<Clash>(system)
+    // `Agents` and `Grid` only spawn, but `Commands` could change the policy or add an observer.
+    let outside = outsiders(survey).find(|system| {
+        system.edits_freely || survey.reads::<Proposal>(system) || survey.writes::<Clash>(system)
     });
+    let finds_by_cell = |system: &&Footprint| survey.reads::<CellIndex>(system);
+    let outside = outside.or_else(|| survey.systems.reports().find(finds_by_cell));
     let general =
         general.into_iter().find(|&(holds, _)| holds).map(|(_, reason)| reason.to_owned());
     general.or(in_round).or_else(|| {
@@ -90,15 +105,12 @@ fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
 
 /// Why the agents must be entities with a true `Position`.
 fn against_dropping_entities(survey: &Survey, parts: &[Part]) -> Option<String> {
-    let in_round = survey.round.iter().zip(parts).filter(|&(_, &part)| part == Part::Other);
-    let mut systems = in_round.map(|(system, _)| system).chain(survey.others);
-    let curious = systems.find(|system| match system.name.as_str() {
-        "spawn_placed" | "rebuild_board" if system.is_built_in() => false,
-        // The board is still empty during set-up.
-        _ => {
-            !system.takes_only(&NO_ENTITIES)
-                || (system.origin.is_preparation && survey.reads::<Board>(system))
-        }
+    let in_round = survey.systems.round.iter().zip(parts).filter(|&(_, &part)| part == Part::Other);
+    let mut systems = in_round.map(|(system, _)| system).chain(outsiders(survey));
+    // The board is still empty during set-up.
+    let mut preparations = survey.systems.set_up.iter().chain(survey.systems.models_rebuilds());
+    let curious = systems.find(|system| sees_entities(survey, system)).or_else(|| {
+        preparations.find(|system| !system.origin.is(spawn_placed) && survey.reads::<Board>(system))
     });
     (curious.map(|system| format!("{} may look at entities", system.subject())))
         .or_else(|| survey.needs.identities.map(|who| format!("{who} needs agents' ids")))
@@ -115,16 +127,23 @@ fn against_dropping_entities(survey: &Survey, parts: &[Part]) -> Option<String> 
 /// Where each run of rules, a resolve and a move starts and ends, if every rule is in such a run
 /// and can be run again with no other effect.
 fn repeatable_runs(survey: &Survey, parts: &[Part]) -> Option<Vec<(usize, usize)>> {
-    let (mut runs, mut place) = (Vec::new(), 0);
+    let (world, mut runs, mut place) = (survey.world, Vec::new(), 0);
+    let of_masks = [
+        World::component_id::<Board>,
+        World::component_id::<PlaneState>,
+        World::component_id::<Proposal>,
+    ]
+    .map(|id_in| id_in(world));
     while let Some(first) = (place..parts.len()).find(|&place| parts[place] != Part::Other) {
         let rules = parts[first..].iter().take_while(|&&part| part == Part::Masks).count();
         let is_pure = |system: &Footprint| {
-            system.takes_only(&["Res", "Parameters", "Masks"])
-                && system.is_stateless()
+            system.written_types().iter().all(|&id| of_masks.contains(&Some(id)))
+                && system.may_keep_state().is_none()
                 && !survey.reads::<Moved>(system)
         };
         let is_whole = parts[first + rules..].starts_with(&[Part::Resolve, Part::Move]);
-        (is_whole && survey.round[first..first + rules].iter().all(is_pure)).then_some(())?;
+        (is_whole && survey.systems.round[first..first + rules].iter().all(is_pure))
+            .then_some(())?;
         runs.push((first, first + rules + 1));
         place = first + rules + 2;
     }

@@ -100,7 +100,7 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) {
     let budget = params.budget;
     strategies.add("optimal", move |dictionary| optimal::Optimal::new(dictionary, budget));
     strategies.add("ngram", ngram::Ngram::new);
-    plan.insert(strategies).unsaved::<Strategies>().setup(choose_strategy);
+    plan.insert(strategies).unsaved::<Strategies>().setup(choose_strategy).stateless();
 }
 
 /// How a strategy ranks the letters of the only candidate by their positions, if that is known.

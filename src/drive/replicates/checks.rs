@@ -1,0 +1,178 @@
+//! Tests that the shortcuts between replicates do not show.
+//!
+//! Footprints rule out all that a type can show. They cannot see an atomic in a resource, a static,
+//! chance from elsewhere or a false vouch. So some replicates are also played the plain way. They
+//! are picked by their numbers, and so are the same at any thread count.
+
+use std::time::Instant;
+
+use super::memory::{Budget, Memory};
+use super::{Played, Replicates};
+use crate::base::Error;
+use crate::drive::Control;
+use crate::drive::single::play;
+use crate::engine::{Fields, Simulation};
+
+/// The first replicates, all of which are played both from memory and in a world.
+const ALL_UP_TO: u64 = 64;
+
+/// A run that takes as long as building so many worlds is not worth reusing one for.
+const LONG_RUN: u32 = 20;
+
+/// Whether a remembered replicate is played in a world too. That is about 4√n of the first n, so a
+/// fault that is rare enough to pass is well within the sample's own error.
+#[inline]
+pub(super) fn checks_memory(replicate: u64) -> bool {
+    replicate < ALL_UP_TO || replicate.trailing_zeros() + 1 >= replicate.ilog2().div_ceil(2)
+}
+
+/// How far a thread may count on one of the shortcuts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trust {
+    /// Each replicate so far has been checked, so the shortcut can be given up with no harm done.
+    OnTrial {
+        left: u8,
+    },
+    Relied,
+}
+
+impl Trust {
+    pub const NEW: Self = Self::OnTrial { left: 2 };
+
+    /// Whether to check a replicate, which `is_picked` by its number or not.
+    #[inline]
+    pub fn checks(&mut self, is_picked: bool) -> bool {
+        match self {
+            Self::OnTrial { left: left @ 1.. } => *left -= 1,
+            _ if is_picked => {}
+            _ => *self = Self::Relied,
+        }
+        *self != Self::Relied || is_picked
+    }
+}
+
+fn varies(how: &str) -> Error {
+    Error::run(format!("it depends on more than its seed, since it goes otherwise {how}")).help(
+        "draw only from `Chance`, and keep nothing in a static, an atomic or a `Mutex`, nor in a \
+         system that `stateless` vouches for. `spinney conform` looks for the system at fault",
+    )
+}
+
+/// All that a run has to show: how it ended, its last metrics and its tallies.
+type Ending = (u64, Fields, Option<Fields>, Vec<(usize, usize, u64)>);
+
+impl Replicates {
+    /// Plays a replicate in the world, and holds the memory's run of it against that.
+    #[cold]
+    pub(super) fn play_both_ways(
+        &mut self,
+        replicate: u64,
+        budget: Budget,
+        control: &Control,
+    ) -> Result<Option<Played>, Error> {
+        let earlier = self.take_tallies();
+        let played = self.play_in_world(replicate, control, Simulation::step);
+        let mut tallies = self.take_tallies();
+        if let Ok(Some(played)) = &played
+            && self.start_memory(replicate, budget)
+        {
+            let recalled = self.play_from_memory(replicate, played.rounds, control);
+            let is_same = recalled.is_ok_and(|recalled| recalled.as_ref() == Some(played))
+                && self.take_tallies() == tallies;
+            if !is_same && self.memory.is_some() && !control.should_stop() {
+                if self.trust_in_memory == Trust::Relied {
+                    return Err(varies("when its rounds are run again"));
+                }
+                self.forget("a run depends on more than its states and its draws");
+            }
+            self.take_tallies();
+        }
+        let counts = tallies.iter_mut().flatten().zip(earlier.iter().flatten());
+        counts.for_each(|(count, earlier)| *count += earlier);
+        (self.tallies, self.has_part_of_a_run) = (tallies, false);
+        played
+    }
+
+    /// Says whether there is a memory now.
+    fn start_memory(&mut self, replicate: u64, budget: Budget) -> bool {
+        if self.memory.is_none() {
+            match Memory::new(&mut self.world, (self.spec.seed, replicate), budget) {
+                Ok(Ok(memory)) => self.memory = Some(memory.into()),
+                Ok(Err(objection)) => self.forget(&objection),
+                Err(error) => self.forget(error.message()),
+            }
+        }
+        self.memory.is_some()
+    }
+
+    /// Before a used world is set up as a replicate, now and then plays that in it and in a new one.
+    pub(super) fn check_reuse(&mut self, replicate: u64, control: &Control) -> Result<(), Error> {
+        // Spinney's tests do this for the built-in models, over random parameters.
+        let Some(trust) =
+            self.trust_in_reuse.as_mut().filter(|_| !self.spec.model.code.is_built_in())
+        else {
+            return Ok(());
+        };
+        if !trust.checks(replicate.is_power_of_two()) {
+            return Ok(());
+        }
+        let is_relied_on = *trust == Trust::Relied;
+        self.world.refuse_changes_outside()?;
+        if self.first_run_time.is_some_and(|time| time > LONG_RUN * self.build_time)
+            && !is_relied_on
+        {
+            self.trust_in_reuse = None;
+            return Ok(());
+        }
+        self.start_anew(replicate)?;
+        let in_used = self.ending(control);
+        let in_new = self.ending_in_a_new_world(replicate, control)?;
+        if in_used == in_new || control.should_stop() {
+            return Ok(());
+        } else if in_new != self.ending_in_a_new_world(replicate, control)? {
+            return control.should_stop().then_some(()).ok_or_else(|| varies("each time"));
+        } else if is_relied_on || self.trust_in_memory == Trust::Relied {
+            return Err(varies("in a world that has been used"));
+        }
+        self.trust_in_reuse = None;
+        self.forget("a run leaves something behind in its world");
+        Ok(())
+    }
+
+    fn ending_in_a_new_world(
+        &mut self,
+        replicate: u64,
+        control: &Control,
+    ) -> Result<Option<Ending>, Error> {
+        // The used world is kept, so that whatever builds up in it can still be found.
+        let started = Instant::now();
+        let new = self.spec_of(replicate).build(self.needs)?;
+        self.build_time = started.elapsed();
+        let used = std::mem::replace(&mut self.world, new);
+        let ending = self.ending(control);
+        self.world = used;
+        Ok(ending)
+    }
+
+    /// Plays the world's run, and counts none of it. `None` if that fails.
+    fn ending(&mut self, control: &Control) -> Option<Ending> {
+        let (world, no_reports) = (&mut self.world, (&Default::default(), &mut Vec::new()));
+        play(world, (self.last_round, control), no_reports, |world, _| world.step()).ok()?;
+        let mut counts = Vec::new();
+        world.drain_tallies(|tally, bin, count| counts.push((tally, bin, count)));
+        let metrics = self.has_read_metrics.then(|| world.metrics().ok()).flatten();
+        Some((world.round(), world.result().ok()?, metrics, counts))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn checks_thin_out_but_never_stop() {
+        let count =
+            |numbers: std::ops::Range<u64>| numbers.filter(|&n| super::checks_memory(n)).count();
+        assert_eq!(count(0..64), 64);
+        assert!((3000..5000).contains(&count(0..1_000_000)));
+        assert!(count(999_000..1_000_000) > 0);
+    }
+}

@@ -1,0 +1,111 @@
+//! What Spinney's own parameters say of themselves as they are initialized.
+//!
+//! All that a parameter has from one call to the next is in its `SystemParam::State`. Each of ours
+//! declares the size of that, since it holds nothing that could change a result.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::prelude::*;
+use bevy_ecs::query::QueryFilter;
+use bevy_ecs::system::{SystemBuffer, SystemParam};
+
+/// What the parameters of the system that is being initialized have said so far.
+#[derive(Resource, Clone, Default)]
+pub(crate) struct Declared {
+    pub bytes: usize,
+    pub queries: usize,
+    pub has_change_filter: bool,
+    /// The types of messages that it reads.
+    pub messages: Vec<ComponentId>,
+    /// The types of its [`Later`] buffers.
+    pub buffers: Vec<TypeId>,
+}
+
+impl Declared {
+    pub fn edit(world: &mut World, edit: impl FnOnce(&mut Self)) {
+        if let Some(mut declared) = world.get_resource_mut::<Self>() {
+            edit(declared.bypass_change_detection());
+        }
+    }
+
+    /// Returns what has been said, and starts afresh.
+    pub fn take(world: &mut World) -> Self {
+        std::mem::take(world.get_resource_or_init::<Self>().bypass_change_detection())
+    }
+
+    pub fn add_query<State, F: QueryFilter>(&mut self) {
+        self.bytes += size_of::<State>();
+        self.queries += 1;
+        self.has_change_filter |= !F::IS_ARCHETYPAL;
+    }
+}
+
+/// A `Local` that carries nothing: it is constant, or only saves making something again.
+#[derive(SystemParam)]
+pub struct Buffer<'s, T: FromWorld + Send + 'static> {
+    value: Local<'s, Boxed<T>>,
+}
+
+/// A box is one word, so no padding comes between it and what other parameters hold.
+pub struct Boxed<T>(Box<T>);
+
+impl<T: FromWorld> FromWorld for Boxed<T> {
+    fn from_world(world: &mut World) -> Self {
+        Declared::edit(world, |declared| declared.bytes += size_of::<Self>());
+        Self(Box::new(T::from_world(world)))
+    }
+}
+
+impl<T: FromWorld + Send> Deref for Buffer<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        &self.value.0
+    }
+}
+
+impl<T: FromWorld + Send> DerefMut for Buffer<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.value.0
+    }
+}
+
+/// A `Deferred` of Spinney's own, whose changes are all made when the system ends.
+#[derive(SystemParam)]
+pub struct Later<'s, T: SystemBuffer> {
+    changes: Deferred<'s, T>,
+    _declaration: Local<'s, DeclaresLater<T>>,
+}
+
+pub struct DeclaresLater<T>(PhantomData<fn() -> T>);
+
+impl<T: 'static> FromWorld for DeclaresLater<T> {
+    fn from_world(world: &mut World) -> Self {
+        Declared::edit(world, |declared| {
+            declared.bytes += size_of::<T>();
+            declared.buffers.push(TypeId::of::<T>());
+        });
+        Self(PhantomData)
+    }
+}
+
+impl<T: SystemBuffer> Deref for Later<'_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        &self.changes
+    }
+}
+
+impl<T: SystemBuffer> DerefMut for Later<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.changes
+    }
+}

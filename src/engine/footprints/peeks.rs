@@ -1,0 +1,65 @@
+//! Looks at what a snapshot does not hold. No type shows them, so they are noted as they happen.
+
+use std::cell::Cell;
+
+use bevy_ecs::change_detection;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Peek {
+    Changes,
+    StoredOrder,
+}
+
+thread_local! {
+    static LATEST: Cell<Option<Peek>> = const { Cell::new(None) };
+}
+
+impl Peek {
+    #[inline]
+    pub fn note(self) {
+        LATEST.set(Some(self));
+    }
+
+    /// Does `work`, and says whether it peeked. A thread that waits within one system may run
+    /// another simulation's, so what was noted before is put back.
+    #[inline(always)]
+    pub fn during<T>(work: impl FnOnce() -> T) -> (T, Option<Self>) {
+        let earlier = LATEST.take();
+        let output = work();
+        (output, LATEST.replace(earlier))
+    }
+
+    /// The rest of a sentence that starts with the system.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Changes => "asks what has changed since it last ran",
+            Self::StoredOrder => {
+                "takes combinations of agents in the order in which they are stored"
+            }
+        }
+    }
+}
+
+/// Bevy's [`DetectChanges`](change_detection::DetectChanges). A snapshot does not hold the answers,
+/// so a system that asks counts as keeping state.
+pub trait DetectChanges {
+    /// Whether the value has been added since the system last ran.
+    fn is_added(&self) -> bool;
+
+    /// Whether it has been added or written since then.
+    fn is_changed(&self) -> bool;
+}
+
+impl<T: change_detection::DetectChanges> DetectChanges for T {
+    #[inline]
+    fn is_added(&self) -> bool {
+        Peek::Changes.note();
+        change_detection::DetectChanges::is_added(self)
+    }
+
+    #[inline]
+    fn is_changed(&self) -> bool {
+        Peek::Changes.note();
+        change_detection::DetectChanges::is_changed(self)
+    }
+}

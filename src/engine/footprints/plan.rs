@@ -1,0 +1,59 @@
+//! What all the systems of a plan can do.
+
+use bevy_ecs::prelude::*;
+
+use super::system::Footprint;
+use crate::engine::{Chance, Round};
+
+/// The footprint of each system, by when it runs, and what follows for every round.
+#[derive(Default)]
+pub(crate) struct Footprints {
+    pub set_up: Vec<Footprint>,
+    pub rebuilds: Vec<Footprint>,
+    /// In running order, with the finishing condition last.
+    pub round: Vec<Footprint>,
+    pub results: Vec<Footprint>,
+    pub metrics: Vec<Footprint>,
+    pub views: Vec<Footprint>,
+    /// Whether a round can spawn, despawn or insert.
+    pub is_structural: bool,
+    pub reads_round: bool,
+    pub reads_chance: bool,
+}
+
+impl Footprints {
+    /// Works out what follows for every round, once its systems are final.
+    pub fn sum_up(&mut self, world: &World) {
+        let is_read = |id| self.round.iter().any(|system| system.reads(id));
+        self.reads_round = world.component_id::<Round>().is_some_and(is_read);
+        self.reads_chance = world.component_id::<Chance>().is_some_and(is_read);
+        self.is_structural = self.round.iter().any(|system| system.is_structural);
+    }
+
+    /// The systems that run before round 1.
+    pub fn preparations(&self) -> impl Iterator<Item = &Footprint> + Clone {
+        self.set_up.iter().chain(&self.rebuilds)
+    }
+
+    pub fn reports(&self) -> impl Iterator<Item = &Footprint> + Clone {
+        self.results.iter().chain(&self.metrics).chain(&self.views)
+    }
+
+    pub fn outside_the_round(&self) -> impl Iterator<Item = &Footprint> + Clone {
+        self.preparations().chain(self.reports())
+    }
+
+    /// The systems that can run once set-up is over.
+    pub fn after_set_up(&self) -> impl Iterator<Item = &Footprint> + Clone {
+        self.rebuilds.iter().chain(&self.round).chain(self.reports())
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Footprint> + Clone {
+        self.set_up.iter().chain(self.after_set_up())
+    }
+
+    /// The rebuilds of the types that the model has derived.
+    pub fn models_rebuilds(&self) -> impl Iterator<Item = &Footprint> + Clone {
+        self.rebuilds.iter().filter(|system| !system.origin.is_bookkeeping)
+    }
+}

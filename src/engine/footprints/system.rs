@@ -1,0 +1,291 @@
+//! What one system can do.
+
+use std::any::TypeId;
+use std::panic::Location;
+
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::query::FilteredAccess;
+use bevy_ecs::resource::IS_RESOURCE;
+use bevy_ecs::system::{IntoSystem, SystemAccess};
+
+use super::declared::Declared;
+use super::outline::{Outline, ParameterList};
+
+/// Who added a system to the plan.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Author {
+    /// This only keeps Spinney's own files out of messages.
+    BuiltInModel,
+    Model,
+    Extension,
+}
+
+/// What is known of a system as it is added to a plan.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin {
+    pub function: TypeId,
+    pub outline: Outline,
+    pub location: &'static Location<'static>,
+    pub author: Author,
+    /// Whether [`Plan::stateless`](crate::Plan::stateless) vouches for it.
+    pub is_vouched_for: bool,
+    /// Whether it rebuilds what the engine itself derives, such as the board.
+    pub is_bookkeeping: bool,
+    /// Whether it is a closure that has been given no name.
+    pub is_nameless: bool,
+}
+
+impl Origin {
+    #[track_caller]
+    pub fn of<System: IntoSystem<(), Out, M>, Out, M: ParameterList>(
+        _: &System,
+        author: Author,
+    ) -> Self {
+        Self {
+            function: TypeId::of::<System::System>(),
+            outline: Outline::of::<System, M>(),
+            location: Location::caller(),
+            author,
+            is_vouched_for: false,
+            is_bookkeeping: false,
+            is_nameless: std::any::type_name::<System>().contains("{{closure}}"),
+        }
+    }
+
+    /// Whether it is this very function.
+    pub fn is<System: IntoSystem<(), (), M>, M>(&self, _: System) -> bool {
+        self.function == TypeId::of::<System::System>()
+    }
+
+    pub fn is_added(&self) -> bool {
+        self.author == Author::Extension
+    }
+
+    /// What messages call the system. A closure has no name, so it goes by its line.
+    pub fn title(&self, name: &str) -> String {
+        match (self.is_nameless, self.author) {
+            (false, _) => format!("system `{name}`"),
+            (true, Author::BuiltInModel) => "the model".to_owned(),
+            (true, _) => format!("the system at {}:{}", self.location.file(), self.location.line()),
+        }
+    }
+}
+
+/// All that is known of a system before it runs.
+#[derive(Clone)]
+pub(crate) struct Footprint {
+    pub name: String,
+    pub origin: Origin,
+    access: SystemAccess,
+    declared: Declared,
+    /// Whether its parameters hold more than they have declared, as a `Local` does.
+    holds_more: bool,
+    /// Whether it may spawn, despawn or insert.
+    pub is_structural: bool,
+    /// Whether it may do so by other means than Spinney's own parameters, and so change anything.
+    pub edits_freely: bool,
+}
+
+fn is_of_a_resource(access: &&FilteredAccess) -> bool {
+    access.with_filters().any(|id| id == IS_RESOURCE)
+}
+
+impl Footprint {
+    pub fn new(
+        name: String,
+        origin: Origin,
+        access: SystemAccess,
+        declared: Declared,
+        has_deferred: bool,
+    ) -> Self {
+        let accesses = access.to_filtered_access_set();
+        let resources = accesses.filtered_accesses().iter().filter(is_of_a_resource).count();
+        let queries = accesses.filtered_accesses().len() - resources;
+        // `Res` and `ResMut` hold their resource's id. Any byte beyond those and the declared ones
+        // is of a parameter that is not known.
+        let known_bytes = declared.bytes + resources * size_of::<ComponentId>();
+        let Outline { bytes, has_commands, is_ready_made, .. } = origin.outline;
+        let holds_more = is_ready_made || bytes != known_bytes || queries < declared.queries;
+        let writes_anything = accesses.combined_access().writes().as_finite_set().is_none();
+        Self {
+            name,
+            origin,
+            access,
+            declared,
+            holds_more,
+            is_structural: has_deferred || writes_anything,
+            edits_freely: has_commands || writes_anything || (has_deferred && holds_more),
+        }
+    }
+
+    pub fn title(&self) -> String {
+        self.origin.title(&self.name)
+    }
+
+    /// The same, for the start of a short sentence.
+    pub fn subject(&self) -> String {
+        self.title().trim_start_matches("system ").to_owned()
+    }
+
+    /// Why it may carry something from round to round, as in "system `roll` captures variables".
+    pub fn may_keep_state(&self) -> Option<String> {
+        let Origin { outline, is_vouched_for, .. } = self.origin;
+        let reason = if self.has_change_filter() {
+            // What such a filter has seen is state, whatever the plan says.
+            "has a change filter"
+        } else if is_vouched_for {
+            return None;
+        } else if outline.is_ready_made {
+            "was made at run time"
+        } else if self.holds_more {
+            "takes a `Local`, or another parameter that can keep a value"
+        } else if outline.captures {
+            "captures variables"
+        } else {
+            return None;
+        };
+        Some(format!("{} {reason}", self.title()))
+    }
+
+    /// Whether a vouch is all that says that a `Local` or a captured variable carries nothing.
+    pub fn rests_on_a_vouch(&self) -> bool {
+        let Origin { outline, is_vouched_for, .. } = self.origin;
+        is_vouched_for && !outline.is_ready_made && (self.holds_more || outline.captures)
+    }
+
+    pub fn has_change_filter(&self) -> bool {
+        self.declared.has_change_filter
+    }
+
+    /// The types of messages that it reads.
+    pub fn messages(&self) -> &[ComponentId] {
+        &self.declared.messages
+    }
+
+    /// Whether all the changes that it leaves for its end go through these buffers.
+    pub fn defers_only(&self, buffers: &[TypeId]) -> bool {
+        !self.edits_freely && self.declared.buffers.iter().all(|buffer| buffers.contains(buffer))
+    }
+
+    /// Whether it has a way to entities, other than so many queries.
+    pub fn sees_entities_beyond(&self, queries: usize) -> bool {
+        let Outline { has_bare_parameter, is_ready_made, .. } = self.origin.outline;
+        let accesses = self.access.to_filtered_access_set();
+        let all = accesses.filtered_accesses().iter().filter(|access| !is_of_a_resource(access));
+        self.is_structural || has_bare_parameter || is_ready_made || all.count() > queries
+    }
+
+    /// How many of its parameters write this type.
+    pub fn writers_of(&self, id: ComponentId) -> usize {
+        let accesses = self.access.to_filtered_access_set();
+        accesses.filtered_accesses().iter().filter(|access| access.access().has_write(id)).count()
+    }
+
+    /// Whether it takes `&World`, `EntityRef` or the like, or one of those that write anything.
+    pub fn reads_anything(&self) -> bool {
+        self.access.to_filtered_access_set().combined_access().reads().as_finite_set().is_none()
+    }
+
+    /// Whether it takes `&mut World`, `DeferredWorld`, `EntityMut` or the like.
+    pub fn writes_anything(&self) -> bool {
+        self.access.to_filtered_access_set().combined_access().writes().as_finite_set().is_none()
+    }
+
+    pub fn is_exclusive(&self) -> bool {
+        self.access.is_exclusive()
+    }
+
+    /// The types that it asks to write in particular.
+    pub fn written_types(&self) -> Vec<ComponentId> {
+        let accesses = self.access.to_filtered_access_set();
+        accesses.combined_access().writes().as_finite_set().into_iter().flatten().collect()
+    }
+
+    pub fn may_write(&self) -> bool {
+        self.is_structural || !self.written_types().is_empty()
+    }
+
+    /// Whether it asks for this type in particular, and not for the whole world.
+    pub fn names(&self, id: ComponentId) -> bool {
+        self.reads(id) && !self.reads_anything()
+    }
+
+    pub fn reads(&self, id: ComponentId) -> bool {
+        self.access.to_filtered_access_set().combined_access().has_read(id)
+    }
+
+    pub fn writes(&self, id: ComponentId) -> bool {
+        self.access.to_filtered_access_set().combined_access().has_write(id)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bevy_ecs::system::SystemParam;
+
+    use super::*;
+    use crate::engine::run::rule::Rule;
+    use crate::prelude::*;
+
+    fn footprint<M: ParameterList>(system: impl IntoSystem<(), (), M>) -> Footprint {
+        Rule::new(system, Author::Model).initialize(&mut World::new(), None).unwrap()
+    }
+
+    /// Its name is that of a parameter which takes the whole world.
+    #[derive(Resource)]
+    struct WorldMap;
+
+    #[derive(Message)]
+    struct Call;
+
+    #[derive(SystemParam)]
+    struct Mine<'w, 's, T: Default + Send + 'static> {
+        _ids: Query<'w, 's, &'static AgentId, With<AgentId>>,
+        _kept: Local<'s, T>,
+    }
+
+    #[test]
+    fn known_parameters_keep_nothing_however_they_are_nested() {
+        let systems = [
+            footprint(|| ()),
+            footprint(|_: &mut World| ()),
+            footprint(|_: Commands, _: Agents, _: Roster| ()),
+            footprint(|_: (Option<Res<Round>>, ResMut<WorldMap>), _: Single<&AgentId>| ()),
+            footprint(|_: ParamSet<(Query<&mut Priority>, InTurn<&AgentId>, Res<Round>)>| ()),
+            footprint(|_: ParamSet<(MessageReader<Call>, MessageWriter<Call>)>| ()),
+            footprint(|_: Mine<()>| ()),
+            footprint((|_: Res<Round>| 1).pipe(|_: In<i32>, _: Query<Entity>| ())),
+        ];
+        for (place, system) in systems.iter().enumerate() {
+            assert_eq!(system.may_keep_state(), None, "{place}");
+        }
+    }
+
+    #[test]
+    fn one_byte_of_state_is_found_wherever_it_is() {
+        let mut count = 0u8;
+        let systems = [
+            footprint(|_: Local<bool>| ()),
+            footprint(|_: &mut World, _: Local<u8>| ()),
+            footprint(|_: (&World, Local<u64>)| ()),
+            footprint(|_: (Res<Round>, Option<Local<u8>>)| ()),
+            footprint(|_: Mine<u8>| ()),
+            footprint(|_: Query<(), With<bevy_ecs::resource::IsResource>>, _: Local<u64>| ()),
+            footprint(|_: Query<(), Or<(With<Priority>, Changed<AgentId>)>>| ()),
+            footprint(|_: RemovedComponents<AgentId>| ()),
+            footprint((|| 1).pipe(|_: In<i32>, _: Local<u8>| ())),
+            footprint(move || count = std::hint::black_box(count) + 1),
+            footprint(IntoSystem::into_system(|| ())),
+        ];
+        for (place, system) in systems.iter().enumerate() {
+            assert!(system.may_keep_state().is_some(), "{place}");
+        }
+    }
+
+    #[test]
+    fn a_name_does_not_decide_what_a_system_sees() {
+        assert!(!footprint(|_: Res<WorldMap>, _: Local<u8>| ()).sees_entities_beyond(0));
+        assert!(footprint(|_: &bevy_ecs::entity::Entities| ()).sees_entities_beyond(0));
+        assert!(footprint(|_: Query<()>| ()).sees_entities_beyond(0));
+    }
+}
