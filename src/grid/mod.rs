@@ -19,6 +19,7 @@ mod storage;
 pub(crate) use self::agents::access::cannot_stand;
 pub use self::agents::access::{Grid, populate};
 pub use self::agents::board::Board;
+pub(crate) use self::agents::board::MARGIN;
 pub(crate) use self::agents::cell_index::CellIndex;
 pub use self::agents::clash::{Clash, resolve_clashes};
 pub use self::agents::components::{Direction, Position, Priority, Proposal};

@@ -37,7 +37,8 @@ pub(super) enum Trust {
 }
 
 impl Trust {
-    pub const NEW: Self = Self::OnTrial { left: 2 };
+    pub const IN_MEMORY: Self = Self::OnTrial { left: 8 };
+    pub const IN_REUSE: Self = Self::OnTrial { left: 2 };
 
     /// Whether to check a replicate, which `is_picked` by its number or not.
     #[inline]

@@ -118,6 +118,11 @@ impl Footprint {
         }
     }
 
+    /// Makes it that of a system which is never run.
+    pub fn take_out_of_the_round(&mut self) {
+        (self.access, self.is_structural, self.edits_freely) = (SystemAccess::None, false, false);
+    }
+
     pub fn title(&self) -> String {
         self.origin.title(&self.name)
     }

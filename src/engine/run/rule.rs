@@ -24,6 +24,8 @@ pub(crate) struct Rule<Out = ()> {
     pub origin: Origin,
     /// As in its [`Footprint`], once it is initialized.
     pub is_structural: bool,
+    /// Whether a faster tier has another system do its work.
+    pub is_skipped: bool,
     takes_chance: bool,
     /// What it has been seen to look at, that a snapshot does not hold.
     peek: Option<Peek>,
@@ -73,6 +75,7 @@ impl<Out: 'static> Rule<Out> {
             system,
             origin,
             is_structural: false,
+            is_skipped: false,
             takes_chance: false,
             peek: None,
             upkeep: None,
@@ -111,9 +114,12 @@ impl<Out: 'static> Rule<Out> {
     }
 
     /// Runs the system. The output is `None` if a parameter such as `Single` asked to skip it.
-    #[inline]
+    #[inline(always)]
     pub fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
-        let (output, peek) = Peek::during(|| self.system.run((), world));
+        let (output, peek) = Peek::during(|| match self.is_structural {
+            true => self.system.run((), world),
+            false => self.system.run_without_applying_deferred((), world),
+        });
         if peek.is_some() {
             self.peek = peek;
         }

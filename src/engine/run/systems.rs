@@ -122,7 +122,9 @@ impl Systems {
         mut ended: impl FnMut(&mut World, Ran),
     ) -> Result<bool, Error> {
         while let Some((_, rule)) = self.rules.get_mut(*running) {
-            rule.run(world)?;
+            if !rule.is_skipped {
+                rule.run(world)?;
+            }
             ended(world, Ran::of(rule, *running));
             *running = match &rule.repeat {
                 Some((flag, first)) if flag.take() => *first,

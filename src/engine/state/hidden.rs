@@ -70,8 +70,8 @@ impl Simulation {
         let changed = self.checks.changed_outside()?;
         Ok((self.footprints.after_set_up().find_map(Footprint::may_keep_state))
             .or_else(|| self.systems.first_peek())
-            .or_else(|| self.unregistered_change())
             .or_else(|| other_entity(&self.world))
+            .or_else(|| self.unregistered_change())
             .or_else(|| self.unsaved_component())
             .or_else(|| self.stored_order())
             .or(changed.map(|name| format!("the rules changed `{name}`"))))

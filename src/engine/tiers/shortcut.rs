@@ -16,6 +16,7 @@ type Install = Box<dyn FnOnce(&mut World)>;
 #[derive(Default)]
 pub(crate) struct Shortcut {
     rules: Vec<(usize, Rule)>,
+    skipped: Vec<usize>,
     rebuild: Vec<Rule>,
     install: Option<Install>,
     repeat: Option<(RepeatFlag, Vec<(usize, usize)>)>,
@@ -30,6 +31,12 @@ impl Shortcut {
         system: impl IntoSystem<(), (), M>,
     ) -> Self {
         self.rules.push((place, Rule::new(system, Author::BuiltInModel)));
+        self
+    }
+
+    /// Leaves out the system at this place, since another does its work.
+    pub fn skipping(mut self, place: usize) -> Self {
+        self.skipped.push(place);
         self
     }
 
@@ -69,6 +76,10 @@ impl Shortcut {
             plain.system = fast.system;
             plain.origin.outline = fast.origin.outline;
             footprints[place] = plain.initialize(world, None)?;
+        }
+        for place in self.skipped {
+            systems.rules[place].1.is_skipped = true;
+            footprints[place].take_out_of_the_round();
         }
         for mut rule in self.rebuild {
             rule.initialize(world, None)?;

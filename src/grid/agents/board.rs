@@ -20,6 +20,9 @@ use crate::grid::{
 /// How many cells [`Board::random_free_cell`] tries blindly before it counts the free ones.
 const BLIND_TRIES: usize = 64;
 
+/// The empty rings of cells that a growing board keeps: room for a step, and for a look from there.
+pub(crate) const MARGIN: u32 = REACH as u32 + 1;
+
 /// Which cells hold agents and which are obstacles. Take it as `Res<Board>`.
 #[derive(Resource)]
 pub struct Board {
@@ -106,10 +109,10 @@ impl Board {
         Direction::ALL.map(|way| self.is_free(cell.saturating_add(way.step())))
     }
 
-    /// Gives a growing board's agents and kinds one frame, with room for a step and a look from there.
+    /// Gives a growing board's agents and kinds one frame, with its [`MARGIN`].
     #[inline(always)]
     pub(crate) fn make_room(&mut self) -> Result<(), Error> {
-        self.agents.make_room(Area::default(), REACH as u32 + 1, false)?;
+        self.agents.make_room(Area::default(), MARGIN, false)?;
         let frame = self.agents.plane.frame();
         for cells in self.kinds.iter_mut().filter_map(|kind| kind.cells.as_mut()) {
             if cells.plane.frame() != frame {

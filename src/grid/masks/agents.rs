@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::evaluator::{Evaluator, Output};
 use super::on_entities::{self, Table};
-use super::planes::PlaneState;
+use super::planes::{PlaneState, Repeat};
 use super::rule::{CellRule, Rule, Source, StepRule};
 use crate::base::Error;
 use crate::engine::{AgentId, Backend, Buffer, Chance, Query};
@@ -47,6 +47,7 @@ pub(super) struct Buffers {
     pub evaluator: Evaluator,
     pub answers: [Output; 4],
     pub steps: Vec<i32>,
+    pub repeat: Option<Repeat>,
 }
 
 pub struct BuffersFor<K>(Buffers, Backend, PhantomData<fn() -> K>);
@@ -125,7 +126,18 @@ impl<K: Component> Masks<'_, '_, K> {
         &self.board
     }
 
-    fn apply<'a>(&'a mut self, action: Action, rule: &dyn Rule<'a>) -> Result {
+    #[inline(always)]
+    fn apply<'a>(&'a mut self, action: Action, rule: &impl Rule<'a>) -> Result {
+        if let (Some(planes), Some(repeat)) = (&mut self.planes, &mut self.buffers.0.repeat)
+            && planes.repeat(repeat, action, rule, self.board.bypass_change_detection())
+        {
+            return Ok(());
+        }
+        self.apply_afresh(action, rule)
+    }
+
+    #[inline(never)]
+    fn apply_afresh<'a>(&'a mut self, action: Action, rule: &dyn Rule<'a>) -> Result {
         let (kind, backend, chance) = (TypeId::of::<K>(), self.buffers.1, &*self.chance);
         let (call, buffers) = (Call { action, rule, kind, backend, chance }, &mut self.buffers.0);
         // A rule changes the board's frame at most.

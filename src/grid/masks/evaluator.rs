@@ -2,18 +2,19 @@
 
 use std::ops::Range;
 
-use glam::ivec2;
+use glam::{IVec2, ivec2};
 
+use super::kept::KeptJob;
 use super::rule::{Input, Job, MOST_INPUTS, Probed, Rule, Stripes, Ways};
 use super::seams::{Seams, is_too_small_to_wrap};
 use crate::engine::{Backend, Chance};
-use crate::grid::simd::{Findings, Pass, Writer};
+use crate::grid::simd::{Findings, Pass, Span, Writer};
 use crate::grid::{Area, Bitboard, BlockSet, Direction, Plane};
 
 /// Whether rules must be run a cell at a time.
 #[inline]
-pub(super) fn needs_one_cell(backend: Backend, is_enumerated: bool, like: &Bitboard) -> bool {
-    backend.is_one_cell() || is_enumerated || is_too_small_to_wrap(like.edges())
+pub(super) fn needs_one_cell(backend: Backend, is_enumerated: bool) -> bool {
+    backend.is_one_cell() || is_enumerated
 }
 
 impl Probed<'_> {
@@ -86,6 +87,8 @@ pub(crate) struct Evaluator {
     copies: Vec<Plane>,
     patterns: Vec<(Stripes, Plane)>,
     empty: Plane,
+    /// The last job, if it was over a small board and read every input where that lies.
+    pub(super) last_job: Option<KeptJob>,
 }
 
 fn draw(stripes: Stripes, frame: Area) -> Plane {
@@ -177,14 +180,12 @@ impl Evaluator {
             Ways::One(way) => [pass.writer(outputs[way as usize].prepare(like, active), 0); 4],
             Ways::All => {
                 let [north, south, west, east] = &mut *outputs;
-                let all = [
+                [
                     pass.writer(north.prepare(like, active), 0),
                     pass.writer(south.prepare(like, active), 0),
                     pass.writer(west.prepare(like, active), 0),
                     pass.writer(east.prepare(like, active), 0),
-                ];
-                let at = |turn: usize| all[probed.order[turn] as usize];
-                [at(0), at(1), at(2), at(3)]
+                ]
             }
         };
         let filled = self.run(bound, pass, region, writers).blocks(0);
@@ -196,7 +197,7 @@ impl Evaluator {
         filled
     }
 
-    /// Runs the rule's kernel, with the planes of its directions in its order.
+    /// Runs the rule's kernel, with a plane for each direction.
     #[inline(always)]
     pub(super) fn run(
         &mut self,
@@ -209,7 +210,10 @@ impl Evaluator {
         let is_joined = if self.seams.wraps() { self.join_inputs(bound, active) } else { 0 };
         let (first, limit) = (blocks.start, limit.or(self.seams.inside.as_ref()));
         let some_plane = pass.reader(limit.unwrap_or(&like.plane), first);
+        let is_cramped = probed.counts && is_too_small_to_wrap(like.edges());
         let mut job = Job {
+            backend: if is_cramped { Backend::portable() } else { backend },
+            period: like.edges().period().unwrap_or(IVec2::MAX),
             inputs: [some_plane; MOST_INPUTS],
             keeps: &probed.keeps,
             limit: some_plane,
@@ -225,7 +229,11 @@ impl Evaluator {
             let plane = if is_joined { &self.copies[slot] } else { self.plane(bound, slot) };
             job.inputs[slot] = pass.reader(plane, first);
         }
-        pass.run(&|span| rule.run(backend, &job, span))
+        let can_be_kept = |_: &Span| is_joined == 0 && probed.keeps.is_empty();
+        let kept = pass.whole().filter(can_be_kept).map(|span| KeptJob::new(&job, span));
+        let found = pass.run(&|span| rule.run(&job, span));
+        self.last_job = kept;
+        found
     }
 
     /// Copies each input that is read across a seam, and returns a bit for each of those.
@@ -237,12 +245,7 @@ impl Evaluator {
         let mut is_joined = 0;
         for (slot, (input, (_, reach))) in inputs.iter().zip(&probed.sources).enumerate() {
             if let (Input::Cells(cells), 1..) = (input, reach.max_element()) {
-                self.seams.joined(
-                    backend,
-                    (&cells.plane, reach.x > 0),
-                    active,
-                    &mut self.copies[slot],
-                );
+                self.seams.joined(backend, (&cells.plane, *reach), active, &mut self.copies[slot]);
                 is_joined |= 1 << slot;
             }
         }

@@ -127,7 +127,7 @@ impl Rewriter {
         let mut next = layer.earlier.0.take().unwrap_or_default();
         let inputs = probed.inputs(layer, not_a_layer)?;
         let bound = Bound { rule, probed, inputs: &inputs, like: layer, backend };
-        if needs_one_cell(backend, probed.is_enumerated(chance), layer) {
+        if needs_one_cell(backend, probed.is_enumerated(chance)) {
             let next = cell_by_cell(bound)?;
             drop(inputs);
             *layer = next;

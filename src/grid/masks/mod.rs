@@ -8,10 +8,12 @@
 //! | `on_entities.rs` | Those steps as `Proposal` components, on the `entities` tier |
 //! | `planes/` | Those steps as bit planes, with their own resolving and moving, on the faster tiers |
 //! | `evaluator.rs`, `seams.rs` | Lining a rule's inputs up in one frame, whatever the edges |
+//! | `kept.rs` | Passes over a small board, kept to be run again in later rounds |
 //! | `step_table.rs` | Looking each entity's step up in planes |
 
 mod agents;
 mod evaluator;
+mod kept;
 mod layers;
 mod on_entities;
 mod planes;

@@ -41,7 +41,7 @@ pub(super) fn apply(
     let probed = &rule.probe(Some((chance, true)));
     let agents = tables.iter().map(|table| table.positions.len()).sum();
     let mut is_wide = action == Action::Propose
-        && !needs_one_cell(backend, probed.is_enumerated(Some(chance)), board.agents())
+        && !needs_one_cell(backend, probed.is_enumerated(Some(chance)))
         && is_crowded(board.agents().plane.frame(), agents);
     // Near the limit of growth there may be no room for a margin, though there is for the agents.
     is_wide =

@@ -9,7 +9,7 @@
 //! h i j k l m n │ h i j · · · · ·      cells, then the last three of the next row.
 //! ```
 
-use glam::IVec2;
+use glam::{IVec2, UVec2};
 
 use crate::engine::Backend;
 use crate::grid::simd::{Pass, on_backend};
@@ -65,26 +65,27 @@ impl Seams {
         self.east.is_some()
     }
 
-    /// `cells` as a kernel must read them near the `active` blocks: on a board that wraps, a copy.
+    /// `cells` as a kernel must read them within `reach` of the `active` blocks: on a board that wraps,
+    /// a copy.
     #[inline]
     pub fn joined<'a>(
         &self,
         backend: Backend,
-        (cells, is_read_across): (&'a Plane, bool),
+        (cells, reach): (&'a Plane, UVec2),
         active: &BlockSet,
         copy: &'a mut Plane,
     ) -> &'a Plane {
         if !self.wraps() {
             return cells;
         }
-        self.join(backend, (cells, is_read_across), active, copy);
+        self.join(backend, (cells, reach), active, copy);
         copy
     }
 
     fn join(
         &self,
         backend: Backend,
-        (cells, is_read_across): (&Plane, bool),
+        (cells, reach): (&Plane, UVec2),
         active: &BlockSet,
         copy: &mut Plane,
     ) {
@@ -102,20 +103,31 @@ impl Seams {
         pass.run(&|span| {
             on_backend!(backend, simd => span.each(simd, #[inline(always)] |at| {
                 let mut cells = from.here(at);
-                if is_read_across {
-                    let (east, width) = (east.here(at), width as isize);
-                    let spare = east & from.later(at, -width) | !east & from.later(at, width);
+                // A board that is narrower than the reach shows several times over.
+                let mut across = 0;
+                while across < reach.x as isize {
+                    across += width as isize;
+                    let east = east.here(at);
+                    let spare = east & from.later(at, -across) | !east & from.later(at, across);
                     cells |= spare & !inside.here(at);
                 }
                 to.store(at, cells);
                 []
             }))
         });
-        let ((bytes, start), rows) = (copy.padded_mut(), REACH as usize * stride);
+        let (bytes, start) = copy.padded_mut();
         let end = start + height as usize * stride;
         // The row after the last is the first.
-        bytes[end - 1] = bytes[end - 1] & 0x1f | (cells.run((width - REACH) as usize) << 5) as u8;
-        bytes.copy_within(start..start + rows, end);
-        bytes.copy_within(end - rows - 1..end, start - rows - 1);
+        let last_three = (0..REACH).map(|bit| {
+            u8::from(cells.get((bit - REACH).rem_euclid(width) as usize)) << (8 - REACH + bit)
+        });
+        bytes[end - 1] = bytes[end - 1] & 0x1f | last_three.sum::<u8>();
+        // Row by row, since the board may have fewer than are read.
+        let rows = reach.y as usize * stride;
+        for done in (0..rows).step_by(stride) {
+            bytes.copy_within(start + done..start + done + stride, end + done);
+            bytes.copy_within(end - done - stride..end - done, start - done - stride);
+        }
+        bytes[start - rows - 1] = bytes[end - rows - 1];
     }
 }

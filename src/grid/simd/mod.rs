@@ -9,5 +9,7 @@ mod pass;
 
 pub(super) use self::dense::is_crowded;
 pub(super) use self::each_way::each_way;
-pub(super) use self::pass::{At, Findings, Found, Pass, Reader, Register, Span, Writer, no_cells};
+pub(super) use self::pass::{
+    At, FarRows, Findings, Found, Pass, Reader, Register, Span, Writer, any_cell, no_cells,
+};
 pub(super) use crate::engine::on_backend;

@@ -36,6 +36,12 @@ pub(crate) struct Reader<'a>(*const u8, PhantomData<&'a Plane>);
 pub(crate) struct Writer<'a>(*mut u8, PhantomData<&'a mut Plane>);
 
 // SAFETY: it is a shared borrow of bytes.
+unsafe impl Send for Reader<'_> {}
+
+// SAFETY: it is a borrow of bytes that nothing else has.
+unsafe impl Send for Writer<'_> {}
+
+// SAFETY: it is a shared borrow of bytes.
 unsafe impl Sync for Reader<'_> {}
 
 // SAFETY: it touches only the register in hand, and a pass gives each register to one thread.
@@ -57,6 +63,7 @@ pub struct Found {
     /// For each set of cells that it watched, a bit for each block that has any.
     blocks: [u64; 3],
     pub(crate) count: u64,
+    pub(crate) has_reached_the_rim: bool,
 }
 
 /// What a kernel found in a whole pass.
@@ -64,6 +71,8 @@ pub(crate) struct Findings {
     /// None for a small plane.
     spans: Vec<Found>,
     pub count: u64,
+    /// On a small plane only.
+    pub has_reached_the_rim: bool,
 }
 
 /// The place of the register in hand.
@@ -112,11 +121,16 @@ impl<'a> Pass<'a> {
 
     #[inline(always)]
     pub fn run(self, kernel: &(dyn Fn(Span) -> Found + Sync)) -> Findings {
-        if !self.active.is_empty() {
-            return self.run_by_span(kernel);
-        }
-        let all = Span { stride: self.stride, active: 0, byte: self.blocks * size_of::<Block>() };
-        Findings { spans: Vec::new(), count: kernel(all).count }
+        let Some(whole) = self.whole() else { return self.run_by_span(kernel) };
+        let Found { count, has_reached_the_rim, .. } = kernel(whole);
+        Findings { spans: Vec::new(), count, has_reached_the_rim }
+    }
+
+    /// The one span of a small plane.
+    #[inline(always)]
+    pub fn whole(self) -> Option<Span> {
+        let byte = self.blocks * size_of::<Block>();
+        self.active.is_empty().then_some(Span { stride: self.stride, active: 0, byte })
     }
 
     fn run_by_span(self, kernel: &(dyn Fn(Span) -> Found + Sync)) -> Findings {
@@ -124,7 +138,11 @@ impl<'a> Pass<'a> {
             (vec![Found::default(); self.active.len()], rayon::current_num_threads());
         // A few parts a thread let a fast core take over from a slow one.
         self.split(0, &mut spans, if threads == 1 { 1 } else { 4 * threads }, kernel);
-        Findings { count: spans.iter().map(|found| found.count).sum(), spans }
+        Findings {
+            count: spans.iter().map(|found| found.count).sum(),
+            spans,
+            has_reached_the_rim: true,
+        }
     }
 
     fn split(
@@ -206,7 +224,7 @@ impl Span {
             let rest = left & (left - 1);
             #[expect(clippy::needless_range_loop, reason = "an iterator may not be inlined")]
             for place in 0..WATCHED {
-                found.blocks[place] |= if any::<S>(watched[place]) { left ^ rest } else { 0 };
+                found.blocks[place] |= if any_cell(simd, watched[place]) { left ^ rest } else { 0 };
             }
             if rest == 0 {
                 return found;
@@ -222,7 +240,7 @@ pub(crate) fn no_cells<S: Simd>(simd: S) -> Register<S> {
 }
 
 #[inline(always)]
-fn any<S: Simd>(cells: Register<S>) -> bool {
+pub(crate) fn any_cell<S: Simd>(_: S, cells: Register<S>) -> bool {
     !cells.simd_eq(0).all_true()
 }
 
@@ -284,6 +302,42 @@ impl Reader<'_> {
         let (bytes, bits) = ((cells >> 3).max(-row).min(row), cells as u32 & 7);
         // SAFETY: the offsets are at most a row and a byte.
         unsafe { at.load(self.0, bytes) >> bits | at.load(self.0, bytes + 1) << (8 - bits) }
+    }
+}
+
+/// The spare rows just above and below a plane that wraps.
+#[derive(Clone, Copy)]
+pub(crate) struct FarRows<'a> {
+    plane: Writer<'a>,
+    stride: usize,
+    height: usize,
+}
+
+impl<'a> FarRows<'a> {
+    /// With a reader of the plane, which must not be in use while they are changed.
+    #[inline(always)]
+    pub fn of(pass: Pass, plane: &'a mut Plane) -> (Self, Reader<'a>) {
+        let height = plane.frame().size.y as usize;
+        assert!(height > 0, "a plane that wraps has a row");
+        let plane = pass.writer(plane, 0);
+        (Self { plane, stride: pass.stride, height }, Reader(plane.0, PhantomData))
+    }
+
+    /// Has them show the last row and the first, or else nothing.
+    #[inline(always)]
+    pub fn show(self, is_shown: bool) {
+        let Self { plane: Writer(first, _), stride, height } = self;
+        // SAFETY: the plane is borrowed for writing, and has spare rows on both sides of its own.
+        unsafe {
+            let (above, below) = (first.sub(stride), first.add(height * stride));
+            if is_shown {
+                below.copy_from_nonoverlapping(first, stride);
+                above.copy_from_nonoverlapping(below.sub(stride), stride);
+            } else {
+                below.write_bytes(0, stride);
+                above.write_bytes(0, stride);
+            }
+        }
     }
 }
 

@@ -264,7 +264,7 @@ impl Bitboard {
         let spare = if is_roomy || is_sparse {
             bounds.size / 8 + 8
         } else {
-            bounds.size / 128 + ivec2(1, 3)
+            bounds.size / 128 + ivec2(1, 4)
         };
         // Waiting for the last ring to go would mean looking in every round until then.
         if gap(self.plane.frame()).cmple(needed + spare / 4).any() {

@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bitvec::prelude::*;
 use glam::{IVec2, ivec2};
@@ -37,6 +39,15 @@ pub(crate) struct Plane {
     summary: OnceLock<Box<Summary>>,
 }
 
+/// How many planes have been dropped. While it stands still, every plane's bytes are where they were.
+static DROPPED: AtomicU64 = AtomicU64::new(0);
+
+impl Drop for Plane {
+    fn drop(&mut self) {
+        DROPPED.fetch_add(1, Relaxed);
+    }
+}
+
 impl Default for Plane {
     fn default() -> Self {
         Self::new(Area::default())
@@ -52,6 +63,25 @@ impl Plane {
         let start = (address + padding).next_multiple_of(CACHE_LINE) - address;
         let blocks = ((frame.count() / 8) as usize).div_ceil(size_of::<Block>());
         Self { words, frame, blocks, start, known_clearance: 0, summary: OnceLock::new() }
+    }
+
+    /// A number that changes whenever a plane is dropped.
+    #[inline(always)]
+    pub fn epoch() -> u64 {
+        DROPPED.load(Relaxed)
+    }
+
+    /// The cells that lie within `depth` of the frame's edge, which is less than 8.
+    pub fn rim(frame: Area, depth: usize) -> Self {
+        let (mut rim, height) = (Self::new(frame), frame.size.y as usize);
+        for (y, row) in rim.rows_mut().enumerate() {
+            if y < depth || y + depth >= height {
+                row.fill(u8::MAX);
+            }
+            row[0] |= !(u8::MAX << depth);
+            row[row.len() - 1] |= !(u8::MAX >> depth);
+        }
+        rim
     }
 
     /// Starts afresh, unless it has this frame.

@@ -115,7 +115,7 @@ impl Model for Hangman {
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         plan.insert(game::Lives(self.lives));
         plan.state::<Game>().unsaved::<Guess>().unsaved::<Cursor>();
-        plan.derived::<Candidates, _>(rules::forget_candidates);
+        plan.derived::<Candidates, _>(rules::forget_candidates).stateless();
         strategies::add(self, plan);
         report::add(plan);
         secrets::add(self, plan)?;

@@ -46,6 +46,7 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
 
     let games = params.games;
     plan.insert(dictionary)
+        .unsaved::<Dictionary>()
         .setup(move |world: &mut World| {
             let drawn: Vec<WordId>;
             let secrets = match games {

@@ -34,7 +34,7 @@ pub(super) fn add(plan: &mut Plan) {
         }
         let shortcut = Shortcut::default()
             .prepare(|mut guess_lists: ResMut<GuessLists>| guess_lists.0 = None)
-            .instead_at(survey.place_of(rules::prune)?, || ());
+            .skipping(survey.place_of(rules::prune)?);
         let (choose, retire) =
             (survey.place_of(rules::choose_letter)?, survey.place_of(rules::retire)?);
         // Added systems, checkpoints and timers look between the stages.
@@ -48,7 +48,7 @@ pub(super) fn add(plan: &mut Plan) {
             false => {
                 [survey.place_of(rules::check_guess)?, survey.place_of(rules::reveal)?, retire]
                     .into_iter()
-                    .fold(shortcut, |shortcut, place| shortcut.instead_at(place, || ()))
+                    .fold(shortcut, Shortcut::skipping)
                     .instead_at(choose, next_listed_guess::<true>)
             }
         }))

@@ -16,12 +16,14 @@ fn drawn(mode: &str, count: usize, draw: fn(&mut Draws) -> f64) -> Result<Value,
         plan.add(Stage::Move, move |mut drawn: ResMut<Drawn>, chance: Res<Chance>| {
             let mut draws = chance.shared("all");
             drawn.0 = (0..count).map(|_| draw(&mut draws)).collect();
-        });
+        })
+        .stateless();
         let moment = move |drawn: &Drawn, mean: f64, power| {
             drawn.0.iter().map(|own| (own - mean).powi(power)).sum::<f64>() / count as f64
         };
-        plan.result("mean", move |drawn: Res<Drawn>| moment(&drawn, 0.0, 1));
-        plan.result("variance", move |drawn: Res<Drawn>| moment(&drawn, moment(&drawn, 0.0, 1), 2));
+        plan.result("mean", move |drawn: Res<Drawn>| moment(&drawn, 0.0, 1)).stateless();
+        plan.result("variance", move |drawn: Res<Drawn>| moment(&drawn, moment(&drawn, 0.0, 1), 2))
+            .stateless();
     });
     Ok(spinney::run(&scenario)?.result.into())
 }

@@ -37,9 +37,8 @@ fn messages_last_a_round() {
     );
     let reset = refusal(|plan| _ = plan.scratch::<Messages<Ping>>(), Stage::Rotate);
     assert_mentions(&reset.to_string(), &["`receive`", "plan.messages::<Ping>()"]);
-    let kept = pinged("seed=1", |plan| _ = plan.insert(Messages::<Ping>::default()), Stage::Rotate);
-    assert_eq!(result(&kept)["rolls"], 5);
-    assert_mentions(&kept.notes().concat(), &["`receive`", "never dropped"]);
+    let kept = refusal(|plan| _ = plan.insert(Messages::<Ping>::default()), Stage::Rotate);
+    assert_mentions(kept.message(), &["`receive`", "not declared"]);
 }
 
 #[test]

@@ -102,7 +102,8 @@ fn tasep(overrides: &[&str], (length, rings): (i32, i32), first_counted: u64) ->
             move |moved: Res<Moved>, round: Res<Round>, mut hops: ResMut<Hops>| {
                 hops.0 += moved.count() * u64::from(round.get() >= first_counted);
             },
-        );
+        )
+        .stateless();
         plan.finish_when(move |round: Res<Round>| round.get() == 2 * first_counted - 1).stateless();
     })
 }

@@ -75,8 +75,10 @@ impl Act {
         near: Near<'r, 'a, C>,
         marks: &'a Bitboard,
     ) -> [Around<'r, 'a, C>; 6] {
+        // Only a rule that borrows nothing is kept from round to round.
+        let borrowed = if self.logic[1].reads.len() == 1 { near.of(marks) } else { near.own() };
         let last = self.reads_proposals.map_or_else(|| near.agents(), |way| near.proposing(way));
-        [near.own(), near.agents(), near.kind::<Red>(), near.obstacles(), near.of(marks), last]
+        [near.own(), near.agents(), near.kind::<Red>(), near.obstacles(), borrowed, last]
     }
 
     fn steps<'a, C: Cells>(&self, near: Near<'_, 'a, C>, marks: &'a Bitboard) -> Steps<C> {
@@ -269,6 +271,12 @@ fn widths() -> impl Strategy<Value = i32> {
 
 proptest! {
     #![proptest_config(seeded(150))]
+
+    /// These run long enough for passes to be kept and run again.
+    #[test]
+    fn on_boards_that_wrap_within_reach(case in cases((1..9, 1..9), whole, 9)) {
+        case.check(Backend::one_cell());
+    }
 
     #[test]
     fn on_small_boards(case in cases((widths(), 1..12), whole, 4)) {

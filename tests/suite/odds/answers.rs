@@ -19,8 +19,9 @@ fn one_draw(draw: fn(&mut Draws) -> Vec<i64>) -> Result<spinney::Outcome, Error>
         plan.insert(Held::default()).state::<Held>().finish_when(|| true);
         plan.add(Stage::Move, move |mut held: ResMut<Held>, chance: Res<Chance>| {
             held.0 = draw(&mut chance.shared("draw"));
-        });
-        plan.result("held", |held: Res<Held>| held.0.clone()).stateless();
+        })
+        .stateless();
+        plan.result("held", |held: Res<Held>| held.0.clone());
     }))
 }
 

@@ -218,7 +218,8 @@ fn a_model_with_no_end_never_finishes_and_its_tallies_follow_its_cycle() {
             plan.insert(Purse(0))
                 .state::<Purse>()
                 .tally::<Purses>("hours", 7)
-                .add(Stage::Move, tick);
+                .add(Stage::Move, tick)
+                .stateless();
         })
     };
     for hours in [7, u64::MAX] {
@@ -236,8 +237,13 @@ fn a_state_is_run_again_only_if_a_system_reads_the_round() {
         _ = plan.state::<Purse>().add(Stage::Observe, || _ = RUNS.fetch_add(1, Relaxed))
     })
     .unwrap();
-    // Beside those, the audit plays up to 100 rounds twice. Following each round would take more.
-    assert!((2 * 4 + 1..=2 * 4 + 1 + 200).contains(&RUNS.load(Relaxed)));
+    // The audit runs as many rounds whatever the tolerance, and a looser one follows fewer.
+    let runs = RUNS.swap(0, Relaxed);
+    gambler(&["tolerance=1e-3"], |plan| {
+        _ = plan.state::<Purse>().add(Stage::Observe, || _ = RUNS.fetch_add(1, Relaxed))
+    })
+    .unwrap();
+    assert_eq!(RUNS.load(Relaxed), runs);
 
     let closing_time = |plan: &mut Plan| {
         _ = plan

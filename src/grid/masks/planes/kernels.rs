@@ -14,13 +14,17 @@ use fearless_simd::prelude::*;
 
 use super::proposals::Proposals;
 use crate::engine::Backend;
+use crate::grid::masks::kept::KeptPasses;
 use crate::grid::masks::rule::Ways;
 use crate::grid::masks::seams::Seams;
-use crate::grid::simd::{At, Findings, Pass, Reader, Register, Writer, no_cells, on_backend};
+use crate::grid::simd::{
+    At, FarRows, Findings, Found, Pass, Reader, Register, Span, Writer, any_cell, no_cells,
+    on_backend,
+};
 use crate::grid::{Direction, Plane};
 
 /// How a kernel follows the proposals' steps.
-trait Stepping: Copy + Sync {
+trait Stepping: Copy + Send + Sync {
     /// Whether the pass has none of the planes that it may lack, so that it need not test for them.
     const IS_BARE: bool = false;
 
@@ -36,7 +40,7 @@ trait Stepping: Copy + Sync {
 struct Seam<'a>([Reader<'a>; 2], isize);
 
 /// No seam, or one between east and west.
-trait Sides: Copy + Sync {
+trait Sides: Copy + Send + Sync {
     /// Adds what lies across the seam to the cells `beside` each.
     fn join<S: Simd>(
         self,
@@ -114,11 +118,12 @@ impl<J: Sides> Stepping for OneWay<'_, J> {
 }
 
 /// What both passes go by.
-#[derive(Clone, Copy)]
 pub(super) struct Move<'a> {
     pub backend: Backend,
     pub pass: Pass<'a>,
     pub seams: &'a Seams,
+    /// Where the passes are kept to be run again.
+    pub kept: Option<&'a mut KeptPasses>,
 }
 
 /// The cells that cannot be won: those `taken`, those `barred`, and those that are not `ground`.
@@ -129,15 +134,22 @@ pub(super) struct Limits<'a> {
     pub ground: Option<Reader<'a>>,
 }
 
+/// The cells that are `won`, and those that are `inside` a board that wraps or on its frame's `rim`.
+#[derive(Clone, Copy)]
+struct Targets<'a> {
+    won: Reader<'a>,
+    inside: Option<Reader<'a>>,
+    rim: Option<Reader<'a>>,
+}
+
 /// Gives `$body` the [`Stepping`] that suits the proposals, of which there must be some.
 macro_rules! with_stepping {
-    ($move:expr, $proposals:expr, $is_bare:expr, $stepping:ident => $body:expr) => {{
-        let (Move { pass, seams, .. }, proposals) = ($move, $proposals);
-        let plane = |way: usize| pass.reader(&proposals.steps[way].cells.plane, 0);
+    ($move:expr, $ways:expr, $plane:expr, $is_bare:expr, $stepping:ident => $body:expr) => {{
+        let (pass, seams, plane) = ($move.pass, $move.seams, $plane);
         let seam = seams.sides.as_ref().map(|([first, last], width)| {
             Seam([pass.reader(first, 0), pass.reader(last, 0)], *width as isize - 1)
         });
-        if let Ways::One(way) = proposals.ways {
+        if let Ways::One(way) = $ways {
             let step = way.step().x as isize + way.step().y as isize * 8 * pass.stride() as isize;
             match seam.filter(|_| way.step().x != 0) {
                 Some(seam) => with_stepping!(OneWay(plane(way as usize), step, seam), $stepping => $body),
@@ -159,27 +171,50 @@ macro_rules! with_stepping {
 }
 
 impl Move<'_> {
-    /// Writes the cells that are `won`.
+    /// `kernel` must hold nothing but readers, writers and plain values.
     #[inline(always)]
-    pub fn resolve(self, proposals: &mut Proposals, limits: Limits, won: &mut Plane) {
-        let wrap = |proposals: &mut Proposals, is_shown| {
-            for way in [Direction::North, Direction::South] {
-                if self.seams.wraps() && proposals.ways.has(way) {
-                    show_far_rows(&mut proposals.steps[way as usize].cells.plane, is_shown);
-                }
-            }
-        };
-        wrap(proposals, true);
-        let won = self.pass.writer(won, 0);
-        let is_bare = limits.barred.is_none() && limits.ground.is_none();
-        with_stepping!(self, &*proposals, is_bare, stepping => self.find_winners(stepping, limits, won));
-        wrap(proposals, false);
+    fn run(&mut self, kernel: impl Fn(Span) -> Found + Copy + Send + Sync) -> Findings {
+        if let Some((kept, span)) = self.kept.as_mut().zip(self.pass.whole()) {
+            kept.add(move || kernel(span));
+        }
+        self.pass.run(&kernel)
     }
 
     #[inline(always)]
-    fn find_winners<T: Stepping>(self, stepping: T, limits: Limits, won: Writer) {
+    fn show(&mut self, rows: Option<FarRows>, is_shown: bool) {
+        let Some(rows) = rows else { return };
+        let show = move || {
+            rows.show(is_shown);
+            Found::default()
+        };
+        self.kept.iter_mut().for_each(|kept| kept.add(show));
+        show();
+    }
+
+    /// Writes the cells that are `won`.
+    #[inline(always)]
+    pub fn resolve(&mut self, proposals: &mut Proposals, limits: Limits, won: &mut Plane) {
+        let (pass, ways, mut far_rows) = (self.pass, proposals.ways, [None; 2]);
+        let mut steps = [limits.taken; 4];
+        for (way, output) in Direction::ALL.into_iter().zip(&mut proposals.steps) {
+            if ways.has(way) && self.seams.wraps() && way.step().x == 0 {
+                let (rows, reader) = FarRows::of(pass, &mut output.cells.plane);
+                (far_rows[way as usize], steps[way as usize]) = (Some(rows), reader);
+            } else if ways.has(way) {
+                steps[way as usize] = pass.reader(&output.cells.plane, 0);
+            }
+        }
+        far_rows.into_iter().for_each(|rows| self.show(rows, true));
+        let (won, plane) = (pass.writer(won, 0), |way: usize| steps[way]);
+        let is_bare = limits.barred.is_none() && limits.ground.is_none();
+        with_stepping!(self, ways, plane, is_bare, stepping => self.find_winners(stepping, limits, won));
+        far_rows.into_iter().for_each(|rows| self.show(rows, false));
+    }
+
+    #[inline(always)]
+    fn find_winners<T: Stepping>(&mut self, stepping: T, limits: Limits, won: Writer) {
         let (backend, Limits { taken, barred, ground }) = (self.backend, limits);
-        self.pass.run(&|span| {
+        self.run(move |span| {
             on_backend!(backend, simd => span.each(simd, #[inline(always)] |at| {
                 let mut cells = stepping.claimed(at) & !taken.here(at);
                 if let (Some(barred), false) = (barred, T::IS_BARE) {
@@ -195,46 +230,52 @@ impl Move<'_> {
     }
 
     /// Moves the cells of one or two planes that have every mover, counts those, and watches what
-    /// each plane then holds.
+    /// each plane then holds. With no `rim`, any mover may have reached it.
     #[inline(always)]
     pub fn carry_out(
-        self,
+        &mut self,
         proposals: &Proposals,
         won: &mut Plane,
         planes: (Writer, Option<Writer>),
+        rim: Option<Reader>,
     ) -> Findings {
-        let is_vertical =
-            proposals.ways.has(Direction::North) || proposals.ways.has(Direction::South);
+        let (pass, ways) = (self.pass, proposals.ways);
+        let is_vertical = ways.has(Direction::North) || ways.has(Direction::South);
         let inside = self.seams.inside.as_ref().filter(|_| is_vertical && self.seams.wraps());
-        if inside.is_some() {
-            show_far_rows(won, true);
-        }
-        let cells = (self.pass.reader(won, 0), inside.map(|inside| self.pass.reader(inside, 0)));
-        let is_bare = planes.1.is_none();
-        let found = with_stepping!(self, proposals, is_bare, stepping => self.shift(stepping, cells, planes));
-        if inside.is_some() {
-            show_far_rows(won, false);
-        }
+        let (far_rows, won) = match inside {
+            Some(_) => {
+                let (rows, reader) = FarRows::of(pass, won);
+                (Some(rows), reader)
+            }
+            None => (None, pass.reader(won, 0)),
+        };
+        let targets = Targets { won, inside: inside.map(|inside| pass.reader(inside, 0)), rim };
+        let plane = |way: usize| pass.reader(&proposals.steps[way].cells.plane, 0);
+        self.show(far_rows, true);
+        let found = with_stepping!(self, ways, plane, planes.1.is_none(), stepping => self.shift(stepping, targets, planes));
+        self.show(far_rows, false);
         found
     }
 
     #[inline(always)]
     fn shift<T: Stepping>(
-        self,
+        &mut self,
         stepping: T,
-        (won, inside): (Reader, Option<Reader>),
+        Targets { won, inside, rim }: Targets,
         (first, second): (Writer, Option<Writer>),
     ) -> Findings {
-        let backend = self.backend;
-        self.pass.run(&|span| {
+        // Without a rim, every cell that is won counts as being on it.
+        let (backend, rim) = (self.backend, rim.unwrap_or(won));
+        self.run(move |span| {
             on_backend!(backend, simd => {
-                let mut counts = no_cells(simd);
+                let (mut counts, mut on_the_rim) = (no_cells(simd), no_cells(simd));
                 let mut found = span.each(simd, #[inline(always)] |at| {
                     let (left, mut entered) = (stepping.onto(at, won), won.here(at));
                     if let (Some(inside), false) = (inside, T::IS_BARE) {
                         entered &= inside.here(at);
                     }
                     counts += entered.count_ones();
+                    on_the_rim |= entered & rim.here(at);
                     let mut after = [first.here(at) & !left | entered; 2];
                     first.store(at, after[0]);
                     if let (Some(second), false) = (second, T::IS_BARE) {
@@ -243,23 +284,9 @@ impl Move<'_> {
                     }
                     after
                 });
-                found.count = counts.reduce_sum();
+                (found.count, found.has_reached_the_rim) = (counts.reduce_sum(), any_cell(simd, on_the_rim));
                 found
             })
         })
-    }
-}
-
-/// Has the spare rows above and below a plane show its last row and its first, or else nothing.
-fn show_far_rows(plane: &mut Plane, is_shown: bool) {
-    let (stride, height) = (plane.stride(), plane.frame().size.y as usize);
-    let (bytes, start) = plane.padded_mut();
-    let end = start + height * stride;
-    if is_shown {
-        bytes.copy_within(start..start + stride, end);
-        bytes.copy_within(end - stride..end, start - stride);
-    } else {
-        bytes[end..][..stride].fill(0);
-        bytes[start - stride..start].fill(0);
     }
 }

@@ -10,15 +10,18 @@ use super::proposals::{Edit, live};
 use super::state::PlaneState;
 use crate::base::Error;
 use crate::engine::{Buffer, Query};
+use crate::grid::masks::kept::KeptPasses;
 use crate::grid::masks::rule::Ways;
 use crate::grid::masks::step_table::{self, StepTable};
 use crate::grid::simd::{Findings, Pass, is_crowded};
-use crate::grid::{BlockSet, Board, Direction, Moved, Plane, Position, Summary, cannot_stand};
+use crate::grid::{
+    BlockSet, Board, Direction, FEW_BLOCKS, MARGIN, Moved, Plane, Position, Summary, cannot_stand,
+};
 
 pub(super) fn resolve(mut board: ResMut<Board>, mut state: ResMut<PlaneState>) -> Result {
     let board = board.bypass_change_detection();
     let blocks = state.open(board)?;
-    state.resolve(board, blocks);
+    state.resolve(board, blocks, None);
     Ok(())
 }
 
@@ -28,8 +31,14 @@ pub(super) fn step<const RESOLVES: bool>(
     mut state: ResMut<PlaneState>,
     mut moved: ResMut<Moved>,
 ) -> Result {
-    let blocks = state.settle_arrivals(&mut board, RESOLVES)?;
-    moved.0 += state.move_all(&mut board, blocks);
+    let (board, state) = (&mut *board, &mut *state);
+    moved.0 += match RESOLVES {
+        true => state.repeat_move(board).map_or_else(|| state.resolve_and_move(board), Ok)?,
+        false => {
+            let (blocks, stayed) = state.settle_arrivals(board)?;
+            state.move_all(board, blocks, None) - stayed
+        }
+    };
     Ok(())
 }
 
@@ -39,7 +48,7 @@ pub(super) fn step_and_follow(
     (mut board, mut state, mut moved): (ResMut<Board>, ResMut<PlaneState>, ResMut<Moved>),
     mut buffer: Buffer<Vec<i32>>,
 ) -> Result {
-    let blocks = state.settle_arrivals(&mut board, false)?;
+    let (blocks, stayed) = state.settle_arrivals(&mut board)?;
     if !state.proposals.are_none() {
         state.drop_withdrawn(board.agents(), blocks.clone());
         let (like, edges, steps) = (
@@ -72,8 +81,14 @@ pub(super) fn step_and_follow(
             }
         }
     }
-    moved.0 += state.move_all(&mut board, blocks);
+    moved.0 += state.move_all(&mut board, blocks, None) - stayed;
     Ok(())
+}
+
+/// How many empty rings a frame is sure to have after a move.
+#[inline(always)]
+pub(super) fn clearance_after(before: u32, has_reached_the_rim: bool) -> u32 {
+    before.saturating_sub(u32::from(has_reached_the_rim || before > MARGIN))
 }
 
 /// Brings the summary that a plane had up to date with a pass, which watched it in this place.
@@ -91,7 +106,26 @@ fn summarize(
 }
 
 impl PlaneState {
-    fn resolve(&mut self, board: &Board, blocks: Range<usize>) {
+    /// Returns how many have moved. On a small board it keeps the passes for later rounds.
+    #[inline(never)]
+    fn resolve_and_move(&mut self, board: &mut Board) -> Result<u64, Error> {
+        let blocks = self.open(board)?;
+        let kind = self.proposals.kind.filter(|_| self.are_kinds_apart);
+        let mut with_cells = board.kinds.iter().filter(|own| own.cells.is_some());
+        let is_one_pass =
+            with_cells.clone().next().is_none() || with_cells.any(|own| Some(own.kind) == kind);
+        let can_be_kept = is_one_pass
+            && blocks.len() <= FEW_BLOCKS
+            && !self.is_resolved
+            && !self.proposals.are_none();
+        let (case, mut passes) = (self.case(), can_be_kept.then(KeptPasses::default));
+        self.resolve(board, blocks.clone(), passes.as_mut());
+        let moved = self.move_all(board, blocks, passes.as_mut());
+        passes.into_iter().for_each(|passes| self.keep_move(case, passes));
+        Ok(moved)
+    }
+
+    fn resolve(&mut self, board: &Board, blocks: Range<usize>, kept: Option<&mut KeptPasses>) {
         if std::mem::replace(&mut self.is_resolved, true) || self.proposals.are_none() {
             return;
         }
@@ -100,39 +134,35 @@ impl PlaneState {
         let pass = Pass::new(agents.plane.stride(), blocks.len(), &self.near);
         let limits = Limits {
             taken: pass.reader(&agents.plane, blocks.start),
-            barred: self.has_barred.then(|| pass.reader(&self.barred.cells.plane, 0)),
+            barred: self.has_barred.then(|| pass.reader(&self.barred[0].cells.plane, 0)),
             ground: self.ground.as_ref().map(|ground| pass.reader(ground, blocks.start)),
         };
         let won = self.won.prepare(agents, &self.near);
-        Move { backend, pass, seams: &self.seams }.resolve(&mut self.proposals, limits, won);
+        Move { backend, pass, seams: &self.seams, kept }.resolve(&mut self.proposals, limits, won);
         self.won.filled.copy_from(&self.near);
     }
 
-    /// Makes `won` the cells that agents are about to enter, and returns the blocks in hand.
+    /// Makes `won` the cells that agents are about to enter. Returns the blocks in hand, and how many
+    /// step right round the board to where they stand.
     #[inline(always)]
-    fn settle_arrivals(
-        &mut self,
-        board: &mut Board,
-        resolves: bool,
-    ) -> Result<Range<usize>, Error> {
-        let blocks = self.open(board)?;
-        if resolves {
-            self.resolve(board, blocks.clone());
-        } else if !self.is_resolved && !self.proposals.are_none() {
+    fn settle_arrivals(&mut self, board: &mut Board) -> Result<(Range<usize>, u64), Error> {
+        let (blocks, mut stayed) = (self.open(board)?, 0);
+        if !self.is_resolved && !self.proposals.are_none() {
             self.drop_withdrawn(board.agents(), blocks.clone());
-            self.resolve(board, blocks.clone());
+            self.resolve(board, blocks.clone(), None);
             let steps = live(&self.proposals.steps, self.proposals.ways).into_iter().flatten();
             if steps.map(|cells| cells.count()).sum::<usize>() != self.won.cells.count() {
-                self.arrive_one_by_one(board)?;
+                stayed = self.arrive_one_by_one(board)?;
             }
         }
-        Ok(blocks)
+        Ok((blocks, stayed))
     }
 
     /// With nothing resolved, every proposal is carried out: all leave, and then all arrive.
-    fn arrive_one_by_one(&mut self, board: &Board) -> Result<(), Error> {
+    fn arrive_one_by_one(&mut self, board: &Board) -> Result<u64, Error> {
         let (steps, won) = (live(&self.proposals.steps, self.proposals.ways), &mut self.won.cells);
         let is_left = |cell| steps.into_iter().flatten().any(|cells| cells.contains(cell));
+        let mut stayed = 0;
         won.clear();
         for (way, cells) in Direction::ALL.into_iter().zip(steps) {
             for target in
@@ -142,19 +172,27 @@ impl PlaneState {
                 if !won.insert(cell)? || (board.agents().contains(cell) && !is_left(cell)) {
                     return Err(cannot_stand(cell, true));
                 }
+                stayed += u64::from(cell == target - way.step());
             }
         }
-        Ok(())
+        Ok(stayed)
     }
 
     /// Moves the agents and their kinds, and returns how many have moved.
-    fn move_all(&mut self, board: &mut Board, blocks: Range<usize>) -> u64 {
+    fn move_all(
+        &mut self,
+        board: &mut Board,
+        blocks: Range<usize>,
+        kept: Option<&mut KeptPasses>,
+    ) -> u64 {
         let is_idle = self.proposals.are_none() || self.bands.has_given_up();
         let (clearance, mut moved) = (board.agents.plane.known_clearance, 0);
+        let mut has_reached_the_rim = false;
         if !is_idle {
             self.bands.keep_the_middle(&mut self.near);
             let pass = Pass::new(board.agents.plane.stride(), blocks.len(), &self.near);
-            let step = Move { backend: self.backend, pass, seams: &self.seams };
+            let mut step = Move { backend: self.backend, pass, seams: &self.seams, kept };
+            let rim = self.rim.as_ref().map(|rim| pass.reader(rim, 0));
             let has_kinds = board.kinds.iter().any(|kind| kind.cells.is_some());
             let kind = self.proposals.kind.filter(|_| self.are_kinds_apart);
             let sole = board.kinds.iter_mut().find(|own| Some(own.kind) == kind);
@@ -165,9 +203,9 @@ impl PlaneState {
                     pass.writer(agents, blocks.start),
                     sole.as_mut().map(|cells| pass.writer(cells, 0)),
                 );
-                step.carry_out(&self.proposals, &mut self.won.cells.plane, planes)
+                step.carry_out(&self.proposals, &mut self.won.cells.plane, planes, rim)
             });
-            moved = found.count;
+            (moved, has_reached_the_rim) = (found.count, found.has_reached_the_rim);
             match sole {
                 Some(cells) => summarize(cells, before, &self.near, (&found, 1)),
                 None if has_kinds => self.move_each_kind(board, blocks),
@@ -176,7 +214,10 @@ impl PlaneState {
         }
         self.end_move();
         self.is_open = self.bands.advance();
-        board.agents.plane.known_clearance = clearance.saturating_sub(u32::from(!self.is_open));
+        board.agents.plane.known_clearance = match self.is_open {
+            true => clearance,
+            false => clearance_after(clearance, has_reached_the_rim),
+        };
         moved
     }
 
@@ -187,7 +228,7 @@ impl PlaneState {
             backend, proposals, won, near, seams, of_a_kind: (own, entered, nobody), ..
         } = self;
         let pass = Pass::new(board.agents.plane.stride(), blocks.len(), near);
-        let step = Move { backend: *backend, pass, seams };
+        let mut step = Move { backend: *backend, pass, seams, kept: None };
         for cells in board.kinds.iter_mut().filter_map(|kind| kind.cells.as_mut()) {
             (own.ways, own.blocks) = (Ways::None, proposals.blocks.clone());
             own.edit(
@@ -204,6 +245,7 @@ impl PlaneState {
                 own,
                 &mut entered.cells.plane,
                 (pass.writer(&mut cells.plane, 0), None),
+                None,
             );
             summarize(&mut cells.plane, before, near, (&found, 0));
         }

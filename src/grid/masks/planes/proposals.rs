@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::ops::Range;
 
+use crate::base::Error;
 use crate::engine::Backend;
 use crate::grid::masks::evaluator::Output;
 use crate::grid::masks::rule::Ways;
@@ -45,6 +46,23 @@ impl Proposals {
     #[inline]
     pub fn are_none(&self) -> bool {
         self.ways == Ways::None
+    }
+
+    /// For each direction, the agents that propose the cell which lies that way. On a board that
+    /// wraps within two cells, several steps lead there.
+    pub fn by_target(&self, like: &Bitboard) -> Result<[Option<Bitboard>; 4], Error> {
+        let (mut all, edges) = (<[Option<Bitboard>; 4]>::default(), like.edges());
+        let target =
+            |way: Direction| edges.period().map_or(way.step(), |size| way.step().rem_euclid(size));
+        for (step, cells) in Direction::ALL.into_iter().zip(live(&self.steps, self.ways)) {
+            let Some(cells) = cells else { continue };
+            for way in Direction::ALL.into_iter().filter(|&way| target(way) == target(step)) {
+                let earlier = all[way as usize].as_ref();
+                all[way as usize] =
+                    Some(earlier.map_or_else(|| Ok(cells.clone()), |others| others.union(cells))?);
+            }
+        }
+        Ok(all)
     }
 
     /// Planes of agents are in the frame of `like`. Any other starts at the first of `blocks`.

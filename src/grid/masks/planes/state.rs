@@ -3,16 +3,18 @@
 use std::ops::Range;
 
 use bevy_ecs::prelude::*;
+use glam::UVec2;
 
 use super::bands::Bands;
-use super::proposals::{Edit, Proposals, live};
+use super::proposals::{Edit, Proposals};
+use super::repeats::{Effect, KeptMove, Repeat};
 use crate::base::Error;
 use crate::engine::{Backend, RepeatFlag};
 use crate::grid::masks::agents::{Action, Buffers, Call, find};
 use crate::grid::masks::evaluator::{Bound, Output, Region};
 use crate::grid::masks::rule::{Source, Ways};
 use crate::grid::masks::seams::Seams;
-use crate::grid::{Bitboard, BlockSet, Board, Plane};
+use crate::grid::{Bitboard, BlockSet, Board, Edges, FEW_BLOCKS, MARGIN, Plane};
 
 #[derive(Resource)]
 pub struct PlaneState {
@@ -24,7 +26,10 @@ pub struct PlaneState {
     /// Whether all proposals onto `barred` have been withdrawn, though they are still there.
     /// Resolving turns them down at next to no cost.
     pub(super) has_barred: bool,
-    pub(super) barred: Output,
+    /// Only the first of these is used.
+    pub(super) barred: [Output; 4],
+    /// The gist of the rule that wrote it, if that read nothing but stripes.
+    pub(super) barred_for_good_by: Option<u64>,
     /// Whether `won` holds the cells that the proposals get. It is zero outside `near`.
     pub(super) is_resolved: bool,
     pub(super) won: Output,
@@ -32,6 +37,11 @@ pub struct PlaneState {
     pub(super) seams: Seams,
     /// The cells that are neither obstacles nor past an edge, unless all are.
     pub(super) ground: Option<Plane>,
+    /// On a small board that grows, the margin of its frame.
+    pub(super) rim: Option<Plane>,
+    pub(super) kept_moves: Vec<KeptMove>,
+    /// How often it has been started, after which nothing that was kept holds.
+    pub(super) starts: u64,
     /// Whether no agent is of two kinds, those that every agent is of aside.
     pub(super) are_kinds_apart: bool,
     /// Buffers: a plane with its seams joined, and one kind's proposals, what they win, and no cells.
@@ -53,7 +63,11 @@ impl PlaneState {
             won,
             near,
             seams,
+            barred_for_good_by: None,
             ground: None,
+            rim: None,
+            kept_moves: Vec::new(),
+            starts: 0,
             are_kinds_apart: false,
             joined,
             of_a_kind,
@@ -67,6 +81,8 @@ impl PlaneState {
             self.seams.fit(board.agents());
         }
         self.end_move();
+        self.kept_moves.clear();
+        self.starts += 1;
         (self.is_open, self.are_kinds_apart, self.ground) = (false, board.are_kinds_apart(), None);
     }
 
@@ -84,6 +100,11 @@ impl PlaneState {
             let is_all_ground = board.obstacles().is_none() && self.seams.inside.is_none();
             if !is_all_ground && self.ground.as_ref().is_none_or(|ground| ground.frame() != frame) {
                 self.ground = self.find_ground(board);
+            }
+            let is_rimmed =
+                board.edges() == Edges::GROW && board.agents().plane.block_count() <= FEW_BLOCKS;
+            if self.rim.as_ref().map(Plane::frame) != is_rimmed.then_some(frame) {
+                self.rim = is_rimmed.then(|| Plane::rim(frame, MARGIN as usize));
             }
             self.bands.begin(board);
             self.is_open = true;
@@ -117,10 +138,14 @@ impl PlaneState {
         if self.proposals.are_none() || !(self.is_resolved || has_barred) {
             return;
         }
-        let targets = if self.is_resolved { &self.won } else { &self.barred };
+        let targets = if self.is_resolved { &self.won } else { &self.barred[0] };
         let near = self.proposals.blocks.around(1, like.shape(blocks.len()));
-        let targets =
-            self.seams.joined(self.backend, (&targets.cells.plane, true), &near, &mut self.joined);
+        let targets = self.seams.joined(
+            self.backend,
+            (&targets.cells.plane, UVec2::ONE),
+            &near,
+            &mut self.joined,
+        );
         let edit = if self.is_resolved {
             Edit::KeepOnto(targets)
         } else {
@@ -133,8 +158,9 @@ impl PlaneState {
         &mut self,
         Call { action, rule, kind, backend, chance }: Call,
         board: &mut Board,
-        Buffers { evaluator, answers, .. }: &mut Buffers,
+        Buffers { evaluator, answers, repeat, .. }: &mut Buffers,
     ) -> Result<(), Error> {
+        (*repeat, evaluator.last_job) = (None, None);
         let blocks = self.open(board)?;
         let probed = &rule.probe(Some((chance, self.bands.is_first_time())));
         let (board, like, own) = (&*board, board.agents(), board.cells_of_kind(kind, "")?);
@@ -148,11 +174,20 @@ impl PlaneState {
             self.needs_the_whole_board();
         }
         let (is_first, proposals) = (self.proposals.are_none(), &mut self.proposals);
+        let bars = !is_first
+            && action == Action::WithdrawOnto
+            && (std::ptr::eq(own, like) || proposals.kind == Some(kind));
+        let steps = if reads_proposals && !is_first {
+            proposals.by_target(like)?
+        } else {
+            Default::default()
+        };
+        let proposing = steps.each_ref().map(Option::as_ref);
         // The first rule of a move writes straight to the proposals.
-        let (outputs, proposing) = match is_first {
-            true => (&mut proposals.steps, [None; 4]),
-            false if reads_proposals => (&mut *answers, live(&proposals.steps, proposals.ways)),
-            false => (&mut *answers, [None; 4]),
+        let outputs = match (is_first, bars) {
+            (true, _) => &mut proposals.steps,
+            (_, true) => &mut self.barred,
+            _ => &mut *answers,
         };
         let inputs = probed.inputs(own, |source| find(source, board, proposing))?;
         let (active, limit) = match action {
@@ -171,7 +206,14 @@ impl PlaneState {
             outputs,
         );
         drop(inputs);
-        if is_first {
+        if is_first || bars {
+            let effect = Effect::of(action, probed, kind, std::ptr::eq(own, like));
+            *repeat = Repeat::new(evaluator.last_job.take(), rule.gist(), effect, self.starts);
+        }
+        if bars {
+            (self.has_barred, self.barred_for_good_by) = (true, None);
+            return Ok(());
+        } else if is_first {
             (proposals.blocks, proposals.ways, proposals.kind) = (filled, probed.ways, Some(kind));
             return Ok(());
         }
@@ -180,13 +222,8 @@ impl PlaneState {
             Action::Propose => Edit::Replace(Some(&own.plane), answers, probed.ways),
             Action::Redirect => Edit::Replace(None, answers, probed.ways),
             Action::Withdraw => Edit::Drop(&answers[0].cells.plane),
-            Action::WithdrawOnto if std::ptr::eq(own, like) || proposals.kind == Some(kind) => {
-                std::mem::swap(&mut self.barred, &mut answers[0]);
-                self.has_barred = true;
-                return Ok(());
-            }
             Action::WithdrawOnto => {
-                let barred = (&answers[0].cells.plane, true);
+                let barred = (&answers[0].cells.plane, UVec2::ONE);
                 Edit::DropOnto(
                     self.seams.joined(backend, barred, &active, &mut self.joined),
                     &own.plane,

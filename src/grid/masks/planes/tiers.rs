@@ -6,7 +6,6 @@ use super::moves;
 use super::state::PlaneState;
 use crate::engine::{Backend, Footprint, Mode, Plan, RepeatFlag, Shortcut, Survey, Tier};
 use crate::grid::agents::cell_index::rebuild_board;
-use crate::grid::masks::seams::is_too_small_to_wrap;
 use crate::grid::{
     Board, CellIndex, Clash, Moved, Placed, Proposal, move_agents, place_on_the_board,
     resolve_clashes, spawn_placed,
@@ -72,7 +71,6 @@ fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
         (last != Some(&Part::Move), "some proposals are left after the last `move_agents`"),
         (spec.mode == Mode::Exact, "exact mode follows each cell's draws"),
         (spec.backend.is_one_cell(), "the back end takes one cell at a time"),
-        (is_too_small_to_wrap(world.resource::<Board>().edges()), "the board wraps within 7 cells"),
     ];
     let in_round = survey.systems.round.iter().zip(parts).find_map(|(system, part)| {
         let problem = match part {
@@ -160,7 +158,7 @@ fn shortcut(survey: &Survey, tier: Tier, parts: &[Part]) -> Shortcut {
     };
     for (place, part) in parts.iter().enumerate() {
         shortcut = match (part, tier == Tier::Planes, place.checked_sub(1).is_some_and(are_one)) {
-            (Part::Resolve, ..) if are_one(place) => shortcut.instead_at(place, || ()),
+            (Part::Resolve, ..) if are_one(place) => shortcut.skipping(place),
             (Part::Resolve, ..) => shortcut.instead_at(place, moves::resolve),
             (Part::Move, true, true) => shortcut.instead_at(place, moves::step::<true>),
             (Part::Move, true, false) => shortcut.instead_at(place, moves::step::<false>),

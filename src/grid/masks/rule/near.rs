@@ -43,6 +43,13 @@ pub trait Backing: Copy {
 
     fn keep(place: Self::Place<'_, '_>, cells: Self, stream: &str, probability: f64) -> Self;
 
+    /// The same read of a neighbour, but none if a board wraps so soon that it is the cell itself, or
+    /// is nearer by another way.
+    #[inline(always)]
+    fn read_neighbour(input: Self::Input<'_, '_>, right: i32, down: i32) -> Self {
+        Self::read(input, right, down)
+    }
+
     /// The count of neighbours, if there is a plainer way to it than adding reads.
     #[inline(always)]
     fn count(_: Self::Input<'_, '_>, _: Neighbourhood) -> Option<Count<Self>> {
@@ -228,20 +235,26 @@ impl<C: Cells> Around<'_, '_, C> {
             None => Count::of(
                 neighbours,
                 #[inline(always)]
-                |right, down| self.at(right, down),
+                |right, down| self.neighbour(right, down),
             ),
         }
+    }
+
+    #[inline(always)]
+    fn neighbour(self, right: i32, down: i32) -> C {
+        C::read_neighbour(self.0, right, down)
     }
 
     /// Whether any of the neighbours is.
     #[inline(always)]
     pub fn any(self, neighbours: Neighbourhood) -> C {
-        let level = self.at(-1, 0) | self.at(1, 0);
+        let level = self.neighbour(-1, 0) | self.neighbour(1, 0);
+        let upright = self.neighbour(0, -1) | self.neighbour(0, 1);
         match (neighbours, C::count(self.0, neighbours)) {
-            (Neighbourhood::VonNeumann(1), None) => level | self.at(0, -1) | self.at(0, 1),
+            (Neighbourhood::VonNeumann(1), None) => level | upright,
             (Neighbourhood::Moore(1), None) => {
-                let above = self.at(-1, -1) | self.at(0, -1) | self.at(1, -1);
-                above | level | self.at(-1, 1) | self.at(0, 1) | self.at(1, 1)
+                let above = self.neighbour(-1, -1) | self.neighbour(1, -1);
+                level | upright | above | self.neighbour(-1, 1) | self.neighbour(1, 1)
             }
             _ => self.count(neighbours).at_least(1),
         }

@@ -1,6 +1,9 @@
 //! Runs a rule on no cells at all, to learn what it reads and what it could answer.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 
 use glam::{UVec2, uvec2};
 use smallvec::SmallVec;
@@ -71,6 +74,43 @@ pub struct Requests<'a> {
     inputs: RefCell<SmallVec<[(Source<'a>, UVec2); 4]>>,
     keeps: RefCell<SmallVec<[(u64, f64); 2]>>,
     stream_key: Option<(&'a Chance, bool)>,
+    counts: Cell<bool>,
+    /// Without the lists, the compiler can mostly work the rest out.
+    makes_lists: bool,
+    asked: Cell<usize>,
+    /// A hash of the sources, while all are the board's own and nothing is drawn.
+    sources: Cell<Option<u64>>,
+}
+
+/// Enough of a rule to tell that a job which was made for it still fits.
+#[derive(Clone, Copy)]
+pub struct Gist {
+    /// A hash of its sources and its logic.
+    pub(crate) hash: u64,
+    pub(crate) order: [Direction; 4],
+}
+
+impl Source<'_> {
+    /// `None` for cells that may be anywhere in memory from one round to the next.
+    #[inline(always)]
+    fn hash(self) -> Option<u64> {
+        Some(match self {
+            Self::Own => 1,
+            Self::Agents => 2,
+            Self::Obstacles => 3,
+            Self::Room => 4,
+            Self::Kind(kind, _) => FixedState::default().hash_one(kind),
+            Self::Stripes(Stripes { normal, period, remainder }) => {
+                let pair = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+                Probe::hash(
+                    0x3333 << 48,
+                    pair(normal.x as u32, normal.y as u32),
+                    pair(period, remainder),
+                )
+            }
+            Self::Proposing(_) | Self::Bitboard(_) => return None,
+        })
+    }
 }
 
 impl Backing for Probe {
@@ -87,15 +127,30 @@ impl Backing for Probe {
         requests: &'r Requests<'a>,
         source: Source<'a>,
     ) -> (&'r Requests<'a>, usize, bool) {
-        let mut inputs = requests.inputs.borrow_mut();
-        inputs.push((source, UVec2::ZERO));
-        (requests, inputs.len() - 1, matches!(source, Source::Stripes(_)))
+        if requests.makes_lists {
+            requests.inputs.borrow_mut().push((source, UVec2::ZERO));
+        } else {
+            let both = requests.sources.get().zip(source.hash());
+            requests
+                .sources
+                .set(both.map(|(earlier, own)| Probe::hash(0x4444 << 48, earlier, own)));
+        }
+        let slot = requests.asked.replace(requests.asked.get() + 1);
+        (requests, slot, matches!(source, Source::Stripes(_)))
+    }
+
+    #[inline(always)]
+    fn read_neighbour(input: (&Requests, usize, bool), right: i32, down: i32) -> Self {
+        input.0.counts.set(true);
+        Self::read(input, right, down)
     }
 
     #[inline(always)]
     fn read((requests, slot, is_pattern): (&Requests, usize, bool), right: i32, down: i32) -> Self {
-        let reach = &mut requests.inputs.borrow_mut()[slot].1;
-        *reach = reach.max(uvec2(right.unsigned_abs(), down.unsigned_abs()));
+        if requests.makes_lists {
+            let reach = &mut requests.inputs.borrow_mut()[slot].1;
+            *reach = reach.max(uvec2(right.unsigned_abs(), down.unsigned_abs()));
+        }
         let offset = u64::from(right as u32) << 32 | u64::from(down as u32);
         let fingerprint = Self::hash(0x2222 << 48, slot as u64, offset);
         Self { fingerprint, anywhere: [true; 2], in_the_void: [true, is_pattern] }
@@ -103,9 +158,13 @@ impl Backing for Probe {
 
     #[inline(always)]
     fn keep(requests: &Requests, cells: Self, stream: &str, probability: f64) -> Self {
-        let key =
-            requests.stream_key.map_or(0, |(chance, is_first)| chance.placed_key(stream, is_first));
-        requests.keeps.borrow_mut().push((key, probability));
+        requests.sources.set(None);
+        if requests.makes_lists {
+            let key = requests
+                .stream_key
+                .map_or(0, |(chance, is_first)| chance.placed_key(stream, is_first));
+            requests.keeps.borrow_mut().push((key, probability));
+        }
         cells & Self { fingerprint: 1, anywhere: [true; 2], in_the_void: [true; 2] }
     }
 }
@@ -126,6 +185,8 @@ pub struct Probed<'a> {
     /// Plain cells count as north.
     pub(crate) ways: Ways,
     pub(crate) order: [Direction; 4],
+    /// Whether it asks about neighbourhoods.
+    pub(crate) counts: bool,
     /// Whether it may give cells that have nothing near them.
     pub(crate) fills_the_void: bool,
     /// Equal for two rules that give plain cells by the same logic.
@@ -136,7 +197,31 @@ impl<'a> Requests<'a> {
     /// `chance` comes with whether this is the first time in the round that the rule is run.
     #[inline(always)]
     pub(super) fn new(chance: Option<(&'a Chance, bool)>) -> Self {
-        Self { inputs: RefCell::default(), keeps: RefCell::default(), stream_key: chance }
+        Self { stream_key: chance, makes_lists: true, ..Self::for_a_gist() }
+    }
+
+    #[inline(always)]
+    pub(super) fn for_a_gist() -> Self {
+        Self {
+            inputs: RefCell::default(),
+            keeps: RefCell::default(),
+            stream_key: None,
+            counts: Cell::new(false),
+            makes_lists: false,
+            asked: Cell::new(0),
+            sources: Cell::new(Some(0)),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn gist(self, Steps { cells, order }: Steps<Probe>) -> Option<Gist> {
+        let [north, south, west, east] = cells;
+        let pair = |one: Probe, other: Probe| {
+            Probe::hash(0x5555 << 48, one.fingerprint, other.fingerprint)
+        };
+        let logic = Probe::hash(0x6666 << 48, pair(north, south), pair(west, east));
+        let hash = Probe::hash(0x7777 << 48, self.sources.get()?, logic);
+        has_each_direction(order).then_some(Gist { hash, order })
     }
 
     #[inline(always)]
@@ -151,10 +236,16 @@ impl<'a> Requests<'a> {
             sources: self.inputs.into_inner(),
             ways,
             order,
+            counts: self.counts.get(),
             fills_the_void: !is_steps && cells[0].in_the_void[1],
             fingerprint: if is_steps { 0 } else { cells[0].fingerprint },
         }
     }
+}
+
+#[inline(always)]
+fn has_each_direction(order: [Direction; 4]) -> bool {
+    order.iter().fold(0, |seen, &way| seen | 1 << way as u8) == 0b1111
 }
 
 impl<'a> Probed<'a> {
@@ -205,7 +296,7 @@ impl<'a> Probed<'a> {
                 format!("its rule looks {} cells away, and the limit is {REACH}", self.reach());
             return Err(Error::run(problem).help("move a copy nearer with `Bitboard::shifted`"));
         }
-        if self.order.iter().fold(0, |seen, &way| seen | 1 << way as u8) != 0b1111 {
+        if !has_each_direction(self.order) {
             return Err(Error::run(format!("the order {:?} lacks a direction", self.order)));
         }
         if self.sources.len() > MOST_INPUTS {

@@ -5,10 +5,10 @@ use glam::IVec2;
 
 use super::near::Near;
 use super::one_cell::{OneCell, Visit};
-use super::probe::{Input, Probe, Probed, Requests};
+use super::probe::{Gist, Input, Probe, Probed, Requests};
 use super::steps::{Answer, Steps};
 use super::wide::{self, Job, Wide};
-use crate::engine::{Backend, Chance, Instructions};
+use crate::engine::{Chance, Instructions};
 use crate::grid::Direction;
 use crate::grid::simd::{Found, Span};
 
@@ -107,10 +107,13 @@ pub trait Rule<'a>: Sync {
     /// `chance` comes with whether this is the first time in the round that the rule is run.
     fn probe(&self, chance: Option<(&'a Chance, bool)>) -> Probed<'a>;
 
+    /// `None` for a rule that draws, or reads anything but the board and stripes.
+    fn gist(&self) -> Option<Gist>;
+
     /// The step from one cell. North stands for yes in a rule that gives plain cells.
     fn at(&self, cell: IVec2, probed: &Probed, inputs: &[Input]) -> Option<Direction>;
 
-    fn run(&self, backend: Backend, job: &Job, span: Span) -> Found;
+    fn run(&self, job: &Job, span: Span) -> Found;
 }
 
 impl<'a, P, O, B, M, L, PA, OA, BA, MA, LA> Rule<'a> for Readings<P, O, B, M, L>
@@ -132,11 +135,19 @@ where
         requests.finish(answer, PA::IS_STEPS)
     }
 
+    #[inline(always)]
+    fn gist(&self) -> Option<Gist> {
+        let requests = Requests::for_a_gist();
+        let answer = (self.probe)(Near(&requests)).steps();
+        requests.gist(answer)
+    }
+
     fn at(&self, cell: IVec2, probed: &Probed, inputs: &[Input]) -> Option<Direction> {
         (self.one_cell)(Near(&Visit::new(cell, inputs, &probed.keeps))).steps().way()
     }
 
-    fn run(&self, backend: Backend, job: &Job, span: Span) -> Found {
+    #[inline]
+    fn run(&self, job: &Job, span: Span) -> Found {
         macro_rules! with {
             ($simd:ident, $rule:expr) => {
                 $simd.vectorize(
@@ -145,7 +156,7 @@ where
                 )
             };
         }
-        match backend.0 {
+        match job.backend.0 {
             #[cfg(target_arch = "x86_64")]
             Instructions::Avx512(simd) => with!(simd, &self.avx512),
             #[cfg(target_arch = "x86_64")]

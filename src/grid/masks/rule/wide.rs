@@ -4,10 +4,13 @@ use std::cell::Cell;
 
 use fearless_simd::prelude::*;
 
+use glam::IVec2;
+
 use super::keep::Keep;
 use super::near::{Backing, Cells, Near, Source, operators};
 use super::probe::MOST_INPUTS;
 use super::steps::Answer;
+use crate::engine::Backend;
 use crate::grid::simd::{At, Found, Reader, Register, Span, Writer, each_way, no_cells};
 use crate::grid::{Area, Block, Direction};
 
@@ -26,17 +29,22 @@ impl<S: Simd> Cells for Wide<S> {
 }
 
 /// The planes of one pass of a rule.
+#[derive(Clone, Copy)]
 pub struct Job<'a> {
+    pub(crate) backend: Backend,
     pub(crate) inputs: [Reader<'a>; MOST_INPUTS],
     pub(crate) keeps: &'a [Keep<'a>],
     /// The only cells that may be in the answer, if `is_limited`. Steps always are.
     pub(crate) limit: Reader<'a>,
     pub(crate) is_limited: bool,
-    /// The directions in the order in which they are taken, and the plane of each of those.
+    /// The directions in the order in which they are taken, and the planes of north, south, west and east.
     pub(crate) order: [Direction; 4],
     pub(crate) outputs: [Writer<'a>; 4],
     /// Whether the rule gives one direction, for the first of the outputs.
     pub(crate) is_one_way: bool,
+    /// The size of a board that wraps. Only the narrowest registers heed it, so that it costs the
+    /// others nothing.
+    pub(crate) period: IVec2,
     /// The inputs' frame, and the block of it at which the pass starts.
     pub(crate) frame: Area,
     pub(crate) first: usize,
@@ -51,7 +59,7 @@ pub struct Visit<'a, S: Simd> {
     asked: [Cell<usize>; 2],
 }
 
-pub struct WideInput<'a, S>(Reader<'a>, At<S>);
+pub struct WideInput<'a, S>(Reader<'a>, At<S>, IVec2);
 
 impl<S: Copy> Clone for WideInput<'_, S> {
     fn clone(&self) -> Self {
@@ -73,12 +81,19 @@ impl<S: Simd> Backing for Wide<S> {
     #[inline(always)]
     fn input<'r, 'a: 'r>(visit: &'r Visit<'r, S>, _: Source<'a>) -> WideInput<'r, S> {
         let slot = visit.asked[0].replace(visit.asked[0].get() + 1);
-        WideInput(visit.job.inputs[slot % MOST_INPUTS], visit.at)
+        WideInput(visit.job.inputs[slot % MOST_INPUTS], visit.at, visit.job.period)
     }
 
     #[inline(always)]
-    fn read(WideInput(reader, at): WideInput<S>, right: i32, down: i32) -> Self {
+    fn read(WideInput(reader, at, _): WideInput<S>, right: i32, down: i32) -> Self {
         Self(reader.near(at, right, down))
+    }
+
+    #[inline(always)]
+    fn read_neighbour(input: WideInput<S>, right: i32, down: i32) -> Self {
+        let is_nearest = |offset: i32, period: i32| -period < 2 * offset && 2 * offset <= period;
+        let is_distinct = is_nearest(right, input.2.x) && is_nearest(down, input.2.y);
+        Self::read(input, right, down).when(S::u8s::LEN > 16 || is_distinct)
     }
 
     #[inline(always)]
@@ -104,7 +119,8 @@ pub(super) fn run<'a, S: Simd, A: Answer<Wide<S>>>(
     rule: &impl for<'r> Fn(Near<'r, 'a, Wide<S>>) -> A,
 ) -> Found {
     let Job { limit, is_limited, order, outputs, is_one_way, .. } = *job;
-    let none = no_cells(simd);
+    let (none, mut turns) = (no_cells(simd), [0; 4]);
+    each_way!(turn, _step => turns[order[turn] as usize] = turn);
     span.each(
         simd,
         #[inline(always)]
@@ -119,9 +135,20 @@ pub(super) fn run<'a, S: Simd, A: Answer<Wide<S>>>(
                 return [cells, changes, changes & at.block_ends()];
             }
             let (cells, mut undecided) = ([north.0, south.0, west.0, east.0], limit);
+            if S::u8s::LEN == size_of::<Block>() {
+                // With 32 registers and operations on three, this beats picking `cells` from memory.
+                each_way!(way, _step => {
+                    let mut taken = cells[way] & limit;
+                    each_way!(other, _step => if other != way {
+                        taken &= !Wide::<S>(cells[other]).when(turns[other] < turns[way]).0;
+                    });
+                    outputs[way].store(at, taken);
+                });
+                return [limit & (cells[0] | cells[1] | cells[2] | cells[3]), none, none];
+            }
             each_way!(turn, _step => {
                 let cells = cells[order[turn] as usize];
-                outputs[turn].store(at, cells & undecided);
+                outputs[order[turn] as usize].store(at, cells & undecided);
                 undecided &= !cells;
             });
             [limit ^ undecided, none, none]

@@ -1,0 +1,36 @@
+//! What a round costs when its systems do nothing: `cargo bench --bench rounds`.
+//!
+//! Each tier gets the least that it needs in order to be chosen, and then five empty systems.
+
+mod common;
+
+use common::seconds;
+use spinney::Tier;
+use spinney::prelude::*;
+
+const ROUNDS: u32 = 200_000;
+
+fn nanoseconds(model: &str, overrides: &[&str], tier: Tier, systems: usize) -> f64 {
+    let registry = models::builtin().extend(model, move |plan| {
+        plan.finish_when(|| false);
+        for stage in Stage::ALL.into_iter().take(systems) {
+            plan.add(stage, || ());
+        }
+    });
+    let scenario = Scenario::open(&registry, model, overrides).unwrap().with_fastest_tier(tier);
+    let mut simulation = scenario.simulation().unwrap();
+    assert_eq!(simulation.tier(), tier);
+    let mut run = || seconds(|| (0..ROUNDS).for_each(|_| simulation.step().unwrap()));
+    (0..9).map(|_| run()).fold(f64::INFINITY, f64::min) * 1e9 / f64::from(ROUNDS)
+}
+
+fn main() {
+    let (elf, game) = (("elves", &["grid=#"][..]), ("hangman", &["games=1"][..]));
+    println!("tier      model     its round, ns  five empty systems more, ns");
+    for (tier, (model, overrides)) in
+        [(Tier::Entities, elf), (Tier::Shared, game), (Tier::Tracked, elf), (Tier::Planes, elf)]
+    {
+        let [bare, with_five] = [0, 5].map(|systems| nanoseconds(model, overrides, tier, systems));
+        println!("{:9} {model:9} {bare:13.1} {:28.1}", tier.name(), with_five - bare);
+    }
+}
