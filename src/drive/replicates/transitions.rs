@@ -7,7 +7,10 @@ use foldhash::HashMap;
 
 use crate::base::{Fingerprint, KeyTable};
 use crate::drive::keying::Keying;
-use crate::engine::{RecordedDraw, RunKey};
+use crate::engine::{Backend, RecordedDraw, RunKey};
+
+/// If every round makes the same draw, the keys of so many rounds are hashed at once.
+const AHEAD: usize = 16;
 
 /// What a round adds to the tallies, each count after its tally and its bin.
 pub(super) type Counts = Vec<(usize, usize, u64)>;
@@ -47,6 +50,7 @@ impl Place {
 }
 
 pub(super) struct Transitions {
+    backend: Backend,
     pub states: KeyTable,
     /// For each state, a link to its tree.
     roots: Vec<Link>,
@@ -63,8 +67,9 @@ pub(super) struct Transitions {
 
 impl Transitions {
     /// With nothing but the key of the state that every run starts from.
-    pub fn new(start: &[u8]) -> Self {
+    pub fn new(start: &[u8], backend: Backend) -> Self {
         let mut all = Self {
+            backend,
             states: KeyTable::default(),
             roots: Vec::new(),
             links: Vec::new(),
@@ -112,6 +117,9 @@ impl Transitions {
     fn walk_counting<const BY: i64>(&mut self, mut place: Place, run: RunKey, last: u64) -> Place {
         let (links, times) = (&mut self.links[..], &mut self.times[..]);
         let mut link = links[place.link as usize];
+        // The keys of the rounds from `first` on. At the start, none of them lies ahead.
+        let (mut keys, mut first) = ([0; AHEAD], place.round.wrapping_sub(AHEAD as u64));
+        let has_one_draw = self.draws.len() == 1;
         while place.round < last {
             let Some(draw) = self.draws.get(usize::from(link.draw)) else {
                 if link.draw != NO_TREE || self.roots[link.to as usize].draw == NO_TREE {
@@ -126,7 +134,16 @@ impl Transitions {
             // the next rounds while it waits for a link.
             let usual = link.draw;
             loop {
-                let Some(answer) = draw.answer(run, place.round + 1) else { return place };
+                let round = place.round + 1;
+                let key = match keys.get(round.wrapping_sub(first) as usize) {
+                    Some(&key) => key,
+                    None if has_one_draw => {
+                        (keys, first) = (draw.keys(self.backend, run, round), round);
+                        keys[0]
+                    }
+                    None => draw.key(run, round),
+                };
+                let Some(answer) = draw.answer(key) else { return place };
                 let taken = link.to + answer as u32;
                 link = links[taken as usize];
                 if link.effect == WITHIN_ROUND {
@@ -155,7 +172,8 @@ impl Transitions {
         let (state, certain) = (self.state(place), [RecordedDraw::certain()]);
         let (mut taken, mut link) = (None, self.roots[state as usize]);
         for draw in if draws.is_empty() { &certain } else { draws } {
-            let (number, answer) = (self.draw_number(draw)?, draw.answer(run, place.round + 1)?);
+            let (number, answer) =
+                (self.draw_number(draw)?, draw.answer(draw.key(run, place.round + 1))?);
             if link.draw == taken.map_or(NO_TREE, |_| UNSEEN) {
                 self.links.extend(taken.is_none().then_some(Link { to: state, ..Link::UNSEEN }));
                 link = Link { to: self.links.len() as u32, draw: number, effect: WITHIN_ROUND };

@@ -9,6 +9,7 @@
 //! h i j k l m n │ h i j · · · · ·      cells, then the last three of the next row.
 //! ```
 
+use bitvec::prelude::*;
 use glam::{IVec2, UVec2};
 
 use crate::engine::Backend;
@@ -29,8 +30,8 @@ pub(super) struct Seams {
 /// A plane in which each row has the cells from `first` up to `end`.
 fn columns(frame: Area, first: i32, end: i32) -> Plane {
     let mut plane = Plane::new(frame);
-    let mut row = vec![0; plane.stride()];
-    (first..end).for_each(|x| row[x as usize / 8] |= 1 << (x % 8));
+    let mut row = vec![0u8; plane.stride()];
+    row.view_bits_mut::<Lsb0>()[first as usize..end as usize].fill(true);
     let rows = row.repeat(frame.size.y as usize);
     plane.bytes_mut()[..rows.len()].copy_from_slice(&rows);
     plane
