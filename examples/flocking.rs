@@ -48,9 +48,9 @@ fn fly(
     Ok(())
 }
 
-/// The length of the mean heading. A sum of decimals depends on its order, so it goes by id.
-fn alignment(birds: Query<(&AgentId, &Point)>) -> f64 {
-    let sum: DVec2 = birds.iter().sort::<&AgentId>().map(|(_, point)| point.heading()).sum();
+/// The length of the mean heading.
+fn alignment(birds: Query<&Point>) -> f64 {
+    let sum: DVec2 = birds.iter().map(Point::heading).sum();
     sum.length() / birds.count().max(1) as f64
 }
 

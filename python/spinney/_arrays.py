@@ -20,10 +20,19 @@ Which: TypeAlias = ArrayLike | None
 MANY = 8
 
 
+def _without_decimals(values: ArrayLike, dtype: np.dtype[Any]) -> ArrayLike:
+    """Decimals that are meant as whole numbers become those, if none has a fraction."""
+    array = np.asarray(values)
+    if array.dtype.kind != "f" or dtype.kind not in "iu":
+        return values
+    unchanged(array, dtype)
+    return array.astype(dtype)
+
+
 def fitted(old: Array, values: ArrayLike) -> Array:
     """`values` in a new array with the shape and the type of `old`. It refuses to change a whole number."""
     new = np.empty_like(old)
-    np.copyto(new.view(np.ndarray), values)
+    np.copyto(new.view(np.ndarray), _without_decimals(values, new.dtype))
     if new.dtype.kind in "iu" and np.asarray(values).dtype != new.dtype and (new != values).any():
         raise OverflowError(f"a value does not fit the type {new.dtype}")
     if isinstance(new, Column) and isinstance(old, Column):
@@ -41,7 +50,7 @@ def as_rows(values: ArrayLike) -> Array:
 
 def flat(values: ArrayLike, dtype: DTypeLike, count: int | None = None) -> Array:
     """One value for each of `count`, or one for all. It refuses to drop a fraction."""
-    array = np.atleast_1d(np.asarray(values))
+    array = np.atleast_1d(np.asarray(_without_decimals(values, np.dtype(dtype))))
     if array.dtype.kind == "u":
         unchanged(array, np.dtype(dtype))
     if array.ndim > 1 or (count is not None and len(array) not in (1, count)):

@@ -10,11 +10,14 @@ AS_FLAGS = (
 )
 
 
+ROUND_IT = "round it yourself, as in `agents.x = np.round(…)`, or give the column a default such as `0.0`"
+
+
 class Column(np.ndarray[Any, Any]):
     """An array that refuses a column of 0s and 1s as its index."""
 
     is_lent = False
-    """Whether it is a whole column of the agents, and not something made from one."""
+    """Whether it is a whole column of the agents, or is worked out from one of 0s and 1s."""
 
     def _check_index(self, index: object) -> None:
         if self.is_lent and is_column_of_bits(index):
@@ -69,16 +72,22 @@ class WholeColumn(Column):
             options["out"] = tuple(map(_plain, outputs))
         if "where" in options:
             options["where"] = _plain(options["where"])
-        result = getattr(ufunc, method)(*plain, **options)
+        try:
+            result = getattr(ufunc, method)(*plain, **options)
+        except TypeError as error:
+            if outputs and "Cannot cast" in str(error):
+                raise ValueError(f"decimals cannot be written into whole numbers in place; {ROUND_IT}") from None
+            raise
         if outputs and len(outputs) == 1:
             return outputs[0]
-        return result.view(WholeColumn) if type(result) is np.ndarray and result.dtype.kind in "iu" else result
+        return _made_from(inputs, result)
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
         place = _WRITTEN_ARGUMENT.get(function)
         if place is not None and len(arguments) > place and isinstance(arguments[0], WholeColumn):
             unchanged(arguments[place], arguments[0].dtype)
-        return super().__array_function__(function, types, arguments, options)
+        result = super().__array_function__(function, types, arguments, options)
+        return _made_from(arguments, result) if function is np.where else result
 
 
 # Functions that cast one of their arguments to the type of their first, with its place.
@@ -87,6 +96,15 @@ _WRITTEN_ARGUMENT: dict[object, int] = {np.putmask: 2, np.place: 2, np.insert: 2
 
 def _plain(value: Any) -> Any:
     return value.view(np.ndarray) if isinstance(value, Column) else value
+
+
+def _made_from(inputs: Any, result: Any) -> Any:
+    if type(result) is not np.ndarray or result.dtype.kind not in "iu":
+        return result
+    column = result.view(WholeColumn)
+    is_bits = result.size and result.max() <= 1
+    column.is_lent = bool(is_bits) and any(is_column_of_bits(part) and part.shape == result.shape for part in inputs)
+    return column
 
 
 def _check_at(ufunc: Any, target: Any, index: Any, *operands: Any) -> None:
@@ -114,10 +132,7 @@ def unchanged(values: Any, dtype: np.dtype[Any]) -> Any:
     with np.errstate(invalid="ignore"):
         differs = given.astype(dtype) != given
     if np.any(differs):
-        raise ValueError(
-            f"{given[differs].flat[0]} does not fit in an array of {dtype}; round it yourself, "
-            "or give the column a default such as `0.0`"
-        )
+        raise ValueError(f"{given[differs].flat[0]} does not fit in an array of {dtype}; {ROUND_IT}")
     return values
 
 

@@ -9,11 +9,18 @@ from ._reach import Reach, contents_of
 from ._systems import name_of
 
 
+def _attributes(owner: object) -> Iterable[tuple[str, object]]:
+    attributes: dict[str, object] = {**vars(type(owner)), **getattr(owner, "__dict__", {})}
+    return ((name, value) for name, value in attributes.items() if not (callable(value) or name.startswith("__")))
+
+
 def _named_values(system: Callable[..., object]) -> Iterator[tuple[str, object]]:
     """What a system can reach, with what is nearest first, so that a change gets a telling name."""
-    yield from getattr(getattr(system, "__self__", None), "__dict__", {}).items()
+    yield from _attributes(getattr(system, "__self__", None))
     if code := getattr(system, "__code__", None):
-        yield from zip(code.co_freevars, map(contents_of, system.__closure__ or ()), strict=True)
+        for name, value in zip(code.co_freevars, map(contents_of, system.__closure__ or ()), strict=True):
+            yield from _attributes(value) if name == "self" else ()
+            yield name, value
         yield from ((name, system.__globals__[name]) for name in code.co_names if name in system.__globals__)
     yield f"something that {name_of(system)} can reach", system
 

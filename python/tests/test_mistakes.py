@@ -1,6 +1,5 @@
 """A first draft is right, or is told why not."""
 
-import random
 import threading
 import traceback
 from collections import Counter

@@ -74,6 +74,8 @@ def test_whole_values_pass_and_the_state_is_guarded_too():
         lambda agents: agents.spawn(parents=agents.dead),
         lambda agents: agents.share.__setitem__(agents.dead, 1),
         lambda agents: agents.despawn(agents.rows(agents.id[agents.dead])),
+        lambda agents: agents.despawn(1 - agents.dead),
+        lambda agents: agents.despawn(np.where(agents.dead, 0, 1)),
     ],
 )
 def test_a_column_of_0_and_1_is_not_rows(rule, count):

@@ -29,7 +29,8 @@ pub(crate) use self::agents::ids::{
 };
 pub use self::agents::in_parallel::InParallel;
 pub use self::agents::in_turn::InTurn;
-pub use self::agents::query::{Query, QueryIter};
+pub use self::agents::query::Query;
+pub use self::agents::query_iter::QueryIter;
 pub(crate) use self::build::model::{DEFAULT_ROUNDS, ModelEntry, schema_of};
 pub use self::build::model::{Model, Registry};
 pub use self::build::parameters::Parameters;

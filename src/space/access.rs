@@ -210,8 +210,6 @@ impl Space<'_, '_> {
     }
 
     /// Moves an agent now, with no course. Fails if it has been despawned.
-    ///
-    /// The order of such moves matters, so go by id or by a shuffle, never by query order.
     #[inline]
     pub fn relocate(&mut self, agent: Entity, place: DVec2) -> Result<(), Error> {
         let point = self.index.0.change(agent, Some(finite(place, "place")), None)?;

@@ -182,12 +182,10 @@ pub(super) fn rebuild_points(
     {
         return Err(Error::run("an agent lies outside the space").into());
     }
-    let entries = agents.in_any_order().map(|(agent, &id, &Point { place, heading })| Entry {
-        place,
-        heading,
-        agent,
-        id,
-    });
+    let entries = agents
+        .in_any_order()
+        .iter()
+        .map(|(agent, &id, &Point { place, heading })| Entry { place, heading, agent, id });
     index.0 = Points::new(region, backend, agents.count());
     index.0.add(entries.collect());
     Ok(())

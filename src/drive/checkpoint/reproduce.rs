@@ -41,10 +41,15 @@ impl Checkpoint {
         } else if simulation.reports.later_means != self.about.later_means {
             Some("they now give other metrics after the warm-up".to_owned())
         } else {
-            self.other_report(&reports).or(self.other_table(&mut recorder.tables)?)
+            self.other_report(&reports)
         };
         if let Some(reason) = reason {
             return Err(same_rules::edited("the checkpoint", &reason));
+        }
+        if let Some(reason) = self.other_table(&mut recorder.tables)? {
+            return Err(same_rules::mismatch("the checkpoint", &reason).help(
+                "undo the edit, or move that table's file away, and it is written anew from round 0",
+            ));
         }
         self.about.last_metrics = self.about.last_metrics.take().and(recorder.tables.last_metrics);
         self.about.reports = reports;

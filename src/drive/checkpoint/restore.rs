@@ -92,7 +92,8 @@ impl Checkpoint {
         let (outputs, last) = (&self.about.outputs, self.snapshot.round);
         scenario.spec.inputs.notes.add(format!(
             "{reason}, so the checkpoint may lack some state, and its {last} rounds are run again. \
-             To save that, register the state, or if there is none, call `.stateless()` after adding the system"
+             To save that, keep all state in `plan.state`, and add a system whose `Local` or captured \
+             variable holds none with `.stateless()`"
         ));
         let step = |simulation: &mut Simulation, _: &[Report]| {
             let round = simulation.round() + 1;

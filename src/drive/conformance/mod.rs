@@ -62,7 +62,7 @@ pub fn check(scenario: &Scenario) -> Result<(), Error> {
         same(&format!("on the {} tier", tier.name()), scenario.clone().with_fastest_tier(tier), 0)?;
     }
     let audit = Audit { runs: 1, rounds: ROUNDS, is_thorough: true };
-    audit.run(&single, &Control::default())?.map_or(Ok(()), |fault| Err(fault))?;
+    audit.run(&single, &Control::default())?.map_or(Ok(()), Err)?;
     check_reuse(&single)
 }
 

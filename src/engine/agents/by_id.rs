@@ -70,7 +70,7 @@ impl Roster<'_, '_> {
             |agent: &&Entity| self.agents.get(**agent).is_ok_and(|(_, own)| own.get() == id);
         if entities.get(&id).filter(is_right).is_none() && std::mem::replace(when, now) != now {
             entities.clear();
-            entities.extend(self.agents.in_any_order().map(|(agent, id)| (id.get(), agent)));
+            entities.extend(self.agents.in_any_order().iter().map(|(agent, id)| (id.get(), agent)));
         }
         entities.get(&id).copied()
     }

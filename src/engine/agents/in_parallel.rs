@@ -46,7 +46,7 @@ impl<'s, D: IterQueryData, F: QueryFilter> InParallel<'_, 's, D, F> {
         D::Item<'a, 's>: Send,
     {
         let (mut agents, helpers) =
-            (self.agents.in_any_order_mut(), rayon::current_num_threads() - 1);
+            (self.agents.in_any_order_mut().iter_mut(), rayon::current_num_threads() - 1);
         if helpers == 0 || agents.size_hint().1 <= Some(2 * SHARE) || self.chance.is_watched() {
             return agents.for_each(rule);
         }

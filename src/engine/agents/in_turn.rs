@@ -47,7 +47,7 @@ impl<'s, D: IterQueryData, F: QueryFilter> InTurn<'_, 's, D, F> {
         &'a self,
         draws: &mut Draws,
     ) -> impl Iterator<Item = ROQueryItem<'a, 's, D>> + use<'a, 's, D, F> {
-        shuffle(self.agents.in_any_order(), draws)
+        shuffle(self.agents.in_any_order().iter(), draws)
     }
 
     /// The same, to change.
@@ -55,6 +55,6 @@ impl<'s, D: IterQueryData, F: QueryFilter> InTurn<'_, 's, D, F> {
         &'a mut self,
         draws: &mut Draws,
     ) -> impl Iterator<Item = D::Item<'a, 's>> + use<'a, 's, D, F> {
-        shuffle(self.agents.in_any_order_mut(), draws)
+        shuffle(self.agents.in_any_order_mut().iter_mut(), draws)
     }
 }

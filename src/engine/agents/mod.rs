@@ -11,3 +11,4 @@ pub(super) mod in_parallel;
 pub(super) mod in_turn;
 mod lineup;
 pub(super) mod query;
+pub(super) mod query_iter;

@@ -1,17 +1,15 @@
 //! A query whose loops go by id.
 
-#![expect(unsafe_code, reason = "the kernel of every loop over a query")]
+#![expect(unsafe_code, reason = "it hands the kernel of its loops the world")]
 
-use std::cmp::Ordering;
-use std::iter::FusedIterator;
 use std::ops::{Deref, DerefMut};
-use std::{slice, vec};
 
 use bevy_ecs::change_detection::Tick;
+use bevy_ecs::entity::EntityEquivalent;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::{
-    self, ArchetypeFilter, ArchetypeQueryData, IterQueryData, QueryCombinationIter, QueryData,
-    QueryFilter, ReadOnlyQueryData, SingleEntityQueryData,
+    IterQueryData, QueryData, QueryEntityError, QueryFilter, QueryManyIter, QuerySingleError,
+    ROQueryItem, ReadOnlyQueryData,
 };
 use bevy_ecs::system::{
     self, ReadOnlySystemParam, SystemAccess, SystemMeta, SystemParam, SystemParamValidationError,
@@ -19,13 +17,16 @@ use bevy_ecs::system::{
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
 use super::lineup::{Lineup, Orders};
+use super::query_iter::QueryIter;
 use crate::engine::footprints::declared::Declared;
 use crate::engine::footprints::peeks::Peek;
 
 /// Bevy's [`Query`](system::Query), but its loops give agents in the order of their ids. So a run
 /// goes the same way after a death, after a checkpoint and in exact mode.
 ///
-/// It derefs to Bevy's for `get`, `single`, `count` and the rest.
+/// It derefs to Bevy's for the rest, such as `iter_combinations` and lenses. Those see the order in
+/// which entities are stored, so where that is not by id, a system that uses them counts as keeping
+/// state.
 ///
 /// ```
 /// use spinney::prelude::*;
@@ -103,33 +104,120 @@ impl<'s, D: QueryData, F: QueryFilter> Query<'_, 's, D, F> {
         QueryIter::new(self.stored.reborrow(), self.lineup)
     }
 
-    /// Each set of `K` items, in Bevy's order. Where that is not by id, the system counts as keeping
-    /// state.
-    pub fn iter_combinations<const K: usize>(
-        &self,
-    ) -> QueryCombinationIter<'_, 's, D::ReadOnly, F, K> {
-        self.lineup.other_order().inspect(|_| Peek::StoredOrder.note());
-        self.stored.iter_combinations()
+    /// The same query, only to read.
+    #[inline]
+    pub fn as_readonly(&self) -> Query<'_, 's, D::ReadOnly, F> {
+        Query { stored: self.stored.as_readonly(), lineup: self.lineup }
+    }
+
+    /// The same query, to hand to a function.
+    #[inline]
+    pub fn reborrow(&mut self) -> Query<'_, 's, D, F> {
+        Query { stored: self.stored.reborrow(), lineup: self.lineup }
+    }
+
+    /// One entity's item.
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Result<ROQueryItem<'_, 's, D>, QueryEntityError> {
+        self.stored.get(entity)
     }
 
     /// The same, to change.
-    pub fn iter_combinations_mut<const K: usize>(&mut self) -> QueryCombinationIter<'_, 's, D, F, K>
+    #[inline]
+    pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_, 's>, QueryEntityError> {
+        self.stored.get_mut(entity)
+    }
+
+    /// The items of several entities.
+    #[inline]
+    pub fn get_many<const N: usize>(
+        &self,
+        entities: [Entity; N],
+    ) -> Result<[ROQueryItem<'_, 's, D>; N], QueryEntityError> {
+        self.stored.get_many(entities)
+    }
+
+    /// The same, to change. The entities must differ.
+    #[inline]
+    pub fn get_many_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'_, 's>; N], QueryEntityError>
     where
         D: IterQueryData,
     {
-        self.lineup.other_order().inspect(|_| Peek::StoredOrder.note());
-        self.stored.iter_combinations_mut()
+        self.stored.get_many_mut(entities)
     }
 
-    /// For a loop whose order cannot matter.
+    /// The items of a list of entities, in its order.
     #[inline]
-    pub(crate) fn in_any_order(&self) -> query::QueryIter<'_, 's, D::ReadOnly, F> {
-        self.stored.iter()
+    pub fn iter_many<List: IntoIterator<Item: EntityEquivalent>>(
+        &self,
+        entities: List,
+    ) -> QueryManyIter<'_, 's, D::ReadOnly, F, List::IntoIter> {
+        self.stored.iter_many(entities)
+    }
+
+    /// The same, to change.
+    #[inline]
+    pub fn iter_many_mut<List: IntoIterator<Item: EntityEquivalent>>(
+        &mut self,
+        entities: List,
+    ) -> QueryManyIter<'_, 's, D, F, List::IntoIter> {
+        self.stored.iter_many_mut(entities)
+    }
+
+    /// The only item.
+    #[inline]
+    pub fn single(&self) -> Result<ROQueryItem<'_, 's, D>, QuerySingleError> {
+        self.stored.single()
+    }
+
+    /// The same, to change.
+    #[inline]
+    pub fn single_mut(&mut self) -> Result<D::Item<'_, 's>, QuerySingleError>
+    where
+        D: IterQueryData,
+    {
+        self.stored.single_mut()
+    }
+
+    /// Whether an entity matches.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.stored.contains(entity)
+    }
+
+    /// How many match.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.stored.count()
+    }
+
+    /// Whether none does.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.stored.is_empty()
     }
 
     #[inline]
-    pub(crate) fn in_any_order_mut(&mut self) -> query::QueryIter<'_, 's, D, F> {
-        self.stored.iter_mut()
+    fn note_a_look_at_the_order(&self) {
+        if self.lineup.other_order().is_some() {
+            Peek::StoredOrder.note();
+        }
+    }
+}
+
+impl<'w, 's, D: QueryData, F: QueryFilter> Query<'w, 's, D, F> {
+    /// For work whose order cannot matter.
+    #[inline]
+    pub(crate) fn in_any_order(&self) -> &system::Query<'w, 's, D, F> {
+        &self.stored
+    }
+
+    #[inline]
+    pub(crate) fn in_any_order_mut(&mut self) -> &mut system::Query<'w, 's, D, F> {
+        &mut self.stored
     }
 }
 
@@ -138,6 +226,7 @@ impl<'w, 's, D: QueryData, F: QueryFilter> Deref for Query<'w, 's, D, F> {
 
     #[inline]
     fn deref(&self) -> &Self::Target {
+        self.note_a_look_at_the_order();
         &self.stored
     }
 }
@@ -145,6 +234,7 @@ impl<'w, 's, D: QueryData, F: QueryFilter> Deref for Query<'w, 's, D, F> {
 impl<D: QueryData, F: QueryFilter> DerefMut for Query<'_, '_, D, F> {
     #[inline]
     fn deref_mut(&mut self) -> &mut Self::Target {
+        self.note_a_look_at_the_order();
         &mut self.stored
     }
 }
@@ -184,128 +274,5 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> IntoIterator for &'w mut Query<'_
     #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.iter_mut()
-    }
-}
-
-/// The items of a [`Query`], in id order.
-pub struct QueryIter<'w, 's, D: IterQueryData, F: QueryFilter> {
-    query: system::Query<'w, 's, D, F>,
-    lineup: Lineup<'w, 's>,
-    rest: Rest<'w, 's, D, F>,
-}
-
-enum Rest<'w, 's, D: IterQueryData, F: QueryFilter> {
-    Stored(query::QueryIter<'w, 's, D, F>),
-    Listed(slice::Iter<'s, Entity>),
-}
-
-/// # Safety
-///
-/// No entity's item may be taken from more than one of the copies, or twice.
-#[inline(always)]
-unsafe fn copy<'w, 's, D: QueryData, F: QueryFilter>(
-    query: &system::Query<'w, 's, D, F>,
-) -> system::Query<'w, 's, D, F> {
-    // SAFETY: a query is only references and ticks, and the caller keeps items from aliasing.
-    unsafe { std::ptr::read(query) }
-}
-
-impl<'w, 's, D: IterQueryData, F: QueryFilter> QueryIter<'w, 's, D, F> {
-    #[inline]
-    fn new(query: system::Query<'w, 's, D, F>, lineup: Lineup<'w, 's>) -> Self {
-        let rest = match lineup.other_order() {
-            Some(entities) => Rest::Listed(entities.iter()),
-            // SAFETY: `sort_by` takes only the items that this has not given.
-            None => Rest::Stored(unsafe { copy(&query) }.into_iter()),
-        };
-        Self { query, lineup, rest }
-    }
-
-    /// The items sorted by `L`, which is some of their components. Equal ones stay in id order.
-    pub fn sort_by<L: ReadOnlyQueryData + SingleEntityQueryData>(
-        mut self,
-        mut compare: impl for<'a, 'b> FnMut(&L::Item<'a, 'b>, &L::Item<'a, 'b>) -> Ordering,
-    ) -> vec::IntoIter<D::Item<'w, 's>> {
-        let (all, left) = (self.lineup.by_id(), self.size_hint().1.unwrap_or(0));
-        let mut lens = self.query.transmute_lens::<L>();
-        let keys = lens.query();
-        let with_key = |&entity: &Entity| Some((keys.get_inner(entity).ok()?, entity));
-        let mut keyed: Vec<_> = all[all.len() - left..].iter().filter_map(with_key).collect();
-        keyed.sort_by(|one, other| compare(&one.0, &other.0));
-        let sorted: Vec<Entity> = keyed.into_iter().map(|(_, entity)| entity).collect();
-        // SAFETY: each of these comes once, and has not been given.
-        let item = |entity| unsafe { copy(&self.query) }.get_inner(entity).ok();
-        Vec::from_iter(sorted.into_iter().filter_map(item)).into_iter()
-    }
-
-    /// The same, by the order of `L` itself.
-    pub fn sort<L: ReadOnlyQueryData + SingleEntityQueryData>(
-        self,
-    ) -> vec::IntoIter<D::Item<'w, 's>>
-    where
-        for<'a, 'b> L::Item<'a, 'b>: Ord,
-    {
-        self.sort_by::<L>(|one, other| one.cmp(other))
-    }
-
-    /// The same, by a key of `L`.
-    pub fn sort_by_key<L: ReadOnlyQueryData + SingleEntityQueryData, K: Ord>(
-        self,
-        mut key: impl FnMut(&L::Item<'_, '_>) -> K,
-    ) -> vec::IntoIter<D::Item<'w, 's>> {
-        self.sort_by::<L>(|one, other| key(one).cmp(&key(other)))
-    }
-}
-
-impl<'w, 's, D: IterQueryData, F: QueryFilter> Iterator for QueryIter<'w, 's, D, F> {
-    type Item = D::Item<'w, 's>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        match &mut self.rest {
-            Rest::Stored(items) => items.next(),
-            Rest::Listed(entities) => {
-                // SAFETY: each entity is listed once.
-                entities.find_map(|&entity| unsafe { copy(&self.query) }.get_inner(entity).ok())
-            }
-        }
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        match &self.rest {
-            Rest::Stored(items) => items.size_hint(),
-            Rest::Listed(entities) if D::IS_ARCHETYPAL && F::IS_ARCHETYPAL => entities.size_hint(),
-            Rest::Listed(entities) => (0, Some(entities.len())),
-        }
-    }
-
-    #[inline]
-    fn fold<B, Visit: FnMut(B, Self::Item) -> B>(self, first: B, visit: Visit) -> B {
-        match self.rest {
-            Rest::Stored(items) => items.fold(first, visit),
-            Rest::Listed(entities) => {
-                // SAFETY: each entity is listed once.
-                let item = |&entity| unsafe { copy(&self.query) }.get_inner(entity).ok();
-                entities.filter_map(item).fold(first, visit)
-            }
-        }
-    }
-}
-
-impl<D: IterQueryData + ArchetypeQueryData, F: ArchetypeFilter> ExactSizeIterator
-    for QueryIter<'_, '_, D, F>
-{
-}
-
-impl<D: IterQueryData, F: QueryFilter> FusedIterator for QueryIter<'_, '_, D, F> {}
-
-impl<D: ReadOnlyQueryData, F: QueryFilter> Clone for QueryIter<'_, '_, D, F> {
-    fn clone(&self) -> Self {
-        let rest = match &self.rest {
-            Rest::Stored(items) => Rest::Stored(items.clone()),
-            Rest::Listed(entities) => Rest::Listed(entities.clone()),
-        };
-        Self { rest, ..*self }
     }
 }

@@ -29,13 +29,18 @@ impl Peek {
         (output, LATEST.replace(earlier))
     }
 
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Changes => "tell it of a change by a message or a scratch type",
+            Self::StoredOrder => "loop with `iter` or `iter_mut`, and take pairs in nested loops",
+        }
+    }
+
     /// The rest of a sentence that starts with the system.
     pub fn describe(self) -> &'static str {
         match self {
             Self::Changes => "asks what has changed since it last ran",
-            Self::StoredOrder => {
-                "takes combinations of agents in the order in which they are stored"
-            }
+            Self::StoredOrder => "can see the order in which agents are stored",
         }
     }
 }

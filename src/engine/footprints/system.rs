@@ -6,7 +6,7 @@ use std::panic::Location;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::query::FilteredAccess;
 use bevy_ecs::resource::IS_RESOURCE;
-use bevy_ecs::system::{IntoSystem, SystemAccess};
+use bevy_ecs::system::{Commands, IntoSystem, SystemAccess, SystemParam};
 
 use super::declared::Declared;
 use super::outline::{Outline, ParameterList};
@@ -105,8 +105,15 @@ impl Footprint {
         // is of a parameter that is not known.
         let known_bytes = declared.bytes + resources * size_of::<ComponentId>();
         let Outline { bytes, has_commands, is_ready_made, .. } = origin.outline;
-        let holds_more = is_ready_made || bytes != known_bytes || queries < declared.queries;
         let writes_anything = accesses.combined_access().writes().as_finite_set().is_none();
+        // If nothing else defers, `Commands` can be told apart within another parameter too.
+        let has_inner_commands = has_deferred
+            && !(has_commands || writes_anything)
+            && declared.buffers.is_empty()
+            && bytes == known_bytes + size_of::<<Commands as SystemParam>::State>();
+        let is_all_known = bytes == known_bytes || has_inner_commands;
+        let holds_more = is_ready_made || !is_all_known || queries < declared.queries;
+        let has_commands = has_commands || has_inner_commands;
         Self {
             name,
             origin,
@@ -226,7 +233,6 @@ impl Footprint {
 
 #[cfg(test)]
 mod tests {
-    use bevy_ecs::system::SystemParam;
 
     use super::*;
     use crate::engine::run::rule::Rule;
@@ -259,6 +265,7 @@ mod tests {
             footprint(|_: ParamSet<(Query<&mut Priority>, InTurn<&AgentId>, Res<Round>)>| ()),
             footprint(|_: ParamSet<(MessageReader<Call>, MessageWriter<Call>)>| ()),
             footprint(|_: Mine<()>| ()),
+            footprint(|_: (Mine<()>, Commands)| ()),
             footprint((|_: Res<Round>| 1).pipe(|_: In<i32>, _: Query<Entity>| ())),
         ];
         for (place, system) in systems.iter().enumerate() {
@@ -275,8 +282,9 @@ mod tests {
             footprint(|_: (&World, Local<u64>)| ()),
             footprint(|_: (Res<Round>, Option<Local<u8>>)| ()),
             footprint(|_: Mine<u8>| ()),
+            footprint(|_: (Mine<u8>, Commands)| ()),
             footprint(|_: Query<(), With<bevy_ecs::resource::IsResource>>, _: Local<u64>| ()),
-            footprint(|_: Query<(), Or<(With<Priority>, Changed<AgentId>)>>| ()),
+            footprint(|_: Query<(), Or<(Changed<AgentId>,)>>| ()),
             footprint(|_: RemovedComponents<AgentId>| ()),
             footprint((|| 1).pipe(|_: In<i32>, _: Local<u8>| ())),
             footprint(move || count = std::hint::black_box(count) + 1),

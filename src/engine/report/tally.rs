@@ -145,6 +145,7 @@ impl Plan {
 
     /// Adds the result field `winner`: the seat from 1 to `seats` that `system` returns, if any.
     /// Sampling and exact mode then report each seat's probability of winning.
+    #[track_caller]
     pub fn winner<M: ParameterList>(
         &mut self,
         seats: usize,

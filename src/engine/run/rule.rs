@@ -89,8 +89,8 @@ impl<Out: 'static> Rule<Out> {
 
     /// As in "system `notice` asks what has changed since it last ran".
     #[inline]
-    pub fn peek(&self) -> Option<String> {
-        self.peek.map(|peek| format!("{} {}", self.title(), peek.describe()))
+    pub fn peek(&self) -> Option<(String, Peek)> {
+        self.peek.map(|peek| (format!("{} {}", self.title(), peek.describe()), peek))
     }
 
     pub fn initialize(

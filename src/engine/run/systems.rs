@@ -4,6 +4,7 @@ use bevy_ecs::prelude::*;
 
 use super::rule::{AnyRule, Rule, Upkeep};
 use crate::base::Error;
+use crate::engine::footprints::peeks::Peek;
 use crate::engine::footprints::plan::Footprints;
 use crate::engine::footprints::system::{Footprint, Origin};
 use crate::engine::report::readout::Readout;
@@ -80,6 +81,10 @@ impl Systems {
 
     /// What a system has looked at since set-up, that a snapshot does not hold.
     pub fn first_peek(&self) -> Option<String> {
+        self.first_peek_with_its_kind().map(|(peek, _)| peek)
+    }
+
+    pub fn first_peek_with_its_kind(&self) -> Option<(String, Peek)> {
         let rules = self.rules.iter().map(|(_, rule)| rule).chain(&self.rebuild);
         let readouts = self.results.iter().chain(&self.metrics);
         (rules.map(Rule::peek))

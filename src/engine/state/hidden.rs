@@ -14,6 +14,7 @@ use bevy_ecs::resource::IS_RESOURCE;
 use super::types::StateTypes;
 use crate::base::Error;
 use crate::engine::agents::ids::{agents_by_id, are_stored_by_id};
+use crate::engine::footprints::peeks::Peek;
 use crate::engine::run::names::type_name;
 use crate::engine::{AgentId, Chance, Footprint, Simulation};
 
@@ -82,16 +83,14 @@ impl Simulation {
         const VOUCH: &str = "keep what it remembers in registered state. If it carries nothing from \
                              round to round, call `.stateless()` right after you add it";
         const REGISTER: &str = "keep all that lasts from round to round in `plan.state`";
-        const SIGNAL: &str = "tell it of a change by a message or a scratch type, and take pairs \
-                              in nested loops";
         let Self { footprints, systems, world, .. } = self;
         let run = footprints.rebuilds.iter().chain(&footprints.round).chain(&footprints.results);
-        let in_a_system = run.clone().find_map(|system| {
-            Some((
-                system.may_keep_state()?,
-                if system.has_change_filter() { SIGNAL } else { VOUCH },
-            ))
-        });
+        let with_a_filter = run.clone().find(|system| system.has_change_filter());
+        let keepers = Vec::from_iter(run.filter_map(Footprint::may_keep_state));
+        let in_a_system = match with_a_filter {
+            Some(system) => system.may_keep_state().zip(Some(Peek::Changes.remedy())),
+            None => (!keepers.is_empty()).then(|| (keepers.join(", and "), VOUCH)),
+        };
         // A vouch for the set-up that adds an observer covers the observer.
         let is_vouched_for =
             |system: &Footprint| system.edits_freely && system.origin.is_vouched_for;
@@ -99,7 +98,9 @@ impl Simulation {
             || other_entity(world).filter(|_| !footprints.set_up.iter().any(is_vouched_for));
         let is_put_back = footprints.models_rebuilds().any(|system| system.edits_freely);
         let found = in_a_system
-            .or_else(|| Some((systems.first_peek()?, SIGNAL)))
+            .or_else(|| {
+                systems.first_peek_with_its_kind().map(|(peek, kind)| (peek, kind.remedy()))
+            })
             .or_else(|| Some((self.unregistered_change()?, REGISTER)))
             .or_else(|| Some((stray()?, VOUCH)))
             .or_else(|| Some((self.unsaved_component().filter(|_| !is_put_back)?, REGISTER)));
@@ -117,7 +118,7 @@ impl Simulation {
         Err(Error::run(format!(
             "the rules changed `{name}`, which would carry over from one run or outcome to the next"
         ))
-        .help("declare it with `plan.state`, or work it out in `build`"))
+        .help("declare it with `plan.state`, or work it out in `build` and leave it as it is"))
     }
 
     /// Why the rounds of a sample, or its results, may not follow from the state and the draws alone.

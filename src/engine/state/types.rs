@@ -162,16 +162,25 @@ impl StateTypes {
     /// A component that some agent has, and would lack if it were restored from nothing.
     pub fn unsaved_component(&self, world: &World) -> Option<ComponentId> {
         let agent = world.component_id::<AgentId>()?;
+        let mut kinds =
+            world.archetypes().iter().filter(|kind| !kind.is_empty() && kind.contains(agent));
+        kinds.find_map(|kind| self.unsaved_among(world, kind.components()))
+    }
+
+    /// One of an agent's components that is neither saved nor required by one that is.
+    fn unsaved_among(&self, world: &World, types: &[ComponentId]) -> Option<ComponentId> {
+        let agent = world.component_id::<AgentId>().filter(|agent| types.contains(agent))?;
         let requires = |id, other| {
             let info = world.components().get_info(id);
             info.is_some_and(|info| info.required_components().iter_ids().any(|own| own == other))
         };
-        let kinds =
-            world.archetypes().iter().filter(|kind| !kind.is_empty() && kind.contains(agent));
-        kinds.map(|kind| kind.components()).find_map(|types| {
-            let saved = || types.iter().copied().filter(|&id| id == agent || self.is_saved(id));
-            types.iter().copied().find(|&id| !saved().any(|own| own == id || requires(own, id)))
-        })
+        let saved = || types.iter().copied().filter(|&id| id == agent || self.is_saved(id));
+        types.iter().copied().find(|&id| !saved().any(|own| own == id || requires(own, id)))
+    }
+
+    fn is_required_by_state(&self, world: &World, id: ComponentId) -> bool {
+        let mut saved = self.saved.iter().filter_map(|saved| world.components().get_info(saved.id));
+        saved.any(|info| info.required_components().iter_ids().any(|required| required == id))
     }
 
     /// The names of the types that are saved, in order.
@@ -303,10 +312,13 @@ impl StateTypes {
             |name, error| Error::run(format!("cannot restore `{}`: {error}", short_name(name)));
         let agents = self.agents.get_or_insert_with(|| agents_by_id(world));
         load_agents(world, agents, &mut bytes).map_err(|error| failed("AgentId", error))?;
+        let mut stripped = Vec::new();
         for StateType { id, name, saved, is_late } in &mut self.saved {
             let holders =
                 if *is_late { Holders::Agents(agents) } else { holders(world, *id, agents) };
-            saved.load(world, holders, &mut bytes).map_err(|error| failed(name, error))?;
+            saved
+                .load(world, holders, &mut bytes, &mut stripped)
+                .map_err(|error| failed(name, error))?;
         }
         for StateType { id, name, saved, .. } in self.saved.iter_mut().filter(|saved| saved.is_late)
         {
@@ -314,11 +326,22 @@ impl StateTypes {
                 let holder =
                     world.resource_entities().get(*id).unwrap_or_else(|| world.spawn_empty().id());
                 saved
-                    .load(world, Holders::Resource(holder), &mut bytes)
+                    .load(world, Holders::Resource(holder), &mut bytes, &mut stripped)
                     .map_err(|error| failed(name, error))?;
             } else {
                 bytes.split_off_first();
                 world.remove_resource_by_id(*id);
+            }
+        }
+        // What a component required goes with it, as an agent that is restored from nothing lacks it.
+        for agent in stripped {
+            while let Some(id) = world
+                .get_entity(agent)
+                .ok()
+                .and_then(|agent| self.unsaved_among(world, agent.archetype().components()))
+                && self.is_required_by_state(world, id)
+            {
+                world.entity_mut(agent).remove_by_id(id);
             }
         }
         Ok(())

@@ -159,8 +159,6 @@ impl Grid<'_, '_> {
     }
 
     /// Moves an agent now, with no proposal. Fails if it cannot stand on `cell`.
-    ///
-    /// The order of such moves matters, so go by id or by a shuffle, never by query order.
     #[inline]
     pub fn relocate(&mut self, agent: Entity, cell: IVec2) -> Result<(), Error> {
         let Some((id, from)) = self.index.find(agent) else {

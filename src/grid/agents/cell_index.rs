@@ -185,6 +185,7 @@ pub(crate) fn rebuild_board(
         index.entries.clear();
         agents
             .in_any_order()
+            .iter()
             .try_for_each(|(agent, &id, position)| index.insert(agent, id, position.0))?;
     }
     Ok(())

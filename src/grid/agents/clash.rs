@@ -68,7 +68,8 @@ pub fn resolve_clashes(
     let split = |(ids, priorities, proposals)| {
         (ids, priorities, ContiguousMut::bypass_change_detection_split(proposals).0)
     };
-    let mut tables: SmallVec<[Table; 4]> = agents.contiguous_iter_mut()?.map(split).collect();
+    let mut tables: SmallVec<[Table; 4]> =
+        agents.in_any_order_mut().contiguous_iter_mut()?.map(split).collect();
     if *clash == Clash::Share {
         for proposal in tables.iter_mut().flat_map(|table| &mut *table.2) {
             *proposal = proposal

@@ -40,7 +40,8 @@ pub fn move_agents(
     let split = |(agents, ids, positions, proposals)| {
         (agents, ids, ContiguousMut::bypass_change_detection_split(positions), proposals)
     };
-    let mut columns: SmallVec<[_; 4]> = agents.contiguous_iter_mut()?.map(split).collect();
+    let mut columns: SmallVec<[_; 4]> =
+        agents.in_any_order_mut().contiguous_iter_mut()?.map(split).collect();
     let (mut names, mut tables) =
         (SmallVec::<[(&[Entity], &[AgentId]); 4]>::new(), SmallVec::<[_; 4]>::new());
     for (agents, ids, (positions, ticks), proposals) in &mut columns {

@@ -88,7 +88,7 @@ impl Windows<'_, '_> {
                 }
             }
         };
-        for (positions, mut proposals) in agents.contiguous_iter_mut()? {
+        for (positions, mut proposals) in agents.in_any_order_mut().contiguous_iter_mut()? {
             if positions.len() <= CHUNK {
                 propose((positions, &mut proposals));
             } else {

@@ -147,7 +147,7 @@ impl<K: Component> Masks<'_, '_, K> {
         }
         let table = |(positions, proposals, is_own)| Table { positions, proposals, is_own };
         let mut tables: SmallVec<[Table; 4]> =
-            self.agents.contiguous_iter_mut()?.map(table).collect();
+            self.agents.in_any_order_mut().contiguous_iter_mut()?.map(table).collect();
         Ok(on_entities::apply(call, board, buffers, &mut tables)?)
     }
 }

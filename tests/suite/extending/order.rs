@@ -43,6 +43,8 @@ fn check_loops(mut all: Query<(&AgentId, &mut Coins)>, free: Query<&AgentId, Wit
     let ids: Vec<AgentId> = all.iter().map(|(&id, _)| id).collect();
     assert!(ids.is_sorted_by(|one, other| one < other) && ids.len() == all.count());
     assert!(free.iter().is_sorted() && free.iter().len() == free.count());
+    assert!(all.as_readonly().into_iter().map(|(id, _)| id).eq(&ids));
+    assert!(all.reborrow().into_iter().map(|(id, _)| id).eq(&ids));
     let mut visited = Vec::new();
     for (&id, _) in &mut all {
         visited.push(id);

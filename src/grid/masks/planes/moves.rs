@@ -59,7 +59,7 @@ pub(super) fn step_and_follow(
         if is_crowded(like.frame(), agents.count()) {
             let planes = steps.map(|cells| Some(&cells?.plane));
             let table = StepTable::new(state.backend, like, planes, &mut buffer);
-            for positions in agents.contiguous_iter_mut()? {
+            for positions in agents.in_any_order_mut().contiguous_iter_mut()? {
                 let (positions, mut ticks) =
                     ContiguousMut::bypass_change_detection_split(positions);
                 let now = ticks.this_run();
