@@ -66,6 +66,8 @@ class WholeColumn(Column):
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         plain = [_plain(value) for value in inputs]
+        if ufunc is np.invert and is_column_of_bits(inputs[0]):
+            raise TypeError("`~` makes -1 and -2 of these 0s and 1s; for flags write `~(values == 1)`")
         if method == "at":
             _check_at(ufunc, *inputs)
         if outputs := options.get("out"):
@@ -87,11 +89,15 @@ class WholeColumn(Column):
         if place is not None and len(arguments) > place and isinstance(arguments[0], WholeColumn):
             unchanged(arguments[place], arguments[0].dtype)
         result = super().__array_function__(function, types, arguments, options)
-        return _made_from(arguments, result) if function is np.where else result
+        return _made_from(arguments, result) if function in _KEEP_THE_TYPE else result
 
 
 # Functions that cast one of their arguments to the type of their first, with its place.
 _WRITTEN_ARGUMENT: dict[object, int] = {np.putmask: 2, np.place: 2, np.insert: 2, np.full_like: 1}
+
+
+# Functions whose result is used as the column itself would be.
+_KEEP_THE_TYPE: set[object] = {np.where, np.copy, np.concatenate, np.select, np.choose}
 
 
 def _plain(value: Any) -> Any:

@@ -75,6 +75,7 @@ def test_whole_values_pass_and_the_state_is_guarded_too():
         lambda agents: agents.share.__setitem__(agents.dead, 1),
         lambda agents: agents.despawn(agents.rows(agents.id[agents.dead])),
         lambda agents: agents.despawn(1 - agents.dead),
+        lambda agents: agents.despawn(~agents.dead),
         lambda agents: agents.despawn(np.where(agents.dead, 0, 1)),
     ],
 )

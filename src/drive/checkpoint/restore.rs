@@ -39,6 +39,7 @@ impl Checkpoint {
                 }),
             ));
         }
+        simulation.start.is_from_a_checkpoint = hidden.is_none();
         let (wanted, reports) = (rounds_to_report(scenario), self.about.reports.iter());
         Ok(reports.filter(|report| wanted.contains(&report.round)).cloned().collect())
     }
@@ -49,13 +50,16 @@ impl Checkpoint {
         if trial.restore(&self.snapshot).is_err() {
             return Ok(None);
         }
+        if !trial.is_at(&self.snapshot)? {
+            return Ok(Some("a restore does not give back the state that was saved".to_owned()));
+        }
         let result = trial.hash_of_result();
         if self.about.hash_of_result.is_some_and(|stored| Some(stored) != result) {
             return Ok(Some("the result depends on more than the registered state".to_owned()));
         }
         // After a restore everything counts as changed, until each system has run once.
         _ = trial.step_with_metrics();
-        if let Some(peek) = trial.systems.first_peek() {
+        if let Some(peek) = trial.first_peek() {
             return Ok(Some(peek));
         }
         drop(trial);

@@ -5,11 +5,13 @@
 
 use crate::base::Error;
 use crate::drive::Control;
-use crate::engine::{Fields, Needs, Simulation, Snapshot};
+use crate::engine::{Fields, Needs, RunSpec, Simulation, Snapshot};
 use crate::scenario::Scenario;
 
 /// The memory allowed for the recorded rounds.
 const MOST_BYTES: usize = 1 << 26;
+
+const NEEDS: Needs = Needs { identities: Some("the audit"), reuse: false };
 
 const HELP: &str = "keep what a system remembers in registered state, not in a `Local`, a captured \
                     variable or an atomic, even with `stateless`; draw only from `Chance`; have \
@@ -80,13 +82,13 @@ impl Observed {
 impl Audit {
     /// Returns the system at fault, if one is.
     pub fn run(self, scenario: &Scenario, control: &Control) -> Result<Option<Error>, Error> {
-        let build = || scenario.spec.build(Needs { identities: Some("the audit"), reuse: false });
-        let (recorded, suspect) = self.record(scenario, control, &build)?;
+        let build = || scenario.spec.build(NEEDS);
+        let mut used = build()?;
+        let (recorded, suspect) = self.record(scenario, control, used.unsaved_shape())?;
         let restore = |simulation: &mut Simulation, then: &Recorded| {
             simulation.reseed(scenario.spec.seed, then.replicate);
             simulation.restore(&then.before)
         };
-        let mut used = build()?;
         let repeats = if self.is_thorough { recorded.len() } else { self.rounds };
         for first in
             (0..recorded.len()).rev().cycle().take(repeats).take_while(|_| !control.should_stop())
@@ -110,18 +112,19 @@ impl Audit {
         Ok(None)
     }
 
-    /// The rounds, and a place where the runs may have kept state.
+    /// The rounds, and a place where the runs may have kept state. Only runs whose set-up has this `shape` count.
     fn record(
         self,
         scenario: &Scenario,
         control: &Control,
-        build: &dyn Fn() -> Result<Simulation, Error>,
+        shape: u64,
     ) -> Result<(Vec<Recorded>, Option<String>), Error> {
         let (mut recorded, mut suspect, mut bytes) = (Vec::new(), None, 0);
         for replicate in (scenario.spec.replicate..).take(self.runs as usize) {
-            // Every world has the same set-up, as in exact mode.
-            let mut simulation = build()?;
-            simulation.reseed(scenario.spec.seed, replicate);
+            let mut simulation = RunSpec { replicate, ..scenario.spec.clone() }.build(NEEDS)?;
+            if simulation.unsaved_shape() != shape {
+                continue;
+            }
             let mut is_done = false;
             while !is_done
                 && !simulation.is_finished()

@@ -82,7 +82,7 @@ impl Memory {
             let mut set_up_counts = Counts::new();
             world.drain_tallies(|tally, bin, count| set_up_counts.push((tally, bin, count)));
             return Ok(Ok(Self {
-                transitions: Transitions::new(&start, *world.world().resource()),
+                transitions: Transitions::new(&start),
                 keying,
                 set_up_counts,
                 results: HashMap::default(),
@@ -133,7 +133,7 @@ impl Memory {
         world.drain_tallies(|tally, bin, count| counts.push((tally, bin, count)));
         ran.and_then(|()| world.save_state(key)).map_err(|_| "a round fails")?;
         self.keying.end(world, key);
-        if let Some(peek) = world.systems.first_peek() {
+        if let Some(peek) = world.first_peek() {
             return Err(peek);
         } else if recording.has_gap {
             return Err("a round's draws have too many outcomes".to_owned());

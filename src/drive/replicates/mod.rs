@@ -16,7 +16,6 @@ use std::time::{Duration, Instant};
 
 use self::checks::{Trust, checks_memory};
 use self::memory::{Budget, Memory};
-use self::transitions::Place;
 use super::Control;
 use super::single::{play, rounds_to_report};
 use crate::base::Error;
@@ -209,9 +208,10 @@ impl Replicates {
         let Self { world, memory: Some(memory), spec, report_at, .. } = self else {
             return self.play_in_world(replicate, control, Simulation::step);
         };
-        let (run, mut place, mut reports) =
-            (RunKey::new(spec.seed, replicate), Place::START, Vec::new());
+        let (run, mut reports) = (RunKey::new(spec.seed, replicate), Vec::new());
         let mut due = report_at.iter().copied().peekable();
+        let first_stop = due.peek().map_or(last, |&due| due.min(last));
+        let mut place = memory.transitions.set_out(spec.seed, replicate, first_stop);
         let objection = loop {
             let is_finished = memory.transitions.is_finished(place);
             while let Some(round) = due.next_if(|&due| due == place.round || is_finished) {

@@ -66,7 +66,15 @@ impl Model for Ring {
 
 fn ring(draws: &[Vec<u8>], more: &[&str]) -> Scenario {
     let draws = format!("draws={draws:?}");
-    let overrides = [&[draws.as_str(), "mode=sample", "report_at=[0, 3, 50]"], more].concat();
+    let overrides = [
+        &[
+            draws.as_str(),
+            "mode=sample",
+            ["report_at=[0, 3, 50]", "report_at=[30]"][draws.len() % 2],
+        ],
+        more,
+    ]
+    .concat();
     Scenario::open(&Registry::default().with::<Ring>(), "ring", &overrides).unwrap()
 }
 

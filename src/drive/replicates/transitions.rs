@@ -7,10 +7,7 @@ use foldhash::HashMap;
 
 use crate::base::{Fingerprint, KeyTable};
 use crate::drive::keying::Keying;
-use crate::engine::{Backend, RecordedDraw, RunKey};
-
-/// If every round makes the same draw, the keys of so many rounds are hashed at once.
-const AHEAD: usize = 16;
+use crate::engine::{RecordedDraw, RunKey};
 
 /// What a round adds to the tallies, each count after its tally and its bin.
 pub(super) type Counts = Vec<(usize, usize, u64)>;
@@ -49,8 +46,26 @@ impl Place {
     pub const START: Self = Self { link: 0, round: 0 };
 }
 
+/// With more links than this, a walk spends its time waiting for the next one to come from memory.
+const MANY_LINKS: usize = if cfg!(test) { 64 } else { 1 << 15 };
+
+/// So many replicates then go their first rounds side by side, and wait together.
+const SCOUTS: u64 = 16;
+const SCOUTED_ROUNDS: u64 = 256;
+
+/// A replicate's way from the start, as far as it was known.
+struct Scout {
+    run: RunKey,
+    link: Link,
+    place: Place,
+    /// By round.
+    effects: [u16; SCOUTED_ROUNDS as usize],
+}
+
 pub(super) struct Transitions {
-    backend: Backend,
+    /// Of the replicates from `first_scout` on.
+    scouts: Vec<Scout>,
+    first_scout: u64,
     pub states: KeyTable,
     /// For each state, a link to its tree.
     roots: Vec<Link>,
@@ -67,9 +82,10 @@ pub(super) struct Transitions {
 
 impl Transitions {
     /// With nothing but the key of the state that every run starts from.
-    pub fn new(start: &[u8], backend: Backend) -> Self {
+    pub fn new(start: &[u8]) -> Self {
         let mut all = Self {
-            backend,
+            scouts: Vec::new(),
+            first_scout: 0,
             states: KeyTable::default(),
             roots: Vec::new(),
             links: Vec::new(),
@@ -109,6 +125,52 @@ impl Transitions {
         self.walk_counting::<1>(place, run, last)
     }
 
+    /// Plays a replicate's first rounds, if they have been scouted and end by round `last`.
+    #[inline]
+    pub fn set_out(&mut self, seed: u64, replicate: u64, last: u64) -> Place {
+        if self.links.len() < MANY_LINKS {
+            return Place::START;
+        }
+        if replicate.wrapping_sub(self.first_scout) >= self.scouts.len() as u64 {
+            self.scout(seed, replicate, last.min(SCOUTED_ROUNDS));
+        }
+        let Scout { place, effects, .. } = &self.scouts[(replicate - self.first_scout) as usize];
+        if place.round > last {
+            return Place::START;
+        }
+        for &effect in &effects[..place.round as usize] {
+            self.times[usize::from(effect)] += 1;
+        }
+        *place
+    }
+
+    fn scout(&mut self, seed: u64, first: u64, last: u64) {
+        let scout = |later| Scout {
+            run: RunKey::new(seed, first.wrapping_add(later)),
+            link: self.links[0],
+            place: Place::START,
+            effects: [WITHIN_ROUND; _],
+        };
+        (self.scouts, self.first_scout) = ((0..SCOUTS).map(scout).collect(), first);
+        let mut going = Vec::from_iter(&mut self.scouts);
+        while !going.is_empty() {
+            going.retain_mut(|scout| {
+                let round = scout.place.round + 1;
+                let draw = self.draws.get(usize::from(scout.link.draw)).filter(|_| round <= last);
+                let Some(answer) = draw.and_then(|draw| draw.answer(scout.run, round)) else {
+                    return false;
+                };
+                let taken = scout.link.to + answer as u32;
+                scout.link = self.links[taken as usize];
+                if scout.link.effect != WITHIN_ROUND {
+                    scout.effects[round as usize - 1] = scout.link.effect;
+                    scout.place = Place { link: taken, round };
+                }
+                true
+            });
+        }
+    }
+
     /// Takes what a run's first rounds added to the tallies off them again.
     pub fn take_back(&mut self, run: RunKey, rounds: u64) {
         self.walk_counting::<-1>(Place::START, run, rounds);
@@ -117,9 +179,6 @@ impl Transitions {
     fn walk_counting<const BY: i64>(&mut self, mut place: Place, run: RunKey, last: u64) -> Place {
         let (links, times) = (&mut self.links[..], &mut self.times[..]);
         let mut link = links[place.link as usize];
-        // The keys of the rounds from `first` on. At the start, none of them lies ahead.
-        let (mut keys, mut first) = ([0; AHEAD], place.round.wrapping_sub(AHEAD as u64));
-        let has_one_draw = self.draws.len() == 1;
         while place.round < last {
             let Some(draw) = self.draws.get(usize::from(link.draw)) else {
                 if link.draw != NO_TREE || self.roots[link.to as usize].draw == NO_TREE {
@@ -134,16 +193,7 @@ impl Transitions {
             // the next rounds while it waits for a link.
             let usual = link.draw;
             loop {
-                let round = place.round + 1;
-                let key = match keys.get(round.wrapping_sub(first) as usize) {
-                    Some(&key) => key,
-                    None if has_one_draw => {
-                        (keys, first) = (draw.keys(self.backend, run, round), round);
-                        keys[0]
-                    }
-                    None => draw.key(run, round),
-                };
-                let Some(answer) = draw.answer(key) else { return place };
+                let Some(answer) = draw.answer(run, place.round + 1) else { return place };
                 let taken = link.to + answer as u32;
                 link = links[taken as usize];
                 if link.effect == WITHIN_ROUND {
@@ -172,8 +222,7 @@ impl Transitions {
         let (state, certain) = (self.state(place), [RecordedDraw::certain()]);
         let (mut taken, mut link) = (None, self.roots[state as usize]);
         for draw in if draws.is_empty() { &certain } else { draws } {
-            let (number, answer) =
-                (self.draw_number(draw)?, draw.answer(draw.key(run, place.round + 1))?);
+            let (number, answer) = (self.draw_number(draw)?, draw.answer(run, place.round + 1)?);
             if link.draw == taken.map_or(NO_TREE, |_| UNSEEN) {
                 self.links.extend(taken.is_none().then_some(Link { to: state, ..Link::UNSEEN }));
                 link = Link { to: self.links.len() as u32, draw: number, effect: WITHIN_ROUND };

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use bevy_ecs::archetype::Archetype;
 use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
@@ -87,17 +86,6 @@ pub(crate) fn agents_by_id(world: &mut World) -> Vec<(AgentId, Entity)> {
     let mut agents: Vec<_> = query.iter(world).map(|(&id, entity)| (id, entity)).collect();
     agents.sort_unstable_by_key(|&(id, _)| id);
     agents
-}
-
-/// Whether Bevy's own queries give the agents in id order.
-pub(crate) fn are_stored_by_id(world: &World) -> bool {
-    let Some(id) = world.component_id::<AgentId>() else { return true };
-    let mut tables =
-        world.archetypes().iter().filter(|table| table.contains(id) && !table.is_empty());
-    let is_sorted = |table: &Archetype| {
-        table.entities().iter().map(|agent| world.get::<AgentId>(agent.id())).is_sorted()
-    };
-    tables.next().is_none_or(is_sorted) && tables.next().is_none()
 }
 
 /// How many agents a tier keeps as no more than bits.

@@ -1,6 +1,6 @@
 //! A loop over agents on rayon's threads.
 
-use std::sync::OnceLock;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -8,7 +8,8 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::query::{IterQueryData, QueryFilter};
 use bevy_ecs::system::SystemParam;
 
-use crate::engine::footprints::peeks::Peek;
+use crate::base::lock;
+use crate::engine::footprints::peeks::Peeks;
 use crate::engine::{Chance, Query};
 
 /// Agents to a thread's share of the work. Their items stay within its second-level cache.
@@ -52,7 +53,7 @@ impl<'s, D: IterQueryData, F: QueryFilter> InParallel<'_, 's, D, F> {
         }
         // A query's loop cannot be split. So this thread runs it, hands shares out while the other
         // threads are short of work, and does the rest as they come.
-        let (rule, waiting, seen) = (&rule, &AtomicUsize::new(0), &OnceLock::new());
+        let (rule, waiting, seen) = (&rule, &AtomicUsize::new(0), &Mutex::new(Peeks::default()));
         rayon::in_place_scope(|scope| {
             let mut visited = SHARE;
             while visited == SHARE {
@@ -65,13 +66,13 @@ impl<'s, D: IterQueryData, F: QueryFilter> InParallel<'_, 's, D, F> {
                 visited = share.len();
                 waiting.fetch_add(1, Relaxed);
                 scope.spawn(move |_| {
-                    if let ((), Some(peek)) = Peek::during(|| share.into_iter().for_each(rule)) {
-                        _ = seen.set(peek);
-                    }
+                    let ((), peeks) = Peeks::during(|| share.into_iter().for_each(rule));
+                    let mut seen = lock(seen);
+                    *seen = seen.and(peeks);
                     waiting.fetch_sub(1, Relaxed);
                 });
             }
         });
-        seen.get().inspect(|peek| peek.note());
+        lock(seen).note();
     }
 }

@@ -5,7 +5,7 @@
 
 #![expect(unsafe_code, reason = "the kernel of every query reads the column of ids")]
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use bevy_ecs::archetype::{Archetype, ArchetypeGeneration, ArchetypeId};
 use bevy_ecs::component::ComponentId;
@@ -14,13 +14,15 @@ use bevy_ecs::storage::Table;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
 use super::by_id::sort_by_id;
-use crate::base::lock;
 use crate::engine::AgentId;
 
 /// So few ids are quicker to look at for each loop than to remember an answer about.
 const FEW: usize = 32;
 
-/// What a query keeps, only to save sorting again.
+/// While the ids span no more than so many for each agent, a slot for each id beats sorting.
+const MOST_SLOTS: usize = 16;
+
+/// What a query knows of the order of its entities.
 pub struct Orders {
     agent_id: ComponentId,
     /// Whether Bevy goes through whole tables.
@@ -28,16 +30,7 @@ pub struct Orders {
     archetypes: Vec<ArchetypeId>,
     generation: ArchetypeGeneration,
     /// For this call of the system, once it is asked for. `None` if the stored order will do.
-    now: OnceLock<Option<Arc<[Entity]>>>,
-    earlier: Mutex<Sorted>,
-}
-
-#[derive(Default)]
-struct Sorted {
-    /// As they were stored: each entity, and its id beside its place.
-    entities: Vec<Entity>,
-    keys: Vec<u64>,
-    by_id: Arc<[Entity]>,
+    now: OnceLock<Option<Vec<Entity>>>,
 }
 
 impl Orders {
@@ -48,7 +41,6 @@ impl Orders {
             archetypes: Vec::new(),
             generation: ArchetypeGeneration::initial(),
             now: OnceLock::new(),
-            earlier: Mutex::default(),
         }
     }
 
@@ -128,25 +120,41 @@ impl<'w, 's> Lineup<'w, 's> {
     }
 
     /// Entities that are not agents come last.
-    pub fn by_id(self) -> Arc<[Entity]> {
-        let count = self.archetypes().map(|archetype| archetype.len() as usize).sum();
-        let (mut entities, mut keys) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        for archetype in self.archetypes() {
-            let ids = self.ids(archetype);
-            let places = archetype.entities().iter().zip(entities.len() as u64..);
-            keys.extend(places.map(|(entity, place)| {
-                let id = ids.get(entity.table_row().index()).map_or(u32::MAX, |id| id.0);
-                u64::from(id) << 32 | place
-            }));
-            entities.extend(archetype.entities().iter().map(|entity| entity.id()));
-        }
-        let mut earlier = lock(&self.orders.earlier);
-        if earlier.keys != keys || earlier.entities != entities {
-            let mut sorted = keys.clone();
-            sort_by_id(&mut sorted);
-            let by_id = sorted.iter().map(|&key| entities[key as u32 as usize]).collect();
-            *earlier = Sorted { entities, keys, by_id };
-        }
-        earlier.by_id.clone()
+    pub fn by_id(self) -> Vec<Entity> {
+        let is_of_agents = |archetype: &&Archetype| archetype.contains(self.orders.agent_id);
+        let agents = || {
+            self.archetypes().filter(is_of_agents).flat_map(|archetype| {
+                let (ids, entities) = (self.ids(archetype), archetype.entities().iter());
+                entities.map(move |entity| (ids[entity.table_row().index()].0, entity.id()))
+            })
+        };
+        let (count, lowest, highest) = agents()
+            .fold((0, u32::MAX, 0), |(count, lowest, highest), (id, _)| {
+                (count + 1, lowest.min(id), highest.max(id))
+            });
+        let span = highest.saturating_sub(lowest) as usize + 1;
+        let mut sorted = if span <= MOST_SLOTS * count {
+            let mut slots = vec![Entity::PLACEHOLDER; span];
+            agents().for_each(|(id, agent)| slots[(id - lowest) as usize] = agent);
+            // Which slots are filled is as good as random, so there is no branch on that.
+            let mut filled = 0;
+            for slot in 0..span {
+                slots[filled] = slots[slot];
+                filled += usize::from(slots[slot] != Entity::PLACEHOLDER);
+            }
+            slots.truncate(filled);
+            slots
+        } else {
+            let (mut keys, mut stored) = (Vec::with_capacity(count), Vec::with_capacity(count));
+            agents().for_each(|(id, agent)| {
+                keys.push(u64::from(id) << 32 | stored.len() as u64);
+                stored.push(agent);
+            });
+            sort_by_id(&mut keys);
+            keys.iter().map(|&key| stored[key as u32 as usize]).collect()
+        };
+        let others = self.archetypes().filter(|archetype| !is_of_agents(archetype));
+        sorted.extend(others.flat_map(Archetype::entities).map(|entity| entity.id()));
+        sorted
     }
 }

@@ -25,7 +25,7 @@ use crate::engine::footprints::peeks::Peek;
 /// goes the same way after a death, after a checkpoint and in exact mode.
 ///
 /// It derefs to Bevy's for the rest, such as `iter_combinations` and lenses. Those see the order in
-/// which entities are stored, so where that is not by id, a system that uses them counts as keeping
+/// which entities are stored, so if a round can spawn, despawn or insert, a system that uses them counts as keeping
 /// state.
 ///
 /// ```
@@ -199,13 +199,6 @@ impl<'s, D: QueryData, F: QueryFilter> Query<'_, 's, D, F> {
     pub fn is_empty(&self) -> bool {
         self.stored.is_empty()
     }
-
-    #[inline]
-    fn note_a_look_at_the_order(&self) {
-        if self.lineup.other_order().is_some() {
-            Peek::StoredOrder.note();
-        }
-    }
 }
 
 impl<'w, 's, D: QueryData, F: QueryFilter> Query<'w, 's, D, F> {
@@ -226,7 +219,7 @@ impl<'w, 's, D: QueryData, F: QueryFilter> Deref for Query<'w, 's, D, F> {
 
     #[inline]
     fn deref(&self) -> &Self::Target {
-        self.note_a_look_at_the_order();
+        Peek::StoredOrder.note();
         &self.stored
     }
 }
@@ -234,7 +227,7 @@ impl<'w, 's, D: QueryData, F: QueryFilter> Deref for Query<'w, 's, D, F> {
 impl<D: QueryData, F: QueryFilter> DerefMut for Query<'_, '_, D, F> {
     #[inline]
     fn deref_mut(&mut self) -> &mut Self::Target {
-        self.note_a_look_at_the_order();
+        Peek::StoredOrder.note();
         &mut self.stored
     }
 }

@@ -36,13 +36,14 @@ impl Plan {
     ) -> &mut Self {
         self.systems.rebuild.push(self.rule(rebuild));
         self.latest = Some(Latest::Rebuild);
-        self.unsaved::<T>()
+        self.state.add_unsaved::<T>(&mut self.world);
+        self
     }
 
     /// `T` is neither saved nor reset: it is a buffer that each use fills anew, or it is rebuilt
     /// along with a derived type. [`conformance::check`](crate::conformance::check) tests that.
     pub fn unsaved<T: Component>(&mut self) -> &mut Self {
-        self.state.add_unsaved::<T>(&mut self.world);
+        self.state.add_buffer::<T>(&mut self.world);
         self
     }
 

@@ -4,29 +4,51 @@ use std::cell::Cell;
 
 use bevy_ecs::change_detection;
 
+/// Each is a bit of [`Peeks`].
 #[derive(Clone, Copy)]
 pub(crate) enum Peek {
-    Changes,
-    StoredOrder,
+    Changes = 1,
+    StoredOrder = 2,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Peeks(u8);
+
 thread_local! {
-    static LATEST: Cell<Option<Peek>> = const { Cell::new(None) };
+    static NOTED: Cell<Peeks> = const { Cell::new(Peeks(0)) };
+}
+
+impl Peeks {
+    /// Does `work`, and returns its peeks too. A thread that waits within one system may run another
+    /// simulation's, so what was noted before is put back.
+    #[inline(always)]
+    pub fn during<T>(work: impl FnOnce() -> T) -> (T, Self) {
+        let earlier = NOTED.take();
+        let output = work();
+        (output, NOTED.replace(earlier))
+    }
+
+    /// Counts them as this thread's.
+    #[inline]
+    pub fn note(self) {
+        NOTED.set(NOTED.get().and(self));
+    }
+
+    #[inline]
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline]
+    pub fn has(self, peek: Peek) -> bool {
+        self.0 & peek as u8 != 0
+    }
 }
 
 impl Peek {
     #[inline]
     pub fn note(self) {
-        LATEST.set(Some(self));
-    }
-
-    /// Does `work`, and says whether it peeked. A thread that waits within one system may run
-    /// another simulation's, so what was noted before is put back.
-    #[inline(always)]
-    pub fn during<T>(work: impl FnOnce() -> T) -> (T, Option<Self>) {
-        let earlier = LATEST.take();
-        let output = work();
-        (output, LATEST.replace(earlier))
+        Peeks(self as u8).note();
     }
 
     pub fn remedy(self) -> &'static str {

@@ -13,7 +13,7 @@ use super::names::short_name;
 use crate::base::Error;
 use crate::engine::chance::stepping::without_draws;
 use crate::engine::footprints::declared::Declared;
-use crate::engine::footprints::peeks::Peek;
+use crate::engine::footprints::peeks::{Peek, Peeks};
 use crate::engine::footprints::system::{Author, Footprint, Origin};
 use crate::engine::{Chance, ParameterList};
 
@@ -28,7 +28,7 @@ pub(crate) struct Rule<Out = ()> {
     pub is_skipped: bool,
     takes_chance: bool,
     /// What it has been seen to look at, that a snapshot does not hold.
-    peek: Option<Peek>,
+    peeks: Peeks,
     /// What brings derived types up to date each time that it has run.
     upkeep: Option<fn(&mut World)>,
     /// The place in the round to go back to, if it has raised the flag.
@@ -58,6 +58,8 @@ pub(crate) struct Upkeep {
     pub run: fn(&mut World),
     /// A number for the parts of those types that no rebuild brings back, such as a board's walls.
     pub fixtures: fn(&World) -> u64,
+    /// A hash of what is in those parts, which is the same in another world that has the same.
+    pub hash_of_fixtures: fn(&World) -> u64,
     /// Called with the systems that are to run, before set-up and again after it.
     pub make_ready_for: fn(&mut World, &mut dyn Iterator<Item = &Footprint>),
 }
@@ -77,7 +79,7 @@ impl<Out: 'static> Rule<Out> {
             is_structural: false,
             is_skipped: false,
             takes_chance: false,
-            peek: None,
+            peeks: Peeks::default(),
             upkeep: None,
             repeat: None,
         }
@@ -89,8 +91,8 @@ impl<Out: 'static> Rule<Out> {
 
     /// As in "system `notice` asks what has changed since it last ran".
     #[inline]
-    pub fn peek(&self) -> Option<(String, Peek)> {
-        self.peek.map(|peek| (format!("{} {}", self.title(), peek.describe()), peek))
+    pub fn peek(&self, peek: Peek) -> Option<String> {
+        self.peeks.has(peek).then(|| format!("{} {}", self.title(), peek.describe()))
     }
 
     pub fn initialize(
@@ -116,13 +118,11 @@ impl<Out: 'static> Rule<Out> {
     /// Runs the system. The output is `None` if a parameter such as `Single` asked to skip it.
     #[inline(always)]
     pub fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
-        let (output, peek) = Peek::during(|| match self.is_structural {
+        let (output, peeks) = Peeks::during(|| match self.is_structural {
             true => self.system.run((), world),
             false => self.system.run_without_applying_deferred((), world),
         });
-        if peek.is_some() {
-            self.peek = peek;
-        }
+        self.peeks = self.peeks.and(peeks);
         match output {
             Ok(output) => {
                 self.upkeep.iter().for_each(|upkeep| upkeep(world));

@@ -76,6 +76,8 @@ pub(crate) struct Start {
     pub blank: Option<Blank>,
     /// Whether it started a stream of chance, if this world has been set up only once.
     pub has_drawn: bool,
+    /// Whether a checkpoint was restored over it.
+    pub is_from_a_checkpoint: bool,
     /// Whether it changed a resource that is not registered.
     pub has_unregistered_write: bool,
     /// See [`Upkeep::fixtures`](crate::engine::Upkeep::fixtures).
@@ -139,7 +141,8 @@ impl Simulation {
     pub(crate) fn metrics(&mut self) -> Result<Fields, Error> {
         self.publish_round();
         let Self { systems, world, progress, checks, .. } = self;
-        read_fields(&mut systems.metrics, world, progress.round, &checks.notes)
+        let metrics = read_fields(&mut systems.metrics, world, progress.round, &checks.notes)?;
+        self.refuse_a_lost_order().map(|()| metrics)
     }
 
     /// Runs one round, and returns a digest of the registered state after each of its systems,
@@ -205,7 +208,7 @@ impl Simulation {
         if self.progress.steps.is_multiple_of(TICK_CHECK_ROUNDS) {
             systems.check_change_ticks(world);
         }
-        Ok(())
+        self.refuse_a_lost_order()
     }
 
     /// Gives the round to systems outside a round. Within one, it is only given where it is read.
@@ -255,6 +258,7 @@ impl Simulation {
         self.publish_round();
         let Self { systems, world, progress, checks, .. } = self;
         let mut result = read_fields(&mut systems.results, world, progress.round, &checks.notes)?;
+        self.refuse_a_lost_order()?;
         if let Some(last) = self.reports.warm_up {
             if self.systems.metrics.is_empty() {
                 self.checks.notes.add("warning: the model has no metrics for `warm_up` to average");

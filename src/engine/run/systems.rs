@@ -79,17 +79,13 @@ impl Systems {
         Ok(footprints)
     }
 
-    /// What a system has looked at since set-up, that a snapshot does not hold.
-    pub fn first_peek(&self) -> Option<String> {
-        self.first_peek_with_its_kind().map(|(peek, _)| peek)
-    }
-
-    pub fn first_peek_with_its_kind(&self) -> Option<(String, Peek)> {
+    /// Describes the first system after set-up that has made this peek.
+    pub fn first_to(&self, peek: Peek) -> Option<String> {
         let rules = self.rules.iter().map(|(_, rule)| rule).chain(&self.rebuild);
         let readouts = self.results.iter().chain(&self.metrics);
-        (rules.map(Rule::peek))
-            .chain(self.finish.iter().map(Rule::peek))
-            .chain(readouts.map(|readout| readout.rule.peek()))
+        (rules.map(|rule| rule.peek(peek)))
+            .chain(self.finish.iter().map(|rule| rule.peek(peek)))
+            .chain(readouts.map(|readout| readout.rule.peek(peek)))
             .flatten()
             .next()
     }

@@ -26,13 +26,13 @@ pub(super) trait Saved: Send + Sync {
         holders: Holders,
         bytes: &mut Vec<u8>,
     ) -> postcard::Result<()>;
-    /// Adds each holder that loses its value to `stripped`.
+    /// Adds each holder that gains or loses the type to `reshaped`.
     fn load(
         &mut self,
         world: &mut World,
         holders: Holders,
         bytes: &mut &[u8],
-        stripped: &mut Vec<Entity>,
+        reshaped: &mut Vec<Entity>,
     ) -> postcard::Result<()>;
 
     /// Reads one value, as far as it can be compared.
@@ -113,13 +113,13 @@ impl<T: Component<Mutability = Mutable> + Serialize + DeserializeOwned> Saved fo
         world: &mut World,
         holders: Holders,
         bytes: &mut &[u8],
-        stripped: &mut Vec<Entity>,
+        reshaped: &mut Vec<Entity>,
     ) -> postcard::Result<()> {
         let mut load_one = |holder: Entity| {
             match (take::<Option<T>>(bytes)?, world.get_mut::<T>(holder)) {
                 (Some(saved), Some(mut current)) => *current = saved,
-                (Some(saved), None) => _ = world.entity_mut(holder).insert(saved),
-                (None, Some(_)) => stripped.push(world.entity_mut(holder).remove::<T>().id()),
+                (Some(saved), None) => reshaped.push(world.entity_mut(holder).insert(saved).id()),
+                (None, Some(_)) => reshaped.push(world.entity_mut(holder).remove::<T>().id()),
                 (None, None) => {}
             }
             Ok(())

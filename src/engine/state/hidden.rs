@@ -13,7 +13,7 @@ use bevy_ecs::resource::IS_RESOURCE;
 
 use super::types::StateTypes;
 use crate::base::Error;
-use crate::engine::agents::ids::{agents_by_id, are_stored_by_id};
+use crate::engine::agents::ids::agents_by_id;
 use crate::engine::footprints::peeks::Peek;
 use crate::engine::run::names::type_name;
 use crate::engine::{AgentId, Chance, Footprint, Simulation};
@@ -70,11 +70,11 @@ impl Simulation {
     pub(crate) fn hidden_state(&self) -> Result<Option<String>, Error> {
         let changed = self.checks.changed_outside()?;
         Ok((self.footprints.after_set_up().find_map(Footprint::may_keep_state))
-            .or_else(|| self.systems.first_peek())
+            .or_else(|| self.first_peek())
             .or_else(|| other_entity(&self.world))
             .or_else(|| self.unregistered_change())
             .or_else(|| self.unsaved_component())
-            .or_else(|| self.stored_order())
+            .or_else(|| self.taker_of_the_world())
             .or(changed.map(|name| format!("the rules changed `{name}`"))))
     }
 
@@ -83,7 +83,7 @@ impl Simulation {
         const VOUCH: &str = "keep what it remembers in registered state. If it carries nothing from \
                              round to round, call `.stateless()` right after you add it";
         const REGISTER: &str = "keep all that lasts from round to round in `plan.state`";
-        let Self { footprints, systems, world, .. } = self;
+        let Self { footprints, world, .. } = self;
         let run = footprints.rebuilds.iter().chain(&footprints.round).chain(&footprints.results);
         let with_a_filter = run.clone().find(|system| system.has_change_filter());
         let keepers = Vec::from_iter(run.filter_map(Footprint::may_keep_state));
@@ -98,9 +98,7 @@ impl Simulation {
             || other_entity(world).filter(|_| !footprints.set_up.iter().any(is_vouched_for));
         let is_put_back = footprints.models_rebuilds().any(|system| system.edits_freely);
         let found = in_a_system
-            .or_else(|| {
-                systems.first_peek_with_its_kind().map(|(peek, kind)| (peek, kind.remedy()))
-            })
+            .or_else(|| self.peeks().next().map(|(peek, kind)| (peek, kind.remedy())))
             .or_else(|| Some((self.unregistered_change()?, REGISTER)))
             .or_else(|| Some((stray()?, VOUCH)))
             .or_else(|| Some((self.unsaved_component().filter(|_| !is_put_back)?, REGISTER)));
@@ -140,7 +138,7 @@ impl Simulation {
             .or_else(|| Some(format!("{} can draw", drawing()?.title())))
             .or_else(|| self.has_derived_types().then(|| "it has a derived type".to_owned()))
             .or_else(|| footprints.all().find_map(Footprint::may_keep_state))
-            .or_else(|| self.systems.first_peek())
+            .or_else(|| self.first_peek())
             .or_else(|| other_entity(world))
     }
 
@@ -158,11 +156,35 @@ impl Simulation {
         Some(format!("agents have `{name}`, which is neither saved nor required"))
     }
 
-    /// A system that takes the world has Bevy's own queries, whose order a restore can change.
-    fn stored_order(&self) -> Option<String> {
-        let system = self.footprints.after_set_up().find(|system| system.reads_anything())?;
-        (self.footprints.is_structural && !are_stored_by_id(&self.world))
-            .then(|| format!("{} can see the order in which agents are stored", system.title()))
+    /// Such a system has Bevy's own queries and change ticks, which a restore can change.
+    fn taker_of_the_world(&self) -> Option<String> {
+        let mut systems = self.footprints.after_set_up();
+        let system =
+            systems.find(|system| system.reads_anything() && !system.origin.is_vouched_for)?;
+        Some(format!("{} takes the whole world", system.title()))
+    }
+
+    /// What systems have looked at that a snapshot does not hold. The order of storage can only
+    /// change if rounds do.
+    fn peeks(&self) -> impl Iterator<Item = (String, Peek)> {
+        let order = self.footprints.is_structural.then_some(Peek::StoredOrder);
+        let kinds = [Peek::Changes].into_iter().chain(order);
+        kinds.filter_map(|kind| Some((self.systems.first_to(kind)?, kind)))
+    }
+
+    pub(crate) fn first_peek(&self) -> Option<String> {
+        self.peeks().next().map(|(peek, _)| peek)
+    }
+
+    /// Fails if a system has seen an order that a checkpoint's restore may have changed.
+    #[inline]
+    pub(crate) fn refuse_a_lost_order(&self) -> Result<(), Error> {
+        let is_lost = self.start.is_from_a_checkpoint && self.footprints.is_structural;
+        match is_lost.then(|| self.systems.first_to(Peek::StoredOrder)).flatten() {
+            Some(peek) => Err(Error::run(format!("{peek}, which the checkpoint did not keep"))
+                .help(format!("run it from the start, or {}", Peek::StoredOrder.remedy()))),
+            None => Ok(()),
+        }
     }
 
     /// See [`Upkeep::fixtures`](crate::engine::Upkeep::fixtures).
@@ -186,6 +208,15 @@ impl Simulation {
         let may_draw = |system: &Footprint| chance.is_some_and(|id| system.reads(id));
         let first_to_draw = set_up.iter().position(may_draw).unwrap_or(0);
         self.state.check_writes(&self.world, &set_up[first_to_draw..])?;
+        let drawing =
+            set_up.iter().filter(|system| may_draw(system) && !system.origin.is_vouched_for);
+        if let Some(id) =
+            drawing.flat_map(Footprint::written_types).find(|&id| self.state.is_buffer(id))
+        {
+            let name = type_name(&self.world, id);
+            return Err(Error::run(format!("set-up writes `{name}`, which is not saved"))
+                .help("register it with `plan.state`"));
+        }
         match self.start.has_unregistered_write {
             true => Err(Error::run("set-up changes a resource that is not registered")
                 .help("register it with `plan.state`")),
@@ -197,7 +228,7 @@ impl Simulation {
     /// which resources there are, and which agents have components that are not saved.
     pub(crate) fn unsaved_shape(&mut self) -> u64 {
         let mut hash = DefaultHasher::new();
-        self.fixtures().hash(&mut hash);
+        self.systems.upkeep.map(|upkeep| (upkeep.hash_of_fixtures)(&self.world)).hash(&mut hash);
         self.state.late_resources().for_each(|is_late| is_late.hash(&mut hash));
         if self.state.unsaved_component(&self.world).is_some() {
             for (id, agent) in agents_by_id(&mut self.world) {

@@ -1,6 +1,6 @@
 //! Saving and restoring a world.
 //!
-//! Start at `types.rs`, which has `codec.rs` turn registered types into bytes. `snapshot.rs`,
+//! Start at `types.rs`, whose types `layout.rs` and `codec.rs` turn into bytes. `snapshot.rs`,
 //! `changing.rs` and `reuse.rs` are its uses, `contents.rs` compares states that hold hash maps, and
 //! `hidden.rs` finds what a snapshot would miss.
 
@@ -8,6 +8,7 @@ pub(super) mod changing;
 mod codec;
 mod contents;
 pub(super) mod hidden;
+mod layout;
 pub(super) mod reuse;
 pub(super) mod snapshot;
 pub(super) mod types;

@@ -59,7 +59,7 @@ impl Simulation {
             && blank.fixtures == self.fixtures()
             && !self.start.has_unregistered_write
             && self.checks.writes.as_ref().is_none_or(|writes| writes.first.is_none())
-            && self.systems.first_peek().is_none();
+            && self.first_peek().is_none();
         if !is_sound {
             return Ok(false);
         }

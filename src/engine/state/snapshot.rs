@@ -121,7 +121,9 @@ impl Simulation {
     /// Makes this an unfinished run that has `bytes` as its state after `round`.
     #[inline]
     pub(crate) fn load_state(&mut self, bytes: &[u8], round: u64) -> Result<(), Error> {
-        self.state.load(&mut self.world, bytes)?;
+        if self.state.load(&mut self.world, bytes)? {
+            self.drain_tallies(|_, _, _| ());
+        }
         self.go_on_from(round)
     }
 

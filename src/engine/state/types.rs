@@ -1,11 +1,4 @@
 //! Registered state: the types that a simulation saves, resets and rebuilds.
-//!
-//! A snapshot is the next id and the agents' ids in order, then each state type in the order of
-//! registration: a resource's value, or for every agent an `Option` of its component. It is all
-//! postcard, so it holds nothing of Bevy's or of one machine's, and equal states give equal bytes.
-//!
-//! A resource that is not there after set-up takes its place like a component that no agent has.
-//! While any such late resource is there, an `Option` of each of them follows at the end.
 
 use bevy_ecs::component::{ComponentId, Mutable};
 use bevy_ecs::prelude::*;
@@ -13,19 +6,17 @@ use bevy_ecs::resource::IS_RESOURCE;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::codec::{Column, Holders, Saved, Typed, put, take};
-use super::contents::Contents;
+use super::codec::{Column, Saved, Typed};
 use crate::base::Error;
-use crate::engine::agents::ids::{NextId, agents_by_id};
 use crate::engine::run::names::{short_name, type_name};
-use crate::engine::{AgentId, Chance, Footprint};
+use crate::engine::{AgentId, Footprint};
 
-struct StateType {
-    id: ComponentId,
-    name: &'static str,
-    saved: Box<dyn Saved>,
+pub(super) struct StateType {
+    pub id: ComponentId,
+    pub name: &'static str,
+    pub saved: Box<dyn Saved>,
     /// Whether it is a resource that was not there after set-up.
-    is_late: bool,
+    pub is_late: bool,
 }
 
 pub(crate) type MessageCount = fn(&World) -> usize;
@@ -35,16 +26,18 @@ type Reset = Box<dyn FnMut(&mut World) + Send + Sync>;
 /// The types that a model has registered.
 #[derive(Default)]
 pub(crate) struct StateTypes {
-    saved: Vec<StateType>,
+    pub(super) saved: Vec<StateType>,
     scratch: Vec<(ComponentId, Reset)>,
     /// State, scratch and derived alike.
     known: Vec<ComponentId>,
+    /// Those that are neither saved, reset nor derived.
+    buffers: Vec<ComponentId>,
     /// Those that the engine keeps true itself.
     bookkeeping: Vec<ComponentId>,
     /// Each type of messages, with what counts them.
     messages: Vec<(ComponentId, MessageCount)>,
     /// The agents in id order, unless one may have come or gone since they were listed.
-    agents: Option<Vec<(AgentId, Entity)>>,
+    pub(super) agents: Option<Vec<(AgentId, Entity)>>,
 }
 
 impl StateTypes {
@@ -94,6 +87,16 @@ impl StateTypes {
         let id = world.register_component::<T>();
         self.known.push(id);
         id
+    }
+
+    pub fn add_buffer<T: Component>(&mut self, world: &mut World) {
+        let id = self.add_unsaved::<T>(world);
+        self.buffers.push(id);
+    }
+
+    /// Whether the model has registered it as [`unsaved`](crate::Plan::unsaved).
+    pub fn is_buffer(&self, id: ComponentId) -> bool {
+        self.buffers.contains(&id) && !self.is_bookkeeping(id)
     }
 
     pub fn add_messages<M: Message>(&mut self, world: &mut World) {
@@ -168,7 +171,11 @@ impl StateTypes {
     }
 
     /// One of an agent's components that is neither saved nor required by one that is.
-    fn unsaved_among(&self, world: &World, types: &[ComponentId]) -> Option<ComponentId> {
+    pub(super) fn unsaved_among(
+        &self,
+        world: &World,
+        types: &[ComponentId],
+    ) -> Option<ComponentId> {
         let agent = world.component_id::<AgentId>().filter(|agent| types.contains(agent))?;
         let requires = |id, other| {
             let info = world.components().get_info(id);
@@ -178,7 +185,7 @@ impl StateTypes {
         types.iter().copied().find(|&id| !saved().any(|own| own == id || requires(own, id)))
     }
 
-    fn is_required_by_state(&self, world: &World, id: ComponentId) -> bool {
+    pub(super) fn is_required_by_state(&self, world: &World, id: ComponentId) -> bool {
         let mut saved = self.saved.iter().filter_map(|saved| world.components().get_info(saved.id));
         saved.any(|info| info.required_components().iter_ids().any(|required| required == id))
     }
@@ -228,7 +235,7 @@ impl StateTypes {
     }
 
     /// Refuses entities and components that a snapshot would miss.
-    fn check_entities(&self, world: &World) -> Result<(), Error> {
+    pub(super) fn check_entities(&self, world: &World) -> Result<(), Error> {
         let agent_id = world.component_id::<AgentId>();
         for archetype in world.archetypes().iter().filter(|archetype| !archetype.is_empty()) {
             let mut types = archetype.components().iter().copied();
@@ -250,129 +257,6 @@ impl StateTypes {
         }
         Ok(())
     }
-
-    /// Appends a snapshot to `bytes`.
-    pub fn save(&mut self, world: &mut World, bytes: &mut Vec<u8>) -> Result<(), Error> {
-        if self.agents.is_none() {
-            self.check_entities(world)?;
-        }
-        let agents = self.agents.get_or_insert_with(|| agents_by_id(world));
-        let failed =
-            |name, error| Error::run(format!("cannot save `{}`: {error}", short_name(name)));
-        put(bytes, &(world.resource::<NextId>().0, agents.len() as u64))
-            .and_then(|()| agents.iter().try_for_each(|(id, _)| put(bytes, id)))
-            .map_err(|error| failed("AgentId", error))?;
-        let mut has_late = false;
-        for StateType { id, name, saved, is_late } in &mut self.saved {
-            has_late |= *is_late && world.contains_resource_by_id(*id);
-            let holders =
-                if *is_late { Holders::Agents(agents) } else { holders(world, *id, agents) };
-            saved.save(world, holders, bytes).map_err(|error| failed(name, error))?;
-        }
-        for StateType { id, name, saved, .. } in
-            self.saved.iter_mut().filter(|saved| has_late && saved.is_late)
-        {
-            let holder = world.resource_entities().get(*id).unwrap_or(Entity::PLACEHOLDER);
-            saved
-                .save(world, Holders::Resource(holder), bytes)
-                .map_err(|error| failed(name, error))?;
-        }
-        Ok(())
-    }
-
-    /// A hash of the state in the middle of a round. What cannot be saved then is left out.
-    pub fn digest(&mut self, world: &mut World) -> u64 {
-        let mut bytes = Vec::new();
-        self.forget_agents();
-        _ = self.save(world, &mut bytes);
-        xxhash_rust::xxh3::xxh3_64(&bytes)
-    }
-
-    /// Each saved type's values in a snapshot, in a form that the order of a hash map does not change.
-    /// The world only says which types are resources.
-    pub fn contents(&self, world: &World, mut bytes: &[u8]) -> postcard::Result<Contents> {
-        let (next_id, ids): (u32, Vec<AgentId>) = take(&mut bytes)?;
-        let mut values = Vec::new();
-        for StateType { id, saved, is_late, .. } in &self.saved {
-            let is_one = !is_late && world.resource_entities().get(*id).is_some();
-            for _ in 0..if is_one { 1 } else { ids.len() } {
-                values.push(saved.content(&mut bytes)?);
-            }
-        }
-        let has_late = !bytes.is_empty();
-        for StateType { saved, .. } in self.saved.iter().filter(|saved| has_late && saved.is_late) {
-            values.push(saved.content(&mut bytes)?);
-        }
-        Ok(Contents { next_id, ids, values })
-    }
-
-    /// Puts the world in the state of a snapshot, keeping its entities if their ids match.
-    pub fn load(&mut self, world: &mut World, mut bytes: &[u8]) -> Result<(), Error> {
-        let failed =
-            |name, error| Error::run(format!("cannot restore `{}`: {error}", short_name(name)));
-        let agents = self.agents.get_or_insert_with(|| agents_by_id(world));
-        load_agents(world, agents, &mut bytes).map_err(|error| failed("AgentId", error))?;
-        let mut stripped = Vec::new();
-        for StateType { id, name, saved, is_late } in &mut self.saved {
-            let holders =
-                if *is_late { Holders::Agents(agents) } else { holders(world, *id, agents) };
-            saved
-                .load(world, holders, &mut bytes, &mut stripped)
-                .map_err(|error| failed(name, error))?;
-        }
-        for StateType { id, name, saved, .. } in self.saved.iter_mut().filter(|saved| saved.is_late)
-        {
-            if bytes.first() == Some(&1) {
-                let holder =
-                    world.resource_entities().get(*id).unwrap_or_else(|| world.spawn_empty().id());
-                saved
-                    .load(world, Holders::Resource(holder), &mut bytes, &mut stripped)
-                    .map_err(|error| failed(name, error))?;
-            } else {
-                bytes.split_off_first();
-                world.remove_resource_by_id(*id);
-            }
-        }
-        // What a component required goes with it, as an agent that is restored from nothing lacks it.
-        for agent in stripped {
-            while let Some(id) = world
-                .get_entity(agent)
-                .ok()
-                .and_then(|agent| self.unsaved_among(world, agent.archetype().components()))
-                && self.is_required_by_state(world, id)
-            {
-                world.entity_mut(agent).remove_by_id(id);
-            }
-        }
-        Ok(())
-    }
-}
-
-fn load_agents(
-    world: &mut World,
-    agents: &mut Vec<(AgentId, Entity)>,
-    bytes: &mut &[u8],
-) -> postcard::Result<()> {
-    let (next, count): (u32, u64) = take(bytes)?;
-    world.resource_mut::<NextId>().0 = next;
-    let mut ids = *bytes;
-    if count == agents.len() as u64 && agents.iter().all(|&(id, _)| take(&mut ids) == Ok(id)) {
-        *bytes = ids;
-        return Ok(());
-    }
-    let ids: Vec<AgentId> = (0..count).map(|_| take(bytes)).collect::<Result<_, _>>()?;
-    for (_, agent) in agents.drain(..) {
-        world.despawn(agent);
-    }
-    world.clear_trackers();
-    world.resource_mut::<Chance>().starts.make_room(next);
-    agents.extend(ids.iter().copied().zip(world.spawn_batch(ids.iter().copied())));
-    Ok(())
-}
-
-#[inline]
-fn holders<'a>(world: &World, id: ComponentId, agents: &'a [(AgentId, Entity)]) -> Holders<'a> {
-    world.resource_entities().get(id).map_or(Holders::Agents(agents), Holders::Resource)
 }
 
 fn is_resource(world: &World, id: ComponentId) -> bool {

@@ -198,6 +198,11 @@ impl Plan {
             is_needed_after: may_change_kinds,
             run: refresh_kinds,
             fixtures,
+            hash_of_fixtures: |world| {
+                let ground =
+                    world.get_resource::<Board>().map(|board| (board.edges(), board.obstacles()));
+                xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(&ground).unwrap_or_default())
+            },
             make_ready_for: keep_index_for,
         });
         self.reviews.push(|world, systems| {

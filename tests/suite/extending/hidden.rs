@@ -424,3 +424,61 @@ fn resume_notices_an_edit_that_only_swaps_values() {
         crate::support::Ran::from(edited).fails(2, &["different set of rules"]);
     }
 }
+
+#[test]
+fn a_restore_undoes_what_hooks_and_required_components_add() {
+    #[derive(Component, Default, Serialize, Deserialize)]
+    struct Backup;
+
+    #[derive(Component, Serialize, Deserialize)]
+    #[require(Backup)]
+    #[component(on_add = count_pump)]
+    struct Pump;
+
+    fn count_pump(mut world: bevy_ecs::world::DeferredWorld, _: bevy_ecs::lifecycle::HookContext) {
+        world.resource_mut::<Rolls>().0 += 1;
+    }
+    fn fit(
+        all: Query<(Entity, Has<Pump>), With<AgentId>>,
+        chance: Res<Chance>,
+        mut commands: Commands,
+    ) {
+        for (plant, has_pump) in &all {
+            if !has_pump && chance.shared("fitting").flip(0.5) {
+                commands.entity(plant).insert(Pump).remove::<Backup>();
+            }
+        }
+    }
+    let scenario = wait_for_six(&["mode=exact"], |plan| {
+        plan.state::<Backup>().state::<Pump>().setup(|mut agents: Agents| agents.spawn(()));
+        plan.add(Stage::Move, fit).result("backups", |all: Query<&Backup>| all.count());
+    });
+    let mean = &result(&scenario)["mean"];
+    // No pump comes only if every round's coin fails until the six.
+    assert!(close(&mean["rolls"], 6.0 / 7.0, 1e-9) && close(&mean["backups"], 0.0, 1e-12));
+}
+
+#[test]
+fn exact_mode_refuses_set_up_draws_that_no_state_holds() {
+    #[derive(Component)]
+    struct Talent(u64);
+
+    let ways: [Edit; 2] = [
+        |plan| {
+            plan.unsaved::<Secret>().result("secret", |secret: Res<Secret>| secret.0);
+            plan.setup(|mut secret: ResMut<Secret>, chance: Res<Chance>| {
+                secret.0 = chance.shared("deal").dice(1, 6)
+            });
+        },
+        |plan| {
+            plan.unsaved::<Talent>().result("talent", |talent: Single<&Talent>| talent.0);
+            plan.setup(|mut agents: Agents, chance: Res<Chance>| {
+                agents.spawn(Talent(chance.shared("deal").dice(1, 6)))
+            });
+        },
+    ];
+    for (way, name) in ways.into_iter().zip(["`Secret`", "`talent`"]) {
+        let error = spinney::run(&wait_for_six(&["mode=exact"], way)).unwrap_err();
+        assert_mentions(error.message(), &[name]);
+    }
+}
