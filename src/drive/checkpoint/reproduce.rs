@@ -48,7 +48,8 @@ impl Checkpoint {
         }
         if let Some(reason) = self.other_table(&mut recorder.tables)? {
             return Err(same_rules::mismatch("the checkpoint", &reason).help(
-                "undo the edit, or move that table's file away, and it is written anew from round 0",
+                "undo the edit, or move that table's file away, and it is written anew from round 0; \
+                 `--trust` keeps its rows as they are",
             ));
         }
         self.about.last_metrics = self.about.last_metrics.take().and(recorder.tables.last_metrics);

@@ -477,7 +477,7 @@ fn exact_mode_refuses_set_up_draws_that_no_state_holds() {
             });
         },
     ];
-    for (way, name) in ways.into_iter().zip(["`Secret`", "`talent`"]) {
+    for (way, name) in ways.into_iter().zip(["`secret`", "`talent`"]) {
         let error = spinney::run(&wait_for_six(&["mode=exact"], way)).unwrap_err();
         assert_mentions(error.message(), &[name]);
     }
