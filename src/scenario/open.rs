@@ -241,9 +241,9 @@ fn find_model(
     let Some(name) = name else {
         let top = top_level_schema();
         if let Some(stray) = document.keys().find(|key| {
-            property(&top, key).is_none() && strsim::damerau_levenshtein(key, "model") <= 2
+            property(top, key).is_none() && strsim::damerau_levenshtein(key, "model") <= 2
         }) {
-            return Err(unknown_key(stray, property_names(&top)).about(stray));
+            return Err(unknown_key(stray, property_names(top)).about(stray));
         }
         return Err(Error::input(format!("`{}` does not name its model", source.origin()))
             .about("model")

@@ -1,5 +1,7 @@
 //! Reads and writes the JSON Schemas that describe a scenario's keys.
 
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
 
 use super::Settings;
@@ -8,7 +10,7 @@ use crate::engine::{ModelEntry, Registry, schema_of};
 
 /// The schemas of one model's scenarios.
 pub(super) struct Schemas {
-    pub top: Value,
+    pub top: &'static Value,
     pub params: Value,
 }
 
@@ -19,7 +21,12 @@ impl Schemas {
 }
 
 /// The schema of a scenario's top level, with tables of any content.
-pub(super) fn top_level_schema() -> Value {
+pub(super) fn top_level_schema() -> &'static Value {
+    static SCHEMA: LazyLock<Value> = LazyLock::new(describe_the_top_level);
+    &SCHEMA
+}
+
+fn describe_the_top_level() -> Value {
     let mut schema = schema_of::<Settings>();
     schema["title"] = json!("Spinney scenario");
     schema["additionalProperties"] = json!(false);
@@ -41,7 +48,7 @@ pub(super) fn top_level_schema() -> Value {
 
 /// The schema of a whole scenario file, for editors.
 pub(crate) fn scenario_schema(registry: &Registry) -> Result<Value, Error> {
-    let mut schema = top_level_schema();
+    let mut schema = top_level_schema().clone();
     schema["properties"]["model"]["enum"] = registry.names().collect();
     let by_model = registry.entries()?.iter().map(|model| {
         json!({

@@ -63,7 +63,7 @@ pub(crate) fn template(model: &ModelEntry, name: &str) -> String {
     format!(
         "# {about}\n{}\n[params]\n{}\n# Result fields that `run` and `check` hold the run to.\n# [expect]\n# finished = true\n\n\
          # Values for `spinney sweep` to cross, as lists or ranges.\n# [sweep]\n# seed = {{ from = 0, to = 9 }}\n",
-        keys(&top_level_schema(), &given, is_table),
+        keys(top_level_schema(), &given, is_table),
         keys(&schema, &params, |_| false),
     )
 }

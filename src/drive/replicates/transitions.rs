@@ -50,16 +50,36 @@ impl Place {
 const MANY_LINKS: usize = if cfg!(test) { 64 } else { 1 << 15 };
 
 /// So many replicates then go their first rounds side by side, and wait together.
-const SCOUTS: u64 = 16;
+const SCOUTS: u64 = 64;
 const SCOUTED_ROUNDS: u64 = 256;
 
 /// A replicate's way from the start, as far as it was known.
 struct Scout {
     run: RunKey,
+    /// The link that it has just taken, and where that is.
     link: Link,
+    taken: u32,
     place: Place,
     /// By round.
     effects: [u16; SCOUTED_ROUNDS as usize],
+}
+
+impl Scout {
+    /// Notes where its last link has led, and says whether it can take another.
+    #[inline(always)]
+    fn choose_a_link(&mut self, draws: &[RecordedDraw], last: u64) -> bool {
+        if self.link.effect != WITHIN_ROUND {
+            self.effects[self.place.round as usize] = self.link.effect;
+            self.place = Place { link: self.taken, round: self.place.round + 1 };
+        }
+        let Some(draw) = draws.get(usize::from(self.link.draw)).filter(|_| self.place.round < last)
+        else {
+            return false;
+        };
+        let Some(answer) = draw.answer(self.run, self.place.round + 1) else { return false };
+        self.taken = self.link.to + answer as u32;
+        true
+    }
 }
 
 pub(super) struct Transitions {
@@ -148,26 +168,27 @@ impl Transitions {
         let scout = |later| Scout {
             run: RunKey::new(seed, first.wrapping_add(later)),
             link: self.links[0],
+            taken: 0,
             place: Place::START,
             effects: [WITHIN_ROUND; _],
         };
-        (self.scouts, self.first_scout) = ((0..SCOUTS).map(scout).collect(), first);
+        self.scouts.clear();
+        self.scouts.extend((0..SCOUTS).map(scout));
+        self.first_scout = first;
         let mut going = Vec::from_iter(&mut self.scouts);
         while !going.is_empty() {
-            going.retain_mut(|scout| {
-                let round = scout.place.round + 1;
-                let draw = self.draws.get(usize::from(scout.link.draw)).filter(|_| round <= last);
-                let Some(answer) = draw.and_then(|draw| draw.answer(scout.run, round)) else {
-                    return false;
-                };
-                let taken = scout.link.to + answer as u32;
-                scout.link = self.links[taken as usize];
-                if scout.link.effect != WITHIN_ROUND {
-                    scout.effects[round as usize - 1] = scout.link.effect;
-                    scout.place = Place { link: taken, round };
+            let mut next = 0;
+            while let Some(scout) = going.get_mut(next) {
+                if scout.choose_a_link(&self.draws, last) {
+                    next += 1;
+                } else {
+                    going.swap_remove(next);
                 }
-                true
-            });
+            }
+            // This loop does nothing else, so that all its loads are under way at once.
+            for scout in &mut going {
+                scout.link = self.links[scout.taken as usize];
+            }
         }
     }
 

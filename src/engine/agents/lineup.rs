@@ -19,8 +19,8 @@ use crate::engine::AgentId;
 /// So few ids are quicker to look at for each loop than to remember an answer about.
 const FEW: usize = 32;
 
-/// While the ids span no more than so many for each agent, a slot for each id beats sorting.
-const MOST_SLOTS: usize = 16;
+/// While the ids span no more than so many for each agent, a bit for each id beats sorting.
+const MOST_BITS: usize = 512;
 
 /// What a query knows of the order of its entities.
 pub struct Orders {
@@ -122,28 +122,37 @@ impl<'w, 's> Lineup<'w, 's> {
     /// Entities that are not agents come last.
     pub fn by_id(self) -> Vec<Entity> {
         let is_of_agents = |archetype: &&Archetype| archetype.contains(self.orders.agent_id);
+        let (mut count, mut lowest, mut highest) = (0, u32::MAX, 0);
+        for archetype in self.archetypes().filter(is_of_agents) {
+            count += archetype.len() as usize;
+            // Its table may have other agents too, which only widens the span.
+            for id in self.ids(archetype) {
+                (lowest, highest) = (lowest.min(id.0), highest.max(id.0));
+            }
+        }
         let agents = || {
             self.archetypes().filter(is_of_agents).flat_map(|archetype| {
                 let (ids, entities) = (self.ids(archetype), archetype.entities().iter());
                 entities.map(move |entity| (ids[entity.table_row().index()].0, entity.id()))
             })
         };
-        let (count, lowest, highest) = agents()
-            .fold((0, u32::MAX, 0), |(count, lowest, highest), (id, _)| {
-                (count + 1, lowest.min(id), highest.max(id))
-            });
         let span = highest.saturating_sub(lowest) as usize + 1;
-        let mut sorted = if span <= MOST_SLOTS * count {
-            let mut slots = vec![Entity::PLACEHOLDER; span];
-            agents().for_each(|(id, agent)| slots[(id - lowest) as usize] = agent);
-            // Which slots are filled is as good as random, so there is no branch on that.
-            let mut filled = 0;
-            for slot in 0..span {
-                slots[filled] = slots[slot];
-                filled += usize::from(slots[slot] != Entity::PLACEHOLDER);
+        let mut sorted = if span <= MOST_BITS * count {
+            // A bit for each id gives each agent its place: how many bits come before its own.
+            let mut words = vec![(0u64, 0u32); span.div_ceil(64)];
+            let place = |id: u32| ((id - lowest) as usize / 64, 1u64 << ((id - lowest) % 64));
+            agents().for_each(|(id, _)| words[place(id).0].0 |= place(id).1);
+            let mut before = 0;
+            for (bits, earlier) in &mut words {
+                (*earlier, before) = (before, before + bits.count_ones());
             }
-            slots.truncate(filled);
-            slots
+            let mut sorted = vec![Entity::PLACEHOLDER; count];
+            agents().for_each(|(id, agent)| {
+                let (word, bit) = place(id);
+                let (bits, earlier) = words[word];
+                sorted[(earlier + (bits & (bit - 1)).count_ones()) as usize] = agent;
+            });
+            sorted
         } else {
             let (mut keys, mut stored) = (Vec::with_capacity(count), Vec::with_capacity(count));
             agents().for_each(|(id, agent)| {

@@ -30,13 +30,13 @@ impl Preference {
 
 /// Everyone on the way out chooses among staying and the free cells beside them.
 pub(super) fn choose_step(
-    mut people: Query<(&AgentId, &Position, &mut Proposal), With<Person>>,
+    mut people: InParallel<(&AgentId, &Position, &mut Proposal), With<Person>>,
     (board, floor): (Res<Board>, Res<Floor>),
     (preference, chance): (Res<Preference>, Res<Chance>),
 ) {
-    for (&id, position, mut proposal) in &mut people {
+    people.for_each(|(&id, position, mut proposal)| {
         let (here, is_free) = (position.cell(), board.free_beside(position.cell()));
-        let Some(own @ 1..) = floor.distance(here) else { continue };
+        let Some(own @ 1..) = floor.distance(here) else { return };
         // Which cells are free is as good as random, so there is no branch on any one of them.
         let (mut distances, mut best) = ([u32::MAX; 4], u32::MAX);
         for (way, steps) in distances.iter_mut().enumerate() {
@@ -45,7 +45,7 @@ pub(super) fn choose_step(
             best = best.min(*steps);
         }
         if best == u32::MAX {
-            continue;
+            return;
         }
         let weight = |steps: u32| preference.0[(steps - best.min(own)).min(3) as usize];
         let [north, south, west, east] = distances;
@@ -53,7 +53,7 @@ pub(super) fn choose_step(
         let choice = chance.of(id, "step").weighted(&weights);
         let step = Proposal::to(here + Direction::ALL[choice % 4].step());
         *proposal = select_unpredictable(choice < 4, step, Proposal::NONE);
-    }
+    });
 }
 
 /// When someone left, and by which exit, counted from 1.
