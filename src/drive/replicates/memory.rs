@@ -82,7 +82,7 @@ impl Memory {
             let mut set_up_counts = Counts::new();
             world.drain_tallies(|tally, bin, count| set_up_counts.push((tally, bin, count)));
             return Ok(Ok(Self {
-                transitions: Transitions::new(&start),
+                transitions: Transitions::new(&start, *world.world().resource()),
                 keying,
                 set_up_counts,
                 results: HashMap::default(),

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use crate::base::{Fingerprint, KeyTable};
 use crate::drive::keying::Keying;
-use crate::engine::{RecordedDraw, RunKey};
+use crate::engine::{Backend, RecordedDraw, RunKey};
 
 /// What a round adds to the tallies, each count after its tally and its bin.
 pub(super) type Counts = Vec<(usize, usize, u64)>;
@@ -53,6 +53,9 @@ const MANY_LINKS: usize = if cfg!(test) { 64 } else { 1 << 15 };
 const SCOUTS: u64 = 64;
 const SCOUTED_ROUNDS: u64 = 256;
 
+/// If every round makes the same draw, the keys of so many rounds are hashed at once.
+const AHEAD: usize = 16;
+
 /// A replicate's way from the start, as far as it was known.
 struct Scout {
     run: RunKey,
@@ -60,6 +63,7 @@ struct Scout {
     link: Link,
     taken: u32,
     place: Place,
+    keys: [u64; AHEAD],
     /// By round.
     effects: [u16; SCOUTED_ROUNDS as usize],
 }
@@ -67,7 +71,7 @@ struct Scout {
 impl Scout {
     /// Notes where its last link has led, and says whether it can take another.
     #[inline(always)]
-    fn choose_a_link(&mut self, draws: &[RecordedDraw], last: u64) -> bool {
+    fn choose_a_link(&mut self, draws: &[RecordedDraw], backend: Backend, last: u64) -> bool {
         if self.link.effect != WITHIN_ROUND {
             self.effects[self.place.round as usize] = self.link.effect;
             self.place = Place { link: self.taken, round: self.place.round + 1 };
@@ -76,7 +80,12 @@ impl Scout {
         else {
             return false;
         };
-        let Some(answer) = draw.answer(self.run, self.place.round + 1) else { return false };
+        let (round, ahead) = (self.place.round + 1, self.place.round as usize % AHEAD);
+        if draws.len() == 1 && ahead == 0 {
+            self.keys = draw.keys(backend, self.run, round);
+        }
+        let key = if draws.len() == 1 { self.keys[ahead] } else { draw.key(self.run, round) };
+        let Some(answer) = draw.answer(key) else { return false };
         self.taken = self.link.to + answer as u32;
         true
     }
@@ -86,6 +95,7 @@ pub(super) struct Transitions {
     /// Of the replicates from `first_scout` on.
     scouts: Vec<Scout>,
     first_scout: u64,
+    backend: Backend,
     pub states: KeyTable,
     /// For each state, a link to its tree.
     roots: Vec<Link>,
@@ -102,8 +112,9 @@ pub(super) struct Transitions {
 
 impl Transitions {
     /// With nothing but the key of the state that every run starts from.
-    pub fn new(start: &[u8]) -> Self {
+    pub fn new(start: &[u8], backend: Backend) -> Self {
         let mut all = Self {
+            backend,
             scouts: Vec::new(),
             first_scout: 0,
             states: KeyTable::default(),
@@ -169,6 +180,7 @@ impl Transitions {
             run: RunKey::new(seed, first.wrapping_add(later)),
             link: self.links[0],
             taken: 0,
+            keys: [0; AHEAD],
             place: Place::START,
             effects: [WITHIN_ROUND; _],
         };
@@ -179,7 +191,7 @@ impl Transitions {
         while !going.is_empty() {
             let mut next = 0;
             while let Some(scout) = going.get_mut(next) {
-                if scout.choose_a_link(&self.draws, last) {
+                if scout.choose_a_link(&self.draws, self.backend, last) {
                     next += 1;
                 } else {
                     going.swap_remove(next);
@@ -214,7 +226,9 @@ impl Transitions {
             // the next rounds while it waits for a link.
             let usual = link.draw;
             loop {
-                let Some(answer) = draw.answer(run, place.round + 1) else { return place };
+                let Some(answer) = draw.answer(draw.key(run, place.round + 1)) else {
+                    return place;
+                };
                 let taken = link.to + answer as u32;
                 link = links[taken as usize];
                 if link.effect == WITHIN_ROUND {
@@ -243,7 +257,8 @@ impl Transitions {
         let (state, certain) = (self.state(place), [RecordedDraw::certain()]);
         let (mut taken, mut link) = (None, self.roots[state as usize]);
         for draw in if draws.is_empty() { &certain } else { draws } {
-            let (number, answer) = (self.draw_number(draw)?, draw.answer(run, place.round + 1)?);
+            let (number, answer) =
+                (self.draw_number(draw)?, draw.answer(draw.key(run, place.round + 1))?);
             if link.draw == taken.map_or(NO_TREE, |_| UNSEEN) {
                 self.links.extend(taken.is_none().then_some(Link { to: state, ..Link::UNSEEN }));
                 link = Link { to: self.links.len() as u32, draw: number, effect: WITHIN_ROUND };

@@ -3,6 +3,7 @@
 use super::draws::Draws;
 use super::hash::{RunKey, Stream};
 use super::question::Question;
+use crate::engine::{Backend, on_backend};
 
 /// Past these, a round has too many outcomes to be worth remembering.
 const MOST_DRAWS: usize = 64;
@@ -41,11 +42,35 @@ impl RecordedDraw {
         if let Question::Weighted(weights) = &self.question { size_of_val(&**weights) } else { 0 }
     }
 
+    /// Its stream's key in a round of a run.
+    #[inline(always)]
+    pub fn key(&self, run: RunKey, round: u64) -> u64 {
+        self.stream.key(run.of_round(round))
+    }
+
+    /// The same for some rounds from `first` on, hashed side by side.
+    #[inline]
+    pub fn keys<const ROUNDS: usize>(
+        &self,
+        backend: Backend,
+        run: RunKey,
+        first: u64,
+    ) -> [u64; ROUNDS] {
+        let stream = self.stream;
+        on_backend!(backend, _simd => {
+            let mut keys = [0; ROUNDS];
+            for (key, later) in keys.iter_mut().zip(0..) {
+                *key = stream.key(run.of_round(first.wrapping_add(later)));
+            }
+            keys
+        })
+    }
+
     /// Which answer it gets, from 0. `None` in the rare case that it takes an extra hash, since
     /// the later draws of its stream are then not those that were recorded.
     #[inline(always)]
-    pub fn answer(&self, run: RunKey, round: u64) -> Option<usize> {
-        let mut draws = Draws::resumed(self.stream.key(run.of_round(round)), self.index);
+    pub fn answer(&self, key: u64) -> Option<usize> {
+        let mut draws = Draws::resumed(key, self.index);
         let (answer, hashes) = match self.question {
             Question::Below(count) => (draws.below(count as usize), 1),
             Question::TwoBelow(one, other) => {
