@@ -14,16 +14,16 @@ use crate::drive::single::play;
 use crate::engine::{Fields, Simulation};
 
 /// The first replicates, all of which are played both from memory and in a world.
-const ALL_UP_TO: u64 = 64;
+const ALL_UP_TO: u64 = 128;
 
 /// A run that takes as long as building so many worlds is not worth reusing one for.
 const LONG_RUN: u32 = 20;
 
-/// Whether a remembered replicate is played in a world too. That is about 4√n of the first n, so a
-/// fault that is rare enough to pass is well within the sample's own error.
+/// Whether a remembered replicate is played in a world too. That is about 2√n of the first n, so a
+/// fault that is rare enough to pass is within the sample's own error.
 #[inline]
 pub(super) fn checks_memory(replicate: u64) -> bool {
-    replicate < ALL_UP_TO || replicate.trailing_zeros() + 1 >= replicate.ilog2().div_ceil(2)
+    replicate < ALL_UP_TO || replicate.trailing_zeros() >= replicate.ilog2().div_ceil(2)
 }
 
 /// How far a thread may count on one of the shortcuts.
@@ -172,8 +172,8 @@ mod tests {
     fn checks_thin_out_but_never_stop() {
         let count =
             |numbers: std::ops::Range<u64>| numbers.filter(|&n| super::checks_memory(n)).count();
-        assert_eq!(count(0..64), 64);
-        assert!((3000..5000).contains(&count(0..1_000_000)));
-        assert!(count(999_000..1_000_000) > 0);
+        assert_eq!(count(0..128), 128);
+        assert!((1500..2500).contains(&count(0..1_000_000)));
+        assert!(count(998_000..1_000_000) > 0);
     }
 }
