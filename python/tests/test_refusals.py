@@ -246,7 +246,7 @@ class Rarely(spinney.Model, rounds=3):
 @pytest.mark.filterwarnings("ignore::spinney.Note")
 def test_an_object_that_a_system_changes_is_resumed_or_refused():
     assert spinney.run(Ledger).result == {"total": 10}
-    spinney.run(Ledger, rounds=4, checkpoint="c")
+    spinney.run(Ledger, rounds=4, flags={"checkpoint": "c"})
     assert spinney.resume("c", rounds=10, models=[Ledger]).result == {"total": 10}
     for model, how, name in [
         (Ledger, {"samples": 100}, "paid"),
@@ -256,4 +256,4 @@ def test_an_object_that_a_system_changes_is_resumed_or_refused():
         with pytest.raises(spinney.RunError, match=f"changed `{name}`"):
             spinney.run(model, **how)
     with pytest.raises(spinney.RunError, match="changed `paid`"):
-        spinney.sweep(Ledger, {"rounds": [3, 4]})
+        spinney.sweep(Ledger, out="o", samples=3)
