@@ -91,6 +91,15 @@ fn in_a_set(mut terms: ResMut<Terms>, mut seen: ResMut<Seen>, round: Res<Round>)
     terms.add(seen.0.len() as u64);
 }
 
+/// Removes the first agent in round 2, and looks at Bevy's own order from round 7.
+fn pair_up_late(all: Query<(Entity, &AgentId)>, round: Res<Round>, mut commands: Commands) {
+    if let Some((first, _)) = all.iter().next().filter(|_| round.get() == 2) {
+        commands.entity(first).despawn();
+    } else if round.get() >= 7 {
+        _ = all.iter_combinations::<2>().next();
+    }
+}
+
 fn readings(mut count: Local<u64>) -> u64 {
     *count += 1;
     *count
@@ -117,6 +126,9 @@ impl Model for Hoard {
                 .state::<Pair>()
                 .add(Stage::Move, count_in_a_pair)
                 .add(Stage::Move, in_the_map),
+            "order" => plan
+                .setup(|mut agents: Agents| (0..4).for_each(|_| agents.spawn(())))
+                .add(Stage::Move, pair_up_late),
             "changed" => plan.add(Stage::Move, unless_changed),
             "atomic" => plan.add(Stage::Move, in_an_atomic),
             "atomic_result" => plan.add(Stage::Move, sum_in_an_atomic),

@@ -6,7 +6,7 @@ use spinney::prelude::*;
 
 use super::from_nothing;
 use super::hidden::result;
-use crate::support::{assert_mentions, close};
+use crate::support::{Folder, assert_mentions, close};
 
 #[derive(Component, Serialize, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 struct Coins(i64);
@@ -90,6 +90,15 @@ fn exact_and_sampled_odds_agree_where_the_order_decides() {
         assert!(close(&exact["win_probability"][seat], odds, 1e-12));
         assert!(close(&sampled["win_probability"][seat], odds, 0.04));
     }
+}
+
+#[test]
+fn resume_never_shows_a_system_an_order_that_the_checkpoint_lost() {
+    let folder = Folder::example("hoarders");
+    folder.run("run hoard --set place=order --set rounds=4 --checkpoint early").ok();
+    folder.run("resume early --set rounds=9").fails(1, &["`pair_up_late`", "did not keep"]);
+    folder.run("run hoard --set place=order --set rounds=8 --checkpoint late").ok();
+    assert_mentions(&folder.run("resume late --set rounds=9").stderr, &["rounds are run again"]);
 }
 
 #[test]
