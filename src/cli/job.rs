@@ -88,8 +88,9 @@ impl Job {
             }
             Command::Sweep(own) => {
                 let scenario = own.execution.limit(own.selection.open_with(registry, notes)?);
-                let shard = own.request()?.shard;
-                sweep::sweep(&scenario, &own.out, own.request()?, control)?;
+                let request = own.request()?;
+                let shard = request.shard;
+                sweep::sweep(&scenario, &own.out, request, control)?;
                 if shard == Shard::WHOLE { self.collect(&own.out) } else { Ok(Answer::default()) }
             }
             Command::Collect { folder } => self.collect(&folder),

@@ -37,8 +37,8 @@ pub use self::build::parameters::Parameters;
 pub use self::build::plan::Plan;
 pub(crate) use self::build::run_spec::{Needs, RunSpec};
 pub(crate) use self::chance::choices::{BestOptions, Situation, Words};
+pub use self::chance::draws::Draws;
 pub(crate) use self::chance::draws::PlacedDraws;
-pub use self::chance::draws::{Chance, Draws};
 pub(crate) use self::chance::enumerator::{Enumerator, Event, Kept, Likelihood, dice_odds};
 pub(crate) use self::chance::games::sums_of_faces;
 pub(crate) use self::chance::hash::RunKey;
@@ -46,6 +46,7 @@ pub(crate) use self::chance::markov::{Distribution, Stepper, Visits, expected_vi
 pub(crate) use self::chance::odds::{ByField, GameInfo, Limits, Odds, WINNER};
 pub(crate) use self::chance::policies::{Aim, LastSearch, Policy};
 pub(crate) use self::chance::recording::{RecordedDraw, Recording};
+pub use self::chance::streams::Chance;
 pub(crate) use self::footprints::declared::{Buffer, Later};
 pub use self::footprints::outline::ParameterList;
 pub use self::footprints::peeks::DetectChanges;

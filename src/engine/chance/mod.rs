@@ -1,8 +1,9 @@
 //! Randomness and choices, made once or enumerated.
 //!
-//! Start at `draws.rs`. In exact mode `enumerator.rs` answers in its place, and while a sample
-//! learns a round `recording.rs` listens. `odds.rs` and `markov.rs` are what the explorer and a
-//! model's own solver share. A choice is asked for like a draw, in `choices.rs`.
+//! Start at `streams.rs`, which hands out the draws of `draws.rs`. In exact mode `enumerator.rs`
+//! answers in place of the hash, and while a sample learns a round `recording.rs` listens.
+//! `odds.rs` and `markov.rs` are what the explorer and a model's own solver share. A choice is
+//! asked for like a draw, in `choices.rs`.
 
 pub(super) mod choices;
 mod distributions;
@@ -17,3 +18,5 @@ mod question;
 pub(super) mod recording;
 mod starts;
 pub(super) mod stepping;
+pub(super) mod streams;
+mod watcher;

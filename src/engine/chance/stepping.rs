@@ -4,8 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use bevy_ecs::prelude::{Resource, World};
 
-use super::draws::Watcher;
 use super::enumerator::Enumerator;
+use super::watcher::Watcher;
 use crate::base::Error;
 use crate::engine::{Chance, Likelihood, Recording, Round, RunKey, Simulation};
 

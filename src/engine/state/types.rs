@@ -40,6 +40,12 @@ pub(crate) struct StateTypes {
     pub(super) agents: Option<Vec<(AgentId, Entity)>>,
 }
 
+/// Whether inserting the component `id` brings `other` with it.
+fn requires(world: &World, id: ComponentId, other: ComponentId) -> bool {
+    let info = world.components().get_info(id);
+    info.is_some_and(|info| info.required_components().iter_ids().any(|own| own == other))
+}
+
 impl StateTypes {
     pub fn add_state<T>(&mut self, world: &mut World)
     where
@@ -177,17 +183,12 @@ impl StateTypes {
         types: &[ComponentId],
     ) -> Option<ComponentId> {
         let agent = world.component_id::<AgentId>().filter(|agent| types.contains(agent))?;
-        let requires = |id, other| {
-            let info = world.components().get_info(id);
-            info.is_some_and(|info| info.required_components().iter_ids().any(|own| own == other))
-        };
         let saved = || types.iter().copied().filter(|&id| id == agent || self.is_saved(id));
-        types.iter().copied().find(|&id| !saved().any(|own| own == id || requires(own, id)))
+        types.iter().copied().find(|&id| !saved().any(|own| own == id || requires(world, own, id)))
     }
 
     pub(super) fn is_required_by_state(&self, world: &World, id: ComponentId) -> bool {
-        let mut saved = self.saved.iter().filter_map(|saved| world.components().get_info(saved.id));
-        saved.any(|info| info.required_components().iter_ids().any(|required| required == id))
+        self.saved.iter().any(|saved| requires(world, saved.id, id))
     }
 
     /// The names of the types that are saved, in order.
