@@ -30,25 +30,31 @@ impl Json {
         if value.as_ref().is_ok_and(has_null)
             && let Ok(plain) = serde_value::to_value(&output)
         {
-            not_finite = find_number(&plain, f64::is_infinite).or(find_number(&plain, f64::is_nan));
+            not_finite =
+                find_number(&plain, f64::is_infinite).or_else(|| find_number(&plain, f64::is_nan));
         }
         Self { value, not_finite }
     }
 
-    /// The value of the field `name`. NaN is null, since it says that there is no number. Infinity
-    /// is refused, since null would drop it from every mean.
-    pub fn settle(self, name: &str, notes: &Notes) -> Result<Value, Error> {
+    /// The value of an agent's column. NaN is an empty cell, since no statistic is taken of a column,
+    /// and an array in Python has no other way to lack a number.
+    pub fn settle_cell(mut self, name: &str, notes: &Notes) -> Result<Value, Error> {
+        if let Some((path, _)) = self.not_finite.take_if(|(_, number)| number.is_nan()) {
+            notes.add(format!(
+                "warning: the column `{name}{path}` has NaN, which is written as no value"
+            ));
+        }
+        self.settle(name)
+    }
+
+    /// The value of the field `name`. NaN and infinity are refused, since null would drop the run from
+    /// every mean.
+    pub fn settle(self, name: &str) -> Result<Value, Error> {
         if let Some((path, number)) = self.not_finite {
             let path = format!("{name}{path}");
             let path = path.trim_start_matches('.');
-            if number.is_infinite() {
-                return Err(Error::run(format!("`{path}` is {number}, which no output can hold"))
-                    .help("give it no value (`None`) there, or a finite one"));
-            }
-            notes.add(format!(
-                "warning: `{path}` is NaN, so it is written as null and left out of statistics; \
-                 return `None` where it has no value"
-            ));
+            return Err(Error::run(format!("`{path}` is {number}, which no output can hold"))
+                .help("give it no value (`None`) there, or a finite one"));
         }
         self.value
             .map_err(|error| Error::run(format!("its output cannot be written as JSON: {error}")))
@@ -98,14 +104,13 @@ pub(crate) fn read_fields(
     readouts: &mut [Readout],
     world: &mut World,
     round: u64,
-    notes: &Notes,
 ) -> Result<Fields, Error> {
     let mut fields = Fields::new();
     for Readout { field, rule } in readouts {
         let output = rule.run_as_report(world, round)?.unwrap_or_else(|| Json::of(()));
         let blame = |error| name_the_system(error, &rule.title(), round);
         let name = field.as_deref().unwrap_or_default();
-        match (&*field, output.settle(name, notes).map_err(blame)?) {
+        match (&*field, output.settle(name).map_err(blame)?) {
             (Some(field), value) => _ = fields.insert(field.clone(), value),
             (None, Value::Object(table)) if fields.is_empty() => fields = table,
             (None, Value::Object(table)) => fields.extend(table),
@@ -124,4 +129,17 @@ type ReadCell = dyn Fn(&World, Entity) -> Json + Send + Sync;
 pub(crate) struct Column {
     pub name: String,
     pub read: Box<ReadCell>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nan_is_an_empty_cell_but_no_result() {
+        let notes = Notes::default();
+        assert_eq!(Json::of(f64::NAN).settle_cell("age", &notes).unwrap(), Value::Null);
+        assert!(Json::of([f64::NAN, f64::INFINITY]).settle_cell("age", &notes).is_err());
+        assert!(Json::of(f64::NAN).settle("age").is_err());
+    }
 }

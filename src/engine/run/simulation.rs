@@ -15,7 +15,7 @@ use super::failure::{catch_failure, fail, name_the_system};
 use super::round::Round;
 use super::systems::Systems;
 use super::timers::Timers;
-use crate::base::{Error, Notes};
+use crate::base::Error;
 use crate::engine::agents::ids::{agents_by_id, count_agents};
 use crate::engine::footprints::plan::Footprints;
 use crate::engine::report::readout::{Column, read_fields};
@@ -140,8 +140,8 @@ impl Simulation {
 
     pub(crate) fn metrics(&mut self) -> Result<Fields, Error> {
         self.publish_round();
-        let Self { systems, world, progress, checks, .. } = self;
-        let metrics = read_fields(&mut systems.metrics, world, progress.round, &checks.notes)?;
+        let Self { systems, world, progress, .. } = self;
+        let metrics = read_fields(&mut systems.metrics, world, progress.round)?;
         self.refuse_a_lost_order().map(|()| metrics)
     }
 
@@ -256,8 +256,8 @@ impl Simulation {
     /// The result as it stands.
     pub fn result(&mut self) -> Result<Fields, Error> {
         self.publish_round();
-        let Self { systems, world, progress, checks, .. } = self;
-        let mut result = read_fields(&mut systems.results, world, progress.round, &checks.notes)?;
+        let Self { systems, world, progress, .. } = self;
+        let mut result = read_fields(&mut systems.results, world, progress.round)?;
         self.refuse_a_lost_order()?;
         if let Some(last) = self.reports.warm_up {
             if self.systems.metrics.is_empty() {
@@ -289,9 +289,7 @@ impl Simulation {
         let results = self.systems.results.iter();
         let last_runs: Vec<_> = results.map(|result| result.rule.system.get_last_run()).collect();
         self.publish_round();
-        let unread = Notes::default();
-        let result =
-            read_fields(&mut self.systems.results, &mut self.world, self.progress.round, &unread);
+        let result = read_fields(&mut self.systems.results, &mut self.world, self.progress.round);
         for (result, tick) in self.systems.results.iter_mut().zip(last_runs) {
             result.rule.system.set_last_run(tick);
         }
@@ -340,7 +338,7 @@ impl Simulation {
                 row.clear();
                 row.extend(first.iter().cloned().chain([id.get().into()]));
                 for Column { name, read } in &self.reports.columns {
-                    let value = read(&self.world, agent).settle(name, &self.checks.notes);
+                    let value = read(&self.world, agent).settle_cell(name, &self.checks.notes);
                     let within = |error: Error| error.within(format!("the row of agent {id}"));
                     row.push(value.map_err(within)?);
                 }

@@ -103,14 +103,16 @@ fn a_result_that_is_not_a_finite_number() {
         none: Option<f64>,
         all: [f32; 2],
     }
-    let undefined = notes("samples=9", |plan| _ = plan.result("ratio", || f64::NAN));
-    assert_mentions(&undefined, &["`ratio` is NaN"]);
+    let undefined = refusal("samples=9", |plan| _ = plan.result("ratio", || f64::NAN));
+    assert_mentions(&undefined, &["`ratio` is NaN", "`None`"]);
     let nested = refusal("mode=run", |plan| {
         _ = plan.results(|| Shares { none: Some(f64::NAN), all: [1.0, f32::INFINITY] })
     });
     assert_mentions(&nested, &["slips.rs:", "`all` is inf"]);
     let metric = refusal("warm_up=1", |plan| _ = plan.metric("low", || f64::NEG_INFINITY));
     assert_mentions(&metric, &["`low` is -inf"]);
+    let metric = refusal("warm_up=1", |plan| _ = plan.metric("share", || f64::NAN));
+    assert_mentions(&metric, &["`share` is NaN"]);
     assert_eq!(notes("mode=run", |plan| _ = plan.result("none", || None::<f64>)), "");
 }
 
