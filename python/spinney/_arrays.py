@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._columns import AS_FLAGS, Column, Ids, is_column_of_bits, unchanged
+from ._columns import AS_FLAGS, Column, Ids, guarded, is_column_of_bits, unchanged
 
 Array: TypeAlias = NDArray[Any]
 Wholes: TypeAlias = NDArray[np.int64]
@@ -31,13 +31,11 @@ def _without_decimals(values: ArrayLike, dtype: np.dtype[Any]) -> ArrayLike:
 
 def fitted(old: Array, values: ArrayLike) -> Array:
     """`values` in a new array with the shape and the type of `old`. It refuses to change a whole number."""
-    new = np.empty_like(old)
-    np.copyto(new.view(np.ndarray), _without_decimals(values, new.dtype))
+    new = np.empty(old.shape, old.dtype)
+    np.copyto(new, _without_decimals(values, new.dtype))
     if new.dtype.kind in "iu" and np.asarray(values).dtype != new.dtype and (new != values).any():
         raise OverflowError(f"a value does not fit the type {new.dtype}")
-    if isinstance(new, Column) and isinstance(old, Column):
-        new.is_lent = old.is_lent
-    return new
+    return guarded(new, isinstance(old, Column) and old.is_lent)
 
 
 def as_rows(values: ArrayLike) -> Array:

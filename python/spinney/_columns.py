@@ -1,5 +1,6 @@
 """The arrays that a system is given. They refuse two slips that NumPy lets pass."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,12 @@ AS_FLAGS = (
 
 
 ROUND_IT = "round it yourself, as in `agents.x = np.round(…)`, or give the column a default such as `0.0`"
+
+
+WRITE_DIRECTLY = (
+    "a plain view of whole numbers or flags, such as `np.asarray(agents.coins)`, would drop fractions, so it is "
+    "read-only; write to the array itself, as in `agents.coins[rows] = …`, or change a copy and assign that"
+)
 
 
 class Column(np.ndarray[Any, Any]):
@@ -25,7 +32,11 @@ class Column(np.ndarray[Any, Any]):
 
     def __getitem__(self, index: Any) -> Any:
         self._check_index(index)
-        return super().__getitem__(index)
+        part = super().__getitem__(index)
+        if type(part) is WholeColumn and type(part.base) is np.ndarray:
+            # This is a copy, to which older versions of NumPy pass on the read-only flag.
+            np.ndarray.setflags(part, write=True)
+        return part
 
     def __setitem__(self, index: Any, values: Any) -> None:
         self._check_index(index)
@@ -45,24 +56,58 @@ class Ids(Column):
 
 
 class WholeColumn(Column):
-    """An array of whole numbers or flags that refuses a value which it would change, as do those made from it."""
+    """An array of whole numbers or flags that refuses a value which it would change, as do those made from it.
+
+    The memory of a column or of the state is read-only to NumPy, so that no plain view of it can skip the checks.
+    """
+
+    _twin: np.ndarray[Any, Any] | None = None
+    """The plain view of read-only memory through which checked writes go. It is never handed out."""
+
+    def _opened(self) -> np.ndarray[Any, Any]:
+        """The plain array to write to. A view finds its place in the twin of its base."""
+        twin = self._twin
+        if twin is not None and twin.shape == self.shape:
+            return twin
+        base = self.base
+        if not isinstance(base, WholeColumn) or base._twin is None or self.dtype.kind not in "biu":
+            return self.view(np.ndarray)
+        offset = self.ctypes.data - base.ctypes.data if self.size else 0
+        self._twin = np.ndarray(self.shape, self.dtype, base._twin, offset, self.strides)
+        return self._twin
+
+    @property
+    def flags(self) -> Any:
+        opened = self._opened()
+        return opened.flags if opened is self._twin else super().flags
+
+    def setflags(self, *arguments: Any, **options: Any) -> None:
+        opened = self._opened()
+        np.ndarray.setflags(opened if opened is self._twin else self, *arguments, **options)
 
     def __setitem__(self, index: Any, values: Any) -> None:
-        super().__setitem__(index, unchanged(values, self.dtype))
+        self._check_index(index)
+        self._opened()[index] = unchanged(values, self.dtype)
 
     def fill(self, value: Any) -> None:
-        super().fill(unchanged(value, self.dtype))
+        self._opened().fill(unchanged(value, self.dtype))
 
     def put(self, indices: Any, values: Any, mode: Any = "raise") -> None:
-        super().put(indices, unchanged(values, self.dtype), mode)
+        self._opened().put(indices, unchanged(values, self.dtype), mode)
+
+    def sort(self, *arguments: Any, **options: Any) -> None:
+        self._opened().sort(*arguments, **options)
+
+    def partition(self, *arguments: Any, **options: Any) -> None:
+        self._opened().partition(*arguments, **options)
 
     @property
     def flat(self) -> Any:
-        return self.reshape(-1) if self.flags.c_contiguous else super().flat
+        return self.reshape(-1) if self.ndim == 1 or super().flags.c_contiguous else super().flat
 
     @flat.setter
     def flat(self, values: Any) -> None:
-        self.view(np.ndarray).flat = unchanged(values, self.dtype)  # type: ignore[misc]
+        self._opened().flat = unchanged(values, self.dtype)  # type: ignore[misc]
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
         plain = [_plain(value) for value in inputs]
@@ -70,30 +115,66 @@ class WholeColumn(Column):
             raise TypeError("`~` makes -1 and -2 of these 0s and 1s; for flags write `~(values == 1)`")
         if method == "at":
             _check_at(ufunc, *inputs)
-        if outputs := options.get("out"):
-            options["out"] = tuple(map(_plain, outputs))
+            plain[0] = _opened(inputs[0])
         if "where" in options:
             options["where"] = _plain(options["where"])
-        try:
-            result = getattr(ufunc, method)(*plain, **options)
-        except TypeError as error:
-            if outputs and "Cannot cast" in str(error):
-                raise ValueError(f"decimals cannot be written into whole numbers in place; {ROUND_IT}") from None
-            raise
-        if outputs and len(outputs) == 1:
+        outputs = options.get("out")
+        if not outputs:
+            return _made_from(inputs, getattr(ufunc, method)(*plain, **options))
+        # Another library, such as pandas, would fill the outputs in its own way.
+        plain = [np.asarray(value) if hasattr(value, "__array_ufunc__") else value for value in plain]
+        if (method != "__call__" or options.get("casting") == "unsafe") and any(map(_is_locked, outputs)):
+            # NumPy would cast whatever comes out, so that is worked out apart.
+            options["out"] = (None,) * len(outputs) if len(outputs) > 1 else None
+            results = getattr(ufunc, method)(*plain, **options)
+            results = results if len(outputs) > 1 else (results,)
+            for output, result in zip(outputs, results, strict=True):
+                if output is not None:
+                    np.copyto(output, result, "unsafe", options.get("where", True) if method == "__call__" else True)
+        else:
+            try:
+                results = getattr(ufunc, method)(*plain, **{**options, "out": tuple(map(_opened, outputs))})
+            except TypeError as error:
+                if "Cannot cast" in str(error):
+                    raise ValueError(f"decimals cannot be written into whole numbers in place; {ROUND_IT}") from None
+                raise
+        if len(outputs) == 1:
             return outputs[0]
-        return _made_from(inputs, result)
+        return tuple(result if output is None else output for output, result in zip(outputs, results, strict=True))
 
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
-        place = _WRITTEN_ARGUMENT.get(function)
+        if function in _WRITERS:
+            return _WRITERS[function](*arguments, **options)
+        if _is_locked(output := options.get("out")) and "where" not in options:
+            output[...] = function(*arguments, **{**options, "out": None})
+            return output
+        place = _CAST_ARGUMENT.get(function)
         if place is not None and len(arguments) > place and isinstance(arguments[0], WholeColumn):
             unchanged(arguments[place], arguments[0].dtype)
         result = super().__array_function__(function, types, arguments, options)
         return _made_from(arguments, result) if function in _KEEP_THE_TYPE else result
 
 
+def _copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
+    if isinstance(dst, WholeColumn):
+        unchanged(src if where is True else np.where(where, src, False), dst.dtype)
+    np.copyto(_opened(dst), _plain(src), casting, _plain(where))
+
+
+def _putmask(a: Any, mask: Any, values: Any) -> None:
+    np.putmask(_opened(a), _plain(mask), _checked(values, a))
+
+
+def _place(arr: Any, mask: Any, vals: Any) -> None:
+    np.place(_opened(arr), _plain(mask), _checked(vals, arr))
+
+
+# Functions that write straight into the memory of their first argument, with stand-ins that take the same names.
+_WRITERS: dict[object, Callable[..., None]] = {np.copyto: _copyto, np.putmask: _putmask, np.place: _place}
+
+
 # Functions that cast one of their arguments to the type of their first, with its place.
-_WRITTEN_ARGUMENT: dict[object, int] = {np.putmask: 2, np.place: 2, np.insert: 2, np.full_like: 1}
+_CAST_ARGUMENT: dict[object, int] = {np.insert: 2, np.full_like: 1}
 
 
 # Functions whose result is used as the column itself would be.
@@ -102,6 +183,18 @@ _KEEP_THE_TYPE: set[object] = {np.where, np.copy, np.concatenate, np.select, np.
 
 def _plain(value: Any) -> Any:
     return value.view(np.ndarray) if isinstance(value, Column) else value
+
+
+def _opened(value: Any) -> Any:
+    return value._opened() if isinstance(value, WholeColumn) else _plain(value)
+
+
+def _is_locked(value: Any) -> bool:
+    return isinstance(value, WholeColumn) and value._opened() is value._twin
+
+
+def _checked(values: Any, target: Any) -> Any:
+    return _plain(unchanged(values, target.dtype) if isinstance(target, WholeColumn) else values)
 
 
 def _made_from(inputs: Any, result: Any) -> Any:
@@ -119,7 +212,7 @@ def _check_at(ufunc: Any, target: Any, index: Any, *operands: Any) -> None:
         target._check_index(index)
     if isinstance(target, WholeColumn):
         result = ufunc(_plain(target)[_plain(index)], *map(_plain, operands))
-        if np.asarray(result).dtype.kind == "f":
+        if np.asarray(result).dtype.kind not in "biu":
             unchanged(result, target.dtype)
 
 
@@ -134,6 +227,8 @@ def unchanged(values: Any, dtype: np.dtype[Any]) -> Any:
     """`values`, if they would be the same as whole numbers or flags of this type."""
     if dtype.kind not in "biu" or type(values) is bool or getattr(values, "dtype", None) in (dtype, bool):
         return values
+    if type(values) is int and dtype == np.int64 and abs(values) < 2**63:
+        return values
     given = np.asarray(values)
     with np.errstate(invalid="ignore"):
         differs = given.astype(dtype) != given
@@ -143,6 +238,36 @@ def unchanged(values: Any, dtype: np.dtype[Any]) -> Any:
 
 
 def guarded(array: np.ndarray[Any, Any], is_column: bool) -> Column:
-    view: Column = array.view(WholeColumn if array.dtype.kind in "biu" else Column)
+    """Takes over a new array in C order, which nothing else may write to."""
+    view: Column
+    if array.dtype.kind in "biu":
+        twin = array.view()
+        array.setflags(write=False)
+        if isinstance(array.base, np.ndarray):
+            array.base.setflags(write=False)
+        view = array.view(WholeColumn)
+        view._twin = twin
+    else:
+        view = array.view(Column)
     view.is_lent = is_column
     return view
+
+
+def with_remedy(system: Callable[..., object]) -> Callable[..., object]:
+    """`system`, with the remedy added to NumPy's bare refusal of a write to a plain view."""
+
+    def call(*arguments: object) -> object:
+        try:
+            return system(*arguments)
+        except BaseException as error:
+            # This frame is of no use to the reader.
+            last = error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+            while last and last.tb_next:
+                last = last.tb_next
+            # A refusal from within this module is of an array that is not in `writes`.
+            is_outside = last and last.tb_frame.f_globals is not globals()
+            if is_outside and type(error) in (ValueError, TypeError) and "read-only" in str(error):
+                error.args = (f"{error}\n{WRITE_DIRECTLY}",)
+            raise
+
+    return call

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas
 import polars
 import pytest
 import spinney
@@ -46,11 +47,134 @@ def through_a_copy(coins):
         lambda coins: np.divide.at(coins, [0], 3),
         lambda coins: coins.__setitem__(0, np.uint64(2**63)),
         through_a_copy,
+        lambda coins: np.putmask(coins, mask=coins > 0, values=0.5),
+        lambda coins: np.place(arr=coins, mask=coins > 0, vals=0.5),
+        lambda coins: np.copyto(coins, 0.5, casting="unsafe"),
+        lambda coins: np.put_along_axis(coins, np.array([0]), 0.5, 0),
+        lambda coins: np.add(coins, 0.5, out=coins, casting="unsafe"),
+        lambda coins: np.divmod(coins, 0.75, out=(None, coins), casting="unsafe"),
+        lambda coins: np.full(10, 0.5).cumsum(out=coins),
+        lambda coins: np.take(np.full(10, 0.5), np.arange(10), out=coins),
+        lambda coins: coins[::2].flat.__setitem__(0, 0.5),
     ],
 )
 def test_a_value_that_whole_numbers_cannot_hold_is_refused(write):
     with pytest.raises(spinney.RunError, match="does not fit"):
         spinney.run(model_of(lambda agents: write(agents.coins)))
+
+
+def rule_for(array, write):
+    """A model that calls `write` on a column or on the state, as it is lent or after an assignment."""
+
+    def rule(agents, state):
+        holder, name = (state, "stock") if "stock" in array else (agents, "coins")
+        if "assigned" in array:
+            setattr(holder, name, getattr(holder, name) + 1)
+        write(getattr(holder, name))
+
+    return model_of(rule, ["coins", "stock"])
+
+
+@pytest.mark.parametrize("array", ["coins", "stock", "assigned coins", "assigned stock"])
+@pytest.mark.parametrize(
+    "view",
+    [
+        np.asarray,
+        np.ascontiguousarray,
+        memoryview,
+        lambda array: array.view(np.ndarray),
+        lambda array: array.base,
+        lambda array: np.asarray(array).base,
+        lambda array: array.data,
+        lambda array: array.__array__(),
+        lambda array: np.asarray(array[1:]),
+        lambda array: np.asarray(array.__iadd__(1)),
+        lambda array: np.asarray(np.divmod(array, 2, out=(array, None))[0]),
+        lambda array: np.frombuffer(array, array.dtype),
+        lambda array: np.lib.stride_tricks.as_strided(array),
+        lambda array: array.reshape(1, -1)[:, ::2].T[::-1].base.base,
+    ],
+)
+def test_a_plain_view_of_whole_numbers_is_read_only(array, view):
+    with pytest.raises(spinney.RunError, match="(?s)read-only.*write to the array itself"):
+        spinney.run(rule_for(array, lambda values: view(values).__setitem__(0, 0.5)))
+
+
+@pytest.mark.parametrize(
+    ("write", "words"),
+    [
+        (lambda coins: setattr(coins, "real", 0.5), "write to the array itself"),
+        (lambda coins: np.nditer(coins, op_flags=["readwrite"]), "write to the array itself"),
+        (lambda coins: coins.reshape(2, 5).T.flat.__setitem__(0, 0.5), "write to the array itself"),
+        (lambda coins: coins.view(float).fill(0.5), "read-only"),
+        (lambda coins: np.asarray(coins).setflags(write=True), "WRITEABLE"),
+        (lambda coins: coins.__iadd__(pandas.Series(np.full(10, 0.5))), "round it yourself"),
+    ],
+)
+def test_other_ways_into_the_memory_are_refused(write, words):
+    with pytest.raises(spinney.RunError, match=words):
+        spinney.run(rule_for("coins", write))
+
+
+RIGHT_WRITES = [
+    lambda values: values.__setitem__(values > 4, 2.0),
+    lambda values: values[::-2][1:].__setitem__(0, 77),
+    lambda values: values[3:3].fill(77),
+    lambda values: values.reshape(2, 5).T[1].fill(77),
+    lambda values: values.view(np.uint64).fill(77),
+    lambda values: values.__imul__(3),
+    lambda values: values.__setitem__(values > 4, values[values > 4].__iadd__(1)),
+    lambda values: values[2:].__iadd__(np.int8(3)),
+    lambda values: values.flat.__setitem__(1, 77),
+    lambda values: values[::2].flat.__setitem__(1, 77),
+    lambda values: setattr(values, "flat", [1, 2]),
+    lambda values: values[::-1].sort(),
+    lambda values: values[::-1].partition(3),
+    lambda values: values.clip(2, 5, out=values),
+    lambda values: np.add.at(values, [0, 0], 1),
+    lambda values: np.add(values, 1, out=values, where=values > 4),
+    lambda values: np.multiply(values, 0.5, out=values, where=values % 2 == 0, casting="unsafe"),
+    lambda values: np.divmod(values, 3, out=(None, values)),
+    lambda values: np.cumsum(values, out=values),
+    lambda values: np.ones((2, 10)).sum(0, out=values),
+    lambda values: np.take(values, np.arange(10)[::-1], out=values),
+    lambda values: np.concatenate([values[5:] + 1, values[:5] + 1], out=values),
+    lambda values: np.put(values, [0], 77),
+    lambda values: np.put_along_axis(values, np.array([0]), 77, 0),
+    lambda values: np.putmask(values, values > 4, values * 2),
+    lambda values: np.place(values, values > 4, [1, 2]),
+    lambda values: np.copyto(values, values * 2, where=values > 4),
+    lambda values: np.fill_diagonal(values[:9].reshape(3, 3), 77),
+    lambda values: np.random.default_rng(1).shuffle(values),
+]
+
+
+@pytest.mark.parametrize("write", RIGHT_WRITES)
+def test_a_right_write_does_what_numpy_does_and_needs_writes(write):
+    def model(writes):
+        class Row(spinney.Model, rounds=1):
+            def rule(self, agents, state):
+                write(agents.coins)
+                write(state.stock)
+
+            def build(self, plan):
+                plan.column(coins=0).state(stock=np.arange(10))
+                plan.setup(lambda agents: agents.spawn(10, coins=np.arange(10))).add("move", self.rule, writes=writes)
+                plan.result("both", lambda agents, state: [agents.coins.tolist(), state.stock.tolist()])
+
+        return Row
+
+    write(expected := np.arange(10))
+    assert spinney.run(model(["coins", "stock"])).result["both"] == [expected.tolist()] * 2
+    for writes in ("coins", "stock"):
+        with pytest.raises(spinney.RunError, match="its `writes`"):
+            spinney.run(model(writes))
+
+
+def test_an_array_that_is_not_in_writes_has_only_its_own_remedy():
+    with pytest.raises(spinney.RunError, match="its `writes`") as raised:
+        spinney.run(model_of(lambda agents: agents.dead.fill(1)))
+    assert "plain view" not in str(raised.value) and "in call" not in str(raised.value)
 
 
 def test_whole_values_pass_and_the_state_is_guarded_too():
