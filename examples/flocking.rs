@@ -21,31 +21,24 @@ const COHESION: f64 = 0.03;
 const SEPARATION: f64 = 0.015;
 const MATCHING: f64 = 0.05;
 
-fn hatch(mut space: Space, sky: Parameters<Sky>, chance: Res<Chance>) -> Result {
-    let any_way =
-        |draws: &mut Draws| (dvec2(draws.between(-1.0, 1.0), draws.between(-1.0, 1.0)), ());
-    Ok(space.scatter(sky.birds, &mut chance.shared("start"), any_way)?)
+fn hatch(mut birds: Each) {
+    birds.by_id(|me, ()| {
+        let heading = dvec2(me.between(-1.0, 1.0), me.between(-1.0, 1.0));
+        me.turn(heading);
+    });
 }
 
-fn fly(
-    birds: InTurn<(Entity, &Point)>,
-    mut space: Space,
-    sky: Parameters<Sky>,
-    chance: Res<Chance>,
-) -> Result {
-    for (bird, point) in birds.shuffled(&mut chance.shared("order")) {
-        let seen = space.agents_near(bird, sky.sight);
-        let (count, mut pull) = (seen.len().max(1), DVec2::ZERO);
-        for other in seen {
-            let is_close = other.offset.length_squared() < 1.0;
-            pull += if is_close { COHESION - SEPARATION } else { COHESION } * other.offset
-                + MATCHING * other.heading;
+fn fly(mut birds: Each, sky: Parameters<Sky>) {
+    birds.in_turn(|me, ()| {
+        let (mut seen, mut pull) = (0.0, DVec2::ZERO);
+        for other in me.near(sky.sight) {
+            let shyness = if other.offset.length_squared() < 1.0 { SEPARATION } else { 0.0 };
+            pull += (COHESION - shyness) * other.offset + MATCHING * other.heading;
+            seen += 1.0;
         }
-        let heading = (point.heading() + pull / count as f64).normalize_or_zero();
-        space.turn(bird, heading)?;
-        space.relocate(bird, point.place() + heading)?;
-    }
-    Ok(())
+        me.turn((me.heading() + pull / f64::max(seen, 1.0)).normalize_or_zero());
+        me.move_to(me.place() + me.heading());
+    });
 }
 
 /// The length of the mean heading.
@@ -59,8 +52,8 @@ impl Model for Sky {
     const ROUNDS: u64 = 100;
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
-        plan.space(Region::wrap(self.side, self.side)?).setup(hatch).add(Stage::Move, fly);
-        plan.measure("alignment", alignment);
+        plan.space(Region::wrap(self.side, self.side)?).spawn(self.birds, |_| ()).setup(hatch);
+        plan.add(Stage::Move, fly).measure("alignment", alignment);
         Ok(())
     }
 }

@@ -4,12 +4,12 @@
 
 use spinney::prelude::*;
 
-fn rest(mut elves: Query<(&AgentId, &mut Proposal)>, round: Res<Round>) {
-    for (id, mut proposal) in &mut elves {
-        if (id.get() + round.get()).is_multiple_of(5) {
-            proposal.withdraw();
+fn rest(mut elves: Each, round: Res<Round>) {
+    elves.at_once(|me, ()| {
+        if (me.id().get() + round.get()).is_multiple_of(5) {
+            me.withdraw();
         }
-    }
+    });
 }
 
 fn main() -> std::process::ExitCode {

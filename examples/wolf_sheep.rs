@@ -5,7 +5,6 @@
 //! Where that comparison's description and its Mesa model differ, this behaves like the model:
 //! steps are not diagonal, first energies start from 0, and an animal dies below 0.
 
-use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
 
 parameters! {
@@ -26,84 +25,71 @@ parameters! {
     }
 }
 
-/// An animal's energy. Species 0 is the sheep, and 1 the wolf.
-#[derive(Component, Clone, Copy, Serialize, Deserialize)]
-struct Animal<const SPECIES: usize>(f64);
-type Sheep = Animal<0>;
-type Wolf = Animal<1>;
+state! {
+    #[kind]
+    #[derive(Clone)]
+    struct Sheep;
 
-/// The rounds until each cell's grass is grown.
-#[derive(Resource, Serialize, Deserialize)]
-struct Grass(Layer<u16>);
+    #[kind]
+    #[derive(Clone)]
+    struct Wolf;
 
-type Given<'w, 's> = (Parameters<'s, Pasture>, Res<'w, Chance>);
+    struct Energy(f64);
 
-fn stock(mut grid: Grid, mut grass: ResMut<Grass>, (pasture, chance): Given) -> Result {
-    let draws = &mut chance.shared("start");
-    grass.0.values_mut().fill_with(|| draws.range(0..2) * draws.range(0..pasture.regrowth));
-    let [sheep, wolf] = pasture.meals.map(|meal| 2.0 * meal);
-    grid.scatter(pasture.animals[0], draws, |draws| Animal::<0>(draws.between(0.0, sheep)))?;
-    Ok(grid.scatter(pasture.animals[1], draws, |draws| Animal::<1>(draws.between(0.0, wolf)))?)
+    /// The rounds until each cell's grass is grown.
+    #[resource]
+    struct Grass(Layer<u16>);
 }
 
-fn wander(
-    mut all: Query<(&AgentId, &Position, &mut Proposal)>,
-    board: Res<Board>,
-    chance: Res<Chance>,
-) {
-    for (&id, position, mut proposal) in &mut all {
-        let mut draws = chance.of(id, "way");
-        let mut ways = std::iter::repeat_with(|| Direction::ALL[draws.below(4)]);
-        let cell = ways.find_map(|way| board.ground(position.cell() + way.step()));
-        *proposal = cell.map_or(Proposal::NONE, Proposal::to);
-    }
+fn sow(mut grass: ResMut<Grass>, pasture: Parameters<Pasture>, chance: Res<Chance>) {
+    let mut draws = chance.shared("grass");
+    grass.0.values_mut().fill_with(|| draws.range(0..2) * draws.range(0..pasture.regrowth));
+}
+
+fn wander(mut all: Each) {
+    all.at_once(|me, ()| {
+        if let Some(cell) = me.random_cell(VonNeumann(1)) {
+            me.propose(cell);
+        }
+    });
 }
 
 fn graze(
-    mut flock: InTurn<(&Position, &mut Sheep)>,
+    mut flock: Each<&mut Energy, With<Sheep>>,
     mut grass: ResMut<Grass>,
-    (pasture, chance): Given,
-) -> Result {
-    for (position, mut sheep) in flock.shuffled_mut(&mut chance.shared("grazing")) {
-        let wait = grass.0.get_mut(position.cell())?;
-        if *wait == 0 {
-            (*wait, sheep.0) = (pasture.regrowth + 1, sheep.0 + pasture.meals[0]);
-        }
-    }
-    Ok(())
-}
-
-fn hunt(
-    mut pack: InTurn<(&Position, &mut Wolf)>,
-    flock: Query<&Sheep>,
-    mut grid: Grid,
-    (pasture, chance): Given,
+    pasture: Parameters<Pasture>,
 ) {
-    let (mut draws, mut prey) = (chance.shared("hunting"), Vec::new());
-    for (position, mut wolf) in pack.shuffled_mut(&mut draws) {
-        prey.clear();
-        prey.extend(grid.agents_on(position.cell()).filter(|&agent| flock.contains(agent)));
-        if let Some(&sheep) = draws.pick(&prey) {
-            grid.despawn(sheep);
-            wolf.0 += pasture.meals[1];
+    flock.in_turn(|me, mut energy| {
+        if grass.0[me.cell()] == 0 {
+            grass.0[me.cell()] = pasture.regrowth + 1;
+            energy.0 += pasture.meals[0];
         }
-    }
+    });
 }
 
-fn starve_or_breed<const SPECIES: usize>(
-    mut animals: Query<(Entity, &AgentId, &Position, &mut Animal<SPECIES>)>,
-    (mut grid, (pasture, chance)): (Grid, Given),
-) -> Result {
-    for (agent, &id, position, mut animal) in &mut animals {
-        animal.0 -= 1.0;
-        if animal.0 < 0.0 {
-            grid.despawn(agent);
-        } else if chance.of(id, "breeding").flip(pasture.breeding[SPECIES]) {
-            animal.0 /= 2.0;
-            grid.spawn_child(id, position.cell(), *animal)?;
+fn hunt(mut pack: Each<&mut Energy, With<Wolf>>, pasture: Parameters<Pasture>) {
+    pack.in_turn(|me, mut energy| {
+        if let Some(sheep) = me.near(Here).of::<Sheep>().pick() {
+            me.remove(sheep);
+            energy.0 += pasture.meals[1];
         }
-    }
-    Ok(())
+    });
+}
+
+fn starve_or_breed<Kind: Component + Clone>(
+    mut all: Each<(&Kind, &mut Energy)>,
+    pasture: Parameters<Pasture>,
+) {
+    all.at_once(|me, (kind, mut energy)| {
+        let breeding = pasture.breeding[usize::from(me.is::<Wolf>())];
+        energy.0 -= 1.0;
+        if energy.0 < 0.0 {
+            me.die();
+        } else if me.flip(breeding) {
+            energy.0 /= 2.0;
+            me.spawn_child((kind.clone(), Energy(energy.0)));
+        }
+    });
 }
 
 fn regrow(mut grass: ResMut<Grass>) {
@@ -116,18 +102,16 @@ impl Model for Pasture {
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         let edges = Edges::walls(self.side, self.side)?;
-        plan.grid(Board::new(edges), Clash::Share).insert(Grass(Layer::new(edges, 0)));
-        plan.state::<Grass>().state::<Sheep>().state::<Wolf>().setup(stock);
-        plan.add(Stage::Propose, wander).add(Stage::Move, move_agents);
-        plan.add(Stage::Move, graze).add(Stage::Move, starve_or_breed::<0>);
-        plan.add(Stage::Move, hunt).add(Stage::Move, starve_or_breed::<1>);
+        let [sheep, wolf] = self.meals.map(|meal| 2.0 * meal);
+        plan.grid(Board::new(edges), Clash::Share).insert(Grass(Layer::new(edges, 0))).setup(sow);
+        plan.spawn(self.animals[0], move |draws| (Sheep, Energy(draws.between(0.0, sheep))));
+        plan.spawn(self.animals[1], move |draws| (Wolf, Energy(draws.between(0.0, wolf))));
+        plan.add(Stage::Propose, wander).add(Stage::Rotate, regrow);
+        plan.add(Stage::Move, graze).add(Stage::Move, starve_or_breed::<Sheep>);
+        plan.add(Stage::Move, hunt).add(Stage::Move, starve_or_breed::<Wolf>);
         let grown = |grass: &Grass| grass.0.cells_where(|&wait| wait == 0);
-        plan.add(Stage::Rotate, regrow).paint("grass", '"', grown);
-        plan.measure("sheep", |flock: Query<&Sheep>| flock.count());
-        plan.measure("wolves", |pack: Query<&Wolf>| pack.count());
+        plan.count::<Sheep>("sheep").count::<Wolf>("wolves").paint("grass", '"', grown);
         plan.measure("grass", move |grass: Res<Grass>| grown(&grass).count());
-        plan.paint_agents("sheep", 's', |_: &Sheep| true);
-        plan.paint_agents("wolves", 'W', |_: &Wolf| true);
         Ok(())
     }
 }

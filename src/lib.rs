@@ -28,6 +28,7 @@ mod base;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod drive;
+pub mod each;
 mod engine;
 pub mod grid;
 mod input;
@@ -39,9 +40,14 @@ mod scene;
 pub mod space;
 
 #[doc(hidden)]
+pub use ::inventory;
+#[doc(hidden)]
 pub use base::thread_pool;
 pub use base::{Error, ErrorKind, Notes};
 pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profile, run};
+pub use each::{Each, EachView};
+#[doc(hidden)]
+pub use engine::Declaration;
 pub use engine::{
     Advice, AgentId, Agents, Backend, BestPlay, Chance, DetectChanges, Draws, Fields, InParallel,
     InTurn, MessageMutator, MessageReader, Mode, Model, Outcome, ParameterList, Parameters, Plan,
@@ -65,10 +71,13 @@ pub mod prelude {
     pub use schemars::{self, JsonSchema};
 
     #[doc(no_inline)]
+    pub use crate::each::{Anywhere, Each, EachView, Here, Linked, Me};
+    #[doc(no_inline)]
+    pub use crate::grid::Neighbourhood::{Moore, VonNeumann};
+    #[doc(no_inline)]
     pub use crate::grid::{
         Bitboard, Board, Cells as _, Clash, Direction, Edges, Grid, GridView, Layer, Layers, Masks,
-        Neighbourhood, Position, Priority, Proposal, Step, Steps, Windows, move_agents,
-        resolve_clashes,
+        Neighbourhood, Position, Priority, Proposal, Steps, move_agents, resolve_clashes,
     };
     #[doc(no_inline)]
     pub use crate::network::{Graph, Network, NetworkView};
@@ -78,7 +87,7 @@ pub mod prelude {
     pub use crate::{
         AgentId, Agents, Chance, DetectChanges, Draws, Error, InParallel, InTurn, InputPath,
         MessageMutator, MessageReader, Model, Parameters, Plan, Query, Registry, Roster, Round,
-        Scenario, Single, Stage, Tally, View, models, parameters, rule,
+        Scenario, Single, Stage, Tally, View, models, parameters, rule, state,
     };
 }
 

@@ -23,7 +23,9 @@ impl Simulation {
     /// layer is left out.
     pub fn layers(&mut self) -> Result<Vec<(String, Bitboard)>, Error> {
         let mut layers = Vec::new();
-        for layer in scene_of(self.world())?.layers.iter().filter(|layer| layer.range.is_none()) {
+        for layer in
+            scene_of(self.world_for_now())?.layers.iter().filter(|layer| layer.range.is_none())
+        {
             let Some(cells) = layer.cells() else { continue };
             let (mut board, mut inserted) = (Bitboard::default(), Ok(true));
             cells.each(&mut |cell, _| inserted = inserted.clone().and_then(|_| board.insert(cell)));
@@ -34,7 +36,7 @@ impl Simulation {
 
     /// The PNG that `--image` writes, or `None` if the model has nothing to draw.
     pub fn image(&mut self) -> Result<Option<Vec<u8>>, Error> {
-        let world = self.world();
+        let world = self.world_for_now();
         has_scene(world).then(|| image(&scene_of(world)?)).transpose()
     }
 }

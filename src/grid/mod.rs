@@ -1,8 +1,9 @@
 //! Agents on a square grid: the board, neighbour queries, clashes, movement and map files.
 //!
 //! A cell is an [`IVec2`](glam::IVec2), with x to the right and y down. A model calls
-//! [`Plan::grid`](crate::Plan::grid), spawns agents through [`Grid`], writes each one's
-//! [`Proposal`], and leaves the rest to [`resolve_clashes`] and [`move_agents`]. Where a rule
+//! [`Plan::grid`](crate::Plan::grid), and writes its rules with [`Each`](crate::Each). Beneath that,
+//! [`Grid`] moves agents now, and [`resolve_clashes`] and [`move_agents`] carry out each one's
+//! [`Proposal`]. Where a rule
 //! is Boolean logic on nearby cells, [`Masks`] and [`Layers`] run it on whole boards at once.
 
 // `geometry/` has cells and edges, `storage/` bitboards and layers, `agents/` the board with its
@@ -16,24 +17,30 @@ mod masks;
 mod simd;
 mod storage;
 
-pub(crate) use self::agents::access::cannot_stand;
 pub use self::agents::access::{Grid, populate};
 pub use self::agents::board::Board;
 pub(crate) use self::agents::board::MARGIN;
 pub(crate) use self::agents::cell_index::CellIndex;
+pub(crate) use self::agents::cell_lists::{CellLists, Occupant};
+pub(crate) use self::agents::clash::Vacated;
 pub use self::agents::clash::{Clash, resolve_clashes};
 pub use self::agents::components::{Direction, Position, Priority, Proposal};
-pub(crate) use self::agents::kinds::register_kind;
+pub(crate) use self::agents::kinds::KindTypes;
+#[doc(hidden)]
+pub use self::agents::kinds::register_kind;
+pub use self::agents::losses::Lost;
 pub use self::agents::movement::{Moved, move_agents};
+pub(crate) use self::agents::occupancy::{Occupancy, cannot_stand, enter, welcome_newborns};
 pub(crate) use self::agents::place::{Placed, place_on_the_board, spawn_placed};
 pub use self::agents::view::GridView;
-pub use self::agents::windows::{Step, Windows};
 pub(crate) use self::drawing::layers_of_cells;
 pub use self::geometry::area::Area;
 pub use self::geometry::edges::Edges;
 pub(crate) use self::geometry::limits::{check_agents, check_size};
 pub use self::geometry::neighbourhood::Neighbourhood;
+pub(crate) use self::geometry::neighbourhood::Run;
 pub use self::maps::{Legend, Map, Meanings};
+pub(crate) use self::masks::PlaneState;
 #[doc(hidden)]
 pub use self::masks::Readings;
 pub use self::masks::{Around, CellRule, Cells, Count, Free, Layers, Masks, Near, StepRule, Steps};

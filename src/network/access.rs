@@ -14,7 +14,9 @@ use super::layout::Layout;
 use super::links::{Adjacency, Origin};
 use super::{Graph, Links, Node};
 use crate::base::{Error, Notes};
-use crate::engine::{AgentId, Agents, Chance, Later, Plan, Query, check_room_for_agents, take_ids};
+use crate::engine::{
+    AgentId, Agents, Chance, Later, Plan, Query, Turnover, check_room_for_agents, take_ids,
+};
 
 #[derive(Resource)]
 struct FirstGraph {
@@ -40,6 +42,7 @@ impl Plan {
                 plan.unsaved::<Newborns>().derived::<FirstGraph, _>(rebuild_network)
             });
             self.setup_first(spawn_nodes).stateless();
+            self.indexes.push(self.world.register_component::<Adjacency>());
             if graph.names.is_some() {
                 self.column_with("name", |&id: &AgentId, links: &Adjacency| {
                     links.0.name(id).map(str::to_owned)
@@ -136,7 +139,6 @@ impl Deref for Network<'_, '_> {
 pub struct Changes {
     /// For each birth, the nodes that it links to.
     births: Vec<Vec<Entity>>,
-    gone: Vec<Entity>,
 }
 
 impl SystemBuffer for Changes {
@@ -153,21 +155,48 @@ impl SystemBuffer for Changes {
 impl Changes {
     fn carry_out(&mut self, world: &mut World) {
         if !self.births.is_empty() {
-            let born = std::mem::take(&mut world.resource_mut::<Newborns>().0).into_iter();
-            let about =
-                |agent| Some((*world.get::<AgentId>(agent)?, agent, world.get::<Node>(agent)?.0));
-            let mut born: Vec<_> = born.filter_map(about).collect();
-            born.sort_unstable_by_key(|&(id, ..)| id);
-            let links = &mut world.resource_mut::<Adjacency>().into_inner().0;
-            for (id, agent, birth) in born {
-                let slot = links.add_node(id, Some(agent));
+            add_newborns(world, |links, slot, birth| {
                 for &other in &self.births[birth as usize] {
                     links.slot_if_any(other).map(|other| links.link(slot, other, 1.0));
                 }
-            }
+            });
             self.births.clear();
         }
-        self.gone.drain(..).for_each(|agent| _ = world.try_despawn(agent));
+    }
+}
+
+/// Has a node spawned when the system ends. `mark` says to [`add_newborns`] what it links to.
+pub(crate) fn give_birth_to_a_node(
+    (turnover, parent): (&mut Turnover, Option<AgentId>),
+    mark: u32,
+    bundle: impl Bundle<Effect: NoBundleEffect>,
+) {
+    turnover.give_birth(parent, (Node(mark), bundle), |world, born| {
+        world.resource_mut::<Newborns>().0.extend(born);
+    });
+}
+
+/// Makes nodes of the entities that have just been spawned. `link` gets each one's slot and mark.
+fn add_newborns(world: &mut World, link: impl Fn(&mut Links, u32, u32)) {
+    let born = std::mem::take(&mut world.resource_mut::<Newborns>().0).into_iter();
+    let about = |agent| Some((*world.get::<AgentId>(agent)?, agent, world.get::<Node>(agent)?.0));
+    let mut born: Vec<_> = born.filter_map(about).collect();
+    born.sort_unstable_by_key(|&(id, ..)| id);
+    let links = &mut world.resource_mut::<Adjacency>().into_inner().0;
+    for (id, agent, mark) in born {
+        let slot = links.add_node(id, Some(agent));
+        link(links, slot, mark);
+    }
+}
+
+/// The same for newborns whose marks are their parents' ids, and who link to those if they live.
+pub(crate) fn link_to_parents(world: &mut World) {
+    if world.get_resource::<Newborns>().is_some_and(|born| !born.0.is_empty()) {
+        add_newborns(world, |links, slot, parent| {
+            let parent =
+                links.slot_of_id(AgentId(parent)).filter(|&own| links.nodes[own].1.is_some());
+            parent.map(|parent| links.link(slot, parent as u32, 1.0));
+        });
     }
 }
 
@@ -198,33 +227,26 @@ impl Network<'_, '_> {
         neighbours: Vec<Entity>,
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) {
-        let node = Node(self.changes.births.len() as u32);
+        let mark = self.changes.births.len() as u32;
         self.changes.births.push(neighbours);
-        self.agents.defer(parent, (node, bundle), |world, born| {
-            world.resource_mut::<Newborns>().0.extend(born)
-        });
+        give_birth_to_a_node((self.agents.turnover(), parent), mark, bundle);
     }
 
     /// Links one node to another, or changes the weight of their link. Says whether it is new.
     /// Fails unless the weight is finite.
     pub fn link(&mut self, from: Entity, to: Entity, weight: f64) -> Result<bool, Error> {
-        if !weight.is_finite() {
-            return Err(Error::run(format!("it gave a link the weight {weight}")));
-        }
-        let (from, to) = (self.slot(from), self.slot(to));
-        Ok(self.links.0.link(from, to, weight))
+        self.links.0.link_agents(from, to, weight)
     }
 
     /// Removes the link from one node to another, and says whether there was one.
     pub fn unlink(&mut self, from: Entity, to: Entity) -> bool {
-        let (from, to) = (self.slot(from), self.slot(to));
-        self.links.0.unlink(from, to)
+        self.links.0.unlink_agents(from, to)
     }
 
     /// Despawns a node with its links, unless it has gone already.
     pub fn despawn(&mut self, agent: Entity) {
         if self.links.0.remove(agent) {
-            self.changes.gone.push(agent);
+            self.agents.turnover().bury(agent);
         }
     }
 }

@@ -12,6 +12,7 @@ use bevy_ecs::world::DeferredWorld;
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
+use super::ends::{End, Ends};
 use super::graph::Pairs;
 use super::layout::Layout;
 use crate::base::{Error, Fingerprint, KeyTable};
@@ -21,7 +22,7 @@ use crate::engine::{AgentId, fail, is_being_undone};
 #[derive(Component, Debug, Serialize, Deserialize)]
 #[component(on_remove = leave_network)]
 pub struct Node(
-    /// For a newborn, which of its system's births it is.
+    /// For a newborn, what tells the system that spawned it whom it links to.
     #[serde(skip)]
     pub(super) u32,
 );
@@ -38,13 +39,6 @@ pub struct Link {
     pub weight: f64,
 }
 
-#[derive(Clone, Copy)]
-#[repr(C, packed(4))]
-pub(super) struct End {
-    pub slot: u32,
-    pub weight: f64,
-}
-
 /// The nodes of a network and their links. [`Network`](super::Network) and
 /// [`NetworkView`](super::NetworkView) deref to it.
 ///
@@ -54,9 +48,9 @@ pub struct Links {
     pub(super) is_directed: bool,
     /// By slot. There is no entity once a node has gone, or after a restore until it is bound.
     pub(super) nodes: Vec<(AgentId, Option<Entity>)>,
-    pub(super) outgoing: Vec<Vec<End>>,
+    pub(super) outgoing: Vec<Ends>,
     /// Empty unless it is directed.
-    pub(super) incoming: Vec<Vec<End>>,
+    pub(super) incoming: Vec<Ends>,
     /// By an entity's index. It is checked before it is believed.
     slots: Vec<u32>,
     pub(super) gone: usize,
@@ -76,20 +70,7 @@ pub(super) struct Origin {
 
 /// Only the engine can name it, so no system can put another in its place.
 #[derive(Resource, Default)]
-pub(super) struct Adjacency(pub Links);
-
-fn put(ends: &mut Vec<End>, end: End) -> bool {
-    let found = ends.binary_search_by_key(&{ end.slot }, |own| own.slot);
-    match found {
-        Ok(at) => ends[at] = end,
-        Err(at) => ends.insert(at, end),
-    }
-    found.is_err()
-}
-
-fn take(ends: &mut Vec<End>, slot: u32) -> bool {
-    ends.binary_search_by_key(&slot, |own| own.slot).map(|at| ends.remove(at)).is_ok()
-}
+pub(crate) struct Adjacency(pub Links);
 
 impl Links {
     /// Whether a link leads one way only.
@@ -148,16 +129,24 @@ impl Links {
 
     /// The weight of the link from one agent to another, or `None` if there is none.
     pub fn weight(&self, from: Entity, to: Entity) -> Option<f64> {
-        let ends = &self.outgoing[self.slot(from) as usize];
-        ends.binary_search_by_key(&self.slot(to), |end| end.slot).ok().map(|at| ends[at].weight)
+        self.outgoing[self.slot(from) as usize].weight_to(self.slot(to))
+    }
+
+    /// The nth of an agent's [`neighbours`](Self::neighbours).
+    #[inline]
+    pub(crate) fn nth_neighbour(&self, agent: Entity, nth: usize) -> Option<Link> {
+        self.outgoing[self.slot(agent) as usize].iter().nth(nth).map(|end| self.link_to(end))
     }
 
     #[inline]
-    fn ends<'a>(&'a self, ends: &'a [End]) -> impl ExactSizeIterator<Item = Link> + Clone {
-        ends.iter().map(|&End { slot, weight }| {
-            let (id, agent) = self.nodes[slot as usize];
-            Link { agent: agent.unwrap_or(Entity::PLACEHOLDER), id, weight }
-        })
+    fn ends<'a>(&'a self, ends: &'a Ends) -> impl ExactSizeIterator<Item = Link> + Clone {
+        ends.iter().map(|end| self.link_to(end))
+    }
+
+    #[inline(always)]
+    fn link_to(&self, End { slot, weight }: End) -> Link {
+        let (id, agent) = self.nodes[slot as usize];
+        Link { agent: agent.unwrap_or(Entity::PLACEHOLDER), id, weight }
     }
 
     #[inline]
@@ -198,13 +187,13 @@ impl Links {
     pub(super) fn add_node(&mut self, id: AgentId, agent: Option<Entity>) -> u32 {
         self.nodes.push((id, None));
         self.is_edited = true;
-        self.outgoing.push(Vec::new());
-        self.incoming.extend(self.is_directed.then(Vec::new));
+        self.outgoing.push(Ends::default());
+        self.incoming.extend(self.is_directed.then(Ends::default));
         agent.into_iter().for_each(|agent| self.bind(self.nodes.len() - 1, agent));
         self.nodes.len() as u32 - 1
     }
 
-    fn backward(&mut self) -> &mut [Vec<End>] {
+    fn backward(&mut self) -> &mut [Ends] {
         if self.is_directed { &mut self.incoming } else { &mut self.outgoing }
     }
 
@@ -230,50 +219,56 @@ impl Links {
             lists
                 .iter_mut()
                 .zip(&degrees)
-                .for_each(|(ends, degree)| ends.reserve_exact(degree[way] as usize));
+                .for_each(|(ends, degree)| ends.reserve(degree[way] as usize));
         }
         for ([from, to], weight) in pairs.iter() {
             self.outgoing[from as usize].push(End { slot: to, weight });
             self.backward()[to as usize].push(End { slot: from, weight });
         }
-        let mut lost = 0usize;
-        for ends in self.outgoing.iter_mut().chain(&mut self.incoming) {
-            ends.sort_by_key(|end| end.slot);
-            ends.dedup_by(|later, kept| {
-                let is_same = later.slot == kept.slot;
-                if is_same && { later.weight } != { kept.weight } {
-                    (kept.weight, lost) = (later.weight, lost + 1);
-                }
-                is_same
-            });
-        }
+        let lost: usize = self.outgoing.iter_mut().chain(&mut self.incoming).map(Ends::sort).sum();
         (self.link_count, self.is_edited) = (self.each_link().count(), false);
         lost.div_ceil(2)
     }
 
-    /// Says whether it is new.
+    /// Says whether it is new. Fails unless the weight is finite.
+    pub(crate) fn link_agents(
+        &mut self,
+        from: Entity,
+        to: Entity,
+        weight: f64,
+    ) -> Result<bool, Error> {
+        if !weight.is_finite() {
+            return Err(Error::run(format!("it gave a link the weight {weight}")));
+        }
+        Ok(self.link(self.slot(from), self.slot(to), weight))
+    }
+
+    /// Says whether it was there.
+    pub(crate) fn unlink_agents(&mut self, from: Entity, to: Entity) -> bool {
+        self.unlink(self.slot(from), self.slot(to))
+    }
+
     pub(super) fn link(&mut self, from: u32, to: u32, weight: f64) -> bool {
-        let is_new = put(&mut self.outgoing[from as usize], End { slot: to, weight });
-        put(&mut self.backward()[to as usize], End { slot: from, weight });
+        let is_new = self.outgoing[from as usize].put(End { slot: to, weight });
+        self.backward()[to as usize].put(End { slot: from, weight });
         (self.link_count, self.is_edited) = (self.link_count + usize::from(is_new), true);
         is_new
     }
 
-    /// Says whether it was there.
-    pub(super) fn unlink(&mut self, from: u32, to: u32) -> bool {
-        let was_there = take(&mut self.outgoing[from as usize], to);
-        take(&mut self.backward()[to as usize], from);
+    fn unlink(&mut self, from: u32, to: u32) -> bool {
+        let was_there = self.outgoing[from as usize].take(to);
+        self.backward()[to as usize].take(from);
         (self.link_count, self.is_edited) = (self.link_count - usize::from(was_there), true);
         was_there
     }
 
     /// Says whether it was a node.
-    pub(super) fn remove(&mut self, agent: Entity) -> bool {
+    pub(crate) fn remove(&mut self, agent: Entity) -> bool {
         let Some(slot) = self.slot_if_any(agent) else { return false };
-        while let Some(&End { slot: to, .. }) = self.outgoing[slot as usize].last() {
+        while let Some(End { slot: to, .. }) = self.outgoing[slot as usize].last() {
             self.unlink(slot, to);
         }
-        while let Some(&End { slot: from, .. }) = self.backward()[slot as usize].last() {
+        while let Some(End { slot: from, .. }) = self.backward()[slot as usize].last() {
             self.unlink(from, slot);
         }
         (self.nodes[slot as usize].1, self.gone) = (None, self.gone + 1);

@@ -4,15 +4,18 @@
 //! from a file, generates or lists. Systems find neighbours through [`NetworkView`], and change links
 //! and nodes through [`Network`].
 
-// Start at `access.rs`. `links.rs` is the adjacency lists, and `stored.rs` their form in a snapshot.
+// Start at `access.rs`. `links.rs` is the adjacency lists, `ends.rs` one of them, and `stored.rs` their form in a snapshot.
 // `graph.rs` has the generators, `edge_list/` the reader, and `layout.rs` the places in pictures.
 mod access;
 mod edge_list;
+mod ends;
 mod graph;
 mod layout;
 mod links;
 mod stored;
 
 pub use self::access::{Network, NetworkView};
+pub(crate) use self::access::{give_birth_to_a_node, link_to_parents};
 pub use self::graph::Graph;
+pub(crate) use self::links::Adjacency;
 pub use self::links::{Link, Links, Node};

@@ -15,20 +15,22 @@ use super::points::{Entry, PointIndex, rebuild_points};
 use super::{Course, Point, Points, Region};
 use crate::base::Error;
 use crate::engine::{
-    AgentId, Agents, Backend, Draws, Footprint, Later, Plan, Query, check_room_for_agents,
-    warn_of_no_mover,
+    AgentId, Agents, Backend, Draws, Footprint, Later, Plan, Query, Turnover, check_room_for_agents,
 };
 
 /// # Models in continuous space
 impl Plan {
     /// Puts the model in a region, and gives the table of agents its `x`, `y`, `heading_x` and
-    /// `heading_y`. An extension changes the region by calling it again.
+    /// `heading_y`. If a rule proposes and no system moves, [`move_points`] is added, first in its
+    /// stage. An extension changes the region by calling it again.
     pub fn space(&mut self, region: Region) -> &mut Self {
         let (backend, is_first) =
             (*self.world.resource::<Backend>(), Points::of(&self.world).is_none());
         self.insert(PointIndex(Points::new(region, backend, 0)));
         if is_first {
             self.reviews.push(review);
+            self.moves_with::<Course, Point, PointIndex, _>(move_points);
+            self.indexes.push(self.world.register_component::<PointIndex>());
             self.state::<Point>().bookkeeping(|plan| {
                 plan.scratch::<Course>().derived::<PointIndex, _>(rebuild_points)
             });
@@ -41,19 +43,19 @@ impl Plan {
     }
 }
 
-/// Refuses a rule that could swap points behind the index's back, and warns of courses that nothing follows.
+/// Refuses a rule that could swap points behind the index's back.
 fn review(world: &World, systems: &[Footprint]) -> Result<(), Error> {
     let point = world.component_id::<Point>();
     let swaps = |own: &&Footprint| {
         !own.origin.is(move_points)
             && !own.writes_anything()
+            && own.loops().next().is_none()
             && point.is_some_and(|id| own.writes(id))
     };
     if let Some(system) = systems.iter().find(swaps) {
         return Err(Error::run(format!("{} takes `&mut Point`", system.title()))
             .help("take `&Point`, and move with a `Course` or with `Space`"));
     }
-    warn_of_no_mover::<Course, Point>(world, systems, "move_points");
     Ok(())
 }
 
@@ -94,11 +96,10 @@ impl Deref for Space<'_, '_> {
     }
 }
 
-/// What has become of agents since the system began.
+/// The agents that have moved or turned since the system began.
 #[derive(Default)]
 struct Changes {
     moved: Vec<(Entity, Point)>,
-    gone: Vec<Entity>,
 }
 
 type AllPoints = QueryState<&'static mut Point, Allow<Disabled>>;
@@ -127,7 +128,6 @@ impl Changes {
                 .zip([point])
                 .for_each(|(mut own, point)| *own = point);
         }
-        self.gone.drain(..).for_each(|agent| _ = world.try_despawn(agent));
     }
 }
 
@@ -154,6 +154,27 @@ fn index_newborns(world: &mut World, born: &[Entity]) {
     world.resource_mut::<PointIndex>().0.add(entries);
 }
 
+impl Region {
+    /// Has an agent spawned when the system ends. Fails if `asked` is past a wall.
+    pub(crate) fn give_birth(
+        self,
+        (turnover, parent): (&mut Turnover, Option<AgentId>),
+        [asked, heading]: [DVec2; 2],
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    ) -> Result<(), Error> {
+        let (place, heading) = (self.locate(finite(asked, "place")), finite(heading, "heading"));
+        if place != asked && !self.wraps() {
+            return Err(Error::run(format!(
+                "an agent would start at ({}, {}), past a wall",
+                asked.x, asked.y
+            ))
+            .help("`region().locate` gives the nearest place inside"));
+        }
+        turnover.give_birth(parent, (Point { place, heading }, bundle), index_newborns);
+        Ok(())
+    }
+}
+
 impl Space<'_, '_> {
     /// Spawns an agent, as [`Agents::spawn`] does. Fails if `place` is past a wall.
     pub fn spawn(
@@ -162,7 +183,7 @@ impl Space<'_, '_> {
         heading: DVec2,
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) -> Result<(), Error> {
-        self.give_birth(None, [place, heading], bundle)
+        self.region.give_birth((self.agents.turnover(), None), [place, heading], bundle)
     }
 
     /// Spawns a newborn, as [`Agents::spawn_child`] does. Fails if `place` is past a wall.
@@ -173,26 +194,7 @@ impl Space<'_, '_> {
         heading: DVec2,
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) -> Result<(), Error> {
-        self.give_birth(Some(parent), [place, heading], bundle)
-    }
-
-    fn give_birth(
-        &mut self,
-        parent: Option<AgentId>,
-        [asked, heading]: [DVec2; 2],
-        bundle: impl Bundle<Effect: NoBundleEffect>,
-    ) -> Result<(), Error> {
-        let (place, heading) =
-            (self.region.locate(finite(asked, "place")), finite(heading, "heading"));
-        if place != asked && !self.region.wraps() {
-            return Err(Error::run(format!(
-                "an agent would start at ({}, {}), past a wall",
-                asked.x, asked.y
-            ))
-            .help("`region().locate` gives the nearest place inside"));
-        }
-        self.agents.defer(parent, (Point { place, heading }, bundle), index_newborns);
-        Ok(())
+        self.region.give_birth((self.agents.turnover(), Some(parent)), [place, heading], bundle)
     }
 
     /// Spawns `count` agents at random places, each with the heading and the bundle that `make` returns.
@@ -228,7 +230,7 @@ impl Space<'_, '_> {
     /// Despawns an agent, unless it has gone already.
     pub fn despawn(&mut self, agent: Entity) {
         if self.index.0.remove(agent) {
-            self.touched.0.gone.push(agent);
+            self.agents.turnover().bury(agent);
         }
     }
 }

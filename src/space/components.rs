@@ -36,7 +36,7 @@ impl Point {
 
 /// Fails the running system unless a place or a heading is finite.
 #[inline]
-pub(super) fn finite(vector: DVec2, what: &str) -> DVec2 {
+pub(crate) fn finite(vector: DVec2, what: &str) -> DVec2 {
     #[cold]
     fn refuse(DVec2 { x, y }: DVec2, what: &str) -> ! {
         fail(Error::run(format!("it gave ({x}, {y}) as a {what}")).help(
@@ -50,8 +50,8 @@ pub(super) fn finite(vector: DVec2, what: &str) -> DVec2 {
 /// has run. Each round starts with none. A vector that is not finite fails the system that gave it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Course {
-    pub(super) place: Option<DVec2>,
-    pub(super) heading: Option<DVec2>,
+    pub(crate) place: Option<DVec2>,
+    pub(crate) heading: Option<DVec2>,
 }
 
 impl Course {

@@ -57,17 +57,24 @@ fn make_room(buffer: &mut Vec<u32>, length: usize) {
 
 /// The bins along one axis that reach from `low` to `high`. Those from `count` on are to be wrapped.
 #[inline(always)]
-fn span([low, high]: [f64; 2], count: u32, wraps: bool) -> std::ops::Range<u32> {
-    let count = f64::from(count);
+fn span([low, high]: [f64; 2], (count, folds): (u32, u32), wraps: bool) -> std::ops::Range<u32> {
+    let (count, last) = (f64::from(count), f64::from(count * folds - 1));
     // The margins are far wider than any rounding error.
-    let (low, high) = ((low - 1e-6).floor(), (high + 1e-6).floor());
-    let [low, high] = match wraps {
-        true if high - low + 1.0 >= count => [0.0, count - 1.0],
-        true if low < 0.0 => [low + count, high + count],
-        true => [low, high],
-        false => [low.max(0.0).min(count - 1.0), high.min(count - 1.0).max(0.0)],
+    let (mut low, mut high) = ((low - 1e-4).floor(), (high + 1e-4).floor());
+    if !wraps {
+        (low, high) = (low.max(0.0).min(last), high.min(last).max(0.0));
+    }
+    if high - low + 1.0 >= count {
+        return 0..count as u32;
+    }
+    let first = if folds > 1 {
+        low.rem_euclid(count)
+    } else if low < 0.0 {
+        low + count
+    } else {
+        low
     };
-    low as u32..high as u32 + 1
+    first as u32..(first + (high - low)) as u32 + 1
 }
 
 /// Has all but a block's entities on their way from memory, together with those of the next.
@@ -95,8 +102,8 @@ impl Points {
     ) -> &'a [u32] {
         let (across, wraps, mut count) = (self.across, self.region.wraps(), 0);
         let (low, high) = ((centre - radius) * self.scale, (centre + radius) * self.scale);
-        let columns = span([low.x, high.x], across.x, wraps);
-        for row in span([low.y, high.y], across.y, wraps) {
+        let columns = span([low.x, high.x], (across.x, self.folds), wraps);
+        for row in span([low.y, high.y], (across.y, self.folds), wraps) {
             let row = if row >= across.y { row - across.y } else { row };
             for column in columns.clone() {
                 let column = if column >= across.x { column - across.x } else { column };

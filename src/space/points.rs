@@ -1,6 +1,6 @@
 //! The index of a space: its agents, in bins of about equal area.
 //!
-//! No answer depends on the bins, so they are laid out anew as the number of agents changes.
+//! No answer depends on the bins, so they are laid out anew as agents come, go or crowd together.
 
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::lifecycle::HookContext;
@@ -33,10 +33,14 @@ pub struct Points {
     pub(super) bins: Vec<Bin>,
     pub(super) blocks: Blocks,
     pub(super) across: UVec2,
+    /// How many times the bins [repeat](super::folds) along each side. It is a power of two.
+    pub(super) folds: u32,
+    /// How many more changes there may be before `folds` is looked at again.
+    patience: usize,
     /// Bins to a unit of length.
     pub(super) scale: DVec2,
     /// By an entity's index. It has the place too, so that a search waits for memory only once.
-    homes: Vec<Option<Home>>,
+    pub(super) homes: Vec<Option<Home>>,
     count: usize,
     /// The count that the bins were laid out for.
     planned: usize,
@@ -52,7 +56,7 @@ pub(super) struct Home {
 
 /// Only the engine can name it, so no system can put another in its place.
 #[derive(Resource)]
-pub(super) struct PointIndex(pub Points);
+pub(crate) struct PointIndex(pub Points);
 
 impl Points {
     pub(super) fn new(region: Region, backend: Backend, planned: usize) -> Self {
@@ -61,8 +65,20 @@ impl Points {
         let across = (size / side).round().clamp(DVec2::ONE, DVec2::splat(bins)).as_uvec2();
         let (bins, scale) =
             (vec![Bin::default(); across.element_product() as usize], across.as_dvec2() / size);
-        let (blocks, homes, count) = Default::default();
-        Self { region, backend, bins, blocks, across, scale, homes, count, planned }
+        let (blocks, homes, count, patience) = Default::default();
+        Self {
+            region,
+            backend,
+            bins,
+            blocks,
+            across,
+            folds: 1,
+            patience,
+            scale,
+            homes,
+            count,
+            planned,
+        }
     }
 
     pub(crate) fn of(world: &World) -> Option<&Self> {
@@ -104,7 +120,10 @@ impl Points {
 
     #[inline]
     fn bin_of(&self, place: DVec2) -> u32 {
-        let bin = (place * self.scale).as_uvec2().min(self.across - 1);
+        let mut bin = (place * self.scale).as_uvec2().min(self.across * self.folds - 1);
+        if self.folds > 1 {
+            bin %= self.across;
+        }
         bin.y * self.across.x + bin.x
     }
 
@@ -126,28 +145,53 @@ impl Points {
     /// Lays the bins out anew, if they were for far more or far fewer agents than `count`.
     fn plan_for(&mut self, count: usize) {
         if count > 2 * self.planned + 8 || 4 * count + 8 < self.planned {
-            let old = std::mem::replace(self, Self::new(self.region, self.backend, count));
-            old.homes.iter().flatten().for_each(|home| self.put(old.blocks.get(home.slot)));
+            self.lay_out(count, 1);
         }
         self.count = count;
     }
 
+    fn lay_out(&mut self, planned: usize, folds: u32) {
+        let old = std::mem::replace(self, Self::new(self.region, self.backend, planned));
+        (self.count, self.folds, self.scale) = (old.count, folds, self.scale * f64::from(folds));
+        old.homes.iter().flatten().for_each(|home| self.put(old.blocks.get(home.slot)));
+    }
+
+    /// Counts changes, and now and then fits the bins to how crowded the agents are.
+    #[inline(always)]
+    fn note_changes(&mut self, changes: usize) {
+        match self.patience.checked_sub(changes) {
+            Some(left) => self.patience = left,
+            None => self.fit_to_crowds(),
+        }
+    }
+
+    #[cold]
+    fn fit_to_crowds(&mut self) {
+        let folds = self.best_folds();
+        if folds != self.folds {
+            self.lay_out(self.planned, folds);
+        }
+        self.patience = self.count / 2;
+    }
+
     pub(super) fn add(&mut self, entries: Vec<Entry>) {
         self.plan_for(self.count + entries.len());
-        entries.into_iter().for_each(|entry| self.put(entry));
+        entries.iter().for_each(|&entry| self.put(entry));
+        self.note_changes(entries.len());
     }
 
     /// Says whether it was there.
-    pub(super) fn remove(&mut self, agent: Entity) -> bool {
+    pub(crate) fn remove(&mut self, agent: Entity) -> bool {
         let Some(home) = self.home(agent) else { return false };
         self.take(home);
         self.plan_for(self.count - 1);
+        self.note_changes(1);
         true
     }
 
     /// Moves an agent and turns it, and returns what its point is now.
     #[inline(always)]
-    pub(super) fn change(
+    pub(crate) fn change(
         &mut self,
         agent: Entity,
         place: Option<DVec2>,
@@ -167,6 +211,7 @@ impl Points {
             self.take(home);
             self.put(entry);
         }
+        self.note_changes(usize::from(place.is_some()));
         Ok(point)
     }
 }

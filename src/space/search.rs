@@ -152,8 +152,8 @@ impl Points {
 
     fn nearest_to(&self, centre: Centre, count: usize) -> Found<'_> {
         let share = (count.min(self.count()) + 1) as f64 / (self.count() + 1) as f64;
-        let mut circle =
-            self.circle(centre, (self.region.size().element_product() * share / 2.0).sqrt());
+        let radius = (self.region.size().element_product() * share / 2.0).sqrt();
+        let mut circle = self.circle(centre, radius / f64::from(self.folds));
         let (count, mut found) =
             (count.min(self.count() - usize::from(centre.0.is_some())), self.within(circle));
         while found.len() < count {

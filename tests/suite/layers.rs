@@ -6,9 +6,9 @@ use std::path::Path;
 
 use crate::support::files_in;
 
-const FOLDERS: [&str; 12] = [
-    "base", "input", "engine", "scene", "grid", "space", "network", "models", "scenario", "output",
-    "drive", "cli",
+const FOLDERS: [&str; 13] = [
+    "base", "input", "engine", "scene", "grid", "space", "network", "each", "models", "scenario",
+    "output", "drive", "cli",
 ];
 
 /// None of these uses another.

@@ -184,6 +184,7 @@ impl Replicates {
         }
         let (rounds, is_finished) = (world.round(), world.is_finished());
         let result = Arc::new(world.result()?);
+        world.remark(true);
         world.drain_tallies(|tally, bin, count| tallies[tally][bin] += count);
         Ok(Some(Played { rounds, is_finished, result, reports }))
     }

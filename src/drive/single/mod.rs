@@ -110,14 +110,15 @@ pub(super) fn run(
     (outcome.rounds, outcome.finished) = (simulation.round(), simulation.is_finished());
     outcome.is_open_ended = !simulation.has_finishing_condition();
     outcome.result = simulation.result()?;
+    simulation.remark(false);
     if outputs.views {
         outcome.views =
             ResultShape::of(&simulation).views(Some(outcome.rounds as f64), &outcome.result);
         let [above, below] = simulation.views()?;
         outcome.first_views = above;
         outcome.views.extend(below);
-        if is_all_cells(simulation.world()) {
-            outcome.drawing = drawing(&scene_of(simulation.world())?);
+        if is_all_cells(simulation.world_for_now()) {
+            outcome.drawing = drawing(&scene_of(simulation.world_for_now())?);
         }
     }
     add_findings(&mut outcome, findings);

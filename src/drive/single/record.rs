@@ -149,7 +149,7 @@ impl From<Tables> for Recorder {
 impl Recorder {
     /// Opens every output but the tables, so that a bad path costs no work.
     pub fn open(outputs: &Outputs, simulation: &mut Simulation) -> Result<Self, Error> {
-        let has_scene = has_scene(simulation.world());
+        let has_scene = has_scene(simulation.world_for_now());
         if !has_scene && (outputs.image.is_some() || outputs.animation.is_some()) {
             return Err(Error::input("this model has no grid, space or network to draw")
                 .help("`--report FILE.html` draws the results of any model"));
@@ -179,7 +179,7 @@ impl Recorder {
             self.tables.write_agents(simulation)?;
         }
         if let Some(frames) = self.pictures.frames.as_mut().filter(|frames| frames.wants(round)) {
-            frames.push(round, &scene_of(simulation.world())?);
+            frames.push(round, &scene_of(simulation.world_for_now())?);
         }
         Ok(())
     }
@@ -219,7 +219,7 @@ impl Recorder {
     ) -> Result<(), Error> {
         self.tables.finish(simulation)?;
         let PictureData { frames, curves } = self.pictures;
-        let mut scene = || scene_of(simulation.world());
+        let mut scene = || scene_of(simulation.world_for_now());
         let frames = frames
             .map(|frames| Ok::<_, Error>(frames.finish(outcome.rounds, scene()?)))
             .transpose()?;

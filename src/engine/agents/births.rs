@@ -1,4 +1,4 @@
-//! Spawns that wait for the end of a system, and then get their ids.
+//! Births and deaths that wait for the end of a system, where newborns get their ids.
 
 use std::any::Any;
 use std::mem;
@@ -10,6 +10,7 @@ use bevy_ecs::world::DeferredWorld;
 
 use super::by_id::sort_by_id;
 use super::ids::take_ids;
+use super::recycling::SpareRows;
 use crate::engine::{AgentId, Later};
 
 /// What is done for newborns once they are entities.
@@ -17,54 +18,197 @@ pub(crate) type AfterSpawn = fn(&mut World, &[Entity]);
 
 /// The waiting bundles of one type, which are spawned in one batch.
 struct Batch<B> {
-    /// Each with the number of the call that asked for it.
-    bundles: Vec<(usize, B)>,
+    /// Each with the number of the call that asked for it, until it gets its id.
+    bundles: Vec<(AgentId, B)>,
+    born: Vec<Entity>,
     after_spawn: AfterSpawn,
 }
 
 trait AnyBatch: Any + Send + Sync {
-    fn spawn(&mut self, world: &mut World, id_by_call: &[AgentId]);
+    fn give_ids(&mut self, id_by_call: &[AgentId]);
+
+    fn fill(&mut self, world: &mut World, spare: &mut SpareRows);
+
+    fn spawn(&mut self, world: &mut World);
+
+    fn finish(&mut self, world: &mut World);
+
+    /// Hands its bundles to `births`, which has had so many calls before theirs.
+    fn hand_to(&mut self, births: &mut Turnover, earlier_calls: u32);
 }
 
 impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
-    fn spawn(&mut self, world: &mut World, id_by_call: &[AgentId]) {
+    fn give_ids(&mut self, id_by_call: &[AgentId]) {
+        let bundles = &mut self.bundles;
+        bundles.iter_mut().for_each(|(id, _)| *id = id_by_call[id.0 as usize]);
+        if bundles.len() < id_by_call.len() {
+            return bundles.sort_unstable_by_key(|&(id, _)| id);
+        }
+        // It has all the new ids, so each says where its bundle goes.
+        let first = id_by_call.iter().min().map_or(0, |id| id.0);
+        for place in 0..bundles.len() {
+            while let home = (bundles[place].0.0 - first) as usize
+                && home != place
+            {
+                bundles.swap(place, home);
+            }
+        }
+    }
+
+    fn fill(&mut self, world: &mut World, spare: &mut SpareRows) {
+        spare.fill(world, &mut self.bundles, &mut self.born);
+    }
+
+    fn spawn(&mut self, world: &mut World) {
         if !self.bundles.is_empty() {
-            let bundles = self.bundles.drain(..).map(|(call, bundle)| (id_by_call[call], bundle));
-            let born: Vec<Entity> = world.spawn_batch(bundles).collect();
+            self.born.extend(world.spawn_batch(self.bundles.drain(..)));
+        }
+    }
+
+    fn finish(&mut self, world: &mut World) {
+        let mut born = mem::take(&mut self.born);
+        if !born.is_empty() {
             (self.after_spawn)(world, &born);
         }
+        born.clear();
+        self.born = born;
+    }
+
+    fn hand_to(&mut self, births: &mut Turnover, earlier_calls: u32) {
+        let renumber = |(call, bundle): (AgentId, B)| (AgentId(call.0 + earlier_calls), bundle);
+        births.batch(self.after_spawn).bundles.extend(self.bundles.drain(..).map(renumber));
     }
 }
 
+/// The agent that is being despawned, if its space has let it go already.
+#[derive(Resource, Default)]
+pub(crate) struct AlreadyLeft(pub Option<Entity>);
+
+/// The births and deaths of one call of a system.
 #[derive(Default)]
-pub struct Births {
-    /// For each call, one more than its parent's id or else 0, and in the low half its number.
+pub struct Turnover {
+    /// For each birth, one more than its parent's id or else 0, and in the low half its number.
     calls: Vec<u64>,
     batches: Vec<Box<dyn AnyBatch>>,
+    gone: Vec<Entity>,
+    /// By an entity's index.
+    is_gone: Vec<bool>,
 }
 
-impl Births {
-    fn deliver(&mut self, world: &mut World) {
-        if self.calls.is_empty() {
+impl Turnover {
+    #[inline]
+    fn batch<B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        after_spawn: AfterSpawn,
+    ) -> &mut Batch<B> {
+        let batches = &mut self.batches;
+        let known = batches.iter().position(|batch| (&**batch as &dyn Any).is::<Batch<B>>());
+        let place = known.unwrap_or_else(|| {
+            batches.push(Box::new(Batch::<B> {
+                bundles: Vec::new(),
+                born: Vec::new(),
+                after_spawn,
+            }));
+            batches.len() - 1
+        });
+        (&mut *batches[place] as &mut dyn Any).downcast_mut().expect("it was found by its type")
+    }
+
+    /// Bundles of one type must all have the same `after_spawn`.
+    #[inline]
+    pub(crate) fn give_birth<B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        parent: Option<AgentId>,
+        bundle: B,
+        after_spawn: AfterSpawn,
+    ) {
+        let call = self.calls.len() as u32;
+        self.calls.push(parent.map_or(0, |parent| parent.get() + 1) << 32 | u64::from(call));
+        self.batch(after_spawn).bundles.push((AgentId(call), bundle));
+    }
+
+    /// Takes over the births of `other`, as though they were asked for now.
+    pub(crate) fn take_births(&mut self, other: &mut Self) {
+        let earlier = self.calls.len() as u32;
+        if earlier == 0 {
+            mem::swap(&mut self.calls, &mut other.calls);
+            mem::swap(&mut self.batches, &mut other.batches);
+        } else {
+            self.calls.extend(other.calls.drain(..).map(|call| call + u64::from(earlier)));
+            other.batches.iter_mut().for_each(|batch| batch.hand_to(self, earlier));
+        }
+    }
+
+    /// Forgets what a call that failed has left.
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        if self.has_births() || !self.gone.is_empty() {
+            *self = Self::default();
+        }
+    }
+
+    #[inline]
+    pub(crate) fn has_births(&self) -> bool {
+        !self.calls.is_empty()
+    }
+
+    /// Has an agent despawned when the system ends. Its space must let it go before that.
+    #[inline]
+    pub(crate) fn bury(&mut self, agent: Entity) {
+        let index = agent.index_u32() as usize;
+        if self.is_gone.len() <= index {
+            self.is_gone.resize((index + 1).next_multiple_of(1024), false);
+        }
+        self.is_gone[index] = true;
+        self.gone.push(agent);
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_gone(&self, agent: Entity) -> bool {
+        self.is_gone.get(agent.index_u32() as usize) == Some(&true)
+    }
+
+    #[inline]
+    pub(crate) fn gone(&self) -> &[Entity] {
+        &self.gone
+    }
+
+    /// Despawns the dead and spawns the newborns. The system has visited so many agents, which bounds
+    /// what may be spent on [keeping rows in order](super::recycling).
+    pub(crate) fn settle(&mut self, world: &mut World, visited: usize) {
+        if self.calls.is_empty() && self.gone.is_empty() {
             return;
         }
+        let mut spare = SpareRows::close_up(world, self, visited);
+        self.gone.iter().for_each(|agent| self.is_gone[agent.index_u32() as usize] = false);
+        let unwanted = spare.outside(world, &mut self.gone);
+
         let mut id_by_call = vec![AgentId(0); self.calls.len()];
         sort_by_id(&mut self.calls);
         for (id, call) in take_ids(world, self.calls.len()).zip(self.calls.drain(..)) {
             id_by_call[call as u32 as usize] = id;
         }
-        self.batches.iter_mut().for_each(|batch| batch.spawn(world, &id_by_call));
+        for batch in &mut self.batches {
+            batch.give_ids(&id_by_call);
+            batch.fill(world, &mut spare);
+        }
+        for agent in unwanted.into_iter().chain(spare.unused(world)) {
+            world.resource_mut::<AlreadyLeft>().0 = Some(agent);
+            _ = world.try_despawn(agent);
+        }
+        self.batches.iter_mut().for_each(|batch| batch.spawn(world));
+        self.batches.iter_mut().for_each(|batch| batch.finish(world));
     }
 }
 
-impl SystemBuffer for Births {
+impl SystemBuffer for Turnover {
     fn apply(&mut self, _: &SystemMeta, world: &mut World) {
-        self.deliver(world);
+        self.settle(world, 0);
     }
 
     fn queue(&mut self, _: &SystemMeta, mut world: DeferredWorld) {
-        let mut births = mem::take(self);
-        world.commands().queue(move |world: &mut World| births.deliver(world));
+        let mut turnover = mem::take(self);
+        world.commands().queue(move |world: &mut World| turnover.settle(world, 0));
     }
 }
 
@@ -88,35 +232,22 @@ impl SystemBuffer for Births {
 /// ```
 #[derive(SystemParam)]
 pub struct Agents<'s> {
-    births: Later<'s, Births>,
+    turnover: Later<'s, Turnover>,
 }
 
 impl Agents<'_> {
     /// Spawns an agent. Ids follow the order of the calls.
     pub fn spawn(&mut self, bundle: impl Bundle<Effect: NoBundleEffect>) {
-        self.defer(None, bundle, |_, _| ());
+        self.turnover.give_birth(None, bundle, |_, _| ());
     }
 
     /// Spawns a newborn. Newborns get ids in their parents' order, whatever the order of the calls.
     pub fn spawn_child(&mut self, parent: AgentId, bundle: impl Bundle<Effect: NoBundleEffect>) {
-        self.defer(Some(parent), bundle, |_, _| ());
+        self.turnover.give_birth(Some(parent), bundle, |_, _| ());
     }
 
-    /// Bundles of one type must all have the same `after_spawn`.
     #[inline]
-    pub(crate) fn defer<B: Bundle<Effect: NoBundleEffect>>(
-        &mut self,
-        parent: Option<AgentId>,
-        bundle: B,
-        after_spawn: AfterSpawn,
-    ) {
-        let Births { calls, batches } = &mut *self.births;
-        let birth = (calls.len(), bundle);
-        calls.push(parent.map_or(0, |parent| parent.get() + 1) << 32 | birth.0 as u64);
-        let mut known = batches.iter_mut().map(|batch| &mut **batch as &mut dyn Any);
-        match known.find_map(|batch| batch.downcast_mut::<Batch<B>>()) {
-            Some(batch) => batch.bundles.push(birth),
-            None => batches.push(Box::new(Batch { bundles: vec![birth], after_spawn })),
-        }
+    pub(crate) fn turnover(&mut self) -> &mut Turnover {
+        &mut self.turnover
     }
 }

@@ -51,7 +51,7 @@ unsafe impl<D: QueryData + 'static, F: QueryFilter + 'static> SystemParam for Qu
     type Item<'w, 's> = Query<'w, 's, D, F>;
 
     fn init_state(world: &mut World) -> Self::State {
-        Declared::edit(world, Declared::add_query::<Self::State, F>);
+        Declared::add_query::<Self::State, D, F>(world);
         (system::Query::init_state(world), Orders::new(world, D::IS_DENSE && F::IS_DENSE))
     }
 

@@ -4,10 +4,12 @@
 //! builds a simulation from one.
 
 pub(super) mod code;
+pub(super) mod declarations;
 mod inputs;
 mod latest;
 pub(super) mod messages;
 pub(super) mod model;
+pub(super) mod movers;
 pub(super) mod parameters;
 pub(super) mod plan;
 mod registration;

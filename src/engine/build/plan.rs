@@ -4,6 +4,7 @@ use bevy_ecs::component::{ComponentId, Mutable};
 use bevy_ecs::prelude::*;
 
 use super::latest::Latest;
+use super::movers::Movers;
 use crate::base::{Error, Notes, did_you_mean};
 use crate::engine::agents::ids::NextId;
 use crate::engine::footprints::system::{Author, Footprint, Origin};
@@ -17,7 +18,8 @@ use crate::engine::state::types::StateTypes;
 use crate::engine::tiers::choice::Offer;
 use crate::engine::tiers::edits::Edits;
 use crate::engine::{
-    AgentId, Chance, GameInfo, Limits, Mode, Odds, ParameterList, Round, RunSpec, Stage, Tier,
+    AgentId, AlreadyLeft, Chance, GameInfo, Limits, Mode, Odds, ParameterList, Recycling, Round,
+    RunSpec, Stage, Tier,
 };
 use crate::input::Inputs;
 
@@ -50,6 +52,13 @@ pub struct Plan {
     pub(crate) watches: Vec<Watch>,
     /// Each looks over the systems of a round, and may refuse them.
     pub(crate) reviews: Vec<Review>,
+    pub(crate) movers: Vec<Movers>,
+    /// How often [`spawn`](Self::spawn) has been called.
+    pub(crate) populations: usize,
+    /// The resources through which a system can find entities by where they are.
+    pub(crate) indexes: Vec<ComponentId>,
+    /// Each may have a note on a run that has ended, which is told whether it is one of many.
+    pub(crate) remarks: Vec<Remark>,
     pub(crate) tallies: Vec<TallyEntry>,
     pub(crate) game: GameInfo,
     pub(crate) edits: Edits,
@@ -65,12 +74,16 @@ pub struct Plan {
     fastest_tier: Tier,
 }
 
+pub(crate) type Remark = fn(&World, bool) -> Option<String>;
+
 type Review = fn(&World, &[Footprint]) -> Result<(), Error>;
 
 impl Plan {
     pub(crate) fn new(spec: &RunSpec) -> Self {
         let mut world = World::new();
-        world.register_component::<AgentId>();
+        let agent_id = world.register_component::<AgentId>();
+        world.get_resource_or_init::<Recycling>().own_types.push(agent_id);
+        world.init_resource::<AlreadyLeft>();
         world.init_resource::<NextId>();
         world.init_resource::<Round>();
         world.insert_resource(Chance::new(spec.seed, spec.replicate));
@@ -80,6 +93,8 @@ impl Plan {
         state.add_unsaved::<NextId>(&mut world);
         state.add_unsaved::<Round>(&mut world);
         state.add_unsaved::<Chance>(&mut world);
+        state.add_unsaved::<Recycling>(&mut world);
+        state.add_unsaved::<AlreadyLeft>(&mut world);
         state.mark_as_bookkeeping(0);
         Self {
             world,
@@ -94,6 +109,10 @@ impl Plan {
                 Author::Model
             },
             reviews: Vec::new(),
+            movers: Vec::new(),
+            populations: 0,
+            indexes: Vec::new(),
+            remarks: Vec::new(),
             tallies: Vec::new(),
             game: GameInfo::default(),
             edits: Edits::default(),
@@ -121,6 +140,11 @@ impl Plan {
         Rule::new(system, self.author)
     }
 
+    /// Whether the model that is being laid out comes with Spinney.
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.author == Author::BuiltInModel
+    }
+
     fn alter(&mut self, change: impl FnOnce() -> String) {
         if self.author == Author::Extension {
             self.edits.alteration.get_or_insert_with(change);
@@ -135,6 +159,7 @@ impl Plan {
     }
 
     fn find(&mut self, name: &str) -> Option<usize> {
+        self.add_movers_named(name);
         let names = self.systems.rules.iter().map(|(_, rule)| rule.name.as_str());
         let mut places = names.clone().enumerate().filter(|&(_, known)| known == name);
         let error = match (places.next(), places.next()) {
@@ -249,6 +274,11 @@ impl Plan {
     ) -> &mut Self {
         if self.systems.setup.last().is_none_or(|last| !last.origin.is(finish)) {
             self.setup(finish).stateless();
+            self.systems
+                .setup
+                .last_mut()
+                .into_iter()
+                .for_each(|rule| rule.origin.is_bookkeeping = true);
         }
         let name = short_name(std::any::type_name_of_val(&source));
         let mut origin = Origin::of(&source, self.author);
@@ -312,6 +342,7 @@ impl Plan {
     ) -> &mut Self {
         if let Some(index) = self.find(name) {
             self.alter(|| format!("`{name}` was replaced"));
+            self.note_removal(index);
             self.systems.rules[index].1 = self.rule(system);
             self.latest = Some(Latest::Rule(index));
         }
@@ -322,6 +353,7 @@ impl Plan {
     pub fn remove(&mut self, name: &str) -> &mut Self {
         if let Some(index) = self.find(name) {
             self.alter(|| format!("`{name}` was removed"));
+            self.note_removal(index);
             self.systems.rules.remove(index);
             self.latest = None;
         }

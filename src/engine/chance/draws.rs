@@ -76,6 +76,11 @@ impl<'a> Draws<'a> {
     ) -> Self {
         Self { key: stream.key(round_key), index: 0, stream, watcher, players: Some(players) }
     }
+
+    #[inline(always)]
+    pub(super) fn unnamed(key: u64, watcher: Option<&'a Watcher>, players: &'a Players) -> Self {
+        Self { watcher, players: Some(players), ..Self::resumed(key, 0) }
+    }
 }
 
 impl Draws<'_> {
@@ -85,8 +90,9 @@ impl Draws<'_> {
         Self { key, index, stream: Stream::default(), watcher: None, players: None }
     }
 
+    /// How many draws have been made.
     #[inline(always)]
-    pub(super) fn index(&self) -> u64 {
+    pub(crate) fn index(&self) -> u64 {
         self.index
     }
 

@@ -116,7 +116,8 @@ fn check_orders(items: u64, most: u64) {
     if (1..=items).try_fold(1, u64::checked_mul).is_none_or(|orders| orders > most) {
         let problem = format!("it shuffled {items} items, which have more than {most} orders");
         fail(Error::run(format!("{problem}, the limit that `max_states` sets")).help(
-            "take cards from an unshuffled deck with `deal`, as they are needed, or use `mode = \"sample\"`",
+            "take cards from an unshuffled deck with `deal`, have agents act with `by_id` or `at_once`, \
+             or use `mode = \"sample\"`",
         ));
     }
 }

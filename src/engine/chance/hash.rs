@@ -40,9 +40,10 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    /// Owners that are no agent's id: nobody, and the cells of a board.
+    /// Owners that are no agent's id: nobody, the cells of a board, and the agents of a loop.
     pub const SHARED: u64 = 1 << 32;
     pub const PLACED: u64 = 2 << 32;
+    pub const LOOP: u64 = 3 << 32;
 
     /// What an owner's number goes up by, for another stream of the same name.
     pub const AFRESH: u64 = 4 << 32;

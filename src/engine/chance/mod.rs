@@ -11,6 +11,7 @@ pub(super) mod draws;
 pub(super) mod enumerator;
 pub(super) mod games;
 pub(super) mod hash;
+pub(super) mod loops;
 pub(super) mod markov;
 pub(super) mod odds;
 pub(super) mod policies;

@@ -97,6 +97,8 @@ pub(crate) struct Recording {
 
 impl Recording {
     pub(super) fn note(&mut self, stream: Stream, index: u64, question: Question<&[f64]>) {
+        // A loop's draws have no stream from which their keys could be worked out again.
+        self.has_gap |= stream == Stream::default();
         self.has_gap |= self.draws.len() == MOST_DRAWS || question.answers() > MOST_ANSWERS;
         if self.has_gap {
             return;

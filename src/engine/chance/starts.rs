@@ -132,6 +132,12 @@ impl Starts {
         !others.contains(&(stream, self.round_stamp)) && others.insert((stream, self.stamp))
     }
 
+    /// Whether a loop's stream has been started. Such an owner has no byte.
+    pub(super) fn has_loop(&self, stream: Stream) -> bool {
+        let others = lock(&self.others);
+        others.contains(&(stream, self.round_stamp)) || others.contains(&(stream, self.stamp))
+    }
+
     /// Whether any stream has been started since the stamps were last forgotten.
     pub fn are_any(&self) -> bool {
         self.streams[0].get().is_some()

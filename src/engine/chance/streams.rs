@@ -35,7 +35,7 @@ use crate::engine::run::failure::fail;
 pub struct Chance {
     run: RunKey,
     /// What the seed, the replicate and the round come to.
-    round_key: u64,
+    pub(super) round_key: u64,
     pub(super) watcher: Option<Watcher>,
     pub(crate) starts: Starts,
     /// The streams that may be started again within a round.

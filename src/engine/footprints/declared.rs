@@ -6,17 +6,25 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
-use bevy_ecs::query::QueryFilter;
+use bevy_ecs::query::{FilteredAccess, QueryData, QueryFilter};
 use bevy_ecs::system::{SystemBuffer, SystemParam};
+
+use super::loops::Loop;
 
 /// What the parameters of the system that is being initialized have said so far.
 #[derive(Resource, Clone, Default)]
 pub(crate) struct Declared {
+    /// The system's name, which they may read.
+    pub system: String,
     pub bytes: usize,
     pub queries: usize,
+    /// Whether a query's items may hold an `Entity`, or the ticks of what it only reads.
+    pub shows_entities: bool,
+    pub loops: Vec<Arc<Loop>>,
     pub has_change_filter: bool,
     /// The types of messages that it reads.
     pub messages: Vec<ComponentId>,
@@ -36,10 +44,26 @@ impl Declared {
         std::mem::take(world.get_resource_or_init::<Self>().bypass_change_detection())
     }
 
-    pub fn add_query<State, F: QueryFilter>(&mut self) {
-        self.bytes += size_of::<State>();
-        self.queries += 1;
-        self.has_change_filter |= !F::IS_ARCHETYPAL;
+    /// Starts afresh for a system.
+    pub fn begin(world: &mut World, system: &str) {
+        Self::take(world);
+        Self::edit(world, |declared| declared.system = system.to_owned());
+    }
+
+    pub fn add_query<State, D: QueryData, F: QueryFilter>(world: &mut World) {
+        let mut access = FilteredAccess::default();
+        D::update_component_access(&D::init_state(world), &mut access);
+        let [reads, writes] = [access.access().reads(), access.access().writes()]
+            .map(|types| types.as_finite_set().map_or(0, |types| types.iter().count()));
+        // An item that is no larger than a reference to each component has room for nothing else.
+        let references =
+            reads.saturating_sub(writes) * size_of::<&()>() + writes * size_of::<Mut<()>>();
+        Self::edit(world, |declared| {
+            declared.bytes += size_of::<State>();
+            declared.queries += 1;
+            declared.has_change_filter |= !F::IS_ARCHETYPAL;
+            declared.shows_entities |= size_of::<D::Item<'_, '_>>() > references;
+        });
     }
 }
 

@@ -22,7 +22,7 @@ pub struct DeclaresQuery<D, F>(PhantomData<fn() -> (D, F)>);
 
 impl<D: QueryData, F: QueryFilter> FromWorld for DeclaresQuery<D, F> {
     fn from_world(world: &mut World) -> Self {
-        Declared::edit(world, Declared::add_query::<QueryState<D, F>, F>);
+        Declared::add_query::<QueryState<D, F>, D, F>(world);
         Self(PhantomData)
     }
 }

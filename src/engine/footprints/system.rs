@@ -9,6 +9,7 @@ use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::system::{Commands, IntoSystem, SystemAccess, SystemParam};
 
 use super::declared::Declared;
+use super::loops::Loop;
 use super::outline::{Outline, ParameterList};
 
 /// Who added a system to the plan.
@@ -29,7 +30,7 @@ pub(crate) struct Origin {
     pub author: Author,
     /// Whether [`Plan::stateless`](crate::Plan::stateless) vouches for it.
     pub is_vouched_for: bool,
-    /// Whether it rebuilds what the engine itself derives, such as the board.
+    /// Whether it is the engine's own, and only keeps the board or the like true.
     pub is_bookkeeping: bool,
     /// Whether it is a closure that has been given no name.
     pub is_nameless: bool,
@@ -185,6 +186,29 @@ impl Footprint {
         let accesses = self.access.to_filtered_access_set();
         let all = accesses.filtered_accesses().iter().filter(|access| !is_of_a_resource(access));
         self.is_structural || has_bare_parameter || is_ready_made || all.count() > queries
+    }
+
+    /// Whether it could come by an `Entity`, other than from the index of a space.
+    pub fn may_see_an_entity(&self) -> bool {
+        let Outline { has_bare_parameter, .. } = self.origin.outline;
+        self.declared.shows_entities
+            || self.has_change_filter()
+            || self.holds_more
+            || self.edits_freely
+            || self.reads_anything()
+            || has_bare_parameter
+    }
+
+    /// Its parameters whose loops the engine runs.
+    pub fn loops(&self) -> impl Iterator<Item = &Loop> {
+        self.declared.loops.iter().map(|own| &**own)
+    }
+
+    /// Whether a parameter other than those reads this type.
+    pub fn reads_outside_loops(&self, id: ComponentId) -> bool {
+        let accesses = self.access.to_filtered_access_set();
+        let readers = accesses.filtered_accesses().iter().filter(|own| own.access().has_read(id));
+        readers.count() > self.loops().count()
     }
 
     /// How many of its parameters write this type.

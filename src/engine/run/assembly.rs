@@ -2,14 +2,16 @@
 
 use super::checks::Checks;
 use super::simulation::{Progress, Reports, Start};
-use super::slips::refuse_scratch_in;
+use super::slips::{refuse_loops_with_company, refuse_scratch_in};
 use super::systems::Ran;
 use super::timers::{Timers, WorkAhead};
 use crate::base::Error;
 use crate::engine::build::messages::check_messages;
 use crate::engine::state::hidden::UnregisteredWrites;
 use crate::engine::tiers::choice::Survey;
-use crate::engine::{Chance, Needs, Plan, RunSpec, Simulation};
+use crate::engine::{
+    Chance, Declaration, Footprint, Needs, Plan, Recycling, RunSpec, Simulation, Tier,
+};
 
 impl Simulation {
     pub(crate) fn assemble(plan: Plan, spec: &RunSpec, needs: Needs) -> Result<Self, Error> {
@@ -18,6 +20,17 @@ impl Simulation {
         world.resource_mut::<Chance>().players = game.policies.seat(spec, game.seats)?;
 
         let mut footprints = systems.initialize(&mut world)?;
+        for movers in plan.movers {
+            movers.complete(&mut world, &mut systems, &mut footprints.round)?;
+        }
+        refuse_loops_with_company(footprints.all(), &plan.indexes)?;
+        Declaration::register_all(&mut world, &mut state);
+        let sees_an_entity = |system: &Footprint| {
+            let has_an_index = plan.indexes.iter().any(|&id| system.reads_outside_loops(id));
+            !system.origin.is_bookkeeping && (has_an_index || system.may_see_an_entity())
+        };
+        world.resource_mut::<Recycling>().is_allowed =
+            spec.fastest_tier > Tier::Entities && !footprints.all().any(sees_an_entity);
         plan.reviews.iter().try_for_each(|review| review(&world, &footprints.round))?;
         let between_rounds = footprints.results.iter().chain(&footprints.views);
         refuse_scratch_in(between_rounds, &plan.shown_types, &world, &state)?;
@@ -46,6 +59,7 @@ impl Simulation {
             reports: Reports {
                 tallies: plan.tallies,
                 columns: plan.columns,
+                remarks: plan.remarks,
                 game,
                 changed_types: edits.changed_types,
                 metrics_read_scratch,

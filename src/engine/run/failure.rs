@@ -37,8 +37,11 @@ pub(super) fn explain(error: &BevyError) -> Error {
     }
 }
 
-/// Says what to do about two parameters that both take the board.
-pub(super) fn explain_conflict(error: Error) -> Error {
+/// Says what to do about two parameters that both take the board, or about one beside a loop.
+pub(super) fn explain_conflict(error: Error, has_a_loop: bool) -> Error {
+    if has_a_loop && error.message().contains("conflict") {
+        return conflict_with_a_loop();
+    }
     let names = ["Board", "CellIndex"];
     if !error.message().contains("conflict")
         || !names.iter().any(|name| error.message().contains(name))
@@ -47,6 +50,13 @@ pub(super) fn explain_conflict(error: Error) -> Error {
     }
     Error::run("two of its parameters take the board, and one of them can change it").help(
         "keep one: `Grid` has all the methods of `Res<Board>` and `GridView`, and `Masks` has `board()`",
+    )
+}
+
+pub(super) fn conflict_with_a_loop() -> Error {
+    Error::run("its `Each` and another of its parameters take the same thing, and one can change it").help(
+        "keep one `Each`, and ask `me` for the board, places and other agents; name what is read of \
+         others as in `Each<&mut Wolf, (), &Sheep>`, or make it two systems",
     )
 }
 

@@ -15,7 +15,7 @@ use crate::engine::chance::stepping::without_draws;
 use crate::engine::footprints::declared::Declared;
 use crate::engine::footprints::peeks::{Peek, Peeks};
 use crate::engine::footprints::system::{Author, Footprint, Origin};
-use crate::engine::{Chance, ParameterList};
+use crate::engine::{Chance, ParameterList, Recycling};
 
 /// A system with the name that users know it by.
 pub(crate) struct Rule<Out = ()> {
@@ -32,14 +32,14 @@ pub(crate) struct Rule<Out = ()> {
     /// What brings derived types up to date each time that it has run.
     upkeep: Option<fn(&mut World)>,
     /// The place in the round to go back to, if it has raised the flag.
-    pub repeat: Option<(RepeatFlag, usize)>,
+    pub repeat: Option<(Signal, usize)>,
 }
 
-/// Lets a shortcut have some systems run again, to take their work a part at a time.
+/// Lets a shortcut tell the loop over systems to run some again, or to go back to the plain ones.
 #[derive(Clone, Default)]
-pub(crate) struct RepeatFlag(Arc<AtomicBool>);
+pub(crate) struct Signal(Arc<AtomicBool>);
 
-impl RepeatFlag {
+impl Signal {
     pub fn raise(&self) {
         self.0.store(true, Relaxed);
     }
@@ -51,10 +51,12 @@ impl RepeatFlag {
     }
 }
 
-/// A function to run after each system that could have made it necessary.
+/// What keeps a space's derived types true.
 #[derive(Clone, Copy)]
 pub(crate) struct Upkeep {
-    pub is_needed_after: fn(&World, &Footprint) -> bool,
+    /// What must run after a system, if anything.
+    pub after: fn(&World, &Footprint) -> Option<fn(&mut World)>,
+    /// Works all of it out.
     pub run: fn(&mut World),
     /// A number for the parts of those types that no rebuild brings back, such as a board's walls.
     pub fixtures: fn(&World) -> u64,
@@ -100,18 +102,17 @@ impl<Out: 'static> Rule<Out> {
         world: &mut World,
         upkeep: Option<Upkeep>,
     ) -> Result<Footprint, Error> {
-        Declared::take(world);
+        Declared::begin(world, &self.name);
         let access = catch_failure(|| Ok(self.system.initialize(world))).map_err(|error| {
-            explain_conflict(error).within(format!("{} cannot be built", self.title()))
+            explain_conflict(error, !Declared::take(world).loops.is_empty())
+                .within(format!("{} cannot be built", self.title()))
         })?;
         let (declared, has_deferred) = (Declared::take(world), self.system.has_deferred());
         let footprint =
             Footprint::new(self.name.clone(), self.origin, access, declared, has_deferred);
         self.is_structural = footprint.is_structural;
         self.takes_chance = footprint.reads(world.register_component::<Chance>());
-        self.upkeep = upkeep
-            .filter(|upkeep| (upkeep.is_needed_after)(world, &footprint))
-            .map(|upkeep| upkeep.run);
+        self.upkeep = upkeep.and_then(|upkeep| (upkeep.after)(world, &footprint));
         Ok(footprint)
     }
 
@@ -123,6 +124,9 @@ impl<Out: 'static> Rule<Out> {
             false => self.system.run_without_applying_deferred((), world),
         });
         self.peeks = self.peeks.and(peeks);
+        if peeks.has(Peek::StoredOrder) {
+            Recycling::forbid(world);
+        }
         match output {
             Ok(output) => {
                 self.upkeep.iter().for_each(|upkeep| upkeep(world));

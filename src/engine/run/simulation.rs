@@ -17,13 +17,14 @@ use super::systems::Systems;
 use super::timers::Timers;
 use crate::base::Error;
 use crate::engine::agents::ids::{agents_by_id, count_agents};
+use crate::engine::build::plan::Remark;
 use crate::engine::footprints::plan::Footprints;
 use crate::engine::report::readout::{Column, read_fields};
 use crate::engine::report::tally::TallyEntry;
 use crate::engine::report::warm_up::{AFTER_WARM_UP, LaterMeans};
 use crate::engine::state::reuse::Blank;
 use crate::engine::state::types::StateTypes;
-use crate::engine::{AgentId, Chance, Fields, GameInfo, Stage, Tier, View, WINNER};
+use crate::engine::{AgentId, Chance, Fields, GameInfo, Recycling, Stage, Tier, View, WINNER};
 
 /// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
 const TICK_CHECK_ROUNDS: u64 = 1 << 12;
@@ -59,6 +60,7 @@ pub struct Simulation {
 pub(crate) struct Reports {
     pub tallies: Vec<TallyEntry>,
     pub columns: Vec<Column>,
+    pub remarks: Vec<Remark>,
     pub game: GameInfo,
     /// The model's own resources that an extension has changed.
     pub changed_types: Vec<ComponentId>,
@@ -191,6 +193,9 @@ impl Simulation {
             });
             if let Some(timers) = &mut checks.timers {
                 timers.end_round(world, progress.round, agents);
+                if systems.has_fallen_back {
+                    timers.fall_back();
+                }
             }
             finished
         });
@@ -233,11 +238,24 @@ impl Simulation {
 
     /// How the rules are being run.
     pub fn tier(&self) -> Tier {
-        self.tier
+        if self.systems.has_fallen_back { Tier::Entities } else { self.tier }
+    }
+
+    /// Leaves the engine's notes on a run that has ended.
+    pub(crate) fn remark(&self, is_one_of_many: bool) {
+        let notes =
+            self.reports.remarks.iter().filter_map(|note| note(&self.world, is_one_of_many));
+        notes.for_each(|note| self.checks.notes.add(note));
     }
 
     /// The world, for its resources and entities.
     pub fn world(&mut self) -> &World {
+        Recycling::forbid(&mut self.world);
+        self.world_for_now()
+    }
+
+    /// The same, for a caller that keeps no `Entity` past the next round.
+    pub(crate) fn world_for_now(&mut self) -> &World {
         self.publish_round();
         &self.world
     }
@@ -246,6 +264,7 @@ impl Simulation {
     pub fn query<D: ReadOnlyQueryData + ReleaseStateQueryData>(
         &mut self,
     ) -> Vec<D::Item<'_, 'static>> {
+        Recycling::forbid(&mut self.world);
         let mut query = self.world.query::<(&AgentId, D)>();
         let items = query.iter(&self.world).map(|(&id, item)| (id, D::release_state(item)));
         let mut items: Vec<_> = items.collect();

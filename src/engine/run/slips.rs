@@ -3,28 +3,27 @@
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
+use super::failure::conflict_with_a_loop;
 use super::names::type_name;
-use crate::base::{Error, Notes};
+use crate::base::Error;
 use crate::engine::Footprint;
 use crate::engine::state::types::StateTypes;
 
-/// Warns of a rule that writes each agent's `Wish`, if no system turns that into its `Place`, as
-/// `mover` would.
-pub(crate) fn warn_of_no_mover<Wish: Component, Place: Component>(
-    world: &World,
-    systems: &[Footprint],
-    mover: &str,
-) {
-    let Some(wish) = world.component_id::<Wish>() else { return };
-    let moves = |system: &Footprint| {
-        system.is_structural || world.component_id::<Place>().is_some_and(|id| system.writes(id))
+/// A loop would not hear of the moves and deaths that another, or a `Grid` in a `ParamSet`, had made.
+pub(super) fn refuse_loops_with_company<'a>(
+    mut systems: impl Iterator<Item = &'a Footprint>,
+    indexes: &[ComponentId],
+) -> Result<(), Error> {
+    let has_company = |system: &&Footprint| match system.loops().count() {
+        0 => false,
+        1 => indexes.iter().any(|&id| system.writes(id) && system.reads_outside_loops(id)),
+        _ => true,
     };
-    if let Some(proposer) = systems.iter().find(|own| own.writes(wish))
-        && !systems.iter().any(|own| own.reads(wish) && moves(own))
-    {
-        let title = proposer.title();
-        let warning = format!("warning: {title} proposes, but nobody moves without `{mover}`");
-        world.resource::<Notes>().add(warning);
+    match systems.find(has_company) {
+        Some(system) => {
+            Err(conflict_with_a_loop().within(format!("{} cannot be built", system.title())))
+        }
+        None => Ok(()),
     }
 }
 

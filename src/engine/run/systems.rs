@@ -2,7 +2,7 @@
 
 use bevy_ecs::prelude::*;
 
-use super::rule::{AnyRule, Rule, Upkeep};
+use super::rule::{AnyRule, Rule, Signal, Upkeep};
 use crate::base::Error;
 use crate::engine::footprints::peeks::Peek;
 use crate::engine::footprints::plan::Footprints;
@@ -46,6 +46,10 @@ pub(crate) struct Systems {
     /// How many of those go above the result fields.
     pub first_views: usize,
     pub upkeep: Option<Upkeep>,
+    /// The plain rules that a shortcut stands in for, by their places. They come back for good once
+    /// the flag is raised.
+    pub fallback: Option<(Signal, Vec<(usize, Rule)>)>,
+    pub has_fallen_back: bool,
 }
 
 impl Systems {
@@ -127,10 +131,17 @@ impl Systems {
                 rule.run(world)?;
             }
             ended(world, Ran::of(rule, *running));
+            let is_structural = rule.is_structural;
             *running = match &rule.repeat {
                 Some((flag, first)) if flag.take() => *first,
                 _ => *running + 1,
             };
+            if is_structural
+                && let Some((_, plain)) = self.fallback.take_if(|(flag, _)| flag.take())
+            {
+                plain.into_iter().for_each(|(place, rule)| self.rules[place].1 = rule);
+                self.has_fallen_back = true;
+            }
         }
         let Some(finish) = &mut self.finish else { return Ok(false) };
         let finished = finish.run(world)?;

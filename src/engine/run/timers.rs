@@ -148,6 +148,14 @@ impl Timers {
         (self.timings.load, self.timings.setup) = (load, setup);
     }
 
+    /// Notes that the plain systems have taken over.
+    pub fn fall_back(&mut self) {
+        if mem::replace(&mut self.timings.tier, Tier::Entities) != Tier::Entities {
+            self.timings.tier_reason =
+                Some("a rule for one agent does more than withdraw".to_owned());
+        }
+    }
+
     #[inline]
     pub fn start_round(&mut self) {
         self.spent.fill(Duration::ZERO);

@@ -4,8 +4,8 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
 use crate::base::Error;
-use crate::engine::footprints::system::Author;
-use crate::engine::run::rule::{RepeatFlag, Rule};
+use crate::engine::footprints::system::{Author, Origin};
+use crate::engine::run::rule::{Rule, Signal};
 use crate::engine::run::systems::Systems;
 use crate::engine::state::types::StateTypes;
 use crate::engine::{Footprint, ParameterList};
@@ -19,7 +19,8 @@ pub(crate) struct Shortcut {
     skipped: Vec<usize>,
     rebuild: Vec<Rule>,
     install: Option<Install>,
-    repeat: Option<(RepeatFlag, Vec<(usize, usize)>)>,
+    repeat: Option<(Signal, Vec<(usize, usize)>)>,
+    fallback: Option<Signal>,
     unused_scratch: Option<fn(&World) -> Option<ComponentId>>,
 }
 
@@ -54,8 +55,13 @@ impl Shortcut {
     }
 
     /// Has each run of systems, from its first place to its last, go again when `flag` is raised.
-    pub fn repeating(self, flag: RepeatFlag, runs: Vec<(usize, usize)>) -> Self {
+    pub fn repeating(self, flag: Signal, runs: Vec<(usize, usize)>) -> Self {
         Self { repeat: Some((flag, runs)), ..self }
+    }
+
+    /// Has the plain systems come back after a system that raises `flag`.
+    pub fn until(self, flag: Signal) -> Self {
+        Self { fallback: Some(flag), ..self }
     }
 
     /// Spares the reset of a scratch type that nothing writes on this tier.
@@ -71,12 +77,16 @@ impl Shortcut {
         footprints: &mut [Footprint],
     ) -> Result<(), Error> {
         self.install.into_iter().for_each(|install| install(world));
+        let mut plain_rules = Vec::new();
         for (place, fast) in self.rules {
-            let plain = &mut systems.rules[place].1;
-            plain.system = fast.system;
-            plain.origin.outline = fast.origin.outline;
-            footprints[place] = plain.initialize(world, None)?;
+            let rule = &mut systems.rules[place].1;
+            let origin = Origin { outline: fast.origin.outline, ..rule.origin };
+            let mut fast = Rule::with_origin(fast.system, origin);
+            fast.name.clone_from(&rule.name);
+            footprints[place] = fast.initialize(world, None)?;
+            plain_rules.push((place, std::mem::replace(rule, fast)));
         }
+        systems.fallback = self.fallback.map(|flag| (flag, plain_rules));
         for place in self.skipped {
             systems.rules[place].1.is_skipped = true;
             footprints[place].take_out_of_the_round();

@@ -10,13 +10,13 @@ use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
 use bevy_ecs::world::DeferredWorld;
 use glam::IVec2;
 
-use super::cell_index::keep_cell_index;
+use super::cell_index::{keep_cell_index, reindex};
 use super::clash::Vacated;
-use super::kinds::{Kind, refresh_kinds};
 use crate::base::Error;
-use crate::engine::{AgentId, Agents, Draws, Later, Query, fail, spawn_agents};
+use crate::engine::{AgentId, Agents, Draws, Later, Query, spawn_agents};
 use crate::grid::{
-    Bitboard, Board, CellIndex, Clash, Neighbourhood, Position, Proposal, check_agents,
+    Bitboard, Board, CellIndex, Clash, Neighbourhood, Occupancy, Occupant, Position, Proposal,
+    check_agents, enter, welcome_newborns,
 };
 
 /// Spawns, finds, moves and despawns agents. It derefs to the [`Board`].
@@ -48,53 +48,38 @@ pub struct Grid<'w, 's> {
     agents: Agents<'s>,
 }
 
-/// Agents that have moved, with where to, and those that have gone, since the system began.
-#[derive(Default)]
-struct Changes {
-    moves: Vec<(Entity, IVec2)>,
-    gone: Vec<Entity>,
-}
-
 type Places = QueryState<(&'static mut Position, &'static mut Proposal)>;
 
-pub struct Touched(Changes, Places);
+/// The agents that have moved since the system began, with where to.
+pub struct Touched(Vec<(Entity, IVec2)>, Places);
 
 impl FromWorld for Touched {
     fn from_world(world: &mut World) -> Self {
-        keep_cell_index(world).unwrap_or_else(|error| fail(error));
-        Self(Changes::default(), world.query())
+        keep_cell_index(world);
+        Self(Vec::new(), world.query())
     }
 }
 
-impl Changes {
-    fn carry_out(&mut self, world: &mut World, positions: &mut Places) {
-        if !self.moves.is_empty() {
-            let mut positions = positions.query_mut(&mut *world);
-            for (agent, cell) in self.moves.drain(..) {
-                let Ok((mut position, mut proposal)) = positions.get_mut(agent) else { continue };
-                // A proposal that has been carried out must not bring the agent back in a later move.
-                if proposal.target() == Some(std::mem::replace(&mut position.0, cell)) {
-                    proposal.withdraw();
-                }
-            }
-        }
-        if !self.gone.is_empty() {
-            self.gone.drain(..).for_each(|agent| _ = world.try_despawn(agent));
-            refresh_kinds(world);
+fn carry_out(moves: &mut Vec<(Entity, IVec2)>, world: &mut World, positions: &mut Places) {
+    if !moves.is_empty() {
+        let mut positions = positions.query_mut(world);
+        for (agent, cell) in moves.drain(..) {
+            let Ok((mut position, mut proposal)) = positions.get_mut(agent) else { continue };
+            position.jump(cell, &mut proposal);
         }
     }
 }
 
 impl SystemBuffer for Touched {
     fn apply(&mut self, _: &SystemMeta, world: &mut World) {
-        self.0.carry_out(world, &mut self.1);
+        carry_out(&mut self.0, world, &mut self.1);
     }
 
     fn queue(&mut self, _: &SystemMeta, mut world: DeferredWorld) {
-        let mut changes = std::mem::take(&mut self.0);
+        let mut moves = std::mem::take(&mut self.0);
         world.commands().queue(move |world: &mut World| {
             let positions = &mut world.query();
-            changes.carry_out(world, positions);
+            carry_out(&mut moves, world, positions);
         });
     }
 }
@@ -121,7 +106,7 @@ impl Grid<'_, '_> {
 
     /// Where an agent is now, or `None` if it has been despawned.
     pub fn cell_of(&self, agent: Entity) -> Option<IVec2> {
-        self.index.find(agent).map(|(_, cell)| cell)
+        self.index.find(agent).map(|occupant| occupant.cell)
     }
 
     /// Spawns an agent, as [`Agents::spawn`] does. Fails if it cannot stand on `cell`.
@@ -151,59 +136,38 @@ impl Grid<'_, '_> {
     ) -> Result<(), Error> {
         self.board.give_kinds_their_own_cells();
         let cell = enter(&mut self.board, *self.clash, cell)?;
-        self.agents.defer(parent, (Position(cell), bundle), |world, born| {
-            index_newborns(world, born).unwrap_or_else(|error| fail(error));
-            refresh_kinds(world);
-        });
+        self.agents.turnover().give_birth(parent, (Position(cell), bundle), welcome_newborns);
         Ok(())
     }
 
     /// Moves an agent now, with no proposal. Fails if it cannot stand on `cell`.
     #[inline]
     pub fn relocate(&mut self, agent: Entity, cell: IVec2) -> Result<(), Error> {
-        let Some((id, from)) = self.index.find(agent) else {
+        let Some(occupant) = self.index.find(agent) else {
             return Err(Error::run("it moved an entity that is not on the board"));
         };
-        if self.edges().locate(cell) == Some(from) {
-            return Ok(());
+        if self.edges().locate(cell) != Some(occupant.cell) {
+            let cell = enter(&mut self.board, *self.clash, cell)?;
+            self.shift(occupant, Some(cell))?;
+            self.touched.0.push((agent, cell));
         }
-        let cell = enter(&mut self.board, *self.clash, cell)?;
-        self.lift(agent, Some(cell))?;
-        self.touched.0.moves.push((agent, cell));
-        self.index.insert(agent, id, cell)
+        Ok(())
     }
 
     /// Despawns an agent, unless it has gone already.
     pub fn despawn(&mut self, agent: Entity) {
-        if self.index.find(agent).is_some() {
-            _ = self.lift(agent, None);
-            self.touched.0.gone.push(agent);
+        if let Some(occupant) = self.index.find(agent) {
+            _ = self.shift(occupant, None);
+            self.agents.turnover().bury(agent);
         }
     }
 
-    /// Takes an agent off its cell, and moves it in the bitboards of its kinds.
     #[inline]
-    fn lift(&mut self, agent: Entity, to: Option<IVec2>) -> Result<(), Error> {
-        let Some((_, cell)) = self.index.remove(agent) else { return Ok(()) };
-        let (board, index, types) = (&mut *self.board, &*self.index, &self.types);
-        if index.is_empty(cell) {
-            board.agents.remove(cell);
-            self.vacated.0.push(cell);
-        }
-        for Kind { component, count, cells, .. } in &mut board.kinds {
-            let is_of_it = |agent| types.get(agent).is_ok_and(|own| own.contains(*component));
-            if !is_of_it(agent) {
-                continue;
-            }
-            *count -= usize::from(to.is_none());
-            if let Some(cells) = cells {
-                if !index.any_on(cell, is_of_it) {
-                    cells.remove(cell);
-                }
-                to.map(|to| cells.insert(to)).transpose()?;
-            }
-        }
-        Ok(())
+    fn shift(&mut self, occupant: Occupant, to: Option<IVec2>) -> Result<(), Error> {
+        let Self { board, index, vacated, clash, types, .. } = self;
+        let has = |agent, kind| types.get(agent).is_ok_and(|own| own.contains(kind));
+        let is_own = |kind| has(occupant.agent, kind);
+        Occupancy { board, index, vacated, clash: **clash }.shift(occupant, to, is_own, has)
     }
 
     /// Spawns `count` agents on random free cells, or under [`Clash::Share`] on any ground, each
@@ -217,48 +181,6 @@ impl Grid<'_, '_> {
         let cells = self.board.random_cells(count, *self.clash == Clash::Share, draws)?;
         cells.into_iter().try_for_each(|cell| self.spawn(cell, make(draws)))
     }
-}
-
-#[cold]
-pub(crate) fn cannot_stand(IVec2 { x, y }: IVec2, is_ground: bool) -> Error {
-    if is_ground {
-        Error::run(format!("two agents would stand on the cell ({x}, {y})")).help(
-            "check `is_free` first, propose before `resolve_clashes` runs, or use `Clash::Share`",
-        )
-    } else {
-        Error::run(format!(
-            "an agent would stand on ({x}, {y}), which is an obstacle or past a wall"
-        ))
-    }
-}
-
-/// Marks a cell as taken, and returns it wrapped.
-#[inline(always)]
-pub(crate) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec2, Error> {
-    let cell = board.ground(cell).ok_or_else(|| cannot_stand(cell, false))?;
-    if board.agents.insert_located(cell)? || clash == Clash::Share {
-        Ok(cell)
-    } else {
-        Err(cannot_stand(cell, true))
-    }
-}
-
-/// Indexes agents on cells that [`enter`] has allowed.
-fn index_newborns(world: &mut World, born: &[Entity]) -> Result<(), Error> {
-    let places: Vec<(Entity, AgentId, IVec2)> = if born.len() < 64 {
-        let place = |&agent| Some((agent, *world.get(agent)?, world.get::<Position>(agent)?.0));
-        born.iter().filter_map(place).collect()
-    } else {
-        // A query costs more to make, and less for each agent.
-        let mut query = world.query::<(Entity, &AgentId, &Position)>();
-        let found = query.iter_many(world, born).flatten();
-        found.map(|(agent, &id, position)| (agent, id, position.0)).collect()
-    };
-    let mut board = world.resource_mut::<Board>();
-    // The last agent to share a cell may have left it since.
-    places.iter().try_for_each(|&(.., cell)| board.agents.insert(cell).map(drop))?;
-    let mut index = world.resource_mut::<CellIndex>();
-    places.into_iter().try_for_each(|(agent, id, cell)| index.insert(agent, id, cell))
 }
 
 /// Spawns an agent on each of `cells`, with ids in reading order. Call it from a set-up system that
@@ -282,9 +204,6 @@ pub fn populate(
     let mut cells = cells.cells().filter_map(|cell| edges.locate(cell));
     let mut position = || Position(cells.next().unwrap_or_default());
     spawn_agents(world, (0..count).map(|_| (position(), bundle.clone())));
-    if clash == Clash::Share || world.resource::<CellIndex>().is_kept() {
-        keep_cell_index(world)
-    } else {
-        Ok(())
-    }
+    reindex(world);
+    Ok(())
 }

@@ -8,17 +8,16 @@ use glam::IVec2;
 
 use super::cell_index::{keep_index_for, rebuild_board};
 use super::clash::Vacated;
-use super::kinds::{Kind, KindTypes, may_change_kinds, refresh_kinds};
+use super::free_cells::Ground;
+use super::kinds::{Kind, KindTypes, refresh_kinds, upkeep_after};
+use super::losses::count_losses;
 use crate::base::Error;
-use crate::engine::{Draws, Plan, UnspawnedAgents, Upkeep, warn_of_no_mover};
+use crate::engine::{Plan, Recycling, UnspawnedAgents, Upkeep};
 use crate::grid::masks::offer_tiers;
 use crate::grid::{
     Area, Bitboard, CellIndex, Clash, Direction, Edges, Moved, Placed, Position, Priority,
-    Proposal, REACH, check_agents,
+    Proposal, REACH, move_agents, resolve_clashes,
 };
-
-/// How many cells [`Board::random_free_cell`] tries blindly before it counts the free ones.
-const BLIND_TRIES: usize = 64;
 
 /// The empty rings of cells that a growing board keeps: room for a step, and for a look from there.
 pub(crate) const MARGIN: u32 = REACH as u32 + 1;
@@ -29,7 +28,10 @@ pub struct Board {
     pub(crate) agents: Bitboard,
     obstacles: Option<Bitboard>,
     pub(crate) kinds: Vec<Kind>,
+    /// Whether agents have come, gone or moved, and `kinds` may not show it yet.
+    pub(crate) are_kinds_stale: bool,
     room: OnceLock<Option<Bitboard>>,
+    pub(super) all_ground: OnceLock<Option<Ground>>,
     /// Tells it from a board that a system has put in its place.
     serial: u64,
 }
@@ -39,7 +41,8 @@ impl Board {
     pub fn new(edges: Edges) -> Self {
         static SERIALS: AtomicU64 = AtomicU64::new(1);
         let (agents, serial) = (Bitboard::new(edges), SERIALS.fetch_add(1, Ordering::Relaxed));
-        Self { agents, obstacles: None, kinds: Vec::new(), room: OnceLock::new(), serial }
+        let (obstacles, kinds, are_kinds_stale, room, all_ground) = Default::default();
+        Self { agents, obstacles, kinds, are_kinds_stale, room, all_ground, serial }
     }
 
     /// An empty board with the edges of `obstacles`, whose cells no agent can enter.
@@ -121,66 +124,14 @@ impl Board {
         }
         Ok(())
     }
-
-    /// One of the free cells, each as likely. `None` if the board is full, or has no edge.
-    #[inline]
-    pub fn random_free_cell(&self, draws: &mut Draws) -> Option<IVec2> {
-        let area = self.edges().area()?;
-        for _ in 0..if draws.is_enumerated() { 0 } else { BLIND_TRIES } {
-            let (x, y) = draws.two_below(area.size.x as u32, area.size.y as u32);
-            let cell = IVec2::new(x as i32, y as i32);
-            if self.is_free(cell) {
-                return Some(cell);
-            }
-        }
-        let free: Vec<IVec2> = area.cells().filter(|&cell| self.is_free(cell)).collect();
-        draws.pick(&free).copied()
-    }
-
-    /// So many random cells: each another free one, or if they may be shared, any ground.
-    pub(super) fn random_cells(
-        &self,
-        count: usize,
-        may_share: bool,
-        draws: &mut Draws,
-    ) -> Result<Vec<IVec2>, Error> {
-        let endless = || Error::run("agents cannot be scattered over a board with no edge");
-        let area = self.edges().area().ok_or_else(endless)?;
-        check_agents(count as u64)?;
-        let mut barred = self.obstacles.clone().unwrap_or_else(|| Bitboard::new(self.edges()));
-        if !may_share {
-            barred = barred.union(&self.agents)?;
-        }
-        let (room, mut cells) = (area.count() as usize - barred.count(), Vec::with_capacity(count));
-        if room < if may_share { count.min(1) } else { count } {
-            return Err(Error::run(format!("{count} agents do not fit on the {room} free cells")));
-        }
-        let left = if may_share { room } else { room - count };
-        if 16 * left as u64 > area.count() && !draws.is_enumerated() {
-            while cells.len() < count {
-                let (x, y) = draws.two_below(area.size.x as u32, area.size.y as u32);
-                let cell = IVec2::new(x as i32, y as i32);
-                if if may_share { !barred.contains(cell) } else { barred.insert(cell)? } {
-                    cells.push(cell);
-                }
-            }
-            return Ok(cells);
-        }
-        // Too few blind tries would hit.
-        let mut free: Vec<IVec2> = barred.complement()?.cells().collect();
-        for _ in 0..count {
-            let chosen = draws.below(free.len());
-            cells.push(if may_share { free[chosen] } else { free.swap_remove(chosen) });
-        }
-        Ok(cells)
-    }
 }
 
 /// # Grid models
 impl Plan {
     /// Puts the model on a board, and gives the table of agents its `x` and `y`.
     ///
-    /// An extension changes the policy or the board by [`insert`](Self::insert)ing another.
+    /// If a rule proposes and no system moves, [`resolve_clashes`] and [`move_agents`] are added, each
+    /// first in its stage. An extension changes the policy or the board by [`insert`](Self::insert)ing another.
     pub fn grid(&mut self, board: Board, clash: Clash) -> &mut Self {
         self.insert(board).insert(clash).insert(CellIndex::default());
         self.state::<Position>().state::<Priority>();
@@ -195,7 +146,7 @@ impl Plan {
         let fixtures =
             |world: &World| world.get_resource::<Board>().map_or(0, |board| board.serial);
         self.systems.upkeep = Some(Upkeep {
-            is_needed_after: may_change_kinds,
+            after: upkeep_after,
             run: refresh_kinds,
             fixtures,
             hash_of_fixtures: |world| {
@@ -205,10 +156,14 @@ impl Plan {
             },
             make_ready_for: keep_index_for,
         });
-        self.reviews.push(|world, systems| {
-            warn_of_no_mover::<Proposal, Position>(world, systems, "move_agents");
-            Ok(())
-        });
+        self.moves_with::<Proposal, Position, Board, _>(move_agents).resolves_with(resolve_clashes);
+        self.indexes.push(self.world.register_component::<CellIndex>());
+        let own = [
+            self.world.register_component::<Position>(),
+            self.world.register_component::<Proposal>(),
+        ];
+        self.world.resource_mut::<Recycling>().own_types.extend(own);
+        count_losses(self);
         offer_tiers(self);
         self.column("x", |position: &Position| position.0.x);
         self.column("y", |position: &Position| position.0.y)

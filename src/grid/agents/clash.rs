@@ -6,9 +6,10 @@ use glam::IVec2;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::losses::{Losses, count_moves};
 use crate::engine::{AgentId, Backend, Buffer, Chance, Query};
 use crate::grid::simd::dense::CellBytes;
-use crate::grid::{Board, Priority, Proposal};
+use crate::grid::{Board, Position, Priority, Proposal};
 
 /// What happens when agents propose the same cell.
 ///
@@ -60,33 +61,60 @@ type Table<'a> = (&'a [AgentId], Option<&'a [Priority]>, &'a mut [Proposal]);
 ///
 /// Add it to a plan, and do not call it: its parameters are private, and may change.
 pub fn resolve_clashes(
-    mut agents: Query<(&AgentId, Option<&Priority>, &mut Proposal)>,
+    mut agents: Query<(&AgentId, Option<&Priority>, &Position, &mut Proposal)>,
     (board, clash, vacated): (Res<Board>, Res<Clash>, Res<Vacated>),
-    (chance, backend): (Res<Chance>, Res<Backend>),
+    (chance, backend, mut losses): (Res<Chance>, Res<Backend>, Losses),
     (mut cell_bytes, mut claims): (Buffer<CellBytes>, Buffer<Claims>),
 ) -> Result {
-    let split = |(ids, priorities, proposals)| {
-        (ids, priorities, ContiguousMut::bypass_change_detection_split(proposals).0)
+    let mut positions = SmallVec::<[&[Position]; 4]>::new();
+    let mut tables = SmallVec::<[Table; 4]>::new();
+    for (ids, priorities, own, proposals) in agents.in_any_order_mut().contiguous_iter_mut()? {
+        positions.push(own);
+        tables.push((ids, priorities, ContiguousMut::bypass_change_detection_split(proposals).0));
+    }
+    let count = |tables: &[Table]| {
+        let each = positions.iter().zip(tables);
+        each.map(|(positions, table)| count_moves(*backend, positions, table.2)).sum()
     };
-    let mut tables: SmallVec<[Table; 4]> =
-        agents.in_any_order_mut().contiguous_iter_mut()?.map(split).collect();
-    if *clash == Clash::Share {
+    let proposed = count(&tables);
+    let is_idle = proposed == 0 && tables.iter().all(|table| are_none(table.2));
+    if !is_idle {
+        let buffers = (&mut *cell_bytes, &mut *claims);
+        resolve(&mut tables, (&board, *clash, &vacated), (&chance, *backend), buffers);
+        losses.add(proposed, proposed - count(&tables));
+    }
+    Ok(())
+}
+
+/// Whether nobody proposes anything.
+pub(super) fn are_none(proposals: &[Proposal]) -> bool {
+    let is_none = |all, proposal: &Proposal| all & (*proposal == Proposal::NONE);
+    proposals.chunks(64).all(|some| some.iter().fold(true, is_none))
+}
+
+fn resolve(
+    tables: &mut [Table],
+    (board, clash, vacated): (&Board, Clash, &Vacated),
+    (chance, backend): (&Chance, Backend),
+    (cell_bytes, claims): (&mut CellBytes, &mut Claims),
+) {
+    if clash == Clash::Share {
         for proposal in tables.iter_mut().flat_map(|table| &mut *table.2) {
             *proposal = proposal
                 .target()
                 .and_then(|cell| board.ground(cell))
                 .map_or(Proposal::NONE, Proposal);
         }
-        return Ok(());
+        return;
     }
     let mut proposals: SmallVec<[_; 4]> = tables.iter_mut().map(|table| &mut *table.2).collect();
-    let rivals = (*clash != Clash::Withdraw).then_some(&mut claims.rivals);
+    let rivals = (clash != Clash::Withdraw).then_some(&mut claims.rivals);
     let is_sifted =
-        cell_bytes.withdraw_clashes(*backend, (&board, &vacated.0), &mut proposals, rivals);
+        cell_bytes.withdraw_clashes(backend, (board, &vacated.0), &mut proposals, rivals);
     drop(proposals);
     let contested = match is_sifted {
-        Some(()) => claims.of_rivals(&board, &vacated.0, &mut tables),
-        None => claims.find_contested(&board, &vacated.0, &mut tables),
+        Some(()) => claims.of_rivals(board, &vacated.0, tables),
+        None => claims.find_contested(board, &vacated.0, tables),
     };
     contested.sort_unstable_by_key(|claim| {
         (claim.cell.y as u32 as u64) << 32 | claim.cell.x as u32 as u64
@@ -97,12 +125,11 @@ pub fn resolve_clashes(
         let priority = |claim: Claim| {
             tables[claim.table as usize].1.map_or(0, |all| all[claim.row as usize].0)
         };
-        let winner = clash.winner(rivals, priority, &chance);
+        let winner = clash.winner(rivals, priority, chance);
         for (_, loser) in rivals.iter().enumerate().filter(|&(index, _)| Some(index) != winner) {
             tables[loser.table as usize].2[loser.row as usize].withdraw();
         }
     }
-    Ok(())
 }
 
 impl Claims {

@@ -6,8 +6,9 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
 use super::access::Touched;
+use super::movement::move_agents;
 use crate::base::Error;
-use crate::engine::{AgentId, Births, Footprint, Plan, fail, short_name};
+use crate::engine::{AgentId, Footprint, Plan, Turnover, fail, short_name};
 use crate::grid::masks::PlaneState;
 use crate::grid::{Bitboard, Board, Placed, Position};
 
@@ -23,7 +24,7 @@ pub(crate) struct Kind {
 
 type Collect = Box<dyn FnMut(&World, &mut Bitboard) + Send + Sync>;
 
-pub(super) struct KindType {
+pub(crate) struct KindType {
     pub kind: TypeId,
     pub name: &'static str,
     pub component: ComponentId,
@@ -32,9 +33,10 @@ pub(super) struct KindType {
 
 /// The kinds that the model and its systems have asked for.
 #[derive(Resource, Default)]
-pub(super) struct KindTypes(pub Vec<KindType>);
+pub(crate) struct KindTypes(pub Vec<KindType>);
 
-pub(crate) fn register_kind<K: Component>(world: &mut World) {
+#[doc(hidden)]
+pub fn register_kind<K: Component>(world: &mut World) {
     let kind = TypeId::of::<K>();
     let is_known =
         world.get_resource_or_init::<KindTypes>().0.iter().any(|known| known.kind == kind);
@@ -42,7 +44,7 @@ pub(crate) fn register_kind<K: Component>(world: &mut World) {
         let mut agents = world.query_filtered::<&Position, With<K>>();
         // The bitboard has the frame of the board, so it has room for every agent.
         let collect: Collect = Box::new(move |world, cells| {
-            agents.iter(world).for_each(|position| _ = cells.insert(position.cell()));
+            cells.insert_all(agents.iter(world).map(Position::cell));
         });
         let known = KindType {
             kind,
@@ -54,14 +56,23 @@ pub(crate) fn register_kind<K: Component>(world: &mut World) {
     }
 }
 
-/// Whether a system may move, add or remove agents or their components.
-pub(super) fn may_change_kinds(world: &World, system: &Footprint) -> bool {
-    // `Masks` takes the board only to give it room, and `Grid` keeps the kinds true itself.
+/// What keeps the kinds true after a system that may move, add or remove agents or their components.
+pub(super) fn upkeep_after(world: &World, system: &Footprint) -> Option<fn(&mut World)> {
+    // `Masks` takes the board only to give it room. `Grid`, `Each` and the mover say if they must.
     let writes_board = world.component_id::<Board>().is_some_and(|board| system.writes(board));
     let has_masks = world.component_id::<PlaneState>().is_some_and(|id| system.writes(id));
-    match system.is_structural {
-        true => !system.defers_only(&[TypeId::of::<Touched>(), TypeId::of::<Births>()]),
-        false => writes_board && !has_masks,
+    let says_so = system.origin.is(move_agents)
+        || system.is_structural
+            && system.defers_only(&[TypeId::of::<Touched>(), TypeId::of::<Turnover>()]);
+    if says_so {
+        return Some(refresh_stale_kinds);
+    }
+    (system.is_structural || writes_board && !has_masks).then_some(refresh_kinds)
+}
+
+fn refresh_stale_kinds(world: &mut World) {
+    if world.get_resource::<Board>().is_some_and(|board| board.are_kinds_stale) {
+        refresh_kinds(world);
     }
 }
 
@@ -90,7 +101,9 @@ pub(super) fn refresh_kinds(world: &mut World) {
         Kind { kind: *kind, name, component: *component, count, cells }
     });
     let kinds = kinds.collect();
-    world.resource_mut::<Board>().bypass_change_detection().kinds = kinds;
+    let mut board = world.resource_mut::<Board>();
+    let board = board.bypass_change_detection();
+    (board.kinds, board.are_kinds_stale) = (kinds, false);
     world.resource_mut::<KindTypes>().0 = types;
 }
 
@@ -140,7 +153,7 @@ impl Board {
 
     /// To be called before the board gains an agent that its kinds do not know of.
     #[inline]
-    pub(super) fn give_kinds_their_own_cells(&mut self) {
+    pub(crate) fn give_kinds_their_own_cells(&mut self) {
         if self.kinds.iter().any(|kind| kind.cells.is_none()) {
             self.copy_agents_to_kinds();
         }
@@ -164,7 +177,7 @@ impl Board {
 
 impl Plan {
     /// Has the board keep the cells of the agents that have a `K`, for [`Board::kind`] and for rules
-    /// over masks. [`place`](Self::place) and `Masks<K>` do this too.
+    /// over masks. `#[kind]` in [`state!`](crate::state), [`place`](Self::place) and `Masks<K>` do this too.
     pub fn kind<K: Component>(&mut self) -> &mut Self {
         register_kind::<K>(self.world_mut());
         self

@@ -3,16 +3,19 @@
 use bevy_ecs::change_detection::{ContiguousMut, Tick};
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemChangeTick;
-use glam::IVec2;
 use smallvec::SmallVec;
 
-use super::access::enter;
+use super::clash::are_none;
+use super::losses::count_moves;
 use crate::base::Error;
 use crate::engine::{AgentId, Backend, Buffer, Query};
-use crate::grid::simd::dense::{CellBytes, Movers, is_crowded};
-use crate::grid::{Board, CellIndex, Clash, Edges, Position, Proposal};
+use crate::grid::simd::dense::{CellBytes, Movers};
+use crate::grid::{Board, CellIndex, CellLists, Clash, Occupant, Position, Proposal, enter};
 
-/// How many agents [`move_agents`] has moved in this round. It is 0 again when results are read.
+/// Moving one agent in the index costs about as much as listing so many anew.
+const LISTED_FOR_A_MOVE: u64 = 4;
+
+/// How many agents [`move_agents`] has moved in this round. Read it in a system or a metric.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Moved(pub(crate) u64);
 
@@ -23,7 +26,8 @@ impl Moved {
     }
 }
 
-type Arrival = (Entity, AgentId, IVec2);
+/// The entities of a table, and their ids.
+type Names<'a> = (&'a [Entity], &'a [AgentId]);
 
 /// The system for `Stage::Move`: puts each agent on the cell that it still proposes.
 ///
@@ -34,105 +38,90 @@ pub fn move_agents(
     mut agents: Query<(Entity, &AgentId, &mut Position, &Proposal)>,
     (mut board, mut index, mut moved): (ResMut<Board>, ResMut<CellIndex>, ResMut<Moved>),
     (clash, backend, tick): (Res<Clash>, Res<Backend>, SystemChangeTick),
-    (mut cell_bytes, mut arrivals): (Buffer<CellBytes>, Buffer<Vec<Arrival>>),
+    (mut cell_bytes, mut arrivals): (Buffer<CellBytes>, Buffer<Vec<Occupant>>),
 ) -> Result {
-    let (board, index, moved, arrivals) = (&mut *board, &mut *index, &mut *moved, &mut *arrivals);
     let split = |(agents, ids, positions, proposals)| {
         (agents, ids, ContiguousMut::bypass_change_detection_split(positions), proposals)
     };
     let mut columns: SmallVec<[_; 4]> =
         agents.in_any_order_mut().contiguous_iter_mut()?.map(split).collect();
-    let (mut names, mut tables) =
-        (SmallVec::<[(&[Entity], &[AgentId]); 4]>::new(), SmallVec::<[_; 4]>::new());
+    let mut names = SmallVec::<[Names; 4]>::new();
+    let mut tables = SmallVec::<[Movers; 4]>::new();
     for (agents, ids, (positions, ticks), proposals) in &mut columns {
         names.push((agents, ids));
         tables.push(Movers { positions, proposals, changed: ticks.changed_mut() });
     }
-    let now = tick.this_run();
-    if !index.is_kept()
-        && let Some(count) = cell_bytes.move_all(*backend, board, &mut tables, now)
-    {
-        moved.0 += count;
+    if tables.iter().all(|table| are_none(table.proposals)) {
         return Ok(());
     }
-
-    // Where most of those who share cells move, it is quicker to list everyone anew.
-    let proposals = || tables.iter().flat_map(|table| table.proposals);
-    let is_anew = *clash == Clash::Share && {
-        let proposed = proposals().filter(|proposal| proposal.target().is_some()).count();
-        let is_busy =
-            2 * proposed > proposals().count() && is_crowded(board.agents.plane.frame(), proposed);
-        !index.is_kept() || is_busy
+    let (board, index, now) = (&mut *board, &mut *index, tick.this_run());
+    board.are_kinds_stale = true;
+    let are_many = || {
+        let moves = tables.iter().map(|own| count_moves(*backend, own.positions, own.proposals));
+        LISTED_FOR_A_MOVE * moves.sum::<u64>() > names.iter().map(|own| own.0.len() as u64).sum()
     };
-    if is_anew {
-        index.clear_cells();
-        board.agents.clear();
+    if index.get().is_some() && are_many() {
+        index.forget();
     }
-    arrivals.clear();
-    for (table, &(agents, ids)) in tables.iter_mut().zip(&names) {
-        let names = agents.iter().copied().zip(ids.iter().copied());
-        moved.0 += match is_anew {
-            true => move_and_list_anew(table, names, now, (board, index))?,
-            false => leave(table, names, now, (board, index), arrivals)?,
-        };
-    }
-    for &(agent, id, cell) in &*arrivals {
-        index.insert(agent, id, enter(board, *clash, cell)?)?;
+    let may_share = *clash == Clash::Share;
+    let dense = index
+        .get()
+        .is_none()
+        .then(|| cell_bytes.move_all(*backend, (board, may_share), &mut tables, now));
+    moved.0 += match dense.flatten() {
+        Some(count) => count,
+        None => move_one_by_one(
+            (&mut tables, &names),
+            (board, *clash, index.get_mut()),
+            now,
+            &mut arrivals,
+        )?,
+    };
+    if index.is_kept() {
+        index.get_or_fill((board.edges(), *clash), |lists| {
+            let mut all =
+                tables.iter().zip(&names).flat_map(|(table, &names)| occupants(table, names));
+            all.try_for_each(|occupant| lists.insert(occupant))
+        });
     }
     Ok(())
 }
 
-/// Gives each agent its new position, hands `visit` its name and its old and new cells, and returns
-/// how many moved.
-#[inline(always)]
-fn reposition(
-    Movers { positions, proposals, changed }: &mut Movers,
-    names: impl Iterator<Item = (Entity, AgentId)>,
-    (edges, now): (Edges, Tick),
-    mut visit: impl FnMut((Entity, AgentId), IVec2, IVec2) -> Result<(), Error>,
-) -> Result<u64, Error> {
-    let mut moved = 0;
-    for (((position, proposal), changed), name) in
-        positions.iter_mut().zip(*proposals).zip(&mut **changed).zip(names)
-    {
-        let from = position.0;
-        let to = proposal.target().map_or(from, |cell| edges.locate(cell).unwrap_or(cell));
-        if to != from {
-            (position.0, *changed, moved) = (to, now, moved + 1);
-        }
-        visit(name, from, to)?;
-    }
-    Ok(moved)
+fn occupants<'a>(table: &'a Movers, (agents, ids): Names<'a>) -> impl Iterator<Item = Occupant> {
+    let all = agents.iter().zip(ids).zip(&*table.positions);
+    all.map(|((&agent, &id), position)| Occupant { agent, id, cell: position.0 })
 }
 
-#[inline(never)]
-fn move_and_list_anew(
-    table: &mut Movers,
-    names: impl Iterator<Item = (Entity, AgentId)>,
+/// Returns how many moved.
+fn move_one_by_one(
+    (tables, names): (&mut [Movers], &[Names]),
+    (board, clash, mut lists): (&mut Board, Clash, Option<&mut CellLists>),
     now: Tick,
-    (board, index): (&mut Board, &mut CellIndex),
+    arrivals: &mut Vec<Occupant>,
 ) -> Result<u64, Error> {
-    reposition(table, names, (board.edges(), now), |(agent, id), _, to| {
-        index.insert(agent, id, enter(board, Clash::Share, to)?)
-    })
-}
-
-#[inline(never)]
-fn leave(
-    table: &mut Movers,
-    names: impl Iterator<Item = (Entity, AgentId)>,
-    now: Tick,
-    (board, index): (&mut Board, &mut CellIndex),
-    arrivals: &mut Vec<Arrival>,
-) -> Result<u64, Error> {
-    reposition(table, names, (board.edges(), now), |(agent, id), from, to| {
-        if to != from {
-            index.remove(agent);
-            if index.is_empty(from) {
-                board.agents.remove(from);
+    arrivals.clear();
+    let edges = board.edges();
+    for (Movers { positions, proposals, changed }, &(agents, ids)) in tables.iter_mut().zip(names) {
+        for (row, (position, proposal)) in positions.iter_mut().zip(*proposals).enumerate() {
+            let from = position.0;
+            let to = proposal.target().map_or(from, |cell| edges.locate(cell).unwrap_or(cell));
+            if to != from {
+                let occupant = Occupant { agent: agents[row], id: ids[row], cell: from };
+                let left_behind = lists.as_mut().map_or(0, |lists| lists.remove(occupant));
+                board.agents.set(from, left_behind > 0);
+                (position.0, changed[row]) = (to, now);
+                arrivals.push(Occupant { cell: to, ..occupant });
             }
-            arrivals.push((agent, id, to));
         }
-        Ok(())
-    })
+    }
+    for &occupant in &*arrivals {
+        enter(board, clash, occupant.cell)?;
+        lists.as_mut().map(|lists| lists.insert(occupant)).transpose()?;
+    }
+    if lists.is_none() && clash == Clash::Share {
+        // Some may have stayed on a cell that another has left.
+        let all = tables.iter().flat_map(|table| &*table.positions);
+        all.for_each(|position| board.agents.set(position.0, true));
+    }
+    Ok(arrivals.len() as u64)
 }

@@ -6,14 +6,13 @@ use glam::IVec2;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::access::enter;
-use super::cell_index::keep_cell_index;
+use super::cell_index::reindex;
 use super::kinds::{Kind, KindTypes};
 use crate::base::Error;
 use crate::engine::{
     AgentId, ParameterList, Plan, UnspawnedAgents, check_room_for_agents, take_ids,
 };
-use crate::grid::{Bitboard, Board, CellIndex, Clash, Position, Proposal, check_agents};
+use crate::grid::{Bitboard, Board, Clash, Position, Proposal, check_agents, enter};
 
 type Spawn = fn(&mut World, &mut dyn ExactSizeIterator<Item = (AgentId, IVec2)>);
 
@@ -140,9 +139,7 @@ pub(crate) fn spawn_placed(world: &mut World) -> Result {
             .zip(by_group)
             .for_each(|(group, agents)| (group.spawn)(world, &mut agents.into_iter()));
     }
-    if *world.resource::<Clash>() == Clash::Share || world.resource::<CellIndex>().is_kept() {
-        keep_cell_index(world)?;
-    }
+    reindex(world);
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use bevy_ecs::system::SystemParam;
 use glam::IVec2;
 
 use super::cell_index::keep_cell_index;
-use crate::engine::{Buffer, fail};
+use crate::engine::Buffer;
 use crate::grid::{Board, CellIndex, Neighbourhood};
 
 /// What [`Grid`](crate::grid::Grid) can read, for results, metrics and any system that moves
@@ -35,7 +35,8 @@ pub struct IndexKeeper;
 
 impl FromWorld for IndexKeeper {
     fn from_world(world: &mut World) -> Self {
-        keep_cell_index(world).map_or_else(|error| fail(error), |()| Self)
+        keep_cell_index(world);
+        Self
     }
 }
 

@@ -23,7 +23,8 @@ mod step_table;
 
 pub use self::agents::Masks;
 pub use self::layers::Layers;
-pub(super) use self::planes::{PlaneState, offer_tiers};
+pub(crate) use self::planes::PlaneState;
+pub(super) use self::planes::offer_tiers;
 #[doc(hidden)]
 pub use self::rule::Readings;
 pub use self::rule::{Around, CellRule, Cells, Count, Free, Near, StepRule, Steps};

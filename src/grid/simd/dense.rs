@@ -115,7 +115,7 @@ impl CellBytes {
     pub(crate) fn move_all(
         &mut self,
         backend: Backend,
-        board: &mut Board,
+        (board, may_share): (&mut Board, bool),
         tables: &mut [Movers],
         now: Tick,
     ) -> Option<u64> {
@@ -127,7 +127,7 @@ impl CellBytes {
         let obstacles = &self.obstacles[..];
         on_backend!(backend, simd => {
             mark_ends(simd, placer(simd, edges, frame), frame, tables, taken)?;
-            (pack_cells(simd, taken, packed) == agents).then_some(())?;
+            (pack_cells(simd, taken, packed) == agents || may_share).then_some(())?;
             let hits = packed.iter().zip(obstacles).fold(0, |hits, (one, other)| hits | one & other);
             (hits == 0).then_some(())?;
             plane.bytes_mut().copy_from_slice(bytemuck::cast_slice(packed));

@@ -1,6 +1,6 @@
 //! Sixteen agents at a time: vector loads and stores of their columns, and their places in a frame.
 //!
-//! Their cells fill two vectors as they lie in memory, `x y x y …`. Their offsets in a frame fit
+//! Their cells fill two vectors as they lie in memory, `x y x y …`. Their offsets in most frames fit
 //! 16 bits, so they pack into one vector, and one multiply-add turns that into their places.
 
 use std::hint::cold_path;
@@ -146,11 +146,13 @@ pub(crate) struct Placer<S: Simd> {
     min: i32x16<S>,
     last: u16x32<S>,
     weights: i16x32<S>,
+    /// The area's size and the width of a row, if 16 bits are too few for those.
+    long: Option<(IVec2, i32)>,
 }
 
 /// Whether a frame is small enough for a [`Placer`].
 pub(crate) fn fits(frame: Area) -> bool {
-    frame.size.min_element() > 0 && frame.size.max_element() < i16::MAX.into()
+    (1..1 << 30).contains(&frame.count())
 }
 
 impl<S: Simd> Placer<S> {
@@ -160,13 +162,21 @@ impl<S: Simd> Placer<S> {
         let packed = |cell: IVec2| cell.x | cell.y << 16;
         let last = i32x16::splat(simd, packed(area.size - 1)).bitcast();
         let weights = i32x16::splat(simd, packed(IVec2::new(1, width))).bitcast();
-        Self { simd, min: splat(simd, area.min), last, weights }
+        let long = (area.size.y.max(width) >= i16::MAX.into()).then_some((area.size, width));
+        Self { simd, min: splat(simd, area.min), last, weights, long }
     }
 
     /// The places of a group's cells, and which of them are inside the area at all.
     #[inline(always)]
     pub fn places(self, [low, high]: Group<S>) -> (i32x16<S>, mask32x16<S>) {
-        let offsets = pack(self.simd, [low - self.min, high - self.min]);
+        let (low, high) = (low - self.min, high - self.min);
+        if let Some((size, width)) = self.long {
+            let x: u32x16<S> = low.unzip_low(high).bitcast();
+            let y: u32x16<S> = low.unzip_high(high).bitcast();
+            let inside = x.simd_lt(size.x as u32) & y.simd_lt(size.y as u32);
+            return (inside.select(y * width as u32 + x, u32x16::splat(self.simd, 0)).bitcast(), inside);
+        }
+        let offsets = pack(self.simd, [low, high]);
         let clamped: i32x16<S> = offsets.bitcast::<u16x32<S>>().min(self.last).bitcast();
         (
             self.simd.pairwise_dot_product_i16x32(clamped.bitcast(), self.weights),

@@ -7,10 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Error;
 use crate::grid::geometry::edges::past_the_wall;
-use crate::grid::{Area, Block, Edges, Neighbourhood, Plane, REACH, Shape};
-
-/// The most cells that one read of a row is sure to cover.
-const RUN: i32 = 56;
+use crate::grid::{Area, Block, Edges, Neighbourhood, Plane, REACH, Run, Shape};
 
 /// A set of cells, one bit each. With [`Edges::GROW`] it grows in any direction as needed.
 ///
@@ -113,6 +110,27 @@ impl Bitboard {
         self.index_of(cell).is_some_and(|index| self.plane.replace(index, false))
     }
 
+    /// Puts in or takes out a cell that has been in the set, with no branch on which.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, cell: IVec2, is_in: bool) {
+        match self.plane.frame().index_of(cell) {
+            Some(index) => _ = self.plane.replace(index, is_in),
+            None => _ = is_in.then(|| self.insert(cell)),
+        }
+    }
+
+    /// Adds cells that the board has room for. It is quicker than adding each.
+    #[inline(always)]
+    pub(crate) fn insert_all(&mut self, cells: impl Iterator<Item = IVec2>) {
+        let frame = self.plane.frame();
+        let (bytes, mut outside) = (self.plane.bytes_mut(), Vec::new());
+        cells.for_each(|cell| match frame.index_of(cell) {
+            Some(index) => bytes[index / 8] |= 1 << (index % 8),
+            None => outside.push(cell),
+        });
+        outside.into_iter().for_each(|cell| _ = self.insert(cell));
+    }
+
     /// Takes every cell out.
     pub fn clear(&mut self) {
         self.plane.bytes_mut().fill(0);
@@ -157,31 +175,20 @@ impl Bitboard {
 
     #[inline(never)]
     fn count_row_by_row(&self, centre: IVec2, near: Neighbourhood) -> u32 {
-        let rows = near.rows(self.edges).map(|(dy, first, last)| {
-            self.count_in_row(centre.saturating_add(ivec2(first, dy)), last - first + 1)
-        });
-        rows.sum::<u32>() - u32::from(self.contains(centre))
+        let mut count = 0;
+        near.for_each_run(centre, self.edges, |run| count += self.in_run(run).count_ones());
+        count
     }
 
-    /// Counts `length` cells rightwards from `from`, at most once round a torus.
-    fn count_in_row(&self, from: IVec2, length: i32) -> u32 {
-        let count = |from: IVec2, length: i32| {
-            let frame = self.plane.frame();
-            let end = from.x.saturating_add(length).min(frame.max().x + 1);
-            let starts = (from.x.max(frame.min.x)..end).step_by(RUN as usize);
-            let runs = starts.filter_map(|x| {
-                let run = self.plane.run(frame.index_of(ivec2(x, from.y))?);
-                Some((run & !(u64::MAX << (end - x).min(RUN))).count_ones())
-            });
-            runs.sum::<u32>()
-        };
-        match self.edges.period() {
-            None => count(from, length),
-            Some(period) => {
-                let from = from.rem_euclid(period);
-                count(from, length) + count(from - ivec2(period.x, 0), length)
-            }
-        }
+    /// Those of a run's cells that are in the set.
+    #[inline(always)]
+    pub(crate) fn in_run(&self, Run { first, cells }: Run) -> u64 {
+        let frame = self.plane.frame();
+        // The run may start before the frame, and end after it.
+        let start = ivec2(first.x.max(frame.min.x), first.y);
+        let Some(index) = frame.index_of(start) else { return 0 };
+        let in_row = !u64::MAX.unbounded_shl((frame.min.x + frame.size.x - start.x) as u32);
+        (self.plane.run(index) & in_row).unbounded_shl(start.x.abs_diff(first.x)) & cells
     }
 
     /// The 3×3 cells around `centre` as nine bits in reading order, the top left one lowest.

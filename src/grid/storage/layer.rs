@@ -1,9 +1,12 @@
 //! A value for each cell.
 
+use std::ops::{Index, IndexMut};
+
 use glam::{IVec2, ivec2};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::base::Error;
+use crate::engine::fail;
 use crate::grid::geometry::edges::past_the_wall;
 use crate::grid::{Area, Bitboard, Edges, Neighbourhood};
 
@@ -13,7 +16,7 @@ use crate::grid::{Area, Bitboard, Edges, Neighbourhood};
 /// use spinney::prelude::*;
 ///
 /// let mut heat = Layer::new(Edges::GROW, 0);
-/// *heat.get_mut(ivec2(0, 0))? = 9;
+/// heat[ivec2(0, 0)] = 9;
 /// heat.change_near(ivec2(0, 0), Neighbourhood::VonNeumann(1), |_, heat| *heat += 2)?;
 /// assert_eq!(heat.cells_where(|&heat| heat > 0).count(), 5);
 /// # Ok::<(), Error>(())
@@ -134,6 +137,24 @@ impl<T: Clone> Layer<T> {
     /// defined, so leave those that hold the fill as they are.
     pub fn values_mut(&mut self) -> &mut [T] {
         &mut self.values
+    }
+}
+
+/// As [`get`](Layer::get).
+impl<T: Clone> Index<IVec2> for Layer<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, cell: IVec2) -> &T {
+        self.get(cell)
+    }
+}
+
+/// As [`get_mut`](Layer::get_mut), but a cell past a wall fails the running system.
+impl<T: Clone> IndexMut<IVec2> for Layer<T> {
+    #[inline(always)]
+    fn index_mut(&mut self, cell: IVec2) -> &mut T {
+        self.get_mut(cell).unwrap_or_else(|error| fail(error))
     }
 }
 

@@ -7,5 +7,6 @@ pub(super) mod bitboard;
 pub(super) mod block_set;
 pub(super) mod layer;
 pub(super) mod plane;
+pub(super) mod ranks;
 mod set_operations;
 pub(super) mod summary;

@@ -4,6 +4,7 @@
 //! a byte offset, and a kernel can treat the board as one long line of 512-cell blocks. Zeros pad
 //! both ends, so those offset reads need no special case at the top or the bottom.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
@@ -13,6 +14,7 @@ use bitvec::prelude::*;
 use glam::{IVec2, ivec2};
 
 use super::block_set::{Block, BlockSet, FEW_BLOCKS};
+use super::ranks::Ranks;
 use super::summary::Summary;
 use crate::grid::Area;
 
@@ -37,6 +39,8 @@ pub(crate) struct Plane {
     pub known_clearance: u32,
     /// Worked out when it is first needed. Any change drops it.
     summary: OnceLock<Box<Summary>>,
+    /// The same, but a change of one cell keeps it true.
+    ranks: OnceLock<Ranks>,
 }
 
 /// How many planes have been dropped. While it stands still, every plane's bytes are where they were.
@@ -62,7 +66,8 @@ impl Plane {
         let address = words.as_ptr().addr();
         let start = (address + padding).next_multiple_of(CACHE_LINE) - address;
         let blocks = ((frame.count() / 8) as usize).div_ceil(size_of::<Block>());
-        Self { words, frame, blocks, start, known_clearance: 0, summary: OnceLock::new() }
+        let (summary, ranks) = Default::default();
+        Self { words, frame, blocks, start, known_clearance: 0, summary, ranks }
     }
 
     /// A number that changes whenever a plane is dropped.
@@ -111,6 +116,14 @@ impl Plane {
     pub fn summary(&self) -> Option<&Summary> {
         let summarize = || Box::new(Summary::new(BlockSet::filled(self.blocks())));
         (self.blocks > FEW_BLOCKS).then(|| &**self.summary.get_or_init(summarize))
+    }
+
+    /// How many cells its blocks hold. Those of a small plane are counted afresh.
+    pub fn ranks(&self) -> Cow<'_, Ranks> {
+        match self.blocks > FEW_BLOCKS {
+            true => Cow::Borrowed(self.ranks.get_or_init(|| Ranks::of(self.words()))),
+            false => Cow::Owned(Ranks::of(self.words())),
+        }
     }
 
     /// The summary, for a kernel that will change the plane and then [`set`](Self::set_summary) it.
@@ -165,6 +178,7 @@ impl Plane {
     #[inline(always)]
     pub fn padded_mut(&mut self) -> (&mut [u8], usize) {
         self.forget_what_is_known();
+        self.ranks.take();
         (bytemuck::cast_slice_mut(&mut self.words), self.start)
     }
 
@@ -221,6 +235,9 @@ impl Plane {
         let word = &mut self.words[self.start / 8 + index / 64];
         let (before, bit) = (*word, 1 << (index % 64));
         *word = if value { before | bit } else { before & !bit };
+        if let Some(ranks) = self.ranks.get_mut() {
+            ranks.add(index, i32::from(value) - i32::from(before & bit != 0));
+        }
         before & bit != 0
     }
 

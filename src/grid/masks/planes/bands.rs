@@ -12,7 +12,7 @@
 
 use std::ops::Range;
 
-use crate::engine::RepeatFlag;
+use crate::engine::Signal;
 use crate::grid::simd::Findings;
 use crate::grid::{Block, BlockSet, Board, Plane, REACH, Summary};
 
@@ -22,7 +22,7 @@ const BLOCKS_A_THREAD: usize = 2560;
 
 pub(super) struct Bands {
     /// What has the systems run again. Without it, the board goes through whole.
-    repeat: Option<RepeatFlag>,
+    repeat: Option<Signal>,
     band: Option<Band>,
     /// The last rows of the last band's middle, once moved. The next band must see them unmoved.
     held: Vec<Block>,
@@ -55,7 +55,7 @@ impl Band {
 }
 
 impl Bands {
-    pub fn new(repeat: Option<RepeatFlag>) -> Self {
+    pub fn new(repeat: Option<Signal>) -> Self {
         Self { repeat, band: None, held: Vec::new(), has_given_up: false, is_retry: false }
     }
 

@@ -9,6 +9,7 @@
 mod bands;
 mod kernels;
 mod moves;
+mod one_by_one;
 mod proposals;
 mod repeats;
 mod state;

@@ -15,7 +15,8 @@ use crate::grid::masks::rule::Ways;
 use crate::grid::masks::step_table::{self, StepTable};
 use crate::grid::simd::{Findings, Pass, is_crowded};
 use crate::grid::{
-    BlockSet, Board, Direction, FEW_BLOCKS, MARGIN, Moved, Plane, Position, Summary, cannot_stand,
+    BlockSet, Board, CellIndex, Direction, FEW_BLOCKS, MARGIN, Moved, Plane, Position, Summary,
+    cannot_stand,
 };
 
 pub(super) fn resolve(mut board: ResMut<Board>, mut state: ResMut<PlaneState>) -> Result {
@@ -46,8 +47,9 @@ pub(super) fn step<const RESOLVES: bool>(
 pub(super) fn step_and_follow(
     mut agents: Query<&mut Position>,
     (mut board, mut state, mut moved): (ResMut<Board>, ResMut<PlaneState>, ResMut<Moved>),
-    mut buffer: Buffer<Vec<i32>>,
+    (mut index, mut buffer): (ResMut<CellIndex>, Buffer<Vec<i32>>),
 ) -> Result {
+    index.forget();
     let (blocks, stayed) = state.settle_arrivals(&mut board)?;
     if !state.proposals.are_none() {
         state.drop_withdrawn(board.agents(), blocks.clone());

@@ -9,7 +9,7 @@ use super::bands::Bands;
 use super::proposals::{Edit, Proposals};
 use super::repeats::{Effect, KeptMove, Repeat};
 use crate::base::Error;
-use crate::engine::{Backend, RepeatFlag};
+use crate::engine::{Backend, Signal};
 use crate::grid::masks::agents::{Action, Buffers, Call, find};
 use crate::grid::masks::evaluator::{Bound, Output, Region};
 use crate::grid::masks::rule::{Source, Ways};
@@ -20,6 +20,10 @@ use crate::grid::{Bitboard, BlockSet, Board, Edges, FEW_BLOCKS, MARGIN, Plane};
 pub struct PlaneState {
     pub(super) backend: Backend,
     pub(super) bands: Bands,
+    /// Has the plain systems take over.
+    pub(super) fallback: Signal,
+    /// Whether the proposals have been handed to the entities for good.
+    pub(super) is_given_up: bool,
     /// Whether the board has been made ready for the coming move.
     pub(super) is_open: bool,
     pub(super) proposals: Proposals,
@@ -50,11 +54,13 @@ pub struct PlaneState {
 }
 
 impl PlaneState {
-    pub(super) fn new(backend: Backend, repeat: Option<RepeatFlag>) -> Self {
+    pub(super) fn new(backend: Backend, repeat: Option<Signal>, fallback: Signal) -> Self {
         let (proposals, barred, won, near, seams, joined, of_a_kind) = Default::default();
         Self {
             backend,
             bands: Bands::new(repeat),
+            fallback,
+            is_given_up: false,
             is_open: false,
             proposals,
             has_barred: false,

@@ -4,10 +4,10 @@ use bevy_ecs::prelude::*;
 
 use super::moves;
 use super::state::PlaneState;
-use crate::engine::{Backend, Footprint, Mode, Plan, RepeatFlag, Shortcut, Survey, Tier};
+use crate::engine::{Backend, Footprint, Mode, Plan, Shortcut, Signal, Survey, Tier};
 use crate::grid::agents::cell_index::rebuild_board;
 use crate::grid::{
-    Board, CellIndex, Clash, Moved, Placed, Proposal, move_agents, place_on_the_board,
+    Board, CellIndex, Clash, Lost, Moved, Placed, Proposal, move_agents, place_on_the_board,
     resolve_clashes, spawn_placed,
 };
 use crate::scene::Painters;
@@ -22,6 +22,8 @@ pub(in crate::grid) fn offer_tiers(plan: &mut Plan) {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
     Masks,
+    /// A rule for one agent. It withdraws on the planes, and gives them up to do anything else.
+    Each,
     Resolve,
     Move,
     Other,
@@ -32,11 +34,19 @@ fn part(survey: &Survey, system: &Footprint) -> Part {
         Part::Resolve
     } else if system.origin.is(move_agents) {
         Part::Move
+    } else if system.is_structural && is_only_a_loop(survey, system) {
+        Part::Each
     } else if !system.is_exclusive() && survey.writes::<PlaneState>(system) {
         Part::Masks
     } else {
         Part::Other
     }
+}
+
+/// Whether a system has a rule for one agent, and no other way to proposals.
+fn is_only_a_loop(survey: &Survey, system: &Footprint) -> bool {
+    let proposal = survey.world.component_id::<Proposal>();
+    system.loops().next().is_some() && proposal.is_some_and(|id| !system.reads_outside_loops(id))
 }
 
 /// Whether a system has any way to an entity but through a rule over masks.
@@ -64,17 +74,26 @@ fn offer(survey: &Survey, tier: Tier) -> Option<Result<Shortcut, String>> {
 fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
     let (world, spec) = (survey.world, survey.spec);
     let clash = *world.get_resource::<Clash>()?;
-    let last = parts.iter().rfind(|&&part| part != Part::Other);
+    let last = parts.iter().rfind(|&&part| part != Part::Other && part != Part::Each);
+    let lost = world.component_id::<Lost>();
+    let counts_losses = |system: &Footprint| {
+        !system.origin.is(resolve_clashes) && lost.is_some_and(|id| system.reads(id))
+    };
     let general = [
         (clash == Clash::Share, "agents share cells"),
         (clash != Clash::Withdraw, "the clash policy needs agents' ids"),
         (last != Some(&Part::Move), "some proposals are left after the last `move_agents`"),
+        (
+            survey.systems.round.iter().chain(&survey.systems.metrics).any(counts_losses),
+            "a system may read `Lost`",
+        ),
         (spec.mode == Mode::Exact, "exact mode follows each cell's draws"),
         (spec.backend.is_one_cell(), "the back end takes one cell at a time"),
     ];
     let in_round = survey.systems.round.iter().zip(parts).find_map(|(system, part)| {
         let problem = match part {
             Part::Resolve | Part::Move => return None,
+            Part::Each if !system.edits_freely && !survey.writes::<Clash>(system) => return None,
             _ if system.is_structural => "can spawn, despawn or insert",
             _ if survey.writes::<Clash>(system) => "writes `Clash`",
             Part::Masks if !sees_entities(survey, system) => return None,
@@ -103,7 +122,12 @@ fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
 
 /// Why the agents must be entities with a true `Position`.
 fn against_dropping_entities(survey: &Survey, parts: &[Part]) -> Option<String> {
-    let in_round = survey.systems.round.iter().zip(parts).filter(|&(_, &part)| part == Part::Other);
+    let in_round = survey
+        .systems
+        .round
+        .iter()
+        .zip(parts)
+        .filter(|(_, part)| matches!(part, Part::Each | Part::Other));
     let mut systems = in_round.map(|(system, _)| system).chain(outsiders(survey));
     // The board is still empty during set-up.
     let mut preparations = survey.systems.set_up.iter().chain(survey.systems.models_rebuilds());
@@ -149,7 +173,11 @@ fn repeatable_runs(survey: &Survey, parts: &[Part]) -> Option<Vec<(usize, usize)
 }
 
 fn shortcut(survey: &Survey, tier: Tier, parts: &[Part]) -> Shortcut {
-    let mut shortcut = Shortcut::default().never_resets::<Proposal>();
+    let fallback = Signal::default();
+    let mut shortcut = match parts.contains(&Part::Each) {
+        true => Shortcut::default().until(fallback.clone()),
+        false => Shortcut::default().never_resets::<Proposal>(),
+    };
     // One system costs less than two, but a profile must tell their work apart.
     let are_one = |place: usize| {
         tier == Tier::Planes
@@ -163,20 +191,22 @@ fn shortcut(survey: &Survey, tier: Tier, parts: &[Part]) -> Shortcut {
             (Part::Move, true, true) => shortcut.instead_at(place, moves::step::<true>),
             (Part::Move, true, false) => shortcut.instead_at(place, moves::step::<false>),
             (Part::Move, false, _) => shortcut.instead_at(place, moves::step_and_follow),
-            (Part::Masks | Part::Other, ..) => shortcut,
+            (Part::Masks | Part::Each | Part::Other, ..) => shortcut,
         };
     }
     let mut repeat = None;
     if tier == Tier::Planes {
         shortcut = shortcut.prepare(place_on_the_board);
         if let Some(runs) = repeatable_runs(survey, parts) {
-            shortcut = shortcut.repeating(repeat.insert(RepeatFlag::default()).clone(), runs);
+            shortcut = shortcut.repeating(repeat.insert(Signal::default()).clone(), runs);
         }
     }
     shortcut
-        .prepare(|board: Res<Board>, mut state: ResMut<PlaneState>| state.start(&board))
+        .prepare(|board: Res<Board>, state: Option<ResMut<PlaneState>>| {
+            state.into_iter().for_each(|mut state| state.start(&board));
+        })
         .installing(move |world| {
-            world.insert_resource(PlaneState::new(*world.resource::<Backend>(), repeat));
+            world.insert_resource(PlaneState::new(*world.resource::<Backend>(), repeat, fallback));
             world.resource_mut::<Placed>().are_entities = tier != Tier::Planes;
         })
 }

@@ -1,0 +1,246 @@
+//! The agent whose rule is running: who it is, its draws, its partners, its children and its death.
+
+#![expect(unsafe_code, reason = "the kernel of every loop hands out what a turn may change")]
+
+use std::any::type_name;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use bevy_ecs::bundle::NoBundleEffect;
+use bevy_ecs::prelude::*;
+
+use super::effects::Effects;
+use super::partners::Partners;
+use super::parts::Parts;
+use super::places::Place;
+use super::reach::{Found, Other};
+use super::scene::{Changeable, OwnRow, Spot};
+use crate::base::Error;
+use crate::engine::{AgentId, Draws, LoopDraws, Turnover, fail, short_name};
+use crate::network::give_birth_to_a_node;
+
+/// Marks the [`Me`] of [`Each::in_turn`](crate::Each::in_turn) and `by_id`, which can do everything.
+pub enum OneByOne {}
+
+/// Marks the [`Me`] of [`Each::at_once`](crate::Each::at_once), which changes only itself.
+pub enum AtOnce {}
+
+/// Marks the [`Me`] of an [`EachView`](crate::EachView), which changes nothing.
+pub enum Looking {}
+
+/// [`OneByOne`] or [`AtOnce`].
+#[diagnostic::on_unimplemented(
+    message = "the agents of an `EachView` only look",
+    note = "take `Each` to act"
+)]
+pub trait Acting: Sealed {}
+
+pub trait Sealed {
+    const HAS_THE_SCENE: bool;
+}
+
+impl Sealed for OneByOne {
+    const HAS_THE_SCENE: bool = true;
+}
+
+impl Sealed for AtOnce {
+    const HAS_THE_SCENE: bool = false;
+}
+
+impl Acting for OneByOne {}
+impl Acting for AtOnce {}
+
+/// The agent whose rule is running. It derefs to its own [`Draws`], as in `me.flip(0.5)`.
+///
+/// `O` is what it may know of other agents, and `M` says which loop it is in. What cannot be done,
+/// such as a move onto a taken cell, fails the system with an error.
+pub struct Me<'a, O: Parts = (), M = OneByOne> {
+    pub(super) row: OwnRow<'a>,
+    pub(super) partners: &'a Partners<'a, O>,
+    pub(super) draws: Draws<'a>,
+    pub(super) effects: &'a mut Effects,
+    mode: PhantomData<M>,
+}
+
+impl<'a, O: Parts, M> Deref for Me<'a, O, M> {
+    type Target = Draws<'a>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Draws<'a> {
+        &self.draws
+    }
+}
+
+impl<'a, O: Parts, M> DerefMut for Me<'a, O, M> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Draws<'a> {
+        &mut self.draws
+    }
+}
+
+impl<'a, O: Parts> Partners<'a, O> {
+    /// What the agent `me` can read of another, if that has the components.
+    #[inline(always)]
+    pub(super) fn seen_by<'b>(&self, me: Spot<'b>, other: Spot<'b>) -> Option<O::Seen<'b>> {
+        refuse_itself(me, other);
+        // SAFETY: it is another agent, and `me` is borrowed from the `Me` that could lend it.
+        unsafe { self.see(other) }
+    }
+}
+
+#[inline(always)]
+fn refuse_itself(me: Spot, other: Spot) {
+    if me.entity() == other.entity() {
+        fail(
+            Error::run("it took an agent for its own partner")
+                .help("use the components that the rule is given"),
+        );
+    }
+}
+
+#[cold]
+fn refuse_missing<O>(id: AgentId) -> ! {
+    fail(Error::run(format!("it asked for `{}` of agent {id}, which has none", short_name(type_name::<O>()))).help(
+        "choose among those that have it, with `.of::<Kind>()`, or name what is read of others, as in \
+         `Each<&mut Wolf, (), &Sheep>`",
+    ))
+}
+
+impl<'a, O: Parts, M> Me<'a, O, M> {
+    /// # Safety
+    ///
+    /// No other `Me` has that row. With `OneByOne` there is no other `Me` at all. Unless `M` is
+    /// `Looking` the system acts, and with `AtOnce` the partners have copies of what is written.
+    #[inline(always)]
+    pub(super) unsafe fn new(
+        spot: Spot<'a>,
+        partners: &'a Partners<'_, O>,
+        draws: LoopDraws<'a>,
+        effects: &'a mut Effects,
+    ) -> Self {
+        // SAFETY: as the caller says. Bevy promises that a fetch may be given a shorter life.
+        let (row, partners) = unsafe { (OwnRow::new(spot), &*std::ptr::from_ref(partners).cast()) };
+        Self { row, partners, draws: draws.of(spot.id()), effects, mode: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(super) fn spot(&self) -> Spot<'_> {
+        self.row.spot()
+    }
+
+    #[inline(always)]
+    pub(super) fn spot_of(&self, other: impl Found) -> Spot<'_> {
+        self.spot().other(other)
+    }
+
+    /// Its id.
+    #[inline(always)]
+    pub fn id(&self) -> AgentId {
+        self.spot().id()
+    }
+
+    /// Whether it has the component `K`.
+    #[inline]
+    pub fn is<K: Component>(&self) -> bool {
+        let Spot { scene, table, .. } = self.spot();
+        scene.world.components().component_id::<K>().is_some_and(|id| table.archetype.contains(id))
+    }
+
+    /// The agent with an id, unless that is its own, or the agent has died or is yet to appear.
+    #[inline]
+    pub fn find(&self, id: AgentId) -> Option<Other<'a>> {
+        let all = self.spot().scene.listed(None);
+        self.spot().living_other(all[all.binary_search_by_key(&id, |&(_, own)| own).ok()?])
+    }
+
+    /// Another agent's components. Fails the system if it does not have them.
+    #[inline(always)]
+    pub fn get(&self, other: impl Found) -> O::Seen<'_> {
+        let other = self.spot_of(other);
+        self.partners.seen_by(self.spot(), other).unwrap_or_else(|| refuse_missing::<O>(other.id()))
+    }
+}
+
+impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
+    /// What it may change beyond its own row, if agents take turns.
+    #[inline(always)]
+    pub(super) fn scene(&mut self) -> Option<(Spot<'_>, Changeable<'_>)> {
+        // SAFETY: there is no other `Me`, and all that this one has handed out was borrowed from it.
+        M::HAS_THE_SCENE.then(|| (self.spot(), unsafe { self.spot().scene.changeable() }))
+    }
+
+    /// Where its children wait.
+    #[inline(always)]
+    pub(super) fn births(&mut self) -> &mut Turnover {
+        match M::HAS_THE_SCENE {
+            // SAFETY: as for the whole scene.
+            true => &mut unsafe { self.row.spot().scene.changeable() }.fates.turnover,
+            false => &mut self.effects.births,
+        }
+    }
+
+    /// Gives birth where it is: on its cell, at its place and with its heading, or linked to it.
+    ///
+    /// Newborns appear when the system ends, and get ids in their parents' order.
+    #[inline(always)]
+    pub fn spawn_child(&mut self, bundle: impl Bundle<Effect: NoBundleEffect>) {
+        let (spot, id) = (self.spot(), self.id());
+        if spot.is_on_a_cell() {
+            spot.cell().give_birth(self, bundle);
+        } else if spot.is_at_a_point() {
+            spot.point()[0].give_birth(self, bundle);
+        } else if spot.table.is_of_nodes {
+            give_birth_to_a_node((self.births(), Some(id)), id.0, bundle);
+        } else {
+            self.births().give_birth(Some(id), bundle, |_, _| ());
+        }
+    }
+
+    /// Dies: now if agents take turns, and otherwise when the loop ends. The rest of the rule still runs.
+    #[inline(always)]
+    pub fn die(&mut self) {
+        let spot = self.row.spot();
+        match M::HAS_THE_SCENE {
+            // SAFETY: as for the whole scene.
+            true => unsafe { spot.bury() },
+            false => self.effects.dying.push([spot.table.place as u32, spot.row() as u32]),
+        }
+    }
+}
+
+/// # Only when agents take turns
+impl<'a, O: Parts> Me<'a, O, OneByOne> {
+    /// Another agent's components, to change. Fails the system if it does not have them.
+    #[inline(always)]
+    pub fn get_mut(&mut self, other: impl Found) -> O::Item<'_, 'a> {
+        let other = self.spot_of(other);
+        refuse_itself(self.spot(), other);
+        // SAFETY: it is another agent, there is no other `Me`, and the item borrows this one.
+        O::shrink(
+            unsafe { self.partners.lend(other) }.unwrap_or_else(|| refuse_missing::<O>(other.id())),
+        )
+    }
+
+    /// Removes another agent now, unless it has gone already.
+    #[inline(always)]
+    pub fn remove(&mut self, other: impl Found) {
+        // SAFETY: as for the whole scene.
+        unsafe { self.spot_of(other).bury() };
+    }
+
+    /// Links it to another node, or changes the weight of that link. Says whether it is new.
+    pub fn link(&mut self, other: impl Found, weight: f64) -> bool {
+        let (from, to) = (self.spot().node(), self.spot_of(other).node());
+        let links = self.scene().and_then(|(_, scene)| scene.links);
+        links.is_some_and(|links| {
+            links.link_agents(from, to, weight).unwrap_or_else(|error| fail(error))
+        })
+    }
+
+    /// Removes its link to another node, and says whether there was one.
+    pub fn unlink(&mut self, other: impl Found) -> bool {
+        let (from, to) = (self.spot().node(), self.spot_of(other).node());
+        let links = self.scene().and_then(|(_, scene)| scene.links);
+        links.is_some_and(|links| links.unlink_agents(from, to))
+    }
+}

@@ -1,0 +1,26 @@
+//! Rules for one agent: the engine owns the loop, and hands the rule each agent as [`Me`].
+//!
+//! Start at [`Each`]. The same words serve on a grid, in continuous space, on a network and in no
+//! space.
+
+// `param.rs` makes `Each` a system parameter, and `loops.rs` runs its loops over a `scene.rs` of
+// tables. `parts.rs` and `partners.rs` read components from those. `me.rs`, `places.rs` and `near.rs`
+// are what a rule can say, `reach.rs` who is near, and `effects.rs` what waits for a loop's end.
+mod effects;
+mod loops;
+mod me;
+mod near;
+mod param;
+mod partners;
+mod parts;
+mod places;
+mod population;
+mod reach;
+mod scene;
+
+pub use self::loops::{Each, EachView};
+pub use self::me::{Acting, AtOnce, Looking, Me, OneByOne};
+pub use self::near::Near;
+pub use self::parts::Parts;
+pub use self::places::{CellReach, Place};
+pub use self::reach::{Anywhere, Found, Here, Linked, Other, Reach};

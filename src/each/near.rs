@@ -1,0 +1,279 @@
+//! Counts, lists and picks the agents near one, by kind or by a test.
+
+use std::iter::Sum;
+
+use bevy_ecs::prelude::*;
+use smallvec::SmallVec;
+
+use super::me::Me;
+use super::partners::Partners;
+use super::parts::Parts;
+use super::reach::{Kind, Reach};
+use super::scene::Spot;
+use crate::base::Error;
+use crate::engine::{Draws, fail};
+use crate::space::Neighbour;
+
+/// Among more candidates than this, a pick tries some blindly before it lists those that would do.
+const FEW: usize = 16;
+const BLIND_TRIES: usize = 32;
+
+/// The other agents within an agent's reach, from [`Me::near`]. A `for` loop gives each of them.
+///
+/// They come in id order, and around a cell in the reading order of their cells first.
+#[must_use = "it does nothing until it is counted, picked from or looped over"]
+pub struct Near<'m, 'a, R, O: Parts, S = Everyone> {
+    me: Spot<'m>,
+    partners: &'m Partners<'a, O>,
+    draws: &'m mut Draws<'a>,
+    reach: R,
+    sieve: S,
+}
+
+/// Which of those within reach count.
+pub trait Sieve<O: Parts> {
+    const HAS_TEST: bool = false;
+
+    fn kind(&self) -> Kind;
+
+    #[inline(always)]
+    fn passes(&self, _seen: O::Seen<'_>) -> bool {
+        true
+    }
+}
+
+pub struct Everyone;
+
+impl<O: Parts> Sieve<O> for Everyone {
+    #[inline(always)]
+    fn kind(&self) -> Kind {
+        Kind::Any
+    }
+}
+
+impl<O: Parts> Sieve<O> for Kind {
+    #[inline(always)]
+    fn kind(&self) -> Kind {
+        *self
+    }
+}
+
+pub struct Passing<Test>(Kind, Test);
+
+impl<O: Parts, Test: Fn(O::Seen<'_>) -> bool> Sieve<O> for Passing<Test> {
+    const HAS_TEST: bool = true;
+
+    #[inline(always)]
+    fn kind(&self) -> Kind {
+        self.0
+    }
+
+    #[inline(always)]
+    fn passes(&self, seen: O::Seen<'_>) -> bool {
+        self.1(seen)
+    }
+}
+
+/// A sieve that has no test yet.
+pub trait Untested {}
+
+impl Untested for Everyone {}
+impl Untested for Kind {}
+
+/// # Neighbours
+impl<'a, O: Parts, M> Me<'a, O, M> {
+    /// The other agents within reach, as in `me.near(Moore(1)).of::<Sheep>().count()`.
+    #[inline(always)]
+    pub fn near<R: Reach>(&mut self, reach: R) -> Near<'_, 'a, R, O> {
+        Near {
+            me: self.row.spot(),
+            partners: self.partners,
+            draws: &mut self.draws,
+            reach,
+            sieve: Everyone,
+        }
+    }
+}
+
+impl<'m, 'a, R: Reach, O: Parts> Near<'m, 'a, R, O> {
+    /// Only those that have the component `K`.
+    #[inline(always)]
+    pub fn of<K: Component>(self) -> Near<'m, 'a, R, O, Kind> {
+        let id = self.me.scene.world.components().component_id::<K>();
+        self.with(Kind::Of(id))
+    }
+
+    /// Only those of its own [kind](crate::state), or of all its kinds. Fails the system if it has none.
+    #[inline(always)]
+    pub fn alike(self) -> Near<'m, 'a, R, O, Kind> {
+        if self.me.table.kinds.is_empty() {
+            fail(Error::run("it looked for those alike to an agent that is of no kind").help(
+                "mark each kind with `#[kind]` in `state!`, or compare components with `filter`",
+            ));
+        }
+        self.with(Kind::Alike)
+    }
+}
+
+impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
+    #[inline(always)]
+    fn with<Next>(self, sieve: Next) -> Near<'m, 'a, R, O, Next> {
+        Near { me: self.me, partners: self.partners, draws: self.draws, reach: self.reach, sieve }
+    }
+
+    /// Only those that have the components `O`, and pass a test of them.
+    #[inline(always)]
+    pub fn filter<Test: Fn(O::Seen<'_>) -> bool>(
+        self,
+        test: Test,
+    ) -> Near<'m, 'a, R, O, Passing<Test>>
+    where
+        S: Untested,
+    {
+        let kind = self.sieve.kind();
+        self.with(Passing(kind, test))
+    }
+
+    #[inline(always)]
+    fn takes_all(&self) -> bool {
+        !S::HAS_TEST && self.sieve.kind() == Kind::Any
+    }
+
+    #[inline(always)]
+    fn keeps(&self, found: R::Found<'a>) -> bool {
+        use super::reach::Handle;
+        self.takes_all()
+            || self.me.scene.find(found.agent()).is_some_and(|other| {
+                let passes = || {
+                    self.partners
+                        .seen_by(self.me, other)
+                        .is_some_and(|seen| self.sieve.passes(seen))
+                };
+                self.sieve.kind().holds(self.me, other.table) && (!S::HAS_TEST || passes())
+            })
+    }
+
+    #[inline(always)]
+    fn visit(&self, mut visit: impl FnMut(R::Found<'a>, bool)) {
+        self.reach.visit(
+            self.me,
+            self.sieve.kind(),
+            #[inline(always)]
+            |found| visit(found, self.keeps(found)),
+        );
+    }
+
+    #[inline(always)]
+    fn list(&self) -> SmallVec<[R::Found<'a>; 8]> {
+        let mut all = SmallVec::new();
+        self.visit(
+            #[inline(always)]
+            |found, is_kept| {
+                if is_kept {
+                    all.push(found)
+                }
+            },
+        );
+        all
+    }
+
+    /// How many there are.
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        let known = if S::HAS_TEST { None } else { self.reach.count(self.me, self.sieve.kind()) };
+        known.unwrap_or_else(
+            #[inline(always)]
+            || {
+                let mut count = 0;
+                self.visit(
+                    #[inline(always)]
+                    |_, is_kept| count += usize::from(is_kept),
+                );
+                count
+            },
+        )
+    }
+
+    /// One of them, each as likely.
+    #[inline(always)]
+    pub fn pick(self) -> Option<R::Found<'a>> {
+        let kind = self.sieve.kind();
+        if let Some(candidates) = self.reach.candidates(self.me, kind) {
+            let tries = match candidates {
+                0 => return None,
+                _ if self.draws.is_enumerated() => 0,
+                1..=FEW => usize::from(self.takes_all()),
+                _ => BLIND_TRIES,
+            };
+            for _ in 0..tries {
+                let found = self.reach.candidate(self.me, kind, self.draws.below(candidates));
+                if found.is_some_and(|found| self.keeps(found)) {
+                    return found;
+                }
+            }
+        }
+        let all = self.list();
+        self.draws.pick(&all).copied()
+    }
+
+    /// The sum of what `read` gives for each that has the components `O`.
+    #[inline(always)]
+    pub fn sum<T: Sum + std::ops::AddAssign>(self, mut read: impl FnMut(O::Seen<'_>) -> T) -> T {
+        let mut sum = T::sum(std::iter::empty());
+        self.visit(
+            #[inline(always)]
+            |found, is_kept| {
+                if is_kept && let Some(seen) = self.partners.seen_by(self.me, self.me.other(found))
+                {
+                    sum += read(seen);
+                }
+            },
+        );
+        sum
+    }
+}
+
+impl<O: Parts, S: Sieve<O>> Near<'_, '_, f64, O, S> {
+    /// The nearest of them, and among equals the one with the lowest id.
+    #[inline]
+    pub fn nearest(self) -> Option<Neighbour> {
+        let mut nearest: Option<Neighbour> = None;
+        self.visit(|found, is_kept| {
+            let is_nearer =
+                |best: Neighbour| found.offset.length_squared() < best.offset.length_squared();
+            if is_kept && nearest.is_none_or(is_nearer) {
+                nearest = Some(found);
+            }
+        });
+        nearest
+    }
+}
+
+/// They are listed first, so the loop may change them.
+impl<'a, R: Reach, O: Parts, S: Sieve<O>> IntoIterator for Near<'_, 'a, R, O, S> {
+    type Item = R::Found<'a>;
+    type IntoIter = Listed<R::Found<'a>>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        Listed(self.list().into_iter())
+    }
+}
+
+pub struct Listed<T>(smallvec::IntoIter<[T; 8]>);
+
+impl<T> Iterator for Listed<T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<T> {
+        self.0.next()
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl<T> ExactSizeIterator for Listed<T> {}

@@ -1,0 +1,145 @@
+//! What a rule may ask for of an agent.
+
+#![expect(unsafe_code, reason = "the kernel of every loop reads columns by row")]
+
+use std::ptr::NonNull;
+
+use bevy_ecs::component::{ComponentId, Mutable};
+use bevy_ecs::prelude::*;
+use bevy_ecs::query::IterQueryData;
+
+/// Gives the first value in a component's column, if there is one.
+pub type FindColumn<'a> = dyn FnMut(ComponentId) -> Option<NonNull<u8>> + 'a;
+
+/// What [`Each`](crate::Each) can hand to a rule: `&T`, `&mut T`, `Entity`, or an `Option` or a tuple
+/// of those.
+#[diagnostic::on_unimplemented(
+    message = "`Each` cannot hand `{Self}` to a rule",
+    note = "it takes `&T`, `&mut T`, `Entity`, or an `Option` or a tuple of those; a filter such as `With<T>` goes second"
+)]
+pub trait Parts: IterQueryData + Sealed {
+    /// What a rule sees of another agent: the same, but only to read.
+    type Seen<'a>;
+
+    #[doc(hidden)]
+    type Columns: Copy;
+
+    #[doc(hidden)]
+    const HAS_ENTITY: bool = false;
+
+    #[doc(hidden)]
+    fn columns(state: &Self::State, find: &mut FindColumn) -> Option<Self::Columns>;
+
+    /// # Safety
+    ///
+    /// The columns have that row, and nothing writes to it during `'a`.
+    #[doc(hidden)]
+    unsafe fn see<'a>(columns: Self::Columns, entity: Entity, row: usize) -> Self::Seen<'a>;
+}
+
+pub trait Sealed {}
+
+macro_rules! reference {
+    ($($part:ty where T: $bound:path),*) => {$(
+        impl<T: $bound> Sealed for $part {}
+
+        impl<T: $bound> Parts for $part {
+            type Seen<'a> = &'a T;
+            type Columns = NonNull<T>;
+
+            fn columns(&id: &ComponentId, find: &mut FindColumn) -> Option<NonNull<T>> {
+                find(id).map(NonNull::cast)
+            }
+
+            #[inline(always)]
+            unsafe fn see<'a>(column: NonNull<T>, _: Entity, row: usize) -> &'a T {
+                // SAFETY: as the caller says.
+                unsafe { column.add(row).as_ref() }
+            }
+        }
+    )*};
+}
+
+reference!(&T where T: Component, &mut T where T: Component<Mutability = Mutable>);
+
+impl Sealed for Entity {}
+
+impl Parts for Entity {
+    type Seen<'a> = Entity;
+    type Columns = ();
+    const HAS_ENTITY: bool = true;
+
+    fn columns((): &(), _: &mut FindColumn) -> Option<()> {
+        Some(())
+    }
+
+    #[inline(always)]
+    unsafe fn see<'a>((): (), entity: Entity, _: usize) -> Self::Seen<'a> {
+        entity
+    }
+}
+
+impl<P: Parts> Sealed for Option<P> {}
+
+impl<P: Parts> Parts for Option<P> {
+    type Seen<'a> = Option<P::Seen<'a>>;
+    type Columns = Option<P::Columns>;
+    const HAS_ENTITY: bool = P::HAS_ENTITY;
+
+    fn columns(state: &P::State, find: &mut FindColumn) -> Option<Self::Columns> {
+        Some(P::columns(state, find))
+    }
+
+    #[inline(always)]
+    unsafe fn see<'a>(columns: Self::Columns, entity: Entity, row: usize) -> Self::Seen<'a> {
+        // SAFETY: as the caller says.
+        columns.map(|columns| unsafe { P::see(columns, entity, row) })
+    }
+}
+
+impl Sealed for () {}
+
+impl Parts for () {
+    type Seen<'a> = ();
+    type Columns = ();
+
+    fn columns((): &(), _: &mut FindColumn) -> Option<()> {
+        Some(())
+    }
+
+    #[inline(always)]
+    unsafe fn see<'a>((): (), _: Entity, _: usize) -> Self::Seen<'a> {}
+}
+
+macro_rules! tuples {
+    ($(($($part:ident $place:tt),*))*) => {$(
+        impl<$($part: Parts),*> Sealed for ($($part,)*) {}
+
+        impl<$($part: Parts),*> Parts for ($($part,)*) {
+            type Seen<'a> = ($($part::Seen<'a>,)*);
+            type Columns = ($($part::Columns,)*);
+            const HAS_ENTITY: bool = $($part::HAS_ENTITY)||*;
+
+            fn columns(state: &Self::State, find: &mut FindColumn) -> Option<Self::Columns> {
+                Some(($($part::columns(&state.$place, find)?,)*))
+            }
+
+            #[inline(always)]
+            unsafe fn see<'a>(columns: Self::Columns, entity: Entity, row: usize) -> Self::Seen<'a> {
+                // SAFETY: as the caller says.
+                unsafe { ($($part::see(columns.$place, entity, row),)*) }
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (A 0)
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+    (A 0, B 1, C 2, D 3, E 4, F 5)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6)
+    (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+}

@@ -1,0 +1,301 @@
+//! Where an agent is, where there is room, and how it moves.
+
+use bevy_ecs::bundle::NoBundleEffect;
+use bevy_ecs::prelude::*;
+use glam::{DVec2, IVec2, ivec2};
+use smallvec::SmallVec;
+
+use super::me::{Acting, Me, OneByOne};
+use super::parts::Parts;
+use super::reach::{Anywhere, Found};
+use crate::base::{Error, set_bits};
+use crate::engine::{Draws, fail};
+use crate::grid::{
+    Board, Clash, Direction, Neighbourhood, Position, Proposal, cannot_stand, enter,
+    welcome_newborns,
+};
+use crate::space::{Region, finite};
+
+pub trait Sealed {}
+
+impl Sealed for IVec2 {}
+impl Sealed for DVec2 {}
+impl Sealed for Neighbourhood {}
+impl Sealed for Anywhere {}
+
+/// Somewhere to go: an `IVec2` for a cell of a grid, or a `DVec2` in continuous space.
+pub trait Place: Copy + Sealed {
+    #[doc(hidden)]
+    fn propose<O: Parts, M: Acting>(self, me: &mut Me<O, M>);
+
+    #[doc(hidden)]
+    fn go<O: Parts>(self, me: &mut Me<O, OneByOne>);
+
+    #[doc(hidden)]
+    fn give_birth<O: Parts, M: Acting>(
+        self,
+        me: &mut Me<O, M>,
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    );
+}
+
+impl Place for IVec2 {
+    #[inline(always)]
+    fn propose<O: Parts, M: Acting>(self, me: &mut Me<O, M>) {
+        *me.row.proposal_mut() = Proposal::to(self);
+        me.effects.has_proposed_a_cell = true;
+    }
+
+    #[inline(always)]
+    fn go<O: Parts>(self, me: &mut Me<O, OneByOne>) {
+        me.spot().alive().list_cellmates();
+        let from = me.cell();
+        let Some((spot, scene)) = me.scene() else { return };
+        let Some(occupancy) = scene.occupancy else { return };
+        let to = occupancy.board.edges().locate(self).unwrap_or(self);
+        if to != from {
+            enter(occupancy.board, occupancy.clash, to).unwrap_or_else(|error| fail(error));
+            spot.shift(occupancy, Some(to));
+            let mut proposal = me.row.proposal();
+            me.row.position_mut().jump(to, &mut proposal);
+            if proposal != me.row.proposal() {
+                *me.row.proposal_mut() = proposal;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn give_birth<O: Parts, M: Acting>(
+        self,
+        me: &mut Me<O, M>,
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    ) {
+        let cell = me.board().ground(self).unwrap_or_else(|| fail(cannot_stand(self, false)));
+        let (id, clash) = (me.id(), me.spot().scene.on_grid().clash);
+        if clash != Clash::Share {
+            match me.scene().and_then(|(_, scene)| scene.occupancy) {
+                Some(occupancy) => {
+                    occupancy.board.give_kinds_their_own_cells();
+                    enter(occupancy.board, clash, cell).unwrap_or_else(|error| fail(error));
+                }
+                None => me.effects.nests.push(cell),
+            }
+        }
+        me.births().give_birth(
+            Some(id),
+            (Position(cell), Proposal::NONE, bundle),
+            welcome_newborns,
+        );
+    }
+}
+
+impl Place for DVec2 {
+    #[inline(always)]
+    fn propose<O: Parts, M: Acting>(self, me: &mut Me<O, M>) {
+        me.row.course_mut().place = Some(finite(self, "place"));
+        me.effects.has_set_a_course = true;
+    }
+
+    #[inline(always)]
+    fn go<O: Parts>(self, me: &mut Me<O, OneByOne>) {
+        me.change_point(Some(finite(self, "place")), None);
+    }
+
+    #[inline(always)]
+    fn give_birth<O: Parts, M: Acting>(
+        self,
+        me: &mut Me<O, M>,
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    ) {
+        let (id, heading, region) = (me.id(), me.heading(), me.region());
+        region
+            .give_birth((me.births(), Some(id)), [self, heading], bundle)
+            .unwrap_or_else(|error| fail(error));
+    }
+}
+
+/// Where to look for a cell: a [`Neighbourhood`] such as `Moore(1)`, or [`Anywhere`].
+pub trait CellReach: Copy + Sealed {
+    #[doc(hidden)]
+    fn draw(
+        self,
+        board: &Board,
+        centre: IVec2,
+        must_be_free: bool,
+        draws: &mut Draws,
+    ) -> Option<IVec2>;
+}
+
+impl CellReach for Neighbourhood {
+    #[inline(always)]
+    fn draw(
+        self,
+        board: &Board,
+        centre: IVec2,
+        must_be_free: bool,
+        draws: &mut Draws,
+    ) -> Option<IVec2> {
+        board.random_cell_near(centre, self, must_be_free, draws)
+    }
+}
+
+impl CellReach for Anywhere {
+    #[inline(always)]
+    fn draw(self, board: &Board, _: IVec2, must_be_free: bool, draws: &mut Draws) -> Option<IVec2> {
+        if board.edges().area().is_none() {
+            fail(
+                Error::run("it drew a cell from anywhere on a board with no edge")
+                    .help("draw one nearby, as with `Moore(5)`"),
+            );
+        }
+        board.random_cell(must_be_free, draws)
+    }
+}
+
+/// # On a grid
+impl<O: Parts, M> Me<'_, O, M> {
+    /// The cell that it is on.
+    #[inline(always)]
+    pub fn cell(&self) -> IVec2 {
+        self.spot().cell()
+    }
+
+    /// The cell that another agent is on.
+    #[inline(always)]
+    pub fn cell_of(&self, other: impl Found) -> IVec2 {
+        self.spot_of(other).cell()
+    }
+
+    /// The board, as in `me.board().is_free(cell)`.
+    #[inline(always)]
+    pub fn board(&self) -> &Board {
+        self.spot().scene.board()
+    }
+
+    /// The cells near it that are no obstacles, in reading order before wrapping.
+    #[inline]
+    pub fn cells(&self, near: Neighbourhood) -> impl ExactSizeIterator<Item = IVec2> + use<O, M> {
+        let (board, mut cells) = (self.board(), SmallVec::<[IVec2; 8]>::new());
+        near.for_each_run(self.cell(), board.edges(), |run| {
+            set_bits(board.open_in(run, false))
+                .for_each(|bit| cells.push(run.first + ivec2(bit as i32, 0)));
+        });
+        cells.into_iter()
+    }
+
+    /// One of the cells within reach that are no obstacles, each as likely. Another agent may be on it.
+    #[inline(always)]
+    pub fn random_cell(&mut self, reach: impl CellReach) -> Option<IVec2> {
+        let spot = self.row.spot();
+        reach.draw(spot.scene.board(), spot.cell(), false, &mut self.draws)
+    }
+
+    /// One of the free cells within reach, each as likely.
+    #[inline(always)]
+    pub fn free_cell(&mut self, reach: impl CellReach) -> Option<IVec2> {
+        let spot = self.row.spot();
+        reach.draw(spot.scene.board(), spot.cell(), true, &mut self.draws)
+    }
+
+    /// How many cells are free this way before an agent, an obstacle or a wall, up to `most`.
+    #[inline(always)]
+    pub fn gap(&self, way: Direction, most: i32) -> i32 {
+        self.board().gap(self.cell(), way, most)
+    }
+}
+
+/// # In continuous space
+impl<O: Parts, M> Me<'_, O, M> {
+    /// Where it is.
+    #[inline(always)]
+    pub fn place(&self) -> DVec2 {
+        self.spot().point()[0]
+    }
+
+    /// How it faces, which may have any length.
+    #[inline(always)]
+    pub fn heading(&self) -> DVec2 {
+        self.spot().point()[1]
+    }
+
+    /// The rectangle, and its edges.
+    #[inline(always)]
+    pub fn region(&self) -> Region {
+        self.spot().scene.points().region()
+    }
+}
+
+/// # Proposals and births
+impl<O: Parts, M: Acting> Me<'_, O, M> {
+    /// Proposes a move, which is made in `Stage::Move` unless it loses a clash.
+    #[inline(always)]
+    pub fn propose(&mut self, place: impl Place) {
+        place.propose(self);
+    }
+
+    /// Proposes a heading, which it gets when it would move.
+    #[inline(always)]
+    pub fn propose_heading(&mut self, heading: DVec2) {
+        self.row.course_mut().heading = Some(finite(heading, "heading"));
+        self.effects.has_set_a_course = true;
+    }
+
+    /// The cell that it proposes to move to, wrapped if the board wraps.
+    #[inline]
+    pub fn proposal(&self) -> Option<IVec2> {
+        let (scene, cell, mut proposal) = (self.spot().scene, self.cell(), self.row.proposal());
+        if proposal == Proposal::NONE && self.effects.withdrawn.last() != Some(&cell) {
+            proposal = scene.proposal_on_planes(cell);
+        }
+        let target = proposal.target().map(|to| self.board().edges().locate(to).unwrap_or(to));
+        target.filter(|&to| to != cell)
+    }
+
+    /// Takes back what it has proposed.
+    #[inline(always)]
+    pub fn withdraw(&mut self) {
+        if self.spot().is_at_a_point() {
+            return self.row.course_mut().withdraw();
+        }
+        self.row.proposal_mut().withdraw();
+        if self.spot().scene.is_on_planes {
+            self.effects.withdrawn.push(self.row.spot().cell());
+        }
+    }
+
+    /// As [`spawn_child`](Self::spawn_child), at another place. Unless cells are shared, a cell must be
+    /// free, and no other newborn may be given it.
+    #[inline(always)]
+    pub fn spawn_child_at(
+        &mut self,
+        place: impl Place,
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    ) {
+        place.give_birth(self, bundle);
+    }
+}
+
+/// # Moves, when agents take turns
+impl<O: Parts> Me<'_, O, OneByOne> {
+    /// Moves now. Fails the system if it cannot stand on that cell. In continuous space, a move past
+    /// a wall stops at it.
+    #[inline(always)]
+    pub fn move_to(&mut self, place: impl Place) {
+        place.go(self);
+    }
+
+    /// Takes a heading now.
+    #[inline(always)]
+    pub fn turn(&mut self, heading: DVec2) {
+        self.change_point(None, Some(finite(heading, "heading")));
+    }
+
+    #[inline(always)]
+    fn change_point(&mut self, place: Option<DVec2>, heading: Option<DVec2>) {
+        let (agent, [_, old_heading]) = (self.spot().alive().entity(), self.spot().point());
+        if let Some(points) = self.scene().and_then(|(_, scene)| scene.points) {
+            let point = points.change(agent, place, heading.or(Some(old_heading)));
+            *self.row.point_mut() = point.unwrap_or_else(|error| fail(error));
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The systems that resolve and move, which a model that proposes gets without asking.
+
+use std::any::TypeId;
+
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::prelude::*;
+
+use crate::base::Error;
+use crate::engine::run::rule::Rule;
+use crate::engine::run::systems::Systems;
+use crate::engine::{Footprint, ParameterList, Plan, Stage};
+
+/// How a space turns what agents propose into where they are.
+pub(crate) struct Movers {
+    /// The component that holds a proposal.
+    wish: ComponentId,
+    /// The component that holds a place, and the resource through which a system can change that.
+    places: [ComponentId; 2],
+    /// Those that have not been added yet, with the one that moves last.
+    waiting: Vec<(Stage, Rule)>,
+    mover: TypeId,
+    /// Whether the plan has removed or replaced the one that moves.
+    is_by_hand: bool,
+}
+
+impl Movers {
+    /// Puts each first in its stage, unless the plan has it already. Returns their places.
+    fn add_to(&mut self, systems: &mut Systems) -> Vec<usize> {
+        let mut places = Vec::new();
+        for (stage, rule) in self.waiting.drain(..) {
+            if systems.rules.iter().all(|(_, own)| own.origin.function != rule.origin.function) {
+                let place = systems.rules.partition_point(|&(other, _)| other < stage);
+                systems.rules.insert(place, (stage, rule));
+                places.push(place);
+            }
+        }
+        places
+    }
+
+    /// Whether a system carries proposals out. Where the round has rules for one agent, one that
+    /// merely could is not taken to.
+    fn moves(&self, system: &Footprint, is_strict: bool) -> bool {
+        let [place, index] = self.places;
+        let has_the_means = match is_strict {
+            true => {
+                system.names(self.wish)
+                    && system.is_structural
+                    && system.writes(index)
+                    && !system.writes(self.wish)
+            }
+            false => system.reads(self.wish) && (system.is_structural || system.writes(place)),
+        };
+        system.origin.function == self.mover || has_the_means
+    }
+
+    /// Adds the systems if something may propose and nothing moves, and tells each rule for one agent
+    /// whether its proposals would be carried out.
+    pub fn complete(
+        mut self,
+        world: &mut World,
+        systems: &mut Systems,
+        round: &mut Vec<Footprint>,
+    ) -> Result<(), Error> {
+        let is_strict = round.iter().any(|system| system.loops().next().is_some());
+        let is_needed = !self.is_by_hand
+            && round.iter().any(|system| system.writes(self.wish))
+            && !round.iter().any(|system| self.moves(system, is_strict));
+        for place in if is_needed { self.add_to(systems) } else { Vec::new() } {
+            round.insert(place, systems.rules[place].1.initialize(world, systems.upkeep)?);
+        }
+        round
+            .iter_mut()
+            .for_each(|own| own.origin.is_bookkeeping |= own.origin.function == self.mover);
+        let last = round.iter().rposition(|system| self.moves(system, is_strict));
+        let (before, after) =
+            round.split_at(if self.is_by_hand { round.len() } else { last.unwrap_or(0) });
+        before.iter().flat_map(Footprint::loops).for_each(|own| own.allow_proposals(self.wish));
+        let is_too_late = |system: &&Footprint| {
+            system.names(self.wish) && system.writes(self.wish) && system.loops().next().is_none()
+        };
+        match after.iter().skip(1).find(is_too_late).filter(|_| is_needed) {
+            Some(system) => Err(too_late_to_propose().within(system.title())),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(crate) fn too_late_to_propose() -> Error {
+    Error::run("it proposes a move, but nobody moves after it in the round")
+        .help("add the rule to `Stage::Propose`, or move at once with `move_to` in a loop that takes turns")
+}
+
+impl Plan {
+    /// Says that `mover` turns each agent's `Wish` into its `Place`, which `Index` keeps track of.
+    #[track_caller]
+    pub(crate) fn moves_with<
+        Wish: Component,
+        Place: Component,
+        Index: Resource,
+        M: ParameterList,
+    >(
+        &mut self,
+        mover: impl IntoSystem<(), (), M>,
+    ) -> &mut Self {
+        let (rule, world) = (self.rule(mover), &mut self.world);
+        let wish = world.register_component::<Wish>();
+        self.movers.retain(|movers| movers.wish != wish);
+        self.movers.push(Movers {
+            wish,
+            places: [world.register_component::<Place>(), world.register_component::<Index>()],
+            mover: rule.origin.function,
+            waiting: vec![(Stage::Move, rule)],
+            is_by_hand: false,
+        });
+        self
+    }
+
+    /// Says that `resolver` goes before the mover that was just named.
+    #[track_caller]
+    pub(crate) fn resolves_with<M: ParameterList>(
+        &mut self,
+        resolver: impl IntoSystem<(), (), M>,
+    ) -> &mut Self {
+        let rule = self.rule(resolver);
+        if let Some(movers) = self.movers.last_mut() {
+            movers.waiting.insert(0, (Stage::Resolve, rule));
+        }
+        self
+    }
+
+    /// Adds the movers now if `name` is among them, since the plan is about to use it.
+    pub(super) fn add_movers_named(&mut self, name: &str) {
+        for movers in &mut self.movers {
+            let rules = || self.systems.rules.iter().map(|(_, rule)| rule);
+            let is_there =
+                rules().any(|rule| rule.name == name || rule.origin.function == movers.mover);
+            if !is_there && movers.waiting.iter().any(|(_, rule)| rule.name == name) {
+                movers.add_to(&mut self.systems);
+            }
+        }
+    }
+
+    /// Notes that the system at this place is about to be removed or replaced.
+    pub(super) fn note_removal(&mut self, place: usize) {
+        let function = self.systems.rules[place].1.origin.function;
+        self.movers.iter_mut().for_each(|movers| movers.is_by_hand |= movers.mover == function);
+    }
+}

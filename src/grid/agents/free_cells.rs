@@ -1,0 +1,225 @@
+//! Finds room on a board: a random cell, a free one, or the gap ahead.
+
+use glam::{IVec2, ivec2};
+
+use crate::base::{Error, set_bits};
+use crate::engine::Draws;
+use crate::grid::storage::ranks::{Ranks, WORDS_IN_A_BLOCK};
+use crate::grid::{Bitboard, Board, Direction, Neighbourhood, Plane, Run, check_agents};
+
+/// How many cells are tried blindly before those that would do are counted.
+const BLIND_TRIES: usize = 64;
+
+/// For each set of the eight cells around a centre, in reading order, their offsets.
+static OFFSETS: [[[i8; 2]; 8]; 256] = {
+    let (mut table, mut set) = ([[[0; 2]; 8]; 256], 0usize);
+    while set < 256 {
+        let (mut left, mut place) = (set, 0);
+        while left != 0 {
+            let cell = left.trailing_zeros() as i8 + (left.trailing_zeros() >= 4) as i8;
+            table[set][place] = [cell % 3 - 1, cell / 3 - 1];
+            (left, place) = (left & (left - 1), place + 1);
+        }
+        set += 1;
+    }
+    table
+};
+
+/// Every cell of a bounded board that is no obstacle.
+pub(super) struct Ground {
+    cells: Plane,
+    ranks: Ranks,
+}
+
+impl Board {
+    /// One of the free cells, each as likely. `None` if the board is full, or has no edge.
+    #[inline]
+    pub fn random_free_cell(&self, draws: &mut Draws) -> Option<IVec2> {
+        self.random_cell(true, draws)
+    }
+
+    /// The same, or unless it must be free, any cell that is no obstacle.
+    #[inline(always)]
+    pub(crate) fn random_cell(&self, must_be_free: bool, draws: &mut Draws) -> Option<IVec2> {
+        let area = self.edges().area()?;
+        for _ in 0..if draws.is_enumerated() { 0 } else { BLIND_TRIES } {
+            let (x, y) = draws.two_below(area.size.x as u32, area.size.y as u32);
+            let cell = IVec2::new(x as i32, y as i32);
+            if if must_be_free { self.is_free(cell) } else { self.ground(cell).is_some() } {
+                return Some(cell);
+            }
+        }
+        let count = self.count_cells(must_be_free).filter(|&count| count > 0)?;
+        self.nth_cell(must_be_free, draws.below(count))
+    }
+
+    fn all_ground(&self) -> Option<&Ground> {
+        let find = || {
+            let barred = self.obstacles().cloned().unwrap_or_else(|| Bitboard::new(self.edges()));
+            let cells = barred.complement().ok()?.plane.reframed(self.agents.plane.frame());
+            Some(Ground { ranks: Ranks::of(cells.words()), cells })
+        };
+        self.all_ground.get_or_init(find).as_ref()
+    }
+
+    #[cold]
+    fn count_cells(&self, must_be_free: bool) -> Option<usize> {
+        let taken = if must_be_free { self.agents.plane.ranks().total() } else { 0 };
+        Some(self.all_ground()?.ranks.total() - taken)
+    }
+
+    /// In reading order.
+    #[cold]
+    fn nth_cell(&self, must_be_free: bool, nth: usize) -> Option<IVec2> {
+        let (ground, agents) = (self.all_ground()?, &self.agents.plane);
+        let (block, nth) = ground.ranks.find(must_be_free.then(|| agents.ranks()).as_deref(), nth);
+        let cells_of = |word: usize| {
+            let taken = if must_be_free { agents.words()[word] } else { 0 };
+            set_bits(ground.cells.words()[word] & !taken).map(move |bit| 64 * word + bit)
+        };
+        let index =
+            (block * WORDS_IN_A_BLOCK..).take(WORDS_IN_A_BLOCK).flat_map(cells_of).nth(nth)?;
+        let width = agents.frame().size.x as usize;
+        Some(agents.frame().min + ivec2((index % width) as i32, (index / width) as i32))
+    }
+
+    /// Those of a run's cells that are free, or else that are no obstacles.
+    #[inline(always)]
+    pub(crate) fn open_in(&self, run: Run, must_be_free: bool) -> u64 {
+        let taken = if must_be_free { self.agents.in_run(run) } else { 0 };
+        run.cells & !taken & !self.obstacles().map_or(0, |obstacles| obstacles.in_run(run))
+    }
+
+    /// One of the free cells near `centre`, or else of those that are no obstacles, each as likely.
+    #[inline(always)]
+    pub(crate) fn random_cell_near(
+        &self,
+        centre: IVec2,
+        near: Neighbourhood,
+        must_be_free: bool,
+        draws: &mut Draws,
+    ) -> Option<IVec2> {
+        if let Some(open) = self.open_beside(centre, near, must_be_free) {
+            let [x, y] = OFFSETS[usize::from(open)]
+                [(open > 0).then(|| draws.below(open.count_ones() as usize))? % 8];
+            return Some(centre + ivec2(x.into(), y.into()));
+        }
+        let count = self.count_open(centre, near, must_be_free);
+        self.nth_open(centre, near, must_be_free, (count > 0).then(|| draws.below(count))?)
+    }
+
+    /// Those cells as eight bits, if they are all beside `centre` and clear of the edges.
+    #[inline(always)]
+    fn open_beside(&self, centre: IVec2, near: Neighbourhood, must_be_free: bool) -> Option<u8> {
+        let shape = match near {
+            Neighbourhood::Moore(1) => 0b1111_1111,
+            Neighbourhood::VonNeumann(1) => 0b0101_1010,
+            _ => return None,
+        };
+        (self.edges().hold(centre - 1) && self.edges().hold(centre + 1)).then_some(())?;
+        if !must_be_free && self.obstacles().is_none() {
+            return Some(shape);
+        }
+        let taken = if must_be_free { self.agents.square::<3>(centre)? } else { 0 };
+        let rows = taken | self.obstacles().map_or(Some(0), |cells| cells.square::<3>(centre))?;
+        Some(shape & !(rows & 7 | rows >> 13 & 8 | rows >> 14 & 16 | rows >> 27 & 0xe0) as u8)
+    }
+
+    #[inline(never)]
+    fn count_open(&self, centre: IVec2, near: Neighbourhood, must_be_free: bool) -> usize {
+        let mut count = 0;
+        near.for_each_run(centre, self.edges(), |run| {
+            count += self.open_in(run, must_be_free).count_ones()
+        });
+        count as usize
+    }
+
+    #[inline(never)]
+    fn nth_open(
+        &self,
+        centre: IVec2,
+        near: Neighbourhood,
+        must_be_free: bool,
+        nth: usize,
+    ) -> Option<IVec2> {
+        let (mut left, mut found) = (nth, None);
+        near.for_each_run(centre, self.edges(), |run| {
+            let open = self.open_in(run, must_be_free);
+            if left < open.count_ones() as usize {
+                found = set_bits(open).nth(left).map(|bit| run.first + ivec2(bit as i32, 0));
+            }
+            left = left.wrapping_sub(open.count_ones() as usize);
+        });
+        found
+    }
+
+    /// How many cells in a line from `cell` are free, up to `most`.
+    #[inline(always)]
+    pub(crate) fn gap(&self, cell: IVec2, way: Direction, most: i32) -> i32 {
+        // With both ends on the board, the cells between are too.
+        let is_one_run =
+            (0..=Run::LONGEST).contains(&most) && self.edges().hold(cell + most * way.step());
+        match way {
+            Direction::East if is_one_run => {
+                self.open_in(Run::new(cell + IVec2::X, most), true).trailing_ones() as i32
+            }
+            Direction::West if is_one_run => {
+                let open = self.open_in(Run::new(cell - most * IVec2::X, most), true);
+                open.unbounded_shl(64 - most as u32).leading_ones() as i32
+            }
+            _ => self.gap_cell_by_cell(cell, way, most),
+        }
+    }
+
+    #[inline(never)]
+    fn gap_cell_by_cell(&self, cell: IVec2, way: Direction, most: i32) -> i32 {
+        // A growing board has nothing past its frame.
+        let frames = [Some(&self.agents), self.obstacles()]
+            .into_iter()
+            .flatten()
+            .map(|cells| cells.plane.frame());
+        let span =
+            frames.reduce(|one, other| one.union(other)).unwrap_or_default().size.max_element();
+        let blocked = (1..=most.min(span))
+            .find(|&steps| !self.is_free(cell.saturating_add(steps * way.step())));
+        blocked.map_or(most.max(0), |steps| steps - 1)
+    }
+
+    /// So many random cells: each another free one, or if they may be shared, any ground.
+    pub(crate) fn random_cells(
+        &self,
+        count: usize,
+        may_share: bool,
+        draws: &mut Draws,
+    ) -> Result<Vec<IVec2>, Error> {
+        let endless = || Error::run("agents cannot be scattered over a board with no edge");
+        let area = self.edges().area().ok_or_else(endless)?;
+        check_agents(count as u64)?;
+        let mut barred = self.obstacles().cloned().unwrap_or_else(|| Bitboard::new(self.edges()));
+        if !may_share {
+            barred = barred.union(&self.agents)?;
+        }
+        let (room, mut cells) = (area.count() as usize - barred.count(), Vec::with_capacity(count));
+        if room < if may_share { count.min(1) } else { count } {
+            return Err(Error::run(format!("{count} agents do not fit on the {room} free cells")));
+        }
+        let left = if may_share { room } else { room - count };
+        if 16 * left as u64 > area.count() && !draws.is_enumerated() {
+            while cells.len() < count {
+                let (x, y) = draws.two_below(area.size.x as u32, area.size.y as u32);
+                let cell = IVec2::new(x as i32, y as i32);
+                if if may_share { !barred.contains(cell) } else { barred.insert(cell)? } {
+                    cells.push(cell);
+                }
+            }
+            return Ok(cells);
+        }
+        // Too few blind tries would hit.
+        let mut free: Vec<IVec2> = barred.complement()?.cells().collect();
+        for _ in 0..count {
+            let chosen = draws.below(free.len());
+            cells.push(if may_share { free[chosen] } else { free.swap_remove(chosen) });
+        }
+        Ok(cells)
+    }
+}

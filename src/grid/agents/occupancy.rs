@@ -1,0 +1,115 @@
+//! Keeps the board, its kinds and the index true as single agents come, move and go.
+
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::prelude::*;
+use glam::IVec2;
+
+use super::kinds::Kind;
+use crate::base::Error;
+use crate::engine::{AgentId, fail};
+use crate::grid::{Board, CellIndex, Clash, Occupant, Position, Vacated};
+
+/// All that says who is where. If cells are shared, the index must have its lists.
+pub(crate) struct Occupancy<'a> {
+    pub board: &'a mut Board,
+    pub index: &'a mut CellIndex,
+    pub vacated: &'a mut Vacated,
+    pub clash: Clash,
+}
+
+impl Occupancy<'_> {
+    /// Takes an agent off its cell, to another that [`enter`] has given or else off the board.
+    /// `is_own` tells its kinds, and `has` those of any agent.
+    #[inline(always)]
+    pub fn shift(
+        self,
+        occupant: Occupant,
+        to: Option<IVec2>,
+        is_own: impl Fn(ComponentId) -> bool,
+        has: impl Fn(Entity, ComponentId) -> bool,
+    ) -> Result<(), Error> {
+        let (Self { board, index, vacated, clash }, from) = (self, occupant.cell);
+        let left_behind = index.get_mut().map_or(0, |lists| lists.remove(occupant));
+        board.agents.set(from, left_behind > 0);
+        if clash != Clash::Share && left_behind == 0 {
+            vacated.0.push(from);
+        }
+        for Kind { component, count, cells, .. } in &mut board.kinds {
+            if !is_own(*component) {
+                continue;
+            }
+            *count -= usize::from(to.is_none());
+            if let Some(cells) = cells {
+                let is_of_it = |agent| has(agent, *component);
+                cells.set(from, left_behind > 0 && index.agents_on(from).any(is_of_it));
+                to.map(|to| cells.insert_located(to)).transpose()?;
+            }
+        }
+        match index.get_mut().zip(to) {
+            Some((lists, cell)) => lists.insert(Occupant { cell, ..occupant }),
+            None => Ok(()),
+        }
+    }
+}
+
+#[cold]
+pub(crate) fn cannot_stand(IVec2 { x, y }: IVec2, is_ground: bool) -> Error {
+    if is_ground {
+        Error::run(format!("two agents would stand on the cell ({x}, {y})")).help(
+            "check `is_free` first, propose before `resolve_clashes` runs, or use `Clash::Share`",
+        )
+    } else {
+        Error::run(format!(
+            "an agent would stand on ({x}, {y}), which is an obstacle or past a wall"
+        ))
+    }
+}
+
+/// Marks a cell as taken, and returns it wrapped.
+#[inline(always)]
+pub(crate) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec2, Error> {
+    let cell = board.ground(cell).ok_or_else(|| cannot_stand(cell, false))?;
+    if board.agents.insert_located(cell)? | (clash == Clash::Share) {
+        Ok(cell)
+    } else {
+        Err(cannot_stand(cell, true))
+    }
+}
+
+/// Tells the board and the index of agents on cells that [`enter`] has allowed. They have just been
+/// spawned from one type of bundle.
+pub(crate) fn welcome_newborns(world: &mut World, born: &[Entity]) {
+    let occupant = |(agent, &id, position): (Entity, &AgentId, &Position)| Occupant {
+        agent,
+        id,
+        cell: position.0,
+    };
+    let occupants: Vec<Occupant> = if born.len() < 64 {
+        born.iter()
+            .filter_map(|&agent| Some((agent, world.get(agent)?, world.get(agent)?)))
+            .map(occupant)
+            .collect()
+    } else {
+        // A query costs more to make, and less for each agent.
+        world
+            .query::<(Entity, &AgentId, &Position)>()
+            .iter_many(world, born)
+            .flatten()
+            .map(occupant)
+            .collect()
+    };
+    let mut board = world.resource_mut::<Board>();
+    board.are_kinds_stale = true;
+    // The last agent to share a cell may have left it since.
+    let marked =
+        occupants.iter().try_for_each(|own| board.agents.insert_located(own.cell).map(drop));
+    marked.unwrap_or_else(|error| fail(error));
+    if let Some(lists) = world.resource_mut::<CellIndex>().get_mut() {
+        // A hook may have had the lists made since they were spawned.
+        let listed = occupants.into_iter().try_for_each(|own| match lists.find(own.agent) {
+            Some(_) => Ok(()),
+            None => lists.insert(own),
+        });
+        listed.unwrap_or_else(|error| fail(error));
+    }
+}

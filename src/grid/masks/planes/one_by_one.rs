@@ -1,0 +1,56 @@
+//! What a rule for one agent can do with proposals that are on planes.
+
+use bevy_ecs::prelude::*;
+use glam::IVec2;
+
+use super::proposals::live;
+use super::state::PlaneState;
+use crate::grid::{Board, Direction, Proposal};
+
+impl PlaneState {
+    /// To be called before single cells are read or changed. `false` if the planes hold no proposals
+    /// any more.
+    pub(crate) fn open_to_agents(&mut self, board: &Board) -> bool {
+        self.drop_withdrawn(board.agents(), 0..board.agents().plane.block_count());
+        !self.is_given_up
+    }
+
+    /// What the agent on a cell proposes.
+    #[inline]
+    pub(crate) fn proposal_from(&self, cell: IVec2) -> Proposal {
+        let steps = live(&self.proposals.steps, self.proposals.ways);
+        let is_taken =
+            |way: &Direction| steps[*way as usize].is_some_and(|cells| cells.contains(cell));
+        Direction::ALL
+            .into_iter()
+            .find(is_taken)
+            .map_or(Proposal::NONE, |way| Proposal::to(cell + way.step()))
+    }
+
+    /// Withdraws the proposals of the agents on these cells.
+    pub(crate) fn withdraw_from(&mut self, cells: &[IVec2]) {
+        self.is_resolved &= cells.is_empty();
+        for (way, steps) in Direction::ALL.into_iter().zip(&mut self.proposals.steps) {
+            if self.proposals.ways.has(way) && !cells.is_empty() {
+                let frame = steps.cells.plane.frame();
+                let bytes = steps.cells.plane.bytes_mut();
+                for index in cells.iter().filter_map(|&cell| frame.index_of(cell)) {
+                    bytes[index / 8] &= !(1 << (index % 8));
+                }
+            }
+        }
+    }
+
+    /// To be called once every proposal has been copied to its entity.
+    pub(crate) fn give_up(&mut self) {
+        self.is_given_up = true;
+    }
+
+    /// Has the plain systems take over, if the planes have been given up.
+    pub(crate) fn retire_if_given_up(world: &mut World) {
+        if let Some(state) = world.get_resource::<Self>().filter(|state| state.is_given_up) {
+            state.fallback.raise();
+            world.remove_resource::<Self>();
+        }
+    }
+}
