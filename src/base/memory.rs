@@ -1,4 +1,4 @@
-//! A look before a large allocation, since one that fails ends the process with no explanation.
+//! A look before a large allocation, since one that fails ends the process, and a hint to the cache.
 
 /// Less than this is not worth asking about.
 const SMALL_BYTES: u64 = 1 << 25;
@@ -16,4 +16,15 @@ pub(crate) fn has_room_for(bytes: u64) -> bool {
 /// Whether tables of this many bytes could move to twice the room, as they do when they grow.
 pub(crate) fn has_room_to_double(bytes: u64) -> bool {
     has_room_for(bytes.saturating_mul(2))
+}
+
+/// Has the cache line at an address on its way from memory.
+#[inline(always)]
+#[cfg_attr(target_arch = "x86_64", expect(unsafe_code, reason = "there is no safe prefetch"))]
+pub(crate) fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, which reads nothing and cannot fault.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
 }

@@ -2,12 +2,11 @@
 
 #![expect(unsafe_code, reason = "the kernel of every loop changes the scene between rules")]
 
-use bevy_ecs::prelude::*;
 use glam::IVec2;
 
-use super::scene::{Changeable, OwnRow, Scene, Spot};
+use super::scene::{Changeable, Fates, OwnRow, Scene, Spot};
 use crate::engine::{Loop, Turnover, fail, too_late_to_propose};
-use crate::grid::{Clash, Occupancy, Proposal, enter};
+use crate::grid::{Bitboard, Board, CellLists, Clash, Occupancy, Occupant, Proposal, Stale, enter};
 use crate::space::Course;
 
 /// Taking one agent off a shared cell costs about as much as marking so many anew.
@@ -58,8 +57,9 @@ impl Effects {
 
     /// The dead go first, so a newborn may have its parent's cell.
     pub(super) fn carry_out(&mut self, scene: &mut Scene) {
-        if let Some(planes) = scene.change().planes {
-            planes.withdraw_from(&self.withdrawn);
+        if let Changeable { planes: Some(planes), occupancy: Some(occupancy), .. } = scene.change()
+        {
+            planes.withdraw_from(occupancy.board, &self.withdrawn);
         }
         if self.has_proposed_a_cell || self.births.has_births() || !self.dying.is_empty() {
             scene.leave_the_planes();
@@ -78,23 +78,48 @@ impl Effects {
 }
 
 impl Spot<'_> {
-    /// Takes the agent off its cell, to another that [`enter`] has given or else off the board. If
-    /// cells are shared, the scene must have its cell lists.
+    /// Moves the agent to another cell that is ground, or else takes it off the board.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Scene::changeable`].
     #[inline(always)]
-    pub(super) fn shift(self, occupancy: Occupancy, to: Option<IVec2>) {
-        let has = |agent: Entity, kind| {
-            self.scene.find(agent).is_some_and(|own| own.table.archetype.contains(kind))
+    pub(super) unsafe fn shift(self, to: Option<IVec2>) {
+        if self.scene.ground().stale != Stale::All {
+            // SAFETY: as the caller says.
+            return unsafe { self.shift_on_the_board(to) };
+        }
+        // SAFETY: the same.
+        let Some(Occupancy { index, .. }) = unsafe { self.scene.changeable() }.occupancy else {
+            return;
         };
-        let is_own = |kind| self.table.archetype.contains(kind);
-        occupancy.shift(self.occupant(), to, is_own, has).unwrap_or_else(|error| fail(error));
+        if let Some(lists) = index.get_mut() {
+            let occupant = self.occupant();
+            lists.remove(occupant);
+            let listed = to.map(|cell| lists.insert(Occupant { cell, ..occupant }, self.hint()));
+            listed.transpose().unwrap_or_else(|error| fail(error));
+        }
     }
 
-    /// To be called before [`shift`](Self::shift).
-    #[inline(always)]
-    pub(super) fn list_cellmates(self) {
-        if self.is_on_a_cell() && self.scene.on_grid().clash == Clash::Share {
+    /// # Safety
+    ///
+    /// The same.
+    #[inline(never)]
+    unsafe fn shift_on_the_board(self, to: Option<IVec2>) {
+        if self.scene.on_grid().clash == Clash::Share {
             self.scene.cell_lists();
         }
+        // SAFETY: as the caller says.
+        let Some(occupancy) = unsafe { self.scene.changeable() }.occupancy else { return };
+        let has = |_: &CellLists, listed, kind| {
+            self.scene.find_listed(listed).is_some_and(|own| own.table.archetype.contains(kind))
+        };
+        let shift = || {
+            to.map(|to| enter(occupancy.board, occupancy.clash, to)).transpose()?;
+            let kinds = self.table.kinds.iter().map(|&(place, _)| place);
+            occupancy.shift((self.occupant(), self.hint()), to, kinds, has)
+        };
+        shift().unwrap_or_else(|error| fail(error));
     }
 
     /// Takes the agent out of its space now, and has it despawned when the system ends.
@@ -106,14 +131,15 @@ impl Spot<'_> {
         if self.is_gone() {
             return;
         }
-        self.list_cellmates();
         // SAFETY: as the caller says.
-        let Changeable { occupancy, points, links, fates, .. } = unsafe { self.scene.changeable() };
-        occupancy.into_iter().filter(|_| self.is_on_a_cell()).for_each(|own| self.shift(own, None));
+        let Changeable { points, links, fates, .. } = unsafe {
+            self.is_on_a_cell().then(|| self.shift(None));
+            self.scene.changeable()
+        };
         points.map(|points| points.remove(self.entity()));
         links.map(|links| links.remove(self.entity()));
         fates.turnover.bury(self.entity());
-        fates.deaths[self.table.place] += 1;
+        fates.deaths[self.table.place].1 += 1;
     }
 }
 
@@ -128,6 +154,17 @@ impl Scene<'_> {
         let Changeable { planes, occupancy, .. } = self.change();
         self.is_on_planes =
             planes.zip(occupancy).is_some_and(|(planes, own)| planes.open_to_agents(own.board));
+    }
+
+    /// To be called before agents take turns.
+    pub(super) fn begin_turns(&mut self) {
+        self.leave_the_planes();
+        (self.is_one_by_one, self.has_proposals) = (true, !self.has_no_proposals());
+        if let Some(Occupancy { board, .. }) =
+            self.change().occupancy.filter(|own| own.board.may_rest)
+        {
+            board.stale = Stale::All;
+        }
     }
 
     /// Hands the proposals that are on planes to their entities, for the rest of the run.
@@ -154,51 +191,75 @@ impl Scene<'_> {
 
     fn bury_all(&mut self, dying: &[[u32; 2]]) {
         let agents: usize = self.tables.iter().map(|table| table.len()).sum();
+        let has_been_asked = self.found.board.get().is_some();
         let Changeable { occupancy, points, links, .. } = self.change();
-        let is_only_a_grid = points.is_none() && links.is_none();
-        let is_marked_anew = occupancy.is_some_and(|Occupancy { board, index, clash, .. }| {
+        let mut is_only_a_mark = points.is_none() && links.is_none();
+        if let Some(Occupancy { board, index, clash, .. }) = occupancy {
             let work = agents + board.agents().plane.words().len();
             let are_many = MARKED_FOR_A_DEATH * dying.len() > work && !index.is_kept();
-            if are_many && is_only_a_grid {
+            board.may_rest &= !has_been_asked;
+            if are_many {
                 index.forget();
             }
-            are_many && is_only_a_grid && clash == Clash::Share
-        });
-        for &[place, row] in dying {
-            let spot = self.spot_in_row(&self.tables[place as usize], row as usize);
-            // SAFETY: this has the scene to itself.
-            unsafe {
-                if !is_marked_anew {
-                    spot.bury();
-                } else if !spot.is_gone() {
-                    let fates = self.changeable().fates;
-                    fates.turnover.bury(spot.entity());
-                    fates.deaths[place as usize] += 1;
+            if board.may_rest || are_many && clash == Clash::Share {
+                board.stale = Stale::All;
+            }
+            is_only_a_mark &= board.stale == Stale::All && index.get().is_none();
+        }
+        // SAFETY: this has the scene to itself.
+        unsafe {
+            let spots = dying
+                .iter()
+                .map(|&[place, row]| self.spot_in_row(&self.tables[place as usize], row as usize));
+            if !is_only_a_mark {
+                return spots.for_each(|spot| spot.bury());
+            }
+            let Fates { turnover, deaths } = self.changeable().fates;
+            for spot in spots {
+                if !turnover.is_gone(spot.entity()) {
+                    turnover.bury(spot.entity());
+                    deaths[spot.table.place].1 += 1;
                 }
             }
         }
-        if is_marked_anew {
-            self.mark_the_living();
+    }
+}
+
+impl Scene<'_> {
+    /// A true board, in place of one that is stale.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn wake_the_board(&self) -> &Board {
+        if !self.is_one_by_one {
+            return self.found.board.get_or_init(|| {
+                let mut board = self.ground().emptied();
+                self.mark_the_living(&mut board);
+                board
+            });
         }
+        // SAFETY: one rule is running, and has had no reference to the board, or it would be awake.
+        if let Some(Occupancy { board, .. }) = unsafe { self.changeable() }.occupancy {
+            board.may_rest = false;
+            self.mark_the_living(board);
+        }
+        self.ground()
     }
 
-    /// Works the board and its kinds out from those who have not died.
-    fn mark_the_living(&mut self) {
-        // SAFETY: this has the scene to itself, and reads only the tables and the fates beside it.
-        let Some(Occupancy { board, .. }) = unsafe { self.changeable() }.occupancy else { return };
+    fn mark_the_living(&self, board: &mut Board) {
+        board.stale = Stale::Nothing;
         board.agents.clear();
         for kind in &mut board.kinds {
-            kind.cells.iter_mut().for_each(|cells| cells.clear());
+            kind.cells = Some(board.agents.clone());
             kind.count = 0;
         }
         for table in self.tables.iter().filter(|table| self.spot(table, 0).is_on_a_cell()) {
-            let mark = |cells: &mut crate::grid::Bitboard| {
-                cells.insert_all(self.living(table).map(Spot::cell))
+            let mark = |cells: &mut Bitboard| {
+                self.living(table).for_each(|spot| cells.set(spot.cell(), true));
             };
             mark(&mut board.agents);
             for &(place, _) in &table.kinds {
                 board.kinds[place].cells.iter_mut().for_each(mark);
-                board.kinds[place].count += table.len() - self.fates.get().deaths[table.place];
+                board.kinds[place].count += table.len() - self.deaths_in(table);
             }
         }
     }

@@ -14,12 +14,16 @@ use super::me::{AtOnce, Looking, Me, OneByOne};
 use super::param::{Asked, Call, Memory};
 use super::partners::{Lender, Partners};
 use super::parts::Parts;
-use super::scene::{Scene, Table};
+use super::scene::{Scene, Spot, Table};
 use crate::engine::{LoopDraws, Peeks};
 
 /// A loop at once goes to all threads if it has so many agents, or took so long the last time.
 const MANY: usize = 1 << 15;
 const LONG: Duration = Duration::from_micros(250);
+
+/// With more agents than this, each one's row is fetched from memory so many turns ahead.
+const CACHED: usize = 10_000;
+const AHEAD: usize = 6;
 
 /// How many shares of such a loop there are for each thread.
 const SHARES: usize = 16;
@@ -74,7 +78,7 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Each<'_, '_, D, F, O> {
         rule: impl FnMut(&mut Me<O, OneByOne>, D::Item<'_, '_>),
     ) {
         let mut runner = self.0.runner();
-        runner.scene.leave_the_planes();
+        runner.scene.begin_turns();
         runner.one_by_one(is_shuffled, rule);
         runner.memory.effects.refuse_idle_proposals(&runner.scene, &runner.asked.link);
     }
@@ -142,7 +146,7 @@ pub(super) struct Runner<'a, D: Parts, F: ArchetypeFilter, O: Parts> {
     pub last_run: Tick,
 }
 
-/// Runs a rule for some of a table's agents.
+/// Runs a rule for some rows of the table at a place.
 type Visit<'a> = dyn Fn(usize, Range<usize>, &mut Effects) + Sync + 'a;
 
 impl<D: Parts, F: ArchetypeFilter, O: Parts> Asked<D, F, O> {
@@ -167,29 +171,17 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Runner<'_, D, F, O> {
     fn one_by_one<M>(
         &mut self,
         is_shuffled: bool,
-        mut rule: impl FnMut(&mut Me<O, M>, D::Item<'_, '_>),
+        rule: impl FnMut(&mut Me<O, M>, D::Item<'_, '_>),
     ) {
         let Self { scene, asked, memory, last_run } = self;
         let Memory { streams, visited, turns, copies, effects, .. } = memory;
         let (scene, (own, others)) = (&*scene, asked.lenders(scene, *last_run));
         let partners = Partners::new(scene, others, |_| None, copies);
         let draws = scene.chance.for_a_loop(asked.link.stream, streams);
-        scene.by_id(|table| own.has(table), turns);
+        scene.living_by_id(|table| own.has(table), turns);
         *visited += turns.len();
-        let mut has_drawn = is_shuffled && shuffle(scene, turns, draws);
-        for &[place, row] in &*turns {
-            let spot = scene.spot_in_row(&scene.tables[place as usize], row as usize);
-            // SAFETY: one rule runs at a time, and its `Me` keeps it from its own components.
-            if !spot.is_gone()
-                && let Some(item) = unsafe { own.lend(spot) }
-            {
-                // SAFETY: the same.
-                let mut me = unsafe { Me::new(spot, &partners, draws, effects) };
-                rule(&mut me, item);
-                has_drawn |= me.index() > 0;
-            }
-        }
-        if has_drawn {
+        let is_shuffled = is_shuffled && shuffle(turns, draws);
+        if run_in_turn(scene, turns, (&own, &partners), draws, effects, rule) || is_shuffled {
             scene.chance.end_loop(draws);
         }
     }
@@ -204,23 +196,16 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Runner<'_, D, F, O> {
             let written = |table: &Table| own.has(table).then(|| asked.accesses[0].access());
             let partners = Partners::new(scene, others, written, copies);
             let draws = scene.chance.for_a_loop(asked.link.stream, streams);
-            // This is the rule's only call, so that it is inlined.
-            let visit = |place: usize, agents: Range<usize>, effects: &mut Effects| {
-                let (table, mut has_drawn) = (&scene.tables[place], false);
-                let has_dead = scene.fates.get().deaths[place] > 0;
-                for nth in agents {
-                    let spot = scene.spot(table, nth);
-                    // SAFETY: each agent is visited once, and reads others' components from copies.
-                    if !(has_dead && spot.is_gone())
-                        && let Some(item) = unsafe { own.lend(spot) }
-                    {
-                        // SAFETY: the same, and `AtOnce` writes only its own row.
-                        let mut me = unsafe { Me::new(spot, &partners, draws, effects) };
-                        rule(&mut me, item);
-                        has_drawn |= me.index() > 0;
-                    }
-                }
-                effects.has_drawn |= has_drawn;
+            let visit = |place: usize, rows: Range<usize>, effects: &mut Effects| {
+                run_at_once(
+                    scene,
+                    &scene.tables[place],
+                    rows,
+                    (&own, &partners),
+                    draws,
+                    effects,
+                    &rule,
+                );
             };
             *visited += share_out(scene, &|table| own.has(table), &visit, (turns, work), effects);
             if std::mem::take(&mut effects.has_drawn) {
@@ -232,13 +217,64 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Runner<'_, D, F, O> {
     }
 }
 
-/// Says whether it drew.
-fn shuffle(scene: &Scene, turns: &mut Vec<[u32; 2]>, draws: LoopDraws) -> bool {
-    if !scene.fates.get().turnover.gone().is_empty() {
-        turns.retain(|&[place, row]| {
-            !scene.spot_in_row(&scene.tables[place as usize], row as usize).is_gone()
-        });
+// Each of these two has the rule's only call, so that it is inlined. They are functions of their own
+// since the compiler knows that what a parameter refers to stays as it is.
+
+/// Says whether any agent drew.
+#[inline(never)]
+fn run_in_turn<D: Parts, O: Parts, M>(
+    scene: &Scene,
+    turns: &[[u32; 2]],
+    (own, partners): (&Lender<D>, &Partners<O>),
+    draws: LoopDraws,
+    effects: &mut Effects,
+    mut rule: impl FnMut(&mut Me<O, M>, D::Item<'_, '_>),
+) -> bool {
+    let mut has_drawn = false;
+    let spot_of =
+        |&[place, row]: &[u32; 2]| scene.spot_in_row(&scene.tables[place as usize], row as usize);
+    let mut coming = if turns.len() > CACHED { turns[AHEAD..].iter() } else { [].iter() };
+    for spot in turns.iter().map(spot_of) {
+        coming.next().map(spot_of).into_iter().for_each(Spot::prefetch);
+        // SAFETY: one rule runs at a time, and its `Me` keeps it from its own components.
+        if !spot.is_gone()
+            && let Some(item) = own.of(spot.table).and_then(|mut own| unsafe { own.lend(spot) })
+        {
+            // SAFETY: the same.
+            let mut me = unsafe { Me::new(spot, partners, draws, effects) };
+            rule(&mut me, item);
+            has_drawn |= me.index() > 0;
+        }
     }
+    has_drawn
+}
+
+#[inline(never)]
+fn run_at_once<D: Parts, O: Parts>(
+    scene: &Scene,
+    table: &Table,
+    rows: Range<usize>,
+    (own, partners): (&Lender<D>, &Partners<O>),
+    draws: LoopDraws,
+    effects: &mut Effects,
+    rule: &impl Fn(&mut Me<O, AtOnce>, D::Item<'_, '_>),
+) {
+    let (Some(mut own), mut has_drawn) = (own.of(table), false) else { return };
+    for row in rows {
+        let spot = scene.spot_in_row(table, row);
+        // SAFETY: each agent is visited once, and reads others' components from copies.
+        if let Some(item) = unsafe { own.lend(spot) } {
+            // SAFETY: the same, and `AtOnce` writes only its own row.
+            let mut me = unsafe { Me::new(spot, partners, draws, effects) };
+            rule(&mut me, item);
+            has_drawn |= me.index() > 0;
+        }
+    }
+    effects.has_drawn |= has_drawn;
+}
+
+/// Says whether it drew.
+fn shuffle(turns: &mut [[u32; 2]], draws: LoopDraws) -> bool {
     draws.of_order().shuffle(turns);
     turns.len() > 1
 }
@@ -253,36 +289,39 @@ fn share_out(
 ) -> usize {
     let tables = || scene.tables.iter().filter(|table| is_wanted(table));
     let (count, threads) = (tables().map(Table::len).sum(), rayon::current_num_threads());
+    let runs = || {
+        tables()
+            .flat_map(|table| scene.living_rows(table).into_iter().map(|rows| (table.place, rows)))
+    };
     if scene.chance.is_watched() {
         // Exact mode and best play note the order of draws and choices.
-        scene.by_id(is_wanted, turns);
-        for &[place, row] in &*turns {
-            let nth = scene.tables[place as usize].nth_in_row(row as usize);
-            visit(place as usize, nth..nth + 1, effects);
-        }
+        scene.living_by_id(is_wanted, turns);
+        turns.iter().for_each(|&[place, row]| {
+            visit(place as usize, row as usize..row as usize + 1, effects)
+        });
     } else if threads == 1 {
-        tables().for_each(|table| visit(table.place, 0..table.len(), effects));
+        runs().for_each(|(place, rows)| visit(place, rows, effects));
     } else if count < MANY && *work < LONG {
         let start = Instant::now();
-        tables().for_each(|table| visit(table.place, 0..table.len(), effects));
+        runs().for_each(|(place, rows)| visit(place, rows, effects));
         *work = start.elapsed();
     } else {
         let size = usize::div_ceil(count, SHARES * threads).max(1);
-        let shares_of = |table: &Table| {
-            let (place, all) = (table.place, table.len());
-            (0..all).step_by(size).map(move |first| (place, first..all.min(first + size)))
+        let shares_of = |(place, rows): (usize, Range<usize>)| {
+            rows.clone().step_by(size).map(move |first| (place, first..rows.end.min(first + size)))
         };
-        let run = |(place, agents)| {
+        let shares: Vec<_> = runs().flat_map(shares_of).collect();
+        let run = |shares: &[(usize, Range<usize>)]| {
             let (mut effects, start) = (Effects::default(), Instant::now());
-            let ((), peeks) = Peeks::during(|| visit(place, agents, &mut effects));
+            let ((), peeks) = Peeks::during(|| {
+                shares.iter().for_each(|(place, rows)| visit(*place, rows.clone(), &mut effects))
+            });
             (effects, peeks, start.elapsed())
         };
         *work = Duration::ZERO;
-        for (mut own, peeks, taken) in Vec::from_iter(tables().flat_map(shares_of))
-            .into_par_iter()
-            .map(run)
-            .collect::<Vec<_>>()
-        {
+        let done: Vec<_> =
+            shares.par_chunks(shares.len() / (SHARES * threads) / 2 + 1).map(run).collect();
+        for (mut own, peeks, taken) in done {
             effects.take_over(&mut own);
             peeks.note();
             *work += taken;

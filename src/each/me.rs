@@ -8,6 +8,7 @@ use std::ops::{Deref, DerefMut};
 
 use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::prelude::*;
+use glam::IVec2;
 
 use super::effects::Effects;
 use super::partners::Partners;
@@ -90,7 +91,7 @@ impl<'a, O: Parts> Partners<'a, O> {
 
 #[inline(always)]
 fn refuse_itself(me: Spot, other: Spot) {
-    if me.entity() == other.entity() {
+    if me.id() == other.id() {
         fail(
             Error::run("it took an agent for its own partner")
                 .help("use the components that the rule is given"),
@@ -150,7 +151,7 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
     #[inline]
     pub fn find(&self, id: AgentId) -> Option<Other<'a>> {
         let all = self.spot().scene.listed(None);
-        self.spot().living_other(all[all.binary_search_by_key(&id, |&(_, own)| own).ok()?])
+        self.spot().living_other(all[all.binary_search_by_key(&id.0, |own| own.id).ok()?])
     }
 
     /// Another agent's components. Fails the system if it does not have them.
@@ -186,7 +187,7 @@ impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
     pub fn spawn_child(&mut self, bundle: impl Bundle<Effect: NoBundleEffect>) {
         let (spot, id) = (self.spot(), self.id());
         if spot.is_on_a_cell() {
-            spot.cell().give_birth(self, bundle);
+            self.give_birth_on(spot.cell(), bundle);
         } else if spot.is_at_a_point() {
             spot.point()[0].give_birth(self, bundle);
         } else if spot.table.is_of_nodes {
@@ -210,6 +211,13 @@ impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
 
 /// # Only when agents take turns
 impl<'a, O: Parts> Me<'a, O, OneByOne> {
+    /// Moves it to another cell that is ground.
+    #[inline(always)]
+    pub(super) fn shift(&mut self, to: IVec2) {
+        // SAFETY: as for the whole scene.
+        unsafe { self.spot().shift(Some(to)) };
+    }
+
     /// Another agent's components, to change. Fails the system if it does not have them.
     #[inline(always)]
     pub fn get_mut(&mut self, other: impl Found) -> O::Item<'_, 'a> {

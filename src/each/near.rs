@@ -1,5 +1,6 @@
 //! Counts, lists and picks the agents near one, by kind or by a test.
 
+use std::hint::select_unpredictable;
 use std::iter::Sum;
 
 use bevy_ecs::prelude::*;
@@ -8,7 +9,7 @@ use smallvec::SmallVec;
 use super::me::Me;
 use super::partners::Partners;
 use super::parts::Parts;
-use super::reach::{Kind, Reach};
+use super::reach::{Handle, Kind, Reach};
 use super::scene::Spot;
 use crate::base::Error;
 use crate::engine::{Draws, fail};
@@ -141,9 +142,8 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
 
     #[inline(always)]
     fn keeps(&self, found: R::Found<'a>) -> bool {
-        use super::reach::Handle;
         self.takes_all()
-            || self.me.scene.find(found.agent()).is_some_and(|other| {
+            || found.spot(self.me).is_some_and(|other| {
                 let passes = || {
                     self.partners
                         .seen_by(self.me, other)
@@ -154,10 +154,11 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     }
 
     #[inline(always)]
-    fn visit(&self, mut visit: impl FnMut(R::Found<'a>, bool)) {
+    fn visit(&self, in_order: bool, mut visit: impl FnMut(R::Found<'a>, bool)) {
         self.reach.visit(
             self.me,
             self.sieve.kind(),
+            in_order,
             #[inline(always)]
             |found| visit(found, self.keeps(found)),
         );
@@ -165,15 +166,10 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
 
     #[inline(always)]
     fn list(&self) -> SmallVec<[R::Found<'a>; 8]> {
-        let mut all = SmallVec::new();
-        self.visit(
-            #[inline(always)]
-            |found, is_kept| {
-                if is_kept {
-                    all.push(found)
-                }
-            },
-        );
+        let mut all = self.reach.list(self.me, self.sieve.kind());
+        if !self.takes_all() {
+            all.retain(|found| self.keeps(*found));
+        }
         all
     }
 
@@ -186,6 +182,7 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
             || {
                 let mut count = 0;
                 self.visit(
+                    false,
                     #[inline(always)]
                     |_, is_kept| count += usize::from(is_kept),
                 );
@@ -212,8 +209,22 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
                 }
             }
         }
-        let all = self.list();
-        self.draws.pick(&all).copied()
+        if self.draws.is_enumerated() {
+            let all = self.list();
+            return self.draws.pick(&all).copied();
+        }
+        let (ticket_of, mut lowest, mut winner) = (self.draws.lottery(), u64::MAX, None);
+        self.visit(
+            false,
+            #[inline(always)]
+            |found, is_kept| {
+                let ticket = ticket_of(found.id()) >> 1;
+                let wins = is_kept & (ticket < lowest);
+                lowest = select_unpredictable(wins, ticket, lowest);
+                winner = select_unpredictable(wins, Some(found), winner);
+            },
+        );
+        winner
     }
 
     /// The sum of what `read` gives for each that has the components `O`.
@@ -221,6 +232,7 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     pub fn sum<T: Sum + std::ops::AddAssign>(self, mut read: impl FnMut(O::Seen<'_>) -> T) -> T {
         let mut sum = T::sum(std::iter::empty());
         self.visit(
+            true,
             #[inline(always)]
             |found, is_kept| {
                 if is_kept && let Some(seen) = self.partners.seen_by(self.me, self.me.other(found))
@@ -238,7 +250,7 @@ impl<O: Parts, S: Sieve<O>> Near<'_, '_, f64, O, S> {
     #[inline]
     pub fn nearest(self) -> Option<Neighbour> {
         let mut nearest: Option<Neighbour> = None;
-        self.visit(|found, is_kept| {
+        self.visit(true, |found, is_kept| {
             let is_nearer =
                 |best: Neighbour| found.offset.length_squared() < best.offset.length_squared();
             if is_kept && nearest.is_none_or(is_nearer) {

@@ -21,8 +21,10 @@ use super::partners::Copies;
 use super::parts::Parts;
 use super::scene::{Fates, Scene};
 use crate::base::Error;
-use crate::engine::{AgentId, Chance, Declared, Loop, Turnover, fail, short_name};
-use crate::grid::{Board, CellIndex, Clash, PlaneState, Position, Proposal, Vacated};
+use crate::engine::{AgentId, Chance, Declared, Loop, Toll, Turnover, fail, short_name};
+use crate::grid::{
+    Board, CellIndex, Clash, PlaneState, Position, Proposal, Vacated, refresh_stale_kinds,
+};
 use crate::network::{Adjacency, link_to_parents};
 use crate::space::{Course, Point, PointIndex};
 
@@ -207,10 +209,11 @@ fn refuse_places_in(world: &World, accesses: [&FilteredAccess; 2], types: [Compo
     }
 }
 
-fn settle(world: &mut World, turnover: &mut Turnover, visited: usize) {
+fn settle(world: &mut World, turnover: &mut Turnover, toll: Toll) {
     PlaneState::retire_if_given_up(world);
-    turnover.settle(world, visited);
+    turnover.settle(world, toll);
     link_to_parents(world);
+    refresh_stale_kinds(world);
 }
 
 // SAFETY: `declare` has all that the scene and the lenders use, but for what nothing can write.
@@ -238,12 +241,15 @@ where
     }
 
     fn apply(state: &mut Self::State, _: &SystemMeta, world: &mut World) {
-        settle(world, &mut state.fates.turnover, state.memory.visited);
+        let Fates { turnover, deaths } = &mut state.fates;
+        settle(world, turnover, Toll { deaths, visited: state.memory.visited });
     }
 
     fn queue(state: &mut Self::State, _: &SystemMeta, mut world: DeferredWorld) {
         let mut turnover = std::mem::take(&mut state.fates.turnover);
-        world.commands().queue(move |world: &mut World| settle(world, &mut turnover, 0));
+        world
+            .commands()
+            .queue(move |world: &mut World| settle(world, &mut turnover, Toll::default()));
     }
 
     unsafe fn get_param<'w, 's>(

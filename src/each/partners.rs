@@ -23,7 +23,9 @@ const MOST_COPIED: usize = 256;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(super) struct Line(#[expect(dead_code, reason = "it is read through pointers")] [MaybeUninit<u8>; 64]);
+pub(super) struct Line(
+    #[expect(dead_code, reason = "it is read through pointers")] [MaybeUninit<u8>; 64],
+);
 
 /// Room for the copies of columns.
 pub(super) type Copies = Vec<Vec<Line>>;
@@ -63,16 +65,28 @@ impl<'a, P: Parts> Lender<'a, P> {
         self.fetches[table.place].is_some()
     }
 
+    /// What lends those of one table.
+    #[inline(always)]
+    pub fn of(&self, table: &Table) -> Option<TableLender<'a, P>> {
+        Some(TableLender { state: self.state, fetch: self.fetches[table.place].clone()? })
+    }
+}
+
+pub(super) struct TableLender<'a, P: Parts> {
+    state: &'a P::State,
+    fetch: P::Fetch<'a>,
+}
+
+impl<'a, P: Parts> TableLender<'a, P> {
     /// # Safety
     ///
-    /// Nothing else uses that agent's `P` while the item lives.
+    /// The agent is of that table, and nothing else uses its `P` while the item lives.
     #[inline(always)]
-    pub unsafe fn lend(&self, spot: Spot) -> Option<P::Item<'a, 'a>> {
-        let mut fetch = self.fetches[spot.table.place].clone()?;
-        // SAFETY: no row is `u32::MAX`, the fetch is of that table, and the rest is as the caller says.
+    pub unsafe fn lend(&mut self, spot: Spot) -> Option<P::Item<'a, 'a>> {
+        // SAFETY: no row is `u32::MAX`, and the rest is as the caller says.
         unsafe {
             let row = TableRow::new((spot.row() as u32).try_into().unwrap_unchecked());
-            P::fetch(self.state, &mut fetch, spot.entity(), row)
+            P::fetch(self.state, &mut self.fetch, spot.entity(), row)
         }
     }
 }
@@ -119,8 +133,9 @@ impl<'a, O: Parts> Partners<'a, O> {
                     .get_info(id)
                     .filter(|_| table.archetype.contains(id))?;
                 // SAFETY: no table of a scene is empty.
-                let first =
-                    unsafe { table.storage.get_component(id, TableRow::new(0u32.try_into().ok()?)) };
+                let first = unsafe {
+                    table.storage.get_component(id, TableRow::new(0u32.try_into().ok()?))
+                };
                 let is_written = written(table).is_some_and(|access| access.has_write(id));
                 let Some(first) = first.filter(|_| !is_written || can_be_copied(info)) else {
                     hidden = Some(id);
@@ -166,11 +181,11 @@ impl<'a, O: Parts> Partners<'a, O> {
 
     /// # Safety
     ///
-    /// As for [`Lender::lend`].
+    /// Nothing else uses that agent's `O` while the item lives.
     #[inline(always)]
     pub unsafe fn lend(&self, spot: Spot) -> Option<O::Item<'a, 'a>> {
         // SAFETY: as the caller says.
-        unsafe { self.lender.lend(spot) }
+        unsafe { self.lender.of(spot.table)?.lend(spot) }
     }
 }
 

@@ -48,19 +48,16 @@ impl Place for IVec2 {
 
     #[inline(always)]
     fn go<O: Parts>(self, me: &mut Me<O, OneByOne>) {
-        me.spot().alive().list_cellmates();
-        let from = me.cell();
-        let Some((spot, scene)) = me.scene() else { return };
-        let Some(occupancy) = scene.occupancy else { return };
-        let to = occupancy.board.edges().locate(self).unwrap_or(self);
-        if to != from {
-            enter(occupancy.board, occupancy.clash, to).unwrap_or_else(|error| fail(error));
-            spot.shift(occupancy, Some(to));
-            let mut proposal = me.row.proposal();
-            me.row.position_mut().jump(to, &mut proposal);
-            if proposal != me.row.proposal() {
-                *me.row.proposal_mut() = proposal;
-            }
+        let (from, to) = (me.spot().alive().cell(), me.ground(self));
+        if to == from {
+            return;
+        }
+        me.shift(to);
+        me.row.position_mut().0 = to;
+        // A proposal that has been carried out must not bring the agent back in a later move.
+        let may_have_proposed = me.spot().scene.has_proposals || me.effects.has_proposed_a_cell;
+        if may_have_proposed && me.row.proposal().0 == from {
+            me.row.proposal_mut().withdraw();
         }
     }
 
@@ -70,18 +67,34 @@ impl Place for IVec2 {
         me: &mut Me<O, M>,
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) {
-        let cell = me.board().ground(self).unwrap_or_else(|| fail(cannot_stand(self, false)));
-        let (id, clash) = (me.id(), me.spot().scene.on_grid().clash);
+        me.give_birth_on(me.ground(self), bundle);
+    }
+}
+
+impl<O: Parts, M: Acting> Me<'_, O, M> {
+    /// A cell once wrapped. Fails the system if that is an obstacle or past a wall.
+    #[inline(always)]
+    fn ground(&self, cell: IVec2) -> IVec2 {
+        self.spot().scene.ground().ground(cell).unwrap_or_else(|| fail(cannot_stand(cell, false)))
+    }
+
+    #[inline(always)]
+    pub(super) fn give_birth_on(
+        &mut self,
+        cell: IVec2,
+        bundle: impl Bundle<Effect: NoBundleEffect>,
+    ) {
+        let (id, clash) = (self.id(), self.spot().scene.on_grid().clash);
         if clash != Clash::Share {
-            match me.scene().and_then(|(_, scene)| scene.occupancy) {
+            match self.scene().and_then(|(_, scene)| scene.occupancy) {
                 Some(occupancy) => {
                     occupancy.board.give_kinds_their_own_cells();
                     enter(occupancy.board, clash, cell).unwrap_or_else(|error| fail(error));
                 }
-                None => me.effects.nests.push(cell),
+                None => self.effects.nests.push(cell),
             }
         }
-        me.births().give_birth(
+        self.births().give_birth(
             Some(id),
             (Position(cell), Proposal::NONE, bundle),
             welcome_newborns,
@@ -175,7 +188,7 @@ impl<O: Parts, M> Me<'_, O, M> {
     /// The cells near it that are no obstacles, in reading order before wrapping.
     #[inline]
     pub fn cells(&self, near: Neighbourhood) -> impl ExactSizeIterator<Item = IVec2> + use<O, M> {
-        let (board, mut cells) = (self.board(), SmallVec::<[IVec2; 8]>::new());
+        let (board, mut cells) = (self.spot().scene.ground(), SmallVec::<[IVec2; 8]>::new());
         near.for_each_run(self.cell(), board.edges(), |run| {
             set_bits(board.open_in(run, false))
                 .for_each(|bit| cells.push(run.first + ivec2(bit as i32, 0)));
@@ -187,7 +200,7 @@ impl<O: Parts, M> Me<'_, O, M> {
     #[inline(always)]
     pub fn random_cell(&mut self, reach: impl CellReach) -> Option<IVec2> {
         let spot = self.row.spot();
-        reach.draw(spot.scene.board(), spot.cell(), false, &mut self.draws)
+        reach.draw(spot.scene.ground(), spot.cell(), false, &mut self.draws)
     }
 
     /// One of the free cells within reach, each as likely.
@@ -247,7 +260,7 @@ impl<O: Parts, M: Acting> Me<'_, O, M> {
         if proposal == Proposal::NONE && self.effects.withdrawn.last() != Some(&cell) {
             proposal = scene.proposal_on_planes(cell);
         }
-        let target = proposal.target().map(|to| self.board().edges().locate(to).unwrap_or(to));
+        let target = proposal.target().map(|to| scene.ground().edges().locate(to).unwrap_or(to));
         target.filter(|&to| to != cell)
     }
 
@@ -257,10 +270,13 @@ impl<O: Parts, M: Acting> Me<'_, O, M> {
         if self.spot().is_at_a_point() {
             return self.row.course_mut().withdraw();
         }
-        self.row.proposal_mut().withdraw();
         if self.spot().scene.is_on_planes {
             self.effects.withdrawn.push(self.row.spot().cell());
+            if !self.effects.has_proposed_a_cell {
+                return;
+            }
         }
+        self.row.proposal_mut().withdraw();
     }
 
     /// As [`spawn_child`](Self::spawn_child), at another place. Unless cells are shared, a cell must be

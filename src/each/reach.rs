@@ -3,13 +3,13 @@
 use std::marker::PhantomData;
 
 use bevy_ecs::component::ComponentId;
-use bevy_ecs::prelude::*;
 use glam::ivec2;
+use smallvec::SmallVec;
 
 use super::scene::{Spot, Table};
 use crate::base::{Error, set_bits};
 use crate::engine::{AgentId, fail};
-use crate::grid::{Bitboard, Clash, Neighbourhood};
+use crate::grid::{Bitboard, Clash, Listed, Neighbourhood};
 use crate::network::Link;
 use crate::space::Neighbour;
 
@@ -26,42 +26,73 @@ pub struct Linked;
 pub struct Anywhere;
 
 /// Another agent, for as long as this one's rule runs. Remember it by its `id`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Other<'a> {
     /// Its id.
     pub id: AgentId,
-    agent: Entity,
+    index: u32,
+    hint: u32,
     turn: PhantomData<&'a ()>,
 }
 
 impl Other<'_> {
     #[inline(always)]
-    fn new((agent, id): (Entity, AgentId)) -> Self {
-        Self { id, agent, turn: PhantomData }
+    fn new(Listed { id, index, hint }: Listed) -> Self {
+        Self { id: AgentId(id), index, hint, turn: PhantomData }
     }
 }
+
+impl PartialEq for Other<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Eq for Other<'_> {}
 
 /// An agent that has been found: an [`Other`], a [`Neighbour`] in continuous space, or a [`Link`].
 pub trait Found: Copy + Handle {}
 
 pub trait Handle {
-    fn agent(&self) -> Entity;
+    fn id(self) -> AgentId;
+
+    /// Where it is stored, in the scene that `me` is in.
+    fn spot(self, me: Spot<'_>) -> Option<Spot<'_>>;
 }
 
-macro_rules! found {
+impl Found for Other<'_> {}
+
+impl Handle for Other<'_> {
+    #[inline(always)]
+    fn id(self) -> AgentId {
+        self.id
+    }
+
+    #[inline(always)]
+    fn spot(self, me: Spot<'_>) -> Option<Spot<'_>> {
+        me.scene.find_listed(Listed { id: self.id.0, index: self.index, hint: self.hint })
+    }
+}
+
+macro_rules! found_by_entity {
     ($($found:ty),*) => {$(
         impl Found for $found {}
 
         impl Handle for $found {
             #[inline(always)]
-            fn agent(&self) -> Entity {
-                self.agent
+            fn id(self) -> AgentId {
+                self.id
+            }
+
+            #[inline(always)]
+            fn spot(self, me: Spot<'_>) -> Option<Spot<'_>> {
+                me.scene.find(self.agent)
             }
         }
     )*};
 }
 
-found!(Other<'_>, Neighbour, Link);
+found_by_entity!(Neighbour, Link);
 
 /// The kind of agent that is asked about.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,16 +149,22 @@ impl<'a> Spot<'a> {
 
     #[inline(always)]
     pub(super) fn other(self, other: impl Found) -> Self {
-        self.scene
-            .find(other.agent())
+        other
+            .spot(self)
             .unwrap_or_else(|| fail(Error::run("it used an agent that has been despawned")))
+    }
+
+    #[inline(always)]
+    fn within(self, radius: f64) -> impl ExactSizeIterator<Item = Neighbour> {
+        self.point();
+        self.scene.points().agents_near(self.alive().entity(), radius)
     }
 
     /// `None` for itself, and for one that has died.
     #[inline(always)]
-    pub(super) fn living_other<'b>(self, listed: (Entity, AgentId)) -> Option<Other<'b>> {
-        (listed.1 != self.id() && !self.scene.fates.get().turnover.is_gone(listed.0))
-            .then(|| Other::new(listed))
+    pub(super) fn living_other<'b>(self, listed: Listed) -> Option<Other<'b>> {
+        let is_gone = self.scene.fates.get().turnover.is_index_gone(listed.index);
+        (listed.id != self.id().0 && !is_gone).then(|| Other::new(listed))
     }
 }
 
@@ -145,8 +182,16 @@ impl<R: Copy + Search> Reach for R {}
 pub trait Search: Copy {
     type Found<'a>: Found;
 
-    /// Hands `visit` each living agent within reach but `me`.
-    fn visit<'a>(self, me: Spot, kind: Kind, visit: impl FnMut(Self::Found<'a>));
+    /// Hands `visit` each living agent within reach but `me`, in a defined order if that is asked for.
+    fn visit<'a>(self, me: Spot, kind: Kind, in_order: bool, visit: impl FnMut(Self::Found<'a>));
+
+    /// All of those, in order.
+    #[inline(always)]
+    fn list<'a>(self, me: Spot, kind: Kind) -> SmallVec<[Self::Found<'a>; 8]> {
+        let mut all = SmallVec::new();
+        self.visit(me, kind, true, |found| all.push(found));
+        all
+    }
 
     /// How many of those there are, if that is known with no visit.
     #[inline(always)]
@@ -171,13 +216,15 @@ impl Search for Neighbourhood {
     type Found<'a> = Other<'a>;
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, kind: Kind, mut visit: impl FnMut(Other<'a>)) {
+    fn visit<'a>(self, me: Spot, kind: Kind, in_order: bool, mut visit: impl FnMut(Other<'a>)) {
         let (centre, board, lists) = (me.cell(), me.scene.board(), me.scene.cell_lists());
         let cells = kind.cells(me).unwrap_or(board.agents());
         self.for_each_run(centre, board.edges(), |run| {
             for bit in set_bits(cells.in_run(run)) {
-                for listed in lists.agents_on(run.first + ivec2(bit as i32, 0)) {
-                    visit(Other::new(listed));
+                let cell = run.first + ivec2(bit as i32, 0);
+                match in_order && lists.count_on(cell) > 1 {
+                    true => lists.by_id(cell).map(Other::new).for_each(&mut visit),
+                    false => lists.in_any_order(cell).map(Other::new).for_each(&mut visit),
                 }
             }
         });
@@ -194,27 +241,30 @@ impl Search for Here {
     type Found<'a> = Other<'a>;
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, _: Kind, visit: impl FnMut(Other<'a>)) {
-        let all = me.scene.cell_lists().agents_on(me.cell());
-        all.filter(|&(_, id)| id != me.id()).map(Other::new).for_each(visit);
+    fn visit<'a>(self, me: Spot, _: Kind, in_order: bool, visit: impl FnMut(Other<'a>)) {
+        let (lists, is_another) = (me.scene.cell_lists(), |own: &Listed| own.id != me.id().0);
+        match in_order {
+            true => lists.by_id(me.cell()).filter(is_another).map(Other::new).for_each(visit),
+            false => {
+                lists.in_any_order(me.cell()).filter(is_another).map(Other::new).for_each(visit)
+            }
+        }
     }
 
     #[inline(always)]
     fn count(self, me: Spot, kind: Kind) -> Option<usize> {
-        self.candidates(me, kind).filter(|_| kind == Kind::Any)
+        let all = || me.scene.cell_lists().count_on(me.cell()) - usize::from(!me.is_gone());
+        (kind == Kind::Any).then(all)
     }
 
     #[inline(always)]
     fn candidates(self, me: Spot, _: Kind) -> Option<usize> {
-        Some(me.scene.cell_lists().count_on(me.cell()) - usize::from(!me.is_gone()))
+        Some(me.scene.cell_lists().crowd_on(me.cell())?.len())
     }
 
     #[inline(always)]
     fn candidate<'a>(self, me: Spot, _: Kind, nth: usize) -> Option<Other<'a>> {
-        let (lists, is_listed) = (me.scene.cell_lists(), !me.is_gone());
-        let keys = lists.keys_on(me.cell());
-        let is_past_me = is_listed & (keys[nth] >> 32 >= me.id().get());
-        Some(Other::new(lists.agent_with(keys[nth + usize::from(is_past_me)])))
+        me.living_other(me.scene.cell_lists().crowd_on(me.cell())?[nth])
     }
 }
 
@@ -222,9 +272,15 @@ impl Search for f64 {
     type Found<'a> = Neighbour;
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, _: Kind, visit: impl FnMut(Self::Found<'a>)) {
-        me.point();
-        me.scene.points().agents_near(me.alive().entity(), self).for_each(visit);
+    fn visit<'a>(self, me: Spot, _: Kind, _: bool, visit: impl FnMut(Self::Found<'a>)) {
+        me.within(self).for_each(visit);
+    }
+
+    #[inline(always)]
+    fn list<'a>(self, me: Spot, _: Kind) -> SmallVec<[Self::Found<'a>; 8]> {
+        let mut found = me.within(self);
+        let all: Vec<_> = (0..found.len()).map(|_| found.next().expect("it has so many")).collect();
+        SmallVec::from_vec(all)
     }
 }
 
@@ -232,7 +288,7 @@ impl Search for Linked {
     type Found<'a> = Link;
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, _: Kind, visit: impl FnMut(Self::Found<'a>)) {
+    fn visit<'a>(self, me: Spot, _: Kind, _: bool, visit: impl FnMut(Self::Found<'a>)) {
         me.scene
             .links()
             .neighbours(me.alive().node())
@@ -261,7 +317,7 @@ impl Search for Anywhere {
     type Found<'a> = Other<'a>;
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, kind: Kind, visit: impl FnMut(Other<'a>)) {
+    fn visit<'a>(self, me: Spot, kind: Kind, _: bool, visit: impl FnMut(Other<'a>)) {
         me.scene
             .listed(kind.component())
             .iter()
@@ -271,10 +327,10 @@ impl Search for Anywhere {
 
     #[inline]
     fn count(self, me: Spot, kind: Kind) -> Option<usize> {
-        let (tables, deaths) = (me.scene.tables.iter(), &me.scene.fates.get().deaths);
+        let tables = me.scene.tables.iter();
         let all: usize = tables
             .filter(|table| kind.holds(me, table))
-            .map(|table| table.len() - deaths[table.place])
+            .map(|table| table.len() - me.scene.deaths_in(table))
             .sum();
         Some(all - usize::from(kind.holds(me, me.table) && !me.is_gone()))
     }

@@ -6,23 +6,25 @@
 #![expect(unsafe_code, reason = "the kernel of every loop reads and writes columns by row")]
 
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::OnceLock;
 
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
+use bevy_ecs::entity::EntityIndex;
 use bevy_ecs::prelude::*;
 use bevy_ecs::storage;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 use glam::IVec2;
 use smallvec::SmallVec;
 
-use crate::base::Error;
+use crate::base::{Error, prefetch};
 use crate::engine::{AgentId, Chance, Turnover, fail, sort_by_id};
 use crate::grid::{
-    Board, CellIndex, CellLists, Clash, KindTypes, Occupancy, Occupant, PlaneState, Position,
-    Proposal, Vacated,
+    Board, CellIndex, CellLists, Clash, KindTypes, Listed, Occupancy, Occupant, PlaneState,
+    Position, Proposal, Stale, Vacated, are_none,
 };
 use crate::network::{Adjacency, Links, Node};
 use crate::space::{Course, Point, PointIndex, Points};
@@ -107,12 +109,6 @@ impl Table<'_> {
     pub fn len(&self) -> usize {
         self.archetype.len() as usize
     }
-
-    /// Which of its agents has a row.
-    pub fn nth_in_row(&self, row: usize) -> usize {
-        let mut rows = self.archetype.entities().iter().map(|agent| agent.table_row().index());
-        if self.is_whole { row } else { rows.position(|own| own == row).unwrap_or(0) }
-    }
 }
 
 pub(super) struct OnGrid<'w> {
@@ -128,11 +124,9 @@ pub(super) struct OnGrid<'w> {
 #[derive(Default)]
 pub(super) struct Fates {
     pub turnover: Turnover,
-    /// How many have died, by their tables' places.
-    pub deaths: Vec<usize>,
+    /// For each table, its archetype and how many of its agents have died.
+    pub deaths: Vec<(ArchetypeId, usize)>,
 }
-
-type Listed = Vec<(Entity, AgentId)>;
 
 pub(super) struct Scene<'w> {
     pub world: UnsafeWorldCell<'w>,
@@ -144,11 +138,24 @@ pub(super) struct Scene<'w> {
     pub grid: Option<OnGrid<'w>>,
     /// Whether proposals are on the planes, and not in components.
     pub is_on_planes: bool,
+    /// Whether agents are taking turns.
+    pub is_one_by_one: bool,
+    /// Whether any agent may have had a proposal when they began to.
+    pub has_proposals: bool,
     points: Option<Lent<'w, PointIndex>>,
     links: Option<Lent<'w, Adjacency>>,
     pub fates: Lent<'w, Fates>,
+    /// In a box, since the compiler can then take the scene itself not to change.
+    pub found: Box<FoundOnDemand>,
+}
+
+/// What is worked out only if a rule asks.
+#[derive(Default)]
+pub(super) struct FoundOnDemand {
     /// All agents by id, and then for each component those that have it.
-    lists: OnceLock<Vec<OnceLock<Listed>>>,
+    lists: OnceLock<Vec<OnceLock<Vec<Listed>>>>,
+    /// What stands in for a stale board that the loop may not change.
+    pub board: OnceLock<Board>,
 }
 
 // SAFETY: rules on several threads write only their own rows, and all else that it points to is `Sync`.
@@ -203,7 +210,9 @@ impl<'w> Scene<'w> {
                     kinds: kinds.filter(|&(_, id)| archetype.contains(id)).collect(),
                 });
             }
-            fates.deaths.resize(tables.len(), 0);
+            if fates.deaths.is_empty() {
+                fates.deaths.extend(tables.iter().map(|table| (table.archetype.id(), 0)));
+            }
             let grid = || {
                 Some(OnGrid {
                     index: Lent::resource(world, acts)?,
@@ -221,10 +230,12 @@ impl<'w> Scene<'w> {
                 places,
                 grid: grid(),
                 is_on_planes: false,
+                is_one_by_one: false,
+                has_proposals: true,
                 points: Lent::resource(world, acts),
                 links: Lent::resource(world, acts),
                 fates: Lent::new(fates),
-                lists: OnceLock::new(),
+                found: Box::default(),
             })
         }
     }
@@ -277,13 +288,62 @@ impl<'w> Scene<'w> {
         Some(Spot { scene: self, table, row: location.table_row.index() })
     }
 
+    /// The same for one in a list.
+    #[inline(always)]
+    pub fn find_listed(&self, listed: Listed) -> Option<Spot<'_>> {
+        let (place, row) =
+            ((listed.hint >> ROW_BITS) as usize, (listed.hint % (1 << ROW_BITS)) as usize);
+        match self.tables.get(place) {
+            Some(table) if table.is_whole && table.ids.get(row) == Some(&AgentId(listed.id)) => {
+                Some(Spot { scene: self, table, row })
+            }
+            _ => self.find_by_index(listed.index),
+        }
+    }
+
+    #[inline(never)]
+    fn find_by_index(&self, index: u32) -> Option<Spot<'_>> {
+        self.find(self.world.entities().resolve_from_index(EntityIndex::from_raw_u32(index)?))
+    }
+
+    #[inline(always)]
+    pub fn deaths_in(&self, table: &Table) -> usize {
+        self.fates.get().deaths[table.place].1
+    }
+
+    /// Whether no agent proposes a cell.
+    pub fn has_no_proposals(&self) -> bool {
+        self.tables.iter().all(|table| {
+            // SAFETY: the column has so many rows, and no rule is running.
+            let rows = |own: &Column<_>| unsafe {
+                NonNull::slice_from_raw_parts(own.0, table.ids.len()).as_ref()
+            };
+            table.proposals.as_ref().map(rows).is_none_or(are_none)
+        })
+    }
+
     /// The agents of a table that have not died.
     #[inline(always)]
     pub fn living<'a>(&'a self, table: &'a Table<'a>) -> impl Iterator<Item = Spot<'a>> {
-        let has_dead = self.fates.get().deaths[table.place] > 0;
+        let has_dead = self.deaths_in(table) > 0;
         (0..table.len())
             .map(|nth| self.spot(table, nth))
             .filter(move |spot| !(has_dead && spot.is_gone()))
+    }
+
+    /// The same, as runs of rows.
+    pub fn living_rows(&self, table: &Table) -> SmallVec<[Range<usize>; 1]> {
+        if table.is_whole && self.deaths_in(table) == 0 {
+            return SmallVec::from_buf([0..table.len(); 1]);
+        }
+        let mut runs = SmallVec::<[Range<usize>; 1]>::new();
+        for Spot { row, .. } in self.living(table) {
+            match runs.last_mut().filter(|run| run.end == row) {
+                Some(run) => run.end += 1,
+                None => runs.push(row..row + 1),
+            }
+        }
+        runs
     }
 
     /// Lists each agent of some tables by its table's place and its row, in id order.
@@ -300,7 +360,7 @@ impl<'w> Scene<'w> {
                     .extend((0..table.len()).map(|nth| [place, self.spot(table, nth).row as u32])),
             }
         }
-        let is_sorted = tables.iter().all(|table| table.is_whole && table.ids.is_sorted())
+        let is_sorted = tables.iter().all(|table| table.is_whole && ascend(table.ids))
             && tables.is_sorted_by(|one, next| one.ids.last() < next.ids.first());
         if !is_sorted {
             let id = |&[place, row]: &[u32; 2]| self.tables[place as usize].ids[row as usize].get();
@@ -311,9 +371,19 @@ impl<'w> Scene<'w> {
         }
     }
 
+    /// The same, without those that have died.
+    pub fn living_by_id(&self, is_wanted: impl Fn(&Table) -> bool, list: &mut Vec<[u32; 2]>) {
+        self.by_id(is_wanted, list);
+        if !self.fates.get().turnover.gone().is_empty() {
+            list.retain(|&[place, row]| {
+                !self.spot_in_row(&self.tables[place as usize], row as usize).is_gone()
+            });
+        }
+    }
+
     /// The agents that there were when the system began, or those with one component, in id order.
     #[inline]
-    pub fn listed(&self, kind: Option<ComponentId>) -> &[(Entity, AgentId)] {
+    pub fn listed(&self, kind: Option<ComponentId>) -> &[Listed] {
         let blank = || {
             (0..=self
                 .world
@@ -325,7 +395,8 @@ impl<'w> Scene<'w> {
                 .map(|_| OnceLock::new())
                 .collect()
         };
-        let Some(list) = self.lists.get_or_init(blank).get(kind.map_or(0, |id| id.index() + 1))
+        let Some(list) =
+            self.found.lists.get_or_init(blank).get(kind.map_or(0, |id| id.index() + 1))
         else {
             return &[];
         };
@@ -335,7 +406,7 @@ impl<'w> Scene<'w> {
             let spots = rows
                 .iter()
                 .map(|&[place, row]| self.spot_in_row(&self.tables[place as usize], row as usize));
-            spots.map(|spot| (spot.entity(), spot.id())).collect()
+            spots.map(Spot::listed).collect()
         })
     }
 
@@ -344,9 +415,15 @@ impl<'w> Scene<'w> {
         self.grid.as_ref().unwrap_or_else(|| refuse_space(NO_GRID))
     }
 
+    /// The board, for its edges and obstacles alone.
+    #[inline(always)]
+    pub fn ground(&self) -> &Board {
+        self.on_grid().board.get()
+    }
+
     #[inline(always)]
     pub fn board(&self) -> &Board {
-        self.on_grid().board.get()
+        if self.ground().stale == Stale::All { self.wake_the_board() } else { self.ground() }
     }
 
     /// Who is on each cell.
@@ -357,15 +434,29 @@ impl<'w> Scene<'w> {
 
     #[inline(never)]
     fn fill_cell_lists(&self) -> &CellLists {
-        let grid = self.on_grid();
-        grid.index.get().get_or_fill((self.board().edges(), grid.clash), |lists| {
+        let (index, agents) =
+            (self.on_grid().index.get(), self.tables.iter().map(Table::len).sum());
+        index.get_or_fill(self.ground().edges(), Some(agents), |lists| {
             for table in self.tables.iter().filter(|table| table.positions.is_some()) {
-                for spot in self.living(table) {
-                    lists.insert(spot.occupant())?;
-                }
+                self.living_rows(table)
+                    .into_iter()
+                    .try_for_each(|rows| self.list_rows(table, rows, lists))?;
             }
             Ok(())
         })
+    }
+
+    #[inline(never)]
+    fn list_rows(
+        &self,
+        table: &Table,
+        rows: Range<usize>,
+        lists: &mut CellLists,
+    ) -> Result<(), Error> {
+        for spot in rows.map(|row| self.spot_in_row(table, row)) {
+            lists.insert(spot.occupant(), spot.hint())?;
+        }
+        Ok(())
     }
 
     /// What the planes hold for the agent on a cell.
@@ -383,6 +474,14 @@ impl<'w> Scene<'w> {
     pub fn links(&self) -> &Links {
         &self.links.as_ref().unwrap_or_else(|| refuse_space(NO_NETWORK)).get().0
     }
+}
+
+/// A listed agent's hint is its table's place over so many bits of its row.
+const ROW_BITS: u32 = 26;
+
+/// It has no branch on any one id, so it goes a vector at a time.
+fn ascend(ids: &[AgentId]) -> bool {
+    ids.iter().zip(&ids[1..]).fold(true, |all, (one, next)| all & (one.0 < next.0))
 }
 
 const NO_GRID: &str = "on a grid";
@@ -425,7 +524,29 @@ impl<'a> Spot<'a> {
 
     #[inline(always)]
     pub(super) fn is_gone(self) -> bool {
-        self.scene.fates.get().turnover.is_gone(self.entity())
+        let turnover = &self.scene.fates.get().turnover;
+        !turnover.gone().is_empty() && turnover.is_gone(self.entity())
+    }
+
+    #[inline(always)]
+    pub(super) fn hint(self) -> u32 {
+        (self.table.place as u32) << ROW_BITS | self.row as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn listed(self) -> Listed {
+        Listed { id: self.id().0, index: self.entity().index_u32(), hint: self.hint() }
+    }
+
+    /// Has its entity, id and cell on their way from memory.
+    #[inline(always)]
+    pub(super) fn prefetch(self) {
+        prefetch(self.table.entities.as_ptr().wrapping_add(self.row));
+        prefetch(self.table.ids.as_ptr().wrapping_add(self.row));
+        self.table
+            .positions
+            .iter()
+            .for_each(|column| prefetch(column.0.as_ptr().wrapping_add(self.row)));
     }
 
     #[inline(always)]

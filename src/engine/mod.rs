@@ -32,7 +32,7 @@ pub use self::agents::in_parallel::InParallel;
 pub use self::agents::in_turn::InTurn;
 pub use self::agents::query::Query;
 pub use self::agents::query_iter::QueryIter;
-pub(crate) use self::agents::recycling::Recycling;
+pub(crate) use self::agents::recycling::{Recycling, Toll};
 pub use self::build::declarations::Declaration;
 pub(crate) use self::build::model::{DEFAULT_ROUNDS, ModelEntry, schema_of};
 pub use self::build::model::{Model, Registry};

@@ -21,13 +21,13 @@ pub use self::agents::access::{Grid, populate};
 pub use self::agents::board::Board;
 pub(crate) use self::agents::board::MARGIN;
 pub(crate) use self::agents::cell_index::CellIndex;
-pub(crate) use self::agents::cell_lists::{CellLists, Occupant};
-pub(crate) use self::agents::clash::Vacated;
+pub(crate) use self::agents::cell_lists::{CellLists, Listed, Occupant};
 pub use self::agents::clash::{Clash, resolve_clashes};
+pub(crate) use self::agents::clash::{Vacated, are_none};
 pub use self::agents::components::{Direction, Position, Priority, Proposal};
-pub(crate) use self::agents::kinds::KindTypes;
 #[doc(hidden)]
 pub use self::agents::kinds::register_kind;
+pub(crate) use self::agents::kinds::{KindTypes, Stale, refresh_stale_kinds};
 pub use self::agents::losses::Lost;
 pub use self::agents::movement::{Moved, move_agents};
 pub(crate) use self::agents::occupancy::{Occupancy, cannot_stand, enter, welcome_newborns};

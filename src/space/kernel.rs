@@ -9,6 +9,7 @@ use glam::DVec2;
 
 use super::Points;
 use super::bins::{Block, LANES};
+use crate::base;
 
 /// More ids than this are sorted, since counting takes time in the square of their number.
 const MOST_COUNTED: usize = 256;
@@ -79,18 +80,8 @@ fn span([low, high]: [f64; 2], (count, folds): (u32, u32), wraps: bool) -> std::
 
 /// Has all but a block's entities on their way from memory, together with those of the next.
 #[inline(always)]
-#[cfg_attr(target_arch = "x86_64", expect(unsafe_code, reason = "there is no safe prefetch"))]
-fn prefetch(_block: &Block) {
-    #[cfg(target_arch = "x86_64")]
-    for line in 0..5 {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 CPU has the instruction, which reads nothing and cannot fault.
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T0>(
-                std::ptr::from_ref(_block).cast::<i8>().wrapping_add(64 * line),
-            )
-        };
-    }
+fn prefetch(block: &Block) {
+    (0..5).for_each(|line| base::prefetch(std::ptr::from_ref(block).wrapping_byte_add(64 * line)));
 }
 
 impl Points {

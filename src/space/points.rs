@@ -171,7 +171,7 @@ impl Points {
         if folds != self.folds {
             self.lay_out(self.planned, folds);
         }
-        self.patience = self.count / 2;
+        self.patience = if self.count < 256 { 256 } else { (self.count / 2).max(4096) };
     }
 
     pub(super) fn add(&mut self, entries: Vec<Entry>) {

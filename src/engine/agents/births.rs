@@ -1,6 +1,6 @@
 //! Births and deaths that wait for the end of a system, where newborns get their ids.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::mem;
 
 use bevy_ecs::bundle::NoBundleEffect;
@@ -10,7 +10,7 @@ use bevy_ecs::world::DeferredWorld;
 
 use super::by_id::sort_by_id;
 use super::ids::take_ids;
-use super::recycling::SpareRows;
+use super::recycling::{SpareRows, Toll};
 use crate::engine::{AgentId, Later};
 
 /// What is done for newborns once they are entities.
@@ -39,7 +39,7 @@ trait AnyBatch: Any + Send + Sync {
 
 impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
     fn give_ids(&mut self, id_by_call: &[AgentId]) {
-        let bundles = &mut self.bundles;
+        let bundles = &mut self.bundles[..];
         bundles.iter_mut().for_each(|(id, _)| *id = id_by_call[id.0 as usize]);
         if bundles.len() < id_by_call.len() {
             return bundles.sort_unstable_by_key(|&(id, _)| id);
@@ -90,8 +90,10 @@ pub struct Turnover {
     /// For each birth, one more than its parent's id or else 0, and in the low half its number.
     calls: Vec<u64>,
     batches: Vec<Box<dyn AnyBatch>>,
+    /// The type of each batch's bundles.
+    types: Vec<TypeId>,
     gone: Vec<Entity>,
-    /// By an entity's index.
+    /// By an entity's index. The last stands for all higher ones, and is never set.
     is_gone: Vec<bool>,
 }
 
@@ -101,17 +103,22 @@ impl Turnover {
         &mut self,
         after_spawn: AfterSpawn,
     ) -> &mut Batch<B> {
-        let batches = &mut self.batches;
-        let known = batches.iter().position(|batch| (&**batch as &dyn Any).is::<Batch<B>>());
-        let place = known.unwrap_or_else(|| {
-            batches.push(Box::new(Batch::<B> {
-                bundles: Vec::new(),
-                born: Vec::new(),
-                after_spawn,
-            }));
-            batches.len() - 1
-        });
-        (&mut *batches[place] as &mut dyn Any).downcast_mut().expect("it was found by its type")
+        let known = self.types.iter().position(|&own| own == TypeId::of::<B>());
+        let place = known.unwrap_or_else(|| self.add_batch::<B>(after_spawn));
+        (&mut *self.batches[place] as &mut dyn Any)
+            .downcast_mut()
+            .expect("it was found by its type")
+    }
+
+    #[cold]
+    fn add_batch<B: Bundle<Effect: NoBundleEffect>>(&mut self, after_spawn: AfterSpawn) -> usize {
+        self.types.push(TypeId::of::<B>());
+        self.batches.push(Box::new(Batch::<B> {
+            bundles: Vec::new(),
+            born: Vec::new(),
+            after_spawn,
+        }));
+        self.types.len() - 1
     }
 
     /// Bundles of one type must all have the same `after_spawn`.
@@ -133,6 +140,7 @@ impl Turnover {
         if earlier == 0 {
             mem::swap(&mut self.calls, &mut other.calls);
             mem::swap(&mut self.batches, &mut other.batches);
+            mem::swap(&mut self.types, &mut other.types);
         } else {
             self.calls.extend(other.calls.drain(..).map(|call| call + u64::from(earlier)));
             other.batches.iter_mut().for_each(|batch| batch.hand_to(self, earlier));
@@ -156,8 +164,8 @@ impl Turnover {
     #[inline]
     pub(crate) fn bury(&mut self, agent: Entity) {
         let index = agent.index_u32() as usize;
-        if self.is_gone.len() <= index {
-            self.is_gone.resize((index + 1).next_multiple_of(1024), false);
+        if self.is_gone.len() <= index + 1 {
+            self.is_gone.resize((index + 2).next_multiple_of(1024), false);
         }
         self.is_gone[index] = true;
         self.gone.push(agent);
@@ -165,7 +173,16 @@ impl Turnover {
 
     #[inline(always)]
     pub(crate) fn is_gone(&self, agent: Entity) -> bool {
-        self.is_gone.get(agent.index_u32() as usize) == Some(&true)
+        self.is_index_gone(agent.index_u32())
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_index_gone(&self, index: u32) -> bool {
+        self.is_gone.get(index as usize) == Some(&true)
+    }
+
+    pub(super) fn marks(&self) -> &[bool] {
+        &self.is_gone
     }
 
     #[inline]
@@ -173,13 +190,13 @@ impl Turnover {
         &self.gone
     }
 
-    /// Despawns the dead and spawns the newborns. The system has visited so many agents, which bounds
-    /// what may be spent on [keeping rows in order](super::recycling).
-    pub(crate) fn settle(&mut self, world: &mut World, visited: usize) {
+    /// Despawns the dead and spawns the newborns. Only archetypes in `toll` are
+    /// [closed up](super::recycling).
+    pub(crate) fn settle(&mut self, world: &mut World, toll: Toll) {
         if self.calls.is_empty() && self.gone.is_empty() {
             return;
         }
-        let mut spare = SpareRows::close_up(world, self, visited);
+        let mut spare = SpareRows::close_up(world, self, toll);
         self.gone.iter().for_each(|agent| self.is_gone[agent.index_u32() as usize] = false);
         let unwanted = spare.outside(world, &mut self.gone);
 
@@ -203,12 +220,12 @@ impl Turnover {
 
 impl SystemBuffer for Turnover {
     fn apply(&mut self, _: &SystemMeta, world: &mut World) {
-        self.settle(world, 0);
+        self.settle(world, Toll::default());
     }
 
     fn queue(&mut self, _: &SystemMeta, mut world: DeferredWorld) {
         let mut turnover = mem::take(self);
-        world.commands().queue(move |world: &mut World| turnover.settle(world, 0));
+        world.commands().queue(move |world: &mut World| turnover.settle(world, Toll::default()));
     }
 }
 

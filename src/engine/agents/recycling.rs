@@ -15,8 +15,10 @@ use std::ptr::{self, NonNull};
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::{ComponentId, ComponentInfo, StorageType};
+use bevy_ecs::lifecycle::ComponentHook;
 use bevy_ecs::prelude::*;
 use bevy_ecs::ptr::{OwningPtr, move_as_ptr};
+use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::storage::{Table, TableRow};
 use smallvec::SmallVec;
 
@@ -32,6 +34,10 @@ pub(crate) struct Recycling {
     pub is_allowed: bool,
     /// The engine's own components. Their hooks heed `AlreadyLeft`, and their ticks are left behind.
     pub own_types: Vec<ComponentId>,
+    /// Those whose ticks a system can see, through a `Mut`.
+    pub written_types: Vec<ComponentId>,
+    /// Drops what a space knows by `Entity`.
+    pub after_closing_up: Option<fn(&mut World)>,
     /// A buffer for the rows of the living.
     living: Vec<u32>,
 }
@@ -42,25 +48,38 @@ impl Recycling {
         world.resource_mut::<Self>().is_allowed = false;
     }
 
+    /// Whether any code of the user's could run as an agent comes or goes.
+    pub fn has_hooks(world: &World) -> bool {
+        let own_types = &world.resource::<Self>().own_types;
+        world.components().iter_registered().any(|(id, info)| {
+            let is_a_resource = id == IS_RESOURCE
+                || info.required_components().iter_ids().any(|own| own == IS_RESOURCE);
+            !is_a_resource && !own_types.contains(&id) && has_a_hook(info)
+        })
+    }
+
     /// Whether an archetype has a table to itself, and no code runs when its entities come or go.
     fn suits(&self, world: &World, archetype: &Archetype) -> bool {
         let is_plain = |&id: &ComponentId| {
-            let has_hook =
-                |info: &ComponentInfo| info.hooks().clone().try_on_remove(|_, _| ()).is_none();
             world.components().get_info(id).is_some_and(|info| {
                 info.storage_type() == StorageType::Table
                     && !info.summary_tick()
-                    && (self.own_types.contains(&id) || !has_hook(info))
+                    && (self.own_types.contains(&id) || !has_a_hook(info))
             })
         };
-        let has_other_hook = archetype.has_add_hook()
-            || archetype.has_insert_hook()
-            || archetype.has_discard_hook()
-            || archetype.has_despawn_hook();
         table_of(world, archetype.id()).entity_count() == archetype.len()
-            && !has_other_hook
             && archetype.components().iter().all(is_plain)
     }
+}
+
+/// Bevy tells only by refusing a second one.
+fn has_a_hook(info: &ComponentInfo) -> bool {
+    let (mut hooks, hook): (_, ComponentHook) = (info.hooks().clone(), |_, _| ());
+    let mut set_all = || {
+        hooks.try_on_add(hook)?.try_on_insert(hook)?.try_on_discard(hook)?.try_on_remove(hook)?;
+        hooks.try_on_despawn(hook).map(drop)
+    };
+    set_all().is_none()
 }
 
 fn table_of(world: &World, archetype: ArchetypeId) -> &Table {
@@ -79,9 +98,11 @@ struct Column {
 impl Column {
     /// It may be written for as long as the caller has the world to itself, and no table changes.
     fn of(world: &World, table: &Table, id: ComponentId) -> Option<Self> {
-        let (info, first) = (world.components().get_info(id)?, TableRow::new(0u32.try_into().ok()?));
+        let (info, first) =
+            (world.components().get_info(id)?, TableRow::new(0u32.try_into().ok()?));
         let ticks = [table.get_added_ticks_slice_for(id)?, table.get_changed_ticks_slice_for(id)?];
-        let is_own = world.resource::<Recycling>().own_types.contains(&id);
+        let Recycling { own_types, written_types, .. } = world.resource();
+        let has_ticks = written_types.contains(&id) && !own_types.contains(&id);
         (!table.is_empty()).then_some(())?;
         // SAFETY: the table has a first row.
         let values = NonNull::new(unsafe { table.get_component(id, first) }?.as_ptr().cast_mut())?;
@@ -89,7 +110,7 @@ impl Column {
             values,
             size: info.layout().size(),
             drop: info.drop(),
-            ticks: (!is_own).then(|| ticks.map(|ticks| ticks.as_ptr().cast::<Tick>().cast_mut())),
+            ticks: has_ticks.then(|| ticks.map(|ticks| ticks.as_ptr().cast::<Tick>().cast_mut())),
         })
     }
 
@@ -98,6 +119,7 @@ impl Column {
     /// # Safety
     ///
     /// `rows` are of the table, ascend and start past `first`, and nothing else uses the column.
+    #[inline(never)]
     unsafe fn close_up(&self, first: usize, rows: &[u32]) {
         let (values, size) = (self.values.as_ptr(), self.size);
         let moves = (first..).zip(rows).map(|(to, &from)| (from as usize, to));
@@ -154,23 +176,48 @@ impl Column {
     }
 }
 
+/// Lists the rows from `first` on whose entities are not marked, with no branch on any. Returns how many.
+#[inline(never)]
+fn list_the_living(
+    is_gone: &[bool],
+    entities: &[Entity],
+    first: usize,
+    living: &mut [u32],
+) -> usize {
+    let (mut count, last) = (0, is_gone.len() - 1);
+    for (row, agent) in (first as u32..).zip(&entities[first..]) {
+        living[count] = row;
+        count += usize::from(!is_gone[last.min(agent.index_u32() as usize)]);
+    }
+    count
+}
+
+/// What a system has done, which bounds what may be spent on keeping rows in order.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Toll<'a> {
+    /// How many have died in each archetype.
+    pub deaths: &'a [(ArchetypeId, usize)],
+    pub visited: usize,
+}
+
 /// For each archetype that has been closed up, the rows at its end that hold nobody.
 #[derive(Default)]
 pub(super) struct SpareRows(SmallVec<[(ArchetypeId, Range<usize>); 4]>);
 
 impl SpareRows {
     /// Closes up each table in which that costs no more than its deaths, or than so many visits.
-    pub fn close_up(world: &mut World, turnover: &Turnover, visited: usize) -> Self {
+    pub fn close_up(
+        world: &mut World,
+        turnover: &Turnover,
+        Toll { deaths: toll, visited }: Toll,
+    ) -> Self {
         let mut spare = Self::default();
         if turnover.gone().is_empty() || !world.resource::<Recycling>().is_allowed {
             return spare;
         }
-        let mut deaths = vec![0; world.archetypes().len()];
-        for place in turnover.gone().iter().flat_map(|&agent| world.entities().get_spawned(agent)) {
-            deaths[place.archetype_id.index()] += 1;
-        }
         let mut living = std::mem::take(&mut world.resource_mut::<Recycling>().living);
-        for (archetype, deaths) in world.archetypes().iter().zip(deaths) {
+        for &(archetype, deaths) in toll {
+            let archetype = &world.archetypes()[archetype];
             let is_worth_it = archetype.len() as usize <= ROWS_FOR_A_DEATH * deaths + 4 * visited;
             if deaths == 0 || !is_worth_it || !world.resource::<Recycling>().suits(world, archetype)
             {
@@ -180,18 +227,18 @@ impl SpareRows {
             let entities = table.entities();
             let first = entities.iter().take_while(|&&agent| !turnover.is_gone(agent)).count();
             living.resize(entities.len(), 0);
-            let mut count = 0;
-            for (row, &agent) in (0..).zip(entities).skip(first) {
-                living[count] = row;
-                count += usize::from(!turnover.is_gone(agent));
-            }
+            let count = list_the_living(turnover.marks(), entities, first, &mut living);
             for column in archetype.iter_components().flat_map(|id| Column::of(world, table, id)) {
                 // SAFETY: those rows come after the first of the dead, and this has the world.
                 unsafe { column.close_up(first, &living[..count]) };
             }
             spare.0.push((archetype.id(), first + count..entities.len()));
         }
-        world.resource_mut::<Recycling>().living = living;
+        let mut recycling = world.resource_mut::<Recycling>();
+        recycling.living = living;
+        if let Some(forget) = recycling.after_closing_up.filter(|_| !spare.0.is_empty()) {
+            forget(world);
+        }
         spare
     }
 

@@ -5,6 +5,7 @@ use super::hash::{Stream, absorb};
 use super::question::Question;
 use super::watcher::{Watcher, is_enumerator};
 use crate::base::{Error, lock};
+use crate::engine::AgentId;
 use crate::engine::run::failure::fail;
 
 /// One round's draws of a stream, for each place that has a number.
@@ -100,6 +101,15 @@ impl Draws<'_> {
     fn bits(&mut self) -> u64 {
         self.index += 1;
         absorb(self.key, self.index)
+    }
+
+    /// One draw that gives each agent a ticket. The lowest of any set is each one's as often, whatever
+    /// order they come in. Exact mode cannot follow it.
+    #[inline(always)]
+    pub(crate) fn lottery(&mut self) -> impl Fn(AgentId) -> u64 + use<> {
+        self.watcher.into_iter().for_each(Watcher::note_gap);
+        let key = self.bits();
+        move |agent| absorb(key, agent.get())
     }
 
     /// Whether exact mode is trying every outcome, so that a draw which is retried costs dearly.

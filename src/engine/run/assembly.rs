@@ -29,7 +29,10 @@ impl Simulation {
             let has_an_index = plan.indexes.iter().any(|&id| system.reads_outside_loops(id));
             !system.origin.is_bookkeeping && (has_an_index || system.may_see_an_entity())
         };
-        world.resource_mut::<Recycling>().is_allowed =
+        let written = footprints.all().flat_map(Footprint::written_types).collect();
+        let mut recycling = world.resource_mut::<Recycling>();
+        recycling.written_types = written;
+        recycling.is_allowed =
             spec.fastest_tier > Tier::Entities && !footprints.all().any(sees_an_entity);
         plan.reviews.iter().try_for_each(|review| review(&world, &footprints.round))?;
         let between_rounds = footprints.results.iter().chain(&footprints.views);
@@ -84,7 +87,9 @@ impl Simulation {
     pub(crate) fn set_up(&mut self, is_for_restore: bool) -> Result<(), Error> {
         let Self { world, systems, footprints, state, checks, start, .. } = self;
         let upkeep = systems.upkeep;
-        upkeep.iter().for_each(|upkeep| (upkeep.make_ready_for)(world, &mut footprints.all()));
+        upkeep
+            .iter()
+            .for_each(|upkeep| (upkeep.make_ready_for)(world, &Vec::from_iter(footprints.all())));
         world.resource_mut::<Chance>().begin_round(0);
         checks.writes = Some(UnregisteredWrites::from_now(world, state));
         let rebuild = systems.rebuild.iter_mut();
@@ -103,7 +108,7 @@ impl Simulation {
         state.find_late_resources(world);
         if let Some(upkeep) = upkeep {
             start.fixtures = (upkeep.fixtures)(world);
-            (upkeep.make_ready_for)(world, &mut footprints.after_set_up());
+            (upkeep.make_ready_for)(world, &Vec::from_iter(footprints.after_set_up()));
         }
         state.forget_agents();
         state.reset_scratch(world);

@@ -63,7 +63,9 @@ pub(crate) struct Upkeep {
     /// A hash of what is in those parts, which is the same in another world that has the same.
     pub hash_of_fixtures: fn(&World) -> u64,
     /// Called with the systems that are to run, before set-up and again after it.
-    pub make_ready_for: fn(&mut World, &mut dyn Iterator<Item = &Footprint>),
+    pub make_ready_for: fn(&mut World, &[&Footprint]),
+    /// Works out what has been left undone since no system could see it.
+    pub catch_up: fn(&mut World),
 }
 
 impl<Out: 'static> Rule<Out> {

@@ -256,6 +256,7 @@ impl Simulation {
 
     /// The same, for a caller that keeps no `Entity` past the next round.
     pub(crate) fn world_for_now(&mut self) -> &World {
+        self.systems.upkeep.iter().for_each(|upkeep| (upkeep.catch_up)(&mut self.world));
         self.publish_round();
         &self.world
     }

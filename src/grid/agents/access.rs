@@ -9,6 +9,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
 use bevy_ecs::world::DeferredWorld;
 use glam::IVec2;
+use smallvec::SmallVec;
 
 use super::cell_index::{keep_cell_index, reindex};
 use super::clash::Vacated;
@@ -65,7 +66,10 @@ fn carry_out(moves: &mut Vec<(Entity, IVec2)>, world: &mut World, positions: &mu
         let mut positions = positions.query_mut(world);
         for (agent, cell) in moves.drain(..) {
             let Ok((mut position, mut proposal)) = positions.get_mut(agent) else { continue };
-            position.jump(cell, &mut proposal);
+            // A proposal that has been carried out must not bring the agent back in a later move.
+            if proposal.target() == Some(std::mem::replace(&mut position.0, cell)) {
+                proposal.withdraw();
+            }
         }
     }
 }
@@ -166,8 +170,13 @@ impl Grid<'_, '_> {
     fn shift(&mut self, occupant: Occupant, to: Option<IVec2>) -> Result<(), Error> {
         let Self { board, index, vacated, clash, types, .. } = self;
         let has = |agent, kind| types.get(agent).is_ok_and(|own| own.contains(kind));
-        let is_own = |kind| has(occupant.agent, kind);
-        Occupancy { board, index, vacated, clash: **clash }.shift(occupant, to, is_own, has)
+        let kinds = (0..board.kinds.len())
+            .filter(|&place| has(occupant.agent, board.kinds[place].component));
+        let kinds: SmallVec<[usize; 4]> = kinds.collect();
+        let occupancy = Occupancy { board, index, vacated, clash: **clash };
+        occupancy.shift((occupant, 0), to, kinds.into_iter(), |lists, listed, kind| {
+            lists.occupant(listed.index).is_some_and(|other| has(other.agent, kind))
+        })
     }
 
     /// Spawns `count` agents on random free cells, or under [`Clash::Share`] on any ground, each

@@ -9,7 +9,9 @@ use glam::IVec2;
 use super::cell_index::{keep_index_for, rebuild_board};
 use super::clash::Vacated;
 use super::free_cells::Ground;
-use super::kinds::{Kind, KindTypes, refresh_kinds, upkeep_after};
+use super::kinds::{
+    Kind, KindTypes, Stale, catch_up, let_the_board_rest, refresh_kinds, upkeep_after,
+};
 use super::losses::count_losses;
 use crate::base::Error;
 use crate::engine::{Plan, Recycling, UnspawnedAgents, Upkeep};
@@ -28,8 +30,9 @@ pub struct Board {
     pub(crate) agents: Bitboard,
     obstacles: Option<Bitboard>,
     pub(crate) kinds: Vec<Kind>,
-    /// Whether agents have come, gone or moved, and `kinds` may not show it yet.
-    pub(crate) are_kinds_stale: bool,
+    pub(crate) stale: Stale,
+    /// Whether it may stay stale from system to system, since nothing has asked which cells are taken.
+    pub(crate) may_rest: bool,
     room: OnceLock<Option<Bitboard>>,
     pub(super) all_ground: OnceLock<Option<Ground>>,
     /// Tells it from a board that a system has put in its place.
@@ -41,14 +44,22 @@ impl Board {
     pub fn new(edges: Edges) -> Self {
         static SERIALS: AtomicU64 = AtomicU64::new(1);
         let (agents, serial) = (Bitboard::new(edges), SERIALS.fetch_add(1, Ordering::Relaxed));
-        let (obstacles, kinds, are_kinds_stale, room, all_ground) = Default::default();
-        Self { agents, obstacles, kinds, are_kinds_stale, room, all_ground, serial }
+        let (obstacles, kinds, stale, room, all_ground) = Default::default();
+        Self { agents, obstacles, kinds, stale, may_rest: false, room, all_ground, serial }
     }
 
     /// An empty board with the edges of `obstacles`, whose cells no agent can enter.
     pub fn with_obstacles(obstacles: Bitboard) -> Self {
         let open = Self::new(obstacles.edges());
         Self { obstacles: Some(obstacles), ..open }
+    }
+
+    /// A board with the same ground and kinds, and nobody on it.
+    pub(crate) fn emptied(&self) -> Self {
+        let emptied =
+            |kind: &Kind| Kind { cells: kind.cells.as_ref().map(Bitboard::blank), ..*kind };
+        let (obstacles, kinds) = (self.obstacles.clone(), self.kinds.iter().map(emptied).collect());
+        Self { agents: self.agents.blank(), obstacles, kinds, ..Self::new(Edges::GROW) }
     }
 
     /// Its edges.
@@ -154,7 +165,11 @@ impl Plan {
                     world.get_resource::<Board>().map(|board| (board.edges(), board.obstacles()));
                 xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(&ground).unwrap_or_default())
             },
-            make_ready_for: keep_index_for,
+            make_ready_for: |world, systems| {
+                keep_index_for(world, systems);
+                let_the_board_rest(world, systems);
+            },
+            catch_up,
         });
         self.moves_with::<Proposal, Position, Board, _>(move_agents).resolves_with(resolve_clashes);
         self.indexes.push(self.world.register_component::<CellIndex>());
@@ -162,7 +177,9 @@ impl Plan {
             self.world.register_component::<Position>(),
             self.world.register_component::<Proposal>(),
         ];
-        self.world.resource_mut::<Recycling>().own_types.extend(own);
+        let mut recycling = self.world.resource_mut::<Recycling>();
+        recycling.own_types.extend(own);
+        recycling.after_closing_up = Some(|world| world.resource_mut::<CellIndex>().forget());
         count_losses(self);
         offer_tiers(self);
         self.column("x", |position: &Position| position.0.x);

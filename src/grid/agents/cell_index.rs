@@ -8,6 +8,7 @@ use bevy_ecs::world::DeferredWorld;
 use glam::IVec2;
 
 use super::clash::Vacated;
+use super::kinds::Stale;
 use super::movement::move_agents;
 use crate::base::{Error, lock};
 use crate::engine::{AgentId, AlreadyLeft, Footprint, Query, fail};
@@ -44,16 +45,17 @@ impl CellIndex {
         self.lists.get_mut()
     }
 
-    /// The lists. If there are none, `fill` is to insert every agent.
+    /// The lists. If there are none, `fill` is to insert every agent. See [`CellLists::clear`] for `agents`.
     pub(crate) fn get_or_fill(
         &self,
-        (edges, clash): (Edges, Clash),
+        edges: Edges,
+        agents: Option<usize>,
         fill: impl FnOnce(&mut CellLists) -> Result<(), Error>,
     ) -> &CellLists {
         self.lists.get_or_init(|| {
             let spare = lock(&self.spare).take().filter(|lists| lists.edges() == edges);
-            let mut lists = spare.unwrap_or_else(|| CellLists::new(edges, clash == Clash::Share));
-            lists.clear();
+            let mut lists = spare.unwrap_or_else(|| CellLists::new(edges));
+            lists.clear(agents);
             fill(&mut lists).unwrap_or_else(|error| fail(error));
             lists
         })
@@ -70,7 +72,16 @@ impl CellIndex {
     /// In id order.
     #[inline(always)]
     pub(crate) fn agents_on(&self, cell: IVec2) -> impl Iterator<Item = Entity> {
-        self.get().into_iter().flat_map(move |lists| lists.agents_on(cell)).map(|(agent, _)| agent)
+        self.get().into_iter().flat_map(move |lists| {
+            lists.by_id(cell).filter_map(|listed| Some(lists.occupant(listed.index)?.agent))
+        })
+    }
+
+    /// Drops lists in which an agent cannot be found by its entity.
+    fn forget_unless_it_knows_entities(&mut self) {
+        if self.get().is_some_and(|lists| !lists.knows_entities()) {
+            self.forget();
+        }
     }
 
     #[inline]
@@ -81,14 +92,14 @@ impl CellIndex {
 
 /// Lists the world's agents, unless they are listed.
 fn fill_from(world: &World) {
-    let setting = (world.resource::<Board>().edges(), *world.resource());
-    world.resource::<CellIndex>().get_or_fill(setting, |lists| {
+    let edges = world.resource::<Board>().edges();
+    world.resource::<CellIndex>().get_or_fill(edges, None, |lists| {
         let Some(mut agents) = world.try_query::<(Entity, &AgentId, &Position)>() else {
             return Ok(());
         };
         agents
             .iter(world)
-            .try_for_each(|(agent, &id, own)| lists.insert(Occupant { agent, id, cell: own.0 }))
+            .try_for_each(|(agent, &id, own)| lists.insert(Occupant { agent, id, cell: own.0 }, 0))
     });
 }
 
@@ -105,20 +116,22 @@ pub(super) fn reindex(world: &mut World) {
 pub(crate) fn keep_cell_index(world: &mut World) {
     if let Some(mut index) = world.get_resource_mut::<CellIndex>() {
         (index.is_kept, index.is_asked_for) = (true, true);
+        index.forget_unless_it_knows_entities();
         fill_from(world);
     }
 }
 
 /// Keeps the index only if one of `systems` could use it, and has no way to make it.
-pub(crate) fn keep_index_for(world: &mut World, systems: &mut dyn Iterator<Item = &Footprint>) {
+pub(super) fn keep_index_for(world: &mut World, systems: &[&Footprint]) {
     let id = world.register_component::<CellIndex>();
-    let may_use = |system: &Footprint| {
+    let may_use = |system: &&Footprint| {
         let only_keeps = system.origin.is(move_agents) || system.origin.is_bookkeeping;
         system.edits_freely || system.reads_outside_loops(id) && !only_keeps
     };
     let Some(mut index) = world.get_resource_mut::<CellIndex>() else { return };
-    index.is_kept = index.is_asked_for && Iterator::any(&mut &mut *systems, may_use);
+    index.is_kept = index.is_asked_for && systems.iter().any(may_use);
     if index.is_kept {
+        index.forget_unless_it_knows_entities();
         fill_from(world);
     }
 }
@@ -126,7 +139,6 @@ pub(crate) fn keep_index_for(world: &mut World, systems: &mut dyn Iterator<Item 
 /// Works the board out from the agents' positions.
 pub(crate) fn rebuild_board(
     agents: Query<(Entity, &AgentId, &Position)>,
-    clash: Res<Clash>,
     mut board: ResMut<Board>,
     mut index: ResMut<CellIndex>,
     mut vacated: ResMut<Vacated>,
@@ -139,8 +151,10 @@ pub(crate) fn rebuild_board(
     index.forget();
     if index.is_kept {
         let mut all = agents.in_any_order().iter();
-        index.get_or_fill((board.edges(), *clash), |lists| {
-            all.try_for_each(|(agent, &id, own)| lists.insert(Occupant { agent, id, cell: own.0 }))
+        index.get_or_fill(board.edges(), None, |lists| {
+            all.try_for_each(|(agent, &id, own)| {
+                lists.insert(Occupant { agent, id, cell: own.0 }, 0)
+            })
         });
     }
     Ok(())
@@ -148,11 +162,12 @@ pub(crate) fn rebuild_board(
 
 /// Runs whenever a `Position` goes, so that any way of despawning keeps the board true.
 pub(crate) fn leave_board(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if world.get_resource::<AlreadyLeft>().is_none_or(|left| left.0 == Some(entity))
-        || !world.contains_resource::<CellIndex>()
-    {
+    let Some(index) = world.get_resource::<CellIndex>() else { return };
+    // Another hook may have had the lists made since it left.
+    if world.resource::<AlreadyLeft>().0 == Some(entity) && index.find(entity).is_none() {
         return;
     }
+    world.resource_mut::<CellIndex>().forget_unless_it_knows_entities();
     if *world.resource::<Clash>() == Clash::Share {
         fill_from(&world);
     }
@@ -161,7 +176,7 @@ pub(crate) fn leave_board(mut world: DeferredWorld, HookContext { entity, .. }: 
         None => world.get::<Position>(entity).map(Position::cell),
     };
     let mut board = world.resource_mut::<Board>();
-    board.are_kinds_stale = true;
+    board.stale.add(Stale::Kinds);
     if let Some(cell) = left {
         board.agents.remove(cell);
         world.resource_mut::<Vacated>().0.push(cell);

@@ -1,14 +1,24 @@
-//! For each cell, the agents on it in id order.
+//! For each cell, a doubly linked list of the agents on it.
 //!
-//! The lists lie in one vector. A cell keeps its room there when it empties, so agents that go to and
-//! fro allocate nothing. All are laid out anew once that room is mostly waste.
+//! A list is in no order, so that a move walks none and has no branch. A crowded cell has its agents
+//! sorted by id as well, so that one of them can be drawn with no walk.
+
+use std::hint::select_unpredictable;
 
 use bevy_ecs::prelude::*;
+use foldhash::HashMap;
 use glam::IVec2;
+use smallvec::SmallVec;
 
 use crate::base::Error;
 use crate::engine::AgentId;
 use crate::grid::{Edges, Layer};
+
+/// A cell with more agents than this is crowded.
+const CROWD: u32 = 32;
+
+/// With more cells than this to an agent, the lists are emptied agent by agent.
+const MOST_CELLS_PER_AGENT: usize = 32;
 
 /// An agent and its cell.
 #[derive(Clone, Copy)]
@@ -18,157 +28,179 @@ pub struct Occupant {
     pub cell: IVec2,
 }
 
-impl Occupant {
-    /// Its id over its entity's index, so that keys sort by id.
-    #[inline(always)]
-    fn key(self) -> u64 {
-        self.id.get() << 32 | u64::from(self.agent.index_u32())
-    }
+/// An agent in a list.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Listed {
+    pub id: u32,
+    /// Its entity's index.
+    pub index: u32,
+    /// Where whoever listed it found it stored, which spares asking Bevy. It may be out of date.
+    pub hint: u32,
 }
 
-/// Where a list starts, and its length. Its first word is how many keys it has room for.
-type Span = [u32; 2];
+/// An entry's number is one more than its entity's index. Entry 0 is nobody's, and may be written.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    next: u32,
+    previous: u32,
+    id: u32,
+    hint: u32,
+}
 
-/// Lists up to so long are searched from one end.
-const SHORT: usize = 8;
+/// A cell's first entry, and how many it has. As an array, a layer of them needs no filling.
+type Head = [u32; 2];
 
 pub(crate) struct CellLists {
-    spans: Layer<Span>,
-    /// Every cell with no room starts at the first of these, which is 0.
-    keys: Vec<u64>,
-    /// The cells that have room.
-    used: Vec<IVec2>,
-    /// By an entity's index.
-    occupants: Vec<Option<Occupant>>,
-    /// The room that a cell gets at first.
-    first_room: usize,
+    heads: Layer<Head>,
+    entries: Vec<Entry>,
+    /// By an entity's index, if agents are to be found by their entities.
+    occupants: Option<Vec<Option<Occupant>>>,
+    crowds: HashMap<IVec2, Vec<Listed>>,
 }
 
 impl CellLists {
-    pub fn new(edges: Edges, are_cells_shared: bool) -> Self {
-        let (used, occupants) = Default::default();
-        let first_room = if are_cells_shared { 3 } else { 1 };
-        Self { spans: Layer::new(edges, [0; 2]), keys: vec![0], used, occupants, first_room }
+    pub fn new(edges: Edges) -> Self {
+        let (heads, entries) = (Layer::new(edges, [0; 2]), vec![Entry::default()]);
+        Self { heads, entries, occupants: Some(Vec::new()), crowds: HashMap::default() }
     }
 
     pub fn edges(&self) -> Edges {
-        self.spans.edges()
+        self.heads.edges()
     }
 
-    /// The keys of a cell's agents.
-    #[inline(always)]
-    pub fn keys_on(&self, cell: IVec2) -> &[u64] {
-        let &[start, length] = self.spans.get(cell);
-        &self.keys[start as usize + 1..][..length as usize]
+    /// Empties every list. `agents` is how many are to come, if none will be looked for by its entity.
+    pub fn clear(&mut self, agents: Option<usize>) {
+        let cells = self.heads.values().len();
+        let is_sparse = |agents: usize| cells > MOST_CELLS_PER_AGENT * agents;
+        match self.occupants.as_ref().filter(|all| is_sparse(all.len())) {
+            Some(all) => all.iter().flatten().for_each(|own| self.heads[own.cell] = [0; 2]),
+            None => self.heads.values_mut().fill([0; 2]),
+        }
+        self.occupants = agents.is_none_or(is_sparse).then(|| vec![None; self.entries.len()]);
+        self.crowds.clear();
     }
 
     #[inline(always)]
     pub fn count_on(&self, cell: IVec2) -> usize {
-        self.spans.get(cell)[1] as usize
+        self.heads.get(cell)[1] as usize
     }
 
-    /// Who has one of those keys.
+    /// In an order that depends on the lists' past.
     #[inline(always)]
-    pub fn agent_with(&self, key: u64) -> (Entity, AgentId) {
-        let agent =
-            self.occupants[key as u32 as usize].map_or(Entity::PLACEHOLDER, |own| own.agent);
-        (agent, AgentId((key >> 32) as u32))
+    pub fn in_any_order(&self, cell: IVec2) -> impl Iterator<Item = Listed> {
+        let (entries, mut next) = (&self.entries[..], self.heads.get(cell)[0]);
+        std::iter::from_fn(move || {
+            let index = next.checked_sub(1)?;
+            let entry = entries[next as usize];
+            next = entry.next;
+            Some(Listed { id: entry.id, index, hint: entry.hint })
+        })
     }
 
+    /// In id order.
     #[inline(always)]
-    pub fn agents_on(&self, cell: IVec2) -> impl Iterator<Item = (Entity, AgentId)> {
-        self.keys_on(cell).iter().map(|&key| self.agent_with(key))
+    pub fn by_id(&self, cell: IVec2) -> impl Iterator<Item = Listed> {
+        let several = (self.count_on(cell) > 1).then(|| self.sorted(cell));
+        let only = self.in_any_order(cell).next().filter(|_| several.is_none());
+        only.into_iter().chain(several.into_iter().flatten())
+    }
+
+    fn sorted(&self, cell: IVec2) -> SmallVec<[Listed; 4]> {
+        let mut all: SmallVec<[Listed; 4]> = self.in_any_order(cell).collect();
+        all.sort_unstable_by_key(|own| own.id);
+        all
+    }
+
+    /// A cell's agents in id order, if it is crowded.
+    #[inline(always)]
+    pub fn crowd_on(&self, cell: IVec2) -> Option<&[Listed]> {
+        (self.heads.get(cell)[1] > CROWD).then(|| self.crowd(cell))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn crowd(&self, cell: IVec2) -> &[Listed] {
+        &self.crowds[&cell]
+    }
+
+    pub fn knows_entities(&self) -> bool {
+        self.occupants.is_some()
+    }
+
+    /// Who has the entity of this index, if the lists know entities.
+    #[inline(always)]
+    pub fn occupant(&self, index: u32) -> Option<Occupant> {
+        *self.occupants.as_ref()?.get(index as usize)?
     }
 
     #[inline(always)]
     pub fn find(&self, agent: Entity) -> Option<Occupant> {
-        self.occupants.get(agent.index_u32() as usize)?.filter(|own| own.agent == agent)
+        self.occupant(agent.index_u32()).filter(|own| own.agent == agent)
     }
 
     /// Lists an agent that is in no list.
     #[inline(always)]
-    pub fn insert(&mut self, occupant: Occupant) -> Result<(), Error> {
-        let (index, key) = (occupant.agent.index_u32() as usize, occupant.key());
-        let mut span = self.spans.get_mut(occupant.cell)?;
-        if u64::from(span[1]) == self.keys[span[0] as usize] {
-            self.make_room(occupant.cell)?;
-            span = self.spans.get_mut(occupant.cell)?;
+    pub fn insert(&mut self, occupant: Occupant, hint: u32) -> Result<(), Error> {
+        let (id, index) = (occupant.id.0, occupant.agent.index_u32());
+        if self.entries.len() <= index as usize + 1 {
+            self.make_room(index);
         }
-        span[1] += 1;
-        let keys = &mut self.keys[span[0] as usize + 1..][..span[1] as usize];
-        let last = keys.len() - 1;
-        if last < SHORT {
-            let mut highest = key;
-            for own in &mut keys[..last] {
-                (*own, highest) = (highest.min(*own), highest.max(*own));
-            }
-            keys[last] = highest;
-        } else {
-            let place = keys[..last].partition_point(|&own| own < key);
-            keys.copy_within(place..last, place + 1);
-            keys[place] = key;
+        let (head, entries) = (self.heads.get_mut(occupant.cell)?, &mut self.entries[..]);
+        let [next, count] = *head;
+        *head = [index + 1, count + 1];
+        entries[index as usize + 1] = Entry { next, previous: 0, id, hint };
+        entries[next as usize].previous = index + 1;
+        if let Some(all) = &mut self.occupants {
+            all[index as usize] = Some(occupant);
         }
-        if self.occupants.len() <= index {
-            self.occupants.resize((index + 1).next_multiple_of(256), None);
+        if count >= CROWD {
+            self.join_crowd(Listed { id, index, hint }, occupant.cell);
         }
-        self.occupants[index] = Some(occupant);
         Ok(())
     }
 
     /// Takes a listed agent out, and returns how many are left on its cell.
     #[inline(always)]
-    pub fn remove(&mut self, occupant: Occupant) -> usize {
-        let (Ok(span), key) = (self.spans.get_mut(occupant.cell), occupant.key()) else { return 0 };
-        let keys = &mut self.keys[span[0] as usize + 1..][..span[1] as usize];
-        if keys.len() <= SHORT {
-            for place in 1..keys.len() {
-                keys[place - 1] = if keys[place] > key { keys[place] } else { keys[place - 1] };
-            }
-        } else {
-            let place = keys.partition_point(|&own| own < key);
-            keys.copy_within(place + 1.., place);
+    pub fn remove(&mut self, Occupant { agent, id, cell }: Occupant) -> usize {
+        let (head, entries) = (&mut self.heads[cell], &mut self.entries[..]);
+        let Entry { next, previous, .. } = entries[agent.index_u32() as usize + 1];
+        entries[next as usize].previous = previous;
+        entries[previous as usize].next = next;
+        let left = head[1] - 1;
+        *head = [select_unpredictable(previous == 0, next, head[0]), left];
+        if let Some(all) = &mut self.occupants {
+            all[agent.index_u32() as usize] = None;
         }
-        span[1] -= 1;
-        self.occupants[occupant.agent.index_u32() as usize] = None;
-        span[1] as usize
+        if left >= CROWD {
+            self.leave_crowd(id.0, cell);
+        }
+        left as usize
     }
 
-    /// Empties every list.
-    pub fn clear(&mut self) {
-        if self.spans.values().len() < 4 * self.used.len() {
-            self.spans.values_mut().iter_mut().for_each(|span| span[1] = 0);
-        } else {
-            self.used.iter().for_each(|&cell| self.spans[cell][1] = 0);
-        }
-        self.occupants.fill(None);
-    }
-
-    /// Gives a full list more room.
     #[cold]
     #[inline(never)]
-    fn make_room(&mut self, cell: IVec2) -> Result<(), Error> {
-        if self.keys.len() > 16 * self.occupants.len() + (1 << 17) {
-            let old = std::mem::replace(&mut self.keys, vec![0]);
-            for cell in std::mem::take(&mut self.used) {
-                let [start, length] = std::mem::take(&mut self.spans[cell]);
-                if length > 0 {
-                    self.add_list(cell, &old[start as usize + 1..][..length as usize])?;
-                }
-            }
-        }
-        self.add_list(cell, &smallvec::SmallVec::<[u64; SHORT]>::from_slice(self.keys_on(cell)))
+    fn make_room(&mut self, index: u32) {
+        let length = (index as usize + 2).next_multiple_of(256);
+        self.entries.resize(length, Entry::default());
+        self.occupants.iter_mut().for_each(|all| all.resize(length, None));
     }
 
-    fn add_list(&mut self, cell: IVec2, keys: &[u64]) -> Result<(), Error> {
-        let (start, room) = (self.keys.len(), self.first_room.max(2 * keys.len() + 1));
-        let too_many = |_| Error::run("there are too many agents to list them by their cells");
-        u32::try_from(start + room).map_err(too_many)?;
-        let earlier =
-            std::mem::replace(self.spans.get_mut(cell)?, [start as u32, keys.len() as u32]);
-        self.used.extend((earlier[0] == 0).then_some(cell));
-        self.keys.push(room as u64);
-        self.keys.extend(keys);
-        self.keys.resize(start + 1 + room, 0);
-        Ok(())
+    #[cold]
+    #[inline(never)]
+    fn join_crowd(&mut self, listed: Listed, cell: IVec2) {
+        match self.crowds.get_mut(&cell) {
+            Some(crowd) => crowd.insert(crowd.partition_point(|own| own.id < listed.id), listed),
+            None => _ = self.crowds.insert(cell, self.sorted(cell).into_vec()),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn leave_crowd(&mut self, id: u32, cell: IVec2) {
+        let is_still_crowded = self.heads[cell][1] > CROWD;
+        match self.crowds.get_mut(&cell).filter(|_| is_still_crowded) {
+            Some(crowd) => _ = crowd.remove(crowd.partition_point(|own| own.id < id)),
+            None => _ = self.crowds.remove(&cell),
+        }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::losses::{Losses, count_moves};
-use crate::engine::{AgentId, Backend, Buffer, Chance, Query};
+use crate::engine::{AgentId, Backend, Buffer, Chance, Query, on_backend};
 use crate::grid::simd::dense::CellBytes;
 use crate::grid::{Board, Position, Priority, Proposal};
 
@@ -86,8 +86,16 @@ pub fn resolve_clashes(
     Ok(())
 }
 
+/// Whether the board has no obstacles, and every cell that is proposed is on it with no wrapping.
+pub(super) fn are_on_open_ground(backend: Backend, board: &Board, proposals: &[Proposal]) -> bool {
+    let edges = board.edges();
+    let is_inside = move |all, own: &Proposal| all & (edges.hold(own.0) | own.target().is_none());
+    board.obstacles().is_none()
+        && on_backend!(backend, _simd => proposals.iter().fold(true, is_inside))
+}
+
 /// Whether nobody proposes anything.
-pub(super) fn are_none(proposals: &[Proposal]) -> bool {
+pub(crate) fn are_none(proposals: &[Proposal]) -> bool {
     let is_none = |all, proposal: &Proposal| all & (*proposal == Proposal::NONE);
     proposals.chunks(64).all(|some| some.iter().fold(true, is_none))
 }
@@ -99,7 +107,9 @@ fn resolve(
     (cell_bytes, claims): (&mut CellBytes, &mut Claims),
 ) {
     if clash == Clash::Share {
-        for proposal in tables.iter_mut().flat_map(|table| &mut *table.2) {
+        let may_be_barred = |some: &&mut [Proposal]| !are_on_open_ground(backend, board, some);
+        let parts = tables.iter_mut().flat_map(|table| table.2.chunks_mut(256));
+        for proposal in parts.filter(may_be_barred).flatten() {
             *proposal = proposal
                 .target()
                 .and_then(|cell| board.ground(cell))

@@ -23,14 +23,6 @@ impl Position {
     pub fn cell(&self) -> IVec2 {
         self.0
     }
-
-    /// Moves with no proposal. One that has been carried out must not bring the agent back later.
-    #[inline(always)]
-    pub(crate) fn jump(&mut self, cell: IVec2, proposal: &mut Proposal) {
-        if proposal.0 == std::mem::replace(&mut self.0, cell) {
-            proposal.withdraw();
-        }
-    }
 }
 
 /// Where an agent wants to be at the end of this round. Each round starts with none.

@@ -10,15 +10,16 @@ use crate::grid::{Bitboard, Board, Direction, Neighbourhood, Plane, Run, check_a
 /// How many cells are tried blindly before those that would do are counted.
 const BLIND_TRIES: usize = 64;
 
-/// For each set of the eight cells around a centre, in reading order, their offsets.
-static OFFSETS: [[[i8; 2]; 8]; 256] = {
-    let (mut table, mut set) = ([[[0; 2]; 8]; 256], 0usize);
+/// For each set of the eight cells around a centre, in reading order, their offsets and their number.
+static OFFSETS: [([[i8; 2]; 8], u8); 256] = {
+    let (mut table, mut set) = ([([[0; 2]; 8], 0); 256], 0usize);
     while set < 256 {
-        let (mut left, mut place) = (set, 0);
+        let mut left = set;
         while left != 0 {
             let cell = left.trailing_zeros() as i8 + (left.trailing_zeros() >= 4) as i8;
-            table[set][place] = [cell % 3 - 1, cell / 3 - 1];
-            (left, place) = (left & (left - 1), place + 1);
+            table[set].0[table[set].1 as usize] = [cell % 3 - 1, cell / 3 - 1];
+            table[set].1 += 1;
+            left &= left - 1;
         }
         set += 1;
     }
@@ -99,16 +100,38 @@ impl Board {
         must_be_free: bool,
         draws: &mut Draws,
     ) -> Option<IVec2> {
-        if let Some(open) = self.open_beside(centre, near, must_be_free) {
-            let [x, y] = OFFSETS[usize::from(open)]
-                [(open > 0).then(|| draws.below(open.count_ones() as usize))? % 8];
+        let edges = self.edges();
+        if edges.hold(centre - 1) & edges.hold(centre + 1)
+            && let Some(open) = self.open_beside(centre, near, must_be_free)
+        {
+            let (offsets, count) = &OFFSETS[usize::from(open)];
+            let [x, y] = offsets[(open > 0).then(|| draws.below(usize::from(*count)))? % 8];
             return Some(centre + ivec2(x.into(), y.into()));
         }
         let count = self.count_open(centre, near, must_be_free);
         self.nth_open(centre, near, must_be_free, (count > 0).then(|| draws.below(count))?)
     }
 
-    /// Those cells as eight bits, if they are all beside `centre` and clear of the edges.
+    /// As [`open_beside`](Self::open_beside), for a centre that may be at an edge.
+    #[inline(always)]
+    fn open_at_the_edge(
+        &self,
+        centre: IVec2,
+        near: Neighbourhood,
+        must_be_free: bool,
+    ) -> Option<u8> {
+        let (edges, open) = (self.edges(), self.open_beside(centre, near, must_be_free)?);
+        if let Some(size) = edges.period() {
+            return (size.min_element() > 2).then_some(open);
+        }
+        let sides =
+            [(0, -1, 0b111u8), (0, 1, 0b1110_0000), (-1, 0, 0b0010_1001), (1, 0, 0b1001_0100)];
+        let past =
+            sides.map(|(x, y, cells)| if edges.hold(centre + ivec2(x, y)) { 0 } else { cells });
+        Some(past.iter().fold(open, |open, past| open & !past))
+    }
+
+    /// Those cells as eight bits, if they are all beside `centre` and can be read at once.
     #[inline(always)]
     fn open_beside(&self, centre: IVec2, near: Neighbourhood, must_be_free: bool) -> Option<u8> {
         let shape = match near {
@@ -116,7 +139,6 @@ impl Board {
             Neighbourhood::VonNeumann(1) => 0b0101_1010,
             _ => return None,
         };
-        (self.edges().hold(centre - 1) && self.edges().hold(centre + 1)).then_some(())?;
         if !must_be_free && self.obstacles().is_none() {
             return Some(shape);
         }
@@ -127,6 +149,9 @@ impl Board {
 
     #[inline(never)]
     fn count_open(&self, centre: IVec2, near: Neighbourhood, must_be_free: bool) -> usize {
+        if let Some(open) = self.open_at_the_edge(centre, near, must_be_free) {
+            return OFFSETS[usize::from(open)].1.into();
+        }
         let mut count = 0;
         near.for_each_run(centre, self.edges(), |run| {
             count += self.open_in(run, must_be_free).count_ones()
@@ -142,6 +167,10 @@ impl Board {
         must_be_free: bool,
         nth: usize,
     ) -> Option<IVec2> {
+        if let Some(open) = self.open_at_the_edge(centre, near, must_be_free) {
+            let [x, y] = OFFSETS[usize::from(open)].0[nth];
+            return self.edges().locate(centre + ivec2(x.into(), y.into()));
+        }
         let (mut left, mut found) = (nth, None);
         near.for_each_run(centre, self.edges(), |run| {
             let open = self.open_in(run, must_be_free);
@@ -156,18 +185,25 @@ impl Board {
     /// How many cells in a line from `cell` are free, up to `most`.
     #[inline(always)]
     pub(crate) fn gap(&self, cell: IVec2, way: Direction, most: i32) -> i32 {
-        // With both ends on the board, the cells between are too.
-        let is_one_run =
-            (0..=Run::LONGEST).contains(&most) && self.edges().hold(cell + most * way.step());
+        let (plane, is_short) = (&self.agents.plane, (0..=Run::LONGEST).contains(&most));
+        let is_in_a_row = matches!(way, Direction::East | Direction::West);
+        if !(is_short
+            && is_in_a_row
+            && self.edges().area().is_some()
+            && self.edges().hold(cell + most * way.step()))
+        {
+            return self.gap_cell_by_cell(cell, way, most);
+        }
+        // With both ends on a bounded board, the cells between are in its frame.
+        let first = if way == Direction::East { cell.x + 1 } else { cell.x - most };
+        let index = cell.y as usize * plane.frame().size.x as usize + first as usize;
+        let taken = plane.run(index)
+            | self
+                .obstacles()
+                .map_or(0, |cells| cells.in_run(Run::new(ivec2(first, cell.y), most)));
         match way {
-            Direction::East if is_one_run => {
-                self.open_in(Run::new(cell + IVec2::X, most), true).trailing_ones() as i32
-            }
-            Direction::West if is_one_run => {
-                let open = self.open_in(Run::new(cell - most * IVec2::X, most), true);
-                open.unbounded_shl(64 - most as u32).leading_ones() as i32
-            }
-            _ => self.gap_cell_by_cell(cell, way, most),
+            Direction::East => (taken | 1 << most).trailing_zeros() as i32,
+            _ => ((taken << 1 | 1) << (63 - most)).leading_zeros() as i32,
         }
     }
 

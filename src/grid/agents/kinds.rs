@@ -2,15 +2,16 @@
 
 use std::any::{TypeId, type_name};
 
+use bevy_ecs::archetype::Archetype;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
 use super::access::Touched;
 use super::movement::move_agents;
 use crate::base::Error;
-use crate::engine::{AgentId, Footprint, Plan, Turnover, fail, short_name};
+use crate::engine::{AgentId, Footprint, Plan, Recycling, Turnover, fail, short_name};
 use crate::grid::masks::PlaneState;
-use crate::grid::{Bitboard, Board, Placed, Position};
+use crate::grid::{Bitboard, Board, Clash, Placed, Position, resolve_clashes};
 
 /// The agents that have one component.
 pub(crate) struct Kind {
@@ -22,7 +23,51 @@ pub(crate) struct Kind {
     pub cells: Option<Bitboard>,
 }
 
+/// What of a board must be worked out anew before it is read.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Stale {
+    #[default]
+    Nothing,
+    Kinds,
+    /// The cells of all agents too.
+    All,
+}
+
+impl Stale {
+    #[inline]
+    pub fn add(&mut self, more: Self) {
+        *self = more.max(*self);
+    }
+}
+
+/// Adds the cells of some agents to a bitboard that has the frame of the board.
 type Collect = Box<dyn FnMut(&World, &mut Bitboard) + Send + Sync>;
+
+fn collector<K: Component>(world: &mut World) -> Collect {
+    let mut agents = world.query_filtered::<&Position, With<K>>();
+    Box::new(move |world, cells| match agents.contiguous_iter(world) {
+        Ok(tables) => tables.for_each(|positions| mark(cells, positions)),
+        Err(_) => agents.iter(world).for_each(|position| cells.set(position.0, true)),
+    })
+}
+
+#[inline(never)]
+fn mark(cells: &mut Bitboard, positions: &[Position]) {
+    let (frame, mut are_all_inside) = (cells.plane.frame(), true);
+    let bytes = cells.plane.bytes_mut();
+    for position in positions {
+        match frame
+            .index_of(position.0)
+            .and_then(|index| Some((bytes.get_mut(index / 8)?, index % 8)))
+        {
+            Some((byte, bit)) => *byte |= 1 << bit,
+            None => are_all_inside = false,
+        }
+    }
+    if !are_all_inside {
+        positions.iter().for_each(|position| cells.set(position.0, true));
+    }
+}
 
 pub(crate) struct KindType {
     pub kind: TypeId,
@@ -31,9 +76,9 @@ pub(crate) struct KindType {
     collect: Collect,
 }
 
-/// The kinds that the model and its systems have asked for.
+/// The kinds that the model and its systems have asked for, and what collects the cells of all.
 #[derive(Resource, Default)]
-pub(crate) struct KindTypes(pub Vec<KindType>);
+pub(crate) struct KindTypes(pub Vec<KindType>, Option<Collect>);
 
 #[doc(hidden)]
 pub fn register_kind<K: Component>(world: &mut World) {
@@ -41,11 +86,7 @@ pub fn register_kind<K: Component>(world: &mut World) {
     let is_known =
         world.get_resource_or_init::<KindTypes>().0.iter().any(|known| known.kind == kind);
     if !is_known && kind != TypeId::of::<AgentId>() {
-        let mut agents = world.query_filtered::<&Position, With<K>>();
-        // The bitboard has the frame of the board, so it has room for every agent.
-        let collect: Collect = Box::new(move |world, cells| {
-            cells.insert_all(agents.iter(world).map(Position::cell));
-        });
+        let collect = collector::<K>(world);
         let known = KindType {
             kind,
             name: type_name::<K>(),
@@ -70,41 +111,92 @@ pub(super) fn upkeep_after(world: &World, system: &Footprint) -> Option<fn(&mut 
     (system.is_structural || writes_board && !has_masks).then_some(refresh_kinds)
 }
 
-fn refresh_stale_kinds(world: &mut World) {
-    if world.get_resource::<Board>().is_some_and(|board| board.are_kinds_stale) {
+/// Where cells are shared, a move need not know which are taken. So if only rules for one agent could
+/// ask, that is not worked out until one does.
+pub(super) fn let_the_board_rest(world: &mut World, systems: &[&Footprint]) {
+    catch_up(world);
+    let [board, clash] = [world.register_component::<Board>(), world.register_component::<Clash>()];
+    let may_ask = |system: &&Footprint| {
+        let is_own = system.origin.is_bookkeeping || system.origin.is(resolve_clashes);
+        system.edits_freely || system.writes(clash) || system.reads_outside_loops(board) && !is_own
+    };
+    let may_rest = world.get_resource() == Some(&Clash::Share)
+        && systems.iter().any(|system| system.loops().next().is_some())
+        && !systems.iter().any(may_ask)
+        && !Recycling::has_hooks(world);
+    if let Some(mut board) = world.get_resource_mut::<Board>() {
+        let board = board.bypass_change_detection();
+        board.may_rest = may_rest && board.edges().area().is_some();
+    }
+}
+
+pub(crate) fn refresh_stale_kinds(world: &mut World) {
+    if world
+        .get_resource::<Board>()
+        .is_some_and(|board| !(board.may_rest && board.stale == Stale::All))
+    {
+        catch_up(world);
+    }
+}
+
+pub(super) fn catch_up(world: &mut World) {
+    if world.get_resource::<Board>().is_some_and(|board| board.stale != Stale::Nothing) {
         refresh_kinds(world);
     }
 }
 
-/// Works each kind's cells out from the entities.
+/// Works each kind's cells out from the entities, and those of all agents if they are stale.
 pub(super) fn refresh_kinds(world: &mut World) {
-    if world.get_resource::<KindTypes>().is_none_or(|types| types.0.is_empty())
-        || !world.contains_resource::<Board>()
-        || world.get_resource::<Placed>().is_some_and(|placed| !placed.are_entities)
-    {
+    if world.get_resource::<Placed>().is_none_or(|placed| !placed.are_entities) {
         return;
     }
-    let mut types = std::mem::take(&mut world.resource_mut::<KindTypes>().0);
+    let Some(mut board) = world.get_resource_mut::<Board>() else { return };
+    let board = board.bypass_change_detection();
+    let (stale, earlier) = (std::mem::take(&mut board.stale), std::mem::take(&mut board.kinds));
+    if stale < Stale::All && world.resource::<KindTypes>().0.is_empty() {
+        return;
+    }
+    let KindTypes(mut types, mut everyone) = std::mem::take(&mut *world.resource_mut());
     let on_board = world.register_component::<Position>();
-    let count = |component| {
-        let tables = world
-            .archetypes()
-            .iter()
-            .filter(|table| table.contains(on_board) && table.contains(component));
-        tables.map(|table| table.len() as usize).sum()
+    let tables = || world.archetypes().iter().filter(|table| table.contains(on_board));
+    let count = |component| -> usize {
+        tables().filter(|table| table.contains(component)).map(|table| table.len() as usize).sum()
     };
-    let all: usize = count(on_board);
+    let (like, mut spare) =
+        (world.resource::<Board>().agents(), earlier.into_iter().filter_map(|kind| kind.cells));
     let kinds = types.iter_mut().map(|KindType { kind, name, component, collect }| {
-        let count = count(*component);
-        let mut cells = (count < all).then(|| world.resource::<Board>().agents().blank());
+        let mut cells =
+            (count(*component) < count(on_board)).then(|| like.blank_from(spare.next()));
         cells.iter_mut().for_each(|cells| collect(world, cells));
-        Kind { kind: *kind, name, component: *component, count, cells }
+        Kind { kind: *kind, name, component: *component, count: count(*component), cells }
     });
-    let kinds = kinds.collect();
+    let kinds: Vec<Kind> = kinds.collect();
+
+    let mut agents = None;
+    if stale == Stale::All {
+        let (agents, frame) = (agents.insert(like.blank()), like.plane.frame());
+        let drawn =
+            || kinds.iter().filter_map(|kind| Some((kind.component, &kind.cells.as_ref()?.plane)));
+        let is_drawn =
+            |table: &Archetype| table.is_empty() || drawn().any(|(id, _)| table.contains(id));
+        if tables().all(is_drawn) && drawn().all(|(_, cells)| cells.frame() == frame) {
+            for (_, cells) in drawn() {
+                agents
+                    .plane
+                    .bytes_mut()
+                    .iter_mut()
+                    .zip(cells.bytes())
+                    .for_each(|(all, own)| *all |= own);
+            }
+        } else {
+            everyone.get_or_insert_with(|| collector::<AgentId>(world))(world, agents);
+        }
+    }
     let mut board = world.resource_mut::<Board>();
     let board = board.bypass_change_detection();
-    (board.kinds, board.are_kinds_stale) = (kinds, false);
-    world.resource_mut::<KindTypes>().0 = types;
+    board.kinds = kinds;
+    agents.into_iter().for_each(|agents| board.agents = agents);
+    *world.resource_mut() = KindTypes(types, everyone);
 }
 
 #[cold]

@@ -5,11 +5,12 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemChangeTick;
 use smallvec::SmallVec;
 
-use super::clash::are_none;
+use super::clash::{are_none, are_on_open_ground};
+use super::kinds::Stale;
 use super::losses::count_moves;
 use crate::base::Error;
 use crate::engine::{AgentId, Backend, Buffer, Query};
-use crate::grid::simd::dense::{CellBytes, Movers};
+use crate::grid::simd::dense::{CellBytes, Movers, move_unmarked};
 use crate::grid::{Board, CellIndex, CellLists, Clash, Occupant, Position, Proposal, enter};
 
 /// Moving one agent in the index costs about as much as listing so many anew.
@@ -55,7 +56,7 @@ pub fn move_agents(
         return Ok(());
     }
     let (board, index, now) = (&mut *board, &mut *index, tick.this_run());
-    board.are_kinds_stale = true;
+    board.stale.add(Stale::Kinds);
     let are_many = || {
         let moves = tables.iter().map(|own| count_moves(*backend, own.positions, own.proposals));
         LISTED_FOR_A_MOVE * moves.sum::<u64>() > names.iter().map(|own| own.0.len() as u64).sum()
@@ -64,6 +65,13 @@ pub fn move_agents(
         index.forget();
     }
     let may_share = *clash == Clash::Share;
+    if board.stale == Stale::All
+        && index.get().is_none()
+        && tables.iter().all(|table| are_on_open_ground(*backend, board, table.proposals))
+    {
+        moved.0 += move_unmarked(*backend, &mut tables, now);
+        return Ok(());
+    }
     let dense = index
         .get()
         .is_none()
@@ -78,10 +86,10 @@ pub fn move_agents(
         )?,
     };
     if index.is_kept() {
-        index.get_or_fill((board.edges(), *clash), |lists| {
+        index.get_or_fill(board.edges(), None, |lists| {
             let mut all =
                 tables.iter().zip(&names).flat_map(|(table, &names)| occupants(table, names));
-            all.try_for_each(|occupant| lists.insert(occupant))
+            all.try_for_each(|occupant| lists.insert(occupant, 0))
         });
     }
     Ok(())
@@ -116,7 +124,7 @@ fn move_one_by_one(
     }
     for &occupant in &*arrivals {
         enter(board, clash, occupant.cell)?;
-        lists.as_mut().map(|lists| lists.insert(occupant)).transpose()?;
+        lists.as_mut().map(|lists| lists.insert(occupant, 0)).transpose()?;
     }
     if lists.is_none() && clash == Clash::Share {
         // Some may have stayed on a cell that another has left.

@@ -4,12 +4,13 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 use glam::IVec2;
 
-use super::kinds::Kind;
+use super::kinds::{Kind, Stale};
 use crate::base::Error;
 use crate::engine::{AgentId, fail};
-use crate::grid::{Board, CellIndex, Clash, Occupant, Position, Vacated};
+use crate::grid::{Board, CellIndex, CellLists, Clash, Listed, Occupant, Position, Vacated};
 
-/// All that says who is where. If cells are shared, the index must have its lists.
+/// All that says who is where. If cells are shared and the board is not stale, the index must have its
+/// lists.
 pub(crate) struct Occupancy<'a> {
     pub board: &'a mut Board,
     pub index: &'a mut CellIndex,
@@ -18,35 +19,36 @@ pub(crate) struct Occupancy<'a> {
 }
 
 impl Occupancy<'_> {
-    /// Takes an agent off its cell, to another that [`enter`] has given or else off the board.
-    /// `is_own` tells its kinds, and `has` those of any agent.
+    /// Takes an agent off its cell, to another that [`enter`] has given or else off the board. `kinds`
+    /// are the places of its own among the board's, and `has` tells those of any agent.
     #[inline(always)]
     pub fn shift(
         self,
-        occupant: Occupant,
+        (occupant, hint): (Occupant, u32),
         to: Option<IVec2>,
-        is_own: impl Fn(ComponentId) -> bool,
-        has: impl Fn(Entity, ComponentId) -> bool,
+        kinds: impl Iterator<Item = usize>,
+        has: impl Fn(&CellLists, Listed, ComponentId) -> bool,
     ) -> Result<(), Error> {
         let (Self { board, index, vacated, clash }, from) = (self, occupant.cell);
-        let left_behind = index.get_mut().map_or(0, |lists| lists.remove(occupant));
+        let mut lists = index.get_mut();
+        let left_behind = lists.as_mut().map_or(0, |lists| lists.remove(occupant));
         board.agents.set(from, left_behind > 0);
         if clash != Clash::Share && left_behind == 0 {
             vacated.0.push(from);
         }
-        for Kind { component, count, cells, .. } in &mut board.kinds {
-            if !is_own(*component) {
-                continue;
-            }
+        for place in kinds {
+            let Kind { component, count, cells, .. } = &mut board.kinds[place];
             *count -= usize::from(to.is_none());
             if let Some(cells) = cells {
-                let is_of_it = |agent| has(agent, *component);
-                cells.set(from, left_behind > 0 && index.agents_on(from).any(is_of_it));
+                let is_left = |lists: &CellLists| {
+                    lists.in_any_order(from).any(|own| has(lists, own, *component))
+                };
+                cells.set(from, clash == Clash::Share && lists.as_deref().is_some_and(is_left));
                 to.map(|to| cells.insert_located(to)).transpose()?;
             }
         }
-        match index.get_mut().zip(to) {
-            Some((lists, cell)) => lists.insert(Occupant { cell, ..occupant }),
+        match lists.zip(to) {
+            Some((lists, cell)) => lists.insert(Occupant { cell, ..occupant }, hint),
             None => Ok(()),
         }
     }
@@ -79,6 +81,11 @@ pub(crate) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec
 /// Tells the board and the index of agents on cells that [`enter`] has allowed. They have just been
 /// spawned from one type of bundle.
 pub(crate) fn welcome_newborns(world: &mut World, born: &[Entity]) {
+    if world.resource::<Board>().stale == Stale::All
+        && world.resource::<CellIndex>().get().is_none()
+    {
+        return;
+    }
     let occupant = |(agent, &id, position): (Entity, &AgentId, &Position)| Occupant {
         agent,
         id,
@@ -99,7 +106,7 @@ pub(crate) fn welcome_newborns(world: &mut World, born: &[Entity]) {
             .collect()
     };
     let mut board = world.resource_mut::<Board>();
-    board.are_kinds_stale = true;
+    board.stale.add(Stale::Kinds);
     // The last agent to share a cell may have left it since.
     let marked =
         occupants.iter().try_for_each(|own| board.agents.insert_located(own.cell).map(drop));
@@ -108,7 +115,7 @@ pub(crate) fn welcome_newborns(world: &mut World, born: &[Entity]) {
         // A hook may have had the lists made since they were spawned.
         let listed = occupants.into_iter().try_for_each(|own| match lists.find(own.agent) {
             Some(_) => Ok(()),
-            None => lists.insert(own),
+            None => lists.insert(own, 0),
         });
         listed.unwrap_or_else(|error| fail(error));
     }

@@ -112,7 +112,7 @@ impl Edges {
     /// Whether `cell` is on the board as it is, with no wrapping.
     #[inline(always)]
     pub(crate) fn hold(self, cell: IVec2) -> bool {
-        cell.x as u32 <= self.last.x && cell.y as u32 <= self.last.y
+        (cell.x as u32 <= self.last.x) & (cell.y as u32 <= self.last.y)
     }
 
     #[inline(always)]

@@ -136,6 +136,11 @@ impl CellBytes {
     }
 }
 
+/// Only gives each agent the position that it proposes, and returns how many moved.
+pub(crate) fn move_unmarked(backend: Backend, tables: &mut [Movers], now: Tick) -> u64 {
+    on_backend!(backend, simd => carry_out(simd, Area::default(), tables, now))
+}
+
 /// What a cell's byte starts as if it is not free. Each claim then shifts a 1 into it, so a lone
 /// claim of a free cell leaves 1, and rival claims leave one less than a power of two.
 const TAKEN: u8 = 2;

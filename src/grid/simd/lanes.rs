@@ -174,7 +174,10 @@ impl<S: Simd> Placer<S> {
             let x: u32x16<S> = low.unzip_low(high).bitcast();
             let y: u32x16<S> = low.unzip_high(high).bitcast();
             let inside = x.simd_lt(size.x as u32) & y.simd_lt(size.y as u32);
-            return (inside.select(y * width as u32 + x, u32x16::splat(self.simd, 0)).bitcast(), inside);
+            return (
+                inside.select(y * width as u32 + x, u32x16::splat(self.simd, 0)).bitcast(),
+                inside,
+            );
         }
         let offsets = pack(self.simd, [low, high]);
         let clamped: i32x16<S> = offsets.bitcast::<u16x32<S>>().min(self.last).bitcast();

@@ -119,18 +119,6 @@ impl Bitboard {
         }
     }
 
-    /// Adds cells that the board has room for. It is quicker than adding each.
-    #[inline(always)]
-    pub(crate) fn insert_all(&mut self, cells: impl Iterator<Item = IVec2>) {
-        let frame = self.plane.frame();
-        let (bytes, mut outside) = (self.plane.bytes_mut(), Vec::new());
-        cells.for_each(|cell| match frame.index_of(cell) {
-            Some(index) => bytes[index / 8] |= 1 << (index % 8),
-            None => outside.push(cell),
-        });
-        outside.into_iter().for_each(|cell| _ = self.insert(cell));
-    }
-
     /// Takes every cell out.
     pub fn clear(&mut self) {
         self.plane.bytes_mut().fill(0);
@@ -227,6 +215,15 @@ impl Bitboard {
     /// An empty board with the same edges and frame.
     pub(crate) fn blank(&self) -> Self {
         Self::of_plane(self.edges, Plane::new(self.plane.frame()))
+    }
+
+    /// The same, in the memory of `spare` if that fits.
+    pub(crate) fn blank_from(&self, spare: Option<Self>) -> Self {
+        let fits =
+            |spare: &Self| spare.edges == self.edges && spare.plane.frame() == self.plane.frame();
+        let mut cells = spare.filter(fits).unwrap_or_else(|| self.blank());
+        cells.clear();
+        cells
     }
 
     /// What [`BlockSet::around`](crate::grid::BlockSet::around) needs to know of so many of its blocks.

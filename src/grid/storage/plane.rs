@@ -41,6 +41,8 @@ pub(crate) struct Plane {
     summary: OnceLock<Box<Summary>>,
     /// The same, but a change of one cell keeps it true.
     ranks: OnceLock<Ranks>,
+    /// Whether it is large enough to have either.
+    is_large: bool,
 }
 
 /// How many planes have been dropped. While it stands still, every plane's bytes are where they were.
@@ -67,7 +69,16 @@ impl Plane {
         let start = (address + padding).next_multiple_of(CACHE_LINE) - address;
         let blocks = ((frame.count() / 8) as usize).div_ceil(size_of::<Block>());
         let (summary, ranks) = Default::default();
-        Self { words, frame, blocks, start, known_clearance: 0, summary, ranks }
+        Self {
+            words,
+            frame,
+            blocks,
+            start,
+            known_clearance: 0,
+            summary,
+            ranks,
+            is_large: blocks > FEW_BLOCKS,
+        }
     }
 
     /// A number that changes whenever a plane is dropped.
@@ -231,12 +242,15 @@ impl Plane {
     /// Sets a bit, and returns what it was.
     #[inline(always)]
     pub fn replace(&mut self, index: usize, value: bool) -> bool {
-        self.forget_what_is_known();
+        self.known_clearance = 0;
         let word = &mut self.words[self.start / 8 + index / 64];
         let (before, bit) = (*word, 1 << (index % 64));
         *word = if value { before | bit } else { before & !bit };
-        if let Some(ranks) = self.ranks.get_mut() {
-            ranks.add(index, i32::from(value) - i32::from(before & bit != 0));
+        if self.is_large {
+            self.forget_what_is_known();
+            if let Some(ranks) = self.ranks.get_mut() {
+                ranks.add(index, i32::from(value) - i32::from(before & bit != 0));
+            }
         }
         before & bit != 0
     }

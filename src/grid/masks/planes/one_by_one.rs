@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 use glam::IVec2;
 
-use super::proposals::live;
+use super::proposals::{Edit, live};
 use super::state::PlaneState;
 use crate::grid::{Board, Direction, Proposal};
 
@@ -28,17 +28,23 @@ impl PlaneState {
     }
 
     /// Withdraws the proposals of the agents on these cells.
-    pub(crate) fn withdraw_from(&mut self, cells: &[IVec2]) {
-        self.is_resolved &= cells.is_empty();
-        for (way, steps) in Direction::ALL.into_iter().zip(&mut self.proposals.steps) {
-            if self.proposals.ways.has(way) && !cells.is_empty() {
-                let frame = steps.cells.plane.frame();
-                let bytes = steps.cells.plane.bytes_mut();
-                for index in cells.iter().filter_map(|&cell| frame.index_of(cell)) {
-                    bytes[index / 8] &= !(1 << (index % 8));
-                }
-            }
+    pub(crate) fn withdraw_from(&mut self, board: &Board, cells: &[IVec2]) {
+        if cells.is_empty() || self.proposals.are_none() {
+            return;
         }
+        self.is_resolved = false;
+        let (like, withdrawn) = (board.agents(), &mut self.withdrawn);
+        withdrawn.fit(like.plane.frame());
+        let (frame, bytes) = (withdrawn.frame(), withdrawn.bytes_mut());
+        bytes.fill(0);
+        for index in cells.iter().filter_map(|&cell| frame.index_of(cell)) {
+            bytes[index / 8] |= 1 << (index % 8);
+        }
+        self.proposals.edit(
+            self.backend,
+            (like, 0..like.plane.block_count()),
+            Edit::Drop(withdrawn),
+        );
     }
 
     /// To be called once every proposal has been copied to its entity.

@@ -24,6 +24,8 @@ pub struct PlaneState {
     pub(super) fallback: Signal,
     /// Whether the proposals have been handed to the entities for good.
     pub(super) is_given_up: bool,
+    /// A buffer for the cells of the agents that have withdrawn one by one.
+    pub(super) withdrawn: Plane,
     /// Whether the board has been made ready for the coming move.
     pub(super) is_open: bool,
     pub(super) proposals: Proposals,
@@ -61,6 +63,7 @@ impl PlaneState {
             bands: Bands::new(repeat),
             fallback,
             is_given_up: false,
+            withdrawn: Plane::default(),
             is_open: false,
             proposals,
             has_barred: false,
