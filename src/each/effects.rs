@@ -4,7 +4,7 @@
 
 use glam::IVec2;
 
-use super::scene::{Changeable, Fates, OwnRow, Scene, Spot};
+use super::scene::{Changeable, Fates, KindIndex, OwnRow, Scene, Spot};
 use crate::engine::{Loop, Turnover, fail, too_late_to_propose};
 use crate::grid::{Bitboard, Board, CellLists, Clash, Occupancy, Occupant, Proposal, Stale, enter};
 use crate::space::Course;
@@ -85,25 +85,48 @@ impl Spot<'_> {
     /// As for [`Scene::changeable`].
     #[inline(always)]
     pub(super) unsafe fn shift(self, to: Option<IVec2>) {
-        if self.scene.ground().stale != Stale::All {
-            // SAFETY: as the caller says.
-            return unsafe { self.shift_on_the_board(to) };
+        let is_stale = self.scene.ground().stale == Stale::All;
+        // SAFETY: as the caller says.
+        unsafe {
+            if !is_stale {
+                self.shift_on_the_board(to);
+            }
+            let Changeable { occupancy: Some(occupancy), fates, .. } = self.scene.changeable()
+            else {
+                return;
+            };
+            if is_stale && let Some(lists) = occupancy.index.get_mut() {
+                self.relist(lists, to);
+            }
+            if fates.of_a_kind.index.get().is_some() {
+                self.relist_in_its_kind(&mut fates.of_a_kind, to);
+            }
         }
-        // SAFETY: the same.
-        let Some(Occupancy { index, .. }) = unsafe { self.scene.changeable() }.occupancy else {
-            return;
-        };
-        if let Some(lists) = index.get_mut() {
-            let occupant = self.occupant();
-            lists.remove(occupant);
-            let listed = to.map(|cell| lists.insert(Occupant { cell, ..occupant }, self.hint()));
-            listed.transpose().unwrap_or_else(|error| fail(error));
+    }
+
+    #[inline(always)]
+    fn relist(self, lists: &mut CellLists, to: Option<IVec2>) {
+        let occupant = self.occupant();
+        lists.remove(occupant);
+        if let Some(cell) = to {
+            lists
+                .insert(Occupant { cell, ..occupant }, self.hint())
+                .unwrap_or_else(|error| fail(error));
+        }
+    }
+
+    #[inline(never)]
+    fn relist_in_its_kind(self, KindIndex { index, kind, .. }: &mut KindIndex, to: Option<IVec2>) {
+        if let Some((lists, &(kind, _))) = index.get_mut().zip(kind.get())
+            && self.table.archetype.contains(kind)
+        {
+            self.relist(lists, to);
         }
     }
 
     /// # Safety
     ///
-    /// The same.
+    /// As for [`Scene::changeable`].
     #[inline(never)]
     unsafe fn shift_on_the_board(self, to: Option<IVec2>) {
         if self.scene.on_grid().clash == Clash::Share {
@@ -157,7 +180,8 @@ impl Scene<'_> {
     }
 
     /// To be called before agents take turns.
-    pub(super) fn begin_turns(&mut self) {
+    pub(super) fn begin_turns(&mut self, askers: usize) {
+        self.change().fates.of_a_kind.askers = askers;
         self.leave_the_planes();
         (self.is_one_by_one, self.has_proposals) = (true, !self.has_no_proposals());
         if let Some(Occupancy { board, .. }) =
@@ -214,7 +238,7 @@ impl Scene<'_> {
             if !is_only_a_mark {
                 return spots.for_each(|spot| spot.bury());
             }
-            let Fates { turnover, deaths } = self.changeable().fates;
+            let Fates { turnover, deaths, .. } = self.changeable().fates;
             for spot in spots {
                 if !turnover.is_gone(spot.entity()) {
                     turnover.bury(spot.entity());

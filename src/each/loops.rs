@@ -78,7 +78,14 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Each<'_, '_, D, F, O> {
         rule: impl FnMut(&mut Me<O, OneByOne>, D::Item<'_, '_>),
     ) {
         let mut runner = self.0.runner();
-        runner.scene.begin_turns();
+        let askers = runner
+            .scene
+            .tables
+            .iter()
+            .filter(|table| runner.asked.visits(table))
+            .map(Table::len)
+            .sum();
+        runner.scene.begin_turns(askers);
         runner.one_by_one(is_shuffled, rule);
         runner.memory.effects.refuse_idle_proposals(&runner.scene, &runner.asked.link);
     }
@@ -150,11 +157,15 @@ pub(super) struct Runner<'a, D: Parts, F: ArchetypeFilter, O: Parts> {
 type Visit<'a> = dyn Fn(usize, Range<usize>, &mut Effects) + Sync + 'a;
 
 impl<D: Parts, F: ArchetypeFilter, O: Parts> Asked<D, F, O> {
+    /// Whether the rule is for a table's agents.
+    fn visits(&self, table: &Table) -> bool {
+        let has = &|id| table.archetype.contains(id);
+        D::matches_component_set(&self.own, has) && F::matches_component_set(&self.filter, has)
+    }
+
     /// Those of the agents' own components, and of others'.
     fn lenders<'a>(&'a self, scene: &'a Scene, last_run: Tick) -> (Lender<'a, D>, Lender<'a, O>) {
-        let passes = |table: &Table| {
-            F::matches_component_set(&self.filter, &|id| table.archetype.contains(id))
-        };
+        let passes = |table: &Table| self.visits(table);
         // SAFETY: these are the accesses that the parameter has declared.
         unsafe {
             (

@@ -144,7 +144,7 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
     #[inline]
     pub fn is<K: Component>(&self) -> bool {
         let Spot { scene, table, .. } = self.spot();
-        scene.world.components().component_id::<K>().is_some_and(|id| table.archetype.contains(id))
+        scene.component::<K>().is_some_and(|id| table.archetype.contains(id))
     }
 
     /// The agent with an id, unless that is its own, or the agent has died or is yet to appear.

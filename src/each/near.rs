@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 use std::iter::Sum;
+use std::ops::AddAssign;
 
 use bevy_ecs::prelude::*;
 use smallvec::SmallVec;
@@ -12,7 +13,7 @@ use super::parts::Parts;
 use super::reach::{Handle, Kind, Reach};
 use super::scene::Spot;
 use crate::base::Error;
-use crate::engine::{Draws, fail};
+use crate::engine::{AgentId, Draws, fail};
 use crate::space::Neighbour;
 
 /// Among more candidates than this, a pick tries some blindly before it lists those that would do.
@@ -100,7 +101,7 @@ impl<'m, 'a, R: Reach, O: Parts> Near<'m, 'a, R, O> {
     /// Only those that have the component `K`.
     #[inline(always)]
     pub fn of<K: Component>(self) -> Near<'m, 'a, R, O, Kind> {
-        let id = self.me.scene.world.components().component_id::<K>();
+        let id = self.me.scene.component::<K>();
         self.with(Kind::Of(id))
     }
 
@@ -135,6 +136,78 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
         self.with(Passing(kind, test))
     }
 
+    /// How many there are.
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        let (finder, _) = self.split();
+        let known =
+            if S::HAS_TEST { None } else { finder.reach.count(finder.me, finder.sieve.kind()) };
+        match known {
+            Some(count) => count,
+            None => finder.count(),
+        }
+    }
+
+    /// One of them, each as likely.
+    #[inline(always)]
+    pub fn pick(self) -> Option<R::Found<'a>> {
+        let (finder, draws) = self.split();
+        let (Finder { me, reach, .. }, kind) = (&finder, finder.sieve.kind());
+        if draws.is_enumerated() {
+            let all = finder.list_out_of_line();
+            return draws.pick(&all).copied();
+        }
+        if let Some(candidates) = reach.candidates(*me, kind) {
+            let tries = match candidates {
+                0 => return None,
+                1..=FEW => usize::from(finder.takes_all()),
+                _ => BLIND_TRIES,
+            };
+            for _ in 0..tries {
+                if let Some(found) = reach.candidate(*me, kind, draws.below(candidates))
+                    && finder.keeps(found)
+                {
+                    return Some(found);
+                }
+            }
+        }
+        finder.winner(draws.lottery())
+    }
+
+    /// The sum of what `read` gives for each that has the components `O`.
+    #[inline(always)]
+    pub fn sum<T: Sum + AddAssign>(self, mut read: impl FnMut(O::Seen<'_>) -> T) -> T {
+        let (finder, mut sum) = (self.split().0, T::sum(std::iter::empty()));
+        finder.visit(
+            true,
+            #[inline(always)]
+            |found, is_kept| {
+                if is_kept
+                    && let Some(seen) = finder.partners.seen_by(finder.me, finder.me.other(found))
+                {
+                    sum += read(seen);
+                }
+            },
+        );
+        sum
+    }
+
+    #[inline(always)]
+    fn split(self) -> (Finder<'m, 'a, R, O, S>, &'m mut Draws<'a>) {
+        let Self { me, partners, draws, reach, sieve } = self;
+        (Finder { me, partners, reach, sieve }, draws)
+    }
+}
+
+/// A search without the agent's draws, which can then stay in registers.
+struct Finder<'m, 'a, R, O: Parts, S> {
+    me: Spot<'m>,
+    partners: &'m Partners<'a, O>,
+    reach: R,
+    sieve: S,
+}
+
+impl<'a, R: Reach, O: Parts, S: Sieve<O>> Finder<'_, 'a, R, O, S> {
     #[inline(always)]
     fn takes_all(&self) -> bool {
         !S::HAS_TEST && self.sieve.kind() == Kind::Any
@@ -142,17 +215,21 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
 
     #[inline(always)]
     fn keeps(&self, found: R::Found<'a>) -> bool {
-        self.takes_all()
-            || found.spot(self.me).is_some_and(|other| {
-                let passes = || {
-                    self.partners
-                        .seen_by(self.me, other)
-                        .is_some_and(|seen| self.sieve.passes(seen))
-                };
-                self.sieve.kind().holds(self.me, other.table) && (!S::HAS_TEST || passes())
-            })
+        if self.takes_all() {
+            return true;
+        }
+        let Some(other) = found.spot(self.me) else { return false };
+        let is_of_the_kind = self.sieve.kind().holds(self.me, other.table);
+        if !(S::HAS_TEST && is_of_the_kind) {
+            return is_of_the_kind;
+        }
+        match self.partners.seen_by(self.me, other) {
+            Some(seen) => self.sieve.passes(seen),
+            None => false,
+        }
     }
 
+    /// Hands `visit` each agent within reach, and whether it counts.
     #[inline(always)]
     fn visit(&self, in_order: bool, mut visit: impl FnMut(R::Found<'a>, bool)) {
         self.reach.visit(
@@ -165,7 +242,7 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     }
 
     #[inline(always)]
-    fn list(&self) -> SmallVec<[R::Found<'a>; 8]> {
+    fn list(self) -> SmallVec<[R::Found<'a>; 8]> {
         let mut all = self.reach.list(self.me, self.sieve.kind());
         if !self.takes_all() {
             all.retain(|found| self.keeps(*found));
@@ -173,47 +250,27 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
         all
     }
 
-    /// How many there are.
-    #[inline(always)]
-    pub fn count(self) -> usize {
-        let known = if S::HAS_TEST { None } else { self.reach.count(self.me, self.sieve.kind()) };
-        known.unwrap_or_else(
-            #[inline(always)]
-            || {
-                let mut count = 0;
-                self.visit(
-                    false,
-                    #[inline(always)]
-                    |_, is_kept| count += usize::from(is_kept),
-                );
-                count
-            },
-        )
+    #[cold]
+    #[inline(never)]
+    fn list_out_of_line(self) -> SmallVec<[R::Found<'a>; 8]> {
+        self.list()
     }
 
-    /// One of them, each as likely.
     #[inline(always)]
-    pub fn pick(self) -> Option<R::Found<'a>> {
-        let kind = self.sieve.kind();
-        if let Some(candidates) = self.reach.candidates(self.me, kind) {
-            let tries = match candidates {
-                0 => return None,
-                _ if self.draws.is_enumerated() => 0,
-                1..=FEW => usize::from(self.takes_all()),
-                _ => BLIND_TRIES,
-            };
-            for _ in 0..tries {
-                let found = self.reach.candidate(self.me, kind, self.draws.below(candidates));
-                if found.is_some_and(|found| self.keeps(found)) {
-                    return found;
-                }
-            }
-        }
-        if self.draws.is_enumerated() {
-            let all = self.list();
-            return self.draws.pick(&all).copied();
-        }
-        let (ticket_of, mut lowest, mut winner) = (self.draws.lottery(), u64::MAX, None);
+    fn count(self) -> usize {
+        let mut count = 0;
+        self.visit(
+            false,
+            #[inline(always)]
+            |_, is_kept| count += usize::from(is_kept),
+        );
+        count
+    }
+
+    /// The one with the lowest ticket. Who that is is random, so there is no branch on it.
+    #[inline(always)]
+    fn winner(self, ticket_of: impl Fn(AgentId) -> u64) -> Option<R::Found<'a>> {
+        let (mut lowest, mut winner) = (u64::MAX, None);
         self.visit(
             false,
             #[inline(always)]
@@ -221,27 +278,10 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
                 let ticket = ticket_of(found.id()) >> 1;
                 let wins = is_kept & (ticket < lowest);
                 lowest = select_unpredictable(wins, ticket, lowest);
-                winner = select_unpredictable(wins, Some(found), winner);
+                winner = Some(found.instead_of(winner.unwrap_or(found), wins));
             },
         );
-        winner
-    }
-
-    /// The sum of what `read` gives for each that has the components `O`.
-    #[inline(always)]
-    pub fn sum<T: Sum + std::ops::AddAssign>(self, mut read: impl FnMut(O::Seen<'_>) -> T) -> T {
-        let mut sum = T::sum(std::iter::empty());
-        self.visit(
-            true,
-            #[inline(always)]
-            |found, is_kept| {
-                if is_kept && let Some(seen) = self.partners.seen_by(self.me, self.me.other(found))
-                {
-                    sum += read(seen);
-                }
-            },
-        );
-        sum
+        winner.filter(|_| lowest < u64::MAX)
     }
 }
 
@@ -250,7 +290,7 @@ impl<O: Parts, S: Sieve<O>> Near<'_, '_, f64, O, S> {
     #[inline]
     pub fn nearest(self) -> Option<Neighbour> {
         let mut nearest: Option<Neighbour> = None;
-        self.visit(true, |found, is_kept| {
+        self.split().0.visit(true, |found, is_kept| {
             let is_nearer =
                 |best: Neighbour| found.offset.length_squared() < best.offset.length_squared();
             if is_kept && nearest.is_none_or(is_nearer) {
@@ -268,7 +308,7 @@ impl<'a, R: Reach, O: Parts, S: Sieve<O>> IntoIterator for Near<'_, 'a, R, O, S>
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        Listed(self.list().into_iter())
+        Listed(self.split().0.list().into_iter())
     }
 }
 

@@ -188,6 +188,8 @@ impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
     /// All that one loop needs.
     pub fn runner(&mut self) -> Runner<'_, D, F, O> {
         let State { asked, agents, fates, memory, call, acts } = self.state;
+        fates.of_a_kind.index.forget();
+        fates.of_a_kind.kind.take();
         // SAFETY: `new` was promised the declared accesses, which depend on `acts` in the same way.
         let scene =
             unsafe { Scene::new(self.world, agents.matched_archetypes(), (fates, *call, *acts)) };
@@ -241,7 +243,7 @@ where
     }
 
     fn apply(state: &mut Self::State, _: &SystemMeta, world: &mut World) {
-        let Fates { turnover, deaths } = &mut state.fates;
+        let Fates { turnover, deaths, .. } = &mut state.fates;
         settle(world, turnover, Toll { deaths, visited: state.memory.visited });
     }
 

@@ -1,15 +1,16 @@
 //! Who is within an agent's reach, in each space.
 
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 use bevy_ecs::component::ComponentId;
-use glam::ivec2;
+use glam::{IVec2, ivec2};
 use smallvec::SmallVec;
 
 use super::scene::{Spot, Table};
 use crate::base::{Error, set_bits};
 use crate::engine::{AgentId, fail};
-use crate::grid::{Bitboard, Clash, Listed, Neighbourhood};
+use crate::grid::{Bitboard, CellLists, Clash, Listed, Neighbourhood};
 use crate::network::Link;
 use crate::space::Neighbour;
 
@@ -53,8 +54,14 @@ impl Eq for Other<'_> {}
 /// An agent that has been found: an [`Other`], a [`Neighbour`] in continuous space, or a [`Link`].
 pub trait Found: Copy + Handle {}
 
-pub trait Handle {
+pub trait Handle: Sized {
     fn id(self) -> AgentId;
+
+    /// Itself if it wins, and otherwise `other`.
+    #[inline(always)]
+    fn instead_of(self, other: Self, wins: bool) -> Self {
+        if wins { self } else { other }
+    }
 
     /// Where it is stored, in the scene that `me` is in.
     fn spot(self, me: Spot<'_>) -> Option<Spot<'_>>;
@@ -63,6 +70,12 @@ pub trait Handle {
 impl Found for Other<'_> {}
 
 impl Handle for Other<'_> {
+    #[inline(always)]
+    fn instead_of(self, other: Self, wins: bool) -> Self {
+        let id = select_unpredictable(wins, self.id.0, other.id.0);
+        let index = select_unpredictable(wins, self.index, other.index);
+        Self::new(Listed { id, index, hint: select_unpredictable(wins, self.hint, other.hint) })
+    }
     #[inline(always)]
     fn id(self) -> AgentId {
         self.id
@@ -129,6 +142,7 @@ impl Kind {
         Some(kind?.cells.as_ref().unwrap_or(board.agents()))
     }
 
+    #[inline(always)]
     fn component(self) -> Option<ComponentId> {
         if let Self::Of(id) = self { id } else { None }
     }
@@ -219,15 +233,23 @@ impl Search for Neighbourhood {
     fn visit<'a>(self, me: Spot, kind: Kind, in_order: bool, mut visit: impl FnMut(Other<'a>)) {
         let (centre, board, lists) = (me.cell(), me.scene.board(), me.scene.cell_lists());
         let cells = kind.cells(me).unwrap_or(board.agents());
-        self.for_each_run(centre, board.edges(), |run| {
-            for bit in set_bits(cells.in_run(run)) {
-                let cell = run.first + ivec2(bit as i32, 0);
-                match in_order && lists.count_on(cell) > 1 {
-                    true => lists.by_id(cell).map(Other::new).for_each(&mut visit),
-                    false => lists.in_any_order(cell).map(Other::new).for_each(&mut visit),
+        self.for_each_run(
+            centre,
+            board.edges(),
+            #[inline(always)]
+            |run| {
+                for bit in set_bits(cells.in_run(run)) {
+                    let cell = run.first + ivec2(bit as i32, 0);
+                    visit_cell(
+                        lists,
+                        cell,
+                        in_order,
+                        #[inline(always)]
+                        |listed| visit(Other::new(listed)),
+                    );
                 }
-            }
-        });
+            },
+        );
     }
 
     #[inline(always)]
@@ -237,34 +259,57 @@ impl Search for Neighbourhood {
     }
 }
 
+#[inline(always)]
+fn visit_cell(lists: &CellLists, cell: IVec2, in_order: bool, mut visit: impl FnMut(Listed)) {
+    if in_order && lists.count_on(cell) > 1 {
+        for listed in lists.by_id(cell) {
+            visit(listed);
+        }
+    } else {
+        for listed in lists.in_any_order(cell) {
+            visit(listed);
+        }
+    }
+}
+
 impl Search for Here {
     type Found<'a> = Other<'a>;
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, _: Kind, in_order: bool, visit: impl FnMut(Other<'a>)) {
-        let (lists, is_another) = (me.scene.cell_lists(), |own: &Listed| own.id != me.id().0);
-        match in_order {
-            true => lists.by_id(me.cell()).filter(is_another).map(Other::new).for_each(visit),
-            false => {
-                lists.in_any_order(me.cell()).filter(is_another).map(Other::new).for_each(visit)
-            }
-        }
+    fn visit<'a>(self, me: Spot, kind: Kind, in_order: bool, mut visit: impl FnMut(Other<'a>)) {
+        let lists = me.scene.cell_lists_for(kind.component());
+        visit_cell(
+            lists,
+            me.cell(),
+            in_order,
+            #[inline(always)]
+            |listed| {
+                if listed.id != me.id().0 {
+                    visit(Other::new(listed));
+                }
+            },
+        );
     }
 
     #[inline(always)]
     fn count(self, me: Spot, kind: Kind) -> Option<usize> {
-        let all = || me.scene.cell_lists().count_on(me.cell()) - usize::from(!me.is_gone());
-        (kind == Kind::Any).then(all)
+        (kind == Kind::Any)
+            .then(|| me.scene.cell_lists().count_on(me.cell()) - usize::from(!me.is_gone()))
     }
 
     #[inline(always)]
-    fn candidates(self, me: Spot, _: Kind) -> Option<usize> {
-        Some(me.scene.cell_lists().crowd_on(me.cell())?.len())
+    fn candidates(self, me: Spot, kind: Kind) -> Option<usize> {
+        let lists = me.scene.cell_lists_for(kind.component());
+        if lists.count_on(me.cell()) == 0 {
+            Some(0)
+        } else {
+            Some(lists.crowd_on(me.cell())?.len())
+        }
     }
 
     #[inline(always)]
-    fn candidate<'a>(self, me: Spot, _: Kind, nth: usize) -> Option<Other<'a>> {
-        me.living_other(me.scene.cell_lists().crowd_on(me.cell())?[nth])
+    fn candidate<'a>(self, me: Spot, kind: Kind, nth: usize) -> Option<Other<'a>> {
+        me.living_other(me.scene.cell_lists_for(kind.component()).crowd_on(me.cell())?[nth])
     }
 }
 

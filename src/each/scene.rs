@@ -5,6 +5,7 @@
 
 #![expect(unsafe_code, reason = "the kernel of every loop reads and writes columns by row")]
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
@@ -23,8 +24,8 @@ use smallvec::SmallVec;
 use crate::base::{Error, prefetch};
 use crate::engine::{AgentId, Chance, Turnover, fail, sort_by_id};
 use crate::grid::{
-    Board, CellIndex, CellLists, Clash, KindTypes, Listed, Occupancy, Occupant, PlaneState,
-    Position, Proposal, Stale, Vacated, are_none,
+    Board, CellIndex, CellLists, Clash, KindType, KindTypes, Listed, Occupancy, Occupant,
+    PlaneState, Position, Proposal, Stale, Vacated, are_none,
 };
 use crate::network::{Adjacency, Links, Node};
 use crate::space::{Course, Point, PointIndex, Points};
@@ -120,12 +121,23 @@ pub(super) struct OnGrid<'w> {
     planes: Option<Lent<'w, PlaneState>>,
 }
 
+/// While agents take turns, an index of the first kind that they ask about.
+#[derive(Default)]
+pub(super) struct KindIndex {
+    pub index: CellIndex,
+    /// That kind, and whether so many ask that the index pays.
+    pub kind: OnceLock<(ComponentId, bool)>,
+    /// How many agents take turns.
+    pub askers: usize,
+}
+
 /// What has become of agents since the system began.
 #[derive(Default)]
 pub(super) struct Fates {
     pub turnover: Turnover,
     /// For each table, its archetype and how many of its agents have died.
     pub deaths: Vec<(ArchetypeId, usize)>,
+    pub of_a_kind: KindIndex,
 }
 
 pub(super) struct Scene<'w> {
@@ -133,6 +145,7 @@ pub(super) struct Scene<'w> {
     pub now: Tick,
     pub chance: &'w Chance,
     pub tables: Vec<Table<'w>>,
+    kinds: &'w [KindType],
     /// By an archetype's index, the place of its table.
     places: Vec<u32>,
     pub grid: Option<OnGrid<'w>>,
@@ -227,6 +240,7 @@ impl<'w> Scene<'w> {
                 now,
                 chance: world.get_resource()?,
                 tables,
+                kinds,
                 places,
                 grid: grid(),
                 is_on_planes: false,
@@ -263,6 +277,15 @@ impl<'w> Scene<'w> {
                 links: self.links.as_ref().map(|links| &mut links.get_mut().0),
                 fates: self.fates.get_mut(),
             }
+        }
+    }
+
+    /// `None` if nothing has ever had it. The few kinds are quicker to go through than Bevy's map.
+    #[inline(always)]
+    pub fn component<K: Component>(&self) -> Option<ComponentId> {
+        match self.kinds.iter().find(|kind| kind.kind == TypeId::of::<K>()) {
+            Some(kind) => Some(kind.component),
+            None => self.world.components().component_id::<K>(),
         }
     }
 
@@ -429,15 +452,45 @@ impl<'w> Scene<'w> {
     /// Who is on each cell.
     #[inline(always)]
     pub fn cell_lists(&self) -> &CellLists {
-        self.on_grid().index.get().get().unwrap_or_else(|| self.fill_cell_lists())
+        let index = self.on_grid().index.get();
+        index.get().unwrap_or_else(|| self.fill(index, None))
+    }
+
+    /// Lists that have all the agents of a kind, and perhaps others.
+    #[inline(always)]
+    pub fn cell_lists_for(&self, kind: Option<ComponentId>) -> &CellLists {
+        let Some(kind) = kind.filter(|_| self.is_one_by_one) else { return self.cell_lists() };
+        let own = &self.fates.get().of_a_kind;
+        match own.index.get() {
+            Some(lists) if own.kind.get() == Some(&(kind, true)) => lists,
+            _ => self.choose_cell_lists(kind),
+        }
     }
 
     #[inline(never)]
-    fn fill_cell_lists(&self) -> &CellLists {
-        let (index, agents) =
-            (self.on_grid().index.get(), self.tables.iter().map(Table::len).sum());
-        index.get_or_fill(self.ground().edges(), Some(agents), |lists| {
-            for table in self.tables.iter().filter(|table| table.positions.is_some()) {
+    fn choose_cell_lists(&self, kind: ComponentId) -> &CellLists {
+        let own = &self.fates.get().of_a_kind;
+        let pays = || (kind, self.count_on_cells(Some(kind)) <= LISTED_FOR_AN_ASKER * own.askers);
+        if *own.kind.get_or_init(pays) == (kind, true) {
+            self.fill(&own.index, Some(kind))
+        } else {
+            self.cell_lists()
+        }
+    }
+
+    fn tables_on_cells(&self, kind: Option<ComponentId>) -> impl Iterator<Item = &Table<'w>> {
+        let is_of_it = move |table: &Table| kind.is_none_or(|id| table.archetype.contains(id));
+        self.tables.iter().filter(move |table| table.positions.is_some() && is_of_it(table))
+    }
+
+    fn count_on_cells(&self, kind: Option<ComponentId>) -> usize {
+        self.tables_on_cells(kind).map(Table::len).sum()
+    }
+
+    #[inline(never)]
+    fn fill<'a>(&self, index: &'a CellIndex, kind: Option<ComponentId>) -> &'a CellLists {
+        index.get_or_fill(self.ground().edges(), Some(self.count_on_cells(kind)), |lists| {
+            for table in self.tables_on_cells(kind) {
                 self.living_rows(table)
                     .into_iter()
                     .try_for_each(|rows| self.list_rows(table, rows, lists))?;
@@ -483,6 +536,9 @@ const ROW_BITS: u32 = 26;
 fn ascend(ids: &[AgentId]) -> bool {
     ids.iter().zip(&ids[1..]).fold(true, |all, (one, next)| all & (one.0 < next.0))
 }
+
+/// Looking past other kinds costs an agent about as much as listing so many.
+const LISTED_FOR_AN_ASKER: usize = 8;
 
 const NO_GRID: &str = "on a grid";
 const NO_REGION: &str = "in continuous space";

@@ -27,7 +27,7 @@ pub(crate) use self::agents::clash::{Vacated, are_none};
 pub use self::agents::components::{Direction, Position, Priority, Proposal};
 #[doc(hidden)]
 pub use self::agents::kinds::register_kind;
-pub(crate) use self::agents::kinds::{KindTypes, Stale, refresh_stale_kinds};
+pub(crate) use self::agents::kinds::{KindType, KindTypes, Stale, refresh_stale_kinds};
 pub use self::agents::losses::Lost;
 pub use self::agents::movement::{Moved, move_agents};
 pub(crate) use self::agents::occupancy::{Occupancy, cannot_stand, enter, welcome_newborns};

@@ -1,6 +1,6 @@
 //! Births and deaths that wait for the end of a system, where newborns get their ids.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::mem;
 
 use bevy_ecs::bundle::NoBundleEffect;
@@ -24,7 +24,7 @@ struct Batch<B> {
     after_spawn: AfterSpawn,
 }
 
-trait AnyBatch: Any + Send + Sync {
+trait AnyBatch: Send + Sync {
     fn give_ids(&mut self, id_by_call: &[AgentId]);
 
     fn fill(&mut self, world: &mut World, spare: &mut SpareRows);
@@ -41,7 +41,9 @@ impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
     fn give_ids(&mut self, id_by_call: &[AgentId]) {
         let bundles = &mut self.bundles[..];
         bundles.iter_mut().for_each(|(id, _)| *id = id_by_call[id.0 as usize]);
-        if bundles.len() < id_by_call.len() {
+        if bundles.is_sorted_by_key(|&(id, _)| id) {
+            return;
+        } else if bundles.len() < id_by_call.len() {
             return bundles.sort_unstable_by_key(|&(id, _)| id);
         }
         // It has all the new ids, so each says where its bundle goes.
@@ -98,16 +100,16 @@ pub struct Turnover {
 }
 
 impl Turnover {
-    #[inline]
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "the kernel of births")]
     fn batch<B: Bundle<Effect: NoBundleEffect>>(
         &mut self,
         after_spawn: AfterSpawn,
     ) -> &mut Batch<B> {
         let known = self.types.iter().position(|&own| own == TypeId::of::<B>());
         let place = known.unwrap_or_else(|| self.add_batch::<B>(after_spawn));
-        (&mut *self.batches[place] as &mut dyn Any)
-            .downcast_mut()
-            .expect("it was found by its type")
+        // SAFETY: it was found by its type. Asking it again would be a call in the loop of a rule.
+        unsafe { &mut *std::ptr::from_mut(&mut *self.batches[place]).cast() }
     }
 
     #[cold]

@@ -12,7 +12,9 @@ use crate::engine::{AgentId, Buffer, Query};
 /// Ids lie close together, so a pass or two of counting beats comparing, whose branches are random.
 pub(crate) fn sort_by_id(keys: &mut Vec<u64>) {
     const BITS: u32 = 10;
-    if keys.len() < 200 || keys.is_sorted() {
+    if keys.is_sorted() {
+        return;
+    } else if keys.len() < 200 {
         return keys.sort_unstable();
     }
     let (lowest, highest) = keys.iter().fold((u32::MAX, 0), |(lowest, highest), key| {

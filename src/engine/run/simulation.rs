@@ -207,6 +207,9 @@ impl Simulation {
                 .clone()
         })?;
         if self.footprints.is_structural {
+            if systems.has_fallen_back {
+                self.state.resume_resets();
+            }
             self.state.forget_agents();
             world.clear_trackers();
         }

@@ -20,6 +20,8 @@ use crate::engine::{AgentId, Chance, Footprint, Simulation};
 
 #[derive(Default)]
 pub(crate) struct UnregisteredWrites {
+    /// Every resource that there was at the last look.
+    resources: Vec<ComponentId>,
     ticks: Vec<(ComponentId, Tick)>,
     /// The first one, as in "system `deal` changed `Deck`, which is not registered".
     pub first: Option<String>,
@@ -36,13 +38,19 @@ impl UnregisteredWrites {
     pub fn from_now(world: &mut World, state: &StateTypes) -> Self {
         // A system that takes the world writes at the current tick, which must be a new one.
         world.increment_change_tick();
-        Self { ticks: ticks(world, state).collect(), first: None }
+        Self { resources: Vec::new(), ticks: ticks(world, state).collect(), first: None }
     }
 
     pub fn after_system(&mut self, world: &World, state: &StateTypes, title: impl Fn() -> String) {
-        if self.first.is_some() || ticks(world, state).eq(self.ticks.iter().copied()) {
+        let resources = || world.resource_entities().iter().map(|(id, _)| id);
+        let is_as_it_was = |&(id, tick): &(ComponentId, Tick)| {
+            world.get_resource_change_ticks_by_id(id).is_some_and(|now| now.changed == tick)
+        };
+        let are_the_same = resources().eq(self.resources.iter().copied());
+        if self.first.is_some() || are_the_same && self.ticks.iter().all(is_as_it_was) {
             return;
         }
+        self.resources = resources().collect();
         let now: Vec<_> = ticks(world, state).collect();
         let mut all = now.iter().chain(&self.ticks);
         let changed = all.find(|entry| !now.contains(entry) || !self.ticks.contains(entry));

@@ -28,6 +28,8 @@ type Reset = Box<dyn FnMut(&mut World) + Send + Sync>;
 pub(crate) struct StateTypes {
     pub(super) saved: Vec<StateType>,
     scratch: Vec<(ComponentId, Reset)>,
+    /// Scratch types that a faster tier has no use for.
+    paused: Vec<(ComponentId, Reset)>,
     /// State, scratch and derived alike.
     known: Vec<ComponentId>,
     /// Those that are neither saved, reset nor derived.
@@ -196,8 +198,12 @@ impl StateTypes {
         self.saved.iter().map(|saved| short_name(saved.name))
     }
 
-    pub fn never_reset(&mut self, id: ComponentId) {
-        self.scratch.retain(|&(other, _)| other != id);
+    pub fn pause_reset(&mut self, id: ComponentId) {
+        self.paused.extend(self.scratch.extract_if(.., |&mut (other, _)| other == id));
+    }
+
+    pub fn resume_resets(&mut self) {
+        self.scratch.append(&mut self.paused);
     }
 
     /// Drops the resets of scratch types that no system can write.

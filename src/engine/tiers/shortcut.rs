@@ -103,7 +103,7 @@ impl Shortcut {
         self.unused_scratch
             .and_then(|id_in| id_in(world))
             .into_iter()
-            .for_each(|id| state.never_reset(id));
+            .for_each(|id| state.pause_reset(id));
         Ok(())
     }
 }

@@ -26,6 +26,16 @@ static OFFSETS: [([[i8; 2]; 8], u8); 256] = {
     table
 };
 
+/// A neighbourhood as such a set, if it is one.
+#[inline(always)]
+fn shape_of(near: Neighbourhood) -> Option<u8> {
+    match near {
+        Neighbourhood::Moore(1) => Some(0b1111_1111),
+        Neighbourhood::VonNeumann(1) => Some(0b0101_1010),
+        _ => None,
+    }
+}
+
 /// Every cell of a bounded board that is no obstacle.
 pub(super) struct Ground {
     cells: Plane,
@@ -51,7 +61,7 @@ impl Board {
             }
         }
         let count = self.count_cells(must_be_free).filter(|&count| count > 0)?;
-        self.nth_cell(must_be_free, draws.below(count))
+        Some(self.nth_cell(must_be_free, draws.below(count)))
     }
 
     fn all_ground(&self) -> Option<&Ground> {
@@ -69,19 +79,25 @@ impl Board {
         Some(self.all_ground()?.ranks.total() - taken)
     }
 
-    /// In reading order.
+    /// In reading order. There must be so many.
     #[cold]
-    fn nth_cell(&self, must_be_free: bool, nth: usize) -> Option<IVec2> {
-        let (ground, agents) = (self.all_ground()?, &self.agents.plane);
+    #[inline(never)]
+    fn nth_cell(&self, must_be_free: bool, nth: usize) -> IVec2 {
+        let (Some(ground), agents) = (self.all_ground(), &self.agents.plane) else {
+            return IVec2::ZERO;
+        };
         let (block, nth) = ground.ranks.find(must_be_free.then(|| agents.ranks()).as_deref(), nth);
         let cells_of = |word: usize| {
             let taken = if must_be_free { agents.words()[word] } else { 0 };
             set_bits(ground.cells.words()[word] & !taken).map(move |bit| 64 * word + bit)
         };
-        let index =
-            (block * WORDS_IN_A_BLOCK..).take(WORDS_IN_A_BLOCK).flat_map(cells_of).nth(nth)?;
+        let index = (block * WORDS_IN_A_BLOCK..)
+            .take(WORDS_IN_A_BLOCK)
+            .flat_map(cells_of)
+            .nth(nth)
+            .unwrap_or(0);
         let width = agents.frame().size.x as usize;
-        Some(agents.frame().min + ivec2((index % width) as i32, (index / width) as i32))
+        agents.frame().min + ivec2((index % width) as i32, (index / width) as i32)
     }
 
     /// Those of a run's cells that are free, or else that are no obstacles.
@@ -101,7 +117,17 @@ impl Board {
         draws: &mut Draws,
     ) -> Option<IVec2> {
         let edges = self.edges();
-        if edges.hold(centre - 1) & edges.hold(centre + 1)
+        let is_all_open = !must_be_free && self.obstacles().is_none();
+        // Apart from the rest, this case draws below a constant.
+        if is_all_open
+            && edges.hold_all_beside(centre)
+            && let Some(open) = shape_of(near)
+        {
+            let [x, y] = OFFSETS[usize::from(open)].0[draws.below(open.count_ones() as usize)];
+            return Some(centre + ivec2(x.into(), y.into()));
+        }
+        if must_be_free
+            && edges.hold_all_beside(centre)
             && let Some(open) = self.open_beside(centre, near, must_be_free)
         {
             let (offsets, count) = &OFFSETS[usize::from(open)];
@@ -109,7 +135,7 @@ impl Board {
             return Some(centre + ivec2(x.into(), y.into()));
         }
         let count = self.count_open(centre, near, must_be_free);
-        self.nth_open(centre, near, must_be_free, (count > 0).then(|| draws.below(count))?)
+        (count > 0).then(|| self.nth_open(centre, near, must_be_free, draws.below(count)))
     }
 
     /// As [`open_beside`](Self::open_beside), for a centre that may be at an edge.
@@ -134,11 +160,7 @@ impl Board {
     /// Those cells as eight bits, if they are all beside `centre` and can be read at once.
     #[inline(always)]
     fn open_beside(&self, centre: IVec2, near: Neighbourhood, must_be_free: bool) -> Option<u8> {
-        let shape = match near {
-            Neighbourhood::Moore(1) => 0b1111_1111,
-            Neighbourhood::VonNeumann(1) => 0b0101_1010,
-            _ => return None,
-        };
+        let shape = shape_of(near)?;
         if !must_be_free && self.obstacles().is_none() {
             return Some(shape);
         }
@@ -166,10 +188,10 @@ impl Board {
         near: Neighbourhood,
         must_be_free: bool,
         nth: usize,
-    ) -> Option<IVec2> {
+    ) -> IVec2 {
         if let Some(open) = self.open_at_the_edge(centre, near, must_be_free) {
             let [x, y] = OFFSETS[usize::from(open)].0[nth];
-            return self.edges().locate(centre + ivec2(x.into(), y.into()));
+            return self.edges().locate(centre + ivec2(x.into(), y.into())).unwrap_or(centre);
         }
         let (mut left, mut found) = (nth, None);
         near.for_each_run(centre, self.edges(), |run| {
@@ -179,7 +201,7 @@ impl Board {
             }
             left = left.wrapping_sub(open.count_ones() as usize);
         });
-        found
+        found.unwrap_or(centre)
     }
 
     /// How many cells in a line from `cell` are free, up to `most`.

@@ -115,6 +115,13 @@ impl Edges {
         (cell.x as u32 <= self.last.x) & (cell.y as u32 <= self.last.y)
     }
 
+    /// Whether the eight cells around one are on the board as they are. With no edge, it may say no.
+    #[inline(always)]
+    pub(crate) fn hold_all_beside(self, cell: IVec2) -> bool {
+        let is_inside = |at: i32, last: u32| (at as u32).wrapping_sub(1) < last.saturating_sub(1);
+        is_inside(cell.x, self.last.x) && is_inside(cell.y, self.last.y)
+    }
+
     #[inline(always)]
     pub(crate) fn are_walls(self) -> bool {
         self.kind == Kind::Room

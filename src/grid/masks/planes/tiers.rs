@@ -174,10 +174,7 @@ fn repeatable_runs(survey: &Survey, parts: &[Part]) -> Option<Vec<(usize, usize)
 
 fn shortcut(survey: &Survey, tier: Tier, parts: &[Part]) -> Shortcut {
     let fallback = Signal::default();
-    let mut shortcut = match parts.contains(&Part::Each) {
-        true => Shortcut::default().until(fallback.clone()),
-        false => Shortcut::default().never_resets::<Proposal>(),
-    };
+    let mut shortcut = Shortcut::default().never_resets::<Proposal>().until(fallback.clone());
     // One system costs less than two, but a profile must tell their work apart.
     let are_one = |place: usize| {
         tier == Tier::Planes
