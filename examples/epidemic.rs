@@ -5,7 +5,6 @@
 //! cargo run --release --example epidemic -- run epidemic --set edges=scenarios/inputs/friends.csv --set mode=exact
 //! ```
 
-use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
 
 parameters! {
@@ -21,12 +20,16 @@ parameters! {
     }
 }
 
-#[derive(Component, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-enum Health {
-    #[default]
-    Susceptible,
-    Infectious,
-    Recovered,
+state! {
+    #[derive(Clone, Copy, Default, PartialEq)]
+    enum Health {
+        #[default]
+        Susceptible,
+        Infectious,
+        Recovered,
+        /// Infected in this round.
+        Exposed,
+    }
 }
 
 fn begin(mut people: Query<&mut Health>, nodes: NetworkView, set: Parameters<Epidemic>) -> Result {
@@ -36,24 +39,22 @@ fn begin(mut people: Query<&mut Health>, nodes: NetworkView, set: Parameters<Epi
     Ok(())
 }
 
-fn spread(
-    mut people: Query<(Entity, &AgentId, &mut Health)>,
-    (network, epidemic, chance): (NetworkView, Parameters<Epidemic>, Res<Chance>),
-) -> Result {
-    let cases = people.iter().filter(|(.., health)| **health == Health::Infectious);
-    let mut cases: Vec<(AgentId, Entity)> = cases.map(|(case, &id, _)| (id, case)).collect();
-    cases.sort_unstable();
-    for (id, case) in cases {
-        *people.get_mut(case)?.2 = Health::Recovered;
-        let mut draws = chance.of(id, "contacts");
-        for link in network.neighbours(case) {
-            let (.., mut health) = people.get_mut(link.agent)?;
-            if *health == Health::Susceptible && draws.flip(epidemic.transmission) {
-                *health = Health::Infectious;
+fn spread(mut people: Each<&mut Health>, epidemic: Parameters<Epidemic>) {
+    people.by_id(|me, mut health| {
+        if *health == Health::Infectious {
+            *health = Health::Recovered;
+            for other in me.near(Linked).filter(|&other| other == Health::Susceptible) {
+                if me.flip(epidemic.transmission) {
+                    *me.get_mut(other) = Health::Exposed;
+                }
             }
         }
-    }
-    Ok(())
+    });
+    people.at_once(|_, mut health| {
+        if *health == Health::Exposed {
+            *health = Health::Infectious;
+        }
+    });
 }
 
 impl Model for Epidemic {
@@ -64,11 +65,7 @@ impl Model for Epidemic {
             Some(path) => plan.read_graph("edges", path)?,
             None => Graph::small_world(300, 6, 0.05)?,
         };
-        plan.network(graph)
-            .attach::<Health>()
-            .state::<Health>()
-            .setup(begin)
-            .add(Stage::Move, spread);
+        plan.network(graph).attach::<Health>().setup(begin).add(Stage::Move, spread);
         plan.finish_when(|people: Query<&Health>| {
             people.iter().all(|own| *own != Health::Infectious)
         });

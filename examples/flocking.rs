@@ -12,7 +12,6 @@ parameters! {
         /// Its width and height. It wraps.
         side: f64 = 150.0,
         /// How far a bird sees.
-        #[schemars(range(min = 0))]
         sight: f64 = 15.0,
     }
 }

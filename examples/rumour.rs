@@ -1,8 +1,7 @@
-//! A model from nothing: each round, everyone who knows a rumour tells one person at random.
+//! A model from nothing: each round, everyone who knows a rumour tells another person at random.
 //!
 //! `cargo run --release --example rumour -- run rumour --set people=1000`
 
-use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
 
 parameters! {
@@ -14,41 +13,40 @@ parameters! {
     }
 }
 
-#[derive(Component, Serialize, Deserialize)]
-struct Knows(bool);
-
-/// The ids of those who are told in this round.
-#[derive(Resource, Default)]
-struct Told(std::collections::BTreeSet<u64>);
-
-fn gather(mut agents: Agents, rumour: Parameters<Rumour>) {
-    (0..rumour.people).for_each(|person| agents.spawn(Knows(person == 0)));
-}
-
-fn tell(
-    people: Query<(&AgentId, &Knows)>,
-    chance: Res<Chance>,
-    rumour: Parameters<Rumour>,
-    mut told: ResMut<Told>,
-) {
-    for (&id, _) in people.iter().filter(|(_, knows)| knows.0) {
-        told.0.insert(chance.of(id, "listener").below(rumour.people) as u64);
+state! {
+    #[derive(PartialEq)]
+    enum Heard {
+        Never,
+        Now,
+        Before,
     }
 }
 
-fn hear(mut people: Query<(&AgentId, &mut Knows)>, told: Res<Told>) {
-    people.iter_mut().for_each(|(id, mut knows)| knows.0 |= told.0.contains(&id.get()));
+fn tell(mut people: Each<&mut Heard>) {
+    people.by_id(|me, heard| {
+        if *heard == Heard::Before
+            && let Some(listener) = me.near(Anywhere).pick()
+            && *me.get(listener) == Heard::Never
+        {
+            *me.get_mut(listener) = Heard::Now;
+        }
+    });
+    people.at_once(|_, mut heard| {
+        if *heard == Heard::Now {
+            *heard = Heard::Before;
+        }
+    });
 }
 
 impl Model for Rumour {
     const NAME: &'static str = "rumour";
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
-        let heard = |people: Query<&Knows>| people.iter().filter(|knows| knows.0).count();
-        plan.state::<Knows>().scratch::<Told>().setup(gather);
-        plan.add(Stage::Propose, tell).add(Stage::Move, hear);
-        plan.finish_when(|people: Query<&Knows>| people.iter().all(|knows| knows.0));
-        plan.measure("heard", heard);
+        let heard =
+            |people: Query<&Heard>| people.iter().filter(|own| **own != Heard::Never).count();
+        plan.spawn(1, |_| Heard::Before).spawn(self.people - 1, |_| Heard::Never);
+        plan.add(Stage::Move, tell).measure("heard", heard);
+        plan.finish_when(|people: Query<&Heard>| people.iter().all(|own| *own != Heard::Never));
         Ok(())
     }
 }

@@ -2,7 +2,6 @@
 //!
 //! `cargo run --release --example sugarscape -- run sugarscape --set map=scenarios/inputs/sugar.txt --report sugar.html`
 
-use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
 
 parameters! {
@@ -18,49 +17,36 @@ parameters! {
 #[derive(Resource)]
 struct Capacity(Layer<u32>);
 
-#[derive(Resource, Serialize, Deserialize)]
-struct Sugar(Layer<u32>);
+state! {
+    #[resource]
+    struct Sugar(Layer<u32>);
 
-#[derive(Component, Serialize, Deserialize)]
-struct Ant {
-    wealth: i64,
-    appetite: i64,
-    vision: i32,
+    struct Ant {
+        wealth: i64,
+        appetite: i64,
+        vision: i32,
+    }
 }
 
-fn settle(mut grid: Grid, scape: Parameters<Sugarscape>, chance: Res<Chance>) -> Result {
-    let ant = |draws: &mut Draws| Ant {
-        wealth: draws.range(5..=25),
-        appetite: draws.range(1..=4),
-        vision: draws.range(1..=6),
-    };
-    Ok(grid.scatter(scape.ants, &mut chance.shared("start"), ant)?)
+fn hatch(draws: &mut Draws) -> Ant {
+    Ant { wealth: draws.range(5..=25), appetite: draws.range(1..=4), vision: draws.range(1..=6) }
 }
 
-fn forage(
-    mut ants: InTurn<(Entity, &Position, &mut Ant)>,
-    mut grid: Grid,
-    mut sugar: ResMut<Sugar>,
-    chance: Res<Chance>,
-) -> Result {
-    let mut draws = chance.shared("foraging");
-    for (agent, position, mut ant) in ants.shuffled_mut(&mut draws) {
-        let (mut best, mut ways) = (position.cell(), Direction::ALL);
-        draws.shuffle(&mut ways);
-        for cell in
-            (1..=ant.vision).flat_map(|far| ways.map(|way| position.cell() + far * way.step()))
-        {
-            if grid.is_free(cell) && sugar.0.get(cell) > sugar.0.get(best) {
+fn forage(mut ants: Each<&mut Ant>, mut sugar: ResMut<Sugar>) {
+    ants.in_turn(|me, mut ant| {
+        let (mut best, mut ways) = (me.cell(), Direction::ALL);
+        me.shuffle(&mut ways);
+        for cell in (1..=ant.vision).flat_map(|far| ways.map(|way| me.cell() + far * way.step())) {
+            if me.board().is_free(cell) && sugar.0[cell] > sugar.0[best] {
                 best = cell;
             }
         }
-        grid.relocate(agent, best)?;
-        ant.wealth += i64::from(std::mem::take(sugar.0.get_mut(best)?)) - ant.appetite;
+        me.move_to(best);
+        ant.wealth += i64::from(std::mem::take(&mut sugar.0[best])) - ant.appetite;
         if ant.wealth <= 0 {
-            grid.despawn(agent);
+            me.die();
         }
-    }
-    Ok(())
+    });
 }
 
 fn grow_back(mut sugar: ResMut<Sugar>, capacity: Res<Capacity>) {
@@ -88,12 +74,9 @@ impl Model for Sugarscape {
         let capacity: Layer<u32> = plan.read_layer("map", path, Edges::wrap)?;
         let most = capacity.values().iter().fold(1, |most, &own| own.max(most));
         plan.grid(Board::new(capacity.edges()), Clash::Withdraw);
-        plan.insert(Sugar(capacity.clone()))
-            .insert(Capacity(capacity))
-            .state::<Sugar>()
-            .state::<Ant>();
-        plan.setup(settle).add(Stage::Move, forage).add(Stage::Rotate, grow_back);
-        plan.measure("ants", |ants: Query<&Ant>| ants.count()).measure("gini", gini);
+        plan.insert(Sugar(capacity.clone())).insert(Capacity(capacity)).spawn(self.ants, hatch);
+        plan.add(Stage::Move, forage).add(Stage::Rotate, grow_back);
+        plan.count::<Ant>("ants").measure("gini", gini);
         plan.column("wealth", |ant: &Ant| ant.wealth);
         plan.shade("sugar", 0.0..=most.into(), |sugar: &Sugar| &sugar.0);
         plan.shade_agents("wealth", 0.0..=300.0, |ant: &Ant| ant.wealth as f64);

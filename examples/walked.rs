@@ -2,13 +2,14 @@
 //!
 //! `cargo run --release --example walked -- run elves --agents walked.csv`
 
-use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
 
-#[derive(Component, Default, Serialize, Deserialize)]
-struct Walked {
-    last_seen: Option<IVec2>,
-    steps: u64,
+state! {
+    #[derive(Default)]
+    struct Walked {
+        last_seen: Option<IVec2>,
+        steps: u64,
+    }
 }
 
 fn measure(mut elves: Query<(&Position, &mut Walked)>) {
@@ -24,7 +25,7 @@ fn total_steps(elves: Query<&Walked>) -> u64 {
 
 fn main() -> std::process::ExitCode {
     spinney::cli::main(models::builtin().extend("elves", |plan| {
-        plan.attach::<Walked>().state::<Walked>();
+        plan.attach::<Walked>();
         plan.setup(measure).add(Stage::Observe, measure);
         plan.measure("total_steps", total_steps);
         plan.column("steps", |walked: &Walked| walked.steps);

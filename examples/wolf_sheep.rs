@@ -9,7 +9,7 @@ use spinney::prelude::*;
 
 parameters! {
     /// Sheep eat grass, wolves eat sheep, and both breed and starve.
-    struct Pasture {
+    struct Farm {
         /// Its width and height.
         #[schemars(range(min = 2))]
         side: u32 = 100,
@@ -34,60 +34,53 @@ state! {
     #[derive(Clone)]
     struct Wolf;
 
-    struct Energy(f64);
+    /// The energy that an animal has left.
+    struct Food(f64);
 
     /// The rounds until each cell's grass is grown.
     #[resource]
     struct Grass(Layer<u16>);
 }
 
-fn sow(mut grass: ResMut<Grass>, pasture: Parameters<Pasture>, chance: Res<Chance>) {
+fn sow(mut grass: ResMut<Grass>, farm: Parameters<Farm>, chance: Res<Chance>) {
     let mut draws = chance.shared("grass");
-    grass.0.values_mut().fill_with(|| draws.range(0..2) * draws.range(0..pasture.regrowth));
+    grass.0.values_mut().fill_with(|| draws.range(0..2) * draws.range(0..farm.regrowth));
 }
 
 fn wander(mut all: Each) {
     all.at_once(|me, ()| {
-        if let Some(cell) = me.random_cell(VonNeumann(1)) {
-            me.propose(cell);
-        }
+        let cell = me.random_cell(VonNeumann(1)).unwrap_or(me.cell());
+        me.propose(cell);
     });
 }
 
-fn graze(
-    mut flock: Each<&mut Energy, With<Sheep>>,
-    mut grass: ResMut<Grass>,
-    pasture: Parameters<Pasture>,
-) {
-    flock.in_turn(|me, mut energy| {
+fn graze(mut all: Each<&mut Food, With<Sheep>>, mut grass: ResMut<Grass>, farm: Parameters<Farm>) {
+    all.in_turn(|me, mut food| {
         if grass.0[me.cell()] == 0 {
-            grass.0[me.cell()] = pasture.regrowth + 1;
-            energy.0 += pasture.meals[0];
+            grass.0[me.cell()] = farm.regrowth + 1;
+            food.0 += farm.meals[0];
         }
     });
 }
 
-fn hunt(mut pack: Each<&mut Energy, With<Wolf>>, pasture: Parameters<Pasture>) {
-    pack.in_turn(|me, mut energy| {
+fn hunt(mut pack: Each<&mut Food, With<Wolf>>, farm: Parameters<Farm>) {
+    pack.in_turn(|me, mut food| {
         if let Some(sheep) = me.near(Here).of::<Sheep>().pick() {
             me.remove(sheep);
-            energy.0 += pasture.meals[1];
+            food.0 += farm.meals[1];
         }
     });
 }
 
-fn starve_or_breed<Kind: Component + Clone>(
-    mut all: Each<(&Kind, &mut Energy)>,
-    pasture: Parameters<Pasture>,
-) {
-    all.at_once(|me, (kind, mut energy)| {
-        let breeding = pasture.breeding[usize::from(me.is::<Wolf>())];
-        energy.0 -= 1.0;
-        if energy.0 < 0.0 {
+fn starve_or_breed<K: Component + Clone>(mut all: Each<(&K, &mut Food)>, farm: Parameters<Farm>) {
+    all.at_once(|me, (kind, mut food)| {
+        let breeding = farm.breeding[usize::from(me.is::<Wolf>())];
+        food.0 -= 1.0;
+        if food.0 < 0.0 {
             me.die();
         } else if me.flip(breeding) {
-            energy.0 /= 2.0;
-            me.spawn_child((kind.clone(), Energy(energy.0)));
+            food.0 /= 2.0;
+            me.spawn_child((kind.clone(), Food(food.0)));
         }
     });
 }
@@ -96,7 +89,7 @@ fn regrow(mut grass: ResMut<Grass>) {
     grass.0.values_mut().iter_mut().for_each(|wait| *wait = wait.saturating_sub(1));
 }
 
-impl Model for Pasture {
+impl Model for Farm {
     const NAME: &'static str = "wolf_sheep";
     const ROUNDS: u64 = 100;
 
@@ -104,8 +97,8 @@ impl Model for Pasture {
         let edges = Edges::walls(self.side, self.side)?;
         let [sheep, wolf] = self.meals.map(|meal| 2.0 * meal);
         plan.grid(Board::new(edges), Clash::Share).insert(Grass(Layer::new(edges, 0))).setup(sow);
-        plan.spawn(self.animals[0], move |draws| (Sheep, Energy(draws.between(0.0, sheep))));
-        plan.spawn(self.animals[1], move |draws| (Wolf, Energy(draws.between(0.0, wolf))));
+        plan.spawn(self.animals[0], move |draws| (Sheep, Food(draws.between(0.0, sheep))));
+        plan.spawn(self.animals[1], move |draws| (Wolf, Food(draws.between(0.0, wolf))));
         plan.add(Stage::Propose, wander).add(Stage::Rotate, regrow);
         plan.add(Stage::Move, graze).add(Stage::Move, starve_or_breed::<Sheep>);
         plan.add(Stage::Move, hunt).add(Stage::Move, starve_or_breed::<Wolf>);
@@ -117,5 +110,5 @@ impl Model for Pasture {
 }
 
 fn main() -> std::process::ExitCode {
-    spinney::cli::main(models::builtin().with::<Pasture>())
+    spinney::cli::main(models::builtin().with::<Farm>())
 }

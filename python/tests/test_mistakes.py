@@ -112,12 +112,12 @@ def test_slips_in_a_plan_are_refused():
             spinney.run(sketch(build))
 
 
-def test_a_proposal_with_no_mover_gets_a_warning():
+def test_a_proposal_that_comes_after_the_move_is_refused():
     def build(plan):
         plan.grid(9).setup(lambda agents, chance: agents.spawn(9, at_random=chance.shared("start")))
         plan.add("move", lambda agents: agents.propose(0, 0), writes="proposal")
 
-    with pytest.warns(spinney.Note, match="nobody moves"):
+    with pytest.raises(spinney.RunError, match="nobody moves"):
         spinney.run(sketch(build), samples=3)
 
 

@@ -56,7 +56,7 @@ pub(crate) use self::footprints::declared::{Buffer, Declared, Later};
 pub(crate) use self::footprints::loops::Loop;
 pub use self::footprints::outline::ParameterList;
 pub use self::footprints::peeks::DetectChanges;
-pub(crate) use self::footprints::peeks::Peeks;
+pub(crate) use self::footprints::peeks::{Peek, Peeks};
 pub use self::footprints::stand_ins::{MessageMutator, MessageReader, Single};
 pub(crate) use self::footprints::system::Footprint;
 pub(crate) use self::report::flat::{flatten, numeric};

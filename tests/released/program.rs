@@ -1,4 +1,4 @@
-//! The examples of the first release, as one program. `EXAMPLE` in the environment picks one.
+//! The examples of earlier releases, as one program. `EXAMPLE` in the environment picks one.
 //!
 //! They stand for the code that users have written, so they must build and give the same bytes for
 //! good. Never edit them: each differs from its original only by the `pub` on its `main`.
@@ -8,6 +8,7 @@ mod life;
 mod pig;
 mod rumour;
 mod schelling;
+mod second;
 mod tired_elves;
 mod vowels_first;
 mod walked;
@@ -20,6 +21,10 @@ fn main() -> std::process::ExitCode {
         "pig" => pig::main(),
         "rumour" => rumour::main(),
         "schelling" => schelling::main(),
+        "second/epidemic" => second::epidemic::main(),
+        "second/flocking" => second::flocking::main(),
+        "second/sugarscape" => second::sugarscape::main(),
+        "second/wolf_sheep" => second::wolf_sheep::main(),
         "tired_elves" => tired_elves::main(),
         "vowels_first" => vowels_first::main(),
         "walked" => walked::main(),

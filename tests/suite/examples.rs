@@ -5,8 +5,9 @@ use std::path::Path;
 use crate::support::{Folder, copy_of};
 
 /// Each example, and a small scenario of it. Its files are in `tests/stored/v1/examples`.
-const CASES: [(&str, &str); 19] = [
+const CASES: [(&str, &str); 21] = [
     ("best_pig", "best_pig --set target=30 --set policy=best --set seed=3"),
+    ("boltzmann", "boltzmann --set side=6 --set agents=70"),
     ("bumping_dice", "dice --set die=fair --set target=40"),
     ("cucumbers", "cucumbers --set map=herds.txt"),
     ("epidemic", "epidemic --set transmission=0.4"),
@@ -20,6 +21,7 @@ const CASES: [(&str, &str); 19] = [
     ("shut_the_box", "shut_the_box --set tiles=6"),
     ("sugarscape", "sugarscape --set map=sugar.txt --set ants=12 --set warm_up=1"),
     ("tired_elves", "elves"),
+    ("traffic", "traffic --set cells=200 --set cars=50"),
     ("ur", "ur --set pieces=1"),
     ("vowels_first", "hangman --set strategy=vowels --set games=5"),
     ("walked", "elves"),
@@ -54,7 +56,8 @@ fn stored_checkpoints_go_on_like_fresh_runs() {
         "wolf_sheep",
     ];
     for (example, scenario) in CASES.into_iter().filter(|(name, _)| stored.contains(name)) {
-        let (folder, flags) = (folder_for(example), "--set rounds=12 --json");
+        let folder = folder_for(example).for_example_as_released(example);
+        let flags = "--set rounds=12 --json";
         let resumed = folder.run(&format!("resume {example}.checkpoint {flags}"));
         assert!(!resumed.stderr.contains("may lack"), "{example}: {}", resumed.stderr);
         assert_eq!(resumed.ok(), folder.run(&format!("run {scenario} {flags}")).ok());

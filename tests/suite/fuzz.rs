@@ -249,7 +249,7 @@ fn checkpoints_of_kinds_layers_points_and_links() {
     let stored = copy_of("stored/v1/examples");
     for example in ["cucumbers", "epidemic", "fire", "flocking", "sugarscape"] {
         fuzz_checkpoint(&stored.bytes(&format!("{example}.checkpoint")), || {
-            Folder::example(example)
+            Folder::new().for_example_as_released(example)
         });
     }
 }

@@ -4,6 +4,7 @@ mod choices;
 mod cli;
 mod conformance;
 mod dice;
+mod each;
 mod elves;
 mod evacuation;
 mod examples;

@@ -161,11 +161,6 @@ fn a_place_that_is_not_finite_names_its_system() {
         &sketch(move |plan| _ = start(plan).add(Stage::Move, swap), &[]),
         &["`&mut Point`"],
     );
-    let stuck = sketch(
-        |plan| _ = start(plan).remove("move_points").add(Stage::Propose, steer),
-        &["rounds=0"],
-    );
-    assert!(spinney::run(&stuck).is_ok() && stuck.notes().concat().contains("nobody moves"));
     let outside = |mut space: Space| -> Result { Ok(space.spawn(dvec2(3.0, 0.0), DVec2::X, ())?) };
     assert_fails(&sketch(move |plan| _ = start(plan).setup(outside), &[]), &["past a wall"]);
     assert!(

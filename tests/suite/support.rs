@@ -106,7 +106,7 @@ pub fn copy_of(name: &str) -> Folder {
 }
 
 /// An empty working folder for the binary.
-pub struct Folder(TempDir, PathBuf);
+pub struct Folder(TempDir, PathBuf, Option<String>);
 
 /// How a command ended.
 #[derive(Debug)]
@@ -122,7 +122,7 @@ impl Folder {
     }
 
     pub fn running(program: PathBuf) -> Self {
-        Self(TempDir::new().unwrap(), program)
+        Self(TempDir::new().unwrap(), program, None)
     }
 
     /// A folder for an example, which `cargo test` builds unless it is told to build less.
@@ -131,7 +131,19 @@ impl Folder {
     }
 
     pub fn for_example(self, name: &str) -> Self {
-        Self(self.0, built_folder().join("examples").join(name))
+        Self(self.0, built_folder().join("examples").join(name), None)
+    }
+
+    /// The program that wrote an example's stored checkpoint.
+    pub fn for_example_as_released(self, name: &str) -> Self {
+        if !Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join(format!("tests/released/second/{name}.rs"))
+            .exists()
+        {
+            return self.for_example(name);
+        }
+        let Self(folder, program, _) = self.for_example("released");
+        Self(folder, program, Some(format!("second/{name}")))
     }
 
     pub fn path(&self) -> &Path {
@@ -189,6 +201,7 @@ impl Folder {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(&self.1);
         command.args(arguments.split_whitespace()).current_dir(self.path());
+        command.envs(self.2.iter().map(|example| ("EXAMPLE", example)));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

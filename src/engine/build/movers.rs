@@ -39,18 +39,26 @@ impl Movers {
 
     /// Whether a system carries proposals out. Where the round has rules for one agent, one that
     /// merely could is not taken to.
-    fn moves(&self, system: &Footprint, is_strict: bool) -> bool {
+    fn moves(&self, system: &Footprint, stage: Stage, is_strict: bool) -> bool {
         let [place, index] = self.places;
-        let has_the_means = match is_strict {
-            true => {
-                system.names(self.wish)
-                    && system.is_structural
-                    && system.writes(index)
-                    && !system.writes(self.wish)
-            }
-            false => system.reads(self.wish) && (system.is_structural || system.writes(place)),
+        let has_the_means = if is_strict {
+            let may_only_propose = system.writes(self.wish) && stage < Stage::Move;
+            let moves_now = system.is_structural && system.writes(index);
+            system.names(self.wish)
+                && moves_now
+                && !may_only_propose
+                && system.loops().next().is_none()
+        } else {
+            system.reads(self.wish) && (system.is_structural || system.writes(place))
         };
         system.origin.function == self.mover || has_the_means
+    }
+
+    /// The place of the last system that does.
+    fn last(&self, systems: &Systems, round: &[Footprint]) -> Option<usize> {
+        let is_strict = round.iter().any(|system| system.loops().next().is_some());
+        let mut all = systems.rules.iter().zip(round);
+        all.rposition(|(&(stage, _), system)| self.moves(system, stage, is_strict))
     }
 
     /// Adds the systems if something may propose and nothing moves, and tells each rule for one agent
@@ -61,17 +69,16 @@ impl Movers {
         systems: &mut Systems,
         round: &mut Vec<Footprint>,
     ) -> Result<(), Error> {
-        let is_strict = round.iter().any(|system| system.loops().next().is_some());
         let is_needed = !self.is_by_hand
             && round.iter().any(|system| system.writes(self.wish))
-            && !round.iter().any(|system| self.moves(system, is_strict));
+            && self.last(systems, round).is_none();
         for place in if is_needed { self.add_to(systems) } else { Vec::new() } {
             round.insert(place, systems.rules[place].1.initialize(world, systems.upkeep)?);
         }
         round
             .iter_mut()
             .for_each(|own| own.origin.is_bookkeeping |= own.origin.function == self.mover);
-        let last = round.iter().rposition(|system| self.moves(system, is_strict));
+        let last = self.last(systems, round);
         let (before, after) =
             round.split_at(if self.is_by_hand { round.len() } else { last.unwrap_or(0) });
         before.iter().flat_map(Footprint::loops).for_each(|own| own.allow_proposals(self.wish));

@@ -9,6 +9,8 @@ use bevy_ecs::change_detection;
 pub(crate) enum Peek {
     Changes = 1,
     StoredOrder = 2,
+    /// At one of the engine's own scratch counts, which only matters after the round.
+    Scratch = 4,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -54,6 +56,9 @@ impl Peek {
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Changes => "tell it of a change by a message or a scratch type",
+            Self::Scratch => {
+                "read it only in a metric, or copy it into the state in `Stage::Observe`"
+            }
             Self::StoredOrder => "loop with `iter` or `iter_mut`, and take pairs in nested loops",
         }
     }
@@ -62,6 +67,9 @@ impl Peek {
     pub fn describe(self) -> &'static str {
         match self {
             Self::Changes => "asks what has changed since it last ran",
+            Self::Scratch => {
+                "reads `Moved` or `Lost` after the round, when that scratch type is back at 0"
+            }
             Self::StoredOrder => "can see the order in which agents are stored",
         }
     }

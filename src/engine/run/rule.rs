@@ -99,6 +99,12 @@ impl<Out: 'static> Rule<Out> {
         self.peeks.has(peek).then(|| format!("{} {}", self.title(), peek.describe()))
     }
 
+    /// For a result or a view, which could get at those through `&World`.
+    pub fn refuse_scratch_counts(&self) -> Result<(), Error> {
+        self.peek(Peek::Scratch)
+            .map_or(Ok(()), |peek| Err(Error::run(peek).help(Peek::Scratch.remedy())))
+    }
+
     pub fn initialize(
         &mut self,
         world: &mut World,

@@ -281,6 +281,7 @@ impl Simulation {
         self.publish_round();
         let Self { systems, world, progress, .. } = self;
         let mut result = read_fields(&mut systems.results, world, progress.round)?;
+        systems.results.iter().try_for_each(|result| result.rule.refuse_scratch_counts())?;
         self.refuse_a_lost_order()?;
         if let Some(last) = self.reports.warm_up {
             if self.systems.metrics.is_empty() {
@@ -324,6 +325,7 @@ impl Simulation {
         let mut views = [Vec::new(), Vec::new()];
         for (place, rule) in self.systems.views.iter_mut().enumerate() {
             let own = rule.run_as_report(&mut self.world, self.progress.round)?.unwrap_or_default();
+            rule.refuse_scratch_counts()?;
             views[usize::from(place >= self.systems.first_views)].extend(own);
         }
         Ok(views)

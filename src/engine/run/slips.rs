@@ -37,6 +37,16 @@ pub(super) fn refuse_scratch_in<'a>(
 ) -> Result<(), Error> {
     let mut readers = shown_types.to_vec();
     for system in systems {
+        let is_the_models = |&id: &ComponentId| !state.is_bookkeeping(id);
+        if system.reads_anything()
+            && let Some(id) = state.scratch_types().find(is_the_models)
+        {
+            let (title, name) = (system.title(), type_name(world, id));
+            return Err(Error::run(format!(
+                "{title} takes the whole world after the round, when the scratch type `{name}` is back at its default"
+            ))
+            .help("take only what it reads, with `Query` and `Res`"));
+        }
         let read = state.scratch_types().filter(|&id| system.names(id));
         readers.extend(read.map(|id| (system.title(), id)));
     }

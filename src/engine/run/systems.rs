@@ -78,7 +78,7 @@ impl Systems {
                 "{} reports on the world, but can change it",
                 writer.title()
             ))
-            .help("a result, metric or view may only read; take `GridView` in place of `Grid`, and do the rest in `Stage::Observe`"));
+            .help("a result, metric or view may only read; take `EachView` in place of `Each`, or `GridView` in place of `Grid`, and do the rest in `Stage::Observe`"));
         }
         Ok(footprints)
     }

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 
-use crate::engine::{Backend, Plan, on_backend};
+use crate::engine::{Backend, Peek, Plan, on_backend};
 use crate::grid::{Position, Proposal};
 
 /// How many moves [`resolve_clashes`](crate::grid::resolve_clashes) has turned down in this round, for
@@ -20,6 +20,7 @@ pub struct Lost(u64);
 impl Lost {
     /// The number.
     pub fn count(self) -> u64 {
+        Peek::Scratch.note();
         self.0
     }
 }

@@ -9,7 +9,7 @@ use super::clash::{are_none, are_on_open_ground};
 use super::kinds::Stale;
 use super::losses::count_moves;
 use crate::base::Error;
-use crate::engine::{AgentId, Backend, Buffer, Query};
+use crate::engine::{AgentId, Backend, Buffer, Peek, Query};
 use crate::grid::simd::dense::{CellBytes, Movers, move_unmarked};
 use crate::grid::{Board, CellIndex, CellLists, Clash, Occupant, Position, Proposal, enter};
 
@@ -23,6 +23,7 @@ pub struct Moved(pub(crate) u64);
 impl Moved {
     /// The number.
     pub fn count(self) -> u64 {
+        Peek::Scratch.note();
         self.0
     }
 }

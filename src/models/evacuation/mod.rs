@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::floor::Floor;
 use crate::Text;
-use crate::grid::{Legend, Map, Meanings, populate};
+use crate::grid::{Legend, Map, Meanings};
 use crate::prelude::*;
 
 /// People leave a building. A research model, not a safety certificate.
@@ -100,15 +100,17 @@ impl Model for Evacuation {
         report::add(plan, &floor, size);
         plan.insert(floor).insert(rules::Preference::new(self.sensitivity));
         plan.insert(rules::Escaped(0)).state::<rules::Escaped>().state::<Person>();
-        plan.setup(move |world: &mut World| gather(world, &people, crowd, room)).stateless();
+        let start = move |floor: Res<Floor>, chance: Res<Chance>| {
+            gather(&floor, &people, (crowd, room), &mut chance.shared("crowd"))
+        };
+        plan.place_with::<Person, _>(start).stateless();
 
         plan.add(Stage::Propose, rules::choose_step)
-            .add(Stage::Resolve, resolve_clashes)
-            .add(Stage::Move, rules::leave)
-            .add(Stage::Move, move_agents)
+            .add_before("move_agents", rules::leave)
             .add(Stage::Observe, report::count_crowding)
             .finish_when(rules::all_out);
         if self.keep_leavers {
+            plan.replace("leave", rules::leave_but_stay_an_agent).named("leave");
             plan.state::<rules::Left>().add_before("leave", rules::record_leavers);
             plan.column("left_round", |left: &rules::Left| left.round)
                 .column("exit", |left: &rules::Left| left.exit);
@@ -145,14 +147,19 @@ fn vacancies(floor: &Floor, people: &Bitboard) -> impl Iterator<Item = IVec2> {
     })
 }
 
-/// Spawns the plan's people, and a crowd on `room` vacancies, with ids in reading order.
-fn gather(world: &mut World, people: &Bitboard, mut crowd: usize, room: usize) -> Result {
-    let (mut all, mut draws) = (people.clone(), world.resource::<Chance>().shared("crowd"));
-    for (cell, left) in vacancies(world.resource(), people).zip((1..=room).rev()) {
+/// The cells of the plan's people, and of a crowd on `room` vacancies.
+fn gather(
+    floor: &Floor,
+    people: &Bitboard,
+    (mut crowd, room): (usize, usize),
+    draws: &mut Draws,
+) -> Result<Bitboard> {
+    let mut all = people.clone();
+    for (cell, left) in vacancies(floor, people).zip((1..=room).rev()) {
         if crowd > 0 && draws.below(left) < crowd {
             all.insert(cell)?;
             crowd -= 1;
         }
     }
-    Ok(populate(world, &all, Person)?)
+    Ok(all)
 }

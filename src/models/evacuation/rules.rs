@@ -30,12 +30,13 @@ impl Preference {
 
 /// Everyone on the way out chooses among staying and the free cells beside them.
 pub(super) fn choose_step(
-    mut people: InParallel<(&AgentId, &Position, &mut Proposal), With<Person>>,
-    (board, floor): (Res<Board>, Res<Floor>),
-    (preference, chance): (Res<Preference>, Res<Chance>),
+    mut people: Each<(), With<Person>>,
+    floor: Res<Floor>,
+    preference: Res<Preference>,
+    chance: Res<Chance>,
 ) {
-    people.for_each(|(&id, position, mut proposal)| {
-        let (here, is_free) = (position.cell(), board.free_beside(position.cell()));
+    people.at_once(|me, ()| {
+        let (here, is_free) = (me.cell(), me.board().free_beside(me.cell()));
         let Some(own @ 1..) = floor.distance(here) else { return };
         // Which cells are free is as good as random, so there is no branch on any one of them.
         let (mut distances, mut best) = ([u32::MAX; 4], u32::MAX);
@@ -50,9 +51,10 @@ pub(super) fn choose_step(
         let weight = |steps: u32| preference.0[(steps - best.min(own)).min(3) as usize];
         let [north, south, west, east] = distances;
         let weights = [weight(north), weight(south), weight(west), weight(east), weight(own)];
-        let choice = chance.of(id, "step").weighted(&weights);
-        let step = Proposal::to(here + Direction::ALL[choice % 4].step());
-        *proposal = select_unpredictable(choice < 4, step, Proposal::NONE);
+        // Stored runs go on with the draws of this stream.
+        if let Some(way) = Direction::ALL.get(chance.of(me.id(), "step").weighted(&weights)) {
+            me.propose(here + way.step());
+        }
     });
 }
 
@@ -65,33 +67,45 @@ pub(super) struct Left {
 
 /// Marks those who are about to leave, so that they stay agents.
 pub(super) fn record_leavers(
-    people: Query<(Entity, &Position), With<Person>>,
-    (floor, round): (Res<Floor>, Res<Round>),
+    mut people: Each<Entity, With<Person>>,
+    floor: Res<Floor>,
+    round: Res<Round>,
     mut commands: Commands,
 ) {
-    for (person, position) in &people {
-        if let Some(exit) = floor.exit(position.cell()) {
+    people.by_id(|me, person| {
+        if let Some(exit) = floor.exit(me.cell()) {
             commands.entity(person).insert(Left { round: round.get(), exit: exit + 1 });
         }
-    }
+    });
 }
 
 /// Those who stepped on an exit in the last round go. They have blocked it in this one.
 pub(super) fn leave(
-    people: Query<(Entity, &Position, Has<Left>), With<Person>>,
+    mut people: Each<(), With<Person>>,
     floor: Res<Floor>,
-    (mut escaped, mut exits): (ResMut<Escaped>, ResMut<Tally<Exits>>),
-    mut commands: Commands,
+    mut escaped: ResMut<Escaped>,
+    mut exits: ResMut<Tally<Exits>>,
 ) {
-    for (person, position, is_kept) in &people {
-        if let Some(exit) = floor.exit(position.cell()) {
-            match is_kept {
-                true => _ = commands.entity(person).remove::<(Position, Proposal, Person)>(),
-                false => commands.entity(person).despawn(),
-            }
+    people.by_id(|me, ()| {
+        if let Some(exit) = floor.exit(me.cell()) {
+            me.die();
             exits.add(exit);
             escaped.0 += 1;
         }
+    });
+}
+
+/// Stands in for `leave` where those who have been marked only go off the board.
+pub(super) fn leave_but_stay_an_agent(
+    people: Query<(Entity, &Left), With<Person>>,
+    mut escaped: ResMut<Escaped>,
+    mut exits: ResMut<Tally<Exits>>,
+    mut commands: Commands,
+) {
+    for (person, left) in &people {
+        commands.entity(person).remove::<(Position, Proposal, Person)>();
+        exits.add(left.exit - 1);
+        escaped.0 += 1;
     }
 }
 

@@ -1,0 +1,182 @@
+//! What a model with rules for one agent gets without asking.
+
+use serde_json::json;
+use spinney::grid::Lost;
+use spinney::prelude::*;
+use spinney::{Tier, conformance};
+
+use super::{Coins, result, room};
+use crate::extending::extended;
+use crate::support::{Folder, assert_fails, close, sketch};
+
+fn to_the_corner(mut all: Each) {
+    all.at_once(|me, ()| me.propose(IVec2::ZERO));
+}
+
+fn line_up(plan: &mut Plan) -> &mut Plan {
+    let start = |mut grid: Grid| (1..4).for_each(|x| grid.spawn(ivec2(x, 0), ()).unwrap());
+    room(plan, 4, Clash::Priority).setup(start)
+}
+
+fn first_cell(all: Query<&Position>) -> i32 {
+    all.iter().next().unwrap().cell().x
+}
+
+#[test]
+fn movers_come_first_in_their_stages_under_their_names() {
+    let by_query = |mut all: Query<&mut Proposal>| {
+        all.iter_mut().for_each(|mut own| *own = Proposal::to(IVec2::ZERO))
+    };
+    assert_eq!(
+        result(
+            move |plan| _ = line_up(plan).add(Stage::Propose, by_query).result("x", first_cell),
+            &[]
+        )["x"],
+        0
+    );
+    let moved = |edit: fn(&mut Plan) -> &mut Plan| {
+        let build = move |plan: &mut Plan| {
+            _ = edit(line_up(plan).add(Stage::Propose, to_the_corner)).result("x", first_cell)
+        };
+        result(build, &[])["x"] == 0
+    };
+    fn stay(mut all: Each) {
+        all.by_id(|me, ()| me.withdraw());
+    }
+    assert!(moved(|plan| plan.add(Stage::Move, stay)));
+    assert!(moved(|plan| plan.add(Stage::Observe, |_: &mut World| ())));
+    assert!(!moved(|plan| plan.add_before("move_agents", stay)));
+    assert!(!moved(|plan| plan.add_after("resolve_clashes", stay)));
+    assert!(!moved(|plan| plan.remove("move_agents")));
+}
+
+#[test]
+fn lost_moves_are_counted_and_shown() {
+    let build = |plan: &mut Plan| {
+        line_up(plan)
+            .add(Stage::Propose, to_the_corner)
+            .metric("lost", |lost: Res<Lost>| lost.count());
+    };
+    let mut simulation = sketch(build, &[]).simulation().unwrap();
+    // In the second round the winner proposes its own cell, which is no move.
+    (0..2).for_each(|_| assert_eq!(simulation.step_with_metrics().unwrap()["lost"], 2));
+    for (overrides, phrase) in
+        [("rounds=2", "4 of 5 proposed moves (80.0%)"), ("samples=3", "most of the proposed moves")]
+    {
+        let scenario = sketch(build, &[overrides]);
+        spinney::run(&scenario).unwrap();
+        assert!(scenario.notes().concat().contains(phrase), "{:?}", scenario.notes());
+    }
+}
+
+#[test]
+fn a_result_cannot_read_scratch_through_the_world() {
+    #[derive(Resource, Default)]
+    struct Shouts;
+    let moved = |world: &World| world.resource::<spinney::grid::Moved>().count();
+    assert_fails(
+        &sketch(move |plan| _ = line_up(plan).result("moved", moved), &[]),
+        &["`Moved`", "metric"],
+    );
+    let shouts = |plan: &mut Plan| _ = plan.scratch::<Shouts>().result("any", |_: &World| 0);
+    assert_fails(&sketch(shouts, &[]), &["whole world", "`Shouts`"]);
+}
+
+/// After round 6 the elves do what the planes cannot follow.
+#[test]
+fn the_planes_take_withdrawals_and_give_way_to_anything_else() {
+    fn rest<const LATER: u8>(mut elves: Each, round: Res<Round>) {
+        elves.at_once(|me, ()| {
+            if me.proposal().is_some_and(|cell| cell.x > me.cell().x) && me.flip(0.5) {
+                me.withdraw();
+                assert_eq!(me.proposal(), None);
+            } else if round.get() > 6 && LATER == 1 && me.flip(0.1) {
+                me.propose(me.cell() + ivec2(2, 2));
+            } else if round.get() > 6 && LATER == 2 && me.flip(0.1) {
+                me.die();
+            }
+        });
+        if round.get() > 6 && LATER == 3 {
+            elves.in_turn(|me, ()| {
+                me.free_cell(Moore(1)).into_iter().for_each(|cell| me.move_to(cell))
+            });
+        }
+    }
+    let edits: [(fn(&mut Plan) -> &mut Plan, Tier); 5] = [
+        (|plan| plan.add(Stage::Propose, rest::<0>), Tier::Tracked),
+        (|plan| plan.add(Stage::Resolve, rest::<0>), Tier::Tracked),
+        (|plan| plan.add(Stage::Propose, rest::<1>), Tier::Entities),
+        (|plan| plan.add(Stage::Resolve, rest::<2>), Tier::Entities),
+        (|plan| plan.add(Stage::Propose, rest::<3>), Tier::Entities),
+    ];
+    for (edit, tier) in edits {
+        let scenario =
+            extended("elves", &["rounds=12"], move |plan| _ = edit(plan).finish_when(|| false));
+        let mut simulation = scenario.simulation().unwrap();
+        (0..6).for_each(|_| simulation.step().unwrap());
+        assert_eq!(simulation.tier(), Tier::Tracked);
+        simulation.step().unwrap();
+        assert_eq!(simulation.tier(), tier);
+        conformance::check(&scenario).unwrap();
+    }
+}
+
+#[test]
+fn an_entity_that_a_system_has_kept_stays_with_its_agent() {
+    #[derive(Resource, Default)]
+    struct Last(Option<Entity>);
+    fn keep(all: Query<Entity, With<Coins>>, mut last: ResMut<Last>) {
+        last.0 = all.iter().last();
+    }
+    fn renew(mut all: Each<&Coins>) {
+        all.at_once(|me, _| {
+            if me.id().get() < 5 {
+                me.die();
+                me.spawn_child(Coins(0));
+            }
+        });
+    }
+    let build = |plan: &mut Plan| {
+        plan.insert(Last(None)).spawn(10, |_| Coins(1)).setup(keep).add(Stage::Move, renew);
+        plan.result("id", |last: Res<Last>, ids: Query<&AgentId>| {
+            *ids.get(last.0.unwrap()).unwrap()
+        });
+    };
+    assert_eq!(result(build, &[])["id"], 9);
+}
+
+#[test]
+fn only_what_a_rule_writes_counts_as_changed() {
+    fn earn(mut all: Each<&mut Coins>, round: Res<Round>) {
+        all.at_once(|me, mut coins| match me.id().get() {
+            0 => me.die(),
+            id if id == round.get() => coins.0 += 1,
+            _ => {}
+        });
+    }
+    let changed = |all: Query<&AgentId, Changed<Coins>>| Vec::from_iter(all.iter().copied());
+    let build = move |plan: &mut Plan| {
+        _ = plan.spawn(4, |_| Coins(0)).add(Stage::Move, earn).metric("changed", changed)
+    };
+    let mut simulation = sketch(build, &[]).simulation().unwrap();
+    simulation.step_with_metrics().unwrap();
+    assert_eq!(simulation.step_with_metrics().unwrap()["changed"], json!([2]));
+}
+
+#[test]
+fn the_examples_reach_their_known_values() {
+    let run = |name: &str, flags: &str| {
+        Folder::example(name).run(&format!("run {name} --json {flags}")).json()
+    };
+    // With no dawdling, the flow settles at the lesser of five times the density and what is left free.
+    for (cars, flow) in [(100, 0.5), (400, 0.6)] {
+        let outcome = run("traffic", &format!("--set cells=1000 --set cars={cars} --set dawdle=0"));
+        assert!(close(&outcome["result"]["flow"], flow, 1e-12), "{outcome}");
+    }
+    // The plain program gives 0.637, with twenty thousand agents.
+    assert!(close(
+        &run("boltzmann", "--set agents=5000 --set side=50")["result"]["gini"],
+        0.637,
+        0.02
+    ));
+}
