@@ -96,6 +96,10 @@ pub mod prelude {
 struct Guide;
 
 #[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../docs/agents.md")]
+struct AgentsGuide;
+
+#[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../docs/masks.md")]
 struct MasksGuide;
 
