@@ -1,4 +1,4 @@
-//! How plain rules over entities scale with agents and threads: `cargo bench --bench agents`.
+//! How a rule for one agent scales with agents and threads: `cargo bench --bench agents`.
 
 mod common;
 
@@ -13,21 +13,13 @@ parameters! {
     }
 }
 
-fn enter(mut grid: Grid, walk: Parameters<Walk>, chance: Res<Chance>) -> Result {
-    Ok(grid.scatter(walk.agents, &mut chance.shared("start"), |_| ())?)
-}
-
 /// Each walker steps at random, the likelier the more neighbours it has.
-fn fidget(
-    mut all: InParallel<(&AgentId, &Position, &mut Proposal)>,
-    board: Res<Board>,
-    chance: Res<Chance>,
-) {
-    all.for_each(|(&id, position, mut proposal)| {
-        let (cell, mut draws) = (position.cell(), chance.of(id, "step"));
-        let company = board.agents().count_near(cell, Neighbourhood::Moore(2));
-        if draws.flip(f64::from(company + 1) / 25.0) {
-            *proposal = Proposal::to(cell + Direction::ALL[draws.below(4)].step());
+fn fidget(mut all: Each) {
+    all.at_once(|me, ()| {
+        let company = me.near(Moore(2)).count();
+        if me.flip((company + 1) as f64 / 25.0) {
+            let step = Direction::ALL[me.below(4)].step();
+            me.propose(me.cell() + step);
         }
     });
 }
@@ -37,10 +29,8 @@ impl Model for Walk {
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         let side = (4 * self.agents).isqrt() as u32;
-        plan.grid(Board::new(Edges::wrap(side, side)?), Clash::Random).setup(enter);
-        plan.add(Stage::Propose, fidget)
-            .add(Stage::Resolve, resolve_clashes)
-            .add(Stage::Move, move_agents);
+        plan.grid(Board::new(Edges::wrap(side, side)?), Clash::Random);
+        plan.spawn(self.agents, |_| ()).add(Stage::Propose, fidget);
         Ok(())
     }
 }

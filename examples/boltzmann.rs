@@ -17,7 +17,7 @@ parameters! {
 state! { struct Coins(u32); }
 
 fn step_and_give(mut all: Each<&mut Coins>) {
-    all.in_turn(|me, mut coins| {
+    all.in_turn(|me, coins| {
         let cell = me.random_cell(Moore(1)).unwrap_or(me.cell());
         me.move_to(cell);
         if coins.0 > 0

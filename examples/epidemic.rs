@@ -40,7 +40,7 @@ fn begin(mut people: Query<&mut Health>, nodes: NetworkView, set: Parameters<Epi
 }
 
 fn spread(mut people: Each<&mut Health>, epidemic: Parameters<Epidemic>) {
-    people.by_id(|me, mut health| {
+    people.by_id(|me, health| {
         if *health == Health::Infectious {
             *health = Health::Recovered;
             for other in me.near(Linked).filter(|&other| other == Health::Susceptible) {
@@ -50,7 +50,7 @@ fn spread(mut people: Each<&mut Health>, epidemic: Parameters<Epidemic>) {
             }
         }
     });
-    people.at_once(|_, mut health| {
+    people.at_once(|_, health| {
         if *health == Health::Exposed {
             *health = Health::Infectious;
         }

@@ -30,11 +30,11 @@ fn hatch(mut birds: Each) {
 fn fly(mut birds: Each, sky: Parameters<Sky>) {
     birds.in_turn(|me, ()| {
         let (mut seen, mut pull) = (0.0, DVec2::ZERO);
-        for other in me.near(sky.sight) {
+        me.near(sky.sight).for_each(|other| {
             let shyness = if other.offset.length_squared() < 1.0 { SEPARATION } else { 0.0 };
             pull += (COHESION - shyness) * other.offset + MATCHING * other.heading;
             seen += 1.0;
-        }
+        });
         me.turn((me.heading() + pull / f64::max(seen, 1.0)).normalize_or_zero());
         me.move_to(me.place() + me.heading());
     });

@@ -31,7 +31,7 @@ fn tell(mut people: Each<&mut Heard>) {
             *me.get_mut(listener) = Heard::Now;
         }
     });
-    people.at_once(|_, mut heard| {
+    people.at_once(|_, heard| {
         if *heard == Heard::Now {
             *heard = Heard::Before;
         }

@@ -33,7 +33,7 @@ fn hatch(draws: &mut Draws) -> Ant {
 }
 
 fn forage(mut ants: Each<&mut Ant>, mut sugar: ResMut<Sugar>) {
-    ants.in_turn(|me, mut ant| {
+    ants.in_turn(|me, ant| {
         let (mut best, mut ways) = (me.cell(), Direction::ALL);
         me.shuffle(&mut ways);
         for cell in (1..=ant.vision).flat_map(|far| ways.map(|way| me.cell() + far * way.step())) {

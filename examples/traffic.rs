@@ -23,7 +23,7 @@ state! {
 }
 
 fn drive(mut cars: Each<&mut Speed>, road: Parameters<Road>) {
-    cars.at_once(|me, mut speed| {
+    cars.at_once(|me, speed| {
         let safe = me.gap(Direction::East, (speed.0 + 1).min(5));
         speed.0 = (safe - i32::from(me.flip(road.dawdle))).max(0);
         me.propose(me.cell() + ivec2(speed.0, 0));

@@ -55,7 +55,7 @@ fn wander(mut all: Each) {
 }
 
 fn graze(mut all: Each<&mut Food, With<Sheep>>, mut grass: ResMut<Grass>, farm: Parameters<Farm>) {
-    all.in_turn(|me, mut food| {
+    all.in_turn(|me, food| {
         if grass.0[me.cell()] == 0 {
             grass.0[me.cell()] = farm.regrowth + 1;
             food.0 += farm.meals[0];
@@ -64,7 +64,7 @@ fn graze(mut all: Each<&mut Food, With<Sheep>>, mut grass: ResMut<Grass>, farm: 
 }
 
 fn hunt(mut pack: Each<&mut Food, With<Wolf>>, farm: Parameters<Farm>) {
-    pack.in_turn(|me, mut food| {
+    pack.in_turn(|me, food| {
         if let Some(sheep) = me.near(Here).of::<Sheep>().pick() {
             me.remove(sheep);
             food.0 += farm.meals[1];
@@ -73,7 +73,7 @@ fn hunt(mut pack: Each<&mut Food, With<Wolf>>, farm: Parameters<Farm>) {
 }
 
 fn starve_or_breed<K: Component + Clone>(mut all: Each<(&K, &mut Food)>, farm: Parameters<Farm>) {
-    all.at_once(|me, (kind, mut food)| {
+    all.at_once(|me, (kind, food)| {
         let breeding = farm.breeding[usize::from(me.is::<Wolf>())];
         food.0 -= 1.0;
         if food.0 < 0.0 {

@@ -1,4 +1,5 @@
-//! A look before a large allocation, since one that fails ends the process, and a hint to the cache.
+//! A look before a large allocation, since one that fails ends the process, and hints to the allocator
+//! and the cache.
 
 /// Less than this is not worth asking about.
 const SMALL_BYTES: u64 = 1 << 25;
@@ -16,6 +17,15 @@ pub(crate) fn has_room_for(bytes: u64) -> bool {
 /// Whether tables of this many bytes could move to twice the room, as they do when they grow.
 pub(crate) fn has_room_to_double(bytes: u64) -> bool {
     has_room_for(bytes.saturating_mul(2))
+}
+
+/// Has the allocator keep what one world frees for the next, which then pays for no fresh pages. The
+/// GNU one keeps up to twice the largest block that it has had back.
+#[cfg(feature = "cli")]
+pub(crate) fn keep_freed_memory() {
+    let mut block = Vec::<u8>::new();
+    _ = block.try_reserve_exact(1 << 22);
+    std::hint::black_box(block);
 }
 
 /// Has the cache line at an address on its way from memory.

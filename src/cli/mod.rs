@@ -37,6 +37,7 @@ pub fn main(registry: Registry) -> ExitCode {
         Some(words) if plain(words) != words => terminal::print_note(&panic.to_string()),
         _ => print(panic),
     }));
+    crate::base::keep_freed_memory();
     main_with(&registry, std::env::args_os()).into()
 }
 

@@ -4,9 +4,12 @@
 
 use glam::IVec2;
 
-use super::scene::{Changeable, Fates, KindIndex, OwnRow, Scene, Spot};
+use super::scene::{Changeable, KindIndex, Scene};
+use super::spot::{OwnRow, Spot};
 use crate::engine::{Loop, Turnover, fail, too_late_to_propose};
-use crate::grid::{Bitboard, Board, CellLists, Clash, Occupancy, Occupant, Proposal, Stale, enter};
+use crate::grid::{
+    Bitboard, Board, CellLists, Clash, Occupancy, Occupant, Proposal, Stale, enter, enter_ground,
+};
 use crate::space::Course;
 
 /// Taking one agent off a shared cell costs about as much as marking so many anew.
@@ -89,7 +92,7 @@ impl Spot<'_> {
         // SAFETY: as the caller says.
         unsafe {
             if !is_stale {
-                self.shift_on_the_board(to);
+                self.again().shift_on_the_board(to.unwrap_or_default(), to.is_some());
             }
             let Changeable { occupancy: Some(occupancy), fates, .. } = self.scene.changeable()
             else {
@@ -99,7 +102,7 @@ impl Spot<'_> {
                 self.relist(lists, to);
             }
             if fates.of_a_kind.index.get().is_some() {
-                self.relist_in_its_kind(&mut fates.of_a_kind, to);
+                self.again().relist_in_its_kind(&mut fates.of_a_kind, to);
             }
         }
     }
@@ -128,7 +131,9 @@ impl Spot<'_> {
     ///
     /// As for [`Scene::changeable`].
     #[inline(never)]
-    unsafe fn shift_on_the_board(self, to: Option<IVec2>) {
+    unsafe fn shift_on_the_board(self, cell: IVec2, stays_on_it: bool) {
+        // An `Option` would come through memory.
+        let to = stays_on_it.then_some(cell);
         if self.scene.on_grid().clash == Clash::Share {
             self.scene.cell_lists();
         }
@@ -138,7 +143,7 @@ impl Spot<'_> {
             self.scene.find_listed(listed).is_some_and(|own| own.table.archetype.contains(kind))
         };
         let shift = || {
-            to.map(|to| enter(occupancy.board, occupancy.clash, to)).transpose()?;
+            to.map(|to| enter_ground(occupancy.board, occupancy.clash, to)).transpose()?;
             let kinds = self.table.kinds.iter().map(|&(place, _)| place);
             occupancy.shift((self.occupant(), self.hint()), to, kinds, has)
         };
@@ -162,7 +167,8 @@ impl Spot<'_> {
         points.map(|points| points.remove(self.entity()));
         links.map(|links| links.remove(self.entity()));
         fates.turnover.bury(self.entity());
-        fates.deaths[self.table.place].1 += 1;
+        // SAFETY: the same.
+        unsafe { self.table.mark_dead(self.row()) };
     }
 }
 
@@ -238,11 +244,10 @@ impl Scene<'_> {
             if !is_only_a_mark {
                 return spots.for_each(|spot| spot.bury());
             }
-            let Fates { turnover, deaths, .. } = self.changeable().fates;
+            let turnover = &mut self.changeable().fates.turnover;
             for spot in spots {
-                if !turnover.is_gone(spot.entity()) {
+                if spot.table.mark_dead(spot.row()) {
                     turnover.bury(spot.entity());
-                    deaths[spot.table.place].1 += 1;
                 }
             }
         }
@@ -283,7 +288,7 @@ impl Scene<'_> {
             mark(&mut board.agents);
             for &(place, _) in &table.kinds {
                 board.kinds[place].cells.iter_mut().for_each(mark);
-                board.kinds[place].count += table.len() - self.deaths_in(table);
+                board.kinds[place].count += table.len() - table.dead().count();
             }
         }
     }

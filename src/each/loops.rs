@@ -5,25 +5,21 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use bevy_ecs::change_detection::Tick;
 use bevy_ecs::query::{ArchetypeFilter, ReadOnlyQueryData};
 use rayon::prelude::*;
 
 use super::effects::Effects;
+use super::kernel::{run_at_once, run_in_turn};
 use super::me::{AtOnce, Looking, Me, OneByOne};
 use super::param::{Asked, Call, Memory};
-use super::partners::{Lender, Partners};
+use super::partners::{OwnColumns, Partners};
 use super::parts::Parts;
-use super::scene::{Scene, Spot, Table};
-use crate::engine::{LoopDraws, Peeks};
+use super::scene::{Scene, Table};
+use crate::engine::Peeks;
 
 /// A loop at once goes to all threads if it has so many agents, or took so long the last time.
 const MANY: usize = 1 << 15;
 const LONG: Duration = Duration::from_micros(250);
-
-/// With more agents than this, each one's row is fetched from memory so many turns ahead.
-const CACHED: usize = 10_000;
-const AHEAD: usize = 6;
 
 /// How many shares of such a loop there are for each thread.
 const SHARES: usize = 16;
@@ -43,7 +39,7 @@ const SHARES: usize = 16;
 /// }
 ///
 /// fn give(mut all: Each<&mut Coins>) {
-///     all.in_turn(|me, mut coins| {
+///     all.in_turn(|me, coins| {
 ///         if coins.0 > 0 && let Some(other) = me.near(Moore(1)).pick() {
 ///             coins.0 -= 1;
 ///             me.get_mut(other).0 += 1;
@@ -61,13 +57,13 @@ pub struct Each<'w, 's, D: Parts = (), F: ArchetypeFilter = (), O: Parts = D>(
 impl<D: Parts, F: ArchetypeFilter, O: Parts> Each<'_, '_, D, F, O> {
     /// The agents act one at a time in a random order, and each sees what the last did.
     #[inline]
-    pub fn in_turn(&mut self, rule: impl FnMut(&mut Me<O, OneByOne>, D::Item<'_, '_>)) {
+    pub fn in_turn(&mut self, rule: impl FnMut(&mut Me<O, OneByOne>, D::Lent<'_>)) {
         self.take_turns(true, rule);
     }
 
     /// The same, in the order of their ids.
     #[inline]
-    pub fn by_id(&mut self, rule: impl FnMut(&mut Me<O, OneByOne>, D::Item<'_, '_>)) {
+    pub fn by_id(&mut self, rule: impl FnMut(&mut Me<O, OneByOne>, D::Lent<'_>)) {
         self.take_turns(false, rule);
     }
 
@@ -75,7 +71,7 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Each<'_, '_, D, F, O> {
     fn take_turns(
         &mut self,
         is_shuffled: bool,
-        rule: impl FnMut(&mut Me<O, OneByOne>, D::Item<'_, '_>),
+        rule: impl FnMut(&mut Me<O, OneByOne>, D::Lent<'_>),
     ) {
         let mut runner = self.0.runner();
         let askers = runner
@@ -93,7 +89,7 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Each<'_, '_, D, F, O> {
     /// The agents all act at once, on all threads where that pays. Each sees the others as they were
     /// when the loop began, changes only itself, and moves by proposing.
     #[inline]
-    pub fn at_once(&mut self, rule: impl Fn(&mut Me<O, AtOnce>, D::Item<'_, '_>) + Sync) {
+    pub fn at_once(&mut self, rule: impl Fn(&mut Me<O, AtOnce>, D::Lent<'_>) + Sync) {
         self.0.runner().at_once(rule);
     }
 }
@@ -126,7 +122,7 @@ where
     #[inline]
     pub fn count(
         &mut self,
-        mut test: impl FnMut(&mut Me<O, Looking>, D::Item<'_, '_>) -> bool,
+        mut test: impl FnMut(&mut Me<O, Looking>, D::Lent<'_>) -> bool,
     ) -> usize {
         let mut count = 0;
         self.0.runner().one_by_one(false, |me, own| count += usize::from(test(me, own)));
@@ -137,7 +133,7 @@ where
     #[inline]
     pub fn map<T>(
         &mut self,
-        mut read: impl FnMut(&mut Me<O, Looking>, D::Item<'_, '_>) -> T,
+        mut read: impl FnMut(&mut Me<O, Looking>, D::Lent<'_>) -> T,
     ) -> Vec<T> {
         let mut values = Vec::new();
         self.0.runner().one_by_one(false, |me, own| values.push(read(me, own)));
@@ -150,7 +146,6 @@ pub(super) struct Runner<'a, D: Parts, F: ArchetypeFilter, O: Parts> {
     pub scene: Scene<'a>,
     pub asked: &'a Asked<D, F, O>,
     pub memory: &'a mut Memory,
-    pub last_run: Tick,
 }
 
 /// Runs a rule for some rows of the table at a place.
@@ -163,15 +158,21 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Asked<D, F, O> {
         D::matches_component_set(&self.own, has) && F::matches_component_set(&self.filter, has)
     }
 
-    /// Those of the agents' own components, and of others'.
-    fn lenders<'a>(&'a self, scene: &'a Scene, last_run: Tick) -> (Lender<'a, D>, Lender<'a, O>) {
-        let passes = |table: &Table| self.visits(table);
+    fn own_columns(&self, scene: &Scene) -> OwnColumns<D> {
+        OwnColumns::new(scene, &self.own, |table| self.visits(table))
+    }
+
+    /// A rule has plain references, so all that it could write counts as changed.
+    fn mark_changed(&self, scene: &Scene, has_partners: bool) {
+        let [own, others] = &self.link.written;
+        let is_of_partners = |table: &Table| {
+            has_partners
+                && O::matches_component_set(&self.others, &|id| table.archetype.contains(id))
+        };
         // SAFETY: these are the accesses that the parameter has declared.
         unsafe {
-            (
-                Lender::new(scene, (&self.own, last_run), passes),
-                Lender::new(scene, (&self.others, last_run), |_| true),
-            )
+            scene.mark_changed(own, |table| self.visits(table));
+            scene.mark_changed(others, is_of_partners);
         }
     }
 }
@@ -179,44 +180,44 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Asked<D, F, O> {
 impl<D: Parts, F: ArchetypeFilter, O: Parts> Runner<'_, D, F, O> {
     /// `M` may be one that acts only if the system does.
     #[inline(always)]
-    fn one_by_one<M>(
-        &mut self,
-        is_shuffled: bool,
-        rule: impl FnMut(&mut Me<O, M>, D::Item<'_, '_>),
-    ) {
-        let Self { scene, asked, memory, last_run } = self;
+    fn one_by_one<M>(&mut self, is_shuffled: bool, rule: impl FnMut(&mut Me<O, M>, D::Lent<'_>)) {
+        self.scene.find_the_squares();
+        let Self { scene, asked, memory } = self;
         let Memory { streams, visited, turns, copies, effects, .. } = memory;
-        let (scene, (own, others)) = (&*scene, asked.lenders(scene, *last_run));
-        let partners = Partners::new(scene, others, |_| None, copies);
+        asked.mark_changed(scene, true);
+        let (scene, own) = (&*scene, asked.own_columns(scene));
+        let partners = Partners::new(scene, &asked.others, |_| None, copies);
         let draws = scene.chance.for_a_loop(asked.link.stream, streams);
         scene.living_by_id(|table| own.has(table), turns);
         *visited += turns.len();
-        let is_shuffled = is_shuffled && shuffle(turns, draws);
-        if run_in_turn(scene, turns, (&own, &partners), draws, effects, rule) || is_shuffled {
+        let is_shuffled = is_shuffled && turns.len() > 1;
+        if is_shuffled {
+            draws.of_order().shuffle_turns(turns);
+        }
+        // SAFETY: the turns are of those tables, and this has the scene.
+        if unsafe { run_in_turn(scene, turns, (&own, &partners), draws, effects, rule) }
+            || is_shuffled
+        {
             scene.chance.end_loop(draws);
         }
     }
 
     #[inline(always)]
-    fn at_once(&mut self, rule: impl Fn(&mut Me<O, AtOnce>, D::Item<'_, '_>) + Sync) {
+    fn at_once(&mut self, rule: impl Fn(&mut Me<O, AtOnce>, D::Lent<'_>) + Sync) {
         self.scene.open_the_planes();
-        let Self { scene, asked, memory, last_run } = self;
+        self.scene.find_the_squares();
+        let Self { scene, asked, memory } = self;
+        asked.mark_changed(scene, false);
         let Memory { streams, visited, work, turns, copies, effects } = memory;
         {
-            let (scene, (own, others)) = (&*scene, asked.lenders(scene, *last_run));
+            let (scene, own) = (&*scene, asked.own_columns(scene));
             let written = |table: &Table| own.has(table).then(|| asked.accesses[0].access());
-            let partners = Partners::new(scene, others, written, copies);
+            let partners = Partners::new(scene, &asked.others, written, copies);
             let draws = scene.chance.for_a_loop(asked.link.stream, streams);
             let visit = |place: usize, rows: Range<usize>, effects: &mut Effects| {
-                run_at_once(
-                    scene,
-                    &scene.tables[place],
-                    rows,
-                    (&own, &partners),
-                    draws,
-                    effects,
-                    &rule,
-                );
+                let table = &scene.tables[place];
+                // SAFETY: `share_out` gives each row once, and the partners have those copies.
+                unsafe { run_at_once(scene, table, rows, (&own, &partners), draws, effects, &rule) }
             };
             *visited += share_out(scene, &|table| own.has(table), &visit, (turns, work), effects);
             if std::mem::take(&mut effects.has_drawn) {
@@ -226,68 +227,6 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Runner<'_, D, F, O> {
         effects.refuse_idle_proposals(scene, &asked.link);
         effects.carry_out(scene);
     }
-}
-
-// Each of these two has the rule's only call, so that it is inlined. They are functions of their own
-// since the compiler knows that what a parameter refers to stays as it is.
-
-/// Says whether any agent drew.
-#[inline(never)]
-fn run_in_turn<D: Parts, O: Parts, M>(
-    scene: &Scene,
-    turns: &[[u32; 2]],
-    (own, partners): (&Lender<D>, &Partners<O>),
-    draws: LoopDraws,
-    effects: &mut Effects,
-    mut rule: impl FnMut(&mut Me<O, M>, D::Item<'_, '_>),
-) -> bool {
-    let mut has_drawn = false;
-    let spot_of =
-        |&[place, row]: &[u32; 2]| scene.spot_in_row(&scene.tables[place as usize], row as usize);
-    let mut coming = if turns.len() > CACHED { turns[AHEAD..].iter() } else { [].iter() };
-    for spot in turns.iter().map(spot_of) {
-        coming.next().map(spot_of).into_iter().for_each(Spot::prefetch);
-        // SAFETY: one rule runs at a time, and its `Me` keeps it from its own components.
-        if !spot.is_gone()
-            && let Some(item) = own.of(spot.table).and_then(|mut own| unsafe { own.lend(spot) })
-        {
-            // SAFETY: the same.
-            let mut me = unsafe { Me::new(spot, partners, draws, effects) };
-            rule(&mut me, item);
-            has_drawn |= me.index() > 0;
-        }
-    }
-    has_drawn
-}
-
-#[inline(never)]
-fn run_at_once<D: Parts, O: Parts>(
-    scene: &Scene,
-    table: &Table,
-    rows: Range<usize>,
-    (own, partners): (&Lender<D>, &Partners<O>),
-    draws: LoopDraws,
-    effects: &mut Effects,
-    rule: &impl Fn(&mut Me<O, AtOnce>, D::Item<'_, '_>),
-) {
-    let (Some(mut own), mut has_drawn) = (own.of(table), false) else { return };
-    for row in rows {
-        let spot = scene.spot_in_row(table, row);
-        // SAFETY: each agent is visited once, and reads others' components from copies.
-        if let Some(item) = unsafe { own.lend(spot) } {
-            // SAFETY: the same, and `AtOnce` writes only its own row.
-            let mut me = unsafe { Me::new(spot, partners, draws, effects) };
-            rule(&mut me, item);
-            has_drawn |= me.index() > 0;
-        }
-    }
-    effects.has_drawn |= has_drawn;
-}
-
-/// Says whether it drew.
-fn shuffle(turns: &mut [[u32; 2]], draws: LoopDraws) -> bool {
-    draws.of_order().shuffle(turns);
-    turns.len() > 1
 }
 
 /// Has `visit` run for each agent of some tables, and returns how many there are.

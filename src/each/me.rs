@@ -15,9 +15,10 @@ use super::partners::Partners;
 use super::parts::Parts;
 use super::places::Place;
 use super::reach::{Found, Other};
-use super::scene::{Changeable, OwnRow, Spot};
+use super::scene::Changeable;
+use super::spot::{OwnRow, Spot};
 use crate::base::Error;
-use crate::engine::{AgentId, Draws, LoopDraws, Turnover, fail, short_name};
+use crate::engine::{AgentId, Draws, Turnover, fail, short_name};
 use crate::network::give_birth_to_a_node;
 
 /// Marks the [`Me`] of [`Each::in_turn`](crate::Each::in_turn) and `by_id`, which can do everything.
@@ -58,7 +59,8 @@ impl Acting for AtOnce {}
 pub struct Me<'a, O: Parts = (), M = OneByOne> {
     pub(super) row: OwnRow<'a>,
     pub(super) partners: &'a Partners<'a, O>,
-    pub(super) draws: Draws<'a>,
+    /// They are kept apart, so that a call which is handed them leaves the rest in registers.
+    pub(super) draws: &'a mut Draws<'a>,
     pub(super) effects: &'a mut Effects,
     mode: PhantomData<M>,
 }
@@ -68,14 +70,14 @@ impl<'a, O: Parts, M> Deref for Me<'a, O, M> {
 
     #[inline(always)]
     fn deref(&self) -> &Draws<'a> {
-        &self.draws
+        self.draws
     }
 }
 
 impl<'a, O: Parts, M> DerefMut for Me<'a, O, M> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut Draws<'a> {
-        &mut self.draws
+        self.draws
     }
 }
 
@@ -116,12 +118,16 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
     pub(super) unsafe fn new(
         spot: Spot<'a>,
         partners: &'a Partners<'_, O>,
-        draws: LoopDraws<'a>,
+        draws: &'a mut Draws<'_>,
         effects: &'a mut Effects,
     ) -> Self {
-        // SAFETY: as the caller says. Bevy promises that a fetch may be given a shorter life.
-        let (row, partners) = unsafe { (OwnRow::new(spot), &*std::ptr::from_ref(partners).cast()) };
-        Self { row, partners, draws: draws.of(spot.id()), effects, mode: PhantomData }
+        // SAFETY: as the caller says. The columns do not depend on the partners' lifetime, and the
+        // draws are only asked for their index afterwards.
+        unsafe {
+            let partners = &*std::ptr::from_ref(partners).cast();
+            let draws = &mut *std::ptr::from_mut(draws).cast();
+            Self { row: OwnRow::new(spot), partners, draws, effects, mode: PhantomData }
+        }
     }
 
     #[inline(always)]
@@ -203,7 +209,7 @@ impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
         let spot = self.row.spot();
         match M::HAS_THE_SCENE {
             // SAFETY: as for the whole scene.
-            true => unsafe { spot.bury() },
+            true => unsafe { spot.again().bury() },
             false => self.effects.dying.push([spot.table.place as u32, spot.row() as u32]),
         }
     }
@@ -220,13 +226,11 @@ impl<'a, O: Parts> Me<'a, O, OneByOne> {
 
     /// Another agent's components, to change. Fails the system if it does not have them.
     #[inline(always)]
-    pub fn get_mut(&mut self, other: impl Found) -> O::Item<'_, 'a> {
+    pub fn get_mut(&mut self, other: impl Found) -> O::Lent<'_> {
         let other = self.spot_of(other);
         refuse_itself(self.spot(), other);
         // SAFETY: it is another agent, there is no other `Me`, and the item borrows this one.
-        O::shrink(
-            unsafe { self.partners.lend(other) }.unwrap_or_else(|| refuse_missing::<O>(other.id())),
-        )
+        unsafe { self.partners.lend(other) }.unwrap_or_else(|| refuse_missing::<O>(other.id()))
     }
 
     /// Removes another agent now, unless it has gone already.

@@ -3,10 +3,13 @@
 //! Start at [`Each`]. The same words serve on a grid, in continuous space, on a network and in no
 //! space.
 
-// `param.rs` makes `Each` a system parameter, and `loops.rs` runs its loops over a `scene.rs` of
-// tables. `parts.rs` and `partners.rs` read components from those. `me.rs`, `places.rs` and `near.rs`
-// are what a rule can say, `reach.rs` who is near, and `effects.rs` what waits for a loop's end.
+// `param.rs` makes `Each` a system parameter. `loops.rs` readies a `scene.rs` of tables, and `kernel.rs`
+// goes over it a `spot.rs` at a time. `parts.rs` and `partners.rs` read components there. `me.rs`,
+// `places.rs` and `near.rs` are what a rule can say, `reach.rs` and `lookups.rs` who is near, and
+// `effects.rs` what waits for a loop's end.
 mod effects;
+mod kernel;
+mod lookups;
 mod loops;
 mod me;
 mod near;
@@ -17,6 +20,7 @@ mod places;
 mod population;
 mod reach;
 mod scene;
+mod spot;
 
 pub use self::loops::{Each, EachView};
 pub use self::me::{Acting, AtOnce, Looking, Me, OneByOne};

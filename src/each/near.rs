@@ -11,7 +11,7 @@ use super::me::Me;
 use super::partners::Partners;
 use super::parts::Parts;
 use super::reach::{Handle, Kind, Reach};
-use super::scene::Spot;
+use super::spot::Spot;
 use crate::base::Error;
 use crate::engine::{AgentId, Draws, fail};
 use crate::space::Neighbour;
@@ -90,7 +90,7 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
         Near {
             me: self.row.spot(),
             partners: self.partners,
-            draws: &mut self.draws,
+            draws: self.draws,
             reach,
             sieve: Everyone,
         }
@@ -108,7 +108,7 @@ impl<'m, 'a, R: Reach, O: Parts> Near<'m, 'a, R, O> {
     /// Only those of its own [kind](crate::state), or of all its kinds. Fails the system if it has none.
     #[inline(always)]
     pub fn alike(self) -> Near<'m, 'a, R, O, Kind> {
-        if self.me.table.kinds.is_empty() {
+        if self.me.table.alike.is_none() && self.me.table.kinds.is_empty() {
             fail(Error::run("it looked for those alike to an agent that is of no kind").help(
                 "mark each kind with `#[kind]` in `state!`, or compare components with `filter`",
             ));
@@ -139,12 +139,10 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     /// How many there are.
     #[inline(always)]
     pub fn count(self) -> usize {
-        let (finder, _) = self.split();
-        let known =
-            if S::HAS_TEST { None } else { finder.reach.count(finder.me, finder.sieve.kind()) };
+        let known = if S::HAS_TEST { None } else { self.reach.count(self.me, self.sieve.kind()) };
         match known {
             Some(count) => count,
-            None => finder.count(),
+            None => self.split().0.count(),
         }
     }
 
@@ -152,19 +150,18 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     #[inline(always)]
     pub fn pick(self) -> Option<R::Found<'a>> {
         let (finder, draws) = self.split();
-        let (Finder { me, reach, .. }, kind) = (&finder, finder.sieve.kind());
         if draws.is_enumerated() {
-            let all = finder.list_out_of_line();
+            let all = Finder { me: finder.me.again(), ..finder }.list_out_of_line();
             return draws.pick(&all).copied();
         }
-        if let Some(candidates) = reach.candidates(*me, kind) {
+        if let Some(candidates) = R::candidates(finder.me, finder.site) {
             let tries = match candidates {
                 0 => return None,
-                1..=FEW => usize::from(finder.takes_all()),
+                1..=FEW => usize::from(!S::HAS_TEST && finder.sieve.kind() == Kind::Any),
                 _ => BLIND_TRIES,
             };
             for _ in 0..tries {
-                if let Some(found) = reach.candidate(*me, kind, draws.below(candidates))
+                if let Some(found) = R::candidate(finder.me, finder.site, draws.below(candidates))
                     && finder.keeps(found)
                 {
                     return Some(found);
@@ -172,6 +169,20 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
             }
         }
         finder.winner(draws.lottery())
+    }
+
+    /// Hands `visit` each of them. It is quicker than a `for` loop, but cannot use the agent meanwhile.
+    #[inline(always)]
+    pub fn for_each(self, mut visit: impl FnMut(R::Found<'a>)) {
+        self.split().0.visit(
+            true,
+            #[inline(always)]
+            |found, is_kept| {
+                if is_kept {
+                    visit(found);
+                }
+            },
+        );
     }
 
     /// The sum of what `read` gives for each that has the components `O`.
@@ -195,27 +206,27 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     #[inline(always)]
     fn split(self) -> (Finder<'m, 'a, R, O, S>, &'m mut Draws<'a>) {
         let Self { me, partners, draws, reach, sieve } = self;
-        (Finder { me, partners, reach, sieve }, draws)
+        let (site, are_of_the_kind) = reach.site(me, sieve.kind());
+        let takes_all = !S::HAS_TEST && (are_of_the_kind || sieve.kind() == Kind::Any);
+        (Finder { me, partners, reach, site, sieve, takes_all }, draws)
     }
 }
 
 /// A search without the agent's draws, which can then stay in registers.
-struct Finder<'m, 'a, R, O: Parts, S> {
+struct Finder<'m, 'a, R: Reach, O: Parts, S> {
     me: Spot<'m>,
     partners: &'m Partners<'a, O>,
     reach: R,
+    site: R::Site<'m>,
     sieve: S,
+    /// Whether all who are at the site pass the sieve.
+    takes_all: bool,
 }
 
 impl<'a, R: Reach, O: Parts, S: Sieve<O>> Finder<'_, 'a, R, O, S> {
     #[inline(always)]
-    fn takes_all(&self) -> bool {
-        !S::HAS_TEST && self.sieve.kind() == Kind::Any
-    }
-
-    #[inline(always)]
     fn keeps(&self, found: R::Found<'a>) -> bool {
-        if self.takes_all() {
+        if self.takes_all {
             return true;
         }
         let Some(other) = found.spot(self.me) else { return false };
@@ -234,7 +245,7 @@ impl<'a, R: Reach, O: Parts, S: Sieve<O>> Finder<'_, 'a, R, O, S> {
     fn visit(&self, in_order: bool, mut visit: impl FnMut(R::Found<'a>, bool)) {
         self.reach.visit(
             self.me,
-            self.sieve.kind(),
+            self.site,
             in_order,
             #[inline(always)]
             |found| visit(found, self.keeps(found)),
@@ -243,8 +254,8 @@ impl<'a, R: Reach, O: Parts, S: Sieve<O>> Finder<'_, 'a, R, O, S> {
 
     #[inline(always)]
     fn list(self) -> SmallVec<[R::Found<'a>; 8]> {
-        let mut all = self.reach.list(self.me, self.sieve.kind());
-        if !self.takes_all() {
+        let mut all = self.reach.list(self.me, self.site);
+        if !self.takes_all {
             all.retain(|found| self.keeps(*found));
         }
         all
@@ -290,10 +301,10 @@ impl<O: Parts, S: Sieve<O>> Near<'_, '_, f64, O, S> {
     #[inline]
     pub fn nearest(self) -> Option<Neighbour> {
         let mut nearest: Option<Neighbour> = None;
-        self.split().0.visit(true, |found, is_kept| {
+        self.for_each(|found| {
             let is_nearer =
                 |best: Neighbour| found.offset.length_squared() < best.offset.length_squared();
-            if is_kept && nearest.is_none_or(is_nearer) {
+            if nearest.is_none_or(is_nearer) {
                 nearest = Some(found);
             }
         });
@@ -304,28 +315,10 @@ impl<O: Parts, S: Sieve<O>> Near<'_, '_, f64, O, S> {
 /// They are listed first, so the loop may change them.
 impl<'a, R: Reach, O: Parts, S: Sieve<O>> IntoIterator for Near<'_, 'a, R, O, S> {
     type Item = R::Found<'a>;
-    type IntoIter = Listed<R::Found<'a>>;
+    type IntoIter = smallvec::IntoIter<[Self::Item; 8]>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        Listed(self.split().0.list().into_iter())
+        self.split().0.list().into_iter()
     }
 }
-
-pub struct Listed<T>(smallvec::IntoIter<[T; 8]>);
-
-impl<T> Iterator for Listed<T> {
-    type Item = T;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<T> {
-        self.0.next()
-    }
-
-    #[inline(always)]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
-    }
-}
-
-impl<T> ExactSizeIterator for Listed<T> {}

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bevy_ecs::change_detection::Tick;
-use bevy_ecs::component::ComponentId;
+use bevy_ecs::component::{ComponentId, StorageType};
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::{ArchetypeFilter, FilteredAccess, ReadOnlyQueryData};
 use bevy_ecs::resource::IS_RESOURCE;
@@ -21,7 +21,7 @@ use super::partners::Copies;
 use super::parts::Parts;
 use super::scene::{Fates, Scene};
 use crate::base::Error;
-use crate::engine::{AgentId, Chance, Declared, Loop, Toll, Turnover, fail, short_name};
+use crate::engine::{AgentId, Backend, Chance, Declared, Loop, Toll, Turnover, fail, short_name};
 use crate::grid::{
     Board, CellIndex, Clash, PlaneState, Position, Proposal, Vacated, refresh_stale_kinds,
 };
@@ -65,7 +65,10 @@ pub struct State<D: Parts, F: ArchetypeFilter, O: Parts> {
 
 /// The resources of each space that the world has, and whether a rule that acts writes them.
 fn resources(world: &mut World) -> Vec<(ComponentId, bool)> {
-    let mut all = vec![(world.register_component::<Chance>(), false)];
+    let mut all = vec![
+        (world.register_component::<Chance>(), false),
+        (world.register_component::<Backend>(), false),
+    ];
     if world.contains_resource::<CellIndex>() {
         all.push((world.register_component::<Clash>(), false));
         all.push((world.register_component::<Board>(), true));
@@ -109,6 +112,9 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> State<D, F, O> {
             }
             of_places.access_mut().add_read(place);
         }
+        [&own, &others].into_iter().for_each(|access| refuse_sparse_sets(world, access));
+        let written = [&own, &others]
+            .map(|access| access.access().writes().as_finite_set().into_iter().flatten().collect());
         let mut resources = resources(world);
         if acts && world.contains_resource::<CellIndex>() {
             resources.push((world.register_component::<Vacated>(), true));
@@ -126,11 +132,11 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> State<D, F, O> {
             accesses.push(access);
         }
 
-        let link = Arc::new(Loop::of_system(&world.get_resource_or_init::<Declared>().system));
+        let link = Arc::new(Loop::new(&world.get_resource_or_init::<Declared>().system, written));
         Declared::edit(world, |declared| {
             // A footprint takes each resource to have an id of its own in the state.
             declared.bytes += size_of::<Self>() - resources.len() * size_of::<ComponentId>();
-            declared.queries += 3;
+            declared.queries += Loop::QUERIES;
             declared.shows_entities |= D::HAS_ENTITY || O::HAS_ENTITY;
             declared.loops.push(link.clone());
             declared.buffers.extend(acts.then(TypeId::of::<Turnover>));
@@ -162,18 +168,13 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> State<D, F, O> {
 pub(super) struct Call<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> {
     state: &'s mut State<D, F, O>,
     world: UnsafeWorldCell<'w>,
-    last_run: Tick,
 }
 
 impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
     /// # Safety
     ///
     /// The system has the accesses that `state` has declared.
-    unsafe fn new(
-        state: &'s mut State<D, F, O>,
-        world: UnsafeWorldCell<'w>,
-        [last_run, now]: [Tick; 2],
-    ) -> Self {
+    unsafe fn new(state: &'s mut State<D, F, O>, world: UnsafeWorldCell<'w>, now: Tick) -> Self {
         // A call that failed may have left something, and a `ParamSet` asks more than once in a call.
         if std::mem::replace(&mut state.call, now) != now {
             (state.memory.streams, state.memory.visited) = (0, 0);
@@ -182,7 +183,7 @@ impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
             state.fates.deaths.clear();
         }
         state.agents.update_archetypes_unsafe_world_cell(world);
-        Self { state, world, last_run }
+        Self { state, world }
     }
 
     /// All that one loop needs.
@@ -194,7 +195,7 @@ impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
         let scene =
             unsafe { Scene::new(self.world, agents.matched_archetypes(), (fates, *call, *acts)) };
         let scene = scene.unwrap_or_else(|| fail(Error::run("a system removed `Chance`")));
-        Runner { scene, asked, memory, last_run: self.last_run }
+        Runner { scene, asked, memory }
     }
 }
 
@@ -211,6 +212,19 @@ fn refuse_places_in(world: &World, accesses: [&FilteredAccess; 2], types: [Compo
     }
 }
 
+/// A loop reads whole columns.
+fn refuse_sparse_sets(world: &World, access: &FilteredAccess) {
+    let types = access.access().reads().as_finite_set().into_iter().flatten();
+    let mut types = types.filter_map(|id| world.components().get_info(id));
+    if let Some(info) = types.find(|info| info.storage_type() != StorageType::Table) {
+        let name = short_name(&info.name());
+        fail(
+            Error::run(format!("its `Each` asks for `{name}`, which is stored in a sparse set"))
+                .help("store it in tables, as Bevy does by default, or only filter by it"),
+        );
+    }
+}
+
 fn settle(world: &mut World, turnover: &mut Turnover, toll: Toll) {
     PlaneState::retire_if_given_up(world);
     turnover.settle(world, toll);
@@ -218,7 +232,7 @@ fn settle(world: &mut World, turnover: &mut Turnover, toll: Toll) {
     refresh_stale_kinds(world);
 }
 
-// SAFETY: `declare` has all that the scene and the lenders use, but for what nothing can write.
+// SAFETY: `declare` has all that the scene and the loops use, but for what nothing can write.
 unsafe impl<D, F, O> SystemParam for Each<'_, '_, D, F, O>
 where
     D: Parts + 'static,
@@ -256,12 +270,12 @@ where
 
     unsafe fn get_param<'w, 's>(
         state: &'s mut Self::State,
-        meta: &SystemMeta,
+        _: &SystemMeta,
         world: UnsafeWorldCell<'w>,
         now: Tick,
     ) -> Result<Self::Item<'w, 's>, SystemParamValidationError> {
         // SAFETY: the caller grants the declared accesses.
-        Ok(Each(unsafe { Call::new(state, world, [meta.get_last_run(), now]) }))
+        Ok(Each(unsafe { Call::new(state, world, now) }))
     }
 }
 
@@ -290,11 +304,11 @@ where
 
     unsafe fn get_param<'w, 's>(
         state: &'s mut Self::State,
-        meta: &SystemMeta,
+        _: &SystemMeta,
         world: UnsafeWorldCell<'w>,
         now: Tick,
     ) -> Result<Self::Item<'w, 's>, SystemParamValidationError> {
         // SAFETY: the caller grants the declared accesses.
-        Ok(EachView(unsafe { Call::new(state, world, [meta.get_last_run(), now]) }))
+        Ok(EachView(unsafe { Call::new(state, world, now) }))
     }
 }

@@ -1,20 +1,21 @@
-//! Reads and changes the components of other agents.
+//! Finds the columns of agents' own components, and reads and changes those of others.
 //!
 //! Agents that act at once must see each other as they were, so the columns that they write are
 //! copied first, and others are read from the copies.
 
 #![expect(unsafe_code, reason = "the kernel of every loop reads columns by row")]
 
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
-use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::{ComponentId, ComponentInfo};
 use bevy_ecs::query::Access;
-use bevy_ecs::storage::TableRow;
+use smallvec::SmallVec;
 
 use super::parts::Parts;
-use super::scene::{Scene, Spot, Table};
+use super::scene::{Scene, Table};
+use super::spot::Spot;
 use crate::base::Error;
 use crate::engine::{fail, short_name};
 
@@ -30,64 +31,33 @@ pub(super) struct Line(
 /// Room for the copies of columns.
 pub(super) type Copies = Vec<Vec<Line>>;
 
-/// Lends the components `P` of each table that has them.
-pub(super) struct Lender<'a, P: Parts> {
-    state: &'a P::State,
-    fetches: Vec<Option<P::Fetch<'a>>>,
-}
+/// The columns `D` of each table whose agents a rule is for.
+pub(super) struct OwnColumns<D: Parts>(SmallVec<[Option<D::Columns>; 4]>);
 
-// SAFETY: a fetch is only references to columns, and `lend` says who may use each row.
-unsafe impl<P: Parts> Sync for Lender<'_, P> {}
+// SAFETY: they are only pointers, and whoever follows one says why its row is free.
+unsafe impl<D: Parts> Sync for OwnColumns<D> {}
 
-impl<'a, P: Parts> Lender<'a, P> {
-    /// # Safety
-    ///
-    /// `state` is of the scene's world, and the system has the access that it asks for in those tables.
-    pub unsafe fn new(
-        scene: &'a Scene,
-        (state, last_run): (&'a P::State, Tick),
-        is_wanted: impl Fn(&Table) -> bool,
-    ) -> Self {
-        let fetch = |table: &'a Table| {
-            let has_them = P::matches_component_set(state, &|id| table.archetype.contains(id));
-            // SAFETY: as the caller says, and the table has the components.
-            (has_them && is_wanted(table)).then(|| unsafe {
-                let mut fetch = P::init_fetch(scene.world, state, last_run, scene.now);
-                P::set_archetype(&mut fetch, state, table.archetype, table.storage);
-                fetch
-            })
+impl<D: Parts> OwnColumns<D> {
+    pub fn new(scene: &Scene, state: &D::State, is_wanted: impl Fn(&Table) -> bool) -> Self {
+        let columns = |table: &Table| {
+            D::columns(state, &mut |id| table.column(id)).filter(|_| is_wanted(table))
         };
-        Self { state, fetches: scene.tables.iter().map(fetch).collect() }
+        Self(scene.tables.iter().map(columns).collect())
+    }
+
+    #[inline(always)]
+    pub fn of(&self, table: &Table) -> Option<D::Columns> {
+        self.0[table.place]
     }
 
     #[inline(always)]
     pub fn has(&self, table: &Table) -> bool {
-        self.fetches[table.place].is_some()
+        self.of(table).is_some()
     }
 
-    /// What lends those of one table.
     #[inline(always)]
-    pub fn of(&self, table: &Table) -> Option<TableLender<'a, P>> {
-        Some(TableLender { state: self.state, fetch: self.fetches[table.place].clone()? })
-    }
-}
-
-pub(super) struct TableLender<'a, P: Parts> {
-    state: &'a P::State,
-    fetch: P::Fetch<'a>,
-}
-
-impl<'a, P: Parts> TableLender<'a, P> {
-    /// # Safety
-    ///
-    /// The agent is of that table, and nothing else uses its `P` while the item lives.
-    #[inline(always)]
-    pub unsafe fn lend(&mut self, spot: Spot) -> Option<P::Item<'a, 'a>> {
-        // SAFETY: no row is `u32::MAX`, and the rest is as the caller says.
-        unsafe {
-            let row = TableRow::new((spot.row() as u32).try_into().unwrap_unchecked());
-            P::fetch(self.state, &mut self.fetch, spot.entity(), row)
-        }
+    pub fn by_place(&self) -> &[Option<D::Columns>] {
+        &self.0
     }
 }
 
@@ -96,13 +66,13 @@ enum Sight<O: Parts> {
     Columns(O::Columns),
     /// Its agents do not have them.
     Missing,
-    /// This one cannot be read.
+    /// This one is being written, and cannot be copied.
     Hidden(ComponentId),
 }
 
 pub(super) struct Partners<'a, O: Parts> {
     sights: Vec<Sight<O>>,
-    lender: Lender<'a, O>,
+    copies: PhantomData<&'a Copies>,
 }
 
 // SAFETY: on several threads it only reads components, none of which is being written.
@@ -119,7 +89,7 @@ impl<'a, O: Parts> Partners<'a, O> {
     /// `written` gives what is about to be written all at once in a table, if anything is.
     pub fn new(
         scene: &'a Scene,
-        lender: Lender<'a, O>,
+        state: &O::State,
         written: impl Fn(&Table) -> Option<&'a Access>,
         copies: &'a mut Copies,
     ) -> Self {
@@ -127,22 +97,14 @@ impl<'a, O: Parts> Partners<'a, O> {
         let mut sight = |table: &Table| {
             let mut hidden = None;
             let mut find = |id| {
-                let info = scene
-                    .world
-                    .components()
-                    .get_info(id)
-                    .filter(|_| table.archetype.contains(id))?;
-                // SAFETY: no table of a scene is empty.
-                let first = unsafe {
-                    table.storage.get_component(id, TableRow::new(0u32.try_into().ok()?))
-                };
-                let is_written = written(table).is_some_and(|access| access.has_write(id));
-                let Some(first) = first.filter(|_| !is_written || can_be_copied(info)) else {
+                let first = table.column(id)?;
+                if !written(table).is_some_and(|access| access.has_write(id)) {
+                    return Some(first);
+                }
+                let info = scene.world.components().get_info(id)?;
+                if !can_be_copied(info) {
                     hidden = Some(id);
-                    return Some(NonNull::dangling());
-                };
-                if !is_written {
-                    return NonNull::new(first.as_ptr().cast_mut());
+                    return Some(first);
                 }
                 copies.resize_with(copies.len().max(used + 1), Vec::new);
                 let (copy, bytes) =
@@ -153,14 +115,14 @@ impl<'a, O: Parts> Partners<'a, O> {
                 unsafe { first.as_ptr().copy_to_nonoverlapping(copy.as_mut_ptr().cast(), bytes) };
                 NonNull::new(copy.as_mut_ptr().cast())
             };
-            let columns = lender.has(table).then(|| O::columns(lender.state, &mut find)).flatten();
+            let columns = O::columns(state, &mut find);
             match (columns, hidden) {
                 (None, _) => Sight::Missing,
                 (_, Some(id)) => Sight::Hidden(id),
                 (Some(columns), None) => Sight::Columns(columns),
             }
         };
-        Self { sights: scene.tables.iter().map(&mut sight).collect(), lender }
+        Self { sights: scene.tables.iter().map(&mut sight).collect(), copies: PhantomData }
     }
 
     /// `None` if the agent does not have them.
@@ -181,11 +143,12 @@ impl<'a, O: Parts> Partners<'a, O> {
 
     /// # Safety
     ///
-    /// Nothing else uses that agent's `O` while the item lives.
+    /// Agents take turns, and nothing else uses that agent's `O` during `'b`.
     #[inline(always)]
-    pub unsafe fn lend(&self, spot: Spot) -> Option<O::Item<'a, 'a>> {
-        // SAFETY: as the caller says.
-        unsafe { self.lender.of(spot.table)?.lend(spot) }
+    pub unsafe fn lend<'b>(&self, spot: Spot<'b>) -> Option<O::Lent<'b>> {
+        let Sight::Columns(columns) = self.sights[spot.table.place] else { return None };
+        // SAFETY: as the caller says, so these columns are no copies.
+        Some(unsafe { O::lend(columns, spot.entity(), spot.row()) })
     }
 }
 
@@ -193,14 +156,6 @@ impl<'a, O: Parts> Partners<'a, O> {
 fn refuse_hidden(scene: &Scene, id: ComponentId) -> ! {
     let info = scene.world.components().get_info(id);
     let name = info.map_or_else(String::new, |info| short_name(&info.name()));
-    if info.is_some_and(|info| info.storage_type() != bevy_ecs::component::StorageType::Table) {
-        fail(
-            Error::run(format!(
-                "it read another agent's `{name}`, which is stored in a sparse set"
-            ))
-            .help("store it in tables, as Bevy does by default"),
-        );
-    }
     let problem = format!("it read another agent's `{name}` while all change theirs at once");
     fail(Error::run(problem).help(format!(
         "that needs a copy, which is made only of up to {MOST_COPIED} bytes with no `Vec`, `String` or \

@@ -8,6 +8,8 @@ use bevy_ecs::component::{ComponentId, Mutable};
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::IterQueryData;
 
+use crate::base::prefetch;
+
 /// Gives the first value in a component's column, if there is one.
 pub type FindColumn<'a> = dyn FnMut(ComponentId) -> Option<NonNull<u8>> + 'a;
 
@@ -18,6 +20,9 @@ pub type FindColumn<'a> = dyn FnMut(ComponentId) -> Option<NonNull<u8>> + 'a;
     note = "it takes `&T`, `&mut T`, `Entity`, or an `Option` or a tuple of those; a filter such as `With<T>` goes second"
 )]
 pub trait Parts: IterQueryData + Sealed {
+    /// What a rule is handed: the same, for as long as its turn.
+    type Lent<'a>;
+
     /// What a rule sees of another agent: the same, but only to read.
     type Seen<'a>;
 
@@ -35,15 +40,33 @@ pub trait Parts: IterQueryData + Sealed {
     /// The columns have that row, and nothing writes to it during `'a`.
     #[doc(hidden)]
     unsafe fn see<'a>(columns: Self::Columns, entity: Entity, row: usize) -> Self::Seen<'a>;
+
+    /// # Safety
+    ///
+    /// The columns have that row, and nothing else uses it during `'a`.
+    #[doc(hidden)]
+    unsafe fn lend<'a>(columns: Self::Columns, entity: Entity, row: usize) -> Self::Lent<'a>;
+
+    /// Has a row's values on their way from memory.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch(_columns: Self::Columns, _row: usize) {}
 }
 
-pub trait Sealed {}
+pub trait Sealed {
+    /// Returns `value`. Only LLVM's inliner can tell, since the call depends on a type parameter.
+    #[inline]
+    fn seen_late<T: Copy>(value: &T) -> T {
+        *value
+    }
+}
 
 macro_rules! reference {
-    ($($part:ty where T: $bound:path),*) => {$(
-        impl<T: $bound> Sealed for $part {}
+    ($([&$($mutable:ident)?] where T: $bound:path),*) => {$(
+        impl<T: $bound> Sealed for &$($mutable)? T {}
 
-        impl<T: $bound> Parts for $part {
+        impl<T: $bound> Parts for &$($mutable)? T {
+            type Lent<'a> = &'a $($mutable)? T;
             type Seen<'a> = &'a T;
             type Columns = NonNull<T>;
 
@@ -56,15 +79,29 @@ macro_rules! reference {
                 // SAFETY: as the caller says.
                 unsafe { column.add(row).as_ref() }
             }
+
+            #[inline(always)]
+            unsafe fn lend<'a>(column: NonNull<T>, _: Entity, row: usize) -> Self::Lent<'a> {
+                // SAFETY: as the caller says.
+                unsafe { &$($mutable)? *column.add(row).as_ptr() }
+            }
+
+            #[inline(always)]
+            fn prefetch(column: NonNull<T>, row: usize) {
+                if size_of::<T>() > 0 {
+                    prefetch(column.as_ptr().wrapping_add(row));
+                }
+            }
         }
     )*};
 }
 
-reference!(&T where T: Component, &mut T where T: Component<Mutability = Mutable>);
+reference!([&] where T: Component, [&mut] where T: Component<Mutability = Mutable>);
 
 impl Sealed for Entity {}
 
 impl Parts for Entity {
+    type Lent<'a> = Entity;
     type Seen<'a> = Entity;
     type Columns = ();
     const HAS_ENTITY: bool = true;
@@ -77,11 +114,17 @@ impl Parts for Entity {
     unsafe fn see<'a>((): (), entity: Entity, _: usize) -> Self::Seen<'a> {
         entity
     }
+
+    #[inline(always)]
+    unsafe fn lend<'a>((): (), entity: Entity, _: usize) -> Self::Lent<'a> {
+        entity
+    }
 }
 
 impl<P: Parts> Sealed for Option<P> {}
 
 impl<P: Parts> Parts for Option<P> {
+    type Lent<'a> = Option<P::Lent<'a>>;
     type Seen<'a> = Option<P::Seen<'a>>;
     type Columns = Option<P::Columns>;
     const HAS_ENTITY: bool = P::HAS_ENTITY;
@@ -95,11 +138,18 @@ impl<P: Parts> Parts for Option<P> {
         // SAFETY: as the caller says.
         columns.map(|columns| unsafe { P::see(columns, entity, row) })
     }
+
+    #[inline(always)]
+    unsafe fn lend<'a>(columns: Self::Columns, entity: Entity, row: usize) -> Self::Lent<'a> {
+        // SAFETY: as the caller says.
+        columns.map(|columns| unsafe { P::lend(columns, entity, row) })
+    }
 }
 
 impl Sealed for () {}
 
 impl Parts for () {
+    type Lent<'a> = ();
     type Seen<'a> = ();
     type Columns = ();
 
@@ -109,6 +159,9 @@ impl Parts for () {
 
     #[inline(always)]
     unsafe fn see<'a>((): (), _: Entity, _: usize) -> Self::Seen<'a> {}
+
+    #[inline(always)]
+    unsafe fn lend<'a>((): (), _: Entity, _: usize) -> Self::Lent<'a> {}
 }
 
 macro_rules! tuples {
@@ -116,6 +169,7 @@ macro_rules! tuples {
         impl<$($part: Parts),*> Sealed for ($($part,)*) {}
 
         impl<$($part: Parts),*> Parts for ($($part,)*) {
+            type Lent<'a> = ($($part::Lent<'a>,)*);
             type Seen<'a> = ($($part::Seen<'a>,)*);
             type Columns = ($($part::Columns,)*);
             const HAS_ENTITY: bool = $($part::HAS_ENTITY)||*;
@@ -128,6 +182,17 @@ macro_rules! tuples {
             unsafe fn see<'a>(columns: Self::Columns, entity: Entity, row: usize) -> Self::Seen<'a> {
                 // SAFETY: as the caller says.
                 unsafe { ($($part::see(columns.$place, entity, row),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn lend<'a>(columns: Self::Columns, entity: Entity, row: usize) -> Self::Lent<'a> {
+                // SAFETY: as the caller says.
+                unsafe { ($($part::lend(columns.$place, entity, row),)*) }
+            }
+
+            #[inline(always)]
+            fn prefetch(columns: Self::Columns, row: usize) {
+                $($part::prefetch(columns.$place, row);)*
             }
         }
     )*};

@@ -200,14 +200,14 @@ impl<O: Parts, M> Me<'_, O, M> {
     #[inline(always)]
     pub fn random_cell(&mut self, reach: impl CellReach) -> Option<IVec2> {
         let spot = self.row.spot();
-        reach.draw(spot.scene.ground(), spot.cell(), false, &mut self.draws)
+        reach.draw(spot.scene.ground(), spot.cell(), false, self.draws)
     }
 
     /// One of the free cells within reach, each as likely.
     #[inline(always)]
     pub fn free_cell(&mut self, reach: impl CellReach) -> Option<IVec2> {
         let spot = self.row.spot();
-        reach.draw(spot.scene.board(), spot.cell(), true, &mut self.draws)
+        reach.draw(spot.scene.board(), spot.cell(), true, self.draws)
     }
 
     /// How many cells are free this way before an agent, an obstacle or a wall, up to `most`.

@@ -6,7 +6,7 @@ use glam::DVec2;
 
 use crate::base::Error;
 use crate::engine::{AgentId, Agents, Chance, Draws, Plan, Query, check_room_for_agents};
-use crate::grid::{Board, Clash, Position, Proposal, enter, welcome_newborns};
+use crate::grid::{Board, Clash, Position, Proposal, welcome_newborns};
 use crate::network::Adjacency;
 use crate::space::PointIndex;
 
@@ -36,14 +36,10 @@ impl Plan {
                       -> Result {
                     check_room()?;
                     let draws = &mut chance.shared(&stream);
-                    for cell in board.random_cells(count, *clash == Clash::Share, draws)? {
-                        let bundle = (
-                            Position(enter(&mut board, *clash, cell)?),
-                            Proposal::NONE,
-                            make(draws),
-                        );
-                        agents.turnover().give_birth(None, bundle, welcome_newborns);
-                    }
+                    let cells = board.take_random_cells(count, *clash == Clash::Share, draws)?;
+                    let bundles =
+                        cells.into_iter().map(|cell| (Position(cell), Proposal::NONE, make(draws)));
+                    agents.turnover().spawn_all(bundles, welcome_newborns);
                     Ok(())
                 },
             );
@@ -68,7 +64,7 @@ impl Plan {
                 refuse_spaces(spaces)?;
                 check_room()?;
                 let draws = &mut chance.shared(&stream);
-                (0..count).for_each(|_| agents.spawn(make(draws)));
+                agents.turnover().spawn_all((0..count).map(|_| make(draws)), |_, _| ());
                 Ok(())
             });
         }

@@ -4,13 +4,14 @@ use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 use bevy_ecs::component::ComponentId;
-use glam::{IVec2, ivec2};
+use glam::ivec2;
 use smallvec::SmallVec;
 
-use super::scene::{Spot, Table};
+use super::scene::Table;
+use super::spot::Spot;
 use crate::base::{Error, set_bits};
 use crate::engine::{AgentId, fail};
-use crate::grid::{Bitboard, CellLists, Clash, Listed, Neighbourhood};
+use crate::grid::{Bitboard, CellLists, Cellmates, Clash, Listed, Neighbourhood};
 use crate::network::Link;
 use crate::space::Neighbour;
 
@@ -177,7 +178,8 @@ impl<'a> Spot<'a> {
     /// `None` for itself, and for one that has died.
     #[inline(always)]
     pub(super) fn living_other<'b>(self, listed: Listed) -> Option<Other<'b>> {
-        let is_gone = self.scene.fates.get().turnover.is_index_gone(listed.index);
+        let is_gone = self.scene.fates.get().turnover.has_deaths()
+            && self.scene.find_listed(listed).is_none_or(Spot::is_gone);
         (listed.id != self.id().0 && !is_gone).then(|| Other::new(listed))
     }
 }
@@ -192,22 +194,34 @@ pub trait Reach: Copy + Search {}
 
 impl<R: Copy + Search> Reach for R {}
 
-/// `kind` is only a hint to all but `count`, so the caller must still test it.
+/// `kind` is only a hint, so the caller must test it unless the site says otherwise.
 pub trait Search: Copy {
     type Found<'a>: Found;
 
+    /// What is looked up once for a search.
+    type Site<'m>: Copy;
+
+    /// The site, and whether all who are found there are of the kind.
+    fn site(self, me: Spot<'_>, kind: Kind) -> (Self::Site<'_>, bool);
+
     /// Hands `visit` each living agent within reach but `me`, in a defined order if that is asked for.
-    fn visit<'a>(self, me: Spot, kind: Kind, in_order: bool, visit: impl FnMut(Self::Found<'a>));
+    fn visit<'a>(
+        self,
+        me: Spot,
+        site: Self::Site<'_>,
+        in_order: bool,
+        visit: impl FnMut(Self::Found<'a>),
+    );
 
     /// All of those, in order.
     #[inline(always)]
-    fn list<'a>(self, me: Spot, kind: Kind) -> SmallVec<[Self::Found<'a>; 8]> {
+    fn list<'a>(self, me: Spot, site: Self::Site<'_>) -> SmallVec<[Self::Found<'a>; 8]> {
         let mut all = SmallVec::new();
-        self.visit(me, kind, true, |found| all.push(found));
+        self.visit(me, site, true, |found| all.push(found));
         all
     }
 
-    /// How many of those there are, if that is known with no visit.
+    /// How many of those are of the kind, if that is known with no visit.
     #[inline(always)]
     fn count(self, _me: Spot, _kind: Kind) -> Option<usize> {
         None
@@ -215,34 +229,47 @@ pub trait Search: Copy {
 
     /// The length of a list that has each of them once, and can be read at any place.
     #[inline(always)]
-    fn candidates(self, _me: Spot, _kind: Kind) -> Option<usize> {
+    fn candidates(_me: Spot, _site: Self::Site<'_>) -> Option<usize> {
         None
     }
 
     /// An entry of that list, unless it is not one of them.
     #[inline(always)]
-    fn candidate<'a>(self, _me: Spot, _kind: Kind, _nth: usize) -> Option<Self::Found<'a>> {
+    fn candidate<'a>(_me: Spot, _site: Self::Site<'_>, _nth: usize) -> Option<Self::Found<'a>> {
         None
     }
 }
 
+/// The cells that may hold those who are looked for, and who is on each.
+#[derive(Clone, Copy)]
+pub struct Cells<'m>(&'m Bitboard, &'m CellLists);
+
 impl Search for Neighbourhood {
     type Found<'a> = Other<'a>;
+    type Site<'m> = Cells<'m>;
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, kind: Kind, in_order: bool, mut visit: impl FnMut(Other<'a>)) {
-        let (centre, board, lists) = (me.cell(), me.scene.board(), me.scene.cell_lists());
-        let cells = kind.cells(me).unwrap_or(board.agents());
+    fn site(self, me: Spot<'_>, kind: Kind) -> (Cells<'_>, bool) {
+        let cells = kind.cells(me).unwrap_or(me.scene.board().agents());
+        (Cells(cells, me.scene.cell_lists()), false)
+    }
+
+    #[inline(always)]
+    fn visit<'a>(
+        self,
+        me: Spot,
+        Cells(cells, lists): Cells,
+        in_order: bool,
+        mut visit: impl FnMut(Other<'a>),
+    ) {
         self.for_each_run(
-            centre,
-            board.edges(),
+            me.cell(),
+            cells.edges(),
             #[inline(always)]
             |run| {
                 for bit in set_bits(cells.in_run(run)) {
-                    let cell = run.first + ivec2(bit as i32, 0);
                     visit_cell(
-                        lists,
-                        cell,
+                        lists.on(run.first + ivec2(bit as i32, 0)),
                         in_order,
                         #[inline(always)]
                         |listed| visit(Other::new(listed)),
@@ -254,19 +281,22 @@ impl Search for Neighbourhood {
 
     #[inline(always)]
     fn count(self, me: Spot, kind: Kind) -> Option<usize> {
+        if let Some(count) = me.count_in_a_square(kind, self) {
+            return Some(count as usize);
+        }
         let cells = kind.cells(me).filter(|_| me.scene.on_grid().clash != Clash::Share)?;
         Some(cells.count_near(me.cell(), self) as usize)
     }
 }
 
 #[inline(always)]
-fn visit_cell(lists: &CellLists, cell: IVec2, in_order: bool, mut visit: impl FnMut(Listed)) {
-    if in_order && lists.count_on(cell) > 1 {
-        for listed in lists.by_id(cell) {
+fn visit_cell(mates: Cellmates, in_order: bool, mut visit: impl FnMut(Listed)) {
+    if in_order && mates.count() > 1 {
+        for listed in mates.by_id() {
             visit(listed);
         }
     } else {
-        for listed in lists.in_any_order(cell) {
+        for listed in mates.in_any_order() {
             visit(listed);
         }
     }
@@ -274,13 +304,24 @@ fn visit_cell(lists: &CellLists, cell: IVec2, in_order: bool, mut visit: impl Fn
 
 impl Search for Here {
     type Found<'a> = Other<'a>;
+    type Site<'m> = Cellmates<'m>;
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, kind: Kind, in_order: bool, mut visit: impl FnMut(Other<'a>)) {
-        let lists = me.scene.cell_lists_for(kind.component());
+    fn site(self, me: Spot<'_>, kind: Kind) -> (Cellmates<'_>, bool) {
+        let (lists, are_of_the_kind) = me.scene.cell_lists_for(kind.component());
+        (lists.on(me.cell()), are_of_the_kind)
+    }
+
+    #[inline(always)]
+    fn visit<'a>(
+        self,
+        me: Spot,
+        mates: Cellmates,
+        in_order: bool,
+        mut visit: impl FnMut(Other<'a>),
+    ) {
         visit_cell(
-            lists,
-            me.cell(),
+            mates,
             in_order,
             #[inline(always)]
             |listed| {
@@ -294,99 +335,123 @@ impl Search for Here {
     #[inline(always)]
     fn count(self, me: Spot, kind: Kind) -> Option<usize> {
         (kind == Kind::Any)
-            .then(|| me.scene.cell_lists().count_on(me.cell()) - usize::from(!me.is_gone()))
+            .then(|| me.scene.cell_lists().on(me.cell()).count() - usize::from(!me.is_gone()))
     }
 
     #[inline(always)]
-    fn candidates(self, me: Spot, kind: Kind) -> Option<usize> {
-        let lists = me.scene.cell_lists_for(kind.component());
-        if lists.count_on(me.cell()) == 0 {
-            Some(0)
-        } else {
-            Some(lists.crowd_on(me.cell())?.len())
-        }
+    fn candidates(_: Spot, mates: Cellmates) -> Option<usize> {
+        if mates.count() == 0 { Some(0) } else { Some(mates.crowd()?.len()) }
     }
 
     #[inline(always)]
-    fn candidate<'a>(self, me: Spot, kind: Kind, nth: usize) -> Option<Other<'a>> {
-        me.living_other(me.scene.cell_lists_for(kind.component()).crowd_on(me.cell())?[nth])
+    fn candidate<'a>(me: Spot, mates: Cellmates, nth: usize) -> Option<Other<'a>> {
+        me.living_other(mates.crowd()?[nth])
     }
 }
 
 impl Search for f64 {
     type Found<'a> = Neighbour;
+    type Site<'m> = ();
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, _: Kind, _: bool, visit: impl FnMut(Self::Found<'a>)) {
-        me.within(self).for_each(visit);
+    fn list<'a>(self, me: Spot, (): ()) -> SmallVec<[Self::Found<'a>; 8]> {
+        let found = me.within(self);
+        let mut all = Vec::with_capacity(found.len());
+        for neighbour in found {
+            all.push(neighbour);
+        }
+        SmallVec::from_vec(all)
     }
 
     #[inline(always)]
-    fn list<'a>(self, me: Spot, _: Kind) -> SmallVec<[Self::Found<'a>; 8]> {
-        let mut found = me.within(self);
-        let all: Vec<_> = (0..found.len()).map(|_| found.next().expect("it has so many")).collect();
-        SmallVec::from_vec(all)
+    fn site(self, _: Spot, _: Kind) -> ((), bool) {
+        ((), false)
+    }
+
+    #[inline(always)]
+    fn visit<'a>(self, me: Spot, (): (), _: bool, mut visit: impl FnMut(Self::Found<'a>)) {
+        for found in me.within(self) {
+            visit(found);
+        }
     }
 }
 
 impl Search for Linked {
     type Found<'a> = Link;
+    type Site<'m> = ();
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, _: Kind, _: bool, visit: impl FnMut(Self::Found<'a>)) {
-        me.scene
-            .links()
-            .neighbours(me.alive().node())
-            .filter(|link| link.id != me.id())
-            .for_each(visit);
+    fn site(self, _: Spot, _: Kind) -> ((), bool) {
+        ((), false)
+    }
+
+    #[inline(always)]
+    fn visit<'a>(self, me: Spot, (): (), _: bool, mut visit: impl FnMut(Self::Found<'a>)) {
+        for link in me.scene.links().neighbours(me.alive().node()) {
+            if link.id != me.id() {
+                visit(link);
+            }
+        }
     }
 
     #[inline(always)]
     fn count(self, me: Spot, kind: Kind) -> Option<usize> {
-        let all = self.candidates(me, kind).filter(|_| kind == Kind::Any)?;
+        let all = Self::candidates(me, ()).filter(|_| kind == Kind::Any)?;
         Some(all - usize::from(me.scene.links().weight(me.node(), me.node()).is_some()))
     }
 
     #[inline(always)]
-    fn candidates(self, me: Spot, _: Kind) -> Option<usize> {
+    fn candidates(me: Spot, (): ()) -> Option<usize> {
         Some(me.scene.links().neighbours(me.alive().node()).len())
     }
 
     #[inline(always)]
-    fn candidate<'a>(self, me: Spot, _: Kind, nth: usize) -> Option<Self::Found<'a>> {
+    fn candidate<'a>(me: Spot, (): (), nth: usize) -> Option<Self::Found<'a>> {
         me.scene.links().nth_neighbour(me.node(), nth).filter(|link| link.id != me.id())
     }
 }
 
+/// All agents, or all of a kind, with those that have died.
+#[derive(Clone, Copy)]
+pub struct Roll<'m>(&'m [Listed]);
+
 impl Search for Anywhere {
     type Found<'a> = Other<'a>;
 
+    type Site<'m> = Roll<'m>;
+
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, kind: Kind, _: bool, visit: impl FnMut(Other<'a>)) {
-        me.scene
-            .listed(kind.component())
-            .iter()
-            .filter_map(|&listed| me.living_other(listed))
-            .for_each(visit);
+    fn site(self, me: Spot<'_>, kind: Kind) -> (Roll<'_>, bool) {
+        let all = if kind == Kind::Of(None) { &[] } else { me.scene.listed(kind.component()) };
+        (Roll(all), kind != Kind::Alike)
     }
 
-    #[inline]
+    #[inline(always)]
+    fn visit<'a>(self, me: Spot, Roll(all): Roll, _: bool, mut visit: impl FnMut(Other<'a>)) {
+        for &listed in all {
+            if let Some(other) = me.living_other(listed) {
+                visit(other);
+            }
+        }
+    }
+
+    #[inline(always)]
     fn count(self, me: Spot, kind: Kind) -> Option<usize> {
         let tables = me.scene.tables.iter();
         let all: usize = tables
             .filter(|table| kind.holds(me, table))
-            .map(|table| table.len() - me.scene.deaths_in(table))
+            .map(|table| table.len() - table.dead().count())
             .sum();
         Some(all - usize::from(kind.holds(me, me.table) && !me.is_gone()))
     }
 
     #[inline(always)]
-    fn candidates(self, me: Spot, kind: Kind) -> Option<usize> {
-        Some(if kind == Kind::Of(None) { 0 } else { me.scene.listed(kind.component()).len() })
+    fn candidates(_: Spot, Roll(all): Roll) -> Option<usize> {
+        Some(all.len())
     }
 
     #[inline(always)]
-    fn candidate<'a>(self, me: Spot, kind: Kind, nth: usize) -> Option<Other<'a>> {
-        me.living_other(me.scene.listed(kind.component())[nth])
+    fn candidate<'a>(me: Spot, Roll(all): Roll, nth: usize) -> Option<Other<'a>> {
+        me.living_other(all[nth])
     }
 }

@@ -6,6 +6,7 @@
 #![expect(unsafe_code, reason = "the kernel of every loop reads and writes columns by row")]
 
 use std::any::TypeId;
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
@@ -16,19 +17,20 @@ use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::entity::EntityIndex;
 use bevy_ecs::prelude::*;
-use bevy_ecs::storage;
+use bevy_ecs::storage::{self, TableRow};
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
-use glam::IVec2;
 use smallvec::SmallVec;
 
-use crate::base::{Error, prefetch};
-use crate::engine::{AgentId, Chance, Turnover, fail, sort_by_id};
+use super::spot::{ROW_BITS, Spot};
+use crate::engine::{AgentId, Backend, Chance, Dead, Recycling, Turnover};
 use crate::grid::{
-    Board, CellIndex, CellLists, Clash, KindType, KindTypes, Listed, Occupancy, Occupant,
-    PlaneState, Position, Proposal, Stale, Vacated, are_none,
+    Board, CellIndex, Clash, KindTypes, Listed, Occupancy, PlaneState, Position, Proposal, Squares,
+    Vacated, are_none,
 };
 use crate::network::{Adjacency, Links, Node};
 use crate::space::{Course, Point, PointIndex, Points};
+
+const FIRST_KINDS: usize = 4;
 
 /// A value that the system has for `'w`.
 pub(super) struct Lent<'w, T>(NonNull<T>, PhantomData<&'w mut T>);
@@ -75,7 +77,7 @@ impl<'w, T> Lent<'w, T> {
 }
 
 /// One of the engine's components in a table, with its change ticks.
-pub(super) struct Column<T>(NonNull<T>, NonNull<Tick>);
+pub(super) struct Column<T>(pub NonNull<T>, pub NonNull<Tick>);
 
 impl<T: Component> Column<T> {
     fn of(table: &storage::Table, id: Option<ComponentId>) -> Option<Self> {
@@ -93,16 +95,20 @@ pub(super) struct Table<'w> {
     /// Its place among the scene's tables.
     pub place: usize,
     /// Whether it has every row, which it need not if a component is in a sparse set.
-    is_whole: bool,
-    entities: &'w [Entity],
-    ids: &'w [AgentId],
-    positions: Option<Column<Position>>,
-    proposals: Option<Column<Proposal>>,
-    points: Option<Column<Point>>,
-    courses: Option<Column<Course>>,
+    pub is_whole: bool,
+    pub entities: &'w [Entity],
+    pub ids: &'w [AgentId],
+    pub positions: Option<Column<Position>>,
+    pub proposals: Option<Column<Proposal>>,
+    pub points: Option<Column<Point>>,
+    pub courses: Option<Column<Course>>,
     pub is_of_nodes: bool,
     /// Its kinds, each with its place among the board's.
-    pub kinds: SmallVec<[(usize, ComponentId); 2]>,
+    pub kinds: Vec<(usize, ComponentId)>,
+    /// The cells of its kind, if it has just one. See [`Scene::find_the_squares`].
+    pub alike: Option<Squares>,
+    /// Those of the scene's fates.
+    dead: NonNull<Dead>,
 }
 
 impl Table<'_> {
@@ -110,15 +116,39 @@ impl Table<'_> {
     pub fn len(&self) -> usize {
         self.archetype.len() as usize
     }
+
+    /// The first value of a component, if its agents have that and it is stored in tables.
+    pub fn column(&self, id: ComponentId) -> Option<NonNull<u8>> {
+        // SAFETY: no table of a scene is empty, and no value is read here.
+        let first = unsafe { self.storage.get_component(id, TableRow::new(0u32.try_into().ok()?)) };
+        NonNull::new(first?.as_ptr().cast_mut())
+    }
+
+    #[inline(always)]
+    pub fn dead(&self) -> &Dead {
+        // SAFETY: the fates keep their list while there is a scene, and no caller holds this while one dies.
+        unsafe { self.dead.as_ref() }
+    }
+
+    /// Marks a row as dead, and says whether it was alive.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Scene::changeable`].
+    #[inline(always)]
+    pub unsafe fn mark_dead(&self, row: usize) -> bool {
+        // SAFETY: as the caller says.
+        unsafe { (*self.dead.as_ptr()).add(row, self.entities.len()) }
+    }
 }
 
 pub(super) struct OnGrid<'w> {
     pub board: Lent<'w, Board>,
-    index: Lent<'w, CellIndex>,
+    pub index: Lent<'w, CellIndex>,
     pub clash: Clash,
     /// Only a system that acts has these.
     vacated: Option<Lent<'w, Vacated>>,
-    planes: Option<Lent<'w, PlaneState>>,
+    pub planes: Option<Lent<'w, PlaneState>>,
 }
 
 /// While agents take turns, an index of the first kind that they ask about.
@@ -135,17 +165,23 @@ pub(super) struct KindIndex {
 #[derive(Default)]
 pub(super) struct Fates {
     pub turnover: Turnover,
-    /// For each table, its archetype and how many of its agents have died.
-    pub deaths: Vec<(ArchetypeId, usize)>,
+    /// Those of each table.
+    pub deaths: Vec<Dead>,
     pub of_a_kind: KindIndex,
 }
 
 pub(super) struct Scene<'w> {
     pub world: UnsafeWorldCell<'w>,
     pub now: Tick,
+    /// Whether any system could ask when a place or a proposal was changed.
+    pub keeps_ticks: bool,
     pub chance: &'w Chance,
+    pub backend: Backend,
     pub tables: Vec<Table<'w>>,
-    kinds: &'w [KindType],
+    /// They are held here so that looking for one is done once, before the loop.
+    first_kinds: [Option<(TypeId, ComponentId)>; FIRST_KINDS],
+    /// The cells of each of those.
+    pub squares: [Option<Squares>; FIRST_KINDS],
     /// By an archetype's index, the place of its table.
     places: Vec<u32>,
     pub grid: Option<OnGrid<'w>>,
@@ -155,8 +191,8 @@ pub(super) struct Scene<'w> {
     pub is_one_by_one: bool,
     /// Whether any agent may have had a proposal when they began to.
     pub has_proposals: bool,
-    points: Option<Lent<'w, PointIndex>>,
-    links: Option<Lent<'w, Adjacency>>,
+    pub points: Option<Lent<'w, PointIndex>>,
+    pub links: Option<Lent<'w, Adjacency>>,
     pub fates: Lent<'w, Fates>,
     /// In a box, since the compiler can then take the scene itself not to change.
     pub found: Box<FoundOnDemand>,
@@ -166,7 +202,7 @@ pub(super) struct Scene<'w> {
 #[derive(Default)]
 pub(super) struct FoundOnDemand {
     /// All agents by id, and then for each component those that have it.
-    lists: OnceLock<Vec<OnceLock<Vec<Listed>>>>,
+    pub lists: OnceLock<Vec<OnceLock<Vec<Listed>>>>,
     /// What stands in for a stale board that the loop may not change.
     pub board: OnceLock<Board>,
 }
@@ -194,8 +230,8 @@ impl<'w> Scene<'w> {
         (fates, now, acts): (&'w mut Fates, Tick, bool),
     ) -> Option<Self> {
         let types = world.components();
-        // SAFETY: as the caller says. Only a system with the whole world writes `KindTypes`, and
-        // nothing writes an id.
+        // SAFETY: as the caller says. Only what has the whole world writes `KindTypes` or `Recycling`,
+        // and nothing writes an id.
         unsafe {
             let kinds = world.get_resource::<KindTypes>().map_or(&[][..], |kinds| &kinds.0);
             let (mut tables, mut places) = (Vec::new(), vec![u32::MAX; world.archetypes().len()]);
@@ -205,6 +241,7 @@ impl<'w> Scene<'w> {
                 let storage = &world.storages().tables[archetype.table_id()];
                 let ids = Column::<AgentId>::of(storage, types.component_id::<AgentId>())?;
                 let kinds = kinds.iter().map(|kind| kind.component).enumerate();
+                let kinds: Vec<_> = kinds.filter(|&(_, id)| archetype.contains(id)).collect();
                 places[archetype.id().index()] = tables.len() as u32;
                 tables.push(Table {
                     archetype,
@@ -220,12 +257,16 @@ impl<'w> Scene<'w> {
                     is_of_nodes: types
                         .component_id::<Node>()
                         .is_some_and(|id| archetype.contains(id)),
-                    kinds: kinds.filter(|&(_, id)| archetype.contains(id)).collect(),
+                    alike: None,
+                    kinds,
+                    dead: NonNull::dangling(),
                 });
             }
             if fates.deaths.is_empty() {
-                fates.deaths.extend(tables.iter().map(|table| (table.archetype.id(), 0)));
+                fates.deaths.extend(tables.iter().map(|table| Dead::new(table.archetype.id())));
             }
+            let deaths = NonNull::new(fates.deaths.as_mut_ptr())?;
+            tables.iter_mut().for_each(|table| table.dead = deaths.add(table.place));
             let grid = || {
                 Some(OnGrid {
                     index: Lent::resource(world, acts)?,
@@ -238,9 +279,14 @@ impl<'w> Scene<'w> {
             Some(Self {
                 world,
                 now,
+                keeps_ticks: !world.get_resource::<Recycling>()?.is_allowed,
                 chance: world.get_resource()?,
+                backend: world.get_resource().copied().unwrap_or(Backend::portable()),
                 tables,
-                kinds,
+                first_kinds: std::array::from_fn(|nth| {
+                    kinds.get(nth).map(|own| (own.kind, own.component))
+                }),
+                squares: [None; _],
                 places,
                 grid: grid(),
                 is_on_planes: false,
@@ -280,13 +326,63 @@ impl<'w> Scene<'w> {
         }
     }
 
-    /// `None` if nothing has ever had it. The few kinds are quicker to go through than Bevy's map.
+    /// Counts these components as changed, for every agent and every system that could ask.
+    ///
+    /// # Safety
+    ///
+    /// The system may write them in the tables that are wanted, and no rule is running.
+    pub unsafe fn mark_changed(&self, types: &[ComponentId], is_wanted: impl Fn(&Table) -> bool) {
+        // SAFETY: as in `new`.
+        let Some(recycling) = (unsafe { self.world.get_resource::<Recycling>() }) else { return };
+        for &id in
+            types.iter().filter(|id| self.keeps_ticks || recycling.written_types.contains(id))
+        {
+            for table in self.tables.iter().filter(|table| is_wanted(table)) {
+                let ticks = table.storage.get_changed_ticks_slice_for(id).unwrap_or_default();
+                for spot in self.living(table).take(ticks.len()) {
+                    // SAFETY: as the caller says.
+                    unsafe { *ticks[spot.row()].get() = self.now };
+                }
+                table.storage.get_summary_tick(id).iter().for_each(|tick| tick.set(self.now));
+            }
+        }
+    }
+
+    /// `None` if nothing has ever had it.
     #[inline(always)]
     pub fn component<K: Component>(&self) -> Option<ComponentId> {
-        match self.kinds.iter().find(|kind| kind.kind == TypeId::of::<K>()) {
-            Some(kind) => Some(kind.component),
-            None => self.world.components().component_id::<K>(),
+        let known = self.first_kinds.iter().fold(None, |found, &own| {
+            let id = own.filter(|&(kind, _)| kind == TypeId::of::<K>()).map(|(_, id)| id);
+            select_unpredictable(id.is_some(), id, found)
+        });
+        if known.is_some() {
+            return known;
         }
+        std::hint::cold_path();
+        self.world.components().component_id::<K>()
+    }
+
+    /// To be called just before a loop. Where each agent has a cell to itself, the board is never stale
+    /// and keeps its bitboards until the loop ends.
+    pub fn find_the_squares(&mut self) {
+        let Some(grid) = self.grid.as_ref().filter(|grid| grid.clash != Clash::Share) else {
+            return;
+        };
+        let of_kind =
+            |place: usize| Squares::of(grid.board.get().kinds.get(place)?.cells.as_ref()?);
+        self.squares = std::array::from_fn(of_kind);
+        for table in &mut self.tables {
+            table.alike = if let [(place, _)] = table.kinds[..] { of_kind(place) } else { None };
+        }
+    }
+
+    /// Those of the agents with a component, if it is among the first kinds.
+    #[inline(always)]
+    pub fn squares_of(&self, kind: Option<ComponentId>) -> Option<&Squares> {
+        let place = (0..FIRST_KINDS).fold(FIRST_KINDS, |found, place| {
+            select_unpredictable(self.first_kinds[place].map(|(_, id)| id) == kind, place, found)
+        });
+        self.squares.get(place)?.as_ref()
     }
 
     /// The nth agent of a table.
@@ -300,7 +396,19 @@ impl<'w> Scene<'w> {
     #[inline(always)]
     pub fn spot_in_row<'a>(&'a self, table: &'a Table<'a>, row: usize) -> Spot<'a> {
         assert!(row < table.entities.len());
-        Spot { scene: self, table, row }
+        // SAFETY: the table has the row.
+        unsafe { Spot::new(self, table, row) }
+    }
+
+    #[inline(always)]
+    pub fn spots<'a>(
+        &'a self,
+        table: &'a Table<'a>,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = Spot<'a>> + Clone {
+        assert!(rows.end <= table.entities.len());
+        // SAFETY: the table has those rows.
+        rows.map(move |row| unsafe { Spot::new(self, table, row) })
     }
 
     /// Where an agent is stored. `None` if it was no agent when the system began.
@@ -308,7 +416,7 @@ impl<'w> Scene<'w> {
     pub fn find(&self, agent: Entity) -> Option<Spot<'_>> {
         let location = self.world.entities().get_spawned(agent).ok()?;
         let table = self.tables.get(self.places[location.archetype_id.index()] as usize)?;
-        Some(Spot { scene: self, table, row: location.table_row.index() })
+        Some(self.spot_in_row(table, location.table_row.index()))
     }
 
     /// The same for one in a list.
@@ -318,20 +426,18 @@ impl<'w> Scene<'w> {
             ((listed.hint >> ROW_BITS) as usize, (listed.hint % (1 << ROW_BITS)) as usize);
         match self.tables.get(place) {
             Some(table) if table.is_whole && table.ids.get(row) == Some(&AgentId(listed.id)) => {
-                Some(Spot { scene: self, table, row })
+                // SAFETY: the table has the row.
+                Some(unsafe { Spot::new(self, table, row) })
             }
-            _ => self.find_by_index(listed.index),
+            _ => self.find_by_index(listed.index).map(|(table, row)| self.spot_in_row(table, row)),
         }
     }
 
     #[inline(never)]
-    fn find_by_index(&self, index: u32) -> Option<Spot<'_>> {
-        self.find(self.world.entities().resolve_from_index(EntityIndex::from_raw_u32(index)?))
-    }
-
-    #[inline(always)]
-    pub fn deaths_in(&self, table: &Table) -> usize {
-        self.fates.get().deaths[table.place].1
+    fn find_by_index(&self, index: u32) -> Option<(&Table<'_>, usize)> {
+        let spot =
+            self.find(self.world.entities().resolve_from_index(EntityIndex::from_raw_u32(index)?))?;
+        Some((spot.table, spot.row()))
     }
 
     /// Whether no agent proposes a cell.
@@ -348,356 +454,21 @@ impl<'w> Scene<'w> {
     /// The agents of a table that have not died.
     #[inline(always)]
     pub fn living<'a>(&'a self, table: &'a Table<'a>) -> impl Iterator<Item = Spot<'a>> {
-        let has_dead = self.deaths_in(table) > 0;
-        (0..table.len())
-            .map(|nth| self.spot(table, nth))
-            .filter(move |spot| !(has_dead && spot.is_gone()))
+        (0..table.len()).map(|nth| self.spot(table, nth)).filter(|spot| !spot.is_gone())
     }
 
     /// The same, as runs of rows.
     pub fn living_rows(&self, table: &Table) -> SmallVec<[Range<usize>; 1]> {
-        if table.is_whole && self.deaths_in(table) == 0 {
+        if table.is_whole && table.dead().count() == 0 {
             return SmallVec::from_buf([0..table.len(); 1]);
         }
         let mut runs = SmallVec::<[Range<usize>; 1]>::new();
-        for Spot { row, .. } in self.living(table) {
+        for row in self.living(table).map(Spot::row) {
             match runs.last_mut().filter(|run| run.end == row) {
                 Some(run) => run.end += 1,
                 None => runs.push(row..row + 1),
             }
         }
         runs
-    }
-
-    /// Lists each agent of some tables by its table's place and its row, in id order.
-    pub fn by_id(&self, is_wanted: impl Fn(&Table) -> bool, list: &mut Vec<[u32; 2]>) {
-        let mut tables: SmallVec<[&Table; 4]> =
-            self.tables.iter().filter(|table| is_wanted(table)).collect();
-        tables.sort_by_key(|table| table.ids[0]);
-        list.clear();
-        for table in &tables {
-            let place = table.place as u32;
-            match table.is_whole {
-                true => list.extend((0..table.len() as u32).map(|row| [place, row])),
-                false => list
-                    .extend((0..table.len()).map(|nth| [place, self.spot(table, nth).row as u32])),
-            }
-        }
-        let is_sorted = tables.iter().all(|table| table.is_whole && ascend(table.ids))
-            && tables.is_sorted_by(|one, next| one.ids.last() < next.ids.first());
-        if !is_sorted {
-            let id = |&[place, row]: &[u32; 2]| self.tables[place as usize].ids[row as usize].get();
-            let mut keys: Vec<u64> =
-                (0..).zip(&*list).map(|(place, own)| id(own) << 32 | place).collect();
-            sort_by_id(&mut keys);
-            *list = keys.iter().map(|&key| list[key as u32 as usize]).collect();
-        }
-    }
-
-    /// The same, without those that have died.
-    pub fn living_by_id(&self, is_wanted: impl Fn(&Table) -> bool, list: &mut Vec<[u32; 2]>) {
-        self.by_id(is_wanted, list);
-        if !self.fates.get().turnover.gone().is_empty() {
-            list.retain(|&[place, row]| {
-                !self.spot_in_row(&self.tables[place as usize], row as usize).is_gone()
-            });
-        }
-    }
-
-    /// The agents that there were when the system began, or those with one component, in id order.
-    #[inline]
-    pub fn listed(&self, kind: Option<ComponentId>) -> &[Listed] {
-        let blank = || {
-            (0..=self
-                .world
-                .components()
-                .iter_registered()
-                .map(|(id, _)| id.index() + 1)
-                .max()
-                .unwrap_or(0))
-                .map(|_| OnceLock::new())
-                .collect()
-        };
-        let Some(list) =
-            self.found.lists.get_or_init(blank).get(kind.map_or(0, |id| id.index() + 1))
-        else {
-            return &[];
-        };
-        list.get_or_init(|| {
-            let mut rows = Vec::new();
-            self.by_id(|table| kind.is_none_or(|id| table.archetype.contains(id)), &mut rows);
-            let spots = rows
-                .iter()
-                .map(|&[place, row]| self.spot_in_row(&self.tables[place as usize], row as usize));
-            spots.map(Spot::listed).collect()
-        })
-    }
-
-    #[inline(always)]
-    pub fn on_grid(&self) -> &OnGrid<'w> {
-        self.grid.as_ref().unwrap_or_else(|| refuse_space(NO_GRID))
-    }
-
-    /// The board, for its edges and obstacles alone.
-    #[inline(always)]
-    pub fn ground(&self) -> &Board {
-        self.on_grid().board.get()
-    }
-
-    #[inline(always)]
-    pub fn board(&self) -> &Board {
-        if self.ground().stale == Stale::All { self.wake_the_board() } else { self.ground() }
-    }
-
-    /// Who is on each cell.
-    #[inline(always)]
-    pub fn cell_lists(&self) -> &CellLists {
-        let index = self.on_grid().index.get();
-        index.get().unwrap_or_else(|| self.fill(index, None))
-    }
-
-    /// Lists that have all the agents of a kind, and perhaps others.
-    #[inline(always)]
-    pub fn cell_lists_for(&self, kind: Option<ComponentId>) -> &CellLists {
-        let Some(kind) = kind.filter(|_| self.is_one_by_one) else { return self.cell_lists() };
-        let own = &self.fates.get().of_a_kind;
-        match own.index.get() {
-            Some(lists) if own.kind.get() == Some(&(kind, true)) => lists,
-            _ => self.choose_cell_lists(kind),
-        }
-    }
-
-    #[inline(never)]
-    fn choose_cell_lists(&self, kind: ComponentId) -> &CellLists {
-        let own = &self.fates.get().of_a_kind;
-        let pays = || (kind, self.count_on_cells(Some(kind)) <= LISTED_FOR_AN_ASKER * own.askers);
-        if *own.kind.get_or_init(pays) == (kind, true) {
-            self.fill(&own.index, Some(kind))
-        } else {
-            self.cell_lists()
-        }
-    }
-
-    fn tables_on_cells(&self, kind: Option<ComponentId>) -> impl Iterator<Item = &Table<'w>> {
-        let is_of_it = move |table: &Table| kind.is_none_or(|id| table.archetype.contains(id));
-        self.tables.iter().filter(move |table| table.positions.is_some() && is_of_it(table))
-    }
-
-    fn count_on_cells(&self, kind: Option<ComponentId>) -> usize {
-        self.tables_on_cells(kind).map(Table::len).sum()
-    }
-
-    #[inline(never)]
-    fn fill<'a>(&self, index: &'a CellIndex, kind: Option<ComponentId>) -> &'a CellLists {
-        index.get_or_fill(self.ground().edges(), Some(self.count_on_cells(kind)), |lists| {
-            for table in self.tables_on_cells(kind) {
-                self.living_rows(table)
-                    .into_iter()
-                    .try_for_each(|rows| self.list_rows(table, rows, lists))?;
-            }
-            Ok(())
-        })
-    }
-
-    #[inline(never)]
-    fn list_rows(
-        &self,
-        table: &Table,
-        rows: Range<usize>,
-        lists: &mut CellLists,
-    ) -> Result<(), Error> {
-        for spot in rows.map(|row| self.spot_in_row(table, row)) {
-            lists.insert(spot.occupant(), spot.hint())?;
-        }
-        Ok(())
-    }
-
-    /// What the planes hold for the agent on a cell.
-    pub fn proposal_on_planes(&self, cell: IVec2) -> Proposal {
-        let planes = self.on_grid().planes.as_ref().filter(|_| self.is_on_planes);
-        planes.map_or(Proposal::NONE, |planes| planes.get().proposal_from(cell))
-    }
-
-    #[inline(always)]
-    pub fn points(&self) -> &Points {
-        &self.points.as_ref().unwrap_or_else(|| refuse_space(NO_REGION)).get().0
-    }
-
-    #[inline(always)]
-    pub fn links(&self) -> &Links {
-        &self.links.as_ref().unwrap_or_else(|| refuse_space(NO_NETWORK)).get().0
-    }
-}
-
-/// A listed agent's hint is its table's place over so many bits of its row.
-const ROW_BITS: u32 = 26;
-
-/// It has no branch on any one id, so it goes a vector at a time.
-fn ascend(ids: &[AgentId]) -> bool {
-    ids.iter().zip(&ids[1..]).fold(true, |all, (one, next)| all & (one.0 < next.0))
-}
-
-/// Looking past other kinds costs an agent about as much as listing so many.
-const LISTED_FOR_AN_ASKER: usize = 8;
-
-const NO_GRID: &str = "on a grid";
-const NO_REGION: &str = "in continuous space";
-const NO_NETWORK: &str = "on a network";
-
-#[cold]
-fn refuse_space(space: &str) -> ! {
-    fail(Error::run(format!("it took an agent to be {space}, and it is not")).help(
-        "a grid has `cell`, `Moore`, `VonNeumann` and `Here`; continuous space has `place` and a radius \
-         such as `2.0`; a network has `Linked`; and all have `Anywhere`",
-    ))
-}
-
-/// Where one agent is stored. Its table has that row.
-#[derive(Clone, Copy)]
-pub struct Spot<'a> {
-    pub(super) scene: &'a Scene<'a>,
-    pub(super) table: &'a Table<'a>,
-    row: usize,
-}
-
-impl<'a> Spot<'a> {
-    #[inline(always)]
-    pub(super) fn row(self) -> usize {
-        self.row
-    }
-
-    #[inline(always)]
-    pub(super) fn entity(self) -> Entity {
-        // SAFETY: the table has the row.
-        unsafe { *self.table.entities.get_unchecked(self.row) }
-    }
-
-    #[inline(always)]
-    pub(super) fn id(self) -> AgentId {
-        // SAFETY: the table has the row.
-        unsafe { *self.table.ids.get_unchecked(self.row) }
-    }
-
-    #[inline(always)]
-    pub(super) fn is_gone(self) -> bool {
-        let turnover = &self.scene.fates.get().turnover;
-        !turnover.gone().is_empty() && turnover.is_gone(self.entity())
-    }
-
-    #[inline(always)]
-    pub(super) fn hint(self) -> u32 {
-        (self.table.place as u32) << ROW_BITS | self.row as u32
-    }
-
-    #[inline(always)]
-    pub(super) fn listed(self) -> Listed {
-        Listed { id: self.id().0, index: self.entity().index_u32(), hint: self.hint() }
-    }
-
-    /// Has its entity, id and cell on their way from memory.
-    #[inline(always)]
-    pub(super) fn prefetch(self) {
-        prefetch(self.table.entities.as_ptr().wrapping_add(self.row));
-        prefetch(self.table.ids.as_ptr().wrapping_add(self.row));
-        self.table
-            .positions
-            .iter()
-            .for_each(|column| prefetch(column.0.as_ptr().wrapping_add(self.row)));
-    }
-
-    #[inline(always)]
-    pub(super) fn is_on_a_cell(self) -> bool {
-        self.table.positions.is_some()
-    }
-
-    #[inline(always)]
-    pub(super) fn is_at_a_point(self) -> bool {
-        self.table.points.is_some()
-    }
-
-    #[inline(always)]
-    fn value<T>(self, column: &Option<Column<T>>, space: &str) -> NonNull<T> {
-        // SAFETY: the table has the row.
-        unsafe { column.as_ref().unwrap_or_else(|| refuse_space(space)).0.add(self.row) }
-    }
-
-    #[inline(always)]
-    pub(super) fn cell(self) -> IVec2 {
-        // SAFETY: a place is written only by a rule that has the scene to itself.
-        unsafe { self.value(&self.table.positions, NO_GRID).as_ref() }.0
-    }
-
-    /// Its place and its heading.
-    #[inline(always)]
-    pub(super) fn point(self) -> [glam::DVec2; 2] {
-        // SAFETY: as for a cell.
-        let point = unsafe { self.value(&self.table.points, NO_REGION).as_ref() };
-        [point.place(), point.heading()]
-    }
-
-    #[inline(always)]
-    pub(super) fn occupant(self) -> Occupant {
-        Occupant { agent: self.entity(), id: self.id(), cell: self.cell() }
-    }
-
-    /// Fails the system unless it is a node.
-    #[inline(always)]
-    pub(super) fn node(self) -> Entity {
-        if self.table.is_of_nodes { self.entity() } else { refuse_space(NO_NETWORK) }
-    }
-}
-
-/// The right to write one agent's row.
-pub struct OwnRow<'a>(Spot<'a>);
-
-impl<'a> OwnRow<'a> {
-    /// # Safety
-    ///
-    /// No other thread uses the row's proposal or course. Unless the system acts, nothing is written
-    /// through it, and unless it has the scene to itself, no place is.
-    #[inline(always)]
-    pub(super) unsafe fn new(spot: Spot<'a>) -> Self {
-        Self(spot)
-    }
-
-    #[inline(always)]
-    pub(super) fn spot(&self) -> Spot<'_> {
-        self.0
-    }
-
-    #[inline(always)]
-    fn change<T>(&mut self, column: &Option<Column<T>>, space: &str) -> &mut T {
-        let mut value = self.0.value(column, space);
-        // SAFETY: the table has the row, and this has the right to write it.
-        unsafe {
-            column.iter().for_each(|column| column.1.add(self.0.row).write(self.0.scene.now));
-            value.as_mut()
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn proposal(&self) -> Proposal {
-        // SAFETY: no other thread writes it.
-        unsafe { self.0.value(&self.0.table.proposals, NO_GRID).read() }
-    }
-
-    #[inline(always)]
-    pub(super) fn proposal_mut(&mut self) -> &mut Proposal {
-        self.change(&self.0.table.proposals, NO_GRID)
-    }
-
-    #[inline(always)]
-    pub(super) fn course_mut(&mut self) -> &mut Course {
-        self.change(&self.0.table.courses, NO_REGION)
-    }
-
-    #[inline(always)]
-    pub(super) fn position_mut(&mut self) -> &mut Position {
-        self.change(&self.0.table.positions, NO_GRID)
-    }
-
-    #[inline(always)]
-    pub(super) fn point_mut(&mut self) -> &mut Point {
-        self.change(&self.0.table.points, NO_REGION)
     }
 }

@@ -24,6 +24,7 @@ pub use self::agents::births::Agents;
 pub(crate) use self::agents::births::{AlreadyLeft, Turnover};
 pub use self::agents::by_id::Roster;
 pub(crate) use self::agents::by_id::sort_by_id;
+pub(crate) use self::agents::dead::Dead;
 pub use self::agents::ids::AgentId;
 pub(crate) use self::agents::ids::{
     MOST_AGENTS, UnspawnedAgents, check_room_for_agents, is_being_undone, spawn_agents, take_ids,

@@ -21,16 +21,18 @@ pub use self::agents::access::{Grid, populate};
 pub use self::agents::board::Board;
 pub(crate) use self::agents::board::MARGIN;
 pub(crate) use self::agents::cell_index::CellIndex;
-pub(crate) use self::agents::cell_lists::{CellLists, Listed, Occupant};
+pub(crate) use self::agents::cell_lists::{CellLists, Cellmates, Listed, Occupant};
 pub use self::agents::clash::{Clash, resolve_clashes};
 pub(crate) use self::agents::clash::{Vacated, are_none};
 pub use self::agents::components::{Direction, Position, Priority, Proposal};
 #[doc(hidden)]
 pub use self::agents::kinds::register_kind;
-pub(crate) use self::agents::kinds::{KindType, KindTypes, Stale, refresh_stale_kinds};
+pub(crate) use self::agents::kinds::{KindTypes, Stale, refresh_stale_kinds};
 pub use self::agents::losses::Lost;
 pub use self::agents::movement::{Moved, move_agents};
-pub(crate) use self::agents::occupancy::{Occupancy, cannot_stand, enter, welcome_newborns};
+pub(crate) use self::agents::occupancy::{
+    Occupancy, cannot_stand, enter, enter_ground, welcome_newborns,
+};
 pub(crate) use self::agents::place::{Placed, place_on_the_board, spawn_placed};
 pub use self::agents::view::GridView;
 pub(crate) use self::drawing::layers_of_cells;
@@ -48,4 +50,5 @@ pub use self::storage::bitboard::Bitboard;
 pub(crate) use self::storage::block_set::{Block, BlockSet, FEW_BLOCKS, Shape};
 pub use self::storage::layer::Layer;
 pub(crate) use self::storage::plane::{Plane, REACH};
+pub(crate) use self::storage::squares::Squares;
 pub(crate) use self::storage::summary::{Change, Rewrite, Summary};

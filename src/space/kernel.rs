@@ -165,8 +165,9 @@ fn put_in_order<S: Simd>(simd: S, (slots, ids): (&[u32], &mut [i32]), sorted: &m
         let mut ranks = [i32x16::splat(simd, 0); 2];
         for group in ids[..count.next_multiple_of(LANES)].as_chunks::<LANES>().0 {
             for &id in group {
-                ranks[0] = own[0].simd_gt(id).select(ranks[0] + 1, ranks[0]);
-                ranks[1] = own[1].simd_gt(id).select(ranks[1] + 1, ranks[1]);
+                // A lane that is true holds -1.
+                ranks[0] -= own[0].simd_gt(id).to_vector();
+                ranks[1] -= own[1].simd_gt(id).to_vector();
             }
         }
         let ranks: [[i32; 16]; 2] = [ranks[0].into(), ranks[1].into()];

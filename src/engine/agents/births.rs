@@ -16,15 +16,28 @@ use crate::engine::{AgentId, Later};
 /// What is done for newborns once they are entities.
 pub(crate) type AfterSpawn = fn(&mut World, &[Entity]);
 
+/// A newborn that waits.
+pub(super) struct Birth<B> {
+    /// One more than its parent's id, or else 0.
+    parent: u32,
+    /// It has the number of the call that asked for it, until it gets its id.
+    pub bundle: (AgentId, B),
+}
+
 /// The waiting bundles of one type, which are spawned in one batch.
 struct Batch<B> {
-    /// Each with the number of the call that asked for it, until it gets its id.
-    bundles: Vec<(AgentId, B)>,
+    bundles: Vec<Birth<B>>,
     born: Vec<Entity>,
     after_spawn: AfterSpawn,
 }
 
 trait AnyBatch: Send + Sync {
+    /// Gives `count` ids from `first` on, if it has so many bundles and they are in order. Says whether it has.
+    fn give_ids_in_order(&mut self, first: AgentId, count: usize) -> bool;
+
+    /// At the number of each bundle's call, puts its parent over that number.
+    fn list_calls(&self, calls: &mut [u64]);
+
     fn give_ids(&mut self, id_by_call: &[AgentId]);
 
     fn fill(&mut self, world: &mut World, spare: &mut SpareRows);
@@ -38,18 +51,32 @@ trait AnyBatch: Send + Sync {
 }
 
 impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
+    fn give_ids_in_order(&mut self, first: AgentId, count: usize) -> bool {
+        let can = self.bundles.len() == count && self.bundles.is_sorted_by_key(|own| own.parent);
+        if can {
+            self.bundles.iter_mut().zip(first.0..).for_each(|(own, id)| own.bundle.0 = AgentId(id));
+        }
+        can
+    }
+
+    fn list_calls(&self, calls: &mut [u64]) {
+        for &Birth { parent, bundle: (call, _) } in &self.bundles {
+            calls[call.0 as usize] = u64::from(parent) << 32 | call.get();
+        }
+    }
+
     fn give_ids(&mut self, id_by_call: &[AgentId]) {
         let bundles = &mut self.bundles[..];
-        bundles.iter_mut().for_each(|(id, _)| *id = id_by_call[id.0 as usize]);
-        if bundles.is_sorted_by_key(|&(id, _)| id) {
+        bundles.iter_mut().for_each(|own| own.bundle.0 = id_by_call[own.bundle.0.0 as usize]);
+        if bundles.is_sorted_by_key(|own| own.bundle.0) {
             return;
         } else if bundles.len() < id_by_call.len() {
-            return bundles.sort_unstable_by_key(|&(id, _)| id);
+            return bundles.sort_unstable_by_key(|own| own.bundle.0);
         }
         // It has all the new ids, so each says where its bundle goes.
         let first = id_by_call.iter().min().map_or(0, |id| id.0);
         for place in 0..bundles.len() {
-            while let home = (bundles[place].0.0 - first) as usize
+            while let home = (bundles[place].bundle.0.0 - first) as usize
                 && home != place
             {
                 bundles.swap(place, home);
@@ -63,7 +90,7 @@ impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
 
     fn spawn(&mut self, world: &mut World) {
         if !self.bundles.is_empty() {
-            self.born.extend(world.spawn_batch(self.bundles.drain(..)));
+            self.born.extend(world.spawn_batch(self.bundles.drain(..).map(|own| own.bundle)));
         }
     }
 
@@ -77,26 +104,30 @@ impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
     }
 
     fn hand_to(&mut self, births: &mut Turnover, earlier_calls: u32) {
-        let renumber = |(call, bundle): (AgentId, B)| (AgentId(call.0 + earlier_calls), bundle);
-        births.batch(self.after_spawn).bundles.extend(self.bundles.drain(..).map(renumber));
+        self.bundles.iter_mut().for_each(|own| own.bundle.0.0 += earlier_calls);
+        births.batch(self.after_spawn).bundles.append(&mut self.bundles);
     }
 }
 
-/// The agent that is being despawned, if its space has let it go already.
-#[derive(Resource, Default)]
-pub(crate) struct AlreadyLeft(pub Option<Entity>);
+/// Who is being despawned, if their space has let them go already.
+#[derive(Resource, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum AlreadyLeft {
+    #[default]
+    Nobody,
+    Agent(Entity),
+    /// Rows that hold no agent.
+    SpareRows,
+}
 
 /// The births and deaths of one call of a system.
 #[derive(Default)]
 pub struct Turnover {
-    /// For each birth, one more than its parent's id or else 0, and in the low half its number.
-    calls: Vec<u64>,
+    /// How many births have been asked for.
+    calls: u32,
     batches: Vec<Box<dyn AnyBatch>>,
     /// The type of each batch's bundles.
     types: Vec<TypeId>,
     gone: Vec<Entity>,
-    /// By an entity's index. The last stands for all higher ones, and is never set.
-    is_gone: Vec<bool>,
 }
 
 impl Turnover {
@@ -124,27 +155,38 @@ impl Turnover {
     }
 
     /// Bundles of one type must all have the same `after_spawn`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn give_birth<B: Bundle<Effect: NoBundleEffect>>(
         &mut self,
         parent: Option<AgentId>,
         bundle: B,
         after_spawn: AfterSpawn,
     ) {
-        let call = self.calls.len() as u32;
-        self.calls.push(parent.map_or(0, |parent| parent.get() + 1) << 32 | u64::from(call));
-        self.batch(after_spawn).bundles.push((AgentId(call), bundle));
+        let (parent, call) = (parent.map_or(0, |parent| parent.0 + 1), AgentId(self.calls));
+        self.calls += 1;
+        self.batch(after_spawn).bundles.push(Birth { parent, bundle: (call, bundle) });
+    }
+
+    /// The same for so many that have no parent.
+    pub(crate) fn spawn_all<B: Bundle<Effect: NoBundleEffect>>(
+        &mut self,
+        bundles: impl ExactSizeIterator<Item = B>,
+        after_spawn: AfterSpawn,
+    ) {
+        let calls = self.calls..self.calls + bundles.len() as u32;
+        self.calls = calls.end;
+        let birth = |(call, bundle)| Birth { parent: 0, bundle: (AgentId(call), bundle) };
+        self.batch(after_spawn).bundles.extend(calls.zip(bundles).map(birth));
     }
 
     /// Takes over the births of `other`, as though they were asked for now.
     pub(crate) fn take_births(&mut self, other: &mut Self) {
-        let earlier = self.calls.len() as u32;
+        let earlier = self.calls;
+        self.calls += mem::take(&mut other.calls);
         if earlier == 0 {
-            mem::swap(&mut self.calls, &mut other.calls);
             mem::swap(&mut self.batches, &mut other.batches);
             mem::swap(&mut self.types, &mut other.types);
         } else {
-            self.calls.extend(other.calls.drain(..).map(|call| call + u64::from(earlier)));
             other.batches.iter_mut().for_each(|batch| batch.hand_to(self, earlier));
         }
     }
@@ -159,62 +201,52 @@ impl Turnover {
 
     #[inline]
     pub(crate) fn has_births(&self) -> bool {
-        !self.calls.is_empty()
+        self.calls > 0
     }
 
     /// Has an agent despawned when the system ends. Its space must let it go before that.
     #[inline]
     pub(crate) fn bury(&mut self, agent: Entity) {
-        let index = agent.index_u32() as usize;
-        if self.is_gone.len() <= index + 1 {
-            self.is_gone.resize((index + 2).next_multiple_of(1024), false);
-        }
-        self.is_gone[index] = true;
         self.gone.push(agent);
     }
 
     #[inline(always)]
-    pub(crate) fn is_gone(&self, agent: Entity) -> bool {
-        self.is_index_gone(agent.index_u32())
+    pub(crate) fn has_deaths(&self) -> bool {
+        !self.gone.is_empty()
     }
 
-    #[inline(always)]
-    pub(crate) fn is_index_gone(&self, index: u32) -> bool {
-        self.is_gone.get(index as usize) == Some(&true)
-    }
-
-    pub(super) fn marks(&self) -> &[bool] {
-        &self.is_gone
-    }
-
-    #[inline]
-    pub(crate) fn gone(&self) -> &[Entity] {
-        &self.gone
+    /// Ids follow the parents' order, and then that of the calls. Each batch is left in id order.
+    fn give_ids(&mut self, world: &mut World) {
+        let ids = take_ids(world, mem::take(&mut self.calls) as usize);
+        let Some(first) = ids.clone().next() else { return };
+        if self.batches.iter_mut().any(|batch| batch.give_ids_in_order(first, ids.len())) {
+            return;
+        }
+        let (mut calls, mut id_by_call) = (vec![0; ids.len()], vec![AgentId(0); ids.len()]);
+        self.batches.iter().for_each(|batch| batch.list_calls(&mut calls));
+        sort_by_id(&mut calls);
+        ids.zip(calls).for_each(|(id, call)| id_by_call[call as u32 as usize] = id);
+        self.batches.iter_mut().for_each(|batch| batch.give_ids(&id_by_call));
     }
 
     /// Despawns the dead and spawns the newborns. Only archetypes in `toll` are
     /// [closed up](super::recycling).
     pub(crate) fn settle(&mut self, world: &mut World, toll: Toll) {
-        if self.calls.is_empty() && self.gone.is_empty() {
+        if !self.has_births() && self.gone.is_empty() {
             return;
         }
-        let mut spare = SpareRows::close_up(world, self, toll);
-        self.gone.iter().for_each(|agent| self.is_gone[agent.index_u32() as usize] = false);
+        let mut spare = SpareRows::close_up(world, toll);
         let unwanted = spare.outside(world, &mut self.gone);
 
-        let mut id_by_call = vec![AgentId(0); self.calls.len()];
-        sort_by_id(&mut self.calls);
-        for (id, call) in take_ids(world, self.calls.len()).zip(self.calls.drain(..)) {
-            id_by_call[call as u32 as usize] = id;
-        }
-        for batch in &mut self.batches {
-            batch.give_ids(&id_by_call);
-            batch.fill(world, &mut spare);
-        }
-        for agent in unwanted.into_iter().chain(spare.unused(world)) {
-            world.resource_mut::<AlreadyLeft>().0 = Some(agent);
+        self.give_ids(world);
+        self.batches.iter_mut().for_each(|batch| batch.fill(world, &mut spare));
+        *world.resource_mut() = AlreadyLeft::SpareRows;
+        spare.unused(world).into_iter().for_each(|row| _ = world.try_despawn(row));
+        for agent in unwanted {
+            *world.resource_mut() = AlreadyLeft::Agent(agent);
             _ = world.try_despawn(agent);
         }
+        *world.resource_mut() = AlreadyLeft::Nobody;
         self.batches.iter_mut().for_each(|batch| batch.spawn(world));
         self.batches.iter_mut().for_each(|batch| batch.finish(world));
     }

@@ -50,7 +50,7 @@ pub(crate) fn is_being_undone(world: &World, agent: Entity) -> bool {
 pub(crate) fn take_ids(
     world: &mut World,
     count: usize,
-) -> impl ExactSizeIterator<Item = AgentId> + use<> {
+) -> impl ExactSizeIterator<Item = AgentId> + Clone + use<> {
     let mut next = world.resource_mut::<NextId>();
     let first = next.0;
     next.0 = u32::try_from(u64::from(first) + count as u64)

@@ -13,6 +13,7 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
+use bevy_ecs::bundle::DynamicBundle;
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::{ComponentId, ComponentInfo, StorageType};
 use bevy_ecs::lifecycle::ComponentHook;
@@ -22,8 +23,8 @@ use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::storage::{Table, TableRow};
 use smallvec::SmallVec;
 
-use super::births::Turnover;
-use crate::engine::AgentId;
+use super::births::Birth;
+use crate::engine::{AgentId, Backend, Dead};
 
 /// Closing up so many rows costs about as much as one despawn.
 const ROWS_FOR_A_DEATH: usize = 32;
@@ -38,8 +39,6 @@ pub(crate) struct Recycling {
     pub written_types: Vec<ComponentId>,
     /// Drops what a space knows by `Entity`.
     pub after_closing_up: Option<fn(&mut World)>,
-    /// A buffer for the rows of the living.
-    living: Vec<u32>,
 }
 
 impl Recycling {
@@ -114,40 +113,15 @@ impl Column {
         })
     }
 
-    /// Puts the value of `rows[n]` in row `first + n`. The other rows are left with valid values.
-    ///
     /// # Safety
     ///
-    /// `rows` are of the table, ascend and start past `first`, and nothing else uses the column.
-    #[inline(never)]
-    unsafe fn close_up(&self, first: usize, rows: &[u32]) {
-        let (values, size) = (self.values.as_ptr(), self.size);
-        let moves = (first..).zip(rows).map(|(to, &from)| (from as usize, to));
-        // SAFETY: each row moves to an earlier one. A value that is never dropped may be left behind
-        // as a copy, and any other is swapped.
+    /// The table has so many rows, the dead are among them, and nothing else uses the column.
+    unsafe fn close_up(&self, dead: &Dead, rows: usize, backend: Backend) {
+        // SAFETY: as the caller says.
         unsafe {
-            let copy_all = |values: *mut u8, size: usize| {
-                for (from, to) in moves.clone() {
-                    ptr::copy_nonoverlapping(values.add(from * size), values.add(to * size), size);
-                }
-            };
-            match (self.drop, size) {
-                (_, 0) => {}
-                (Some(_), _) => moves.clone().for_each(|(from, to)| {
-                    ptr::swap_nonoverlapping(values.add(from * size), values.add(to * size), size);
-                }),
-                // With a constant size, a copy is one load and one store.
-                (None, 1) => copy_all(values, 1),
-                (None, 4) => copy_all(values, 4),
-                (None, 8) => copy_all(values, 8),
-                (None, 16) => copy_all(values, 16),
-                (None, _) => copy_all(values, size),
-            }
-            if let Some([added, changed]) = self.ticks {
-                for (from, to) in moves.clone() {
-                    *added.add(to) = *added.add(from);
-                    *changed.add(to) = *changed.add(from);
-                }
+            dead.close_up(self.values.as_ptr(), [rows, self.size], self.drop.is_some(), backend);
+            for ticks in self.ticks.into_iter().flatten() {
+                dead.close_up(ticks.cast(), [rows, size_of::<Tick>()], false, backend);
             }
         }
     }
@@ -162,41 +136,29 @@ impl Column {
         // SAFETY: as the caller says. The old value is dropped once it is out of the column.
         unsafe {
             let (old, new) = (self.values.as_ptr().add(row * self.size), value.as_ptr());
-            match (self.drop, self.size) {
-                (Some(drop), size) => {
-                    ptr::swap_nonoverlapping(old, new, size);
-                    drop(value);
-                }
-                (None, 4) => ptr::copy_nonoverlapping(new, old, 4),
-                (None, 8) => ptr::copy_nonoverlapping(new, old, 8),
-                (None, size) => ptr::copy_nonoverlapping(new, old, size),
+            if let Some(drop) = self.drop {
+                std::hint::cold_path();
+                ptr::swap_nonoverlapping(old, new, self.size);
+                drop(value);
+            } else if let Some(rest @ 0..=4) = self.size.checked_sub(4) {
+                // Two halves that may overlap serve the commonest sizes with no call and no jump.
+                ptr::copy_nonoverlapping(new, old, 4);
+                ptr::copy_nonoverlapping(new.add(rest), old.add(rest), 4);
+            } else if self.size > 0 {
+                std::hint::cold_path();
+                ptr::copy_nonoverlapping(new, old, self.size);
             }
-            self.ticks.into_iter().flatten().for_each(|ticks| *ticks.add(row) = now);
+            if let Some([added, changed]) = self.ticks {
+                (*added.add(row), *changed.add(row)) = (now, now);
+            }
         }
     }
-}
-
-/// Lists the rows from `first` on whose entities are not marked, with no branch on any. Returns how many.
-#[inline(never)]
-fn list_the_living(
-    is_gone: &[bool],
-    entities: &[Entity],
-    first: usize,
-    living: &mut [u32],
-) -> usize {
-    let (mut count, last) = (0, is_gone.len() - 1);
-    for (row, agent) in (first as u32..).zip(&entities[first..]) {
-        living[count] = row;
-        count += usize::from(!is_gone[last.min(agent.index_u32() as usize)]);
-    }
-    count
 }
 
 /// What a system has done, which bounds what may be spent on keeping rows in order.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Toll<'a> {
-    /// How many have died in each archetype.
-    pub deaths: &'a [(ArchetypeId, usize)],
+    pub deaths: &'a [Dead],
     pub visited: usize,
 }
 
@@ -206,36 +168,23 @@ pub(super) struct SpareRows(SmallVec<[(ArchetypeId, Range<usize>); 4]>);
 
 impl SpareRows {
     /// Closes up each table in which that costs no more than its deaths, or than so many visits.
-    pub fn close_up(
-        world: &mut World,
-        turnover: &Turnover,
-        Toll { deaths: toll, visited }: Toll,
-    ) -> Self {
-        let mut spare = Self::default();
-        if turnover.gone().is_empty() || !world.resource::<Recycling>().is_allowed {
-            return spare;
-        }
-        let mut living = std::mem::take(&mut world.resource_mut::<Recycling>().living);
-        for &(archetype, deaths) in toll {
-            let archetype = &world.archetypes()[archetype];
-            let is_worth_it = archetype.len() as usize <= ROWS_FOR_A_DEATH * deaths + 4 * visited;
-            if deaths == 0 || !is_worth_it || !world.resource::<Recycling>().suits(world, archetype)
+    pub fn close_up(world: &mut World, Toll { deaths, visited }: Toll) -> Self {
+        let (mut spare, recycling) = (Self::default(), world.resource::<Recycling>());
+        for dead in deaths.iter().filter(|dead| recycling.is_allowed && dead.count() > 0) {
+            let archetype = &world.archetypes()[dead.archetype];
+            let rows = archetype.len() as usize;
+            if rows > ROWS_FOR_A_DEATH * dead.count() + 4 * visited
+                || !recycling.suits(world, archetype)
             {
                 continue;
             }
-            let table = table_of(world, archetype.id());
-            let entities = table.entities();
-            let first = entities.iter().take_while(|&&agent| !turnover.is_gone(agent)).count();
-            living.resize(entities.len(), 0);
-            let count = list_the_living(turnover.marks(), entities, first, &mut living);
+            let (table, &backend) = (table_of(world, dead.archetype), world.resource());
             for column in archetype.iter_components().flat_map(|id| Column::of(world, table, id)) {
-                // SAFETY: those rows come after the first of the dead, and this has the world.
-                unsafe { column.close_up(first, &living[..count]) };
+                // SAFETY: this has the world, and what could have moved a row could see an entity.
+                unsafe { column.close_up(dead, rows, backend) };
             }
-            spare.0.push((archetype.id(), first + count..entities.len()));
+            spare.0.push((dead.archetype, rows - dead.count()..rows));
         }
-        let mut recycling = world.resource_mut::<Recycling>();
-        recycling.living = living;
         if let Some(forget) = recycling.after_closing_up.filter(|_| !spare.0.is_empty()) {
             forget(world);
         }
@@ -258,7 +207,7 @@ impl SpareRows {
     pub fn fill<B: Bundle>(
         &mut self,
         world: &mut World,
-        bundles: &mut Vec<(AgentId, B)>,
+        bundles: &mut Vec<Birth<B>>,
         born: &mut Vec<Entity>,
     ) {
         if self.0.is_empty() || bundles.is_empty() {
@@ -282,21 +231,25 @@ impl SpareRows {
         let table = table_of(world, *archetype);
         let columns = types.iter().map(|&id| Column::of(world, table, id));
         let Some(columns) = columns.collect::<Option<SmallVec<[Column; 8]>>>() else { return };
-        let count = rows.len().min(bundles.len());
+        let (columns, count) = (&columns[..], rows.len().min(bundles.len()));
         born.extend(&table.entities()[rows.start..][..count]);
-        for (bundle, row) in bundles.drain(..count).zip(rows) {
+        let first = rows.start;
+        rows.start += count;
+        for (row, Birth { bundle, .. }) in (first..).zip(bundles.drain(..count)) {
             let mut columns = columns.iter();
             move_as_ptr!(bundle);
             // SAFETY: a bundle gives its components once each, in the order of its types. The row is
             // of the table, and this has the world.
             unsafe {
-                bevy_ecs::bundle::DynamicBundle::get_components(bundle, &mut |_, value| {
-                    columns
-                        .next()
-                        .into_iter()
-                        .zip([value])
-                        .for_each(|(column, value)| column.replace(row, value, now));
-                });
+                DynamicBundle::get_components(
+                    bundle,
+                    &mut std::convert::identity(
+                        #[inline(always)]
+                        |_, value: OwningPtr<'_>| {
+                            columns.next().unwrap_unchecked().replace(row, value, now)
+                        },
+                    ),
+                );
             }
         }
     }

@@ -55,6 +55,16 @@ fn refuse_weights(weights: &[f64]) -> ! {
     fail(error.help("weights must be finite, none negative and not all zero"))
 }
 
+/// Lemire's method: whether a hash times `count`, with this low half, favours no result.
+#[inline(always)]
+fn is_fair(low: u64, count: u64) -> bool {
+    if low >= count {
+        return true;
+    }
+    std::hint::cold_path();
+    low >= count.wrapping_neg() % count
+}
+
 /// A sequence of independent draws.
 ///
 /// An impossible request, such as a pick from nothing, fails the run with the system's name.
@@ -97,7 +107,7 @@ impl Draws<'_> {
         self.index
     }
 
-    #[inline]
+    #[inline(always)]
     fn bits(&mut self) -> u64 {
         self.index += 1;
         absorb(self.key, self.index)
@@ -113,7 +123,7 @@ impl Draws<'_> {
     }
 
     /// Whether exact mode is trying every outcome, so that a draw which is retried costs dearly.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_enumerated(&self) -> bool {
         is_enumerator(self.watcher)
     }
@@ -144,7 +154,7 @@ impl Draws<'_> {
         Some(answer)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn fraction(&mut self) -> f64 {
         (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
@@ -156,22 +166,24 @@ impl Draws<'_> {
             refuse_no_choices();
         }
         let count = count as u64;
-        self.ask(Question::Below(count)).unwrap_or_else(|| self.hash_below(count)) as usize
+        match self.ask(Question::Below(count)) {
+            Some(answer) => answer as usize,
+            None => self.hash_below(count) as usize,
+        }
     }
 
-    /// Lemire's method: redraw the few products that would favour some results.
     #[inline(always)]
     fn hash_below(&mut self, count: u64) -> u64 {
         loop {
             let product = u128::from(self.bits()) * u128::from(count);
-            if product as u64 >= count || product as u64 >= count.wrapping_neg() % count {
+            if is_fair(product as u64, count) {
                 return (product >> 64) as u64;
             }
         }
     }
 
     /// Two independent draws like [`below`](Self::below) from one hash.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn two_below(&mut self, one: u32, other: u32) -> (u32, u32) {
         if let Some(both) = self.ask(Question::TwoBelow(one, other)) {
             return ((both / u64::from(other)) as u32, (both % u64::from(other)) as u32);
@@ -180,7 +192,7 @@ impl Draws<'_> {
         loop {
             let first = u128::from(self.bits()) * u128::from(one);
             let second = u128::from(first as u64) * u128::from(other);
-            if second as u64 >= count || second as u64 >= count.wrapping_neg() % count {
+            if is_fair(second as u64, count) {
                 return ((first >> 64) as u32, (second >> 64) as u32);
             }
         }
@@ -192,8 +204,48 @@ impl Draws<'_> {
         if !(0.0..=1.0).contains(&probability) {
             refuse_to_flip(probability);
         }
-        self.ask(Question::Flip(probability))
-            .map_or_else(|| self.fraction() < probability, |side| side == 1)
+        match self.ask(Question::Flip(probability)) {
+            Some(side) => side == 1,
+            // It is `fraction() < probability`, but a branch on it is settled sooner.
+            None => ((self.bits() >> 11) as f64) < probability * (1u64 << 53) as f64,
+        }
+    }
+
+    /// Puts the agents of a loop in a random order. It is quicker than [`shuffle`](Self::shuffle), whose
+    /// draws are promised, since one hash serves several.
+    pub(crate) fn shuffle_turns<T>(mut self, turns: &mut [T]) {
+        if self.is_enumerated() {
+            return self.shuffle(turns);
+        }
+        self.watcher.into_iter().for_each(Watcher::note_gap);
+        let left = self.place_last::<T, 2>(turns, 1 << 18);
+        let left = self.place_last::<T, 3>(left, 1 << 14);
+        let left = self.place_last::<T, 4>(left, 3);
+        self.place_last::<T, 1>(left, 1);
+    }
+
+    /// Draws which items come last, so many from each hash, and returns the rest once they are `few`.
+    #[inline(always)]
+    fn place_last<'t, T, const AT_ONCE: usize>(
+        &mut self,
+        mut items: &'t mut [T],
+        few: usize,
+    ) -> &'t mut [T] {
+        while let left = items.len()
+            && left > few
+        {
+            let (mut places, mut rest, mut orders) = ([0; AT_ONCE], self.bits(), 1);
+            for (nth, place) in places.iter_mut().enumerate() {
+                let product = u128::from(rest) * (left - nth) as u128;
+                (*place, rest) = ((product >> 64) as usize, product as u64);
+                orders *= (left - nth) as u64;
+            }
+            if is_fair(rest, orders) {
+                (0..AT_ONCE).for_each(|nth| items.swap(left - 1 - nth, places[nth]));
+                items = &mut items[..left - AT_ONCE];
+            }
+        }
+        items
     }
 
     /// The sum of `count` dice, each with faces from 1 to `sides`.
@@ -209,9 +261,9 @@ impl Draws<'_> {
     }
 
     /// One of `items`, each as likely, or `None` if there are none.
-    #[inline]
+    #[inline(always)]
     pub fn pick<'i, T>(&mut self, items: &'i [T]) -> Option<&'i T> {
-        (!items.is_empty()).then(|| &items[self.below(items.len())])
+        if items.is_empty() { None } else { Some(&items[self.below(items.len())]) }
     }
 
     /// An index into `weights`, in proportion to its weight.
@@ -243,7 +295,7 @@ impl Draws<'_> {
     }
 
     /// A number in `[0, 1)`. Exact mode refuses it.
-    #[inline]
+    #[inline(always)]
     pub fn uniform(&mut self) -> f64 {
         if self.is_enumerated() {
             fail(

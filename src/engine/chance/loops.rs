@@ -29,6 +29,17 @@ impl<'a> LoopDraws<'a> {
         Draws::unnamed(key, self.watcher, self.players)
     }
 
+    #[inline(always)]
+    pub fn is_watched(self) -> bool {
+        self.watcher.is_some()
+    }
+
+    /// The same if nobody watches, and then the compiler knows so.
+    #[inline(always)]
+    pub fn unwatched(self) -> Self {
+        Self { watcher: None, ..self }
+    }
+
     /// The draws that put the agents in order.
     pub fn of_order(self) -> Draws<'a> {
         Draws::unnamed(absorb(!self.key, 0), self.watcher, self.players)

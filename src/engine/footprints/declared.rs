@@ -3,7 +3,7 @@
 //! All that a parameter has from one call to the next is in its `SystemParam::State`. Each of ours
 //! declares the size of that, since it holds nothing that could change a result.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
@@ -26,6 +26,8 @@ pub(crate) struct Declared {
     pub shows_entities: bool,
     pub loops: Vec<Arc<Loop>>,
     pub has_change_filter: bool,
+    /// What its filters read, if one of them is `Changed`.
+    pub watched: Vec<ComponentId>,
     /// The types of messages that it reads.
     pub messages: Vec<ComponentId>,
     /// The types of its [`Later`] buffers.
@@ -58,7 +60,12 @@ impl Declared {
         // An item that is no larger than a reference to each component has room for nothing else.
         let references =
             reads.saturating_sub(writes) * size_of::<&()>() + writes * size_of::<Mut<()>>();
+        let mut filter = FilteredAccess::default();
+        if type_name::<F>().contains("::Changed<") {
+            F::update_component_access(&F::init_state(world), &mut filter);
+        }
         Self::edit(world, |declared| {
+            declared.watched.extend(filter.access().reads().as_finite_set().into_iter().flatten());
             declared.bytes += size_of::<State>();
             declared.queries += 1;
             declared.has_change_filter |= !F::IS_ARCHETYPAL;

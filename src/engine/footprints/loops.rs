@@ -10,13 +10,19 @@ use crate::base::lock;
 pub(crate) struct Loop {
     /// The hash of the system's name.
     pub stream: u64,
+    /// What it hands to a rule to write: of the agent's own components, and of others'.
+    pub written: [Vec<ComponentId>; 2],
     /// The components in which it may leave a proposal, since a system after it carries that out.
     wishes: Mutex<Vec<ComponentId>>,
 }
 
 impl Loop {
-    pub fn of_system(name: &str) -> Self {
-        Self { stream: xxhash_rust::xxh3::xxh3_64(name.as_bytes()), wishes: Mutex::default() }
+    /// How many queries it counts as: of own components, of others', and of places.
+    pub const QUERIES: usize = 3;
+
+    pub fn new(system: &str, written: [Vec<ComponentId>; 2]) -> Self {
+        let stream = xxhash_rust::xxh3::xxh3_64(system.as_bytes());
+        Self { stream, written, wishes: Mutex::default() }
     }
 
     pub fn allow_proposals(&self, wish: ComponentId) {

@@ -170,6 +170,17 @@ impl Footprint {
         self.declared.has_change_filter
     }
 
+    /// The types that it filters by `Changed`.
+    pub fn watched(&self) -> &[ComponentId] {
+        &self.declared.watched
+    }
+
+    /// The types that it may hold in a `Mut`, which tells when a value was changed.
+    pub fn types_with_ticks(&self) -> Vec<ComponentId> {
+        let has_queries = self.declared.queries > Loop::QUERIES * self.loops().count();
+        if has_queries { self.written_types() } else { Vec::new() }
+    }
+
     /// The types of messages that it reads.
     pub fn messages(&self) -> &[ComponentId] {
         &self.declared.messages

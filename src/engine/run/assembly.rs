@@ -2,7 +2,7 @@
 
 use super::checks::Checks;
 use super::simulation::{Progress, Reports, Start};
-use super::slips::{refuse_loops_with_company, refuse_scratch_in};
+use super::slips::{refuse_blind_filters, refuse_loops_with_company, refuse_scratch_in};
 use super::systems::Ran;
 use super::timers::{Timers, WorkAhead};
 use crate::base::Error;
@@ -24,12 +24,13 @@ impl Simulation {
             movers.complete(&mut world, &mut systems, &mut footprints.round)?;
         }
         refuse_loops_with_company(footprints.all(), &plan.indexes)?;
+        refuse_blind_filters(footprints.all().collect(), &world)?;
         Declaration::register_all(&mut world, &mut state);
         let sees_an_entity = |system: &Footprint| {
             let has_an_index = plan.indexes.iter().any(|&id| system.reads_outside_loops(id));
             !system.origin.is_bookkeeping && (has_an_index || system.may_see_an_entity())
         };
-        let written = footprints.all().flat_map(Footprint::written_types).collect();
+        let written = footprints.all().flat_map(Footprint::types_with_ticks).collect();
         let mut recycling = world.resource_mut::<Recycling>();
         recycling.written_types = written;
         recycling.is_allowed =

@@ -52,6 +52,20 @@ impl Backend {
         matches!(self.0, Instructions::OneCell)
     }
 
+    /// The instructions that suit code which is not written for vectors, if it has them.
+    #[inline]
+    pub(crate) fn wide(self) -> Option<Wide> {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2(simd) => Some(Wide(simd)),
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx512(simd) => fearless_simd::Simd::level(simd).as_avx2().map(Wide),
+            #[cfg(not(target_arch = "x86_64"))]
+            Instructions::Portable => Some(Wide()),
+            _ => None,
+        }
+    }
+
     /// `"avx512"`, `"avx2"`, `"portable"` or `"one-cell"`.
     pub fn name(self) -> &'static str {
         match self.0 {
@@ -61,6 +75,21 @@ impl Backend {
             Instructions::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
             Instructions::Avx512(_) => "avx512",
+        }
+    }
+}
+
+/// On x86-64, the proof that the CPU has AVX2, POPCNT and BMI.
+#[derive(Clone, Copy)]
+pub(crate) struct Wide(#[cfg(target_arch = "x86_64")] fearless_simd::Avx2);
+
+impl Wide {
+    /// Runs `body` compiled for those, as [`on_backend`] does.
+    #[inline(always)]
+    pub fn run<R>(self, body: impl FnOnce() -> R) -> R {
+        cfg_select! {
+            target_arch = "x86_64" => { fearless_simd::Simd::vectorize(self.0, body) }
+            _ => { body() }
         }
     }
 }

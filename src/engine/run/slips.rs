@@ -27,6 +27,26 @@ pub(super) fn refuse_loops_with_company<'a>(
     }
 }
 
+/// A loop hands out plain references, so `Changed` would pass every agent that it had visited.
+pub(super) fn refuse_blind_filters(systems: Vec<&Footprint>, world: &World) -> Result<(), Error> {
+    for writer in &systems {
+        for id in writer.loops().flat_map(|own| own.written.iter().flatten()) {
+            if let Some(watcher) = systems.iter().find(|system| system.watched().contains(id)) {
+                let (watcher, writer, name) =
+                    (watcher.title(), writer.title(), type_name(world, *id));
+                return Err(Error::run(format!(
+                    "{watcher} filters by `Changed<{name}>`, but the `Each` of {writer} does not \
+                     record which agents it changes"
+                ))
+                .help(
+                    "keep the old value or a flag in a component, or write it through a `Query`",
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Results, views, columns and pictures are read between rounds, when a scratch type is back at
 /// its default.
 pub(super) fn refuse_scratch_in<'a>(

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bevy_ecs::prelude::*;
-use glam::IVec2;
+use glam::{IVec2, UVec2};
 
 use super::cell_index::{keep_index_for, rebuild_board};
 use super::clash::Vacated;
@@ -29,6 +29,10 @@ pub(crate) const MARGIN: u32 = REACH as u32 + 1;
 pub struct Board {
     pub(crate) agents: Bitboard,
     obstacles: Option<Bitboard>,
+    /// The size of a bounded board with no obstacles, and otherwise 0.
+    open: UVec2,
+    /// The same without its outermost cells.
+    open_inside: UVec2,
     pub(crate) kinds: Vec<Kind>,
     pub(crate) stale: Stale,
     /// Whether it may stay stale from system to system, since nothing has asked which cells are taken.
@@ -45,13 +49,26 @@ impl Board {
         static SERIALS: AtomicU64 = AtomicU64::new(1);
         let (agents, serial) = (Bitboard::new(edges), SERIALS.fetch_add(1, Ordering::Relaxed));
         let (obstacles, kinds, stale, room, all_ground) = Default::default();
-        Self { agents, obstacles, kinds, stale, may_rest: false, room, all_ground, serial }
+        let open = edges.area().unwrap_or_default().size.as_uvec2();
+        let open_inside = open.saturating_sub(UVec2::splat(2));
+        Self {
+            agents,
+            obstacles,
+            open,
+            open_inside,
+            kinds,
+            stale,
+            may_rest: false,
+            room,
+            all_ground,
+            serial,
+        }
     }
 
     /// An empty board with the edges of `obstacles`, whose cells no agent can enter.
     pub fn with_obstacles(obstacles: Bitboard) -> Self {
         let open = Self::new(obstacles.edges());
-        Self { obstacles: Some(obstacles), ..open }
+        Self { obstacles: Some(obstacles), open: UVec2::ZERO, open_inside: UVec2::ZERO, ..open }
     }
 
     /// A board with the same ground and kinds, and nobody on it.
@@ -89,11 +106,22 @@ impl Board {
     /// The cell that these coordinates mean once wrapped, unless it is past a wall or an obstacle.
     #[inline(always)]
     pub fn ground(&self, cell: IVec2) -> Option<IVec2> {
+        if (cell.x as u32) < self.open.x && (cell.y as u32) < self.open.y {
+            return Some(cell);
+        }
+        std::hint::cold_path();
         let cell = self.edges().locate(cell)?;
         match &self.obstacles {
             Some(obstacles) if obstacles.plane.has(cell) => None,
             _ => Some(cell),
         }
+    }
+
+    /// Whether the eight cells around one are ground as they are. It may say no when they are.
+    #[inline(always)]
+    pub(super) fn is_open_around(&self, cell: IVec2) -> bool {
+        let cell = cell.wrapping_sub(IVec2::ONE).as_uvec2();
+        cell.x < self.open_inside.x && cell.y < self.open_inside.y
     }
 
     /// Whether `cell` is ground with no agent on it.

@@ -73,7 +73,7 @@ impl CellIndex {
     #[inline(always)]
     pub(crate) fn agents_on(&self, cell: IVec2) -> impl Iterator<Item = Entity> {
         self.get().into_iter().flat_map(move |lists| {
-            lists.by_id(cell).filter_map(|listed| Some(lists.occupant(listed.index)?.agent))
+            lists.on(cell).by_id().filter_map(|listed| Some(lists.occupant(listed.index)?.agent))
         })
     }
 
@@ -162,9 +162,14 @@ pub(crate) fn rebuild_board(
 
 /// Runs whenever a `Position` goes, so that any way of despawning keeps the board true.
 pub(crate) fn leave_board(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    let Some(&left) =
+        world.get_resource::<AlreadyLeft>().filter(|&&left| left != AlreadyLeft::SpareRows)
+    else {
+        return;
+    };
     let Some(index) = world.get_resource::<CellIndex>() else { return };
     // Another hook may have had the lists made since it left.
-    if world.resource::<AlreadyLeft>().0 == Some(entity) && index.find(entity).is_none() {
+    if left == AlreadyLeft::Agent(entity) && index.find(entity).is_none() {
         return;
     }
     world.resource_mut::<CellIndex>().forget_unless_it_knows_entities();

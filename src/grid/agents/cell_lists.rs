@@ -58,6 +58,55 @@ pub(crate) struct CellLists {
     crowds: HashMap<IVec2, Vec<Listed>>,
 }
 
+/// The agents on one cell.
+#[derive(Clone, Copy)]
+pub struct Cellmates<'a> {
+    lists: &'a CellLists,
+    cell: IVec2,
+    head: Head,
+}
+
+impl<'a> Cellmates<'a> {
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        self.head[1] as usize
+    }
+
+    /// In an order that depends on the lists' past.
+    #[inline(always)]
+    pub(crate) fn in_any_order(self) -> impl Iterator<Item = Listed> {
+        let (entries, mut next) = (&self.lists.entries[..], self.head[0]);
+        // By the count, the end is known before the entries have come from memory.
+        (0..self.head[1]).map(move |_| {
+            let (index, entry) = (next.wrapping_sub(1), entries[next as usize]);
+            next = entry.next;
+            Listed { id: entry.id, index, hint: entry.hint }
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn by_id(self) -> impl Iterator<Item = Listed> {
+        let several = (self.count() > 1).then(|| self.lists.sorted(self.cell));
+        let only = self.in_any_order().next().filter(|_| several.is_none());
+        only.into_iter().chain(several.into_iter().flatten())
+    }
+
+    /// All of them in id order, if the cell is crowded.
+    #[inline(always)]
+    pub(crate) fn crowd(self) -> Option<&'a [Listed]> {
+        (self.head[1] > CROWD).then(|| self.lists.crowd(self.cell))
+    }
+}
+
+/// Puts an agent first in a list, and returns the next entry, which has yet to be told.
+#[inline(always)]
+fn link(head: &mut Head, entries: &mut [Entry], Listed { id, index, hint }: Listed) -> u32 {
+    let [next, count] = *head;
+    *head = [index + 1, count + 1];
+    entries[index as usize + 1] = Entry { next, previous: 0, id, hint };
+    next
+}
+
 impl CellLists {
     pub fn new(edges: Edges) -> Self {
         let (heads, entries) = (Layer::new(edges, [0; 2]), vec![Entry::default()]);
@@ -81,46 +130,26 @@ impl CellLists {
     }
 
     #[inline(always)]
-    pub fn count_on(&self, cell: IVec2) -> usize {
-        self.heads.get(cell)[1] as usize
-    }
-
-    /// In an order that depends on the lists' past.
-    #[inline(always)]
-    pub fn in_any_order(&self, cell: IVec2) -> impl Iterator<Item = Listed> {
-        let (entries, mut next) = (&self.entries[..], self.heads.get(cell)[0]);
-        std::iter::from_fn(move || {
-            let index = next.checked_sub(1)?;
-            let entry = entries[next as usize];
-            next = entry.next;
-            Some(Listed { id: entry.id, index, hint: entry.hint })
-        })
-    }
-
-    /// In id order.
-    #[inline(always)]
-    pub fn by_id(&self, cell: IVec2) -> impl Iterator<Item = Listed> {
-        let several = (self.count_on(cell) > 1).then(|| self.sorted(cell));
-        let only = self.in_any_order(cell).next().filter(|_| several.is_none());
-        only.into_iter().chain(several.into_iter().flatten())
+    pub fn on(&self, cell: IVec2) -> Cellmates<'_> {
+        Cellmates { lists: self, cell, head: *self.heads.get(cell) }
     }
 
     fn sorted(&self, cell: IVec2) -> SmallVec<[Listed; 4]> {
-        let mut all: SmallVec<[Listed; 4]> = self.in_any_order(cell).collect();
+        let mut all: SmallVec<[Listed; 4]> = self.on(cell).in_any_order().collect();
         all.sort_unstable_by_key(|own| own.id);
         all
-    }
-
-    /// A cell's agents in id order, if it is crowded.
-    #[inline(always)]
-    pub fn crowd_on(&self, cell: IVec2) -> Option<&[Listed]> {
-        (self.heads.get(cell)[1] > CROWD).then(|| self.crowd(cell))
     }
 
     #[cold]
     #[inline(never)]
     fn crowd(&self, cell: IVec2) -> &[Listed] {
         &self.crowds[&cell]
+    }
+
+    /// Has a listed agent's entry on its way from memory.
+    #[inline(always)]
+    pub fn prefetch(&self, agent: Entity) {
+        crate::base::prefetch(self.entries.as_ptr().wrapping_add(agent.index_u32() as usize + 1));
     }
 
     pub fn knows_entities(&self) -> bool {
@@ -145,11 +174,10 @@ impl CellLists {
         if self.entries.len() <= index as usize + 1 {
             self.make_room(index);
         }
-        let (head, entries) = (self.heads.get_mut(occupant.cell)?, &mut self.entries[..]);
-        let [next, count] = *head;
-        *head = [index + 1, count + 1];
-        entries[index as usize + 1] = Entry { next, previous: 0, id, hint };
-        entries[next as usize].previous = index + 1;
+        let head = self.heads.get_mut(occupant.cell)?;
+        let count = head[1];
+        let next = link(head, &mut self.entries, Listed { id, index, hint });
+        self.entries[next as usize].previous = index + 1;
         if let Some(all) = &mut self.occupants {
             all[index as usize] = Some(occupant);
         }
@@ -157,6 +185,48 @@ impl CellLists {
             self.join_crowd(Listed { id, index, hint }, occupant.cell);
         }
         Ok(())
+    }
+
+    /// The same for many that are on the board, each with its hint.
+    #[inline(always)]
+    pub fn insert_all(
+        &mut self,
+        all: impl Iterator<Item = (Occupant, u32)> + Clone,
+    ) -> Result<(), Error> {
+        let mut left = all.clone();
+        while let Some((occupant, hint)) = self.insert_while_plain(&mut left) {
+            self.insert(occupant, hint)?;
+        }
+        // In the first pass, each read of a head would wait to learn where these writes go.
+        let entries = &mut self.entries[..];
+        for own in all.map(|(occupant, _)| occupant.agent.index_u32() + 1) {
+            entries[entries[own as usize].next as usize].previous = own;
+        }
+        Ok(())
+    }
+
+    /// Returns the first agent that needs more than its links.
+    #[inline(always)]
+    fn insert_while_plain(
+        &mut self,
+        all: &mut impl Iterator<Item = (Occupant, u32)>,
+    ) -> Option<(Occupant, u32)> {
+        let Some(area) = self.edges().area().filter(|_| !self.knows_entities()) else {
+            return all.next();
+        };
+        let (width, heads, entries) =
+            (area.size.x as usize, self.heads.values_mut(), &mut self.entries[..]);
+        for (occupant, hint) in all {
+            let (id, index, cell) =
+                (occupant.id.0, occupant.agent.index_u32(), occupant.cell.as_uvec2());
+            match heads.get_mut(cell.y as usize * width + cell.x as usize) {
+                Some(head) if head[1] < CROWD && index as usize + 1 < entries.len() => {
+                    link(head, entries, Listed { id, index, hint });
+                }
+                _ => return Some((occupant, hint)),
+            }
+        }
+        None
     }
 
     /// Takes a listed agent out, and returns how many are left on its cell.

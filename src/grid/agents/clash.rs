@@ -76,9 +76,8 @@ pub fn resolve_clashes(
         let each = positions.iter().zip(tables);
         each.map(|(positions, table)| count_moves(*backend, positions, table.2)).sum()
     };
-    let proposed = count(&tables);
-    let is_idle = proposed == 0 && tables.iter().all(|table| are_none(table.2));
-    if !is_idle {
+    if !tables.iter().all(|table| are_none(table.2)) {
+        let proposed = count(&tables);
         let buffers = (&mut *cell_bytes, &mut *claims);
         resolve(&mut tables, (&board, *clash, &vacated), (&chance, *backend), buffers);
         losses.add(proposed, proposed - count(&tables));

@@ -116,26 +116,29 @@ impl Board {
         must_be_free: bool,
         draws: &mut Draws,
     ) -> Option<IVec2> {
-        let edges = self.edges();
-        let is_all_open = !must_be_free && self.obstacles().is_none();
         // Apart from the rest, this case draws below a constant.
-        if is_all_open
-            && edges.hold_all_beside(centre)
+        if !must_be_free
+            && self.is_open_around(centre)
             && let Some(open) = shape_of(near)
         {
             let [x, y] = OFFSETS[usize::from(open)].0[draws.below(open.count_ones() as usize)];
             return Some(centre + ivec2(x.into(), y.into()));
         }
-        if must_be_free
-            && edges.hold_all_beside(centre)
+        let edges = self.edges();
+        if edges.hold_all_beside(centre)
             && let Some(open) = self.open_beside(centre, near, must_be_free)
         {
             let (offsets, count) = &OFFSETS[usize::from(open)];
-            let [x, y] = offsets[(open > 0).then(|| draws.below(usize::from(*count)))? % 8];
+            if open == 0 {
+                return None;
+            }
+            let [x, y] = offsets[draws.below(usize::from(*count)) % 8];
             return Some(centre + ivec2(x.into(), y.into()));
         }
-        let count = self.count_open(centre, near, must_be_free);
-        (count > 0).then(|| self.nth_open(centre, near, must_be_free, draws.below(count)))
+        match self.count_open(centre, near, must_be_free) {
+            0 => None,
+            count => Some(self.nth_open(centre, near, must_be_free, draws.below(count))),
+        }
     }
 
     /// As [`open_beside`](Self::open_beside), for a centre that may be at an edge.
@@ -243,6 +246,18 @@ impl Board {
         blocked.map_or(most.max(0), |steps| steps - 1)
     }
 
+    /// The same as [`random_cells`](Self::random_cells), and marks them as taken.
+    pub(crate) fn take_random_cells(
+        &mut self,
+        count: usize,
+        may_share: bool,
+        draws: &mut Draws,
+    ) -> Result<Vec<IVec2>, Error> {
+        let cells = self.random_cells(count, may_share, draws)?;
+        cells.iter().for_each(|&cell| self.agents.set(cell, true));
+        Ok(cells)
+    }
+
     /// So many random cells: each another free one, or if they may be shared, any ground.
     pub(crate) fn random_cells(
         &self,
@@ -263,12 +278,17 @@ impl Board {
         }
         let left = if may_share { room } else { room - count };
         if 16 * left as u64 > area.count() && !draws.is_enumerated() {
-            while cells.len() < count {
+            // Whether a try hits is random, so there is no branch on it.
+            let mut hits = 0;
+            cells.resize(count, IVec2::ZERO);
+            while let Some(cell) = cells.get_mut(hits) {
                 let (x, y) = draws.two_below(area.size.x as u32, area.size.y as u32);
-                let cell = IVec2::new(x as i32, y as i32);
-                if if may_share { !barred.contains(cell) } else { barred.insert(cell)? } {
-                    cells.push(cell);
-                }
+                *cell = IVec2::new(x as i32, y as i32);
+                hits += usize::from(if may_share {
+                    !barred.contains(*cell)
+                } else {
+                    barred.insert_located(*cell)?
+                });
             }
             return Ok(cells);
         }

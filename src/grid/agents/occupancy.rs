@@ -41,7 +41,7 @@ impl Occupancy<'_> {
             *count -= usize::from(to.is_none());
             if let Some(cells) = cells {
                 let is_left = |lists: &CellLists| {
-                    lists.in_any_order(from).any(|own| has(lists, own, *component))
+                    lists.on(from).in_any_order().any(|own| has(lists, own, *component))
                 };
                 cells.set(from, clash == Clash::Share && lists.as_deref().is_some_and(is_left));
                 to.map(|to| cells.insert_located(to)).transpose()?;
@@ -71,6 +71,12 @@ pub(crate) fn cannot_stand(IVec2 { x, y }: IVec2, is_ground: bool) -> Error {
 #[inline(always)]
 pub(crate) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec2, Error> {
     let cell = board.ground(cell).ok_or_else(|| cannot_stand(cell, false))?;
+    enter_ground(board, clash, cell)
+}
+
+/// The same for a cell that [`Board::ground`] has given.
+#[inline(always)]
+pub(crate) fn enter_ground(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec2, Error> {
     if board.agents.insert_located(cell)? | (clash == Clash::Share) {
         Ok(cell)
     } else {
@@ -81,9 +87,11 @@ pub(crate) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec
 /// Tells the board and the index of agents on cells that [`enter`] has allowed. They have just been
 /// spawned from one type of bundle.
 pub(crate) fn welcome_newborns(world: &mut World, born: &[Entity]) {
-    if world.resource::<Board>().stale == Stale::All
-        && world.resource::<CellIndex>().get().is_none()
-    {
+    let is_shared = *world.resource::<Clash>() == Clash::Share;
+    let has_lists = world.resource::<CellIndex>().get().is_some();
+    let mut board = world.resource_mut::<Board>();
+    board.stale.add(Stale::Kinds);
+    if !has_lists && (board.stale == Stale::All || !is_shared) {
         return;
     }
     let occupant = |(agent, &id, position): (Entity, &AgentId, &Position)| Occupant {
@@ -106,7 +114,6 @@ pub(crate) fn welcome_newborns(world: &mut World, born: &[Entity]) {
             .collect()
     };
     let mut board = world.resource_mut::<Board>();
-    board.stale.add(Stale::Kinds);
     // The last agent to share a cell may have left it since.
     let marked =
         occupants.iter().try_for_each(|own| board.agents.insert_located(own.cell).map(drop));

@@ -9,4 +9,5 @@ pub(super) mod layer;
 pub(super) mod plane;
 pub(super) mod ranks;
 mod set_operations;
+pub(super) mod squares;
 pub(super) mod summary;

@@ -54,6 +54,16 @@ impl Drop for Plane {
     }
 }
 
+/// The bits of [a square](Plane::square), from rows in which it starts `skipped` bits in.
+#[inline(always)]
+pub(super) fn gather_square<const SIDE: usize>(skipped: usize, row: impl Fn(usize) -> u16) -> u64 {
+    let (mut halves, columns) = ([0; 2], ((1 << SIDE) - 1) * 0x0001_0001_0001_0001);
+    for y in 0..SIDE {
+        halves[y / 4] |= u64::from(row(y)) << (16 * (y % 4));
+    }
+    halves[0] >> skipped & columns | (halves[1] >> skipped & columns) << 8
+}
+
 impl Default for Plane {
     fn default() -> Self {
         Self::new(Area::default())
@@ -273,14 +283,10 @@ impl Plane {
         const { assert!(SIDE / 2 <= SPARE_ROWS) };
         let ((bytes, start), stride, radius) = (self.padded(), self.stride(), SIDE / 2);
         let corner = 8 * (start - radius * stride) + index - radius;
-        let (rows, mut halves) =
-            (bytes.get(corner / 8..corner / 8 + (SIDE - 1) * stride + 2)?, [0; 2]);
-        for y in 0..SIDE {
-            let row = u16::from_le_bytes(*rows.get(y * stride..y * stride + 2)?.first_chunk()?);
-            halves[y / 4] |= u64::from(row) << (16 * (y % 4));
-        }
-        let columns = ((1 << SIDE) - 1) * 0x0001_0001_0001_0001;
-        Some(halves[0] >> (corner % 8) & columns | (halves[1] >> (corner % 8) & columns) << 8)
+        let rows = bytes.get(corner / 8..corner / 8 + (SIDE - 1) * stride + 2)?;
+        Some(gather_square::<SIDE>(corner % 8, |y| {
+            bytemuck::pod_read_unaligned(&rows[y * stride..][..2])
+        }))
     }
 
     /// The blocks that may have cells, if they are known and are few of all.

@@ -7,7 +7,7 @@ use super::{Coins, Red, coins, result, room};
 use crate::support::{close, sketch};
 
 fn roll(mut all: Each<&mut Coins>) {
-    all.at_once(|me, mut coins| coins.0 = coins.0 * 1000 + me.range(0..1000));
+    all.at_once(|me, coins| coins.0 = coins.0 * 1000 + me.range(0..1000));
 }
 
 #[test]
@@ -21,8 +21,8 @@ fn they_are_the_same_in_every_release() {
 #[test]
 fn no_two_loops_get_the_same_and_another_system_does_not_shift_them() {
     fn twice(mut all: Each<&mut Coins>) {
-        all.by_id(|me, mut coins| coins.0 = me.range(0..1000));
-        all.at_once(|me, mut coins| coins.0 = coins.0 * 1000 + me.range(0..1000));
+        all.by_id(|me, coins| coins.0 = me.range(0..1000));
+        all.at_once(|me, coins| coins.0 = coins.0 * 1000 + me.range(0..1000));
     }
     fn fidget(mut all: Each) {
         all.in_turn(|me, ()| _ = me.flip(0.5));
@@ -44,7 +44,7 @@ fn no_two_loops_get_the_same_and_another_system_does_not_shift_them() {
 #[test]
 fn those_of_neighbouring_ids_and_draws_are_independent() {
     fn toss(mut all: Each<&mut Coins>) {
-        all.at_once(|me, mut coins| coins.0 = 4 * me.range(0..4) + me.range(0..4));
+        all.at_once(|me, coins| coins.0 = 4 * me.range(0..4) + me.range(0..4));
     }
     let build = |plan: &mut Plan| {
         _ = plan.spawn(51_200, |_| Coins(0)).add(Stage::Move, toss).result("coins", coins)
@@ -107,7 +107,7 @@ fn each_is_picked_as_often_in_a_small_group_and_in_a_crowd() {
 fn exact_mode_follows_orders_picks_and_cells() {
     // Of three agents in a random order, each robs another of all that it has.
     fn rob(mut all: Each<&mut Coins>) {
-        all.in_turn(|me, mut coins| {
+        all.in_turn(|me, coins| {
             let other = me.near(Anywhere).pick().unwrap();
             coins.0 += std::mem::take(&mut me.get_mut(other).0);
         });
@@ -125,7 +125,7 @@ fn exact_mode_follows_orders_picks_and_cells() {
         count += u32::from(coins.contains(&3));
     }
     let odds = result(build, &["mode=exact"]);
-    assert!(close(&odds["means"]["one_has_all"], f64::from(count) / 8.0, 1e-12), "{odds}");
+    assert!(close(&odds["mean"]["one_has_all"], f64::from(count) / 8.0, 1e-12), "{odds}");
 
     // Two agents anywhere on 2×2 step along a side, and meet if they were two steps apart or none.
     fn step(mut all: Each) {
@@ -137,13 +137,13 @@ fn exact_mode_follows_orders_picks_and_cells() {
         room(plan, 2, Clash::Share).spawn(2, |_| ()).add(Stage::Propose, step).finish_when(|| true);
         plan.result("met", |mut all: EachView| all.count(|me, ()| me.near(Here).count() > 0) > 0);
     };
-    assert!(close(&result(build, &["mode=exact"])["means"]["met"], 0.25, 1e-12));
+    assert!(close(&result(build, &["mode=exact"])["mean"]["met"], 0.25, 1e-12));
 }
 
 #[test]
 fn best_play_answers_an_agents_choice() {
     fn gamble(mut all: Each<&mut Coins>) {
-        all.at_once(|me, mut coins| match me.choose(1, &coins.0, &["keep", "roll"]) {
+        all.at_once(|me, coins| match me.choose(1, &coins.0, &["keep", "roll"]) {
             Some(&"roll") => coins.0 = me.range(1..=6),
             _ => {}
         });
@@ -152,9 +152,9 @@ fn best_play_answers_an_agents_choice() {
         plan.spawn(1, |draws| Coins(draws.range(1..=6)))
             .add(Stage::Move, gamble)
             .finish_when(|| true);
-        plan.result("coins", |all: Query<&Coins>| all.iter().map(|coins| coins.0).sum::<i64>());
+        plan.result("coins", |all: Query<&Coins>| all.iter().map(|coins| coins.0).sum::<i64>())
+            .maximise("coins");
     };
-    let odds =
-        spinney::run(&sketch(build, &["mode=exact", "policy=best", "maximise=coins"])).unwrap();
-    assert!(close(&odds.result["means"]["coins"], 4.25, 1e-12));
+    let odds = spinney::run(&sketch(build, &["mode=exact", "policy=best"])).unwrap();
+    assert!(close(&odds.result["mean"]["coins"], 4.25, 1e-12));
 }

@@ -182,13 +182,13 @@ fn live(
     round: Res<Round>,
 ) {
     let take_turn =
-        |me: &mut Agent<OneByOne>, (mut coins, _): (Mut<Coins>, Mut<Diary>), plain: &mut Plain| {
+        |me: &mut Agent<OneByOne>, (coins, _): (&mut Coins, &mut Diary), plain: &mut Plain| {
             look_around(me, plain, &setting);
-            act(me, &mut coins, plain, &setting);
+            act(me, coins, plain, &setting);
         };
     all.in_turn(|me, own| take_turn(me, own, &mut plain));
     let dies = |id: u64| (id + round.get()).is_multiple_of([3, 50][round.get() as usize % 2]);
-    all.at_once(|me: &mut Agent<AtOnce>, (mut coins, mut diary)| {
+    all.at_once(|me: &mut Agent<AtOnce>, (coins, diary)| {
         coins.0 += 1;
         diary.0.push(me.id().get());
         look_around(me, &plain, &setting);
@@ -293,7 +293,7 @@ fn restores_threads_and_shortcuts_do_not_show() {
 #[test]
 fn a_crowd_that_acts_at_once_gives_the_same_bytes_on_any_threads() {
     fn breed(mut all: Each<&mut Coins>) {
-        all.at_once(|me, mut coins| {
+        all.at_once(|me, coins| {
             coins.0 = me.near(Here).sum(|coins| coins.0) % 7 + me.range(0..3);
             match me.below(5) {
                 0 => me.die(),

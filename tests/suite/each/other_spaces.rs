@@ -74,7 +74,7 @@ fn a_course_is_carried_out_without_asking() {
 fn line(plan: &mut Plan) -> &mut Plan {
     let links = [(0, 1, 1.0), (1, 2, 1.0), (2, 3, 1.0), (1, 1, 1.0)];
     let number = |mut all: Each<&mut Coins>| {
-        all.at_once(|me, mut coins| coins.0 = 10i64.pow(me.id().get() as u32))
+        all.at_once(|me, coins| coins.0 = 10i64.pow(me.id().get() as u32))
     };
     plan.network(Graph::listed(4, links).unwrap())
         .attach::<Coins>()
@@ -85,10 +85,10 @@ fn line(plan: &mut Plan) -> &mut Plan {
 #[test]
 fn nodes_see_each_other_as_they_were_at_once_and_as_they_are_in_turn() {
     let at_once = |mut all: Each<&mut Coins>| {
-        all.at_once(|me, mut coins| coins.0 = me.near(Linked).sum(|other| other.0))
+        all.at_once(|me, coins| coins.0 = me.near(Linked).sum(|other| other.0))
     };
     let by_id = |mut all: Each<&mut Coins>| {
-        all.by_id(|me, mut coins| coins.0 = me.near(Linked).sum(|other| other.0))
+        all.by_id(|me, coins| coins.0 = me.near(Linked).sum(|other| other.0))
     };
     assert_eq!(
         result(move |plan| _ = line(plan).add(Stage::Move, at_once), &[])["coins"],

@@ -146,21 +146,37 @@ fn an_entity_that_a_system_has_kept_stays_with_its_agent() {
 }
 
 #[test]
-fn only_what_a_rule_writes_counts_as_changed() {
-    fn earn(mut all: Each<&mut Coins>, round: Res<Round>) {
-        all.at_once(|me, mut coins| match me.id().get() {
-            0 => me.die(),
-            id if id == round.get() => coins.0 += 1,
-            _ => {}
-        });
+fn what_a_rule_may_write_counts_as_changed_and_cannot_be_filtered_by_that() {
+    fn earn(mut all: Each<&mut Coins>) {
+        all.at_once(|me, coins| if me.id().get() == 0 { me.die() } else { coins.0 += 1 });
     }
-    let changed = |all: Query<&AgentId, Changed<Coins>>| Vec::from_iter(all.iter().copied());
+    let filtered = |all: Query<(), Changed<Coins>>| all.iter().count();
     let build = move |plan: &mut Plan| {
-        _ = plan.spawn(4, |_| Coins(0)).add(Stage::Move, earn).metric("changed", changed)
+        _ = plan.spawn(4, |_| Coins(0)).add(Stage::Move, earn).metric("changed", filtered)
     };
-    let mut simulation = sketch(build, &[]).simulation().unwrap();
-    simulation.step_with_metrics().unwrap();
-    assert_eq!(simulation.step_with_metrics().unwrap()["changed"], json!([2]));
+    let error = sketch(build, &[]).simulation().err().unwrap().to_string();
+    assert!(error.contains("`Changed<Coins>`, but the `Each` of system `earn`"), "{error}");
+
+    fn tax(mut all: Query<&mut Coins>) {
+        all.iter_mut().filter(|coins| coins.is_changed()).for_each(|mut coins| coins.0 -= 1);
+    }
+    let build = |plan: &mut Plan| {
+        plan.spawn(4, |_| Coins(0)).add(Stage::Move, earn).add(Stage::Move, tax);
+        plan.result("coins", |all: Query<&Coins>| Vec::from_iter(all.iter().map(|own| own.0)));
+    };
+    assert_eq!(result(build, &["rounds=3"])["coins"], json!([0, 0, 0]));
+}
+
+#[test]
+fn a_component_in_a_sparse_set_is_refused() {
+    #[derive(Component)]
+    #[component(storage = "SparseSet")]
+    struct Rare;
+    fn look(mut all: Each<Option<&Rare>>) {
+        all.at_once(|_, _| ());
+    }
+    let error = sketch(|plan| _ = plan.add(Stage::Move, look), &[]).simulation().err().unwrap();
+    assert!(error.to_string().contains("`Rare`, which is stored in a sparse set"), "{error}");
 }
 
 #[test]

@@ -1,0 +1,231 @@
+//! One agent's row of a table.
+
+#![expect(unsafe_code, reason = "the kernel of every loop reads and writes columns by row")]
+
+use std::ptr::NonNull;
+
+use bevy_ecs::prelude::*;
+use glam::IVec2;
+
+use super::reach::Kind;
+use super::scene::{Column, Scene, Table};
+use crate::base::{Error, prefetch};
+use crate::engine::{AgentId, fail};
+use crate::grid::{Listed, Neighbourhood, Occupant, Position, Proposal};
+use crate::space::{Course, Point};
+
+/// A listed agent's hint is its table's place over so many bits of its row.
+pub(super) const ROW_BITS: u32 = 26;
+
+pub(super) const NO_GRID: &str = "on a grid";
+pub(super) const NO_REGION: &str = "in continuous space";
+pub(super) const NO_NETWORK: &str = "on a network";
+
+#[cold]
+pub(super) fn refuse_space(space: &str) -> ! {
+    fail(Error::run(format!("it took an agent to be {space}, and it is not")).help(
+        "a grid has `cell`, `Moore`, `VonNeumann` and `Here`; continuous space has `place` and a radius \
+         such as `2.0`; a network has `Linked`; and all have `Anywhere`",
+    ))
+}
+
+/// Where one agent is stored. Its table has that row.
+///
+/// A rule's own stays in registers only while no function that is not inlined is handed it. Hand such a
+/// function [`again`](Self::again).
+#[derive(Clone, Copy)]
+pub struct Spot<'a> {
+    pub(super) scene: &'a Scene<'a>,
+    pub(super) table: &'a Table<'a>,
+    row: usize,
+    /// These two are read once, where the compiler would read the table's anew after each write.
+    id: AgentId,
+    positions: Option<NonNull<Position>>,
+}
+
+impl<'a> Spot<'a> {
+    /// # Safety
+    ///
+    /// The table is of the scene, and has the row.
+    #[inline(always)]
+    pub(super) unsafe fn new(scene: &'a Scene<'a>, table: &'a Table<'a>, row: usize) -> Self {
+        // SAFETY: as the caller says.
+        unsafe { Self::rows(scene, table)(row) }
+    }
+
+    /// Gives the spot of any row of a table, without reading the table again.
+    ///
+    /// # Safety
+    ///
+    /// The table is of the scene, and has each row that is asked for.
+    #[inline(always)]
+    pub(super) unsafe fn rows(
+        scene: &'a Scene<'a>,
+        table: &'a Table<'a>,
+    ) -> impl Fn(usize) -> Self {
+        let (ids, positions) = (table.ids, table.positions.as_ref().map(|column| column.0));
+        // SAFETY: as the caller says.
+        move |row| Self { scene, table, row, id: unsafe { *ids.get_unchecked(row) }, positions }
+    }
+
+    /// A copy that is not the same place in memory.
+    #[inline(always)]
+    pub(super) fn again(self) -> Self {
+        // SAFETY: it is the same row.
+        unsafe { Self::new(self.scene, self.table, self.row) }
+    }
+
+    #[inline(always)]
+    pub(super) fn row(self) -> usize {
+        self.row
+    }
+
+    #[inline(always)]
+    pub(super) fn entity(self) -> Entity {
+        // SAFETY: the table has the row.
+        unsafe { *self.table.entities.get_unchecked(self.row) }
+    }
+
+    #[inline(always)]
+    pub(super) fn id(self) -> AgentId {
+        self.id
+    }
+
+    #[inline(always)]
+    pub(super) fn is_gone(self) -> bool {
+        let dead = self.table.dead();
+        dead.count() > 0 && dead.has(self.row)
+    }
+
+    #[inline(always)]
+    pub(super) fn hint(self) -> u32 {
+        (self.table.place as u32) << ROW_BITS | self.row as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn listed(self) -> Listed {
+        Listed { id: self.id().0, index: self.entity().index_u32(), hint: self.hint() }
+    }
+
+    /// Has its entity, id and cell on their way from memory.
+    #[inline(always)]
+    pub(super) fn prefetch(self) {
+        prefetch(self.table.entities.as_ptr().wrapping_add(self.row));
+        prefetch(self.table.ids.as_ptr().wrapping_add(self.row));
+        self.table
+            .positions
+            .iter()
+            .for_each(|column| prefetch(column.0.as_ptr().wrapping_add(self.row)));
+    }
+
+    #[inline(always)]
+    pub(super) fn is_on_a_cell(self) -> bool {
+        self.positions.is_some()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_at_a_point(self) -> bool {
+        self.table.points.is_some()
+    }
+
+    #[inline(always)]
+    fn value<T>(self, column: &Option<Column<T>>, space: &str) -> NonNull<T> {
+        // SAFETY: the table has the row.
+        unsafe { column.as_ref().unwrap_or_else(|| refuse_space(space)).0.add(self.row) }
+    }
+
+    #[inline(always)]
+    pub(super) fn cell(self) -> IVec2 {
+        let positions = self.positions.unwrap_or_else(|| refuse_space(NO_GRID));
+        // SAFETY: the table has the row, and a place is written only by a rule that has the scene to itself.
+        unsafe { positions.add(self.row).as_ref() }.0
+    }
+
+    /// How many of a kind are around it, if that is a square which the scene has at hand.
+    #[inline(always)]
+    pub(super) fn count_in_a_square(self, kind: Kind, near: Neighbourhood) -> Option<u32> {
+        let squares = match kind {
+            Kind::Any => None,
+            Kind::Of(id) => self.scene.squares_of(id),
+            Kind::Alike => self.table.alike.as_ref(),
+        };
+        // SAFETY: the scene has found them for this loop, in which only a rule that is alone changes them.
+        unsafe { squares?.count_near(self.cell(), near) }
+    }
+
+    /// Its place and its heading.
+    #[inline(always)]
+    pub(super) fn point(self) -> [glam::DVec2; 2] {
+        // SAFETY: as for a cell.
+        let point = unsafe { self.value(&self.table.points, NO_REGION).as_ref() };
+        [point.place(), point.heading()]
+    }
+
+    #[inline(always)]
+    pub(super) fn occupant(self) -> Occupant {
+        Occupant { agent: self.entity(), id: self.id(), cell: self.cell() }
+    }
+
+    /// Fails the system unless it is a node.
+    #[inline(always)]
+    pub(super) fn node(self) -> Entity {
+        if self.table.is_of_nodes { self.entity() } else { refuse_space(NO_NETWORK) }
+    }
+}
+
+/// The right to write one agent's row.
+pub struct OwnRow<'a>(Spot<'a>);
+
+impl<'a> OwnRow<'a> {
+    /// # Safety
+    ///
+    /// No other thread uses the row's proposal or course. Unless the system acts, nothing is written
+    /// through it, and unless it has the scene to itself, no place is.
+    #[inline(always)]
+    pub(super) unsafe fn new(spot: Spot<'a>) -> Self {
+        Self(spot)
+    }
+
+    #[inline(always)]
+    pub(super) fn spot(&self) -> Spot<'_> {
+        self.0
+    }
+
+    #[inline(always)]
+    fn change<T>(&mut self, column: &Option<Column<T>>, space: &str) -> &mut T {
+        let mut value = self.0.value(column, space);
+        // SAFETY: the table has the row, and this has the right to write it.
+        unsafe {
+            if let Some(column) = column.as_ref().filter(|_| self.0.scene.keeps_ticks) {
+                column.1.add(self.0.row).write(self.0.scene.now);
+            }
+            value.as_mut()
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn proposal(&self) -> Proposal {
+        // SAFETY: no other thread writes it.
+        unsafe { self.0.value(&self.0.table.proposals, NO_GRID).read() }
+    }
+
+    #[inline(always)]
+    pub(super) fn proposal_mut(&mut self) -> &mut Proposal {
+        self.change(&self.0.table.proposals, NO_GRID)
+    }
+
+    #[inline(always)]
+    pub(super) fn course_mut(&mut self) -> &mut Course {
+        self.change(&self.0.table.courses, NO_REGION)
+    }
+
+    #[inline(always)]
+    pub(super) fn position_mut(&mut self) -> &mut Position {
+        self.change(&self.0.table.positions, NO_GRID)
+    }
+
+    #[inline(always)]
+    pub(super) fn point_mut(&mut self) -> &mut Point {
+        self.change(&self.0.table.points, NO_REGION)
+    }
+}
