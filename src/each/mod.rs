@@ -21,6 +21,7 @@ mod population;
 mod reach;
 mod scene;
 mod spot;
+mod state;
 
 pub use self::loops::{Each, EachView};
 pub use self::me::{Acting, AtOnce, Looking, Me, OneByOne};

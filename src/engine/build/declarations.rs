@@ -10,58 +10,7 @@ use serde::de::DeserializeOwned;
 use crate::engine::short_name;
 use crate::engine::state::types::StateTypes;
 
-/// Defines components that last from round to round. Any model that uses one saves it, with no call
-/// of [`Plan::state`](crate::Plan::state).
-///
-/// `#[resource]` makes a type a resource. `#[kind]` makes it a [kind](crate::Plan::kind) of agent,
-/// which has a colour of its own on a grid and is the quickest to count there. The macro derives
-/// `Component` or `Resource`, `Serialize` and `Deserialize`, and takes no generic types.
-///
-/// ```
-/// use spinney::prelude::*;
-///
-/// state! {
-///     /// What an agent owns.
-///     #[derive(Clone, Copy)]
-///     struct Coins(u32);
-///
-///     #[kind]
-///     struct Thief;
-///
-///     #[resource]
-///     enum Season { Summer, Winter }
-/// }
-/// ```
-#[macro_export]
-macro_rules! state {
-    ($($(#[$($about:tt)*])* $public:vis $keyword:ident $name:ident $body:tt $(;)?)*) => {$(
-        $crate::state!(@mark Component false [] [$([$($about)*])*] $name [$public $keyword $name] $body);
-    )*};
-    (@mark $derive:ident $is_kind:tt $done:tt [[kind] $($rest:tt)*] $($item:tt)*) => {
-        $crate::state!(@mark $derive true $done [$($rest)*] $($item)*);
-    };
-    (@mark $derive:ident $is_kind:tt $done:tt [[resource] $($rest:tt)*] $($item:tt)*) => {
-        $crate::state!(@mark Resource $is_kind $done [$($rest)*] $($item)*);
-    };
-    (@mark $derive:ident $is_kind:tt [$($done:tt)*] [$next:tt $($rest:tt)*] $($item:tt)*) => {
-        $crate::state!(@mark $derive $is_kind [$($done)* #$next] [$($rest)*] $($item)*);
-    };
-    (@mark $derive:ident $is_kind:tt $done:tt [] $name:ident [$($head:tt)*] ($($fields:tt)*)) => {
-        $crate::state!(@mark $derive $is_kind $done [] $name [$($head)* ($($fields)*)] ;);
-    };
-    (@mark $derive:ident $is_kind:tt [$($done:tt)*] [] $name:ident [$($head:tt)*] $end:tt) => {
-        #[derive($crate::prelude::$derive, serde::Serialize, serde::Deserialize)]
-        $($done)*
-        $($head)* $end
-
-        $crate::inventory::submit!($crate::Declaration::of::<$name>(match $is_kind {
-            true => Some($crate::grid::register_kind::<$name>),
-            false => None,
-        }));
-    };
-}
-
-/// What [`state!`] says of one type.
+/// What [`state!`](crate::state) says of one type.
 #[doc(hidden)]
 pub struct Declaration {
     id: TypeId,

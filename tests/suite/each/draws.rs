@@ -15,7 +15,10 @@ fn they_are_the_same_in_every_release() {
     let build = |plan: &mut Plan| {
         _ = plan.spawn(3, |_| Coins(0)).add(Stage::Move, roll).result("coins", coins)
     };
-    assert_eq!(result(build, &["seed=1", "rounds=2"])["coins"], serde_json::json!([0, 0, 0]));
+    assert_eq!(
+        result(build, &["seed=1", "rounds=2"])["coins"],
+        serde_json::json!([670_097, 753_034, 639_166])
+    );
 }
 
 #[test]

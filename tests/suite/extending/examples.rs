@@ -74,7 +74,7 @@ fn a_profile_compares_threads_and_writes_a_trace() {
         &[
             "  rest",
             "p99",
-            "entities, because `rest` writes `Proposal`",
+            "tracked, because `rest` may look at entities",
             "speed-up",
             "2 threads",
             "peak memory",

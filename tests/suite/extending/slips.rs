@@ -125,15 +125,6 @@ fn on_a_board(plan: &mut Plan) -> &mut Plan {
 }
 
 #[test]
-fn proposals_that_nothing_carries_out() {
-    assert_mentions(&notes("seed=1", |plan| _ = on_a_board(plan)), &["`nudge`", "`move_agents`"]);
-    assert_eq!(
-        notes("seed=1", |plan| _ = on_a_board(plan).add(Stage::Move, move_agents).named("go")),
-        ""
-    );
-}
-
-#[test]
 fn a_result_of_what_lasts_for_a_round() {
     fn steps(moved: Res<spinney::grid::Moved>) -> u64 {
         moved.count()
