@@ -2,6 +2,7 @@
 
 import dis
 import functools
+import glob
 import hashlib
 import importlib.util
 import sys
@@ -35,7 +36,10 @@ def _imports(function: CodeType) -> list[str]:
 @functools.lru_cache(maxsize=4096)
 def _is_installed(file: str | None) -> bool:
     path = Path(file or STANDARD_LIBRARY)
-    return bool({"site-packages", "dist-packages"} & set(path.parts)) or path.is_relative_to(STANDARD_LIBRARY)
+    if {"site-packages", "dist-packages"} & set(path.parts) or path.is_relative_to(STANDARD_LIBRARY):
+        return True
+    # Any folder may have libraries, as after `pip install --target`. Each has its record beside it.
+    return any(any(folder.parent.glob(f"{glob.escape(folder.name)}-*.dist-info")) for folder in path.parents)
 
 
 def contents_of(cell: Any) -> object:

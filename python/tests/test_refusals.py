@@ -17,6 +17,7 @@ import polars
 import pytest
 import spinney
 from conftest import call
+from spinney._reach import Reach
 
 
 def model_of(rule, writes=("coins",), count=10):
@@ -339,6 +340,20 @@ def test_an_edit_to_a_helper_is_noticed_and_a_comment_is_no_edit(monkeypatch):
     assert "not known" not in sweep("# A comment\n" + helper).stderr
     assert "had `twice` = 2, and now has 3" in sweep(helper.replace("2", "3")).stderr
     assert "1 point" in call(sys.executable, "count.py", "collect", "d")
+
+
+def test_a_library_outside_site_packages_counts_by_its_version(monkeypatch):
+    for folder in ["tool", "tool-1.dist-info"]:
+        Path("libraries", folder).mkdir(parents=True)
+    Path("libraries/tool/__init__.py").write_text("__version__ = '1'\ncalls = []\ndef note():\n    calls.append(1)")
+    monkeypatch.syspath_prepend(Path("libraries").resolve())
+    import tool
+
+    before = Reach([]).digest([tool.note])
+    tool.note()
+    assert Reach([]).digest([tool.note]) == before
+    tool.__version__ = "2"
+    assert Reach([]).digest([tool.note]) != before
 
 
 class Bank:
