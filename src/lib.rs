@@ -60,8 +60,8 @@ pub use scenario::Scenario;
 /// All that a model or an extension usually needs, Bevy's prelude included. [`Query`] and a few
 /// others stand in for Bevy's own, so that the engine knows what they do.
 ///
-/// It also names the crates `bevy_ecs` and `schemars`, so that their derives work in a crate that
-/// does not depend on them.
+/// It also names the crates `bevy_ecs`, `schemars` and `serde`, so that their derives and Spinney's
+/// macros work in a crate that does not depend on them.
 pub mod prelude {
     #[doc(no_inline)]
     pub use bevy_ecs::{self, prelude::*};
@@ -69,6 +69,8 @@ pub mod prelude {
     pub use glam::{DVec2, IVec2, dvec2, ivec2};
     #[doc(no_inline)]
     pub use schemars::{self, JsonSchema};
+    #[doc(no_inline)]
+    pub use serde;
 
     #[doc(no_inline)]
     pub use crate::each::{Anywhere, Each, EachView, Here, Linked, Me};

@@ -5,6 +5,7 @@
 use glam::IVec2;
 
 use super::scene::{Changeable, KindIndex, Scene};
+use super::seats::Seat;
 use super::spot::{OwnRow, Spot};
 use crate::engine::{Loop, Turnover, fail, too_late_to_propose};
 use crate::grid::{
@@ -20,8 +21,7 @@ pub struct Effects {
     pub(super) births: Turnover,
     /// The cells of those newborns, unless cells are shared.
     pub(super) nests: Vec<IVec2>,
-    /// Each by its table's place and its row.
-    pub(super) dying: Vec<[u32; 2]>,
+    pub(super) dying: Vec<Seat>,
     /// The cells of those who have withdrawn what the planes hold.
     pub(super) withdrawn: Vec<IVec2>,
     pub(super) has_proposed_a_cell: bool,
@@ -138,7 +138,11 @@ impl Spot<'_> {
             self.scene.cell_lists();
         }
         // SAFETY: as the caller says.
-        let Some(occupancy) = unsafe { self.scene.changeable() }.occupancy else { return };
+        let Changeable { occupancy, fates, .. } = unsafe { self.scene.changeable() };
+        if let Some(Some(map)) = fates.seat_map.get_mut() {
+            map.shift(self, to);
+        }
+        let Some(occupancy) = occupancy else { return };
         let has = |_: &CellLists, listed, kind| {
             self.scene.find_listed(listed).is_some_and(|own| own.table.archetype.contains(kind))
         };
@@ -186,8 +190,7 @@ impl Scene<'_> {
     }
 
     /// To be called before agents take turns.
-    pub(super) fn begin_turns(&mut self, askers: usize) {
-        self.change().fates.of_a_kind.askers = askers;
+    pub(super) fn begin_turns(&mut self) {
         self.leave_the_planes();
         (self.is_one_by_one, self.has_proposals) = (true, !self.has_no_proposals());
         if let Some(Occupancy { board, .. }) =
@@ -219,7 +222,7 @@ impl Scene<'_> {
         self.is_on_planes = false;
     }
 
-    fn bury_all(&mut self, dying: &[[u32; 2]]) {
+    fn bury_all(&mut self, dying: &[Seat]) {
         let agents: usize = self.tables.iter().map(|table| table.len()).sum();
         let has_been_asked = self.found.board.get().is_some();
         let Changeable { occupancy, points, links, .. } = self.change();
@@ -238,9 +241,7 @@ impl Scene<'_> {
         }
         // SAFETY: this has the scene to itself.
         unsafe {
-            let spots = dying
-                .iter()
-                .map(|&[place, row]| self.spot_in_row(&self.tables[place as usize], row as usize));
+            let spots = dying.iter().map(|&seat| self.spot_in_seat(seat));
             if !is_only_a_mark {
                 return spots.for_each(|spot| spot.bury());
             }

@@ -12,6 +12,7 @@ use super::me::{AtOnce, Me};
 use super::partners::{OwnColumns, Partners};
 use super::parts::Parts;
 use super::scene::{Scene, Table};
+use super::seats::Seat;
 use super::spot::Spot;
 use crate::engine::LoopDraws;
 
@@ -55,7 +56,7 @@ macro_rules! in_two_builds {
 #[inline(never)]
 pub(super) unsafe fn run_in_turn<D: Parts, O: Parts, M>(
     scene: &Scene,
-    turns: &[[u32; 2]],
+    turns: &[Seat],
     columns: (&OwnColumns<D>, &Partners<O>),
     draws: LoopDraws,
     effects: &mut Effects,
@@ -67,7 +68,7 @@ pub(super) unsafe fn run_in_turn<D: Parts, O: Parts, M>(
 #[inline(always)]
 fn in_turn<D: Parts, O: Parts, M>(
     scene: &Scene,
-    turns: &[[u32; 2]],
+    turns: &[Seat],
     (own, partners): (&OwnColumns<D>, &Partners<O>),
     effects: &mut Effects,
     mut rule: impl FnMut(&mut Me<O, M>, D::Lent<'_>),
@@ -112,13 +113,9 @@ fn in_turn<D: Parts, O: Parts, M>(
 ///
 /// As for [`run_in_turn`].
 #[inline(always)]
-unsafe fn prefetch<D: Parts>(
-    scene: &Scene,
-    own: &OwnColumns<D>,
-    coming: &[[u32; 2]; 2 * AHEAD + 1],
-) {
+unsafe fn prefetch<D: Parts>(scene: &Scene, own: &OwnColumns<D>, coming: &[Seat; 2 * AHEAD + 1]) {
     // SAFETY: as the caller says.
-    let spot_of = |[place, row]: [u32; 2]| unsafe {
+    let spot_of = |[place, row]: Seat| unsafe {
         Spot::new(scene, scene.tables.get_unchecked(place as usize), row as usize)
     };
     let (sooner, later) = (spot_of(coming[AHEAD]), spot_of(coming[2 * AHEAD]));

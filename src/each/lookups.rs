@@ -8,6 +8,7 @@ use glam::IVec2;
 use smallvec::SmallVec;
 
 use super::scene::{OnGrid, Scene, Table};
+use super::seats::Seat;
 use super::spot::{NO_GRID, NO_NETWORK, NO_REGION, Spot, refuse_space};
 use crate::base::Error;
 use crate::engine::{AgentId, sort_by_id};
@@ -17,7 +18,7 @@ use crate::space::Points;
 
 impl<'w> Scene<'w> {
     /// Lists each agent of some tables by its table's place and its row, in id order.
-    pub fn by_id(&self, is_wanted: impl Fn(&Table) -> bool, list: &mut Vec<[u32; 2]>) {
+    pub fn by_id(&self, is_wanted: impl Fn(&Table) -> bool, list: &mut Vec<Seat>) {
         let mut tables: SmallVec<[&Table; 4]> =
             self.tables.iter().filter(|table| is_wanted(table)).collect();
         tables.sort_by_key(|table| table.ids[0]);
@@ -34,7 +35,7 @@ impl<'w> Scene<'w> {
         let is_sorted = tables.iter().all(|table| table.is_whole && ascend(table.ids))
             && tables.is_sorted_by(|one, next| one.ids.last() < next.ids.first());
         if !is_sorted {
-            let id = |&[place, row]: &[u32; 2]| self.tables[place as usize].ids[row as usize].get();
+            let id = |&[place, row]: &Seat| self.tables[place as usize].ids[row as usize].get();
             let mut keys: Vec<u64> =
                 (0..).zip(&*list).map(|(place, own)| id(own) << 32 | place).collect();
             sort_by_id(&mut keys);
@@ -43,7 +44,7 @@ impl<'w> Scene<'w> {
     }
 
     /// The same, without those that have died.
-    pub fn living_by_id(&self, is_wanted: impl Fn(&Table) -> bool, list: &mut Vec<[u32; 2]>) {
+    pub fn living_by_id(&self, is_wanted: impl Fn(&Table) -> bool, list: &mut Vec<Seat>) {
         self.by_id(is_wanted, list);
         if self.fates.get().turnover.has_deaths() {
             list.retain(|&[place, row]| {
@@ -120,7 +121,7 @@ impl<'w> Scene<'w> {
     #[inline(never)]
     fn choose_cell_lists(&self, kind: ComponentId) -> (&CellLists, bool) {
         let own = &self.fates.get().of_a_kind;
-        let pays = || (kind, self.count_on_cells(Some(kind)) <= LISTED_FOR_AN_ASKER * own.askers);
+        let pays = || (kind, self.count_on_cells(Some(kind)) <= LISTED_FOR_AN_ASKER * self.askers);
         if *own.kind.get_or_init(pays) == (kind, true) {
             (self.fill(&own.index, Some(kind)), true)
         } else {

@@ -15,6 +15,7 @@ use super::param::{Asked, Call, Memory};
 use super::partners::{OwnColumns, Partners};
 use super::parts::Parts;
 use super::scene::{Scene, Table};
+use super::seats::Seat;
 use crate::engine::Peeks;
 
 /// A loop at once goes to all threads if it has so many agents, or took so long the last time.
@@ -74,14 +75,7 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Each<'_, '_, D, F, O> {
         rule: impl FnMut(&mut Me<O, OneByOne>, D::Lent<'_>),
     ) {
         let mut runner = self.0.runner();
-        let askers = runner
-            .scene
-            .tables
-            .iter()
-            .filter(|table| runner.asked.visits(table))
-            .map(Table::len)
-            .sum();
-        runner.scene.begin_turns(askers);
+        runner.scene.begin_turns();
         runner.one_by_one(is_shuffled, rule);
         runner.memory.effects.refuse_idle_proposals(&runner.scene, &runner.asked.link);
     }
@@ -153,7 +147,7 @@ type Visit<'a> = dyn Fn(usize, Range<usize>, &mut Effects) + Sync + 'a;
 
 impl<D: Parts, F: ArchetypeFilter, O: Parts> Asked<D, F, O> {
     /// Whether the rule is for a table's agents.
-    fn visits(&self, table: &Table) -> bool {
+    pub fn visits(&self, table: &Table) -> bool {
         let has = &|id| table.archetype.contains(id);
         D::matches_component_set(&self.own, has) && F::matches_component_set(&self.filter, has)
     }
@@ -234,7 +228,7 @@ fn share_out(
     scene: &Scene,
     is_wanted: &dyn Fn(&Table) -> bool,
     visit: &Visit,
-    (turns, work): (&mut Vec<[u32; 2]>, &mut Duration),
+    (turns, work): (&mut Vec<Seat>, &mut Duration),
     effects: &mut Effects,
 ) -> usize {
     let tables = || scene.tables.iter().filter(|table| is_wanted(table));

@@ -93,7 +93,7 @@ impl<'a, O: Parts> Partners<'a, O> {
 
 #[inline(always)]
 fn refuse_itself(me: Spot, other: Spot) {
-    if me.id() == other.id() {
+    if me.row() == other.row() && me.place() == other.place() {
         fail(
             Error::run("it took an agent for its own partner")
                 .help("use the components that the rule is given"),
@@ -210,7 +210,7 @@ impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
         match M::HAS_THE_SCENE {
             // SAFETY: as for the whole scene.
             true => unsafe { spot.again().bury() },
-            false => self.effects.dying.push([spot.table.place as u32, spot.row() as u32]),
+            false => self.effects.dying.push(spot.seat()),
         }
     }
 }

@@ -5,8 +5,9 @@
 
 // `param.rs` makes `Each` a system parameter. `loops.rs` readies a `scene.rs` of tables, and `kernel.rs`
 // goes over it a `spot.rs` at a time. `parts.rs` and `partners.rs` read components there. `me.rs`,
-// `places.rs` and `near.rs` are what a rule can say, `reach.rs` and `lookups.rs` who is near, and
-// `effects.rs` what waits for a loop's end.
+// `places.rs` and `near.rs` are what a rule can say, and `effects.rs` what waits for a loop's end. `reach.rs`
+// and `around.rs` find who is near, in what `lookups.rs` and `seats.rs` make.
+mod around;
 mod effects;
 mod kernel;
 mod lookups;
@@ -20,6 +21,7 @@ mod places;
 mod population;
 mod reach;
 mod scene;
+mod seats;
 mod spot;
 mod state;
 

@@ -5,7 +5,6 @@ use std::iter::Sum;
 use std::ops::AddAssign;
 
 use bevy_ecs::prelude::*;
-use smallvec::SmallVec;
 
 use super::me::Me;
 use super::partners::Partners;
@@ -150,9 +149,10 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     #[inline(always)]
     pub fn pick(self) -> Option<R::Found<'a>> {
         let (finder, draws) = self.split();
-        if draws.is_enumerated() {
-            let all = Finder { me: finder.me.again(), ..finder }.list_out_of_line();
-            return draws.pick(&all).copied();
+        if R::LISTS_ANYWAY {
+            return finder.pick_from_a_list(draws);
+        } else if draws.is_enumerated() {
+            return Finder { me: finder.me.again(), ..finder }.pick_out_of_line(draws);
         }
         if let Some(candidates) = R::candidates(finder.me, finder.site) {
             let tries = match candidates {
@@ -253,18 +253,24 @@ impl<'a, R: Reach, O: Parts, S: Sieve<O>> Finder<'_, 'a, R, O, S> {
     }
 
     #[inline(always)]
-    fn list(self) -> SmallVec<[R::Found<'a>; 8]> {
-        let mut all = self.reach.list(self.me, self.site);
-        if !self.takes_all {
-            all.retain(|found| self.keeps(*found));
-        }
-        all
+    fn list(self) -> R::List<'a> {
+        let keeps = (!self.takes_all).then_some(
+            #[inline(always)]
+            |found| self.keeps(found),
+        );
+        self.reach.list((self.me, self.partners.tables), self.site, keeps)
+    }
+
+    #[inline(always)]
+    fn pick_from_a_list(self, draws: &mut Draws) -> Option<R::Found<'a>> {
+        let mut all = self.list();
+        if all.len() == 0 { None } else { all.nth(draws.below(all.len())) }
     }
 
     #[cold]
     #[inline(never)]
-    fn list_out_of_line(self) -> SmallVec<[R::Found<'a>; 8]> {
-        self.list()
+    fn pick_out_of_line(self, draws: &mut Draws) -> Option<R::Found<'a>> {
+        self.pick_from_a_list(draws)
     }
 
     #[inline(always)]
@@ -315,10 +321,10 @@ impl<O: Parts, S: Sieve<O>> Near<'_, '_, f64, O, S> {
 /// They are listed first, so the loop may change them.
 impl<'a, R: Reach, O: Parts, S: Sieve<O>> IntoIterator for Near<'_, 'a, R, O, S> {
     type Item = R::Found<'a>;
-    type IntoIter = smallvec::IntoIter<[Self::Item; 8]>;
+    type IntoIter = R::List<'a>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        self.split().0.list().into_iter()
+        self.split().0.list()
     }
 }

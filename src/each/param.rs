@@ -19,7 +19,8 @@ use super::effects::Effects;
 use super::loops::{Each, EachView, Runner};
 use super::partners::Copies;
 use super::parts::Parts;
-use super::scene::{Fates, Scene};
+use super::scene::{Fates, Scene, Table};
+use super::seats::Seat;
 use crate::base::Error;
 use crate::engine::{AgentId, Backend, Chance, Declared, Loop, Toll, Turnover, fail, short_name};
 use crate::grid::{
@@ -37,7 +38,7 @@ pub(super) struct Memory {
     pub visited: usize,
     /// About how long the last loop at once would have taken on one thread.
     pub work: Duration,
-    pub turns: Vec<[u32; 2]>,
+    pub turns: Vec<Seat>,
     pub copies: Copies,
     pub effects: Effects,
 }
@@ -191,10 +192,13 @@ impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
         let State { asked, agents, fates, memory, call, acts } = self.state;
         fates.of_a_kind.index.forget();
         fates.of_a_kind.kind.take();
+        fates.seat_map.take();
         // SAFETY: `new` was promised the declared accesses, which depend on `acts` in the same way.
         let scene =
             unsafe { Scene::new(self.world, agents.matched_archetypes(), (fates, *call, *acts)) };
-        let scene = scene.unwrap_or_else(|| fail(Error::run("a system removed `Chance`")));
+        let mut scene = scene.unwrap_or_else(|| fail(Error::run("a system removed `Chance`")));
+        scene.askers =
+            scene.tables.iter().filter(|table| asked.visits(table)).map(Table::len).sum();
         Runner { scene, asked, memory }
     }
 }

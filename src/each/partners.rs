@@ -5,7 +5,6 @@
 
 #![expect(unsafe_code, reason = "the kernel of every loop reads columns by row")]
 
-use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
@@ -72,7 +71,7 @@ enum Sight<O: Parts> {
 
 pub(super) struct Partners<'a, O: Parts> {
     sights: Vec<Sight<O>>,
-    copies: PhantomData<&'a Copies>,
+    pub tables: &'a [Table<'a>],
 }
 
 // SAFETY: on several threads it only reads components, none of which is being written.
@@ -122,7 +121,7 @@ impl<'a, O: Parts> Partners<'a, O> {
                 (Some(columns), None) => Sight::Columns(columns),
             }
         };
-        Self { sights: scene.tables.iter().map(&mut sight).collect(), copies: PhantomData }
+        Self { sights: scene.tables.iter().map(&mut sight).collect(), tables: &scene.tables }
     }
 
     /// `None` if the agent does not have them.
@@ -133,7 +132,8 @@ impl<'a, O: Parts> Partners<'a, O> {
     /// during `'b`.
     #[inline(always)]
     pub unsafe fn see<'b>(&self, spot: Spot<'b>) -> Option<O::Seen<'b>> {
-        match self.sights[spot.table.place] {
+        // SAFETY: each table of the scene has one.
+        match *unsafe { self.sights.get_unchecked(spot.place()) } {
             // SAFETY: as the caller says, and what other threads write is read from a copy.
             Sight::Columns(columns) => Some(unsafe { O::see(columns, spot.entity(), spot.row()) }),
             Sight::Missing => None,
@@ -146,7 +146,7 @@ impl<'a, O: Parts> Partners<'a, O> {
     /// Agents take turns, and nothing else uses that agent's `O` during `'b`.
     #[inline(always)]
     pub unsafe fn lend<'b>(&self, spot: Spot<'b>) -> Option<O::Lent<'b>> {
-        let Sight::Columns(columns) = self.sights[spot.table.place] else { return None };
+        let Sight::Columns(columns) = self.sights[spot.place()] else { return None };
         // SAFETY: as the caller says, so these columns are no copies.
         Some(unsafe { O::lend(columns, spot.entity(), spot.row()) })
     }

@@ -4,14 +4,15 @@ use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
 use bevy_ecs::component::ComponentId;
-use glam::ivec2;
+
 use smallvec::SmallVec;
 
 use super::scene::Table;
+use super::seats::Seat;
 use super::spot::Spot;
-use crate::base::{Error, set_bits};
+use crate::base::Error;
 use crate::engine::{AgentId, fail};
-use crate::grid::{Bitboard, CellLists, Cellmates, Clash, Listed, Neighbourhood};
+use crate::grid::{Bitboard, Cellmates, Listed};
 use crate::network::Link;
 use crate::space::Neighbour;
 
@@ -32,15 +33,21 @@ pub struct Anywhere;
 pub struct Other<'a> {
     /// Its id.
     pub id: AgentId,
-    index: u32,
-    hint: u32,
+    /// Its seat, or else its index and its hint, as it was listed.
+    at: [u32; 2],
+    is_seated: bool,
     turn: PhantomData<&'a ()>,
 }
 
 impl Other<'_> {
     #[inline(always)]
-    fn new(Listed { id, index, hint }: Listed) -> Self {
-        Self { id: AgentId(id), index, hint, turn: PhantomData }
+    pub(super) fn new(Listed { id, index, hint }: Listed) -> Self {
+        Self { id: AgentId(id), at: [index, hint], is_seated: false, turn: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(super) fn seated(id: AgentId, at: Seat) -> Self {
+        Self { id, at, is_seated: true, turn: PhantomData }
     }
 }
 
@@ -58,7 +65,7 @@ pub trait Found: Copy + Handle {}
 pub trait Handle: Sized {
     fn id(self) -> AgentId;
 
-    /// Itself if it wins, and otherwise `other`.
+    /// Itself if it wins, and otherwise `other`, which the same search has found.
     #[inline(always)]
     fn instead_of(self, other: Self, wins: bool) -> Self {
         if wins { self } else { other }
@@ -73,10 +80,11 @@ impl Found for Other<'_> {}
 impl Handle for Other<'_> {
     #[inline(always)]
     fn instead_of(self, other: Self, wins: bool) -> Self {
-        let id = select_unpredictable(wins, self.id.0, other.id.0);
-        let index = select_unpredictable(wins, self.index, other.index);
-        Self::new(Listed { id, index, hint: select_unpredictable(wins, self.hint, other.hint) })
+        let id = AgentId(select_unpredictable(wins, self.id.0, other.id.0));
+        let at = |nth: usize| select_unpredictable(wins, self.at[nth], other.at[nth]);
+        Self { id, at: [at(0), at(1)], ..self }
     }
+
     #[inline(always)]
     fn id(self) -> AgentId {
         self.id
@@ -84,7 +92,11 @@ impl Handle for Other<'_> {
 
     #[inline(always)]
     fn spot(self, me: Spot<'_>) -> Option<Spot<'_>> {
-        me.scene.find_listed(Listed { id: self.id.0, index: self.index, hint: self.hint })
+        let (scene, [index, hint]) = (me.scene, self.at);
+        match self.is_seated {
+            true => Some(scene.spot_in_seat(self.at)),
+            false => scene.find_listed(Listed { id: self.id.0, index, hint }),
+        }
     }
 }
 
@@ -129,7 +141,7 @@ impl Kind {
 
     /// The cells of just these agents, if the board keeps them.
     #[inline(always)]
-    fn cells(self, me: Spot<'_>) -> Option<&Bitboard> {
+    pub(super) fn cells(self, me: Spot<'_>) -> Option<&Bitboard> {
         let board = me.scene.board();
         let kind = match (self, &me.table.kinds[..]) {
             // A newborn has its cell before it can be found.
@@ -201,6 +213,11 @@ pub trait Search: Copy {
     /// What is looked up once for a search.
     type Site<'m>: Copy;
 
+    type List<'a>: ExactSizeIterator<Item = Self::Found<'a>>;
+
+    /// Whether a visit costs as much as a list.
+    const LISTS_ANYWAY: bool = false;
+
     /// The site, and whether all who are found there are of the kind.
     fn site(self, me: Spot<'_>, kind: Kind) -> (Self::Site<'_>, bool);
 
@@ -213,13 +230,13 @@ pub trait Search: Copy {
         visit: impl FnMut(Self::Found<'a>),
     );
 
-    /// All of those, in order.
-    #[inline(always)]
-    fn list<'a>(self, me: Spot, site: Self::Site<'_>) -> SmallVec<[Self::Found<'a>; 8]> {
-        let mut all = SmallVec::new();
-        self.visit(me, site, true, |found| all.push(found));
-        all
-    }
+    /// All of those in order, or those that a test keeps.
+    fn list<'a>(
+        self,
+        me: (Spot, &'a [Table<'a>]),
+        site: Self::Site<'_>,
+        keeps: Option<impl Fn(Self::Found<'a>) -> bool>,
+    ) -> Self::List<'a>;
 
     /// How many of those are of the kind, if that is known with no visit.
     #[inline(always)]
@@ -240,57 +257,31 @@ pub trait Search: Copy {
     }
 }
 
-/// The cells that may hold those who are looked for, and who is on each.
-#[derive(Clone, Copy)]
-pub struct Cells<'m>(&'m Bitboard, &'m CellLists);
+/// The list of a search that can only visit.
+macro_rules! list_by_a_visit {
+    () => {
+        type List<'a> = smallvec::IntoIter<[Self::Found<'a>; 16]>;
 
-impl Search for Neighbourhood {
-    type Found<'a> = Other<'a>;
-    type Site<'m> = Cells<'m>;
-
-    #[inline(always)]
-    fn site(self, me: Spot<'_>, kind: Kind) -> (Cells<'_>, bool) {
-        let cells = kind.cells(me).unwrap_or(me.scene.board().agents());
-        (Cells(cells, me.scene.cell_lists()), false)
-    }
-
-    #[inline(always)]
-    fn visit<'a>(
-        self,
-        me: Spot,
-        Cells(cells, lists): Cells,
-        in_order: bool,
-        mut visit: impl FnMut(Other<'a>),
-    ) {
-        self.for_each_run(
-            me.cell(),
-            cells.edges(),
-            #[inline(always)]
-            |run| {
-                for bit in set_bits(cells.in_run(run)) {
-                    visit_cell(
-                        lists.on(run.first + ivec2(bit as i32, 0)),
-                        in_order,
-                        #[inline(always)]
-                        |listed| visit(Other::new(listed)),
-                    );
+        #[inline(always)]
+        fn list<'a>(
+            self,
+            (me, _): (Spot, &'a [Table<'a>]),
+            site: Self::Site<'_>,
+            keeps: Option<impl Fn(Self::Found<'a>) -> bool>,
+        ) -> Self::List<'a> {
+            let mut all = SmallVec::new();
+            self.visit(me, site, true, |found| {
+                if keeps.as_ref().is_none_or(|keeps| keeps(found)) {
+                    all.push(found);
                 }
-            },
-        );
-    }
-
-    #[inline(always)]
-    fn count(self, me: Spot, kind: Kind) -> Option<usize> {
-        if let Some(count) = me.count_in_a_square(kind, self) {
-            return Some(count as usize);
+            });
+            all.into_iter()
         }
-        let cells = kind.cells(me).filter(|_| me.scene.on_grid().clash != Clash::Share)?;
-        Some(cells.count_near(me.cell(), self) as usize)
-    }
+    };
 }
 
 #[inline(always)]
-fn visit_cell(mates: Cellmates, in_order: bool, mut visit: impl FnMut(Listed)) {
+pub(super) fn visit_cell(mates: Cellmates, in_order: bool, mut visit: impl FnMut(Listed)) {
     if in_order && mates.count() > 1 {
         for listed in mates.by_id() {
             visit(listed);
@@ -305,6 +296,8 @@ fn visit_cell(mates: Cellmates, in_order: bool, mut visit: impl FnMut(Listed)) {
 impl Search for Here {
     type Found<'a> = Other<'a>;
     type Site<'m> = Cellmates<'m>;
+
+    list_by_a_visit!();
 
     #[inline(always)]
     fn site(self, me: Spot<'_>, kind: Kind) -> (Cellmates<'_>, bool) {
@@ -353,15 +346,7 @@ impl Search for f64 {
     type Found<'a> = Neighbour;
     type Site<'m> = ();
 
-    #[inline(always)]
-    fn list<'a>(self, me: Spot, (): ()) -> SmallVec<[Self::Found<'a>; 8]> {
-        let found = me.within(self);
-        let mut all = Vec::with_capacity(found.len());
-        for neighbour in found {
-            all.push(neighbour);
-        }
-        SmallVec::from_vec(all)
-    }
+    list_by_a_visit!();
 
     #[inline(always)]
     fn site(self, _: Spot, _: Kind) -> ((), bool) {
@@ -379,6 +364,8 @@ impl Search for f64 {
 impl Search for Linked {
     type Found<'a> = Link;
     type Site<'m> = ();
+
+    list_by_a_visit!();
 
     #[inline(always)]
     fn site(self, _: Spot, _: Kind) -> ((), bool) {
@@ -417,8 +404,9 @@ pub struct Roll<'m>(&'m [Listed]);
 
 impl Search for Anywhere {
     type Found<'a> = Other<'a>;
-
     type Site<'m> = Roll<'m>;
+
+    list_by_a_visit!();
 
     #[inline(always)]
     fn site(self, me: Spot<'_>, kind: Kind) -> (Roll<'_>, bool) {

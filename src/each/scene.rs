@@ -21,6 +21,7 @@ use bevy_ecs::storage::{self, TableRow};
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 use smallvec::SmallVec;
 
+use super::seats::SeatMap;
 use super::spot::{ROW_BITS, Spot};
 use crate::engine::{AgentId, Backend, Chance, Dead, Recycling, Turnover};
 use crate::grid::{
@@ -89,7 +90,7 @@ impl<T: Component> Column<T> {
 }
 
 /// The agents of one archetype.
-pub(super) struct Table<'w> {
+pub struct Table<'w> {
     pub archetype: &'w Archetype,
     pub storage: &'w storage::Table,
     /// Its place among the scene's tables.
@@ -98,15 +99,15 @@ pub(super) struct Table<'w> {
     pub is_whole: bool,
     pub entities: &'w [Entity],
     pub ids: &'w [AgentId],
-    pub positions: Option<Column<Position>>,
-    pub proposals: Option<Column<Proposal>>,
-    pub points: Option<Column<Point>>,
-    pub courses: Option<Column<Course>>,
+    pub(super) positions: Option<Column<Position>>,
+    pub(super) proposals: Option<Column<Proposal>>,
+    pub(super) points: Option<Column<Point>>,
+    pub(super) courses: Option<Column<Course>>,
     pub is_of_nodes: bool,
     /// Its kinds, each with its place among the board's.
     pub kinds: Vec<(usize, ComponentId)>,
     /// The cells of its kind, if it has just one. See [`Scene::find_the_squares`].
-    pub alike: Option<Squares>,
+    pub(super) alike: Option<Squares>,
     /// Those of the scene's fates.
     dead: NonNull<Dead>,
 }
@@ -125,7 +126,7 @@ impl Table<'_> {
     }
 
     #[inline(always)]
-    pub fn dead(&self) -> &Dead {
+    pub(super) fn dead(&self) -> &Dead {
         // SAFETY: the fates keep their list while there is a scene, and no caller holds this while one dies.
         unsafe { self.dead.as_ref() }
     }
@@ -157,8 +158,6 @@ pub(super) struct KindIndex {
     pub index: CellIndex,
     /// That kind, and whether so many ask that the index pays.
     pub kind: OnceLock<(ComponentId, bool)>,
-    /// How many agents take turns.
-    pub askers: usize,
 }
 
 /// What has become of agents since the system began.
@@ -168,6 +167,7 @@ pub(super) struct Fates {
     /// Those of each table.
     pub deaths: Vec<Dead>,
     pub of_a_kind: KindIndex,
+    pub seat_map: OnceLock<Option<SeatMap>>,
 }
 
 pub(super) struct Scene<'w> {
@@ -187,6 +187,8 @@ pub(super) struct Scene<'w> {
     pub grid: Option<OnGrid<'w>>,
     /// Whether proposals are on the planes, and not in components.
     pub is_on_planes: bool,
+    /// How many agents the loop is for.
+    pub askers: usize,
     /// Whether agents are taking turns.
     pub is_one_by_one: bool,
     /// Whether any agent may have had a proposal when they began to.
@@ -290,6 +292,7 @@ impl<'w> Scene<'w> {
                 places,
                 grid: grid(),
                 is_on_planes: false,
+                askers: 0,
                 is_one_by_one: false,
                 has_proposals: true,
                 points: Lent::resource(world, acts),

@@ -9,6 +9,7 @@ use glam::IVec2;
 
 use super::reach::Kind;
 use super::scene::{Column, Scene, Table};
+use super::seats::Seat;
 use crate::base::{Error, prefetch};
 use crate::engine::{AgentId, fail};
 use crate::grid::{Listed, Neighbourhood, Occupant, Position, Proposal};
@@ -38,7 +39,8 @@ pub struct Spot<'a> {
     pub(super) scene: &'a Scene<'a>,
     pub(super) table: &'a Table<'a>,
     row: usize,
-    /// These two are read once, where the compiler would read the table's anew after each write.
+    /// These three are read once, where the compiler would read the table's anew after each write.
+    place: usize,
     id: AgentId,
     positions: Option<NonNull<Position>>,
 }
@@ -63,9 +65,17 @@ impl<'a> Spot<'a> {
         scene: &'a Scene<'a>,
         table: &'a Table<'a>,
     ) -> impl Fn(usize) -> Self {
-        let (ids, positions) = (table.ids, table.positions.as_ref().map(|column| column.0));
+        let (place, ids) = (table.place, table.ids);
+        let positions = table.positions.as_ref().map(|column| column.0);
         // SAFETY: as the caller says.
-        move |row| Self { scene, table, row, id: unsafe { *ids.get_unchecked(row) }, positions }
+        move |row| Self {
+            scene,
+            table,
+            row,
+            place,
+            id: unsafe { *ids.get_unchecked(row) },
+            positions,
+        }
     }
 
     /// A copy that is not the same place in memory.
@@ -78,6 +88,17 @@ impl<'a> Spot<'a> {
     #[inline(always)]
     pub(super) fn row(self) -> usize {
         self.row
+    }
+
+    /// That of its table.
+    #[inline(always)]
+    pub(super) fn place(self) -> usize {
+        self.place
+    }
+
+    #[inline(always)]
+    pub(super) fn seat(self) -> Seat {
+        [self.place as u32, self.row as u32]
     }
 
     #[inline(always)]
@@ -99,7 +120,7 @@ impl<'a> Spot<'a> {
 
     #[inline(always)]
     pub(super) fn hint(self) -> u32 {
-        (self.table.place as u32) << ROW_BITS | self.row as u32
+        (self.place as u32) << ROW_BITS | self.row as u32
     }
 
     #[inline(always)]
@@ -170,6 +191,15 @@ impl<'a> Spot<'a> {
     #[inline(always)]
     pub(super) fn node(self) -> Entity {
         if self.table.is_of_nodes { self.entity() } else { refuse_space(NO_NETWORK) }
+    }
+}
+
+impl Scene<'_> {
+    #[inline(always)]
+    pub(super) fn spot_in_seat(&self, [place, row]: Seat) -> Spot<'_> {
+        let place = place as usize;
+        // SAFETY: seats come only from the scene's own spots.
+        Spot { place, ..unsafe { Spot::new(self, self.tables.get_unchecked(place), row as usize) } }
     }
 }
 

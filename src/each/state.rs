@@ -41,6 +41,7 @@ macro_rules! state {
     };
     (@mark $derive:ident $is_kind:tt [$($done:tt)*] [] $name:ident [$($head:tt)*] $end:tt) => {
         #[derive($crate::prelude::$derive, serde::Serialize, serde::Deserialize)]
+        #[serde(crate = "serde")]
         $($done)*
         $($head)* $end
 

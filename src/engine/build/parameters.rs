@@ -47,7 +47,7 @@ macro_rules! parameters {
         $($(#[$help:meta])* $open:vis $field:ident: $kind:ty = $default:expr),* $(,)?
     }) => {
         #[derive(serde::Deserialize, $crate::prelude::JsonSchema)]
-        #[serde(default)]
+        #[serde(default, crate = "serde")]
         $(#[$about])*
         $public struct $name {
             $($(#[$help])* $open $field: $kind),*

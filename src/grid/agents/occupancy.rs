@@ -58,7 +58,7 @@ impl Occupancy<'_> {
 pub(crate) fn cannot_stand(IVec2 { x, y }: IVec2, is_ground: bool) -> Error {
     if is_ground {
         Error::run(format!("two agents would stand on the cell ({x}, {y})")).help(
-            "check `is_free` first, propose before `resolve_clashes` runs, or use `Clash::Share`",
+            "choose a cell that `is_free`, or use `Clash::Share`; a proposal must come before `resolve_clashes`",
         )
     } else {
         Error::run(format!(

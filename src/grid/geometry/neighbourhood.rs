@@ -33,13 +33,19 @@ pub enum Neighbourhood {
 }
 
 impl Neighbourhood {
+    /// The slope is how much shorter a row is at each end for each row that it is from the centre.
+    #[inline(always)]
+    pub(crate) fn radius_and_slope(self) -> (i32, i32) {
+        match self {
+            Self::Moore(radius) => (i32::from(radius), 0),
+            Self::VonNeumann(radius) => (i32::from(radius), 1),
+        }
+    }
+
     /// Each row from the top, as its y offset with the first and last x offsets. The centre is in.
     #[inline]
     pub(crate) fn rows(self, edges: Edges) -> impl Iterator<Item = (i32, i32, i32)> + Clone {
-        let (radius, slope) = match self {
-            Self::Moore(radius) => (i32::from(radius), 0),
-            Self::VonNeumann(radius) => (i32::from(radius), 1),
-        };
+        let (radius, slope) = self.radius_and_slope();
         // On a torus, going further than half way round only comes back to a nearer cell.
         let period = edges.period().unwrap_or(IVec2::MAX);
         let (back, ahead) = ((period - 1) / 2, period / 2);
