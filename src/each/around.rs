@@ -2,26 +2,83 @@
 
 #![expect(unsafe_code, reason = "the kernel of listing neighbours")]
 
+use std::mem::{MaybeUninit, take};
+use std::ptr::NonNull;
+
 use glam::{IVec2, ivec2};
 use smallvec::SmallVec;
 
 use super::reach::{Kind, Other, Search, visit_cell};
 use super::scene::Table;
-use super::seats::{NOBODY, Seat, SeatMap};
+use super::seats::{MARGIN, NOBODY, Seat, SeatMap};
 use super::spot::Spot;
 use crate::base::set_bits;
 use crate::grid::{Clash, Neighbourhood};
 
-/// Up to this radius, reading every cell is quicker than finding those that are taken.
-const NEAR: u16 = 3;
+/// The most cells that a search reads one by one. In a wider one, it finds those that are taken.
+const SQUARE: usize = (2 * MARGIN as usize + 1).pow(2);
 
-type Seats = SmallVec<[Seat; (2 * NEAR as usize + 1).pow(2)]>;
+/// Where the lists of one turn are kept, until it is full. It spares a list being moved or allocated.
+pub struct Room<'a> {
+    left: &'a mut [MaybeUninit<Seat>],
+    tables: &'a [Table<'a>],
+}
+
+impl<'a> Room<'a> {
+    pub(super) const EMPTY: [MaybeUninit<Seat>; 4 * SQUARE] = [MaybeUninit::uninit(); _];
+
+    #[inline(always)]
+    pub(super) fn new(left: &'a mut [MaybeUninit<Seat>], tables: &'a [Table<'a>]) -> Self {
+        Self { left, tables }
+    }
+
+    /// # Safety
+    ///
+    /// So many of the first seats have been written.
+    #[inline(always)]
+    unsafe fn take(&mut self, count: usize) -> Around<'a> {
+        // SAFETY: so it has that many.
+        let (seats, left) = unsafe { take(&mut self.left).split_at_mut_unchecked(count) };
+        self.left = left;
+        let first = NonNull::from(seats).cast();
+        Around { first, count, tables: self.tables, _heap: Vec::new() }
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, seats: SmallVec<[Seat; SQUARE]>) -> Around<'a> {
+        let count = seats.len();
+        if let Some(left) = self.left.get_mut(..count) {
+            left.write_copy_of_slice(&seats);
+            // SAFETY: they have just been written.
+            return unsafe { self.take(count) };
+        }
+        let mut heap = seats.into_vec();
+        let first = NonNull::from(&mut heap[..]).cast();
+        Around { first, count, tables: self.tables, _heap: heap }
+    }
+}
 
 /// The agents that a search of a neighbourhood has found.
 pub struct Around<'a> {
-    seats: Seats,
-    next: usize,
+    /// It alone has these seats, in a room or on the heap.
+    first: NonNull<Seat>,
+    count: usize,
     tables: &'a [Table<'a>],
+    _heap: Vec<Seat>,
+}
+
+impl<'a> Around<'a> {
+    /// It has no branch on the test.
+    #[inline(always)]
+    fn retain(&mut self, keeps: impl Fn(Other<'a>) -> bool) {
+        for nth in 0..take(&mut self.count) {
+            // SAFETY: it had so many.
+            let seat = unsafe { self.first.add(nth).read() };
+            // SAFETY: it has kept no more than it has read.
+            unsafe { self.first.add(self.count).write(seat) };
+            self.count += usize::from(keeps(seated(self.tables, seat)));
+        }
+    }
 }
 
 #[inline(always)]
@@ -36,60 +93,71 @@ impl<'a> Iterator for Around<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Other<'a>> {
-        let seat = *self.seats.get(self.next)?;
-        self.next += 1;
-        Some(seated(self.tables, seat))
+        self.nth(0)
     }
 
     #[inline(always)]
     fn nth(&mut self, skipped: usize) -> Option<Other<'a>> {
-        self.next += skipped.min(self.len());
-        self.next()
+        if skipped >= self.count {
+            self.count = 0;
+            return None;
+        }
+        // SAFETY: it has more than are skipped.
+        unsafe {
+            let seat = self.first.add(skipped).read();
+            (self.first, self.count) = (self.first.add(skipped + 1), self.count - skipped - 1);
+            Some(seated(self.tables, seat))
+        }
     }
 
     #[inline(always)]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let left = self.seats.len() - self.next;
-        (left, Some(left))
+        (self.count, Some(self.count))
     }
 }
 
 impl ExactSizeIterator for Around<'_> {}
 
-/// Lists the agents near a centre in reading order, with no branch on whether a cell is taken. Says
-/// whether it could, which needs a small radius and no edge within it.
+/// Lists the agents near a centre in reading order, with no branch on whether a cell is taken.
+///
+/// # Safety
+///
+/// The centre is on the board, the radius is within the margin, and the room has a square's seats left.
 #[inline(always)]
-fn list_inside(map: &SeatMap, centre: IVec2, near: Neighbourhood, seats: &mut Seats) -> bool {
-    let (radius, slope) = near.radius_and_slope();
-    let is_inside = |own: i32, side: u32| radius <= own && ((own + radius) as u32) < side;
-    if radius > i32::from(NEAR)
-        || !is_inside(centre.x, map.size.x)
-        || !is_inside(centre.y, map.size.y)
-    {
-        return false;
-    }
-    // SAFETY: all these cells are on the board, and `seats` has room for a square of them.
+unsafe fn list_every_cell<'a>(
+    map: &SeatMap,
+    centre: IVec2,
+    near: Neighbourhood,
+    room: &mut Room<'a>,
+) -> Around<'a> {
+    let ((radius, slope), mut count) = (near.radius_and_slope(), 0);
+    // SAFETY: as the caller says. A seat is copied as one word.
     unsafe {
-        let (centre, list, mut count) =
-            (map.seats.as_ptr().add(map.index(centre)), seats.as_mut_ptr(), 0);
+        let centre = map.seats.as_ptr().add(map.index(centre)).cast::<u64>();
+        let list = room.left.as_mut_ptr().cast::<u64>();
         for dy in -radius..radius + 1 {
-            let (middle, reach) =
-                (centre.offset(dy as isize * map.size.x as isize), radius - slope * dy.abs());
-            for dx in (-reach..reach + 1).filter(|&dx| dx != 0 || dy != 0) {
-                let seat = *middle.offset(dx as isize);
-                *list.add(count) = seat;
-                count += usize::from(seat[0] != NOBODY[0]);
+            let middle = centre.offset(dy as isize * map.stride as isize);
+            let reach = radius - slope * dy.abs();
+            for dx in -reach..reach + 1 {
+                let seat = middle.offset(dx as isize).read_unaligned();
+                list.add(count).write_unaligned(seat);
+                count +=
+                    usize::from((seat != bytemuck::cast::<Seat, u64>(NOBODY)) & (dx | dy != 0));
             }
         }
-        seats.set_len(count);
+        room.take(count)
     }
-    true
 }
 
-/// The same anywhere, leaving out cells that the board knows to have none of the kind.
+/// The same for any radius and board, leaving out cells that the board knows to have none of the kind.
 #[inline(never)]
-fn list_by_runs(me: Spot, near: Neighbourhood, kind: Kind, in_order: bool) -> Seats {
-    let (scene, mut seats) = (me.scene, Seats::new());
+fn list_by_runs(
+    me: Spot,
+    near: Neighbourhood,
+    kind: Kind,
+    in_order: bool,
+) -> SmallVec<[Seat; SQUARE]> {
+    let (scene, mut seats) = (me.scene, SmallVec::new());
     let cells = kind.cells(me).unwrap_or(scene.board().agents());
     let map = scene.seat_map();
     near.for_each_run(me.cell(), cells.edges(), |run| {
@@ -107,11 +175,19 @@ fn list_by_runs(me: Spot, near: Neighbourhood, kind: Kind, in_order: bool) -> Se
 }
 
 #[inline(always)]
-fn list(me: Spot, near: Neighbourhood, kind: Kind, in_order: bool, seats: &mut Seats) {
-    let is_dense = kind == Kind::Any || near.radius_and_slope().0 == 1;
-    match me.scene.seat_map().filter(|_| is_dense) {
-        Some(map) if list_inside(map, me.cell(), near, seats) => {}
-        _ => *seats = list_by_runs(me.again(), near, kind, in_order),
+fn list<'a>(
+    (me, room): (Spot, &mut Room<'a>),
+    near: Neighbourhood,
+    kind: Kind,
+    in_order: bool,
+) -> Around<'a> {
+    let widest = if kind == Kind::Any { MARGIN } else { 1 };
+    match me.scene.seat_map() {
+        // SAFETY: an agent's cell is on the board.
+        Some(map) if near.radius_and_slope().0 <= widest && room.left.len() >= SQUARE => unsafe {
+            list_every_cell(map, me.cell(), near, room)
+        },
+        _ => room.keep(list_by_runs(me.again(), near, kind, in_order)),
     }
 }
 
@@ -128,30 +204,23 @@ impl Search for Neighbourhood {
 
     #[inline(always)]
     fn visit<'a>(self, me: Spot, kind: Kind, in_order: bool, mut visit: impl FnMut(Other<'a>)) {
-        let mut seats = Seats::new();
-        list(me, self, kind, in_order, &mut seats);
-        for &seat in &seats {
-            visit(seated(&me.scene.tables, seat));
+        let mut space = [MaybeUninit::uninit(); SQUARE];
+        for other in list((me, &mut Room::new(&mut space, &me.scene.tables)), self, kind, in_order)
+        {
+            visit(other.for_the_turn());
         }
     }
 
     #[inline(always)]
     fn list<'a>(
         self,
-        (me, tables): (Spot, &'a [Table<'a>]),
+        me: (Spot, &mut Room<'a>),
         kind: Kind,
         keeps: Option<impl Fn(Other<'a>) -> bool>,
     ) -> Around<'a> {
-        let mut around = Around { seats: Seats::new(), next: 0, tables };
-        list(me, self, kind, true, &mut around.seats);
+        let mut around = list(me, self, kind, true);
         if let Some(keeps) = keeps {
-            let (seats, mut count) = (&mut around.seats[..], 0);
-            for nth in 0..seats.len() {
-                seats[count] = seats[nth];
-                count += usize::from(keeps(seated(tables, seats[count])));
-            }
-            // SAFETY: it is no longer than it was.
-            unsafe { around.seats.set_len(count) };
+            around.retain(keeps);
         }
         around
     }

@@ -7,6 +7,7 @@
 
 use std::ops::Range;
 
+use super::around::Room;
 use super::effects::Effects;
 use super::me::{AtOnce, Me};
 use super::partners::{OwnColumns, Partners};
@@ -84,7 +85,7 @@ fn in_turn<D: Parts, O: Parts, M>(
     // With one table, finding a row takes fewer reads, which a mispredicted branch must wait for.
     let is_mixed = columns.iter().flatten().count() > 1;
     let mut coming = if turns.len() > CACHED { turns } else { &[] }.array_windows();
-    let (mut table, mut drawn) = (open(first), 0);
+    let (mut table, mut drawn, mut space) = (open(first), 0, Room::EMPTY);
     for &[place, row] in turns {
         if let Some(coming) = coming.next() {
             // SAFETY: the same.
@@ -99,7 +100,7 @@ fn in_turn<D: Parts, O: Parts, M>(
             // SAFETY: one rule runs at a time, and its `Me` keeps it from its own components.
             unsafe {
                 let own = D::lend(table.1, spot.entity(), spot.row());
-                rule(&mut Me::new(spot, partners, &mut draws, effects), own);
+                rule(&mut Me::new(spot, partners, &mut draws, (effects, &mut space)), own);
             }
             drawn |= draws.index();
         }
@@ -155,13 +156,14 @@ fn at_once<D: Parts, O: Parts>(
     rule: &impl Fn(&mut Me<O, AtOnce>, D::Lent<'_>),
     draws: LoopDraws,
 ) {
-    let (Some(columns), mut drawn) = (own.of(table), 0) else { return };
+    let Some(columns) = own.of(table) else { return };
+    let (mut drawn, mut space) = (0, Room::EMPTY);
     // SAFETY: as the caller of `run_at_once` says, and `AtOnce` writes only its own row.
     unsafe {
         for spot in rows.map(Spot::rows(scene, table)) {
             let mut draws = draws.of(spot.id());
             let own = D::lend(columns, spot.entity(), spot.row());
-            rule(&mut Me::new(spot, partners, &mut draws, effects), own);
+            rule(&mut Me::new(spot, partners, &mut draws, (effects, &mut space)), own);
             drawn |= draws.index();
         }
     }

@@ -4,18 +4,21 @@
 
 use std::any::type_name;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 
 use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::prelude::*;
 use glam::IVec2;
 
+use super::around::Room;
 use super::effects::Effects;
 use super::partners::Partners;
 use super::parts::Parts;
 use super::places::Place;
 use super::reach::{Found, Other};
 use super::scene::Changeable;
+use super::seats::Seat;
 use super::spot::{OwnRow, Spot};
 use crate::base::Error;
 use crate::engine::{AgentId, Draws, Turnover, fail, short_name};
@@ -62,6 +65,7 @@ pub struct Me<'a, O: Parts = (), M = OneByOne> {
     /// They are kept apart, so that a call which is handed them leaves the rest in registers.
     pub(super) draws: &'a mut Draws<'a>,
     pub(super) effects: &'a mut Effects,
+    pub(super) room: Room<'a>,
     mode: PhantomData<M>,
 }
 
@@ -84,20 +88,9 @@ impl<'a, O: Parts, M> DerefMut for Me<'a, O, M> {
 impl<'a, O: Parts> Partners<'a, O> {
     /// What the agent `me` can read of another, if that has the components.
     #[inline(always)]
-    pub(super) fn seen_by<'b>(&self, me: Spot<'b>, other: Spot<'b>) -> Option<O::Seen<'b>> {
-        refuse_itself(me, other);
+    pub(super) fn seen_by<'b>(&self, me: Spot<'b>, other: impl Found) -> Option<O::Seen<'b>> {
         // SAFETY: it is another agent, and `me` is borrowed from the `Me` that could lend it.
-        unsafe { self.see(other) }
-    }
-}
-
-#[inline(always)]
-fn refuse_itself(me: Spot, other: Spot) {
-    if me.row() == other.row() && me.place() == other.place() {
-        fail(
-            Error::run("it took an agent for its own partner")
-                .help("use the components that the rule is given"),
-        );
+        unsafe { self.see(me.partner(other)) }
     }
 }
 
@@ -119,14 +112,15 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
         spot: Spot<'a>,
         partners: &'a Partners<'_, O>,
         draws: &'a mut Draws<'_>,
-        effects: &'a mut Effects,
+        (effects, space): (&'a mut Effects, &'a mut [MaybeUninit<Seat>]),
     ) -> Self {
+        let room = Room::new(space, &spot.scene.tables);
         // SAFETY: as the caller says. The columns do not depend on the partners' lifetime, and the
         // draws are only asked for their index afterwards.
         unsafe {
             let partners = &*std::ptr::from_ref(partners).cast();
             let draws = &mut *std::ptr::from_mut(draws).cast();
-            Self { row: OwnRow::new(spot), partners, draws, effects, mode: PhantomData }
+            Self { row: OwnRow::new(spot), partners, draws, effects, room, mode: PhantomData }
         }
     }
 
@@ -163,7 +157,6 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
     /// Another agent's components. Fails the system if it does not have them.
     #[inline(always)]
     pub fn get(&self, other: impl Found) -> O::Seen<'_> {
-        let other = self.spot_of(other);
         self.partners.seen_by(self.spot(), other).unwrap_or_else(|| refuse_missing::<O>(other.id()))
     }
 }
@@ -227,8 +220,7 @@ impl<'a, O: Parts> Me<'a, O, OneByOne> {
     /// Another agent's components, to change. Fails the system if it does not have them.
     #[inline(always)]
     pub fn get_mut(&mut self, other: impl Found) -> O::Lent<'_> {
-        let other = self.spot_of(other);
-        refuse_itself(self.spot(), other);
+        let other = self.spot().partner(other);
         // SAFETY: it is another agent, there is no other `Me`, and the item borrows this one.
         unsafe { self.partners.lend(other) }.unwrap_or_else(|| refuse_missing::<O>(other.id()))
     }

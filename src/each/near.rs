@@ -6,6 +6,7 @@ use std::ops::AddAssign;
 
 use bevy_ecs::prelude::*;
 
+use super::around::Room;
 use super::me::Me;
 use super::partners::Partners;
 use super::parts::Parts;
@@ -27,6 +28,7 @@ pub struct Near<'m, 'a, R, O: Parts, S = Everyone> {
     me: Spot<'m>,
     partners: &'m Partners<'a, O>,
     draws: &'m mut Draws<'a>,
+    room: &'m mut Room<'a>,
     reach: R,
     sieve: S,
 }
@@ -90,6 +92,7 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
             me: self.row.spot(),
             partners: self.partners,
             draws: self.draws,
+            room: &mut self.room,
             reach,
             sieve: Everyone,
         }
@@ -119,7 +122,8 @@ impl<'m, 'a, R: Reach, O: Parts> Near<'m, 'a, R, O> {
 impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     #[inline(always)]
     fn with<Next>(self, sieve: Next) -> Near<'m, 'a, R, O, Next> {
-        Near { me: self.me, partners: self.partners, draws: self.draws, reach: self.reach, sieve }
+        let Self { me, partners, draws, room, reach, .. } = self;
+        Near { me, partners, draws, room, reach, sieve }
     }
 
     /// Only those that have the components `O`, and pass a test of them.
@@ -148,9 +152,9 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     /// One of them, each as likely.
     #[inline(always)]
     pub fn pick(self) -> Option<R::Found<'a>> {
-        let (finder, draws) = self.split();
+        let (finder, draws, room) = self.split();
         if R::LISTS_ANYWAY {
-            return finder.pick_from_a_list(draws);
+            return pick_from(finder.list(room), draws);
         } else if draws.is_enumerated() {
             return Finder { me: finder.me.again(), ..finder }.pick_out_of_line(draws);
         }
@@ -193,9 +197,7 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
             true,
             #[inline(always)]
             |found, is_kept| {
-                if is_kept
-                    && let Some(seen) = finder.partners.seen_by(finder.me, finder.me.other(found))
-                {
+                if is_kept && let Some(seen) = finder.partners.seen_by(finder.me, found) {
                     sum += read(seen);
                 }
             },
@@ -204,12 +206,17 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     }
 
     #[inline(always)]
-    fn split(self) -> (Finder<'m, 'a, R, O, S>, &'m mut Draws<'a>) {
-        let Self { me, partners, draws, reach, sieve } = self;
+    fn split(self) -> (Finder<'m, 'a, R, O, S>, &'m mut Draws<'a>, &'m mut Room<'a>) {
+        let Self { me, partners, draws, room, reach, sieve } = self;
         let (site, are_of_the_kind) = reach.site(me, sieve.kind());
         let takes_all = !S::HAS_TEST && (are_of_the_kind || sieve.kind() == Kind::Any);
-        (Finder { me, partners, reach, site, sieve, takes_all }, draws)
+        (Finder { me, partners, reach, site, sieve, takes_all }, draws, room)
     }
+}
+
+#[inline(always)]
+fn pick_from<T>(mut all: impl ExactSizeIterator<Item = T>, draws: &mut Draws) -> Option<T> {
+    if all.len() == 0 { None } else { all.nth(draws.below(all.len())) }
 }
 
 /// A search without the agent's draws, which can then stay in registers.
@@ -234,7 +241,7 @@ impl<'a, R: Reach, O: Parts, S: Sieve<O>> Finder<'_, 'a, R, O, S> {
         if !(S::HAS_TEST && is_of_the_kind) {
             return is_of_the_kind;
         }
-        match self.partners.seen_by(self.me, other) {
+        match self.partners.seen_by(self.me, found) {
             Some(seen) => self.sieve.passes(seen),
             None => false,
         }
@@ -253,24 +260,20 @@ impl<'a, R: Reach, O: Parts, S: Sieve<O>> Finder<'_, 'a, R, O, S> {
     }
 
     #[inline(always)]
-    fn list(self) -> R::List<'a> {
+    fn list(self, room: &mut Room<'a>) -> R::List<'a> {
         let keeps = (!self.takes_all).then_some(
             #[inline(always)]
             |found| self.keeps(found),
         );
-        self.reach.list((self.me, self.partners.tables), self.site, keeps)
-    }
-
-    #[inline(always)]
-    fn pick_from_a_list(self, draws: &mut Draws) -> Option<R::Found<'a>> {
-        let mut all = self.list();
-        if all.len() == 0 { None } else { all.nth(draws.below(all.len())) }
+        self.reach.list((self.me, room), self.site, keeps)
     }
 
     #[cold]
     #[inline(never)]
     fn pick_out_of_line(self, draws: &mut Draws) -> Option<R::Found<'a>> {
-        self.pick_from_a_list(draws)
+        let mut all = Vec::new();
+        self.visit(true, |found, is_kept| all.extend(is_kept.then_some(found)));
+        pick_from(all.into_iter(), draws)
     }
 
     #[inline(always)]
@@ -325,6 +328,7 @@ impl<'a, R: Reach, O: Parts, S: Sieve<O>> IntoIterator for Near<'_, 'a, R, O, S>
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        self.split().0.list()
+        let (finder, _, room) = self.split();
+        finder.list(room)
     }
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::{ComponentId, StorageType};
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::{ArchetypeFilter, FilteredAccess, ReadOnlyQueryData};
 use bevy_ecs::resource::IS_RESOURCE;
@@ -55,7 +56,8 @@ pub(super) struct Asked<D: Parts, F: ArchetypeFilter, O: Parts> {
 
 pub struct State<D: Parts, F: ArchetypeFilter, O: Parts> {
     asked: Asked<D, F, O>,
-    agents: QueryState<(), With<AgentId>>,
+    agents: QueryState<(), (With<AgentId>, Allow<Disabled>)>,
+    disabled: ComponentId,
     fates: Fates,
     memory: Memory,
     /// The call that `fates` and `memory` are of.
@@ -103,7 +105,7 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> State<D, F, O> {
     fn new(world: &mut World, acts: bool) -> Self {
         let own = world.query_filtered::<D, (F, With<AgentId>)>().component_access().clone();
         let others = world.query_filtered::<O, With<AgentId>>().component_access().clone();
-        let agents = world.query_filtered::<(), With<AgentId>>();
+        let agents = world.query_filtered();
         let mut of_places = agents.component_access().clone();
         for [place, wish] in places(world) {
             if acts {
@@ -148,6 +150,7 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> State<D, F, O> {
         Self {
             asked: Asked { own, filter, others, accesses, link },
             agents,
+            disabled: world.register_component::<Disabled>(),
             fates,
             memory,
             call,
@@ -189,7 +192,7 @@ impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
 
     /// All that one loop needs.
     pub fn runner(&mut self) -> Runner<'_, D, F, O> {
-        let State { asked, agents, fates, memory, call, acts } = self.state;
+        let State { asked, agents, disabled, fates, memory, call, acts } = self.state;
         fates.of_a_kind.index.forget();
         fates.of_a_kind.kind.take();
         fates.seat_map.take();
@@ -197,6 +200,12 @@ impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
         let scene =
             unsafe { Scene::new(self.world, agents.matched_archetypes(), (fates, *call, *acts)) };
         let mut scene = scene.unwrap_or_else(|| fail(Error::run("a system removed `Chance`")));
+        if scene.tables.iter().any(|table| table.archetype.contains(*disabled)) {
+            fail(
+                Error::run("an agent is `Disabled`, and would be both counted and not found")
+                    .help("mark it with a component of your own, and filter by `Without`"),
+            );
+        }
         scene.askers =
             scene.tables.iter().filter(|table| asked.visits(table)).map(Table::len).sum();
         Runner { scene, asked, memory }
@@ -222,6 +231,12 @@ fn refuse_sparse_sets(world: &World, access: &FilteredAccess) {
     let mut types = types.filter_map(|id| world.components().get_info(id));
     if let Some(info) = types.find(|info| info.storage_type() != StorageType::Table) {
         let name = short_name(&info.name());
+        if info.required_components().iter_ids().any(|id| id == IS_RESOURCE) {
+            fail(
+                Error::run(format!("its `Each` asks for `{name}`, which is a resource"))
+                    .help(format!("take `Res<{name}>` or `ResMut<{name}>` beside it")),
+            );
+        }
         fail(
             Error::run(format!("its `Each` asks for `{name}`, which is stored in a sparse set"))
                 .help("store it in tables, as Bevy does by default, or only filter by it"),

@@ -5,6 +5,7 @@
 
 #![expect(unsafe_code, reason = "the kernel of every loop reads columns by row")]
 
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
@@ -71,7 +72,7 @@ enum Sight<O: Parts> {
 
 pub(super) struct Partners<'a, O: Parts> {
     sights: Vec<Sight<O>>,
-    pub tables: &'a [Table<'a>],
+    copies: PhantomData<&'a Copies>,
 }
 
 // SAFETY: on several threads it only reads components, none of which is being written.
@@ -121,7 +122,7 @@ impl<'a, O: Parts> Partners<'a, O> {
                 (Some(columns), None) => Sight::Columns(columns),
             }
         };
-        Self { sights: scene.tables.iter().map(&mut sight).collect(), tables: &scene.tables }
+        Self { sights: scene.tables.iter().map(&mut sight).collect(), copies: PhantomData }
     }
 
     /// `None` if the agent does not have them.

@@ -2,6 +2,7 @@
 
 use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::prelude::*;
+use bevy_ecs::resource::IS_RESOURCE;
 use glam::DVec2;
 
 use crate::base::Error;
@@ -23,7 +24,10 @@ impl Plan {
         count: usize,
         make: impl Fn(&mut Draws) -> B + Send + Sync + 'static,
     ) -> &mut Self {
-        self.world.register_bundle::<B>();
+        if self.world.register_bundle::<B>().required_components().contains(&IS_RESOURCE) {
+            let error = Error::run("`spawn` would give agents a resource");
+            self.mistake.get_or_insert(error.help("add the one value with `plan.insert`"));
+        }
         self.populations += 1;
         let stream = format!("spinney.spawn.{}", self.populations);
         let check_room = move || check_room_for_agents(count, 2 * size_of::<(B, [DVec2; 4])>());

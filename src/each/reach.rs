@@ -7,6 +7,7 @@ use bevy_ecs::component::ComponentId;
 
 use smallvec::SmallVec;
 
+use super::around::Room;
 use super::scene::Table;
 use super::seats::Seat;
 use super::spot::Spot;
@@ -49,6 +50,12 @@ impl Other<'_> {
     pub(super) fn seated(id: AgentId, at: Seat) -> Self {
         Self { id, at, is_seated: true, turn: PhantomData }
     }
+
+    /// It holds nothing of the list that it came from.
+    #[inline(always)]
+    pub(super) fn for_the_turn<'a>(self) -> Other<'a> {
+        Other { id: self.id, at: self.at, is_seated: self.is_seated, turn: PhantomData }
+    }
 }
 
 impl PartialEq for Other<'_> {
@@ -71,6 +78,12 @@ pub trait Handle: Sized {
         if wins { self } else { other }
     }
 
+    /// Whether it could be the agent whose rule is running.
+    #[inline(always)]
+    fn may_be_me(self) -> bool {
+        true
+    }
+
     /// Where it is stored, in the scene that `me` is in.
     fn spot(self, me: Spot<'_>) -> Option<Spot<'_>>;
 }
@@ -88,6 +101,11 @@ impl Handle for Other<'_> {
     #[inline(always)]
     fn id(self) -> AgentId {
         self.id
+    }
+
+    #[inline(always)]
+    fn may_be_me(self) -> bool {
+        !self.is_seated
     }
 
     #[inline(always)]
@@ -181,6 +199,19 @@ impl<'a> Spot<'a> {
             .unwrap_or_else(|| fail(Error::run("it used an agent that has been despawned")))
     }
 
+    /// The same, and fails the system if it is this very agent.
+    #[inline(always)]
+    pub(super) fn partner(self, found: impl Found) -> Self {
+        let other = self.other(found);
+        if found.may_be_me() && self.id() == other.id() {
+            fail(
+                Error::run("it took an agent for its own partner")
+                    .help("use the components that the rule is given"),
+            );
+        }
+        other
+    }
+
     #[inline(always)]
     fn within(self, radius: f64) -> impl ExactSizeIterator<Item = Neighbour> {
         self.point();
@@ -233,7 +264,7 @@ pub trait Search: Copy {
     /// All of those in order, or those that a test keeps.
     fn list<'a>(
         self,
-        me: (Spot, &'a [Table<'a>]),
+        me: (Spot, &mut Room<'a>),
         site: Self::Site<'_>,
         keeps: Option<impl Fn(Self::Found<'a>) -> bool>,
     ) -> Self::List<'a>;
@@ -265,7 +296,7 @@ macro_rules! list_by_a_visit {
         #[inline(always)]
         fn list<'a>(
             self,
-            (me, _): (Spot, &'a [Table<'a>]),
+            (me, _): (Spot, &mut Room<'a>),
             site: Self::Site<'_>,
             keeps: Option<impl Fn(Self::Found<'a>) -> bool>,
         ) -> Self::List<'a> {

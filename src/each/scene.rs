@@ -281,7 +281,7 @@ impl<'w> Scene<'w> {
             Some(Self {
                 world,
                 now,
-                keeps_ticks: !world.get_resource::<Recycling>()?.is_allowed,
+                keeps_ticks: world.get_resource::<Recycling>()?.shows_own_ticks(),
                 chance: world.get_resource()?,
                 backend: world.get_resource().copied().unwrap_or(Backend::portable()),
                 tables,

@@ -1,22 +1,28 @@
 //! The row of the agent on each cell, for one loop on a board where each has a cell to itself.
 
-use glam::{IVec2, UVec2};
+use glam::{IVec2, ivec2};
 
 use super::scene::Scene;
 use super::spot::Spot;
 use crate::grid::Clash;
 
 /// Making the map costs less than it saves if there are at most so many cells to an agent that acts.
-const MOST_CELLS_PER_ASKER: u64 = 64;
+const MOST_CELLS_PER_ASKER: usize = 64;
 
 /// The place of a table of the scene, and a row that it has.
 pub(super) type Seat = [u32; 2];
 
 pub(super) const NOBODY: Seat = [u32::MAX; 2];
 
+/// The map goes on for so many cells past each edge, with what a search would find there.
+pub(super) const MARGIN: i32 = 3;
+
 /// A newborn has no row yet, so it is not here.
 pub(super) struct SeatMap {
-    pub size: UVec2,
+    /// The board's size, if it wraps.
+    period: Option<IVec2>,
+    /// The length of a row, with its margins.
+    pub stride: usize,
     /// One for each cell, in reading order.
     pub seats: Box<[Seat]>,
 }
@@ -24,31 +30,58 @@ pub(super) struct SeatMap {
 impl SeatMap {
     #[inline(never)]
     fn of(scene: &Scene) -> Option<Self> {
-        let area = scene.ground().edges().area()?;
+        let edges = scene.ground().edges();
+        let (size, period) = (edges.area()?.size + 2 * MARGIN, edges.period());
+        let (stride, cells) = (size.x as usize, size.x as usize * size.y as usize);
+        // On a smaller torus, a search would come round to a cell twice.
         if scene.on_grid().clash == Clash::Share
-            || area.count() > MOST_CELLS_PER_ASKER * scene.askers as u64
+            || period.is_some_and(|period| period.min_element() <= 2 * MARGIN)
+            || cells > MOST_CELLS_PER_ASKER * scene.askers
         {
             return None;
         }
-        let seats = vec![NOBODY; area.count() as usize].into();
-        let mut map = Self { size: area.size.as_uvec2(), seats };
+        let mut map = Self { period, stride, seats: vec![NOBODY; cells].into() };
         for table in scene.tables.iter().filter(|table| table.positions.is_some()) {
             for rows in scene.living_rows(table) {
-                scene.spots(table, rows).for_each(|spot| map.set(spot.cell(), spot.seat()));
+                for spot in scene.spots(table, rows) {
+                    map.seats[map.index(spot.cell())] = spot.seat();
+                }
             }
         }
+        period.into_iter().for_each(|period| map.fill_the_margins(period));
         Some(map)
     }
 
-    /// The cell must be on the board.
+    fn fill_the_margins(&mut self, period: IVec2) {
+        let (width, margin) = (period.x as usize, MARGIN as usize);
+        for row in self.seats.chunks_mut(self.stride) {
+            row.copy_within(width..width + margin, 0);
+            row.copy_within(margin..2 * margin, width + margin);
+        }
+        let (cells, margin) = (period.y as usize * self.stride, margin * self.stride);
+        self.seats.copy_within(cells..cells + margin, 0);
+        self.seats.copy_within(margin..2 * margin, cells + margin);
+    }
+
+    /// The cell must be on the board or in its margins.
     #[inline(always)]
     pub fn index(&self, cell: IVec2) -> usize {
-        cell.y as usize * self.size.x as usize + cell.x as usize
+        (cell.y + MARGIN) as usize * self.stride + (cell.x + MARGIN) as usize
     }
 
     #[inline(always)]
     fn set(&mut self, cell: IVec2, seat: Seat) {
         self.seats[self.index(cell)] = seat;
+        let Some(period) = self.period else { return };
+        let image = |own: i32, side: i32| match own {
+            _ if own < MARGIN => own + side,
+            _ if own >= side - MARGIN => own - side,
+            _ => own,
+        };
+        let image = ivec2(image(cell.x, period.x), image(cell.y, period.y));
+        for cell in [image, cell.with_x(image.x), cell.with_y(image.y)] {
+            self.seats[self.index(cell)] = seat;
+        }
     }
 
     /// Notes that an agent is about to go to another cell, or off the board.

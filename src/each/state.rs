@@ -27,6 +27,8 @@ macro_rules! state {
     ($($(#[$($about:tt)*])* $public:vis $keyword:ident $name:ident $body:tt $(;)?)*) => {$(
         $crate::state!(@mark Component false [] [$([$($about)*])*] $name [$public $keyword $name] $body);
     )*};
+    (@is Resource) => { true };
+    (@is Component) => { false };
     (@mark $derive:ident $is_kind:tt $done:tt [[kind] $($rest:tt)*] $($item:tt)*) => {
         $crate::state!(@mark $derive true $done [$($rest)*] $($item)*);
     };
@@ -45,7 +47,7 @@ macro_rules! state {
         $($done)*
         $($head)* $end
 
-        $crate::inventory::submit!($crate::Declaration::of::<$name>(match $is_kind {
+        $crate::inventory::submit!($crate::Declaration::of::<$name>(file!(), $crate::state!(@is $derive), match $is_kind {
             true => Some($crate::grid::register_kind::<$name>),
             false => None,
         }));

@@ -117,6 +117,8 @@ impl<'a> Expander<'a> {
                         break;
                     }
                     if self.limits.is_interrupted() {
+                        // The world's next share must not go on from this state's draws.
+                        world.simulation.enumerate_chance(None);
                         return Ok(found);
                     }
                 }

@@ -33,7 +33,7 @@ const ROWS_FOR_A_DEATH: usize = 32;
 #[derive(Resource, Default)]
 pub(crate) struct Recycling {
     pub is_allowed: bool,
-    /// The engine's own components. Their hooks heed `AlreadyLeft`, and their ticks are left behind.
+    /// The engine's own components. Their hooks heed `AlreadyLeft`.
     pub own_types: Vec<ComponentId>,
     /// Those whose ticks a system can see, through a `Mut`.
     pub written_types: Vec<ComponentId>,
@@ -45,6 +45,11 @@ impl Recycling {
     /// To be called when code that the footprints do not cover may have seen an `Entity`.
     pub fn forbid(world: &mut World) {
         world.resource_mut::<Self>().is_allowed = false;
+    }
+
+    /// Whether any system could ask when one of the engine's own components was changed.
+    pub fn shows_own_ticks(&self) -> bool {
+        !self.is_allowed || self.written_types.iter().any(|id| self.own_types.contains(id))
     }
 
     /// Whether any code of the user's could run as an agent comes or goes.
@@ -100,8 +105,7 @@ impl Column {
         let (info, first) =
             (world.components().get_info(id)?, TableRow::new(0u32.try_into().ok()?));
         let ticks = [table.get_added_ticks_slice_for(id)?, table.get_changed_ticks_slice_for(id)?];
-        let Recycling { own_types, written_types, .. } = world.resource();
-        let has_ticks = written_types.contains(&id) && !own_types.contains(&id);
+        let has_ticks = world.resource::<Recycling>().written_types.contains(&id);
         (!table.is_empty()).then_some(())?;
         // SAFETY: the table has a first row.
         let values = NonNull::new(unsafe { table.get_component(id, first) }?.as_ptr().cast_mut())?;

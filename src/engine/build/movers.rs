@@ -18,6 +18,7 @@ pub(crate) struct Movers {
     places: [ComponentId; 2],
     /// Those that have not been added yet, with the one that moves last.
     waiting: Vec<(Stage, Rule)>,
+    resolver: Option<TypeId>,
     mover: TypeId,
     /// Whether the plan has removed or replaced the one that moves.
     is_by_hand: bool,
@@ -37,28 +38,34 @@ impl Movers {
         places
     }
 
-    /// Whether a system carries proposals out. Where the round has rules for one agent, one that
-    /// merely could is not taken to.
-    fn moves(&self, system: &Footprint, stage: Stage, is_strict: bool) -> bool {
+    /// Whether a system of the user's reads proposals and has the means to carry them out.
+    fn may_move(&self, system: &Footprint, stage: Stage) -> bool {
         let [place, index] = self.places;
-        let has_the_means = if is_strict {
-            let may_only_propose = system.writes(self.wish) && stage < Stage::Move;
-            let moves_now = system.is_structural && system.writes(index);
-            system.names(self.wish)
-                && moves_now
-                && !may_only_propose
-                && system.loops().next().is_none()
-        } else {
-            system.reads(self.wish) && (system.is_structural || system.writes(place))
-        };
-        system.origin.function == self.mover || has_the_means
+        let may_only_propose = system.writes(self.wish) && stage < Stage::Move;
+        system.names(self.wish)
+            && (system.writes(place) || system.is_structural && system.writes(index))
+            && !may_only_propose
+            && system.loops().next().is_none()
     }
 
-    /// The place of the last system that does.
-    fn last(&self, systems: &Systems, round: &[Footprint]) -> Option<usize> {
-        let is_strict = round.iter().any(|system| system.loops().next().is_some());
+    /// Whether it does cannot be told, and either guess could be wrong with no sign.
+    fn refuse_a_doubt(&self, systems: &Systems, round: &[Footprint]) -> Result<(), Error> {
         let mut all = systems.rules.iter().zip(round);
-        all.rposition(|(&(stage, _), system)| self.moves(system, stage, is_strict))
+        let Some((_, system)) = all.find(|((stage, _), system)| self.may_move(system, *stage))
+        else {
+            return Ok(());
+        };
+        let each = |text: fn(&Stage, &str) -> String| {
+            Vec::from_iter(self.waiting.iter().map(|(stage, rule)| text(stage, &rule.name)))
+                .concat()
+        };
+        let add = each(|stage, name| format!(".add(Stage::{stage:?}, {name})"));
+        let remove = each(|_, name| format!(".remove({name:?})"));
+        Err(Error::run(format!(
+            "{} reads proposals and can move agents, so it is not clear who carries them out",
+            system.title()
+        ))
+        .help(format!("write `plan{add}`, or if it does that itself, `plan{remove}`")))
     }
 
     /// Adds the systems if something may propose and nothing moves, and tells each rule for one agent
@@ -69,16 +76,21 @@ impl Movers {
         systems: &mut Systems,
         round: &mut Vec<Footprint>,
     ) -> Result<(), Error> {
+        let mover = self.mover;
+        let moves = |system: &Footprint| system.origin.function == mover;
         let is_needed = !self.is_by_hand
             && round.iter().any(|system| system.writes(self.wish))
-            && self.last(systems, round).is_none();
-        for place in if is_needed { self.add_to(systems) } else { Vec::new() } {
-            round.insert(place, systems.rules[place].1.initialize(world, systems.upkeep)?);
+            && !round.iter().any(moves);
+        if is_needed {
+            self.refuse_a_doubt(systems, round)?;
+            for place in self.add_to(systems) {
+                round.insert(place, systems.rules[place].1.initialize(world, systems.upkeep)?);
+            }
         }
-        round
-            .iter_mut()
-            .for_each(|own| own.origin.is_bookkeeping |= own.origin.function == self.mover);
-        let last = self.last(systems, round);
+        for Footprint { origin, .. } in &mut *round {
+            origin.is_bookkeeping |= [Some(mover), self.resolver].contains(&Some(origin.function));
+        }
+        let last = round.iter().rposition(moves);
         let (before, after) =
             round.split_at(if self.is_by_hand { round.len() } else { last.unwrap_or(0) });
         before.iter().flat_map(Footprint::loops).for_each(|own| own.allow_proposals(self.wish));
@@ -115,6 +127,7 @@ impl Plan {
         self.movers.push(Movers {
             wish,
             places: [world.register_component::<Place>(), world.register_component::<Index>()],
+            resolver: None,
             mover: rule.origin.function,
             waiting: vec![(Stage::Move, rule)],
             is_by_hand: false,
@@ -130,6 +143,7 @@ impl Plan {
     ) -> &mut Self {
         let rule = self.rule(resolver);
         if let Some(movers) = self.movers.last_mut() {
+            movers.resolver = Some(rule.origin.function);
             movers.waiting.insert(0, (Stage::Resolve, rule));
         }
         self

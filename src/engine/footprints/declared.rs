@@ -18,7 +18,7 @@ use super::loops::Loop;
 /// What the parameters of the system that is being initialized have said so far.
 #[derive(Resource, Clone, Default)]
 pub(crate) struct Declared {
-    /// The system's name, which they may read.
+    /// What the draws of the system's loops are named.
     pub system: String,
     pub bytes: usize,
     pub queries: usize,

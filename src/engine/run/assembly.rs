@@ -25,12 +25,14 @@ impl Simulation {
         }
         refuse_loops_with_company(footprints.all(), &plan.indexes)?;
         refuse_blind_filters(footprints.all().collect(), &world)?;
-        Declaration::register_all(&mut world, &mut state);
+        let files = Vec::from_iter(footprints.all().map(|system| system.origin.location.file()));
+        let strays = Declaration::register_all(&mut world, &mut state, files);
         let sees_an_entity = |system: &Footprint| {
             let has_an_index = plan.indexes.iter().any(|&id| system.reads_outside_loops(id));
             !system.origin.is_bookkeeping && (has_an_index || system.may_see_an_entity())
         };
-        let written = footprints.all().flat_map(Footprint::types_with_ticks).collect();
+        let of_the_model = footprints.all().filter(|system| !system.origin.is_bookkeeping);
+        let written = of_the_model.flat_map(Footprint::types_with_ticks).collect();
         let mut recycling = world.resource_mut::<Recycling>();
         recycling.written_types = written;
         recycling.is_allowed =
@@ -73,6 +75,7 @@ impl Simulation {
             checks: Checks {
                 notes: spec.inputs.notes.clone(),
                 writes: None,
+                strays,
                 messages,
                 watches: plan.watches,
                 timers,
@@ -106,6 +109,7 @@ impl Simulation {
         start.has_unregistered_write = checks.writes.take().is_some_and(|all| all.first.is_some());
         checks.writes =
             footprints.is_structural.then(|| UnregisteredWrites::from_now(world, state));
+        checks.strays.refuse(world)?;
         state.find_late_resources(world);
         if let Some(upkeep) = upkeep {
             start.fixtures = (upkeep.fixtures)(world);

@@ -5,6 +5,7 @@ use bevy_ecs::prelude::*;
 use super::systems::Ran;
 use super::timers::Timers;
 use crate::base::{Error, Notes};
+use crate::engine::build::declarations::Strays;
 use crate::engine::build::messages::MessageCheck;
 use crate::engine::state::hidden::UnregisteredWrites;
 use crate::engine::state::types::StateTypes;
@@ -15,6 +16,7 @@ pub(crate) type Watch = Box<dyn Fn() -> Result<Option<String>, Error> + Send + S
 pub(crate) struct Checks {
     pub notes: Notes,
     pub writes: Option<UnregisteredWrites>,
+    pub strays: Strays,
     pub messages: Vec<MessageCheck>,
     pub watches: Vec<Watch>,
     pub timers: Option<Timers>,

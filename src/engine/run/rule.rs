@@ -22,6 +22,8 @@ pub(crate) struct Rule<Out = ()> {
     pub name: String,
     pub system: BoxedSystem<(), Out>,
     pub origin: Origin,
+    /// The field that it reports, or `""` for several, if it is a result or a metric.
+    pub reports: Option<String>,
     /// As in its [`Footprint`], once it is initialized.
     pub is_structural: bool,
     /// Whether a faster tier has another system do its work.
@@ -80,6 +82,7 @@ impl<Out: 'static> Rule<Out> {
             name: short_name(&system.name()),
             system,
             origin,
+            reports: None,
             is_structural: false,
             is_skipped: false,
             takes_chance: false,
@@ -110,7 +113,10 @@ impl<Out: 'static> Rule<Out> {
         world: &mut World,
         upkeep: Option<Upkeep>,
     ) -> Result<Footprint, Error> {
-        Declared::begin(world, &self.name);
+        // Closures share a name, and a report's draws must not follow from a round's or another's.
+        let reports =
+            self.reports.as_ref().map_or_else(String::new, |field| format!(" for {field}"));
+        Declared::begin(world, &(self.name.clone() + &reports));
         let access = catch_failure(|| Ok(self.system.initialize(world))).map_err(|error| {
             explain_conflict(error, !Declared::take(world).loops.is_empty())
                 .within(format!("{} cannot be built", self.title()))

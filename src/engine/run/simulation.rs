@@ -212,6 +212,10 @@ impl Simulation {
             }
             self.state.forget_agents();
             world.clear_trackers();
+            checks
+                .strays
+                .refuse(world)
+                .map_err(|error| self.progress.failure.insert(error).clone())?;
         }
         if self.progress.steps.is_multiple_of(TICK_CHECK_ROUNDS) {
             systems.check_change_ticks(world);

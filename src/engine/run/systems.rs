@@ -61,6 +61,9 @@ impl Systems {
         ) -> Result<Vec<Footprint>, Error> {
             rules.into_iter().map(|rule| rule.initialize(world, upkeep)).collect()
         }
+        for Readout { field, rule } in self.results.iter_mut().chain(&mut self.metrics) {
+            rule.reports = Some(field.clone().unwrap_or_default());
+        }
         let upkeep = self.upkeep;
         let mut round = each(self.rules.iter_mut().map(|(_, rule)| rule), world, upkeep)?;
         round.extend(each(&mut self.finish, world, upkeep)?);

@@ -11,7 +11,7 @@ use super::movement::move_agents;
 use crate::base::Error;
 use crate::engine::{AgentId, Footprint, Plan, Recycling, Turnover, fail, short_name};
 use crate::grid::masks::PlaneState;
-use crate::grid::{Bitboard, Board, Clash, Placed, Position, resolve_clashes};
+use crate::grid::{Bitboard, Board, Clash, Placed, Position};
 
 /// The agents that have one component.
 pub(crate) struct Kind {
@@ -117,7 +117,7 @@ pub(super) fn let_the_board_rest(world: &mut World, systems: &[&Footprint]) {
     catch_up(world);
     let [board, clash] = [world.register_component::<Board>(), world.register_component::<Clash>()];
     let may_ask = |system: &&Footprint| {
-        let is_own = system.origin.is_bookkeeping || system.origin.is(resolve_clashes);
+        let is_own = system.origin.is_bookkeeping;
         system.edits_freely || system.writes(clash) || system.reads_outside_loops(board) && !is_own
     };
     let may_rest = world.get_resource() == Some(&Clash::Share)

@@ -30,6 +30,8 @@ impl Lost {
 pub struct Totals {
     proposed: AtomicU64,
     lost: AtomicU64,
+    /// Moves on planes are not counted, so a model with a rule over masks gets no note on any tier.
+    pub(crate) has_masks: bool,
 }
 
 #[derive(SystemParam)]
@@ -71,7 +73,7 @@ pub(super) fn count_losses(plan: &mut Plan) {
 fn note_on_losses(world: &World, is_one_of_many: bool) -> Option<String> {
     const WHY: &str = "were turned down, for a rival, a taken cell or a wall";
     const ADVICE: &str = "; for agents that move one at a time, use `in_turn` and `move_to`";
-    let Totals { proposed, lost } = world.get_resource()?;
+    let Totals { proposed, lost, has_masks: false } = world.get_resource()? else { return None };
     let [proposed, lost] = [proposed, lost].map(|count| count.swap(0, Relaxed));
     let is_most = 2 * lost > proposed;
     if is_one_of_many {

@@ -13,6 +13,7 @@ use super::planes::{PlaneState, Repeat};
 use super::rule::{CellRule, Rule, Source, StepRule};
 use crate::base::Error;
 use crate::engine::{AgentId, Backend, Buffer, Chance, Query};
+use crate::grid::agents::losses::Totals;
 use crate::grid::{Bitboard, Board, Position, Proposal, register_kind};
 
 /// A system parameter that sets the proposals of all agents with a `K` at once, by a
@@ -55,6 +56,10 @@ pub struct BuffersFor<K>(Buffers, Backend, PhantomData<fn() -> K>);
 impl<K: Component> FromWorld for BuffersFor<K> {
     fn from_world(world: &mut World) -> Self {
         register_kind::<K>(world);
+        world
+            .get_resource_mut::<Totals>()
+            .into_iter()
+            .for_each(|mut totals| totals.has_masks = true);
         Self(Buffers::default(), *world.resource(), PhantomData)
     }
 }
