@@ -130,22 +130,36 @@ unsafe fn list_every_cell<'a>(
     near: Neighbourhood,
     room: &mut Room<'a>,
 ) -> Around<'a> {
-    let ((radius, slope), mut count) = (near.radius_and_slope(), 0);
+    let nobody: u64 = bytemuck::cast(NOBODY);
+    let (radius, slope) = near.radius_and_slope();
     // SAFETY: as the caller says. A seat is copied as one word.
     unsafe {
         let centre = map.seats.as_ptr().add(map.index(centre)).cast::<u64>();
         let list = room.left.as_mut_ptr().cast::<u64>();
-        for dy in -radius..radius + 1 {
-            let middle = centre.offset(dy as isize * map.stride as isize);
-            let reach = radius - slope * dy.abs();
-            for dx in -reach..reach + 1 {
-                let seat = middle.offset(dx as isize).read_unaligned();
-                list.add(count).write_unaligned(seat);
-                count +=
-                    usize::from((seat != bytemuck::cast::<Seat, u64>(NOBODY)) & (dx | dy != 0));
-            }
+        let scan = std::convert::identity(
+            #[inline(always)]
+            |takes_all: bool| {
+                let (mut count, mut all_bits) = (0, 0);
+                for dy in -radius..radius + 1 {
+                    let middle = centre.offset(dy as isize * map.stride as isize);
+                    let reach = radius - slope * dy.abs();
+                    for dx in -reach..reach + 1 {
+                        let seat = middle.offset(dx as isize).read_unaligned();
+                        list.add(count).write_unaligned(seat);
+                        count += usize::from((takes_all || seat != nobody) & (dx | dy != 0));
+                        all_bits |= seat;
+                    }
+                }
+                (count, all_bits == nobody)
+            },
+        );
+        // Where each write goes is then known early, so the reads that follow need not wait.
+        if map.is_nearly_full
+            && let (count, false) = scan(true)
+        {
+            return room.take(count);
         }
-        room.take(count)
+        room.take(scan(false).0)
     }
 }
 

@@ -134,7 +134,7 @@ impl<'w> Scene<'w> {
         self.tables.iter().filter(move |table| table.positions.is_some() && is_of_it(table))
     }
 
-    fn count_on_cells(&self, kind: Option<ComponentId>) -> usize {
+    pub fn count_on_cells(&self, kind: Option<ComponentId>) -> usize {
         self.tables_on_cells(kind).map(Table::len).sum()
     }
 

@@ -195,7 +195,9 @@ impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
         let State { asked, agents, disabled, fates, memory, call, acts } = self.state;
         fates.of_a_kind.index.forget();
         fates.of_a_kind.kind.take();
-        fates.seat_map.take();
+        if let Some(map) = fates.seat_map.take() {
+            fates.last_seat_map = map.into();
+        }
         // SAFETY: `new` was promised the declared accesses, which depend on `acts` in the same way.
         let scene =
             unsafe { Scene::new(self.world, agents.matched_archetypes(), (fates, *call, *acts)) };

@@ -72,6 +72,8 @@ enum Sight<O: Parts> {
 
 pub(super) struct Partners<'a, O: Parts> {
     sights: Vec<Sight<O>>,
+    /// Those of the scene's table, if it has just one. A loop over others can then keep them in registers.
+    only: Option<O::Columns>,
     copies: PhantomData<&'a Copies>,
 }
 
@@ -122,7 +124,9 @@ impl<'a, O: Parts> Partners<'a, O> {
                 (Some(columns), None) => Sight::Columns(columns),
             }
         };
-        Self { sights: scene.tables.iter().map(&mut sight).collect(), copies: PhantomData }
+        let sights: Vec<_> = scene.tables.iter().map(&mut sight).collect();
+        let only = if let [Sight::Columns(columns)] = sights[..] { Some(columns) } else { None };
+        Self { sights, only, copies: PhantomData }
     }
 
     /// `None` if the agent does not have them.
@@ -133,6 +137,10 @@ impl<'a, O: Parts> Partners<'a, O> {
     /// during `'b`.
     #[inline(always)]
     pub unsafe fn see<'b>(&self, spot: Spot<'b>) -> Option<O::Seen<'b>> {
+        if let Some(columns) = self.only {
+            // SAFETY: as below.
+            return Some(unsafe { O::see(columns, spot.entity(), spot.row()) });
+        }
         // SAFETY: each table of the scene has one.
         match *unsafe { self.sights.get_unchecked(spot.place()) } {
             // SAFETY: as the caller says, and what other threads write is read from a copy.

@@ -10,7 +10,7 @@ use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
 use bevy_ecs::change_detection::Tick;
@@ -19,6 +19,7 @@ use bevy_ecs::entity::EntityIndex;
 use bevy_ecs::prelude::*;
 use bevy_ecs::storage::{self, TableRow};
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
+
 use smallvec::SmallVec;
 
 use super::seats::SeatMap;
@@ -168,6 +169,8 @@ pub(super) struct Fates {
     pub deaths: Vec<Dead>,
     pub of_a_kind: KindIndex,
     pub seat_map: OnceLock<Option<SeatMap>>,
+    /// That of an earlier loop.
+    pub last_seat_map: Mutex<Option<SeatMap>>,
 }
 
 pub(super) struct Scene<'w> {
@@ -441,6 +444,15 @@ impl<'w> Scene<'w> {
         let spot =
             self.find(self.world.entities().resolve_from_index(EntityIndex::from_raw_u32(index)?))?;
         Some((spot.table, spot.row()))
+    }
+
+    /// Those of all a table's rows, or none if it is not on a grid. They are to be read at once.
+    pub fn cells(&self, table: &Table) -> &[[i32; 2]] {
+        // SAFETY: the column has so many rows, a `Position` is only a cell, and one is written only by a
+        // rule that has the scene to itself.
+        table.positions.as_ref().map_or(&[], |column| unsafe {
+            NonNull::slice_from_raw_parts(column.0.cast(), table.ids.len()).as_ref()
+        })
     }
 
     /// Whether no agent proposes a cell.

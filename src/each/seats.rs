@@ -4,7 +4,8 @@ use glam::{IVec2, ivec2};
 
 use super::scene::Scene;
 use super::spot::Spot;
-use crate::grid::Clash;
+use crate::base::lock;
+use crate::grid::{Clash, Edges};
 
 /// Making the map costs less than it saves if there are at most so many cells to an agent that acts.
 const MOST_CELLS_PER_ASKER: usize = 64;
@@ -12,6 +13,7 @@ const MOST_CELLS_PER_ASKER: usize = 64;
 /// The place of a table of the scene, and a row that it has.
 pub(super) type Seat = [u32; 2];
 
+/// It has every bit, and no agent's seat has the top one.
 pub(super) const NOBODY: Seat = [u32::MAX; 2];
 
 /// The map goes on for so many cells past each edge, with what a search would find there.
@@ -19,8 +21,11 @@ pub(super) const MARGIN: i32 = 3;
 
 /// A newborn has no row yet, so it is not here.
 pub(super) struct SeatMap {
-    /// The board's size, if it wraps.
-    period: Option<IVec2>,
+    edges: Edges,
+    /// Each table's cells, as long as those tell all that it holds. If they are the same in a later
+    /// loop, as where agents never move, it serves again.
+    source: Option<Vec<Vec<[i32; 2]>>>,
+    pub is_nearly_full: bool,
     /// The length of a row, with its margins.
     pub stride: usize,
     /// One for each cell, in reading order.
@@ -40,7 +45,20 @@ impl SeatMap {
         {
             return None;
         }
-        let mut map = Self { period, stride, seats: vec![NOBODY; cells].into() };
+        let is_plain = scene.tables.iter().all(|table| table.is_whole && table.dead().count() == 0);
+        let source = || scene.tables.iter().map(|table| scene.cells(table));
+        let is_the_same = |last: &Self| {
+            is_plain
+                && last.edges == edges
+                && last.source.as_ref().is_some_and(|own| own.iter().eq(source()))
+        };
+        if let Some(last) = lock(&scene.fates.get().last_seat_map).take().filter(is_the_same) {
+            return Some(last);
+        }
+        let source = is_plain.then(|| source().map(Vec::from).collect());
+        let is_nearly_full = 50 * scene.count_on_cells(None) as u64 > 49 * edges.area()?.count();
+        let mut map =
+            Self { edges, source, is_nearly_full, stride, seats: vec![NOBODY; cells].into() };
         for table in scene.tables.iter().filter(|table| table.positions.is_some()) {
             for rows in scene.living_rows(table) {
                 for spot in scene.spots(table, rows) {
@@ -72,7 +90,7 @@ impl SeatMap {
     #[inline(always)]
     fn set(&mut self, cell: IVec2, seat: Seat) {
         self.seats[self.index(cell)] = seat;
-        let Some(period) = self.period else { return };
+        let Some(period) = self.edges.period() else { return };
         let image = |own: i32, side: i32| match own {
             _ if own < MARGIN => own + side,
             _ if own >= side - MARGIN => own - side,
@@ -87,6 +105,7 @@ impl SeatMap {
     /// Notes that an agent is about to go to another cell, or off the board.
     #[inline(always)]
     pub fn shift(&mut self, agent: Spot, to: Option<IVec2>) {
+        self.source = None;
         self.set(agent.cell(), NOBODY);
         to.into_iter().for_each(|cell| self.set(cell, agent.seat()));
     }

@@ -67,14 +67,10 @@ impl<'a> Spot<'a> {
     ) -> impl Fn(usize) -> Self {
         let (place, ids) = (table.place, table.ids);
         let positions = table.positions.as_ref().map(|column| column.0);
-        // SAFETY: as the caller says.
-        move |row| Self {
-            scene,
-            table,
-            row,
-            place,
-            id: unsafe { *ids.get_unchecked(row) },
-            positions,
+        move |row| {
+            // SAFETY: as the caller says.
+            let id = unsafe { *ids.get_unchecked(row) };
+            Self { scene, table, row, place, id, positions }
         }
     }
 

@@ -32,7 +32,7 @@ pub(crate) struct Rule<Out = ()> {
     /// What it has been seen to look at, that a snapshot does not hold.
     peeks: Peeks,
     /// What brings derived types up to date each time that it has run.
-    upkeep: Option<fn(&mut World)>,
+    upkeep: Option<Chore>,
     /// The place in the round to go back to, if it has raised the flag.
     pub repeat: Option<(Signal, usize)>,
 }
@@ -53,13 +53,15 @@ impl Signal {
     }
 }
 
+type Chore = fn(&mut World);
+
 /// What keeps a space's derived types true.
 #[derive(Clone, Copy)]
 pub(crate) struct Upkeep {
     /// What must run after a system, if anything.
-    pub after: fn(&World, &Footprint) -> Option<fn(&mut World)>,
+    pub after: fn(&World, &Footprint) -> Option<Chore>,
     /// Works all of it out.
-    pub run: fn(&mut World),
+    pub run: Chore,
     /// A number for the parts of those types that no rebuild brings back, such as a board's walls.
     pub fixtures: fn(&World) -> u64,
     /// A hash of what is in those parts, which is the same in another world that has the same.
@@ -67,7 +69,7 @@ pub(crate) struct Upkeep {
     /// Called with the systems that are to run, before set-up and again after it.
     pub make_ready_for: fn(&mut World, &[&Footprint]),
     /// Works out what has been left undone since no system could see it.
-    pub catch_up: fn(&mut World),
+    pub catch_up: Chore,
 }
 
 impl<Out: 'static> Rule<Out> {

@@ -45,6 +45,22 @@ fn no_two_loops_get_the_same_and_another_system_does_not_shift_them() {
 }
 
 #[test]
+fn those_of_a_report_follow_from_no_other_closures() {
+    let reports = |has_a_rule: bool| {
+        let build = move |plan: &mut Plan| {
+            let draw = |mut all: EachView| all.map(|me, ()| me.range(0..1_000_000));
+            plan.spawn(3, |_| ()).result("one", draw).result("other", draw);
+            if has_a_rule {
+                plan.add(Stage::Move, |mut all: Each| all.by_id(|me, ()| _ = me.flip(0.5)));
+            }
+        };
+        result(build, &[])
+    };
+    assert_ne!(reports(false)["one"], reports(false)["other"]);
+    assert_eq!(reports(false), reports(true));
+}
+
+#[test]
 fn those_of_neighbouring_ids_and_draws_are_independent() {
     fn toss(mut all: Each<&mut Coins>) {
         all.at_once(|me, coins| coins.0 = 4 * me.range(0..4) + me.range(0..4));
@@ -146,9 +162,10 @@ fn exact_mode_follows_orders_picks_and_cells() {
 #[test]
 fn best_play_answers_an_agents_choice() {
     fn gamble(mut all: Each<&mut Coins>) {
-        all.at_once(|me, coins| match me.choose(1, &coins.0, &["keep", "roll"]) {
-            Some(&"roll") => coins.0 = me.range(1..=6),
-            _ => {}
+        all.at_once(|me, coins| {
+            if me.choose(1, &coins.0, &["keep", "roll"]) == Some(&"roll") {
+                coins.0 = me.range(1..=6);
+            }
         });
     }
     let build = |plan: &mut Plan| {

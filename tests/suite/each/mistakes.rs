@@ -1,6 +1,7 @@
 //! What a rule for one agent may not do is refused, with the remedy.
 
 use spinney::ParameterList;
+use spinney::prelude::bevy_ecs::entity_disabling::Disabled;
 use spinney::prelude::*;
 
 use super::{Coins, Diary, Red, Tall, room};
@@ -47,6 +48,32 @@ fn a_proposal_that_nothing_would_carry_out() {
     let in_set_up =
         move |plan: &mut Plan| _ = room(plan, 2, Clash::Share).spawn(1, |_| ()).setup(propose);
     assert_fails(&sketch(in_set_up, &[]), phrases);
+}
+
+#[test]
+fn a_system_that_may_or_may_not_be_the_mover() {
+    let phrases = &["not clear who carries them out", ".add(Stage::Move, move_agents)"];
+
+    let watch = |plan: &mut Plan| {
+        room(plan, 2, Clash::Share).add(Stage::Propose, |_: Each| ());
+        plan.add(Stage::Observe, |_: Grid, _: Query<&Proposal>| ());
+    };
+    assert_fails(&sketch(watch, &[]), phrases);
+}
+
+#[test]
+fn a_resource_or_a_disabled_agent() {
+    state! { #[resource] struct Weather(u8); }
+    refused(Stage::Move, |_: Each<&Weather>| (), &["is a resource", "`Res<Weather>`"]);
+    assert_fails(&sketch(|plan| _ = plan.spawn(2, |_| Weather(0)), &[]), &["`plan.insert`"]);
+    let disable = |all: Query<Entity, With<AgentId>>, mut commands: Commands| {
+        all.iter().for_each(|agent| _ = commands.entity(agent).insert(Disabled));
+    };
+    let build = move |plan: &mut Plan| {
+        plan.spawn(2, |_| ()).add(Stage::Move, disable);
+        plan.add(Stage::Move, |mut all: Each| all.by_id(|_, ()| ()));
+    };
+    assert_fails(&sketch(build, &[]), &["`Disabled`", "`Without`"]);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Rules for one agent.
 
+mod around;
 mod costs;
+mod declared;
 mod draws;
 mod mistakes;
 mod on_a_grid;

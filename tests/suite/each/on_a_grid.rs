@@ -241,12 +241,13 @@ fn compare_the_board(grid: GridView, ids: Query<&AgentId>, plain: Res<Plain>) {
 }
 
 fn scenario(case: u64) -> Scenario {
-    let (width, height) = [(11, 9), (2, 1), (70, 2), (1, 30), (4, 3)][case as usize % 5];
+    let (width, height) = [(11, 7), (2, 1), (70, 2), (1, 30), (4, 3)][case as usize % 5];
     let edges = [Edges::walls, Edges::wrap][case as usize / 5 % 2](width, height).unwrap();
     let mut obstacles = Bitboard::new(edges);
     let cells = edges.area().unwrap().cells().skip(2).step_by(7);
     cells.take_while(|_| case % 3 == 1).for_each(|cell| _ = obstacles.insert(cell));
-    let setting = Setting { edges, obstacles, shares: case / 10 % 3 > 0, looks: case / 10 % 3 < 2 };
+    let (shares, looks) = [(false, true), (true, true), (true, false)][case as usize / 10 % 3];
+    let setting = Setting { edges, obstacles, shares, looks };
     let build = move |plan: &mut Plan| {
         let board = match setting.obstacles.is_empty() {
             true => Board::new(edges),

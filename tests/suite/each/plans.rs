@@ -51,6 +51,39 @@ fn movers_come_first_in_their_stages_under_their_names() {
 }
 
 #[test]
+fn a_system_that_could_change_anything_is_not_taken_for_the_mover() {
+    fn with_commands(mut all: Query<&mut Proposal>, _: Commands) {
+        all.iter_mut().for_each(|mut own| *own = Proposal::to(IVec2::ZERO));
+    }
+    let build = |plan: &mut Plan| {
+        line_up(plan).add(Stage::Propose, with_commands).add(Stage::Observe, |_: &mut World| ());
+        plan.result("x", first_cell);
+    };
+    assert_eq!(result(build, &[])["x"], 0);
+}
+
+#[test]
+fn a_newborns_proposal_counts_as_added_in_a_row_that_was_anothers() {
+    fn renew(mut all: Each, round: Res<Round>) {
+        all.by_id(|me, ()| {
+            if round.get() == 2 && me.id().get() == 0 {
+                me.spawn_child(());
+                me.die();
+            }
+        });
+    }
+    fn note(mut all: Query<(&AgentId, &mut Proposal)>, round: Res<Round>) {
+        let new = all.iter_mut().filter(|(_, own)| own.is_added()).map(|(id, _)| id.get());
+        assert_eq!(Vec::from_iter(new), if round.get() == 1 { vec![0, 1, 2] } else { vec![3] });
+    }
+    let build = |plan: &mut Plan| {
+        room(plan, 3, Clash::Share).spawn(3, |_| ());
+        plan.add(Stage::Propose, renew).add(Stage::Propose, note).count::<AgentId>("agents");
+    };
+    assert_eq!(result(build, &["rounds=2"])["agents"], 3);
+}
+
+#[test]
 fn lost_moves_are_counted_and_shown() {
     let build = |plan: &mut Plan| {
         line_up(plan)
@@ -102,7 +135,8 @@ fn the_planes_take_withdrawals_and_give_way_to_anything_else() {
             });
         }
     }
-    let edits: [(fn(&mut Plan) -> &mut Plan, Tier); 5] = [
+    type Edit = fn(&mut Plan) -> &mut Plan;
+    let edits: [(Edit, Tier); 5] = [
         (|plan| plan.add(Stage::Propose, rest::<0>), Tier::Tracked),
         (|plan| plan.add(Stage::Resolve, rest::<0>), Tier::Tracked),
         (|plan| plan.add(Stage::Propose, rest::<1>), Tier::Entities),
