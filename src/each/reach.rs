@@ -227,8 +227,9 @@ impl<'a> Spot<'a> {
     }
 }
 
-/// Who counts as near: a [`Neighbourhood`] such as `Moore(1)` or [`Here`] on a grid, a radius such as
-/// `2.5` in continuous space, [`Linked`] on a network, or [`Anywhere`].
+/// Who counts as near: a [`Neighbourhood`](crate::grid::Neighbourhood) such as `Moore(1)` or
+/// [`Here`] on a grid, a radius such as `2.5` in continuous space, [`Linked`] on a network, or
+/// [`Anywhere`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not say who is near",
     note = "use `Moore(1)`, `VonNeumann(1)`, `Here`, a radius such as `2.0`, `Linked` or `Anywhere`"
