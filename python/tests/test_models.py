@@ -32,7 +32,7 @@ def test_draws_are_those_of_rust_in_a_sample_and_in_exact_mode():
 
 
 @pytest.mark.parametrize("overrides", ["seed=1", "seed=2", 'mode="exact"'])
-def test_an_epidemic_on_a_network_equals_the_rust_one(overrides):
+def test_an_epidemic_on_a_network_equals_the_rust_one(overrides, monkeypatch):
     class Epidemic(spinney.Model):
         edges: Path
 
@@ -53,8 +53,10 @@ def test_an_epidemic_on_a_network_equals_the_rust_one(overrides):
     Path("e.csv").write_text("b,a\nb,c\na,c\nc,d\nd,e\na,e\n")
     key, value = overrides.split("=")
     ours = spinney.run(Epidemic, edges="e.csv", **{key: int(value) if value.isdigit() else value.strip('"')})
+    # This version of the example names its streams, as Python does.
+    monkeypatch.setenv("EXAMPLE", "second/epidemic")
     theirs = rust(
-        "examples/epidemic", f"run epidemic --set edges=e.csv --set first=a --set transmission=0.5 --set {overrides}"
+        "examples/released", f"run epidemic --set edges=e.csv --set first=a --set transmission=0.5 --set {overrides}"
     )
     assert ours.result == theirs["result"]
 
