@@ -8,10 +8,11 @@ use std::ptr::NonNull;
 use glam::{IVec2, ivec2};
 use smallvec::SmallVec;
 
-use super::reach::{Kind, Other, Search, visit_cell};
-use super::scene::Table;
+use super::found::Other;
+use super::reach::{Kind, Search, visit_cell};
 use super::seats::{MARGIN, NOBODY, Seat, SeatMap};
 use super::spot::Spot;
+use super::table::Table;
 use crate::base::set_bits;
 use crate::grid::{Clash, Neighbourhood};
 

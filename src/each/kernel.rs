@@ -12,9 +12,10 @@ use super::effects::Effects;
 use super::me::{AtOnce, Me};
 use super::partners::{OwnColumns, Partners};
 use super::parts::Parts;
-use super::scene::{Scene, Table};
+use super::scene::Scene;
 use super::seats::Seat;
 use super::spot::Spot;
+use super::table::Table;
 use crate::engine::LoopDraws;
 
 /// With more agents than this, their rows are fetched from memory some turns ahead.
@@ -88,8 +89,7 @@ fn in_turn<D: Parts, O: Parts, M>(
     let (mut table, mut drawn, mut space) = (open(first), 0, Room::EMPTY);
     for &[place, row] in turns {
         if let Some(coming) = coming.next() {
-            // SAFETY: the same.
-            unsafe { prefetch(scene, own, coming) };
+            prefetch(scene, own, coming);
         }
         if is_mixed {
             table = open(place);
@@ -109,17 +109,10 @@ fn in_turn<D: Parts, O: Parts, M>(
 }
 
 /// Has the row of the last of some turns on its way from memory, and what the middle one's leads to.
-///
-/// # Safety
-///
-/// As for [`run_in_turn`].
 #[inline(always)]
-unsafe fn prefetch<D: Parts>(scene: &Scene, own: &OwnColumns<D>, coming: &[Seat; 2 * AHEAD + 1]) {
-    // SAFETY: as the caller says.
-    let spot_of = |[place, row]: Seat| unsafe {
-        Spot::new(scene, scene.tables.get_unchecked(place as usize), row as usize)
-    };
-    let (sooner, later) = (spot_of(coming[AHEAD]), spot_of(coming[2 * AHEAD]));
+fn prefetch<D: Parts>(scene: &Scene, own: &OwnColumns<D>, coming: &[Seat; 2 * AHEAD + 1]) {
+    let (sooner, later) =
+        (scene.spot_in_seat(coming[AHEAD]), scene.spot_in_seat(coming[2 * AHEAD]));
     later.prefetch();
     own.of(later.table).into_iter().for_each(|columns| D::prefetch(columns, later.row()));
     if let Some(lists) = scene.grid.as_ref().and_then(|grid| grid.index.get().get()) {

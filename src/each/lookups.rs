@@ -7,9 +7,10 @@ use bevy_ecs::component::ComponentId;
 use glam::IVec2;
 use smallvec::SmallVec;
 
-use super::scene::{OnGrid, Scene, Table};
+use super::scene::{OnGrid, Scene};
 use super::seats::Seat;
 use super::spot::{NO_GRID, NO_NETWORK, NO_REGION, Spot, refuse_space};
+use super::table::Table;
 use crate::base::Error;
 use crate::engine::{AgentId, sort_by_id};
 use crate::grid::{Board, CellIndex, CellLists, Listed, Proposal, Stale};
@@ -129,7 +130,7 @@ impl<'w> Scene<'w> {
         }
     }
 
-    fn tables_on_cells(&self, kind: Option<ComponentId>) -> impl Iterator<Item = &Table<'w>> {
+    pub fn tables_on_cells(&self, kind: Option<ComponentId>) -> impl Iterator<Item = &Table<'w>> {
         let is_of_it = move |table: &Table| kind.is_none_or(|id| table.archetype.contains(id));
         self.tables.iter().filter(move |table| table.positions.is_some() && is_of_it(table))
     }

@@ -14,8 +14,9 @@ use super::me::{AtOnce, Looking, Me, OneByOne};
 use super::param::{Asked, Call, Memory};
 use super::partners::{OwnColumns, Partners};
 use super::parts::Parts;
-use super::scene::{Scene, Table};
+use super::scene::Scene;
 use super::seats::Seat;
+use super::table::Table;
 use crate::engine::Peeks;
 
 /// A loop at once goes to all threads if it has so many agents, or took so long the last time.

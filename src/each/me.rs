@@ -13,10 +13,10 @@ use glam::IVec2;
 
 use super::around::Room;
 use super::effects::Effects;
+use super::found::{Found, Other};
 use super::partners::Partners;
 use super::parts::Parts;
 use super::places::Place;
-use super::reach::{Found, Other};
 use super::scene::Changeable;
 use super::seats::Seat;
 use super::spot::{OwnRow, Spot};

@@ -3,12 +3,13 @@
 //! Start at [`Each`]. The same words serve on a grid, in continuous space, on a network and in no
 //! space.
 
-// `param.rs` makes `Each` a system parameter. `loops.rs` readies a `scene.rs` of tables, and `kernel.rs`
-// goes over it a `spot.rs` at a time. `parts.rs` and `partners.rs` read components there. `me.rs`,
-// `places.rs` and `near.rs` are what a rule can say, and `effects.rs` what waits for a loop's end. `reach.rs`
-// and `around.rs` find who is near, in what `lookups.rs` and `seats.rs` make.
+// `param.rs` makes `Each` a system parameter. `loops.rs` readies a `scene.rs` with each `table.rs`, and
+// `kernel.rs` goes over it a `spot.rs` at a time. `parts.rs` and `partners.rs` read components there.
+// `me.rs`, `places.rs` and `near.rs` are what a rule can say, and `effects.rs` what waits for a loop's end.
+// `reach.rs` and `around.rs` search what `lookups.rs` and `seats.rs` make, and `found.rs` is what they give.
 mod around;
 mod effects;
+mod found;
 mod kernel;
 mod lookups;
 mod loops;
@@ -24,10 +25,12 @@ mod scene;
 mod seats;
 mod spot;
 mod state;
+mod table;
 
+pub use self::found::{Found, Other};
 pub use self::loops::{Each, EachView};
 pub use self::me::{Acting, AtOnce, Looking, Me, OneByOne};
 pub use self::near::Near;
 pub use self::parts::Parts;
 pub use self::places::{CellReach, Place};
-pub use self::reach::{Anywhere, Found, Here, Linked, Other, Reach};
+pub use self::reach::{Anywhere, Here, Linked, Reach};

@@ -7,10 +7,11 @@ use std::ops::AddAssign;
 use bevy_ecs::prelude::*;
 
 use super::around::Room;
+use super::found::Handle;
 use super::me::Me;
 use super::partners::Partners;
 use super::parts::Parts;
-use super::reach::{Handle, Kind, Reach};
+use super::reach::{Kind, Reach};
 use super::spot::Spot;
 use crate::base::Error;
 use crate::engine::{AgentId, Draws, fail};

@@ -20,8 +20,9 @@ use super::effects::Effects;
 use super::loops::{Each, EachView, Runner};
 use super::partners::Copies;
 use super::parts::Parts;
-use super::scene::{Fates, Scene, Table};
+use super::scene::{Fates, Scene};
 use super::seats::Seat;
+use super::table::Table;
 use crate::base::Error;
 use crate::engine::{AgentId, Backend, Chance, Declared, Loop, Toll, Turnover, fail, short_name};
 use crate::grid::{

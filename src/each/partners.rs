@@ -14,8 +14,9 @@ use bevy_ecs::query::Access;
 use smallvec::SmallVec;
 
 use super::parts::Parts;
-use super::scene::{Scene, Table};
+use super::scene::Scene;
 use super::spot::Spot;
+use super::table::Table;
 use crate::base::Error;
 use crate::engine::{fail, short_name};
 

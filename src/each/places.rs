@@ -5,9 +5,10 @@ use bevy_ecs::prelude::*;
 use glam::{DVec2, IVec2, ivec2};
 use smallvec::SmallVec;
 
+use super::found::Found;
 use super::me::{Acting, Me, OneByOne};
 use super::parts::Parts;
-use super::reach::{Anywhere, Found};
+use super::reach::Anywhere;
 use crate::base::{Error, set_bits};
 use crate::engine::{Draws, fail};
 use crate::grid::{

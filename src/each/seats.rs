@@ -59,7 +59,7 @@ impl SeatMap {
         let is_nearly_full = 50 * scene.count_on_cells(None) as u64 > 49 * edges.area()?.count();
         let mut map =
             Self { edges, source, is_nearly_full, stride, seats: vec![NOBODY; cells].into() };
-        for table in scene.tables.iter().filter(|table| table.positions.is_some()) {
+        for table in scene.tables_on_cells(None) {
             for rows in scene.living_rows(table) {
                 for spot in scene.spots(table, rows) {
                     map.seats[map.index(spot.cell())] = spot.seat();

@@ -8,8 +8,9 @@ use bevy_ecs::prelude::*;
 use glam::IVec2;
 
 use super::reach::Kind;
-use super::scene::{Column, Scene, Table};
+use super::scene::Scene;
 use super::seats::Seat;
+use super::table::{Column, Table};
 use crate::base::{Error, prefetch};
 use crate::engine::{AgentId, fail};
 use crate::grid::{Listed, Neighbourhood, Occupant, Position, Proposal};

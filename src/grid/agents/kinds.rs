@@ -117,8 +117,8 @@ pub(super) fn let_the_board_rest(world: &mut World, systems: &[&Footprint]) {
     catch_up(world);
     let [board, clash] = [world.register_component::<Board>(), world.register_component::<Clash>()];
     let may_ask = |system: &&Footprint| {
-        let is_own = system.origin.is_bookkeeping;
-        system.edits_freely || system.writes(clash) || system.reads_outside_loops(board) && !is_own
+        let reads_it = system.reads_outside_loops(board) && !system.origin.is_bookkeeping;
+        system.edits_freely || system.writes(clash) || reads_it
     };
     let may_rest = world.get_resource() == Some(&Clash::Share)
         && systems.iter().any(|system| system.loops().next().is_some())
