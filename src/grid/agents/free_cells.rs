@@ -124,16 +124,17 @@ impl Board {
             let [x, y] = OFFSETS[usize::from(open)].0[draws.below(open.count_ones() as usize)];
             return Some(centre + ivec2(x.into(), y.into()));
         }
-        let edges = self.edges();
-        if edges.hold_all_beside(centre)
-            && let Some(open) = self.open_beside(centre, near, must_be_free)
+        let is_inside = self.edges().hold_all_beside(centre);
+        if let Some(open) = self.open_beside(centre, near, must_be_free)
+            && let Some(open) = if is_inside { Some(open) } else { self.on_the_board(centre, open) }
         {
             let (offsets, count) = &OFFSETS[usize::from(open)];
             if open == 0 {
                 return None;
             }
             let [x, y] = offsets[draws.below(usize::from(*count)) % 8];
-            return Some(centre + ivec2(x.into(), y.into()));
+            let cell = centre + ivec2(x.into(), y.into());
+            return if is_inside { Some(cell) } else { self.edges().locate(cell) };
         }
         match self.count_open(centre, near, must_be_free) {
             0 => None,
@@ -141,23 +142,19 @@ impl Board {
         }
     }
 
-    /// As [`open_beside`](Self::open_beside), for a centre that may be at an edge.
+    /// Those of a set of the eight cells around `centre` that are not past a wall. `None` on a torus so
+    /// small that two of them are one.
     #[inline(always)]
-    fn open_at_the_edge(
-        &self,
-        centre: IVec2,
-        near: Neighbourhood,
-        must_be_free: bool,
-    ) -> Option<u8> {
-        let (edges, open) = (self.edges(), self.open_beside(centre, near, must_be_free)?);
+    fn on_the_board(&self, centre: IVec2, cells: u8) -> Option<u8> {
+        let edges = self.edges();
         if let Some(size) = edges.period() {
-            return (size.min_element() > 2).then_some(open);
+            return (size.min_element() > 2).then_some(cells);
         }
-        let sides =
-            [(0, -1, 0b111u8), (0, 1, 0b1110_0000), (-1, 0, 0b0010_1001), (1, 0, 0b1001_0100)];
-        let past =
-            sides.map(|(x, y, cells)| if edges.hold(centre + ivec2(x, y)) { 0 } else { cells });
-        Some(past.iter().fold(open, |open, past| open & !past))
+        let last = edges.area()?.max();
+        let side = |is_past: bool, cells: u8| u8::from(is_past) * cells;
+        let rows = side(centre.y <= 0, 0b0000_0111) | side(centre.y >= last.y, 0b1110_0000);
+        let columns = side(centre.x <= 0, 0b0010_1001) | side(centre.x >= last.x, 0b1001_0100);
+        Some(cells & !rows & !columns)
     }
 
     /// Those cells as eight bits, if they are all beside `centre` and can be read at once.
@@ -174,9 +171,6 @@ impl Board {
 
     #[inline(never)]
     fn count_open(&self, centre: IVec2, near: Neighbourhood, must_be_free: bool) -> usize {
-        if let Some(open) = self.open_at_the_edge(centre, near, must_be_free) {
-            return OFFSETS[usize::from(open)].1.into();
-        }
         let mut count = 0;
         near.for_each_run(centre, self.edges(), |run| {
             count += self.open_in(run, must_be_free).count_ones()
@@ -192,10 +186,6 @@ impl Board {
         must_be_free: bool,
         nth: usize,
     ) -> IVec2 {
-        if let Some(open) = self.open_at_the_edge(centre, near, must_be_free) {
-            let [x, y] = OFFSETS[usize::from(open)].0[nth];
-            return self.edges().locate(centre + ivec2(x.into(), y.into())).unwrap_or(centre);
-        }
         let (mut left, mut found) = (nth, None);
         near.for_each_run(centre, self.edges(), |run| {
             let open = self.open_in(run, must_be_free);

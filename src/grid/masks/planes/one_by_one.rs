@@ -37,7 +37,9 @@ impl PlaneState {
         withdrawn.fit(like.plane.frame());
         let (frame, bytes) = (withdrawn.frame(), withdrawn.bytes_mut());
         bytes.fill(0);
-        for index in cells.iter().filter_map(|&cell| frame.index_of(cell)) {
+        // Every agent is within the frame.
+        for offset in cells.iter().map(|&cell| cell.wrapping_sub(frame.min).as_uvec2()) {
+            let index = offset.y as usize * frame.size.x as usize + offset.x as usize;
             bytes[index / 8] |= 1 << (index % 8);
         }
         self.proposals.edit(
