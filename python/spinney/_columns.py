@@ -14,12 +14,6 @@ AS_FLAGS = (
 ROUND_IT = "round it yourself, as in `agents.x = np.round(…)`, or give the column a default such as `0.0`"
 
 
-WRITE_DIRECTLY = (
-    "a plain view of whole numbers or flags, such as `np.asarray(agents.coins)`, would drop fractions, so it is "
-    "read-only; write to the array itself, as in `agents.coins[rows] = …`, or change a copy and assign that"
-)
-
-
 class Column(np.ndarray[Any, Any]):
     """An array that refuses a column of 0s and 1s as its index."""
 
@@ -251,23 +245,3 @@ def guarded(array: np.ndarray[Any, Any], is_column: bool) -> Column:
         view = array.view(Column)
     view.is_lent = is_column
     return view
-
-
-def with_remedy(system: Callable[..., object]) -> Callable[..., object]:
-    """`system`, with the remedy added to NumPy's bare refusal of a write to a plain view."""
-
-    def call(*arguments: object) -> object:
-        try:
-            return system(*arguments)
-        except BaseException as error:
-            # This frame is of no use to the reader.
-            last = error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
-            while last and last.tb_next:
-                last = last.tb_next
-            # A refusal from within this module is of an array that is not in `writes`.
-            is_outside = last and last.tb_frame.f_globals is not globals()
-            if is_outside and type(error) in (ValueError, TypeError) and "read-only" in str(error):
-                error.args = (f"{error}\n{WRITE_DIRECTLY}",)
-            raise
-
-    return call

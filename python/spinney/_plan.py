@@ -15,10 +15,11 @@ from numpy.typing import ArrayLike
 from ._agents import Agents
 from ._arrays import Decimals
 from ._chance import Chance
-from ._columns import unchanged, with_remedy
+from ._columns import unchanged
 from ._errors import RunError
 from ._outside import Watch
 from ._places import Grid, Network, Space
+from ._read_only import guarding_writes
 from ._systems import Declared, name_of, parameters_of
 
 Stage: TypeAlias = Literal["propose", "resolve", "move", "rotate", "observe"]
@@ -219,7 +220,7 @@ class Plan:
                     raise RunError(f"system `{name_of(system)}` takes `{name}`\ngive it one with `plan.{name}`")
             own = ["course" if (name, self._home) == ("proposal", "space") else name for name in names]
             arguments = tuple(map(given.get, takes))
-            function = with_remedy(system) if names else system
+            function = guarding_writes(system) if names else system
             declared = Declared(name_of(system), function, takes, arguments, own, self._home, role == "setup")
             self._builder.add_system(role, place, seats, declared)
 

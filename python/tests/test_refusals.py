@@ -108,6 +108,8 @@ def test_a_plain_view_of_whole_numbers_is_read_only(array, view):
         (lambda coins: np.nditer(coins, op_flags=["readwrite"]), "write to the array itself"),
         (lambda coins: coins.reshape(2, 5).T.flat.__setitem__(0, 0.5), "write to the array itself"),
         (lambda coins: coins.view(float).fill(0.5), "read-only"),
+        (lambda coins: np.add.at(np.asarray(coins), [0, 0], 0.5), "write to the array itself"),
+        (lambda coins: np.sqrt.at(np.asarray(coins)[2:], [0]), "write to the array itself"),
         (lambda coins: np.asarray(coins).setflags(write=True), "WRITEABLE"),
         (lambda coins: coins.__iadd__(pandas.Series(np.full(10, 0.5))), "round it yourself"),
     ],
@@ -115,6 +117,15 @@ def test_a_plain_view_of_whole_numbers_is_read_only(array, view):
 def test_other_ways_into_the_memory_are_refused(write, words):
     with pytest.raises(spinney.RunError, match=words):
         spinney.run(rule_for("coins", write))
+
+
+def test_outside_a_system_numpy_is_as_it_was():
+    spinney.run(rule_for("coins", lambda coins: np.add.at(coins, [0], 1)))
+    ours, numpys = np.arange(3), np.arange(3)
+    ours.flags.writeable = numpys.flags.writeable = False
+    np.add.at(ours, [0, 0], 2)
+    np.ufunc.at(np.add, numpys, [0, 0], 2)
+    assert ours.tolist() == numpys.tolist() == [4, 1, 2]
 
 
 RIGHT_WRITES = [
