@@ -3,11 +3,9 @@
 //! `cargo run --release --example life -- run life --set pattern=FILE.rle --set rounds=1000`
 
 use serde::{Deserialize, Serialize};
+use spinney::Text;
+use spinney::grid::Pattern;
 use spinney::prelude::*;
-use spinney::{Line, Notes, Text};
-
-/// The widest and the tallest pattern.
-const SIDE: i32 = 1 << 15;
 
 /// A two-state automaton on the eight cells around each.
 #[derive(Deserialize, JsonSchema)]
@@ -25,26 +23,6 @@ struct Rule([u16; 2]);
 struct Cells(Bitboard);
 
 impl Rule {
-    const CONWAY: Self = Self([1 << 3, 1 << 2 | 1 << 3]);
-
-    /// Reads `B3/S23`, `S23/B3`, `B3S23`, or the older `23/3`.
-    fn parse(text: &str) -> Option<Self> {
-        let text = text.to_ascii_lowercase();
-        let (birth, survival) = match (text.strip_prefix('b'), text.strip_prefix('s')) {
-            _ if text == "life" => return Some(Self::CONWAY),
-            (Some(rest), _) => rest.split_once('s')?,
-            (_, Some(rest)) => rest.split_once('b').map(|(survival, birth)| (birth, survival))?,
-            _ => text.split_once('/').map(|(survival, birth)| (birth, survival))?,
-        };
-        let bits = |counts: &str| {
-            counts
-                .trim_end_matches('/')
-                .chars()
-                .try_fold(0, |bits, count| Some(bits | 1 << count.to_digit(9)?))
-        };
-        Some(Self([bits(birth)?, bits(survival)?]))
-    }
-
     fn gives_life(self, alive: bool, count: u32) -> bool {
         self.0[usize::from(alive)] >> count & 1 == 1
     }
@@ -78,93 +56,6 @@ fn generation(
     )
 }
 
-/// Rows of `.` and `O` under comments that start with `!`, or `None` for any other format.
-fn read_plaintext(text: &Text) -> Result<Option<Bitboard>, Error> {
-    let is_row = |line: &str| line.trim_end().chars().all(|cell| ".Oo*".contains(cell));
-    let is_comment =
-        |line: &str| ["!", "#N", "#C", "#O "].iter().any(|own| line.trim_start().starts_with(own));
-    let lines = text.lines().filter(|line| !is_comment(line.text));
-    // RLE may have its final `!` on a line of its own.
-    let is_all_rows =
-        lines.clone().all(|line| is_row(line.text)) && !text.as_str().trim_end().ends_with('!');
-    if !text.as_str().trim_start().starts_with('!') && !is_all_rows {
-        return Ok(None);
-    }
-    let mut cells = Bitboard::default();
-    for (y, Line { text: row, .. }) in (0..).zip(lines) {
-        if !is_row(row) {
-            return Err(text
-                .error_at(row, "this is not a row of a plaintext pattern")
-                .help("use `.` and `O`"));
-        }
-        for (x, _) in (0..).zip(row.trim_end().chars()).filter(|&(_, cell)| cell != '.') {
-            cells.insert(ivec2(x, y))?;
-        }
-    }
-    Ok(Some(cells).filter(|cells| !cells.is_empty()))
-}
-
-fn read_rle(text: &Text, notes: &Notes) -> Result<(Rule, Bitboard), Error> {
-    let (mut rule, mut cells, mut at, mut run) =
-        (Rule::CONWAY, Bitboard::default(), IVec2::ZERO, 0);
-    // A `!` before anything else is a comment in another format, not the end of an empty pattern.
-    let (mut has_begun, mut height) = (false, 0);
-    for Line { text: line, .. } in text.lines() {
-        let line = line.trim();
-        let header =
-            line.strip_prefix(['x', 'X']).filter(|rest| rest.trim_start().starts_with('='));
-        // After the width and the height, the rest is the rule, whatever its key.
-        let third =
-            header.and_then(|header| header.splitn(3, ',').nth(2)).filter(|rest| !rest.is_empty());
-        let named = third.map(|rest| rest.split_once('=').map_or(rest, |(_, name)| name));
-        if let Some(name) = named.or(line.strip_prefix("#r ")).map(str::trim) {
-            rule = Rule::parse(name).ok_or_else(|| {
-                text.error_at(name, "this is not a two-state rule on a plane with no edge")
-                    .help("write one like B3/S23")
-            })?;
-        } else if header.is_some_and(|header| header.matches('=').count() > 2) {
-            return Err(text
-                .error_at(line, "this header lacks a comma")
-                .help("write `x = 3, y = 3, rule = B3/S23`"));
-        }
-        has_begun |= header.is_some();
-        height = header
-            .and_then(|header| header.split([',', '=']).nth(3)?.trim().parse().ok())
-            .unwrap_or(height);
-        let is_data = header.is_none() && !line.starts_with(['#', '`']);
-        for (start, tag) in line.char_indices().filter(|(_, tag)| is_data && !tag.is_whitespace()) {
-            let refuse =
-                |problem: &str| text.error_at(&line[start..start + tag.len_utf8()], problem);
-            let (from, count) = (at, run.max(1));
-            run = tag.to_digit(10).map_or(0, |digit| run * 10 + digit as i32);
-            match tag {
-                '0'..='9' => {}
-                'b' | '.' | 'o' | 'A' => at.x += count,
-                '$' => at = ivec2(0, at.y + count),
-                '!' if has_begun => return Ok((rule, cells)),
-                _ => {
-                    return Err(refuse("this is not RLE or plaintext")
-                        .help("use counts, `b`, `o`, `$` and `!`, or else rows of `.` and `O`"));
-                }
-            }
-            has_begun = true;
-            if at.max_element().max(run) > SIDE {
-                return Err(refuse("the pattern is more than 32,768 cells across or down"));
-            }
-            for x in (from.x..at.x).filter(|_| matches!(tag, 'o' | 'A')) {
-                cells.insert(ivec2(x, at.y))?;
-            }
-        }
-    }
-    if run == 0 && at.y + 1 >= height && !cells.is_empty() {
-        notes
-            .add(format!("`{}` has no final `!`, so its last row may be cut short", text.origin()));
-        return Ok((rule, cells));
-    }
-    Err(Error::param("pattern", format!("`{}` is empty or cut short", text.origin()))
-        .help("end it with `!` if it is whole"))
-}
-
 impl Model for Life {
     const NAME: &'static str = "life";
     const ROUNDS: u64 = 1103;
@@ -174,8 +65,8 @@ impl Model for Life {
             Some(path) => plan.read("pattern", path)?,
             None => Text::from_param("pattern", "b2o$2o$bo!"),
         };
-        let plain = read_plaintext(&text)?.map(|cells| Ok((Rule::CONWAY, cells)));
-        let (rule, cells) = plain.unwrap_or_else(|| read_rle(&text, plan.notes()))?;
+        let Pattern { cells, birth, survival, .. } = Pattern::parse(&text, plan.notes())?;
+        let rule = Rule([birth, survival]);
         if rule.gives_life(false, 0) {
             plan.notes()
                 .add("with B0, `population` counts the cells that differ from the background");

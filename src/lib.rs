@@ -38,6 +38,7 @@ mod output;
 mod scenario;
 mod scene;
 pub mod space;
+mod upgrade;
 
 #[doc(hidden)]
 pub use ::inventory;

@@ -20,6 +20,24 @@ class State(Protocol):
     def __setattr__(self, name: str, value: Any) -> None: ...
 
 
+MOST_BIRTHS = 64_000_000
+
+# About the memory that a newborn takes, and each of its columns, with their copies on the way.
+AGENT_BYTES = 300
+COLUMN_BYTES = 32
+
+
+def _check_room(count: int, columns: int) -> None:
+    """Refuses so many newborns before anything is allocated for them."""
+    if count > MOST_BIRTHS:
+        raise ValueError(f"{count} agents are more than the limit of {MOST_BIRTHS}")
+    try:
+        # None of it is touched.
+        np.empty(max(count, 0) * (AGENT_BYTES + COLUMN_BYTES * columns), np.uint8)
+    except MemoryError:
+        raise ValueError(f"{count} agents do not fit in the memory at hand") from None
+
+
 class Agents:
     """Every agent, with each column as an attribute that is an array in id order.
 
@@ -94,6 +112,7 @@ class Agents:
             raise TypeError("give either a count or `parents`")
         rows = np.arange(0) if parents is None else rows_of(parents, len(self))
         count = len(rows) if count is None else count
+        _check_room(count, len(self._dtypes))
         values = []
         for name, own in columns.items():
             dtype = self._dtypes.get(name, np.float64)

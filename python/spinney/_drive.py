@@ -18,7 +18,7 @@ from typing import Any, Literal, NoReturn, TypeAlias
 from ._answers import Outcome, Profile, Sweep, read_table
 from ._errors import Error, RunError, warn_of
 from ._model import Model, Models, engine_with
-from ._plan import PathLike
+from ._paths import PathLike
 from ._requests import Flags, Scenario, arguments_of, name_and_models
 from ._waiting import wait_for
 

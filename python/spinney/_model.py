@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Literal, TypeAlias, TypeVar, dataclass_transfo
 
 from . import _native
 from ._errors import RunError
+from ._paths import path_of
 from ._plan import Plan
 from ._reach import Reach
 
@@ -86,7 +87,7 @@ def _schema(kind: Any, limits: dict[str, float]) -> dict[str, Any]:
     if kind in PLAIN:
         return {"type": PLAIN[kind], **limits}
     if kind is Path:
-        return {"type": "string", "format": "path"}
+        return dict(json.loads(_native.PATH_SCHEMA))
     if outer is Literal and all(isinstance(own, str) for own in inner):
         return {"type": "string", "enum": list(inner)}
     if outer is list or (outer is tuple and inner[-1] is ...):
@@ -105,7 +106,9 @@ def _convert(value: Any, kind: Any) -> object:
     if outer in (list, tuple) and value is not None:
         kinds = [inner[0]] * len(value) if outer is list or inner[-1] is ... else inner
         return outer(map(_convert, value, kinds))
-    return kind(value) if kind in (float, Path) and value is not None else value
+    if kind is Path and value is not None:
+        return path_of(value)
+    return float(value) if kind is float and value is not None else value
 
 
 class _Part:

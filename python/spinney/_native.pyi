@@ -1,3 +1,4 @@
 from typing import Any
 
+PATH_SCHEMA: str
 engine: Any

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import zlib
 from collections.abc import Callable, Iterable
 from numbers import Integral, Real
@@ -18,6 +17,7 @@ from ._chance import Chance
 from ._columns import unchanged
 from ._errors import RunError
 from ._outside import Watch
+from ._paths import Input, as_json
 from ._places import Grid, Network, Space
 from ._read_only import guarding_writes
 from ._systems import Declared, name_of, parameters_of
@@ -28,7 +28,6 @@ OwnSystem: TypeAlias = Literal["resolve_clashes", "move_agents", "move_points"]
 System: TypeAlias = Callable[..., object]
 Rule: TypeAlias = System | OwnSystem
 Names: TypeAlias = str | Iterable[str]
-PathLike: TypeAlias = str | os.PathLike[str]
 
 # What `writes` can have besides the model's own names.
 CHANGES = ("proposal", "agents", "links")
@@ -72,13 +71,13 @@ class Plan:
 
     # Files
 
-    def read(self, path: PathLike) -> str:
+    def read(self, path: Input) -> str:
         """The text of the file that a `Path` parameter gives. A checkpoint keeps a copy."""
-        return str(self._builder.read("", os.fspath(path)))
+        return str(self._builder.read("", as_json(path)))
 
-    def read_layer(self, path: PathLike) -> Decimals:
+    def read_layer(self, path: Input) -> Decimals:
         """The same file as a map of numbers, by `[y, x]`."""
-        layer: Decimals = self._builder.read_layer("", os.fspath(path))
+        layer: Decimals = self._builder.read_layer("", as_json(path))
         return layer
 
     # Where agents are
@@ -124,7 +123,7 @@ class Plan:
 
     def network(
         self,
-        nodes: int | PathLike,
+        nodes: int | Input,
         *,
         links: Iterable[tuple[int, int] | tuple[int, int, float]] | None = None,
         degree: float | None = None,
@@ -142,7 +141,7 @@ class Plan:
             raise RunError("a network comes from one of a file, `links`, `degree` and `preferential`")
         graph: dict[str, object] = {"nodes": nodes}
         if not isinstance(nodes, int):
-            graph = {"name": "", "path": os.fspath(nodes)}
+            graph = {"name": "", "path": as_json(nodes)}
         elif degree is not None and rewiring is not None:
             if degree != int(degree):
                 raise RunError("a small world's `degree` is a whole number")

@@ -64,8 +64,9 @@ struct Builder {
     shared: Option<Arc<Shared>>,
 }
 
+/// From JSON.
 fn input(path: String) -> Result<InputPath, Error> {
-    InputPath::deserialize(Value::from(path)).map_err(|error| Error::input(error.to_string()))
+    serde_json::from_str(&path).map_err(|error| Error::input(format!("{path} is no path: {error}")))
 }
 
 impl Builder {

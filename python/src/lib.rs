@@ -19,13 +19,18 @@ mod plain;
 mod store;
 
 use pyo3::prelude::*;
+use spinney::InputPath;
 use spinney::models::dice::{Score, Seat, Square, Throw, Turn};
+use spinney::prelude::schemars::generate::SchemaSettings;
 
 pub use self::exports::Exports;
 pub use self::numbers::Number;
 
 #[pymodule]
 fn _native(module: &Bound<PyModule>) -> PyResult<()> {
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    let path = settings.into_generator().subschema_for::<InputPath>();
+    module.add("PATH_SCHEMA", path.to_value().to_string())?;
     let mut exports = Exports::new(spinney::models::builtin());
     for game in ["dice", "ladders"] {
         exports = exports

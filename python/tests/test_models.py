@@ -187,6 +187,39 @@ def test_parameters_are_typed_and_checked():
             spinney.run(Typed, **bad)
 
 
+def test_a_path_carries_the_keys_that_say_how_to_read_it():
+    class Contacts(spinney.Model):
+        edges: Path
+        note: Path
+
+        def build(self, plan):
+            heights = plan.read_layer({"path": self.edges.name, "row_names": True})
+            text = plan.read(self.note)
+            plan.network(self.edges).result("seen", lambda agents: [len(agents), heights.shape[1], len(text)])
+
+    Path("c.dat").write_text("20 1 2\n40 2 3\n60 1 2\n80 3 4\n")
+    Path("n.txt").write_bytes("größe".encode("latin1"))
+    edges = {"path": Path("c.dat"), "from": 2, "to": 3, "weight": False}
+    note = {"path": "n.txt", "encoding": "latin1"}
+    assert spinney.run(Contacts, edges=edges, note=note, rounds=0).result["seen"] == [4, 2, 5]
+    for given, words in [
+        ({"edges": "c.dat"}, "from = 2, to = 3, weight = false"),
+        ({"note": "n.txt"}, "encoding"),
+        ({"note": note | {"header": True}}, "has no `header`"),
+    ]:
+        with pytest.raises(spinney.InputError, match=words):
+            spinney.run(Contacts, **({"edges": edges, "note": note} | given), rounds=0)
+
+
+def test_too_many_newborns_are_refused_before_they_are_allocated():
+    class Swarm(spinney.Model):
+        def build(self, plan):
+            plan.column(size=0).setup(lambda agents: agents.spawn(10**9, size=1))
+
+    with pytest.raises(spinney.RunError, match="more than the limit"):
+        spinney.run(Swarm)
+
+
 def test_state_keeps_its_types_across_a_checkpoint():
     first = {
         "mixed": [None, True, 1, 1.0, "x", (2,), {"k": [3]}],

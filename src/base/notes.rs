@@ -1,8 +1,12 @@
 //! Remarks about the input that are not errors.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
+
+use super::Error;
 
 /// Notes after this many are dropped, so that a long experiment cannot fill memory with them.
 const MOST_NOTES: usize = 100;
@@ -14,12 +18,13 @@ const MOST_NOTES: usize = 100;
 pub struct Notes {
     seen: Arc<Mutex<Vec<String>>>,
     listener: Option<fn(&str)>,
+    are_doubts_waived: Arc<AtomicBool>,
 }
 
 impl Notes {
     /// Notes that also go to `listener` as they come.
     pub(crate) fn heard_by(listener: fn(&str)) -> Self {
-        Self { seen: Arc::default(), listener: Some(listener) }
+        Self { listener: Some(listener), ..Self::default() }
     }
 
     /// Adds a note, unless it has been made before.
@@ -32,6 +37,29 @@ impl Notes {
             }
             seen.push(note);
         }
+    }
+
+    /// Refuses an input that could be read in two ways. Stored work that has read it already gets a
+    /// warning instead, and its reader goes on as though it had seen no doubt.
+    pub(crate) fn doubt(&self, refusal: Error) -> Result<(), Error> {
+        if !self.are_doubts_waived() {
+            return Err(refusal);
+        }
+        let place = refusal.place().map(|place| format!("{}: ", place.origin));
+        self.add(format!(
+            "warning: {}{}; it is read as it was when this work was begun",
+            place.unwrap_or_default(),
+            refusal.message()
+        ));
+        Ok(())
+    }
+
+    pub(crate) fn are_doubts_waived(&self) -> bool {
+        self.are_doubts_waived.load(Relaxed)
+    }
+
+    pub(crate) fn waive_doubts(&self, is_so: bool) {
+        self.are_doubts_waived.store(is_so, Relaxed);
     }
 
     /// The notes so far.

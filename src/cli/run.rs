@@ -34,7 +34,7 @@ impl Selection {
         let inputs = Inputs::with_notes(notes);
         let scenario = Scenario::open_with(registry, &self.scenario, &overrides, inputs)?;
         // Someone may be typing, so read it before there is a progress bar or a signal handler.
-        if scenario.spec.params.values().any(|value| value == "-") {
+        if scenario.spec.params.values().any(|value| value == "-" || value["path"] == "-") {
             scenario.spec.inputs.bytes("-")?;
         }
         Ok(scenario.with_backend(backend()?))

@@ -41,7 +41,7 @@ pub use self::geometry::edges::Edges;
 pub(crate) use self::geometry::limits::{check_agents, check_size};
 pub use self::geometry::neighbourhood::Neighbourhood;
 pub(crate) use self::geometry::neighbourhood::Run;
-pub use self::maps::{Legend, Map, Meanings};
+pub use self::maps::{Legend, Map, Meanings, Pattern};
 pub(crate) use self::masks::PlaneState;
 #[doc(hidden)]
 pub use self::masks::Readings;

@@ -2,54 +2,39 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use super::Text;
-use super::decode::{Declared, decode};
+use super::decode::decode;
+use super::path::display_name;
 use super::unpack::{MOST_BYTES, too_large, unpack};
-use crate::base::{Error, Notes};
-
-/// A parameter that names a file. Read it with [`Plan::read`](crate::Plan::read).
-///
-/// In a scenario file it is relative to that file, and in `--set` to the working folder.
-/// `-` is standard input.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct InputPath(pub(crate) String);
-
-impl fmt::Display for InputPath {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(display_name(&self.0))
-    }
-}
-
-impl JsonSchema for InputPath {
-    fn schema_name() -> Cow<'static, str> {
-        "InputPath".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "string", "format": "path" })
-    }
-}
+use super::{Form, InputPath, Reading, Text};
+use crate::base::{Error, Notes, lock};
 
 type Files = BTreeMap<String, Arc<Vec<u8>>>;
+
+/// Restates the inputs of stored work, so that they give what they gave when it was begun.
+pub(crate) trait Converter: Send + Sync {
+    /// What the work stores, to get the same converter when it is next opened.
+    fn edition(&self) -> u32;
+
+    /// Adds to the parameters of a model that is about to be built.
+    fn params(&self, model: &str, params: &mut Map<String, Value>);
+
+    /// The bytes to read in place of a file's own, by the keys that this leaves in `reading`.
+    fn file(&self, reading: &mut Reading, bytes: &[u8]) -> Vec<u8>;
+}
 
 /// The files that a scenario has read. Clones share them.
 #[derive(Clone, Default)]
 pub(crate) struct Inputs {
     files: Arc<Mutex<Files>>,
     pub notes: Notes,
-    are_read_as_at_first: Arc<AtomicBool>,
+    converter: Arc<Mutex<Option<Arc<dyn Converter>>>>,
 }
 
 impl Inputs {
@@ -63,7 +48,7 @@ impl Inputs {
     }
 
     pub fn files(&self) -> MutexGuard<'_, Files> {
-        self.files.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.files)
     }
 
     pub fn bytes(&self, path: &str) -> Result<Arc<Vec<u8>>, Error> {
@@ -76,43 +61,50 @@ impl Inputs {
         Ok(bytes)
     }
 
+    /// A file that no parameter names, such as a scenario.
     pub fn text(&self, path: &str) -> Result<Text, Error> {
-        self.text_in(path, Declared::Never)
-    }
-
-    pub fn text_in(&self, path: &str, declared: Declared) -> Result<Text, Error> {
         let (origin, bytes) = (display_name(path), self.bytes(path)?);
-        Ok(Text::new(origin, decode(origin, &unpack(origin, &bytes)?, declared, &self.notes)?))
+        decode(origin, &unpack(origin, &bytes)?, None)
     }
 
-    /// The path of the `.aff` beside a Hunspell `.dic`, if there is one.
-    pub fn affixes_of(&self, path: &str) -> Result<Option<String>, Error> {
+    /// The file that the parameter `name` gives.
+    pub fn open(&self, name: &str, file: &InputPath, form: Form) -> Result<Text, Error> {
+        let mut reading = Reading::new(name, file, form)?;
+        let (origin, bytes) = (display_name(&file.path), self.bytes(&file.path)?);
+        let bytes = self.converted(&mut reading, unpack(origin, &bytes)?);
+        decode(origin, &bytes, Some(reading))
+    }
+
+    /// The path and the bytes of the `.aff` beside a Hunspell `.dic`, if there is one.
+    pub fn affixes_of(&self, path: &str) -> Result<Option<(String, Vec<u8>)>, Error> {
         let stem = path.strip_suffix(".gz").unwrap_or(path).strip_suffix(".dic");
-        let Some(beside) =
-            stem.filter(|_| !self.are_read_as_at_first()).map(|stem| format!("{stem}.aff"))
-        else {
-            return Ok(None);
-        };
+        let Some(beside) = stem.map(|stem| format!("{stem}.aff")) else { return Ok(None) };
         if !Path::new(&beside).exists() {
             // A checkpoint then knows that there was none, whatever is there when it is resumed.
             self.files().entry(beside.clone()).or_default();
         }
-        Ok((!self.bytes(&beside)?.is_empty()).then_some(beside))
+        let mut reading = Reading { form: Form::Affixes, ..Reading::default() };
+        let bytes =
+            self.converted(&mut reading, self.bytes(&beside)?.as_slice().into()).into_owned();
+        Ok((!bytes.is_empty()).then_some((beside, bytes)))
     }
 
-    /// Whether word lists are to give what the first release made of them, right or wrong. Its
-    /// checkpoints and sweeps go on only so.
-    pub fn are_read_as_at_first(&self) -> bool {
-        self.are_read_as_at_first.load(Relaxed)
+    fn converted<'a>(&self, reading: &mut Reading, bytes: Cow<'a, [u8]>) -> Cow<'a, [u8]> {
+        match self.converter() {
+            Some(converter) => converter.file(reading, &bytes).into(),
+            None => bytes,
+        }
     }
 
-    pub fn read_as_at_first(&self, is_so: bool) {
-        self.are_read_as_at_first.store(is_so, Relaxed);
+    pub fn converter(&self) -> Option<Arc<dyn Converter>> {
+        lock(&self.converter).clone()
     }
-}
 
-fn display_name(path: &str) -> &str {
-    if path == "-" { "standard input" } else { path }
+    /// Work that has a converter is not asked about its inputs again.
+    pub fn convert_with(&self, converter: Option<Arc<dyn Converter>>) {
+        self.notes.waive_doubts(converter.is_some());
+        *lock(&self.converter) = converter;
+    }
 }
 
 fn read(path: &str) -> Result<Vec<u8>, Error> {

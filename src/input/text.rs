@@ -1,7 +1,10 @@
 //! Decoded text that knows where it came from.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use super::Reading;
+use super::path::Keys;
 use crate::base::{Error, Notes, Place};
 
 /// How many bytes of a long line an error shows on each side of the fault.
@@ -11,15 +14,17 @@ const CONTEXT: usize = 60;
 const FURTHEST_COLUMN: usize = 1 << 22;
 
 /// More lines than this above the data are not a title, but a different kind of file.
-const MOST_TITLES: usize = 8;
+pub(super) const MOST_TITLES: usize = 8;
 
 /// The text of an input, whatever its encoding and line ends were.
 #[derive(Clone, Debug)]
 pub struct Text {
-    origin: String,
-    content: String,
+    pub(super) origin: String,
+    pub(super) content: String,
     /// The parameter that holds this text, if it is not a file.
-    param: Option<String>,
+    pub(super) param: Option<String>,
+    /// How it is read, if it is a file that a parameter names.
+    pub(super) reading: Option<Reading>,
 }
 
 /// One line of a [`Text`], without its line end.
@@ -34,7 +39,7 @@ pub struct Line<'a> {
 
 impl Text {
     pub(crate) fn new(origin: &str, content: impl Into<String>) -> Self {
-        Self { origin: origin.to_owned(), content: content.into(), param: None }
+        Self { origin: origin.to_owned(), content: content.into(), param: None, reading: None }
     }
 
     /// Text written out in the parameter `name`. Errors in it point into the scenario.
@@ -45,6 +50,27 @@ impl Text {
     /// The same lines, each ending in LF.
     pub(crate) fn with_plain_line_ends(self) -> Self {
         Self { content: self.lines().flat_map(|line| [line.text, "\n"]).collect(), ..self }
+    }
+
+    /// Other text from the same source.
+    pub(crate) fn rewritten(&self, content: String) -> Self {
+        let (origin, param) = (self.origin.clone(), self.param.clone());
+        Self { origin, content, param, reading: self.reading.clone() }
+    }
+
+    /// What its path says about how to read it.
+    pub(crate) fn keys(&self) -> &Keys {
+        static NONE: LazyLock<Keys> = LazyLock::new(Keys::default);
+        self.reading.as_ref().map_or_else(|| &*NONE, |reading| &reading.file.keys)
+    }
+
+    /// For each of some cases, the parameter with the keys that the case needs.
+    pub(crate) fn remedies(&self, cases: &[(&str, &str)]) -> String {
+        let remedy = |(case, keys): &(&str, &str)| match &self.reading {
+            Some(reading) => format!("{case}, write {}", reading.with(keys)),
+            None => format!("{case}, put it in a file whose path has `{keys}`"),
+        };
+        Vec::from_iter(cases.iter().map(remedy)).join("\n")
     }
 
     /// The name of the file or parameter.
@@ -77,26 +103,33 @@ impl Text {
         })
     }
 
-    /// The trimmed lines that hold data: all but blank ones, Markdown fences, and leading lines
-    /// that `is_title` accepts when shown them and the text's last line. A title gets a note.
+    /// For text that is no table, the trimmed lines that hold data: all but blank ones, Markdown fences,
+    /// and titles. Those are leading lines that `could_be_data` turns down when shown them and the last
+    /// line, and each gets a note. If data `has_tildes`, only backticks make a fence.
     pub(crate) fn body<'a, Test: Fn(&str, &str) -> bool>(
         &'a self,
         notes: &Notes,
-        is_title: Test,
+        has_tildes: bool,
+        could_be_data: Test,
     ) -> impl Iterator<Item = Line<'a>> + Clone + use<'a, Test> {
-        let filled = self.lines().filter_map(|line| {
+        let filled = self.lines().filter_map(move |line| {
             let text = line.text.trim();
-            let is_fence = text.starts_with("```") || text.starts_with("~~~");
+            let is_fence = text.starts_with("```") || (text.starts_with("~~~") && !has_tildes);
             (!text.is_empty() && !is_fence).then_some(Line { text, ..line })
         });
         let last = filled.clone().last().map_or("", |line| line.text);
-        let titles = filled.clone().take_while(|line| is_title(line.text, last));
+        let is_above_data =
+            |line: &Line| line.text.as_ptr() != last.as_ptr() && !could_be_data(line.text, last);
+        let titles = filled.clone().take_while(is_above_data);
         let count = titles.clone().take(MOST_TITLES + 1).count() % (MOST_TITLES + 1);
-        for line in titles.take(count) {
-            let title: String = line.text.chars().take(CONTEXT).collect();
-            notes.add(format!("{}:{}: skipped the title `{title}`", self.origin, line.number));
-        }
+        titles.take(count).for_each(|line| self.note_skipped(line.text, "title", notes));
         filled.skip(count)
+    }
+
+    pub(super) fn note_skipped(&self, line: &str, noun: &str, notes: &Notes) {
+        let number = self.place(self.span_of(line)).line;
+        let start: String = line.trim().chars().take(CONTEXT).collect();
+        notes.add(format!("{}:{number}: skipped the {noun} `{start}`", self.origin));
     }
 
     /// An error that shows `part`, which must be a slice of this text, in its line.

@@ -18,7 +18,7 @@ pub(super) fn too_large(origin: &str) -> Error {
         .help("use a smaller file")
 }
 
-pub(super) fn check_room(origin: &str, bytes: u64) -> Result<(), Error> {
+pub(crate) fn check_room(origin: &str, bytes: u64) -> Result<(), Error> {
     has_room_for(bytes).then_some(()).ok_or_else(|| {
         Error::input(format!("`{origin}` is too large for the memory at hand"))
             .help("use a smaller file")

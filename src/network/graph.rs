@@ -4,10 +4,12 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use crate::base::{Error, KeyTable, has_room_for};
+use super::edge_list::Places;
+use crate::base::{Error, KeyTable, Notes, has_room_for};
 use crate::engine::{Draws, MOST_AGENTS};
+use crate::input::Repeats;
 
 const MOST_LINKS: f64 = 1e9;
 
@@ -34,6 +36,31 @@ impl Pairs {
     pub fn iter(&self) -> impl Iterator<Item = ([u32; 2], f64)> {
         self.ends.iter().copied().zip(self.weights.iter().copied().chain(std::iter::repeat(1.0)))
     }
+
+    /// For each link, the place of the first that has its ends.
+    fn firsts(&self, is_directed: bool) -> impl Iterator<Item = usize> {
+        let mut firsts = HashMap::default();
+        self.ends.iter().zip(0..).map(move |(&[from, to], place): (_, u32)| {
+            let ends = if is_directed { [from, to] } else { [from.min(to), from.max(to)] };
+            *firsts.entry(ends).or_insert(place) as usize
+        })
+    }
+
+    fn weight(&self, place: usize) -> f64 {
+        self.weights.get(place).copied().unwrap_or(1.0)
+    }
+
+    /// Each link once, with the sum of its weights.
+    fn summed(&self, is_directed: bool) -> Self {
+        let mut sums = vec![None; self.ends.len()];
+        for (place, first) in self.firsts(is_directed).enumerate() {
+            *sums[first].get_or_insert(0.0) += self.weight(place);
+        }
+        let mut summed = Self::default();
+        let once = self.ends.iter().zip(sums).filter_map(|(&ends, sum)| Some((ends, sum?)));
+        once.for_each(|(ends, sum)| summed.push(ends, sum));
+        summed
+    }
 }
 
 #[derive(Clone)]
@@ -54,6 +81,10 @@ pub struct Graph {
     pub(super) names: Option<Arc<KeyTable>>,
     /// The places of the links that a file marks as undirected.
     pub(super) two_way: Vec<u32>,
+    /// What the user has said of links that a file lists more than once.
+    pub(super) repeats: Option<Repeats>,
+    /// Where a file has its links, if two weights for one of them are to be refused.
+    pub(super) places: Option<Arc<Places>>,
     source: Source,
 }
 
@@ -67,7 +98,8 @@ impl Graph {
                 "the limits are {MOST_AGENTS} nodes, a billion links and the memory at hand"
             )));
         }
-        Ok(Self { nodes, is_directed: false, names: None, two_way: Vec::new(), source })
+        let (names, two_way, repeats, places) = Default::default();
+        Ok(Self { nodes, is_directed: false, names, two_way, repeats, places, source })
     }
 
     pub(super) fn of_pairs(nodes: usize, pairs: Pairs) -> Result<Self, Error> {
@@ -128,22 +160,49 @@ impl Graph {
         Self::new(nodes, nodes as f64 * links as f64, Source::Preferential { links })
     }
 
-    /// Has each link lead only from its first node to its second, unless its file says `Undirected`.
+    /// Has each link lead only from its first node to its second, unless its file or its path says
+    /// that the link is undirected.
     #[must_use]
     pub fn directed(mut self) -> Self {
         if let Source::Listed(pairs) = &mut self.source {
-            for place in std::mem::take(&mut self.two_way).into_iter().map(|place| place as usize) {
-                let ([from, to], weight) = (pairs.ends[place], pairs.weights.get(place).copied());
-                Arc::make_mut(pairs).push([to, from], weight.unwrap_or(1.0));
+            for &place in self.two_way.iter().filter(|_| !self.is_directed) {
+                let ([from, to], weight) =
+                    (pairs.ends[place as usize], pairs.weight(place as usize));
+                // A loop leads both ways as it is, and must not count twice in a sum.
+                let is_a_loop = from == to && self.repeats == Some(Repeats::Sum);
+                Arc::make_mut(pairs).push([to, from], if is_a_loop { 0.0 } else { weight });
             }
         }
         Self { is_directed: true, ..self }
+    }
+
+    /// To be called if `count` links are listed again with another weight. The last weight holds, unless
+    /// this refuses.
+    pub(super) fn allow_repeats(&self, count: usize, notes: &Notes) -> Result<(), Error> {
+        let (Source::Listed(pairs), None) = (&self.source, self.repeats) else { return Ok(()) };
+        let mut links = pairs.firsts(self.is_directed).enumerate();
+        let repeat = links.find(|&(place, first)| pairs.weight(place) != pairs.weight(first));
+        if let Some((places, (later, earlier))) = self.places.as_ref().zip(repeat) {
+            // The ways back that `directed` has added are at the end.
+            let listed = pairs.ends.len() - if self.is_directed { self.two_way.len() } else { 0 };
+            let in_file = |place: usize| {
+                place.checked_sub(listed).map_or(place, |nth| self.two_way[nth] as usize)
+            };
+            return Err(places.refuse_repeat([earlier, later].map(in_file)));
+        }
+        notes.add(format!(
+            "warning: links are listed again with another weight, {count} in all, and the last weight holds"
+        ));
+        Ok(())
     }
 
     /// `draws` is called only if the graph is generated.
     pub(super) fn pairs<'a>(&self, draws: impl FnOnce() -> Draws<'a>) -> Arc<Pairs> {
         let nodes = self.nodes as u32;
         let ends = match self.source {
+            Source::Listed(ref pairs) if self.repeats == Some(Repeats::Sum) => {
+                return Arc::new(pairs.summed(self.is_directed));
+            }
             Source::Listed(ref pairs) => return pairs.clone(),
             Source::Random { degree } => random((nodes, self.is_directed), degree, &mut draws()),
             Source::SmallWorld { degree, rewiring } => {

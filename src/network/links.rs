@@ -11,6 +11,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::ends::{End, Ends};
 use super::graph::Pairs;
@@ -102,7 +103,11 @@ impl Links {
     /// The node with this name in the file that the graph was read from, or else with this id.
     pub fn find(&self, name: &str) -> Option<Entity> {
         let id = match &self.origin.names {
-            Some(names) => names.find(name.as_bytes(), Fingerprint::of(name.as_bytes())),
+            Some(names) => {
+                let find =
+                    |name: &str| names.find(name.as_bytes(), Fingerprint::of(name.as_bytes()));
+                find(name).or_else(|| find(&name.nfc().collect::<String>()))
+            }
             None => name.parse().ok(),
         };
         self.nodes[self.slot_of_id(AgentId(id?))?].1

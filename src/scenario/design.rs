@@ -1,11 +1,12 @@
 //! `[sweep]`, `[[case]]` and `design`: the points of an experiment.
 
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::design_table::DesignTable;
 use super::overrides::{find_key, item_index, schema_at};
-use super::schema::{Schemas, each_path, property, property_names};
+use super::schema::{Schemas, each_path, property, property_names, takes_a_path};
 use super::source::join;
 use super::validate::validate;
 use crate::base::Error;
@@ -162,6 +163,7 @@ fn each_key(
         match value
             .as_object()
             .filter(|inner| property_names(schema).count() > 0 || names_items(inner))
+            .filter(|_| !(takes_a_path(schema) && value["path"].is_string()))
         {
             Some(inner) => each_key((inner, &name, &at), schemas, visit)?,
             None => {
@@ -171,6 +173,21 @@ fn each_key(
         }
     }
     Ok(())
+}
+
+impl Case {
+    fn new(mut table: Fields, place: usize, schemas: &Schemas) -> Result<Self, Error> {
+        let mut values = Fields::new();
+        let name = match table.shift_remove("name") {
+            Some(Value::String(name)) => name,
+            other => other.unwrap_or((place + 1).into()).to_string(),
+        };
+        each_key((&table, "", &join("case", place)), schemas, &mut |key, value, schema, at| {
+            values.insert(key, value.clone());
+            validate(value, schema, at)
+        })?;
+        Ok(Self { name, values })
+    }
 }
 
 impl Design {
@@ -184,35 +201,18 @@ impl Design {
             is_valid.transpose().map(|_| value)
         });
         let (cases, axes) = (cases?, axes?);
-        for (place, case) in cases.as_array().into_iter().flatten().enumerate() {
-            design.add_case(case.as_object().cloned().unwrap_or_default(), place, schemas)?;
+        let mut names = HashSet::default();
+        for (place, table) in cases.as_array().into_iter().flatten().enumerate() {
+            let case = Case::new(table.as_object().cloned().unwrap_or_default(), place, schemas)?;
+            if !names.insert(case.name.clone()) {
+                return Err(Error::input(format!("two cases are named `{}`", case.name))
+                    .about(format!("case.{place}.name"))
+                    .help("rename one of them"));
+            }
+            design.cases.push(case);
         }
         axes.as_object().map_or(Ok(()), |axes| design.add_axes(axes, schemas))?;
         Ok(design)
-    }
-
-    fn add_case(
-        &mut self,
-        mut table: Fields,
-        place: usize,
-        schemas: &Schemas,
-    ) -> Result<(), Error> {
-        let (at, mut values) = (join("case", place), Fields::new());
-        let name = match table.shift_remove("name") {
-            Some(Value::String(name)) => name,
-            other => other.unwrap_or((place + 1).into()).to_string(),
-        };
-        if self.cases.iter().any(|case| case.name == name) {
-            return Err(Error::input(format!("two cases are named `{name}`"))
-                .about(join(&at, "name"))
-                .help("rename one of them"));
-        }
-        each_key((&table, "", &at), schemas, &mut |key, value, schema, at| {
-            values.insert(key, value.clone());
-            validate(value, schema, at)
-        })?;
-        self.cases.push(Case { name, values });
-        Ok(())
     }
 
     /// Adds the axes of a `[sweep]` table. One for a key that has an axis already replaces it.
@@ -302,10 +302,11 @@ impl Design {
         }
     }
 
-    /// Every key that a case, the table or an axis sets.
+    /// Every key that a case, the table or an axis sets, once.
     pub(crate) fn keys(&self) -> impl Iterator<Item = &String> {
-        let cases = self.cases.iter().flat_map(|case| case.values.keys());
-        cases.chain(self.crossed_keys())
+        let (cases, mut seen) =
+            (self.cases.iter().flat_map(|case| case.values.keys()), HashSet::default());
+        cases.chain(self.crossed_keys()).filter(move |&key| seen.insert(key))
     }
 
     /// Those that every point sets.

@@ -11,7 +11,10 @@ use super::schema::{Schemas, each_path, forms};
 use super::source::parse_value;
 use super::validate::validate;
 use crate::base::Error;
-use crate::input::{Inputs, Row, Separator, Text};
+use crate::input::{
+    Expected, Form, InputPath, Inputs, Row, Separator, Table, first_lines, is_number,
+    may_part_thousands,
+};
 
 const MOST_ROWS: usize = 1_000_000;
 
@@ -22,40 +25,37 @@ pub(crate) struct DesignTable {
     rows: Vec<String>,
 }
 
-/// Whether a heading is one that pandas or R gives to the rows' own names.
-fn is_unnamed(heading: &str) -> bool {
-    ["", "Unnamed: 0", "...1"].contains(&heading)
-}
-
-/// Whether `mark` stands where it might part thousands, as in `12,500`.
-fn may_part_thousands(cell: &str, mark: char) -> bool {
-    cell.trim_start_matches('-').split_once(mark).is_some_and(|(first, rest)| {
-        (1..=3).contains(&first.len()) && !first.starts_with('0') && rest.len() == 3
-    })
+/// The text from the header on. NumPy's `savetxt` writes that as a comment.
+fn from_the_header(text: &str) -> &str {
+    let is_comment = |line: &&str| line.trim_start().starts_with('#');
+    let (last, first_other) = (
+        first_lines(text).take_while(is_comment).last(),
+        first_lines(text).find(|own| !is_comment(own)),
+    );
+    let has_numbers =
+        first_other.is_some_and(|line| line.split([' ', '\t', ',', ';']).any(is_number));
+    let start = match last {
+        Some(comment) if has_numbers => comment.trim_start().trim_start_matches('#'),
+        _ => first_other.unwrap_or(text),
+    };
+    &text[start.as_ptr().addr() - text.as_ptr().addr()..]
 }
 
 /// Reads the rows under a header.
 struct Reader<'a> {
-    text: &'a Text,
+    table: &'a Table<'a>,
     /// What the paths in it are relative to.
     folder: &'a Path,
-    separator: Separator,
+    /// The place of the first key's column.
+    first: usize,
     /// Each key with its schema.
     columns: Vec<(String, &'a Value)>,
-    /// How many cells come before those of the keys, once the header or a row has shown it.
-    skipped: Option<usize>,
-    has_decimal_commas: bool,
-    /// The first number such as `1.500`, which is a thousand times more beside decimal commas.
-    doubtful: Option<Error>,
 }
 
 impl<'a> Reader<'a> {
     fn read_header(&mut self, row: &Row, schemas: &'a Schemas) -> Result<(), Error> {
-        let mut headings: Vec<&str> = row.cells.iter().collect();
-        while headings.pop_if(|last| last.is_empty()).is_some() {}
-        self.skipped = headings.first().copied().is_some_and(is_unnamed).then_some(1);
-        for heading in &headings[self.skipped.unwrap_or(0)..] {
-            if heading.replace(',', ".").parse::<f64>().is_ok() {
+        for heading in (self.first..row.used()).map(|place| row.cell(place)) {
+            if is_number(heading) {
                 return Err(Error::input(format!("the heading `{heading}` is a number"))
                     .help("start the table with a row of the keys that it varies"));
             }
@@ -74,40 +74,44 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn read_row(&mut self, row: &Row) -> Result<String, Error> {
-        let (mut cells, keys): (Vec<&str>, _) = (row.cells.iter().collect(), self.columns.len());
-        while cells.pop_if(|last| last.is_empty()).is_some() {}
-        // R's `write.table` gives the rows' names, which it quotes, no heading at all.
-        let is_named = cells.len() == keys + 1 && row.source.starts_with("\"1\"");
-        let skipped = *self.skipped.get_or_insert(is_named.into());
-        if cells.len() > skipped + keys {
+    fn read_row(&self, row: &Row) -> Result<String, Error> {
+        if row.used() > self.first + self.columns.len() {
+            let remedy = self
+                .table
+                .text
+                .remedies(&[("if each row starts with its name", "row_names = true")]);
             return Err(Error::input("this row has more cells than the header")
-                .help("with decimal commas, part the cells with semicolons"));
+                .help(format!("with decimal commas, part the cells with semicolons\n{remedy}")));
         }
-        let cell = |place| cells.get(skipped + place).copied().unwrap_or_default();
-        let values = (0..keys).map(|place| self.value(place, cell(place), row));
+        let values = (0..self.columns.len()).map(|column| self.value(column, row));
         values.collect::<Result<Value, _>>().map(|values| values.to_string())
     }
 
-    fn value(&mut self, place: usize, cell: &str, row: &Row) -> Result<Value, Error> {
-        let (key, schema) = self.columns[place].clone();
-        let fits = |value: &Value| validate(value, schema, &key).is_ok();
+    fn value(&self, column: usize, row: &Row) -> Result<Value, Error> {
+        let ((key, schema), place) = (&self.columns[column], self.first + column);
+        let (cell, fits) = (row.cell(place), |value: &Value| validate(value, schema, key).is_ok());
+        let mut readings = Vec::new();
         if ["", "NA"].contains(&cell) {
             let name = key.trim_start_matches("params.");
-            return Err(Error::input(format!("this row has no value for `{name}`"))
-                .help("give every row a value in every column"));
-        }
-        let is_text = forms(schema).iter().all(|form| form.kind == Some("string"));
-        let mut readings = Vec::new();
-        if !is_text {
-            readings.extend(self.numbers(cell, schema, row)?);
-            readings.extend(cell.to_lowercase().parse::<bool>().ok().map(Value::from));
+            let missing = self.table.keys().missing.clone().ok_or_else(|| {
+                Error::input(format!("this row has no value for `{name}`"))
+                    .help("give every row a value in every column")
+            })?;
+            readings.push(missing.into());
+        } else {
+            if forms(schema).iter().any(|form| !form.is_path() && form.kind != Some("string")) {
+                readings.extend(self.numbers(row, place, schema)?);
+                readings.extend(cell.to_lowercase().parse::<bool>().ok().map(Value::from));
+            }
             // Python writes the text in a list with the quotes that TOML has too.
-            readings.extend(cell.starts_with(['[', '{']).then(|| parse_value(cell)).flatten());
+            let takes_more = forms(schema).iter().any(|form| form.kind != Some("string"));
+            readings.extend(
+                (takes_more && cell.starts_with(['[', '{'])).then(|| parse_value(cell)).flatten(),
+            );
+            readings.push(cell.into());
         }
-        readings.push(cell.into());
         let mut value = readings.swap_remove(readings.iter().position(fits).unwrap_or(0));
-        validate(&value, schema, &key)?;
+        validate(&value, schema, key)?;
         each_path(&mut value, schema, &mut |path| {
             *path = self.folder.join(&path).to_string_lossy().into_owned();
         });
@@ -115,29 +119,21 @@ impl<'a> Reader<'a> {
     }
 
     /// A cell as a number of each type that it can be.
-    fn numbers(&mut self, cell: &str, schema: &Value, row: &Row) -> Result<Vec<Value>, Error> {
-        let parsed = cell.replacen(',', ".", 1).parse::<f64>();
-        let Some(number) = parsed.ok().filter(|number| number.is_finite()) else {
+    fn numbers(&self, row: &Row, place: usize, schema: &Value) -> Result<Vec<Value>, Error> {
+        let spelled = self.table.number(row, place)?;
+        let Some(number) = spelled.parse::<f64>().ok().filter(|number| number.is_finite()) else {
             return Ok(Vec::new());
         };
-        let doubt = || {
-            Error::input(format!("`{cell}` may have a decimal mark or a mark between thousands"))
-                .help("save the table with plain numbers, such as 1500 and 1.5")
-        };
-        if may_part_thousands(cell, ',') && self.separator != Separator::Byte(b';') {
-            return Err(doubt());
-        }
-        self.has_decimal_commas |= cell.contains(',');
-        if self.doubtful.is_none() && may_part_thousands(cell, '.') {
-            self.doubtful = Some(doubt().at(self.text.place(self.text.span_of(row.source))));
+        let takes_decimals = forms(schema).iter().any(|form| form.kind == Some("number"));
+        if !takes_decimals
+            && self.table.keys().decimal.is_none()
+            && may_part_thousands(&spelled, '.')
+        {
+            self.table.doubt_mark(row, place)?;
         }
         // A column of whole numbers is often saved as decimals.
         let is_whole = number.fract() == 0.0 && number.abs() < (1u64 << 53) as f64;
-        let takes_decimals = forms(schema).iter().any(|form| form.kind == Some("number"));
-        if !takes_decimals && ['.', ','].into_iter().any(|mark| may_part_thousands(cell, mark)) {
-            return Err(doubt());
-        }
-        Ok(match cell.parse::<i64>() {
+        Ok(match spelled.parse::<i64>() {
             Ok(whole) => vec![whole.into()],
             Err(_) => [number.into()]
                 .into_iter()
@@ -148,50 +144,66 @@ impl<'a> Reader<'a> {
 }
 
 impl DesignTable {
-    pub(super) fn read(path: &Path, schemas: &Schemas, inputs: &Inputs) -> Result<Self, Error> {
-        let text = &inputs.text(&path.to_string_lossy())?;
-        let body = text.as_str();
-        let header = body
-            .split(['\n', '\r'])
-            .find(|line| !line.trim().is_empty())
-            .unwrap_or_default()
-            .trim_end();
-        // A table of one column has no separator, and its cells may have spaces and commas.
-        let separator = match Separator::of(header) {
-            Separator::Spaces if header.split_whitespace().count() < 2 => Separator::Byte(b'\t'),
+    pub(super) fn read(
+        file: &InputPath,
+        schemas: &Schemas,
+        inputs: &Inputs,
+    ) -> Result<Self, Error> {
+        let text = &inputs.open("design", file, Form::Design)?;
+        let part = from_the_header(text.as_str());
+        let is_header = |row: &Row| {
+            row.filled()
+                .take(100)
+                .any(|own| find_key(own.strip_prefix("param.").unwrap_or(own), schemas).is_ok())
+        };
+        let parted = |line: &'_ str| match Separator::of([line], Separator::USUAL) {
+            // A table of one column has no separator, and its cells may have spaces and commas.
+            Separator::Spaces if line.split_whitespace().count() < 2 => Separator::Nothing,
             found => found,
         };
-        let mut reader = Reader {
-            text,
-            folder: path.parent().unwrap_or(Path::new("")),
-            separator,
-            columns: Vec::new(),
-            skipped: None,
-            has_decimal_commas: false,
-            doubtful: None,
+        let mut tops = first_lines(part).take(9).map(|line| (line, parted(line)));
+        let first = tops.clone().next();
+        let header = tops
+            .find(|&(line, own)| Row::of_line(text, line, own).is_ok_and(|row| is_header(&row)));
+        let separator = header.or(first).map_or(Separator::Nothing, |(_, separator)| separator);
+        let expected = Expected { is_header: &is_header, ..Expected::parted_by(separator) };
+        let table = Table::with_header(text, part, &expected, Some(true), &inputs.notes)?;
+        let no_points = || {
+            Error::input(format!("`{}` has no points", text.origin()))
+                .help("give it a header of keys, and a row for each point")
         };
-        let (mut rows, mut end) = (Vec::new(), 0);
-        text.each_row((body, separator), |row| {
-            let span = text.span_of(row.source);
-            let passed = body[std::mem::replace(&mut end, span.end)..span.start].trim();
-            if !passed.is_empty() && !reader.columns.is_empty() {
-                return Err(text
-                    .error_at(passed, "this row has no values")
-                    .help("fill it in, or delete it"));
+        let header = table
+            .header
+            .as_ref()
+            .filter(|_| table.keys().header != Some(false))
+            .ok_or_else(no_points)?;
+        let in_row = |error: Error, row: &Row| match error.place() {
+            Some(_) => error,
+            None => error.at(text.place(text.span_of(row.source))),
+        };
+        let folder = Path::new(&file.path).parent().unwrap_or(Path::new(""));
+        let mut reader =
+            Reader { table: &table, folder, first: table.first_column(), columns: Vec::new() };
+        reader.read_header(header, schemas).map_err(|error| in_row(error, header))?;
+        let (mut rows, mut blank) = (Vec::new(), None);
+        table.each_row(|row| match (blank, rows.len()) {
+            _ if row.is_blank() => {
+                blank = blank.or(Some(row.source));
+                Ok(())
             }
-            let read = match rows.len() {
-                _ if reader.columns.is_empty() => reader.read_header(&row, schemas),
-                MOST_ROWS => Err(Error::input("a design can have at most a million rows")),
-                _ => reader.read_row(&row).map(|values| rows.push(values)),
-            };
-            read.map_err(|error| error.at(text.place(text.span_of(row.source))))
+            (Some(blank), _) => {
+                Err(text.error_at(blank, "this row has no values").help("fill it in, or delete it"))
+            }
+            (_, MOST_ROWS) => {
+                Err(in_row(Error::input("a design can have at most a million rows"), row))
+            }
+            _ => reader
+                .read_row(row)
+                .map(|values| rows.push(values))
+                .map_err(|error| in_row(error, row)),
         })?;
-        if let Some(error) = reader.doubtful.filter(|_| reader.has_decimal_commas) {
-            return Err(error);
-        }
         if rows.is_empty() {
-            return Err(Error::input(format!("`{}` has no points", text.origin()))
-                .help("give it a header of keys, and a row for each point"));
+            return Err(no_points());
         }
         Ok(Self { keys: reader.columns.into_iter().map(|(key, _)| key).collect(), rows })
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::design_table::DesignTable;
@@ -15,7 +16,7 @@ use super::validate::{unknown_key, validate};
 use super::{Design, Scenario, Settings};
 use crate::base::{Error, did_you_mean, listed};
 use crate::engine::{Backend, Fields, Mode, ModelEntry, Registry, RunSpec, Tier};
-use crate::input::{CHECKPOINT_MAGIC, Inputs, Text};
+use crate::input::{CHECKPOINT_MAGIC, InputPath, Inputs, Text};
 
 /// The largest scenario file. TOML takes many times its size to parse.
 const MOST_BYTES: usize = 1 << 24;
@@ -136,25 +137,30 @@ pub(super) fn settle(
     design.each_path(&schemas, &mut resolve);
     let is_table = |typed: &&str| {
         let key = overrides::split(typed).and_then(|(name, _)| find_key(name, &schemas));
-        key.is_ok_and(|(key, _)| key == "design")
+        key.is_ok_and(|(key, _)| key.split('.').next() == Some("design"))
     };
-    let (tables, overrides): (Vec<&str>, Vec<&str>) = overrides.iter().copied().partition(is_table);
-    let written = document.shift_remove("design");
-    let table = match (tables.last(), written) {
-        (Some(typed), _) => {
-            source.overrides.push(("design".to_owned(), (*typed).to_owned()));
-            Some((Override::parse(typed, &schemas)?.value, Path::new("")))
-        }
-        (None, written) => written.map(|path| (path, folder)),
-    };
-    if let Some((path, folder)) = table {
+    let (of_table, overrides): (Vec<&str>, Vec<&str>) =
+        overrides.iter().copied().partition(is_table);
+    let mut table = Fields::from_iter(document.shift_remove_entry("design"));
+    table
+        .values_mut()
+        .for_each(|path| each_path(path, &schemas.top["properties"]["design"], &mut resolve));
+    for typed in of_table {
+        let change = Override::parse(typed, &schemas)?;
+        source.overrides.push((change.key.clone(), typed.to_owned()));
+        change.apply(&mut table, &schemas, &[])?;
+    }
+    if let Some(path) = table.get("design") {
         let mut add = || {
-            validate(&path, &schemas.top["properties"]["design"], "design")?;
-            let path = path.as_str().unwrap_or_default();
-            let path = if path == "-" { path.into() } else { folder.join(path) };
+            validate(path, &schemas.top["properties"]["design"], "design")?;
+            let path =
+                InputPath::deserialize(path).map_err(|error| Error::input(error.to_string()))?;
             design.add_table(DesignTable::read(&path, &schemas, &inputs)?)
         };
-        add().map_err(|error| source.locate(error.about("design")))?;
+        add().map_err(|error| match error.place() {
+            Some(_) => error,
+            None => source.locate(error.about("design")),
+        })?;
     }
     if let Some(values) = document.get_mut("params") {
         each_path(values, &schemas.params, &mut resolve);
@@ -191,9 +197,9 @@ pub(super) fn settle(
     }
 
     // The sweep may be all that sets a required parameter, so its first point must hold too.
-    design.keys().for_each(|key| {
-        overrides::spell_out_list(&mut document, key, &schemas, model.alternatives)
-    });
+    design
+        .keys()
+        .for_each(|key| overrides::spell_out(&mut document, key, &schemas, model.alternatives));
     let mut first = document.clone();
     for (key, value) in design.at(0).1 {
         set(&mut first, key, value, model.alternatives).map_err(|error| source.locate(error))?;
@@ -280,7 +286,8 @@ fn assemble(
         }
     }
     if inputs.files().contains_key("-")
-        && let Some((name, _)) = params.iter().find(|(_, value)| *value == "-")
+        && let Some((name, _)) =
+            params.iter().find(|(_, value)| *value == "-" || value["path"] == "-")
     {
         return Err(Error::param(name, "standard input has already been read for the scenario")
             .help("put one of the two in a file"));

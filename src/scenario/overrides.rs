@@ -1,8 +1,8 @@
 //! `--set KEY=VALUE`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::schema::{Schemas, forms, property, property_names};
+use super::schema::{Schemas, forms, property, property_names, takes_a_path};
 use super::source::{in_override, parse_value};
 use super::validate::{unknown_key, validate};
 use crate::base::Error;
@@ -40,13 +40,26 @@ pub(super) fn get<'a>(document: &'a Value, key: &str) -> &'a Value {
     })
 }
 
-/// Gives the document the default of a list that it lacks, if `key` names an item of that list.
-pub(super) fn spell_out_list(
+/// Makes room in the document for `key`, if that names a part of a list or of a path.
+pub(super) fn spell_out(
     document: &mut Fields,
     key: &str,
     schemas: &Schemas,
     alternatives: &[&[&str]],
 ) {
+    spell_out_list(document, key, schemas, alternatives);
+    let Some((outer, _)) = key.rsplit_once('.') else { return };
+    let schema = schema_at(outer, schemas);
+    if takes_a_path(schema) {
+        let given = get(&document.clone().into(), outer).clone();
+        if let Value::String(path) = if given.is_null() { &schema["default"] } else { &given } {
+            _ = set(document, outer, json!({ "path": path }), alternatives);
+        }
+    }
+}
+
+/// Gives the document the default of a list that it lacks, if `key` names an item of that list.
+fn spell_out_list(document: &mut Fields, key: &str, schemas: &Schemas, alternatives: &[&[&str]]) {
     let is_list =
         |&(end, _): &(usize, &str)| key[end + 1..].split('.').next().and_then(item_index).is_some();
     let Some(list) = key.match_indices('.').find(is_list).map(|(end, _)| &key[..end]) else {
@@ -80,6 +93,11 @@ pub(super) fn find_key<'a>(
     if let Some(key) = name.strip_prefix(OF_SCENARIO).or(bare) {
         if plain().any(|known| known == key) {
             return Ok((key.to_owned(), &top["properties"][key]));
+        }
+        if let Some(own) =
+            key.strip_prefix("design.").and_then(|own| property(&top["properties"]["design"], own))
+        {
+            return Ok((key.to_owned(), own));
         }
         let seat = key.strip_prefix("policy.").and_then(item_index);
         if let Some((index, list)) = seat.zip(forms(&top["properties"]["policy"]).pop()) {
@@ -125,11 +143,19 @@ impl Override {
         let forms = forms(schema);
         let takes_any_text =
             forms.iter().any(|form| form.kind == Some("string") && form.words().count() == 0);
-        let takes_only_text = forms.iter().all(|form| form.kind == Some("string"));
+        let could_be_a_table = text.starts_with('{') && text.contains('=');
+        let takes_only_text = forms
+            .iter()
+            .all(|form| form.kind == Some("string") || (form.is_path() && !could_be_a_table));
         let value = match parse_value(text) {
             Some(Value::String(quoted)) => quoted.into(),
             Some(value) if validate(&value, schema, &key).is_ok() => value,
-            Some(value) if !takes_only_text && (!takes_any_text || value.is_array()) => value,
+            Some(value)
+                if !takes_only_text
+                    && (!takes_any_text || value.is_array() || value.is_object()) =>
+            {
+                value
+            }
             None if !takes_only_text && text.starts_with(['[', '{']) => {
                 let error = Error::input(format!("the value of `{name}` is not valid TOML")).help(
                     r#"write numbers like 0.5, and text in quotes that the shell keeps: --set 'key=["a", "b"]'"#,
@@ -150,7 +176,7 @@ impl Override {
     ) -> Result<bool, Error> {
         document.entry("params").or_insert(Fields::new().into());
         let before = Value::from(document.clone());
-        spell_out_list(document, &self.key, schemas, alternatives);
+        spell_out(document, &self.key, schemas, alternatives);
         let is_given = !get(&before, &self.key).is_null();
         let value = if self.is_default && !is_given { Value::Null } else { self.value };
         set(document, &self.key, value, alternatives)?;

@@ -96,17 +96,24 @@ pub(super) fn property_names(schema: &Value) -> impl Iterator<Item = &str> {
     tables.flat_map(|properties| properties.keys().map(String::as_str))
 }
 
+/// Whether a value may be a path, and so a table that says how to read the file.
+pub(super) fn takes_a_path(schema: &Value) -> bool {
+    forms(schema).into_iter().any(Form::is_path)
+}
+
 /// Visits each path in a value.
 pub(super) fn each_path(value: &mut Value, schema: &Value, visit: &mut dyn FnMut(&mut String)) {
     for form in forms(schema) {
         match value {
-            Value::String(path) if form.is_path() => return visit(path),
+            Value::String(path) if form.is_path() => {
+                return visit(path);
+            }
             Value::Array(items) if form.kind == Some("array") => {
                 for (index, item) in items.iter_mut().enumerate() {
                     each_path(item, form.item(index), visit);
                 }
             }
-            Value::Object(table) => {
+            Value::Object(table) if form.kind == Some("object") => {
                 for (name, value) in table {
                     each_path(value, &form.schema["properties"][name], visit);
                 }
@@ -166,7 +173,11 @@ impl<'a> Form<'a> {
 pub(crate) fn describe_type(schema: &Value) -> String {
     let forms = forms(schema);
     let words: Vec<&str> = forms.iter().flat_map(|form| form.words()).collect();
-    let open = forms.iter().filter(|form| form.words().count() == 0).map(|form| form.describe());
+    // Any path may be a table, which the manual says once.
+    let is_open = |form: &&Form| {
+        form.words().count() == 0 && !(form.is_path() && form.kind == Some("object"))
+    };
+    let open = forms.iter().filter(is_open).map(|form| form.describe());
     let choices: Vec<String> =
         (!words.is_empty()).then(|| listed(words, "or")).into_iter().chain(open).collect();
     choices.join(", or ")

@@ -7,10 +7,17 @@ use std::sync::Arc;
 use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+use toml_parser::lexer::{Token, TokenKind};
 
 use crate::base::Error;
 use crate::engine::Fields;
-use crate::input::Text;
+use crate::input::{Text, check_room};
+
+const MOST_VALUES: u64 = 2_000_000;
+
+/// About the memory that a token takes as it is parsed, and a value with its copies.
+const TOKEN_BYTES: u64 = 100;
+const VALUE_BYTES: u64 = 800;
 
 /// From a dotted key to the bytes that set it.
 type Spans = BTreeMap<String, Range<usize>>;
@@ -27,6 +34,7 @@ pub(super) struct Source {
 impl Source {
     pub fn parse(text: Text) -> Result<(Self, Fields), Error> {
         let text = text.with_plain_line_ends();
+        check_size(&text)?;
         let mut spans = Spans::new();
         let at = |error: Error, span| error.at(text.place(span));
         let table = DeTable::parse(text.as_str()).map_err(|error| {
@@ -75,6 +83,31 @@ impl Source {
         });
         error.at(self.text.place(inner.unwrap_or(span)))
     }
+}
+
+/// Refuses a scenario that has too many values, before any is parsed.
+fn check_size(text: &Text) -> Result<(), Error> {
+    let is_a_value = |token: &Token| {
+        matches!(
+            token.kind(),
+            TokenKind::Comma | TokenKind::Equals | TokenKind::Dot | TokenKind::LeftSquareBracket
+        )
+    };
+    let (mut tokens, mut values) = (0, 0);
+    for token in toml_parser::Source::new(text.as_str()).lex() {
+        tokens += 1;
+        values += u64::from(is_a_value(&token));
+    }
+    if values > MOST_VALUES {
+        let problem = format!(
+            "`{}` has more than two million keys and values, the limit for a scenario",
+            text.origin()
+        );
+        return Err(Error::input(problem).help(
+            "give a sweep a range or a `design`, and keep large inputs in files of their own",
+        ));
+    }
+    check_room(text.origin(), TOKEN_BYTES * tokens + VALUE_BYTES * values)
 }
 
 /// What is most likely wrong with a line that is not TOML. Pasting causes much of it.

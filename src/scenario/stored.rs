@@ -1,6 +1,6 @@
 //! A scenario as checkpoints and sweep folders keep it, and the scenario of each point of a sweep.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -150,9 +150,9 @@ impl Scenario {
         design.each_path(&schemas, &mut relabel);
 
         let whole = Value::from(document.clone());
-        let keys: Vec<String> =
-            design.cases.iter().flat_map(|case| case.values.keys()).cloned().collect();
-        for key in keys {
+        let mut seen = BTreeSet::new();
+        let keys = design.cases.iter().flat_map(|case| case.values.keys());
+        for key in Vec::from_iter(keys.filter(|&key| seen.insert(key)).cloned()) {
             let given = get(&whole, &key);
             let usual = if given.is_null() { &schema_at(&key, &schemas)["default"] } else { given };
             for case in &mut design.cases {
@@ -161,7 +161,7 @@ impl Scenario {
         }
         for (label, path) in paths.clone() {
             let affixes = self.spec.inputs.affixes_of(&path)?;
-            paths.extend(affixes.map(|path| (format!("the .aff of {label}"), path)));
+            paths.extend(affixes.map(|(path, _)| (format!("the .aff of {label}"), path)));
         }
         let inputs = paths.into_iter().map(|(label, path)| {
             let digest = xxhash_rust::xxh3::xxh3_128(&self.spec.inputs.bytes(&path)?);

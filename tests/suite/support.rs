@@ -76,7 +76,6 @@ pub fn saved_forms(text: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("BOM", format!("\u{feff}{text}").into()),
         ("UTF-16LE", utf16(&format!("\u{feff}{text}"), u16::to_le_bytes)),
         ("UTF-16BE", utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
-        ("bare UTF-16", utf16(text, u16::to_le_bytes)),
         ("gzip", gzip(text.as_bytes())),
         ("gzip of UTF-16", gzip(&utf16(&format!("\u{feff}{text}"), u16::to_le_bytes))),
         ("no final newline", text.trim_end().into()),
@@ -103,6 +102,11 @@ pub fn copy_of(name: &str) -> Folder {
         );
     }
     folder
+}
+
+/// A file of `tests/cases`.
+pub fn case(name: &str) -> Vec<u8> {
+    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)).unwrap()
 }
 
 /// An empty working folder for the binary.

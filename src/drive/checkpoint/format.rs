@@ -1,25 +1,31 @@
 //! The file around a checkpoint: a magic line, the format version, the body's length, the body,
-//! and the XXH3 of all that. Integers are little-endian.
+//! and the XXH3 of all that. Integers are little-endian. The body is a checkpoint's parts in postcard. The first
+//! is a string of JSON, which can gain keys without a new format version.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Checkpoint;
+use super::{About, Checkpoint};
 use crate::base::Error;
+use crate::engine::Snapshot;
 use crate::input::{CHECKPOINT_MAGIC as MAGIC, unreadable};
 use crate::output::{extension, is_printed_to};
+use crate::upgrade::{self, CHECKPOINT_FORMAT as VERSION};
 
-const VERSION: u32 = 1;
 const HEADER: usize = MAGIC.len() + size_of::<u32>() + size_of::<u64>();
 const CHECKSUM: usize = size_of::<u64>();
 
 pub(super) fn encode(checkpoint: &Checkpoint) -> Result<Vec<u8>, Error> {
     let header = [MAGIC, &VERSION.to_le_bytes(), &[0; 8]].concat();
-    let mut bytes = postcard::to_extend(checkpoint, header)
-        .map_err(|error| Error::run(format!("cannot encode a checkpoint: {error}")))?;
+    let failed = |error: &dyn Display| Error::run(format!("cannot encode a checkpoint: {error}"));
+    let Checkpoint { about, inputs, snapshot, pictures, .. } = checkpoint;
+    let about = serde_json::to_string(about).map_err(|error| failed(&error))?;
+    let mut bytes = postcard::to_extend(&(about, inputs, snapshot, pictures), header)
+        .map_err(|error| failed(&error))?;
     let length = (bytes.len() - HEADER) as u64;
     bytes[HEADER - 8..HEADER].copy_from_slice(&length.to_le_bytes());
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
@@ -94,27 +100,13 @@ impl Checkpoint {
         if checksum != xxh3_64(content).to_le_bytes() {
             return Err(refuse("is damaged: its checksum does not match"));
         }
-        let mut checkpoint: Self = postcard::from_bytes(&content[HEADER..])
-            .map_err(|error| refuse(&format!("is damaged: {error}")))?;
-        checkpoint.snapshot.later_means = checkpoint.about.later_means.clone();
-        Ok(checkpoint)
-    }
-}
-
-/// A field as a string of JSON, which can gain keys without a new format version.
-pub(super) mod as_json {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
-
-    pub fn serialize<S: Serializer>(
-        value: &impl Serialize,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        serde_json::to_string(value).map_err(ser::Error::custom)?.serialize(serializer)
-    }
-
-    pub fn deserialize<'de, T: de::DeserializeOwned, D: Deserializer<'de>>(
-        from: D,
-    ) -> Result<T, D::Error> {
-        serde_json::from_str(&String::deserialize(from)?).map_err(de::Error::custom)
+        let damaged = |error: &dyn Display| refuse(&format!("is damaged: {error}"));
+        let (about, inputs, mut snapshot, pictures): (&str, _, Snapshot, _) =
+            postcard::from_bytes(&content[HEADER..]).map_err(|error| damaged(&error))?;
+        let mut about = serde_json::from_str(about).map_err(|error| damaged(&error))?;
+        upgrade::checkpoint(version, &mut about);
+        let about: About = serde_json::from_value(about).map_err(|error| damaged(&error))?;
+        snapshot.later_means = about.later_means.clone();
+        Ok(Self { about, inputs, snapshot, pictures, is_trusted: false })
     }
 }

@@ -22,16 +22,13 @@ use crate::engine::{Fields, LaterMeans, Needs, Report, Simulation, Snapshot};
 use crate::output::{TablePosition, digest_of_file, real_path};
 use crate::scenario::Scenario;
 
-/// The body of format version 1, in postcard. The order and the types of its fields are fixed.
-#[derive(Serialize, Deserialize)]
+/// The types of its parts are those of the format, and so are fixed.
 pub(crate) struct Checkpoint {
-    #[serde(with = "format::as_json")]
     about: About,
     inputs: BTreeMap<String, Arc<Vec<u8>>>,
     snapshot: Snapshot,
     pictures: PictureData,
     /// Whether its rounds count without being run again, as `--trust` asks.
-    #[serde(skip)]
     pub is_trusted: bool,
 }
 
@@ -41,7 +38,7 @@ struct About {
     spinney: String,
     scenario: Fields,
     rules: Vec<String>,
-    /// The fingerprint of the user's code, if there was any and the release took one.
+    /// The fingerprint of the user's code, if it is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     code: Option<u64>,
     reports: Vec<Report>,
@@ -49,22 +46,19 @@ struct About {
     outputs: Outputs,
     /// How far the metrics and the agents had got.
     marks: [Option<TablePosition>; 2],
-    /// The digests of the files that the run wrote or was told to replace. Some checkpoints of
-    /// format version 1 lack this key and those after it.
-    replaceable: Option<Vec<u64>>,
+    /// The digests of the files that the run wrote or was told to replace.
+    replaceable: Vec<u64>,
     /// Whether outputs were about to be written, whose digests were not known yet.
-    #[serde(default)]
     is_writing_outputs: bool,
-    #[serde(default)]
     digests: Vec<Digest>,
-    /// Why the snapshot may lack some state, if the program that wrote it looked.
-    hidden_state: Option<Vec<String>>,
+    /// Why the snapshot may lack some state.
+    hidden_state: Option<String>,
     /// Of the result that a user's code gave for the snapshot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     hash_of_result: Option<u64>,
-    /// Whether its word lists are read as they are now, and not as the first release read them.
-    #[serde(default)]
-    has_later_readers: bool,
+    /// That of the converter of its inputs, if they need one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    edition: Option<u32>,
     #[serde(default, skip_serializing_if = "LaterMeans::is_empty")]
     later_means: LaterMeans,
     /// The row that `--metrics-ends` adds if the run goes no further.
@@ -103,13 +97,12 @@ impl About {
         let is_read =
             hidden.is_none() && !scenario.spec.model.code.is_built_in() && simulation.round() > 0;
         self.hash_of_result = is_read.then(|| simulation.hash_of_result()).flatten();
-        self.hidden_state = Some(Vec::from_iter(hidden));
+        self.hidden_state = hidden;
         Ok(())
     }
     /// Whether the file at `path` is known as one that the run may replace.
     fn may_replace(&self, path: &Path) -> bool {
-        let known = self.replaceable.as_deref().unwrap_or_default();
-        digest_of_file(path).is_some_and(|digest| known.contains(&digest))
+        digest_of_file(path).is_some_and(|digest| self.replaceable.contains(&digest))
     }
 }
 

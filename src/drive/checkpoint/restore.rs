@@ -18,8 +18,7 @@ impl Checkpoint {
         same_rules::compare("the checkpoint", &self.about.rules, &simulation.describe_rules())?;
         let unfit = |reason: &str| same_rules::mismatch("the checkpoint", reason);
         let is_built_in = scenario.spec.model.code.is_built_in();
-        let stored = self.about.hidden_state.iter().flatten().next().cloned();
-        let mut hidden = simulation.hidden_state()?.or(stored);
+        let mut hidden = simulation.hidden_state()?.or(self.about.hidden_state.clone());
         if hidden.is_none() && (!is_built_in || simulation.has_derived_types()) {
             simulation.clear();
             if !is_built_in {

@@ -14,6 +14,7 @@ use crate::output::{
     RowFormat, RowStream, TablePosition, is_same_file, is_stream, real_path, refuse_overwrites,
 };
 use crate::scenario::Scenario;
+use crate::upgrade;
 
 /// What becomes of a table that is wanted after a checkpoint.
 enum TableAction<'a> {
@@ -105,7 +106,7 @@ impl Checkpoint {
             scenario = open(&[&format!("{prefix}{stop}")])?;
         }
         *scenario.spec.inputs.files() = std::mem::take(&mut self.inputs);
-        scenario.spec.inputs.read_as_at_first(!self.about.has_later_readers);
+        scenario.spec.inputs.convert_with(upgrade::converter(self.about.edition));
         if scenario.settings.rounds < self.snapshot.round {
             return Err(Error::input(format!(
                 "the checkpoint is at round {} already",
@@ -120,7 +121,7 @@ impl Checkpoint {
         }
         let mut outputs = given.clone().or(self.about.outputs.clone());
         let about = &self.about;
-        let knows_its_files = about.replaceable.is_some() && !about.is_writing_outputs;
+        let knows_its_files = !about.is_writing_outputs;
         let mut unmarked = about.outputs.written_at_the_end();
         for ((file, given), unmarked) in
             outputs.files_mut().into_iter().zip(given.clone().files_mut()).zip(unmarked.files_mut())

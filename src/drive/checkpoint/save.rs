@@ -95,12 +95,12 @@ impl<'a> Saver<'a> {
             reports: reports.to_vec(),
             outputs: self.stored.clone(),
             marks: recorder.tables.marks()?,
-            replaceable: Some(self.found.clone()),
+            replaceable: self.found.clone(),
             is_writing_outputs: false,
             digests: self.digests.clone(),
             hidden_state: None,
             hash_of_result: None,
-            has_later_readers: !self.scenario.spec.inputs.are_read_as_at_first(),
+            edition: self.scenario.spec.inputs.converter().map(|converter| converter.edition()),
             later_means: snapshot.later_means.clone(),
             last_metrics: recorder.tables.last_metrics.clone(),
         };
@@ -158,8 +158,7 @@ impl<'a> Saver<'a> {
                 return Ok(());
             }
             checkpoint.about.is_writing_outputs = false;
-            checkpoint.about.replaceable =
-                Some(digests_of_files(self.outputs.written_at_the_end()));
+            checkpoint.about.replaceable = digests_of_files(self.outputs.written_at_the_end());
             checkpoint.stage(self.path)?.commit().map(drop)
         })
     }

@@ -12,13 +12,7 @@ use crate::base::Error;
 use crate::drive::same_rules;
 use crate::engine::{Fields, Mode, Needs};
 use crate::scenario::{Design, Scenario};
-
-/// Format 2 gives an exact sweep more columns, and has a design's table and all of [`Kept`]. A sweep
-/// that needs none of those says 1.
-const FORMAT: u64 = 2;
-
-/// From revision 2 on, word lists are read as they are today.
-const REVISION: u64 = 2;
+use crate::upgrade::{self, SWEEP_FORMAT as FORMAT};
 
 const MOST_RUNS: u64 = 1_000_000_000_000;
 
@@ -46,15 +40,17 @@ pub(super) struct Manifest {
     format: u64,
     /// The release that began the sweep.
     pub spinney: String,
-    /// The [`REVISION`] of that release.
-    #[serde(default)]
-    revision: u64,
+    /// That of the converter of its inputs, if they need one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edition: Option<u32>,
     pub scenario: Fields,
     /// What the scenario leaves to its defaults, for the report.
-    #[serde(default)]
     pub defaults: Fields,
     pub design: Design,
     pub exact: bool,
+    /// Whether exact rows go without means, long-run shares and reports by round.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_odds: bool,
     /// Runs at each point.
     pub samples: u64,
     #[serde(flatten)]
@@ -80,15 +76,11 @@ impl Manifest {
         }
         let (described, first) = (scenario.describe_sweep()?, scenario.at_point(0)?);
         let built = first.spec.build(Needs::default());
-        let has_last_metrics = kept.metrics_every.is_some_and(|every| every.get() > 1);
-        let is_later = has_last_metrics
-            || kept.metrics_ends
-            || kept.agents
-            || described.design.table.is_some();
         let manifest = Self {
-            format: if exact || is_later { FORMAT } else { 1 },
+            format: FORMAT,
             spinney: env!("CARGO_PKG_VERSION").to_owned(),
-            revision: REVISION,
+            edition: scenario.spec.inputs.converter().map(|converter| converter.edition()),
+            only_odds: false,
             scenario: described.document,
             defaults: described.defaults,
             design: described.design,
@@ -106,13 +98,14 @@ impl Manifest {
             Error::input(format!("`{name}` is damaged: {reason}"))
                 .help("put it back as it was, or sweep into another folder")
         };
-        let value: Value = serde_json::from_slice(bytes).map_err(|error| damaged(&error))?;
+        let mut value: Value = serde_json::from_slice(bytes).map_err(|error| damaged(&error))?;
         if let Some(format) = value["format"].as_u64().filter(|&format| format > FORMAT) {
             return Err(Error::input(format!(
                 "`{name}` has format version {format}, newer than the {FORMAT} that this Spinney reads"
             ))
             .help("use a newer Spinney"));
         }
+        upgrade::sweep(&mut value);
         let manifest = Self::deserialize(value).map_err(|error| damaged(&error))?;
         manifest.check_size().map_err(|error| damaged(&error.message()))?;
         Ok(manifest)
@@ -126,15 +119,6 @@ impl Manifest {
                 Err(Error::input("a sweep must have from one to 10¹² runs").help("lower `samples`"))
             }
         }
-    }
-
-    /// Whether exact rows have means, long-run shares and reports by round.
-    pub fn has_exact_answers(&self) -> bool {
-        self.format >= 2
-    }
-
-    pub fn has_first_readers(&self) -> bool {
-        self.revision < 2
     }
 
     pub fn runs(&self) -> u64 {

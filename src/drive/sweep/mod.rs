@@ -29,6 +29,7 @@ pub(crate) use self::shard::Shard;
 use super::Control;
 use crate::base::Error;
 use crate::scenario::Scenario;
+use crate::upgrade;
 
 /// One run of a sweep. Runs sort by point, then by replicate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,10 +70,8 @@ pub(crate) fn sweep(
     control: &Control,
 ) -> Result<Progress, Error> {
     let (folder, notes) = (Folder(path), &scenario.spec.inputs.notes);
-    scenario
-        .spec
-        .inputs
-        .read_as_at_first(folder.manifest().is_ok_and(|found| found.has_first_readers()));
+    let edition = folder.manifest().ok().and_then(|found| found.edition);
+    scenario.spec.inputs.convert_with(upgrade::converter(edition));
     let wanted = Manifest::of(scenario, kept)?;
     folder.spare(&scenario.input_paths())?;
     let mut manifest = folder.adopt(&wanted)?;

@@ -44,7 +44,7 @@ pub(super) fn scenario_at(
 ) -> Result<Scenario, Error> {
     let mut scenario = sweep.at_point(point)?;
     scenario.spec.mode = if manifest.exact { Mode::Exact } else { Mode::Sample };
-    if !manifest.has_exact_answers() && manifest.exact {
+    if manifest.only_odds {
         scenario.settings.report_at.clear();
     }
     Ok(scenario)
@@ -106,7 +106,7 @@ fn solve(
                 .as_object_mut()
                 .into_iter()
                 .for_each(|inner| inner.retain(|_, own| !is_rows(own)));
-            let is_dropped = !manifest.has_exact_answers() && is_answer(name, value);
+            let is_dropped = manifest.only_odds && is_answer(name, value);
             name != "distribution" && !is_rows(value) && !is_dropped
         });
     }

@@ -2,39 +2,40 @@
 
 use std::sync::Arc;
 
-use encoding_rs::Encoding;
-
 use crate::base::Error;
 use crate::engine::Plan;
-use crate::input::{Declared, InputPath, Text};
+use crate::input::{Form, InputPath, Text};
 
 /// # Inputs
 impl Plan {
-    /// Reads the file that the parameter `name` gives, as UTF-8, UTF-16 or Latin-1, and through gzip.
+    /// Reads the file that the parameter `name` gives, through gzip if need be. It is in the encoding
+    /// that a byte-order mark or the path's `encoding` names, or else in UTF-8.
     pub fn read(&self, name: &str, path: &InputPath) -> Result<Text, Error> {
-        self.inputs.text(&path.0).map_err(|error| error.about(format!("params.{name}")))
+        self.read_as(name, path, Form::Text)
     }
 
-    /// The same for a model with a parameter `encoding`, which may be any label of the WHATWG's, such
-    /// as `iso-8859-2` or `shift_jis`.
+    /// The same for a model with a parameter `encoding`, which holds unless the path has its own. It may
+    /// be any label of the WHATWG's, such as `iso-8859-2` or `shift_jis`.
     pub fn read_encoded(
         &self,
         name: &str,
         path: &InputPath,
         encoding: Option<&str>,
     ) -> Result<Text, Error> {
-        let known = |label: &str| {
-            Encoding::for_label_no_replacement(label.as_bytes()).map(Declared::As).ok_or_else(|| {
-                Error::param("encoding", format!("there is no encoding `{label}`"))
-                    .help("set `encoding` to one such as `utf-8`, `iso-8859-2`, `windows-1251` or `shift_jis`")
-            })
-        };
-        let text = self.inputs.text_in(&path.0, encoding.map_or(Ok(Declared::Unset), known)?);
-        text.map_err(|error| error.about(format!("params.{name}")))
+        let mut path = path.clone();
+        path.keys.encoding = path.keys.encoding.or(encoding.map(str::to_owned));
+        self.read(name, &path)
     }
 
     /// A file's bytes as they are, for a format that is not text.
     pub fn read_bytes(&self, name: &str, path: &InputPath) -> Result<Arc<Vec<u8>>, Error> {
-        self.inputs.bytes(&path.0).map_err(|error| error.about(format!("params.{name}")))
+        self.inputs.bytes(&path.path).map_err(|error| error.about(format!("params.{name}")))
+    }
+
+    pub(crate) fn read_as(&self, name: &str, path: &InputPath, form: Form) -> Result<Text, Error> {
+        self.inputs.open(name, path, form).map_err(|error| match error.place() {
+            Some(_) => error,
+            None => error.about(format!("params.{name}")),
+        })
     }
 }

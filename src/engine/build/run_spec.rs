@@ -1,5 +1,6 @@
 //! All that it takes to build the same simulation again.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -61,11 +62,15 @@ impl RunSpec {
     ) -> Result<Simulation, Error> {
         let started = Instant::now();
         let mut plan = Plan::new(self);
+        let mut params = Cow::Borrowed(&self.params);
+        if let Some(converter) = self.inputs.converter() {
+            converter.params(self.model.name, params.to_mut());
+        }
         for (index, part) in self.model.parts.iter().enumerate() {
             if index == 1 {
                 plan.begin_extensions();
             }
-            catch_failure(|| part.build(&self.params, &mut plan))?;
+            catch_failure(|| part.build(&params, &mut plan))?;
         }
         let loaded = Instant::now();
         let identities = needs.identities.or(self.best_options.as_ref().map(|_| "best play"));

@@ -1,9 +1,14 @@
-//! Maps and plans from files. Start here. `legend.rs` says what their symbols and colours mean,
-//! `text.rs` and `picture.rs` read them, and `numbers.rs` reads a number for each cell.
+//! Maps and plans from files. Start here. `legend.rs` says what their symbols and colours mean, and
+//! `text.rs` and `picture/` read them. `numbers.rs` reads a number for each cell, and `pattern.rs` a
+//! pattern for Life. `table.rs` finds the cells of any map that is a table.
 
+mod esri;
 mod legend;
 mod numbers;
+mod pattern;
 mod picture;
+mod symbols;
+mod table;
 mod text;
 
 use std::str::FromStr;
@@ -11,10 +16,11 @@ use std::str::FromStr;
 use glam::IVec2;
 
 pub use self::legend::{Legend, Meanings};
+pub use self::pattern::Pattern;
 use crate::base::{Error, Notes};
 use crate::engine::Plan;
 use crate::grid::{Area, Bitboard, Edges, Layer, Plane};
-use crate::input::{InputPath, Text};
+use crate::input::{Form, InputPath, Text};
 
 /// A rectangle of `.` and `N` other symbols, read into a layer for each.
 ///
@@ -75,7 +81,11 @@ impl Plan {
         let Map { size, mut layers } =
             match picture::read((name, path), &bytes, &legend, self.notes())? {
                 Some(map) => map,
-                None => Map::parse_with(&self.read(name, path)?, &legend, self.notes())?,
+                None => Map::parse_with(
+                    &self.read_as(name, path, Form::Symbols)?,
+                    &legend,
+                    self.notes(),
+                )?,
             };
         let edges = edges(size.x as u32, size.y as u32)?;
         for layer in layers.iter_mut().filter(|layer| layer.edges() != edges) {
@@ -84,7 +94,8 @@ impl Plan {
         Ok(layers)
     }
 
-    /// Reads a map of numbers, parted by spaces, tabs, commas or semicolons, or else a digit a cell.
+    /// Reads a map of numbers, parted by spaces, tabs, commas or semicolons, or else a digit a cell, or an
+    /// ESRI ASCII grid.
     /// [`Layer::cells_where`] makes bitboards of it.
     pub fn read_layer<T: FromStr + Clone + Default>(
         &self,
@@ -92,6 +103,6 @@ impl Plan {
         path: &InputPath,
         edges: impl FnOnce(u32, u32) -> Result<Edges, Error>,
     ) -> Result<Layer<T>, Error> {
-        numbers::parse_layer(&self.read(name, path)?, edges, self.notes())
+        numbers::parse_layer(&self.read_as(name, path, Form::Numbers)?, edges, self.notes())
     }
 }

@@ -1,60 +1,85 @@
-//! Maps as text: one number a cell.
+//! Maps with a number for each cell.
 
 use std::str::FromStr;
 
-use glam::ivec2;
-
+use super::table::{MapTable, without_brackets};
 use crate::base::{Error, Notes};
-use crate::grid::{Edges, Layer, check_size};
-use crate::input::Text;
+use crate::grid::{Edges, Layer};
+use crate::input::{Expected, Row, Separator, Text, check_room, first_lines, is_missing};
 
-/// What parts the cells of a row.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Separator {
-    /// Then a comma is a decimal point.
-    Semicolon,
-    Comma,
-    Tab,
-    Spaces,
-    /// Each digit is a cell.
-    Nothing,
-}
-
-impl Separator {
-    fn of(row: &str) -> Self {
-        match () {
-            _ if row.contains(';') => Self::Semicolon,
-            _ if row.contains('\t') => Self::Tab,
-            _ if row.contains(',') => Self::Comma,
-            _ if row.bytes().all(|byte| byte.is_ascii_digit()) => Self::Nothing,
-            _ => Self::Spaces,
+/// Rows of nothing but digits have a digit for each cell.
+fn separator(text: &Text) -> Separator {
+    let lines = first_lines(text.as_str());
+    let is_digits = |line: &str| line.trim().bytes().all(|byte| byte.is_ascii_digit());
+    match Separator::of(lines.clone(), Separator::USUAL) {
+        Separator::Spaces
+            if 2 * lines.clone().filter(|line| is_digits(line)).count()
+                >= lines.clone().count() =>
+        {
+            let is_number =
+                |line: &&str| line.split_whitespace().all(|word| word.parse::<f64>().is_ok());
+            if lines.filter(is_number).all(is_digits) {
+                Separator::SideBySide
+            } else {
+                Separator::Spaces
+            }
         }
-    }
-
-    fn split(self, row: &str) -> Vec<&str> {
-        match self {
-            Self::Semicolon => row.split_terminator(';').map(str::trim).collect(),
-            Self::Comma => row.split_terminator(',').map(str::trim).collect(),
-            Self::Tab => row.split('\t').map(str::trim).collect(),
-            Self::Spaces => row.split_whitespace().collect(),
-            Self::Nothing => row.split_inclusive(|_| true).collect(),
-        }
+        found => found,
     }
 }
 
-/// Tells a title or a header from a first row with a typo in it. In doubt it is a row.
-fn is_title(line: &str, last_row: &str) -> bool {
-    let pieces =
-        |row| str::split(row, [' ', '\t', ',', ';', '"']).filter(|piece| !piece.is_empty());
-    let (all, words) =
-        (pieces(line).count(), pieces(line).filter(|piece| piece.parse::<f64>().is_err()).count());
-    let digits = line.bytes().filter(u8::is_ascii_digit).count();
-    let is_unlike_a_row = words == all || (2 * words >= all && all != pieces(last_row).count());
-    let is_all_missing = all > 1 && pieces(line).all(|piece| Some(piece) == pieces(line).next());
-    line.as_ptr() != last_row.as_ptr()
-        && !is_all_missing
-        && is_unlike_a_row
-        && 2 * digits < line.len()
+/// `None` if `T` cannot hold it.
+#[inline]
+fn value_of<T: FromStr>(spelled: &str, number: f64) -> Option<T> {
+    let largest = if size_of::<T>() < size_of::<f64>() { f32::MAX.into() } else { f64::MAX };
+    // NumPy and spreadsheets write whole numbers as decimals too.
+    let whole = || (number.fract() == 0.0).then(|| (number + 0.0).to_string().parse().ok())?;
+    spelled.parse().ok().or_else(whole).filter(|_| number.abs() <= largest)
+}
+
+fn read_cell<T: FromStr>(map: &MapTable, row: &Row, place: usize) -> Result<T, Error> {
+    let (table, cell) = (&map.table, row.cell(place));
+    let mut spelled = table.number(row, place)?;
+    let mut number = spelled.parse::<f64>().ok().filter(|number| number.is_finite());
+    // Programs round the mark of single precision in different ways.
+    let is_no_data = |number: f64| {
+        map.esri.as_ref().is_some_and(|esri| {
+            esri.no_data as f32 == number as f32 || (esri.no_data < -3e38 && number < -3e38)
+        })
+    };
+    if number.map_or_else(|| is_missing(cell), is_no_data) {
+        if let Some(missing) = &table.keys().missing {
+            (spelled, number) = (missing.to_string().into(), missing.as_f64());
+        } else {
+            let problem = match number {
+                Some(_) => format!("`{cell}` marks a cell with no data"),
+                None if cell.is_empty() => "an empty cell is not a number".to_owned(),
+                None => format!("`{cell}` is not a number"),
+            };
+            let remedy = table.text.remedies(&[("to give such cells a value", "missing = 0")]);
+            let refusal = table.text.error_at(row.source_of(place), problem).help(remedy);
+            if number.is_some() { table.notes.doubt(refusal)? } else { return Err(refusal) }
+        }
+    }
+    number.and_then(|number| value_of(&spelled, number)).ok_or_else(|| {
+        let problem = if number.is_some() {
+            "is not a value that this map can hold"
+        } else {
+            "is not a number"
+        };
+        let shown: String = spelled.chars().take(60).collect();
+        let labels = [
+            ("if the first row has headings", "header = true"),
+            ("if the first column has names", "row_names = true"),
+        ];
+        let help = "part the numbers with spaces, tabs, commas or semicolons";
+        let error = table.text.error_at(row.source_of(place), format!("`{shown}` {problem}"));
+        if number.is_some() {
+            error
+        } else {
+            error.help(format!("{help}\n{}", table.text.remedies(&labels)))
+        }
+    })
 }
 
 pub(super) fn parse_layer<T: FromStr + Clone + Default>(
@@ -62,63 +87,19 @@ pub(super) fn parse_layer<T: FromStr + Clone + Default>(
     edges: impl FnOnce(u32, u32) -> Result<Edges, Error>,
     notes: &Notes,
 ) -> Result<Layer<T>, Error> {
-    let rows = text.body(notes, is_title);
-    let Some(first) = rows.clone().next() else {
-        return Err(text
-            .error(format!("`{}` is empty", text.origin()))
-            .help("a map is rows of numbers"));
+    let unbracketed = without_brackets(text);
+    let text = unbracketed.as_ref().unwrap_or(text);
+    let separator = match Separator::said(text)? {
+        Some(Separator::Nothing) => Separator::SideBySide,
+        _ => separator(text),
     };
-    let separator = Separator::of(first.text);
-    let (width, height) = (separator.split(first.text).len(), rows.clone().count());
-    let size =
-        check_size(width as u64, height as u64).map_err(|error| error.within(text.origin()))?;
-    // No more is allocated than the text could fill.
-    let mut cells = rows.clone().map(|row| (row, separator.split(row.text).len()));
-    if let Some((row, count)) = cells.find(|&(_, count)| count != width) {
-        return Err(text
-            .error_at(row.text, format!("this row has {count} cells, but the first has {width}"))
-            .help("make every row the same length, with the same separator"));
-    }
-    if width > 2
-        && (0..)
-            .zip(separator.split(first.text))
-            .all(|(place, cell): (usize, _)| cell == place.to_string())
-        && separator == Separator::Comma
-    {
-        notes.add(format!("warning: {}: the first row counts from 0, as a header from pandas does, but is read as cells", text.origin()));
-    }
-    let mut layer = Layer::new(edges(size.x as u32, size.y as u32)?, T::default());
-    for (y, row) in rows.enumerate() {
-        if row.number != first.number + y {
-            return Err(text
-                .error_at(row.text, "there is a gap in the map above this row")
-                .help("delete the blank line, or put each map in a file of its own"));
-        }
-        for (x, cell) in separator.split(row.text).into_iter().enumerate() {
-            let number = cell.trim_matches('"').replace(',', ".");
-            if cell.contains(',') {
-                notes.add(format!("{}: commas are read as decimal points", text.origin()));
-            }
-            let largest =
-                if size_of::<T>() < size_of::<f64>() { f32::MAX.into() } else { f64::MAX };
-            let is_finite = number.parse::<f64>().is_ok_and(|number| number.abs() <= largest);
-            // NumPy and spreadsheets write whole numbers as decimals too.
-            let whole = || {
-                number
-                    .parse::<f64>()
-                    .ok()
-                    .filter(|number| number.fract() == 0.0)?
-                    .to_string()
-                    .parse()
-                    .ok()
-            };
-            let value = number.parse().ok().or_else(whole).filter(|_| is_finite).ok_or_else(|| {
-                let problem = if is_finite { "is not a value that this map can hold" } else { "is not a number" };
-                text.error_at(cell, format!("`{}` {problem}", cell.escape_debug()))
-                    .help("part the numbers with spaces, tabs, commas or semicolons, and leave no cell empty")
-            })?;
-            *layer.get_mut(ivec2(x as i32, y as i32))? = value;
-        }
-    }
+    let map = MapTable::new(text, &Expected::parted_by(separator), false, notes)?;
+    let size = map.size.as_uvec2();
+    check_room(text.origin(), u64::from(size.x) * u64::from(size.y) * size_of::<T>() as u64)?;
+    let mut layer = Layer::new(edges(size.x, size.y)?, T::default());
+    map.each_cell(|cell, row, place| {
+        *layer.get_mut(cell)? = read_cell(&map, row, place)?;
+        Ok(())
+    })?;
     Ok(layer)
 }

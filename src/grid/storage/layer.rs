@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use glam::{IVec2, ivec2};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::base::Error;
+use crate::base::{Error, has_room_for};
 use crate::engine::fail;
 use crate::grid::geometry::edges::past_the_wall;
 use crate::grid::{Area, Bitboard, Edges, Neighbourhood};
@@ -30,9 +30,14 @@ pub struct Layer<T> {
 }
 
 impl<T: Clone> Layer<T> {
-    /// A layer with `fill` in every cell.
+    /// A layer with `fill` in every cell. Fails the model or the system if there is no room for it.
     pub fn new(edges: Edges, fill: T) -> Self {
         let frame = edges.area().unwrap_or_default();
+        if !has_room_for(frame.count() * size_of::<T>() as u64) {
+            let problem =
+                format!("a layer of {} cells is too large for the memory at hand", frame.count());
+            fail(Error::run(problem).help("use a smaller board"));
+        }
         Self { edges, frame, values: vec![fill.clone(); frame.count() as usize], fill }
     }
 

@@ -32,16 +32,15 @@ fn on_track(track: u32) -> String {
     format!("start on a square from 1 to {track}, or change `track`")
 }
 
-fn is_title(line: &str, last: &str) -> bool {
+fn names_a_start(line: &str) -> bool {
     let lower = line.to_lowercase();
-    let names_a_start = line.contains(|letter: char| letter.is_ascii_digit())
-        && (lower.starts_with("pl") || lower.contains("position"));
-    !names_a_start && line.as_ptr() != last.as_ptr()
+    line.contains(|letter: char| letter.is_ascii_digit())
+        && (lower.starts_with("pl") || lower.contains("position"))
 }
 
 fn parse(text: &Text, track: u32, notes: &Notes) -> Result<Vec<u32>, Error> {
     let mut starts: [Option<u32>; 8] = [None; 8];
-    for line in text.body(notes, is_title) {
+    for line in text.body(notes, false, |line, _| names_a_start(line)) {
         let words: Vec<&str> = line
             .text
             .split(|letter: char| letter.is_whitespace() || letter == ':')

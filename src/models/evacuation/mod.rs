@@ -9,6 +9,7 @@
 //! the finishing condition is `all_out`. The rules use only the public API.
 
 mod floor;
+mod outdoors;
 mod report;
 mod rules;
 
@@ -33,9 +34,11 @@ pub(super) struct Evacuation {
     /// How many pixels of a PNG make the side of a cell.
     #[schemars(range(min = 1))]
     cell_pixels: Option<u32>,
-    /// How many more people to put on random floor cells that can reach an exit.
+    /// How many more people to put on random floor cells indoors that can reach an exit.
     #[schemars(range(max = 64_000_000))]
     crowd: usize,
+    /// Whether the crowd may also start outdoors, between the building and the edge of the plan.
+    outdoors: bool,
     /// How strongly people prefer a step towards an exit. At 0 they wander.
     #[schemars(range(min = 0))]
     sensitivity: f64,
@@ -54,6 +57,7 @@ impl Default for Evacuation {
             legend: None,
             cell_pixels: None,
             crowd: 0,
+            outdoors: false,
             sensitivity: 10.0,
             friction: 0.0,
             keep_leavers: false,
@@ -85,7 +89,11 @@ impl Model for Evacuation {
             plan.notes()
                 .add(format!("warning: {count} trapped with no way out, the first at ({x}, {y})"));
         }
-        let (crowd, room) = (self.crowd, vacancies(&floor, &people).count());
+        let barred = match self.outdoors || self.crowd == 0 {
+            true => people.clone(),
+            false => people.union(&outdoors::find(&walls, &exits)?)?,
+        };
+        let (crowd, room) = (self.crowd, vacancies(&floor, &barred).count());
         if crowd == 0 && people.is_empty() {
             plan.notes().add("warning: the plan has nobody in it; set `crowd`, or say what stands for a `person` in `legend`");
         } else if crowd > room {
@@ -101,7 +109,7 @@ impl Model for Evacuation {
         plan.insert(floor).insert(rules::Preference::new(self.sensitivity));
         plan.insert(rules::Escaped(0)).state::<rules::Escaped>().state::<Person>();
         let start = move |floor: Res<Floor>, chance: Res<Chance>| {
-            gather(&floor, &people, (crowd, room), &mut chance.shared("crowd"))
+            gather(vacancies(&floor, &barred), &people, (crowd, room), &mut chance.shared("crowd"))
         };
         plan.place_with::<Person, _>(start).stateless();
 
@@ -140,22 +148,22 @@ impl Evacuation {
 }
 
 /// The floor cells that the crowd may start on.
-fn vacancies(floor: &Floor, people: &Bitboard) -> impl Iterator<Item = IVec2> {
-    let cells = people.edges().area().unwrap_or_default().cells();
+fn vacancies(floor: &Floor, barred: &Bitboard) -> impl Iterator<Item = IVec2> {
+    let cells = barred.edges().area().unwrap_or_default().cells();
     cells.filter(|&cell| {
-        floor.distance(cell).is_some_and(|steps| steps > 0) && !people.contains(cell)
+        floor.distance(cell).is_some_and(|steps| steps > 0) && !barred.contains(cell)
     })
 }
 
 /// The cells of the plan's people, and of a crowd on `room` vacancies.
 fn gather(
-    floor: &Floor,
+    vacancies: impl Iterator<Item = IVec2>,
     people: &Bitboard,
     (mut crowd, room): (usize, usize),
     draws: &mut Draws,
 ) -> Result<Bitboard> {
     let mut all = people.clone();
-    for (cell, left) in vacancies(floor, people).zip((1..=room).rev()) {
+    for (cell, left) in vacancies.zip((1..=room).rev()) {
         if crowd > 0 && draws.below(left) < crowd {
             all.insert(cell)?;
             crowd -= 1;

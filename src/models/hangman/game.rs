@@ -60,13 +60,19 @@ impl Game {
     pub(super) fn judge(&mut self, lives: Lives, dictionary: &Dictionary) {
         let letters = &dictionary.by_frequency;
         let is_spent = self.guessed.len() >= letters.len()
-            && letters.iter().all(|letter| self.guessed.contains(letter));
+            && letters.iter().all(|&letter| self.has_guessed(letter));
         let is_lost = is_spent | (self.misses >= lives.0.unwrap_or(u16::MAX));
         self.status = select_unpredictable(
             self.hidden == 0,
             Status::Won,
             if is_lost { Status::Lost } else { Status::Running },
         );
+    }
+
+    /// It has no branch on any one guess, so it goes a vector at a time.
+    #[inline]
+    pub(super) fn has_guessed(&self, letter: Letter) -> bool {
+        self.guessed.iter().fold(false, |found, &own| found | (own == letter))
     }
 
     /// The word to be guessed.

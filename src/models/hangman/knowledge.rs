@@ -1,5 +1,6 @@
 //! What a strategy is shown of a game.
 
+use std::collections::BinaryHeap;
 use std::hint::select_unpredictable;
 
 use smallvec::{SmallVec, smallvec};
@@ -10,6 +11,10 @@ use crate::base::set_bits;
 
 /// Candidates to a thread's share of a count. Fewer stay on one thread.
 const CHUNK: usize = 1 << 13;
+
+/// Up to so many letters, each has a count. Past that, sorting a mark costs as much as so many counts.
+const FEW_LETTERS: usize = 64;
+const LETTERS_FOR_A_MARK: usize = 16;
 
 /// How often each mark occurs: for each letter, first occurrences in a word and then repeats.
 type MarkCounts = SmallVec<[u32; 128]>;
@@ -89,7 +94,16 @@ impl<'a> Knowledge<'a> {
     /// Whether a letter is still to be guessed.
     #[inline]
     pub(super) fn is_open(self, letter: Letter) -> bool {
-        !self.guessed().contains(&letter) && !self.dictionary.is_joiner(letter)
+        !self.game.has_guessed(letter) && !self.dictionary.is_joiner(letter)
+    }
+
+    /// The dictionary's most frequent letter that is still to be guessed.
+    pub(super) fn most_frequent_open(self) -> Option<Letter> {
+        let mut guessed: SmallVec<[u64; 2]> =
+            smallvec![0; self.dictionary.letters().len().div_ceil(64)];
+        self.guessed().iter().for_each(|own| guessed[own.index() / 64] |= 1 << (own.index() % 64));
+        let is_open = |own: &Letter| guessed[own.index() / 64] >> (own.index() % 64) & 1 == 0;
+        self.dictionary.by_frequency.iter().copied().find(is_open)
     }
 
     /// How many guesses missed.
@@ -111,7 +125,13 @@ impl<'a> Knowledge<'a> {
         let rank = |letter: Letter, words, occurrences| {
             u64::from(score(letter, words, occurrences)) << 17 | 1 << 16 | u64::from(letter.0)
         };
-        let mut counts: MarkCounts = smallvec![0; 2 * self.dictionary.letters().len()];
+        let letters = self.dictionary.letters().len();
+        if letters > FEW_LETTERS
+            && LETTERS_FOR_A_MARK * self.candidates.len() * self.length < letters
+        {
+            return self.best_of_few(rank);
+        }
+        let mut counts: MarkCounts = smallvec![0; 2 * letters];
         self.count_hidden_marks(&mut counts);
         let (counts, mut best) = (counts.as_chunks_mut().0, 0);
         self.guessed().iter().for_each(|letter| counts[letter.index()] = [0; 2]);
@@ -120,6 +140,24 @@ impl<'a> Knowledge<'a> {
                 best.max(select_unpredictable(words > 0, rank(letter, words, words + repeats), 0));
         }
         (best > 0).then_some(Letter(best as u16))
+    }
+
+    /// The same by sorting the candidates' marks, where those are far fewer than the alphabet's letters.
+    #[inline(never)]
+    fn best_of_few(self, rank: impl Fn(Letter, u32, u32) -> u64) -> Option<Letter> {
+        let hidden =
+            |word: Word<'a>| set_bits(self.game.hidden).map(move |position| word.marks()[position]);
+        let mut marks = Vec::from_iter(self.candidates().flat_map(hidden));
+        marks.sort_unstable();
+        let rank_of = |marks: &[u16]| {
+            let words = marks.iter().filter(|&mark| mark & 1 == 0).count() as u32;
+            (words > 0).then(|| rank(Letter(marks[0] >> 1), words, marks.len() as u32))
+        };
+        let mut ranks = BinaryHeap::from_iter(
+            marks.chunk_by(|one, next| one >> 1 == next >> 1).filter_map(rank_of),
+        );
+        let best_first = std::iter::from_fn(|| Some(Letter(ranks.pop()? as u16)));
+        best_first.into_iter().find(|&letter| !self.game.has_guessed(letter))
     }
 
     /// Counts the marks at the positions that do not show. Every unguessed letter is among them.

@@ -26,7 +26,7 @@ pub use self::knowledge::Knowledge;
 pub use self::strategies::{Pruning, Strategies, Strategy};
 use crate::base::Error;
 use crate::engine::{Model, Plan, Stage};
-use crate::input::InputPath;
+use crate::input::{Column, InputPath};
 
 /// Many games of hangman at once, played by a strategy over a dictionary.
 #[derive(Deserialize, JsonSchema)]
@@ -45,8 +45,8 @@ pub(super) struct Hangman {
     /// The encoding of the word lists, such as `iso-8859-2` or `windows-1251`.
     encoding: Option<String>,
     /// The column of a table that has the words: its heading, or its place from 1. Without it, `word`.
-    column: Option<lists::Column>,
-    /// The code of the words' language. `tr` and `az` make I the capital of ı.
+    column: Option<Column>,
+    /// The code of the words' language. `tr` and `az` make I the capital of ı, and `zxx` is for none.
     language: Option<String>,
     /// Whether a secret may have spaces, hyphens and apostrophes, which show from the start.
     phrases: bool,

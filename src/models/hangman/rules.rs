@@ -61,11 +61,8 @@ pub(super) fn each_running(
 /// The strategy's letter or, if it has none, the dictionary's most frequent one that is left.
 #[inline]
 pub(super) fn next_letter(strategy: &dyn Strategy, knowledge: Knowledge) -> Option<Letter> {
-    let is_new = |letter: &Letter| knowledge.is_open(*letter);
-    strategy
-        .choose(knowledge)
-        .filter(is_new)
-        .or_else(|| knowledge.dictionary().by_frequency.iter().copied().find(is_new))
+    let chosen = strategy.choose(knowledge).filter(|&letter| knowledge.is_open(letter));
+    chosen.or_else(|| knowledge.most_frequent_open())
 }
 
 /// Picks each game's letter from its candidates.

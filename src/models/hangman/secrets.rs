@@ -14,13 +14,13 @@ use crate::input::Text;
 const ENGLISH: &str = include_str!("english.txt");
 
 pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
-    let read = |name, path| Source::read(plan, name, path, params.encoding.as_deref());
+    let read = |name, path| Source::read(plan, name, path, params);
     let source = match &params.dictionary {
         Some(path) => read("dictionary", path)?,
         None => Source::of(Text::new("the built-in dictionary", ENGLISH)),
     };
     let (spelling, text) = (spelling(params, &source, plan)?, &source.text);
-    let known = source.words(params.column.as_ref(), &spelling, plan.notes())?;
+    let known = source.words(&spelling, plan.notes())?;
     if let Some(skipped) = known.describe_skipped() {
         plan.show(move || vec![View::Text(format!("The dictionary's reader {skipped}."))])
             .stateless();
@@ -77,9 +77,7 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
 }
 
 fn spelling(params: &Hangman, source: &Source, plan: &Plan) -> Result<Spelling, Error> {
-    let is_as_at_first = plan.inputs.are_read_as_at_first();
-    let mut spelling =
-        Spelling { has_phrases: params.phrases, is_as_at_first, ..Spelling::default() };
+    let mut spelling = Spelling { has_phrases: params.phrases, ..Spelling::default() };
     match (&params.language, source.language(), source.text.as_str()) {
         (Some(code), ..) => spelling.set_language(code)?,
         (_, Some(code), _) => _ = spelling.set_language(code),
@@ -110,7 +108,7 @@ fn read_alphabet(spelled: &str, spelling: &Spelling) -> Result<Vec<char>, Error>
         Some(stray) => format!("`{stray}` in `alphabet` is not a letter"),
         None if letters.is_empty() => "`alphabet` is empty".to_owned(),
         None => {
-            // As the first release spelled words, their last letter may be the other sigma.
+            // Where the sigmas are kept apart, a word's last letter may be the other one.
             letters.extend(letters.contains(&'σ').then_some('ς'));
             letters.sort_unstable();
             return Ok(letters);
@@ -130,8 +128,8 @@ fn read_secrets(
             plan.read_bytes("secrets", path).map_err(|error| {
                 error.help("name a file, or list the words: [\"one\", \"two\"]")
             })?;
-            let source = Source::read(plan, "secrets", path, params.encoding.as_deref())?;
-            return source.words(params.column.as_ref(), spelling, plan.notes());
+            let source = Source::read(plan, "secrets", path, params)?;
+            return source.words(spelling, plan.notes());
         }
         Secrets::Listed(listed) => listed,
     };

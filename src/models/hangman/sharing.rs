@@ -6,7 +6,7 @@
 //! then play. It holds while nothing but the built-in rules changes a game or a guess.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU16};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU64};
 use std::sync::{Mutex, PoisonError};
 
 use bevy_ecs::prelude::*;
@@ -20,11 +20,15 @@ use super::rules::{self, Games, each_running, next_letter, retire_if_over};
 use super::stopwatch::{Stopwatch, Task};
 use super::strategies::ranking_of_the_last_word;
 use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Strategy};
-use crate::base::{Error, set_bits};
-use crate::engine::{Plan, Shortcut, Tier, WorkAhead};
+use crate::base::{Error, has_room_for, set_bits};
+use crate::engine::{Plan, Shortcut, Tier, WorkAhead, fail};
 
 /// A part with more words than this hands its own parts to other threads.
 const LARGE: usize = 1 << 10;
+
+/// A guess is in a batch, in the list of all, and in its game, which grows by doubling.
+const GUESS_BYTES: u64 = 8;
+const GUESSES_TO_A_LOOK: u64 = 1 << 21;
 
 pub(super) fn add(plan: &mut Plan) {
     plan.insert(GuessLists(None)).unsaved::<GuessLists>().unsaved::<WorkAhead>();
@@ -76,6 +80,7 @@ fn next_listed_guess<const PLAYS_IT: bool>(
                 last_ranking: ranking_of_the_last_word(strategy),
                 lives: *lives,
                 batches,
+                guesses: 0.into(),
                 is_timed: work.is_some(),
             };
             unwritten.insert(tree.list_guesses(&mut games, work.map(ResMut::into_inner))?)
@@ -133,6 +138,8 @@ struct Batch {
     letters: Vec<Letter>,
     /// Each secret, with where its list of guesses starts in `letters` and how long it is.
     entries: Vec<(WordId, u32, u16)>,
+    /// How many guesses those lists come to, for each secret apart, that the tree has not been told of.
+    untold: u64,
     stopwatch: Stopwatch,
 }
 
@@ -144,7 +151,9 @@ impl Batch {
         self.letters.extend(guess_list);
         let length = (self.letters.len() - start) as u16;
         let secrets = words.iter().filter_map(Candidate::secret);
+        let before = self.entries.len();
         self.entries.extend(secrets.map(|secret| (secret, start as u32, length)));
+        self.untold += (self.entries.len() - before) as u64 * u64::from(length);
     }
 }
 
@@ -155,6 +164,8 @@ struct Tree<'a> {
     last_ranking: Option<fn(u64) -> u32>,
     lives: Lives,
     batches: Mutex<Vec<Batch>>,
+    /// How many guesses all games have so far.
+    guesses: AtomicU64,
     is_timed: bool,
 }
 
@@ -219,7 +230,25 @@ impl Tree<'_> {
     fn in_a_new_batch(&self, write: impl FnOnce(&mut Batch)) {
         let mut batch = Batch::default();
         write(&mut batch);
+        self.check_room(&mut batch);
         self.batches.lock().unwrap_or_else(PoisonError::into_inner).push(batch);
+    }
+
+    /// Fails the system once the games' guesses would not fit. With a large alphabet, they are most of
+    /// the memory.
+    fn check_room(&self, batch: &mut Batch) {
+        let more = std::mem::take(&mut batch.untold);
+        let total = self.guesses.fetch_add(more, Relaxed) + more;
+        if total / GUESSES_TO_A_LOOK > (total - more) / GUESSES_TO_A_LOOK
+            && !has_room_for(GUESS_BYTES * total)
+        {
+            fail(
+                Error::run(format!(
+                    "the games take over {total} guesses, too many for the memory at hand"
+                ))
+                .help("set `lives`, or play fewer `games`"),
+            );
+        }
     }
 
     /// Plays out the secrets among `words`, which all have the history of `game`.
@@ -227,6 +256,9 @@ impl Tree<'_> {
         // Hits recur, at most once for each position. Misses, which have no such bound, loop.
         while let Some(secret) = words.iter().find_map(Candidate::secret) {
             game.secret = secret;
+            if batch.untold > GUESSES_TO_A_LOOK {
+                self.check_room(batch);
+            }
             if self.is_timed {
                 batch.stopwatch.start(game.guessed.len(), words.len());
             }

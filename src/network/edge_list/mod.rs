@@ -1,262 +1,192 @@
-//! Edge lists, as SNAP, networkx, Gephi, R and spreadsheets save them.
+//! Edge lists, as SNAP, KONECT, networkx, Gephi, R and spreadsheets save them, and Matrix Market.
+//!
+//! `columns.rs` finds the columns of the nodes and the weights, and `listing.rs` collects the links.
+//! `doubts.rs` has the signs that a file is not what it seems.
 
 mod columns;
+mod doubts;
+mod konect;
+mod listing;
+mod matrix_market;
 
-use std::sync::Arc;
-
-use self::columns::{Columns, is_heading, is_number};
+use self::columns::Columns;
+use self::konect::Konect;
+use self::listing::Listing;
+pub(super) use self::listing::Places;
 use super::Graph;
-use super::graph::Pairs;
-use crate::base::{Error, Fingerprint, KeyTable, Notes};
+use crate::base::{Error, Notes};
 use crate::engine::Plan;
-use crate::input::{InputPath, Row, Separator, Text};
+use crate::input::{Form, InputPath, Row, Table, Text, first_lines};
 
 /// How files of other formats start.
-const OTHER_FORMATS: [(&str, &str); 8] = [
-    ("%%matrixmarket", "Matrix Market"),
+const OTHER_FORMATS: [(&str, &str); 9] = [
     ("*vertices", "Pajek"),
     ("*network", "Pajek"),
     ("<", "XML"),
     ("graph [", "GML"),
+    ("creator \"", "GML"),
     ("digraph ", "DOT"),
+    ("dl n", "UCINET's DL"),
+    ("nodedef>", "GDF"),
     ("{", "JSON"),
-    ("% bip", "a KONECT list that numbers two sides apart"),
 ];
-
-/// What other formats put between or after two nodes.
-const NO_NAMES: [&str; 6] = ["->", "--", "<->", "-", "{}", "pp"];
 
 const HELP: &str = "write a link a line: two nodes, and perhaps a weight; a header such as \
                     `Source,Target,Weight` picks those out of more columns";
 
-fn is_comment(line: &str) -> bool {
-    line.starts_with(['#', '%']) || line.starts_with("//") || line.starts_with("sep=")
+fn has_mark(line: &str) -> bool {
+    line.trim_start().starts_with(['#', '%']) || line.trim_start().starts_with("//")
+}
+
+fn after_mark(comment: &str) -> &str {
+    comment.trim_start().trim_start_matches(['#', '%', '/'])
 }
 
 /// Whether a comment cannot be a link from a node such as `#tag`.
-fn is_remark(comment: &str) -> bool {
-    comment.trim_start_matches(['#', '%', '/']).chars().next().is_none_or(char::is_whitespace)
+fn is_remark(line: &str) -> bool {
+    has_mark(line) && after_mark(line).chars().next().is_none_or(char::is_whitespace)
+}
+
+fn refuse_other_formats(text: &Text, body: &str) -> Result<(), Error> {
+    let first = first_lines(body).next().unwrap_or_default().trim().to_lowercase();
+    let named = OTHER_FORMATS.into_iter().find(|(mark, _)| first.starts_with(mark));
+    let format = match named {
+        _ if first.starts_with("<http") => return Ok(()),
+        Some((_, format)) => format,
+        None if first == "graph" => "GML",
+        None if first.contains("graph") && first.ends_with('{') => "DOT",
+        None => return Ok(()),
+    };
+    Err(text.error(format!("`{}` is {format}, not an edge list", text.origin())).help(HELP))
+}
+
+/// The comments at the top of a text, and the rest.
+fn split_comments(text: &Text) -> (&str, &str) {
+    let has_comments = text.keys().comments != Some(false);
+    let is_above = |line: &&str| line.trim().is_empty() || (has_comments && has_mark(line));
+    let first = text.as_str().split(['\n', '\r']).find(|line| !is_above(line));
+    text.as_str().split_at(first.map_or(text.as_str().len(), |line| text.span_of(line).start))
 }
 
 struct Reader<'a> {
-    text: &'a Text,
-    notes: &'a Notes,
-    separator: Separator,
-    columns: Option<Columns>,
-    names: KeyTable,
-    pairs: Pairs,
-    two_way: Vec<u32>,
-    /// Lines that were taken for comments, but could be links.
-    doubtful: usize,
+    table: &'a Table<'a>,
+    columns: Columns,
+    listing: Listing<'a>,
+    /// What comes before the names of the two ends, where those are numbered apart.
+    sides: Option<[&'static str; 2]>,
+    /// The first comment that could be a link.
+    doubtful_comment: Option<&'a str>,
+    /// The first row with an empty cell for its weight, and whether any has a weight.
+    blank_weight: Option<&'a str>,
+    has_weights: bool,
 }
 
-impl Reader<'_> {
-    fn refuse(&self, row: &Row, problem: impl Into<String>) -> Error {
-        self.text.error_at(row.source.trim(), problem).help(HELP)
-    }
-
-    fn weight(&self, row: &Row, cell: &str) -> Result<f64, Error> {
-        // Where commas part the cells, one within a number may as well part its thousands.
-        let with_a_comma = || {
-            cell.replace(',', ".").parse().ok().filter(|_| self.separator != Separator::Byte(b','))
-        };
-        let weight = if cell.is_empty() {
-            Some(1.0)
-        } else {
-            cell.parse::<f64>().ok().or_else(with_a_comma)
-        };
-        weight
-            .filter(|weight| weight.is_finite())
-            .ok_or_else(|| self.refuse(row, format!("`{}` is not a weight", cell.escape_debug())))
-    }
-
-    /// The weight in networkx's `{'weight': 3, …}`.
-    fn weight_among_attributes(&self, row: &Row) -> Result<f64, Error> {
-        let Some((_, rest)) = row.source.split_once("'weight':") else { return Ok(1.0) };
-        let value = rest.split([',', '}']).next().unwrap_or_default().trim();
-        // NumPy's numbers are written as `np.float64(0.5)`.
-        self.weight(row, value.rsplit('(').next().unwrap_or(value).trim_end_matches(')'))
-    }
-
-    fn weight_in(&self, row: &Row, columns: Columns) -> Result<f64, Error> {
-        let (cells, cell) = (
-            row.cells.len(),
-            columns.weight.and_then(|place| row.cells.get(place)).unwrap_or_default(),
-        );
-        // A table's row may end in a separator, and any other in a remark.
-        let count = row.cells.iter().take_while(|own| !own.is_empty() && *own != "#").count();
-        let is_unlike = match columns.has_header {
-            true if self.separator == Separator::Spaces => count != columns.count,
-            true => !row.cells.iter().skip(columns.count).all(str::is_empty),
-            false if count == 2 => return Ok(1.0),
-            false if cell.starts_with('{') => return self.weight_among_attributes(row),
-            false => count > 3 && cells != columns.count,
-        };
-        if is_unlike {
-            return Err(self.refuse(
-                row,
-                format!("this row has {cells} cells, but the first has {}", columns.count),
-            ));
-        } else if count > 3 && self.pairs.ends.is_empty() && !columns.has_header {
-            let origin = self.text.origin();
-            self.notes.add(format!(
-                "{origin}: the third column is read as weights, and later ones are passed over"
-            ));
+impl<'a> Reader<'a> {
+    fn add(&mut self, row: &Row<'a>) -> Result<(), Error> {
+        if row.is_blank() || self.is_comment(row) {
+            return Ok(());
         }
-        self.weight(row, cell)
-    }
-
-    fn node(&mut self, row: &Row, name: &str) -> Result<u32, Error> {
-        let (bytes, print) = (name.as_bytes(), Fingerprint::of(name.as_bytes()));
-        match self.names.find(bytes, print) {
-            Some(known) => Ok(known),
-            None if name.is_empty() => Err(self.refuse(row, "this line does not have two nodes")),
-            None if name.contains(" # ")
-                || (self.separator == Separator::Spaces && NO_NAMES.contains(&name)) =>
-            {
-                Err(self
-                    .refuse(row, format!("`{}` does not look like a node", name.escape_debug())))
-            }
-            None if row.cells.iter().filter(|cell| is_heading(cell)).count() > 1 => Err(self
-                .refuse(
-                    row,
-                    "this looks like a header, which must come first and name both nodes",
-                )),
-            None => Ok(self.names.add(bytes, print)),
+        let mut ends = [0; 2];
+        for (side, end) in ends.iter_mut().enumerate() {
+            let name = row.cell(self.columns.ends[side]);
+            *end = match self.sides {
+                Some(sides) => self.listing.node(row, &format!("{}{name}", sides[side]))?,
+                None => self.listing.node(row, name)?,
+            };
         }
+        self.columns.check_width(self.table, row)?;
+        let weight = self.columns.weight_in(self.table, row)?;
+        if weight.is_none() && self.columns.has_cell_for_weight(row) {
+            self.blank_weight.get_or_insert(row.source);
+        }
+        self.has_weights |= weight.is_some();
+        let missing = || self.table.keys().missing.as_ref()?.as_f64();
+        let weight = weight.or_else(missing).unwrap_or(1.0);
+        self.listing.link(row, ends, weight, self.columns.is_two_way(row))
     }
 
-    fn add(&mut self, row: Row) -> Result<(), Error> {
-        let line = row.source.trim_start();
-        let columns = match self.columns {
-            Some(own)
-                if own.has_header
-                    && self.pairs.ends.is_empty()
-                    && line.starts_with("\"1\"")
-                    && row.cells.len() == own.count + 1 =>
-            {
-                *self.columns.insert(own.after_row_names())
-            }
-            Some(own) => own,
+    fn is_comment(&mut self, row: &Row<'a>) -> bool {
+        match self.table.keys().comments {
+            _ if !has_mark(row.source) => false,
+            Some(said) => said,
+            None if is_remark(row.source) => true,
+            None if self.columns.has_header_row => false,
             None => {
-                return if self.columns.insert(Columns::of(&row)).has_header {
-                    Ok(())
-                } else {
-                    self.add(row)
-                };
+                if self.columns.could_be_a_link(self.table, row) {
+                    self.doubtful_comment.get_or_insert(row.source);
+                }
+                true
             }
-        };
-        if is_comment(line) && (!columns.has_header || is_remark(line)) {
-            self.doubtful += usize::from(!is_remark(line));
-            return Ok(());
         }
-        let cell = |place: usize| row.cells.get(place).unwrap_or_default();
-        let ends =
-            [self.node(&row, cell(columns.ends[0]))?, self.node(&row, cell(columns.ends[1]))?];
-        if columns.direction.is_some_and(|place| cell(place).eq_ignore_ascii_case("undirected")) {
-            self.two_way.push(self.pairs.ends.len() as u32);
-        }
-        self.pairs.push(ends, self.weight_in(&row, columns)?);
-        Ok(())
     }
 
-    fn name(&self, node: usize) -> &str {
-        str::from_utf8(self.names.key(node as u32)).unwrap_or_default()
-    }
-
-    /// Refuses a lone first link between two words in a list of numbers, or between pandas' 0 and 1
-    /// in a list of words.
-    fn check_first_link(&self, first: &str) -> Result<(), Error> {
-        if self.columns.is_some_and(|columns| columns.has_header) || self.names.len() <= 2 {
-            return Ok(());
+    fn check_doubts(&self) -> Result<(), Error> {
+        let (table, listing) = (self.table, &self.listing);
+        if let Some(line) = self.doubtful_comment.filter(|_| !listing.are_all_numbers()) {
+            let readings = [
+                ("if such lines are comments", "comments = true"),
+                ("if they are links", "comments = false"),
+            ];
+            table.doubt(line, "this line may be a comment or a link", &readings)?;
         }
-        let are_later =
-            |is_so: bool| (2..self.names.len()).all(|node| is_number(self.name(node)) == is_so);
-        let is_odd = match [self.name(0), self.name(1)] {
-            ["0", "1"] => are_later(false),
-            [one, other] => !is_number(one) && !is_number(other) && are_later(true),
-        };
-        if is_odd && self.pairs.ends[1..].iter().flatten().all(|&end| end > 1) {
-            let problem =
-                "this looks like a header, but it does not say which columns are the nodes";
-            return Err(self
-                .text
-                .error_at(first, problem)
-                .help("head them `Source` and `Target`, or start the line with `#`"));
-        }
-        Ok(())
-    }
-
-    /// Refuses one number in two spellings, as pandas and R can write it.
-    fn check_spellings(&self) -> Result<(), Error> {
-        let decimals = (0..self.names.len())
-            .map(|node| self.name(node))
-            .filter(|name| name.ends_with(".0") || name.contains("e+"));
-        for (name, plain) in
-            decimals.filter_map(|name| Some((name, name.parse::<f64>().ok()?.to_string())))
+        if let Some(row) =
+            self.blank_weight.filter(|_| self.has_weights && table.keys().missing.is_none())
         {
-            if self.names.find(plain.as_bytes(), Fingerprint::of(plain.as_bytes())).is_some() {
-                let error = self.text.error(format!(
-                    "`{}` has both `{plain}` and `{name}` as nodes",
-                    self.text.origin()
-                ));
-                return Err(
-                    error.help("write each node in one way, such as with `astype(int)` in pandas")
-                );
-            }
+            let readings = [
+                ("to give such links a weight", "missing = 1"),
+                ("for no weights", "weight = false"),
+            ];
+            table.doubt(row, "this link has no weight, but others have", &readings)?;
         }
-        Ok(())
+        doubts::check_first_link(table, &self.columns, listing)?;
+        listing.check_spellings()
     }
 }
 
 fn parse(text: &Text, notes: &Notes) -> Result<Graph, Error> {
-    let mut lines = text.lines().map(|line| line.text).filter(|line| !line.trim().is_empty());
-    let start: String = lines.clone().next().unwrap_or_default().trim().chars().take(20).collect();
-    let is_other = |(mark, _): &(&str, &str)| {
-        start.to_lowercase().starts_with(mark) && !start.starts_with("<http")
-    };
-    if let Some((_, format)) = OTHER_FORMATS.into_iter().find(is_other) {
-        return Err(text
-            .error(format!("`{}` is {format}, not an edge list", text.origin()))
-            .help(HELP));
+    let (comments, body) = split_comments(text);
+    if let Some(banner) = first_lines(comments).next().filter(|line| matrix_market::is_banner(line))
+    {
+        return matrix_market::parse(text, banner, body, notes);
     }
+    refuse_other_formats(text, body)?;
+    let konect = Konect::of(text, comments)?;
+    let (table, has_header_row) = columns::open_table(text, comments, body, notes)?;
     let no_links = || text.error(format!("`{}` has no links", text.origin())).help(HELP);
-    let first = lines.find(|line| !is_comment(line.trim_start())).ok_or_else(no_links)?;
-    let (separator, (above, rows)) =
-        (columns::separator(first), text.as_str().split_at(text.span_of(first).start));
-    let is_like_a_link =
-        |line: &&str| line.split([' ', '\t', ',']).count() == first.split([' ', '\t', ',']).count();
-    let doubtful = above
-        .lines()
-        .filter(|line| line.starts_with('#') && !is_remark(line))
-        .filter(is_like_a_link)
-        .count();
-    let (columns, names, pairs, two_way) = Default::default();
-    let mut reader = Reader { text, notes, separator, columns, names, pairs, two_way, doubtful };
-    text.each_row((rows, separator), |row| reader.add(row))?;
-    if reader.pairs.ends.is_empty() {
+    if table.sample.is_empty() && !has_header_row {
         return Err(no_links());
     }
-    reader.check_first_link(first)?;
-    reader.check_spellings()?;
-    let Reader { names, mut pairs, two_way, doubtful, .. } = reader;
-    if doubtful > 0 {
-        notes.add(format!(
-            "warning: {}: lines that start with `#` or `%` were taken for comments, {doubtful} in all; \
-             under a header such as `Source,Target` they are links",
-            text.origin()
-        ));
+    let columns = Columns::of(&table, has_header_row, konect.is_some())?;
+    let could_be_a_link = |line: &&str| {
+        let row = Row::of_line(text, line, table.separator);
+        !is_remark(line) && row.is_ok_and(|row| columns.could_be_a_link(&table, &row))
+    };
+    let is_in_doubt = table.header.is_none() && text.keys().comments.is_none();
+    let doubtful_comment = first_lines(comments).find(could_be_a_link).filter(|_| is_in_doubt);
+    let mut reader = Reader {
+        table: &table,
+        columns,
+        listing: Listing::new(text, table.separator),
+        sides: konect.as_ref().and_then(Konect::sides),
+        doubtful_comment,
+        blank_weight: None,
+        has_weights: false,
+    };
+    table.each_row(|row| reader.add(row))?;
+    if reader.listing.ends().is_empty() {
+        return Err(no_links());
     }
-    pairs.ends.shrink_to_fit();
-    let mut graph = Graph::of_pairs(names.len(), pairs)?;
-    (graph.names, graph.two_way) = (Some(Arc::new(names)), two_way);
-    Ok(graph)
+    reader.check_doubts()?;
+    let mut listing = reader.listing;
+    let is_directed = konect.map(|konect| konect.finish(&mut listing)).transpose()?;
+    listing.into_graph(is_directed)
 }
 
 /// # Edge lists
 impl Plan {
-    /// Reads the edge list that the parameter `name` gives. Nodes are numbered as they first appear.
+    /// Reads the edge list or the Matrix Market file that the parameter `name` gives. A list's nodes are
+    /// numbered as they first appear. The graph is directed if the file's format or its path says so.
     pub fn read_graph(&self, name: &str, path: &InputPath) -> Result<Graph, Error> {
-        parse(&self.read(name, path)?, self.notes())
+        parse(&self.read_as(name, path, Form::Links)?, self.notes())
     }
 }

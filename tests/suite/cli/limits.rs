@@ -42,6 +42,31 @@ fn more_agents_than_fit() {
         .fails(1, &["9000000 agents do not fit"]);
 }
 
+#[test]
+fn a_row_past_the_limits_in_any_table() {
+    for cell in ["1,", "1 ", "\"1"] {
+        let row = gzip(cell.repeat(1 << 19).as_bytes()).repeat(40);
+        capped(&row, "hangman --set dictionary=input").fails(2, &["row is past the limits"]);
+        capped(&row, "elves --set design=input").fails(2, &["row is past the limits"]);
+        assert_eq!(capped(&row, "evacuation --set map=input").code, Some(2));
+    }
+}
+
+#[test]
+fn more_words_or_values_than_fit() {
+    let words = gzip(&b"a\n".repeat(1 << 19)).repeat(40);
+    capped(words, "hangman --set dictionary=input").fails(2, &["memory at hand"]);
+    let list = format!("model = 'dice'\nreport_at = [{}]", "1,".repeat(2_100_000));
+    capped(list, "input").fails(2, &["two million keys and values"]);
+}
+
+#[test]
+fn a_layer_that_does_not_fit() {
+    let ran =
+        Folder::example("wolf_sheep").run_limited("-v 600000", "run wolf_sheep --set side=23170");
+    ran.fails(1, &["too large for the memory at hand"]);
+}
+
 fn tightly_capped(arguments: &str) -> Ran {
     Folder::new().run_limited("-v 400000", &format!("run {arguments} --threads 1"))
 }

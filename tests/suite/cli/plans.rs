@@ -18,6 +18,7 @@ fn a_legend_says_what_symbols_mean() {
         .write("floats", "1.000e+00 1.000e+00\n0.000e+00 -1.000e+00\n")
         .write("blocks", "██\n□→\n");
     folder.write("sheet", "#;#;#\n;\"P\";E\n#;;\n").write("open", "  P\n\n#E\n");
+    folder.write("named", ",0,1,2\n0,1,0,E\n1,1,P,1\n");
     folder.write("exit.map", folder.read("plan-movingai.map").replace("@....", "T.G.E"));
     for (flags, plan) in [
         ("plan-letter-walls.txt --set legend.wall=W@", "######/#..P.E/#....#/######"),
@@ -32,6 +33,12 @@ fn a_legend_says_what_symbols_mean() {
         (r#"sheet --set legend.floor="\u0020""#, "###/.PE/#.."),
         (r#"open --set legend.floor="\u0020""#, "..P/.../#E."),
         ("exit.map", "#####/#...E/#...#/#####"),
+        ("plan-brackets.map --set legend={wall='2',floor='1',exit='3'}", "####/E..#/####"),
+        (
+            r#"plan-spaced-blank-floor.txt --set legend.floor="\u0020""#,
+            "#######/#P....#/#.....E/#######",
+        ),
+        ("named --set legend={wall='1',floor='0'}", "#.E/#P#"),
     ] {
         assert_eq!(drawn(&folder, flags).0, plan, "{flags}");
     }
@@ -63,22 +70,27 @@ fn a_legend_says_what_colours_mean() {
     }
     for (file, note) in [
         ("plan-10px-a-cell.png", "`cell_pixels = 10`"),
-        ("plan-light-grey-wall.png", "#c3c3c3 are both read as floor"),
-        ("plan-pale-red-person.png", "#ffc7ce and #ffffff are both read as floor"),
         ("plan-light-grey-wall.png --set legend.wall=['#c3c3c3']", "1 trapped"),
     ] {
         assert_mentions(&drawn(&folder, file).1, &[note]);
     }
     let run = |flags: &str| folder.run(&format!("run evacuation --set map={flags}"));
     run("plan-grey-walls.png").fails(2, &["`legend = { wall = [\"#808080\"] }`"]);
+    run("plan-light-grey-wall.png").fails(2, &["both would be read as floor", "[\"#c3c3c3\"]"]);
+    run("plan-pale-red-person.png").fails(2, &["#ffc7ce"]);
+    run("plan-grey-wall.png --set cell_pixels=10").fails(2, &["wall = [\"#c8c8c8\"]"]);
+    run("plan-grey-wall.png --set cell_pixels=10 --set legend={}").fails(2, &["#c8c8c8"]);
+    run("plan-grey-wall.png --set cell_pixels=10 --set legend.wall=['#c8c8c8']").ok();
+    run("plan-grey-walls.png --set map.header=true")
+        .fails(2, &["a picture, which has no `header`"]);
     run("plan-grey-walls.png --set legend.wall=W").fails(2, &["not a colour"]);
     run("plan-spaced-cells.txt --set cell_pixels=2").fails(2, &["for a PNG"]);
     run("plan-1px.bmp").fails(2, &["BMP", "save it as PNG"]);
     assert_eq!(
         folder
-            .run("run elves --set map=plan-grey-walls.png --set legend.elf=['#808080'] --json")
+            .run("run elves --set map=plan-grey-walls.png --set legend={elf=['#808080'],ground=['#ff0000','#00ff00']} --json")
             .json()["result"]["elves"],
-        27
+        25
     );
 }
 
@@ -111,11 +123,40 @@ fn no_row_or_cell_of_a_table_is_lost() {
         ))
     };
     run("typo").fails(2, &["`#REF!` is not a cell"]);
-    run("numbered").fails(2, &["header=False"]);
+    run("numbered").fails(2, &["header = true"]);
 }
 
 #[test]
-fn a_picture_warns_of_what_it_guesses_or_loses() {
+fn a_picture_is_refused_if_something_would_vanish() {
+    let folder = copy_of("cases");
+    for (file, what) in [
+        ("small-people", "a patch of person"),
+        ("thin-exit", "a patch of exit"),
+        ("narrow-doorway", "a doorway"),
+        ("thin-wall", "a wall"),
+    ] {
+        let run = format!("run evacuation --set rounds=0 --set map=plan-{file}.png");
+        folder.run(&format!("{run} --set cell_pixels=10")).fails(2, &[what, "lower `cell_pixels`"]);
+        folder.run(&format!("{run} --set cell_pixels=1")).ok();
+    }
+}
+
+#[test]
+fn a_crowd_starts_indoors() {
+    let folder = copy_of("cases");
+    let run = |flags: &str| folder.run(&format!("run evacuation --set rounds=0 --set {flags}"));
+    run("map=plan-margin.png --set crowd=9999").fails(2, &["help: 144 free floor cells"]);
+    run("map=plan-margin.png --set crowd=9999 --set outdoors=true").fails(2, &["1144 free floor"]);
+    let rows = drawn(&folder, "plan-margin.png --set crowd=50").0;
+    let outside =
+        |row: &str| row.trim_matches('.').starts_with('P') || row.trim_matches('.').ends_with('P');
+    assert!(rows.matches('P').count() == 50 && !rows.split('/').any(outside), "{rows}");
+    // The edge may be a room's only wall.
+    run("grid=..E.. --set crowd=4").ok();
+}
+
+#[test]
+fn a_picture_is_refused_if_a_colour_is_a_guess() {
     // Five cells of four pixels: an exit, a person, a patch, floor, and a thin wall.
     let colour = |x: usize| match x {
         0..4 => [0, 128, 0],
@@ -129,12 +170,9 @@ fn a_picture_warns_of_what_it_guesses_or_loses() {
     encoder.set_color(png::ColorType::Rgb);
     let pixels = Vec::from_iter((0..80).flat_map(|place| colour(place % 20)));
     encoder.write_header().unwrap().write_image_data(&pixels).unwrap();
-    let (plan, notes) = drawn(
-        folder.write("p.png", bytes),
-        "p.png --set cell_pixels=4 --set legend.wall=['#404040']",
-    );
-    assert_eq!(plan, "EP...");
-    assert_mentions(&notes, &["#9696ff is not in `legend`", "the wall in the cell (4, 0)"]);
+    let run = "run evacuation --set map=p.png --set cell_pixels=4 --set legend.wall=['#404040']";
+    folder.write("p.png", bytes).run(run).fails(2, &["#9696ff", "means nothing"]);
+    folder.run(&format!("{run} --set legend.floor=['#9696ff']")).fails(2, &["a patch of wall"]);
 }
 
 #[test]

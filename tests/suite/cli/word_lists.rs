@@ -72,12 +72,8 @@ fn every_form_gives_the_same_words() {
         ("JSON Lines", rows("", |word| format!("{{\"id\": 1, \"Word\": \"{word}\"}}"))),
         ("an unnamed index", rows(",word", |word| format!("0,{word}"))),
     ];
-    let latin1 = ("Latin-1", WORDS.chars().map(|letter| letter as u8).collect());
-    for (form, bytes) in forms
-        .into_iter()
-        .map(|(form, text)| (form, text.into_bytes()))
-        .chain(saved_forms(WORDS))
-        .chain([latin1])
+    for (form, bytes) in
+        forms.into_iter().map(|(form, text)| (form, text.into_bytes())).chain(saved_forms(WORDS))
     {
         assert_eq!(read(bytes, "").0, WORDS, "{form}");
     }
@@ -118,7 +114,7 @@ fn a_list_with_nothing_to_play_says_what_it_holds() {
     run(b"\n", "").fails(2, &["no usable word", "empty"]);
     run(WORDS.as_bytes(), "--set length=7")
         .fails(2, &["no word of 7 letters", "6 words", "3, 4, 5, 8"]);
-    run(&[WORDS.as_bytes(), b"caf\xe9"].concat(), "").fails(2, &["line 7 is in another encoding"]);
+    run(&[WORDS.as_bytes(), b"caf\xe9"].concat(), "").fails(2, &["list:7", "is not UTF-8"]);
     run(WORDS.as_bytes(), "--set alphabet=a-z").fails(2, &["spell every letter out"]);
     run(WORDS.as_bytes(), "--set strategy=presense").fails(2, &["did you mean `presence`?"]);
     run(WORDS.as_bytes(), "--set secrets=['a1']").fails(2, &["`a1`"]);
@@ -136,7 +132,11 @@ fn lists_that_were_once_misread_give_their_words() {
         ("csv-no-numbers.csv", "", "otter heron newt", ""),
         ("csv-no-numbers.csv", "--set column=2", "mammal bird amphibian", ""),
         ("csv-one-column-header.csv", "", "otter heron newt", "skipped the header"),
-        ("csv-total-row.csv", "", "otter heron total", "if that is a total"),
+        ("zero-affix.dic", "", "maison chat et", ""),
+        ("latin2.txt", "--set dictionary.encoding=latin2", "żaba łąka mąka kot pies świat", ""),
+        ("space-definitions.txt", "--set column=1", "ash elm oak yew", ""),
+        ("json-nested.json", "--set column=verbs.now", "hop dig", ""),
+        ("json-nested.json", "--set dictionary.column=then", "hopped dug", ""),
         ("json-array.json", "", five, ""),
         ("one-line-spaces.txt", "", five, ""),
         ("tab-definitions.txt", "", "otter badger heron", ""),
@@ -161,7 +161,12 @@ fn lists_that_were_once_misread_give_their_words() {
     assert_eq!(left("words-greek-final-sigma.txt --set pattern=Σ__Σ__Σ"), r#"["σεισμος"]"#);
     assert_eq!(left("words-hyphen.txt --set pattern=__-__ --set phrases=true"), r#"["yo-yo"]"#);
     assert_mentions(&run("words-hyphen.txt --set pattern=__-__").stderr, &["read as one word"]);
-    run("words-russian-cp1251.txt").fails(2, &["`encoding = "]);
+    run("words-russian-cp1251.txt").fails(2, &["encoding = "]);
+    run("words-latin2.txt").fails(2, &["words-latin2.txt:1", "encoding = "]);
+    run("words-only-header.csv").fails(2, &["a header with no rows"]);
+    run("words-total-row.csv").fails(2, &["looks like a total", ":4"]);
+    run("words-csv-total-row.csv").fails(2, &["looks like a total"]);
+    run("words-json-nested.json").fails(2, &["`column`", "`verbs`"]);
     run("words-hyphen.txt --set encoding=klingon").fails(2, &["no encoding `klingon`"]);
     run("words-hyphen.txt --set language=turkish").fails(2, &["`tr`"]);
     run("words-csv-no-numbers.csv --set column=name").fails(2, &["`word` or `category`"]);
@@ -181,6 +186,10 @@ fn hunspell_s_flags_leave_out_what_is_no_word() {
             "5\n\ta remark\ngood/AB\nbad/Ad\nstem/h\npart/oA\nfine\n",
         ),
         ("FLAG long\nFORBIDDENWORD Fw", "3\ngood/aFwb\nbad/abFw\nfine\n"),
+        (
+            "NEEDAFFIX h\nSFX A Y 2\nSFX A d d [^a]d\nSFX A 0 s .\nPFX B Y 1\nPFX B 0 0/h .",
+            "4\ngood/Ah\nbad/Ah\nstem/Bh\nfine\n",
+        ),
         ("FLAG num\nNEEDAFFIX 12", "3\ngood/1,2,112\nbad/3,12\nfine\n"),
         ("AF 2\nAF AB\nAF Ad\nFORBIDDENWORD d", "3\ngood/1\nbad/2\tpo:noun\nfine\n"),
     ] {
@@ -234,7 +243,7 @@ fn a_phrase_shows_its_joiners_and_nobody_guesses_them() {
 }
 
 #[test]
-fn a_column_is_the_same_in_every_row_and_a_doubtful_header_gets_a_note() {
+fn a_column_is_the_same_in_every_row() {
     for (content, flags, note) in [
         ("\"pos\"\t\"word\"\n\"1\"\t\"noun\"\t\"apple\"\n\"2\"\t\"noun\"\t\"pear\"\n", "", ""),
         (
@@ -242,9 +251,11 @@ fn a_column_is_the_same_in_every_row_and_a_doubtful_header_gets_a_note() {
             "--set column=hint",
             "",
         ),
-        ("apple,\npear,3\n", "--set column=1", "read as an entry"),
+        ("apple,\npear,3\n", "--set column=1", ""),
+        ("apple,fruit\npear,fruit\n", "--set column=1", ""),
+        ("1,apple,noun,12\n2,pear,noun,9\n", "", ""),
         ("apple\npear\n", "--set column=wrd", "no such `column`"),
-        (r#"[["word","n"],["apple",1],["pear",2]]"#, "--set column=1", "header"),
+        (r#"[["word","n"],["apple",1],["pear",2]]"#, "--set column=1", ""),
         (r#"[{"a":"apple","b":"x"},{"b":"y","a":"pear"}]"#, "--set column=1", ""),
         (r#"{"term":{"0":"apple","1":"pear"},"b":{"0":"x","1":"y"}}"#, "--set column=term", ""),
     ] {
@@ -252,8 +263,35 @@ fn a_column_is_the_same_in_every_row_and_a_doubtful_header_gets_a_note() {
         assert_eq!(words, "apple\npear\n", "{content}");
         assert_mentions(&notes, &[note]);
     }
-    assert_mentions(&read("Words\napple\n", "").1, &["set `column` to `words`"]);
-    assert_mentions(&read("word,2019\napple,1\n", "").1, &["set `column` to `word`"]);
+    assert_eq!(read("word,count\napple,30\ntotal,2\n", "").0, "apple\ntotal\n");
     let phrases = read("hot dog\nice cream\n", "--set phrases=true --set column=2").0;
     assert_eq!(phrases, "hot dog\nice cream\n");
+}
+
+#[test]
+fn a_list_with_two_readings_is_refused_with_the_keys_that_settle_it() {
+    for (content, keys, words) in [
+        ("Words\napple\n", "header = true", "apple\n"),
+        ("word,2019\napple,1\n", "header = false", "word\napple\n"),
+        ("animal,kind\notter,mammal\n", "column = 1, header = true", "otter\n"),
+        ("1\tcat\tchat\n2\tdog\tchien\n", "column = 2", "cat\ndog\n"),
+        (r#"{"easy": ["cat"], "hard": ["yew"]}"#, "column = \"*\"", "cat\nyew\n"),
+        (r#"{"big": ["large"], "wee": ["tiny"]}"#, "column = \"keys\"", "big\nwee\n"),
+    ] {
+        let refused = Folder::new().write("list", content).run("run hangman --set dictionary=list");
+        refused.fails(2, &[&format!("`dictionary = {{ path = \"list\", {keys} }}`")]);
+        let flags = format!("--set dictionary={{path='list',{}}}", keys.replace(' ', ""));
+        assert_eq!(read(content, &flags).0, words, "{keys}");
+    }
+}
+
+#[test]
+fn no_encoding_is_guessed() {
+    let latin1 = Vec::from_iter(WORDS.chars().map(|letter| letter as u8));
+    let bare_utf16 = Vec::from_iter(WORDS.encode_utf16().flat_map(u16::to_le_bytes));
+    for (bytes, label, line) in [(latin1, "latin1", "list:4"), (bare_utf16, "utf-16le", "list:1")] {
+        let refused = Folder::new().write("list", &bytes).run("run hangman --set dictionary=list");
+        refused.fails(2, &[line, &format!("encoding = \"{label}\"")]);
+        assert_eq!(read(&bytes, &format!("--set dictionary.encoding={label}")).0, WORDS);
+    }
 }

@@ -19,9 +19,14 @@ fn a_table_is_read_as_its_makers_save_it_and_keeps_its_order() {
         ("csv2", "\"\";\"x1\";\"seed\"\n\"1\";2,5;3\n\"2\";-1e-04;1e+05\n\"3\";2,500;3\n"),
         ("write.table", "\"x1\" \"seed\"\n\"1\" 2.5 3\n\"2\" -1e-04 1e+05\n\"3\" 2.5 3\n"),
         ("spreadsheet", "x1;seed;;\r\n2,5;3;;\r\n-1,00E-04;100000;;\r\n2,5;3;;\r\n;;;\r\n"),
+        (
+            "savetxt",
+            "# made by hand\n# x1 seed\n2.5e+00 3.0e+00\n-1.0e-04 1.0e+05\n2.5e+00 3.0e+00\n",
+        ),
+        ("a title", "First try\nx1,seed\n2.5,3\n-0.0001,100000\n2.5,3\n"),
         ("tabs", "param.x1\tseed\n2,5\t3\n-0,0001\t100000\n2,5\t3\n"),
     ];
-    let saved = saved_forms(plain).into_iter().filter(|(name, _)| *name != "fence");
+    let saved = saved_forms(plain).into_iter();
     for (name, bytes) in saved.chain(forms.map(|(name, text)| (name, text.into()))) {
         let folder = sweep(bytes);
         let ran = folder.run(SWEEP);
@@ -56,6 +61,31 @@ fn a_table_that_could_be_misread_is_refused_at_its_row() {
     sweep("x1\n1\n").run(&format!("{SWEEP} --set sweep.x1=[1,2]")).fails(2, &["not in both"]);
     let undone = "sweep dice --set sweep.starts=[[3,4],[5,6]] --set starts.1=7 --out d";
     Folder::new().run(undone).fails(2, &["varies `starts`, which would undo"]);
+}
+
+#[test]
+fn the_path_of_a_design_and_the_paths_in_a_sweep_carry_keys() {
+    let folder = sweep("seed\n1.500\n");
+    folder.run(&format!("{SWEEP} --set design.decimal=,")).ok();
+    assert_eq!(folder.table("d/results.csv")[0]["param.seed"], "1500");
+
+    let folder = Folder::new();
+    folder.write("s/a.csv", "name,kind\notter,mammal\nheron,bird\nox,yak\n").write("s/b", "elk");
+    let words = |scenario: &str, out: &str| {
+        folder.write("s/s.toml", format!("model = 'hangman'\n{scenario}"));
+        folder.run(&format!("sweep s/s.toml --out {out}")).ok();
+        let rows = folder.table(&format!("{out}/results.csv"));
+        Vec::from_iter(rows.iter().map(|row| row["words"].clone())).join(" ")
+    };
+    let keyed = "{ path = 'a.csv', column = 'name' }";
+    assert_eq!(words(&format!("sweep.dictionary = [{keyed}, 'b']"), "list"), "3 1");
+    assert_eq!(
+        words(&format!("case = [{{ dictionary = {keyed} }}, {{ dictionary = 'b' }}]"), "cases"),
+        "3 1"
+    );
+    let axis =
+        "params = { dictionary = 'a.csv', column = 1 }\nsweep.dictionary.header = [true, false]";
+    assert_eq!(words(axis, "axis"), "3 4");
 }
 
 #[test]

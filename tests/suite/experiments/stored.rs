@@ -89,6 +89,49 @@ fn the_first_release_s_work_goes_on_with_its_words_as_they_were_misread() {
     assert_eq!([words("polish/results.csv"), words("fresh/results.csv")], [["2", "2"], ["5", "5"]]);
 }
 
+/// Each is resumed twice, so that the checkpoint of today's format that it leaves is read too.
+#[test]
+fn the_second_release_s_work_goes_on_with_its_inputs_as_they_were_read() {
+    let networks =
+        ["konect-asym", "matrix-market", "time-first", "two-spellings", "unknown-header"];
+    for (example, names) in [
+        (None, &["latin1", "glosses", "zero-affix", "margin", "thin-wall", "spaced"][..]),
+        (Some("sugarscape"), &["row-names", "no-data"]),
+        (Some("epidemic"), &networks),
+    ] {
+        let folder =
+            example.into_iter().fold(stored("v2/misread"), Folder::for_example_as_released);
+        for name in names {
+            folder.run(&format!("resume {name}.checkpoint --set rounds=3")).ok();
+            folder
+                .run(&format!("resume {name}.checkpoint --set rounds=9 --agents {name}.csv"))
+                .ok();
+            let [now, then] =
+                ["csv", "expected.csv"].map(|end| folder.read(&format!("{name}.{end}")));
+            assert_eq!(now, then, "{name}");
+        }
+    }
+    let folder = stored("v2/misread");
+    folder.run("sweep latin1.toml --out latin1").ok();
+    assert_eq!(folder.read("latin1/results.csv"), folder.read("latin1.results.csv"));
+    folder.run("sweep latin1.toml --out latin1 --set samples=2").ok();
+    assert_mentions(&folder.read("latin1/sweep.json"), &["\"format\": 3"]);
+    folder.run("sweep latin1.toml --out latin1 --set samples=3").ok();
+    folder.run("sweep latin1.toml --out fresh").fails(1, &["is not UTF-8"]);
+}
+
+#[test]
+fn version_3_work_goes_on_with_the_keys_of_its_paths() {
+    let folder = stored("v3");
+    let resumed = folder.run("resume keys.checkpoint --set rounds=99 --json").json();
+    assert!(
+        resumed["result"]["words"] == 3 && resumed == folder.run("run keys.toml --json").json()
+    );
+    assert_mentions(&folder.run("sweep keys.toml --out sweep").stderr, &["1 of 2 runs were done"]);
+    folder.run("sweep keys.toml --out fresh").ok();
+    assert_eq!(folder.read("sweep/results.csv"), folder.read("fresh/results.csv"));
+}
+
 #[test]
 fn new_work_holds_the_affixes() {
     let folder = stored("v1/misread");

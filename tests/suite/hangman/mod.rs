@@ -56,6 +56,7 @@ fn words() -> impl Strategy<Value = (Vec<String>, Vec<String>)> {
         "[一-丠]{2}",
         "[a-c]{61}[a-e]{3}",
         "[가-걀]{3}",
+        "[一-丂][一-龠][一-丂][一-龠]{3}",
     ];
     prop::sample::select(patterns)
         .prop_flat_map(|pattern| (distinct(pattern, 40), distinct(pattern, 8)))

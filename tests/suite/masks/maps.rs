@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use spinney::Registry;
 use spinney::prelude::*;
 
-use crate::support::{Folder, assert_mentions, saved_forms};
+use crate::support::{Folder, assert_mentions, case, saved_forms};
 
 /// Reads heights.
 #[derive(serde::Deserialize, JsonSchema)]
@@ -18,17 +18,77 @@ impl Model for Hills {
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         let heights: Layer<f64> = plan.read_layer("map", &self.map, Edges::walls)?;
-        plan.result("heights", move || heights.values().to_vec());
+        let width = heights.edges().area().unwrap().size.x;
+        plan.result("heights", move || heights.values().to_vec()).result("width", move || width);
         Ok(())
     }
 }
 
-fn read(map: impl AsRef<[u8]>) -> Result<Value, Error> {
+/// `keys` is as in `missing = 0`, or empty.
+fn read_with(map: impl AsRef<[u8]>, keys: &str) -> Result<Value, Error> {
     let folder = Folder::new();
-    let path = format!("map={}", folder.write("m", map).path().join("m").display());
+    let path = format!("map={{path = {:?}, {keys}}}", folder.write("m", map).path().join("m"));
     let scenario =
         Scenario::open(&Registry::default().with::<Hills>(), "hills", &[&path, "rounds=0"])?;
-    Ok(spinney::run(&scenario)?.result["heights"].clone())
+    Ok(spinney::run(&scenario)?.result.into())
+}
+
+fn read(map: impl AsRef<[u8]>) -> Result<Value, Error> {
+    Ok(read_with(map, "")?["heights"].take())
+}
+
+/// The rows, as in `1 2/3 4`.
+#[track_caller]
+fn in_brief(map: impl AsRef<[u8]>, keys: &str) -> String {
+    let result = read_with(map, keys).unwrap();
+    let cells = result["heights"].as_array().unwrap().iter();
+    let cells = Vec::from_iter(cells.map(|cell| cell.as_f64().unwrap().to_string()));
+    let rows = cells.chunks(result["width"].as_u64().unwrap() as usize);
+    Vec::from_iter(rows.map(|row| row.join(" "))).join("/")
+}
+
+#[test]
+fn a_map_with_one_reading_is_read() {
+    for (map, rows) in [
+        (case("map-row-names.csv"), "7 8 9/6 5 4"),
+        (case("map-row-names-quoted.csv"), "7 8 9/6 5 4"),
+        (case("map-long-cellsize.asc"), "1 2 3/4 5 6"),
+        (case("map-brackets.txt"), "5 6 7/4 5 6/3 4 5"),
+        (",0,1,2\n0,5,6,7\n1,8,9,4\n".into(), "5 6 7/8 9 4"),
+        ("\"V1\" \"V2\"\n\"1\" 7 8\n\"2\" 6 5\n".into(), "7 8/6 5"),
+        ("V1,V2\n1,7\n2,6\n".into(), "1 7/2 6"),
+        ("Heights in 2020\n\n,1,2\n,3,4\n".into(), "1 2/3 4"),
+        ("[[1,2],[3,4]]".into(), "1 2/3 4"),
+        ("[[1. 2.\n  3.]\n [4. 5.\n  6.]]\n".into(), "1 2 3/4 5 6"),
+        (
+            "NCOLS 3\nNROWS 2\nXLLCENTER 0\nYLLCENTER 0\nCELLSIZE 1\n1 2\n3 4 5\n6\n".into(),
+            "1 2 3/4 5 6",
+        ),
+        ("1,200\t0,5\n3\t4\n".into(), "1.2 0.5/3 4"),
+        ("Heights\n12\n34\n".into(), "1 2/3 4"),
+    ] {
+        assert_eq!(in_brief(&map, ""), rows, "{}", String::from_utf8_lossy(&map));
+    }
+    assert_eq!(in_brief("12\n34\n", "separator = ' '"), "12/34");
+}
+
+#[test]
+fn a_map_with_two_readings_is_refused_with_the_key_that_settles_it() {
+    for (map, keys, rows) in [
+        (case("map-pandas-header.csv"), "header = true", "5 6 7/8 9 4"),
+        (case("map-pandas-header.csv"), "header = false", "0 1 2/5 6 7/8 9 4"),
+        (case("map-nodata.asc"), "missing = 0", "1 2 0/4 5 6"),
+        (case("map-thousands.tsv"), "decimal = \".\"", "1200 950/800 2500"),
+        (case("map-thousands.tsv"), "decimal = \",\"", "1.2 950/800 2.5"),
+        ("id,V1,V2\n1,7,8\n2,6,5\n".into(), "row_names = true", "7 8/6 5"),
+        ("V1 V2\n1 7 8\n2 6 5\n".into(), "row_names = true", "7 8/6 5"),
+        ("0,7\n1,5\n2,9\n3,4\n".into(), "row_names = false", "0 7/1 5/2 9/3 4"),
+        ("north,7,8\nsouth,6,5\n".into(), "row_names = true", "7 8/6 5"),
+        (",,\n,1,\nNA,2,\n".into(), "missing = 0", "0 0 0/0 1 0/0 2 0"),
+    ] {
+        assert_mentions(&read(&map).unwrap_err().to_string(), &[&format!("{keys} }}")]);
+        assert_eq!(in_brief(&map, keys), rows, "{keys}");
+    }
 }
 
 #[test]
@@ -58,6 +118,7 @@ fn a_bad_map_is_refused_with_the_cause() {
         ("NA NA NA\n3 4 5", "`NA` is not a number"),
         ("1\t\t9\n3\t\t5", "is not a number"),
         ("1,,2\n3,4,5", "is not a number"),
+        ("ncols 2\nnrows 2\n1 2\n3\n", "2×2 cells, but has 3"),
     ];
     for (map, problem) in cases {
         assert_mentions(read(map).unwrap_err().message(), &[problem]);

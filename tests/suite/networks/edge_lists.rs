@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use spinney::prelude::*;
 
-use crate::support::{Folder, assert_mentions, saved_forms};
+use crate::support::{Folder, assert_mentions, case, saved_forms};
 
 parameters! {
     struct Listing {
@@ -19,6 +19,8 @@ impl Model for Listing {
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         let graph = plan.read_graph("edges", self.edges.as_ref().unwrap())?;
         plan.network(if self.directed { graph.directed() } else { graph });
+        plan.result("nodes", |network: NetworkView| network.count());
+        plan.result("is_directed", |network: NetworkView| network.is_directed());
         plan.result("links", |all: Query<(Entity, &AgentId)>, network: NetworkView| {
             let links = all
                 .iter()
@@ -36,14 +38,36 @@ impl Model for Listing {
 
 /// The links, and the notes.
 fn read(file: impl AsRef<[u8]>, is_directed: bool) -> Result<(Value, String), Error> {
+    let (result, notes) = read_with(file, &format!("directed={is_directed}"))?;
+    Ok((result["links"].clone(), notes))
+}
+
+/// The result and the notes, with overrides that are parted by spaces.
+fn read_with(file: impl AsRef<[u8]>, overrides: &str) -> Result<(Value, String), Error> {
     let folder = Folder::new();
     let edges = format!("edges={}", folder.write("e", file).path().join("e").display());
-    let scenario = Scenario::open(
-        &Registry::default().with::<Listing>(),
-        "listing",
-        &[&edges, &format!("directed={is_directed}")],
-    )?;
-    Ok((spinney::run(&scenario)?.result["links"].take(), scenario.notes().concat()))
+    let overrides = Vec::from_iter([&*edges].into_iter().chain(overrides.split_whitespace()));
+    let scenario = Scenario::open(&Registry::default().with::<Listing>(), "listing", &overrides)?;
+    Ok((spinney::run(&scenario)?.result.into(), scenario.notes().concat()))
+}
+
+/// The count of nodes, and the links as in `a-b:2`, with `>` if they are directed.
+#[track_caller]
+fn in_brief(file: impl AsRef<[u8]>, overrides: &str) -> String {
+    let (result, notes) = read_with(file, overrides).unwrap();
+    assert!(!notes.contains("warning"), "{notes}");
+    let joint = if result["is_directed"] == true { ">" } else { "-" };
+    let links = result["links"].as_array().unwrap().iter().map(|link| {
+        let [from, to] = [0, 1].map(|end| link[end].as_str().unwrap());
+        let weight = link[2].as_f64().filter(|&weight| weight != 1.0);
+        format!(" {from}{joint}{to}{}", weight.map_or(String::new(), |own| format!(":{own}")))
+    });
+    format!("{}{}", result["nodes"], links.collect::<String>())
+}
+
+#[track_caller]
+fn assert_refused(file: impl AsRef<[u8]>, overrides: &str, phrases: &[&str]) {
+    assert_mentions(&read_with(file, overrides).unwrap_err().to_string(), phrases);
 }
 
 #[test]
@@ -83,7 +107,7 @@ fn every_usual_form_gives_the_same_links() {
         }
     }
     for file in ["Source,Target\n7,8\n8,9\n", "7 8\n8 9\n", "7\t8\n8\t9\n"] {
-        for (form, bytes) in saved_forms(file).into_iter().filter(|(form, _)| *form != "fence") {
+        for (form, bytes) in saved_forms(file) {
             assert_eq!(
                 read(bytes, false).expect(form).0,
                 json!([["7", "8", 1.0], ["8", "9", 1.0]]),
@@ -108,12 +132,91 @@ fn names_are_kept_as_they_are() {
 }
 
 #[test]
-fn what_may_be_misread_gets_a_note() {
-    let (links, notes) = read("a b 1\nb a 3\n#x y\n", false).unwrap();
-    assert_eq!(links, json!([["a", "b", 3.0]]));
-    assert_mentions(&notes, &["another weight, 1 in all", "taken for comments"]);
-    assert_mentions(&read("#x y\na b\n", false).unwrap().1, &["taken for comments"]);
-    assert_mentions(&read("1 2 5 1300000000\n", false).unwrap().1, &["third column"]);
+fn a_list_with_one_reading_is_read() {
+    for (file, links) in [
+        (case("net-konect-asym.txt"), "3 1>2 3>2"),
+        (case("net-matrix-market.mtx"), "5 1-2 2-3"),
+        (case("net-two-spellings.csv"), "3 José-ash José-elm"),
+        (case("net-commented-header.txt"), "3 1-2:3 2-3"),
+        ("# target source\n1 2\n".into(), "2 2-1"),
+        ("% sym positive\n% 2 4 4\n1 2 3 1300000000\n2 3 1 1300000060\n".into(), "4 1-2:3 2-3"),
+        ("% bip unweighted\n1 1\n2 1\n".into(), "3 left.1-right.1 right.1-left.2"),
+        (
+            "%%MatrixMarket matrix coordinate real general\n% c\n3 3 2\n3 1 .5\n1 2 2\n".into(),
+            "3 1>2:2 3>1:0.5",
+        ),
+        (
+            "%%MatrixMarket matrix coordinate integer skew-symmetric\n2 2 1\n2 1 4\n".into(),
+            "2 1>2:-4 2>1:4",
+        ),
+        ("%%MatrixMarket matrix array real symmetric\n2 2\n0\n7\n3\n".into(), "2 1-2:7 2-2:3"),
+        ("%%MatrixMarket matrix array real general\n2 2\n0\n7\n0\n0\n".into(), "2 2>1:7"),
+        (
+            "%%MatrixMarket matrix coordinate pattern general\n1 2 1\n1 2\n".into(),
+            "3 row.1-column.2",
+        ),
+        ("Friends\nSource,Target,Kind\na,b,old\n".into(), "2 a-b"),
+        ("| from | to |\n|---|---|\n| a | b |\n".into(), "2 a-b"),
+        ("1 2\n#1 3\n2 3\n".into(), "3 1-2 2-3"),
+        ("a b 1\nb a 1\n".into(), "2 a-b"),
+    ] {
+        assert_eq!(in_brief(&file, ""), links, "{}", String::from_utf8_lossy(&file));
+    }
+    assert_eq!(in_brief("% sym unweighted\n1 2\n", "directed=true"), "2 1>2 2>1");
+    assert_eq!(in_brief(case("net-konect-asym.txt"), "edges.directed=false"), "3 1-2 2-3");
+    assert_eq!(in_brief("a b 1\nb a 3\n", "directed=true"), "2 a>b b>a:3");
+}
+
+/// Each refusal shows keys, and those give these links.
+#[test]
+fn a_list_with_two_readings_is_refused_with_the_keys_that_settle_it() {
+    for (file, keys, links) in [
+        (case("net-time-first.dat"), "from = 2, to = 3, weight = false", "4 1-2 1-4 2-3 3-4"),
+        (case("net-size-line.txt"), "header = true", "4 2-1 2-3 1-3 1-4 3-4"),
+        (case("net-weight-heading.csv"), "weight = \"Freq\"", "3 ash-elm:7 elm-oak:2"),
+        (case("net-weight-heading.csv"), "weight = false", "3 ash-elm elm-oak"),
+        (case("net-unknown-header.csv"), "header = true", "3 ash-elm elm-oak"),
+        (case("net-unknown-header.csv"), "header = false", "5 Name1-Name2 ash-elm elm-oak"),
+        (
+            case("net-unknown-header-3.csv"),
+            "header = true, from = \"Name1\", to = \"Name2\", weight = false",
+            "3 ash-elm elm-oak",
+        ),
+        (case("net-blank-weight.csv"), "missing = 1", "3 ash-elm:0.02 elm-oak"),
+        (case("net-two-weights.csv"), "repeats = \"sum\"", "3 ash-elm:7 elm-oak"),
+        (case("net-two-weights.csv"), "repeats = \"last\"", "3 ash-elm:2 elm-oak"),
+        (case("net-two-weights.csv"), "directed = true", "3 ash>elm:5 elm>ash:2 elm>oak"),
+        (case("net-hash-names.txt"), "comments = false", "5 #ash-#elm #ash-oak oak-#yew oak-fir"),
+        (case("net-hash-names.txt"), "comments = true", "3 oak-#ash oak-fir"),
+        ("1 2 5 1300000000\n".into(), "from = 1, to = 2, weight = 3", "2 1-2:5"),
+        ("1 2 1300000000\n".into(), "weight = false", "2 1-2"),
+        ("1 2 {'Freq': 4}\n".into(), "weight = \"Freq\"", "2 1-2:4"),
+        ("from,to,weight\na,b,\"1,234\"\n".into(), "decimal = \".\"", "2 a-b:1234"),
+        ("from to\nx a b\ny b c\n".into(), "row_names = true", "3 a-b b-c"),
+    ] {
+        assert_refused(&file, "", &[&format!("{keys} }}"), "edges = { path = "]);
+        let overrides = format!("edges.{}", keys.replace(" = ", "=").replace(", ", " edges."));
+        assert_eq!(in_brief(&file, &overrides), links, "{keys}");
+    }
+    assert_refused(case("net-two-weights.csv"), "", &["e:3", "line 2"]);
+    assert_refused(case("net-blank-weight.csv"), "", &["e:3"]);
+    assert_refused(case("net-adjacency-matrix.txt"), "", &["adjacency matrix"]);
+    assert_refused(case("net-creator-line.gml"), "", &["is GML"]);
+}
+
+#[test]
+fn a_key_that_cannot_hold_is_refused() {
+    for (overrides, phrase) in [
+        ("edges.from=1", "go together"),
+        ("edges.from=1 edges.to=1", "different columns"),
+        ("edges.from=1 edges.to=4", "no such `to`"),
+        ("edges.weight=Frequency", "`Freq`"),
+        ("edges.column=1", "has no `column`"),
+        ("edges.wieght=1", "did you mean `weight`"),
+        ("edges.separator=::", "one ASCII character"),
+    ] {
+        assert_refused(case("net-weight-heading.csv"), overrides, &[phrase]);
+    }
 }
 
 #[test]
@@ -126,17 +229,19 @@ fn a_bad_line_is_pointed_at() {
         ("1 2 3\n2 3 4 5\n", ["4 cells", "e:2"]),
         ("Source,Target\na,b\nSmith, J,c\n", ["3 cells", "e:3"]),
         ("a,b\nc,\"d\ne,f\n", ["never closed", "e:2"]),
-        ("user,friend\n1,2\n2,3\n", ["looks like a header", "e:1"]),
-        ("Source,Target,Weight\na,b,\"1,234\"\n", ["not a weight", "e:2"]),
+        ("user,friend\n1,2\n2,3\n", ["may be a header", "e:1"]),
         ("from to kind weight\na b 5\n", ["3 cells", "e:2"]),
-        ("0,1\na,b\nb,c\n", ["looks like a header", "e:1"]),
+        ("0,1\na,b\nb,c\n", ["may be a header", "e:1"]),
         ("My,friends\nSource,Target\na,b\n", ["must come first", "e:2"]),
         ("Target,Weight\na,1\n", ["name both nodes", "e:1"]),
         ("1 -> 2\n", ["`->` does not look", "e:1"]),
         ("a,b # old friends\n", ["does not look", "e:1"]),
         ("1,2.0\n2,3.0\n", ["both `2` and `2.0`", "one way"]),
-        ("% bip unweighted\n1 1\n", ["two sides", "not an edge list"]),
-        ("%%MatrixMarket matrix\n3 3 1\n1 2\n", ["Matrix Market", "not an edge list"]),
+        ("% sym unweighted\n% 3 3 3\n1 2\n", ["3 links, but 1", "e:2"]),
+        ("% asym dynamic\n1 2 -1\n", ["over time", "e:1"]),
+        ("%%MatrixMarket matrix\n3 3 1\n1 2\n", ["Matrix Market", "e:1"]),
+        ("%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", ["2 entries", "has 1"]),
+        ("%%MatrixMarket matrix coordinate pattern general\n3 3 1\n1 4\n", ["no entry", "e:3"]),
         ("# nothing\nSource,Target\n", ["no links", "a link a line"]),
     ] {
         assert_mentions(&read(file, false).unwrap_err().to_string(), &phrases);

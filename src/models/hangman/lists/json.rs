@@ -2,10 +2,13 @@
 
 use serde_json::{Deserializer, Value};
 
-use super::Column;
+use super::{Spelling, WordList};
 use crate::base::{Error, Notes, listed};
 use crate::engine::Fields;
-use crate::input::Text;
+use crate::input::{Column, Text, check_room};
+
+/// About the memory that a value takes once it is parsed.
+const VALUE_BYTES: u64 = 256;
 
 /// Whether a text starts as a list or an object of JSON does.
 pub(super) fn is_json(text: &Text) -> bool {
@@ -13,108 +16,173 @@ pub(super) fn is_json(text: &Text) -> bool {
     rest.is_some_and(|rest| rest.trim_start().starts_with(['"', '[', '{', ']', '}']))
 }
 
-fn pick<'a>(record: &'a Fields, column: Option<&Column>) -> Option<&'a Value> {
-    let named = |name: &str| {
-        record
-            .iter()
-            .find(|(key, _)| key.to_lowercase() == name.to_lowercase())
-            .map(|(_, value)| value)
-    };
-    match column {
-        Some(Column::Numbered(place)) => record.values().nth(place - 1),
-        Some(Column::Headed(name)) => named(name),
-        None => named("word"),
+fn named<'a>(record: &'a Fields, name: &str) -> Option<&'a Value> {
+    let small = name.to_lowercase();
+    record
+        .get(name)
+        .or_else(|| record.iter().find(|(key, _)| key.to_lowercase() == small).map(|(_, own)| own))
+}
+
+/// Whether a value has a list of single words, or of records, within it.
+fn has_a_list(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.first().is_some_and(|first| {
+            first.as_str().is_some_and(|word| word.chars().all(char::is_alphabetic))
+                || first.get("word").is_some()
+        }),
+        Value::Object(table) => table.values().any(has_a_list),
+        _ => false,
     }
 }
 
-pub(super) fn each_entry(
-    text: &Text,
-    column: Option<&Column>,
-    notes: &Notes,
-    mut add: impl FnMut(&str),
-) -> Result<(), Error> {
+struct Reader<'a> {
+    text: &'a Text,
+    spelling: &'a Spelling,
+    notes: &'a Notes,
+    list: WordList,
+}
+
+impl Reader<'_> {
+    fn add(&mut self, entry: &Value) {
+        match entry {
+            Value::String(entry) => self.list.add(entry.trim(), self.spelling),
+            other => self.list.add(&format!("({other})"), self.spelling),
+        }
+    }
+
+    fn unsure(&self, table: &Fields) -> Error {
+        let keys = listed(table.keys().take(12).map(String::as_str), "or");
+        self.text
+            .error(format!("`{}` does not say which key has the words", self.text.origin()))
+            .help(format!("set `column` to {keys}"))
+    }
+
+    /// `column` may lead on with dots, as in `verbs.present`. `*` is every key, and `keys` the keys themselves.
+    fn read_object(&mut self, table: &Fields, column: Option<&Column>) -> Result<(), Error> {
+        let lists = Vec::from_iter(table.values().filter(|value| value.is_array()));
+        let is_all_lists = lists.len() == table.len() && lists.len() > 1;
+        let name = match column {
+            Some(Column::Numbered(place)) => {
+                return self.read_value(
+                    table.values().nth(place - 1).ok_or_else(|| self.unsure(table))?,
+                    None,
+                );
+            }
+            Some(Column::Headed(name)) => name,
+            None => {
+                let words = table.get("words").or(named(table, "word")).filter(|_| !is_all_lists);
+                return match words
+                    .filter(|own| own.is_array() || own.get("0").is_some_and(Value::is_string))
+                {
+                    Some(words) => self.read_value(words, None),
+                    None if !lists.is_empty() && !is_all_lists => Err(self.unsure(table)),
+                    None => self.read_keys(table),
+                };
+            }
+        };
+        let (first, rest) = name
+            .split_once('.')
+            .filter(|_| named(table, name).is_none())
+            .map_or((&**name, None), |(first, rest)| {
+                (first, Some(Column::Headed(rest.to_owned())))
+            });
+        match (named(table, first), first, &lists[..]) {
+            (Some(value), ..) => self.read_value(value, rest.as_ref()),
+            (_, "*", _) => table
+                .values()
+                .filter(|own| own.is_array() || own.is_object())
+                .try_for_each(|own| self.read_value(own, rest.as_ref())),
+            (_, "keys", _) => {
+                table.keys().for_each(|key| self.list.add(key, self.spelling));
+                Ok(())
+            }
+            (.., [only]) if only[0].is_object() => self.read_value(only, column),
+            _ => Err(self.unsure(table)),
+        }
+    }
+
+    fn read_keys(&mut self, table: &Fields) -> Result<(), Error> {
+        if let Some((key, _)) = table.iter().find(|(_, value)| has_a_list(value)) {
+            let remedies = self.text.remedies(&[
+                ("for what is under one key", &format!("column = {}", Value::from(key.as_str()))),
+                ("for what is under all of them", "column = \"*\""),
+                ("for the keys themselves", "column = \"keys\""),
+            ]);
+            let problem = format!(
+                "the words of `{}` may be its keys, or lists under them",
+                self.text.origin()
+            );
+            self.notes.doubt(self.text.error(problem).help(remedies))?;
+        }
+        table.keys().for_each(|key| self.list.add(key, self.spelling));
+        Ok(())
+    }
+
+    fn read_value(&mut self, value: &Value, column: Option<&Column>) -> Result<(), Error> {
+        match value {
+            Value::Array(items) => return self.read_items(items, column),
+            // This is how pandas saves a column.
+            Value::Object(cells)
+                if cells.values().all(Value::is_string) && cells.contains_key("0") =>
+            {
+                cells.values().for_each(|entry| self.add(entry));
+            }
+            Value::Object(table) => return self.read_object(table, column),
+            entry => self.add(entry),
+        }
+        Ok(())
+    }
+
+    fn read_items(&mut self, items: &[Value], column: Option<&Column>) -> Result<(), Error> {
+        let top = items
+            .first()
+            .and_then(Value::as_array)
+            .filter(|cells| cells.iter().all(Value::is_string));
+        let heading = match (column, items.first()) {
+            (Some(Column::Headed(name)), _) => name.as_str(),
+            // Records may have their keys in any order, so the first says which one a place is.
+            (Some(Column::Numbered(place)), Some(Value::Object(first))) => {
+                first.keys().nth(place - 1).ok_or_else(|| self.unsure(first))?
+            }
+            _ => "word",
+        };
+        let is_heading =
+            |cell: &Value| cell.as_str().is_some_and(|cell| cell.eq_ignore_ascii_case(heading));
+        let headed = top.and_then(|cells| cells.iter().position(is_heading));
+        let has_header = self.text.keys().header.unwrap_or(headed.is_some());
+        let place =
+            if let Some(Column::Numbered(place)) = column { Some(place - 1) } else { headed };
+        for item in items.iter().skip(has_header.into()) {
+            match (item, place) {
+                (Value::Object(record), _) => {
+                    self.add(named(record, heading).ok_or_else(|| self.unsure(record))?)
+                }
+                (Value::Array(_), Some(place)) => self.add(&item[place]),
+                (Value::Array(_), None) => {
+                    return Err(self
+                        .text
+                        .error(format!("`{}` has rows with no headings", self.text.origin()))
+                        .help("set `column` to the words' place in a row, from 1"));
+                }
+                _ => self.add(item),
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn entries(text: &Text, spelling: &Spelling, notes: &Notes) -> Result<WordList, Error> {
+    let count = memchr::memchr3_iter(b',', b'{', b'[', text.as_str().as_bytes()).count();
+    check_room(text.origin(), VALUE_BYTES * count as u64 + 2 * text.as_str().len() as u64)?;
     let values: Result<Vec<Value>, _> = Deserializer::from_str(text.as_str()).into_iter().collect();
     let values = values
         .map_err(|error| text.error(format!("`{}` is not valid JSON: {error}", text.origin())))?;
-    let unsure = |keys: &mut dyn Iterator<Item = &String>| {
-        let keys = listed(keys.take(12).map(String::as_str), "or");
-        text.error(format!("`{}` does not say which key has the words", text.origin()))
-            .help(format!("set `column` to {keys}"))
-    };
-    let items = match &values[..] {
-        [Value::Array(items)] => items,
-        [Value::Object(table)] => {
-            let lists = table.values().filter(|value| value.is_array()).count();
-            let is_all_lists = lists == table.len() && lists > 1;
-            let words = || {
-                table
-                    .get("words")
-                    .or(pick(table, None))
-                    .filter(|_| column.is_none() && !is_all_lists)
-            };
-            match column.and_then(|_| pick(table, column)).or_else(words) {
-                Some(Value::Array(items)) => items,
-                // This is how pandas saves a column.
-                Some(Value::Object(cells))
-                    if cells.values().all(Value::is_string) && cells.contains_key("0") =>
-                {
-                    cells.values().filter_map(Value::as_str).for_each(|entry| add(entry.trim()));
-                    return Ok(());
-                }
-                Some(Value::String(entry)) if column.is_some() => {
-                    add(entry.trim());
-                    return Ok(());
-                }
-                _ if column.is_some() || (lists > 0 && !is_all_lists) => {
-                    return Err(unsure(&mut table.keys()));
-                }
-                _ => {
-                    if pick(table, None).is_some()
-                        || table.values().any(|value| value.is_array() || value.is_object())
-                    {
-                        notes.add(format!("{}: took its keys as the words; `column` picks what is under one of them", text.origin()));
-                    }
-                    table.keys().for_each(|key| add(key));
-                    return Ok(());
-                }
-            }
-        }
-        _ => &values,
-    };
-    // Records may have their keys in any order, so the first says which one a place is.
-    let key = match (column, items.first()) {
-        (Some(Column::Numbered(place)), Some(Value::Object(first))) => first.keys().nth(place - 1),
-        _ => None,
-    };
-    let key = key.cloned().map(Column::Headed);
-    let is_word =
-        |cell: &Value| cell.as_str().is_some_and(|cell| cell.eq_ignore_ascii_case("word"));
-    let is_header =
-        |cells: &Vec<Value>| cells.iter().all(Value::is_string) && cells.iter().any(is_word);
-    let has_header = items.first().and_then(Value::as_array).is_some_and(is_header);
-    if has_header {
-        notes.add(format!("{}: skipped the header", text.origin()));
+    let mut reader = Reader { text, spelling, notes, list: WordList::default() };
+    let column = text.keys().column.as_ref();
+    match &values[..] {
+        [Value::Object(table)] => reader.read_object(table, column)?,
+        [Value::Array(items)] => reader.read_items(items, column)?,
+        lines => reader.read_items(lines, column)?,
     }
-    let column = key.as_ref().or(column);
-    for item in &items[usize::from(has_header)..] {
-        let cell = match (item, column) {
-            (Value::Object(record), _) => pick(record, column)
-                .or(pick(record, None).filter(|_| values[0].is_object() && values.len() == 1))
-                .ok_or_else(|| unsure(&mut record.keys()))?,
-            (Value::Array(cells), Some(Column::Numbered(place))) => {
-                cells.get(place - 1).unwrap_or(&Value::Null)
-            }
-            (Value::Array(_), _) => {
-                return Err(text
-                    .error(format!("`{}` has rows with no headings", text.origin()))
-                    .help("set `column` to the words' place in a row, from 1"));
-            }
-            _ => item,
-        };
-        match cell {
-            Value::String(entry) => add(entry.trim()),
-            other => add(&format!("({other})")),
-        }
-    }
-    Ok(())
+    Ok(reader.list)
 }

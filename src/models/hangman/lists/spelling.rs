@@ -50,8 +50,8 @@ pub struct Spelling {
     pub has_phrases: bool,
     /// Whether I is the capital of ı, as in Turkish.
     pub has_dotless_i: bool,
-    /// Whether it is the first release's, with two sigmas and with dots that stand alone.
-    pub is_as_at_first: bool,
+    /// Whether the words are of no language, so that letters are only made small and composed.
+    pub has_no_language: bool,
 }
 
 impl Spelling {
@@ -67,13 +67,14 @@ impl Spelling {
             )
             .help("write one such as `tr` or `de`"));
         }
+        self.has_no_language = language == "zxx";
         self.has_dotless_i = ["tr", "tur", "az", "aze", "crh"].contains(&language.as_str());
         Ok(())
     }
 
     /// Composed and in lower case, with one sigma, one apostrophe and one hyphen.
     pub fn fold(&self, text: &str) -> String {
-        if self.is_as_at_first {
+        if self.has_no_language {
             return text.to_lowercase().nfc().collect();
         }
         let undotted =

@@ -1,126 +1,263 @@
-//! Word lists as tables, in which `column` or a heading says where the words are.
+//! Word lists as lines or tables: which part of each row is the word.
 
-use super::Column;
-use super::layout::is_number;
-use crate::base::{Error, Notes, listed};
-use crate::input::{Separator, Text};
+use foldhash::HashSet;
 
-/// The lines among which a header is looked for.
-const FIRST_LINES: usize = 9;
+use super::{Spelling, WordList, hunspell, trimmed};
+use crate::base::{Error, Notes};
+use crate::input::{Column, Expected, Row, Separator, Table, Text, first_lines, is_number};
 
-pub(super) struct Table<'a> {
-    /// From the first row of entries.
-    rows: &'a str,
-    separator: Separator,
-    place: usize,
+/// What may come between a word and its definition.
+const DEFINERS: [&str; 5] = [": ", " - ", " – ", " — ", " = "];
+
+/// First rows that are as likely a heading as a word. `word` itself is always a heading.
+const HEADINGS: [&str; 3] = ["word", "words", "term"];
+
+/// One line with more cells than this is a list of words, whatever they are.
+const MOST_HEADINGS: usize = 30;
+
+const TOTALS: [&str; 3] = ["total", "totals", "sum"];
+
+fn is_most(lines: &[&str], test: impl Fn(&str) -> bool) -> bool {
+    2 * lines.iter().filter(|line| test(line)).count() > lines.len()
 }
 
-fn cells(text: &Text, line: &str, separator: Separator) -> Vec<String> {
-    let mut cells = Vec::new();
-    _ = text.each_row((line, separator), |row| {
-        cells.extend(row.cells.iter().map(str::to_lowercase));
-        Ok(())
+/// Spaces part cells only beside numbers, or where `column` asks for one of several.
+fn separator(text: &Text, lines: &[&str], spelling: &Spelling) -> Separator {
+    let words = |line| str::split_whitespace(line);
+    let has_one_text = |line: &str| {
+        let (numbers, all) = (
+            line.split_whitespace().filter(|own| is_number(own)).count(),
+            line.split_whitespace().count(),
+        );
+        numbers > 0 && numbers + 1 == all
+    };
+    let is_asked = text.keys().column.is_some()
+        && !spelling.has_phrases
+        && lines.iter().any(|line| words(line).nth(1).is_some());
+    let is_beside_numbers =
+        2 * lines.iter().filter(|line| has_one_text(line)).count() >= lines.len();
+    match Separator::of(lines.iter().copied(), Separator::USUAL) {
+        Separator::Spaces if !is_asked && !is_beside_numbers => Separator::Nothing,
+        found => found,
+    }
+}
+
+/// The mark that follows the word in most lines, if one does.
+fn definer(lines: &[&str]) -> Option<&'static str> {
+    let is_a_start = |start: &str| {
+        !is_number(start.trim()) && Separator::of([start], Separator::USUAL) == Separator::Spaces
+    };
+    let defines = |mark: &&str| {
+        is_most(lines, |line| line.split_once(*mark).is_some_and(|(start, _)| is_a_start(start)))
+    };
+    DEFINERS.into_iter().find(defines)
+}
+
+pub(super) fn entries(text: &Text, spelling: &Spelling, notes: &Notes) -> Result<WordList, Error> {
+    let (keys, lines) = (text.keys(), Vec::from_iter(first_lines(text.as_str())));
+    let heading =
+        if let Some(Column::Headed(name)) = &keys.column { name.as_str() } else { "word" };
+    let is_header = |row: &Row| {
+        let is_named = matches!(keys.column, Some(Column::Headed(_)));
+        row.find(heading).is_some() && (is_named || !row.filled().any(is_number))
+    };
+    let is_left_to_us =
+        keys.column.is_none() && keys.separator.is_none() && keys.header != Some(true);
+    if let ([line], true) = (&lines[..], is_left_to_us)
+        && let Some(list) = one_line(text, line, spelling, notes)?
+    {
+        return Ok(list);
+    }
+    let has_header = lines.first().is_some_and(|line| {
+        Row::of_line(text, line, Separator::of([*line], Separator::USUAL))
+            .is_ok_and(|row| is_header(&row))
     });
-    cells
+    let could_be_defined =
+        (is_left_to_us || keys.column == Some(Column::Numbered(1))) && keys.separator.is_none();
+    if is_left_to_us && !has_header && hunspell::is_hunspell(text) {
+        return Ok(hunspell::entries(text, None, spelling));
+    }
+    let definer = definer(&lines).filter(|_| could_be_defined && !has_header);
+    let separator =
+        if definer.is_some() { Separator::Nothing } else { separator(text, &lines, spelling) };
+    if let Some(first) = lines.first().filter(|_| has_header && keys.column.is_some())
+        && separator == Separator::Nothing
+        && !first.trim().trim_matches('"').eq_ignore_ascii_case(heading)
+        && spelling.has_phrases
+    {
+        return Err(text
+            .error_at(first, "spaces cannot part both the cells and the words of phrases")
+            .help("part the cells with tabs or commas"));
+    }
+    let expected = Expected { is_header: &is_header, ..Expected::parted_by(separator) };
+    let table = Table::new(text, text.as_str(), &expected, notes)?;
+    if table.separator == Separator::Nothing {
+        return one_column(&table, definer, spelling);
+    }
+
+    let place = match (&keys.column, table.header.as_ref().and_then(|header| header.find(heading)))
+    {
+        (Some(column), _) => table.place_of("column", column)?,
+        (None, Some(place)) => place,
+        (None, None) => column_of_words(&table, spelling)?,
+    };
+    doubt_first_row(&table, place)?;
+    doubt_a_total(&table, place)?;
+    let mut list = WordList::default();
+    table.each_row(|row| {
+        // A number such as 1,200 shifts the cells, and so does a space in an entry.
+        let is_shifted = row.used() != table.width
+            && (is_number(row.cell(place)) || table.separator == Separator::Spaces);
+        let mut texts = row.filled().filter(|cell| !is_number(cell));
+        match (is_shifted && keys.column.is_none()).then(|| [texts.next(), texts.next()]) {
+            _ if row.is_blank() => {}
+            Some([Some(only), None]) => list.add(only, spelling),
+            Some(_) => list.add(row.source.trim(), spelling),
+            None => list.add(row.cell(place), spelling),
+        }
+        Ok(())
+    })?;
+    Ok(list)
 }
 
-impl<'a> Table<'a> {
-    /// `None` if neither the text nor `column` says that it is a table.
-    pub fn find(
-        text: &'a Text,
-        (column, has_phrases): (Option<&Column>, bool),
-        notes: &Notes,
-    ) -> Result<Option<Self>, Error> {
-        let lines = text.lines().map(|line| line.text).filter(|line| !line.trim().is_empty());
-        let lines: Vec<&str> = lines.take(FIRST_LINES).collect();
-        let heading = if let Some(Column::Headed(name)) = column {
-            name.to_lowercase()
-        } else {
-            "word".to_owned()
-        };
-        let is_wide = |line: &&str| Separator::of(line) != Separator::Spaces;
-        // Above the header there may be titles, which have one cell.
-        let start = lines
-            .iter()
-            .position(is_wide)
-            .filter(|&start| lines[start..].iter().all(is_wide))
-            .unwrap_or(0);
-        let Some(&first) = lines.get(start) else { return Ok(None) };
-        let separator = Separator::of(first);
-        let (top, after) =
-            (cells(text, first, separator), &text.as_str()[text.span_of(first).end..]);
-        let is_headed = !top.iter().any(|cell| is_number(cell)) || column.is_some();
-        let headed = top.iter().position(|cell| *cell == heading).filter(|_| is_headed);
-        let number = text.place(text.span_of(first)).line;
-        let remark = |remark: &str| notes.add(format!("{}:{number}: {remark}", text.origin()));
-        let second = lines.get(start + 1).map_or(Vec::new(), |line| cells(text, line, separator));
-        // R's `write.table` gives the rows' names, which it quotes, no heading.
-        let has_names = second.len() == top.len() + 1 && lines[start + 1].starts_with("\"1\"");
-        let below_header = |place: usize| {
-            if top.len() == 1 || start > 0 || headed.is_none() {
-                remark("skipped the header");
-            }
-            // With one cell a row, spaces are part of it.
-            Ok(Some(Self {
-                rows: after,
-                separator: if top.len() == 1 && !has_names {
-                    Separator::Byte(b'\t')
-                } else {
-                    separator
-                },
-                place: place + usize::from(has_names),
-            }))
-        };
-        let splits_phrases = has_phrases && separator == Separator::Spaces;
-        match (column, headed) {
-            (Some(_), Some(_)) if splits_phrases && top.len() > 1 => Err(text
-                .error_at(first, "spaces cannot part both the cells and the words of phrases")
-                .help("part the cells with tabs or commas")),
-            (None, Some(place)) if top.len() == 1 || is_wide(&first) => below_header(place),
-            (Some(Column::Headed(_)), Some(place)) => below_header(place),
-            (None, _) => {
-                if let Some(cell) =
-                    top.iter().find(|cell| ["word", "words", "term"].contains(&cell.as_str()))
-                {
-                    remark(&format!(
-                        "read as an entry; if it is a header, set `column` to `{cell}`"
-                    ));
-                }
-                Ok(None)
-            }
-            (_, None)
-                if splits_phrases
-                    || lines.iter().all(|line| cells(text, line, separator).len() == 1) =>
-            {
-                remark("read as an entry, since the list has no such `column`");
-                Ok(None)
-            }
-            (Some(&Column::Numbered(place)), _) if place <= top.len() => {
-                let has_numbers = |row: &[String]| row.iter().any(|cell| is_number(cell));
-                let is_filled = top.iter().skip(1).all(|cell| !cell.is_empty());
-                if !has_numbers(&top) && (headed.is_some() || (is_filled && has_numbers(&second))) {
-                    return below_header(place - 1);
-                } else if !has_numbers(&top) || headed.is_some() {
-                    remark("read as an entry; if it is a header, set `column` to its heading");
-                }
-                Ok(Some(Self {
-                    rows: &text.as_str()[text.span_of(first).start..],
-                    separator,
-                    place: place - 1,
-                }))
-            }
-            _ => Err(text.error_at(first, "this row has no such `column`").help(format!(
-                "set `column` to {}, or a number up to {}",
-                listed(top.iter().take(12).map(String::as_str), "or"),
-                top.len()
-            ))),
-        }
-    }
+fn is_like_a_header(row: &Row) -> bool {
+    let has_another =
+        || ["id", "rank", "count", "frequency", "hint"].iter().any(|own| row.find(own).is_some());
+    (2..=MOST_HEADINGS).contains(&row.used())
+        && row.find("word").is_some_and(|place| place < 2 || has_another())
+}
 
-    pub fn each_entry(&self, text: &Text, mut add: impl FnMut(&str)) -> Result<(), Error> {
-        text.each_row((self.rows, self.separator), |row| {
-            add(row.cells.get(self.place).unwrap_or_default());
-            Ok(())
-        })
+/// A list that is all on one line, unless that is a word with its flags or its count, or a phrase.
+fn one_line(
+    text: &Text,
+    start: &str,
+    spelling: &Spelling,
+    notes: &Notes,
+) -> Result<Option<WordList>, Error> {
+    let separator = Separator::of([start], Separator::USUAL);
+    let row = Row::of_line(text, text.as_str().trim(), separator)?;
+    if row.filled().any(is_number)
+        || start.contains('/')
+        || (spelling.has_phrases && separator == Separator::Spaces)
+    {
+        return Ok(None);
+    } else if separator != Separator::Spaces
+        && text.keys().header.is_none()
+        && is_like_a_header(&row)
+    {
+        let remedy = text.remedies(&[("if these are the words", "header = false")]);
+        let error = text.error_at(row.source, "this looks like a header with no rows below it");
+        notes.doubt(error.help(format!("save the table with its rows\n{remedy}")))?;
     }
+    let mut list = WordList::default();
+    row.filled().for_each(|cell| list.add(cell, spelling));
+    Ok(Some(list))
+}
+
+/// An entry a line, perhaps before `definer` and a definition.
+fn one_column(
+    table: &Table,
+    definer: Option<&str>,
+    spelling: &Spelling,
+) -> Result<WordList, Error> {
+    let first = table.sample.first().map_or("", |row| row.source);
+    let entry =
+        |line| definer.and_then(|mark| str::split(line, mark).next()).unwrap_or(line).trim_end();
+    if HEADINGS.iter().any(|heading| entry(first).eq_ignore_ascii_case(heading)) {
+        table.doubt_first_row("this may be a header", "a word")?;
+    }
+    if table.keys().column.is_some() && table.header.is_none() && definer.is_none() {
+        table.notes.add(format!(
+            "{}: each line is an entry, since the list has no such `column`",
+            table.text.origin()
+        ));
+    }
+    let has_quotes = table.header.is_some();
+    Ok(WordList::of_lines(table.body, spelling, |line| {
+        let line = trimmed(line)?;
+        let entry = definer.and_then(|mark| line.split(mark).next()).unwrap_or(line).trim_end();
+        Some(if has_quotes { entry.trim_matches('"') } else { entry })
+    }))
+}
+
+/// The one column that has mostly words. One with far fewer different cells than another holds categories.
+fn column_of_words(table: &Table, spelling: &Spelling) -> Result<usize, Error> {
+    let any_letters = Spelling { alphabet: None, ..spelling.clone() };
+    let is_mostly = |place, test: &dyn Fn(&str) -> bool| {
+        2 * table.column(place).filter(|cell| test(cell)).count() > table.sample.len()
+    };
+    let texts = (0..table.width).filter(|&place| is_mostly(place, &|cell| !is_number(cell)));
+    let texts =
+        Vec::from_iter(texts.map(|place| (place, HashSet::from_iter(table.column(place)).len())));
+    let most = texts.iter().map(|&(_, different)| different).max().unwrap_or(0);
+    let has_words = |&&(place, different): &&(usize, usize)| {
+        2 * different > most && is_mostly(place, &|cell| any_letters.clean(cell).is_ok())
+    };
+    let candidates = Vec::from_iter(texts.iter().filter(has_words).map(|&(place, _)| place));
+    let first = candidates.first().copied().or(texts.first().map(|&(place, _)| place)).unwrap_or(0);
+    if candidates.len() == 1 || texts.len() < 2 {
+        return Ok(first);
+    }
+    let top = table.header.iter().chain(&table.sample).next().map_or(table.body, |row| row.source);
+    let has_numbers = table.sample.iter().any(|row| row.filled().any(is_number));
+    let is_header_open = table.header.is_none() && table.keys().header.is_none() && !has_numbers;
+    let keys = |header| {
+        format!("column = {}{}", table.name_of(first), if is_header_open { header } else { "" })
+    };
+    let readings = [
+        ("to name it", &*keys(", header = false")),
+        ("if this row is a header", &keys(", header = true")),
+    ];
+    let problem =
+        "this table has no column headed `word`, and more than one could be the `column` of words";
+    table.doubt(top, problem, &readings[..1 + usize::from(is_header_open)]).map(|()| first)
+}
+
+/// With no numbers below it, a header looks like any row.
+fn doubt_first_row(table: &Table, place: usize) -> Result<(), Error> {
+    let [first, later @ ..] = &table.sample[..] else { return Ok(()) };
+    let others = || (0..table.width).filter(|&other| other != place);
+    let is_like_a_heading = |other: usize| {
+        let cell = first.cell(other);
+        !cell.is_empty()
+            && !cell.contains(' ')
+            && !is_number(cell)
+            && later.iter().all(|row| row.cell(other) != cell)
+    };
+    let is_regular = !later.is_empty() && table.sample.iter().all(|row| row.used() <= first.used());
+    let lacks_its_number =
+        table.keys().column.is_none() && first.filled().count() == 1 && table.width > 1;
+    let is_named = HEADINGS.iter().any(|heading| first.cell(place).eq_ignore_ascii_case(heading));
+    match is_named
+        || lacks_its_number
+        || (is_regular && table.width > 1 && others().all(is_like_a_heading))
+    {
+        true => table.doubt_first_row("this may be a header", "an entry"),
+        false => Ok(()),
+    }
+}
+
+/// A last row that is named as a total is one if it has about the sum of a column, or more.
+fn doubt_a_total(table: &Table, place: usize) -> Result<(), Error> {
+    let last = table.body.rsplit(['\n', '\r']).find(|line| line.contains(char::is_alphanumeric));
+    let last =
+        Row::of_line(table.text, last.unwrap_or_default(), table.separator).unwrap_or_default();
+    if !TOTALS.iter().any(|name| last.cell(place).eq_ignore_ascii_case(name)) {
+        return Ok(());
+    }
+    let number = |cell: &str| cell.replace([',', '%'], "").parse::<f64>().ok();
+    let mut sums = vec![0.0; last.used()];
+    table.each_row(|row| {
+        sums.iter_mut().zip(&row.cells).for_each(|(sum, cell)| *sum += number(cell).unwrap_or(0.0));
+        Ok(())
+    })?;
+    // The sums have the last row in them.
+    let is_a_total = |(cell, sum): (&str, f64)| {
+        cell.starts_with('=') || number(cell).is_some_and(|own| sum > own && own >= 0.49 * sum)
+    };
+    if !last.cells.iter().zip(sums).any(is_a_total) {
+        return Ok(());
+    }
+    let error = table.text.error_at(last.source, "this row looks like a total, not a word");
+    table.notes.doubt(error.help("delete it, or move it up if it is a word"))
 }

@@ -81,7 +81,8 @@ impl WordList {
             (Ok(word), None) => self.parts.push_mut(Words::default()).push(&word),
             (Err(flaw), _) => match &mut self.skipped[flaw as usize] {
                 first @ (0, _) => {
-                    *first = (1, entry.replace(['\t', '\n', '\r'], " ").chars().take(30).collect())
+                    let start: String = entry.chars().take(30).collect();
+                    *first = (1, start.replace(['\t', '\n', '\r'], " "));
                 }
                 (count, _) => *count += 1,
             },

@@ -1,0 +1,183 @@
+//! The kind of cell that each pixel's colour stands for.
+
+use glam::IVec2;
+
+use super::pixels::Pixels;
+use crate::base::{Error, Notes};
+use crate::grid::{Area, Legend};
+use crate::scene::{Colour, parse_colour};
+
+/// The colours of the first three kinds, and of the ground.
+const USUAL: [(Colour, &str); 3] =
+    [([0, 0, 0], "black"), ([0, 255, 0], "green"), ([255, 0, 0], "red")];
+const WHITE: Colour = [255; 3];
+
+/// The square of the distance at which two colours are plainly different.
+const FAR: u32 = 64 * 64;
+
+/// The same for the ground, since pale walls and people are close to white.
+const FAR_FROM_GROUND: u32 = 40 * 40;
+
+/// A smoothed pixel is at most so far from the colours that it is a blur of.
+const BLUR: i32 = 3;
+
+/// The bit of a pixel's kind that says that its colour is far from all that have a meaning.
+pub(super) const GUESSED: u8 = 0x80;
+
+fn hex([red, green, blue]: Colour) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}")
+}
+
+/// The usual kind of a colour, with 3 for the ground. The shades that paint programs offer count,
+/// but not a blur of two.
+fn usual_kind(colour: Colour) -> Option<usize> {
+    let [red, green, blue] = colour.map(i32::from);
+    match () {
+        _ if red.max(green).max(blue) < 64 => Some(0),
+        _ if red.min(green).min(blue) >= 192 => Some(USUAL.len()),
+        _ if green >= 128 && 2 * red.max(blue) < green => Some(1),
+        _ if red >= 128 && 3 * green.max(blue) < red => Some(2),
+        _ => None,
+    }
+}
+
+fn distance(one: Colour, other: Colour) -> u32 {
+    (0..3).map(|part| u32::from(one[part].abs_diff(other[part])).pow(2)).sum()
+}
+
+pub(super) struct Colours<'a, const N: usize> {
+    legend: &'a Legend<N>,
+    /// With a legend, a pixel is of the nearest of these.
+    listed: Option<Vec<(Colour, usize)>>,
+    refuse: &'a dyn Fn(String) -> Error,
+}
+
+impl<'a, const N: usize> Colours<'a, N> {
+    pub fn new(legend: &'a Legend<N>, refuse: &'a dyn Fn(String) -> Error) -> Result<Self, Error> {
+        let colour = |(mark, kind)| match parse_colour(mark) {
+            Some(colour) => Ok((colour, kind)),
+            None => Err(Error::param(
+                "legend",
+                format!("`{mark}` is not a colour, and the map is a picture"),
+            )
+            .help("list colours, as in `[\"#808080\"]`")),
+        };
+        let given: Vec<(Colour, usize)> =
+            legend.given().map(colour).collect::<Result<_, Error>>()?;
+        let usual = USUAL.iter().map(|&(colour, _)| colour).zip(0..N).chain([(WHITE, N)]);
+        let listed = legend.given.as_ref().map(|_| given.into_iter().chain(usual).collect());
+        Ok(Self { legend, listed, refuse })
+    }
+
+    /// A pixel's kind, with [`GUESSED`] if it is that.
+    fn kind(&self, [colour @ .., alpha]: [u8; 4]) -> Option<u8> {
+        let usual = usual_kind(colour)
+            .and_then(|own| if own == USUAL.len() { Some(N) } else { (own < N).then_some(own) });
+        let Some(listed) = &self.listed else {
+            return if alpha < 192 {
+                (alpha < 64).then_some(N as u8)
+            } else {
+                usual.map(|own| own as u8)
+            };
+        };
+        let nearest =
+            listed.iter().filter(|_| alpha >= 128).min_by_key(|&&(own, _)| distance(own, colour));
+        Some(match (nearest, usual) {
+            (None, _) => N as u8,
+            (Some(&(own, kind)), _) if distance(own, colour) <= FAR => kind as u8,
+            (Some(&(_, kind)), Some(usual)) if usual == kind || (1..N).contains(&usual) => {
+                usual as u8
+            }
+            (Some(&(_, kind)), _) => kind as u8 | GUESSED,
+        })
+    }
+
+    /// The kind of each pixel, in reading order. Raises a doubt about a colour whose meaning is a guess.
+    pub fn kinds_of(&self, pixels: &Pixels, notes: &Notes) -> Result<Vec<u8>, Error> {
+        let all = Area { min: IVec2::ZERO, size: pixels.size };
+        let (mut kinds, mut last) = (Vec::with_capacity(all.count() as usize), None);
+        // For each kind, the first colour that covers a cell or a patch and is not in the legend.
+        let (mut shades, mut doubt) = (vec![None; N + 1], None);
+        for at in all.cells() {
+            let pixel @ [colour @ .., alpha] = pixels.at(at);
+            if let Some((_, kind)) = last.filter(|&(own, _)| own == pixel) {
+                kinds.push(kind);
+                continue;
+            }
+            let kind = self.kind(pixel).ok_or_else(|| self.unknown(colour, at))?;
+            kinds.push(kind);
+            let is_exact = self.legend.cell_pixels == 1 && self.listed.is_none();
+            last = (is_exact || pixels.is_flat(at)).then_some((pixel, kind));
+            let is_listed = self.listed.iter().flatten().any(|&(own, _)| own == colour);
+            if last.is_some() && kind & GUESSED == 0 && alpha >= 128 && !is_listed {
+                let far = if usize::from(kind) == N { FAR_FROM_GROUND } else { FAR };
+                let of_kind = self.listed.iter().flatten().filter(|own| own.1 == usize::from(kind));
+                let nearest = of_kind.map(|own| own.0).min_by_key(|&own| distance(own, colour));
+                let first = *shades[usize::from(kind)].get_or_insert(colour);
+                let other = nearest.filter(|_| usize::from(kind) == N).unwrap_or(first);
+                if distance(other, colour) > far && doubt.is_none() {
+                    doubt = Some(self.two_shades([other, colour], at, kind.into()));
+                }
+            }
+        }
+        let is_a_guess = |&(at, &kind): &(IVec2, &u8)| {
+            kind & GUESSED != 0
+                && (self.legend.cell_pixels == 1
+                    || pixels.is_flat(at)
+                    || !is_a_blur(&kinds, all, at))
+        };
+        let guess = || {
+            let (at, _) =
+                self.listed.as_ref().and_then(|_| all.cells().zip(&kinds).find(is_a_guess))?;
+            let [colour @ .., _] = pixels.at(at);
+            Some(self.unknown(colour, at))
+        };
+        doubt.or_else(guess).map_or(Ok(()), |doubt| notes.doubt(doubt))?;
+        Ok(kinds)
+    }
+
+    fn two_shades(&self, [first, later]: [Colour; 2], at: IVec2, kind: usize) -> Error {
+        let odd = if distance(first, WHITE) > distance(later, WHITE) { first } else { later };
+        let problem = format!(
+            "has {} at ({}, {}) beside {}, and both would be read as {}",
+            hex(later),
+            at.x,
+            at.y,
+            hex(first),
+            self.legend.names.get(kind).unwrap_or(&"one thing")
+        );
+        let hint =
+            self.legend.hint(&format!("[\"{}\"]", hex(odd)), if kind == N { 0 } else { kind });
+        (self.refuse)(problem).help(format!("draw each kind of cell in one colour{hint}"))
+    }
+
+    fn unknown(&self, colour: Colour, at: IVec2) -> Error {
+        let name = |kind: usize| {
+            self.legend.names.get(kind).map_or(String::new(), |name| format!(" for {name}"))
+        };
+        let usual =
+            USUAL.iter().zip(0..N).map(|((_, colour), kind)| format!("{colour}{}, ", name(kind)));
+        let hint = self.legend.hint(&format!("[\"{}\"]", hex(colour)), 0);
+        let smoothing = match hint.is_empty() || self.listed.is_some() {
+            true => "",
+            false => {
+                "; with any legend and `cell_pixels`, a smoothed pixel takes the nearest colour"
+            }
+        };
+        let problem =
+            format!("has the colour {} at ({}, {}), which means nothing", hex(colour), at.x, at.y);
+        (self.refuse)(problem).help(format!(
+            "use {}and white{}, with no smoothing{hint}{smoothing}",
+            String::from_iter(usual),
+            name(N)
+        ))
+    }
+}
+
+/// Whether a pixel lies between two kinds, and not on a faint line across one.
+fn is_a_blur(kinds: &[u8], all: Area, at: IVec2) -> bool {
+    let around = Area { min: at - BLUR, size: IVec2::splat(2 * BLUR + 1) }.cells();
+    let mut sure =
+        around.filter_map(|own| Some(kinds[all.index_of(own)?])).filter(|own| own & GUESSED == 0);
+    sure.next().is_some_and(|first| sure.any(|own| own != first))
+}

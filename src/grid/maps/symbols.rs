@@ -1,0 +1,159 @@
+//! The kind that each symbol of a map stands for, and rows of symbols as bit planes.
+
+use std::collections::BTreeSet;
+
+use glam::{IVec2, ivec2};
+
+use super::legend::GROUND;
+use super::{Legend, Map};
+use crate::base::{Error, listed};
+use crate::input::Text;
+
+/// What is blocked and what is open in one of Moving AI's maps.
+const MOVING_AI: [&str; 2] = ["@OTW", "GS"];
+
+/// The kind of each cell that a map may have.
+pub(super) struct Symbols<'a, const N: usize> {
+    legend: &'a Legend<N>,
+    ascii: [Option<usize>; 128],
+}
+
+/// A bit for each of eight ASCII `cells` that is `symbol`.
+#[inline]
+fn bits_of(symbol: u8, cells: [u8; 8]) -> u8 {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let differences = u64::from_le_bytes(cells) ^ (ONES * u64::from(symbol));
+    // Only a byte of 0 fails to carry into its top bit. The product gathers those bits.
+    let tops = !(differences | ((differences & (0x7f * ONES)) + 0x7f * ONES)) >> 7 & ONES;
+    (tops.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+}
+
+impl<'a, const N: usize> Symbols<'a, N> {
+    pub fn new(legend: &'a Legend<N>, is_moving_ai: bool) -> Self {
+        let mut ascii = [None; 128];
+        let mut set = |symbol: u8, kind| {
+            ascii.get_mut(usize::from(symbol)).into_iter().for_each(|own| *own = Some(kind))
+        };
+        if let Some(wall) = legend.names.iter().position(|&name| name == "wall" && is_moving_ai) {
+            MOVING_AI
+                .iter()
+                .zip([wall, N])
+                .for_each(|(all, kind)| all.bytes().for_each(|symbol| set(symbol, kind)));
+        }
+        set(GROUND, N);
+        legend.symbols.iter().zip(0..).for_each(|(&symbol, kind)| set(symbol, kind));
+        legend
+            .given()
+            .filter(|(mark, _)| mark.len() == 1)
+            .for_each(|(mark, kind)| set(mark.as_bytes()[0], kind));
+        Self { legend, ascii }
+    }
+
+    #[inline]
+    pub fn kind(&self, cell: &str) -> Option<usize> {
+        match *cell.as_bytes() {
+            [symbol] => self.ascii[usize::from(symbol)],
+            [] => self.ascii[usize::from(b' ')],
+            _ => self.legend.given().find(|&(mark, _)| mark == cell).map(|(_, kind)| kind).or_else(
+                || {
+                    // NumPy and spreadsheets write whole numbers as decimals too.
+                    let plain = cell.parse::<f64>().ok()?.to_string();
+                    (plain != cell).then(|| self.kind(&plain))?
+                },
+            ),
+        }
+    }
+
+    pub fn is_cell(&self, letter: char) -> bool {
+        self.kind(letter.encode_utf8(&mut [0; 4])).is_some()
+    }
+
+    /// Whether a row has nothing but the legend's own symbols with their usual meanings, side by side.
+    #[inline]
+    pub fn is_usual(&self, row: &str) -> bool {
+        let is_own = |byte: u8| {
+            self.legend.symbols.iter().fold(byte == GROUND, |found, &own| found | (own == byte))
+        };
+        self.legend.given.is_none() && row.bytes().fold(true, |known, byte| known & is_own(byte))
+    }
+
+    /// Tells a title from a first row with a typo in it. In doubt it is a row, and so an error.
+    pub fn could_be_a_row(&self, line: &str, last_row: &str) -> bool {
+        // Word processors turn three dots into an ellipsis.
+        let is_cell = |letter: char| letter == '…' || (letter != ' ' && self.is_cell(letter));
+        let longest_run = line.split(|letter| !is_cell(letter)).map(str::len).max().unwrap_or(0);
+        if longest_run >= last_row.len().min(line.len()).min(7) {
+            return true;
+        }
+        let letters: BTreeSet<char> =
+            line.chars().filter(|&letter| letter.is_alphabetic() && !is_cell(letter)).collect();
+        let cells = line.chars().filter(|&letter| is_cell(letter)).count();
+        if letters.len() < 3 {
+            return cells > 0 || line.chars().count() == last_row.len();
+        }
+        let is_heading = line.trim_start_matches('#').starts_with(' ');
+        !is_heading && 2 * cells >= line.chars().filter(|&letter| letter != ' ').count()
+    }
+
+    pub fn describe(&self) -> String {
+        let usual =
+            self.legend.symbols.iter().chain([&GROUND]).map(|&symbol| char::from(symbol).into());
+        let symbols: Vec<String> =
+            usual.chain(self.legend.given().map(|(mark, _)| mark.to_owned())).collect();
+        listed(symbols.iter().map(String::as_str), "and")
+    }
+
+    /// Refuses a row of symbols side by side that has an unknown one.
+    pub fn check(&self, text: &Text, row: &str) -> Result<(), Error> {
+        let mut cells = row.split_inclusive(|_| true);
+        let stray = (!self.is_usual(row)).then(|| cells.find(|cell| self.kind(cell).is_none()));
+        stray.flatten().map_or(Ok(()), |stray| Err(self.refuse(text, stray, stray)))
+    }
+
+    /// For a cell that the legend lacks, and its place in the text.
+    pub fn refuse(&self, text: &Text, stray: &str, source: &str) -> Error {
+        let stray = &stray[..stray.floor_char_boundary(60)];
+        let (name, mark, kind) = match stray {
+            " " => ("a space".to_owned(), " ", N),
+            "" => ("an empty cell".to_owned(), " ", N),
+            _ if stray.bytes().all(|byte| byte.is_ascii_graphic()) => {
+                (format!("`{stray}`"), stray, 0)
+            }
+            _ => (format!("`{}`", stray.escape_debug()), stray, 0),
+        };
+        let toml =
+            if mark.chars().count() == 1 { format!("{mark:?}") } else { format!("[{mark:?}]") };
+        let help = format!("use only {}{}", self.describe(), self.legend.hint(&toml, kind));
+        text.error_at(source, format!("{name} is not a cell of a map")).help(help)
+    }
+
+    /// Short rows are filled up with spaces.
+    pub fn pack(&self, rows: &[&str], size: IVec2) -> Result<Map<N>, Error> {
+        let mut map = Map::blank(size)?;
+        if !rows.iter().all(|row| self.is_usual(row)) {
+            for (y, row) in (0..).zip(rows) {
+                for (x, cell) in
+                    (0..size.x).zip(row.split_inclusive(|_| true).chain(std::iter::repeat(" ")))
+                {
+                    let layer = self.kind(cell).and_then(|kind| map.layers.get_mut(kind));
+                    layer.map(|layer| layer.insert(ivec2(x, y))).transpose()?;
+                }
+            }
+            return Ok(map);
+        }
+        for (layer, symbol) in map.layers.iter_mut().zip(self.legend.symbols) {
+            for (bits, row) in layer.plane.rows_mut().zip(rows) {
+                let (whole, rest) = row.as_bytes().as_chunks();
+                let mut last = [GROUND; 8];
+                last[..rest.len()].copy_from_slice(rest);
+                for (bits, cells) in bits.iter_mut().zip(whole) {
+                    *bits = bits_of(symbol, *cells);
+                }
+                if let Some(bits) = bits.get_mut(whole.len()) {
+                    *bits = bits_of(symbol, last) & !(0xff << rest.len());
+                }
+            }
+        }
+        Ok(map)
+    }
+}

@@ -1,0 +1,103 @@
+//! What parts the cells of a row.
+
+use super::is_number;
+use super::top::later_half;
+use crate::base::Error;
+use crate::input::Text;
+
+/// The lines, and the most bytes of each, from which a separator is told.
+const LINES: usize = 200;
+const LINE_BYTES: usize = 1 << 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Separator {
+    /// Cells may be quoted.
+    Byte(u8),
+    /// Any number of spaces and tabs.
+    Spaces,
+    /// A line is one cell.
+    Nothing,
+    /// Each character is a cell.
+    SideBySide,
+}
+
+/// The start of each of the first lines of a text that are not blank.
+pub(crate) fn first_lines(text: &str) -> impl Iterator<Item = &str> + Clone {
+    let is_filled = |line: &&str| !line.trim().is_empty() && !line.starts_with("```");
+    let lines = text.split(['\n', '\r']).filter(is_filled).take(LINES);
+    lines.map(|line| &line[..line.floor_char_boundary(LINE_BYTES)])
+}
+
+/// Quotation marks that do not pair up are of a cell with several lines, or of none.
+fn has_outside_quotes(line: &str, byte: u8) -> bool {
+    let step = if line.matches('"').count().is_multiple_of(2) { 2 } else { 1 };
+    line.split('"').step_by(step).any(|part| part.as_bytes().contains(&byte))
+}
+
+/// Whether a line is numbers such as `1,5 2,5`.
+fn has_spaced_decimals(line: &str) -> bool {
+    let is_decimal = |word: &str| {
+        is_number(word) && word.matches(',').count() < 2 && word.trim_matches(',') == word
+    };
+    line.trim().contains(' ') && line.split_ascii_whitespace().all(is_decimal)
+}
+
+impl Separator {
+    /// Those that are looked for. Where two are as common, the earlier wins.
+    pub const USUAL: &[u8] = b"\t;,|";
+
+    /// The one of `candidates` that nearly all of some lines have, or else spaces.
+    pub fn of<'a>(lines: impl IntoIterator<Item = &'a str>, candidates: &[u8]) -> Self {
+        let lines = Vec::from_iter(lines);
+        let later = later_half(&lines);
+        let count = |lines: &[&str], byte| {
+            lines.iter().filter(|line| has_outside_quotes(line, byte)).count()
+        };
+        let holds = |&&byte: &&u8| {
+            let lacking = later.len() - count(later, byte);
+            let is_common = lacking == 0
+                || (2 * count(&lines, byte) > lines.len() && lacking <= 1 + later.len() / 10);
+            match byte {
+                // Tabs around a line alone are an indent.
+                b'\t' => is_common && lines.iter().any(|line| line.trim().contains('\t')),
+                b',' => is_common && !later.iter().all(|line| has_spaced_decimals(line)),
+                _ => is_common && !lines.is_empty(),
+            }
+        };
+        let best = candidates.iter().filter(holds).rev().max_by_key(|&&byte| count(&lines, byte));
+        best.map_or(Self::Spaces, |&byte| Self::Byte(byte))
+    }
+
+    /// The one that the key `separator` names. `""` is [`Nothing`](Self::Nothing).
+    pub fn said(text: &Text) -> Result<Option<Self>, Error> {
+        Ok(Some(match text.keys().separator.as_deref().map(str::as_bytes) {
+            None => return Ok(None),
+            Some(b"") => Self::Nothing,
+            Some(b" ") => Self::Spaces,
+            Some(b"tab" | b"\\t") => Self::Byte(b'\t'),
+            Some(&[byte]) if !b"\"\n\r".contains(&byte) => Self::Byte(byte),
+            Some(_) => {
+                return Err(text
+                    .error(format!("`{}` cannot have that `separator`", text.origin()))
+                    .help("give one ASCII character, \"tab\", or \"\" for none"));
+            }
+        }))
+    }
+
+    /// That of the key, or else of Excel's line `sep=;`, or else `expected`. Also returns what is left
+    /// of `part` without that line.
+    pub(super) fn settle<'a>(
+        text: &Text,
+        part: &'a str,
+        expected: Self,
+    ) -> Result<(Self, &'a str), Error> {
+        let (stated, rest) =
+            match part.trim_start().strip_prefix("sep=").map(|rest| (rest.as_bytes(), rest)) {
+                Some((&[byte, b'\n' | b'\r', ..], rest)) => (Self::Byte(byte), &rest[1..]),
+                _ => (expected, part),
+            };
+        let said =
+            Self::said(text)?.filter(|&said| (said, expected) != (Self::Nothing, Self::SideBySide));
+        Ok((said.unwrap_or(stated), rest))
+    }
+}

@@ -1,0 +1,191 @@
+//! The signs that an edge list has more than one reading.
+
+use foldhash::HashSet;
+
+use super::columns::{Columns, count_cells};
+use super::listing::Listing;
+use crate::base::Error;
+use crate::input::{Row, Separator, Table, is_missing, is_number};
+
+/// Seconds since 1970 have been more than this since 1973.
+const EARLIEST_TIME: u64 = 100_000_000;
+
+fn top<'a>(table: &'a Table) -> &'a str {
+    table.header.iter().chain(&table.sample).next().map_or(table.body, |row| row.source)
+}
+
+pub(super) fn has_numbers(table: &Table, place: usize) -> bool {
+    let cells = table.column(place).filter(|cell| !is_missing(cell));
+    let numbers = cells
+        .clone()
+        .filter(|cell| is_number(cell) && cell.replace(',', "").parse::<f64>().is_ok());
+    2 * numbers.count() > cells.count()
+}
+
+/// The share of two columns' different cells that both have.
+fn overlap(table: &Table, places: [usize; 2]) -> f64 {
+    let [one, other] = places.map(|place| HashSet::from_iter(table.column(place)));
+    one.intersection(&other).count() as f64 / one.union(&other).count().max(1) as f64
+}
+
+/// Whether the second of these columns names the same nodes as the one after it, and the first does not.
+fn starts_with_a_time(table: &Table, [first, second]: [usize; 2]) -> bool {
+    let later = overlap(table, [second, second + 1]);
+    table.sample.len() > 2
+        && later >= 1.0 / 3.0
+        && later > 2.0 * overlap(table, [first, second])
+        && table.sample.iter().all(|row| row.cell(second) != row.cell(second + 1))
+}
+
+fn is_a_matrix(table: &Table, count: usize) -> bool {
+    let is_a_row = |(place, row): (usize, &Row)| {
+        row.used() == count
+            && (count > 3 || row.cell(place).parse() == Ok(0.0))
+            && row.filled().all(is_number)
+    };
+    let has_zeros =
+        table.sample.iter().flat_map(Row::filled).filter(|cell| cell.parse() == Ok(0.0)).count()
+            >= count;
+    count > 2
+        && table.sample.len() == count
+        && has_zeros
+        && table.sample.iter().enumerate().all(is_a_row)
+}
+
+fn keys_of(table: &Table, [from, to]: [usize; 2]) -> String {
+    let header = if table.header.is_some() { "header = true, " } else { "" };
+    format!("{header}from = {}, to = {}", table.name_of(from), table.name_of(to))
+}
+
+/// For a list that does not say which of its `count` columns are the nodes.
+pub(super) fn check_ends(table: &Table, ends: [usize; 2], count: usize) -> Result<(), Error> {
+    let (keys, next) = (keys_of(table, ends), ends[1] + 1);
+    let unweighted = format!("{keys}, weight = false");
+    let weighted = format!("{keys}, weight = {}", table.name_of(next));
+    if table.header.is_none() && is_a_matrix(table, count) {
+        let help = "list its links, one a line, or save it as Matrix Market";
+        let remedy = table.text.remedies(&[("if it is such a list", &weighted)]);
+        let error = table
+            .text
+            .error_at(top(table), "this looks like an adjacency matrix, not an edge list");
+        table.notes.doubt(error.help(format!("{help}\n{remedy}")))
+    } else if next < count && starts_with_a_time(table, ends) {
+        let later = format!("{}, weight = false", keys_of(table, [ends[1], next]));
+        let readings = [
+            ("if a time or an id comes before the nodes", &*later),
+            ("if the nodes come first", &weighted),
+        ];
+        table.doubt(
+            top(table),
+            "the second and third columns look more like the nodes than the first two",
+            &readings,
+        )
+    } else if table.header.is_some() && next < count && table.keys().weight.is_none() {
+        let readings = [("for no weights", &*unweighted), ("for weights", &weighted)];
+        let readings = &readings[..1 + usize::from(has_numbers(table, next))];
+        table.doubt(top(table), "this header does not say which columns are the nodes", readings)
+    } else if table.header.is_none() && next + 1 < count && table.keys().weight.is_none() {
+        let readings =
+            [("if the third has the weights", &*weighted), ("for no weights", &unweighted)];
+        let problem = format!(
+            "this row has {count} cells, and nothing says which are the nodes and the weight"
+        );
+        table.doubt(top(table), &problem, &readings[usize::from(!has_numbers(table, next))..])
+    } else {
+        Ok(())
+    }
+}
+
+/// `others` are the columns of numbers that would not be read.
+pub(super) fn check_passed_over(
+    table: &Table,
+    ends: [usize; 2],
+    others: &[usize],
+) -> Result<(), Error> {
+    let Some(&place) = others.iter().find(|&&place| place > ends[1]).or(others.first()) else {
+        return Ok(());
+    };
+    let name = table.name_of(place);
+    let readings = [
+        ("if it has the weights", &*format!("weight = {name}")),
+        ("for no weights", "weight = false"),
+    ];
+    table.doubt(
+        top(table),
+        &format!("the column {name} has numbers, which may be the weights"),
+        &readings,
+    )
+}
+
+/// For a third column with no heading.
+pub(super) fn check_times(table: &Table, place: usize) -> Result<(), Error> {
+    let is_a_time = |cell: &str| cell.parse::<u64>().is_ok_and(|seconds| seconds > EARLIEST_TIME);
+    if table.keys().weight.is_some()
+        || table.column(place).next().is_none()
+        || !table.column(place).all(is_a_time)
+    {
+        return Ok(());
+    }
+    let readings = [
+        ("for no weights", "weight = false"),
+        ("if it has the weights", &*format!("weight = {}", place + 1)),
+    ];
+    table.doubt(top(table), "the third column looks like times, not weights", &readings)
+}
+
+/// For networkx's attributes, if none is `weight` and another is a number.
+pub(super) fn check_attributes(table: &Table) -> Result<(), Error> {
+    let attributes = table.sample.iter().flat_map(|row| {
+        let all = row.source.split_once('{').map_or("", |(_, all)| all).split([',', '}']);
+        all.filter_map(|own| own.split_once(':'))
+            .map(|(name, value)| (name.trim().trim_matches(['\'', '"']), value.trim()))
+    });
+    let number = attributes.clone().find(|(_, value)| is_number(value) || value.starts_with("np."));
+    let has_weights = attributes.clone().any(|(name, _)| name == "weight");
+    let Some((name, _)) = number.filter(|_| !has_weights) else { return Ok(()) };
+    let readings = [
+        ("if it is the weight", &*format!("weight = {name:?}")),
+        ("for no weights", "weight = false"),
+    ];
+    table.doubt(name, &format!("the attribute `{name}` may be the weight"), &readings)
+}
+
+/// Names of people, addresses and links have marks that no heading has.
+fn could_be_a_heading(cell: &str) -> bool {
+    !is_number(cell) && !cell.contains([',', '@']) && !cell.contains("://")
+}
+
+/// For a first row that has been read as a link, and could be a header or the counts of nodes and links.
+pub(super) fn check_first_link(
+    table: &Table,
+    columns: &Columns,
+    listing: &Listing,
+) -> Result<(), Error> {
+    let (Some(row), [first, later @ ..]) = (table.sample.first(), listing.ends()) else {
+        return Ok(());
+    };
+    let nodes_later = || later.iter().flatten().copied();
+    let is_alone = || !later.is_empty() && nodes_later().all(|node| !first.contains(&node));
+    let count = |place: usize| row.cell(place).parse::<usize>().ok();
+    let is_within = |most: usize| {
+        nodes_later().all(|node| listing.name(node).parse::<usize>().is_ok_and(|own| own <= most))
+    };
+    let is_numbering = row.counts_from(0) && table.separator != Separator::Spaces;
+    let has_words_later = || nodes_later().all(|node| !is_number(listing.name(node)));
+    if (row.filled().all(could_be_a_heading)
+        || (is_numbering && later.len() > 2)
+        || (row.counts_from(0) && has_words_later()))
+        && is_alone()
+    {
+        table.doubt_first_row("this may be a header, since no other link has these nodes", "a link")
+    } else if columns.ends == [0, 1]
+        && later.len() > 1
+        && count_cells(row) < 4
+        && count(count_cells(row).saturating_sub(1)) == Some(later.len())
+        && count(0).is_some_and(is_within)
+    {
+        table.doubt_first_row("this may be the counts of the nodes and the links", "a link")
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! Restates the parameters and the files of earlier work, so that today's readers give what it had.
+//!
+//! Where today's readers raise a doubt, what they do once it is waived is what the earlier ones did. This
+//! file is for where they read otherwise.
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use serde_json::{Map, Value};
+
+use super::{Edition, word_lists};
+use crate::input::{Converter, Form, Reading, Repeats};
+
+impl Converter for Edition {
+    fn edition(&self) -> u32 {
+        *self as u32
+    }
+
+    fn params(&self, model: &str, params: &mut Map<String, Value>) {
+        match (model, self) {
+            ("evacuation", _) => _ = params.insert("outdoors".into(), true.into()),
+            ("hangman", Self::First) => _ = params.insert("language".into(), "zxx".into()),
+            _ => {}
+        }
+    }
+
+    fn file(&self, reading: &mut Reading, bytes: &[u8]) -> Vec<u8> {
+        let keys = &mut reading.file.keys;
+        if reading.form == Form::Affixes {
+            // The first edition read no `.aff`, and the second none of its affixes.
+            let is_an_affix = |line: &[u8]| {
+                [b"SFX", b"PFX"].iter().any(|key| line.trim_ascii().starts_with(*key))
+            };
+            let lines = bytes
+                .split_inclusive(|byte| b"\n\r".contains(byte))
+                .filter(|_| *self == Self::Second);
+            return lines
+                .flat_map(|line| if is_an_affix(line) { b"\n" } else { line })
+                .copied()
+                .collect();
+        }
+        let declared = keys.encoding.as_ref().map(|label| Encoding::for_label(label.as_bytes()));
+        let Some(encoding) = declared.unwrap_or_else(|| Some(guess_encoding(bytes))) else {
+            return bytes.to_vec();
+        };
+        keys.encoding = None;
+        let text = encoding.decode(bytes).0;
+        let text = text.trim_start_matches('\u{feff}').trim_end_matches('\x1a');
+        let lines = text.split_inclusive(['\n', '\r']);
+        let restated: String = match reading.form {
+            Form::Links => {
+                (keys.normalize, keys.repeats) = (Some(false), Some(Repeats::Last));
+                // A comment at the top was never a header of any kind.
+                let is_comment = |line: &&str| {
+                    ["#", "%", "//"].iter().any(|own| line.trim_start().starts_with(own))
+                };
+                lines.skip_while(|line| line.trim().is_empty() || is_comment(line)).collect()
+            }
+            Form::Numbers => {
+                keys.row_names = Some(false);
+                text.to_owned()
+            }
+            Form::Symbols => {
+                keys.row_names = Some(false);
+                lines.filter(|line| !line.trim_start().starts_with("~~~")).collect()
+            }
+            Form::Words => word_lists::restate(text, *self, keys.column.is_some()),
+            _ => text.to_owned(),
+        };
+        restated.into_bytes()
+    }
+}
+
+/// Text with zeros in every other byte was UTF-16, and any other that is not UTF-8 was Latin-1.
+fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
+    let (pairs, _) = bytes[..bytes.len().min(512)].as_chunks::<2>();
+    let zeros = |side: usize| pairs.iter().filter(|pair| pair[side] == 0).count();
+    match (zeros(0), zeros(1)) {
+        (0, count) if count * 32 > pairs.len() => UTF_16LE,
+        (count, 0) if count * 32 > pairs.len() => UTF_16BE,
+        _ if str::from_utf8(bytes).is_ok() => UTF_8,
+        _ => WINDOWS_1252,
+    }
+}
