@@ -87,6 +87,13 @@ impl Error {
         self
     }
 
+    /// Adds another fix, on a line of its own. An empty one adds nothing.
+    pub(crate) fn more_help(mut self, help: &str) -> Self {
+        let lines = self.0.help.iter().map(String::as_str).chain([help]);
+        self.0.help = Some(Vec::from_iter(lines.filter(|line| !line.is_empty())).join("\n"));
+        self
+    }
+
     /// Whether the input was wrong or the run went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

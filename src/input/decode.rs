@@ -23,20 +23,24 @@ pub(super) fn decode(origin: &str, bytes: &[u8], reading: Option<Reading>) -> Re
     // Some editors add a second byte-order mark, and DOS tools end a file with Ctrl-Z.
     let content = content.trim_start_matches('\u{feff}').trim_end_matches('\x1a');
     let text = Text { reading, ..Text::new(origin, content) };
-    let (fault, problem, example) = match content.find('\0') {
-        Some(at) => (at..at + 1, "is not text in", "utf-16le"),
+    let (fault, problem, remedy) = match content.find('\0') {
+        Some(at) => (
+            at..at + 1,
+            "is not text in",
+            ("if it is UTF-16 with no byte-order mark", "encoding = \"utf-16le\""),
+        ),
         None if is_damaged => {
             let at = content.find(char::REPLACEMENT_CHARACTER).unwrap_or_default();
-            (at..at + char::REPLACEMENT_CHARACTER.len_utf8(), "is not", "latin1")
+            (
+                at..at + char::REPLACEMENT_CHARACTER.len_utf8(),
+                "is not",
+                ("to name the encoding that it was saved in", "encoding = \"latin1\""),
+            )
         }
         None => return Ok(text),
     };
-    let with_key = |own: &Reading| own.with(&format!("encoding = \"{example}\""));
-    let named = text
-        .reading
-        .as_ref()
-        .map(|own| format!("name the encoding that it was saved in, as in {}, or ", with_key(own)));
+    let named = text.reading.as_ref().map(|_| format!("\n{}", text.remedies(&[remedy])));
     Err(Error::input(format!("`{origin}` {problem} {}", used.name()))
         .at(text.place(fault))
-        .help(format!("{}save it as UTF-8", named.unwrap_or_default())))
+        .help(format!("save it as plain text in UTF-8{}", named.unwrap_or_default().trim_end())))
 }

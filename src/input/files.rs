@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 
 use super::decode::decode;
 use super::path::display_name;
+use super::table::check_lines;
 use super::unpack::{MOST_BYTES, too_large, unpack};
 use super::{Form, InputPath, Reading, Text};
 use crate::base::{Error, Notes, lock};
@@ -34,6 +35,8 @@ pub(crate) trait Converter: Send + Sync {
 pub(crate) struct Inputs {
     files: Arc<Mutex<Files>>,
     pub notes: Notes,
+    /// Whether the scenario is in another folder, so that its paths may not be as it has them.
+    pub has_a_folder: bool,
     converter: Arc<Mutex<Option<Arc<dyn Converter>>>>,
 }
 
@@ -70,9 +73,16 @@ impl Inputs {
     /// The file that the parameter `name` gives.
     pub fn open(&self, name: &str, file: &InputPath, form: Form) -> Result<Text, Error> {
         let mut reading = Reading::new(name, file, form)?;
+        reading.hides_the_path = self.has_a_folder;
         let (origin, bytes) = (display_name(&file.path), self.bytes(&file.path)?);
         let bytes = self.converted(&mut reading, unpack(origin, &bytes)?);
-        decode(origin, &bytes, Some(reading))
+        let text = decode(origin, &bytes, Some(reading))?;
+        // JSON is often one line.
+        let is_json = matches!(form, Form::Words { .. }) && text.as_str().starts_with(['[', '{']);
+        if form != Form::Text && !is_json {
+            check_lines(&text)?;
+        }
+        Ok(text)
     }
 
     /// The path and the bytes of the `.aff` beside a Hunspell `.dic`, if there is one.

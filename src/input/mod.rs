@@ -18,8 +18,6 @@ pub(crate) use self::magic::CHECKPOINT_MAGIC;
 pub use self::path::InputPath;
 pub(crate) use self::path::{Column, Repeats, Weight};
 pub(crate) use self::reading::{Form, Reading};
-pub(crate) use self::table::{
-    Expected, Row, Separator, Table, first_lines, is_missing, is_number, may_part_thousands,
-};
+pub(crate) use self::table::{Expected, Row, Separator, Table, first_lines, is_missing, is_number};
 pub use self::text::{Line, Text};
 pub(crate) use self::unpack::check_room;

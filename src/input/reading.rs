@@ -14,7 +14,9 @@ pub(crate) enum Form {
     Numbers,
     Symbols,
     Picture,
-    Words,
+    Words {
+        has_phrases: bool,
+    },
     /// A Hunspell `.aff`.
     Affixes,
     Design,
@@ -29,7 +31,7 @@ impl Form {
             Self::Picture => ("a picture", Vec::new()),
             Self::Symbols => ("a map of symbols", table(&[])),
             Self::Numbers => ("a map of numbers", table(&["missing", "decimal"])),
-            Self::Words => ("a word list", table(&["column"])),
+            Self::Words { .. } => ("a word list", table(&["column"])),
             Self::Design => ("a design", table(&["missing", "decimal"])),
             Self::Links => {
                 let of_columns = ["missing", "decimal", "from", "to", "weight"];
@@ -46,6 +48,8 @@ pub(crate) struct Reading {
     pub name: String,
     pub file: InputPath,
     pub form: Form,
+    /// Whether a remedy leaves the path for the user to fill in.
+    pub hides_the_path: bool,
 }
 
 impl Reading {
@@ -57,7 +61,7 @@ impl Reading {
             return Err(Error::input(format!("`{file}` is read as {noun}, which has no `{key}`"))
                 .help(format!("it takes only {known}")));
         }
-        Ok(Self { name: name.to_owned(), file: file.clone(), form })
+        Ok(Self { name: name.to_owned(), file: file.clone(), form, hides_the_path: false })
     }
 
     /// The parameter as it would be written with some more keys, such as `header = true`.
@@ -67,6 +71,7 @@ impl Reading {
         let kept = self.file.keys.given().filter(|(key, _)| !is_replaced(key));
         let kept: String = kept.map(|(key, value)| format!("{key} = {value}, ")).collect();
         let name = if self.name.is_empty() { String::new() } else { format!("{} = ", self.name) };
-        format!("`{name}{{ path = {}, {kept}{more} }}`", Value::from(self.file.path.as_str()))
+        let path = if self.hides_the_path { "…" } else { &self.file.path };
+        format!("`{name}{{ path = {}, {kept}{more} }}`", Value::from(path))
     }
 }

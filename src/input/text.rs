@@ -70,7 +70,10 @@ impl Text {
             Some(reading) => format!("{case}, write {}", reading.with(keys)),
             None => format!("{case}, put it in a file whose path has `{keys}`"),
         };
-        Vec::from_iter(cases.iter().map(remedy)).join("\n")
+        let given =
+            Vec::from_iter(self.keys().given().map(|(key, value)| format!("{key} = {value}")));
+        let is_new = |(_, keys): &&(&str, &str)| !given.iter().any(|own| own == keys);
+        Vec::from_iter(cases.iter().filter(is_new).map(remedy)).join("\n")
     }
 
     /// The name of the file or parameter.

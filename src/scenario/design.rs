@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::design_table::DesignTable;
 use super::overrides::{find_key, item_index, schema_at};
-use super::schema::{Schemas, each_path, property, property_names, takes_a_path};
+use super::schema::{Schemas, each_path, property, property_names};
 use super::source::join;
 use super::validate::validate;
 use crate::base::Error;
@@ -163,7 +163,6 @@ fn each_key(
         match value
             .as_object()
             .filter(|inner| property_names(schema).count() > 0 || names_items(inner))
-            .filter(|_| !(takes_a_path(schema) && value["path"].is_string()))
         {
             Some(inner) => each_key((inner, &name, &at), schemas, visit)?,
             None => {
@@ -286,6 +285,36 @@ impl Design {
         self.table.iter_mut().for_each(|table| table.pin(key, value));
         let own = self.cases.iter_mut().filter_map(|case| case.values.get_mut(key));
         own.map(|own| *own = value.clone()).count() > 0
+    }
+
+    /// Has the points set only `path` of a parameter that `has_keys`, where they give it as a bare path. So
+    /// its keys hold for every file.
+    pub(super) fn keep_keys_of_paths(&mut self, has_keys: impl Fn(&str) -> bool) {
+        for case in &mut self.cases {
+            let renamed = |(key, value): (String, Value)| match value.is_string() && has_keys(&key)
+            {
+                true => (join(&key, "path"), value),
+                false => (key, value),
+            };
+            case.values = std::mem::take(&mut case.values).into_iter().map(renamed).collect();
+        }
+        for axis in self.axes.iter_mut().filter(|axis| has_keys(&axis.key)) {
+            if axis.examples().all(|value| value.is_string()) {
+                axis.key = join(&axis.key, "path");
+            }
+        }
+        if let Some(table) = &mut self.table {
+            for column in (0..table.keys.len())
+                .filter(|&column| has_keys(&table.keys[column]))
+                .collect::<Vec<_>>()
+            {
+                if (0..table.count()).all(|row| {
+                    table.row(row).nth(column).is_some_and(|(_, value)| value.is_string())
+                }) {
+                    table.keys[column] += ".path";
+                }
+            }
+        }
     }
 
     /// Visits each path among the values.

@@ -10,10 +10,10 @@ use super::overrides::{find_key, schema_at};
 use super::schema::{Schemas, each_path, forms};
 use super::source::parse_value;
 use super::validate::validate;
-use crate::base::Error;
+use crate::base::{Error, Notes};
 use crate::input::{
-    Expected, Form, InputPath, Inputs, Row, Separator, Table, first_lines, is_number,
-    may_part_thousands,
+    Expected, Form, InputPath, Inputs, Row, Separator, Table, Text, first_lines, is_missing,
+    is_number,
 };
 
 const MOST_ROWS: usize = 1_000_000;
@@ -25,20 +25,39 @@ pub(crate) struct DesignTable {
     rows: Vec<String>,
 }
 
-/// The text from the header on. NumPy's `savetxt` writes that as a comment.
-fn from_the_header(text: &str) -> &str {
+/// A table of one column has no separator, and its cells may have spaces and commas.
+fn separator(line: &str) -> Separator {
+    match Separator::of([line], Separator::USUAL) {
+        Separator::Spaces if line.split_whitespace().count() < 2 => Separator::Nothing,
+        found => found,
+    }
+}
+
+/// Its header is the first row that names a key, or else the first of all. NumPy's `savetxt` writes it as a comment.
+fn open_table<'a>(text: &'a Text, schemas: &Schemas, notes: &'a Notes) -> Result<Table<'a>, Error> {
+    let names_a_key =
+        |cell: &str| find_key(cell.strip_prefix("param.").unwrap_or(cell), schemas).is_ok();
+    let is_header = |row: &Row| row.filled().take(100).any(names_a_key);
+    let as_a_row = |line: &'a str| Row::of_line(text, line, separator(line));
     let is_comment = |line: &&str| line.trim_start().starts_with('#');
-    let (last, first_other) = (
-        first_lines(text).take_while(is_comment).last(),
-        first_lines(text).find(|own| !is_comment(own)),
-    );
-    let has_numbers =
-        first_other.is_some_and(|line| line.split([' ', '\t', ',', ';']).any(is_number));
-    let start = match last {
-        Some(comment) if has_numbers => comment.trim_start().trim_start_matches('#'),
-        _ => first_other.unwrap_or(text),
-    };
-    &text[start.as_ptr().addr() - text.as_ptr().addr()..]
+    let lines = first_lines(text.as_str());
+    let first = lines.clone().find(|line| !is_comment(line));
+    let rest = &text.as_str()[first.map_or(text.as_str().len(), |line| text.span_of(line).start)..];
+    if let Some((comment, first)) = lines.clone().take_while(is_comment).last().zip(first)
+        && as_a_row(first)?.filled().any(is_number)
+    {
+        let header = as_a_row(comment.trim_start().trim_start_matches('#'))?;
+        let separator = if header.used() == 1 { Separator::Nothing } else { separator(first) };
+        let mut table =
+            Table::with_header(text, rest, &Expected::only_data(separator), Some(false), notes)?;
+        table.header = Some(header);
+        return Ok(table);
+    }
+    let header =
+        first_lines(rest).take(9).find(|line| as_a_row(line).is_ok_and(|row| is_header(&row)));
+    let separator = header.or(first).map_or(Separator::Nothing, separator);
+    let expected = Expected { is_header: &is_header, ..Expected::parted_by(separator) };
+    Table::with_header(text, rest, &expected, Some(true), notes)
 }
 
 /// Reads the rows under a header.
@@ -60,8 +79,18 @@ impl<'a> Reader<'a> {
                     .help("start the table with a row of the keys that it varies"));
             }
             let name = heading.strip_prefix("param.").unwrap_or(heading);
-            let (key, schema) = find_key(name, schemas)
-                .map_err(|error| error.within("a design has only keys, and no labels"))?;
+            let (key, schema) = find_key(name, schemas).map_err(|error| {
+                let remedy = self
+                    .table
+                    .text
+                    .remedies(&[("if the first column names the rows", "row_names = true")]);
+                let error = error.within("a design has only keys, and no labels");
+                if self.first == 0 && self.columns.is_empty() {
+                    error.more_help(&remedy)
+                } else {
+                    error
+                }
+            })?;
             check_variable(&key)?;
             if self.columns.iter().any(|(earlier, _)| overlap(earlier, &key)) {
                 return Err(Error::input(format!("two columns set `{name}`")).help("delete one"));
@@ -91,11 +120,18 @@ impl<'a> Reader<'a> {
         let ((key, schema), place) = (&self.columns[column], self.first + column);
         let (cell, fits) = (row.cell(place), |value: &Value| validate(value, schema, key).is_ok());
         let mut readings = Vec::new();
-        if ["", "NA"].contains(&cell) {
+        let takes_text = forms(schema).iter().any(|form| form.kind == Some("string"));
+        if ["", "NA"].contains(&cell) || (is_missing(cell) && !takes_text) {
             let name = key.trim_start_matches("params.");
             let missing = self.table.keys().missing.clone().ok_or_else(|| {
                 Error::input(format!("this row has no value for `{name}`"))
                     .help("give every row a value in every column")
+                    .more_help(
+                        &self
+                            .table
+                            .text
+                            .remedies(&[("to give such cells a number", "missing = 0")]),
+                    )
             })?;
             readings.push(missing.into());
         } else {
@@ -125,11 +161,8 @@ impl<'a> Reader<'a> {
             return Ok(Vec::new());
         };
         let takes_decimals = forms(schema).iter().any(|form| form.kind == Some("number"));
-        if !takes_decimals
-            && self.table.keys().decimal.is_none()
-            && may_part_thousands(&spelled, '.')
-        {
-            self.table.doubt_mark(row, place)?;
+        if !takes_decimals {
+            self.table.check_whole(row, place)?;
         }
         // A column of whole numbers is often saved as decimals.
         let is_whole = number.fract() == 0.0 && number.abs() < (1u64 << 53) as f64;
@@ -150,33 +183,16 @@ impl DesignTable {
         inputs: &Inputs,
     ) -> Result<Self, Error> {
         let text = &inputs.open("design", file, Form::Design)?;
-        let part = from_the_header(text.as_str());
-        let is_header = |row: &Row| {
-            row.filled()
-                .take(100)
-                .any(|own| find_key(own.strip_prefix("param.").unwrap_or(own), schemas).is_ok())
-        };
-        let parted = |line: &'_ str| match Separator::of([line], Separator::USUAL) {
-            // A table of one column has no separator, and its cells may have spaces and commas.
-            Separator::Spaces if line.split_whitespace().count() < 2 => Separator::Nothing,
-            found => found,
-        };
-        let mut tops = first_lines(part).take(9).map(|line| (line, parted(line)));
-        let first = tops.clone().next();
-        let header = tops
-            .find(|&(line, own)| Row::of_line(text, line, own).is_ok_and(|row| is_header(&row)));
-        let separator = header.or(first).map_or(Separator::Nothing, |(_, separator)| separator);
-        let expected = Expected { is_header: &is_header, ..Expected::parted_by(separator) };
-        let table = Table::with_header(text, part, &expected, Some(true), &inputs.notes)?;
+        if text.keys().header == Some(false) {
+            return Err(Error::input("a design needs a header")
+                .help("start the table with a row of the keys that it varies"));
+        }
+        let table = open_table(text, schemas, &inputs.notes)?;
         let no_points = || {
             Error::input(format!("`{}` has no points", text.origin()))
                 .help("give it a header of keys, and a row for each point")
         };
-        let header = table
-            .header
-            .as_ref()
-            .filter(|_| table.keys().header != Some(false))
-            .ok_or_else(no_points)?;
+        let header = table.header.as_ref().ok_or_else(no_points)?;
         let in_row = |error: Error, row: &Row| match error.place() {
             Some(_) => error,
             None => error.at(text.place(text.span_of(row.source))),

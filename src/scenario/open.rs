@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::design_table::DesignTable;
 use super::expect::Expectations;
-use super::overrides::{self, Override, find_key, set};
-use super::schema::{Schemas, each_path, property, property_names, top_level_schema};
+use super::overrides::{self, Override, find_key, get, schema_at, set};
+use super::schema::{Schemas, each_path, property, property_names, takes_a_path, top_level_schema};
 use super::source::{Source, in_override, parse_value};
 use super::validate::{unknown_key, validate};
 use super::{Design, Scenario, Settings};
@@ -123,8 +123,9 @@ pub(super) fn settle(
     (mut source, mut document): (Source, Fields),
     folder: &Path,
     overrides: &[&str],
-    inputs: Inputs,
+    mut inputs: Inputs,
 ) -> Result<Scenario, Error> {
+    inputs.has_a_folder = !folder.as_os_str().is_empty();
     let model = find_model(registry, &document, overrides, &mut source)
         .map_err(|error| source.locate(error))?;
     let schemas = Schemas::of(&model);
@@ -195,6 +196,17 @@ pub(super) fn settle(
             inputs.notes.add("an override can change the result, so `[expect]` is not checked");
         }
     }
+
+    let varied = Vec::from_iter(design.keys().cloned());
+    let whole = if varied.is_empty() { Value::Null } else { document.clone().into() };
+    let has_keys = |key: &&String| {
+        let is_a_part =
+            |own: &String| own.strip_prefix(*key).is_some_and(|rest| rest.starts_with('.'));
+        takes_a_path(schema_at(key, &schemas))
+            && (get(&whole, key).is_object() || varied.iter().any(is_a_part))
+    };
+    let keyed = Vec::from_iter(varied.iter().filter(has_keys));
+    design.keep_keys_of_paths(|key| keyed.iter().any(|own| *own == key));
 
     // The sweep may be all that sets a required parameter, so its first point must hold too.
     design

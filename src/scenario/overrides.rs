@@ -150,6 +150,10 @@ impl Override {
         let value = match parse_value(text) {
             Some(Value::String(quoted)) => quoted.into(),
             Some(value) if validate(&value, schema, &key).is_ok() => value,
+            // A place counts from 1, and 0 is no heading.
+            Some(value) if value == 0 && forms.iter().any(|form| form.kind == Some("integer")) => {
+                value
+            }
             Some(value)
                 if !takes_only_text
                     && (!takes_any_text || value.is_array() || value.is_object()) =>

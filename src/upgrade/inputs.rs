@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use serde_json::{Map, Value};
 
 use super::{Edition, word_lists};
-use crate::input::{Converter, Form, Reading, Repeats};
+use crate::input::{Converter, Form, Reading, Repeats, Separator};
 
 impl Converter for Edition {
     fn edition(&self) -> u32 {
@@ -27,7 +27,9 @@ impl Converter for Edition {
         if reading.form == Form::Affixes {
             // The first edition read no `.aff`, and the second none of its affixes.
             let is_an_affix = |line: &[u8]| {
-                [b"SFX", b"PFX"].iter().any(|key| line.trim_ascii().starts_with(*key))
+                ["SFX", "PFX", "OCONV"]
+                    .iter()
+                    .any(|key| line.trim_ascii().starts_with(key.as_bytes()))
             };
             let lines = bytes
                 .split_inclusive(|byte| b"\n\r".contains(byte))
@@ -52,7 +54,13 @@ impl Converter for Edition {
                 let is_comment = |line: &&str| {
                     ["#", "%", "//"].iter().any(|own| line.trim_start().starts_with(own))
                 };
-                lines.skip_while(|line| line.trim().is_empty() || is_comment(line)).collect()
+                let mut rows =
+                    lines.skip_while(|line| line.trim().is_empty() || is_comment(line)).peekable();
+                keys.separator = rows
+                    .peek()
+                    .filter(|line| !line.starts_with("sep="))
+                    .map(|line| separator_of_links(line).into());
+                rows.collect()
             }
             Form::Numbers => {
                 keys.row_names = Some(false);
@@ -62,10 +70,31 @@ impl Converter for Edition {
                 keys.row_names = Some(false);
                 lines.filter(|line| !line.trim_start().starts_with("~~~")).collect()
             }
-            Form::Words => word_lists::restate(text, *self, keys.column.is_some()),
+            Form::Words { has_phrases } => {
+                let entries = word_lists::entries(text, *self, keys.column.as_ref(), has_phrases);
+                if entries.is_some() {
+                    (keys.separator, keys.header, keys.column) =
+                        (Some(String::new()), Some(false), None);
+                }
+                entries.unwrap_or_else(|| text.to_owned())
+            }
             _ => text.to_owned(),
         };
         restated.into_bytes()
+    }
+}
+
+/// The first link's line decided it.
+fn separator_of_links(line: &str) -> char {
+    let cells = line.split('{').next().and_then(|cells| cells.split(" # ").next()).unwrap_or(line);
+    let words = Vec::from_iter(cells.split_ascii_whitespace());
+    let is_decimal =
+        |word: &&str| !word.ends_with(',') && word.replace(',', ".").parse::<f64>().is_ok();
+    match word_lists::separator(if cells.starts_with('\t') { cells } else { cells.trim() }) {
+        _ if words.len() > 1 && words.iter().all(is_decimal) => ' ',
+        Separator::Byte(b'|') if words.len() > 1 && words.iter().all(|word| word.len() > 1) => ' ',
+        Separator::Byte(byte) => byte.into(),
+        _ => ' ',
     }
 }
 

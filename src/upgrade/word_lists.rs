@@ -1,13 +1,13 @@
-//! The entries that earlier editions took from a word list, as a list in JSON.
+//! The entries that earlier editions took from a word list.
 //!
 //! Both guessed the column of words beside numbers. The first also took any slash for the start of
 //! Hunspell's flags, and knew no other layouts.
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
 use super::Edition;
+use crate::base::Notes;
+use crate::input::{self, Expected, Row, Separator, Table, Text};
 
 /// The lines from which a layout was told.
 const SAMPLE: usize = 200;
@@ -80,18 +80,90 @@ fn count_titles(sample: &[&str], column: Option<Column>) -> usize {
     titles.len()
 }
 
-/// Whether the second edition went by what a list or the user said, as today's reader does.
-fn is_declared(text: &str, sample: &[&str], has_column: bool) -> bool {
-    let has_heading = |line: &&str| {
-        let mut cells = line.split(['\t', ';', ',', '|']).map(|cell| cell.trim().trim_matches('"'));
-        !is_mixed(line) && cells.any(|cell| cell.eq_ignore_ascii_case("word"))
-    };
-    has_column
-        || text.trim_start().starts_with(['[', '{'])
-        || sample.iter().take(9).any(has_heading)
+/// The first of a tab, a semicolon, a comma and a bar that a line has outside quotes.
+pub(super) fn separator(line: &str) -> Separator {
+    let has = |&byte: &u8| line.split('"').step_by(2).any(|part| part.as_bytes().contains(&byte));
+    Separator::USUAL.iter().copied().find(has).map_or(Separator::Spaces, Separator::Byte)
 }
 
-pub(super) fn restate(text: &str, edition: Edition, has_column: bool) -> String {
+/// Where the second edition found a table by a heading or by `column`: its rows, separator and column.
+fn find_table<'a>(
+    text: &'a Text,
+    column: Option<&input::Column>,
+    has_phrases: bool,
+) -> Option<(&'a str, Separator, usize)> {
+    let lines = Vec::from_iter(
+        text.lines().map(|line| line.text).filter(|line| !line.trim().is_empty()).take(9),
+    );
+    let is_wide = |line: &&str| separator(line) != Separator::Spaces;
+    let start = lines
+        .iter()
+        .position(is_wide)
+        .filter(|&start| lines[start..].iter().all(is_wide))
+        .unwrap_or(0);
+    let (first, next) = (*lines.get(start)?, lines.get(start + 1).copied().unwrap_or_default());
+    let separator = separator(first);
+    let cells = |line| Row::of_line(text, line, separator).unwrap_or_default();
+    let (top, second) = (cells(first), cells(next));
+    let has_numbers = |row: &Row| row.filled().any(is_number);
+    let heading = if let Some(input::Column::Headed(name)) = column { name } else { "word" };
+    let headed = top.find(heading).filter(|_| !has_numbers(&top) || column.is_some());
+    let has_names = second.cells.len() == top.cells.len() + 1 && next.starts_with("\"1\"");
+    let below_header = |place: usize| {
+        let separator =
+            if top.cells.len() == 1 && !has_names { Separator::Byte(b'\t') } else { separator };
+        Some((&text.as_str()[text.span_of(first).end..], separator, place + usize::from(has_names)))
+    };
+    let is_one_column = (has_phrases && separator == Separator::Spaces)
+        || lines.iter().all(|line| cells(line).cells.len() == 1);
+    match (column, headed) {
+        (None, Some(place)) if top.cells.len() == 1 || is_wide(&first) => below_header(place),
+        (Some(input::Column::Headed(_)), Some(place)) => below_header(place),
+        (Some(&input::Column::Numbered(place)), _) if headed.is_some() || !is_one_column => {
+            let is_filled = top.cells.iter().skip(1).all(|cell| !cell.is_empty());
+            match !has_numbers(&top) && (headed.is_some() || (is_filled && has_numbers(&second))) {
+                true => below_header(place - 1),
+                false => Some((&text.as_str()[text.span_of(first).start..], separator, place - 1)),
+            }
+        }
+        _ => None,
+    }
+}
+
+/// An entry a line. `None` if today's reader takes the list as it was taken then.
+pub(super) fn entries(
+    text: &str,
+    edition: Edition,
+    column: Option<&input::Column>,
+    has_phrases: bool,
+) -> Option<String> {
+    if edition == Edition::First {
+        return Some(by_layout(text, edition));
+    }
+    let (line, whole) = (text.trim(), Text::new("", text));
+    let after_bracket = line.strip_prefix(['[', '{']).map(str::trim_start);
+    let is_json = after_bracket.is_some_and(|rest| rest.starts_with(['"', '[', '{', ']', '}']));
+    let is_a_phrase = has_phrases && separator(line) == Separator::Spaces;
+    let has_more = line.contains(['\n', '\r', '/']) || fields(line).any(is_number);
+    let is_one_line = column.is_none() && !has_more && !is_a_phrase;
+    if is_json || is_one_line {
+        return None;
+    }
+    let Some((rows, separator, place)) = find_table(&whole, column, has_phrases) else {
+        return Some(by_layout(text, edition));
+    };
+    let (notes, mut entries) = (Notes::default(), String::new());
+    let table =
+        Table::with_header(&whole, rows, &Expected::only_data(separator), Some(false), &notes)
+            .ok()?;
+    let add = |row: &Row| {
+        entries.extend([&row.cell(place).replace(['\n', '\r'], "\t"), "\n"]);
+        Ok(())
+    };
+    table.each_row(add).ok().map(|()| entries)
+}
+
+fn by_layout(text: &str, edition: Edition) -> String {
     let lines = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
     let sample = Vec::from_iter(lines.clone().take(SAMPLE));
     let has_flags = |line: &str| {
@@ -110,10 +182,15 @@ pub(super) fn restate(text: &str, edition: Edition, has_column: bool) -> String 
     let (is_hunspell, column) =
         (is_counted || 2 * count(&has_flags) > sample.len(), Column::of(&sample));
     let is_beside_numbers = !is_hunspell && (is_table || column.is_some());
-    if edition == Edition::Second && (!is_beside_numbers || is_declared(text, &sample, has_column))
-    {
-        return text.to_owned();
-    }
+    let defines = |mark: &&str| {
+        let has_mark = |line: &str| {
+            line.trim()
+                .split_once(*mark)
+                .is_some_and(|(word, _)| separator(word) == Separator::Spaces)
+        };
+        edition == Edition::Second && 2 * count(&has_mark) > sample.len()
+    };
+    let definer = ["\t", ": ", " - ", " – ", " — ", " = "].into_iter().find(defines);
     let entry = |line| {
         if is_beside_numbers {
             let cell = column
@@ -126,12 +203,12 @@ pub(super) fn restate(text: &str, edition: Edition, has_column: bool) -> String 
                 .filter(|(_, rest)| rest.contains(':'))
                 .map_or(word, |(word, _)| word)
         } else {
-            line
+            definer.and_then(|mark| line.split(mark).next()).unwrap_or(line)
         }
     };
     let skipped = if is_beside_numbers { count_titles(&sample, column) } else { is_counted.into() };
     let lines = lines
         .skip(skipped)
         .map(|line| line.trim_matches(|own: char| own.is_whitespace() || own == '\u{feff}'));
-    lines.filter(|line| !line.is_empty()).map(entry).collect::<Value>().to_string()
+    lines.filter(|line| !line.is_empty()).flat_map(|line| [entry(line), "\n"]).collect()
 }

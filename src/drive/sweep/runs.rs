@@ -195,7 +195,13 @@ impl<'a> Runner<'a> {
                 Err(error) if error.is_transient() && !is_about_memory(error.message()) => {
                     return Err(error);
                 }
-                Err(error) => row::of_failure(&error),
+                Err(error) => {
+                    // The table has only the cause, and a refusal of a file shows the line and the remedy too.
+                    if error.place().is_some() {
+                        self.scenario.spec.inputs.notes.add(error.to_string());
+                    }
+                    row::of_failure(&error)
+                }
             };
             let time = begun.elapsed();
             check(task, &row)?;

@@ -15,7 +15,7 @@ use glam::IVec2;
 
 use crate::base::Error;
 use crate::grid::check_size;
-use crate::input::{Expected, Separator, Text, first_lines};
+use crate::input::{Text, first_lines};
 
 const KEYS: [&str; 10] = [
     "ncols",
@@ -75,10 +75,5 @@ impl<'a> Esri<'a> {
                 .help("get the whole file, or correct `ncols` and `nrows`"));
         }
         Ok(Some(Self { size, no_data, cells }))
-    }
-
-    /// Every line below the header is data.
-    pub fn expected() -> Expected<'static> {
-        Expected { is_value: &|_| true, ..Expected::parted_by(Separator::Spaces) }
     }
 }

@@ -5,11 +5,18 @@ use std::str::FromStr;
 use super::table::{MapTable, without_brackets};
 use crate::base::{Error, Notes};
 use crate::grid::{Edges, Layer};
-use crate::input::{Expected, Row, Separator, Text, check_room, first_lines, is_missing};
+use crate::input::{
+    Expected, Row, Separator, Table, Text, check_room, first_lines, is_missing, is_number,
+};
+
+/// As NumPy's `savetxt` writes its header and its footer.
+fn is_comment(line: &str) -> bool {
+    line.starts_with("# ") || line == "#"
+}
 
 /// Rows of nothing but digits have a digit for each cell.
 fn separator(text: &Text) -> Separator {
-    let lines = first_lines(text.as_str());
+    let lines = first_lines(text.as_str()).filter(|line| !is_comment(line));
     let is_digits = |line: &str| line.trim().bytes().all(|byte| byte.is_ascii_digit());
     match Separator::of(lines.clone(), Separator::USUAL) {
         Separator::Spaces
@@ -56,7 +63,12 @@ fn read_cell<T: FromStr>(map: &MapTable, row: &Row, place: usize) -> Result<T, E
                 None if cell.is_empty() => "an empty cell is not a number".to_owned(),
                 None => format!("`{cell}` is not a number"),
             };
-            let remedy = table.text.remedies(&[("to give such cells a value", "missing = 0")]);
+            let cases = [
+                ("to give such cells a value", "missing = 0"),
+                ("if the first column is no part of the map", "row_names = true"),
+            ];
+            let remedy =
+                table.text.remedies(&cases[..1 + usize::from(place == 0 && cell.is_empty())]);
             let refusal = table.text.error_at(row.source_of(place), problem).help(remedy);
             if number.is_some() { table.notes.doubt(refusal)? } else { return Err(refusal) }
         }
@@ -91,9 +103,27 @@ pub(super) fn parse_layer<T: FromStr + Clone + Default>(
     let text = unbracketed.as_ref().unwrap_or(text);
     let separator = match Separator::said(text)? {
         Some(Separator::Nothing) => Separator::SideBySide,
-        _ => separator(text),
+        _ => match separator(text) {
+            Separator::SideBySide if unbracketed.is_some() => Separator::Spaces,
+            found => found,
+        },
     };
-    let map = MapTable::new(text, &Expected::parted_by(separator), false, notes)?;
+    let map = match MapTable::of_esri(text, notes)? {
+        Some(grid) => grid,
+        None => {
+            let expected = Expected { is_comment: &is_comment, ..Expected::parted_by(separator) };
+            let table = Table::new(text, text.as_str(), &expected, notes)?;
+            // A file that marks its gaps in another way has empty cells only at the ends of its rows.
+            let has_marks = table.sample.iter().flat_map(Row::filled).any(is_missing)
+                && table.sample.iter().all(|row| row.filled().count() == row.used());
+            MapTable::new(
+                table,
+                text.keys().missing.is_some() && !has_marks,
+                is_comment,
+                &is_number,
+            )?
+        }
+    };
     let size = map.size.as_uvec2();
     check_room(text.origin(), u64::from(size.x) * u64::from(size.y) * size_of::<T>() as u64)?;
     let mut layer = Layer::new(edges(size.x, size.y)?, T::default());

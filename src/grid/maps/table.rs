@@ -7,6 +7,9 @@ use crate::base::{Error, Notes};
 use crate::grid::check_size;
 use crate::input::{Expected, Row, Separator, Table, Text, is_missing};
 
+/// Headings that say that a column is no part of a map.
+const LABELS: [&str; 4] = ["id", "index", "row", "name"];
+
 /// The same rows without the brackets that NumPy, NetLogo and JSON put around them, if they have any.
 pub(super) fn without_brackets(text: &Text) -> Option<Text> {
     let all = text.as_str().trim();
@@ -35,47 +38,67 @@ pub(super) struct MapTable<'a> {
     /// The place in a row of the map's first cell.
     first: usize,
     pub esri: Option<Esri<'a>>,
+    has_blanks: bool,
+    is_comment: fn(&str) -> bool,
 }
 
 impl<'a> MapTable<'a> {
+    /// An ESRI grid, if the text is one.
+    pub fn of_esri(text: &'a Text, notes: &'a Notes) -> Result<Option<Self>, Error> {
+        let Some(esri) = Esri::of(text)? else { return Ok(None) };
+        let table = Table::with_header(
+            text,
+            esri.cells,
+            &Expected::only_data(Separator::Spaces),
+            Some(false),
+            notes,
+        )?;
+        Ok(Some(Self {
+            table,
+            size: esri.size,
+            first: 0,
+            esri: Some(esri),
+            has_blanks: false,
+            is_comment: |_| false,
+        }))
+    }
+
     /// If a map `has_blanks`, an empty cell is one of its cells even at the end of every row.
     pub fn new(
-        text: &'a Text,
-        expected: &Expected,
+        table: Table<'a>,
         has_blanks: bool,
-        notes: &'a Notes,
+        is_comment: fn(&str) -> bool,
+        is_cell: &dyn Fn(&str) -> bool,
     ) -> Result<Self, Error> {
-        if let Some(esri) = Esri::of(text)? {
-            let table =
-                Table::with_header(text, esri.cells, &Esri::expected(), Some(false), notes)?;
-            return Ok(Self { table, size: esri.size, first: 0, esri: Some(esri) });
-        }
-        let table = Table::new(text, text.as_str(), expected, notes)?;
         let Some(top) = table.sample.first() else {
+            let text = table.text;
             return Err(text
                 .error(format!("`{}` is empty", text.origin()))
                 .help("a map is rows of cells"));
         };
-        let has_holes = table
-            .sample
-            .iter()
-            .any(|row| row.filled().count() + table.first_column() < table.width);
-        let (first, end) = match has_blanks || (has_holes && table.keys().missing.is_some()) {
-            true => (table.has_row_names.into(), top.cells.len()),
-            false => (table.first_column(), top.used().max(table.width.min(top.cells.len()))),
+        let headed = table.header.as_ref().map_or(0, Row::used);
+        let has_an_indent = table.separator == Separator::Byte(b'\t') && !has_blanks;
+        let first = if has_an_indent { table.first_column() } else { table.has_row_names.into() };
+        let end = match has_blanks {
+            true => top.cells.len(),
+            false => top.used().max(table.width.max(headed).min(top.cells.len())),
         };
-        let mut map =
-            Self { table, size: ivec2(end.saturating_sub(first) as i32, 0), first, esri: None };
+        let size = ivec2(end.saturating_sub(first) as i32, 0);
+        let mut map = Self { table, size, first, esri: None, has_blanks, is_comment };
         map.size = map.measure()?;
-        map.doubt_labels(expected)?;
+        map.doubt_labels(is_cell)?;
         Ok(map)
     }
 
-    /// Hands `visit` each row of the map. A line of too few tabs is none.
+    /// Hands `visit` each row of the map.
     fn each_row(&self, mut visit: impl FnMut(&Row<'a>) -> Result<(), Error>) -> Result<(), Error> {
         let end = self.first + self.size.x as usize;
+        let is_only_tabs = |row: &Row| {
+            row.is_blank()
+                && (row.cells.len() < end || (!self.has_blanks && row.source.trim().is_empty()))
+        };
         self.table.each_row(|row| {
-            if row.is_blank() && row.cells.len() < end { Ok(()) } else { visit(row) }
+            if is_only_tabs(row) || (self.is_comment)(row.source) { Ok(()) } else { visit(row) }
         })
     }
 
@@ -98,12 +121,25 @@ impl<'a> MapTable<'a> {
                     .help("delete the blank line, or put each map in a file of its own"));
             } else if count != width || !is_offset {
                 let count = if is_offset { count } else { row.used() };
+                let keys = if count == width + 1 {
+                    "header = true, row_names = true"
+                } else {
+                    "header = true"
+                };
+                let remedy = text.remedies(
+                    &[("if the first row is a header", keys)][..usize::from(height == 1)],
+                );
                 return Err(text
                     .error_at(
                         row.source,
                         format!("this row has {count} cells, but the first has {width}"),
                     )
-                    .help("make every row the same length, with the same separator"));
+                    .help(
+                        format!(
+                            "make every row the same length, with the same separator\n{remedy}"
+                        )
+                        .trim_end(),
+                    ));
             }
             height += 1;
             check_size(width as u64, height).map(drop).map_err(|error| error.at(text.place(span)))
@@ -112,7 +148,7 @@ impl<'a> MapTable<'a> {
     }
 
     /// Raises a doubt about a first row or a first column that may be labels, and not cells.
-    fn doubt_labels(&self, expected: &Expected) -> Result<(), Error> {
+    fn doubt_labels(&self, is_cell: &dyn Fn(&str) -> bool) -> Result<(), Error> {
         let (table, rows) = (&self.table, &self.table.sample);
         let is_a_sheet = matches!(table.separator, Separator::Byte(_));
         let counts_down = |place: usize| {
@@ -134,11 +170,16 @@ impl<'a> MapTable<'a> {
         {
             return Ok(());
         }
-        let is_text = |cell: &str| !(expected.is_value)(cell) && !is_missing(cell);
+        let is_text = |cell: &str| !is_cell(cell) && !is_missing(cell);
         let has_names = match &table.header {
             _ if rows
                 .iter()
                 .all(|row| is_text(row.cell(self.first)) && !is_text(row.cell(self.first + 1))) =>
+            {
+                true
+            }
+            Some(header)
+                if LABELS.iter().any(|own| header.cell(self.first).eq_ignore_ascii_case(own)) =>
             {
                 true
             }
@@ -155,7 +196,7 @@ impl<'a> MapTable<'a> {
             }
             None => {
                 is_a_sheet
-                    && rows.len() > 3
+                    && (rows.len() > 3 || (rows.len() == 3 && rows[0].cell(self.first) == "0"))
                     && counts_down(self.first)
                     && !counts_down(self.first + 1)
             }

@@ -8,7 +8,7 @@ use super::{Legend, Map};
 use crate::base::{Error, Notes};
 use crate::grid::check_size;
 use crate::grid::geometry::limits::LONGEST_SIDE;
-use crate::input::{Expected, Line, Separator, Text, first_lines};
+use crate::input::{Expected, Line, Row, Separator, Table, Text, first_lines};
 use crate::scene::parse_colour;
 
 /// One row more than a board may have is enough to refuse it.
@@ -78,11 +78,22 @@ pub(super) fn parse<const N: usize>(
 
 /// What parts the cells. It is never a symbol of the map, and is nothing if they stand side by side.
 fn separator<const N: usize>(text: &Text, symbols: &Symbols<N>) -> Separator {
-    let end = text.as_str().trim_end().trim_end_matches('`').trim_end();
-    let last = end.rsplit(['\n', '\r']).next().unwrap_or_default().trim();
-    if symbols.is_usual(last)
-        && !first_lines(text.as_str()).next().is_some_and(|line| line.contains('\t'))
+    let end = text
+        .as_str()
+        .trim_end()
+        .trim_end_matches(|own| "`~".contains(own) && !symbols.is_cell(own))
+        .trim_end();
+    let tabs = |line: &str| line.matches('\t').count();
+    let mut lines = first_lines(text.as_str());
+    let first_tabs = lines.clone().next().map_or(0, tabs);
+    if symbols.is_cell(' ')
+        && lines.clone().any(|line| line.trim_end().contains('\t'))
+        && lines.all(|line| tabs(line) == first_tabs)
     {
+        return Separator::Byte(b'\t');
+    }
+    let last = end.rsplit(['\n', '\r']).next().unwrap_or_default().trim();
+    if symbols.is_usual(last) {
         return Separator::Nothing;
     }
     let candidates =
@@ -100,18 +111,50 @@ fn separator<const N: usize>(text: &Text, symbols: &Symbols<N>) -> Separator {
     }
 }
 
+/// Titles are told as they are above symbols side by side. The last is the header if it is about as wide
+/// as the rows.
+fn open_table<'a, const N: usize>(
+    text: &'a Text,
+    separator: Separator,
+    symbols: &Symbols<N>,
+    notes: &'a Notes,
+) -> Result<Table<'a>, Error> {
+    let cells = |line| Row::of_line(text, line, separator).unwrap_or_default().cells;
+    let could_be_data = |line: &str, last: &str| {
+        let [own, last_cells] = [line, last].map(|line| cells(&text.as_str()[text.span_of(line)]));
+        let known = own.iter().filter(|cell| symbols.kind(cell).is_some()).count();
+        known == own.len()
+            || (own.len() == last_cells.len() && 2 * known >= own.len())
+            || symbols.could_be_a_row(line, last)
+    };
+    let first = text.body(notes, symbols.is_cell('~'), could_be_data).next();
+    let above = text.lines().take(first.map_or(0, |line| line.number - 1));
+    let title = above.filter(|line| !line.text.trim().is_empty()).last().map(|line| line.text);
+    let width = first.map_or(0, |line| cells(line.text).len());
+    let is_a_header =
+        |title: &&'a str| cells(title).len() > 1 && cells(title).len().abs_diff(width) < 2;
+    let (start, said) = match (title, title.filter(is_a_header)) {
+        (_, Some(header)) => (text.span_of(header).start, Some(true)),
+        (Some(title), _) => (text.span_of(title).end, text.keys().header),
+        _ => (0, text.keys().header),
+    };
+    Table::with_header(text, &text.as_str()[start..], &Expected::only_data(separator), said, notes)
+}
+
 fn read_table<const N: usize>(
     text: &Text,
     separator: Separator,
     symbols: &Symbols<N>,
     notes: &Notes,
 ) -> Result<Map<N>, Error> {
-    // A single character is a symbol that the legend lacks, sooner than a heading.
-    let is_value = |cell: &str| {
-        symbols.kind(cell).is_some() || cell.chars().count() == 1 || cell.parse::<f64>().is_ok()
+    let has_blanks = symbols.is_cell(' ');
+    let cells = match MapTable::of_esri(text, notes)? {
+        Some(grid) => grid,
+        None => {
+            let table = open_table(text, separator, symbols, notes)?;
+            MapTable::new(table, has_blanks, |_| false, &|cell| symbols.kind(cell).is_some())?
+        }
     };
-    let expected = Expected { is_value: &is_value, ..Expected::parted_by(separator) };
-    let cells = MapTable::new(text, &expected, symbols.is_cell(' '), notes)?;
     let mut map = Map::blank(cells.size)?;
     cells.each_cell(|at, row, place| {
         let cell = row.cell(place);

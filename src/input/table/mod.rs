@@ -17,9 +17,10 @@ mod separator;
 mod top;
 
 use self::numbers::Marks;
-pub(crate) use self::numbers::{is_missing, is_number, may_part_thousands};
+pub(crate) use self::numbers::{is_missing, is_number};
 pub(crate) use self::rows::Row;
 use self::rows::Rows;
+pub(super) use self::rows::check_lines;
 pub(crate) use self::separator::{Separator, first_lines};
 use self::top::Top;
 use super::path::Keys;
@@ -57,6 +58,11 @@ impl Expected<'_> {
             columns_of_names: 0,
             is_comment: &|_| false,
         }
+    }
+
+    /// A table with no titles, whose caller knows where its rows start.
+    pub fn only_data(separator: Separator) -> Self {
+        Self { is_value: &|_| true, ..Self::parted_by(separator) }
     }
 }
 
@@ -134,7 +140,11 @@ impl<'a> Table<'a> {
     /// pandas leaves their heading empty. R's `write.table` leaves it out, and quotes them.
     fn with_row_names(mut self) -> Self {
         let said = self.keys().row_names;
-        let is_quoted = self.sample.first().is_some_and(|row| row.source.starts_with("\"1\""));
+        let is_quoted =
+            self.sample.iter().all(|row| row.source.starts_with('"') && is_number(row.cell(0)))
+                && self.sample.iter().any(|row| {
+                    row.source.starts_with("\"1\"") || row.source.matches('"').count() == 2
+                });
         if let Some(header) = &mut self.header
             && header.used() + 1 == self.width
             && said.unwrap_or(is_quoted)
@@ -173,15 +183,19 @@ impl<'a> Table<'a> {
         };
         found.filter(|&place| place < width).ok_or_else(|| {
             let first = self.header.iter().chain(&self.sample).next();
-            let headings = first.iter().flat_map(|row| row.filled()).take(12);
+            let could_be_headings =
+                |row: &&Row| self.header.is_some() || !row.filled().any(is_number);
+            let headings = first
+                .filter(could_be_headings)
+                .map(|row| listed(row.filled().take(12), "or") + ", or ");
             self.text
                 .error_at(
                     first.map_or(self.body, |row| row.source),
                     format!("this row has no such `{key}`"),
                 )
                 .help(format!(
-                    "set `{key}` to {}, or a number from 1 to {}",
-                    listed(headings, "or"),
+                    "set `{key}` to {}a number from 1 to {}",
+                    headings.unwrap_or_default(),
                     width - self.unheaded
                 ))
         })

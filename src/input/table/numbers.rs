@@ -32,7 +32,7 @@ fn without_thousands(whole: &str, mark: char) -> Option<String> {
     is_grouped.then(|| whole.replace(mark, ""))
 }
 
-pub(crate) fn may_part_thousands(cell: &str, mark: char) -> bool {
+fn may_part_thousands(cell: &str, mark: char) -> bool {
     without_thousands(cell, mark).is_some()
 }
 
@@ -43,7 +43,8 @@ pub(super) struct Marks {
     /// One that cannot part thousands.
     decimal_comma: bool,
     point: bool,
-    /// One that may.
+    decimal_point: bool,
+    /// One that may part thousands.
     thousands_point: bool,
 }
 
@@ -55,6 +56,7 @@ impl Marks {
             marks.comma |= comma;
             marks.decimal_comma |= comma && !point && !may_part_thousands(cell, ',');
             marks.point |= point;
+            marks.decimal_point |= point && !comma && !may_part_thousands(cell, '.');
             marks.thousands_point |= point && may_part_thousands(cell, '.');
         }
         marks
@@ -91,7 +93,7 @@ impl Table<'_> {
     }
 
     fn may_have_thousands(&self, cell: &str) -> bool {
-        let Marks { comma, decimal_comma, point, thousands_point } = self.marks;
+        let Marks { comma, decimal_comma, point, thousands_point, .. } = self.marks;
         if !cell.contains(',') {
             return comma && may_part_thousands(cell, '.');
         }
@@ -101,8 +103,18 @@ impl Table<'_> {
             || (may_part_thousands(cell, ',') && !is_decimal)
     }
 
-    /// Raises a doubt about the mark in a number.
-    pub fn doubt_mark(&self, row: &Row, place: usize) -> Result<(), Error> {
+    /// For a cell that must be a whole number, in which `1.000` is as likely a thousand as one.
+    pub fn check_whole(&self, row: &Row, place: usize) -> Result<(), Error> {
+        let is_settled = self.keys().decimal.is_some() || self.marks.decimal_point;
+        match !is_settled
+            && ['.', ','].iter().any(|&mark| may_part_thousands(row.cell(place), mark))
+        {
+            true => self.doubt_mark(row, place),
+            false => Ok(()),
+        }
+    }
+
+    fn doubt_mark(&self, row: &Row, place: usize) -> Result<(), Error> {
         self.doubt(
             row.source_of(place),
             &format!("`{}` may have a decimal mark or a mark between thousands", row.cell(place)),

@@ -5,6 +5,7 @@ use std::io::{Read, Take};
 use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::Separator;
+use super::separator::is_fence;
 use crate::base::Error;
 use crate::input::Text;
 
@@ -80,15 +81,37 @@ fn bare(cell: &str) -> &str {
 
 /// Whether a line is a fence or a rule of Markdown's.
 fn is_markup(line: &str) -> bool {
-    line.starts_with("```")
+    is_fence(line)
         || (line.starts_with('|')
             && line.contains("--")
             && line.chars().all(|own| "|-: ".contains(own)))
 }
 
+/// Whether a quotation mark is the first cell of a row, as in a list of tokens with their counts.
+fn has_a_quote_for_a_cell(part: &str, separator: u8) -> bool {
+    let found = memchr::memmem::find(part.as_bytes(), &[b'\n', b'"', separator]);
+    found.is_some_and(|start| {
+        let rest = part[start + 2..].lines().next().unwrap_or_default();
+        !rest.contains('"')
+            && memchr::memchr_iter(b'"', &part.as_bytes()[..start]).count().is_multiple_of(2)
+    })
+}
+
+fn too_long(text: &Text, row: &str) -> Error {
+    text.error_at(row, "this row is past the limits, of 32 MiB and four million cells")
+        .help("give each row a line of its own, and close every quotation mark")
+}
+
+/// Refuses a line that is too long for any table, before anything looks into it.
+pub(in crate::input) fn check_lines(text: &Text) -> Result<(), Error> {
+    let could_be_long = text.as_str().len() > MOST_BYTES;
+    let long = could_be_long.then(|| text.lines().find(|line| line.text.len() > MOST_BYTES));
+    long.flatten().map_or(Ok(()), |line| Err(too_long(text, line.text)))
+}
+
 fn split_at_spaces(line: &str, cells: &mut StringRecord) {
     // Numbers that were pasted may have any kind of space between them, but a name may have one in it.
-    if !line.is_ascii() && !line.contains(char::is_alphabetic) {
+    if !line.is_ascii() && (!line.contains(char::is_alphabetic) || !line.contains([' ', '\t'])) {
         return cells.extend(line.split_whitespace().map(bare).take(MOST_CELLS + 1));
     } else if !line.contains('"') {
         return cells.extend(line.split_ascii_whitespace().take(MOST_CELLS + 1));
@@ -119,7 +142,8 @@ impl<'a> Rows<'a> {
         };
         let mut builder = ReaderBuilder::new();
         // A quotation mark in a list of tokens is a token, and such lists have tabs.
-        builder.delimiter(byte).quoting(byte != b'\t').has_headers(false).flexible(true);
+        let has_quoting = byte != b'\t' && !has_a_quote_for_a_cell(part, byte);
+        builder.delimiter(byte).quoting(has_quoting).has_headers(false).flexible(true);
         let quoted = Some(builder.from_reader(part.as_bytes().take(0)));
         Self { text, part, done: 0, separator, quoted }
     }
@@ -127,9 +151,9 @@ impl<'a> Rows<'a> {
     /// Reads the next row that is more than spaces into `row`, and says whether there was one.
     #[inline]
     pub fn read(&mut self, row: &mut Row<'a>) -> Result<bool, Error> {
-        while if self.quoted.is_some() { self.read_quoted(row)? } else { self.read_line(row)? } {
+        while if self.quoted.is_some() { self.read_quoted(row)? } else { self.read_line(row) } {
             if row.cells.len() > MOST_CELLS {
-                return Err(self.too_long(row.source));
+                return Err(too_long(self.text, row.source));
             }
             let is_only_spaces = row.is_blank() && row.cells.len() < 2 && !row.source.contains('"');
             if !is_only_spaces && !is_markup(row.source) {
@@ -139,12 +163,9 @@ impl<'a> Rows<'a> {
         Ok(false)
     }
 
-    fn read_line(&mut self, row: &mut Row<'a>) -> Result<bool, Error> {
+    fn read_line(&mut self, row: &mut Row<'a>) -> bool {
         let rest = &self.part[self.done..];
         let length = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
-        if length > MOST_BYTES {
-            return Err(self.too_long(rest));
-        }
         self.done += rest.len().min(length + 1);
         row.source = rest[..length].trim();
         row.cells.clear();
@@ -155,7 +176,7 @@ impl<'a> Rows<'a> {
             }
             _ => split_at_spaces(row.source, &mut row.cells),
         }
-        Ok(!rest.is_empty())
+        !rest.is_empty()
     }
 
     fn read_quoted(&mut self, row: &mut Row<'a>) -> Result<bool, Error> {
@@ -166,12 +187,12 @@ impl<'a> Rows<'a> {
         let line = &rest.as_bytes()
             [..memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len())];
         if line.len() > MOST_CELLS && memchr::memchr_iter(byte, line).count() >= MOST_CELLS {
-            return Err(self.too_long(rest));
+            return Err(too_long(self.text, rest));
         }
         reader.get_mut().set_limit(MOST_BYTES as u64);
         let found = reader.read_record(&mut row.cells);
         if reader.get_ref().limit() == 0 {
-            return Err(self.too_long(rest));
+            return Err(too_long(self.text, rest));
         }
         let end = reader.position().byte() as usize;
         let found = found.map_err(|error| self.text.error(error.to_string()))?;
@@ -188,12 +209,5 @@ impl<'a> Rows<'a> {
             row.cells = row.cells.iter().map(bare).collect();
         }
         Ok(found)
-    }
-
-    #[cold]
-    fn too_long(&self, row: &str) -> Error {
-        self.text
-            .error_at(row, "this row is past the limits, of 32 MiB and four million cells")
-            .help("give each row a line of its own, and close every quotation mark")
     }
 }

@@ -4,6 +4,7 @@ use super::is_number;
 use super::top::later_half;
 use crate::base::Error;
 use crate::input::Text;
+use crate::input::path::DecimalMark;
 
 /// The lines, and the most bytes of each, from which a separator is told.
 const LINES: usize = 200;
@@ -21,16 +22,37 @@ pub(crate) enum Separator {
     SideBySide,
 }
 
+/// Whether a line opens or closes a block of code in Markdown.
+pub(super) fn is_fence(line: &str) -> bool {
+    let after_tildes = line.strip_prefix("~~~").map(|rest| rest.trim_start_matches('~').trim());
+    line.starts_with("```")
+        || after_tildes.is_some_and(|name| name.chars().all(char::is_alphanumeric))
+}
+
 /// The start of each of the first lines of a text that are not blank.
 pub(crate) fn first_lines(text: &str) -> impl Iterator<Item = &str> + Clone {
-    let is_filled = |line: &&str| !line.trim().is_empty() && !line.starts_with("```");
+    let is_filled = |line: &&str| !line.trim().is_empty() && !is_fence(line);
     let lines = text.split(['\n', '\r']).filter(is_filled).take(LINES);
     lines.map(|line| &line[..line.floor_char_boundary(LINE_BYTES)])
 }
 
-/// Quotation marks that do not pair up are of a cell with several lines, or of none.
+fn has_paired_quotes(line: &str) -> bool {
+    line.matches('"').count().is_multiple_of(2)
+}
+
+/// The lines that are whole rows, and not part of a quoted cell with several lines. If none is, all.
+fn whole_rows(lines: Vec<&str>) -> Vec<&str> {
+    let mut is_open = false;
+    let mut is_whole = |line: &str| {
+        is_open ^= !has_paired_quotes(line);
+        !is_open && has_paired_quotes(line)
+    };
+    let whole = Vec::from_iter(lines.iter().copied().filter(|line| is_whole(line)));
+    if whole.is_empty() || (is_open && lines.len() < LINES) { lines } else { whole }
+}
+
 fn has_outside_quotes(line: &str, byte: u8) -> bool {
-    let step = if line.matches('"').count().is_multiple_of(2) { 2 } else { 1 };
+    let step = if has_paired_quotes(line) { 2 } else { 1 };
     line.split('"').step_by(step).any(|part| part.as_bytes().contains(&byte))
 }
 
@@ -48,7 +70,7 @@ impl Separator {
 
     /// The one of `candidates` that nearly all of some lines have, or else spaces.
     pub fn of<'a>(lines: impl IntoIterator<Item = &'a str>, candidates: &[u8]) -> Self {
-        let lines = Vec::from_iter(lines);
+        let lines = whole_rows(Vec::from_iter(lines));
         let later = later_half(&lines);
         let count = |lines: &[&str], byte| {
             lines.iter().filter(|line| has_outside_quotes(line, byte)).count()
@@ -94,6 +116,13 @@ impl Separator {
         let (stated, rest) =
             match part.trim_start().strip_prefix("sep=").map(|rest| (rest.as_bytes(), rest)) {
                 Some((&[byte, b'\n' | b'\r', ..], rest)) => (Self::Byte(byte), &rest[1..]),
+                // A comma is not both marks, unless cells are quoted.
+                _ if expected == Self::Byte(b',')
+                    && text.keys().decimal == Some(DecimalMark::Comma)
+                    && !part.contains('"') =>
+                {
+                    (Self::Spaces, part)
+                }
                 _ => (expected, part),
             };
         let said =

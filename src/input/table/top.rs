@@ -38,7 +38,18 @@ struct Shape<'a> {
 }
 
 impl Shape<'_> {
-    fn role(&self, row: &Row) -> Role {
+    /// Whether the first cells of some rows count from 0 or 1, or are different texts, as rows' names are.
+    fn have_names(&self, rows: &[Row]) -> bool {
+        let names = Vec::from_iter(rows.iter().map(|row| row.cell(0)));
+        let count_from =
+            |start: usize| (start..).zip(&names).all(|(own, name)| name.parse() == Ok(own));
+        let is_text = |name: &&str| !is_missing(name) && !(self.expected.is_value)(name);
+        let are_texts =
+            names.iter().all(is_text) && BTreeSet::from_iter(&names).len() == names.len();
+        count_from(0) || (names.len() > 1 && count_from(1)) || are_texts
+    }
+
+    fn role(&self, row: &Row, below: &[Row]) -> Role {
         let is_value = self.expected.is_value;
         let (filled, values) =
             (row.filled().count(), row.filled().filter(|own| is_value(own)).count());
@@ -49,16 +60,16 @@ impl Shape<'_> {
         let is_as_wide = row.cells.len() >= self.width && row.used() <= self.width;
         if (self.expected.is_header)(row) {
             Role::KnownHeader
+        } else if row.cell(0).is_empty()
+            && filled + 1 == row.used()
+            && row.used() >= self.width
+            && self.have_names(below)
+        {
+            Role::Header
         } else if filled == 1 && self.width > 1 && values == 0 {
             let is_no_row =
                 is_text_over_values || (row.cells.len() == 1 && !self.telling.is_empty());
             if is_no_row { Role::Title } else { Role::Lone }
-        } else if self.width > 2
-            && row.cell(0).is_empty()
-            && row.used() == self.width
-            && row.counts_from(1)
-        {
-            Role::Header
         } else if self.telling.is_empty() || is_repetitive() {
             Role::Data
         } else if is_text_over_values && (is_as_wide || row.used() + 1 == self.width) {
@@ -93,7 +104,7 @@ impl Top {
 
         let mut top = Self { titles: 0, has_header: false, is_header_known: false, width };
         for (place, row) in sample.iter().enumerate().take(MOST_TITLES + 1) {
-            match shape.role(row) {
+            match shape.role(row, &sample[place + 1..]) {
                 Role::KnownHeader | Role::Header if said == Some(false) => break,
                 Role::KnownHeader => {
                     return Self { titles: place, has_header: true, is_header_known: true, width };
@@ -109,7 +120,8 @@ impl Top {
         if said == Some(true) && !top.has_header && !sample.is_empty() {
             // A header of another width has been taken for a title, unless one could follow it.
             let could_follow = expected.columns_of_names > 0 || sample[top.titles].counts_from(0);
-            top.titles -= usize::from(top.titles > 0 && !could_follow);
+            let has_cells = sample[..top.titles].last().is_some_and(|row| row.filled().count() > 1);
+            top.titles -= usize::from(has_cells && !could_follow);
             top.has_header = true;
         }
         top

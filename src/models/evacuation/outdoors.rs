@@ -26,15 +26,36 @@ fn reach(
     Ok(reached)
 }
 
+/// Whether there is floor all along the edge, around an exit that is in a wall.
+fn has_a_margin(walls: &Bitboard, exits: &Bitboard) -> bool {
+    let is_in_a_wall = |cell| beside(cell).into_iter().any(|next| walls.contains(next));
+    edge(walls.edges()).all(|cell| !walls.contains(cell) && !exits.contains(cell))
+        && exits.cells().any(is_in_a_wall)
+}
+
+fn edge(edges: Edges) -> impl Iterator<Item = IVec2> {
+    let last = edges.area().unwrap_or_default().size - 1;
+    let rows = (0..=last.x).flat_map(move |x| [ivec2(x, 0), ivec2(x, last.y)]);
+    rows.chain((0..=last.y).flat_map(move |y| [ivec2(0, y), ivec2(last.x, y)]))
+}
+
 pub(super) fn find(walls: &Bitboard, exits: &Bitboard) -> Result<Bitboard, Error> {
     let (edges, is_floor) = (walls.edges(), |cell| !walls.contains(cell) && !exits.contains(cell));
-    let last = edges.area().unwrap_or_default().size - 1;
-    let rows = (0..=last.x).flat_map(|x| [ivec2(x, 0), ivec2(x, last.y)]);
-    let columns = (0..=last.y).flat_map(|y| [ivec2(0, y), ivec2(last.x, y)]);
-    let at_the_edge = reach(edges, rows.chain(columns), is_floor)?;
+    let at_the_edge = reach(edges, edge(edges), is_floor)?;
     let is_enclosed =
         |cell| edges.locate(cell).is_some() && is_floor(cell) && !at_the_edge.contains(cell);
     let inner_sides = exits.cells().filter(|&cell| beside(cell).into_iter().any(is_enclosed));
     let doors = reach(edges, inner_sides, |cell| exits.contains(cell))?;
-    reach(edges, doors.cells().flat_map(beside), |cell| at_the_edge.contains(cell))
+    let outdoors = reach(edges, doors.cells().flat_map(beside), |cell| at_the_edge.contains(cell))?;
+    let is_reached = exits.cells().flat_map(beside).any(|cell| at_the_edge.contains(cell));
+    if outdoors.is_empty() && is_reached && has_a_margin(walls, exits) {
+        return Err(Error::param(
+            "crowd",
+            "the floor is open to the margin of the plan, so nothing says what is indoors",
+        )
+        .help(
+            "mark each gap in the outer wall as an exit, crop the margin, or set `outdoors = true`",
+        ));
+    }
+    Ok(outdoors)
 }

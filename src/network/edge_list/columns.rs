@@ -27,6 +27,9 @@ const WEIGHTS: [&str; 3] = ["weight", "weights", "value"];
 /// The headings of columns that are no weights, even if they hold numbers.
 const LABELS: [&str; 5] = ["id", "label", "key", "type", "timeset"];
 
+pub(super) const SPACES_IN_NAMES: &str =
+    "if names have spaces, save it with tabs or commas between the cells\n";
+
 /// No more of a header than this is looked through.
 const MOST_HEADINGS: usize = 1000;
 
@@ -47,8 +50,20 @@ fn separator(body: &str) -> Separator {
     let lines = Vec::from_iter(first_lines(body).filter(|line| !is_remark(line)).filter_map(cells));
     let words = || lines.first().into_iter().flat_map(|line| line.split_ascii_whitespace());
     let has_spaces = lines.first().is_some_and(|line| line.trim().contains(' '));
+    let is_numbers =
+        |line: &&str| line.split_ascii_whitespace().all(is_number) && !line.contains("\t\t");
+    let has_a_decimal_weight = |line: &&str| {
+        let words = Vec::from_iter(line.split_ascii_whitespace());
+        matches!(words[..], [from, to, weight] if is_number(weight) && !from.contains(',') && !to.contains(','))
+    };
     match Separator::of(lines.iter().copied(), Separator::USUAL) {
-        Separator::Byte(b'\t') if has_spaces && words().all(is_number) => Separator::Spaces,
+        Separator::Byte(b'\t')
+            if lines.iter().all(is_numbers)
+                && lines.iter().any(|line| line.trim().contains(' ')) =>
+        {
+            Separator::Spaces
+        }
+        Separator::Byte(b',') if lines.iter().all(has_a_decimal_weight) => Separator::Spaces,
         // Names such as `gi|42`.
         Separator::Byte(b'|') if has_spaces && words().all(|word| word.len() > 1) => {
             Separator::Spaces
@@ -139,6 +154,13 @@ impl Columns {
         let given_weight = match &keys.weight {
             Some(Weight::Given(false)) => Some(WeightPlace::Nowhere),
             Some(Weight::In(Column::Headed(name))) if has_attributes => {
+                if table.sample.iter().all(|row| attribute(row, name).is_none()) {
+                    let problem = format!("no link here has the attribute `{name}`");
+                    return Err(table
+                        .text
+                        .error_at(table.sample[0].source, problem)
+                        .help("check `weight`"));
+                }
                 Some(WeightPlace::Attribute(name.clone()))
             }
             Some(Weight::In(column)) => {
@@ -210,7 +232,10 @@ impl Columns {
     /// Refuses a row whose cells may not be where those of the first are.
     #[inline]
     pub fn check_width(&self, table: &Table, row: &Row) -> Result<(), Error> {
-        if row.cells.len() == self.count {
+        let is_placed = !self.has_headings
+            && table.keys().from.is_some()
+            && table.separator != Separator::Spaces;
+        if row.cells.len() == self.count || is_placed {
             return Ok(());
         }
         let count = count_cells(row);
@@ -264,10 +289,18 @@ impl Columns {
                 };
                 let problem =
                     format!("`{}` is not a weight", cell.chars().take(60).collect::<String>());
-                let remedies = table.text.remedies(&[("for no weights", "weight = false"), first]);
+                let mut remedies =
+                    table.text.remedies(&[("for no weights", "weight = false"), first]);
+                if table.separator == Separator::Spaces {
+                    remedies.insert_str(0, SPACES_IN_NAMES);
+                }
                 Err(table.text.error_at(row.source.trim(), problem).help(remedies))
             }
         }
+    }
+
+    pub fn has_weights(&self) -> bool {
+        !matches!(self.weight, WeightPlace::Nowhere)
     }
 
     /// A row with no header may simply stop after its nodes.

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::columns::{Columns, count_cells};
+use super::columns::{Columns, SPACES_IN_NAMES, count_cells};
 use super::listing::Listing;
 use crate::base::Error;
 use crate::input::{Row, Separator, Table, is_missing, is_number};
@@ -37,7 +37,27 @@ fn starts_with_a_time(table: &Table, [first, second]: [usize; 2]) -> bool {
         && table.sample.iter().all(|row| row.cell(second) != row.cell(second + 1))
 }
 
+/// Whether the first column numbers the rows, as the index of pandas does, and two could follow it.
+fn starts_with_an_index(table: &Table, [first, second]: [usize; 2]) -> bool {
+    let number = |row: &Row, place| row.cell(place).parse::<usize>().ok();
+    let rows = || table.sample.iter().enumerate();
+    let is_a_chain = 2 * rows().filter(|&(nth, row)| number(row, second) == Some(nth + 1)).count()
+        > table.sample.len();
+    table.separator != Separator::Spaces
+        && table.sample.len() > 3
+        && rows().all(|(nth, row)| number(row, first) == Some(nth))
+        && !is_a_chain
+        && !table.column(second + 1).any(|cell| is_number(cell) && cell.contains('.'))
+}
+
 fn is_a_matrix(table: &Table, count: usize) -> bool {
+    if let Some(header) = &table.header {
+        let is_headed = |(row, heading): (&Row, &str)| row.cell(0) == heading;
+        return table.has_row_names
+            && table.sample.iter().zip(header.cells.iter().skip(1)).all(is_headed)
+            && count > 2
+            && table.sample.len() + 1 == count;
+    }
     let is_a_row = |(place, row): (usize, &Row)| {
         row.used() == count
             && (count > 3 || row.cell(place).parse() == Ok(0.0))
@@ -62,14 +82,15 @@ pub(super) fn check_ends(table: &Table, ends: [usize; 2], count: usize) -> Resul
     let (keys, next) = (keys_of(table, ends), ends[1] + 1);
     let unweighted = format!("{keys}, weight = false");
     let weighted = format!("{keys}, weight = {}", table.name_of(next));
-    if table.header.is_none() && is_a_matrix(table, count) {
+    if is_a_matrix(table, count) {
         let help = "list its links, one a line, or save it as Matrix Market";
         let remedy = table.text.remedies(&[("if it is such a list", &weighted)]);
         let error = table
             .text
             .error_at(top(table), "this looks like an adjacency matrix, not an edge list");
         table.notes.doubt(error.help(format!("{help}\n{remedy}")))
-    } else if next < count && starts_with_a_time(table, ends) {
+    } else if next < count && (starts_with_a_time(table, ends) || starts_with_an_index(table, ends))
+    {
         let later = format!("{}, weight = false", keys_of(table, [ends[1], next]));
         let readings = [
             ("if a time or an id comes before the nodes", &*later),
@@ -90,7 +111,13 @@ pub(super) fn check_ends(table: &Table, ends: [usize; 2], count: usize) -> Resul
         let problem = format!(
             "this row has {count} cells, and nothing says which are the nodes and the weight"
         );
-        table.doubt(top(table), &problem, &readings[usize::from(!has_numbers(table, next))..])
+        let remedies = table.text.remedies(&readings[usize::from(!has_numbers(table, next))..]);
+        let has_words =
+            table.separator == Separator::Spaces && !table.column(ends[0]).all(is_number);
+        let first = if has_words { SPACES_IN_NAMES } else { "" };
+        table
+            .notes
+            .doubt(table.text.error_at(top(table), problem).help(format!("{first}{remedies}")))
     } else {
         Ok(())
     }
@@ -148,6 +175,53 @@ pub(super) fn check_attributes(table: &Table) -> Result<(), Error> {
         ("for no weights", "weight = false"),
     ];
     table.doubt(name, &format!("the attribute `{name}` may be the weight"), &readings)
+}
+
+/// For a header that stands again among the links, or whose headings such as `v1` are nodes too.
+pub(super) fn check_header(
+    table: &Table,
+    columns: &Columns,
+    listing: &Listing,
+) -> Result<(), Error> {
+    let Some(header) = table.header.as_ref().filter(|_| columns.has_header_row) else {
+        return Ok(());
+    };
+    let headings = columns.ends.map(|place| header.cell(place));
+    let nodes = headings.map(|heading| listing.find(heading));
+    let is_numbered =
+        headings.iter().all(|heading| heading.ends_with(|own: char| own.is_ascii_digit()));
+    if is_numbered && nodes.iter().any(Option::is_some) && table.keys().header.is_none() {
+        let readings =
+            [("if it is a link", "header = false"), ("if it is a header", "header = true")];
+        table.doubt(
+            header.source,
+            "this looks like a header, but other links have these nodes",
+            &readings,
+        )
+    } else if let [Some(from), Some(to)] = nodes
+        && listing
+            .ends()
+            .iter()
+            .all(|link| *link == [from, to] || !(link.contains(&from) || link.contains(&to)))
+    {
+        let error = table.text.error_at(header.source, "this header stands again among the links");
+        table.notes.doubt(error.help("delete the later ones"))
+    } else {
+        Ok(())
+    }
+}
+
+/// For a list of neighbours, such as `1: 2`.
+pub(super) fn check_colons(table: &Table, listing: &Listing) -> Result<(), Error> {
+    let has_both =
+        |name: &str| name.strip_suffix(':').is_some_and(|bare| listing.find(bare).is_some());
+    let Some(name) = listing.names().find(|name| has_both(name)) else { return Ok(()) };
+    let readings = [("if colons part the cells", "separator = \":\"")];
+    table.doubt(
+        top(table),
+        &format!("`{name}` is a node both with its colon and without"),
+        &readings,
+    )
 }
 
 /// Names of people, addresses and links have marks that no heading has.

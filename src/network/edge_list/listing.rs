@@ -76,6 +76,10 @@ impl<'a> Listing<'a> {
         (0..self.names.len() as u32).map(|node| self.name(node))
     }
 
+    pub fn find(&self, name: &str) -> Option<u32> {
+        self.names.find(name.as_bytes(), Fingerprint::of(name.as_bytes()))
+    }
+
     pub fn are_all_numbers(&self) -> bool {
         self.names().all(is_number)
     }
@@ -139,7 +143,7 @@ impl<'a> Listing<'a> {
         for (name, plain) in
             decimals.filter_map(|name| Some((name, name.parse::<f64>().ok()?.to_string())))
         {
-            if self.names.find(plain.as_bytes(), Fingerprint::of(plain.as_bytes())).is_some() {
+            if self.find(&plain).is_some() {
                 let problem =
                     format!("`{}` has both `{plain}` and `{name}` as nodes", self.text.origin());
                 let help = "write each node in one way, such as with `astype(int)` in pandas";

@@ -52,7 +52,7 @@ impl Matrix {
             _,
             "matrix",
             format @ ("coordinate" | "array"),
-            field @ ("real" | "double" | "integer" | "pattern"),
+            field @ ("real" | "double" | "integer" | "unsigned-integer" | "pattern"),
             symmetry,
         ] = Vec::from_iter(small.split_whitespace())[..]
         else {

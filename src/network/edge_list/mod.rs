@@ -16,7 +16,7 @@ pub(super) use self::listing::Places;
 use super::Graph;
 use crate::base::{Error, Notes};
 use crate::engine::Plan;
-use crate::input::{Form, InputPath, Row, Table, Text, first_lines};
+use crate::input::{Form, InputPath, Row, Table, Text, Weight, first_lines};
 
 /// How files of other formats start.
 const OTHER_FORMATS: [(&str, &str); 9] = [
@@ -100,7 +100,8 @@ impl<'a> Reader<'a> {
             self.blank_weight.get_or_insert(row.source);
         }
         self.has_weights |= weight.is_some();
-        let missing = || self.table.keys().missing.as_ref()?.as_f64();
+        let missing =
+            || self.table.keys().missing.as_ref().filter(|_| self.columns.has_weights())?.as_f64();
         let weight = weight.or_else(missing).unwrap_or(1.0);
         self.listing.link(row, ends, weight, self.columns.is_two_way(row))
     }
@@ -138,7 +139,16 @@ impl<'a> Reader<'a> {
             ];
             table.doubt(row, "this link has no weight, but others have", &readings)?;
         }
+        if table.keys().weight == Some(Weight::Given(true)) && !self.has_weights {
+            let problem = format!("`{}` has no weights", table.text.origin());
+            return Err(table
+                .text
+                .error(problem)
+                .help("name their column in `weight`, or delete that key"));
+        }
         doubts::check_first_link(table, &self.columns, listing)?;
+        doubts::check_header(table, &self.columns, listing)?;
+        doubts::check_colons(table, listing)?;
         listing.check_spellings()
     }
 }

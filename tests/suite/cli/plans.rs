@@ -18,6 +18,9 @@ fn a_legend_says_what_symbols_mean() {
         .write("floats", "1.000e+00 1.000e+00\n0.000e+00 -1.000e+00\n")
         .write("blocks", "██\n□→\n");
     folder.write("sheet", "#;#;#\n;\"P\";E\n#;;\n").write("open", "  P\n\n#E\n");
+    folder
+        .write("titled", "# Room A\n# . E\n# P #\n")
+        .write("fenced", "~~~\n#\t.\tE\n#\tP\t#\n\t\t\n~~~\n");
     folder.write("named", ",0,1,2\n0,1,0,E\n1,1,P,1\n");
     folder.write("exit.map", folder.read("plan-movingai.map").replace("@....", "T.G.E"));
     for (flags, plan) in [
@@ -38,6 +41,8 @@ fn a_legend_says_what_symbols_mean() {
             r#"plan-spaced-blank-floor.txt --set legend.floor="\u0020""#,
             "#######/#P....#/#.....E/#######",
         ),
+        ("titled", "#.E/#P#"),
+        ("fenced", "#.E/#P#"),
         ("named --set legend={wall='1',floor='0'}", "#.E/#P#"),
     ] {
         assert_eq!(drawn(&folder, flags).0, plan, "{flags}");
@@ -141,6 +146,34 @@ fn a_picture_is_refused_if_something_would_vanish() {
     }
 }
 
+fn picture(width: usize, height: usize, colour: impl Fn(usize, usize) -> [u8; 3]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);
+    encoder.set_color(png::ColorType::Rgb);
+    let pixels =
+        Vec::from_iter((0..width * height).flat_map(|place| colour(place % width, place / width)));
+    encoder.write_header().unwrap().write_image_data(&pixels).unwrap();
+    bytes
+}
+
+#[test]
+fn a_picture_is_refused_for_a_hole_beside_an_exit_or_a_pale_line() {
+    let off_the_grid = picture(60, 30, |x, y| match (x, y) {
+        (25..40, 14..24) => [0, 255, 0],
+        (_, 14..24) => [0; 3],
+        _ => [255; 3],
+    });
+    let with_a_line = picture(60, 30, |x, y| match (x, y) {
+        (0..10, 0..10) => [0, 255, 0],
+        (35, _) => [200; 3],
+        _ => [255; 3],
+    });
+    for (bytes, phrase) in [(off_the_grid, "a wall"), (with_a_line, "#c8c8c8")] {
+        let run = "run evacuation --set map=p.png --set cell_pixels=10";
+        Folder::new().write("p.png", bytes).run(run).fails(2, &[phrase]);
+    }
+}
+
 #[test]
 fn a_crowd_starts_indoors() {
     let folder = copy_of("cases");
@@ -151,6 +184,8 @@ fn a_crowd_starts_indoors() {
     let outside =
         |row: &str| row.trim_matches('.').starts_with('P') || row.trim_matches('.').ends_with('P');
     assert!(rows.matches('P').count() == 50 && !rows.split('/').any(outside), "{rows}");
+    folder.write("open", ".......\n.##.##.\n.#...E.\n.#####.\n.......\n");
+    run("map=open --set crowd=3").fails(2, &["open to the margin", "`outdoors = true`"]);
     // The edge may be a room's only wall.
     run("grid=..E.. --set crowd=4").ok();
 }
@@ -165,11 +200,7 @@ fn a_picture_is_refused_if_a_colour_is_a_guess() {
         19 => [64; 3],
         _ => [255; 3],
     };
-    let (folder, mut bytes) = (Folder::new(), Vec::new());
-    let mut encoder = png::Encoder::new(&mut bytes, 20, 4);
-    encoder.set_color(png::ColorType::Rgb);
-    let pixels = Vec::from_iter((0..80).flat_map(|place| colour(place % 20)));
-    encoder.write_header().unwrap().write_image_data(&pixels).unwrap();
+    let (folder, bytes) = (Folder::new(), picture(20, 4, |x, _| colour(x)));
     let run = "run evacuation --set map=p.png --set cell_pixels=4 --set legend.wall=['#404040']";
     folder.write("p.png", bytes).run(run).fails(2, &["#9696ff", "means nothing"]);
     folder.run(&format!("{run} --set legend.floor=['#9696ff']")).fails(2, &["a patch of wall"]);

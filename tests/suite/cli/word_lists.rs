@@ -190,6 +190,7 @@ fn hunspell_s_flags_leave_out_what_is_no_word() {
             "NEEDAFFIX h\nSFX A Y 2\nSFX A d d [^a]d\nSFX A 0 s .\nPFX B Y 1\nPFX B 0 0/h .",
             "4\ngood/Ah\nbad/Ah\nstem/Bh\nfine\n",
         ),
+        ("SET UTF-8\nOCONV 1\nOCONV ﬁ fi", "2\ngood\nﬁne\n"),
         ("FLAG num\nNEEDAFFIX 12", "3\ngood/1,2,112\nbad/3,12\nfine\n"),
         ("AF 2\nAF AB\nAF Ad\nFORBIDDENWORD d", "3\ngood/1\nbad/2\tpo:noun\nfine\n"),
     ] {
@@ -252,6 +253,13 @@ fn a_column_is_the_same_in_every_row() {
             "",
         ),
         ("apple,\npear,3\n", "--set column=1", ""),
+        ("word,hint\napple,\"a fruit\nred\nround\"\npear,\"a fruit\ngreen\nlong\"\n", "", ""),
+        (",name\n0,apple\n1,pear\n", "--set column=2", "skipped the header"),
+        ("\"word\" \"n\"\n\"1\" \"apple\" 0\n\"2\" \"pear\" 1\n", "", ""),
+        ("apple 9,000\npear\u{a0}8,000\n", "", ""),
+        (".,9\n\",6\napple,5\n\",2\npear,1\n", "", ""),
+        ("apple\t/apl/\npear\t/per/\n", "", ""),
+        (r#"{"0": "apple", "1": "pear"}"#, "", ""),
         ("apple,fruit\npear,fruit\n", "--set column=1", ""),
         ("1,apple,noun,12\n2,pear,noun,9\n", "", ""),
         ("apple\npear\n", "--set column=wrd", "no such `column`"),
@@ -272,6 +280,7 @@ fn a_column_is_the_same_in_every_row() {
 fn a_list_with_two_readings_is_refused_with_the_keys_that_settle_it() {
     for (content, keys, words) in [
         ("Words\napple\n", "header = true", "apple\n"),
+        ("Fruit,Short hint\nfig,a soft fruit\nyew,no fruit\n", "header = true", "fig\nyew\n"),
         ("word,2019\napple,1\n", "header = false", "word\napple\n"),
         ("animal,kind\notter,mammal\n", "column = 1, header = true", "otter\n"),
         ("1\tcat\tchat\n2\tdog\tchien\n", "column = 2", "cat\ndog\n"),

@@ -23,6 +23,7 @@ fn a_table_is_read_as_its_makers_save_it_and_keeps_its_order() {
             "savetxt",
             "# made by hand\n# x1 seed\n2.5e+00 3.0e+00\n-1.0e-04 1.0e+05\n2.5e+00 3.0e+00\n",
         ),
+        ("savetxt with commas above", "# x1,seed\n2.5 3\n-0.0001 100000\n2.5 3\n"),
         ("a title", "First try\nx1,seed\n2.5,3\n-0.0001,100000\n2.5,3\n"),
         ("tabs", "param.x1\tseed\n2,5\t3\n-0,0001\t100000\n2,5\t3\n"),
     ];
@@ -86,6 +87,12 @@ fn the_path_of_a_design_and_the_paths_in_a_sweep_carry_keys() {
     let axis =
         "params = { dictionary = 'a.csv', column = 1 }\nsweep.dictionary.header = [true, false]";
     assert_eq!(words(axis, "axis"), "3 4");
+    // A bare path in a sweep has the keys that the scenario gives.
+    folder.write("s/c.csv", "kind,name\nfish,eel\n");
+    let files = format!("params.dictionary = {keyed}\nsweep.dictionary = ['a.csv', 'c.csv']");
+    assert_eq!(words(&files, "files"), "3 1");
+    folder.write("s/s.toml", "model = 'hangman'\nsweep.dictionary = ['a.csv']");
+    folder.run("sweep s/s.toml --out none").fails(1, &["path = \"…\", column = 1, header = true"]);
 }
 
 #[test]

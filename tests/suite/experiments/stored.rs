@@ -104,10 +104,10 @@ fn the_second_release_s_work_goes_on_with_its_inputs_as_they_were_read() {
         for name in names {
             folder.run(&format!("resume {name}.checkpoint --set rounds=3")).ok();
             folder
-                .run(&format!("resume {name}.checkpoint --set rounds=9 --agents {name}.csv"))
+                .run(&format!("resume {name}.checkpoint --set rounds=9 --agents {name}.now.csv"))
                 .ok();
             let [now, then] =
-                ["csv", "expected.csv"].map(|end| folder.read(&format!("{name}.{end}")));
+                ["now.csv", "expected.csv"].map(|end| folder.read(&format!("{name}.{end}")));
             assert_eq!(now, then, "{name}");
         }
     }

@@ -57,7 +57,11 @@ fn a_map_with_one_reading_is_read() {
         (",0,1,2\n0,5,6,7\n1,8,9,4\n".into(), "5 6 7/8 9 4"),
         ("\"V1\" \"V2\"\n\"1\" 7 8\n\"2\" 6 5\n".into(), "7 8/6 5"),
         ("V1,V2\n1,7\n2,6\n".into(), "1 7/2 6"),
-        ("Heights in 2020\n\n,1,2\n,3,4\n".into(), "1 2/3 4"),
+        ("Heights in 2020\n\n1,2,\n3,4,\n".into(), "1 2/3 4"),
+        ("\"\",\"25\",\"50\"\n\"wet\",1,2\n\"dry\",3,4\n".into(), "1 2/3 4"),
+        ("\"V1\" \"V2\"\n\"3\" 1 2\n\"7\" 3 4\n".into(), "1 2/3 4"),
+        ("# 2 2\n1 2\n3 4\n# end\n".into(), "1 2/3 4"),
+        ("[[10],[20]]".into(), "10/20"),
         ("[[1,2],[3,4]]".into(), "1 2/3 4"),
         ("[[1. 2.\n  3.]\n [4. 5.\n  6.]]\n".into(), "1 2 3/4 5 6"),
         (
@@ -69,6 +73,9 @@ fn a_map_with_one_reading_is_read() {
     ] {
         assert_eq!(in_brief(&map, ""), rows, "{}", String::from_utf8_lossy(&map));
     }
+    assert_eq!(in_brief("Title\n2001,2002\n4,5\n6,7\n", "header = true"), "4 5/6 7");
+    assert_eq!(in_brief("1,5\n2,5\n", "decimal = ','"), "1.5/2.5");
+    assert_eq!(in_brief("1,2,\n3,4,\n", "missing = 0"), "1 2 0/3 4 0");
     assert_eq!(in_brief("12\n34\n", "separator = ' '"), "12/34");
 }
 
@@ -83,6 +90,9 @@ fn a_map_with_two_readings_is_refused_with_the_key_that_settles_it() {
         ("id,V1,V2\n1,7,8\n2,6,5\n".into(), "row_names = true", "7 8/6 5"),
         ("V1 V2\n1 7 8\n2 6 5\n".into(), "row_names = true", "7 8/6 5"),
         ("0,7\n1,5\n2,9\n3,4\n".into(), "row_names = false", "0 7/1 5/2 9/3 4"),
+        ("id,a,b\n101,7,8\n205,6,5\n".into(), "row_names = true", "7 8/6 5"),
+        (",0,1\n0,5,\n1,6,\n".into(), "missing = 0", "5 0/6 0"),
+        (",1,2\n,4,5\n".into(), "missing = 0", "0 1 2/0 4 5"),
         ("north,7,8\nsouth,6,5\n".into(), "row_names = true", "7 8/6 5"),
         (",,\n,1,\nNA,2,\n".into(), "missing = 0", "0 0 0/0 1 0/0 2 0"),
     ] {

@@ -159,6 +159,9 @@ fn a_list_with_one_reading_is_read() {
         ("| from | to |\n|---|---|\n| a | b |\n".into(), "2 a-b"),
         ("1 2\n#1 3\n2 3\n".into(), "3 1-2 2-3"),
         ("a b 1\nb a 1\n".into(), "2 a-b"),
+        ("a b 0,5\nb c 1,5\n".into(), "3 a-b:0.5 b-c:1.5"),
+        ("1\t2\n2 3\n3\t4\n".into(), "4 1-2 2-3 3-4"),
+        ("source,target\nsource,a\na,target\n".into(), "3 source-a a-target"),
     ] {
         assert_eq!(in_brief(&file, ""), links, "{}", String::from_utf8_lossy(&file));
     }
@@ -189,6 +192,13 @@ fn a_list_with_two_readings_is_refused_with_the_keys_that_settle_it() {
         (case("net-hash-names.txt"), "comments = false", "5 #ash-#elm #ash-oak oak-#yew oak-fir"),
         (case("net-hash-names.txt"), "comments = true", "3 oak-#ash oak-fir"),
         ("1 2 5 1300000000\n".into(), "from = 1, to = 2, weight = 3", "2 1-2:5"),
+        ("v1 v2\nv2 v3\n".into(), "header = false", "3 v1-v2 v2-v3"),
+        (
+            "0,5,6\n1,7,8\n2,9,5\n3,6,7\n".into(),
+            "from = 2, to = 3, weight = false",
+            "5 5-6 5-9 6-7 7-8",
+        ),
+        ("1: 2\n2: 3\n".into(), "separator = \":\"", "3 1-2 2-3"),
         ("1 2 1300000000\n".into(), "weight = false", "2 1-2"),
         ("1 2 {'Freq': 4}\n".into(), "weight = \"Freq\"", "2 1-2:4"),
         ("from,to,weight\na,b,\"1,234\"\n".into(), "decimal = \".\"", "2 a-b:1234"),
@@ -201,6 +211,10 @@ fn a_list_with_two_readings_is_refused_with_the_keys_that_settle_it() {
     assert_refused(case("net-two-weights.csv"), "", &["e:3", "line 2"]);
     assert_refused(case("net-blank-weight.csv"), "", &["e:3"]);
     assert_refused(case("net-adjacency-matrix.txt"), "", &["adjacency matrix"]);
+    assert_refused(",a,b\na,0,1\nb,1,0\n", "", &["adjacency matrix"]);
+    assert_refused("from,to\n1,2\nfrom,to\n2,3\n", "", &["stands again"]);
+    assert_refused("1 2 {'length': 4}\n", "edges.weight=lenght", &["no link here has"]);
+    assert_eq!(in_brief("1,2,\n", "edges.weight=false edges.missing=3"), "2 1-2");
     assert_refused(case("net-creator-line.gml"), "", &["is GML"]);
 }
 
@@ -208,6 +222,7 @@ fn a_list_with_two_readings_is_refused_with_the_keys_that_settle_it() {
 fn a_key_that_cannot_hold_is_refused() {
     for (overrides, phrase) in [
         ("edges.from=1", "go together"),
+        ("edges.from=0 edges.to=1", "cannot be 0"),
         ("edges.from=1 edges.to=1", "different columns"),
         ("edges.from=1 edges.to=4", "no such `to`"),
         ("edges.weight=Frequency", "`Freq`"),

@@ -18,7 +18,7 @@ const FAR: u32 = 64 * 64;
 /// The same for the ground, since pale walls and people are close to white.
 const FAR_FROM_GROUND: u32 = 40 * 40;
 
-/// A smoothed pixel is at most so far from the colours that it is a blur of.
+/// A smoothed pixel is within a cell of the colours that it is a blur of, or within so many pixels.
 const BLUR: i32 = 3;
 
 /// The bit of a pixel's kind that says that its colour is far from all that have a meaning.
@@ -97,7 +97,8 @@ impl<'a, const N: usize> Colours<'a, N> {
         let all = Area { min: IVec2::ZERO, size: pixels.size };
         let (mut kinds, mut last) = (Vec::with_capacity(all.count() as usize), None);
         // For each kind, the first colour that covers a cell or a patch and is not in the legend.
-        let (mut shades, mut doubt) = (vec![None; N + 1], None);
+        let (mut shades, mut doubt, mut has_guesses) = (vec![None; N + 1], None, false);
+        let mut ground = WHITE;
         for at in all.cells() {
             let pixel @ [colour @ .., alpha] = pixels.at(at);
             if let Some((_, kind)) = last.filter(|&(own, _)| own == pixel) {
@@ -105,10 +106,20 @@ impl<'a, const N: usize> Colours<'a, N> {
                 continue;
             }
             let kind = self.kind(pixel).ok_or_else(|| self.unknown(colour, at))?;
-            kinds.push(kind);
             let is_exact = self.legend.cell_pixels == 1 && self.listed.is_none();
             last = (is_exact || pixels.is_flat(at)).then_some((pixel, kind));
             let is_listed = self.listed.iter().flatten().any(|&(own, _)| own == colour);
+            // A pale pixel by itself smooths an edge, or is part of a thin wall.
+            let is_pale = usize::from(kind) == N && last.is_none() && alpha >= 128 && !is_listed;
+            let is_off =
+                is_pale && distance(ground, colour) > FAR_FROM_GROUND && at.min_element() > 0;
+            ground = if last.is_some() && usize::from(kind) == N && alpha >= 128 {
+                colour
+            } else {
+                ground
+            };
+            kinds.push(if is_off { kind | GUESSED } else { kind });
+            has_guesses |= is_off || kind & GUESSED != 0;
             if last.is_some() && kind & GUESSED == 0 && alpha >= 128 && !is_listed {
                 let far = if usize::from(kind) == N { FAR_FROM_GROUND } else { FAR };
                 let of_kind = self.listed.iter().flatten().filter(|own| own.1 == usize::from(kind));
@@ -124,11 +135,10 @@ impl<'a, const N: usize> Colours<'a, N> {
             kind & GUESSED != 0
                 && (self.legend.cell_pixels == 1
                     || pixels.is_flat(at)
-                    || !is_a_blur(&kinds, all, at))
+                    || !is_a_blur(&kinds, all, at, self.legend.cell_pixels))
         };
         let guess = || {
-            let (at, _) =
-                self.listed.as_ref().and_then(|_| all.cells().zip(&kinds).find(is_a_guess))?;
+            let (at, _) = has_guesses.then(|| all.cells().zip(&kinds).find(is_a_guess))??;
             let [colour @ .., _] = pixels.at(at);
             Some(self.unknown(colour, at))
         };
@@ -175,8 +185,11 @@ impl<'a, const N: usize> Colours<'a, N> {
 }
 
 /// Whether a pixel lies between two kinds, and not on a faint line across one.
-fn is_a_blur(kinds: &[u8], all: Area, at: IVec2) -> bool {
-    let around = Area { min: at - BLUR, size: IVec2::splat(2 * BLUR + 1) }.cells();
+fn is_a_blur(kinds: &[u8], all: Area, at: IVec2, cell_pixels: u32) -> bool {
+    let reach = (cell_pixels.min(64) as i32).max(BLUR);
+    let around = (-reach..=reach).flat_map(|step| {
+        [IVec2::X, IVec2::Y, IVec2::ONE, IVec2::new(1, -1)].map(|way| at + way * step)
+    });
     let mut sure =
         around.filter_map(|own| Some(kinds[all.index_of(own)?])).filter(|own| own & GUESSED == 0);
     sure.next().is_some_and(|first| sure.any(|own| own != first))

@@ -15,6 +15,9 @@ use crate::grid::{Area, Direction};
 /// The kind that a model names `wall` is its first.
 const WALL: u8 = 0;
 
+/// Its exits, if it has any, are its second. With the walls they part indoors from outdoors.
+const EXIT: u8 = 1;
+
 fn beside(at: IVec2) -> [IVec2; 4] {
     Direction::ALL.map(|way| at + way.step())
 }
@@ -81,9 +84,10 @@ impl<'a> Scaled<'a> {
         let name =
             |kind: u8| format!("a patch of {}", names.get(usize::from(kind)).unwrap_or(&"colour"));
         let patch = self.lost_patch(has_walls).map(|(kind, at)| (name(kind), at));
-        patch.or_else(|| {
-            has_walls.then(|| self.lost_wall_or_doorway())?.map(|(what, at)| (what.to_owned(), at))
-        })
+        let barriers = [(WALL, "wall"), (EXIT, "exit")].into_iter().zip(names);
+        let mut barriers = barriers.take_while(|((_, name), given)| name == *given);
+        let in_outline = |((last, _), _)| Outline { scaled: self, last_barrier: last }.first_loss();
+        patch.or_else(|| barriers.find_map(in_outline).map(|(what, at)| (what.to_owned(), at)))
     }
 
     /// Each patch needs a cell of its own. A piece of wall needs only one beside it.
@@ -119,18 +123,27 @@ impl<'a> Scaled<'a> {
         }
         None
     }
+}
 
+/// A picture as pixels that are open or not.
+struct Outline<'a> {
+    scaled: &'a Scaled<'a>,
+    /// The kinds up to this one are not open.
+    last_barrier: u8,
+}
+
+impl Outline<'_> {
     fn is_open(&self, at: IVec2) -> bool {
-        self.kind(at).is_some_and(|kind| kind != WALL)
+        self.scaled.kind(at).is_some_and(|kind| kind > self.last_barrier)
     }
 
     fn is_open_cell(&self, cell: IVec2) -> bool {
-        self.winner(cell).is_some_and(|kind| kind != WALL)
+        self.scaled.winner(cell).is_some_and(|kind| kind > self.last_barrier)
     }
 
     /// The open pixels of a cell that make its largest room.
     fn main_room(&self, cell: IVec2) -> Vec<IVec2> {
-        let (square, mut largest) = (self.pixels_of(cell), Vec::new());
+        let (square, mut largest) = (self.scaled.pixels_of(cell), Vec::new());
         let mut is_left = Vec::from_iter(square.cells().map(|at| self.is_open(at)));
         let mut take =
             |at| square.index_of(at).is_some_and(|index| std::mem::take(&mut is_left[index]));
@@ -147,11 +160,13 @@ impl<'a> Scaled<'a> {
 
     /// For each pixel, one more than the place of the open cell that it goes to, or else 0.
     fn owners(&self) -> Vec<u32> {
-        let (mut owners, mut pending) = (vec![0; self.kinds.len()], VecDeque::new());
-        let index = |at| self.pixels.index_of(at).unwrap_or_default();
+        let (mut owners, mut pending) = (vec![0; self.scaled.kinds.len()], VecDeque::new());
+        let index = |at| self.scaled.pixels.index_of(at).unwrap_or_default();
         for cell in self.cells_near_mixed().filter(|&cell| self.is_open_cell(cell)) {
-            let (owner, square) =
-                (self.cells.index_of(cell).unwrap_or_default() as u32 + 1, self.pixels_of(cell));
+            let (owner, square) = (
+                self.scaled.cells.index_of(cell).unwrap_or_default() as u32 + 1,
+                self.scaled.pixels_of(cell),
+            );
             for at in self.main_room(cell) {
                 owners[index(at)] = owner;
                 pending.extend(
@@ -159,10 +174,10 @@ impl<'a> Scaled<'a> {
                 );
             }
         }
-        let mixed = HashSet::from_iter(&self.mixed);
+        let mixed = HashSet::from_iter(&self.scaled.mixed);
         while let Some(at) = pending.pop_front() {
             for next in beside(at).into_iter().filter(|&next| self.is_open(next)) {
-                if owners[index(next)] == 0 && mixed.contains(&(next / self.side)) {
+                if owners[index(next)] == 0 && mixed.contains(&(next / self.scaled.side)) {
                     owners[index(next)] = owners[index(at)];
                     pending.push_back(next);
                 }
@@ -174,29 +189,30 @@ impl<'a> Scaled<'a> {
     /// The mixed cells and those beside them, each once.
     fn cells_near_mixed(&self) -> impl Iterator<Item = IVec2> {
         let mut seen = HashSet::default();
-        let all = self.mixed.iter().flat_map(|&cell| beside(cell).into_iter().chain([cell]));
-        all.filter(move |&cell| self.winner(cell).is_some() && seen.insert(cell))
+        let all = self.scaled.mixed.iter().flat_map(|&cell| beside(cell).into_iter().chain([cell]));
+        all.filter(move |&cell| self.scaled.winner(cell).is_some() && seen.insert(cell))
     }
 
-    fn lost_wall_or_doorway(&self) -> Option<(&'static str, IVec2)> {
-        let (owners, width) = (self.owners(), self.cells.size.x as u32);
+    fn first_loss(&self) -> Option<(&'static str, IVec2)> {
+        let (owners, width) = (self.owners(), self.scaled.cells.size.x as u32);
         let owner = |at| {
-            let place = owners[self.pixels.index_of(at)?].checked_sub(1)?;
+            let place = owners[self.scaled.pixels.index_of(at)?].checked_sub(1)?;
             Some(IVec2::new((place % width) as i32, (place / width) as i32))
         };
         let mut touching = HashSet::default();
-        for at in self.mixed.iter().flat_map(|&cell| self.pixels_of(cell).cells()) {
+        for at in self.scaled.mixed.iter().flat_map(|&cell| self.scaled.pixels_of(cell).cells()) {
             let Some(one) = owner(at) else { continue };
             for other in beside(at).into_iter().filter_map(owner).filter(|&other| other != one) {
                 if touching.insert([one, other])
                     && touching.insert([other, one])
+                    && self.last_barrier == WALL
                     && !self.has_short_way(one, other)
                 {
                     return Some(("a doorway", at));
                 }
             }
         }
-        let mut open = self.mixed.iter().copied().filter(|&cell| self.is_open_cell(cell));
+        let mut open = self.scaled.mixed.iter().copied().filter(|&cell| self.is_open_cell(cell));
         let is_cut_off = |cell| {
             beside(cell)
                 .into_iter()
@@ -205,7 +221,11 @@ impl<'a> Scaled<'a> {
         let cell = open.find(|&cell| is_cut_off(cell))?;
         Some((
             "a wall",
-            self.pixels_of(cell).cells().find(|&at| !self.is_open(at)).unwrap_or(cell * self.side),
+            self.scaled
+                .pixels_of(cell)
+                .cells()
+                .find(|&at| !self.is_open(at))
+                .unwrap_or(cell * self.scaled.side),
         ))
     }
 

@@ -3,6 +3,8 @@
 //! Affixes are not applied. A stem that needs one is a word all the same if one of its affixes leaves it
 //! as it is, as the singular does in `SFX S 0 0 .`.
 
+use std::borrow::Cow;
+
 use encoding_rs::{Encoding, WINDOWS_1252};
 use foldhash::HashMap;
 
@@ -24,6 +26,8 @@ pub(super) struct Affixes {
     needing: Vec<String>,
     /// The sets of flags that numbers stand for, after their count.
     aliases: Vec<String>,
+    /// Letters that the list has in place of others, as a ligature for the Dutch `ij`.
+    stand_ins: Vec<[String; 2]>,
     /// By flag, the rules that put back what they take off.
     zero_affixes: HashMap<String, Vec<ZeroAffix>>,
 }
@@ -75,6 +79,12 @@ fn values<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = String> {
     })
 }
 
+/// What a line of `OCONV` says. One for an ASCII mark is only about typography.
+fn stand_in(words: Vec<&str>) -> Option<[String; 2]> {
+    let ["OCONV", stored, shown, ..] = words[..] else { return None };
+    (!stored.is_ascii()).then(|| [stored.to_owned(), shown.to_owned()])
+}
+
 impl Affixes {
     pub fn read(bytes: &[u8]) -> Self {
         // Two of Hunspell's names are no labels of the WHATWG's.
@@ -89,6 +99,7 @@ impl Affixes {
             forbidding: FORBIDDING.iter().flat_map(|key| values(&text, key)).collect(),
             needing: NEEDING.iter().flat_map(|key| values(&text, key)).collect(),
             aliases: values(&text, "AF").collect(),
+            stand_ins: lines(&text).filter_map(stand_in).collect(),
             zero_affixes: HashMap::default(),
         };
         let circumfix = values(&text, "CIRCUMFIX").next();
@@ -158,7 +169,11 @@ pub(super) fn is_hunspell(text: &Text) -> bool {
 pub(super) fn entries(text: &Text, affixes: Option<&Affixes>, spelling: &Spelling) -> WordList {
     let count = first_lines(text.as_str()).next().filter(|line| is_count(line));
     let rest = &text.as_str()[count.map_or(0, |line| text.span_of(line).end)..];
-    WordList::of_lines(rest, spelling, |line| {
+    let stand_ins = affixes.iter().flat_map(|affixes| &affixes.stand_ins);
+    let rest = stand_ins.fold(Cow::from(rest), |rest, [stored, shown]| {
+        if rest.contains(stored) { rest.replace(stored, shown).into() } else { rest }
+    });
+    WordList::of_lines(&rest, spelling, |line| {
         // A tab starts a comment.
         let is_barred = affixes.is_some_and(|own| line.starts_with(['\t', '#']) || own.bar(line));
         let line = trimmed(line).filter(|_| !is_barred)?;

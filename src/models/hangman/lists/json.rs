@@ -5,7 +5,7 @@ use serde_json::{Deserializer, Value};
 use super::{Spelling, WordList};
 use crate::base::{Error, Notes, listed};
 use crate::engine::Fields;
-use crate::input::{Column, Text, check_room};
+use crate::input::{Column, Text, check_room, is_number};
 
 /// About the memory that a value takes once it is parsed.
 const VALUE_BYTES: u64 = 256;
@@ -51,7 +51,9 @@ impl Reader<'_> {
     }
 
     fn unsure(&self, table: &Fields) -> Error {
-        let keys = listed(table.keys().take(12).map(String::as_str), "or");
+        let has_lists = table.values().any(has_a_list) && !table.contains_key("word");
+        let keys = table.iter().filter(|(_, value)| !has_lists || has_a_list(value));
+        let keys = listed(keys.take(12).map(|(key, _)| key.as_str()), "or");
         self.text
             .error(format!("`{}` does not say which key has the words", self.text.origin()))
             .help(format!("set `column` to {keys}"))
@@ -123,7 +125,8 @@ impl Reader<'_> {
             Value::Array(items) => return self.read_items(items, column),
             // This is how pandas saves a column.
             Value::Object(cells)
-                if cells.values().all(Value::is_string) && cells.contains_key("0") =>
+                if cells.values().all(Value::is_string)
+                    && cells.keys().all(|key| is_number(key)) =>
             {
                 cells.values().for_each(|entry| self.add(entry));
             }
@@ -180,8 +183,7 @@ pub(super) fn entries(text: &Text, spelling: &Spelling, notes: &Notes) -> Result
     let mut reader = Reader { text, spelling, notes, list: WordList::default() };
     let column = text.keys().column.as_ref();
     match &values[..] {
-        [Value::Object(table)] => reader.read_object(table, column)?,
-        [Value::Array(items)] => reader.read_items(items, column)?,
+        [only] => reader.read_value(only, column)?,
         lines => reader.read_items(lines, column)?,
     }
     Ok(reader.list)

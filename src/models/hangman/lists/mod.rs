@@ -47,8 +47,11 @@ impl Source {
         let stated = affixes.as_ref().and_then(|affixes| affixes.encoding.clone());
         let mut path = path.clone();
         path.keys.encoding = path.keys.encoding.or(params.encoding.clone()).or(stated);
+        if affixes.is_some() {
+            return Ok(Self { text: plan.read(name, &path)?, affixes });
+        }
         path.keys.column = path.keys.column.or(params.column.clone());
-        Ok(Self { text: plan.read_as(name, &path, Form::Words)?, affixes })
+        plan.read_as(name, &path, Form::Words { has_phrases: params.phrases }).map(Self::of)
     }
 
     pub fn language(&self) -> Option<&str> {
@@ -69,7 +72,9 @@ impl Source {
         check_room(origin, 4 * text.as_str().len() as u64 + 56 * lines as u64)?;
         let mut list = match &self.affixes {
             Some(affixes) => hunspell::entries(text, Some(affixes), spelling),
-            None if json::is_json(text) => json::entries(text, spelling, notes)?,
+            None if json::is_json(text) && text.keys().separator.is_none() => {
+                json::entries(text, spelling, notes)?
+            }
             None => table::entries(text, spelling, notes)?,
         };
         list.drop_repeats();

@@ -23,21 +23,20 @@ fn is_most(lines: &[&str], test: impl Fn(&str) -> bool) -> bool {
 
 /// Spaces part cells only beside numbers, or where `column` asks for one of several.
 fn separator(text: &Text, lines: &[&str], spelling: &Spelling) -> Separator {
-    let words = |line| str::split_whitespace(line);
-    let has_one_text = |line: &str| {
-        let (numbers, all) = (
-            line.split_whitespace().filter(|own| is_number(own)).count(),
-            line.split_whitespace().count(),
-        );
-        numbers > 0 && numbers + 1 == all
+    let is_beside_numbers = |line: &str| {
+        let mut texts = line.split_whitespace().filter(|own| !is_number(own));
+        let is_one_word =
+            texts.next().is_some_and(|own| !own.contains([',', ';'])) && texts.next().is_none();
+        is_one_word && line.split_whitespace().any(|own| is_number(own) && !own.ends_with(','))
     };
-    let is_asked = text.keys().column.is_some()
-        && !spelling.has_phrases
-        && lines.iter().any(|line| words(line).nth(1).is_some());
-    let is_beside_numbers =
-        2 * lines.iter().filter(|line| has_one_text(line)).count() >= lines.len();
+    let are_beside_numbers =
+        2 * lines.iter().filter(|line| is_beside_numbers(line)).count() >= lines.len();
+    let are_quoted = is_most(lines, |line| line.starts_with('"') && line.contains("\" "));
+    let has_spaces = lines.iter().any(|line| line.trim().contains(' '));
+    let is_asked = text.keys().column.is_some() && !spelling.has_phrases && has_spaces;
     match Separator::of(lines.iter().copied(), Separator::USUAL) {
-        Separator::Spaces if !is_asked && !is_beside_numbers => Separator::Nothing,
+        Separator::Byte(b',') if are_beside_numbers => Separator::Spaces,
+        Separator::Spaces if !is_asked && !are_beside_numbers && !are_quoted => Separator::Nothing,
         found => found,
     }
 }
@@ -101,7 +100,9 @@ pub(super) fn entries(text: &Text, spelling: &Spelling, notes: &Notes) -> Result
         (None, Some(place)) => place,
         (None, None) => column_of_words(&table, spelling)?,
     };
-    doubt_first_row(&table, place)?;
+    if table.sample.first().is_some_and(|row| spelling.clean(row.cell(place)).is_ok()) {
+        doubt_first_row(&table, place)?;
+    }
     doubt_a_total(&table, place)?;
     let mut list = WordList::default();
     table.each_row(|row| {
@@ -205,8 +206,11 @@ fn column_of_words(table: &Table, spelling: &Spelling) -> Result<usize, Error> {
         format!("column = {}{}", table.name_of(first), if is_header_open { header } else { "" })
     };
     let readings = [
-        ("to name it", &*keys(", header = false")),
-        ("if this row is a header", &keys(", header = true")),
+        (
+            if is_header_open { "if this row is a header" } else { "to name it" },
+            &*keys(", header = true"),
+        ),
+        ("if it is an entry", &keys(", header = false")),
     ];
     let problem =
         "this table has no column headed `word`, and more than one could be the `column` of words";
@@ -219,16 +223,21 @@ fn doubt_first_row(table: &Table, place: usize) -> Result<(), Error> {
     let others = || (0..table.width).filter(|&other| other != place);
     let is_like_a_heading = |other: usize| {
         let cell = first.cell(other);
-        !cell.is_empty()
+        cell.starts_with(char::is_alphabetic)
             && !cell.contains(' ')
-            && !is_number(cell)
             && later.iter().all(|row| row.cell(other) != cell)
     };
     let is_regular = !later.is_empty() && table.sample.iter().all(|row| row.used() <= first.used());
     let lacks_its_number =
         table.keys().column.is_none() && first.filled().count() == 1 && table.width > 1;
     let is_named = HEADINGS.iter().any(|heading| first.cell(place).eq_ignore_ascii_case(heading));
+    let is_capital = |row: &Row| row.cell(place).starts_with(char::is_uppercase);
+    let stands_out = !first.filled().any(is_number)
+        && is_capital(first)
+        && later.len() > 1
+        && !later.iter().any(is_capital);
     match is_named
+        || stands_out
         || lacks_its_number
         || (is_regular && table.width > 1 && others().all(is_like_a_heading))
     {
