@@ -52,14 +52,11 @@ impl Converter for Edition {
                 (keys.normalize, keys.repeats) = (Some(false), Some(Repeats::Last));
                 // A comment at the top was never a header of any kind.
                 let is_comment = |line: &&str| {
-                    ["#", "%", "//"].iter().any(|own| line.trim_start().starts_with(own))
+                    ["#", "%", "//", "sep="].iter().any(|own| line.trim_start().starts_with(own))
                 };
                 let mut rows =
                     lines.skip_while(|line| line.trim().is_empty() || is_comment(line)).peekable();
-                keys.separator = rows
-                    .peek()
-                    .filter(|line| !line.starts_with("sep="))
-                    .map(|line| separator_of_links(line).into());
+                keys.separator = rows.peek().map(|line| separator_of_links(line).into());
                 rows.collect()
             }
             Form::Numbers => {

@@ -115,7 +115,10 @@ fn find_table<'a>(
         Some((&text.as_str()[text.span_of(first).end..], separator, place + usize::from(has_names)))
     };
     let is_one_column = (has_phrases && separator == Separator::Spaces)
-        || lines.iter().all(|line| cells(line).cells.len() == 1);
+        || lines.iter().all(|line| match separator {
+            Separator::Spaces => line.split_ascii_whitespace().count() == 1,
+            _ => cells(line).cells.len() == 1,
+        });
     match (column, headed) {
         (None, Some(place)) if top.cells.len() == 1 || is_wide(&first) => below_header(place),
         (Some(input::Column::Headed(_)), Some(place)) => below_header(place),

@@ -131,8 +131,11 @@ fn open_table<'a, const N: usize>(
     let above = text.lines().take(first.map_or(0, |line| line.number - 1));
     let title = above.filter(|line| !line.text.trim().is_empty()).last().map(|line| line.text);
     let width = first.map_or(0, |line| cells(line.text).len());
-    let is_a_header =
-        |title: &&'a str| cells(title).len() > 1 && cells(title).len().abs_diff(width) < 2;
+    let is_a_header = |title: &&'a str| {
+        let headings = cells(title);
+        headings.iter().filter(|own| !own.is_empty()).count() > 1
+            && headings.len().abs_diff(width) < 2
+    };
     let (start, said) = match (title, title.filter(is_a_header)) {
         (_, Some(header)) => (text.span_of(header).start, Some(true)),
         (Some(title), _) => (text.span_of(title).end, text.keys().header),

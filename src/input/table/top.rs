@@ -33,6 +33,8 @@ enum Role {
 struct Shape<'a> {
     expected: &'a Expected<'a>,
     width: usize,
+    /// The same with the empty cells at the rows' ends.
+    length: usize,
     /// The places of the columns that tell, in order.
     telling: Vec<usize>,
 }
@@ -57,7 +59,7 @@ impl Shape<'_> {
         let is_text_over_values = told.clone().next().is_some()
             && !told.clone().any(|own| is_value(own) || own.parse::<f64>().is_ok());
         let is_repetitive = || 2 * BTreeSet::from_iter(row.filled()).len() <= filled;
-        let is_as_wide = row.cells.len() >= self.width && row.used() <= self.width;
+        let is_as_wide = row.cells.len() >= self.width && row.used() <= self.length;
         if (self.expected.is_header)(row) {
             Role::KnownHeader
         } else if row.cell(0).is_empty()
@@ -100,7 +102,8 @@ impl Top {
                 > cells.count()
         };
         let telling = (expected.columns_of_names..width).filter(tells).collect();
-        let shape = Shape { expected, width, telling };
+        let length = later.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+        let shape = Shape { expected, width, length, telling };
 
         let mut top = Self { titles: 0, has_header: false, is_header_known: false, width };
         for (place, row) in sample.iter().enumerate().take(MOST_TITLES + 1) {

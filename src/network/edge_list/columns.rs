@@ -149,7 +149,12 @@ impl Columns {
     pub fn of(table: &Table, has_header_row: bool, is_specified: bool) -> Result<Self, Error> {
         let (keys, first) = (table.keys(), table.first_column());
         let top = table.header.iter().chain(&table.sample).next();
-        let count = table.header.as_ref().map_or(top.map_or(0, count_cells), Row::used);
+        let count = match (&table.header, top) {
+            (Some(header), _) => header.used(),
+            // The first row may have nothing in its last columns.
+            (None, Some(top)) if top.used() < top.cells.len() => top.cells.len().min(table.width),
+            (None, top) => top.map_or(0, count_cells),
+        };
         let has_attributes = table.sample.iter().any(|row| row.cell(count).starts_with('{'));
         let given_weight = match &keys.weight {
             Some(Weight::Given(false)) => Some(WeightPlace::Nowhere),
@@ -254,11 +259,8 @@ impl Columns {
             self.has_headings && count == self.count + 1 && table.keys().row_names.is_none();
         let remedy =
             || table.text.remedies(&[("if each row starts with its name", "row_names = true")]);
-        Err(table.text.error_at(row.source.trim(), problem).help(if is_named {
-            remedy()
-        } else {
-            HELP.to_owned()
-        }))
+        let help = if is_named { remedy() } else { HELP.to_owned() };
+        table.notes.doubt(table.text.error_at(row.source.trim(), problem).help(help))
     }
 
     /// `None` if the row has none.

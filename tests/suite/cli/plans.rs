@@ -21,6 +21,7 @@ fn a_legend_says_what_symbols_mean() {
     folder
         .write("titled", "# Room A\n# . E\n# P #\n")
         .write("fenced", "~~~\n#\t.\tE\n#\tP\t#\n\t\t\n~~~\n");
+    folder.write("excel", "sep=,\n#,.,E\n#,P,#\n");
     folder.write("named", ",0,1,2\n0,1,0,E\n1,1,P,1\n");
     folder.write("exit.map", folder.read("plan-movingai.map").replace("@....", "T.G.E"));
     for (flags, plan) in [
@@ -42,6 +43,7 @@ fn a_legend_says_what_symbols_mean() {
             "#######/#P....#/#.....E/#######",
         ),
         ("titled", "#.E/#P#"),
+        ("excel", "#.E/#P#"),
         ("fenced", "#.E/#P#"),
         ("named --set legend={wall='1',floor='0'}", "#.E/#P#"),
     ] {

@@ -260,6 +260,8 @@ fn a_column_is_the_same_in_every_row() {
         (".,9\n\",6\napple,5\n\",2\npear,1\n", "", ""),
         ("apple\t/apl/\npear\t/per/\n", "", ""),
         (r#"{"0": "apple", "1": "pear"}"#, "", ""),
+        ("apple\nhot dog\npear\n", "--set column=1", ""),
+        ("apple 3\nhot dog NA\npear 2\n", "", ""),
         ("apple,fruit\npear,fruit\n", "--set column=1", ""),
         ("1,apple,noun,12\n2,pear,noun,9\n", "", ""),
         ("apple\npear\n", "--set column=wrd", "no such `column`"),
@@ -281,6 +283,7 @@ fn a_list_with_two_readings_is_refused_with_the_keys_that_settle_it() {
     for (content, keys, words) in [
         ("Words\napple\n", "header = true", "apple\n"),
         ("Fruit,Short hint\nfig,a soft fruit\nyew,no fruit\n", "header = true", "fig\nyew\n"),
+        ("\"x\"\n\"fig\"\n", "header = true", "fig\n"),
         ("word,2019\napple,1\n", "header = false", "word\napple\n"),
         ("animal,kind\notter,mammal\n", "column = 1, header = true", "otter\n"),
         ("1\tcat\tchat\n2\tdog\tchien\n", "column = 2", "cat\ndog\n"),

@@ -93,6 +93,7 @@ fn a_map_with_two_readings_is_refused_with_the_key_that_settles_it() {
         ("id,a,b\n101,7,8\n205,6,5\n".into(), "row_names = true", "7 8/6 5"),
         (",0,1\n0,5,\n1,6,\n".into(), "missing = 0", "5 0/6 0"),
         (",1,2\n,4,5\n".into(), "missing = 0", "0 1 2/0 4 5"),
+        ("V1,V2,V3\n7,8,\n6,5,\n".into(), "missing = 0", "7 8 0/6 5 0"),
         ("north,7,8\nsouth,6,5\n".into(), "row_names = true", "7 8/6 5"),
         (",,\n,1,\nNA,2,\n".into(), "missing = 0", "0 0 0/0 1 0/0 2 0"),
     ] {

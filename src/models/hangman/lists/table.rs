@@ -4,7 +4,9 @@ use foldhash::HashSet;
 
 use super::{Spelling, WordList, hunspell, trimmed};
 use crate::base::{Error, Notes};
-use crate::input::{Column, Expected, Row, Separator, Table, Text, first_lines, is_number};
+use crate::input::{
+    Column, Expected, Row, Separator, Table, Text, first_lines, is_missing, is_number,
+};
 
 /// What may come between a word and its definition.
 const DEFINERS: [&str; 5] = [": ", " - ", " – ", " — ", " = "];
@@ -32,7 +34,7 @@ fn separator(text: &Text, lines: &[&str], spelling: &Spelling) -> Separator {
     let are_beside_numbers =
         2 * lines.iter().filter(|line| is_beside_numbers(line)).count() >= lines.len();
     let are_quoted = is_most(lines, |line| line.starts_with('"') && line.contains("\" "));
-    let has_spaces = lines.iter().any(|line| line.trim().contains(' '));
+    let has_spaces = is_most(lines, |line| line.trim().contains(' '));
     let is_asked = text.keys().column.is_some() && !spelling.has_phrases && has_spaces;
     match Separator::of(lines.iter().copied(), Separator::USUAL) {
         Separator::Byte(b',') if are_beside_numbers => Separator::Spaces,
@@ -105,20 +107,36 @@ pub(super) fn entries(text: &Text, spelling: &Spelling, notes: &Notes) -> Result
     }
     doubt_a_total(&table, place)?;
     let mut list = WordList::default();
+    let is_told = keys.column.is_some();
     table.each_row(|row| {
-        // A number such as 1,200 shifts the cells, and so does a space in an entry.
-        let is_shifted = row.used() != table.width
-            && (is_number(row.cell(place)) || table.separator == Separator::Spaces);
-        let mut texts = row.filled().filter(|cell| !is_number(cell));
-        match (is_shifted && keys.column.is_none()).then(|| [texts.next(), texts.next()]) {
-            _ if row.is_blank() => {}
-            Some([Some(only), None]) => list.add(only, spelling),
-            Some(_) => list.add(row.source.trim(), spelling),
-            None => list.add(row.cell(place), spelling),
+        if !row.is_blank() {
+            list.add(
+                if is_told { row.cell(place) } else { entry_in(&table, row, place) },
+                spelling,
+            );
         }
         Ok(())
     })?;
     Ok(list)
+}
+
+/// The cell at `place`, unless the cells are shifted, by a number such as 1,200 or a space in the entry.
+/// Then it is the row's only text, or else the whole row, which is no word.
+fn entry_in<'r>(table: &Table, row: &'r Row, place: usize) -> &'r str {
+    let could_be_shifted = match table.separator {
+        Separator::Spaces => !row.source.contains('"'),
+        _ => row.used() != table.width && is_number(row.cell(place)),
+    };
+    if !could_be_shifted {
+        return row.cell(place);
+    }
+    let cells = row.cells.iter().enumerate();
+    let mut texts =
+        cells.filter(|&(own, cell)| !is_number(cell) && (own == place || !is_missing(cell)));
+    match [texts.next(), texts.next()] {
+        [Some((_, only)), None] => only,
+        _ => row.source.trim(),
+    }
 }
 
 fn is_like_a_header(row: &Row) -> bool {
@@ -164,7 +182,10 @@ fn one_column(
     let first = table.sample.first().map_or("", |row| row.source);
     let entry =
         |line| definer.and_then(|mark| str::split(line, mark).next()).unwrap_or(line).trim_end();
-    if HEADINGS.iter().any(|heading| entry(first).eq_ignore_ascii_case(heading)) {
+    // R quotes each cell, and heads a column with no name `x`.
+    let is_quoted =
+        table.sample.iter().all(|row| row.source.starts_with('"') && row.source.ends_with('"'));
+    if is_quoted || HEADINGS.iter().any(|heading| entry(first).eq_ignore_ascii_case(heading)) {
         table.doubt_first_row("this may be a header", "a word")?;
     }
     if table.keys().column.is_some() && table.header.is_none() && definer.is_none() {
@@ -173,7 +194,7 @@ fn one_column(
             table.text.origin()
         ));
     }
-    let has_quotes = table.header.is_some();
+    let has_quotes = is_quoted || table.header.is_some();
     Ok(WordList::of_lines(table.body, spelling, |line| {
         let line = trimmed(line)?;
         let entry = definer.and_then(|mark| line.split(mark).next()).unwrap_or(line).trim_end();
@@ -185,7 +206,7 @@ fn one_column(
 fn column_of_words(table: &Table, spelling: &Spelling) -> Result<usize, Error> {
     let any_letters = Spelling { alphabet: None, ..spelling.clone() };
     let is_mostly = |place, test: &dyn Fn(&str) -> bool| {
-        2 * table.column(place).filter(|cell| test(cell)).count() > table.sample.len()
+        2 * table.column(place).filter(|cell| test(cell)).count() >= table.sample.len()
     };
     let texts = (0..table.width).filter(|&place| is_mostly(place, &|cell| !is_number(cell)));
     let texts =
