@@ -54,6 +54,11 @@ impl Notes {
         Ok(())
     }
 
+    /// The same notes for other work, whose doubts are not waived with these.
+    pub(crate) fn with_doubts(self) -> Self {
+        Self { are_doubts_waived: Arc::default(), ..self }
+    }
+
     pub(crate) fn are_doubts_waived(&self) -> bool {
         self.are_doubts_waived.load(Relaxed)
     }

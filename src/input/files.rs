@@ -42,7 +42,7 @@ pub(crate) struct Inputs {
 
 impl Inputs {
     pub fn with_notes(notes: Notes) -> Self {
-        Self { notes, ..Self::default() }
+        Self { notes: notes.with_doubts(), ..Self::default() }
     }
 
     /// The files read so far.

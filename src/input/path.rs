@@ -5,7 +5,7 @@ use std::fmt;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
-use serde_json::{Number, Value, json};
+use serde_json::{Map, Number, Value, json};
 
 /// A parameter that names a file. Read it with [`Plan::read`](crate::Plan::read), or as a map or a graph.
 ///
@@ -99,7 +99,10 @@ pub(crate) enum Repeats {
 impl Keys {
     /// Those that are set, with their values.
     pub fn given(&self) -> impl Iterator<Item = (String, Value)> + use<> {
-        let Ok(Value::Object(all)) = serde_json::to_value(self) else { unreachable!() };
+        let all = match (*self != Self::default()).then(|| json!(self)) {
+            Some(Value::Object(all)) => all,
+            _ => Map::new(),
+        };
         all.into_iter().filter(|(_, value)| !value.is_null())
     }
 }

@@ -79,10 +79,14 @@ impl Scenario {
 
     /// Every file that it has read, or that it or any point of its sweep names.
     pub(crate) fn input_paths(&self) -> Vec<PathBuf> {
-        let (schemas, mut paths) = (Schemas::of(&self.spec.model), self.spec.inputs.paths());
+        let mut paths = self.spec.inputs.paths();
         let mut add = |path: &mut String| paths.push(path.as_str().into());
-        each_path(&mut self.spec.params.clone().into(), &schemas.params, &mut add);
-        (*self.design).clone().each_path(&schemas, &mut add);
+        for (name, value) in &self.spec.params {
+            each_path(&mut value.clone(), self.spec.model.schema_of_parameter(name), &mut add);
+        }
+        if !self.design.is_empty() {
+            (*self.design).clone().each_path(&Schemas::of(&self.spec.model), &mut add);
+        }
         paths
     }
 

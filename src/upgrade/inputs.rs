@@ -61,7 +61,12 @@ impl Converter for Edition {
             }
             Form::Numbers => {
                 keys.row_names = Some(false);
-                text.to_owned()
+                // The header of an ESRI grid was titles, and each line a row.
+                let is_a_grid =
+                    text.trim_start().get(..5).is_some_and(|key| key.eq_ignore_ascii_case("ncols"));
+                let is_a_title =
+                    |line: &&str| !line.trim_start().starts_with(|own: char| !own.is_alphabetic());
+                lines.skip_while(|line| is_a_grid && is_a_title(line)).collect()
             }
             Form::Symbols => {
                 keys.row_names = Some(false);

@@ -147,6 +147,12 @@ pub(crate) struct ModelEntry {
 }
 
 impl ModelEntry {
+    /// That of one parameter, or null. Unlike [`schema`](Self::schema), it builds nothing.
+    pub fn schema_of_parameter(&self, name: &str) -> &Value {
+        let mut parts = self.parts.iter().rev();
+        parts.find_map(|part| part.schema()["properties"].get(name)).unwrap_or(&Value::Null)
+    }
+
     /// The JSON Schema of `[params]`, extensions' parameters included.
     pub fn schema(&self) -> Value {
         let (mut properties, mut required) = (Fields::new(), Vec::new());

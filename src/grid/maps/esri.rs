@@ -35,7 +35,7 @@ const USUAL_NO_DATA: f64 = -9999.0;
 
 pub(super) struct Esri<'a> {
     pub size: IVec2,
-    pub no_data: f64,
+    no_data: f64,
     /// The text below the header.
     pub cells: &'a str,
 }
@@ -75,5 +75,10 @@ impl<'a> Esri<'a> {
                 .help("get the whole file, or correct `ncols` and `nrows`"));
         }
         Ok(Some(Self { size, no_data, cells }))
+    }
+
+    /// Programs round the mark in single precision, and each rounds the lowest such number in its own way.
+    pub fn is_no_data(&self, number: f64) -> bool {
+        self.no_data as f32 == number as f32 || (self.no_data < -3e38 && number < -3e38)
     }
 }

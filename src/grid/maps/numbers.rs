@@ -18,19 +18,12 @@ fn is_comment(line: &str) -> bool {
 fn separator(text: &Text) -> Separator {
     let lines = first_lines(text.as_str()).filter(|line| !is_comment(line));
     let is_digits = |line: &str| line.trim().bytes().all(|byte| byte.is_ascii_digit());
-    match Separator::of(lines.clone(), Separator::USUAL) {
-        Separator::Spaces
-            if 2 * lines.clone().filter(|line| is_digits(line)).count()
-                >= lines.clone().count() =>
-        {
-            let is_number =
-                |line: &&str| line.split_whitespace().all(|word| word.parse::<f64>().is_ok());
-            if lines.filter(is_number).all(is_digits) {
-                Separator::SideBySide
-            } else {
-                Separator::Spaces
-            }
-        }
+    let is_numbers = |line: &&str| line.split_whitespace().all(|word| word.parse::<f64>().is_ok());
+    let are_digits = 2 * lines.clone().filter(|line| is_digits(line)).count()
+        >= lines.clone().count()
+        && lines.clone().filter(is_numbers).all(is_digits);
+    match Separator::of(lines, Separator::USUAL) {
+        Separator::Spaces if are_digits => Separator::SideBySide,
         found => found,
     }
 }
@@ -45,53 +38,49 @@ fn value_of<T: FromStr>(spelled: &str, number: f64) -> Option<T> {
 }
 
 fn read_cell<T: FromStr>(map: &MapTable, row: &Row, place: usize) -> Result<T, Error> {
-    let (table, cell) = (&map.table, row.cell(place));
+    let table = &map.table;
     let mut spelled = table.number(row, place)?;
     let mut number = spelled.parse::<f64>().ok().filter(|number| number.is_finite());
-    // Programs round the mark of single precision in different ways.
-    let is_no_data = |number: f64| {
-        map.esri.as_ref().is_some_and(|esri| {
-            esri.no_data as f32 == number as f32 || (esri.no_data < -3e38 && number < -3e38)
-        })
-    };
-    if number.map_or_else(|| is_missing(cell), is_no_data) {
-        if let Some(missing) = &table.keys().missing {
-            (spelled, number) = (missing.to_string().into(), missing.as_f64());
-        } else {
-            let problem = match number {
-                Some(_) => format!("`{cell}` marks a cell with no data"),
-                None if cell.is_empty() => "an empty cell is not a number".to_owned(),
-                None => format!("`{cell}` is not a number"),
-            };
-            let cases = [
-                ("to give such cells a value", "missing = 0"),
-                ("if the first column is no part of the map", "row_names = true"),
-            ];
-            let remedy =
-                table.text.remedies(&cases[..1 + usize::from(place == 0 && cell.is_empty())]);
-            let refusal = table.text.error_at(row.source_of(place), problem).help(remedy);
-            if number.is_some() { table.notes.doubt(refusal)? } else { return Err(refusal) }
+    let is_no_data = |number| map.esri.as_ref().is_some_and(|esri| esri.is_no_data(number));
+    if number.map_or_else(|| is_missing(&spelled), is_no_data) {
+        match (&table.keys().missing, number) {
+            (Some(missing), _) => {
+                (spelled, number) = (missing.to_string().into(), missing.as_f64())
+            }
+            (None, Some(_)) => {
+                table.notes.doubt(refuse_gap(table, row, place, "marks a cell with no data"))?
+            }
+            (None, None) => return Err(refuse_gap(table, row, place, "is not a number")),
         }
     }
-    number.and_then(|number| value_of(&spelled, number)).ok_or_else(|| {
-        let problem = if number.is_some() {
-            "is not a value that this map can hold"
-        } else {
-            "is not a number"
-        };
-        let shown: String = spelled.chars().take(60).collect();
+    let refuse = |problem| {
+        let shown = &spelled[..spelled.floor_char_boundary(60)];
+        table.text.error_at(row.source_of(place), format!("`{shown}` {problem}"))
+    };
+    let Some(number) = number else {
         let labels = [
             ("if the first row has headings", "header = true"),
             ("if the first column has names", "row_names = true"),
         ];
-        let help = "part the numbers with spaces, tabs, commas or semicolons";
-        let error = table.text.error_at(row.source_of(place), format!("`{shown}` {problem}"));
-        if number.is_some() {
-            error
-        } else {
-            error.help(format!("{help}\n{}", table.text.remedies(&labels)))
-        }
-    })
+        return Err(refuse("is not a number")
+            .help("part the numbers with spaces, tabs, commas or semicolons")
+            .more_help(&table.text.remedies(&labels)));
+    };
+    value_of(&spelled, number).ok_or_else(|| refuse("is not a value that this map can hold"))
+}
+
+#[cold]
+fn refuse_gap(table: &Table, row: &Row, place: usize, problem: &str) -> Error {
+    let cell = row.cell(place);
+    let subject = if cell.is_empty() { "an empty cell".to_owned() } else { format!("`{cell}`") };
+    let mut cases = vec![("to give such cells a value", "missing = 0")];
+    if place == 0 && cell.is_empty() {
+        cases.push(("if the first column is no part of the map", "row_names = true"));
+    }
+    table
+        .text
+        .error_at(row.source_of(place), format!("{subject} {problem}"))
+        .help(table.text.remedies(&cases))
 }
 
 pub(super) fn parse_layer<T: FromStr + Clone + Default>(

@@ -161,6 +161,11 @@ impl<'a> Table<'a> {
         self.text.keys()
     }
 
+    /// The text of the header, or else of the first row.
+    pub fn top(&self) -> &'a str {
+        self.header.iter().chain(&self.sample).next().map_or(self.body, |row| row.source)
+    }
+
     /// The place of the first column that has neither the rows' names nor only empty cells.
     pub fn first_column(&self) -> usize {
         let is_empty = |&place: &usize| {
@@ -188,16 +193,11 @@ impl<'a> Table<'a> {
             let headings = first
                 .filter(could_be_headings)
                 .map(|row| listed(row.filled().take(12), "or") + ", or ");
-            self.text
-                .error_at(
-                    first.map_or(self.body, |row| row.source),
-                    format!("this row has no such `{key}`"),
-                )
-                .help(format!(
-                    "set `{key}` to {}a number from 1 to {}",
-                    headings.unwrap_or_default(),
-                    width - self.unheaded
-                ))
+            self.text.error_at(self.top(), format!("this row has no such `{key}`")).help(format!(
+                "set `{key}` to {}a number from 1 to {}",
+                headings.unwrap_or_default(),
+                width - self.unheaded
+            ))
         })
     }
 

@@ -2,17 +2,14 @@
 
 use foldhash::HashSet;
 
-use super::columns::{Columns, SPACES_IN_NAMES, count_cells};
+use super::SPACES_IN_NAMES;
+use super::columns::Columns;
 use super::listing::Listing;
 use crate::base::Error;
 use crate::input::{Row, Separator, Table, is_missing, is_number};
 
 /// Seconds since 1970 have been more than this since 1973.
 const EARLIEST_TIME: u64 = 100_000_000;
-
-fn top<'a>(table: &'a Table) -> &'a str {
-    table.header.iter().chain(&table.sample).next().map_or(table.body, |row| row.source)
-}
 
 pub(super) fn has_numbers(table: &Table, place: usize) -> bool {
     let cells = table.column(place).filter(|cell| !is_missing(cell));
@@ -87,7 +84,7 @@ pub(super) fn check_ends(table: &Table, ends: [usize; 2], count: usize) -> Resul
         let remedy = table.text.remedies(&[("if it is such a list", &weighted)]);
         let error = table
             .text
-            .error_at(top(table), "this looks like an adjacency matrix, not an edge list");
+            .error_at(table.top(), "this looks like an adjacency matrix, not an edge list");
         table.notes.doubt(error.help(format!("{help}\n{remedy}")))
     } else if next < count && (starts_with_a_time(table, ends) || starts_with_an_index(table, ends))
     {
@@ -97,14 +94,14 @@ pub(super) fn check_ends(table: &Table, ends: [usize; 2], count: usize) -> Resul
             ("if the nodes come first", &weighted),
         ];
         table.doubt(
-            top(table),
+            table.top(),
             "the second and third columns look more like the nodes than the first two",
             &readings,
         )
     } else if table.header.is_some() && next < count && table.keys().weight.is_none() {
         let readings = [("for no weights", &*unweighted), ("for weights", &weighted)];
         let readings = &readings[..1 + usize::from(has_numbers(table, next))];
-        table.doubt(top(table), "this header does not say which columns are the nodes", readings)
+        table.doubt(table.top(), "this header does not say which columns are the nodes", readings)
     } else if table.header.is_none() && next + 1 < count && table.keys().weight.is_none() {
         let readings =
             [("if the third has the weights", &*weighted), ("for no weights", &unweighted)];
@@ -114,10 +111,10 @@ pub(super) fn check_ends(table: &Table, ends: [usize; 2], count: usize) -> Resul
         let remedies = table.text.remedies(&readings[usize::from(!has_numbers(table, next))..]);
         let has_words =
             table.separator == Separator::Spaces && !table.column(ends[0]).all(is_number);
-        let first = if has_words { SPACES_IN_NAMES } else { "" };
-        table
-            .notes
-            .doubt(table.text.error_at(top(table), problem).help(format!("{first}{remedies}")))
+        let error = table.text.error_at(table.top(), problem);
+        table.notes.doubt(
+            error.more_help(if has_words { SPACES_IN_NAMES } else { "" }).more_help(&remedies),
+        )
     } else {
         Ok(())
     }
@@ -138,7 +135,7 @@ pub(super) fn check_passed_over(
         ("for no weights", "weight = false"),
     ];
     table.doubt(
-        top(table),
+        table.top(),
         &format!("the column {name} has numbers, which may be the weights"),
         &readings,
     )
@@ -157,7 +154,7 @@ pub(super) fn check_times(table: &Table, place: usize) -> Result<(), Error> {
         ("for no weights", "weight = false"),
         ("if it has the weights", &*format!("weight = {}", place + 1)),
     ];
-    table.doubt(top(table), "the third column looks like times, not weights", &readings)
+    table.doubt(table.top(), "the third column looks like times, not weights", &readings)
 }
 
 /// For networkx's attributes, if none is `weight` and another is a number.
@@ -218,7 +215,7 @@ pub(super) fn check_colons(table: &Table, listing: &Listing) -> Result<(), Error
     let Some(name) = listing.names().find(|name| has_both(name)) else { return Ok(()) };
     let readings = [("if colons part the cells", "separator = \":\"")];
     table.doubt(
-        top(table),
+        table.top(),
         &format!("`{name}` is a node both with its colon and without"),
         &readings,
     )
@@ -229,37 +226,40 @@ fn could_be_a_heading(cell: &str) -> bool {
     !is_number(cell) && !cell.contains([',', '@']) && !cell.contains("://")
 }
 
-/// For a first row that has been read as a link, and could be a header or the counts of nodes and links.
-pub(super) fn check_first_link(
+/// For a first row that has been read as a link. It may be a header if no other link has its nodes.
+pub(super) fn check_first_link(table: &Table, listing: &Listing) -> Result<(), Error> {
+    let (Some(row), [first, later @ ..]) = (table.sample.first(), listing.ends()) else {
+        return Ok(());
+    };
+    let mut nodes_later = later.iter().flatten();
+    // pandas heads columns that have no names 0, 1 and so on.
+    let is_of_a_long_sheet = table.separator != Separator::Spaces && later.len() > 2;
+    let has_words_later = || nodes_later.clone().all(|&node| !is_number(listing.name(node)));
+    let is_numbering = row.counts_from(0) && (is_of_a_long_sheet || has_words_later());
+    let could_be_a_header = is_numbering || row.filled().all(could_be_a_heading);
+    if !could_be_a_header || later.is_empty() || nodes_later.any(|node| first.contains(node)) {
+        return Ok(());
+    }
+    table.doubt_first_row("this may be a header, since no other link has these nodes", "a link")
+}
+
+/// For a first row that has been read as a link. It may be the highest node, and then the count of links.
+pub(super) fn check_sizes(
     table: &Table,
     columns: &Columns,
     listing: &Listing,
 ) -> Result<(), Error> {
-    let (Some(row), [first, later @ ..]) = (table.sample.first(), listing.ends()) else {
+    let (Some(row), [_, later @ ..]) = (table.sample.first(), listing.ends()) else {
         return Ok(());
     };
-    let nodes_later = || later.iter().flatten().copied();
-    let is_alone = || !later.is_empty() && nodes_later().all(|node| !first.contains(&node));
-    let count = |place: usize| row.cell(place).parse::<usize>().ok();
-    let is_within = |most: usize| {
-        nodes_later().all(|node| listing.name(node).parse::<usize>().is_ok_and(|own| own <= most))
+    let numbers: Option<Vec<usize>> = row.filled().take(4).map(|cell| cell.parse().ok()).collect();
+    let (Some(&[nodes, links] | &[nodes, _, links]), [0, 1]) = (numbers.as_deref(), columns.ends)
+    else {
+        return Ok(());
     };
-    let is_numbering = row.counts_from(0) && table.separator != Separator::Spaces;
-    let has_words_later = || nodes_later().all(|node| !is_number(listing.name(node)));
-    if (row.filled().all(could_be_a_heading)
-        || (is_numbering && later.len() > 2)
-        || (row.counts_from(0) && has_words_later()))
-        && is_alone()
-    {
-        table.doubt_first_row("this may be a header, since no other link has these nodes", "a link")
-    } else if columns.ends == [0, 1]
-        && later.len() > 1
-        && count_cells(row) < 4
-        && count(count_cells(row).saturating_sub(1)) == Some(later.len())
-        && count(0).is_some_and(is_within)
-    {
-        table.doubt_first_row("this may be the counts of the nodes and the links", "a link")
-    } else {
-        Ok(())
+    let is_counted = |&node: &u32| listing.name(node).parse().is_ok_and(|own: usize| own <= nodes);
+    if links < 2 || links != later.len() || !later.iter().flatten().all(is_counted) {
+        return Ok(());
     }
+    table.doubt_first_row("this may be the counts of the nodes and the links", "a link")
 }

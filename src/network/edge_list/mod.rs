@@ -1,18 +1,22 @@
 //! Edge lists, as SNAP, KONECT, networkx, Gephi, R and spreadsheets save them, and Matrix Market.
 //!
-//! `columns.rs` finds the columns of the nodes and the weights, and `listing.rs` collects the links.
+//! `header.rs` opens the table, `columns.rs` and `weights.rs` find the nodes and the weights in its rows,
+//! and `listing.rs` collects the links.
 //! `doubts.rs` has the signs that a file is not what it seems.
 
 mod columns;
 mod doubts;
+mod header;
 mod konect;
 mod listing;
 mod matrix_market;
+mod weights;
 
 use self::columns::Columns;
 use self::konect::Konect;
 use self::listing::Listing;
 pub(super) use self::listing::Places;
+use self::weights::Weights;
 use super::Graph;
 use crate::base::{Error, Notes};
 use crate::engine::Plan;
@@ -33,6 +37,8 @@ const OTHER_FORMATS: [(&str, &str); 9] = [
 
 const HELP: &str = "write a link a line: two nodes, and perhaps a weight; a header such as \
                     `Source,Target,Weight` picks those out of more columns";
+
+const SPACES_IN_NAMES: &str = "if names have spaces, save it with tabs or commas between the cells";
 
 fn has_mark(line: &str) -> bool {
     line.trim_start().starts_with(['#', '%']) || line.trim_start().starts_with("//")
@@ -95,13 +101,19 @@ impl<'a> Reader<'a> {
             };
         }
         self.columns.check_width(self.table, row)?;
-        let weight = self.columns.weight_in(self.table, row)?;
-        if weight.is_none() && self.columns.has_cell_for_weight(row) {
+        let weight = self.columns.weights.read(self.table, row)?;
+        if weight.is_none() && self.columns.has_cell_for_weight(self.table, row) {
             self.blank_weight.get_or_insert(row.source);
         }
         self.has_weights |= weight.is_some();
-        let missing =
-            || self.table.keys().missing.as_ref().filter(|_| self.columns.has_weights())?.as_f64();
+        let missing = || {
+            self.table
+                .keys()
+                .missing
+                .as_ref()
+                .filter(|_| self.columns.weights != Weights::Nowhere)?
+                .as_f64()
+        };
         let weight = weight.or_else(missing).unwrap_or(1.0);
         self.listing.link(row, ends, weight, self.columns.is_two_way(row))
     }
@@ -146,7 +158,8 @@ impl<'a> Reader<'a> {
                 .error(problem)
                 .help("name their column in `weight`, or delete that key"));
         }
-        doubts::check_first_link(table, &self.columns, listing)?;
+        doubts::check_first_link(table, listing)?;
+        doubts::check_sizes(table, &self.columns, listing)?;
         doubts::check_header(table, &self.columns, listing)?;
         doubts::check_colons(table, listing)?;
         listing.check_spellings()
@@ -161,7 +174,7 @@ fn parse(text: &Text, notes: &Notes) -> Result<Graph, Error> {
     }
     refuse_other_formats(text, body)?;
     let konect = Konect::of(text, comments)?;
-    let (table, has_header_row) = columns::open_table(text, comments, body, notes)?;
+    let (table, has_header_row) = header::open_table(text, comments, body, notes)?;
     let no_links = || text.error(format!("`{}` has no links", text.origin())).help(HELP);
     if table.sample.is_empty() && !has_header_row {
         return Err(no_links());

@@ -18,8 +18,9 @@ const FAR: u32 = 64 * 64;
 /// The same for the ground, since pale walls and people are close to white.
 const FAR_FROM_GROUND: u32 = 40 * 40;
 
-/// A smoothed pixel is within a cell of the colours that it is a blur of, or within so many pixels.
-const BLUR: i32 = 3;
+/// A smoothed pixel is within a cell of the colours that it is a blur of. That is between so many pixels.
+const LEAST_BLUR: i32 = 3;
+const MOST_BLUR: u32 = 24;
 
 /// The bit of a pixel's kind that says that its colour is far from all that have a meaning.
 pub(super) const GUESSED: u8 = 0x80;
@@ -43,6 +44,15 @@ fn usual_kind(colour: Colour) -> Option<usize> {
 
 fn distance(one: Colour, other: Colour) -> u32 {
     (0..3).map(|part| u32::from(one[part].abs_diff(other[part])).pow(2)).sum()
+}
+
+/// What the patches of a picture have shown so far.
+struct Shades {
+    /// For each kind, the first colour that is not in the legend.
+    firsts: Vec<Option<Colour>>,
+    /// That of the latest patch of ground.
+    ground: Colour,
+    doubt: Option<Error>,
 }
 
 pub(super) struct Colours<'a, const N: usize> {
@@ -95,55 +105,81 @@ impl<'a, const N: usize> Colours<'a, N> {
     /// The kind of each pixel, in reading order. Raises a doubt about a colour whose meaning is a guess.
     pub fn kinds_of(&self, pixels: &Pixels, notes: &Notes) -> Result<Vec<u8>, Error> {
         let all = Area { min: IVec2::ZERO, size: pixels.size };
-        let (mut kinds, mut last) = (Vec::with_capacity(all.count() as usize), None);
-        // For each kind, the first colour that covers a cell or a patch and is not in the legend.
-        let (mut shades, mut doubt, mut has_guesses) = (vec![None; N + 1], None, false);
-        let mut ground = WHITE;
+        let mut kinds = Vec::with_capacity(all.count() as usize);
+        let mut shades = Shades { firsts: vec![None; N + 1], ground: WHITE, doubt: None };
+        // The last pixel that was part of a patch, with its kind. Most pixels are like that one.
+        let mut known = None;
+        let is_each_a_patch = self.legend.cell_pixels == 1 && self.listed.is_none();
         for at in all.cells() {
             let pixel @ [colour @ .., alpha] = pixels.at(at);
-            if let Some((_, kind)) = last.filter(|&(own, _)| own == pixel) {
+            if let Some((_, kind)) = known.filter(|&(own, _)| own == pixel) {
                 kinds.push(kind);
                 continue;
             }
-            let kind = self.kind(pixel).ok_or_else(|| self.unknown(colour, at))?;
-            let is_exact = self.legend.cell_pixels == 1 && self.listed.is_none();
-            last = (is_exact || pixels.is_flat(at)).then_some((pixel, kind));
-            let is_listed = self.listed.iter().flatten().any(|&(own, _)| own == colour);
-            // A pale pixel by itself smooths an edge, or is part of a thin wall.
-            let is_pale = usize::from(kind) == N && last.is_none() && alpha >= 128 && !is_listed;
-            let is_off =
-                is_pale && distance(ground, colour) > FAR_FROM_GROUND && at.min_element() > 0;
-            ground = if last.is_some() && usize::from(kind) == N && alpha >= 128 {
-                colour
-            } else {
-                ground
-            };
-            kinds.push(if is_off { kind | GUESSED } else { kind });
-            has_guesses |= is_off || kind & GUESSED != 0;
-            if last.is_some() && kind & GUESSED == 0 && alpha >= 128 && !is_listed {
-                let far = if usize::from(kind) == N { FAR_FROM_GROUND } else { FAR };
-                let of_kind = self.listed.iter().flatten().filter(|own| own.1 == usize::from(kind));
-                let nearest = of_kind.map(|own| own.0).min_by_key(|&own| distance(own, colour));
-                let first = *shades[usize::from(kind)].get_or_insert(colour);
-                let other = nearest.filter(|_| usize::from(kind) == N).unwrap_or(first);
-                if distance(other, colour) > far && doubt.is_none() {
-                    doubt = Some(self.two_shades([other, colour], at, kind.into()));
+            let mut kind = self.kind(pixel).ok_or_else(|| self.unknown(colour, at))?;
+            let is_opaque = alpha >= 128;
+            if is_each_a_patch || pixels.is_flat(at) {
+                known = Some((pixel, kind));
+                if is_opaque && kind & GUESSED == 0 {
+                    self.see_patch(&mut shades, colour, at, kind.into());
                 }
+            } else if is_opaque && usize::from(kind) == N && at.min_element() > 0 {
+                // A pale pixel by itself smooths an edge, or is part of a thin wall.
+                let is_off =
+                    !self.is_listed(colour) && distance(shades.ground, colour) > FAR_FROM_GROUND;
+                kind |= if is_off { GUESSED } else { 0 };
             }
+            kinds.push(kind);
         }
-        let is_a_guess = |&(at, &kind): &(IVec2, &u8)| {
-            kind & GUESSED != 0
-                && (self.legend.cell_pixels == 1
-                    || pixels.is_flat(at)
-                    || !is_a_blur(&kinds, all, at, self.legend.cell_pixels))
-        };
-        let guess = || {
-            let (at, _) = has_guesses.then(|| all.cells().zip(&kinds).find(is_a_guess))??;
-            let [colour @ .., _] = pixels.at(at);
-            Some(self.unknown(colour, at))
-        };
-        doubt.or_else(guess).map_or(Ok(()), |doubt| notes.doubt(doubt))?;
+        shades
+            .doubt
+            .or_else(|| self.first_guess(pixels, &kinds))
+            .map_or(Ok(()), |doubt| notes.doubt(doubt))?;
         Ok(kinds)
+    }
+
+    fn is_listed(&self, colour: Colour) -> bool {
+        self.listed.iter().flatten().any(|&(own, _)| own == colour)
+    }
+
+    /// Notes a doubt if a patch is plainly of another colour than others of its kind.
+    fn see_patch(&self, shades: &mut Shades, colour: Colour, at: IVec2, kind: usize) {
+        if kind == N {
+            shades.ground = colour;
+        }
+        if self.is_listed(colour) || shades.doubt.is_some() {
+            return;
+        }
+        let first = *shades.firsts[kind].get_or_insert(colour);
+        let grounds =
+            self.listed.iter().flatten().filter(|&&(_, own)| own == N).map(|&(own, _)| own);
+        let (usual, far) = match kind == N {
+            true => {
+                (grounds.min_by_key(|&own| distance(own, colour)).unwrap_or(first), FAR_FROM_GROUND)
+            }
+            false => (first, FAR),
+        };
+        shades.doubt =
+            (distance(usual, colour) > far).then(|| self.two_shades([usual, colour], at, kind));
+    }
+
+    /// The refusal of the first guessed pixel that does more than smooth an edge.
+    fn first_guess(&self, pixels: &Pixels, kinds: &[u8]) -> Option<Error> {
+        let all = Area { min: IVec2::ZERO, size: pixels.size };
+        let reach = (self.legend.cell_pixels.min(MOST_BLUR) as i32).max(LEAST_BLUR);
+        // Past its edges, a picture is ground.
+        let kind_at = |at| all.index_of(at).map_or(N as u8, |index| kinds[index]);
+        let is_between_two_kinds = |at: IVec2| {
+            let around = Area { min: at - reach, size: IVec2::splat(2 * reach + 1) }.cells();
+            let mut sure = around.map(kind_at).filter(|own| own & GUESSED == 0);
+            sure.next().is_some_and(|first| sure.any(|own| own != first))
+        };
+        let is_a_blur =
+            |at| self.legend.cell_pixels > 1 && !pixels.is_flat(at) && is_between_two_kinds(at);
+        let (at, _) =
+            all.cells().zip(kinds).find(|&(at, kind)| kind & GUESSED != 0 && !is_a_blur(at))?;
+        let [colour @ .., _] = pixels.at(at);
+        Some(self.unknown(colour, at))
     }
 
     fn two_shades(&self, [first, later]: [Colour; 2], at: IVec2, kind: usize) -> Error {
@@ -182,15 +218,4 @@ impl<'a, const N: usize> Colours<'a, N> {
             name(N)
         ))
     }
-}
-
-/// Whether a pixel lies between two kinds, and not on a faint line across one.
-fn is_a_blur(kinds: &[u8], all: Area, at: IVec2, cell_pixels: u32) -> bool {
-    let reach = (cell_pixels.min(64) as i32).max(BLUR);
-    let around = (-reach..=reach).flat_map(|step| {
-        [IVec2::X, IVec2::Y, IVec2::ONE, IVec2::new(1, -1)].map(|way| at + way * step)
-    });
-    let mut sure =
-        around.filter_map(|own| Some(kinds[all.index_of(own)?])).filter(|own| own & GUESSED == 0);
-    sure.next().is_some_and(|first| sure.any(|own| own != first))
 }

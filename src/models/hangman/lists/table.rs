@@ -92,28 +92,30 @@ pub(super) fn entries(text: &Text, spelling: &Spelling, notes: &Notes) -> Result
     }
     let expected = Expected { is_header: &is_header, ..Expected::parted_by(separator) };
     let table = Table::new(text, text.as_str(), &expected, notes)?;
-    if table.separator == Separator::Nothing {
-        return one_column(&table, definer, spelling);
+    match table.separator {
+        Separator::Nothing => one_column(&table, definer, spelling),
+        _ => several_columns(&table, heading, spelling),
     }
+}
 
+/// `heading` is the one that the words have, if any has.
+fn several_columns(table: &Table, heading: &str, spelling: &Spelling) -> Result<WordList, Error> {
+    let keys = table.keys();
     let place = match (&keys.column, table.header.as_ref().and_then(|header| header.find(heading)))
     {
         (Some(column), _) => table.place_of("column", column)?,
         (None, Some(place)) => place,
-        (None, None) => column_of_words(&table, spelling)?,
+        (None, None) => column_of_words(table, spelling)?,
     };
     if table.sample.first().is_some_and(|row| spelling.clean(row.cell(place)).is_ok()) {
-        doubt_first_row(&table, place)?;
+        doubt_first_row(table, place)?;
     }
-    doubt_a_total(&table, place)?;
+    doubt_a_total(table, place)?;
     let mut list = WordList::default();
     let is_told = keys.column.is_some();
     table.each_row(|row| {
         if !row.is_blank() {
-            list.add(
-                if is_told { row.cell(place) } else { entry_in(&table, row, place) },
-                spelling,
-            );
+            list.add(if is_told { row.cell(place) } else { entry_in(table, row, place) }, spelling);
         }
         Ok(())
     })?;
@@ -220,7 +222,6 @@ fn column_of_words(table: &Table, spelling: &Spelling) -> Result<usize, Error> {
     if candidates.len() == 1 || texts.len() < 2 {
         return Ok(first);
     }
-    let top = table.header.iter().chain(&table.sample).next().map_or(table.body, |row| row.source);
     let has_numbers = table.sample.iter().any(|row| row.filled().any(is_number));
     let is_header_open = table.header.is_none() && table.keys().header.is_none() && !has_numbers;
     let keys = |header| {
@@ -235,7 +236,7 @@ fn column_of_words(table: &Table, spelling: &Spelling) -> Result<usize, Error> {
     ];
     let problem =
         "this table has no column headed `word`, and more than one could be the `column` of words";
-    table.doubt(top, problem, &readings[..1 + usize::from(is_header_open)]).map(|()| first)
+    table.doubt(table.top(), problem, &readings[..1 + usize::from(is_header_open)]).map(|()| first)
 }
 
 /// With no numbers below it, a header looks like any row.
