@@ -7,7 +7,6 @@ use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
 use scoped_tls_hkt::scoped_thread_local;
-use serde::Deserialize;
 use serde_json::Value;
 use spinney::prelude::*;
 use spinney::{Fields, ParameterList};
