@@ -130,7 +130,7 @@ fn a_file_that_cannot_be_trusted_is_refused_with_the_reason() {
     let sound = folder.bytes("c");
     let changed = |place: usize| {
         let mut bytes = sound.clone();
-        bytes[place] ^= 2;
+        bytes[place] ^= 1;
         bytes
     };
     let cuts = [0, 5, 25, sound.len() / 2, sound.len() - 1]
