@@ -61,12 +61,9 @@ impl Converter for Edition {
             }
             Form::Numbers => {
                 keys.row_names = Some(false);
-                // The header of an ESRI grid was titles, and each line a row.
-                let is_a_grid =
-                    text.trim_start().get(..5).is_some_and(|key| key.eq_ignore_ascii_case("ncols"));
-                let is_a_title =
-                    |line: &&str| !line.trim_start().starts_with(|own: char| !own.is_alphabetic());
-                lines.skip_while(|line| is_a_grid && is_a_title(line)).collect()
+                let rows = lines.filter(|line| !is_fence(line));
+                let last = rows.clone().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+                rows.skip_while(|line| is_title_of_numbers(line.trim(), last.trim())).collect()
             }
             Form::Symbols => {
                 keys.row_names = Some(false);
@@ -84,6 +81,22 @@ impl Converter for Edition {
         };
         restated.into_bytes()
     }
+}
+
+fn is_fence(line: &str) -> bool {
+    ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence))
+}
+
+/// Headers were titles too, and so was each line at the top of an ESRI grid.
+fn is_title_of_numbers(line: &str, last_row: &str) -> bool {
+    let pieces =
+        |row| str::split(row, [' ', '\t', ',', ';', '"']).filter(|piece| !piece.is_empty());
+    let all = pieces(line).count();
+    let words = pieces(line).filter(|piece| piece.parse::<f64>().is_err()).count();
+    let digits = line.bytes().filter(u8::is_ascii_digit).count();
+    let is_unlike_a_row = words == all || (2 * words >= all && all != pieces(last_row).count());
+    let is_all_missing = all > 1 && pieces(line).all(|piece| Some(piece) == pieces(line).next());
+    line.is_empty() || (is_unlike_a_row && !is_all_missing && 2 * digits < line.len())
 }
 
 /// The first link's line decided it.

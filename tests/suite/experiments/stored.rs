@@ -96,7 +96,7 @@ fn the_second_release_s_work_goes_on_with_its_inputs_as_they_were_read() {
         ["konect-asym", "matrix-market", "time-first", "two-spellings", "unknown-header"];
     for (example, names) in [
         (None, &["latin1", "glosses", "zero-affix", "margin", "thin-wall", "spaced"][..]),
-        (Some("sugarscape"), &["row-names", "no-data"]),
+        (Some("sugarscape"), &["row-names", "no-data", "titles"]),
         (Some("epidemic"), &networks),
     ] {
         let folder =
