@@ -57,6 +57,12 @@ impl Converter for Edition {
                 let mut rows =
                     lines.skip_while(|line| line.trim().is_empty() || is_comment(line)).peekable();
                 keys.separator = rows.peek().map(|line| separator_of_links(line).into());
+                // R's row names were known only by a first row that is named `"1"`.
+                let mut filled =
+                    rows.clone().filter(|line| !line.trim().is_empty() && !is_comment(line));
+                if !filled.nth(1).is_some_and(|line| line.trim_start().starts_with("\"1\"")) {
+                    keys.row_names = Some(false);
+                }
                 rows.collect()
             }
             Form::Numbers => {

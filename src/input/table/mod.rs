@@ -145,8 +145,9 @@ impl<'a> Table<'a> {
                 && self.sample.iter().any(|row| {
                     row.source.starts_with("\"1\"") || row.source.matches('"').count() == 2
                 });
+        let widest = self.sample.iter().map(Row::used).max().unwrap_or(0);
         if let Some(header) = &mut self.header
-            && header.used() + 1 == self.width
+            && [self.width, widest].contains(&(header.used() + 1))
             && said.unwrap_or(is_quoted)
         {
             header.cells = [""].into_iter().chain(&header.cells).collect();

@@ -92,8 +92,15 @@ fn the_first_release_s_work_goes_on_with_its_words_as_they_were_misread() {
 /// Each is resumed twice, so that the checkpoint of today's format that it leaves is read too.
 #[test]
 fn the_second_release_s_work_goes_on_with_its_inputs_as_they_were_read() {
-    let networks =
-        ["konect-asym", "matrix-market", "time-first", "two-spellings", "unknown-header"];
+    let networks = [
+        "konect-asym",
+        "matrix-market",
+        "time-first",
+        "two-spellings",
+        "unknown-header",
+        "named-from-0",
+        "blank-weights",
+    ];
     for (example, names) in [
         (None, &["latin1", "glosses", "zero-affix", "margin", "thin-wall", "spaced"][..]),
         (Some("sugarscape"), &["row-names", "no-data", "titles"]),
