@@ -32,6 +32,11 @@ fn has_gap(between: &str) -> bool {
     between.matches(if between.contains('\n') { '\n' } else { '\r' }).count() > 1
 }
 
+pub(super) fn refuse_blank_line(text: &Text, row_below: &str) -> Error {
+    text.error_at(row_below, "there is a gap in the map above this row")
+        .help("delete the blank line, or put each map in a file of its own")
+}
+
 pub(super) struct MapTable<'a> {
     pub table: Table<'a>,
     pub size: IVec2,
@@ -116,9 +121,7 @@ impl<'a> MapTable<'a> {
                 .replace(span.end)
                 .is_some_and(|end| has_gap(&text.as_str()[end..span.start]))
             {
-                return Err(text
-                    .error_at(row.source, "there is a gap in the map above this row")
-                    .help("delete the blank line, or put each map in a file of its own"));
+                return Err(refuse_blank_line(text, row.source));
             } else if count != width || !is_offset {
                 let count = if is_offset { count } else { row.used() };
                 let keys = if count == width + 1 {
@@ -151,12 +154,8 @@ impl<'a> MapTable<'a> {
     fn doubt_labels(&self, is_cell: &dyn Fn(&str) -> bool) -> Result<(), Error> {
         let (table, rows) = (&self.table, &self.table.sample);
         let is_a_sheet = matches!(table.separator, Separator::Byte(_));
-        let counts_down = |place: usize| {
-            let counts_from = |start: usize| {
-                (start..).zip(rows).all(|(own, row)| row.cell(place).parse() == Ok(own))
-            };
-            counts_from(0) || counts_from(1)
-        };
+        let counts_down =
+            |place| Row::are_numbered(rows, place, 0) || Row::are_numbered(rows, place, 1);
         if is_a_sheet && self.size.x > 2 && self.size.y > 1 && rows[0].counts_from(self.first) {
             table.doubt_first_row(
                 "this row counts from 0, as a header from pandas does",

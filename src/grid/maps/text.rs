@@ -3,7 +3,7 @@
 use glam::{IVec2, ivec2};
 
 use super::symbols::Symbols;
-use super::table::{MapTable, without_brackets};
+use super::table::{MapTable, refuse_blank_line, without_brackets};
 use super::{Legend, Map};
 use crate::base::{Error, Notes};
 use crate::grid::check_size;
@@ -230,15 +230,14 @@ fn measure<const N: usize>(
         (rows[0], rows.get(1).unwrap_or(&rows[0]), rows[0].text.chars().count());
     for (above, row) in rows.iter().enumerate() {
         symbols.check(text, row.text)?;
-        let refuse = |problem: String, help| Err(text.error_at(row.text, problem).help(help));
         if row.number != first.number + above {
-            let help = "delete the blank line, or put each map in a file of its own";
-            return refuse("there is a gap in the map above this row".to_owned(), help);
+            return Err(refuse_blank_line(text, row.text));
         } else if row.text.chars().count() != width {
             return Err(ragged(text, rows));
         } else if indent(row) != indent(model) && (above > 0 || indent(row) > 0) {
-            let help = "indent every row alike, and write `.` for empty ground";
-            return refuse(format!("this row is not indented like line {}", model.number), help);
+            return Err(text
+                .error_at(row.text, format!("this row is not indented like line {}", model.number))
+                .help("indent every row alike, and write `.` for empty ground"));
         }
         check_size(width as u64, above as u64 + 1)
             .map_err(|error| error.at(text.place(text.span_of(row.text))))?;

@@ -57,6 +57,11 @@ impl<'a> Row<'a> {
         (first..self.used()).all(|place| self.cell(place).parse() == Ok(place - first))
     }
 
+    /// Whether the cells of some rows at one place count up from `start`, as rows' names may.
+    pub fn are_numbered(rows: &[Self], place: usize, start: usize) -> bool {
+        (start..).zip(rows).all(|(own, row)| row.cell(place).parse() == Ok(own))
+    }
+
     /// Where in the text a cell is, or else the row.
     pub fn source_of(&self, place: usize) -> &'a str {
         let (mut found, mut rest) = (self.source, self.source);

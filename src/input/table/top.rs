@@ -43,8 +43,7 @@ impl Shape<'_> {
     /// Whether the first cells of some rows count from 0 or 1, or are different texts, as rows' names are.
     fn have_names(&self, rows: &[Row]) -> bool {
         let names = Vec::from_iter(rows.iter().map(|row| row.cell(0)));
-        let count_from =
-            |start: usize| (start..).zip(&names).all(|(own, name)| name.parse() == Ok(own));
+        let count_from = |start| Row::are_numbered(rows, 0, start);
         let is_text = |name: &&str| !is_missing(name) && !(self.expected.is_value)(name);
         let are_texts =
             names.iter().all(is_text) && BTreeSet::from_iter(&names).len() == names.len();

@@ -42,7 +42,7 @@ fn starts_with_an_index(table: &Table, [first, second]: [usize; 2]) -> bool {
         > table.sample.len();
     table.separator != Separator::Spaces
         && table.sample.len() > 3
-        && rows().all(|(nth, row)| number(row, first) == Some(nth))
+        && Row::are_numbered(&table.sample, first, 0)
         && !is_a_chain
         && !table.column(second + 1).any(|cell| is_number(cell) && cell.contains('.'))
 }

@@ -175,6 +175,10 @@ fn one_line(
     Ok(Some(list))
 }
 
+fn before_definition<'a>(line: &'a str, definer: Option<&str>) -> &'a str {
+    definer.and_then(|mark| line.split(mark).next()).unwrap_or(line).trim_end()
+}
+
 /// An entry a line, perhaps before `definer` and a definition.
 fn one_column(
     table: &Table,
@@ -182,12 +186,11 @@ fn one_column(
     spelling: &Spelling,
 ) -> Result<WordList, Error> {
     let first = table.sample.first().map_or("", |row| row.source);
-    let entry =
-        |line| definer.and_then(|mark| str::split(line, mark).next()).unwrap_or(line).trim_end();
+    let first = before_definition(first, definer);
     // R quotes each cell, and heads a column with no name `x`.
     let is_quoted =
         table.sample.iter().all(|row| row.source.starts_with('"') && row.source.ends_with('"'));
-    if is_quoted || HEADINGS.iter().any(|heading| entry(first).eq_ignore_ascii_case(heading)) {
+    if is_quoted || HEADINGS.iter().any(|heading| first.eq_ignore_ascii_case(heading)) {
         table.doubt_first_row("this may be a header", "a word")?;
     }
     if table.keys().column.is_some() && table.header.is_none() && definer.is_none() {
@@ -198,8 +201,7 @@ fn one_column(
     }
     let has_quotes = is_quoted || table.header.is_some();
     Ok(WordList::of_lines(table.body, spelling, |line| {
-        let line = trimmed(line)?;
-        let entry = definer.and_then(|mark| line.split(mark).next()).unwrap_or(line).trim_end();
+        let entry = before_definition(trimmed(line)?, definer);
         Some(if has_quotes { entry.trim_matches('"') } else { entry })
     }))
 }
