@@ -67,7 +67,7 @@ fn spawn_nodes(world: &mut World) -> Result {
     let (mut links, lost) =
         Links::new(is_directed, ids.iter().copied().zip(agents.map(Some)), &pairs);
     if lost > 0 {
-        world.resource::<FirstGraph>().graph.allow_repeats(lost, world.resource::<Notes>())?;
+        world.resource::<FirstGraph>().graph.check_repeats(world.resource::<Notes>())?;
     }
     links.origin = Origin { names, layout: Arc::new(Layout::new(ids, pairs)) };
     world.resource_mut::<Adjacency>().0 = links;

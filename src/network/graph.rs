@@ -106,7 +106,8 @@ impl Graph {
         Self::new(nodes, pairs.ends.len() as f64, Source::Listed(Arc::new(pairs)))
     }
 
-    /// Nodes numbered from 0, and links as `(from, to, weight)`.
+    /// Nodes numbered from 0, and links as `(from, to, weight)`. A link that is listed twice must have
+    /// one weight.
     pub fn listed(
         nodes: usize,
         links: impl IntoIterator<Item = (usize, usize, f64)>,
@@ -176,13 +177,14 @@ impl Graph {
         Self { is_directed: true, ..self }
     }
 
-    /// To be called if `count` links are listed again with another weight. The last weight holds, unless
-    /// this refuses.
-    pub(super) fn allow_repeats(&self, count: usize, notes: &Notes) -> Result<(), Error> {
+    /// To be called if a link is listed again with another weight. It refuses, unless the user has said
+    /// which holds.
+    pub(super) fn check_repeats(&self, notes: &Notes) -> Result<(), Error> {
         let (Source::Listed(pairs), None) = (&self.source, self.repeats) else { return Ok(()) };
         let mut links = pairs.firsts(self.is_directed).enumerate();
         let repeat = links.find(|&(place, first)| pairs.weight(place) != pairs.weight(first));
-        if let Some((places, (later, earlier))) = self.places.as_ref().zip(repeat) {
+        let Some((later, earlier)) = repeat else { return Ok(()) };
+        if let Some(places) = &self.places {
             // The ways back that `directed` has added are at the end.
             let listed = pairs.ends.len() - if self.is_directed { self.two_way.len() } else { 0 };
             let in_file = |place: usize| {
@@ -190,10 +192,9 @@ impl Graph {
             };
             return Err(places.refuse_repeat([earlier, later].map(in_file)));
         }
-        notes.add(format!(
-            "warning: links are listed again with another weight, {count} in all, and the last weight holds"
-        ));
-        Ok(())
+        let [from, to] = pairs.ends[later];
+        let problem = format!("the link ({from}, {to}) is listed again with another weight");
+        notes.doubt(Error::input(problem).help("list each link once, or make the graph directed"))
     }
 
     /// `draws` is called only if the graph is generated.

@@ -139,3 +139,16 @@ fn a_node_that_has_gone_and_a_bad_weight_name_their_system() {
         &["`weigh`", "NaN"],
     );
 }
+
+#[test]
+fn a_link_that_a_program_lists_with_two_weights_is_refused() {
+    let listed = |weight: f64| {
+        let build = move |plan: &mut Plan| {
+            plan.network(Graph::listed(2, [(0, 1, 5.0), (1, 0, weight)]).unwrap());
+            plan.result("links", |network: NetworkView| network.link_count());
+        };
+        sketch(build, &[])
+    };
+    assert_fails(&listed(2.0), &["(1, 0)", "another weight", "list each link once"]);
+    assert_eq!(spinney::run(&listed(5.0)).unwrap().result["links"], 1);
+}
