@@ -74,16 +74,17 @@ pub mod prelude {
     pub use serde;
 
     #[doc(no_inline)]
-    pub use crate::each::{Anywhere, Each, EachView, Here, Linked, Me};
+    pub use crate::each::{Anywhere, Each, EachView, Here, Linked, Me, Sight};
     #[doc(no_inline)]
-    pub use crate::grid::Neighbourhood::{Moore, VonNeumann};
+    pub use crate::grid::Neighbourhood::{Hex, Moore, VonNeumann};
     #[doc(no_inline)]
     pub use crate::grid::{
-        Bitboard, Board, Cells as _, Clash, Direction, Edges, Grid, GridView, Layer, Layers, Masks,
-        Neighbourhood, Position, Priority, Proposal, Steps, move_agents, resolve_clashes,
+        Bitboard, Board, Cells as _, Clash, Direction, Distances, Edges, Grid, GridView,
+        HexDirection, Layer, Layers, Masks, Neighbourhood, Position, Priority, Proposal, Steps,
+        move_agents, resolve_clashes,
     };
     #[doc(no_inline)]
-    pub use crate::network::{Graph, Network, NetworkView};
+    pub use crate::network::{Graph, Network, NetworkView, Routes, Traveller};
     #[doc(no_inline)]
     pub use crate::space::{Course, Point, Region, Space, SpaceView, move_points};
     #[doc(no_inline)]

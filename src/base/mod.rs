@@ -1,6 +1,7 @@
 //! What every other folder needs, and that knows nothing of simulations. Start at `error.rs`.
 
 mod bits;
+mod cache;
 mod double_double;
 mod error;
 mod escapes;
@@ -12,6 +13,7 @@ mod suggest;
 mod threads;
 
 pub(crate) use self::bits::set_bits;
+pub(crate) use self::cache::Cache;
 pub(crate) use self::double_double::DoubleDouble;
 pub(crate) use self::error::Place;
 pub use self::error::{Error, ErrorKind};

@@ -124,6 +124,7 @@ impl ExactSizeIterator for Around<'_> {}
 /// # Safety
 ///
 /// The centre is on the board, the radius is within the margin, and the room has a square's seats left.
+/// The neighbourhood is no list of offsets.
 #[inline(always)]
 unsafe fn list_every_cell<'a>(
     map: &SeatMap,
@@ -132,7 +133,7 @@ unsafe fn list_every_cell<'a>(
     room: &mut Room<'a>,
 ) -> Around<'a> {
     let nobody: u64 = bytemuck::cast(NOBODY);
-    let (radius, slope) = near.radius_and_slope();
+    let radius = near.radius();
     // SAFETY: as the caller says. A seat is copied as one word.
     unsafe {
         let centre = map.seats.as_ptr().add(map.index(centre)).cast::<u64>();
@@ -143,8 +144,8 @@ unsafe fn list_every_cell<'a>(
                 let (mut count, mut all_bits) = (0, 0);
                 for dy in -radius..radius + 1 {
                     let middle = centre.offset(dy as isize * map.stride as isize);
-                    let reach = radius - slope * dy.abs();
-                    for dx in -reach..reach + 1 {
+                    let (first, last) = near.row(dy);
+                    for dx in first..last + 1 {
                         let seat = middle.offset(dx as isize).read_unaligned();
                         list.add(count).write_unaligned(seat);
                         count += usize::from((takes_all || seat != nobody) & (dx | dy != 0));
@@ -199,7 +200,7 @@ fn list<'a>(
     let widest = if kind == Kind::Any { MARGIN } else { 1 };
     match me.scene.seat_map() {
         // SAFETY: an agent's cell is on the board.
-        Some(map) if near.radius_and_slope().0 <= widest && room.left.len() >= SQUARE => unsafe {
+        Some(map) if map.suits(near) && near.radius() <= widest && room.left.len() >= SQUARE => unsafe {
             list_every_cell(map, me.cell(), near, room)
         },
         _ => room.keep(list_by_runs(me.again(), near, kind, in_order)),

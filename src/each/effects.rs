@@ -11,6 +11,7 @@ use crate::engine::{Loop, Turnover, fail, too_late_to_propose};
 use crate::grid::{
     Bitboard, Board, CellLists, Clash, Occupancy, Occupant, Proposal, Stale, enter, enter_ground,
 };
+use crate::network::Journey;
 use crate::space::Course;
 
 /// Taking one agent off a shared cell costs about as much as marking so many anew.
@@ -26,6 +27,7 @@ pub struct Effects {
     pub(super) withdrawn: Vec<IVec2>,
     pub(super) has_proposed_a_cell: bool,
     pub(super) has_set_a_course: bool,
+    pub(super) has_planned_a_journey: bool,
     pub(super) has_drawn: bool,
 }
 
@@ -35,7 +37,10 @@ impl Effects {
         self.nests.clear();
         self.dying.clear();
         self.withdrawn.clear();
-        (self.has_proposed_a_cell, self.has_set_a_course, self.has_drawn) = (false, false, false);
+        self.has_proposed_a_cell = false;
+        self.has_set_a_course = false;
+        self.has_planned_a_journey = false;
+        self.has_drawn = false;
     }
 
     pub(super) fn take_over(&mut self, other: &mut Self) {
@@ -45,6 +50,7 @@ impl Effects {
         self.withdrawn.append(&mut other.withdrawn);
         self.has_proposed_a_cell |= other.has_proposed_a_cell;
         self.has_set_a_course |= other.has_set_a_course;
+        self.has_planned_a_journey |= other.has_planned_a_journey;
         self.has_drawn |= other.has_drawn;
     }
 
@@ -53,7 +59,9 @@ impl Effects {
         let types = scene.world.components();
         let on_grid = self.has_proposed_a_cell.then(|| types.component_id::<Proposal>());
         let in_space = self.has_set_a_course.then(|| types.component_id::<Course>());
-        if on_grid.into_iter().chain(in_space).flatten().any(|wish| !link.may_propose(wish)) {
+        let on_nodes = self.has_planned_a_journey.then(|| types.component_id::<Journey>());
+        let mut wishes = [on_grid, in_space, on_nodes].into_iter().flatten().flatten();
+        if wishes.any(|wish| !link.may_propose(wish)) {
             fail(too_late_to_propose());
         }
     }
@@ -169,7 +177,12 @@ impl Spot<'_> {
             self.scene.changeable()
         };
         points.map(|points| points.remove(self.entity()));
-        links.map(|links| links.remove(self.entity()));
+        if let Some(links) = links {
+            links.remove(self.entity());
+            if let Some(crowds) = fates.crowds.get_mut().filter(|_| self.is_on_a_node()) {
+                crowds.shift(self, None);
+            }
+        }
         fates.turnover.bury(self.entity());
         // SAFETY: the same.
         unsafe { self.table.mark_dead(self.row()) };

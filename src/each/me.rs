@@ -22,7 +22,7 @@ use super::seats::Seat;
 use super::spot::{OwnRow, Spot};
 use crate::base::Error;
 use crate::engine::{AgentId, Draws, Turnover, fail, short_name};
-use crate::network::give_birth_to_a_node;
+use crate::network::{give_birth_to_a_node, give_birth_to_a_traveller};
 
 /// Marks the [`Me`] of [`Each::in_turn`](crate::Each::in_turn) and `by_id`, which can do everything.
 pub enum OneByOne {}
@@ -179,7 +179,8 @@ impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
         }
     }
 
-    /// Gives birth where it is: on its cell, at its place and with its heading, or linked to it.
+    /// Gives birth where it is: on its cell or its node, or at its place and with its heading. The child
+    /// of a node is a node that is linked to it.
     ///
     /// Newborns appear when the system ends, and get ids in their parents' order.
     #[inline(always)]
@@ -191,6 +192,9 @@ impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
             spot.point()[0].give_birth(self, bundle);
         } else if spot.table.is_of_nodes {
             give_birth_to_a_node((self.births(), Some(id)), id.0, bundle);
+        } else if spot.is_on_a_node() {
+            let node = spot.traveller();
+            give_birth_to_a_traveller((self.births(), Some(id)), node, bundle);
         } else {
             self.births().give_birth(Some(id), bundle, |_, _| ());
         }

@@ -6,7 +6,8 @@
 // `param.rs` makes `Each` a system parameter. `loops.rs` readies a `scene.rs` with each `table.rs`, and
 // `kernel.rs` goes over it a `spot.rs` at a time. `parts.rs` and `partners.rs` read components there.
 // `me.rs`, `places.rs` and `near.rs` are what a rule can say, and `effects.rs` what waits for a loop's end.
-// `reach.rs` and `around.rs` search what `lookups.rs` and `seats.rs` make, and `found.rs` is what they give.
+// `ways.rs` chooses a step, and `travellers.rs` has the places on a network.
+// `reach.rs`, `around.rs` and `sight.rs` search what `lookups.rs` and `seats.rs` make, and `found.rs` is what they give.
 mod around;
 mod effects;
 mod found;
@@ -23,9 +24,12 @@ mod population;
 mod reach;
 mod scene;
 mod seats;
+mod sight;
 mod spot;
 mod state;
 mod table;
+mod travellers;
+mod ways;
 
 pub use self::found::{Found, Other};
 pub use self::loops::{Each, EachView};
@@ -34,3 +38,5 @@ pub use self::near::Near;
 pub use self::parts::Parts;
 pub use self::places::{CellReach, Place};
 pub use self::reach::{Anywhere, Here, Linked, Reach};
+pub use self::sight::Sight;
+pub use self::ways::Goal;

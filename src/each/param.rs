@@ -28,7 +28,7 @@ use crate::engine::{AgentId, Backend, Chance, Declared, Loop, Toll, Turnover, fa
 use crate::grid::{
     Board, CellIndex, Clash, PlaneState, Position, Proposal, Vacated, refresh_stale_kinds,
 };
-use crate::network::{Adjacency, link_to_parents};
+use crate::network::{Adjacency, Journey, Places, Traveller, link_to_parents};
 use crate::space::{Course, Point, PointIndex};
 
 /// What the loops of a system keep, none of which can change a result.
@@ -96,10 +96,10 @@ fn places(world: &World) -> impl Iterator<Item = [ComponentId; 2]> + use<> {
     let on_grid = world.component_id::<Position>().zip(world.component_id::<Proposal>());
     let in_space = world.component_id::<Point>().zip(world.component_id::<Course>());
     let on_grid = on_grid.filter(|_| world.contains_resource::<CellIndex>());
-    on_grid
-        .into_iter()
-        .chain(in_space.filter(|_| world.contains_resource::<PointIndex>()))
-        .map(Into::into)
+    let in_space = in_space.filter(|_| world.contains_resource::<PointIndex>());
+    let on_nodes = world.component_id::<Traveller>().zip(world.component_id::<Journey>());
+    let on_nodes = on_nodes.filter(|_| world.contains_resource::<Places>());
+    [on_grid, in_space, on_nodes].into_iter().flatten().map(Into::into)
 }
 
 impl<D: Parts, F: ArchetypeFilter, O: Parts> State<D, F, O> {
@@ -196,6 +196,7 @@ impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
         let State { asked, agents, disabled, fates, memory, call, acts } = self.state;
         fates.of_a_kind.index.forget();
         fates.of_a_kind.kind.take();
+        fates.crowds.take();
         if let Some(map) = fates.seat_map.take() {
             fates.last_seat_map = map.into();
         }
@@ -223,7 +224,7 @@ fn refuse_places_in(world: &World, accesses: [&FilteredAccess; 2], types: [Compo
         let name =
             world.components().get_name(id).map_or_else(String::new, |name| short_name(&name));
         fail(Error::run(format!("its `Each` asks for `{name}`")).help(
-            "leave that out, and use `me.cell()`, `me.place()`, `me.propose(…)` or `me.withdraw()`",
+            "leave that out, and use `me.cell()`, `me.place()`, `me.node()`, `me.propose(…)` or `me.withdraw()`",
         ));
     }
 }

@@ -2,14 +2,13 @@
 
 use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::prelude::*;
-use glam::{DVec2, IVec2, ivec2};
-use smallvec::SmallVec;
+use glam::{DVec2, IVec2};
 
 use super::found::Found;
 use super::me::{Acting, Me, OneByOne};
 use super::parts::Parts;
 use super::reach::Anywhere;
-use crate::base::{Error, set_bits};
+use crate::base::Error;
 use crate::engine::{Draws, fail};
 use crate::grid::{
     Board, Clash, Direction, Neighbourhood, Position, Proposal, cannot_stand, enter,
@@ -24,7 +23,8 @@ impl Sealed for DVec2 {}
 impl Sealed for Neighbourhood {}
 impl Sealed for Anywhere {}
 
-/// Somewhere to go: an `IVec2` for a cell of a grid, or a `DVec2` in continuous space.
+/// Somewhere to go: an `IVec2` for a cell of a grid, a `DVec2` in continuous space, or a node's id or a
+/// [`Link`](crate::network::Link) to it.
 pub trait Place: Copy + Sealed {
     #[doc(hidden)]
     fn propose<O: Parts, M: Acting>(self, me: &mut Me<O, M>);
@@ -186,15 +186,10 @@ impl<O: Parts, M> Me<'_, O, M> {
         self.spot().scene.board()
     }
 
-    /// The cells near it that are no obstacles, in reading order before wrapping.
+    /// The cells near it that are no obstacles, in the [order](Neighbourhood::around) of the neighbourhood.
     #[inline]
     pub fn cells(&self, near: Neighbourhood) -> impl ExactSizeIterator<Item = IVec2> + use<O, M> {
-        let (board, mut cells) = (self.spot().scene.ground(), SmallVec::<[IVec2; 8]>::new());
-        near.for_each_run(self.cell(), board.edges(), |run| {
-            set_bits(board.open_in(run, false))
-                .for_each(|bit| cells.push(run.first + ivec2(bit as i32, 0)));
-        });
-        cells.into_iter()
+        self.spot().scene.ground().open_cells(self.cell(), near, false).into_iter()
     }
 
     /// One of the cells within reach that are no obstacles, each as likely. Another agent may be on it.
@@ -270,6 +265,8 @@ impl<O: Parts, M: Acting> Me<'_, O, M> {
     pub fn withdraw(&mut self) {
         if self.spot().is_at_a_point() {
             return self.row.course_mut().withdraw();
+        } else if !self.spot().is_on_a_cell() && self.spot().is_on_a_node() {
+            return self.row.journey_mut().0 = None;
         }
         if self.spot().scene.is_on_planes {
             self.effects.withdrawn.push(self.row.spot().cell());

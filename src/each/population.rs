@@ -8,7 +8,7 @@ use glam::DVec2;
 use crate::base::Error;
 use crate::engine::{AgentId, Agents, Chance, Draws, Plan, Query, check_room_for_agents};
 use crate::grid::{Board, Clash, Position, Proposal, welcome_newborns};
-use crate::network::Adjacency;
+use crate::network::{Adjacency, NetworkView, Places, give_birth_to_a_traveller};
 use crate::space::PointIndex;
 
 /// # Populations
@@ -16,8 +16,8 @@ impl Plan {
     /// Starts `count` agents, each with the bundle that `make` returns.
     ///
     /// On a grid they get random free cells, or under [`Clash::Share`] any ground. In continuous space
-    /// they get random places, and no heading. Call it after [`grid`](Self::grid) or
-    /// [`space`](Self::space).
+    /// they get random places, and no heading. Among places they get random nodes. Call it after
+    /// [`grid`](Self::grid), [`space`](Self::space) or [`places`](Self::places).
     #[track_caller]
     pub fn spawn<B: Bundle<Effect: NoBundleEffect>>(
         &mut self,
@@ -63,6 +63,20 @@ impl Plan {
                     Ok(())
                 },
             );
+        } else if self.world.contains_resource::<Places>() {
+            self.setup(
+                move |mut agents: Agents, links: NetworkView, chance: Res<Chance>| -> Result {
+                    check_room()?;
+                    let nodes: Vec<AgentId> = links.agents().map(|node| links.id(node)).collect();
+                    let draws = &mut chance.shared(&stream);
+                    for _ in 0..count {
+                        let no_nodes = || Error::run("the network has no node to put agents on");
+                        let &node = draws.pick(&nodes).ok_or_else(no_nodes)?;
+                        give_birth_to_a_traveller((agents.turnover(), None), node, make(draws));
+                    }
+                    Ok(())
+                },
+            );
         } else {
             self.setup(move |mut agents: Agents, chance: Res<Chance>, spaces: Spaces| -> Result {
                 refuse_spaces(spaces)?;
@@ -90,7 +104,7 @@ fn refuse_spaces((board, points, links): Spaces) -> Result<(), Error> {
             .help("call `plan.grid` or `plan.space` first"));
     } else if links.is_some() {
         return Err(Error::run("a network starts with an agent for each node of its graph")
-            .help("give those their components with `plan.attach`"));
+            .help("give those their components with `plan.attach`, or for agents that stand on the nodes call `plan.places` first"));
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! Who is within an agent's reach, in each space.
 
+use std::borrow::Cow;
+
 use bevy_ecs::component::ComponentId;
 use smallvec::SmallVec;
 
@@ -13,11 +15,11 @@ use crate::grid::{Bitboard, Cellmates, Listed};
 use crate::network::Link;
 use crate::space::Neighbour;
 
-/// The others on an agent's own cell.
+/// The others on an agent's own cell, or the other travellers on its node.
 #[derive(Clone, Copy, Debug)]
 pub struct Here;
 
-/// The nodes that an agent's links lead to.
+/// The nodes that an agent's links lead to, or those of the node that it stands on.
 #[derive(Clone, Copy, Debug)]
 pub struct Linked;
 
@@ -115,11 +117,11 @@ impl<'a> Spot<'a> {
 }
 
 /// Who counts as near: a [`Neighbourhood`](crate::grid::Neighbourhood) such as `Moore(1)` or
-/// [`Here`] on a grid, a radius such as `2.5` in continuous space, [`Linked`] on a network, or
-/// [`Anywhere`].
+/// [`Sight`](super::Sight) on a grid, a radius such as `2.5` in continuous space, [`Linked`] on a
+/// network, [`Here`] on a grid or a node, or [`Anywhere`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not say who is near",
-    note = "use `Moore(1)`, `VonNeumann(1)`, `Here`, a radius such as `2.0`, `Linked` or `Anywhere`"
+    note = "use `Moore(1)`, `VonNeumann(1)`, `Hex(1)`, `Sight(step)`, `Here`, a radius such as `2.0`, `Linked` or `Anywhere`"
 )]
 pub trait Reach: Copy + Search {}
 
@@ -198,6 +200,7 @@ macro_rules! list_by_a_visit {
         }
     };
 }
+pub(super) use list_by_a_visit;
 
 #[inline(always)]
 pub(super) fn visit_cell(mates: Cellmates, in_order: bool, mut visit: impl FnMut(Listed)) {
@@ -212,52 +215,90 @@ pub(super) fn visit_cell(mates: Cellmates, in_order: bool, mut visit: impl FnMut
     }
 }
 
+/// Those who are where an agent is, itself among them.
+#[derive(Clone, Copy)]
+pub enum Company<'m> {
+    OnACell(Cellmates<'m>),
+    OnANode(&'m [Listed]),
+}
+
+impl<'m> Company<'m> {
+    /// All of them, if they can be read at any place.
+    #[inline(always)]
+    fn crowd(self) -> Option<&'m [Listed]> {
+        match self {
+            Self::OnACell(mates) => mates.crowd(),
+            Self::OnANode(crowd) => Some(crowd),
+        }
+    }
+}
+
+#[inline(never)]
+fn sorted_if(in_order: bool, crowd: &[Listed]) -> Cow<'_, [Listed]> {
+    let mut crowd = Cow::Borrowed(crowd);
+    if in_order && !crowd.is_sorted_by_key(|own| own.id) {
+        crowd.to_mut().sort_by_key(|own| own.id);
+    }
+    crowd
+}
+
 impl Search for Here {
     type Found<'a> = Other<'a>;
-    type Site<'m> = Cellmates<'m>;
+    type Site<'m> = Company<'m>;
 
     list_by_a_visit!();
 
     #[inline(always)]
-    fn site(self, me: Spot<'_>, kind: Kind) -> (Cellmates<'_>, bool) {
+    fn site(self, me: Spot<'_>, kind: Kind) -> (Company<'_>, bool) {
+        if !me.is_on_a_cell() {
+            std::hint::cold_path();
+            return (Company::OnANode(me.again().crowd()), false);
+        }
         let (lists, are_of_the_kind) = me.scene.cell_lists_for(kind.component());
-        (lists.on(me.cell()), are_of_the_kind)
+        (Company::OnACell(lists.on(me.cell())), are_of_the_kind)
     }
 
     #[inline(always)]
-    fn visit<'a>(
-        self,
-        me: Spot,
-        mates: Cellmates,
-        in_order: bool,
-        mut visit: impl FnMut(Other<'a>),
-    ) {
-        visit_cell(
-            mates,
-            in_order,
+    fn visit<'a>(self, me: Spot, all: Company, in_order: bool, mut visit: impl FnMut(Other<'a>)) {
+        let mut visit = std::convert::identity(
             #[inline(always)]
-            |listed| {
+            |listed: Listed| {
                 if listed.id != me.id().0 {
                     visit(Other::new(listed));
                 }
             },
         );
+        match all {
+            Company::OnACell(mates) => visit_cell(mates, in_order, visit),
+            Company::OnANode(crowd) => {
+                for &listed in &*sorted_if(in_order, crowd) {
+                    visit(listed);
+                }
+            }
+        }
     }
 
     #[inline(always)]
     fn count(self, me: Spot, kind: Kind) -> Option<usize> {
-        (kind == Kind::Any)
-            .then(|| me.scene.cell_lists().on(me.cell()).count() - usize::from(!me.is_gone()))
+        (kind == Kind::Any).then(|| match self.site(me, kind).0 {
+            Company::OnACell(mates) => mates.count() - usize::from(!me.is_gone()),
+            Company::OnANode(crowd) => {
+                crowd.len() - usize::from(me.is_on_a_node() && !me.is_gone())
+            }
+        })
     }
 
     #[inline(always)]
-    fn candidates(_: Spot, mates: Cellmates) -> Option<usize> {
-        if mates.count() == 0 { Some(0) } else { Some(mates.crowd()?.len()) }
+    fn candidates(_: Spot, all: Company) -> Option<usize> {
+        match all {
+            Company::OnACell(mates) if mates.count() == 0 => Some(0),
+            _ => Some(all.crowd()?.len()),
+        }
     }
 
     #[inline(always)]
-    fn candidate<'a>(me: Spot, mates: Cellmates, nth: usize) -> Option<Other<'a>> {
-        me.living_other(mates.crowd()?[nth])
+    fn candidate<'a>(me: Spot, all: Company, nth: usize) -> Option<Other<'a>> {
+        me.living_other(all.crowd()?[nth])
     }
 }
 
@@ -293,7 +334,8 @@ impl Search for Linked {
 
     #[inline(always)]
     fn visit<'a>(self, me: Spot, (): (), _: bool, mut visit: impl FnMut(Self::Found<'a>)) {
-        for link in me.scene.links().neighbours(me.alive().node()) {
+        let Some(node) = me.junction() else { return };
+        for link in me.scene.links().neighbours(node) {
             if link.id != me.id() {
                 visit(link);
             }
@@ -303,17 +345,18 @@ impl Search for Linked {
     #[inline(always)]
     fn count(self, me: Spot, kind: Kind) -> Option<usize> {
         let all = Self::candidates(me, ()).filter(|_| kind == Kind::Any)?;
-        Some(all - usize::from(me.scene.links().weight(me.node(), me.node()).is_some()))
+        let has_a_loop = || me.scene.links().weight(me.node(), me.node()).is_some();
+        Some(all - usize::from(me.table.is_of_nodes && has_a_loop()))
     }
 
     #[inline(always)]
     fn candidates(me: Spot, (): ()) -> Option<usize> {
-        Some(me.scene.links().neighbours(me.alive().node()).len())
+        Some(me.junction().map_or(0, |node| me.scene.links().neighbours(node).len()))
     }
 
     #[inline(always)]
     fn candidate<'a>(me: Spot, (): (), nth: usize) -> Option<Self::Found<'a>> {
-        me.scene.links().nth_neighbour(me.node(), nth).filter(|link| link.id != me.id())
+        me.scene.links().nth_neighbour(me.junction()?, nth).filter(|link| link.id != me.id())
     }
 }
 

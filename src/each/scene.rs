@@ -23,12 +23,13 @@ use smallvec::SmallVec;
 use super::seats::SeatMap;
 use super::spot::{ROW_BITS, Spot};
 use super::table::{Column, Table};
+use super::travellers::Crowds;
 use crate::engine::{AgentId, Backend, Chance, Dead, Recycling, Turnover};
 use crate::grid::{
     Board, CellIndex, Clash, KindTypes, Listed, Occupancy, PlaneState, Position, Proposal, Squares,
     Vacated, are_none,
 };
-use crate::network::{Adjacency, Links, Node};
+use crate::network::{Adjacency, Journey, Links, Node, Traveller};
 use crate::space::{Course, Point, PointIndex, Points};
 
 const FIRST_KINDS: usize = 4;
@@ -104,6 +105,7 @@ pub(super) struct Fates {
     pub seat_map: OnceLock<Option<SeatMap>>,
     /// That of an earlier loop.
     pub last_seat_map: Mutex<Option<SeatMap>>,
+    pub crowds: OnceLock<Crowds>,
 }
 
 pub(super) struct Scene<'w> {
@@ -173,6 +175,8 @@ impl<'w> Scene<'w> {
         unsafe {
             let kinds = world.get_resource::<KindTypes>().map_or(&[][..], |kinds| &kinds.0);
             let (mut tables, mut places) = (Vec::new(), vec![u32::MAX; world.archetypes().len()]);
+            let nodes = types.component_id::<Node>();
+            let travellers = nodes.and_then(|_| types.component_id::<Traveller>());
             for archetype in
                 archetypes.map(|id| &world.archetypes()[id]).filter(|own| !own.is_empty())
             {
@@ -192,9 +196,12 @@ impl<'w> Scene<'w> {
                     proposals: Column::of(storage, types.component_id::<Proposal>()),
                     points: Column::of(storage, types.component_id::<Point>()),
                     courses: Column::of(storage, types.component_id::<Course>()),
-                    is_of_nodes: types
-                        .component_id::<Node>()
-                        .is_some_and(|id| archetype.contains(id)),
+                    travellers: Column::of(storage, travellers),
+                    journeys: Column::of(
+                        storage,
+                        travellers.and_then(|_| types.component_id::<Journey>()),
+                    ),
+                    is_of_nodes: nodes.is_some_and(|id| archetype.contains(id)),
                     alike: None,
                     kinds,
                     dead: NonNull::dangling(),

@@ -5,7 +5,7 @@ use glam::{IVec2, ivec2};
 use super::scene::Scene;
 use super::spot::Spot;
 use crate::base::lock;
-use crate::grid::{Clash, Edges};
+use crate::grid::{Clash, Edges, Neighbourhood};
 
 /// Making the map costs less than it saves if there are at most so many cells to an agent that acts.
 const MOST_CELLS_PER_ASKER: usize = 64;
@@ -79,6 +79,12 @@ impl SeatMap {
         let (cells, margin) = (period.y as usize * self.stride, margin * self.stride);
         self.seats.copy_within(cells..cells + margin, 0);
         self.seats.copy_within(margin..2 * margin, cells + margin);
+    }
+
+    /// Whether a neighbourhood is made of rows, for cells of this shape.
+    #[inline(always)]
+    pub fn suits(&self, near: Neighbourhood) -> bool {
+        near.is_for_hexagons() == Some(self.edges.are_hexagonal())
     }
 
     /// The cell must be on the board or in its margins.

@@ -14,6 +14,7 @@ use super::table::{Column, Table};
 use crate::base::{Error, prefetch};
 use crate::engine::{AgentId, fail};
 use crate::grid::{Listed, Neighbourhood, Occupant, Position, Proposal};
+use crate::network::{Journey, Traveller};
 use crate::space::{Course, Point};
 
 /// A listed agent's hint is its table's place over so many bits of its row.
@@ -22,13 +23,23 @@ pub(super) const ROW_BITS: u32 = 26;
 pub(super) const NO_GRID: &str = "on a grid";
 pub(super) const NO_REGION: &str = "in continuous space";
 pub(super) const NO_NETWORK: &str = "on a network";
+const NO_NODE: &str = "a node of a network";
+const NO_TRAVELLER: &str = "a traveller on a node";
 
 #[cold]
 pub(super) fn refuse_space(space: &str) -> ! {
-    fail(Error::run(format!("it took an agent to be {space}, and it is not")).help(
-        "a grid has `cell`, `Moore`, `VonNeumann` and `Here`; continuous space has `place` and a radius \
-         such as `2.0`; a network has `Linked`; and all have `Anywhere`",
-    ))
+    let help = match space {
+        NO_NODE | NO_TRAVELLER => {
+            "only nodes have links, and only travellers move between them; `plan.places` has both, so \
+             filter by a component of yours, or by `With<Traveller>`"
+        }
+        _ => {
+            "a grid has `cell`, `Moore`, `VonNeumann`, `Hex`, `Sight` and `Here`; continuous space has \
+             `place` and a radius such as `2.0`; a network has `node`, `Linked` and `Here`; and all have \
+             `Anywhere`"
+        }
+    };
+    fail(Error::run(format!("it took an agent to be {space}, and it is not")).help(help))
 }
 
 /// Where one agent is stored. Its table has that row.
@@ -187,7 +198,29 @@ impl<'a> Spot<'a> {
     /// Fails the system unless it is a node.
     #[inline(always)]
     pub(super) fn node(self) -> Entity {
-        if self.table.is_of_nodes { self.entity() } else { refuse_space(NO_NETWORK) }
+        if self.table.is_of_nodes { self.entity() } else { refuse_space(NO_NODE) }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_on_a_node(self) -> bool {
+        self.table.travellers.is_some()
+    }
+
+    /// The node that it stands on. Fails the system unless it is a traveller.
+    #[inline(always)]
+    pub(super) fn traveller(self) -> AgentId {
+        // SAFETY: as for a cell.
+        unsafe { self.value(&self.table.travellers, NO_TRAVELLER).as_ref() }.0
+    }
+
+    /// The node that it is, or that it stands on.
+    #[inline(always)]
+    pub(super) fn node_id(self) -> AgentId {
+        match (self.table.is_of_nodes, self.is_on_a_node()) {
+            (true, _) => self.id(),
+            (_, true) => self.traveller(),
+            _ => refuse_space(NO_NETWORK),
+        }
     }
 }
 
@@ -206,7 +239,7 @@ pub struct OwnRow<'a>(Spot<'a>);
 impl<'a> OwnRow<'a> {
     /// # Safety
     ///
-    /// No other thread uses the row's proposal or course. Unless the system acts, nothing is written
+    /// No other thread uses the row's proposal, course or journey. Unless the system acts, nothing is written
     /// through it, and unless it has the scene to itself, no place is.
     #[inline(always)]
     pub(super) unsafe fn new(spot: Spot<'a>) -> Self {
@@ -244,6 +277,16 @@ impl<'a> OwnRow<'a> {
     #[inline(always)]
     pub(super) fn course_mut(&mut self) -> &mut Course {
         self.change(&self.0.table.courses, NO_REGION)
+    }
+
+    #[inline(always)]
+    pub(super) fn journey_mut(&mut self) -> &mut Journey {
+        self.change(&self.0.table.journeys, NO_TRAVELLER)
+    }
+
+    #[inline(always)]
+    pub(super) fn traveller_mut(&mut self) -> &mut Traveller {
+        self.change(&self.0.table.travellers, NO_TRAVELLER)
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@ use bevy_ecs::storage::{self, TableRow};
 
 use crate::engine::{AgentId, Dead};
 use crate::grid::{Position, Proposal, Squares};
+use crate::network::{Journey, Traveller};
 use crate::space::{Course, Point};
 
 /// One of the engine's components in a table, with its change ticks.
@@ -40,6 +41,8 @@ pub struct Table<'w> {
     pub(super) proposals: Option<Column<Proposal>>,
     pub(super) points: Option<Column<Point>>,
     pub(super) courses: Option<Column<Course>>,
+    pub(super) travellers: Option<Column<Traveller>>,
+    pub(super) journeys: Option<Column<Journey>>,
     pub is_of_nodes: bool,
     /// Its kinds, each with its place among the board's.
     pub kinds: Vec<(usize, ComponentId)>,

@@ -19,6 +19,10 @@ impl CellSet for Bitboard {
         [min, size]
     }
 
+    fn are_hexagons(&self) -> bool {
+        self.edges().are_hexagonal()
+    }
+
     fn level(&self, cell: IVec2) -> Option<u8> {
         self.contains(cell).then_some(0)
     }
@@ -29,19 +33,27 @@ impl CellSet for Bitboard {
 }
 
 /// The levels of the cells of an area.
-struct Levels(Area, Vec<Option<u8>>);
+struct Levels {
+    area: Area,
+    levels: Vec<Option<u8>>,
+    are_hexagons: bool,
+}
 
 impl CellSet for Levels {
     fn extent(&self) -> [IVec2; 2] {
-        [self.0.min, self.0.size]
+        [self.area.min, self.area.size]
+    }
+
+    fn are_hexagons(&self) -> bool {
+        self.are_hexagons
     }
 
     fn level(&self, cell: IVec2) -> Option<u8> {
-        self.1[self.0.index_of(cell)?]
+        self.levels[self.area.index_of(cell)?]
     }
 
     fn each(&self, visit: &mut dyn FnMut(IVec2, u8)) {
-        let cells = self.0.cells().zip(&self.1);
+        let cells = self.area.cells().zip(&self.levels);
         cells.for_each(|(cell, level)| level.iter().for_each(|&level| visit(cell, level)));
     }
 }
@@ -52,6 +64,10 @@ struct Scattered(Bitboard, HashMap<IVec2, u8>);
 impl CellSet for Scattered {
     fn extent(&self) -> [IVec2; 2] {
         self.0.extent()
+    }
+
+    fn are_hexagons(&self) -> bool {
+        self.0.are_hexagons()
     }
 
     fn level(&self, cell: IVec2) -> Option<u8> {
@@ -86,10 +102,8 @@ impl Plan {
         self.paint_ground((name, '.', Some(range.clone())), move |resource| {
             let layer = read(resource);
             let area = layer.edges().area().unwrap_or_else(|| layer.filled_area());
-            Levels(
-                area,
-                area.cells().map(|cell| level((*layer.get(cell)).into(), &range)).collect(),
-            )
+            let levels = area.cells().map(|cell| level(layer[cell].into(), &range)).collect();
+            Levels { area, levels, are_hexagons: layer.edges().are_hexagonal() }
         })
     }
 }
@@ -113,7 +127,7 @@ fn mark(world: &World, picked: Picked) -> Result<Marks, Error> {
 
 /// The layers of a world that has a board, or nothing but cells to draw.
 pub(crate) fn layers_of_cells(world: &World) -> Result<Vec<SceneLayer>, Error> {
-    let mut layers = Painters::layers(world, &|picked| mark(world, picked))?;
+    let mut layers = Painters::layers(world, &|picked| mark(world, picked), &|_| false)?;
     let Some(board) = world.get_resource::<Board>() else {
         // With no agents to stand out against them, the layers take the strong colours.
         layers.iter_mut().for_each(|layer| layer.role = Role::Agents);

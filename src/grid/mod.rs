@@ -1,4 +1,5 @@
-//! Agents on a square grid: the board, neighbour queries, clashes, movement and map files.
+//! Agents on a grid of squares or hexagons: the board, neighbour queries, clashes, movement, fields,
+//! paths and map files.
 //!
 //! A cell is an [`IVec2`](glam::IVec2), with x to the right and y down. A model calls
 //! [`Plan::grid`](crate::Plan::grid), and writes its rules with [`Each`](crate::Each). Beneath that,
@@ -7,10 +8,13 @@
 //! is Boolean logic on nearby cells, [`Masks`] and [`Layers`] run it on whole boards at once.
 
 // `geometry/` has cells and edges, `storage/` bitboards and layers, `agents/` the board with its
-// clashes and moves, `masks/` rules over whole boards, `maps/` the readers of files, and `simd/` the fast loops.
+// clashes and moves, `masks/` rules over whole boards, `fields/` those over numbers, `maps/` the readers of
+// files, and `simd/` the fast loops.
 // Start at `agents/board.rs`.
 mod agents;
+mod distances;
 mod drawing;
+mod fields;
 mod geometry;
 mod maps;
 mod masks;
@@ -24,7 +28,7 @@ pub(crate) use self::agents::cell_index::CellIndex;
 pub(crate) use self::agents::cell_lists::{CellLists, Cellmates, Listed, Occupant};
 pub use self::agents::clash::{Clash, resolve_clashes};
 pub(crate) use self::agents::clash::{Vacated, are_none};
-pub use self::agents::components::{Direction, Position, Priority, Proposal};
+pub use self::agents::components::{Position, Priority, Proposal};
 #[doc(hidden)]
 pub use self::agents::kinds::register_kind;
 pub(crate) use self::agents::kinds::{KindTypes, Stale, refresh_stale_kinds};
@@ -35,12 +39,16 @@ pub(crate) use self::agents::occupancy::{
 };
 pub(crate) use self::agents::place::{Placed, place_on_the_board, spawn_placed};
 pub use self::agents::view::GridView;
+pub use self::distances::Distances;
 pub(crate) use self::drawing::layers_of_cells;
+pub use self::fields::{Amount, Stencil};
 pub use self::geometry::area::Area;
+pub use self::geometry::directions::{Direction, HexDirection};
 pub use self::geometry::edges::Edges;
 pub(crate) use self::geometry::limits::{check_agents, check_size};
 pub use self::geometry::neighbourhood::Neighbourhood;
 pub(crate) use self::geometry::neighbourhood::Run;
+pub use self::geometry::offsets::Offsets;
 pub use self::maps::{Legend, Map, Meanings, Pattern};
 pub(crate) use self::masks::PlaneState;
 #[doc(hidden)]

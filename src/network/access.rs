@@ -12,7 +12,7 @@ use bevy_ecs::world::DeferredWorld;
 
 use super::layout::Layout;
 use super::links::{Adjacency, Origin};
-use super::{Graph, Links, Node};
+use super::{Graph, Links, Node, give_birth_to_a_traveller};
 use crate::base::{Error, Notes};
 use crate::engine::{
     AgentId, Agents, Chance, Later, Plan, Query, Turnover, check_room_for_agents, take_ids,
@@ -191,8 +191,7 @@ fn add_newborns(world: &mut World, link: impl Fn(&mut Links, u32, u32)) {
 pub(crate) fn link_to_parents(world: &mut World) {
     if world.get_resource::<Newborns>().is_some_and(|born| !born.0.is_empty()) {
         add_newborns(world, |links, slot, parent| {
-            let parent =
-                links.slot_of_id(AgentId(parent)).filter(|&own| links.nodes[own].1.is_some());
+            let parent = links.slot_of_node(AgentId(parent));
             parent.map(|parent| links.link(slot, parent as u32, 1.0));
         });
     }
@@ -228,6 +227,11 @@ impl Network<'_, '_> {
         let mark = self.changes.births.len() as u32;
         self.changes.births.push(neighbours);
         give_birth_to_a_node((self.agents.turnover(), parent), mark, bundle);
+    }
+
+    /// Spawns a [`Traveller`](super::Traveller) on a node, as [`Agents::spawn`] does.
+    pub fn spawn_on(&mut self, node: Entity, bundle: impl Bundle<Effect: NoBundleEffect>) {
+        give_birth_to_a_traveller((self.agents.turnover(), None), self.links.0.id(node), bundle);
     }
 
     /// Links one node to another, or changes the weight of their link. Says whether it is new.

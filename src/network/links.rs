@@ -16,7 +16,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::ends::{End, Ends};
 use super::graph::Pairs;
 use super::layout::Layout;
-use crate::base::{Error, Fingerprint, KeyTable};
+use super::routes::Routes;
+use crate::base::{Cache, Error, Fingerprint, KeyTable};
 use crate::engine::{AgentId, fail, is_being_undone};
 
 /// Marks an agent as a node. It cannot be made directly: use [`Network`](super::Network).
@@ -59,6 +60,8 @@ pub struct Links {
     /// Whether a node or a link has changed since it was made.
     pub(super) is_edited: bool,
     pub(super) origin: Origin,
+    /// The ways to single nodes that agents have headed for since the last change.
+    pub(super) known_routes: Cache<AgentId, Routes>,
 }
 
 /// What is known of the graph that a run started from, which no snapshot holds.
@@ -110,7 +113,18 @@ impl Links {
             }
             None => name.parse().ok(),
         };
-        self.nodes[self.slot_of_id(AgentId(id?))?].1
+        self.node(AgentId(id?))
+    }
+
+    /// A node's id.
+    pub fn id(&self, agent: Entity) -> AgentId {
+        self.nodes[self.slot(agent) as usize].0
+    }
+
+    /// The node with this id, unless there is none or it has been despawned.
+    #[inline]
+    pub fn node(&self, id: AgentId) -> Option<Entity> {
+        self.nodes[self.slot_of_id(id)?].1
     }
 
     /// A node's name, if it comes from a file.
@@ -149,7 +163,7 @@ impl Links {
     }
 
     #[inline(always)]
-    fn link_to(&self, End { slot, weight }: End) -> Link {
+    pub(super) fn link_to(&self, End { slot, weight }: End) -> Link {
         let (id, agent) = self.nodes[slot as usize];
         Link { agent: agent.unwrap_or(Entity::PLACEHOLDER), id, weight }
     }
@@ -170,8 +184,25 @@ impl Links {
         })
     }
 
+    #[inline]
     pub(super) fn slot_of_id(&self, id: AgentId) -> Option<usize> {
-        self.nodes.binary_search_by_key(&id, |&(own, _)| own).ok()
+        // The first nodes have the first ids.
+        match self.nodes.get(id.0 as usize) {
+            Some(&(own, _)) if own == id => Some(id.0 as usize),
+            _ => self.nodes.binary_search_by_key(&id, |&(own, _)| own).ok(),
+        }
+    }
+
+    /// The same, unless the node has gone.
+    #[inline]
+    pub(super) fn slot_of_node(&self, id: AgentId) -> Option<usize> {
+        self.slot_of_id(id).filter(|&slot| self.nodes[slot].1.is_some())
+    }
+
+    #[inline]
+    fn note_an_edit(&mut self) {
+        self.is_edited = true;
+        self.known_routes.clear();
     }
 
     /// Each link once, by its slots.
@@ -191,7 +222,7 @@ impl Links {
     /// Adds a node whose id is higher than all others.
     pub(super) fn add_node(&mut self, id: AgentId, agent: Option<Entity>) -> u32 {
         self.nodes.push((id, None));
-        self.is_edited = true;
+        self.note_an_edit();
         self.outgoing.push(Ends::default());
         self.incoming.extend(self.is_directed.then(Ends::default));
         agent.into_iter().for_each(|agent| self.bind(self.nodes.len() - 1, agent));
@@ -256,14 +287,16 @@ impl Links {
     pub(super) fn link(&mut self, from: u32, to: u32, weight: f64) -> bool {
         let is_new = self.outgoing[from as usize].put(End { slot: to, weight });
         self.backward()[to as usize].put(End { slot: from, weight });
-        (self.link_count, self.is_edited) = (self.link_count + usize::from(is_new), true);
+        self.link_count += usize::from(is_new);
+        self.note_an_edit();
         is_new
     }
 
     fn unlink(&mut self, from: u32, to: u32) -> bool {
         let was_there = self.outgoing[from as usize].take(to);
         self.backward()[to as usize].take(from);
-        (self.link_count, self.is_edited) = (self.link_count - usize::from(was_there), true);
+        self.link_count -= usize::from(was_there);
+        self.note_an_edit();
         was_there
     }
 
@@ -280,7 +313,7 @@ impl Links {
         if self.gone > self.count() + 16 {
             *self = self.without_gaps();
         }
-        self.is_edited = true;
+        self.note_an_edit();
         true
     }
 
@@ -315,15 +348,13 @@ impl Links {
         world.get_resource::<Adjacency>().map(|links| &links.0)
     }
 
-    pub(crate) fn pairs(&self) -> impl Iterator<Item = [Entity; 2]> {
-        self.each_link().map(|(ends, _)| {
-            ends.map(|slot| self.nodes[slot as usize].1.unwrap_or(Entity::PLACEHOLDER))
-        })
+    pub(crate) fn pairs(&self) -> impl Iterator<Item = [AgentId; 2]> {
+        self.each_link().map(|(ends, _)| ends.map(|slot| self.nodes[slot as usize].0))
     }
 
-    /// A node's place in a unit square.
-    pub(crate) fn laid_out(&self, agent: Entity) -> Option<DVec2> {
-        Some(self.origin.layout.place(self.nodes[self.slot_if_any(agent)? as usize].0))
+    /// A node's place in a unit square, even once it has gone.
+    pub(crate) fn laid_out(&self, node: AgentId) -> DVec2 {
+        self.origin.layout.place(node)
     }
 }
 

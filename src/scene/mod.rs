@@ -29,6 +29,8 @@ pub(crate) trait CellSet {
     /// The top left cell of the box to show, and its size.
     fn extent(&self) -> [IVec2; 2];
 
+    fn are_hexagons(&self) -> bool;
+
     fn level(&self, cell: IVec2) -> Option<u8>;
 
     fn each(&self, visit: &mut dyn FnMut(IVec2, u8));
@@ -49,6 +51,10 @@ impl Strongest {
 impl CellSet for Strongest {
     fn extent(&self) -> [IVec2; 2] {
         self.top.extent()
+    }
+
+    fn are_hexagons(&self) -> bool {
+        self.top.are_hexagons()
     }
 
     fn level(&self, cell: IVec2) -> Option<u8> {
@@ -127,6 +133,15 @@ pub(crate) struct Scene {
     /// `None` if it is all cells.
     pub canvas: Option<Canvas>,
     pub layers: Vec<SceneLayer>,
+    /// Words on the canvas, each with the middle of its foot.
+    pub labels: Vec<(DVec2, String)>,
+}
+
+impl Scene {
+    pub fn is_of_hexagons(&self) -> bool {
+        let mut sets = self.layers.iter().filter_map(SceneLayer::cells);
+        self.canvas.is_none() && sets.any(CellSet::are_hexagons)
+    }
 }
 
 /// Where a value lies in a range, from 0 to 255. One outside it is at its end, and NaN is nowhere.

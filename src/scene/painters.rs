@@ -50,10 +50,12 @@ impl Painters {
         world.get_resource::<Self>().into_iter().flat_map(|painters| &painters.all)
     }
 
-    /// The layers of a world, in which `mark` says where agents are.
+    /// The layers of a world, in which `mark` says where agents are. Those that are scenery are left out
+    /// unless the model picks them.
     pub fn layers(
         world: &World,
         mark: &dyn Fn(Picked) -> Result<Marks, Error>,
+        is_scenery: &dyn Fn(Entity) -> bool,
     ) -> Result<Vec<SceneLayer>, Error> {
         let (mut layers, mut shaded, mut drawn) = (Vec::new(), Vec::new(), EntityHashSet::new());
         for Painter { name, symbol, range, read } in Self::each_in(world) {
@@ -82,7 +84,9 @@ impl Painters {
         if let Some(mut agents) = world.try_query::<(Entity, &AgentId)>()
             && Self::pick_agents_in(world)
         {
-            let others = agents.iter(world).filter(|(agent, _)| !drawn.contains(agent));
+            let others = agents
+                .iter(world)
+                .filter(|&(agent, _)| !drawn.contains(&agent) && !is_scenery(agent));
             let marks = mark(others.map(|(agent, _)| (agent, 0)).collect())?;
             let is_free = |symbol: &char| layers.iter().all(|layer| layer.symbol != *symbol);
             let symbol = "o*+x%@".chars().find(is_free).unwrap_or('?');

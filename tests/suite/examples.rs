@@ -5,20 +5,24 @@ use std::path::Path;
 use crate::support::{Folder, copy_of};
 
 /// Each example, and a small scenario of it. Its files are in `tests/stored/v1/examples`.
-const CASES: [(&str, &str); 21] = [
+const CASES: [(&str, &str); 25] = [
     ("best_pig", "best_pig --set target=30 --set policy=best --set seed=3"),
     ("boltzmann", "boltzmann --set side=6 --set agents=70"),
     ("bumping_dice", "dice --set die=fair --set target=40"),
+    ("cities", "cities --set people=60 --set travel=0.2"),
     ("cucumbers", "cucumbers --set map=herds.txt"),
     ("epidemic", "epidemic --set transmission=0.4"),
     ("fenced_elves", "elves"),
     ("fire", "fire --set side=70"),
     ("flocking", "flocking --set birds=30 --set side=40"),
+    ("heatbugs", "heatbugs --set side=12 --set bugs=20"),
     ("life", "life"),
     ("pig", "pig --set target=20"),
     ("rumour", "rumour --set people=40"),
     ("schelling", "schelling --set side=12 --set agents=100"),
+    ("seating", "seating --set map=seats.txt --set sight=true"),
     ("shut_the_box", "shut_the_box --set tiles=6"),
+    ("snowflake", "snowflake"),
     ("sugarscape", "sugarscape --set map=sugar.txt --set ants=12 --set warm_up=1"),
     ("tired_elves", "elves"),
     ("traffic", "traffic --set cells=200 --set cars=50"),

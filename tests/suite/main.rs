@@ -24,3 +24,4 @@ mod pictures;
 mod released;
 mod space;
 mod support;
+mod terrain;

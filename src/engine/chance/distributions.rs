@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 use std::ops::{Bound, RangeBounds};
 
+use super::draws::refuse_weights;
 use crate::base::Error;
 use crate::engine::{Draws, fail};
 
@@ -54,6 +55,11 @@ impl<F: Fn(f64) -> f64> Counts<F> {
     }
 }
 
+/// Whether a shape is finite, and large enough to divide by.
+fn is_positive(shape: f64) -> bool {
+    (1e-300..f64::INFINITY).contains(&shape)
+}
+
 fn log_factorial(count: f64) -> f64 {
     libm::lgamma(count + 1.0)
 }
@@ -80,7 +86,7 @@ impl Draws<'_> {
         })
     }
 
-    /// A number from `low` up to `high`. Exact mode refuses this and the next three.
+    /// A number from `low` up to `high`. Exact mode refuses this and the others up to `poisson`.
     #[inline]
     pub fn between(&mut self, low: f64, high: f64) -> f64 {
         if !(0.0..f64::INFINITY).contains(&(high - low)) {
@@ -104,6 +110,51 @@ impl Draws<'_> {
             refuse(format_args!("a waiting time with the mean {mean}"));
         }
         mean * libm::log(1.0 - self.uniform()).abs()
+    }
+
+    /// A number whose natural logarithm is [`normal`](Self::normal), with this mean and standard
+    /// deviation. Those are not the mean and the deviation of the number itself.
+    pub fn lognormal(&mut self, mean_of_log: f64, deviation_of_log: f64) -> f64 {
+        libm::exp(self.normal(mean_of_log, deviation_of_log))
+    }
+
+    /// A number from the gamma distribution, whose mean is its shape times its scale. The scale is 1 over
+    /// the rate.
+    pub fn gamma(&mut self, shape: f64, scale: f64) -> f64 {
+        if !(is_positive(shape) && (0.0..f64::INFINITY).contains(&scale)) {
+            refuse(format_args!("from the gamma distribution of shape {shape} and scale {scale}"));
+        }
+        let (factor, log_of_rest) = self.gamma_in_two_parts(shape);
+        scale * factor * libm::exp(log_of_rest)
+    }
+
+    /// A number from 0 to 1 from the beta distribution, whose mean is `alpha / (alpha + beta)`.
+    pub fn beta(&mut self, alpha: f64, beta: f64) -> f64 {
+        if !(is_positive(alpha) && is_positive(beta)) {
+            refuse(format_args!("from the beta distribution of {alpha} and {beta}"));
+        }
+        let (one, log_of_one) = self.gamma_in_two_parts(alpha);
+        let (other, log_of_other) = self.gamma_in_two_parts(beta);
+        1.0 / (1.0 + other / one * libm::exp(log_of_other - log_of_one))
+    }
+
+    /// A gamma of scale 1, by the method of Marsaglia and Tsang (2000). It is a factor and the logarithm
+    /// of another, which for a small shape would underflow.
+    fn gamma_in_two_parts(&mut self, shape: f64) -> (f64, f64) {
+        let (raised, log_of_rest) = match shape < 1.0 {
+            true => (shape + 1.0, -self.exponential(1.0) / shape),
+            false => (shape, 0.0),
+        };
+        let middle = raised - 1.0 / 3.0;
+        loop {
+            let normal = self.normal(0.0, 1.0);
+            let root = 1.0 + normal / (3.0 * middle.sqrt());
+            let cube = root * root * root;
+            let log_of_odds = normal * normal / 2.0 + middle * (1.0 - cube + libm::log(cube));
+            if cube > 0.0 && -self.exponential(1.0) <= log_of_odds {
+                return (middle * cube, log_of_rest);
+            }
+        }
     }
 
     /// A count from the Poisson distribution with this mean, which may be up to 10⁹.
@@ -138,5 +189,24 @@ impl Draws<'_> {
         let mut weights = vec![0.0; trials as usize + 1];
         counts.outwards().for_each(|(count, probability)| weights[count as usize] = probability);
         self.weighted(&weights) as u32
+    }
+
+    /// How many of `trials` go to each of some outcomes, which are as likely as their weights say. Exact
+    /// mode follows each set of counts.
+    pub fn multinomial(&mut self, trials: u32, weights: &[f64]) -> Vec<u32> {
+        // Summed from the end, the last weight that is not 0 is exactly all that is left.
+        let mut totals = weights.to_vec();
+        (1..totals.len()).rev().for_each(|nth| totals[nth - 1] += totals[nth]);
+        let is_usable = totals.first().is_some_and(|&total| total > 0.0 && total.is_finite());
+        if !is_usable || weights.iter().any(|&weight| weight < 0.0) {
+            refuse_weights(weights);
+        }
+        let mut left = trials;
+        let counts = weights.iter().zip(totals).map(|(weight, total)| {
+            let count = if left == 0 { 0 } else { self.binomial(left, weight / total) };
+            left -= count;
+            count
+        });
+        counts.collect()
     }
 }

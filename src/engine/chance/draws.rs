@@ -50,7 +50,7 @@ fn refuse_to_flip(probability: f64) -> ! {
 }
 
 #[cold]
-fn refuse_weights(weights: &[f64]) -> ! {
+pub(super) fn refuse_weights(weights: &[f64]) -> ! {
     let error = Error::run(format!("it drew with the weights {weights:?}"));
     fail(error.help("weights must be finite, none negative and not all zero"))
 }

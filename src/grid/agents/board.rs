@@ -13,12 +13,12 @@ use super::kinds::{
     Kind, KindTypes, Stale, catch_up, let_the_board_rest, refresh_kinds, upkeep_after,
 };
 use super::losses::count_losses;
-use crate::base::Error;
+use crate::base::{Cache, Error};
 use crate::engine::{Plan, Recycling, UnspawnedAgents, Upkeep};
 use crate::grid::masks::offer_tiers;
 use crate::grid::{
-    Area, Bitboard, CellIndex, Clash, Direction, Edges, Moved, Placed, Position, Priority,
-    Proposal, REACH, move_agents, resolve_clashes,
+    Area, Bitboard, CellIndex, Clash, Direction, Distances, Edges, Moved, Neighbourhood, Placed,
+    Position, Priority, Proposal, REACH, move_agents, resolve_clashes,
 };
 
 /// The empty rings of cells that a growing board keeps: room for a step, and for a look from there.
@@ -39,6 +39,8 @@ pub struct Board {
     pub(crate) may_rest: bool,
     room: OnceLock<Option<Bitboard>>,
     pub(super) all_ground: OnceLock<Option<Ground>>,
+    /// The distances to single cells that agents have walked towards.
+    pub(in crate::grid) known_distances: Cache<(IVec2, Neighbourhood), Distances>,
     /// Tells it from a board that a system has put in its place.
     serial: u64,
 }
@@ -61,6 +63,7 @@ impl Board {
             may_rest: false,
             room,
             all_ground,
+            known_distances: Cache::default(),
             serial,
         }
     }

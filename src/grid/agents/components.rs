@@ -1,8 +1,7 @@
 //! What an agent on a board is made of.
 
 use bevy_ecs::prelude::*;
-use glam::{IVec2, ivec2};
-use schemars::JsonSchema;
+use glam::IVec2;
 use serde::{Deserialize, Serialize};
 
 use super::cell_index::leave_board;
@@ -65,27 +64,3 @@ impl Default for Proposal {
     Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize,
 )]
 pub struct Priority(pub i64);
-
-/// One of the four ways to step. North is up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[expect(missing_docs, reason = "the names say it all")]
-pub enum Direction {
-    North,
-    South,
-    West,
-    East,
-}
-
-impl Direction {
-    /// North, south, west and east.
-    pub const ALL: [Self; 4] = [Self::North, Self::South, Self::West, Self::East];
-
-    /// What a step this way adds to a cell.
-    #[inline]
-    pub const fn step(self) -> IVec2 {
-        // A `match` would become a jump, which a random direction mispredicts.
-        const STEPS: [IVec2; 4] = [ivec2(0, -1), ivec2(0, 1), ivec2(-1, 0), ivec2(1, 0)];
-        STEPS[self as usize]
-    }
-}

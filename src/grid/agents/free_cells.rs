@@ -1,11 +1,12 @@
 //! Finds room on a board: a random cell, a free one, or the gap ahead.
 
 use glam::{IVec2, ivec2};
+use smallvec::SmallVec;
 
 use crate::base::{Error, set_bits};
 use crate::engine::Draws;
 use crate::grid::storage::ranks::{Ranks, WORDS_IN_A_BLOCK};
-use crate::grid::{Bitboard, Board, Direction, Neighbourhood, Plane, Run, check_agents};
+use crate::grid::{Bitboard, Board, Direction, Edges, Neighbourhood, Plane, Run, check_agents};
 
 /// How many cells are tried blindly before those that would do are counted.
 const BLIND_TRIES: usize = 64;
@@ -26,12 +27,13 @@ static OFFSETS: [([[i8; 2]; 8], u8); 256] = {
     table
 };
 
-/// A neighbourhood as such a set, if it is one.
+/// A neighbourhood as such a set, if it is one and suits the board.
 #[inline(always)]
-fn shape_of(near: Neighbourhood) -> Option<u8> {
-    match near {
-        Neighbourhood::Moore(1) => Some(0b1111_1111),
-        Neighbourhood::VonNeumann(1) => Some(0b0101_1010),
+fn shape_of(near: Neighbourhood, edges: Edges) -> Option<u8> {
+    match (near, edges.are_hexagonal()) {
+        (Neighbourhood::Moore(1), false) => Some(0b1111_1111),
+        (Neighbourhood::VonNeumann(1), false) => Some(0b0101_1010),
+        (Neighbourhood::Hex(1), true) => Some(0b0111_1110),
         _ => None,
     }
 }
@@ -107,6 +109,44 @@ impl Board {
         run.cells & !taken & !self.obstacles().map_or(0, |obstacles| obstacles.in_run(run))
     }
 
+    /// Hands `visit` the free cells near `centre`, or else those that are no obstacles, in the order of
+    /// the neighbourhood.
+    #[inline(always)]
+    pub(crate) fn for_each_open(
+        &self,
+        centre: IVec2,
+        near: Neighbourhood,
+        must_be_free: bool,
+        mut visit: impl FnMut(IVec2),
+    ) {
+        if self.edges().hold_all_beside(centre)
+            && let Some(open) = self.open_beside(centre, near, must_be_free)
+        {
+            let (offsets, count) = &OFFSETS[usize::from(open)];
+            for &[x, y] in offsets.iter().take(usize::from(*count)) {
+                visit(centre + ivec2(x.into(), y.into()));
+            }
+        } else {
+            self.open_cells(centre, near, must_be_free).into_iter().for_each(visit);
+        }
+    }
+
+    /// The same as a list.
+    #[inline]
+    pub(crate) fn open_cells(
+        &self,
+        centre: IVec2,
+        near: Neighbourhood,
+        must_be_free: bool,
+    ) -> SmallVec<[IVec2; 8]> {
+        let mut cells = SmallVec::new();
+        near.for_each_run(centre, self.edges(), |run| {
+            set_bits(self.open_in(run, must_be_free))
+                .for_each(|bit| cells.push(run.first + ivec2(bit as i32, 0)));
+        });
+        cells
+    }
+
     /// One of the free cells near `centre`, or else of those that are no obstacles, each as likely.
     #[inline(always)]
     pub(crate) fn random_cell_near(
@@ -119,7 +159,7 @@ impl Board {
         // Apart from the rest, this case draws below a constant.
         if !must_be_free
             && self.is_open_around(centre)
-            && let Some(open) = shape_of(near)
+            && let Some(open) = shape_of(near, self.edges())
         {
             let [x, y] = OFFSETS[usize::from(open)].0[draws.below(open.count_ones() as usize)];
             return Some(centre + ivec2(x.into(), y.into()));
@@ -160,7 +200,7 @@ impl Board {
     /// Those cells as eight bits, if they are all beside `centre` and can be read at once.
     #[inline(always)]
     fn open_beside(&self, centre: IVec2, near: Neighbourhood, must_be_free: bool) -> Option<u8> {
-        let shape = shape_of(near)?;
+        let shape = shape_of(near, self.edges())?;
         if !must_be_free && self.obstacles().is_none() {
             return Some(shape);
         }
@@ -195,6 +235,15 @@ impl Board {
             left = left.wrapping_sub(open.count_ones() as usize);
         });
         found.unwrap_or(centre)
+    }
+
+    /// The first cell with an agent that repeated steps lead to, unless an obstacle comes before it.
+    #[inline]
+    pub(crate) fn first_taken(&self, from: IVec2, step: IVec2) -> Option<IVec2> {
+        let (agents, line) =
+            (&self.agents.plane, self.edges().line(from, step, self.agents.plane.frame()));
+        let is_open = |cell: &IVec2| !self.obstacles().is_some_and(|own| own.plane.has(*cell));
+        line.take_while(is_open).find(|&cell| agents.has(cell))
     }
 
     /// How many cells in a line from `cell` are free, up to `most`.

@@ -9,18 +9,20 @@ use serde::{Deserialize, Serialize};
 use super::area::Area;
 use super::limits::check_size;
 use crate::base::Error;
+use crate::engine::fail;
 
-/// What lies past the edge of a board. A bounded board's top left cell is (0, 0).
+/// What lies past the edge of a board, and the shape of its cells. A bounded board's top left cell is
+/// (0, 0).
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "StoredEdges", into = "StoredEdges")]
 pub struct Edges {
     /// The bottom right cell, or with no edge the highest numbers. One test then serves each kind.
     last: UVec2,
     kind: Kind,
+    are_hexagonal: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u32)]
 enum Kind {
     Plane,
     Torus,
@@ -36,14 +38,20 @@ enum Shape {
     Plane,
     Torus(IVec2),
     Room(IVec2),
+    HexPlane,
+    HexTorus(IVec2),
+    HexRoom(IVec2),
 }
 
 impl From<Edges> for StoredEdges {
     fn from(edges: Edges) -> Self {
-        Self(match edges.kind {
-            Kind::Plane => Shape::Plane,
-            Kind::Torus => Shape::Torus(edges.size()),
-            Kind::Room => Shape::Room(edges.size()),
+        Self(match (edges.kind, edges.are_hexagonal) {
+            (Kind::Plane, false) => Shape::Plane,
+            (Kind::Torus, false) => Shape::Torus(edges.size()),
+            (Kind::Room, false) => Shape::Room(edges.size()),
+            (Kind::Plane, true) => Shape::HexPlane,
+            (Kind::Torus, true) => Shape::HexTorus(edges.size()),
+            (Kind::Room, true) => Shape::HexRoom(edges.size()),
         })
     }
 }
@@ -54,6 +62,9 @@ impl From<StoredEdges> for Edges {
             Shape::Plane => Self::GROW,
             Shape::Torus(size) => Self::bounded(Kind::Torus, size),
             Shape::Room(size) => Self::bounded(Kind::Room, size),
+            Shape::HexPlane => Self::GROW.hexagonal(),
+            Shape::HexTorus(size) => Self::bounded(Kind::Torus, size).hexagonal(),
+            Shape::HexRoom(size) => Self::bounded(Kind::Room, size).hexagonal(),
         }
     }
 }
@@ -72,7 +83,7 @@ impl fmt::Debug for Edges {
 
 impl Edges {
     /// There is no edge: the board grows as far as its agents go.
-    pub const GROW: Self = Self { last: UVec2::MAX, kind: Kind::Plane };
+    pub const GROW: Self = Self { last: UVec2::MAX, kind: Kind::Plane, are_hexagonal: false };
 
     /// Each side joins the opposite one. Fails if the size is zero or past the limit for a map.
     pub fn wrap(width: u32, height: u32) -> Result<Self, Error> {
@@ -84,8 +95,40 @@ impl Edges {
         Ok(Self::bounded(Kind::Room, check_size(width.into(), height.into())?))
     }
 
+    /// The same edges around hexagons. Each row lies half a cell to the right of the one above, so a
+    /// step adds the same to any cell, and a bounded board is a rhombus.
+    ///
+    /// ```text
+    /// (0, 0)  (1, 0)  (2, 0)
+    ///     (0, 1)  (1, 1)  (2, 1)
+    ///         (0, 2)  (1, 2)  (2, 2)
+    /// ```
+    #[must_use]
+    pub const fn hexagonal(self) -> Self {
+        Self { are_hexagonal: true, ..self }
+    }
+
     fn bounded(kind: Kind, size: IVec2) -> Self {
-        Self { last: size.wrapping_sub(IVec2::ONE).as_uvec2(), kind }
+        Self { last: size.wrapping_sub(IVec2::ONE).as_uvec2(), kind, are_hexagonal: false }
+    }
+
+    #[inline(always)]
+    pub(crate) fn are_hexagonal(self) -> bool {
+        self.are_hexagonal
+    }
+
+    /// Fails the running system unless the cells have this shape.
+    #[inline(always)]
+    pub(crate) fn check_shape(self, are_hexagonal: bool) {
+        if self.are_hexagonal != are_hexagonal {
+            refuse_shape(self.are_hexagonal);
+        }
+    }
+
+    /// Whether the board grows.
+    #[inline(always)]
+    pub(crate) fn are_endless(self) -> bool {
+        self.kind == Kind::Plane
     }
 
     #[inline(always)]
@@ -133,6 +176,25 @@ impl Edges {
         (self.kind == Kind::Torus).then_some(self.size())
     }
 
+    /// The cells that repeated steps lead to from a cell: up to a wall, or until they would come back to
+    /// it. With no edge, they end once they have passed `area`.
+    #[inline]
+    pub(crate) fn line(self, from: IVec2, step: IVec2, area: Area) -> impl Iterator<Item = IVec2> {
+        if step == IVec2::ZERO {
+            fail(no_direction());
+        }
+        let start = self.locate(from).unwrap_or(from);
+        let has_passed = move |cell: IVec2| {
+            let is_before = cell.cmplt(area.min) & step.cmple(IVec2::ZERO);
+            (is_before | cell.cmpgt(area.max()) & step.cmpge(IVec2::ZERO)).any()
+        };
+        let next = move |cell: &IVec2| {
+            let next = self.locate(cell.saturating_add(step))?;
+            (next != start && !(self.are_endless() && has_passed(next))).then_some(next)
+        };
+        std::iter::successors(next(&start), next)
+    }
+
     /// Checks edges that came from a file.
     pub(crate) fn checked(self) -> Result<Self, Error> {
         match self.area() {
@@ -146,6 +208,27 @@ impl Edges {
 #[inline(never)]
 pub(crate) fn past_the_wall(cell: IVec2) -> Error {
     Error::run(format!("the cell ({}, {}) is outside the board's walls", cell.x, cell.y))
+}
+
+#[cold]
+pub(crate) fn wrong_shape_of_cells(are_hexagons: bool) -> Error {
+    match are_hexagons {
+        true => Error::run("it used a neighbourhood or a direction of squares on hexagons")
+            .help("use `Hex` in place of `Moore` and `VonNeumann`, and `HexDirection`"),
+        false => Error::run("it used a neighbourhood or a direction of hexagons on squares")
+            .help("give the board and each layer edges such as `Edges::wrap(9, 9)?.hexagonal()`"),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn refuse_shape(are_hexagons: bool) -> ! {
+    fail(wrong_shape_of_cells(are_hexagons))
+}
+
+#[cold]
+pub(crate) fn no_direction() -> Error {
+    Error::run("it looked along the step (0, 0), which has no direction")
 }
 
 /// Out of line, so that the usual case of a cell on the board stays small enough to inline.

@@ -1,7 +1,10 @@
 //! Which cells count as near.
 
+use foldhash::HashSet;
 use glam::{IVec2, ivec2};
+use serde::{Deserialize, Serialize};
 
+use super::offsets::Offsets;
 use crate::grid::Edges;
 
 /// Some of the cells of one row, as bits from `first` on.
@@ -23,36 +26,142 @@ impl Run {
 }
 
 /// The cells around a centre, without the centre. On a small torus each cell counts once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+///
+/// One that is made for squares fails the running system on hexagons, and so does `Hex` on squares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Neighbourhood {
     /// A square: up to this many steps away, diagonal steps included.
     Moore(u16),
     /// A diamond: up to this many steps away, with no diagonal steps.
     VonNeumann(u16),
+    /// On [hexagons](Edges::hexagonal): up to this many steps away.
+    Hex(u16),
+    /// Any other set of cells, from [`Neighbourhood::of`].
+    Offsets(Offsets),
+}
+
+/// Some cells in one row, as offsets from a centre.
+#[derive(Clone, Copy)]
+struct Stretch {
+    down: i32,
+    first: i32,
+    last: i32,
 }
 
 impl Neighbourhood {
-    /// The slope is how much shorter a row is at each end for each row that it is from the centre.
+    /// How far it goes in x or in y.
     #[inline(always)]
-    pub(crate) fn radius_and_slope(self) -> (i32, i32) {
+    pub(crate) fn radius(self) -> i32 {
         match self {
-            Self::Moore(radius) => (i32::from(radius), 0),
-            Self::VonNeumann(radius) => (i32::from(radius), 1),
+            Self::Moore(radius) | Self::VonNeumann(radius) | Self::Hex(radius) => radius.into(),
+            Self::Offsets(offsets) => offsets.radius.into(),
         }
     }
 
-    /// Each row from the top, as its y offset with the first and last x offsets. The centre is in.
-    #[inline]
-    pub(crate) fn rows(self, edges: Edges) -> impl Iterator<Item = (i32, i32, i32)> + Clone {
-        let (radius, slope) = self.radius_and_slope();
-        // On a torus, going further than half way round only comes back to a nearer cell.
-        let period = edges.period().unwrap_or(IVec2::MAX);
+    /// Whether it is made for hexagons, or for squares. A list of offsets suits both.
+    #[inline(always)]
+    pub(crate) fn is_for_hexagons(self) -> Option<bool> {
+        match self {
+            Self::Moore(_) | Self::VonNeumann(_) => Some(false),
+            Self::Hex(_) => Some(true),
+            Self::Offsets(_) => None,
+        }
+    }
+
+    /// Fails the running system if it is made for cells of the other shape.
+    #[inline(always)]
+    pub(crate) fn check(self, edges: Edges) {
+        if let Some(is_for_hexagons) = self.is_for_hexagons() {
+            edges.check_shape(is_for_hexagons);
+        }
+    }
+
+    /// The first and the last x offset of a row, with the centre. It is not for a list of offsets.
+    #[inline(always)]
+    pub(crate) fn row(self, down: i32) -> (i32, i32) {
+        let radius = self.radius();
+        match self {
+            Self::VonNeumann(_) => (down.abs() - radius, radius - down.abs()),
+            Self::Hex(_) => (-radius - down.min(0), radius - down.max(0)),
+            _ => (-radius, radius),
+        }
+    }
+
+    /// Hands `visit` each offset, as on a board with no edge. For a small neighbourhood that is a
+    /// constant, the compiler writes the loop out.
+    #[inline(always)]
+    pub(crate) fn for_each_offset(self, mut visit: impl FnMut(IVec2)) {
+        let radius = self.radius();
+        let count = match self {
+            Self::Offsets(offsets) => offsets.list.len() as i64,
+            _ => (2 * i64::from(radius) + 1).pow(2),
+        };
+        let mut next = IVec2::splat(-radius);
+        for nth in 0..count {
+            let (first, last) = self.row(next.y);
+            let (offset, is_near) = match self {
+                Self::Offsets(offsets) => (offsets.list[nth as usize], true),
+                _ => (next, first <= next.x && next.x <= last && next != IVec2::ZERO),
+            };
+            if is_near {
+                visit(offset);
+            }
+            next = if next.x == radius { ivec2(-radius, next.y + 1) } else { next + IVec2::X };
+        }
+    }
+
+    /// The neighbourhood of the cells that have a centre in theirs.
+    pub(crate) fn reflected(self) -> Self {
+        match self {
+            Self::Offsets(offsets) => offsets.list.iter().map(|&offset| -offset).collect(),
+            _ => self,
+        }
+    }
+
+    /// The same cells on a torus, with one offset to each.
+    #[cold]
+    #[inline(never)]
+    fn without_repeats(self, period: IVec2) -> Self {
+        // So many steps reach every cell.
+        let enough = period.element_sum().min(u16::MAX.into()) as u16;
+        let whole = if let Self::Hex(radius) = self { Self::Hex(radius.min(enough)) } else { self };
+        let (mut cells, mut offsets) = (HashSet::from_iter([IVec2::ZERO]), Vec::new());
+        whole.for_each_offset(|offset| {
+            offsets.extend(cells.insert(offset.rem_euclid(period)).then_some(offset));
+        });
+        offsets.into_iter().collect()
+    }
+
+    /// All its cells, each once, and perhaps the centre.
+    #[inline(always)]
+    fn stretches(self, edges: Edges) -> impl Iterator<Item = Stretch> + Clone {
+        self.check(edges);
+        let (radius, period) = (self.radius(), edges.period().unwrap_or(IVec2::MAX));
+        // For a square or a diamond, going over half way round only comes back to a nearer cell.
         let (back, ahead) = ((period - 1) / 2, period / 2);
-        (-radius.min(back.y)..radius.min(ahead.y) + 1).map(move |dy| {
-            let reach = radius - slope * dy.abs();
-            (dy, -reach.min(back.x), reach.min(ahead.x))
+        let may_repeat = self.is_for_hexagons() != Some(false) && radius > back.min_element();
+        let near = if may_repeat { self.without_repeats(period) } else { self };
+        let all = match near {
+            Self::Offsets(offsets) => 0..offsets.list.len() as i32,
+            _ => -radius.min(back.y)..radius.min(ahead.y) + 1,
+        };
+        all.map(move |nth| match near {
+            Self::Offsets(offsets) => {
+                let IVec2 { x, y } = offsets.list[nth as usize];
+                Stretch { down: y, first: x, last: x }
+            }
+            _ => {
+                let (first, last) = near.row(nth);
+                Stretch { down: nth, first: first.max(-back.x), last: last.min(ahead.x) }
+            }
         })
+    }
+
+    /// The offsets that lead to distinct cells within these edges.
+    pub(crate) fn offsets(self, edges: Edges) -> impl Iterator<Item = IVec2> + Clone {
+        let cells = |Stretch { down, first, last }| (first..last + 1).map(move |x| ivec2(x, down));
+        self.stretches(edges).flat_map(cells).filter(|&offset| offset != IVec2::ZERO)
     }
 
     /// Hands `visit` the cells of [`around`](Self::around) in the same order, a run at a time.
@@ -60,7 +169,7 @@ impl Neighbourhood {
     pub(crate) fn for_each_run(self, centre: IVec2, edges: Edges, mut visit: impl FnMut(Run)) {
         let centre = edges.locate(centre).unwrap_or(centre);
         let width = edges.area().map(|area| area.size.x);
-        for (dy, first, last) in self.rows(edges) {
+        for Stretch { down: dy, first, last } in self.stretches(edges) {
             let y = centre.y.saturating_add(dy);
             let (mut x, mut end) =
                 (centre.x.saturating_add(first), centre.x.saturating_add(last + 1));
@@ -79,12 +188,9 @@ impl Neighbourhood {
         }
     }
 
-    /// The cells around `centre` on a board with these edges, in reading order before wrapping.
+    /// The cells around `centre` on a board with these edges: in reading order before wrapping, or in
+    /// the order of a list of offsets.
     pub fn around(self, centre: IVec2, edges: Edges) -> impl Iterator<Item = IVec2> + Clone {
-        let offsets = self
-            .rows(edges)
-            .flat_map(|(dy, first, last)| (first..last + 1).map(move |dx| ivec2(dx, dy)));
-        let others = offsets.filter(|&offset| offset != IVec2::ZERO);
-        others.filter_map(move |offset| edges.locate(centre.saturating_add(offset)))
+        self.offsets(edges).filter_map(move |offset| edges.locate(centre.saturating_add(offset)))
     }
 }

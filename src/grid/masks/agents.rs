@@ -14,7 +14,7 @@ use super::rule::{CellRule, Rule, Source, StepRule};
 use crate::base::Error;
 use crate::engine::{AgentId, Backend, Buffer, Chance, Query};
 use crate::grid::agents::losses::Totals;
-use crate::grid::{Bitboard, Board, Position, Proposal, register_kind};
+use crate::grid::{Bitboard, Board, HexDirection, Position, Proposal, register_kind};
 
 /// A system parameter that sets the proposals of all agents with a `K` at once, by a
 /// [`rule!`](crate::rule). Plain `Masks` is for every agent.
@@ -70,6 +70,24 @@ pub(super) enum Action {
     Redirect,
     Withdraw,
     WithdrawOnto,
+    Step(HexDirection),
+}
+
+impl Action {
+    /// Refuses steps that are for cells of the other shape.
+    fn check(self, are_hexagons: bool) -> Result<(), Error> {
+        match (self, are_hexagons) {
+            (Self::Propose | Self::Redirect, true) => {
+                Err(Error::run("it gave `Steps` where the cells are hexagons")
+                    .help("call `propose_hex` for each direction"))
+            }
+            (Self::Step(_), false) => {
+                Err(Error::run("it called `propose_hex` where the cells are squares")
+                    .help("call `propose`, or give the board `hexagonal()` edges"))
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 /// One call of a method of [`Masks`].
@@ -111,6 +129,13 @@ impl<K: Component> Masks<'_, '_, K> {
         self.apply(Action::Redirect, &rule)
     }
 
+    /// On hexagons, those of these agents that stand on the cells that `rule` gives propose a step this
+    /// way. The others keep the proposals that they have.
+    #[inline]
+    pub fn propose_hex<'a>(&'a mut self, way: HexDirection, rule: impl CellRule<'a>) -> Result {
+        self.apply(Action::Step(way), &rule)
+    }
+
     /// Those of these agents that stand on the cells that `rule` gives withdraw their proposals.
     #[inline]
     pub fn withdraw<'a>(&'a mut self, rule: impl CellRule<'a>) -> Result {
@@ -147,6 +172,7 @@ impl<K: Component> Masks<'_, '_, K> {
         let (call, buffers) = (Call { action, rule, kind, backend, chance }, &mut self.buffers.0);
         // A rule changes the board's frame at most.
         let board = self.board.bypass_change_detection();
+        action.check(board.edges().are_hexagonal())?;
         if let Some(planes) = &mut self.planes {
             return Ok(planes.apply(call, board, buffers)?);
         }

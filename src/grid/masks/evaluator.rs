@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use glam::{IVec2, ivec2};
+use glam::ivec2;
 
 use super::kept::KeptJob;
 use super::rule::{Input, Job, MOST_INPUTS, Probed, Rule, Stripes, Ways};
 use super::seams::{Seams, is_too_small_to_wrap};
+use super::sight::cells_that_see;
 use crate::engine::{Backend, Chance};
 use crate::grid::simd::{Findings, Pass, Span, Writer};
 use crate::grid::{Area, Bitboard, BlockSet, Direction, Plane};
@@ -129,6 +130,7 @@ impl Evaluator {
                 Input::Cells(cells) if cells.plane.frame() == frame => {}
                 Input::Cells(cells) => *copy = cells.plane.reframed(frame),
                 Input::Nothing => self.empty.fit(frame),
+                Input::Seen(gaze) => cells_that_see(bound, gaze, &self.seams, copy),
                 Input::Stripes(stripes) => {
                     let is_ready =
                         |(own, plane): &(_, Plane)| *own == stripes && plane.frame() == frame;
@@ -155,7 +157,7 @@ impl Evaluator {
     pub(super) fn plane<'r>(&'r self, bound: Bound<'r, '_>, slot: usize) -> &'r Plane {
         match bound.inputs[slot] {
             Input::Cells(cells) if cells.plane.frame() == bound.like.plane.frame() => &cells.plane,
-            Input::Cells(_) => &self.copies[slot],
+            Input::Cells(_) | Input::Seen(_) => &self.copies[slot],
             Input::Nothing => &self.empty,
             Input::Stripes(stripes) => {
                 let drawn = self.patterns.iter().find(|(own, _)| *own == stripes);
@@ -210,10 +212,10 @@ impl Evaluator {
         let is_joined = if self.seams.wraps() { self.join_inputs(bound, active) } else { 0 };
         let (first, limit) = (blocks.start, limit.or(self.seams.inside.as_ref()));
         let some_plane = pass.reader(limit.unwrap_or(&like.plane), first);
-        let is_cramped = probed.counts && is_too_small_to_wrap(like.edges());
+        let is_cramped = probed.counts.any && is_too_small_to_wrap(like.edges());
         let mut job = Job {
             backend: if is_cramped { Backend::portable() } else { backend },
-            period: like.edges().period().unwrap_or(IVec2::MAX),
+            small_torus: is_cramped.then_some(like.edges()),
             inputs: [some_plane; MOST_INPUTS],
             keeps: &probed.keeps,
             limit: some_plane,
@@ -229,7 +231,7 @@ impl Evaluator {
             let plane = if is_joined { &self.copies[slot] } else { self.plane(bound, slot) };
             job.inputs[slot] = pass.reader(plane, first);
         }
-        let can_be_kept = |_: &Span| is_joined == 0 && probed.keeps.is_empty();
+        let can_be_kept = |_: &Span| is_joined == 0 && !is_cramped && probed.keeps.is_empty();
         let kept = pass.whole().filter(can_be_kept).map(|span| KeptJob::new(&job, span));
         let found = pass.run(&|span| rule.run(&job, span));
         self.last_job = kept;

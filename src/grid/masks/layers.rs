@@ -13,10 +13,12 @@ use super::evaluator::{Bound, Evaluator, Region, needs_one_cell};
 use super::rule::{CellRule, Input, Probed, Rule, Source, Ways};
 use crate::base::Error;
 use crate::engine::{Backend, Buffer, Chance};
+use crate::grid::fields::SpareValues;
 use crate::grid::simd::Pass;
 use crate::grid::{Area, Bitboard, BlockSet, Change, Neighbourhood, Plane, Rewrite, Summary};
 
-/// A system parameter that decides every cell of a [`Bitboard`] at once, by a [`rule!`](crate::rule).
+/// A system parameter that decides every cell at once: of a [`Bitboard`] by a [`rule!`](crate::rule), or
+/// of a [`Layer`](crate::grid::Layer) of numbers.
 ///
 /// ```
 /// use spinney::prelude::*;
@@ -33,9 +35,10 @@ use crate::grid::{Area, Bitboard, BlockSet, Change, Neighbourhood, Plane, Rewrit
 /// ```
 #[derive(SystemParam)]
 pub struct Layers<'w, 's> {
-    backend: Res<'w, Backend>,
+    pub(in crate::grid) backend: Res<'w, Backend>,
     chance: Res<'w, Chance>,
     rewriter: Buffer<'s, Rewriter>,
+    pub(in crate::grid) spare_values: Buffer<'s, SpareValues>,
 }
 
 impl Layers<'_, '_> {
@@ -44,6 +47,14 @@ impl Layers<'_, '_> {
     #[inline]
     pub fn rewrite<'a>(&'a mut self, layer: &mut Bitboard, rule: impl CellRule<'a>) -> Result {
         Ok(self.rewriter.rewrite(*self.backend, Some(&self.chance), layer, &rule)?)
+    }
+
+    /// The same, and says whether any cell has changed.
+    #[inline]
+    pub fn update<'a>(&'a mut self, layer: &mut Bitboard, rule: impl CellRule<'a>) -> Result<bool> {
+        self.rewrite(layer, rule)?;
+        let earlier = layer.earlier.0.as_ref();
+        Ok(earlier.is_some_and(|earlier| earlier.words() != layer.plane.words()))
     }
 }
 
@@ -102,6 +113,7 @@ fn borrowed_bounds(probed: &Probed) -> Area {
 }
 
 impl Rewriter {
+    /// It leaves the cells as they were in the layer's earlier plane, which has the same frame.
     fn rewrite<'a>(
         &mut self,
         backend: Backend,
@@ -120,22 +132,17 @@ impl Rewriter {
             }
             clearance = layer.make_room(borrowed_bounds(probed), reach.max(1), true)?;
         }
-        if probed.ways == Ways::None {
-            layer.clear();
-            return Ok(());
-        }
         let mut next = layer.earlier.0.take().unwrap_or_default();
         let inputs = probed.inputs(layer, not_a_layer)?;
         let bound = Bound { rule, probed, inputs: &inputs, like: layer, backend };
-        if needs_one_cell(backend, probed.is_enumerated(chance)) {
-            let next = cell_by_cell(bound)?;
-            drop(inputs);
-            *layer = next;
-            return Ok(());
+        if probed.ways == Ways::None {
+            *next = Plane::new(layer.plane.frame());
+        } else if needs_one_cell(backend, probed.is_enumerated(chance)) {
+            *next = cell_by_cell(bound);
+        } else {
+            next.fit(layer.plane.frame());
+            self.write_over(bound, &mut next);
         }
-
-        next.fit(layer.plane.frame());
-        self.write_over(bound, &mut next);
         drop(inputs);
         next.known_clearance = next.known_clearance.max(clearance.saturating_sub(reach));
         std::mem::swap(&mut layer.plane, &mut next);
@@ -215,10 +222,10 @@ impl Rewriter {
     }
 }
 
-fn cell_by_cell(Bound { rule, probed, inputs, like, .. }: Bound) -> Result<Bitboard, Error> {
-    let (mut next, area) = (like.blank(), like.edges().area().unwrap_or(like.plane.frame()));
-    for cell in area.cells().filter(|&cell| rule.at(cell, probed, inputs).is_some()) {
-        next.insert(cell)?;
-    }
-    Ok(next)
+fn cell_by_cell(Bound { rule, probed, inputs, like, .. }: Bound) -> Plane {
+    let frame = like.plane.frame();
+    let (mut next, area) = (Plane::new(frame), like.edges().area().unwrap_or(frame));
+    let cells = area.cells().filter(|&cell| rule.at(cell, probed, inputs).is_some());
+    cells.filter_map(|cell| frame.index_of(cell)).for_each(|index| _ = next.replace(index, true));
+    next
 }

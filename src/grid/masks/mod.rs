@@ -8,6 +8,7 @@
 //! | `on_entities.rs` | Those steps as `Proposal` components, on the `entities` tier |
 //! | `planes/` | Those steps as bit planes, with their own resolving and moving, on the faster tiers |
 //! | `evaluator.rs`, `seams.rs` | Lining a rule's inputs up in one frame, whatever the edges |
+//! | `sight.rs` | Which cells see a set along a line, as one more input |
 //! | `kept.rs` | Passes over a small board, kept to be run again in later rounds |
 //! | `step_table.rs` | Looking each entity's step up in planes |
 
@@ -19,6 +20,7 @@ mod on_entities;
 mod planes;
 mod rule;
 mod seams;
+mod sight;
 mod step_table;
 
 pub use self::agents::Masks;
@@ -28,3 +30,4 @@ pub(super) use self::planes::offer_tiers;
 #[doc(hidden)]
 pub use self::rule::Readings;
 pub use self::rule::{Around, CellRule, Cells, Count, Free, Near, StepRule, Steps};
+pub(super) use self::seams::is_too_small_to_wrap;

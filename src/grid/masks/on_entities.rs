@@ -40,7 +40,7 @@ pub(super) fn apply(
 ) -> Result<(), Error> {
     let probed = &rule.probe(Some((chance, true)));
     let agents = tables.iter().map(|table| table.positions.len()).sum();
-    let mut is_wide = action == Action::Propose
+    let mut is_wide = matches!(action, Action::Propose | Action::Step(_))
         && !needs_one_cell(backend, probed.is_enumerated(Some(chance)))
         && is_crowded(board.agents().plane.frame(), agents);
     // Near the limit of growth there may be no room for a margin, though there is for the agents.
@@ -67,20 +67,28 @@ pub(super) fn apply(
         };
         buffers.evaluator.line_up(bound);
         buffers.evaluator.fill(bound, region, &mut buffers.answers);
-        let planes = Direction::ALL
-            .map(|way| probed.ways.has(way).then(|| &buffers.answers[way as usize].cells.plane));
+    }
+    let planes = Direction::ALL
+        .map(|way| probed.ways.has(way).then(|| &buffers.answers[way as usize].cells.plane));
+    if is_wide && action == Action::Propose {
         let table = StepTable::new(backend, &like.plane, planes, &mut buffers.steps);
         own.for_each(|own| step_table::propose(table, own.positions, &mut own.proposals));
         return Ok(());
     }
 
-    let way_at = |cell| rule.at(cell, probed, inputs);
+    let way_at = |cell| match is_wide {
+        true => planes[0].is_some_and(|cells| cells.has(cell)).then_some(Direction::North),
+        false => rule.at(cell, probed, inputs),
+    };
     for (position, proposal) in own.flat_map(|own| own.positions.iter().zip(&mut *own.proposals)) {
         let (cell, target) = (position.cell(), proposal.target());
         let step = || way_at(cell).map(|way| Proposal::to(cell + way.step()));
         match action {
             Action::Propose => *proposal = step().unwrap_or(Proposal::NONE),
             Action::Redirect => *proposal = step().unwrap_or(*proposal),
+            Action::Step(way) => {
+                *proposal = way_at(cell).map_or(*proposal, |_| Proposal::to(cell + way.step()));
+            }
             Action::Withdraw | Action::WithdrawOnto => {
                 // After a move, a proposal is of the cell where the agent stands.
                 let onto = target.and_then(|target| board.edges().locate(target));

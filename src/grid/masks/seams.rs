@@ -28,7 +28,7 @@ pub(super) struct Seams {
 }
 
 /// A plane in which each row has the cells from `first` up to `end`.
-fn columns(frame: Area, first: i32, end: i32) -> Plane {
+pub(super) fn columns(frame: Area, first: i32, end: i32) -> Plane {
     let mut plane = Plane::new(frame);
     let mut row = vec![0u8; plane.stride()];
     row.view_bits_mut::<Lsb0>()[first as usize..end as usize].fill(true);
@@ -39,7 +39,7 @@ fn columns(frame: Area, first: i32, end: i32) -> Plane {
 
 /// Whether a board wraps so soon that a cell could be near another in two ways.
 #[inline]
-pub(super) fn is_too_small_to_wrap(edges: Edges) -> bool {
+pub(in crate::grid) fn is_too_small_to_wrap(edges: Edges) -> bool {
     edges.period().is_some_and(|size| size.min_element() <= 2 * REACH)
 }
 

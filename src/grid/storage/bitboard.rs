@@ -149,13 +149,21 @@ impl Bitboard {
         near.around(centre, self.edges).filter(|&cell| self.contains(cell))
     }
 
+    /// The first cell of the set that repeated steps lead to from a cell, other than that cell.
+    #[inline]
+    pub fn first_along(&self, from: IVec2, step: IVec2) -> Option<IVec2> {
+        self.edges.line(from, step, self.plane.frame()).find(|&cell| self.plane.has(cell))
+    }
+
     /// How many cells of the set are near `centre`. It counts a row at a time.
     #[inline(always)]
     pub fn count_near(&self, centre: IVec2, near: Neighbourhood) -> u32 {
+        near.check(self.edges);
         let quick = match near {
             Neighbourhood::Moore(1) => self.square::<3>(centre).map(|bits| bits & !(1 << 17)),
             Neighbourhood::Moore(2) => self.square::<5>(centre).map(|bits| bits & !(1 << 34)),
             Neighbourhood::Moore(3) => self.square::<7>(centre).map(|bits| bits & !(1 << 51)),
+            Neighbourhood::Hex(1) => self.square::<3>(centre).map(|bits| bits & 0x3_0005_0006),
             _ => None,
         };
         quick.map_or_else(|| self.count_row_by_row(centre, near), u64::count_ones)
@@ -243,7 +251,7 @@ impl Bitboard {
         is_roomy: bool,
     ) -> Result<u32, Error> {
         let is_enough = also.count() == 0 && self.plane.known_clearance >= needed;
-        if self.edges == Edges::GROW && !is_enough {
+        if self.edges.are_endless() && !is_enough {
             self.plane.known_clearance = self.find_room(also, needed as i32, is_roomy)?;
         }
         Ok(self.plane.known_clearance)

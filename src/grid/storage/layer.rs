@@ -24,20 +24,25 @@ use crate::grid::{Area, Bitboard, Edges, Neighbourhood};
 #[derive(Clone, Debug)]
 pub struct Layer<T> {
     edges: Edges,
-    frame: Area,
-    values: Vec<T>,
-    fill: T,
+    pub(in crate::grid) frame: Area,
+    pub(in crate::grid) values: Vec<T>,
+    pub(in crate::grid) fill: T,
+}
+
+/// Fails the model or the system unless there is room for a value in each cell of a frame.
+pub(in crate::grid) fn check_room<T>(frame: Area) {
+    if !has_room_for(frame.count() * size_of::<T>() as u64) {
+        let problem =
+            format!("a layer of {} cells is too large for the memory at hand", frame.count());
+        fail(Error::run(problem).help("use a smaller board"));
+    }
 }
 
 impl<T: Clone> Layer<T> {
     /// A layer with `fill` in every cell. Fails the model or the system if there is no room for it.
     pub fn new(edges: Edges, fill: T) -> Self {
         let frame = edges.area().unwrap_or_default();
-        if !has_room_for(frame.count() * size_of::<T>() as u64) {
-            let problem =
-                format!("a layer of {} cells is too large for the memory at hand", frame.count());
-            fail(Error::run(problem).help("use a smaller board"));
-        }
+        check_room::<T>(frame);
         Self { edges, frame, values: vec![fill.clone(); frame.count() as usize], fill }
     }
 
@@ -80,7 +85,7 @@ impl<T: Clone> Layer<T> {
         if let Some(index) = self.index_once_wrapped(cell) {
             return Ok(&mut self.values[index]);
         }
-        if self.edges != Edges::GROW {
+        if !self.edges.are_endless() {
             return Err(past_the_wall(cell));
         }
         // Only the sides that fall short move, or a long thin layer would grow fat too.
@@ -102,9 +107,9 @@ impl<T: Clone> Layer<T> {
         near: Neighbourhood,
         mut change: impl FnMut(IVec2, &mut T),
     ) -> Result<(), Error> {
-        let (Neighbourhood::Moore(radius) | Neighbourhood::VonNeumann(radius)) = near;
-        let corners =
-            [-1, 1].map(|sign| centre.saturating_add(IVec2::splat(sign * i32::from(radius))));
+        near.check(self.edges);
+        let radius = near.radius();
+        let corners = [-1, 1].map(|sign| centre.saturating_add(IVec2::splat(sign * radius)));
         let (Neighbourhood::Moore(_), [Some(mut first), Some(_)]) =
             (near, corners.map(|cell| self.frame.index_of(cell)))
         else {
@@ -113,7 +118,7 @@ impl<T: Clone> Layer<T> {
                 .try_for_each(|cell| self.get_mut(cell).map(|value| change(cell, value)));
         };
         for y in corners[0].y..corners[1].y + 1 {
-            let row = &mut self.values[first..][..2 * usize::from(radius) + 1];
+            let row = &mut self.values[first..][..2 * radius as usize + 1];
             for (x, value) in (corners[0].x..).zip(row) {
                 if ivec2(x, y) != centre {
                     change(ivec2(x, y), value);
@@ -166,7 +171,13 @@ impl<T: Clone> IndexMut<IVec2> for Layer<T> {
 impl<T: Clone + PartialEq> Layer<T> {
     /// The box around the cells that differ from the fill.
     pub(crate) fn filled_area(&self) -> Area {
-        Area::around(self.frame.cells().filter(|&cell| *self.get(cell) != self.fill))
+        let is_filled = |value: &T| *value != self.fill;
+        let rows = self.values.chunks(self.frame.size.x.max(1) as usize);
+        let ends = (0..).zip(rows).filter_map(|(y, row): (i32, &[T])| {
+            let ends = [row.iter().position(is_filled)?, row.iter().rposition(is_filled)?];
+            Some(ends.map(|x| self.frame.min + ivec2(x as i32, y)))
+        });
+        Area::around(ends.flatten())
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::{IVec2, ivec2};
 
 use crate::base::Error;
-use crate::grid::{Area, Bitboard, Edges, Plane};
+use crate::grid::{Area, Bitboard, Plane};
 
 /// # Whole boards
 ///
@@ -54,7 +54,7 @@ impl Bitboard {
                 Area { min: bounds.min.saturating_add(offset), ..bounds }.framed(IVec2::ZERO)?
             }
         };
-        if edges == Edges::GROW {
+        if edges.are_endless() {
             moved.plane = Plane::new(area);
         }
         // A cell goes round at most once each way.

@@ -29,7 +29,7 @@ impl Squares {
         // SAFETY: the first cell is among the bytes.
         let first = unsafe { NonNull::from(bytes).cast::<u8>().add(start) };
         let insides = [1, 2, 3].map(inside);
-        (cells.plane.frame().min == IVec2::ZERO).then_some(Self {
+        (cells.plane.frame().min == IVec2::ZERO && !cells.edges().are_hexagonal()).then_some(Self {
             first,
             stride: cells.plane.stride(),
             insides,

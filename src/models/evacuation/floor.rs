@@ -1,47 +1,33 @@
 //! The static floor field: how far each cell is from the nearest exit.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use crate::base::has_room_for;
 use crate::prelude::*;
 
-const NO_WAY_OUT: u32 = u32::MAX;
-
 /// The way out from each cell.
 #[derive(Resource)]
 pub struct Floor {
-    distances: Layer<u32>,
+    distances: Distances,
     pub(super) exits: Bitboard,
     /// The exit that each exit cell is part of.
     doors: BTreeMap<[i32; 2], usize>,
     pub(super) door_count: usize,
 }
 
-fn beside(cell: IVec2) -> [IVec2; 4] {
+pub(super) fn beside(cell: IVec2) -> [IVec2; 4] {
     Direction::ALL.map(|way| cell + way.step())
 }
 
 impl Floor {
-    pub(super) fn new(walls: &Bitboard, exits: &Bitboard) -> Result<Self, Error> {
-        let cells = walls.edges().area().unwrap_or_default().count();
+    pub(super) fn new(board: &Board, exits: &Bitboard) -> Result<Self, Error> {
+        let cells = board.edges().area().unwrap_or_default().count();
         // Beside the distances go a few more bit planes.
         if !has_room_for(cells * (size_of::<u32>() as u64 + 1)) {
             let problem = format!("a plan of {cells} cells is too large for the memory at hand");
             return Err(Error::input(problem).help("use a smaller plan"));
         }
-        let mut distances = Layer::new(walls.edges(), NO_WAY_OUT);
-        let mut front: VecDeque<IVec2> = exits.cells().collect();
-        for &cell in &front {
-            *distances.get_mut(cell)? = 0;
-        }
-        while let Some(cell) = front.pop_front() {
-            for next in beside(cell).into_iter().filter_map(|next| walls.edges().locate(next)) {
-                if *distances.get(next) == NO_WAY_OUT && !walls.contains(next) {
-                    *distances.get_mut(next)? = distances.get(cell) + 1;
-                    front.push_back(next);
-                }
-            }
-        }
+        let distances = board.distances_to(exits.cells(), VonNeumann(1))?;
 
         // Exit cells that touch are one exit. Exits are numbered in reading order.
         let (mut doors, mut door_count, mut unnumbered) = (BTreeMap::new(), 0, exits.clone());
@@ -61,7 +47,7 @@ impl Floor {
     /// The steps from a cell to the nearest exit. `None` for a wall, or if there is no way out.
     #[inline]
     pub fn distance(&self, cell: IVec2) -> Option<u32> {
-        Some(*self.distances.get(cell)).filter(|&steps| steps != NO_WAY_OUT)
+        self.distances.get(cell)
     }
 
     /// Which exit a cell is part of, counted from 0.

@@ -82,7 +82,8 @@ impl Model for Evacuation {
             return Err(Error::param(source, "the plan has no exit")
                 .help("mark one with `E`, or with green in a PNG, or say what stands for it with `legend = { exit = \"2\" }`"));
         }
-        let floor = Floor::new(&walls, &exits)?;
+        let board = Board::with_obstacles(walls.clone());
+        let floor = Floor::new(&board, &exits)?;
         let trapped = || people.cells().filter(|&cell| floor.distance(cell).is_none());
         if let Some(IVec2 { x, y }) = trapped().next() {
             let count = trapped().count();
@@ -104,7 +105,7 @@ impl Model for Evacuation {
             .help(format!("{room} free floor cells can reach an exit")));
         }
 
-        plan.grid(Board::with_obstacles(walls), Clash::Friction(self.friction));
+        plan.grid(board, Clash::Friction(self.friction));
         report::add(plan, &floor, size);
         plan.insert(floor).insert(rules::Preference::new(self.sensitivity));
         plan.insert(rules::Escaped(0)).state::<rules::Escaped>().state::<Person>();

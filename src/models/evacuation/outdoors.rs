@@ -3,27 +3,15 @@
 //! Walls and exits part the floor into regions. One that reaches the edge is outdoors if an exit leads to
 //! it from a region that does not. Otherwise it is a room that has the edge for a wall.
 
-use std::collections::VecDeque;
-
+use super::floor::beside;
 use crate::prelude::*;
 
-fn beside(cell: IVec2) -> [IVec2; 4] {
-    Direction::ALL.map(|way| cell + way.step())
-}
-
-/// The cells that can be reached from some others, over those that are open.
-fn reach(
-    edges: Edges,
-    starts: impl Iterator<Item = IVec2>,
-    is_open: impl Fn(IVec2) -> bool,
-) -> Result<Bitboard, Error> {
-    let (mut reached, mut front) = (Bitboard::new(edges), VecDeque::from_iter(starts));
-    while let Some(cell) = front.pop_front() {
-        if edges.locate(cell).is_some() && is_open(cell) && reached.insert(cell)? {
-            front.extend(beside(cell));
-        }
-    }
-    Ok(reached)
+/// The cells of `open` that can be reached from some others without leaving it.
+fn reach(open: &Bitboard, starts: impl Iterator<Item = IVec2>) -> Result<Bitboard, Error> {
+    let starts = starts.filter(|&cell| open.contains(cell));
+    let distances =
+        Board::with_obstacles(open.complement()?).distances_to(starts, VonNeumann(1))?;
+    Ok(distances.layer().cells_where(|&steps| steps < u32::MAX))
 }
 
 /// Whether there is floor all along the edge, around an exit that is in a wall.
@@ -40,13 +28,12 @@ fn edge(edges: Edges) -> impl Iterator<Item = IVec2> {
 }
 
 pub(super) fn find(walls: &Bitboard, exits: &Bitboard) -> Result<Bitboard, Error> {
-    let (edges, is_floor) = (walls.edges(), |cell| !walls.contains(cell) && !exits.contains(cell));
-    let at_the_edge = reach(edges, edge(edges), is_floor)?;
-    let is_enclosed =
-        |cell| edges.locate(cell).is_some() && is_floor(cell) && !at_the_edge.contains(cell);
+    let floor = walls.union(exits)?.complement()?;
+    let at_the_edge = reach(&floor, edge(walls.edges()))?;
+    let is_enclosed = |cell| floor.contains(cell) && !at_the_edge.contains(cell);
     let inner_sides = exits.cells().filter(|&cell| beside(cell).into_iter().any(is_enclosed));
-    let doors = reach(edges, inner_sides, |cell| exits.contains(cell))?;
-    let outdoors = reach(edges, doors.cells().flat_map(beside), |cell| at_the_edge.contains(cell))?;
+    let doors = reach(exits, inner_sides)?;
+    let outdoors = reach(&at_the_edge, doors.cells().flat_map(beside))?;
     let is_reached = exits.cells().flat_map(beside).any(|cell| at_the_edge.contains(cell));
     if outdoors.is_empty() && is_reached && has_a_margin(walls, exits) {
         return Err(Error::param(

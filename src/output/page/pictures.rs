@@ -40,10 +40,15 @@ pub(super) fn ramp_key(start: &str, stops: &[Colour], end: &str) -> String {
 }
 
 pub(super) fn replay(animation: &Animation) -> Result<String, Error> {
-    let (size, palette) = (animation.viewport.pixels.size, animation.legend.palette());
-    let frames = animation
-        .frames()
-        .map(|(round, raster)| Ok((round, data_url(size, &raster.pixels, &palette)?)));
+    let palette = animation.legend.palette();
+    let frames = animation.frames().map(|(round, raster)| {
+        // The browser enlarges squares.
+        let (size, pixels) = match raster.viewport.is_of_hexagons {
+            true => raster.enlarged(),
+            false => (raster.viewport.pixels.size, raster.pixels),
+        };
+        Ok((round, data_url(size, &pixels, &palette)?))
+    });
     let frames: Vec<(u64, String)> = frames.collect::<Result<_, Error>>()?;
     let (last, (round, picture)) = (frames.len() - 1, &frames[0]);
     let keys = animation.legend.0.iter().map(|Entry { name, colours, range, .. }| match range {
@@ -54,7 +59,7 @@ pub(super) fn replay(animation: &Animation) -> Result<String, Error> {
         ),
         None => key(name, colours[0]),
     });
-    let scale = scale(animation.viewport.shift).map(|text| format!("<li>{text}</li>"));
+    let scale = scale(animation.viewport).map(|text| format!("<li>{text}</li>"));
     let class = if animation.is_of_cells { "board" } else { "board smooth" };
     Ok(format!(
         r#"<figure id="replay"><img class="{class}" alt="The world" src="{picture}"><ul class="legend">{}</ul>

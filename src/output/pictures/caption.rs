@@ -4,7 +4,7 @@ use glam::{IVec2, ivec2};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
 use super::palette::{Entry, Legend, Paint, SHADES, TEXT};
-use super::raster::Raster;
+use super::raster::{Raster, Viewport};
 use crate::output::number;
 
 const FONT: (FontWeight, RasterHeight) = (FontWeight::Regular, RasterHeight::Size16);
@@ -38,22 +38,23 @@ impl Piece {
                 let pixel = paint.pixel(SHADES.into(), 255.0 * x as f32 / (width - 1) as f32);
                 (2..14).for_each(|y| put(x, y, pixel));
             }),
-            Self::Text(text) => {
-                let glyph = |letter| get_raster(letter, FONT.0, FONT.1);
-                for (place, glyph) in
-                    text.chars().filter_map(|own| glyph(own).or(glyph('?'))).enumerate()
-                {
-                    let lit = glyph.pixels().iter().enumerate().filter(|&(_, &cover)| cover > 40);
-                    for (at, &cover) in lit {
-                        let shades = f32::from(cover) / 255.0 * f32::from(SHADES + 3) - 2.0;
-                        put(
-                            place * LETTER + at % glyph.width(),
-                            at / glyph.width(),
-                            TEXT.pixel(shades, 0.0),
-                        );
-                    }
-                }
-            }
+            Self::Text(text) => draw_text(text, put),
+        }
+    }
+}
+
+pub(super) fn size_of_text(text: &str) -> IVec2 {
+    ivec2((LETTER * text.chars().count()) as i32, FONT.1.val() as i32)
+}
+
+/// Hands `put` the x, the y and the ink of each pixel of a line of text.
+pub(super) fn draw_text(text: &str, mut put: impl FnMut(usize, usize, u8)) {
+    let glyph = |letter| get_raster(letter, FONT.0, FONT.1);
+    for (place, glyph) in text.chars().filter_map(|own| glyph(own).or(glyph('?'))).enumerate() {
+        let lit = glyph.pixels().iter().enumerate().filter(|&(_, &cover)| cover > 40);
+        for (at, &cover) in lit {
+            let shades = f32::from(cover) / 255.0 * f32::from(SHADES + 3) - 2.0;
+            put(place * LETTER + at % glyph.width(), at / glyph.width(), TEXT.pixel(shades, 0.0));
         }
     }
 }
@@ -68,8 +69,9 @@ fn pieces(Entry { name, range, paint, .. }: &Entry) -> Vec<Piece> {
 }
 
 /// What a pixel stands for, if that is more than a cell.
-pub(crate) fn scale(shift: u8) -> Option<String> {
-    (shift > 0).then(|| format!("one pixel is {0}×{0} cells", 1u32 << shift))
+pub(crate) fn scale(Viewport { shift, is_of_hexagons, .. }: Viewport) -> Option<String> {
+    let unit = if is_of_hexagons { "hexagon" } else { "pixel" };
+    (shift > 0).then(|| format!("one {unit} is {0}×{0} cells", 1u32 << shift))
 }
 
 /// The size and the pixels of a raster, large enough to see, with its legend beneath.
@@ -78,7 +80,7 @@ pub(super) fn captioned(raster: &Raster, legend: &Legend) -> (IVec2, Vec<u8>) {
     let (own, width) = (size.x as usize, (size.x as usize).max(LEAST_WIDTH));
     let padded = |row: &[u8]| [row, &vec![0; width - own]].concat();
     let mut pixels: Vec<u8> = picture.chunks(own).flat_map(padded).collect();
-    let scale = scale(raster.viewport.shift).map(|text| vec![Piece::Text(text)]);
+    let scale = scale(raster.viewport).map(|text| vec![Piece::Text(text)]);
     let mut left = width;
     for entry in legend.0.iter().take(MOST_ENTRIES).map(pieces).chain(scale) {
         if left + entry.iter().map(Piece::width).sum::<usize>() > width {

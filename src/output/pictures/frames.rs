@@ -37,7 +37,7 @@ pub(crate) struct KeptFrames(Thinned<Frame, 128>);
 pub(crate) struct Animation {
     pub(crate) legend: Legend,
     pub(crate) viewport: Viewport,
-    /// Whether its pixels are cells, and not a drawing of dots.
+    /// Whether its pixels are squares, and not a drawing of dots or hexagons.
     pub(crate) is_of_cells: bool,
     frames: Vec<(u64, Frame)>,
 }
@@ -54,8 +54,8 @@ impl Frame {
         Self { area, deflated: packed.unwrap_or_default() }
     }
 
-    fn raster(&self) -> Raster {
-        let (viewport, mut pixels) = (Viewport::over(self.area, SIDE), Vec::new());
+    fn raster(&self, is_of_hexagons: bool) -> Raster {
+        let (viewport, mut pixels) = (Viewport::over(self.area, SIDE, is_of_hexagons), Vec::new());
         _ = DeflateDecoder::new(&self.deflated[..])
             .take(viewport.pixels.count())
             .read_to_end(&mut pixels);
@@ -75,6 +75,7 @@ impl KeptFrames {
 
     /// Ends on `last`, which is the scene after `round`.
     pub fn finish(self, round: u64, mut last: Scene) -> Animation {
+        let is_of_hexagons = last.is_of_hexagons();
         let mut frames = self.0.items;
         frames.retain(|&(earlier, _)| earlier < round);
         frames.push((round, Frame::of(&last)));
@@ -84,7 +85,11 @@ impl KeptFrames {
             let legend = Legend::of(&last);
             let paint = legend.0[last.layers.len() - 1].paint;
             let has_them = |(_, frame): &(u64, Frame)| {
-                frame.raster().pixels.iter().any(|&pixel| paint.shades_and_level(pixel).is_some())
+                frame
+                    .raster(is_of_hexagons)
+                    .pixels
+                    .iter()
+                    .any(|&pixel| paint.shades_and_level(pixel).is_some())
             };
             if legend.repeats_an_ink() || !frames.iter().any(has_them) {
                 last.layers.pop();
@@ -93,8 +98,8 @@ impl KeptFrames {
         let area = frames.iter().map(|(_, frame)| frame.area).fold(Area::default(), Area::union);
         Animation {
             legend: Legend::of(&last),
-            viewport: Viewport::over(area, SIDE),
-            is_of_cells: last.canvas.is_none(),
+            viewport: Viewport::over(area, SIDE, is_of_hexagons),
+            is_of_cells: last.canvas.is_none() && !is_of_hexagons,
             frames,
         }
     }
@@ -103,7 +108,9 @@ impl KeptFrames {
 impl Animation {
     /// Each frame with its round, all through the same viewport.
     pub(crate) fn frames(&self) -> impl ExactSizeIterator<Item = (u64, Raster)> {
-        let steady = |frame: &Frame| frame.raster().through(self.viewport, &self.legend);
+        let steady = |frame: &Frame| {
+            frame.raster(self.viewport.is_of_hexagons).through(self.viewport, &self.legend)
+        };
         self.frames.iter().map(move |(round, frame)| (*round, steady(frame)))
     }
 

@@ -3,6 +3,8 @@
 
 pub(super) mod caption;
 pub(super) mod frames;
+mod hexagons;
+mod network;
 pub(super) mod palette;
 mod raster;
 mod shapes;

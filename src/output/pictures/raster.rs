@@ -3,12 +3,12 @@
 use glam::IVec2;
 
 use super::palette::{Legend, Paint, SHADES};
-use super::shapes;
+use super::{hexagons, shapes};
 use crate::grid::Area;
 use crate::scene::{Scene, SceneLayer};
 
 /// A small picture is enlarged to about this many pixels a side.
-const COMFORTABLE_SIDE: i32 = 640;
+pub(super) const COMFORTABLE_SIDE: i32 = 640;
 
 /// The box around the cells of all layers.
 pub(super) fn area_of_cells(scene: &Scene) -> Area {
@@ -22,14 +22,17 @@ pub(super) fn area_of_cells(scene: &Scene) -> Area {
 pub(crate) struct Viewport {
     pub pixels: Area,
     pub shift: u8,
+    /// Whether each of its pixels is to be drawn as a hexagon.
+    pub is_of_hexagons: bool,
 }
 
 impl Viewport {
-    /// The finest viewport that shows `area` in at most `side` pixels each way.
-    pub fn over(area: Area, side: i32) -> Self {
+    /// The finest viewport whose picture shows `area` in at most `side` pixels each way.
+    pub fn over(area: Area, side: i32, is_of_hexagons: bool) -> Self {
+        let side = if is_of_hexagons { side / 2 - 1 } else { side };
         let at = |shift: u8| {
             let corners = [area.min, area.max().max(area.min)];
-            Self { pixels: Area::around(corners.map(|cell| cell >> shift)), shift }
+            Self { pixels: Area::around(corners.map(|cell| cell >> shift)), shift, is_of_hexagons }
         };
         (0..30)
             .map(at)
@@ -53,22 +56,28 @@ impl Raster {
         if let Some(canvas) = scene.canvas {
             let (size, pixels) = shapes::draw(scene, canvas, side);
             let area = Area { min: IVec2::ZERO, size };
-            return (Self { viewport: Viewport { pixels: area, shift: 0 }, pixels }, area);
+            return (
+                Self {
+                    viewport: Viewport { pixels: area, shift: 0, is_of_hexagons: false },
+                    pixels,
+                },
+                area,
+            );
         }
         let area = area_of_cells(scene);
-        let raster =
-            Self::paint(Viewport::over(area, side), &Legend::of(scene), |layer, _, cover| {
-                let cells = scene.layers[layer].cells();
-                cells.iter().for_each(|cells| {
-                    cells.each(&mut |cell, level| cover(cell, 1.0, level.into()))
-                });
-            });
+        let viewport = Viewport::over(area, side, scene.is_of_hexagons());
+        let raster = Self::paint(viewport, &Legend::of(scene), |layer, _, cover| {
+            let cells = scene.layers[layer].cells();
+            cells
+                .iter()
+                .for_each(|cells| cells.each(&mut |cell, level| cover(cell, 1.0, level.into())));
+        });
         (raster, area)
     }
 
     /// The same picture through a viewport that is no finer.
     pub fn through(self, viewport: Viewport, legend: &Legend) -> Self {
-        let Viewport { pixels: area, shift } = self.viewport;
+        let Viewport { pixels: area, shift, .. } = self.viewport;
         if (area, shift, area.count())
             == (viewport.pixels, viewport.shift, self.pixels.len() as u64)
         {
@@ -111,8 +120,11 @@ impl Raster {
         Self { viewport, pixels }
     }
 
-    /// Its size and pixels once each is a square, large enough to see.
+    /// Its size and pixels once each is a square or a hexagon, large enough to see.
     pub fn enlarged(&self) -> (IVec2, Vec<u8>) {
+        if self.viewport.is_of_hexagons {
+            return hexagons::draw(self);
+        }
         let size = self.viewport.pixels.size;
         let zoom = (COMFORTABLE_SIDE / size.max_element()).clamp(1, 32);
         let rows = self.pixels.chunks(size.x as usize).flat_map(|row| {

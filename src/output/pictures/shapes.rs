@@ -4,7 +4,9 @@
 
 use glam::{DVec2, IVec2, dvec2, ivec2};
 
+use super::caption::{draw_text, size_of_text};
 use super::palette::{Legend, Paint, SHADES, TEXT};
+use crate::grid::Area;
 use crate::scene::{Canvas, Dot, Marks, Scene};
 
 const LONGEST_SIDE: i32 = 1280;
@@ -57,6 +59,18 @@ impl Sheet {
         });
     }
 
+    /// Writes on a patch of paper that stands on `foot`, or as near to that as fits.
+    fn label(&mut self, foot: DVec2, text: &str) {
+        let size = size_of_text(text);
+        let corner =
+            (foot.as_ivec2() - ivec2(size.x / 2, size.y)).min(self.size - size).max(IVec2::ZERO);
+        let mut put = |offset: IVec2, pixel| {
+            self.index(corner + offset).into_iter().for_each(|index| self.pixels[index] = pixel);
+        };
+        Area { min: IVec2::ZERO, size }.cells().for_each(|offset| put(offset, 0));
+        draw_text(text, |x, y, pixel| put(ivec2(x as i32, y as i32), pixel));
+    }
+
     fn lines(&mut self, ends: impl ExactSizeIterator<Item = [DVec2; 2]>, paint: Paint) {
         let strength = (PLAIN_LINKS / ends.len() as f64).sqrt().min(1.0) as f32 * 0.7;
         let mut cover = vec![0f32; self.pixels.len()];
@@ -80,13 +94,18 @@ impl Sheet {
     }
 }
 
+/// The radius of each of so many dots on a canvas.
+pub(super) fn dot_radius(size: DVec2, dots: usize) -> f64 {
+    let spacing = (size.element_product() / dots.max(1) as f64).sqrt();
+    (0.16 * spacing).min(size.max_element() / 80.0)
+}
+
 /// The size and the pixels of a scene on its canvas, at most `side` each way.
 pub(super) fn draw(scene: &Scene, canvas: Canvas, side: i32) -> (IVec2, Vec<u8>) {
     let scale = f64::from(side.min(LONGEST_SIDE)) / canvas.size.max_element();
     let size = (canvas.size * scale).round().as_ivec2().max(IVec2::ONE);
     let mut sheet = Sheet { size, pixels: vec![0; size.element_product() as usize] };
-    let spacing = (f64::from(size.element_product()) / canvas.agents.max(1) as f64).sqrt();
-    let radius = (0.16 * spacing).min(f64::from(size.max_element()) / 80.0).max(0.8);
+    let radius = dot_radius(size.as_dvec2(), canvas.agents).max(0.8);
     let all = || (0..size.y).flat_map(|y| (0..size.x).map(move |x| ivec2(x, y)));
     for (layer, entry) in scene.layers.iter().zip(Legend::of(scene).0) {
         match &layer.marks {
@@ -112,6 +131,7 @@ pub(super) fn draw(scene: &Scene, canvas: Canvas, side: i32) -> (IVec2, Vec<u8>)
             }
         }
     }
+    scene.labels.iter().for_each(|(foot, text)| sheet.label(foot * scale, text));
     let is_edge = |place: IVec2| place.min_element() == 0 || place.cmpeq(size - 1).any();
     for (_, pixel) in
         all().zip(&mut sheet.pixels).filter(|&(place, _)| canvas.is_framed && is_edge(place))

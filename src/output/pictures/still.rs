@@ -39,7 +39,14 @@ pub(crate) fn drawing(scene: &Scene) -> Option<String> {
         Some(if layer.range.is_some() && is_ground { shade } else { layer.symbol })
     };
     let top = |cell| scene.layers.iter().rev().find_map(|layer| symbol(layer, cell)).unwrap_or('.');
-    let row = |y| (0..size.x).map(|x| top(min + IVec2::new(x, y))).collect::<String>();
-    (size.x <= 78 && (1..=64).contains(&size.y))
+    let is_of_hexagons = scene.is_of_hexagons();
+    let row = |y: i32| {
+        let symbols = (0..size.x).map(|x| top(min + IVec2::new(x, y)).to_string());
+        let (indent, gap) = if is_of_hexagons { (y as usize, " ") } else { (0, "") };
+        " ".repeat(indent) + &Vec::from_iter(symbols).join(gap)
+    };
+    let width =
+        if is_of_hexagons { 2 * i64::from(size.x) + i64::from(size.y) - 2 } else { size.x.into() };
+    (width <= 78 && (1..=64).contains(&size.y))
         .then(|| (0..size.y).map(|y| format!("  {}", row(y))).collect::<Vec<_>>().join("\n"))
 }

@@ -3,6 +3,7 @@
 use bevy_ecs::prelude::*;
 use glam::DVec2;
 
+use super::network::scene_of_network;
 use super::palette::Legend;
 use crate::base::{Error, Notes};
 use crate::engine::AgentId;
@@ -29,22 +30,11 @@ pub(crate) fn scene_of(world: &World) -> Result<Scene, Error> {
                 |agent| world.get::<Point>(agent).map(|point| (point.place(), point.heading()));
             let canvas =
                 Canvas { size: points.region().size(), is_framed: true, agents: points.count() };
-            Scene { canvas: Some(canvas), layers: dots(world, points.agents(), &locate)? }
+            let layers = dots(world, points.agents(), &locate, &|_| false)?;
+            Scene { canvas: Some(canvas), layers, labels: Vec::new() }
         }
-        (false, None, Some(links)) => {
-            let locate = |agent| Some((links.laid_out(agent)?, DVec2::ZERO));
-            let mut layers = dots(world, links.agents().collect(), &locate)?;
-            let ends = links
-                .pairs()
-                .filter_map(|[from, to]| Some([links.laid_out(from)?, links.laid_out(to)?]));
-            let lines = Marks::Lines { ends: ends.collect(), are_arrows: links.is_directed() };
-            layers.push(SceneLayer::new(Role::Links, "links", '-', lines));
-            Scene {
-                canvas: Some(Canvas { size: DVec2::ONE, is_framed: false, agents: links.count() }),
-                layers,
-            }
-        }
-        _ => Scene { canvas: None, layers: layers_of_cells(world)? },
+        (false, None, Some(links)) => scene_of_network(world, links)?,
+        _ => Scene { canvas: None, layers: layers_of_cells(world)?, labels: Vec::new() },
     };
     scene.layers.sort_by_key(|layer| layer.role);
     Painters::colour(world, &mut scene.layers);
@@ -57,10 +47,11 @@ pub(crate) fn scene_of(world: &World) -> Result<Scene, Error> {
 }
 
 /// The layers of agents whose places and headings `locate` gives.
-fn dots(
+pub(super) fn dots(
     world: &World,
     agents: Vec<Entity>,
     locate: &dyn Fn(Entity) -> Option<(DVec2, DVec2)>,
+    is_scenery: &dyn Fn(Entity) -> bool,
 ) -> Result<Vec<SceneLayer>, Error> {
     let mark = |mut picked: Picked| {
         picked.sort_by_cached_key(|&(agent, _)| world.get::<AgentId>(agent).copied());
@@ -68,7 +59,7 @@ fn dots(
             |(agent, level)| locate(agent).map(|(place, heading)| Dot { place, heading, level });
         Ok(Marks::Dots(picked.into_iter().filter_map(dot).collect()))
     };
-    let mut layers = Painters::layers(world, &mark)?;
+    let mut layers = Painters::layers(world, &mark, is_scenery)?;
     if !Painters::pick_agents_in(world) {
         let all = mark(agents.into_iter().map(|agent| (agent, 0)).collect())?;
         layers.push(SceneLayer::new(Role::Agents, "agents", 'o', all));

@@ -16,6 +16,8 @@ struct Logic {
     /// Each with its set, its offset, whether it is negated, and how it joins those before it.
     reads: Vec<(usize, (i32, i32), bool, u8)>,
     count: Option<(usize, Neighbourhood, u64)>,
+    /// A set, what blocks the view of it, and a step.
+    sight: Option<(usize, usize, (i32, i32))>,
     stripes: Option<((i32, i32), u32)>,
     keep: Option<f64>,
 }
@@ -61,6 +63,9 @@ impl Logic {
         }
         if let Some((set, neighbours, numbers)) = self.count {
             cells ^= sets[set % sets.len()].count(neighbours).among(numbers);
+        }
+        if let Some((set, blockers, step)) = self.sight {
+            cells ^= sets[set % sets.len()].sees(step.into(), sets[blockers % sets.len()]);
         }
         if let Some((normal, period)) = self.stripes {
             cells &= !near.stripes(normal.into(), period, period / 2);
@@ -198,10 +203,20 @@ fn logic() -> impl Strategy<Value = Logic> {
     (
         prop::collection::vec((0..6usize, offset(), any::<bool>(), 0..3u8), 1..4),
         prop::option::weighted(0.15, (0..6usize, neighbours, any::<u64>())),
+        prop::option::weighted(
+            0.04,
+            (0..6usize, 0..6usize, offset().prop_filter("it is a step", |&step| step != (0, 0))),
+        ),
         prop::option::weighted(0.2, (offset(), 1..70u32)),
         prop::option::weighted(0.2, prop_oneof![0.0..1.0, Just(0.5), Just(1.0)]),
     )
-        .prop_map(|(reads, count, stripes, keep)| Logic { reads, count, stripes, keep })
+        .prop_map(|(reads, count, sight, stripes, keep)| Logic {
+            reads,
+            count,
+            sight,
+            stripes,
+            keep,
+        })
 }
 
 fn moves() -> impl Strategy<Value = Vec<Vec<Act>>> {

@@ -2,4 +2,5 @@
 
 mod edge_lists;
 mod known;
+mod places;
 mod plain_lists;

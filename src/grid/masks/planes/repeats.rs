@@ -8,7 +8,7 @@ use super::state::PlaneState;
 use crate::grid::masks::agents::Action;
 use crate::grid::masks::kept::{KeptJob, KeptPasses};
 use crate::grid::masks::rule::{Gist, Probed, Rule, Source, Ways};
-use crate::grid::{Board, Edges, MARGIN};
+use crate::grid::{Board, MARGIN};
 
 /// Moves of so many cases are kept, such as one for each herd.
 const MOST_MOVES: usize = 8;
@@ -74,7 +74,7 @@ impl PlaneState {
         board: &mut Board,
     ) -> bool {
         let Some(Gist { hash, order }) = rule.gist() else { return false };
-        let has_room = board.agents.plane.known_clearance >= MARGIN || board.edges() != Edges::GROW;
+        let has_room = board.agents.plane.known_clearance >= MARGIN || !board.edges().are_endless();
         let is_as_before = hash == *gist
             && action == effect.action
             && *starts == self.starts

@@ -14,7 +14,7 @@ use crate::grid::masks::agents::{Action, Buffers, Call, find};
 use crate::grid::masks::evaluator::{Bound, Output, Region};
 use crate::grid::masks::rule::{Source, Ways};
 use crate::grid::masks::seams::Seams;
-use crate::grid::{Bitboard, BlockSet, Board, Edges, FEW_BLOCKS, MARGIN, Plane};
+use crate::grid::{Bitboard, BlockSet, Board, FEW_BLOCKS, MARGIN, Plane};
 
 #[derive(Resource)]
 pub struct PlaneState {
@@ -111,7 +111,7 @@ impl PlaneState {
                 self.ground = self.find_ground(board);
             }
             let is_rimmed =
-                board.edges() == Edges::GROW && board.agents().plane.block_count() <= FEW_BLOCKS;
+                board.edges().are_endless() && board.agents().plane.block_count() <= FEW_BLOCKS;
             if self.rim.as_ref().map(Plane::frame) != is_rimmed.then_some(frame) {
                 self.rim = is_rimmed.then(|| Plane::rim(frame, MARGIN as usize));
             }
@@ -179,7 +179,7 @@ impl PlaneState {
         }
         let reads_proposals =
             probed.sources.iter().any(|(source, _)| matches!(source, Source::Proposing(_)));
-        if reads_proposals {
+        if reads_proposals || probed.looks_along_lines() {
             self.needs_the_whole_board();
         }
         let (is_first, proposals) = (self.proposals.are_none(), &mut self.proposals);
@@ -203,6 +203,7 @@ impl PlaneState {
             Action::Propose | Action::Redirect => {
                 (own.plane.filled(blocks.clone()), Some(&own.plane))
             }
+            Action::Step(_) => return Err(Error::run("the cells have become hexagons in a run")),
             _ if is_first || probed.ways == Ways::None => return Ok(()),
             Action::Withdraw => (proposals.blocks.clone(), Some(&own.plane)),
             Action::WithdrawOnto => (proposals.blocks.around(1, like.shape(blocks.len())), None),
@@ -229,7 +230,7 @@ impl PlaneState {
 
         let edit = match action {
             Action::Propose => Edit::Replace(Some(&own.plane), answers, probed.ways),
-            Action::Redirect => Edit::Replace(None, answers, probed.ways),
+            Action::Redirect | Action::Step(_) => Edit::Replace(None, answers, probed.ways),
             Action::Withdraw => Edit::Drop(&answers[0].cells.plane),
             Action::WithdrawOnto => {
                 let barred = (&answers[0].cells.plane, UVec2::ONE);

@@ -80,6 +80,7 @@ fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
         !system.origin.is(resolve_clashes) && lost.is_some_and(|id| system.reads(id))
     };
     let general = [
+        (world.get_resource::<Board>()?.edges().are_hexagonal(), "the cells are hexagons"),
         (clash == Clash::Share, "agents share cells"),
         (clash != Clash::Withdraw, "the clash policy needs agents' ids"),
         (last != Some(&Part::Move), "some proposals are left after the last `move_agents`"),

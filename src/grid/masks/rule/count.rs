@@ -1,5 +1,7 @@
 //! Counts of neighbours, as one set of cells for each binary digit, summed by adders.
 
+use glam::IVec2;
+
 use super::near::Cells;
 use crate::grid::{Neighbourhood, REACH};
 
@@ -23,14 +25,24 @@ fn add<C: Cells>(one: C, two: C, three: C) -> (C, C) {
 
 impl<C: Cells> Count<C> {
     #[inline(always)]
-    pub(super) fn of(neighbours: Neighbourhood, at: impl Fn(i32, i32) -> C) -> Self {
-        let (radius, slope) = match neighbours {
-            Neighbourhood::Moore(radius) => (i32::from(radius), 0),
-            Neighbourhood::VonNeumann(radius) => (i32::from(radius), 1),
-        };
-        // This read lets the probe see a radius that is out of reach.
-        let none = at(radius, 0).when(false);
-        if neighbours == Neighbourhood::Moore(1) {
+    pub(super) fn zero(none: C) -> Self {
+        Self { digits: [none; DIGITS], most: 0 }
+    }
+
+    /// Adds one to each of `cells`.
+    #[inline(always)]
+    pub(super) fn add_one(&mut self, cells: C) {
+        let mut carry = cells;
+        for digit in &mut self.digits {
+            (*digit, carry) = (*digit ^ carry, *digit & carry);
+        }
+        self.most += 1;
+    }
+
+    /// Adds up what `at` gives for each offset. A rule with one that is out of reach is refused.
+    #[inline(always)]
+    pub(super) fn of(neighbours: Neighbourhood, none: C, at: impl Fn(i32, i32) -> C) -> Self {
+        if matches!(neighbours, Neighbourhood::Moore(1)) {
             let (top, top_carry) = add(at(-1, -1), at(0, -1), at(1, -1));
             let (bottom, bottom_carry) = add(at(-1, 1), at(0, 1), at(1, 1));
             let (sides, sides_carry) = add(at(-1, 0), at(1, 0), none);
@@ -40,18 +52,12 @@ impl<C: Cells> Count<C> {
             let (fours, eight) = add(more, most, none);
             return Self { digits: [ones, twos, fours, eight, none, none], most: 8 };
         }
-        let (mut count, radius) = (Self { digits: [none; DIGITS], most: 0 }, radius.min(REACH));
-        for down in -radius..radius + 1 {
-            let width = radius - slope * down.abs();
-            for right in -width..width + 1 {
-                if (right, down) != (0, 0) {
-                    let mut carry = at(right, down);
-                    for digit in &mut count.digits {
-                        (*digit, carry) = (*digit ^ carry, *digit & carry);
-                    }
-                    count.most += 1;
-                }
-            }
+        let mut count = Self::zero(none);
+        if neighbours.radius() <= REACH {
+            neighbours.for_each_offset(
+                #[inline(always)]
+                |IVec2 { x, y }| count.add_one(at(x, y)),
+            );
         }
         count
     }

@@ -15,7 +15,7 @@ mod wide;
 
 pub use self::count::Count;
 pub use self::near::{Around, Cells, Free, Near};
-pub(super) use self::near::{Source, Stripes};
+pub(super) use self::near::{Gaze, Source, Stripes};
 pub(super) use self::probe::{Gist, Input, MOST_INPUTS, Probed};
 pub(super) use self::readings::Rule;
 pub use self::readings::{CellRule, Readings, StepRule};

@@ -7,7 +7,7 @@ use bevy_ecs::component::Component;
 use glam::{IVec2, ivec2};
 
 use super::count::Count;
-use crate::grid::{Bitboard, Direction, Neighbourhood};
+use crate::grid::{Bitboard, Direction, Neighbourhood, REACH};
 
 /// Yes or no for each of some cells. Combine them with `&`, `|`, `^` and `!`.
 ///
@@ -43,14 +43,19 @@ pub trait Backing: Copy {
 
     fn keep(place: Self::Place<'_, '_>, cells: Self, stream: &str, probability: f64) -> Self;
 
-    /// The same read of a neighbour, but none if a board wraps so soon that it is the cell itself, or
-    /// is nearer by another way.
-    #[inline(always)]
-    fn read_neighbour(input: Self::Input<'_, '_>, right: i32, down: i32) -> Self {
-        Self::read(input, right, down)
-    }
+    /// Whether the first cell along a step that is in either input is in the first. It counts as asking
+    /// for one more input.
+    fn sees<'r, 'a: 'r>(
+        place: Self::Place<'r, 'a>,
+        set_and_blockers: [Self::Input<'r, 'a>; 2],
+        step: IVec2,
+    ) -> Self;
 
-    /// The count of neighbours, if there is a plainer way to it than adding reads.
+    /// Tells the probe of a neighbourhood that the rule uses.
+    #[inline(always)]
+    fn note(_: Self::Input<'_, '_>, _: Neighbourhood) {}
+
+    /// The count of neighbours, unless it is the sum of a read at each offset.
     #[inline(always)]
     fn count(_: Self::Input<'_, '_>, _: Neighbourhood) -> Option<Count<Self>> {
         None
@@ -69,6 +74,15 @@ pub enum Source<'a> {
     Proposing(Direction),
     Bitboard(&'a Bitboard),
     Stripes(Stripes),
+    Seen(Gaze),
+}
+
+/// A look along a step from every cell, at the inputs in two earlier slots.
+#[derive(Clone, Copy)]
+pub struct Gaze {
+    pub(crate) set: usize,
+    pub(crate) blockers: usize,
+    pub(crate) step: IVec2,
 }
 
 /// The cells for which `normal` · (x, y) leaves `remainder` when divided by `period`.
@@ -96,7 +110,10 @@ pub struct Near<'r, 'a: 'r, C: Cells>(pub(super) C::Place<'r, 'a>);
 /// A rule sees up to 3 cells each way. Past a wall there is nothing, and a board that wraps goes on
 /// from its other side.
 #[derive(Clone, Copy)]
-pub struct Around<'r, 'a: 'r, C: Cells>(C::Input<'r, 'a>);
+pub struct Around<'r, 'a: 'r, C: Cells> {
+    input: C::Input<'r, 'a>,
+    place: C::Place<'r, 'a>,
+}
 
 /// The free cells, as seen from the cells being decided.
 #[derive(Clone, Copy)]
@@ -124,7 +141,7 @@ impl<C: Cells> Free<'_, '_, C> {
 impl<'r, 'a, C: Cells> Near<'r, 'a, C> {
     #[inline(always)]
     fn input(self, source: Source<'a>) -> Around<'r, 'a, C> {
-        Around(C::input(self.0, source))
+        Around { input: C::input(self.0, source), place: self.0 }
     }
 
     /// The layer being rewritten as it was, or the agents that the [`Masks`](crate::grid::Masks) are for.
@@ -218,7 +235,7 @@ impl<C: Cells> Around<'_, '_, C> {
     /// Whether the cell so many to the right and down is.
     #[inline(always)]
     pub fn at(self, right: i32, down: i32) -> C {
-        C::read(self.0, right, down)
+        C::read(self.input, right, down)
     }
 
     /// Whether the next cell this way is.
@@ -230,34 +247,54 @@ impl<C: Cells> Around<'_, '_, C> {
     /// How many of the neighbours are. On a small board that wraps, each cell counts once.
     #[inline(always)]
     pub fn count(self, neighbours: Neighbourhood) -> Count<C> {
-        match C::count(self.0, neighbours) {
+        C::note(self.input, neighbours);
+        match C::count(self.input, neighbours) {
             Some(count) => count,
             None => Count::of(
                 neighbours,
+                Near::<C>(self.place).none(),
                 #[inline(always)]
-                |right, down| self.neighbour(right, down),
+                |right, down| self.at(right, down),
             ),
         }
-    }
-
-    #[inline(always)]
-    fn neighbour(self, right: i32, down: i32) -> C {
-        C::read_neighbour(self.0, right, down)
     }
 
     /// Whether any of the neighbours is.
     #[inline(always)]
     pub fn any(self, neighbours: Neighbourhood) -> C {
-        let level = self.neighbour(-1, 0) | self.neighbour(1, 0);
-        let upright = self.neighbour(0, -1) | self.neighbour(0, 1);
-        match (neighbours, C::count(self.0, neighbours)) {
-            (Neighbourhood::VonNeumann(1), None) => level | upright,
-            (Neighbourhood::Moore(1), None) => {
-                let above = self.neighbour(-1, -1) | self.neighbour(1, -1);
-                level | upright | above | self.neighbour(-1, 1) | self.neighbour(1, 1)
-            }
-            _ => self.count(neighbours).at_least(1),
+        C::note(self.input, neighbours);
+        if let Some(count) = C::count(self.input, neighbours) {
+            return count.at_least(1);
         }
+        let mut any = Near::<C>(self.place).none();
+        if neighbours.radius() <= REACH {
+            neighbours.for_each_offset(
+                #[inline(always)]
+                |offset| any |= self.at(offset.x, offset.y),
+            );
+        }
+        any
+    }
+
+    /// Whether repeated steps lead to a cell of the set, however far, before they meet one of `blockers`
+    /// that is not in it. On a board that wraps, a cell does not see itself.
+    #[inline(always)]
+    pub fn sees(self, step: IVec2, blockers: Self) -> C {
+        C::sees(self.place, [self.input, blockers.input], step)
+    }
+
+    /// In how many directions it [`sees`](Self::sees) one. Each cell of `neighbours` gives a direction.
+    #[inline(always)]
+    pub fn count_seen(self, neighbours: Neighbourhood, blockers: Self) -> Count<C> {
+        C::note(self.input, neighbours);
+        let mut count = Count::zero(Near::<C>(self.place).none());
+        if neighbours.radius() <= REACH {
+            neighbours.for_each_offset(
+                #[inline(always)]
+                |step| count.add_one(self.sees(step, blockers)),
+            );
+        }
+        count
     }
 }
 

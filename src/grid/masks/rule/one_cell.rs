@@ -58,7 +58,7 @@ impl Backing for OneCell {
     #[inline]
     fn read((cell, input): (IVec2, Input), right: i32, down: i32) -> Self {
         Self(match input {
-            Input::Nothing => false,
+            Input::Nothing | Input::Seen(_) => false,
             Input::Cells(cells) => cells.contains(cell.saturating_add(ivec2(right, down))),
             Input::Stripes(stripes) => stripes.contains(cell),
         })
@@ -68,6 +68,19 @@ impl Backing for OneCell {
     fn keep(visit: &Visit, cells: Self, _: &str, _: f64) -> Self {
         let slot = visit.asked[1].replace(visit.asked[1].get() + 1);
         Self(cells.0 && visit.keeps.get(slot).is_some_and(|keep| keep.keeps(visit.cell)))
+    }
+
+    fn sees<'r, 'a: 'r>(
+        visit: &'r Visit<'r>,
+        [(cell, set), (_, blockers)]: [(IVec2, Input<'r>); 2],
+        step: IVec2,
+    ) -> Self {
+        visit.asked[0].set(visit.asked[0].get() + 1);
+        let Input::Cells(set) = set else { return Self(false) };
+        let is_blocked = |cell| matches!(blockers, Input::Cells(cells) if cells.contains(cell));
+        let mut line = set.edges().line(cell, step, set.plane.frame());
+        let first = line.find(|&cell| set.contains(cell) || is_blocked(cell));
+        Self(first.is_some_and(|cell| set.contains(cell)))
     }
 
     #[inline]

@@ -5,15 +5,16 @@ use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
 
-use glam::{UVec2, uvec2};
+use glam::{IVec2, UVec2, uvec2};
 use smallvec::SmallVec;
 
 use super::keep::Keep;
-use super::near::{Backing, Cells, Source, Stripes, operators};
+use super::near::{Backing, Cells, Gaze, Source, Stripes, operators};
 use super::steps::{Steps, Ways};
 use crate::base::Error;
 use crate::engine::Chance;
-use crate::grid::{Bitboard, Direction, REACH};
+use crate::grid::geometry::edges::{no_direction, wrong_shape_of_cells};
+use crate::grid::{Bitboard, Direction, Edges, Neighbourhood, REACH};
 
 /// The most sets of cells that one rule may ask for. It is a power of two.
 pub(crate) const MOST_INPUTS: usize = 32;
@@ -68,13 +69,21 @@ impl Cells for Probe {
     }
 }
 
+/// The neighbourhoods that a rule asks about.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counted {
+    pub any: bool,
+    for_squares: bool,
+    for_hexagons: bool,
+}
+
 /// What a rule has asked for so far.
 pub struct Requests<'a> {
     /// Each with how far right or left, and up or down, it has been read.
     inputs: RefCell<SmallVec<[(Source<'a>, UVec2); 4]>>,
     keeps: RefCell<SmallVec<[(u64, f64); 2]>>,
     stream_key: Option<(&'a Chance, bool)>,
-    counts: Cell<bool>,
+    counts: Cell<Counted>,
     /// Without the lists, the compiler can mostly work the rest out.
     makes_lists: bool,
     asked: Cell<usize>,
@@ -108,7 +117,7 @@ impl Source<'_> {
                     pair(period, remainder),
                 )
             }
-            Self::Proposing(_) | Self::Bitboard(_) => return None,
+            Self::Proposing(_) | Self::Bitboard(_) | Self::Seen(_) => return None,
         })
     }
 }
@@ -136,13 +145,32 @@ impl Backing for Probe {
                 .set(both.map(|(earlier, own)| Probe::hash(0x4444 << 48, earlier, own)));
         }
         let slot = requests.asked.replace(requests.asked.get() + 1);
-        (requests, slot, matches!(source, Source::Stripes(_)))
+        (requests, slot, matches!(source, Source::Stripes(_) | Source::Seen(_)))
     }
 
     #[inline(always)]
-    fn read_neighbour(input: (&Requests, usize, bool), right: i32, down: i32) -> Self {
-        input.0.counts.set(true);
-        Self::read(input, right, down)
+    fn note(input: (&Requests, usize, bool), neighbours: Neighbourhood) {
+        let Counted { for_squares, for_hexagons, .. } = input.0.counts.get();
+        input.0.counts.set(Counted {
+            any: true,
+            for_squares: for_squares || neighbours.is_for_hexagons() == Some(false),
+            for_hexagons: for_hexagons || neighbours.is_for_hexagons() == Some(true),
+        });
+        if neighbours.radius() > REACH {
+            Self::read(input, neighbours.radius(), 0);
+        }
+    }
+
+    #[inline(always)]
+    fn sees<'r, 'a: 'r>(
+        requests: &'r Requests<'a>,
+        [set, blockers]: [(&'r Requests<'a>, usize, bool); 2],
+        step: IVec2,
+    ) -> Self {
+        // This has a step that is out of reach refused.
+        Self::read(set, step.x, step.y);
+        let gaze = Gaze { set: set.1, blockers: blockers.1, step };
+        Self::read(Self::input(requests, Source::Seen(gaze)), 0, 0)
     }
 
     #[inline(always)]
@@ -175,6 +203,7 @@ pub enum Input<'a> {
     Nothing,
     Cells(&'a Bitboard),
     Stripes(Stripes),
+    Seen(Gaze),
 }
 
 /// All that a probe has learned of a rule.
@@ -185,8 +214,7 @@ pub struct Probed<'a> {
     /// Plain cells count as north.
     pub(crate) ways: Ways,
     pub(crate) order: [Direction; 4],
-    /// Whether it asks about neighbourhoods.
-    pub(crate) counts: bool,
+    pub(crate) counts: Counted,
     /// Whether it may give cells that have nothing near them.
     pub(crate) fills_the_void: bool,
     /// Equal for two rules that give plain cells by the same logic.
@@ -206,7 +234,7 @@ impl<'a> Requests<'a> {
             inputs: RefCell::default(),
             keeps: RefCell::default(),
             stream_key: None,
-            counts: Cell::new(false),
+            counts: Cell::default(),
             makes_lists: false,
             asked: Cell::new(0),
             sources: Cell::new(Some(0)),
@@ -255,6 +283,11 @@ impl<'a> Probed<'a> {
         self.sources.iter().map(|(_, reach)| reach.max_element()).max().unwrap_or(0)
     }
 
+    #[inline]
+    pub(crate) fn looks_along_lines(&self) -> bool {
+        self.sources.iter().any(|(source, _)| matches!(source, Source::Seen(_)))
+    }
+
     /// Checks the rule, and has `find` look up each source that belongs to a board.
     #[inline(always)]
     pub(crate) fn inputs<'b>(
@@ -265,7 +298,7 @@ impl<'a> Probed<'a> {
     where
         'a: 'b,
     {
-        self.check()?;
+        self.check(own.edges())?;
         let mut inputs = SmallVec::new();
         for &(source, _) in &self.sources {
             inputs.push(match source {
@@ -283,6 +316,8 @@ impl<'a> Probed<'a> {
                         .help("give it the same ones, with `Bitboard::with_edges`"));
                 }
                 Source::Bitboard(cells) => Input::Cells(cells),
+                Source::Seen(Gaze { step: IVec2::ZERO, .. }) => return Err(no_direction()),
+                Source::Seen(gaze) => Input::Seen(gaze),
                 _ => find(source)?.map_or(Input::Nothing, Input::Cells),
             });
         }
@@ -290,7 +325,10 @@ impl<'a> Probed<'a> {
     }
 
     #[inline]
-    fn check(&self) -> Result<(), Error> {
+    fn check(&self, edges: Edges) -> Result<(), Error> {
+        if if edges.are_hexagonal() { self.counts.for_squares } else { self.counts.for_hexagons } {
+            return Err(wrong_shape_of_cells(edges.are_hexagonal()));
+        }
         if self.reach() > REACH as u32 {
             let problem =
                 format!("its rule looks {} cells away, and the limit is {REACH}", self.reach());
@@ -303,7 +341,9 @@ impl<'a> Probed<'a> {
             return Err(Error::run(format!(
                 "its rule asks for more than {MOST_INPUTS} sets of cells"
             ))
-            .help("keep `near.agents()` and the like in variables"));
+            .help(
+                "keep `near.agents()` and the like in variables; a line of sight counts as one",
+            ));
         }
         match self.keeps.iter().find(|keep| !(0.0..=1.0).contains(&keep.probability)) {
             Some(keep) => {

@@ -6,13 +6,14 @@ use fearless_simd::prelude::*;
 
 use glam::IVec2;
 
+use super::count::Count;
 use super::keep::Keep;
 use super::near::{Backing, Cells, Near, Source, operators};
 use super::probe::MOST_INPUTS;
 use super::steps::Answer;
 use crate::engine::Backend;
 use crate::grid::simd::{At, Found, Reader, Register, Span, Writer, each_way, no_cells};
-use crate::grid::{Area, Block, Direction};
+use crate::grid::{Area, Block, Direction, Edges, Neighbourhood};
 
 #[derive(Clone, Copy)]
 pub struct Wide<S: Simd>(Register<S>);
@@ -42,9 +43,9 @@ pub struct Job<'a> {
     pub(crate) outputs: [Writer<'a>; 4],
     /// Whether the rule gives one direction, for the first of the outputs.
     pub(crate) is_one_way: bool,
-    /// The size of a board that wraps. Only the narrowest registers heed it, so that it costs the
-    /// others nothing.
-    pub(crate) period: IVec2,
+    /// The edges of a board that wraps so soon that a cell could be near another in two ways. Only the
+    /// narrowest registers heed them, so that they cost the others nothing.
+    pub(crate) small_torus: Option<Edges>,
     /// The inputs' frame, and the block of it at which the pass starts.
     pub(crate) frame: Area,
     pub(crate) first: usize,
@@ -59,7 +60,7 @@ pub struct Visit<'a, S: Simd> {
     asked: [Cell<usize>; 2],
 }
 
-pub struct WideInput<'a, S>(Reader<'a>, At<S>, IVec2);
+pub struct WideInput<'a, S>(Reader<'a>, At<S>, &'a Option<Edges>);
 
 impl<S: Copy> Clone for WideInput<'_, S> {
     fn clone(&self) -> Self {
@@ -81,7 +82,7 @@ impl<S: Simd> Backing for Wide<S> {
     #[inline(always)]
     fn input<'r, 'a: 'r>(visit: &'r Visit<'r, S>, _: Source<'a>) -> WideInput<'r, S> {
         let slot = visit.asked[0].replace(visit.asked[0].get() + 1);
-        WideInput(visit.job.inputs[slot % MOST_INPUTS], visit.at, visit.job.period)
+        WideInput(visit.job.inputs[slot % MOST_INPUTS], visit.at, &visit.job.small_torus)
     }
 
     #[inline(always)]
@@ -90,10 +91,16 @@ impl<S: Simd> Backing for Wide<S> {
     }
 
     #[inline(always)]
-    fn read_neighbour(input: WideInput<S>, right: i32, down: i32) -> Self {
-        let is_nearest = |offset: i32, period: i32| -period < 2 * offset && 2 * offset <= period;
-        let is_distinct = is_nearest(right, input.2.x) && is_nearest(down, input.2.y);
-        Self::read(input, right, down).when(S::u8s::LEN > 16 || is_distinct)
+    fn sees<'r, 'a: 'r>(visit: &'r Visit<'r, S>, _: [WideInput<'r, S>; 2], _: IVec2) -> Self {
+        Self::read(Self::input(visit, Source::Own), 0, 0)
+    }
+
+    #[inline(always)]
+    fn count(input: WideInput<S>, neighbours: Neighbourhood) -> Option<Count<Self>> {
+        match *input.2 {
+            Some(edges) if S::u8s::LEN <= 16 => Some(count_each_once(input, neighbours, edges)),
+            _ => None,
+        }
     }
 
     #[inline(always)]
@@ -107,6 +114,17 @@ impl<S: Simd> Backing for Wide<S> {
         keep.thin(job.frame, job.first * size_of::<Block>() + at.byte(), bytes.as_mut_slice());
         Self(bytes.bitcast())
     }
+}
+
+#[inline(never)]
+fn count_each_once<S: Simd>(
+    input: WideInput<S>,
+    neighbours: Neighbourhood,
+    edges: Edges,
+) -> Count<Wide<S>> {
+    let mut count = Count::zero(Wide(no_cells(input.1.simd)));
+    neighbours.offsets(edges).for_each(|IVec2 { x, y }| count.add_one(Wide::read(input, x, y)));
+    count
 }
 
 /// The kernel of a rule. It watches the cells that it gives. If those are plain cells, it also

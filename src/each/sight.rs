@@ -1,0 +1,81 @@
+//! The first agents that one sees along some lines of a grid.
+
+use glam::IVec2;
+use smallvec::SmallVec;
+
+use super::around::Room;
+use super::found::Other;
+use super::reach::{Kind, Search, list_by_a_visit, visit_cell};
+use super::spot::Spot;
+use crate::grid::{Direction, Edges, HexDirection, Neighbourhood};
+
+/// The first agent along a line, however far, unless an obstacle or a wall comes first.
+///
+/// It holds a step such as `ivec2(1, 1)`, a [`Direction`] or a [`HexDirection`]. With a neighbourhood,
+/// as in `Sight(Moore(1))`, there is a line through each of its cells.
+#[derive(Clone, Copy, Debug)]
+pub struct Sight<L>(pub L);
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not say which way to look",
+    note = "use a step such as `ivec2(1, 0)`, a direction, or a neighbourhood such as `Moore(1)`"
+)]
+pub trait Lines: Copy {
+    fn for_each_step(self, edges: Edges, visit: impl FnMut(IVec2));
+}
+
+impl Lines for IVec2 {
+    #[inline]
+    fn for_each_step(self, _: Edges, mut visit: impl FnMut(IVec2)) {
+        visit(self);
+    }
+}
+
+impl Lines for Direction {
+    #[inline]
+    fn for_each_step(self, edges: Edges, mut visit: impl FnMut(IVec2)) {
+        edges.check_shape(false);
+        visit(self.step());
+    }
+}
+
+impl Lines for HexDirection {
+    #[inline]
+    fn for_each_step(self, edges: Edges, mut visit: impl FnMut(IVec2)) {
+        edges.check_shape(true);
+        visit(self.step());
+    }
+}
+
+impl Lines for Neighbourhood {
+    #[inline]
+    fn for_each_step(self, edges: Edges, visit: impl FnMut(IVec2)) {
+        self.check(edges);
+        self.for_each_offset(visit);
+    }
+}
+
+impl<L: Lines> Search for Sight<L> {
+    type Found<'a> = Other<'a>;
+    type Site<'m> = ();
+
+    list_by_a_visit!();
+
+    #[inline(always)]
+    fn site(self, _: Spot, _: Kind) -> ((), bool) {
+        ((), false)
+    }
+
+    #[inline]
+    fn visit<'a>(self, me: Spot, (): (), in_order: bool, mut visit: impl FnMut(Other<'a>)) {
+        let (board, mut cells) = (me.scene.board(), SmallVec::<[IVec2; 8]>::new());
+        self.0.for_each_step(board.edges(), |step| {
+            // Two lines can end on one cell, as they do round a torus.
+            let seen = board.first_taken(me.cell(), step).filter(|cell| !cells.contains(cell));
+            cells.extend(seen);
+        });
+        for cell in cells {
+            visit_cell(me.scene.cell_lists().on(cell), in_order, |own| visit(Other::new(own)));
+        }
+    }
+}
