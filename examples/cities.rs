@@ -43,7 +43,7 @@ fn meet(mut people: Each<&mut Infected>, cities: Parameters<Cities>) {
 
 impl Model for Cities {
     const NAME: &'static str = "cities";
-    const ROUNDS: u64 = 30;
+    const ROUNDS: u64 = 40;
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         plan.places(match &self.edges {

@@ -108,6 +108,10 @@ struct AgentsGuide;
 struct MasksGuide;
 
 #[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../docs/terrain.md")]
+struct TerrainGuide;
+
+#[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../docs/spaces.md")]
 struct SpacesGuide;
 

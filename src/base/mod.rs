@@ -5,6 +5,7 @@ mod cache;
 mod double_double;
 mod error;
 mod escapes;
+mod inlining;
 mod key_table;
 mod lock;
 mod memory;
@@ -18,6 +19,7 @@ pub(crate) use self::double_double::DoubleDouble;
 pub(crate) use self::error::Place;
 pub use self::error::{Error, ErrorKind};
 pub(crate) use self::escapes::{plain, plain_json};
+pub(crate) use self::inlining::SeenLate;
 pub(crate) use self::key_table::{Fingerprint, KeyTable};
 pub(crate) use self::lock::lock;
 #[cfg(feature = "cli")]

@@ -22,10 +22,8 @@ use crate::engine::LoopDraws;
 const CACHED: usize = 10_000;
 const AHEAD: usize = 8;
 
-/// Calls the build of `$kernel` that suits. Its last argument is the loop's draws.
-///
-/// A large closure is inlined only where it has one call. So the kernel is called through a pointer that
-/// the optimizer sees through late, when the rule is already in it. If that fails, the rule is only slower.
+/// Calls the build of `$kernel` that suits, [seen late](crate::base::SeenLate). Its last argument is the
+/// loop's draws.
 macro_rules! in_two_builds {
     ($parts:ty, $kernel:ident($scene:ident, $($argument:ident),*; $draws:ident)) => {{
         #[inline(never)]

@@ -8,7 +8,7 @@ use bevy_ecs::component::{ComponentId, Mutable};
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::IterQueryData;
 
-use crate::base::prefetch;
+use crate::base::{SeenLate, prefetch};
 
 /// Gives the first value in a component's column, if there is one.
 pub type FindColumn<'a> = dyn FnMut(ComponentId) -> Option<NonNull<u8>> + 'a;
@@ -53,13 +53,7 @@ pub trait Parts: IterQueryData + Sealed {
     fn prefetch(_columns: Self::Columns, _row: usize) {}
 }
 
-pub trait Sealed {
-    /// Returns `value`. Only LLVM's inliner can tell, since the call depends on a type parameter.
-    #[inline]
-    fn seen_late<T: Copy>(value: &T) -> T {
-        *value
-    }
-}
+pub trait Sealed: SeenLate {}
 
 macro_rules! reference {
     ($([&$($mutable:ident)?] where T: $bound:path),*) => {$(

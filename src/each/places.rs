@@ -263,10 +263,12 @@ impl<O: Parts, M: Acting> Me<'_, O, M> {
     /// Takes back what it has proposed.
     #[inline(always)]
     pub fn withdraw(&mut self) {
-        if self.spot().is_at_a_point() {
-            return self.row.course_mut().withdraw();
-        } else if !self.spot().is_on_a_cell() && self.spot().is_on_a_node() {
-            return self.row.journey_mut().0 = None;
+        if !self.spot().is_on_a_cell() {
+            std::hint::cold_path();
+            return match self.spot().is_on_a_node() {
+                true => self.row.journey_mut().0 = None,
+                false => self.row.course_mut().withdraw(),
+            };
         }
         if self.spot().scene.is_on_planes {
             self.effects.withdrawn.push(self.row.spot().cell());

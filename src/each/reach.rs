@@ -215,24 +215,6 @@ pub(super) fn visit_cell(mates: Cellmates, in_order: bool, mut visit: impl FnMut
     }
 }
 
-/// Those who are where an agent is, itself among them.
-#[derive(Clone, Copy)]
-pub enum Company<'m> {
-    OnACell(Cellmates<'m>),
-    OnANode(&'m [Listed]),
-}
-
-impl<'m> Company<'m> {
-    /// All of them, if they can be read at any place.
-    #[inline(always)]
-    fn crowd(self) -> Option<&'m [Listed]> {
-        match self {
-            Self::OnACell(mates) => mates.crowd(),
-            Self::OnANode(crowd) => Some(crowd),
-        }
-    }
-}
-
 #[inline(never)]
 fn sorted_if(in_order: bool, crowd: &[Listed]) -> Cow<'_, [Listed]> {
     let mut crowd = Cow::Borrowed(crowd);
@@ -244,22 +226,29 @@ fn sorted_if(in_order: bool, crowd: &[Listed]) -> Cow<'_, [Listed]> {
 
 impl Search for Here {
     type Found<'a> = Other<'a>;
-    type Site<'m> = Company<'m>;
+    /// `None` on a node.
+    type Site<'m> = Option<Cellmates<'m>>;
 
     list_by_a_visit!();
 
     #[inline(always)]
-    fn site(self, me: Spot<'_>, kind: Kind) -> (Company<'_>, bool) {
+    fn site(self, me: Spot<'_>, kind: Kind) -> (Self::Site<'_>, bool) {
         if !me.is_on_a_cell() {
             std::hint::cold_path();
-            return (Company::OnANode(me.again().crowd()), false);
+            return (None, false);
         }
         let (lists, are_of_the_kind) = me.scene.cell_lists_for(kind.component());
-        (Company::OnACell(lists.on(me.cell())), are_of_the_kind)
+        (Some(lists.on(me.cell())), are_of_the_kind)
     }
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, all: Company, in_order: bool, mut visit: impl FnMut(Other<'a>)) {
+    fn visit<'a>(
+        self,
+        me: Spot,
+        mates: Self::Site<'_>,
+        in_order: bool,
+        mut visit: impl FnMut(Other<'a>),
+    ) {
         let mut visit = std::convert::identity(
             #[inline(always)]
             |listed: Listed| {
@@ -268,10 +257,10 @@ impl Search for Here {
                 }
             },
         );
-        match all {
-            Company::OnACell(mates) => visit_cell(mates, in_order, visit),
-            Company::OnANode(crowd) => {
-                for &listed in &*sorted_if(in_order, crowd) {
+        match mates {
+            Some(mates) => visit_cell(mates, in_order, visit),
+            None => {
+                for &listed in &*sorted_if(in_order, me.again().crowd()) {
                     visit(listed);
                 }
             }
@@ -281,24 +270,27 @@ impl Search for Here {
     #[inline(always)]
     fn count(self, me: Spot, kind: Kind) -> Option<usize> {
         (kind == Kind::Any).then(|| match self.site(me, kind).0 {
-            Company::OnACell(mates) => mates.count() - usize::from(!me.is_gone()),
-            Company::OnANode(crowd) => {
-                crowd.len() - usize::from(me.is_on_a_node() && !me.is_gone())
-            }
+            Some(mates) => mates.count() - usize::from(!me.is_gone()),
+            None => me.again().crowd().len() - usize::from(me.is_on_a_node() && !me.is_gone()),
         })
     }
 
     #[inline(always)]
-    fn candidates(_: Spot, all: Company) -> Option<usize> {
-        match all {
-            Company::OnACell(mates) if mates.count() == 0 => Some(0),
-            _ => Some(all.crowd()?.len()),
+    fn candidates(me: Spot, mates: Self::Site<'_>) -> Option<usize> {
+        match mates {
+            Some(mates) if mates.count() == 0 => Some(0),
+            Some(mates) => Some(mates.crowd()?.len()),
+            None => Some(me.again().crowd().len()),
         }
     }
 
     #[inline(always)]
-    fn candidate<'a>(me: Spot, all: Company, nth: usize) -> Option<Other<'a>> {
-        me.living_other(all.crowd()?[nth])
+    fn candidate<'a>(me: Spot, mates: Self::Site<'_>, nth: usize) -> Option<Other<'a>> {
+        let crowd = match mates {
+            Some(mates) => mates.crowd()?,
+            None => me.again().crowd(),
+        };
+        me.living_other(crowd[nth])
     }
 }
 

@@ -59,6 +59,7 @@ impl Crowds {
 
 impl<'a> Spot<'a> {
     /// The travellers on its node.
+    #[cold]
     #[inline(never)]
     pub(super) fn crowd(self) -> &'a [Listed] {
         let node = self.node_id();

@@ -30,7 +30,7 @@ pub struct Occupant {
 
 /// An agent in a list.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Listed {
+pub(crate) struct Listed {
     pub id: u32,
     /// Its entity's index.
     pub index: u32,

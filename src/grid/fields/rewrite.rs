@@ -7,7 +7,7 @@ use glam::{IVec2, ivec2};
 use rayon::prelude::*;
 
 use super::stencil::{ROWS, Reads, Stencil, fill_row};
-use crate::base::Error;
+use crate::base::{Error, SeenLate};
 use crate::engine::{Backend, fail, on_backend};
 use crate::grid::masks::is_too_small_to_wrap;
 use crate::grid::storage::layer::check_room;
@@ -79,11 +79,8 @@ impl Layers<'_, '_> {
 }
 
 /// Calls the build of the rule that suits.
-///
-/// A large closure is inlined only where it has one call. So the loop around it is called through a
-/// pointer that the optimizer sees through late, when the rule is already in it.
 #[inline(never)]
-fn fill_row_quickly<T: Copy, R: Fn(Stencil<T>) -> T>(
+fn fill_row_quickly<T: Copy + SeenLate, R: Fn(Stencil<T>) -> T>(
     backend: Backend,
     values: &mut [T],
     start: (&Layer<T>, IVec2),
@@ -93,28 +90,15 @@ fn fill_row_quickly<T: Copy, R: Fn(Stencil<T>) -> T>(
     type Kernel<T, R> = fn(&mut [T], (&Layer<T>, IVec2), Reads<T>, &R);
     match reads {
         Reads::Rows(rows) => on_backend!(backend, _simd => {
-            T::seen_late::<Kernel<T, R>>(&(fill_row as _))(values, start, Reads::Rows(rows), rule);
+            let kernel: Kernel<T, R> = fill_row;
+            T::seen_late(&kernel)(values, start, Reads::Rows(rows), rule);
         }),
         Reads::Layer(asked) => {
-            T::seen_late::<Kernel<T, R>>(&(fill_row as _))(
-                values,
-                start,
-                Reads::Layer(asked),
-                rule,
-            );
+            let kernel: Kernel<T, R> = fill_row;
+            T::seen_late(&kernel)(values, start, Reads::Layer(asked), rule);
         }
     }
 }
-
-trait SeenLate {
-    /// Returns `value`. Only LLVM's inliner can tell, since the call depends on a type parameter.
-    #[inline]
-    fn seen_late<V: Copy>(value: &V) -> V {
-        *value
-    }
-}
-
-impl<T> SeenLate for T {}
 
 /// Fills a row of values from its first cell on.
 type Fill<'a, T> = dyn Fn(&mut [T], IVec2, Reads<T>) + Sync + 'a;
@@ -174,10 +158,8 @@ impl<T: Copy + PartialEq + Send + Sync> Rewrite<'_, T> {
         for values in values.chunks_mut(width) {
             rows.rotate_left(1);
             self.copy_row(first + ivec2(-REACH, REACH), rows[ROWS - 1]);
-            let reads = match self.is_plain {
-                true => Reads::Layer(&asked),
-                false => Reads::Rows(rows.each_ref().map(|row| &**row)),
-            };
+            let rows = rows.each_ref().map(|row| &**row);
+            let reads = if self.is_plain { Reads::Layer(&asked) } else { Reads::Rows(&rows) };
             (self.fill)(values, first, reads);
             has_changed = has_changed || *values != rows[margin][margin..][..width];
             first.y += 1;

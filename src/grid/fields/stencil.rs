@@ -24,7 +24,8 @@ pub(super) const ROWS: usize = 2 * REACH as usize + 1;
 #[derive(Clone, Copy)]
 pub struct Stencil<'a, T> {
     layer: &'a Layer<T>,
-    cell: IVec2,
+    /// The first cell of its row.
+    first: IVec2,
     /// The layer's edges if they are walls, and otherwise none.
     walls: Edges,
     reads: Reads<'a, T>,
@@ -36,7 +37,7 @@ pub struct Stencil<'a, T> {
 #[derive(Clone, Copy)]
 pub(super) enum Reads<'a, T> {
     /// Copies of the rows within reach, each of which goes on for [`REACH`] cells on both sides.
-    Rows([&'a [T]; ROWS]),
+    Rows(&'a [&'a [T]; ROWS]),
     /// The layer itself, with a note of what is asked for.
     Layer(&'a Cell<Asked>),
 }
@@ -62,11 +63,20 @@ pub(super) fn fill_row<T: Copy>(
         assert!(rows.iter().all(|row| row.len() == values.len() + ROWS - 1));
     }
     let walls = if layer.edges().are_walls() { layer.edges() } else { Edges::GROW };
-    let mut cell = first;
     for (column, value) in values.iter_mut().enumerate() {
-        *value = rule(Stencil { layer, cell, walls, reads, column });
-        cell.x = cell.x.wrapping_add(1);
+        *value = rule(Stencil { layer, first, walls, reads, column });
     }
+}
+
+#[inline(never)]
+fn fold_plainly<T: Copy, A>(
+    layer: &Layer<T>,
+    centre: IVec2,
+    neighbours: Neighbourhood,
+    start: A,
+    combine: &impl Fn(A, T) -> A,
+) -> A {
+    neighbours.around(centre, layer.edges()).map(|cell| layer[cell]).fold(start, combine)
 }
 
 #[cold]
@@ -82,6 +92,21 @@ impl<T: Copy> Stencil<'_, T> {
         }
     }
 
+    #[inline(always)]
+    fn own_cell(self) -> IVec2 {
+        self.first.wrapping_add(ivec2(self.column as i32, 0))
+    }
+
+    /// # Safety
+    ///
+    /// The rows are its own, and the offset is at most [`REACH`] each way.
+    #[inline(always)]
+    unsafe fn in_rows(self, rows: &[&[T]; ROWS], offset: IVec2) -> T {
+        let [x, y] = [offset.x, offset.y].map(|along| along.wrapping_add(REACH) as usize);
+        // SAFETY: `fill_row` has checked that each row goes on so far.
+        unsafe { *rows.get_unchecked(y).get_unchecked(self.column.wrapping_add(x)) }
+    }
+
     /// The cell's own value.
     #[inline(always)]
     pub fn here(self) -> T {
@@ -93,13 +118,13 @@ impl<T: Copy> Stencil<'_, T> {
     pub fn at(self, right: i32, down: i32) -> T {
         let reach = right.saturating_abs().max(down.saturating_abs());
         match self.reads {
-            // SAFETY: `fill_row` has checked that each row goes on so far.
+            // SAFETY: it is within reach.
             Reads::Rows(rows) if reach <= REACH => unsafe {
-                *rows[(REACH + down) as usize].get_unchecked(self.column + (REACH + right) as usize)
+                self.in_rows(rows, ivec2(right, down))
             },
             _ => {
                 self.note(|asked| Asked { reach: asked.reach.max(reach), ..asked });
-                self.layer[self.cell.saturating_add(ivec2(right, down))]
+                self.layer[self.own_cell().saturating_add(ivec2(right, down))]
             }
         }
     }
@@ -109,20 +134,24 @@ impl<T: Copy> Stencil<'_, T> {
     pub fn of<U: Copy>(self, other: &Layer<U>) -> U {
         if other.edges() != self.layer.edges() {
             refuse_other_edges();
-        } else if other.edges().are_endless() {
-            self.note(|asked| Asked { others: asked.others.union(other.frame), ..asked });
-            return other[self.cell];
         }
-        let row = self.cell.y as usize * other.frame.size.x as usize;
-        // SAFETY: a bounded layer has a value for each cell within its edges, and rows start at x = 0.
-        unsafe { *other.values.get_unchecked(row + self.column) }
+        self.note(|asked| Asked { others: asked.others.union(other.frame), ..asked });
+        // In this form, the compiler sees that the cells of a row lie side by side.
+        let (size, start) = (other.frame.size.as_uvec2(), self.first.wrapping_sub(other.frame.min));
+        let (x, y) = ((start.x as usize).wrapping_add(self.column), start.y as usize);
+        let (values, mut value) = (other.values.as_slice(), other.fill);
+        if (x < size.x as usize) & (y < size.y as usize) {
+            // SAFETY: a layer has a value for each cell of its frame.
+            value = unsafe { *values.get_unchecked(y * size.x as usize + x) };
+        }
+        value
     }
 
     /// Which cell it is.
     #[inline(always)]
     pub fn cell(self) -> IVec2 {
         self.note(|asked| Asked { its_cell: true, ..asked });
-        self.cell
+        self.own_cell()
     }
 
     /// Combines the values of the neighbours, in their order, as in `near.fold(Moore(1), 0, u32::max)`.
@@ -135,22 +164,36 @@ impl<T: Copy> Stencil<'_, T> {
         combine: impl Fn(A, T) -> A,
     ) -> A {
         let (edges, reach) = (self.layer.edges(), neighbours.radius());
-        if matches!(self.reads, Reads::Layer(_)) || reach > REACH {
+        let (Reads::Rows(rows), ..=REACH) = (self.reads, reach) else {
             self.note(|asked| Asked { reach: asked.reach.max(reach), ..asked });
-            let values = neighbours.around(self.cell, edges).map(|cell| self.layer[cell]);
-            return values.fold(start, combine);
-        }
+            return fold_plainly(self.layer, self.own_cell(), neighbours, start, &combine);
+        };
         neighbours.check(edges);
         let mut all = start;
-        neighbours.for_each_offset(
+        let mut add = std::convert::identity(
             #[inline(always)]
             |offset| {
-                let value = self.at(offset.x, offset.y);
-                if self.walls.hold(self.cell.wrapping_add(offset)) {
+                // SAFETY: the neighbourhood is within reach.
+                let value = unsafe { self.in_rows(rows, offset) };
+                if self.walls.hold(self.own_cell().wrapping_add(offset)) {
                     all = combine(all, value);
                 }
             },
         );
+        // The compiler would leave a loop over a wider square as it is, and use no vectors.
+        macro_rules! add_rows {
+            ($($down:expr),*) => { $(add_rows!($down; -3, -2, -1, 0, 1, 2, 3);)* };
+            ($down:expr; $($right:expr),*) => {$(
+                if neighbours.has(ivec2($right, $down)) {
+                    add(ivec2($right, $down));
+                }
+            )*};
+        }
+        if reach == 1 || matches!(neighbours, Neighbourhood::Offsets(_)) {
+            neighbours.for_each_offset(add);
+        } else {
+            add_rows!(-3, -2, -1, 0, 1, 2, 3);
+        }
         all
     }
 

@@ -41,6 +41,8 @@ pub enum Neighbourhood {
     Offsets(Offsets),
 }
 
+const _: () = assert!(size_of::<Neighbourhood>() <= size_of::<u64>());
+
 /// Some cells in one row, as offsets from a centre.
 #[derive(Clone, Copy)]
 struct Stretch {
@@ -88,33 +90,51 @@ impl Neighbourhood {
         }
     }
 
+    /// Its offsets, if it is a list of them.
+    #[inline(always)]
+    fn list(self) -> &'static [IVec2] {
+        if let Self::Offsets(offsets) = self { offsets.list() } else { &[] }
+    }
+
+    /// Whether a shape that is no list has an offset.
+    #[inline(always)]
+    pub(crate) fn has(self, offset: IVec2) -> bool {
+        let (first, last) = self.row(offset.y);
+        let is_in_row = first <= offset.x && offset.x <= last;
+        is_in_row && offset.y.abs() <= self.radius() && offset != IVec2::ZERO
+    }
+
     /// Hands `visit` each offset, as on a board with no edge. For a small neighbourhood that is a
-    /// constant, the compiler writes the loop out.
+    /// constant, the compiler leaves no loop.
     #[inline(always)]
     pub(crate) fn for_each_offset(self, mut visit: impl FnMut(IVec2)) {
-        let radius = self.radius();
-        let count = match self {
-            Self::Offsets(offsets) => offsets.list.len() as i64,
-            _ => (2 * i64::from(radius) + 1).pow(2),
-        };
-        let mut next = IVec2::splat(-radius);
-        for nth in 0..count {
-            let (first, last) = self.row(next.y);
-            let (offset, is_near) = match self {
-                Self::Offsets(offsets) => (offsets.list[nth as usize], true),
-                _ => (next, first <= next.x && next.x <= last && next != IVec2::ZERO),
-            };
-            if is_near {
+        macro_rules! visit_those_of {
+            ($($offset:expr),*) => {$(
+                if self.has($offset.into()) {
+                    visit($offset.into());
+                }
+            )*};
+        }
+        let (radius, list) = (self.radius(), self.list());
+        if matches!(self, Self::Offsets(_)) {
+            for &offset in list {
                 visit(offset);
             }
-            next = if next.x == radius { ivec2(-radius, next.y + 1) } else { next + IVec2::X };
+        } else if radius == 1 {
+            visit_those_of!((-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1));
+        } else {
+            for down in -radius..radius + 1 {
+                for right in -radius..radius + 1 {
+                    visit_those_of!((right, down));
+                }
+            }
         }
     }
 
     /// The neighbourhood of the cells that have a centre in theirs.
     pub(crate) fn reflected(self) -> Self {
         match self {
-            Self::Offsets(offsets) => offsets.list.iter().map(|&offset| -offset).collect(),
+            Self::Offsets(offsets) => Self::of(offsets.list().iter().map(|&offset| -offset)),
             _ => self,
         }
     }
@@ -130,7 +150,7 @@ impl Neighbourhood {
         whole.for_each_offset(|offset| {
             offsets.extend(cells.insert(offset.rem_euclid(period)).then_some(offset));
         });
-        offsets.into_iter().collect()
+        Self::of(offsets)
     }
 
     /// All its cells, each once, and perhaps the centre.
@@ -142,13 +162,14 @@ impl Neighbourhood {
         let (back, ahead) = ((period - 1) / 2, period / 2);
         let may_repeat = self.is_for_hexagons() != Some(false) && radius > back.min_element();
         let near = if may_repeat { self.without_repeats(period) } else { self };
+        let list = near.list();
         let all = match near {
-            Self::Offsets(offsets) => 0..offsets.list.len() as i32,
+            Self::Offsets(_) => 0..list.len() as i32,
             _ => -radius.min(back.y)..radius.min(ahead.y) + 1,
         };
         all.map(move |nth| match near {
-            Self::Offsets(offsets) => {
-                let IVec2 { x, y } = offsets.list[nth as usize];
+            Self::Offsets(_) => {
+                let IVec2 { x, y } = list[nth as usize];
                 Stretch { down: y, first: x, last: x }
             }
             _ => {

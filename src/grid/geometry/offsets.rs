@@ -1,93 +1,100 @@
 //! Neighbourhoods that are lists of offsets.
+//!
+//! Each distinct list is kept once for the whole program, and a neighbourhood holds only its number. So
+//! every neighbourhood fits a register, which the loops of rules for one agent depend on for their speed.
 
-use std::sync::{LazyLock, Mutex};
+use std::fmt;
+use std::sync::{LazyLock, Mutex, OnceLock};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use glam::IVec2;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::neighbourhood::Neighbourhood;
-use crate::base::lock;
+use crate::base::{Error, lock};
+use crate::engine::fail;
+
+type List = &'static [IVec2];
+
+static KNOWN: LazyLock<Mutex<HashMap<List, Offsets>>> = LazyLock::new(Mutex::default);
+
+/// The lists by their numbers, on shelves that double in length, so that reading one takes no lock.
+static SHELVES: [OnceLock<Box<[OnceLock<List>]>>; 32] = [const { OnceLock::new() }; _];
 
 /// The offsets of a neighbourhood from [`Neighbourhood::of`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Offsets {
-    pub(super) list: &'static [IVec2],
+    /// The bytes of its number, which counts from 1.
+    number: [u8; 4],
     pub(super) radius: u16,
 }
 
 impl Offsets {
-    /// The list must have no offset twice.
-    const fn new(list: &'static [IVec2]) -> Self {
-        let (mut radius, mut nth) = (0, 0);
-        while nth < list.len() {
-            let (across, down) = (list[nth].x.unsigned_abs(), list[nth].y.unsigned_abs());
-            let far = if across > down { across } else { down };
-            assert!(far > 0, "a neighbourhood cannot have the offset (0, 0), which is its centre");
-            assert!(far <= u16::MAX as u32, "an offset is more than 65,535 cells long");
-            radius = if far > radius { far } else { radius };
-            nth += 1;
-        }
-        Self { list, radius: radius as u16 }
-    }
-
-    /// Each of `offsets` once, in a list that all who ask for the same share.
-    fn kept(offsets: impl IntoIterator<Item = IVec2>) -> Self {
-        static LISTS: LazyLock<Mutex<HashSet<&'static [IVec2]>>> = LazyLock::new(Mutex::default);
+    fn new(offsets: impl IntoIterator<Item = IVec2>) -> Result<Self, Error> {
         let mut seen = HashSet::default();
         let list: Vec<IVec2> = offsets.into_iter().filter(|&offset| seen.insert(offset)).collect();
-        let mut lists = lock(&LISTS);
-        let kept = lists.get(&list[..]).copied().unwrap_or_else(|| list.leak());
-        lists.insert(kept);
-        drop(lists);
-        Self::new(kept)
+        let lengths = list.iter().flat_map(IVec2::to_array).map(i32::unsigned_abs);
+        let radius = u16::try_from(lengths.max().unwrap_or(0))
+            .map_err(|_| Error::run("a neighbourhood has an offset of more than 65,535 cells"))?;
+        if seen.contains(&IVec2::ZERO) {
+            return Err(Error::run("a neighbourhood has the offset (0, 0)")
+                .help("leave that out, since no cell is its own neighbour"));
+        }
+        let mut known = lock(&KNOWN);
+        if let Some(&offsets) = known.get(&list[..]) {
+            return Ok(offsets);
+        }
+        let offsets = Self { number: (known.len() as u32 + 1).to_le_bytes(), radius };
+        known.insert(offsets.place().get_or_init(|| list.leak()), offsets);
+        Ok(offsets)
+    }
+
+    #[inline]
+    fn place(self) -> &'static OnceLock<List> {
+        let number = u32::from_le_bytes(self.number) as usize;
+        let length = 1 << number.ilog2();
+        let shelf = &SHELVES[number.ilog2() as usize];
+        &shelf.get_or_init(|| vec![OnceLock::new(); length].into())[number - length]
+    }
+
+    #[inline(never)]
+    pub(super) fn list(self) -> List {
+        self.place().get().copied().unwrap_or_default()
     }
 }
 
 impl Neighbourhood {
-    /// The cells at these offsets from the centre, in this order, on squares or on hexagons. For a list
-    /// that is worked out at run time, `collect` its offsets into a `Neighbourhood`.
+    /// The cells at these offsets from the centre, in this order, on squares or on hexagons. One that
+    /// comes again is passed over, and (0, 0) fails the model or the system.
     ///
-    /// It panics if an offset is (0, 0) or is there twice, which in a `const` stops the build.
+    /// It looks the list up under a lock, so call it before a loop over agents and not in their rule.
     ///
     /// ```
     /// use spinney::prelude::*;
     ///
-    /// const FORWARD: Neighbourhood = Neighbourhood::of(&[ivec2(-1, -1), ivec2(1, -1)]);
-    /// assert!(FORWARD.around(ivec2(0, 6), Edges::walls(8, 8)?).eq([ivec2(1, 5)]));
+    /// let forward = Neighbourhood::of([ivec2(-1, -1), ivec2(1, -1)]);
+    /// assert!(forward.around(ivec2(0, 6), Edges::walls(8, 8)?).eq([ivec2(1, 5)]));
     /// # Ok::<(), Error>(())
     /// ```
-    pub const fn of(offsets: &'static [IVec2]) -> Self {
-        let mut later = offsets;
-        while let [first, rest @ ..] = later {
-            let mut nth = 0;
-            while nth < rest.len() {
-                let is_same = first.x == rest[nth].x && first.y == rest[nth].y;
-                assert!(!is_same, "a neighbourhood has an offset twice");
-                nth += 1;
-            }
-            later = rest;
-        }
-        Self::Offsets(Offsets::new(offsets))
+    pub fn of(offsets: impl IntoIterator<Item = IVec2>) -> Self {
+        Self::Offsets(Offsets::new(offsets).unwrap_or_else(|error| fail(error)))
     }
 }
 
-/// As [`Neighbourhood::of`], but an offset that comes again is passed over. Each distinct list is kept
-/// until the program ends, so collect it once, and not in every rule.
-impl FromIterator<IVec2> for Neighbourhood {
-    fn from_iter<I: IntoIterator<Item = IVec2>>(offsets: I) -> Self {
-        Self::Offsets(Offsets::kept(offsets))
+impl fmt::Debug for Offsets {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.list().fmt(formatter)
     }
 }
 
 impl Serialize for Offsets {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.list.serialize(serializer)
+        self.list().serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Offsets {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Vec::deserialize(deserializer).map(Self::kept)
+        Self::new(Vec::deserialize(deserializer)?).map_err(de::Error::custom)
     }
 }

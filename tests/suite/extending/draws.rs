@@ -122,7 +122,7 @@ fn an_impossible_request_is_an_error() {
         (|draws| draws.beta(1.0, f64::NAN), "1 and NaN"),
         (|draws| draws.lognormal(0.0, -2.0), "deviation -2"),
         (|draws| draws.multinomial(3, &[])[0].into(), "weights []"),
-        (|draws| draws.multinomial(3, &[2.0, -1.0])[0].into(), "none negative"),
+        (|draws| draws.multinomial(3, &[2.0, -1.0])[0].into(), "weights [2.0, -1.0]"),
         (|draws| draws.range(3..3).into(), "empty"),
         (|draws| draws.between(1.0, 0.0), "between 1 and 0"),
         (|draws| draws.normal(0.0, -1.0), "deviation -1"),

@@ -6,17 +6,6 @@ use spinney::prelude::*;
 use super::{Terrain, Walker, on_every_backend, sorted, steps_on_hexagons};
 use crate::support::{Folder, assert_fails, assert_mentions, close, seeded, sketch};
 
-const KNIGHT: Neighbourhood = Neighbourhood::of(&[
-    ivec2(1, 2),
-    ivec2(2, 1),
-    ivec2(2, -1),
-    ivec2(1, -2),
-    ivec2(-1, -2),
-    ivec2(-2, -1),
-    ivec2(-2, 1),
-    ivec2(-1, 2),
-]);
-
 fn check_counts_over_masks(terrain: &Terrain, layers: &mut Layers) -> Result {
     let (near, first) = (terrain.near, terrain.cells(0..40));
     let (mut odd, mut any) = (first.clone(), first.clone());
@@ -134,7 +123,10 @@ fn steps_over_masks_clash_and_move_as_those_of_one_agent_do() {
 #[test]
 fn exact_mode_follows_a_knight_and_a_walker_on_hexagons() {
     let square = Edges::GROW;
-    for (edges, near, ways) in [(square, KNIGHT, 8.0), (square.hexagonal(), Hex(1), 6.0)] {
+    let leaps = Moore(2).around(IVec2::ZERO, square).filter(|leap| leap.length_squared() == 5);
+    for (edges, near, ways) in
+        [(square, Neighbourhood::of(leaps), 8.0), (square.hexagonal(), Hex(1), 6.0)]
+    {
         let build = move |plan: &mut Plan| {
             plan.grid(Board::new(edges), Clash::Withdraw);
             plan.setup(|mut grid: Grid| -> Result { Ok(grid.spawn(IVec2::ZERO, ())?) });

@@ -45,7 +45,7 @@ impl Terrain {
                     0 => (Moore(radius as u16), within(|cell| cell.abs().max_element())),
                     1 => (VonNeumann(radius as u16), within(|cell| cell.abs().element_sum())),
                     2 => (Hex(radius as u16), within(steps_on_hexagons)),
-                    _ => (listed.iter().copied().collect(), distinct(listed)),
+                    _ => (Neighbourhood::of(listed.clone()), distinct(listed)),
                 };
                 let edges = if shape == 2 || shape == 3 {
                     space.edges().hexagonal()
