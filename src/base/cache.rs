@@ -7,8 +7,9 @@ use foldhash::HashMap;
 
 use super::{Error, lock};
 
-/// A cache that would hold more than this is emptied.
+/// A cache that would hold more than this drops one in so many of its values.
 const MOST_BYTES: usize = 256 << 20;
+const DROPS_ONE_IN: usize = 16;
 
 pub(crate) struct Cache<K, V>(Mutex<HashMap<K, Arc<V>>>);
 
@@ -19,6 +20,10 @@ impl<K, V> Default for Cache<K, V> {
 }
 
 impl<K: Eq + Hash, V> Cache<K, V> {
+    pub fn get(&self, key: &K) -> Option<Arc<V>> {
+        lock(&self.0).get(key).cloned()
+    }
+
     /// The value for a key. Each value takes about so many bytes.
     pub fn get_or_make(
         &self,
@@ -26,13 +31,15 @@ impl<K: Eq + Hash, V> Cache<K, V> {
         bytes: usize,
         make: impl FnOnce() -> Result<V, Error>,
     ) -> Result<Arc<V>, Error> {
-        if let Some(value) = lock(&self.0).get(&key) {
-            return Ok(value.clone());
+        if let Some(value) = self.get(&key) {
+            return Ok(value);
         }
         let value = Arc::new(make()?);
         let mut values = lock(&self.0);
         if values.len().saturating_mul(bytes) > MOST_BYTES {
-            values.clear();
+            // Rules ask for the same keys in each round, so dropping the oldest would lose just the next.
+            let mut places = (0..DROPS_ONE_IN).cycle();
+            values.retain(|_, _| places.next() != Some(0));
         }
         values.insert(key, value.clone());
         Ok(value)

@@ -16,12 +16,39 @@ use crate::grid::{Direction, Edges, HexDirection, Neighbourhood};
 #[derive(Clone, Copy, Debug)]
 pub struct Sight<L>(pub L);
 
+impl<L: Lines> Sight<L> {
+    /// The same lines, each of at most so many steps.
+    pub fn within(self, steps: u32) -> Sight<impl Lines> {
+        Sight(Short(self.0, steps))
+    }
+}
+
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not say which way to look",
     note = "use a step such as `ivec2(1, 0)`, a direction, or a neighbourhood such as `Moore(1)`"
 )]
 pub trait Lines: Copy {
     fn for_each_step(self, edges: Edges, visit: impl FnMut(IVec2));
+
+    #[inline]
+    fn most_steps(self) -> usize {
+        usize::MAX
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Short<L>(L, u32);
+
+impl<L: Lines> Lines for Short<L> {
+    #[inline]
+    fn for_each_step(self, edges: Edges, visit: impl FnMut(IVec2)) {
+        self.0.for_each_step(edges, visit);
+    }
+
+    #[inline]
+    fn most_steps(self) -> usize {
+        self.0.most_steps().min(self.1 as usize)
+    }
 }
 
 impl Lines for IVec2 {
@@ -51,6 +78,7 @@ impl Lines for Neighbourhood {
     #[inline]
     fn for_each_step(self, edges: Edges, visit: impl FnMut(IVec2)) {
         self.check(edges);
+        self.check_as_directions();
         self.for_each_offset(visit);
     }
 }
@@ -70,9 +98,11 @@ impl<L: Lines> Search for Sight<L> {
     fn visit<'a>(self, me: Spot, (): (), in_order: bool, mut visit: impl FnMut(Other<'a>)) {
         let (board, mut cells) = (me.scene.board(), SmallVec::<[IVec2; 8]>::new());
         self.0.for_each_step(board.edges(), |step| {
+            // A newborn has its cell before it can be found.
+            let mut taken = board.taken_along(me.cell(), step, self.0.most_steps());
+            let seen = taken.find(|&cell| me.scene.cell_lists().on(cell).count() > 0);
             // Two lines can end on one cell, as they do round a torus.
-            let seen = board.first_taken(me.cell(), step).filter(|cell| !cells.contains(cell));
-            cells.extend(seen);
+            cells.extend(seen.filter(|cell| !cells.contains(cell)));
         });
         for cell in cells {
             visit_cell(me.scene.cell_lists().on(cell), in_order, |own| visit(Other::new(own)));

@@ -51,8 +51,10 @@ impl Goal for (IVec2, Neighbourhood) {
 
     #[inline]
     fn step<O: Parts, M>(self, me: &mut Me<O, M>) -> Option<IVec2> {
-        let distances = me.spot().scene.ground().distances_to_cell(self.0, self.1);
-        distances.unwrap_or_else(|error| fail(error)).step(me)
+        let ways = me.spot().scene.ground().ways_to_cell([me.cell(), self.0], self.1);
+        let ways = ways.unwrap_or_else(|error| fail(error));
+        let best = me.best_cell(self.1, |cell| Reverse(ways.steps(cell)));
+        (best != me.cell()).then_some(best)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use glam::IVec2;
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,9 @@ use crate::base::Error;
 use crate::grid::{Board, Layer, Neighbourhood};
 
 const NO_WAY: u32 = u32::MAX;
+
+/// A search around a goal gives up after one in so many of the board's cells.
+const NEARBY_ONE_IN: usize = 64;
 
 /// The fewest steps from each cell to one of some goals, from [`Board::distances_to`]. Keep it in a
 /// resource, and have agents [`step_towards`](crate::each::Me::step_towards) it.
@@ -65,35 +69,85 @@ impl Board {
             return Err(Error::run("a board with no edge has too many cells to find paths on")
                 .help("give it walls, or have it wrap"));
         }
-        let (mut steps, mut front) = (Layer::new(edges, NO_WAY), VecDeque::new());
+        let (mut steps, mut first) = (Layer::new(edges, NO_WAY), Vec::new());
         for goal in goals {
             if std::mem::replace(steps.get_mut(goal)?, 0) == NO_WAY {
-                front.extend(edges.locate(goal));
+                first.extend(edges.locate(goal));
             }
         }
-        let offsets: Vec<IVec2> = near.offsets(edges).collect();
-        while let Some(cell) = front.pop_front() {
-            let further = steps[cell] + 1;
-            for earlier in offsets.iter().filter_map(|&offset| edges.locate(cell - offset)) {
-                if steps[earlier] == NO_WAY
-                    && !self.obstacles().is_some_and(|obstacles| obstacles.plane.has(earlier))
-                {
-                    steps[earlier] = further;
-                    front.push_back(earlier);
-                }
+        let claim = |cell: IVec2, further| {
+            let is_new = steps[cell] == NO_WAY;
+            if is_new {
+                steps[cell] = further;
             }
-        }
+            is_new
+        };
+        self.search(first, near, claim).for_each(drop);
         Ok(Distances { steps, near })
     }
 
-    /// The same for one goal. A board's obstacles never change, so it keeps the answers.
-    pub(crate) fn distances_to_cell(
+    /// The cells that lead to some goals, nearest first. `claim` notes a cell's steps unless it has some,
+    /// and says whether it did.
+    fn search(
         &self,
-        goal: IVec2,
+        goals: Vec<IVec2>,
         near: Neighbourhood,
-    ) -> Result<Arc<Distances>, Error> {
-        let bytes = self.edges().area().unwrap_or_default().count() as usize * size_of::<u32>();
-        let key = (self.edges().locate(goal).unwrap_or(goal), near);
-        self.known_distances.get_or_make(key, bytes, || self.distances_to([goal], near))
+        mut claim: impl FnMut(IVec2, u32) -> bool,
+    ) -> impl Iterator<Item = IVec2> {
+        let (edges, mut front) =
+            (self.edges(), VecDeque::from_iter(goals.into_iter().map(|goal| (goal, 0))));
+        let offsets: Vec<IVec2> = near.offsets(edges).collect();
+        std::iter::from_fn(move || {
+            let (cell, steps) = front.pop_front()?;
+            for earlier in offsets.iter().filter_map(|&offset| edges.locate(cell - offset)) {
+                if !self.obstacles().is_some_and(|obstacles| obstacles.plane.has(earlier))
+                    && claim(earlier, steps + 1)
+                {
+                    front.push_back((earlier, steps + 1));
+                }
+            }
+            Some(cell)
+        })
+    }
+
+    /// The steps to one goal, from `start` and from all cells that are nearer. A board's obstacles never
+    /// change, so it keeps the answers for a goal that is far.
+    pub(crate) fn ways_to_cell(
+        &self,
+        [start, goal]: [IVec2; 2],
+        near: Neighbourhood,
+    ) -> Result<Ways, Error> {
+        let cells = self.edges().area().unwrap_or_default().count() as usize;
+        let located = self.edges().locate(goal);
+        let key = (located.unwrap_or(goal), near);
+        if let Some(known) = self.known_distances.get(&key) {
+            return Ok(Ways::Everywhere(known));
+        }
+        let mut steps = HashMap::from_iter([(key.0, 0)]);
+        let claim =
+            |cell, further| !steps.contains_key(&cell) && steps.insert(cell, further).is_none();
+        let nearby = self.search(Vec::from_iter(located), near, claim);
+        if nearby.take(cells / NEARBY_ONE_IN).any(|cell| cell == start) {
+            return Ok(Ways::Nearby(steps));
+        }
+        let make = || self.distances_to([goal], near);
+        self.known_distances.get_or_make(key, cells * size_of::<u32>(), make).map(Ways::Everywhere)
+    }
+}
+
+/// The steps to one goal.
+pub(crate) enum Ways {
+    Everywhere(Arc<Distances>),
+    Nearby(HashMap<IVec2, u32>),
+}
+
+impl Ways {
+    /// `u32::MAX` for a cell that has no way, or is further than was asked.
+    #[inline]
+    pub fn steps(&self, cell: IVec2) -> u32 {
+        match self {
+            Self::Everywhere(all) => all.steps[cell],
+            Self::Nearby(some) => some.get(&cell).copied().unwrap_or(NO_WAY),
+        }
     }
 }

@@ -99,10 +99,21 @@ impl Plan {
         range: RangeInclusive<f64>,
         read: impl Fn(&R) -> &Layer<T> + Send + Sync + 'static,
     ) -> &mut Self {
+        self.shade_by(name, range, read, T::into)
+    }
+
+    /// The same for a number that is worked out from each value. A cell with NaN is not drawn.
+    pub fn shade_by<R: Resource, T: Copy + PartialEq + 'static>(
+        &mut self,
+        name: &str,
+        range: RangeInclusive<f64>,
+        read: impl Fn(&R) -> &Layer<T> + Send + Sync + 'static,
+        number: impl Fn(T) -> f64 + Send + Sync + 'static,
+    ) -> &mut Self {
         self.paint_ground((name, '.', Some(range.clone())), move |resource| {
             let layer = read(resource);
             let area = layer.edges().area().unwrap_or_else(|| layer.filled_area());
-            let levels = area.cells().map(|cell| level(layer[cell].into(), &range)).collect();
+            let levels = area.cells().map(|cell| level(number(layer[cell]), &range)).collect();
             Levels { area, levels, are_hexagons: layer.edges().are_hexagonal() }
         })
     }
@@ -133,6 +144,16 @@ pub(crate) fn layers_of_cells(world: &World) -> Result<Vec<SceneLayer>, Error> {
         layers.iter_mut().for_each(|layer| layer.role = Role::Agents);
         return Ok(layers);
     };
+    let has_other_cells = |layer: &&SceneLayer| {
+        let are_hexagons = layer.cells().map(CellSet::are_hexagons);
+        layer.role == Role::Ground && are_hexagons == Some(!board.edges().are_hexagonal())
+    };
+    if let Some(SceneLayer { name, .. }) = layers.iter().find(has_other_cells) {
+        return Err(Error::run(format!(
+            "the cells of `{name}` have another shape than the board's"
+        ))
+        .help("give every layer the edges of the board"));
+    }
     let layer = |role, name: &str, symbol, cells: &Bitboard| {
         SceneLayer::new(role, name, symbol, Marks::Cells(Rc::new(cells.clone())))
     };

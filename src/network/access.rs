@@ -12,7 +12,7 @@ use bevy_ecs::world::DeferredWorld;
 
 use super::layout::Layout;
 use super::links::{Adjacency, Origin};
-use super::{Graph, Links, Node, give_birth_to_a_traveller};
+use super::{Graph, Links, Node, Traveller, give_birth_to_a_traveller};
 use crate::base::{Error, Notes};
 use crate::engine::{
     AgentId, Agents, Chance, Later, Plan, Query, Turnover, check_room_for_agents, take_ids,
@@ -137,6 +137,8 @@ impl Deref for Network<'_, '_> {
 pub struct Changes {
     /// For each birth, the nodes that it links to.
     births: Vec<Vec<Entity>>,
+    /// Those to despawn that are no nodes.
+    leaving: Vec<Entity>,
 }
 
 impl SystemBuffer for Changes {
@@ -152,6 +154,11 @@ impl SystemBuffer for Changes {
 
 impl Changes {
     fn carry_out(&mut self, world: &mut World) {
+        for agent in self.leaving.drain(..) {
+            if world.get::<Traveller>(agent).is_some() {
+                world.despawn(agent);
+            }
+        }
         if !self.births.is_empty() {
             add_newborns(world, |links, slot, birth| {
                 for &other in &self.births[birth as usize] {
@@ -229,7 +236,7 @@ impl Network<'_, '_> {
         give_birth_to_a_node((self.agents.turnover(), parent), mark, bundle);
     }
 
-    /// Spawns a [`Traveller`](super::Traveller) on a node, as [`Agents::spawn`] does.
+    /// Spawns a [`Traveller`] on a node, as [`Agents::spawn`] does.
     pub fn spawn_on(&mut self, node: Entity, bundle: impl Bundle<Effect: NoBundleEffect>) {
         give_birth_to_a_traveller((self.agents.turnover(), None), self.links.0.id(node), bundle);
     }
@@ -245,10 +252,12 @@ impl Network<'_, '_> {
         self.links.0.unlink_agents(from, to)
     }
 
-    /// Despawns a node with its links, unless it has gone already.
+    /// Despawns a node with its links, or a traveller, unless it has gone already.
     pub fn despawn(&mut self, agent: Entity) {
         if self.links.0.remove(agent) {
             self.agents.turnover().bury(agent);
+        } else {
+            self.changes.leaving.push(agent);
         }
     }
 }

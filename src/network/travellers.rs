@@ -8,7 +8,7 @@ use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::links::Adjacency;
-use super::{Graph, Links, NetworkView};
+use super::{Graph, Links, NetworkView, Node};
 use crate::base::Error;
 use crate::engine::{AgentId, Plan, Query, Recycling, Turnover, fail};
 
@@ -58,6 +58,11 @@ impl Plan {
         }
         self
     }
+
+    /// As [`attach`](Self::attach), but only for the nodes, and not for the travellers on them.
+    pub fn attach_to_nodes<C: Component + Default>(&mut self) -> &mut Self {
+        self.attach_to::<Node, C>()
+    }
 }
 
 /// Takes each traveller to the node that it proposes, unless that has gone.
@@ -75,6 +80,7 @@ fn move_travellers(mut all: Query<(&mut Traveller, &mut Journey)>, links: Networ
 #[cold]
 pub(crate) fn not_a_node(id: AgentId) -> Error {
     Error::run(format!("it took agent {id} for a node of the network, and that is not one"))
+        .help("travellers are agents too; `plan.attach_to_nodes` gives only the nodes a component")
 }
 
 impl Links {

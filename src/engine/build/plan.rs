@@ -234,7 +234,12 @@ impl Plan {
 
     /// Gives every agent a default `C` when it is spawned.
     pub fn attach<C: Component + Default>(&mut self) -> &mut Self {
-        if let Err(error) = self.world.try_register_required_components::<AgentId, C>() {
+        self.attach_to::<AgentId, C>()
+    }
+
+    /// The same for those that have an `Owner`.
+    pub(crate) fn attach_to<Owner: Component, C: Component + Default>(&mut self) -> &mut Self {
+        if let Err(error) = self.world.try_register_required_components::<Owner, C>() {
             let name = short_name(std::any::type_name::<C>());
             self.mistake.get_or_insert(Error::run(format!("cannot attach `{name}`: {error}")));
         }

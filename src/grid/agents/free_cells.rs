@@ -237,13 +237,18 @@ impl Board {
         found.unwrap_or(centre)
     }
 
-    /// The first cell with an agent that repeated steps lead to, unless an obstacle comes before it.
+    /// The cells with an agent that up to `most` repeated steps lead to, before any obstacle.
     #[inline]
-    pub(crate) fn first_taken(&self, from: IVec2, step: IVec2) -> Option<IVec2> {
+    pub(crate) fn taken_along(
+        &self,
+        from: IVec2,
+        step: IVec2,
+        most: usize,
+    ) -> impl Iterator<Item = IVec2> {
         let (agents, line) =
             (&self.agents.plane, self.edges().line(from, step, self.agents.plane.frame()));
         let is_open = |cell: &IVec2| !self.obstacles().is_some_and(|own| own.plane.has(*cell));
-        line.take_while(is_open).find(|&cell| agents.has(cell))
+        line.take(most).take_while(is_open).filter(|&cell| agents.has(cell))
     }
 
     /// How many cells in a line from `cell` are free, up to `most`.
@@ -273,6 +278,9 @@ impl Board {
 
     #[inline(never)]
     fn gap_cell_by_cell(&self, cell: IVec2, way: Direction, most: i32) -> i32 {
+        if !matches!(way, Direction::East | Direction::West) {
+            self.edges().check_shape(false);
+        }
         // A growing board has nothing past its frame.
         let frames = [Some(&self.agents), self.obstacles()]
             .into_iter()

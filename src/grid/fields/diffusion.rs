@@ -78,7 +78,11 @@ impl Layers<'_, '_> {
             fail(Error::run(problem).help("each must be from 0 to 1"));
         }
         let (mut ways, left) = (0, 1.0 - evaporation);
-        neighbours.for_each_offset(|_| ways += 1);
+        match layer.edges().period() {
+            // On a small torus, several offsets lead to one neighbour.
+            Some(_) => ways = neighbours.offsets(layer.edges()).count() as u32,
+            None => neighbours.for_each_offset(|_| ways += 1),
+        }
         let share = if ways == 0 { 0.0 } else { share };
         let parts = Parts {
             kept: T::of_share(left * (1.0 - share)),

@@ -1,6 +1,6 @@
 //! Takes a rule over every cell of a layer, in bands of rows that threads share.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::Cell;
 
 use glam::{IVec2, ivec2};
@@ -38,7 +38,7 @@ impl SpareValues {
 /// # Layers of numbers
 impl Layers<'_, '_> {
     /// Gives each cell the value that `rule` works out from those around it as they were, and says
-    /// whether any has changed.
+    /// whether any has changed. A NaN that stays one is no change.
     ///
     /// On a layer with no edge, it fails the system unless cells that are far from all others keep the fill.
     ///
@@ -71,10 +71,40 @@ impl Layers<'_, '_> {
         }
         next.resize(frame.count() as usize, layer.fill);
         let is_plain = backend.is_one_cell() || is_too_small_to_wrap(layer.edges());
-        let has_changed = Rewrite { layer, frame, is_plain, fill: &fill }.run(next);
+        let change = Rewrite { layer, frame, is_plain, fill: &fill }.run(next);
         std::mem::swap(&mut layer.values, next);
         layer.frame = frame;
-        has_changed
+        let is_a_number = [TypeId::of::<f32>(), TypeId::of::<f64>()].contains(&TypeId::of::<T>());
+        if change == Change::OnlyBesideNan && !is_a_number {
+            fail(
+                Error::run("its layer has values with a NaN in them, so it cannot tell whether they changed")
+                    .help("mark missing values in another way, such as with `Option`"),
+            );
+        }
+        change == Change::Certain
+    }
+}
+
+/// How some new values differ from the old.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Change {
+    None,
+    /// Only where neither the old value nor the new is equal to itself.
+    OnlyBesideNan,
+    Certain,
+}
+
+impl Change {
+    fn between<T: PartialEq>(old: &[T], new: &[T]) -> Self {
+        let has_no_nan = |value: &T| value.eq(value);
+        let is_certain = |(old, new)| old != new && (has_no_nan(old) || has_no_nan(new));
+        if old == new {
+            Self::None
+        } else if old.iter().zip(new).any(is_certain) {
+            Self::Certain
+        } else {
+            Self::OnlyBesideNan
+        }
     }
 }
 
@@ -132,20 +162,20 @@ struct Rewrite<'a, T> {
 }
 
 impl<T: Copy + PartialEq + Send + Sync> Rewrite<'_, T> {
-    /// Says whether any value differs from the layer's.
-    fn run(&self, values: &mut [T]) -> bool {
+    /// Says how the values differ from the layer's.
+    fn run(&self, values: &mut [T]) -> Change {
         let (size, threads) = (self.frame.size.as_uvec2(), rayon::current_num_threads());
         if threads == 1 || values.len() <= SERIAL_CELLS {
-            return !values.is_empty() && self.fill_band(0, values);
+            return if values.is_empty() { Change::None } else { self.fill_band(0, values) };
         }
         let rows = (size.y as usize).div_ceil(BANDS_A_THREAD * threads);
         let bands = values.par_chunks_mut(rows * size.x as usize).enumerate();
         let changes = bands.map(|(nth, band)| self.fill_band(nth * rows, band));
-        changes.reduce(|| false, |one, other| one | other)
+        changes.reduce(|| Change::None, Change::max)
     }
 
     /// The same for the rows that come after so many.
-    fn fill_band(&self, skipped: usize, values: &mut [T]) -> bool {
+    fn fill_band(&self, skipped: usize, values: &mut [T]) -> Change {
         let (width, margin) = (self.frame.size.x as usize, REACH as usize);
         let mut first = self.frame.min + ivec2(0, skipped as i32);
         let mut copies = vec![self.layer.fill; ROWS * (width + 2 * margin)];
@@ -154,17 +184,19 @@ impl<T: Copy + PartialEq + Send + Sync> Rewrite<'_, T> {
         for (down, row) in (-REACH..).zip(&mut rows[1..]) {
             self.copy_row(first + ivec2(-REACH, down), row);
         }
-        let (asked, mut has_changed) = (Cell::default(), false);
+        let (asked, mut change) = (Cell::default(), Change::None);
         for values in values.chunks_mut(width) {
             rows.rotate_left(1);
             self.copy_row(first + ivec2(-REACH, REACH), rows[ROWS - 1]);
             let rows = rows.each_ref().map(|row| &**row);
             let reads = if self.is_plain { Reads::Layer(&asked) } else { Reads::Rows(&rows) };
             (self.fill)(values, first, reads);
-            has_changed = has_changed || *values != rows[margin][margin..][..width];
+            if change != Change::Certain {
+                change = change.max(Change::between(&rows[margin][margin..][..width], values));
+            }
             first.y += 1;
         }
-        has_changed
+        change
     }
 
     /// Copies the layer's values from a cell on, as [`Layer::get`] gives them.

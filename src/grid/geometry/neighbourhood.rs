@@ -5,6 +5,8 @@ use glam::{IVec2, ivec2};
 use serde::{Deserialize, Serialize};
 
 use super::offsets::Offsets;
+use crate::base::Error;
+use crate::engine::fail;
 use crate::grid::Edges;
 
 /// Some of the cells of one row, as bits from `first` on.
@@ -128,6 +130,26 @@ impl Neighbourhood {
                     visit_those_of!((right, down));
                 }
             }
+        }
+    }
+
+    /// Fails the system if it has a radius over 1, which would be taken for the length of some lines.
+    #[inline(always)]
+    pub(crate) fn check_as_directions(self) {
+        #[cold]
+        fn refuse(radius: i32) -> ! {
+            fail(
+                Error::run(format!(
+                    "it looked along the lines of a neighbourhood of radius {radius}"
+                ))
+                .help(
+                    "a neighbourhood gives only the directions, so use a radius of 1; \
+                 for a range, write `Sight(Moore(1)).within(steps)`",
+                ),
+            )
+        }
+        if self.radius() > 1 && !matches!(self, Self::Offsets(_)) {
+            refuse(self.radius());
         }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use glam::{IVec2, ivec2};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use crate::base::{Error, has_room_for};
 use crate::engine::fail;
@@ -171,7 +171,10 @@ impl<T: Clone> IndexMut<IVec2> for Layer<T> {
 impl<T: Clone + PartialEq> Layer<T> {
     /// The box around the cells that differ from the fill.
     pub(crate) fn filled_area(&self) -> Area {
-        let is_filled = |value: &T| *value != self.fill;
+        self.area_where(|value| *value != self.fill)
+    }
+
+    fn area_where(&self, is_filled: impl Fn(&T) -> bool + Copy) -> Area {
         let rows = self.values.chunks(self.frame.size.x.max(1) as usize);
         let ends = (0..).zip(rows).filter_map(|(y, row): (i32, &[T])| {
             let ends = [row.iter().position(is_filled)?, row.iter().rposition(is_filled)?];
@@ -184,9 +187,31 @@ impl<T: Clone + PartialEq> Layer<T> {
 /// Stores only the area that differs from the fill, so that equal layers are stored alike.
 impl<T: Clone + PartialEq + Serialize> Serialize for Layer<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let area = self.filled_area();
+        // Values can be equal and yet be stored differently, as 0.0 and -0.0 are.
+        let fill = postcard::to_stdvec(&self.fill).map_err(ser::Error::custom)?;
+        let is_stored_as_the_fill =
+            |value: &T| postcard::serialize_with_flavor(value, Expected(&fill)).is_ok();
+        let area = self.area_where(|value| *value != self.fill || !is_stored_as_the_fill(value));
         let values: Vec<&T> = area.cells().map(|cell| self.get(cell)).collect();
         (self.edges, &self.fill, area, values).serialize(serializer)
+    }
+}
+
+/// The bytes that a value has still to be stored as. Any others are an error.
+struct Expected<'a>(&'a [u8]);
+
+impl postcard::ser_flavors::Flavor for Expected<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        let is_expected = self.0.split_off_first() == Some(&byte);
+        is_expected.then_some(()).ok_or(postcard::Error::SerializeBufferFull)
+    }
+
+    #[inline(always)]
+    fn finalize(self) -> postcard::Result<()> {
+        self.0.is_empty().then_some(()).ok_or(postcard::Error::SerializeBufferFull)
     }
 }
 

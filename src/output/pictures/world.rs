@@ -37,6 +37,13 @@ pub(crate) fn scene_of(world: &World) -> Result<Scene, Error> {
         _ => Scene { canvas: None, layers: layers_of_cells(world)?, labels: Vec::new() },
     };
     scene.layers.sort_by_key(|layer| layer.role);
+    // A shaded layer has every cell, and would hide the walls.
+    let is_shaded_ground = |layer: &SceneLayer| layer.role == Role::Ground && layer.range.is_some();
+    if scene.layers.first().is_some_and(|layer| layer.role == Role::Obstacles)
+        && let Some(last) = scene.layers.iter().rposition(is_shaded_ground)
+    {
+        scene.layers[..=last].rotate_left(1);
+    }
     Painters::colour(world, &mut scene.layers);
     if Legend::of(&scene).repeats_an_ink() {
         world

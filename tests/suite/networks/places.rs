@@ -229,3 +229,23 @@ fn an_infection_reaches_only_the_cities_that_people_do() {
     };
     [0.0, 0.3].into_iter().for_each(infected_nodes);
 }
+
+#[test]
+fn only_nodes_get_what_is_attached_to_them_and_a_network_despawns_travellers() {
+    #[derive(Component, Default)]
+    struct Town;
+
+    let remove_some = |mut network: Network, people: Query<Entity, With<Person>>| {
+        for person in people.iter().take(3) {
+            network.despawn(person);
+            network.despawn(person);
+        }
+    };
+    let build = move |plan: &mut Plan| {
+        plan.places(Graph::small_world(6, 2, 0.0).unwrap()).attach_to_nodes::<Town>();
+        plan.spawn(5, |_| Person(0)).add(Stage::Move, remove_some);
+        plan.count::<Town>("towns").count::<Person>("people");
+    };
+    let result = spinney::run(&sketch(build, &["rounds=1"])).unwrap().result;
+    assert_eq!([&result["towns"], &result["people"]], [6, 2]);
+}

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use spinney::grid::Stencil;
 use spinney::prelude::*;
 
-use super::{Terrain, on_every_backend};
+use super::{Terrain, on_every_backend, set_of};
 use crate::grid::Space;
 use crate::support::{Folder, assert_fails, seeded, sketch};
 
@@ -51,7 +51,9 @@ fn check_diffusion(terrain: &Terrain, layers: &mut Layers) {
     let mut layer = layer_of(terrain, 0.0, |noise| noise as f64);
     let mut plain = Layer::new(terrain.edges, 0.0);
     for cell in terrain.area().cells() {
-        let (left, part) = (0.75 * layer[cell], 0.6 / terrain.offsets.len() as f64);
+        let wraps = terrain.edges.area().is_some() && terrain.locate(-IVec2::ONE).is_some();
+        let ways = if wraps { terrain.around(cell).len() } else { terrain.offsets.len() };
+        let (left, part) = (0.75 * layer[cell], 0.6 / ways as f64);
         plain[cell] += left;
         for other in terrain.around(cell) {
             plain[other] += part * left;
@@ -82,6 +84,49 @@ proptest! {
             });
         }, &[]);
     }
+}
+
+#[test]
+fn a_negative_zero_is_stored() {
+    let mut layer = Layer::new(Edges::walls(4, 4).unwrap(), 0.0f32);
+    layer[ivec2(3, 3)] = -0.0;
+    let read: Layer<f32> = postcard::from_bytes(&postcard::to_stdvec(&layer).unwrap()).unwrap();
+    assert_eq!([ivec2(0, 0), ivec2(3, 3)].map(|cell| read[cell].signum()), [1.0, -1.0]);
+}
+
+#[test]
+fn a_nan_that_stays_is_no_change() {
+    let rule = |mut layers: Layers| {
+        let room = Edges::walls(4, 4).unwrap();
+        let mut layer = Layer::new(room, 1.0f32);
+        layer[ivec2(1, 1)] = f32::NAN;
+        assert!(!layers.recompute(&mut layer, |near| near.here()));
+        assert!(layers.recompute(&mut layer, |near| near.here().max(1.0)));
+        layers.recompute(&mut Layer::new(room, [f32::NAN, 1.0]), |near| near.here());
+    };
+    assert_fails(&sketch(move |plan| _ = plan.add(Stage::Move, rule), &[]), &["cannot tell"]);
+}
+
+#[test]
+fn a_picture_has_walls_over_a_field_and_cells_of_one_shape() {
+    let picture = |edges: Edges| {
+        let build = move |plan: &mut Plan| {
+            let room = Edges::walls(3, 1).unwrap();
+            let walls = set_of(room, [IVec2::X]);
+            plan.grid(Board::with_obstacles(walls), Clash::Share)
+                .insert(Heat(Layer::new(edges, 1.0)));
+            plan.shade_by("heat", 0.0..=2.0, |heat: &Heat| &heat.0, |own| f64::from(2.0 * own));
+        };
+        sketch(build, &[]).simulation().unwrap().layers()
+    };
+    let room = Edges::walls(3, 1).unwrap();
+    assert_eq!(
+        Vec::from_iter(picture(room).unwrap().into_iter().map(|own| own.0))[..2],
+        ["heat", "walls"]
+    );
+    assert!(
+        picture(room.hexagonal()).is_err_and(|error| error.message().contains("another shape"))
+    );
 }
 
 fn hash_of_heat(heat: Res<Heat>) -> u64 {

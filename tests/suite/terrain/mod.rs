@@ -125,3 +125,9 @@ state! {
     #[derive(Default)]
     struct Walker;
 }
+
+fn set_of(edges: Edges, cells: impl IntoIterator<Item = IVec2>) -> Bitboard {
+    let mut set = Bitboard::new(edges);
+    cells.into_iter().for_each(|cell| _ = set.insert(cell).unwrap());
+    set
+}

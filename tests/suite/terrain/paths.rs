@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use proptest::prelude::*;
 use spinney::prelude::*;
 
-use super::{Terrain, Walker};
+use super::{Terrain, Walker, set_of};
 use crate::support::{assert_fails, assert_mentions, seeded, sketch};
 
 fn relaxed(terrain: &Terrain, walls: &Bitboard, goals: &[IVec2]) -> HashMap<IVec2, u32> {
@@ -53,6 +53,34 @@ proptest! {
         }, &["rounds=3"]);
         spinney::run(&scenario).unwrap();
     }
+}
+
+#[test]
+fn a_search_around_a_goal_gives_the_steps_and_draws_of_a_whole_one() {
+    let chase = |is_whole: bool| {
+        let rule = move |mut all: Each| {
+            all.in_turn(|me, ()| {
+                let goal = me.cell() + ivec2(me.range(-4..5), me.range(-4..5));
+                let step = match is_whole {
+                    true => me.step_towards(&me.board().distances_to([goal], Moore(1)).unwrap()),
+                    false => me.step_towards((goal, Moore(1))),
+                };
+                step.into_iter().for_each(|cell| me.move_to(cell));
+            });
+        };
+        let build = move |plan: &mut Plan| {
+            let edges = Edges::wrap(70, 70).unwrap();
+            let walls =
+                edges.area().unwrap().cells().filter(|cell| (cell.x * cell.x + 3 * cell.y) % 7 < 2);
+            plan.grid(Board::with_obstacles(set_of(edges, walls)), Clash::Withdraw);
+            plan.spawn(20, |_| Walker).add(Stage::Move, rule).named("chase");
+            plan.result("cells", |board: Res<Board>| {
+                Vec::from_iter(board.agents().cells().map(|cell| cell.to_array()))
+            });
+        };
+        spinney::run(&sketch(build, &["rounds=5"])).unwrap().result
+    };
+    assert_eq!(chase(false), chase(true));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use spinney::prelude::*;
 
-use super::{Terrain, Walker, distinct, on_every_backend};
+use super::{Terrain, Walker, distinct, on_every_backend, set_of};
 use crate::support::{Folder, assert_fails, seeded, sketch};
 
 /// The first cell along a line that is in the set, unless it is blocked before.
@@ -21,9 +21,14 @@ fn walk(
         .filter(|&cell| set.contains(cell))
 }
 
+fn directions(terrain: &Terrain) -> Neighbourhood {
+    let are_beside = terrain.offsets.iter().all(|step| step.abs().max_element() == 1);
+    if are_beside { terrain.near } else { Neighbourhood::of(terrain.offsets.clone()) }
+}
+
 fn check_a_layer(terrain: &Terrain, density: u64, layers: &mut Layers) -> Result {
     let (set, blockers) = (terrain.cells(0..density), terrain.cells(density / 2..2 * density));
-    let (lookers, directions) = (terrain.cells(0..80), terrain.near);
+    let (lookers, directions) = (terrain.cells(0..80), directions(terrain));
     let mut odd = set.clone();
     let rule = rule!(|near| {
         let count = near.own().count_seen(directions, near.of(&blockers));
@@ -54,7 +59,7 @@ fn check_agents(terrain: &Terrain, mut all: Each) {
         let seen = distinct(
             terrain.offsets.iter().filter_map(|&step| walk(terrain, [from, step], &agents, &walls)),
         );
-        let found = me.near(Sight(terrain.near)).into_iter().map(|other| me.cell_of(other));
+        let found = me.near(Sight(directions(terrain))).into_iter().map(|other| me.cell_of(other));
         assert_eq!(Vec::from_iter(found), seen);
         for &step in &terrain.offsets {
             assert_eq!(
@@ -103,6 +108,31 @@ fn a_line_needs_a_direction_and_an_end() {
     assert_fails(&look(room, IVec2::ZERO), &["no direction"]);
     assert_fails(&look(room, ivec2(4, 0)), &["4 cells away"]);
     assert_fails(&look(Edges::GROW, IVec2::X), &["fills a board with no edge"]);
+}
+
+#[test]
+fn a_line_has_a_range_and_passes_the_unborn() {
+    let look = |edges: Edges, clash: Clash, radius: u16| {
+        let rule = move |mut all: Each| {
+            all.by_id(|me, ()| {
+                me.spawn_child_at(me.cell() + IVec2::X, Walker);
+                let sight = Sight(Moore(radius));
+                let seen = [4, 5].map(|steps| me.near(sight.within(steps)).count());
+                assert_eq!((seen, me.near(sight).count()), ([0, 1], 1));
+            });
+        };
+        let build = move |plan: &mut Plan| {
+            let cells = set_of(edges, [ivec2(0, 0), ivec2(5, 0)]);
+            plan.grid(Board::new(edges), clash).place::<Walker>(cells).add(Stage::Move, rule);
+        };
+        sketch(build, &["rounds=1"])
+    };
+    for edges in [Edges::walls(9, 1).unwrap(), Edges::GROW] {
+        for clash in [Clash::Random, Clash::Share] {
+            spinney::run(&look(edges, clash, 1)).unwrap();
+        }
+    }
+    assert_fails(&look(Edges::GROW, Clash::Share, 5), &["radius 5", "within"]);
 }
 
 /// The puzzle's own example, and its two answers.

@@ -286,6 +286,7 @@ impl<C: Cells> Around<'_, '_, C> {
     /// In how many directions it [`sees`](Self::sees) one. Each cell of `neighbours` gives a direction.
     #[inline(always)]
     pub fn count_seen(self, neighbours: Neighbourhood, blockers: Self) -> Count<C> {
+        neighbours.check_as_directions();
         C::note(self.input, neighbours);
         let mut count = Count::zero(Near::<C>(self.place).none());
         if neighbours.radius() <= REACH {
