@@ -32,6 +32,8 @@ pub mod each;
 mod engine;
 pub mod grid;
 mod input;
+#[cfg(feature = "cli")]
+pub mod job;
 pub mod models;
 pub mod network;
 mod output;

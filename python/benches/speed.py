@@ -16,7 +16,11 @@ import spinney
 from spinney import Chance, Plan, State
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
+from ants import Ants
+from boltzmann import Boltzmann
+from epstein import Epstein
 from tired_elves import TiredElves
+from traders import Traders
 from wealth import Wealth
 from wolf_sheep import WolfSheep
 
@@ -56,6 +60,10 @@ def main(built: str, elves: str, *peers: str) -> None:
         "tired_elves": lambda: spinney.run(TiredElves, map=elves, rounds=968),
         "wolf_sheep": lambda: spinney.run(WolfSheep),
         "wealth": lambda: spinney.run(Wealth, people=100_000),
+        "epstein": lambda: spinney.run(Epstein),
+        "boltzmann": lambda: spinney.run(Boltzmann),
+        "traders": lambda: spinney.run(Traders),
+        "ants": lambda: spinney.run(Ants),
         "dirac": lambda: spinney.run(Dirac, mode="exact"),
     }
     races: list[tuple[str, str, Callable[[], float]]] = [

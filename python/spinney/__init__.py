@@ -4,17 +4,19 @@
 round at a time. To add rules or write a model, subclass `Model`.
 """
 
-from ._agents import Agents, State
+from ._agents import Agents, State, Tally
 from ._answers import Outcome, Profile, Sweep, Table
 from ._chance import Chance, ColumnDraws, Draws
 from ._drive import conform, main, profile, resume, run, sweep
 from ._errors import Error, InputError, Note, RunError
+from ._me import Agent, Me
 from ._model import Model, param
 from ._places import Grid, Neighbours, Network, Space
 from ._plan import Plan
 from ._simulation import Simulation
 
 __all__ = [
+    "Agent",
     "Agents",
     "Chance",
     "ColumnDraws",
@@ -22,6 +24,7 @@ __all__ = [
     "Error",
     "Grid",
     "InputError",
+    "Me",
     "Model",
     "Neighbours",
     "Network",
@@ -35,6 +38,7 @@ __all__ = [
     "State",
     "Sweep",
     "Table",
+    "Tally",
     "conform",
     "main",
     "param",

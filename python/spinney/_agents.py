@@ -1,15 +1,18 @@
-"""What a system's parameters `agents` and `state` are."""
+"""What a system's parameters `agents` and `state` are, and its tallies."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Array, Flags, Which, Wholes, flat, for_rows, rows_of
+from ._arrays import Array, Flags, Which, Wholes, fitted, flat, for_rows, rows_of
+from ._categories import names_of, numbers_of
 from ._chance import Draws
-from ._columns import Ids
+from ._columns import Ids, guarded
+from ._declared import Columns
 
 
 class State(Protocol):
@@ -18,6 +21,19 @@ class State(Protocol):
     def __getattr__(self, name: str) -> Any: ...
 
     def __setattr__(self, name: str, value: Any) -> None: ...
+
+
+class Tally:
+    """Counts of events that are no part of the state, which a system gets by a parameter of the tally's name."""
+
+    __slots__ = ("_call", "_number")
+
+    def __init__(self, call: Any, number: int) -> None:
+        self._call, self._number = call, number
+
+    def add(self, bins: ArrayLike) -> None:
+        """Adds one to a bin, counted from 0, or to each of some."""
+        self._call.tally(self._number, [bins] if type(bins) is int else flat(bins, np.int64).tolist())
 
 
 MOST_BIRTHS = 64_000_000
@@ -39,19 +55,42 @@ def _check_room(count: int, columns: int) -> None:
 
 
 class Agents:
-    """Every agent, with each column as an attribute that is an array in id order.
+    """Every agent, or those of one kind, with each column as an attribute that is an array in id order.
 
     A *row* is a place in those arrays, and not an id. `which` is a flag for each agent, or some rows, or all by default.
     Columns in the system's `writes` can be set or changed in place, and the rest are read-only.
     """
 
-    __slots__ = ("_call", "_dtypes")
+    __slots__ = ("_call", "_columns", "_held", "_writes")
     _call: Any
-    _dtypes: dict[str, type]
+    _columns: Columns
+    _writes: Collection[str]
+    _held: dict[str, Array]
+    """The vectors and the categories that the running call has asked for, which the engine has as plain numbers."""
 
-    def __init__(self, call: Any, dtypes: dict[str, type]) -> None:
-        object.__setattr__(self, "_call", call)
-        object.__setattr__(self, "_dtypes", dtypes)
+    def __init__(self, call: Any, columns: Columns, writes: Collection[str]) -> None:
+        for name, value in zip(self.__slots__, (call, columns, {}, writes), strict=True):
+            object.__setattr__(self, name, value)
+
+    def _writing_back(self, system: Callable[..., object]) -> Callable[..., object]:
+        def call(*arguments: object) -> object:
+            try:
+                output = system(*arguments)
+                for name in self._held.keys() & self._writes:
+                    setattr(self, name, self._held[name])
+                return output
+            finally:
+                self._held.clear()
+
+        return call if self._columns.vectors or self._columns.categories else system
+
+    def _assembled(self, name: str) -> Array:
+        parts = [np.asarray(self._call.column(part)) for part in self._columns.parts(name)]
+        known = self._columns.categories.get(name)
+        array = names_of(parts[0], name, known) if known else guarded(np.stack(parts, axis=1), False)
+        if name not in self._writes:
+            array.setflags(write=False)
+        return array
 
     def __len__(self) -> int:
         return int(self._call.count())
@@ -59,15 +98,33 @@ class Agents:
     def __getattr__(self, name: str) -> Array:
         if name.startswith("_"):
             raise AttributeError(name)
+        if name in self._columns.vectors or name in self._columns.categories:
+            if name not in self._held:
+                self._held[name] = self._assembled(name)
+            return self._held[name]
         column: Array = self._call.column(name)
         if name != "id":
             return column
         ids = column.view(Ids)
-        ids.is_lent = True
+        ids.is_lent = ids.are_ids = True
         return ids
 
     def __setattr__(self, name: str, values: ArrayLike) -> None:
-        self._call.set_column(name, values)
+        if name in self._columns.vectors:
+            whole = np.asarray(fitted(getattr(self, name), self._as_vectors(name, values)))
+            for part, numbers in zip(self._columns.parts(name), whole.T, strict=True):
+                self._call.set_column(part, numbers)
+        else:
+            known = self._columns.categories.get(name)
+            self._call.set_column(name, numbers_of(values, name, known) if known else values)
+        self._held.pop(name, None)
+
+    def _as_vectors(self, name: str, values: ArrayLike) -> Array:
+        """One vector for all, or a row for each."""
+        array, length = np.asarray(values), len(self._columns.vectors[name])
+        if array.ndim > 2 or array.shape[-1:] not in ((), (length,)):
+            raise ValueError(f"`{name}` takes rows of {length} numbers, but got the shape {array.shape}")
+        return np.broadcast_to(array, (*array.shape[:-1], length))
 
     def rows(self, ids: ArrayLike) -> Wholes:
         """The row of the agent with each of these ids, such as those in a column of partners."""
@@ -106,16 +163,24 @@ class Agents:
         """Adds `count` agents, or one for each of `parents`, when the system ends. It writes `"agents"`.
 
         A newborn starts as a copy of its parent as the system leaves that, or else with the defaults.
-        `columns` change that, and may have `x`, `y`, `heading_x` and `heading_y`. `at_random` draws the places.
+        `columns` change that, and may have `x`, `y`, `heading_x` and `heading_y`, or `node`, and one `kind` for all.
+        `at_random` draws the places.
         """
         if (count is None) == (parents is None):
             raise TypeError("give either a count or `parents`")
         rows = np.arange(0) if parents is None else rows_of(parents, len(self))
         count = len(rows) if count is None else count
-        _check_room(count, len(self._dtypes))
-        values = []
+        _check_room(count, len(self._columns.dtypes))
+        values: list[tuple[str, object]] = []
+        if self._columns.kinds and "kind" in columns:
+            values.append(("kind", columns.pop("kind")))
+        for name in columns.keys() & self._columns.vectors:
+            vectors = self._as_vectors(name, columns.pop(name))
+            columns |= {part: vectors[..., place] for place, part in enumerate(self._columns.parts(name))}
         for name, own in columns.items():
-            dtype = self._dtypes.get(name, np.float64)
+            dtype = self._columns.dtypes.get(name, np.int64 if name == "node" else np.float64)
+            if known := self._columns.categories.get(name):
+                own = numbers_of(own, name, known)
             values.append((name, flat(own, dtype, count) if parents is None else for_rows(own, dtype, parents, rows)))
         self._call.spawn(count, None if parents is None else rows, at_random and at_random._handle, values)
 

@@ -2,7 +2,7 @@
 
 import html
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,11 +15,6 @@ from ._errors import InputError
 
 # Columns of one length, as `pandas.DataFrame` and `polars.DataFrame` take them.
 Table: TypeAlias = dict[str, Array]
-
-
-def read_table(path: Path, are_text: Sequence[bool] = ()) -> Table:
-    table: Table = _native.engine.read_table(path, are_text)
-    return table
 
 
 def _framed(page: str) -> str:
@@ -56,9 +51,10 @@ class Profile(_Answer):
 class Outcome(_Answer):
     """The answer to a scenario."""
 
-    def __init__(self, answer: Any, tables: dict[str, Table]) -> None:
+    def __init__(self, answer: Any) -> None:
         super().__init__(answer)
-        self._tables, fields = tables, self.to_dict()
+        fields = self.to_dict()
+        self._tables: dict[str, Table] = answer.take_tables()
         self._page: Callable[[], str] = answer.page
         self.result: dict[str, Any] = fields["result"]
         """The result after the last round."""
@@ -105,7 +101,8 @@ class Sweep:
     def _table(self, name: str) -> Table:
         if not self._text_columns:
             raise InputError("a shard has no tables; when all are done, sweep with no `shard`")
-        return read_table(self.folder / name, self._text_columns[name])
+        table: Table = _native.engine.read_table(self.folder / name, self._text_columns[name])
+        return table
 
     def _long(self, name: str, kind: str) -> Table:
         if self._text_columns and name not in self._text_columns:

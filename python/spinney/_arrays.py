@@ -39,7 +39,7 @@ def fitted(old: Array, values: ArrayLike) -> Array:
 
 
 def as_rows(values: ArrayLike) -> Array:
-    if isinstance(values, Ids):
+    if isinstance(values, Ids) and values.are_ids:
         raise TypeError("expected rows, and not ids, which differ once an agent has died; `agents.rows` converts")
     if is_column_of_bits(values):
         raise TypeError(AS_FLAGS)

@@ -51,7 +51,7 @@ class _Distributions(Generic[Given, Whole, Decimal, Flag]):
         return drawn
 
     def uniform(self) -> Decimal:
-        """A number from 0 up to 1. Exact mode refuses this and the next four."""
+        """A number from 0 up to 1. Exact mode refuses this and all below it."""
         drawn: Decimal = self._draw("uniform")
         return drawn
 
@@ -63,6 +63,21 @@ class _Distributions(Generic[Given, Whole, Decimal, Flag]):
     def normal(self, mean: Given, deviation: Given) -> Decimal:
         """A number from the normal distribution."""
         drawn: Decimal = self._draw("normal", mean, deviation)
+        return drawn
+
+    def lognormal(self, mean: Given, deviation: Given) -> Decimal:
+        """A number whose logarithm is normal, with this mean and deviation."""
+        drawn: Decimal = self._draw("lognormal", mean, deviation)
+        return drawn
+
+    def gamma(self, shape: Given, scale: Given) -> Decimal:
+        """A number from the gamma distribution, whose mean is `shape * scale`."""
+        drawn: Decimal = self._draw("gamma", shape, scale)
+        return drawn
+
+    def beta(self, alpha: Given, beta: Given) -> Decimal:
+        """A number from 0 to 1, from the beta distribution."""
+        drawn: Decimal = self._draw("beta", alpha, beta)
         return drawn
 
     def exponential(self, mean: Given) -> Decimal:
@@ -115,6 +130,10 @@ class Draws(_Distributions[float, int, float, bool]):
     def weighted(self, weights: ArrayLike) -> int:
         """A place among `weights`, in proportion."""
         return int(self.many(1).weighted(weights)[0])
+
+    def multinomial(self, trials: int, weights: Sequence[float]) -> list[int]:
+        """How many of `trials` fall on each place among `weights`."""
+        return list(self._call.multinomial(self._handle, trials, weights))
 
     def pick(self, items: Sequence[Item]) -> Item:
         """One of `items`, each as likely."""

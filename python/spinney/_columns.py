@@ -46,7 +46,25 @@ class Column(np.ndarray[Any, Any]):
 
 
 class Ids(Column):
-    """The column `id`, or part of it, marked so that it is never taken for rows. Sums of it are plain arrays."""
+    """The column `id`, marked so that it is never taken for rows."""
+
+    are_ids = False
+    """It holds for a part or a copy too, but not for a new array in its likeness, nor once it is written to."""
+
+    def _marked(self, part: Any) -> Any:
+        if isinstance(part, Ids):
+            part.are_ids = self.are_ids
+        return part
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._marked(super().__getitem__(index))
+
+    def copy(self, *arguments: Any, **options: Any) -> Any:
+        return self._marked(super().copy(*arguments, **options))
+
+    def __setitem__(self, index: Any, values: Any) -> None:
+        super().__setitem__(index, values)
+        self.are_ids = getattr(values, "are_ids", False)
 
 
 class WholeColumn(Column):

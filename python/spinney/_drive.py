@@ -8,18 +8,17 @@ import multiprocessing
 import os
 import signal
 import sys
-import tempfile
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, NoReturn, TypeAlias
 
-from ._answers import Outcome, Profile, Sweep, read_table
+from ._answers import Outcome, Profile, Sweep
 from ._errors import Error, RunError, warn_of
 from ._model import Model, Models, engine_with
 from ._paths import PathLike
-from ._requests import Flags, Scenario, arguments_of, name_and_models
+from ._requests import Flags, Request, Scenario, fields_of, selection_of
 from ._waiting import wait_for
 
 Recorded: TypeAlias = Literal["metrics", "agents", "choices"]
@@ -30,11 +29,11 @@ def _has_python(models: Models) -> bool:
     return not all(isinstance(own, ModuleType) for own in models)
 
 
-def _do(arguments: list[str], models: Models, threads: int | None, depth: int) -> Any:
+def _do(command: str, request: Request, models: Models, threads: int | None, depth: int) -> Any:
     """Threads would only wait for each other to run Python, so by default its rules get one."""
     job = engine_with(models).job()
     try:
-        return wait_for(job, arguments, threads or int(_has_python(models)))
+        return wait_for(job, command, request, threads or int(_has_python(models)))
     finally:
         warn_of(job.notes(), depth + 1)
 
@@ -46,24 +45,11 @@ def _names(record: Record) -> list[str]:
     return names
 
 
-def _outcome(
-    command: str,
-    source: str,
-    models: Models,
-    threads: int | None,
-    record: Record,
-    flags: Flags,
-    overrides: Mapping[str, Any],
-) -> Outcome:
-    names = _names(record)
-    with tempfile.TemporaryDirectory() if names else contextlib.nullcontext("") as folder:
-        files = {name: Path(folder, f"{name}.jsonl") for name in names}
-        if both := files.keys() & (flags or {}).keys():
-            raise ValueError(f"{both.pop()!r} is in both `record` and `flags`")
-        answer = _do([command, *arguments_of(overrides, {**files, **(flags or {})}), "--", source], models, threads, 2)
-        if failures := answer.failures():
-            raise RunError("\n".join(failures))
-        return Outcome(answer, {name: read_table(path) for name, path in files.items()})
+def _outcome(command: str, request: Request, models: Models, threads: int | None, record: Record) -> Outcome:
+    answer = _do(command, request | {"record": _names(record)}, models, threads, 2)
+    if failures := answer.failures():
+        raise RunError("\n".join(failures))
+    return Outcome(answer)
 
 
 def run(
@@ -78,11 +64,13 @@ def run(
 ) -> Outcome:
     """Runs, samples or solves a scenario, as its `mode` says.
 
-    `overrides` are its keys and parameters, as `--set` has them, and `None` leaves one as it is. `models` are
+    `overrides` are its keys and parameters, as `--set` has them, and `None` leaves one as it is. In place of
+    a file, a parameter takes a DataFrame, a networkx graph or an array of two dimensions. `models` are
     those that it may name beside the built-in ones. `record` names tables to keep in the outcome. `flags` are any
     more of the command line's, as in `{"metrics_ends": True}`. An unmet `[expect]` is a `RunError`.
     """
-    return _outcome("run", *name_and_models(scenario, models), threads, record, flags, overrides)
+    selection, models = selection_of(scenario, models, overrides)
+    return _outcome("run", selection | fields_of(flags), models, threads, record)
 
 
 def resume(
@@ -96,21 +84,23 @@ def resume(
     threads: int | None = None,
 ) -> Outcome:
     """Goes on from a checkpoint, perhaps to another last round. `models` must have any that is not built in."""
-    return _outcome("resume", os.fspath(checkpoint), models, threads, record, flags, {"rounds": rounds})
+    request = fields_of({"from": checkpoint, "rounds": rounds, **(flags or {})})
+    return _outcome("resume", request, models, threads, record)
 
 
 def profile(
     scenario: Scenario, /, *, models: Models = (), flags: Flags = None, threads: int | None = None, **overrides: Any
 ) -> Profile:
     """Times each stage and system of a scenario."""
-    name, models = name_and_models(scenario, models)
-    return Profile(_do(["profile", *arguments_of(overrides, flags or {}), "--", name], models, threads, 1))
+    (selection, models), fields = selection_of(scenario, models, overrides), fields_of(flags)
+    if isinstance(fields.get("threads"), int | str):
+        fields["threads"] = [int(count) for count in str(fields["threads"]).split(",")]
+    return Profile(_do("profile", selection | fields, models, threads, 1))
 
 
 def conform(scenario: Scenario, /, *, models: Models = (), **overrides: Any) -> None:
     """Tests that a scenario gives the same bytes across checkpoints, threads and reuse, or raises a `RunError`."""
-    name, models = name_and_models(scenario, models)
-    _do(["conform", *arguments_of(overrides, {}), "--", name], models, None, 1)
+    _do("conform", *selection_of(scenario, models, overrides), None, 1)
 
 
 def _end_with_parent() -> None:
@@ -119,13 +109,13 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _do_shard(arguments: list[str], named: Sequence[type[Model] | str]) -> None:
+def _do_shard(request: Request, named: Sequence[type[Model] | str]) -> None:
     """A module comes by its name, since it cannot be pickled."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
     models = [importlib.import_module(model) if isinstance(model, str) else model for model in named]
     # Whatever a shard leaves undone, the parent meets again and reports.
     with contextlib.suppress(Error, KeyboardInterrupt):
-        wait_for(engine_with(models).job(), arguments, 1)
+        wait_for(engine_with(models).job(), "sweep", request, 1)
 
 
 def sweep(
@@ -142,18 +132,14 @@ def sweep(
 ) -> Sweep:
     """Runs a scenario at many points into the folder `out`, or does what is left of that.
 
-    `sweep={"sides": [2, 6]}` adds axes, and `design="points.csv"` a table of points. Python's rules need
+    `sweep={"sides": [2, 6]}` adds axes, and `design` a file or a DataFrame of points. Python's rules need
     `processes` to use more than one core. Runs that fail give a warning, and have their `error` in the results.
     """
-    name, models = name_and_models(scenario, models)
-    arguments = [
-        *arguments_of(overrides, {"out": os.fspath(out), **dict.fromkeys(_names(record), True), **(flags or {})}),
-        "--",
-        name,
-    ]
+    request, models = selection_of(scenario, models, overrides)
+    request |= fields_of({"out": out, **dict.fromkeys(_names(record), True), **(flags or {})})
     # A fork has the models that a notebook has defined, which a new interpreter could not import.
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-    shards = [["sweep", f"--shard={number + 1}/{processes}", *arguments] for number in range(processes)]
+    shards = [{"shard": f"{number + 1}/{processes}", **request} for number in range(processes)]
     named = [model.__name__ if isinstance(model, ModuleType) else model for model in models]
     children = [context.Process(target=_do_shard, args=(own, named), daemon=True) for own in shards if processes > 1]
     for child in children:
@@ -165,7 +151,7 @@ def sweep(
         for child in children:
             child.terminate()
             child.join()
-    answer = _do(["sweep", *arguments], models, threads, 1)
+    answer = _do("sweep", request, models, threads, 1)
     warn_of(answer.failures(), 1)
     return Sweep(Path(out), answer)
 

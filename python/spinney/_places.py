@@ -76,8 +76,11 @@ class Grid(_Place):
         found: Flags = self._look(x, y, True)[2]
         return found
 
-    def neighbours(self, radius: int = 1, *, which: Which = None, diagonals: bool = True) -> Neighbours:
-        """The others within so many steps of each agent, those on its own cell first."""
+    def neighbours(self, radius: int = 1, *, which: Which = None, diagonals: bool | None = None) -> Neighbours:
+        """The others within so many steps of each agent, those on its own cell first.
+
+        A step is as the grid's `neighbours` has it, unless `diagonals` says otherwise.
+        """
         agent, other, _, _ = self._call.pairs_on_grid(self._rows(which), radius, diagonals)
         return Neighbours(agent, other, self._call.count())
 

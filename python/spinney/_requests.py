@@ -1,49 +1,64 @@
-"""Turns keyword arguments into the command line's overrides and flags."""
+"""Turns keyword arguments into the fields of the engine's requests."""
 
 import json
+import math
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
+from . import _held
+from ._errors import InputError
 from ._model import Model, Models
 
 # A built-in scenario's name, a file, or a model or an extension with its defaults.
 Scenario: TypeAlias = str | os.PathLike[str] | type[Model]
 Flags: TypeAlias = Mapping[str, object] | None
+Request: TypeAlias = dict[str, Any]
 
 
-def name_and_models(scenario: Scenario, models: Models) -> tuple[str, Models]:
-    if isinstance(scenario, type):
-        return scenario._name, [scenario, *models]
-    return os.fspath(scenario), models
-
-
-def _toml(value: Any) -> str:
+def _plain(value: Any, key: str, files: dict[str, str]) -> Any:
+    """A value as a scenario holds it. A graph or a table goes into `files`, and its path takes its place."""
+    if _held.is_graph(value):
+        files[_held.GRAPH.format(key)] = _held.graph_as_json(value)
+        return _held.GRAPH.format(key)
+    if _held.is_frame(value) or (key == "design" and isinstance(value, Mapping) and "path" not in value):
+        columns, path = _held.lists_of(value), _held.TABLE.format(key)
+        files |= {path: _held.as_csv(columns), _held.COLUMNS.format(key): json.dumps(columns)}
+        return {"path": path, "separator": ",", "header": True, "row_names": False}
     if isinstance(value, os.PathLike):
-        return _toml(os.fspath(value))
+        return os.fspath(value)
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_toml(str(key))} = {_toml(own)}" for key, own in value.items()) + "}"
+        return {str(name): _plain(own, f"{key}.{name}", files) for name, own in value.items()}
     if hasattr(value, "tolist"):
-        return _toml(value.tolist())
+        return _plain(value.tolist(), key, files)
     if isinstance(value, list | tuple | range):
-        return "[" + ", ".join(map(_toml, value)) + "]"
+        return [_plain(own, f"{key}.{place}", files) for place, own in enumerate(value, 1)]
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"`{key}` is {value}, and a scenario holds only finite numbers")
     if isinstance(value, str | int | float):
-        return json.dumps(value, ensure_ascii=False, allow_nan=False).replace("\x7f", "\\u007f")
-    raise TypeError(f"a scenario cannot hold {value!r}")
+        return value
+    raise TypeError(f"a scenario cannot hold {value!r}, which `{key}` is")
 
 
-def overrides_of(values: Mapping[str, Any]) -> Iterator[str]:
+def _axes_apart(values: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """`None` leaves a key as it is, and `sweep` has an axis under each of its keys."""
     for key, value in values.items():
         if key == "sweep" and isinstance(value, Mapping):
-            yield from overrides_of({f"sweep.{name}": axis for name, axis in value.items()})
+            yield from _axes_apart({f"sweep.{name}": axis for name, axis in value.items()})
         elif value is not None:
-            yield f"{key}={_toml(value)}"
+            yield key, value
 
 
-def arguments_of(overrides: Mapping[str, Any], flags: Mapping[str, object]) -> list[str]:
-    arguments = [f"--set={own}" for own in overrides_of(overrides)]
-    for name, value in flags.items():
-        if value is not None and value is not False:
-            arguments.append(f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}"))
-    return arguments
+def selection_of(scenario: Scenario, models: Models, overrides: Mapping[str, Any]) -> tuple[Request, Models]:
+    files: dict[str, str] = {}
+    values = {key: _plain(value, key, files) for key, value in _axes_apart(overrides)}
+    if isinstance(scenario, type):
+        return {"scenario": scenario._name, "values": values, "files": files}, [scenario, *models]
+    return {"scenario": os.fspath(scenario), "values": values, "files": files}, models
+
+
+def fields_of(flags: Flags) -> Request:
+    """The command line's flags, of which those that are `None` or `False` are left out."""
+    given = {name.replace("-", "_"): own for name, own in (flags or {}).items() if own is not None and own is not False}
+    fields = {name: _plain(own, name, {}) for name, own in given.items()}
+    return fields | ({"set": [fields["set"]]} if isinstance(fields.get("set"), str) else {})

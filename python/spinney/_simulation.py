@@ -13,7 +13,7 @@ from ._answers import Table
 from ._arrays import Array
 from ._errors import warn_of
 from ._model import Models, engine_with
-from ._requests import Scenario, name_and_models, overrides_of
+from ._requests import Scenario, selection_of
 from ._waiting import Progress, interrupt_put_off
 
 
@@ -24,8 +24,9 @@ class Simulation:
     """
 
     def __init__(self, scenario: Scenario, /, *, models: Models = (), **overrides: Any) -> None:
-        self._name, models = name_and_models(scenario, models)
-        self._native = engine_with(models).simulation(self._name, list(overrides_of(overrides)))
+        selection, models = selection_of(scenario, models, overrides)
+        self._name: str = selection["scenario"]
+        self._native = engine_with(models).simulation(json.dumps(selection))
         self._notes_shown = 0
         self._show_notes()
 
@@ -72,6 +73,13 @@ class Simulation:
     def agents(self) -> Table:
         """`id` and the model's columns, in id order."""
         table: Table = self._native.agents()
+        return table
+
+    def links(self) -> Table:
+        """The network's links, as `from`, `to` and `weight`, with `from_name` and `to_name` if nodes have names."""
+        table: Table | None = self._native.links()
+        if table is None:
+            raise ValueError(f"`{self._name}` has no network")
         return table
 
     def state(self) -> dict[str, Any]:

@@ -3,13 +3,13 @@
 import dis
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import CodeType
 
 from ._errors import RunError
 
-PARAMETERS = ("agents", "state", "chance", "round", "grid", "space", "network")
+PARAMETERS = ("me", "agents", "state", "chance", "round", "grid", "space", "network")
 
 
 @dataclass
@@ -23,6 +23,9 @@ class Declared:
     writes: list[str]
     home: str | None
     is_setup: bool
+    kind: int | None
+    order: str | None
+    tallies: list[int]
 
 
 def name_of(function: Callable[..., object]) -> str:
@@ -31,17 +34,21 @@ def name_of(function: Callable[..., object]) -> str:
     return f"lambda:{inner.__code__.co_firstlineno}" if name == "<lambda>" else name
 
 
-def parameters_of(function: Callable[..., object]) -> list[str]:
-    """The names of the parameters that the engine fills, which come before any with a default."""
+def parameters_of(function: Callable[..., object], declared: Iterable[str]) -> list[str]:
+    """The names of the parameters that the engine fills, which come before any with a default.
+
+    `declared` has those of the model's kinds and tallies.
+    """
+    names = [*PARAMETERS, *declared]
     if code := getattr(function, "__code__", None):
         _check(code, name_of(function))
     takes: list[str] = []
     for place, own in enumerate(inspect.signature(function).parameters.values()):
         is_positional = own.kind in (own.POSITIONAL_ONLY, own.POSITIONAL_OR_KEYWORD)
-        if own.name in PARAMETERS and is_positional and place == len(takes):
+        if own.name in names and is_positional and place == len(takes):
             takes.append(own.name)
         elif own.default is own.empty:
-            known = ", ".join(f"`{name}`" for name in PARAMETERS)
+            known = ", ".join(f"`{name}`" for name in names)
             raise RunError(f"system `{name_of(function)}` takes `{own.name}`\nits parameters can be {known}")
     return takes
 

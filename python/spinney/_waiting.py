@@ -1,6 +1,7 @@
 """Shows progress while Rust works, and stops the work on Ctrl-C."""
 
 import contextlib
+import json
 import signal
 import sys
 import threading
@@ -29,14 +30,14 @@ class Progress:
             print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)
 
 
-def wait_for(job: Any, arguments: list[str], threads: int) -> Any:
+def wait_for(job: Any, command: str, request: object, threads: int) -> Any:
     """Runs a job, and returns its answer. Ctrl-C lets it save its work, and a second one leaves it behind."""
     answers: list[Any] = []
     ended, progress = threading.Event(), Progress()
 
     def work() -> None:
         try:
-            answers.append(job.run(arguments, threads))
+            answers.append(job.run(command, json.dumps(request), threads))
         except BaseException as error:
             answers.append(error)
         ended.set()

@@ -6,17 +6,21 @@ use std::sync::{Arc, Mutex};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyReadonlyArray2};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use scoped_tls_hkt::scoped_thread_local;
 use serde_json::Value;
 use spinney::prelude::*;
 use spinney::{Fields, ParameterList};
 
-use crate::call::{Call, Declared, Generators, PythonSystem, Shared, State};
+use crate::call::{
+    Call, Declared, Generators, PythonSystem, Shared, State, add_attribute, tallies,
+};
 use crate::errors::{caught, mistake, raise};
-use crate::exports::Field;
+use crate::fields::Field;
+use crate::layout::{Home, Layout};
 use crate::numbers::Kind;
 use crate::plain::Plain;
-use crate::store::{ArrayShape, Column, Layout, PythonColumns, PythonState, Slot};
+use crate::store::{ArrayShape, Column, PythonColumns, PythonState, Slot};
 
 scoped_thread_local!(static mut PLAN: Plan);
 
@@ -102,6 +106,7 @@ impl Builder {
         clash: &str,
         friction: f64,
         walls: Option<PyReadonlyArray2<u8>>,
+        neighbours: &str,
     ) -> PyResult<()> {
         let clash = match clash {
             "withdraw" => Clash::Withdraw,
@@ -122,6 +127,12 @@ impl Builder {
             let edges = size.map_or(Ok(Edges::GROW), |(width, height)| {
                 if wraps { Edges::wrap(width, height) } else { Edges::walls(width, height) }
             })?;
+            let (edges, around): (_, fn(u16) -> Neighbourhood) = match neighbours {
+                "hex" => (edges.hexagonal(), Hex),
+                "von_neumann" => (edges, VonNeumann),
+                _ => (edges, Moore),
+            };
+            self.layout.home = Home::Grid(edges, around);
             let mut obstacles = Bitboard::new(edges);
             if let Some(walls) = &walls {
                 for ((y, x), _) in walls.as_array().indexed_iter().filter(|&(_, &wall)| wall != 0) {
@@ -136,16 +147,19 @@ impl Builder {
         })
     }
 
-    fn space(&self, width: f64, height: f64, wraps: bool) -> PyResult<()> {
+    fn space(&mut self, width: f64, height: f64, wraps: bool) -> PyResult<()> {
         let region = if wraps { Region::wrap(width, height) } else { Region::walls(width, height) }
             .map_err(raise)?;
+        self.layout.home = Home::Space(region);
         edit(|plan| plan.space(region))
     }
 
-    fn network(&self, graph: GraphSource, is_directed: bool) -> PyResult<()> {
+    fn network(&mut self, graph: GraphSource, is_directed: bool, has_places: bool) -> PyResult<()> {
+        self.layout.has_places = has_places;
         with_plan(|plan| {
             let graph = match graph {
                 GraphSource::File { name, path } => plan.read_graph(&name, &input(path)?),
+                GraphSource::Held { json } => Graph::from_json(&json),
                 GraphSource::Listed { nodes, links } => Graph::listed(nodes, links),
                 GraphSource::SmallWorld { nodes, degree, rewiring } => {
                     Graph::small_world(nodes, degree, rewiring)
@@ -153,21 +167,89 @@ impl Builder {
                 GraphSource::Random { nodes, degree } => Graph::random(nodes, degree),
                 GraphSource::Preferential { nodes, each } => Graph::preferential(nodes, each),
             }?;
-            plan.network(if is_directed { graph.directed() } else { graph });
+            let graph = if is_directed { graph.directed() } else { graph };
+            _ = if has_places { plan.places(graph) } else { plan.network(graph) };
             Ok(())
         })
     }
 
     fn add_column(&mut self, name: String, default: &Bound<PyAny>) -> PyResult<()> {
         let ((kind, default), place) = (Kind::of(default)?, self.layout.columns.len());
-        let column = Column { name: name.clone(), kind, place, default };
-        self.layout.columns.push(column.clone());
-        let read = move |row: &PythonColumns| match (kind, column.get(row)) {
-            (Kind::Whole, bits) => Plain::Whole(bits as i64),
-            (Kind::Decimal, bits) => Plain::Decimal(bits),
-            (Kind::Flag, bits) => Plain::Flag(bits != 0),
+        let (kinds, categories) = Default::default();
+        let column = Column { name: name.clone(), kind, place, default, kinds, categories };
+        self.layout.columns.push(column);
+        let read = move |row: &PythonColumns, layout: &Layout| {
+            layout
+                .value(place, row)
+                .map_or(Plain::Nothing, |bits| layout.columns[place].plain(bits))
         };
-        edit(|plan| plan.column(&name, read))
+        edit(|plan| plan.column_with(&name, read))
+    }
+
+    /// Gives the next number of a column a name, which is that of the string `category`.
+    fn add_category(&mut self, column: &str, category: Bound<PyAny>) -> PyResult<()> {
+        let place = self.column(column)?.place;
+        self.layout.columns[place]
+            .categories
+            .push((category.extract()?, Arc::new(category.unbind())));
+        Ok(())
+    }
+
+    /// Makes a vector of the last columns.
+    fn add_vector(&mut self, name: String, length: usize) {
+        let end = self.layout.columns.len();
+        self.layout.vectors.push((name, end - length..end));
+    }
+
+    /// The column `kind` and each of its own must have been added.
+    fn add_kind(&mut self, defaults: &Bound<PyDict>) -> PyResult<()> {
+        let (number, mut own) = (self.layout.kinds.len() + 1, Vec::new());
+        self.layout.kind_place = Some(self.column("kind")?.place);
+        for (name, default) in defaults {
+            self.layout.spread((name.extract()?, &default), |place, bits| {
+                own.push((place, bits));
+                Ok(())
+            })?;
+        }
+        for &(place, _) in &own {
+            *self.layout.columns[place].kinds.get_or_insert(0) |= 1 << number;
+        }
+        self.layout.kinds.push(own);
+        Ok(())
+    }
+
+    fn add_tally(&self, number: usize, name: &str, bins: usize) -> PyResult<()> {
+        with_plan(|plan| tallies::declare(plan, number, name, bins))
+    }
+
+    /// Lets a rule for one agent have a column or a field as an attribute, unless its name is taken.
+    fn add_attribute(&self, py: Python, name: &str) -> PyResult<bool> {
+        add_attribute(py, name)
+    }
+
+    fn spawn(&self, count: usize, columns: &Bound<PyDict>) -> PyResult<()> {
+        let row = self.layout.newborn(PythonColumns::default(), Some(columns))?;
+        edit(|plan| plan.state::<PythonColumns>().spawn(count, move |_| row.clone()))
+    }
+
+    fn diffuse(&self, stage: &str, name: &str, share: f64, evaporation: f64) -> PyResult<()> {
+        let field = self.layout.field(name).filter(|(_, shape)| shape.is_of_doubles());
+        let slot = field.map(|(slot, _)| &self.layout.slots[slot].1);
+        let (Some(&Slot::Array(place, _)), Some(edges)) = (slot, self.layout.home.edges()) else {
+            return Err(mistake(format!(
+                "`{name}` is no field that can diffuse\n\
+                 declare it as in `plan.state({name}=np.zeros((height, width)))`, with the size of the board"
+            )));
+        };
+        let around = if let Home::Grid(_, around) = self.layout.home { around } else { Moore };
+        let spread = move |mut state: ResMut<PythonState>, mut layers: Layers| {
+            // The state's arrays are kept with walls.
+            let (stored, mut field) = (state.arrays[place].values_mut(), Layer::new(edges, 0.0));
+            field.values_mut().copy_from_slice(stored);
+            layers.diffuse(&mut field, around(1), share, evaporation);
+            stored.copy_from_slice(field.values());
+        };
+        edit(|plan| put(plan, "add", stage, spread).stateless().named(&format!("diffuse_{name}")))
     }
 
     fn add_state(&mut self, name: String, value: &Bound<PyAny>, is_array: bool) -> PyResult<()> {
@@ -185,12 +267,15 @@ impl Builder {
     }
 
     /// The names that the Rust model has given to numbers of its own.
-    fn fields(&self) -> Vec<&'static str> {
-        self.fields.iter().map(|field| field.name).collect()
+    fn fields(&self) -> Vec<(&'static str, bool)> {
+        self.fields.iter().map(|field| (field.name, field.is_shared)).collect()
     }
 
     /// Registers all the state. Systems come after this.
-    fn end_state(&mut self, py: Python, checksum: u32) -> PyResult<()> {
+    fn end_state(&mut self, py: Python, checksum: u32, is_extension: bool) -> PyResult<()> {
+        if !is_extension && matches!(self.layout.home, Home::Unknown) {
+            self.layout.home = Home::Elsewhere;
+        }
         let (layout, first) = (self.layout.clone(), PythonState { checksum, ..self.first.clone() });
         if !layout.columns.is_empty() {
             edit(|plan| plan.attach::<PythonColumns>().state::<PythonColumns>())?;
@@ -199,9 +284,9 @@ impl Builder {
             edit(|plan| plan.insert(layout.clone()).insert(first).state::<PythonState>())?;
         }
         self.shared = Some(Arc::new(Shared {
+            orders: (0..=layout.kinds.len()).map(|_| Mutex::default()).collect(),
             layout,
             fields: self.fields.clone(),
-            order: Mutex::default(),
             generators: Generators::find(py)?,
         }));
         Ok(())
@@ -287,10 +372,10 @@ impl Builder {
     }
 
     fn paint_agents(&self, name: &str, symbol: char, column: &str, value: f64) -> PyResult<()> {
-        let column = self.column(column)?;
+        let (Column { kind, place, .. }, layout) = (self.column(column)?, self.layout.clone());
         edit(|plan| {
             plan.paint_agents(name, symbol, move |row| {
-                column.kind.decimal(column.get(row)) == value
+                layout.value(place, row).is_some_and(|bits| kind.decimal(bits) == value)
             })
         })
     }
@@ -308,10 +393,11 @@ impl Builder {
                 })
             }),
             (_, Some((low, high))) => {
-                let column = self.column(name)?;
+                let (Column { kind, place, .. }, layout) =
+                    (self.column(name)?, self.layout.clone());
                 edit(|plan| {
                     plan.shade_agents(name, low..=high, move |row| {
-                        column.kind.decimal(column.get(row))
+                        layout.value(place, row).map_or(f64::NAN, |bits| kind.decimal(bits))
                     })
                 })
             }
@@ -328,6 +414,7 @@ impl Builder {
 #[derive(FromPyObject)]
 enum GraphSource {
     File { name: String, path: String },
+    Held { json: String },
     Listed { nodes: usize, links: Vec<(usize, usize, f64)> },
     SmallWorld { nodes: usize, degree: usize, rewiring: f64 },
     Random { nodes: usize, degree: f64 },

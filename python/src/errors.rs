@@ -43,10 +43,15 @@ pub fn caught(py: Python, exception: PyErr) -> Error {
     let mut help =
         vec![rest.trim_start_matches([' ', '|', '\n']).trim_start_matches("= help: ").to_owned()];
     if words.contains("read-only") && !is_own {
-        help.push("name what a system changes in its `writes`".to_owned());
+        let remedy = "name what a system changes in its `writes`; \
+                      agents change `x` and `y` by `agents.propose`, with `writes='proposal'`";
+        help.push(remedy.to_owned());
     }
     let traceback = exception.traceback(py).filter(|_| !is_input);
-    help.extend(traceback.and_then(|traceback| traceback.format().ok()));
+    let frames = |traceback| -> PyResult<String> {
+        py.import("spinney._errors")?.call_method1("frames_of", (traceback,))?.extract()
+    };
+    help.extend(traceback.and_then(|traceback| frames(traceback).ok()));
     let (error, help) =
         (if is_input { Error::input(words) } else { Error::run(words) }, help.join("\n"));
     // Dropping an exception can run Python code, which must not happen under the lock.

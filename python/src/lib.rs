@@ -8,12 +8,15 @@
 //! ```
 
 // `drive/` runs scenarios for Python, `builder.rs` lets Python lay out a plan, and `call/` is what a
-// Python system can do while it runs. Python's state lives in the types of `store.rs`.
+// Python system can do while it runs. Python's state lives in the types of `store.rs`, under the
+// names of `layout.rs`.
 mod builder;
 mod call;
 mod drive;
 mod errors;
 mod exports;
+mod fields;
+mod layout;
 mod numbers;
 mod plain;
 mod store;

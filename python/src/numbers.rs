@@ -2,6 +2,7 @@
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,6 +61,44 @@ impl Kind {
 
     pub fn decimal(self, bits: u64) -> f64 {
         if self == Self::Decimal { f64::from_bits(bits) } else { bits as i64 as f64 }
+    }
+
+    /// The opposite, for a number that this kind can hold.
+    pub fn of_decimal(self, value: f64) -> u64 {
+        if self == Self::Decimal { value.to_bits() } else { value as i64 as u64 }
+    }
+
+    #[inline]
+    pub fn are_equal(self, one: u64, other: u64) -> bool {
+        if self == Self::Decimal {
+            f64::from_bits(one) == f64::from_bits(other)
+        } else {
+            one == other
+        }
+    }
+
+    /// The bits of a value for the column `name`. It refuses one that would not come back as it is.
+    pub fn fit(self, name: &str, value: &Bound<PyAny>) -> PyResult<u64> {
+        let whole = || {
+            let is_whole = |own: &f64| own.fract() == 0.0 && own.abs() <= (1u64 << 53) as f64;
+            let decimal = || value.extract().ok().filter(is_whole).map(|own| own as i64);
+            value.extract::<i64>().ok().or_else(decimal)
+        };
+        let (bits, holds) = match self {
+            Self::Decimal => (value.extract().ok().map(f64::to_bits), "numbers"),
+            Self::Whole => (
+                whole().map(i64::cast_unsigned),
+                "whole numbers of 64 bits\nround it yourself, or give it a default such as `0.0`",
+            ),
+            Self::Flag => {
+                (whole().map(i64::cast_unsigned).filter(|&own| own <= 1), "`True` and `False`")
+            }
+        };
+        bits.ok_or_else(|| {
+            PyValueError::new_err(format!(
+                "{value:?} does not fit in `{name}`, which holds {holds}"
+            ))
+        })
     }
 
     pub fn scalar(self, py: Python, bits: u64) -> PyResult<Py<PyAny>> {

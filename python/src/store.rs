@@ -1,5 +1,7 @@
 //! Where a Python model's state lives. It is registered like any other, so every driver can use it.
 
+use std::sync::Arc;
+
 use numpy::{IntoPyArray, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -22,9 +24,49 @@ pub struct Column {
     pub kind: Kind,
     pub place: usize,
     pub default: u64,
+    /// A bit for each kind of agent that has it, by its number. `None` if every agent has it.
+    pub kinds: Option<u64>,
+    /// If it has categories, the name of each by its number, and the object that Python gets for that.
+    pub categories: Vec<(String, Arc<Py<PyAny>>)>,
 }
 
 impl Column {
+    /// The bits of a value. It refuses one that would not come back as it is.
+    #[inline]
+    pub fn fit(&self, value: &Bound<PyAny>) -> PyResult<u64> {
+        if self.categories.is_empty() {
+            return self.kind.fit(&self.name, value);
+        }
+        let name = value.extract::<&str>().ok();
+        let number = self.categories.iter().position(|(own, _)| Some(&**own) == name);
+        number.map(|number| number as u64).ok_or_else(|| {
+            let known = self.categories.iter().map(|(own, _)| format!("'{own}'"));
+            let known = Vec::from_iter(known).join(", ");
+            PyValueError::new_err(format!(
+                "`{}` cannot be {value:?}; it is one of {known}",
+                self.name
+            ))
+        })
+    }
+
+    #[inline]
+    pub fn to_python(&self, py: Python, bits: u64) -> PyResult<Py<PyAny>> {
+        match self.categories.get(bits as usize) {
+            Some((_, category)) => Ok(category.clone_ref(py)),
+            None => self.kind.scalar(py, bits),
+        }
+    }
+
+    /// A value as a table has it.
+    pub fn plain(&self, bits: u64) -> Plain {
+        match (self.categories.get(bits as usize), self.kind) {
+            (Some((name, _)), _) => Plain::Text(name.clone()),
+            (_, Kind::Whole) => Plain::Whole(bits as i64),
+            (_, Kind::Decimal) => Plain::Decimal(bits),
+            (_, Kind::Flag) => Plain::Flag(bits != 0),
+        }
+    }
+
     #[inline]
     pub fn get(&self, row: &PythonColumns) -> u64 {
         row.0.get(self.place).copied().unwrap_or(0) ^ self.default
@@ -54,7 +96,7 @@ pub struct PythonState {
 /// An array among the shared state. It is kept as rows of its last axis.
 #[derive(Clone)]
 pub struct ArrayShape {
-    lengths: Vec<usize>,
+    pub lengths: Vec<usize>,
     dtype: String,
 }
 
@@ -64,6 +106,30 @@ impl ArrayShape {
             lengths: array.getattr("shape")?.extract()?,
             dtype: array.getattr("dtype")?.to_string(),
         })
+    }
+
+    pub fn is_of_doubles(&self) -> bool {
+        self.dtype == "float64"
+    }
+
+    pub fn kind(&self) -> Kind {
+        match &*self.dtype {
+            "bool" => Kind::Flag,
+            dtype if dtype.contains("int") => Kind::Whole,
+            _ => Kind::Decimal,
+        }
+    }
+
+    /// A number of its kind, as the array `name` would give it back. It refuses one that is too large.
+    pub fn stored(&self, name: &str, value: f64) -> PyResult<f64> {
+        let (sign, bits) = self.dtype.split_once("int").unwrap_or_default();
+        let bits = bits.parse::<i32>().map(|bits| (bits - i32::from(sign.is_empty())).min(53));
+        let limit = bits.map_or(f64::INFINITY, |bits| 2f64.powi(bits));
+        if value.is_finite() && (value >= limit || value < if sign == "u" { 0.0 } else { -limit }) {
+            let problem = format!("{value} does not fit in `{name}`, which is of {}", self.dtype);
+            return Err(PyValueError::new_err(problem));
+        }
+        Ok(if self.dtype == "float32" { f64::from(value as f32) } else { value })
     }
 
     pub fn layer(&self, array: &Bound<PyAny>) -> PyResult<Layer<f64>> {
@@ -106,11 +172,4 @@ impl Slot {
             Self::Array(place, shape) => Ok(shape.array(py, &state.arrays[*place])?.unbind()),
         }
     }
-}
-
-/// The names of all that Python has declared.
-#[derive(Resource, Clone, Default)]
-pub struct Layout {
-    pub columns: Vec<Column>,
-    pub slots: Vec<(String, Slot)>,
 }

@@ -59,6 +59,10 @@ def test_wolves_and_sheep_fare_as_in_rust():
         "tired_elves elves --set rounds=20",
         "wealth wealth --set people=50",
         "goose goose",
+        "boltzmann boltzmann --set agents=50 --set side=4 --set rounds=20",
+        "epstein epstein --set side=12 --set vision=2 --set legitimacy=0.5 --set rounds=20",
+        "traders traders --set traders=40 --set rounds=10",
+        "ants ants --set ants=20 --set side=15 --set rounds=30",
         "wolf_sheep wolf_sheep --set side=9 --set animals=[20,5] --set rounds=20",
     ],
 )

@@ -1,13 +1,11 @@
 //! The command line, for the `spinney` binary and for yours.
 
-// Start at `args.rs`, which has every command and flag. `dispatch` below leads to each one's file.
+// Start at `args.rs`, which has every command. `dispatch` below leads to each one's file. They print
+// what `job/` works out.
 mod args;
 mod catalogue;
-mod job;
-mod profile;
 mod progress;
 mod run;
-mod scheduler;
 mod sweep;
 mod terminal;
 
@@ -17,10 +15,10 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use self::args::{Arguments, Command};
-pub use self::job::{Answer, Job};
 use self::terminal::{Exit, print, print_error};
-use crate::base::{Error, plain, plain_json};
+use crate::base::{Error, plain, plain_json, thread_pool};
 use crate::engine::Registry;
+use crate::job::{self, Execution};
 
 /// Runs Spinney's whole command line over the models in `registry`.
 ///
@@ -58,6 +56,17 @@ pub fn main_with(registry: &Registry, arguments: impl IntoIterator<Item = OsStri
     dispatch(registry, command).unwrap_or_else(|error| print_error(&error)) as u8
 }
 
+/// Starts rayon's pool with this thread in it, so that handing out work needs no wake-up.
+fn start_threads(execution: &Execution) -> Result<(), Error> {
+    let pool = thread_pool(execution.threads.unwrap_or(0));
+    match (pool.use_current_thread().build_global(), execution.threads) {
+        (Err(error), Some(threads)) => {
+            Err(Error::run(format!("cannot start {threads} threads: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn dispatch(registry: &Registry, command: Command) -> Result<Exit, Error> {
     match command {
         Command::Run(arguments) => run::run(registry, &arguments),
@@ -65,8 +74,8 @@ fn dispatch(registry: &Registry, command: Command) -> Result<Exit, Error> {
         Command::Sweep(arguments) => sweep::sweep(registry, &arguments),
         Command::Collect { folder } => sweep::collect(&folder, &terminal::interruptible()),
         Command::Check(arguments) => run::check(registry, &arguments),
-        Command::Conform(selection) => print(job::conform(&selection.open(registry)?)?),
-        Command::Profile(arguments) => profile::profile(registry, &arguments),
+        Command::Conform(selection) => print(job::conform(&run::open(registry, &selection)?)?),
+        Command::Profile(arguments) => run::profile(registry, &arguments),
         Command::Models { name: None } => print(&catalogue::list(registry)?),
         Command::Models { name: Some(name) } => print(&catalogue::describe(registry, &name)?),
         Command::New { model } => print(catalogue::new_scenario(registry, &model)?.trim_end()),

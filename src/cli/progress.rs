@@ -18,7 +18,7 @@ const REDRAWN: Duration = Duration::from_millis(100);
 #[derive(Clone, Copy)]
 pub(super) struct ProgressKind {
     template: &'static str,
-    pub total: u64,
+    total: u64,
 }
 
 impl ProgressKind {
@@ -27,21 +27,14 @@ impl ProgressKind {
         Self { template: "{wide_bar} {human_pos}/{human_len} runs, {eta} left", total: 0 };
 
     pub fn of(scenario: &Scenario) -> Self {
-        match scenario.spec.mode {
-            // A model that has been left to finish by itself gives no hint of how far it has to go.
-            Mode::Run if scenario.settings.rounds >= 1_000_000 => {
-                Self { template: "{spinner} round {human_pos}, {elapsed}", total: 0 }
-            }
-            Mode::Run => Self {
-                template: "{wide_bar} round {human_pos} of at most {human_len}, {elapsed}",
-                total: scenario.settings.rounds,
-            },
-            Mode::Sample => Self { total: scenario.settings.sample_count(), ..Self::RUNS },
-            Mode::Exact => Self {
-                template: "{spinner} {human_pos} states, {elapsed} so far",
-                total: scenario.settings.max_states,
-            },
-        }
+        let total = crate::job::total_of(scenario);
+        let template = match scenario.spec.mode {
+            Mode::Run if total == 0 => "{spinner} round {human_pos}, {elapsed}",
+            Mode::Run => "{wide_bar} round {human_pos} of at most {human_len}, {elapsed}",
+            Mode::Sample => Self::RUNS.template,
+            Mode::Exact => "{spinner} {human_pos} states, {elapsed} so far",
+        };
+        Self { template, total }
     }
 
     /// Does `work`, and meanwhile shows how far `control` says it has got.

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use crate::base::Error;
-use crate::engine::{Simulation, Values};
+use crate::engine::{AgentId, Simulation, Values};
 use crate::grid::Bitboard;
+use crate::network::{Link, Links};
 use crate::output::{has_scene, image, scene_of};
 
 impl Simulation {
@@ -17,6 +18,29 @@ impl Simulation {
             Ok(())
         })?;
         Ok(names.into_iter().zip(columns.into_iter().map(Values::from_iter)).collect())
+    }
+
+    /// The network's links, as the columns `from`, `to` and `weight`, with `from_name` and `to_name` if its
+    /// nodes have names. One that leads both ways stands once. `None` if there is no network.
+    pub fn links(&mut self) -> Option<Vec<(String, Values)>> {
+        let links = Links::of(self.world_for_now())?;
+        let from_node = |agent| links.neighbours(agent).map(move |link| (links.id(agent), link));
+        let all = links.agents().flat_map(from_node);
+        let all =
+            Vec::from_iter(all.filter(|(from, link)| links.is_directed() || *from <= link.id));
+        let column = |read: &dyn Fn(AgentId, Link) -> Value| {
+            Values::from_iter(all.iter().map(|&(from, link)| read(from, link)))
+        };
+        let mut table = vec![
+            ("from", column(&|from, _| from.get().into())),
+            ("to", column(&|_, link| link.id.get().into())),
+            ("weight", column(&|_, link| link.weight.into())),
+        ];
+        if links.name(AgentId(0)).is_some() {
+            table.push(("from_name", column(&|from, _| links.name(from).into())));
+            table.push(("to_name", column(&|_, link| links.name(link.id).into())));
+        }
+        Some(table.into_iter().map(|(name, values)| (name.to_owned(), values)).collect())
     }
 
     /// The cells of each layer that a picture would show, under its name in the legend. A shaded

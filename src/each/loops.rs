@@ -5,6 +5,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use bevy_ecs::entity::Entity;
 use bevy_ecs::query::{ArchetypeFilter, ReadOnlyQueryData};
 use rayon::prelude::*;
 
@@ -60,25 +61,13 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Each<'_, '_, D, F, O> {
     /// The agents act one at a time in a random order, and each sees what the last did.
     #[inline]
     pub fn in_turn(&mut self, rule: impl FnMut(&mut Me<O, OneByOne>, D::Lent<'_>)) {
-        self.take_turns(true, rule);
+        self.0.runner().take_turns(true, None, rule);
     }
 
     /// The same, in the order of their ids.
     #[inline]
     pub fn by_id(&mut self, rule: impl FnMut(&mut Me<O, OneByOne>, D::Lent<'_>)) {
-        self.take_turns(false, rule);
-    }
-
-    #[inline(always)]
-    fn take_turns(
-        &mut self,
-        is_shuffled: bool,
-        rule: impl FnMut(&mut Me<O, OneByOne>, D::Lent<'_>),
-    ) {
-        let mut runner = self.0.runner();
-        runner.scene.begin_turns();
-        runner.one_by_one(is_shuffled, rule);
-        runner.memory.effects.refuse_idle_proposals(&runner.scene, &runner.asked.link);
+        self.0.runner().take_turns(false, None, rule);
     }
 
     /// The agents all act at once, on all threads where that pays. Each sees the others as they were
@@ -86,6 +75,35 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Each<'_, '_, D, F, O> {
     #[inline]
     pub fn at_once(&mut self, rule: impl Fn(&mut Me<O, AtOnce>, D::Lent<'_>) + Sync) {
         self.0.runner().at_once(rule);
+    }
+}
+
+/// Says which agents a loop is for, where no type does.
+type Among<'a> = Option<&'a dyn Fn(Entity) -> bool>;
+
+/// The same loops for a rule in another language, which keeps the agents' values itself and cannot leave
+/// its thread.
+#[doc(hidden)]
+impl Each<'_, '_, Entity> {
+    pub fn take_turns(
+        &mut self,
+        is_shuffled: bool,
+        among: Among,
+        rule: &mut dyn FnMut(&mut Me<Entity, OneByOne>, Entity),
+    ) {
+        self.0.runner().take_turns(is_shuffled, among, rule);
+    }
+
+    pub fn at_once_on_this_thread(
+        &mut self,
+        among: Among,
+        rule: &mut dyn FnMut(&mut Me<Entity, AtOnce>, Entity),
+    ) {
+        let mut runner = self.0.runner();
+        runner.scene.open_the_planes();
+        runner.one_by_one(false, among, rule);
+        runner.memory.effects.refuse_idle_proposals(&runner.scene, &runner.asked.link);
+        runner.memory.effects.carry_out(&mut runner.scene);
     }
 }
 
@@ -120,7 +138,7 @@ where
         mut test: impl FnMut(&mut Me<O, Looking>, D::Lent<'_>) -> bool,
     ) -> usize {
         let mut count = 0;
-        self.0.runner().one_by_one(false, |me, own| count += usize::from(test(me, own)));
+        self.0.runner().one_by_one(false, None, |me, own| count += usize::from(test(me, own)));
         count
     }
 
@@ -131,7 +149,7 @@ where
         mut read: impl FnMut(&mut Me<O, Looking>, D::Lent<'_>) -> T,
     ) -> Vec<T> {
         let mut values = Vec::new();
-        self.0.runner().one_by_one(false, |me, own| values.push(read(me, own)));
+        self.0.runner().one_by_one(false, None, |me, own| values.push(read(me, own)));
         values
     }
 }
@@ -173,9 +191,26 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Asked<D, F, O> {
 }
 
 impl<D: Parts, F: ArchetypeFilter, O: Parts> Runner<'_, D, F, O> {
-    /// `M` may be one that acts only if the system does.
     #[inline(always)]
-    fn one_by_one<M>(&mut self, is_shuffled: bool, rule: impl FnMut(&mut Me<O, M>, D::Lent<'_>)) {
+    fn take_turns(
+        &mut self,
+        is_shuffled: bool,
+        among: Among,
+        rule: impl FnMut(&mut Me<O, OneByOne>, D::Lent<'_>),
+    ) {
+        self.scene.begin_turns();
+        self.one_by_one(is_shuffled, among, rule);
+        self.memory.effects.refuse_idle_proposals(&self.scene, &self.asked.link);
+    }
+
+    /// `M` may be one that acts only if the system does, and `AtOnce` only if no component is written.
+    #[inline(always)]
+    fn one_by_one<M>(
+        &mut self,
+        is_shuffled: bool,
+        among: Among,
+        rule: impl FnMut(&mut Me<O, M>, D::Lent<'_>),
+    ) {
         self.scene.find_the_squares();
         let Self { scene, asked, memory } = self;
         let Memory { streams, visited, turns, copies, effects, .. } = memory;
@@ -184,6 +219,9 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Runner<'_, D, F, O> {
         let partners = Partners::new(scene, &asked.others, |_| None, copies);
         let draws = scene.chance.for_a_loop(asked.link.stream, streams);
         scene.living_by_id(|table| own.has(table), turns);
+        if let Some(is_among) = among {
+            turns.retain(|&seat| is_among(scene.spot_in_seat(seat).entity()));
+        }
         *visited += turns.len();
         let is_shuffled = is_shuffled && turns.len() > 1;
         if is_shuffled {

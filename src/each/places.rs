@@ -227,6 +227,18 @@ impl<O: Parts, M> Me<'_, O, M> {
         self.spot().point()[1]
     }
 
+    /// Where another agent is.
+    #[inline(always)]
+    pub fn place_of(&self, other: impl Found) -> DVec2 {
+        self.spot_of(other).point()[0]
+    }
+
+    /// How another agent faces.
+    #[inline(always)]
+    pub fn heading_of(&self, other: impl Found) -> DVec2 {
+        self.spot_of(other).point()[1]
+    }
+
     /// The rectangle, and its edges.
     #[inline(always)]
     pub fn region(&self) -> Region {

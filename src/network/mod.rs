@@ -12,6 +12,7 @@ mod access;
 mod edge_list;
 mod ends;
 mod graph;
+mod held;
 mod layout;
 mod links;
 mod routes;

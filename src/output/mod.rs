@@ -29,6 +29,7 @@ pub(crate) use self::page::heat::HeatChart;
 pub(crate) use self::pictures::frames::KeptFrames;
 pub(crate) use self::pictures::still::{drawing, image};
 pub(crate) use self::pictures::world::{has_scene, is_all_cells, scene_of};
+pub(crate) use self::tables::kept::KeptTable;
 pub(crate) use self::tables::rows::{RowFormat, csv_row};
 pub(crate) use self::tables::stream::{Receipt, RowStream, TablePosition};
 pub(crate) use self::text::{describe_outcome, in_words, number, show_view, table};

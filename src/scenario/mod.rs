@@ -20,6 +20,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use design::Design;
+pub(crate) use overrides::Setting;
 pub(crate) use schema::scenario_schema;
 pub(crate) use settings::Settings;
 pub(crate) use stored::with_defaults;

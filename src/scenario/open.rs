@@ -11,9 +11,9 @@ use super::design_table::DesignTable;
 use super::expect::Expectations;
 use super::overrides::{self, Override, find_key, get, schema_at, set};
 use super::schema::{Schemas, each_path, property, property_names, takes_a_path, top_level_schema};
-use super::source::{Source, in_override, parse_value};
+use super::source::Source;
 use super::validate::{unknown_key, validate};
-use super::{Design, Scenario, Settings};
+use super::{Design, Scenario, Setting, Settings};
 use crate::base::{Error, did_you_mean, listed};
 use crate::engine::{Backend, Fields, Mode, ModelEntry, Registry, RunSpec, Tier};
 use crate::input::{CHECKPOINT_MAGIC, InputPath, Inputs, Text};
@@ -27,7 +27,7 @@ const MOST_REPORTS: usize = 10_000;
 impl Scenario {
     /// Opens a built-in scenario by its name, or a file, and applies overrides like `"seed=3"`.
     pub fn open(registry: &Registry, name: &str, overrides: &[&str]) -> Result<Self, Error> {
-        Self::open_with(registry, name, overrides, Inputs::default())
+        Self::open_with(registry, name, &Setting::all_typed(overrides)?, Inputs::default())
     }
 
     /// Reads a scenario from TOML. Paths in it are relative to the working folder.
@@ -38,7 +38,7 @@ impl Scenario {
     pub(crate) fn open_with(
         registry: &Registry,
         name: &str,
-        overrides: &[&str],
+        overrides: &[Setting],
         inputs: Inputs,
     ) -> Result<Self, Error> {
         let (path, models) = (Path::new(name), registry.entries()?);
@@ -99,7 +99,7 @@ fn read(
     registry: &Registry,
     text: Text,
     folder: &Path,
-    overrides: &[&str],
+    overrides: &[Setting],
     inputs: Inputs,
 ) -> Result<Scenario, Error> {
     let scenario = settle(registry, Source::parse(text)?, folder, overrides, inputs)?;
@@ -122,7 +122,7 @@ pub(super) fn settle(
     registry: &Registry,
     (mut source, mut document): (Source, Fields),
     folder: &Path,
-    overrides: &[&str],
+    overrides: &[Setting],
     mut inputs: Inputs,
 ) -> Result<Scenario, Error> {
     inputs.has_a_folder = !folder.as_os_str().is_empty();
@@ -136,19 +136,19 @@ pub(super) fn settle(
         }
     };
     design.each_path(&schemas, &mut resolve);
-    let is_table = |typed: &&str| {
-        let key = overrides::split(typed).and_then(|(name, _)| find_key(name, &schemas));
+    let is_table = |setting: &&Setting| {
+        let key = find_key(&setting.name, &schemas);
         key.is_ok_and(|(key, _)| key.split('.').next() == Some("design"))
     };
-    let (of_table, overrides): (Vec<&str>, Vec<&str>) =
-        overrides.iter().copied().partition(is_table);
+    let (of_table, overrides): (Vec<&Setting>, Vec<&Setting>) =
+        overrides.iter().partition(is_table);
     let mut table = Fields::from_iter(document.shift_remove_entry("design"));
     table
         .values_mut()
         .for_each(|path| each_path(path, &schemas.top["properties"]["design"], &mut resolve));
-    for typed in of_table {
-        let change = Override::parse(typed, &schemas)?;
-        source.overrides.push((change.key.clone(), typed.to_owned()));
+    for setting in of_table {
+        let change = Override::parse(setting, &schemas, &inputs)?;
+        source.overrides.push((change.key.clone(), setting.clone()));
         change.apply(&mut table, &schemas, &[])?;
     }
     if let Some(path) = table.get("design") {
@@ -169,27 +169,25 @@ pub(super) fn settle(
     if document.contains_key("samples") {
         document.entry("mode").or_insert("sample".into());
     }
-    for typed in implied_mode(&overrides, &schemas).iter().chain(&overrides) {
-        let (name, text) = overrides::split(typed)?;
-        if let Some(name) = name.strip_prefix("sweep.") {
-            let axis =
-                Fields::from_iter([(name.to_owned(), parse_value(text).unwrap_or_default())]);
-            design.add_axes(&axis, &schemas).map_err(|error| in_override(error, typed))?;
+    for setting in implied_mode(&overrides, &schemas).iter().chain(overrides) {
+        if let Some(name) = setting.name.strip_prefix("sweep.") {
+            let axis = Fields::from_iter([(name.to_owned(), setting.value().unwrap_or_default())]);
+            design.add_axes(&axis, &schemas).map_err(|error| setting.blame(error))?;
             continue;
         }
-        let change = Override::parse(typed, &schemas)?;
+        let (change, name) =
+            (Override::parse(setting, &schemas, &inputs)?, setting.spelling_of(&setting.name));
         if let Some(rival) = displaced(&change.key, &source, model.alternatives) {
-            inputs.notes.add(format!("`--set {name}` replaces `--set {rival}`: only one can hold"));
+            let rival = setting.spelling_of(rival);
+            inputs.notes.add(format!("{name} replaces {rival}: only one can hold"));
         }
         let is_neutral = Settings::NEUTRAL.contains(&change.key.as_str());
-        source.overrides.push((change.key.clone(), (*typed).to_owned()));
+        source.overrides.push((change.key.clone(), setting.clone()));
         if design.pin(&change.key, &change.value) {
-            inputs
-                .notes
-                .add(format!("`--set {name}` holds for every case, whatever its name says"));
+            inputs.notes.add(format!("{name} holds for every case, whatever its name says"));
         }
         let applied = change.apply(&mut document, &schemas, model.alternatives);
-        if applied.map_err(|error| in_override(error, typed))?
+        if applied.map_err(|error| setting.blame(error))?
             && !is_neutral
             && document.shift_remove("expect").is_some()
         {
@@ -234,27 +232,25 @@ fn displaced<'a>(key: &str, source: &Source, alternatives: &[&[&'a str]]) -> Opt
 }
 
 /// The mode that overriding `samples` or `replicate` asks for, unless `mode` is overridden too.
-fn implied_mode(overrides: &[&str], schemas: &Schemas) -> Option<&'static str> {
-    let key_of = |typed: &&str| Some(find_key(overrides::split(typed).ok()?.0, schemas).ok()?.0);
+fn implied_mode(overrides: &[&Setting], schemas: &Schemas) -> Option<Setting> {
+    let key_of = |setting: &&Setting| Some(find_key(&setting.name, schemas).ok()?.0);
     let sets = |wanted| overrides.iter().filter_map(key_of).any(|key| key == wanted);
-    let implied = [("replicate", "scenario.mode=run"), ("samples", "scenario.mode=sample")]
-        .into_iter()
-        .find(|&(key, _)| sets(key));
-    implied.filter(|_| !sets("mode")).map(|(_, mode)| mode)
+    let implied =
+        [("replicate", "run"), ("samples", "sample")].into_iter().find(|&(key, _)| sets(key));
+    let (_, mode) = implied.filter(|_| !sets("mode"))?;
+    Some(Setting { name: "scenario.mode".to_owned(), text: mode.into(), given: None })
 }
 
 fn find_model(
     registry: &Registry,
     document: &Fields,
-    overrides: &[&str],
+    overrides: &[Setting],
     source: &mut Source,
 ) -> Result<Arc<ModelEntry>, Error> {
     let mut name = document.get("model").and_then(Value::as_str);
-    for typed in overrides {
-        if let ("model", value) = overrides::split(typed)? {
-            name = Some(value);
-            source.overrides.push(("model".to_owned(), (*typed).to_owned()));
-        }
+    for setting in overrides.iter().filter(|setting| setting.name == "model") {
+        name = setting.given.as_deref().and_then(Value::as_str).or(Some(&setting.text));
+        source.overrides.push(("model".to_owned(), setting.clone()));
     }
     let Some(name) = name else {
         let top = top_level_schema();

@@ -1,12 +1,16 @@
-//! `--set KEY=VALUE`.
+//! `--set KEY=VALUE`, and the values that a program gives in its place.
+
+use std::fmt;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::schema::{Schemas, forms, property, property_names, takes_a_path};
-use super::source::{in_override, parse_value};
+use super::source::parse_value;
 use super::validate::{unknown_key, validate};
 use crate::base::Error;
 use crate::engine::Fields;
+use crate::input::{Inputs, Text};
 
 /// One override, read by the type of its key.
 pub(super) struct Override {
@@ -16,15 +20,73 @@ pub(super) struct Override {
     is_default: bool,
 }
 
-/// Splits `KEY=VALUE`.
-pub(super) fn split(typed: &str) -> Result<(&str, &str), Error> {
-    let Some((key, value)) = typed.split_once('=') else {
-        return Err(in_override(
-            Error::input("this override has no `=`").help("write `--set KEY=VALUE`"),
-            typed,
-        ));
-    };
-    Ok((key.trim(), value))
+/// One override, as it was written.
+#[derive(Clone)]
+pub(crate) struct Setting {
+    pub name: String,
+    pub text: Arc<str>,
+    /// If a program gave it, and nobody typed it.
+    pub given: Option<Arc<Value>>,
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}={}", self.name, self.text)
+    }
+}
+
+impl Setting {
+    /// From texts like `KEY=VALUE`.
+    pub fn all_typed(all: &[impl AsRef<str>]) -> Result<Vec<Self>, Error> {
+        let read = |typed: &str| {
+            let (name, text) = typed.split_once('=').ok_or_else(|| {
+                let error =
+                    Error::input("this override has no `=`").help("write `--set KEY=VALUE`");
+                error.at(Text::new("--set", typed).place(0..typed.len()))
+            })?;
+            Ok(Self { name: name.trim().to_owned(), text: text.into(), given: None })
+        };
+        all.iter().map(|typed| read(typed.as_ref())).collect()
+    }
+
+    pub fn given(name: &str, value: &Value) -> Self {
+        let (text, given) = (value.to_string().into(), Some(Arc::new(value.clone())));
+        Self { name: name.to_owned(), text, given }
+    }
+
+    /// Its value, unless its text is no TOML.
+    pub(super) fn value(&self) -> Option<Value> {
+        self.given.as_deref().cloned().or_else(|| parse_value(&self.text))
+    }
+
+    /// The way to set the key `name` that was used for this one.
+    pub(super) fn spelling_of(&self, name: &str) -> String {
+        if self.given.is_some() { format!("`{name}`") } else { format!("`--set {name}`") }
+    }
+
+    /// Points an error at it.
+    pub(super) fn blame(&self, error: Error) -> Error {
+        let (origin, whole) =
+            (if self.given.is_some() { "keyword" } else { "--set" }, self.to_string());
+        error.at(Text::new(origin, &*whole).place(0..whole.len()))
+    }
+
+    /// If it gives rows of values to a path, the path of an input that has them.
+    fn rows_as_a_file(&self, schema: &Value, inputs: &Inputs) -> Option<Value> {
+        let rows = self.given.as_deref()?.as_array().filter(|_| takes_a_path(schema))?;
+        let mut table = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+        let cell = |value: &Value| match value {
+            Value::String(text) => text.clone(),
+            &Value::Bool(flag) => u8::from(flag).to_string(),
+            other => other.to_string(),
+        };
+        for row in rows {
+            table.write_record(row.as_array()?.iter().map(cell)).ok()?;
+        }
+        let path = format!("<the array {}>", self.name);
+        inputs.files().insert(path.clone(), Arc::new(table.into_inner().ok()?));
+        Some(json!({ "path": path, "separator": ",", "header": false, "row_names": false }))
+    }
 }
 
 /// The index of the item that a part of a dotted key names, if it is a place counted from 1.
@@ -137,17 +199,18 @@ pub(super) fn find_key<'a>(
 }
 
 impl Override {
-    pub fn parse(typed: &str, schemas: &Schemas) -> Result<Self, Error> {
-        let (name, text) = split(typed)?;
-        let (key, schema) = find_key(name, schemas).map_err(|error| in_override(error, typed))?;
+    pub fn parse(setting: &Setting, schemas: &Schemas, inputs: &Inputs) -> Result<Self, Error> {
+        let (name, text) = (&setting.name, &*setting.text);
+        let (key, schema) = find_key(name, schemas).map_err(|error| setting.blame(error))?;
         let forms = forms(schema);
         let takes_any_text =
             forms.iter().any(|form| form.kind == Some("string") && form.words().count() == 0);
-        let could_be_a_table = text.starts_with('{') && text.contains('=');
+        let could_be_a_table =
+            text.starts_with('{') && (text.contains('=') || setting.given.is_some());
         let takes_only_text = forms
             .iter()
             .all(|form| form.kind == Some("string") || (form.is_path() && !could_be_a_table));
-        let value = match parse_value(text) {
+        let value = match setting.rows_as_a_file(schema, inputs).or_else(|| setting.value()) {
             Some(Value::String(quoted)) => quoted.into(),
             Some(value) if validate(&value, schema, &key).is_ok() => value,
             // A place counts from 1, and 0 is no heading.
@@ -160,11 +223,14 @@ impl Override {
             {
                 value
             }
+            Some(value) if setting.given.is_some() && (value.is_array() || value.is_object()) => {
+                value
+            }
             None if !takes_only_text && text.starts_with(['[', '{']) => {
                 let error = Error::input(format!("the value of `{name}` is not valid TOML")).help(
                     r#"write numbers like 0.5, and text in quotes that the shell keeps: --set 'key=["a", "b"]'"#,
                 );
-                return Err(in_override(error, typed));
+                return Err(setting.blame(error));
             }
             _ => text.into(),
         };

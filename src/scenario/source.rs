@@ -9,6 +9,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use toml_parser::lexer::{Token, TokenKind};
 
+use super::Setting;
 use crate::base::Error;
 use crate::engine::Fields;
 use crate::input::{Text, check_room};
@@ -27,8 +28,8 @@ type Spans = BTreeMap<String, Range<usize>>;
 pub(super) struct Source {
     text: Arc<Text>,
     spans: Arc<Spans>,
-    /// Each override's dotted key, and what was typed.
-    pub overrides: Vec<(String, String)>,
+    /// Each override, with its dotted key.
+    pub overrides: Vec<(String, Setting)>,
 }
 
 impl Source {
@@ -64,8 +65,8 @@ impl Source {
         };
         let set =
             self.overrides.iter().rfind(|(set, _)| is_within(key, set) || is_within(set, key));
-        if let Some((_, typed)) = set {
-            return if error.place().is_some() { error } else { in_override(error, typed) };
+        if let Some((_, setting)) = set {
+            return if error.place().is_some() { error } else { setting.blame(error) };
         }
         let mut outwards = std::iter::successors(Some(key), |key| Some(key.rsplit_once('.')?.0));
         let Some(span) = outwards.find_map(|key| self.spans.get(key)).cloned() else {
@@ -121,11 +122,6 @@ fn toml_help(line: &str) -> &'static str {
     } else {
         "write `key = value`, with text in quotes: 'single' ones if it has a backslash"
     }
-}
-
-/// Points an error at one `--set`.
-pub(super) fn in_override(error: Error, typed: &str) -> Error {
-    error.at(Text::new("--set", typed).place(0..typed.len()))
 }
 
 /// Reads the value of an override as TOML.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::overrides::{get, schema_at, set};
 use super::schema::{Schemas, each_path};
 use super::source::Source;
-use super::{Design, Scenario, Settings, open};
+use super::{Design, Scenario, Setting, Settings, open};
 use crate::base::Error;
 use crate::engine::{Fields, Registry, RunSpec};
 use crate::input::Inputs;
@@ -40,7 +40,7 @@ impl Scenario {
     pub(crate) fn reopen(
         registry: &Registry,
         document: Fields,
-        overrides: &[&str],
+        overrides: &[Setting],
         inputs: Inputs,
     ) -> Result<Self, Error> {
         open::settle(registry, (Source::none(), document), Path::new(""), overrides, inputs)

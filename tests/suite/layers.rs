@@ -6,9 +6,9 @@ use std::path::Path;
 
 use crate::support::files_in;
 
-const FOLDERS: [&str; 13] = [
+const FOLDERS: [&str; 14] = [
     "base", "input", "engine", "scene", "grid", "space", "network", "each", "models", "scenario",
-    "output", "drive", "cli",
+    "output", "drive", "job", "cli",
 ];
 
 /// None of these uses another.

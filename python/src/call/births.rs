@@ -4,7 +4,7 @@ use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use spinney::prelude::*;
 
-use super::draws::Handle;
+use super::draws::{Handle, agent_id};
 use super::{Context, undeclared};
 use crate::errors::{mistake, raise};
 use crate::store::Column;
@@ -15,6 +15,9 @@ pub struct Births {
     parents: Option<Vec<(AgentId, Entity)>>,
     /// The draws that place them.
     at_random: Option<Handle>,
+    kind: Option<u64>,
+    /// The ids of the nodes that they stand on.
+    nodes: Option<Vec<i64>>,
     columns: Vec<(Column, Vec<u64>)>,
     /// `x`, `y`, `heading_x` and `heading_y`.
     place: [Option<Vec<f64>>; 4],
@@ -47,20 +50,32 @@ impl Context<'_> {
         } else if !homes.commands.is_empty() && homes.nowhere.is_empty() {
             return Err(mistake("Python cannot spawn the agents of a Rust model"));
         } else if at_random.is_some()
-            && (parts == 0
+            && (parts == 0 && !self.system.shared.layout.has_places
                 || parents.is_some()
                 || values.iter().any(|(name, _)| PLACE[..2].contains(&&**name)))
         {
             return Err(mistake(
-                "`at_random` needs a grid or a space, and goes with no `parents`, `x` or `y`",
+                "`at_random` needs a grid, a space or places, and goes with no `parents`, `x` or `y`",
             ));
         }
         let parents =
             parents.map(|rows| rows.iter().map(|&row| self.order.at(row)).collect()).transpose()?;
-        let mut births =
-            Births { count, parents, at_random, columns: Vec::new(), place: Default::default() };
+        let (layout, kind) = (&self.system.shared.layout, self.system.declared.kind);
+        let mut births = Births {
+            count,
+            parents,
+            at_random,
+            kind,
+            nodes: None,
+            columns: Vec::new(),
+            place: Default::default(),
+        };
         for (name, array) in values {
-            if let Some(column) = self.own_column(&name) {
+            if let Some(place) = layout.kind_place.filter(|_| name == "kind") {
+                births.kind = Some(layout.columns[place].fit(&array)?);
+            } else if name == "node" && layout.has_places {
+                births.nodes = Some(array.extract::<PyReadonlyArray1<i64>>()?.as_slice()?.to_vec());
+            } else if let Some(column) = self.own_column(&name) {
                 births.columns.push((column.clone(), column.kind.bits(&array)?));
             } else if let Some(part) = PLACE[..parts].iter().position(|&own| own == name) {
                 births.place[part] =
@@ -91,10 +106,16 @@ impl Context<'_> {
         let parent = |number: usize| births.parents.as_ref().map(|all| all[number]);
         let rows = (0..births.count).map(|number| {
             let mut row = parent(number).map(|(_, agent)| self.row_of(agent)).unwrap_or_default();
-            births.columns.iter().for_each(|(column, values)| column.set(&mut row, values[number]));
-            row
+            let layout = &self.system.shared.layout;
+            births.kind.into_iter().for_each(|kind| layout.give_kind(&mut row, kind));
+            for (column, values) in &births.columns {
+                let lacking = || mistake(format!("newborns have no column `{}`", column.name));
+                layout.value(column.place, &row).ok_or_else(lacking)?;
+                column.set(&mut row, values[number]);
+            }
+            Ok(row)
         });
-        let mut rows = Vec::from_iter(rows).into_iter().enumerate();
+        let mut rows = rows.collect::<PyResult<Vec<_>>>()?.into_iter().enumerate();
         let (homes, data) = (&mut self.homes, &self.data);
         let draws = births.at_random.map(|handle| self.streams.one(handle)).transpose()?;
         match (homes.grid.first_mut(), homes.space.first_mut(), draws) {
@@ -130,8 +151,24 @@ impl Context<'_> {
                 }
                 .map_err(raise)
             }),
-            _ => {
+            (.., mut draws) => {
+                let towns = homes.network.iter().filter(|_| draws.is_some());
+                let towns = Vec::from_iter(towns.flat_map(|network| network.agents()));
                 for (number, row) in rows {
+                    let at_home = || Some(data.travellers[0].get(parent(number)?.1).ok()?.1.node());
+                    let given =
+                        births.nodes.as_ref().map(|all| agent_id(all[number])).transpose()?;
+                    if let Some(network) = homes.network.first_mut() {
+                        let no_node = |id| mistake(format!("no node has the id {id}"));
+                        let node = given
+                            .or_else(at_home)
+                            .map(|id| network.node(id).ok_or_else(|| no_node(id)));
+                        let drawn = || draws.as_mut().map(|draws| towns[draws.below(towns.len())]);
+                        if let Some(node) = node.transpose()?.or_else(drawn) {
+                            network.spawn_on(node, row);
+                            continue;
+                        }
+                    }
                     match (homes.network.first_mut(), parent(number)) {
                         (Some(network), Some((id, agent))) => network.spawn_child(id, [agent], row),
                         (Some(network), None) => network.spawn([], row),

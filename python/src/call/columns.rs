@@ -1,5 +1,6 @@
 //! Agents' columns, out to Python and back.
 
+use bevy_ecs::entity::EntityHashSet;
 use pyo3::exceptions::PyAttributeError;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -8,7 +9,7 @@ use spinney::prelude::*;
 
 use super::{Context, undeclared};
 use crate::errors::mistake;
-use crate::exports::Field;
+use crate::fields::Field;
 use crate::numbers::Kind;
 use crate::store::{Column, PythonColumns};
 
@@ -51,11 +52,24 @@ impl<'a> Context<'a> {
         self.system.shared.fields.iter().find(|field| field.name == name && !field.is_shared)
     }
 
+    #[inline]
+    pub(super) fn columns_of(&self, agent: Entity) -> Option<&PythonColumns> {
+        self.data.columns_of(agent)
+    }
+
     pub(super) fn row_of(&self, agent: Entity) -> PythonColumns {
-        let (rows, rows_mut) = (self.data.rows.first(), self.data.rows_mut.first());
-        let found =
-            rows.and_then(|rows| rows.get(agent).ok()).or_else(|| rows_mut?.get(agent).ok());
-        found.map(|(_, row)| row.clone()).unwrap_or_default()
+        self.columns_of(agent).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn kind_of(&self, agent: Entity) -> u64 {
+        self.columns_of(agent).map_or(0, |row| self.system.shared.layout.kind_of(row))
+    }
+
+    /// The agents of the kind with this number.
+    pub(super) fn members_of(&self, kind: u64) -> EntityHashSet {
+        let all = self.data.rows_mut.iter().flat_map(|rows| rows.iter());
+        let members = all.filter(|(_, row)| self.system.shared.layout.kind_of(row) == kind);
+        members.map(|(agent, _)| agent).collect()
     }
 
     pub(super) fn count(&self) -> PyResult<usize> {
@@ -66,10 +80,11 @@ impl<'a> Context<'a> {
     fn gather(&mut self, name: &str) -> PyResult<(Kind, Option<Vec<u64>>)> {
         let (order, axis) = (self.order, usize::from(name.ends_with('y')));
         if let Some(column) = self.own_column(name) {
-            let read = |(agent, row)| (agent, column.get(row));
+            let layout = &self.system.shared.layout;
+            let read = |(agent, row)| Some((agent, layout.value(column.place, row)?));
             let values = match (self.data.rows.first(), self.data.rows_mut.first()) {
-                (Some(rows), _) => order.gather(rows.iter().map(read)),
-                (_, rows) => rows.and_then(|rows| order.gather(rows.iter().map(read))),
+                (Some(rows), _) => order.gather(rows.iter().filter_map(read)),
+                (_, rows) => rows.and_then(|rows| order.gather(rows.iter().filter_map(read))),
             };
             return Ok((column.kind, values));
         } else if let Some((field, query)) = self.field(name).zip(self.data.fields.first_mut()) {
@@ -94,6 +109,12 @@ impl<'a> Context<'a> {
             ),
             "x" | "y" => of_points(Point::place),
             "heading_x" | "heading_y" => of_points(Point::heading),
+            "node" if !self.data.travellers[0].is_empty() => {
+                let node = |&(id, agent): &(AgentId, Entity)| {
+                    self.data.travellers[0].get(agent).map_or(id, |(_, own)| own.node()).get()
+                };
+                (Kind::Whole, Some(order.agents.iter().map(node).collect()))
+            }
             _ => {
                 let shared = &self.system.shared;
                 let fields =
@@ -120,7 +141,14 @@ impl<'a> Context<'a> {
             return Ok(lent.array.clone_ref(py));
         }
         let (kind, values) = self.gather(name)?;
-        let values = values.ok_or_else(|| mistake(format!("not every agent has `{name}`")))?;
+        let values = values.ok_or_else(|| {
+            let kinds = self.own_column(name).and_then(|column| column.kinds);
+            let kind =
+                kinds.and_then(|all| self.system.shared.layout.kind_name(all.ilog2().into()));
+            let help =
+                kind.map(|kind| format!("\nname the parameter `{kind}` in place of `agents`"));
+            mistake(format!("not every agent has `{name}`{}", help.unwrap_or_default()))
+        })?;
         let is_written = self.system.declared.writes(name);
         let is_models = self.own_column(name).is_some() || self.field(name).is_some();
         let fixed = (is_models && !is_written).then(|| (kind, values.clone()));
@@ -165,6 +193,7 @@ impl<'a> Context<'a> {
             {
                 let values = values(column.kind)?;
                 rows.iter_mut()
+                    .filter(|&(agent, _)| order.has(agent))
                     .for_each(|(agent, mut row)| column.set(&mut row, values[order.row(agent)]));
             } else if let Some((field, query)) = self.field(&name).zip(self.data.fields.first_mut())
             {

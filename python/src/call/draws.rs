@@ -66,7 +66,7 @@ impl<'a> Streams<'a> {
     }
 }
 
-fn agent_id(id: i64) -> PyResult<AgentId> {
+pub fn agent_id(id: i64) -> PyResult<AgentId> {
     let found: Result<_, NoId> = u32::deserialize(id.into_deserializer())
         .and_then(|id| AgentId::deserialize(SeqDeserializer::new([id].into_iter())));
     found.map_err(|_| mistake(format!("no agent has the id {id}")))
@@ -100,6 +100,11 @@ pub fn method(name: &str) -> (Kind, Draw) {
         "normal" => {
             (Kind::Decimal, |draws, mean, deviation| Ok(draws.normal(mean, deviation).to_bits()))
         }
+        "lognormal" => {
+            (Kind::Decimal, |draws, mean, deviation| Ok(draws.lognormal(mean, deviation).to_bits()))
+        }
+        "gamma" => (Kind::Decimal, |draws, shape, scale| Ok(draws.gamma(shape, scale).to_bits())),
+        "beta" => (Kind::Decimal, |draws, alpha, beta| Ok(draws.beta(alpha, beta).to_bits())),
         "exponential" => (Kind::Decimal, |draws, mean, _| Ok(draws.exponential(mean).to_bits())),
         _ => (Kind::Decimal, |draws, _, _| Ok(draws.uniform().to_bits())),
     }

@@ -10,6 +10,7 @@ use super::draws::{self, Handle};
 use super::places::{Pairs, cell};
 use super::{declared, undeclared, with};
 use crate::errors::{mistake, raise};
+use crate::layout::Home;
 use crate::numbers::Kind;
 use crate::plain::Plain;
 
@@ -189,6 +190,18 @@ impl Call {
         with(|context| Ok(context.streams.one(handle)?.pool(count, sides)))
     }
 
+    fn tally(&self, number: usize, bins: Vec<usize>) -> PyResult<()> {
+        with(|context| {
+            let add = |bin| super::tallies::add(&mut context.data.tallies, number, bin);
+            let lacking = || mistake("it added to a tally that is not among its parameters");
+            bins.into_iter().try_for_each(add).ok_or_else(lacking)
+        })
+    }
+
+    fn multinomial(&self, handle: Handle, trials: u32, weights: Vec<f64>) -> PyResult<Vec<u32>> {
+        with(|context| Ok(context.streams.one(handle)?.multinomial(trials, &weights)))
+    }
+
     /// The place of the card that is dealt.
     fn deal(&self, handle: Handle, deck: Vec<Bound<PyAny>>) -> PyResult<Option<usize>> {
         let deck = plain_each(&deck)?;
@@ -228,14 +241,16 @@ impl Call {
         &self,
         rows: Wholes<'py>,
         radius: u16,
-        has_diagonals: bool,
+        has_diagonals: Option<bool>,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let near = if has_diagonals {
-            Neighbourhood::Moore(radius)
-        } else {
-            Neighbourhood::VonNeumann(radius)
-        };
-        with(|context| Ok(arrays(rows.py(), context.pairs_on_grid(rows.as_slice()?, near)?)))
+        with(|context| {
+            let around = match (has_diagonals, context.system.shared.layout.home) {
+                (None, Home::Grid(_, around)) => around,
+                (Some(false), _) => VonNeumann,
+                _ => Moore,
+            };
+            Ok(arrays(rows.py(), context.pairs_on_grid(rows.as_slice()?, around(radius))?))
+        })
     }
 
     fn pairs_in_space<'py>(

@@ -2,17 +2,20 @@
 //!
 //! Python holds nothing of the world. Its arrays are copies, which are written back when the call
 //! ends, and its handles have no fields: each finds the running call through its thread. So whatever
-//! is kept past a call can do no harm.
+//! is kept past a call can do no harm. A rule for one agent, in `one_agent/`, reads and writes single
+//! values through handles that know their turn.
 
 mod births;
 mod columns;
 mod draws;
 mod generators;
 mod methods;
+mod one_agent;
 mod order;
 mod places;
 mod state;
 mod system;
+pub mod tallies;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -24,6 +27,8 @@ use self::births::Births;
 use self::draws::Streams;
 pub use self::generators::Generators;
 pub use self::methods::Call;
+pub use self::one_agent::add_attribute;
+use self::one_agent::turns::Turn;
 use self::order::Order;
 pub use self::state::State;
 use self::system::{Data, Homes};
@@ -45,37 +50,48 @@ struct Context<'a> {
 
 /// A context with its lifetime hidden.
 trait Running {
-    fn visit(&mut self, work: &mut dyn FnMut(&mut Context));
+    fn visit(&mut self, work: &mut dyn FnMut(&mut Context, Option<&mut Turn>));
 }
 
 impl Running for Context<'_> {
-    fn visit(&mut self, work: &mut dyn FnMut(&mut Context)) {
-        work(self);
+    fn visit(&mut self, work: &mut dyn FnMut(&mut Context, Option<&mut Turn>)) {
+        work(self, None);
     }
 }
 
 scoped_thread_local!(static mut RUNNING: for<'a> &'a mut (dyn Running + 'a));
 
-/// Does `work` in the running call. What the engine refuses becomes an exception.
-fn with<T>(work: impl FnOnce(&mut Context) -> PyResult<T>) -> PyResult<T> {
+/// Makes a call the running one while `work` is done.
+fn lend<T>(running: &mut dyn Running, work: impl FnOnce() -> T) -> T {
+    RUNNING.set(running, work)
+}
+
+/// Does `work` in the running call, if this thread has one.
+fn with_running<T>(work: impl FnOnce(&mut Context, Option<&mut Turn>) -> T) -> Option<T> {
     let (mut work, mut output) = (Some(work), None);
     if RUNNING.is_set() {
-        let visit = || {
-            RUNNING.with(|running| {
-                running.visit(&mut |context| output = work.take().map(|work| work(context)))
-            })
-        };
-        if let Err(failure) = catch_unwind(AssertUnwindSafe(visit)) {
-            return Err(
-                match failure.downcast::<Error>().map_err(|other| other.downcast::<PyErr>()) {
-                    Ok(error) => raise(*error),
-                    Err(Ok(exception)) => *exception,
-                    Err(Err(panic)) => resume_unwind(panic),
-                },
-            );
-        }
+        RUNNING.with(|running| {
+            running
+                .visit(&mut |context, turn| output = work.take().map(|work| work(context, turn)));
+        });
     }
-    output.unwrap_or_else(|| {
+    output
+}
+
+/// Does `work`, and turns what the engine refuses into an exception.
+fn refusing_failures<T>(work: impl FnOnce() -> T) -> PyResult<T> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|failure| {
+        match failure.downcast::<Error>().map_err(|other| other.downcast::<PyErr>()) {
+            Ok(error) => raise(*error),
+            Err(Ok(exception)) => *exception,
+            Err(Err(panic)) => resume_unwind(panic),
+        }
+    })
+}
+
+/// Both of those.
+fn with<T>(work: impl FnOnce(&mut Context) -> PyResult<T>) -> PyResult<T> {
+    with_running(|context, _| refusing_failures(|| work(context))?).unwrap_or_else(|| {
         Err(mistake("what a system is given works only during its call, and on its thread"))
     })
 }
@@ -108,10 +124,6 @@ impl<'a> Context<'a> {
             births,
             deaths,
         }
-    }
-
-    fn lend<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        RUNNING.set(self, work)
     }
 
     fn end(&mut self, py: Python) -> PyResult<()> {

@@ -1,6 +1,5 @@
-//! The rows of a column: every agent, in id order.
+//! The rows of a column: every agent, or those of one kind, in id order.
 
-use bevy_ecs::system::Query;
 use pyo3::prelude::*;
 use spinney::prelude::*;
 
@@ -11,25 +10,24 @@ use crate::errors::mistake;
 pub struct Order {
     as_queried: Vec<(AgentId, Entity)>,
     pub agents: Vec<(AgentId, Entity)>,
-    /// By an entity's index.
+    /// By an entity's index. One that has no row has `u32::MAX`, or is past the end.
     rows: Vec<u32>,
 }
 
 impl Order {
-    pub fn update(&mut self, query: &Query<(Entity, &AgentId)>) {
+    pub fn update<All: Iterator<Item = (AgentId, Entity)>>(&mut self, all: impl Fn() -> All) {
         let mut known = self.as_queried.iter();
-        let is_same = query
-            .iter()
-            .fold(true, |is_same, (agent, &id)| is_same & (known.next() == Some(&(id, agent))));
+        let is_same = all().fold(true, |is_same, own| is_same & (known.next() == Some(&own)));
         if is_same && known.next().is_none() {
             return;
         }
         self.as_queried.clear();
-        query.iter().for_each(|(agent, &id)| self.as_queried.push((id, agent)));
+        all().for_each(|own| self.as_queried.push(own));
         self.agents.clone_from(&self.as_queried);
         self.agents.sort_unstable_by_key(|&(id, _)| id);
         let last = self.agents.iter().map(|(_, agent)| agent.index_u32() as usize).max();
-        self.rows.resize(last.map_or(0, |last| last + 1), 0);
+        self.rows.clear();
+        self.rows.resize(last.map_or(0, |last| last + 1), u32::MAX);
         for (row, (_, agent)) in (0..).zip(&self.agents) {
             self.rows[agent.index_u32() as usize] = row;
         }
@@ -38,6 +36,11 @@ impl Order {
     #[inline]
     pub fn row(&self, agent: Entity) -> usize {
         self.rows[agent.index_u32() as usize] as usize
+    }
+
+    #[inline]
+    pub fn has(&self, agent: Entity) -> bool {
+        self.rows.get(agent.index_u32() as usize).is_some_and(|&row| row != u32::MAX)
     }
 
     #[inline]
@@ -51,6 +54,7 @@ impl Order {
     /// A column from a value for each agent, or `None` if some have none.
     pub fn gather(&self, values: impl Iterator<Item = (Entity, u64)>) -> Option<Vec<u64>> {
         let mut column = vec![0; self.agents.len()];
+        let values = values.filter(|&(agent, _)| self.has(agent));
         let count = values.map(|(agent, bits)| column[self.row(agent)] = bits).count();
         (count == column.len()).then_some(column)
     }

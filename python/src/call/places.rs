@@ -96,8 +96,10 @@ impl Context<'_> {
     pub(super) fn pairs_in_network(&self, rows: &[i64]) -> PyResult<Pairs> {
         let links = self.links()?;
         self.pairs(rows, |pairs, row, agent| {
-            links
-                .neighbours(agent)
+            // A traveller has no links.
+            let all = links.contains(agent).then(|| links.neighbours(agent));
+            all.into_iter()
+                .flatten()
                 .for_each(|link| pairs.push(row, self.order.row(link.agent), &[link.weight]));
         })
     }

@@ -1,9 +1,11 @@
 //! The shared state, as the attributes of one object.
 
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 
 use super::columns::{fitted, guarded, make_read_only};
+use super::one_agent::FieldView;
 use super::{Context, undeclared, with};
 use crate::errors::mistake;
 use crate::numbers::Kind;
@@ -27,7 +29,10 @@ impl State {
         if name.starts_with("__") {
             return Err(PyAttributeError::new_err(name.to_owned()));
         }
-        with(|context| context.value(py, context.place_of(name)?))
+        with(|context| match context.field_of_one_agent(name) {
+            Some(slot) => FieldView(slot).into_py_any(py),
+            None => context.value(py, context.place_of(name)?),
+        })
     }
 
     fn __setattr__(&self, py: Python, name: &str, value: Py<PyAny>) -> PyResult<()> {
@@ -35,6 +40,10 @@ impl State {
             let place = context.place_of(name)?;
             if !context.system.declared.writes(name) {
                 return Err(undeclared(name));
+            } else if context.field_of_one_agent(name).is_some() {
+                return Err(mistake(format!(
+                    "it replaces the whole field `{name}` in one agent's turn\nset `me.{name}`, or one cell"
+                )));
             }
             let slots = &context.system.shared.layout.slots;
             let value = match place {
@@ -51,6 +60,12 @@ impl State {
 }
 
 impl Context<'_> {
+    /// The place of a name among the state's, if it is a field and this is a rule for one agent.
+    fn field_of_one_agent(&self, name: &str) -> Option<usize> {
+        self.system.declared.schedule()?;
+        Some(self.system.shared.layout.field(name)?.0)
+    }
+
     fn place_of(&self, name: &str) -> PyResult<Place> {
         let (slots, fields) = (&self.system.shared.layout.slots, &self.system.shared.fields);
         let field = || {
@@ -68,7 +83,7 @@ impl Context<'_> {
         )
     }
 
-    fn state(&self) -> PyResult<&PythonState> {
+    pub(super) fn state(&self) -> PyResult<&PythonState> {
         let state = self.data.state.first().map(|own| &**own).or(self
             .data
             .state_mut

@@ -10,17 +10,21 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use spinney::prelude::*;
 
+use super::one_agent::turns::Schedule;
 use super::order::Order;
-use super::{Context, Generators};
+use super::tallies::{self, Tallies};
+use super::{Context, Generators, lend};
 use crate::errors::{caught, mistake};
-use crate::exports::{Field, Parts};
-use crate::store::{Layout, PythonColumns, PythonState};
+use crate::fields::{Field, Parts};
+use crate::layout::Layout;
+use crate::store::{PythonColumns, PythonState};
 
 /// What the systems of one world have in common.
 pub struct Shared {
     pub layout: Layout,
     pub fields: Vec<Field>,
-    pub order: Mutex<Order>,
+    /// That of all agents, and then that of each kind.
+    pub orders: Vec<Mutex<Order>>,
     pub generators: Generators,
 }
 
@@ -33,8 +37,14 @@ pub struct Declared {
     arguments: Py<PyTuple>,
     writes: Vec<String>,
     /// Which of the three the model's newborns go into, if Python may spawn.
-    home: Option<String>,
+    pub(super) home: Option<String>,
     pub(super) is_setup: bool,
+    /// The number of the kind of agent that it is for, unless it is for all.
+    pub(super) kind: Option<u64>,
+    /// When its agents act, if it is a rule for one agent.
+    order: Option<String>,
+    /// The numbers of the tallies that it takes.
+    tallies: Vec<usize>,
 }
 
 impl Declared {
@@ -43,7 +53,15 @@ impl Declared {
     }
 
     pub fn may_spawn(&self) -> bool {
-        self.home.is_some() && self.writes("agents")
+        self.home.is_some() && (self.writes("agents") || self.order.is_some())
+    }
+
+    pub(super) fn schedule(&self) -> Option<Schedule> {
+        self.order.as_deref().map(|order| match order {
+            "at_once" => Schedule::AtOnce,
+            "by_id" => Schedule::ById,
+            _ => Schedule::InTurn,
+        })
     }
 
     pub(super) fn writes(&self, name: &str) -> bool {
@@ -51,7 +69,7 @@ impl Declared {
     }
 }
 
-type Each<'w, 's, D> = Vec<Query<'w, 's, (Entity, D)>>;
+type All<'w, 's, D> = Vec<Query<'w, 's, (Entity, D)>>;
 
 #[derive(SystemParam)]
 #[system_param(builder)]
@@ -60,14 +78,27 @@ pub struct Data<'w, 's> {
     pub chance: Vec<Res<'w, Chance>>,
     pub state: Vec<Res<'w, PythonState>>,
     pub state_mut: Vec<ResMut<'w, PythonState>>,
-    pub ids: Each<'w, 's, &'static AgentId>,
-    pub rows: Each<'w, 's, &'static PythonColumns>,
-    pub rows_mut: Each<'w, 's, &'static mut PythonColumns>,
-    pub cells: Each<'w, 's, &'static Position>,
-    pub points: Each<'w, 's, &'static Point>,
-    pub proposals: Each<'w, 's, &'static mut Proposal>,
-    pub courses: Each<'w, 's, &'static mut Course>,
+    pub ids: All<'w, 's, &'static AgentId>,
+    pub rows: All<'w, 's, &'static PythonColumns>,
+    pub rows_mut: All<'w, 's, &'static mut PythonColumns>,
+    pub cells: All<'w, 's, &'static Position>,
+    pub points: All<'w, 's, &'static Point>,
+    pub proposals: All<'w, 's, &'static mut Proposal>,
+    pub courses: All<'w, 's, &'static mut Course>,
+    pub travellers: All<'w, 's, &'static Traveller>,
     pub fields: Vec<Query<'w, 's, Parts>>,
+    pub tallies: Tallies<'w>,
+}
+
+impl Data<'_, '_> {
+    #[inline]
+    pub fn columns_of(&self, agent: Entity) -> Option<&PythonColumns> {
+        let found = match self.rows_mut.first() {
+            Some(rows) => rows.get(agent),
+            None => self.rows.first()?.get(agent),
+        };
+        found.ok().map(|(_, row)| row)
+    }
 }
 
 #[derive(SystemParam)]
@@ -81,6 +112,7 @@ pub struct Homes<'w, 's> {
     pub network: Vec<Network<'w, 's>>,
     pub nowhere: Vec<Agents<'s>>,
     pub commands: Vec<Commands<'w, 's>>,
+    pub each: Vec<Each<'w, 's, Entity>>,
 }
 
 pub struct PythonSystem {
@@ -112,13 +144,15 @@ impl PythonSystem {
     ) -> impl System<In = (), Out = Out> {
         let (own, Shared { layout, fields, .. }) = (&self.declared, &*self.shared);
         let has_agents = ["agents", "grid", "space", "network"].iter().any(|name| own.takes(name));
-        let has_rows = has_agents && !layout.columns.is_empty();
-        let has_state = own.takes("state") && !layout.slots.is_empty();
+        let is_for_one = own.order.is_some();
+        let has_rows = (has_agents || is_for_one) && !layout.columns.is_empty();
+        let has_a_field = layout.slots.iter().any(|(name, _)| layout.field(name).is_some());
+        let has_state = own.takes("state") && !layout.slots.is_empty() || is_for_one && has_a_field;
         let writes_rows = layout.columns.iter().any(|column| own.writes(&column.name));
         let writes_state = layout.slots.iter().any(|(name, _)| own.writes(name));
-        let reached = fields
-            .iter()
-            .filter(|field| if field.is_shared { own.takes("state") } else { has_agents });
+        let reached = fields.iter().filter(|field| {
+            if field.is_shared { own.takes("state") } else { has_agents || is_for_one }
+        });
         let reached: Vec<_> =
             reached.map(|field| (field.declare, own.writes(field.name))).collect();
         let has_fields = !reached.is_empty();
@@ -141,6 +175,8 @@ impl PythonSystem {
             points: when(has_agents),
             proposals: when(own.writes("proposal")),
             courses: when(own.writes("course")),
+            travellers: when(has_agents),
+            tallies: tallies::taken(&own.tallies),
             fields: Vec::from_iter(has_fields.then(|| QueryParamBuilder::new(any_of_them))),
         };
         let spawns_in = |home: &str| own.writes("agents") && own.home.as_deref() == Some(home);
@@ -154,6 +190,7 @@ impl PythonSystem {
             network: when(changes_network),
             nowhere: when(spawns_in("nowhere")),
             commands: when(spawns_in("nowhere") || (own.writes("agents") && own.home.is_none())),
+            each: when(is_for_one),
         };
         let run = move |data: Data, homes: Homes| -> Result<Out> {
             Ok(Python::attach(|py| {
@@ -166,7 +203,7 @@ impl PythonSystem {
     fn call<Out>(
         &self,
         py: Python,
-        (mut data, homes): (Data, Homes),
+        (mut data, mut homes): (Data, Homes),
         read: fn(&Bound<PyAny>) -> PyResult<Out>,
     ) -> PyResult<Out> {
         let Declared { function, takes, arguments, .. } = &self.declared;
@@ -179,11 +216,26 @@ impl PythonSystem {
                 .map(|(own, name)| if name == "round" { round.clone() } else { own });
             arguments = PyTuple::new(py, all)?;
         }
-        let mut order = self.shared.order.lock().unwrap_or_else(PoisonError::into_inner);
-        data.ids.iter().for_each(|ids| order.update(ids));
-        let chance = data.chance.pop().map(Res::into_inner);
-        let mut context = Context::new(self, (data, homes), chance, &order);
-        let call = || context.lend(|| function.bind(py).call1(arguments));
+        let (kind, layout) = (self.declared.kind, &self.shared.layout);
+        let order = &self.shared.orders[kind.unwrap_or(0) as usize];
+        let mut order = order.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_wanted = |&(_, agent): &(AgentId, Entity)| {
+            kind.is_none() || kind == data.columns_of(agent).map(|row| layout.kind_of(row))
+        };
+        for ids in &data.ids {
+            order.update(|| ids.iter().map(|(agent, &id)| (id, agent)).filter(is_wanted));
+        }
+        let (chance, each) = (data.chance.pop().map(Res::into_inner), homes.each.pop());
+        let (mut context, function) =
+            (Context::new(self, (data, homes), chance, &order), function.bind(py));
+        let one_agent = self.declared.schedule().zip(takes.iter().position(|name| name == "me"));
+        let call = || match each.zip(one_agent) {
+            Some((mut each, one_agent)) => {
+                context.call_for_each(&mut each, (function, &arguments), one_agent)?;
+                Ok(py.None().into_bound(py))
+            }
+            None => lend(&mut context, || function.call1(arguments)),
+        };
         let output = read(&self.shared.generators.spare(py, call)?)?;
         context.end(py).map(|()| output)
     }

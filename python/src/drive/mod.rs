@@ -13,17 +13,21 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use spinney::{Error, Fields, Plan, Scenario};
+use spinney::job::Selection;
+use spinney::{Error, Fields, Plan, Registry};
 
-use self::job::Job;
+use self::job::{Job, request};
 use self::simulation::Simulation;
 use crate::builder;
 use crate::errors::raise;
-use crate::exports::{Exports, Field};
+use crate::fields::Field;
 
 /// Some models, and all that can be done with them.
 #[pyclass(frozen)]
-pub struct Engine(pub Exports);
+pub struct Engine {
+    pub registry: Registry,
+    pub fields: Vec<Field>,
+}
 
 /// A registry's names last for good, so each is kept once.
 fn lasting(name: &str) -> &'static str {
@@ -47,7 +51,7 @@ impl Engine {
     ) -> PyResult<Self> {
         let schema =
             serde_json::from_str(schema).map_err(|error| raise(Error::input(error.to_string())))?;
-        let Exports { registry, fields } = self.0.clone();
+        let (registry, fields) = (self.registry.clone(), self.fields.clone());
         let own: Vec<Field> = fields.iter().filter(|field| field.model == name).cloned().collect();
         let build =
             move |params: &Fields, plan: &mut Plan| builder::build((&build, &own), params, plan);
@@ -55,7 +59,7 @@ impl Engine {
             Some(rounds) => registry.with_schema(lasting(name), rounds, schema, build),
             None => registry.extend_with_schema(name, schema, build),
         };
-        Ok(Self(Exports { registry, fields }))
+        Ok(Self { registry, fields })
     }
 
     /// The same models, whose code `fingerprint` tells from any other.
@@ -66,28 +70,21 @@ impl Engine {
             // Code that cannot be read gets a number that no stored work has.
             found.unwrap_or_else(|_: PyErr| RandomState::new().hash_one(std::process::id()))
         };
-        let Exports { registry, fields } = self.0.clone();
-        let registry = registry.fingerprinted(move || *known.get_or_init(&work_out));
-        Self(Exports { registry, fields })
+        let registry = self.registry.clone().fingerprinted(move || *known.get_or_init(&work_out));
+        Self { registry, fields: self.fields.clone() }
     }
 
     fn job(&self) -> Job {
-        Job::new(self.0.registry.clone())
+        Job::new(self.registry.clone())
     }
 
-    fn simulation(
-        &self,
-        py: Python,
-        scenario: &str,
-        overrides: Vec<String>,
-    ) -> PyResult<Simulation> {
-        let overrides: Vec<&str> = overrides.iter().map(String::as_str).collect();
-        let open = || Simulation::of(Scenario::open(&self.0.registry, scenario, &overrides)?);
+    fn simulation(&self, py: Python, selection: &str) -> PyResult<Simulation> {
+        let open = || Simulation::of(request::<Selection>(selection)?.open(&self.registry)?);
         py.detach(|| threads::on_lasting(open)).flatten().map_err(raise)
     }
 
     fn main(&self, py: Python, arguments: Vec<OsString>) -> PyResult<u8> {
-        let main = || spinney::cli::main_with(&self.0.registry, arguments);
+        let main = || spinney::cli::main_with(&self.registry, arguments);
         py.detach(|| threads::as_main(main)).map_err(raise)
     }
 

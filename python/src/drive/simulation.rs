@@ -12,7 +12,8 @@ use spinney::{Error, Scenario};
 
 use super::{tables, threads};
 use crate::errors::raise;
-use crate::store::{Layout, PythonState};
+use crate::layout::Layout;
+use crate::store::PythonState;
 
 /// How long it steps before Python may look for Ctrl-C.
 const STRETCH: Duration = Duration::from_millis(50);
@@ -65,6 +66,10 @@ impl Simulation {
 
     fn agents<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         tables::to_python(py, on_threads(py, || self.0.agents())?)
+    }
+
+    fn links<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        self.0.links().map(|table| tables::to_python(py, table)).transpose()
     }
 
     fn image(&mut self, py: Python) -> PyResult<Option<Vec<u8>>> {

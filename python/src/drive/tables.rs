@@ -5,8 +5,8 @@ use std::path::Path;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use serde_json::{Deserializer, Number, Value};
-use spinney::{Error, Fields, Values};
+use serde_json::{Number, Value};
+use spinney::{Error, Values};
 
 type Table = Vec<(String, Values)>;
 
@@ -27,12 +27,10 @@ pub fn to_python(py: Python, table: Table) -> PyResult<Bound<PyDict>> {
     Ok(all)
 }
 
-/// Reads a file that Spinney wrote.
+/// Reads a table of a sweep's folder.
 pub fn read(path: &Path, are_text: &[bool]) -> Result<Table, Error> {
-    let is_csv = path.extension().is_some_and(|own| own == "csv");
-    let table =
-        if is_csv { read_csv(path, are_text).map_err(Into::into) } else { read_json_lines(path) };
-    table.map_err(|error| Error::input(format!("cannot read `{}`: {error}", path.display())))
+    read_csv(path, are_text)
+        .map_err(|error| Error::input(format!("cannot read `{}`: {error}", path.display())))
 }
 
 fn read_csv(path: &Path, are_text: &[bool]) -> csv::Result<Table> {
@@ -63,36 +61,4 @@ fn read_csv(path: &Path, are_text: &[bool]) -> csv::Result<Table> {
         (name.to_owned(), numbers.unwrap_or_else(|| Values::Other(cells.map(text).collect())))
     };
     Ok(names.iter().enumerate().map(column).collect())
-}
-
-/// A list's items are `name.1` and `name.2`, as in CSV.
-fn read_json_lines(path: &Path) -> Result<Table, Box<dyn std::error::Error>> {
-    fn add(columns: &mut Fields, row: usize, name: String, value: Value) {
-        match value {
-            Value::Array(items) => (1..)
-                .zip(items)
-                .for_each(|(at, item): (u32, _)| add(columns, row, format!("{name}.{at}"), item)),
-            Value::Object(table) => table
-                .into_iter()
-                .for_each(|(key, item)| add(columns, row, format!("{name}.{key}"), item)),
-            plain => {
-                if let Value::Array(column) =
-                    columns.entry(name).or_insert(Value::Array(Vec::new()))
-                {
-                    column.resize(row, Value::Null);
-                    column.push(plain);
-                }
-            }
-        }
-    }
-    let (mut columns, mut rows) = (Fields::new(), 0);
-    for row in Deserializer::from_slice(&std::fs::read(path)?).into_iter::<Fields>() {
-        row?.into_iter().for_each(|(name, value)| add(&mut columns, rows, name, value));
-        rows += 1;
-    }
-    let filled = |(name, mut column): (String, Value)| {
-        let cells = column.as_array_mut().map(std::mem::take).unwrap_or_default();
-        (name, cells.into_iter().chain(std::iter::repeat(Value::Null)).take(rows).collect())
-    };
-    Ok(columns.into_iter().map(filled).collect())
 }

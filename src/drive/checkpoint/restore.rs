@@ -102,7 +102,7 @@ impl Checkpoint {
             let round = simulation.round() + 1;
             control.set_done(round);
             let is_due = outputs.metrics_every.is_none_or(|every| round % every == 0);
-            if (outputs.metrics.is_some() && is_due) || outputs.report.is_some() {
+            if (outputs.has_metrics() && is_due) || outputs.report.is_some() {
                 simulation.step_with_metrics().map(drop)
             } else {
                 simulation.step()

@@ -13,7 +13,7 @@ use crate::input::Inputs;
 use crate::output::{
     RowFormat, RowStream, TablePosition, is_same_file, is_stream, real_path, refuse_overwrites,
 };
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, Setting};
 use crate::upgrade;
 
 /// What becomes of a table that is wanted after a checkpoint.
@@ -82,18 +82,16 @@ impl Checkpoint {
     pub fn open(
         &mut self,
         (registry, path): (&Registry, &Path),
-        overrides: &[&str],
+        overrides: &[Setting],
         given: Outputs,
         notes: Notes,
     ) -> Result<(Scenario, Outputs), Error> {
-        let overrides = overrides.iter().map(|typed| typed.trim().trim_start_matches("scenario."));
-        let overrides: Vec<&str> = overrides.collect();
-        let is_stop = |typed: &&&str| typed.split('=').next().map(str::trim) == Some("rounds");
-        if let Some(other) = overrides.iter().find(|typed| !is_stop(typed)) {
+        let is_stop = |own: &&Setting| own.name.trim_start_matches("scenario.") == "rounds";
+        if let Some(other) = overrides.iter().find(|own| !is_stop(own)) {
             return Err(Error::input(format!("`--set {other}` would make it another run"))
                 .help("only `--set rounds=N` goes with `resume`"));
         }
-        let open = |overrides: &[&str]| {
+        let open = |overrides: &[Setting]| {
             let inputs = Inputs::with_notes(notes.clone());
             Scenario::reopen(registry, self.about.scenario.clone(), overrides, inputs)
         };
@@ -102,8 +100,8 @@ impl Checkpoint {
         if let Some(stop) = overrides.last() {
             // A parameter may be named `rounds` too.
             let has_rival = scenario.spec.model.schema()["properties"].get("rounds").is_some();
-            let prefix = if has_rival { "scenario." } else { "" };
-            scenario = open(&[&format!("{prefix}{stop}")])?;
+            let name = if has_rival { "scenario.rounds" } else { "rounds" };
+            scenario = open(&[Setting { name: name.to_owned(), ..stop.clone() }])?;
         }
         *scenario.spec.inputs.files() = std::mem::take(&mut self.inputs);
         scenario.spec.inputs.convert_with(upgrade::converter(self.about.edition));
@@ -196,6 +194,11 @@ impl Checkpoint {
             *(if matches!(action, TableAction::Rewrite) { lost } else { kept }) =
                 Some(action.open(path)?);
         }
+        // A table in memory has the rows of every round too.
+        lost.metrics = lost.metrics.or(RowStream::wanted(&None, &outputs.kept_metrics)?);
+        let agents =
+            if outputs.agents_every.is_some() { &mut lost.agents } else { &mut kept.agents };
+        *agents = agents.take().or(RowStream::wanted(&None, &outputs.kept_agents)?);
         if lost.metrics.is_some() || lost.agents.is_some() {
             let again = run_again(scenario, lost, round, control)?;
             (kept.metrics, kept.agents) =

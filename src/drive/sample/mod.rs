@@ -42,7 +42,7 @@ pub(super) fn run(
     let (shape, blank) = (ResultShape::of(first.world()), Summary::new(first.world()));
     let (mut may_advise, worlds) = (first.world().has_finishing_condition(), Worlds::of(first));
     outputs.check_files(scenario)?;
-    let table = outputs.metrics.as_deref().map(RowStream::create).transpose()?;
+    let table = RowStream::wanted(&outputs.metrics, &outputs.kept_metrics)?;
 
     let size = (samples / 1024).clamp(1, 1024);
     let run_chunk = |number: u64| {

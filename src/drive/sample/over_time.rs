@@ -21,10 +21,10 @@ pub(super) fn play(
     control: &Control,
 ) -> Result<Option<(Played, Option<Series>)>, Error> {
     let is_drawn = outputs.report.is_some() && replicate < MOST_FOR_A_REPORT;
-    if outputs.metrics.is_none() && !is_drawn || control.should_stop() {
+    if !outputs.has_metrics() && !is_drawn || control.should_stop() {
         return Ok(replicates.play(replicate, control)?.map(|played| (played, None)));
     }
-    let every = outputs.metrics.as_ref().map(|_| outputs.metrics_every.map_or(1, NonZeroU64::get));
+    let every = outputs.has_metrics().then(|| outputs.metrics_every.map_or(1, NonZeroU64::get));
     let (mut series, world) =
         (Series::new(every), replicates.set_up_to_record(replicate, control)?);
     if outputs.metrics_ends || world.is_finished() {
@@ -54,7 +54,7 @@ pub(super) fn write(bands: &Bands, outputs: &Outputs, mut table: RowStream) -> R
 
 pub(super) fn charts(bands: &Bands, outputs: &Outputs, runs: u64) -> Vec<Chart> {
     let mut charts = chart_each_metric(bands.lines(outputs.metrics_ends), Chart::bands);
-    if outputs.metrics.is_none() && runs > MOST_FOR_A_REPORT {
+    if !outputs.has_metrics() && runs > MOST_FOR_A_REPORT {
         let remark = format!(" (the first {MOST_FOR_A_REPORT})");
         charts.iter_mut().for_each(|chart| chart.caption += &remark);
     }

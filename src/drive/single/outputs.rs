@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::Error;
 use crate::drive::Checkpoint;
 use crate::engine::{Mode, Needs};
-use crate::output::{RowFormat, extension, refuse_overwrites};
+use crate::output::{KeptTable, RowFormat, extension, refuse_overwrites};
 use crate::scenario::Scenario;
 
 /// A checkpoint stores this, so its fields keep their names.
@@ -32,9 +32,37 @@ pub(crate) struct Outputs {
     pub checkpoint_every: Option<NonZeroU64>,
     #[serde(skip)]
     pub choices: Option<PathBuf>,
+    /// Each of these three takes the place of the file.
+    #[serde(skip)]
+    pub kept_metrics: Option<KeptTable>,
+    #[serde(skip)]
+    pub kept_agents: Option<KeptTable>,
+    #[serde(skip)]
+    pub kept_choices: Option<KeptTable>,
 }
 
 impl Outputs {
+    pub fn has_metrics(&self) -> bool {
+        self.metrics.is_some() || self.kept_metrics.is_some()
+    }
+
+    pub fn has_agents(&self) -> bool {
+        self.agents.is_some() || self.kept_agents.is_some()
+    }
+
+    pub fn has_choices(&self) -> bool {
+        self.choices.is_some() || self.kept_choices.is_some()
+    }
+
+    /// The flag of each output that is wanted.
+    fn flags(&self) -> impl Iterator<Item = &'static str> {
+        let kept = [
+            self.kept_metrics.as_ref().map(|_| "--metrics"),
+            self.kept_agents.as_ref().map(|_| "--agents"),
+        ];
+        self.files().map(|(flag, _)| flag).chain(kept.into_iter().flatten())
+    }
+
     /// Each file that a checkpoint remembers.
     pub fn files_mut(&mut self) -> [&mut Option<PathBuf>; 5] {
         [
@@ -68,13 +96,15 @@ impl Outputs {
 
     /// Forgets how often to write a table that is not wanted.
     pub fn drop_idle_intervals(&mut self) {
-        self.metrics_every = self.metrics_every.filter(|_| self.metrics.is_some());
-        self.metrics_ends &= self.metrics.is_some();
-        self.agents_every = self.agents_every.filter(|_| self.agents.is_some());
+        self.metrics_every = self.metrics_every.filter(|_| self.has_metrics());
+        self.metrics_ends &= self.has_metrics();
+        self.agents_every = self.agents_every.filter(|_| self.has_agents());
     }
 
     /// Takes from `earlier` whatever this leaves unsaid.
     pub fn or(mut self, mut earlier: Self) -> Self {
+        earlier.metrics.take_if(|_| self.has_metrics());
+        earlier.agents.take_if(|_| self.has_agents());
         for (own, earlier) in self.files_mut().into_iter().zip(earlier.files_mut()) {
             *own = own.take().or(earlier.take());
         }
@@ -93,12 +123,12 @@ impl Outputs {
             ("--checkpoint", self.checkpoint_every),
         ];
         for (flag, every) in intervals {
-            if every.is_some() && self.files().all(|(given, _)| given != flag) {
+            if every.is_some() && self.flags().all(|given| given != flag) {
                 return Err(Error::input(format!("{flag}-every needs a file to write"))
                     .help(format!("add `{flag} FILE`")));
             }
         }
-        if self.metrics_ends && self.metrics.is_none() {
+        if self.metrics_ends && !self.has_metrics() {
             return Err(
                 Error::input("--metrics-ends needs a file to write").help("add `--metrics FILE`")
             );
@@ -108,7 +138,7 @@ impl Outputs {
             "--metrics" => mode != Mode::Exact,
             _ => mode == Mode::Run,
         };
-        if let Some((flag, _)) = self.files().find(|&(flag, _)| !is_allowed(flag)) {
+        if let Some(flag) = self.flags().find(|&flag| !is_allowed(flag)) {
             return Err(Error::input(format!("{flag} needs a single run")).help(
                 "add `--set mode=run` or `--set replicate=K`; `spinney sweep` keeps many runs, and can resume",
             ));
@@ -131,7 +161,7 @@ impl Outputs {
     }
 
     pub(crate) fn needs(&self) -> Needs {
-        let identities = (self.agents.as_ref().map(|_| "`--agents`"))
+        let identities = (self.has_agents().then_some("`--agents`"))
             .or(self.checkpoint.as_ref().map(|_| "`--checkpoint`"));
         Needs { identities, reuse: false }
     }

@@ -60,8 +60,8 @@ fn with_round(round: u64, metrics: Fields) -> Fields {
 impl Tables {
     /// Tables with no rows yet.
     pub fn create(outputs: &Outputs, last_round: u64) -> Result<Self, Error> {
-        let create = |path: &Option<PathBuf>| path.as_deref().map(RowStream::create).transpose();
-        let (metrics, agents) = (create(&outputs.metrics)?, create(&outputs.agents)?);
+        let metrics = RowStream::wanted(&outputs.metrics, &outputs.kept_metrics)?;
+        let agents = RowStream::wanted(&outputs.agents, &outputs.kept_agents)?;
         Ok(Self { metrics, agents, ..Self::spaced_like(outputs, last_round) })
     }
 

@@ -210,6 +210,9 @@ impl Plan {
     /// Reads the edge list or the Matrix Market file that the parameter `name` gives. A list's nodes are
     /// numbered as they first appear. The graph is directed if the file's format or its path says so.
     pub fn read_graph(&self, name: &str, path: &InputPath) -> Result<Graph, Error> {
+        if Graph::is_held_at(&path.path) {
+            return Graph::from_json(self.read(name, path)?.as_str());
+        }
         parse(&self.read_as(name, path, Form::Links)?, self.notes())
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::kept::KeptTable;
 use super::rows::RowFormat;
 use crate::base::Error;
 use crate::engine::{Fields, flatten};
@@ -42,6 +43,7 @@ enum Sink {
     Pending(OutputFile),
     Staged(StagedFile),
     Published(File),
+    Kept(KeptTable),
     Closed,
 }
 
@@ -115,6 +117,12 @@ impl RowStream {
         Ok(Self::over(path, RowFormat::of(path)?, Sink::Pending(OutputFile::create(path)?)))
     }
 
+    /// A table for a file or else for memory, if either is wanted.
+    pub fn wanted(path: &Option<PathBuf>, kept: &Option<KeptTable>) -> Result<Option<Self>, Error> {
+        let in_memory = |table| Self::over(Path::new(""), RowFormat::JsonLines, Sink::Kept(table));
+        Ok(path.as_deref().map(Self::create).transpose()?.or(kept.clone().map(in_memory)))
+    }
+
     /// A table like the one at `path` that goes nowhere, for its [`mark`](Self::mark).
     pub fn only_hashed(path: &Path) -> Result<Self, Error> {
         Ok(Self::over(path, RowFormat::of(path)?, Sink::Closed))
@@ -169,6 +177,10 @@ impl RowStream {
 
     /// Adds a row with a value for each column.
     pub fn row(&mut self, values: &[Value]) -> Result<(), Error> {
+        if let Sink::Kept(table) = &self.sink {
+            table.add(self.columns.iter().flatten().zip(values));
+            return Ok(());
+        }
         let is_text = |value: &Value| value.is_string() || value.is_array() || value.is_object();
         self.text_columns.extend((0..values.len()).filter(|&place| is_text(&values[place])));
         self.format.row(self.columns.as_deref().unwrap_or_default(), values, &mut self.batch);
@@ -187,7 +199,10 @@ impl RowStream {
     /// Adds a row of named values. In CSV, the first such row sets the columns.
     pub fn named_row(&mut self, fields: Fields) -> Result<(), Error> {
         self.start_like(&fields);
-        if self.format == RowFormat::JsonLines {
+        if let Sink::Kept(table) = &self.sink {
+            table.add(&fields);
+            return Ok(());
+        } else if self.format == RowFormat::JsonLines {
             _ = writeln!(self.batch, "{}", Value::from(fields));
             return if self.batch.len() >= BATCH { self.flush() } else { Ok(()) };
         }
@@ -224,7 +239,7 @@ impl RowStream {
                 _ = file.set_len(self.length);
                 _ = file.seek(SeekFrom::Start(self.length));
             })?,
-            Sink::Staged(_) | Sink::Closed => {}
+            Sink::Staged(_) | Sink::Kept(_) | Sink::Closed => {}
         }
         self.hash.update(bytes);
         self.length += bytes.len() as u64;
@@ -242,7 +257,10 @@ impl RowStream {
     /// How far the table has got. A stream has no mark.
     pub fn mark(&mut self) -> Result<Option<TablePosition>, Error> {
         self.flush()?;
-        let is_stream = matches!(&self.sink, Sink::Pending(file) if file.is_stream());
+        let is_stream = match &self.sink {
+            Sink::Pending(file) => file.is_stream(),
+            other => matches!(other, Sink::Kept(_)),
+        };
         let (length, digest) = (self.length, self.hash.digest());
         Ok((!is_stream).then(|| TablePosition { length, digest, columns: self.columns.clone() }))
     }

@@ -1,7 +1,7 @@
 //! Work that other code stored counts only once it has been reproduced, and damaged work is redone.
 
 use serde::{Deserialize, Serialize};
-use spinney::cli::Job;
+use spinney::job::{self, Job};
 use spinney::prelude::*;
 
 use crate::support::{Folder, assert_mentions, built_folder, files_in};
@@ -43,12 +43,27 @@ fn registry(edit: Edit) -> Registry {
     registry.fingerprinted(move || if edit == Edit::RunsOutOfMemory { 0 } else { edit as u64 })
 }
 
+#[derive(clap::Parser)]
+#[command(no_binary_name = true)]
+enum Command {
+    Run(job::Run),
+    Resume(job::Resume),
+    Sweep(job::Sweep),
+    Collect { folder: std::path::PathBuf },
+}
+
 /// Gives a command, in which `@` stands for the folder. Returns its notes or its error.
 fn give(folder: &Folder, edit: Edit, command: &str) -> Result<String, String> {
     let job = Job::default();
     let path = format!("{}/", folder.path().display());
     let words = command.split_whitespace().map(|word| word.replace('@', &path));
-    job.run(&registry(edit), words).map_err(|error| error.to_string())?;
+    let answer = match clap::Parser::parse_from(words) {
+        Command::Run(request) => job.run(&registry(edit), &request),
+        Command::Resume(request) => job.resume(&registry(edit), &request),
+        Command::Sweep(request) => job.sweep(&registry(edit), &request),
+        Command::Collect { folder } => job.collect(&folder),
+    };
+    answer.map_err(|error| error.to_string())?;
     Ok(job.notes().concat())
 }
 

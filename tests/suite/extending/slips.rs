@@ -163,9 +163,11 @@ fn a_parameter_with_the_name_of_a_key() {
     assert_eq!((&outcome.result["used"], outcome.seed), (&serde_json::json!([0.6, 7, 4]), 9));
 
     let folder = crate::support::Folder::new();
-    let out = format!("--out={}", folder.path().display());
-    let axes = ["--set=sweep.seed=[1,2]", "--set=sweep.scenario.seed=[3]"];
-    spinney::cli::Job::default().run(&registry, ["sweep", "dice", axes[0], axes[1], &out]).unwrap();
+    let mut request = spinney::job::Sweep { out: folder.path().to_owned(), ..Default::default() };
+    request.selection.scenario = "dice".to_owned();
+    request.selection.set =
+        ["sweep.seed=[1,2]", "sweep.scenario.seed=[3]"].map(String::from).into();
+    spinney::job::Job::default().sweep(&registry, &request).unwrap();
     let row = &folder.table("results.csv")[1];
     assert_eq!(
         ["param.seed", "used.2", "param.scenario.seed"].map(|name| &row[name]),

@@ -78,13 +78,13 @@ pub(in crate::drive) fn prepare_and_report<'a>(
     outputs: &Outputs,
     control: &Control,
 ) -> Result<(Cow<'a, Scenario>, Option<Findings>), Error> {
-    if !plays_best(scenario) && outputs.choices.is_none() {
+    if !plays_best(scenario) && !outputs.has_choices() {
         return Ok((Cow::Borrowed(scenario), None));
     }
     // Only a model that has been built has read its inputs.
     scenario.spec.build(NEEDS)?;
     outputs.check_files(scenario)?;
-    let mut table = outputs.choices.as_deref().map(RowStream::create).transpose()?;
+    let mut table = RowStream::wanted(&outputs.choices, &outputs.kept_choices)?;
     solve(scenario, control, |solution| {
         let options = Arc::new(solution.best_options());
         if let Some(table) = &mut table {

@@ -3,6 +3,10 @@
 use crate::base::Error;
 use crate::drive::sweep::Shard;
 
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
 /// A place counted from 0, and how many places there are.
 type Place = (u64, u64);
 
@@ -42,7 +46,7 @@ fn slurm_task(variable: &impl Fn(&str) -> Option<String>) -> Option<Place> {
 }
 
 /// Whether this process's failure may end others, as under `mpirun` or `srun --kill-on-bad-exit`.
-pub(super) fn has_peers(variable: &impl Fn(&str) -> Option<String>) -> bool {
+pub(crate) fn has_peers(variable: &impl Fn(&str) -> Option<String>) -> bool {
     mpi_rank(variable).is_some() || slurm_task(variable).is_some_and(|(_, tasks)| tasks > 1)
 }
 
@@ -74,7 +78,7 @@ fn array_task(
 
 /// Each task of each element of an array gets a shard of its own. `earlier` is how many shards the
 /// sweep was last split into.
-pub(super) fn shard(
+pub(crate) fn shard(
     variable: impl Fn(&str) -> Option<String>,
     earlier: u64,
 ) -> Result<Shard, Error> {

@@ -1,34 +1,27 @@
-//! `profile`: the command and its tables.
+//! Takes a profile, and lays out its tables.
 
 use serde_json::{Value, json};
 
-use super::args;
-use super::progress::ProgressKind;
-use super::terminal::{Exit, interruptible, print, print_json, print_note};
 use crate::base::{Error, thread_pool};
 use crate::drive::{Baseline, Change, Control, Profile, Timing, profile_with};
-use crate::engine::{Mode, Needs, Registry, Tier};
+use crate::engine::{Mode, Needs, Tier};
 use crate::output::{OutputFile, number, refuse_overwrites, table};
 use crate::scenario::Scenario;
 
-pub(super) fn profile(registry: &Registry, arguments: &args::Profile) -> Result<Exit, Error> {
-    let scenario = arguments.selection.open(registry)?;
-    let (control, progress) = (interruptible(), ProgressKind::of(&scenario));
-    let Some((json, text)) =
-        progress.during(&control, || measure(scenario, arguments, &control))?
-    else {
-        print_note("interrupted, so there is no profile: part of a job would mislead");
-        return Ok(Exit::Interrupted);
-    };
-    if arguments.json { print_json(&json) } else { print(&text) }
-}
+const MOST_REPEATS: usize = 10_000_000;
 
 /// The profile as JSON and as text, or `None` on an interrupt.
-pub(super) fn measure(
+pub(crate) fn measure(
     scenario: Scenario,
-    arguments: &args::Profile,
+    arguments: &super::Profile,
     control: &Control,
 ) -> Result<Option<(Value, String)>, Error> {
+    let repeat = arguments.repeat.map_or(1, |times| times.get() as usize);
+    if repeat > MOST_REPEATS {
+        return Err(Error::input(format!("`--repeat` can be at most {MOST_REPEATS}")));
+    } else if arguments.no_shortcuts && arguments.tier.is_some() {
+        return Err(Error::input("`--no-shortcuts` cannot be used with `--tier`"));
+    }
     let fastest = if arguments.no_shortcuts {
         Tier::Entities
     } else {
@@ -45,7 +38,7 @@ pub(super) fn measure(
         OutputFile::create(path)
     });
     let trace = trace.transpose()?;
-    let (mut profiles, work) = (Vec::new(), || profile_with(&scenario, arguments.repeat, control));
+    let (mut profiles, work) = (Vec::new(), || profile_with(&scenario, repeat, control));
     for &threads in if arguments.threads.is_empty() { &[0] } else { &arguments.threads[..] } {
         let profile = if threads == 0 {
             // Threads that are handed work from outside their pool must first be woken.

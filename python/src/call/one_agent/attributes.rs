@@ -1,0 +1,362 @@
+//! An agent's columns and the fields under it, as attributes.
+//!
+//! Each name is a descriptor on the class, which Python finds faster than it could call `__getattr__`. The
+//! class serves every model, so a descriptor looks its name up in the model that is running.
+
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::{PyAttributeError, PyIndexError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use spinney::prelude::*;
+
+use super::me::PythonMe;
+use super::turns::{Actor, Turn, with_turn};
+use crate::call::{Context, with_running};
+use crate::errors::mistake;
+use crate::layout::Home;
+use crate::numbers::Kind;
+use crate::store::Slot;
+
+/// An agent, for as long as one call of a rule.
+#[pyclass(frozen, subclass, module = "spinney")]
+pub struct Agent {
+    pub serial: u64,
+    pub entity: Entity,
+    pub id: AgentId,
+    /// The short way to it, if it was found in continuous space.
+    pub offset: Option<DVec2>,
+    /// That of the link to it, if it was found along one.
+    pub weight: Option<f64>,
+}
+
+/// Where the value of an attribute is kept.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    /// The place of one of Python's columns.
+    Column(usize),
+    /// The place of a number of a Rust model.
+    Exported(usize),
+    /// The place among the state's names of an array that lies under the agents.
+    Field(usize),
+}
+
+impl Agent {
+    /// Its cell, or its place in continuous space.
+    fn whereabouts(&self, context: &Context, turn: &Turn) -> PyResult<DVec2> {
+        let is_in_space = matches!(context.system.shared.layout.home, Home::Space(_));
+        either!(&turn.actor, me => match (self.entity == turn.entity, is_in_space) {
+            (true, true) => Ok(me.place()),
+            (true, false) => Ok(me.cell().as_dvec2()),
+            (false, true) => Ok(me.place_of(me.find(self.id).ok_or_else(|| self.gone())?)),
+            (false, false) => Ok(me.cell_of(me.find(self.id).ok_or_else(|| self.gone())?).as_dvec2()),
+        })
+    }
+
+    pub fn gone(&self) -> PyErr {
+        mistake(format!("it used agent {}, which has died or is the one that acts", self.id))
+    }
+
+    fn coordinates<T>(&self, give: impl FnOnce(Kind, [u64; 2]) -> PyResult<T>) -> PyResult<T> {
+        with_turn(self.serial, |context, turn| {
+            let place = self.whereabouts(context, turn)?.to_array();
+            match context.system.shared.layout.home {
+                Home::Space(_) => give(Kind::Decimal, place.map(f64::to_bits)),
+                _ => give(Kind::Whole, place.map(|own| own as i64 as u64)),
+            }
+        })
+    }
+}
+
+#[pymethods]
+impl Agent {
+    #[getter]
+    fn id(&self) -> PyResult<u64> {
+        with_turn(self.serial, |_, _| Ok(self.id.get()))
+    }
+
+    #[getter]
+    fn x(&self, py: Python) -> PyResult<Py<PyAny>> {
+        self.coordinates(|kind, [x, _]| kind.scalar(py, x))
+    }
+
+    #[getter]
+    fn y(&self, py: Python) -> PyResult<Py<PyAny>> {
+        self.coordinates(|kind, [_, y]| kind.scalar(py, y))
+    }
+
+    #[getter]
+    fn place(&self, py: Python) -> PyResult<(Py<PyAny>, Py<PyAny>)> {
+        self.coordinates(|kind, [x, y]| Ok((kind.scalar(py, x)?, kind.scalar(py, y)?)))
+    }
+
+    #[getter]
+    fn heading(&self) -> PyResult<(f64, f64)> {
+        with_turn(self.serial, |_, turn| {
+            either!(&turn.actor, me => match self.entity == turn.entity {
+                true => Ok(me.heading().into()),
+                false => Ok(me.heading_of(me.find(self.id).ok_or_else(|| self.gone())?).into()),
+            })
+        })
+    }
+
+    #[getter]
+    fn offset(&self) -> PyResult<(f64, f64)> {
+        let lacking =
+            || PyAttributeError::new_err("only one that is found by a radius has `offset`");
+        with_turn(self.serial, |_, _| self.offset.map(Into::into).ok_or_else(lacking))
+    }
+
+    #[getter]
+    fn link_weight(&self) -> PyResult<f64> {
+        let lacking = || PyAttributeError::new_err("only a linked node has `link_weight`");
+        with_turn(self.serial, |_, _| self.weight.ok_or_else(lacking))
+    }
+
+    fn __eq__(&self, other: &Bound<PyAny>) -> bool {
+        other.cast::<Self>().is_ok_and(|other| other.get().id == self.id)
+    }
+
+    fn __hash__(&self) -> u64 {
+        self.id.get()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<agent {}>", self.id)
+    }
+}
+
+#[pyclass(frozen)]
+struct Attribute(String);
+
+#[pymethods]
+impl Attribute {
+    fn __get__(
+        this: &Bound<Self>,
+        agent: &Bound<PyAny>,
+        _class: &Bound<PyAny>,
+    ) -> PyResult<Py<PyAny>> {
+        let (py, Ok(agent)) = (this.py(), agent.cast::<Agent>()) else {
+            return this.into_py_any(this.py());
+        };
+        let (agent, name) = (agent.get(), &this.get().0);
+        with_turn(agent.serial, |context, turn| match context.system.shared.layout.vector(name) {
+            None => agent.read(py, context, turn, name),
+            Some(parts) => {
+                let items = parts.iter().map(|part| agent.read(py, context, turn, &part.name));
+                PyTuple::new(py, items.collect::<PyResult<Vec<_>>>()?)?.into_py_any(py)
+            }
+        })
+    }
+
+    fn __set__(&self, agent: &Bound<Agent>, value: &Bound<PyAny>) -> PyResult<()> {
+        let (agent, name) = (agent.get(), &*self.0);
+        with_turn(agent.serial, |context, turn| {
+            let layout = &context.system.shared.layout;
+            if layout.parts(name).is_empty() {
+                let (target, kind) = context.target(name)?;
+                return agent.write(context, turn, (name, target), kind.fit(name, value)?);
+            }
+            layout.spread((name, value), |place, bits| {
+                agent.write(context, turn, (name, Target::Column(place)), bits)
+            })
+        })
+    }
+}
+
+impl Agent {
+    #[inline]
+    fn read(
+        &self,
+        py: Python,
+        context: &mut Context,
+        turn: &Turn,
+        name: &str,
+    ) -> PyResult<Py<PyAny>> {
+        let (target, kind) = context.target(name)?;
+        let is_this = |&&(own, written, _): &&_| (own, written) == (self.entity, target);
+        let bits = match (target, turn.waiting.iter().rfind(is_this)) {
+            (_, Some(&(.., bits))) => bits,
+            (Target::Field(slot), _) => {
+                let cell = context.cell_under(self.whereabouts(context, turn)?);
+                kind.of_decimal(context.field_layer(slot)?[cell])
+            }
+            _ => context.take(self.entity, target)?.ok_or_else(|| context.lacks(self, name))?,
+        };
+        match target {
+            Target::Column(place) => {
+                context.system.shared.layout.columns[place].to_python(py, bits)
+            }
+            _ => kind.scalar(py, bits),
+        }
+    }
+
+    #[inline]
+    fn write(
+        &self,
+        context: &mut Context,
+        turn: &mut Turn,
+        (name, target): (&str, Target),
+        bits: u64,
+    ) -> PyResult<()> {
+        if let Target::Field(slot) = target {
+            turn.in_turn("changes a field")?;
+            let cell = context.cell_under(self.whereabouts(context, turn)?);
+            return context.set_field(slot, cell, context.target(name)?.1.decimal(bits));
+        } else if name == "kind" && context.system.shared.layout.kind_place.is_some() {
+            turn.in_turn("changes its kind")?;
+        }
+        context.take(self.entity, target)?.ok_or_else(|| context.lacks(self, name))?;
+        if self.entity == turn.entity && matches!(turn.actor, Actor::AtOnce(_)) {
+            turn.waiting.push((self.entity, target, bits));
+            return Ok(());
+        }
+        turn.in_turn("changes another agent")?;
+        context.put(self.entity, target, bits)
+    }
+}
+
+/// Lets agents have an attribute, and says whether they could: its name must not be one of their own.
+pub fn add_attribute(py: Python, name: &str) -> PyResult<bool> {
+    match py.get_type::<PythonMe>().getattr_opt(name)? {
+        Some(known) => Ok(known.is_instance_of::<Attribute>()),
+        None => py.get_type::<Agent>().setattr(name, Attribute(name.to_owned())).map(|()| true),
+    }
+}
+
+/// What a rule for one agent gets for an array of the state that lies under the agents. It reads and
+/// writes the cells themselves, so that it agrees with the agents' attributes.
+#[pyclass(frozen, name = "Field", module = "spinney", mapping)]
+pub struct FieldView(pub usize);
+
+impl FieldView {
+    fn at<T>(
+        &self,
+        index: &Bound<PyAny>,
+        work: impl FnOnce(&mut Context, &mut Turn, IVec2) -> PyResult<T>,
+    ) -> PyResult<T> {
+        let (y, x): (i32, i32) = index.extract().map_err(|_| {
+            PyTypeError::new_err(
+                "in a rule for one agent, a field has one cell at a time, by `[y, x]`",
+            )
+        })?;
+        let serial = with_running(|_, turn| Some(turn?.serial)).flatten();
+        with_turn(serial.unwrap_or(u64::MAX), |context, turn| {
+            let cell = context
+                .system
+                .shared
+                .layout
+                .home
+                .edges()
+                .and_then(|edges| edges.locate(ivec2(x, y)));
+            let past = || PyIndexError::new_err(format!("the cell [{y}, {x}] is past a wall"));
+            work(context, turn, cell.ok_or_else(past)?)
+        })
+    }
+}
+
+#[pymethods]
+impl FieldView {
+    fn __getitem__(&self, index: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
+        self.at(index, |context, _, cell| {
+            let (_, kind) = context.target(&context.system.shared.layout.slots[self.0].0)?;
+            kind.scalar(index.py(), kind.of_decimal(context.field_layer(self.0)?[cell]))
+        })
+    }
+
+    fn __setitem__(&self, index: &Bound<PyAny>, value: &Bound<PyAny>) -> PyResult<()> {
+        self.at(index, |context, turn, cell| {
+            turn.in_turn("changes a field")?;
+            let name = &context.system.shared.layout.slots[self.0].0;
+            let (_, kind) = context.target(name)?;
+            context.set_field(self.0, cell, kind.decimal(kind.fit(name, value)?))
+        })
+    }
+}
+
+impl Context<'_> {
+    pub(super) fn target(&self, name: &str) -> PyResult<(Target, Kind)> {
+        let shared = &self.system.shared;
+        if let Some(column) = self.own_column(name) {
+            return Ok((Target::Column(column.place), column.kind));
+        }
+        let exported = shared.fields.iter().position(|own| own.name == name && !own.is_shared);
+        if let Some(place) = exported {
+            return Ok((Target::Exported(place), shared.fields[place].kind));
+        }
+        let (slot, shape) = shared.layout.field(name).ok_or_else(|| {
+            PyAttributeError::new_err(format!(
+                "agents have no column `{name}`, and no array of that name has the shape of the board"
+            ))
+        })?;
+        Ok((Target::Field(slot), shape.kind()))
+    }
+
+    /// An agent's value, unless it has none.
+    #[inline]
+    pub(super) fn take(&mut self, agent: Entity, target: Target) -> PyResult<Option<u64>> {
+        let shared = &self.system.shared;
+        Ok(match target {
+            Target::Column(place) => {
+                self.columns_of(agent).and_then(|row| shared.layout.value(place, row))
+            }
+            Target::Exported(place) => {
+                let holder = self.data.fields.first_mut().and_then(|all| all.get_mut(agent).ok());
+                holder.and_then(|holder| (shared.fields[place].get)(&holder)).flatten()
+            }
+            Target::Field(slot) => {
+                let name = &shared.layout.slots[slot].0;
+                return Err(mistake(format!("`{name}` is a field, and only columns serve there")));
+            }
+        })
+    }
+
+    pub(super) fn put(&mut self, agent: Entity, target: Target, bits: u64) -> PyResult<()> {
+        let shared = &self.system.shared;
+        let written = match target {
+            Target::Column(place) => {
+                let row = self.data.rows_mut.first_mut().and_then(|rows| rows.get_mut(agent).ok());
+                row.map(|(_, mut row)| match shared.layout.kind_place == Some(place) {
+                    true => shared.layout.give_kind(&mut row, bits),
+                    false => shared.layout.columns[place].set(&mut row, bits),
+                })
+            }
+            Target::Exported(place) => {
+                let holder = self.data.fields.first_mut().and_then(|all| all.get_mut(agent).ok());
+                holder.and_then(|mut holder| (shared.fields[place].set)(&mut holder, bits))
+            }
+            Target::Field(_) => None,
+        };
+        written.ok_or_else(|| mistake(format!("{} does not fit in that column", bits as i64)))
+    }
+
+    #[cold]
+    fn lacks(&self, agent: &Agent, name: &str) -> PyErr {
+        let kind = self.system.shared.layout.kind_name(self.kind_of(agent.entity));
+        let among = kind.map_or(String::new(), |kind| format!(", one of the {kind},"));
+        PyAttributeError::new_err(format!("agent {}{among} has no `{name}`", agent.id))
+    }
+
+    pub(super) fn cell_under(&self, place: DVec2) -> IVec2 {
+        match self.system.shared.layout.home {
+            Home::Space(region) => region.cell(place),
+            _ => place.as_ivec2(),
+        }
+    }
+
+    pub(super) fn field_layer(&self, slot: usize) -> PyResult<&Layer<f64>> {
+        match self.system.shared.layout.slots[slot].1 {
+            Slot::Array(place, _) => Ok(&self.state()?.arrays[place]),
+            Slot::Value(_) => Err(mistake("it took a value of the state for a field")),
+        }
+    }
+
+    fn set_field(&mut self, slot: usize, cell: IVec2, value: f64) -> PyResult<()> {
+        let (name, slot) = &self.system.shared.layout.slots[slot];
+        let (Slot::Array(place, shape), Some(state)) = (slot, self.data.state_mut.first_mut())
+        else {
+            return Err(crate::call::undeclared(name));
+        };
+        state.arrays[*place][cell] = shape.stored(name, value)?;
+        Ok(())
+    }
+}

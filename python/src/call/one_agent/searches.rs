@@ -1,0 +1,188 @@
+//! Finds the agents near one, with no loop in Python.
+
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+use smallvec::SmallVec;
+use spinney::each::{Found, Other, Reach};
+use spinney::network::Link;
+use spinney::prelude::*;
+use spinney::space::Neighbour;
+
+use super::attributes::Agent;
+use super::turns::Turn;
+use crate::call::Context;
+use crate::layout::{Home, Layout};
+use crate::store::PythonColumns;
+
+/// Who or which cells count as near.
+#[derive(Clone, Copy)]
+pub enum Within {
+    Cells(Neighbourhood),
+    /// With the most steps of a line.
+    Lines(Neighbourhood, u32),
+    Radius(f64),
+    Here,
+    Linked,
+    Anywhere,
+}
+
+impl Within {
+    pub fn of(reach: &Bound<PyAny>, home: Home) -> PyResult<Self> {
+        let unknown = || {
+            PyTypeError::new_err(format!(
+                "`{reach}` does not say who is near here\n\
+                 give a number of steps or a list of offsets on a grid, a radius in continuous space, \
+                 or one of 'here', 'linked' and 'anywhere'"
+            ))
+        };
+        if let Ok(word) = reach.cast::<PyString>() {
+            return match word.to_str()? {
+                "here" => Ok(Self::Here),
+                "linked" => Ok(Self::Linked),
+                "anywhere" => Ok(Self::Anywhere),
+                _ => Err(unknown()),
+            };
+        }
+        let around = match home {
+            Home::Space(_) => return reach.extract().map(Self::Radius).map_err(|_| unknown()),
+            Home::Grid(_, around) => around,
+            Home::Unknown => Moore,
+            Home::Elsewhere => return Err(unknown()),
+        };
+        if let Ok(radius) = reach.extract() {
+            return Ok(Self::Cells(around(radius)));
+        }
+        let offsets: Vec<[i32; 2]> = reach.extract().map_err(|_| unknown())?;
+        Ok(Self::Cells(Neighbourhood::of(offsets.into_iter().map(IVec2::from))))
+    }
+
+    /// The lines of sight that are so many steps long, or that have a list of offsets as their steps.
+    fn lines(reach: &Bound<PyAny>, home: Home) -> PyResult<Self> {
+        let beside = Self::of(&1u8.into_pyobject(reach.py())?.into_any(), home)?.cells()?;
+        Ok(match (reach.extract(), Self::of(reach, home)?) {
+            (Ok(steps), _) => Self::Lines(beside, steps),
+            (_, Self::Anywhere) => Self::Lines(beside, u32::MAX),
+            (_, within) => Self::Lines(within.cells()?, u32::MAX),
+        })
+    }
+
+    pub fn cells(self) -> PyResult<Neighbourhood> {
+        match self {
+            Self::Cells(near) => Ok(near),
+            _ => Err(PyTypeError::new_err(
+                "that takes a number of steps or a list of offsets, on a grid",
+            )),
+        }
+    }
+}
+
+/// The values that some columns must have.
+#[derive(Default)]
+struct Tests(SmallVec<[(usize, u64); 3]>);
+
+impl Tests {
+    #[inline]
+    fn pass(&self, layout: &Layout, row: Option<&PythonColumns>) -> bool {
+        let is_equal = |&(place, wanted): &(usize, u64)| {
+            let found = row.and_then(|row| layout.value(place, row));
+            found.is_some_and(|found| layout.columns[place].kind.are_equal(found, wanted))
+        };
+        self.0.iter().all(is_equal)
+    }
+}
+
+/// What is wanted of those that a search finds.
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    Count,
+    One,
+    All,
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub count: usize,
+    pub agents: SmallVec<[Agent; 1]>,
+}
+
+/// What Python is told of one that has been found, beside its entity.
+trait Described: Found {
+    fn describe(self) -> (AgentId, Option<DVec2>, Option<f64>);
+}
+
+impl Described for Other<'_> {
+    fn describe(self) -> (AgentId, Option<DVec2>, Option<f64>) {
+        (self.id, None, None)
+    }
+}
+
+impl Described for Neighbour {
+    fn describe(self) -> (AgentId, Option<DVec2>, Option<f64>) {
+        (self.id, Some(self.offset), None)
+    }
+}
+
+impl Described for Link {
+    fn describe(self) -> (AgentId, Option<DVec2>, Option<f64>) {
+        (self.id, None, Some(self.weight))
+    }
+}
+
+/// A search with no test draws as Rust's does with no `filter`.
+fn search<'a, M, R: Reach<Found<'a>: Described>>(
+    me: &mut Me<'a, Entity, M>,
+    (reach, test): (R, Option<&dyn Fn(Entity) -> bool>),
+    (wanted, serial): (Wanted, u64),
+) -> Findings {
+    let near = me.near(reach);
+    let found: SmallVec<[R::Found<'a>; 16]> = match (wanted, test) {
+        (Wanted::Count, None) => return Findings { count: near.count(), ..Findings::default() },
+        (Wanted::Count, Some(test)) => {
+            return Findings { count: near.filter(test).count(), ..Findings::default() };
+        }
+        (Wanted::One, None) => near.pick().into_iter().collect(),
+        (Wanted::One, Some(test)) => near.filter(test).pick().into_iter().collect(),
+        (Wanted::All, None) => near.into_iter().collect(),
+        (Wanted::All, Some(test)) => near.filter(test).into_iter().collect(),
+    };
+    let agent = |&found: &R::Found<'a>| {
+        let (id, offset, weight) = found.describe();
+        Agent { serial, entity: me.get(found), id, offset, weight }
+    };
+    Findings { count: found.len(), agents: found.iter().map(agent).collect() }
+}
+
+impl Context<'_> {
+    /// `options` may have `kind`, `sight`, and the value of any column.
+    pub(super) fn search(
+        &self,
+        turn: &mut Turn,
+        (reach, options): (&Bound<PyAny>, Option<&Bound<PyDict>>),
+        wanted: Wanted,
+    ) -> PyResult<Findings> {
+        let layout = &self.system.shared.layout;
+        let (mut within, mut tests) = (Within::of(reach, layout.home)?, Tests::default());
+        for (name, value) in options.into_iter().flatten() {
+            match name.cast::<PyString>()?.to_str()? {
+                "sight" if value.is_truthy()? => within = Within::lines(reach, layout.home)?,
+                "sight" => {}
+                name => layout.spread((name, &value), |place, bits| {
+                    tests.0.push((place, bits));
+                    Ok(())
+                })?,
+            }
+        }
+        let passes = |agent| tests.pass(layout, self.columns_of(agent));
+        let test = (!tests.0.is_empty()).then_some(&passes as &dyn Fn(Entity) -> bool);
+        let wanted = (wanted, turn.serial);
+        Ok(either!(&mut turn.actor, me => match within {
+            Within::Cells(near) => search(me, (near, test), wanted),
+            Within::Lines(near, steps) => search(me, (Sight(near).within(steps), test), wanted),
+            Within::Radius(radius) => search(me, (radius, test), wanted),
+            Within::Here => search(me, (Here, test), wanted),
+            Within::Linked => search(me, (Linked, test), wanted),
+            Within::Anywhere => search(me, (Anywhere, test), wanted),
+        }))
+    }
+}

@@ -1,0 +1,135 @@
+//! The loop that calls a Python rule for each agent, and the turn that its handles belong to.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use spinney::each::{AtOnce, OneByOne};
+use spinney::prelude::*;
+
+use super::attributes::{Agent, Target};
+use super::me::PythonMe;
+use crate::call::{Context, Running, lend, refusing_failures, with_running};
+use crate::errors::mistake;
+
+/// When the agents of a rule act.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Schedule {
+    InTurn,
+    ById,
+    AtOnce,
+}
+
+pub enum Actor<'t, 'a> {
+    InTurn(&'t mut Me<'a, Entity, OneByOne>),
+    AtOnce(&'t mut Me<'a, Entity, AtOnce>),
+}
+
+/// What is so of one agent's turn.
+pub struct Turn<'t, 'a> {
+    pub actor: Actor<'t, 'a>,
+    pub entity: Entity,
+    /// No other turn has it, so a handle that was kept is known by it.
+    pub serial: u64,
+    /// What agents that act at once have written, which no other may see until the loop ends.
+    pub waiting: &'t mut Vec<(Entity, Target, u64)>,
+    /// What the engine has refused. The world may be half changed, so catching that cannot undo it.
+    refusal: Option<PyErr>,
+}
+
+impl<'a> Turn<'_, 'a> {
+    /// The agent, if it may change more than itself.
+    pub fn in_turn(&mut self, what: &str) -> PyResult<&mut Me<'a, Entity, OneByOne>> {
+        match &mut self.actor {
+            Actor::InTurn(me) => Ok(me),
+            Actor::AtOnce(_) => Err(mistake(format!(
+                "it {what}, which agents that act at once cannot do\n\
+                 they change only themselves, and move by `me.propose`; leave out `order='at_once'` to take turns"
+            ))),
+        }
+    }
+}
+
+struct InATurn<'r, 'c, 't, 'a>(&'r mut Context<'c>, Turn<'t, 'a>);
+
+impl Running for InATurn<'_, '_, '_, '_> {
+    fn visit(&mut self, work: &mut dyn FnMut(&mut Context, Option<&mut Turn>)) {
+        work(self.0, Some(&mut self.1));
+    }
+}
+
+/// Does `work` in the turn that a handle was made in.
+pub fn with_turn<T>(
+    serial: u64,
+    work: impl FnOnce(&mut Context, &mut Turn) -> PyResult<T>,
+) -> PyResult<T> {
+    let in_its_turn = |context: &mut Context, turn: Option<&mut Turn>| {
+        let turn = turn.filter(|turn| turn.serial == serial)?;
+        Some(refusing_failures(|| work(context, turn)).unwrap_or_else(|refusal| {
+            turn.refusal = Some(Python::attach(|py| refusal.clone_ref(py)));
+            Err(refusal)
+        }))
+    };
+    with_running(in_its_turn).flatten().unwrap_or_else(|| {
+        Err(mistake(
+            "it used an agent after the call in which it got that agent\n\
+             keep the agent's `id` in a column, and get it back with `me.find`",
+        ))
+    })
+}
+
+impl Context<'_> {
+    /// Calls the function for each agent, with that agent at `place` among its arguments.
+    pub(in crate::call) fn call_for_each(
+        &mut self,
+        each: &mut Each<Entity>,
+        (function, arguments): (&Bound<PyAny>, &Bound<PyTuple>),
+        (schedule, place): (Schedule, usize),
+    ) -> PyResult<()> {
+        let py = function.py();
+        let members = self.system.declared.kind.map(|kind| self.members_of(kind));
+        let is_member = |agent| members.as_ref().is_some_and(|all| all.contains(&agent));
+        let among = members.is_some().then_some(&is_member as &dyn Fn(Entity) -> bool);
+        let (mut waiting, mut outcome) = (Vec::new(), Ok(()));
+        let mut arguments = Vec::from_iter(arguments);
+        let mut call = |actor: Actor, entity: Entity| {
+            static TURNS: AtomicU64 = AtomicU64::new(0);
+            if self.system.declared.kind.is_some_and(|kind| kind != self.kind_of(entity)) {
+                // One that acted earlier has changed its kind.
+                return Ok(());
+            }
+            let (serial, id) = (TURNS.fetch_add(1, Relaxed), either!(&actor, me => me.id()));
+            let agent = Agent { serial, entity, id, offset: None, weight: None };
+            let me = PyClassInitializer::from(agent).add_subclass(PythonMe(serial));
+            arguments[place] = Bound::new(py, me)?.into_any();
+            let mut waiting_for_it = Vec::new();
+            let turn = Turn { actor, entity, serial, waiting: &mut waiting_for_it, refusal: None };
+            let mut running = InATurn(self, turn);
+            let output = lend(&mut running, || match &arguments[..] {
+                [me] => function.call1((me,)),
+                all => function.call1(PyTuple::new(py, all)?),
+            })?;
+            running.1.refusal.map_or(Ok(()), Err)?;
+            waiting.append(&mut waiting_for_it);
+            output.is_none().then_some(()).ok_or_else(|| {
+                mistake("it returned a value, which nothing reads; assign to `me` or `state`")
+            })
+        };
+        let mut until_one_fails = |actor: Actor, entity| {
+            if outcome.is_ok() {
+                outcome = call(actor, entity);
+            }
+        };
+        match schedule {
+            Schedule::AtOnce => each.at_once_on_this_thread(among, &mut |me, entity| {
+                until_one_fails(Actor::AtOnce(me), entity);
+            }),
+            _ => each.take_turns(schedule == Schedule::InTurn, among, &mut |me, entity| {
+                until_one_fails(Actor::InTurn(me), entity);
+            }),
+        }
+        outcome?;
+        waiting.into_iter().try_for_each(|(agent, target, bits)| self.put(agent, target, bits))
+    }
+}

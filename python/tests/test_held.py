@@ -1,0 +1,119 @@
+"""Tables, graphs and arrays from memory serve as their files would."""
+
+from pathlib import Path
+
+import networkx
+import numpy as np
+import pandas
+import polars
+import pytest
+import spinney
+from conftest import lists, sketch
+
+PEOPLE = {"x": [2, 0], "y": [1, 0], "age": [30, 41], "town": ["007", "=Ayr, NA"], "risk": [0.1, 1.234]}
+
+
+class Village(spinney.Model, rounds=2):
+    people: Path
+
+    def grow_older(self, me):
+        me.age += 1
+
+    def build(self, plan):
+        plan.grid(3).spawn(self.people).add("move", self.grow_older).result("age", lambda agents: agents.age.sum())
+
+
+class Club(spinney.Model, rounds=1):
+    friends: Path
+
+    def build(self, plan):
+        plan.network(self.friends).column(fee=9)
+
+
+@pytest.mark.parametrize(
+    "make", [pandas.DataFrame, polars.DataFrame, lambda own: pandas.DataFrame(own).set_index("age")]
+)
+def test_a_population_is_kept_in_a_checkpoint(make):
+    spinney.run(Village, people=make(PEOPLE), flags={"checkpoint": "c"})
+    agents = spinney.resume("c", rounds=5, models=[Village], record="agents").agents
+    assert lists(agents) == PEOPLE | {"id": [0, 1], "age": [35, 46]}
+
+
+def test_a_sweep_takes_populations_and_a_design():
+    frames = [pandas.DataFrame(PEOPLE), pandas.DataFrame(PEOPLE)[:1]]
+    assert spinney.sweep(Village, out="a", sweep={"people": frames}).results["age"].tolist() == [75, 32]
+    with pytest.raises(spinney.InputError, match="changed"):
+        spinney.sweep(Village, out="a", sweep={"people": frames[::-1]})
+    design = pandas.DataFrame({"sides": [2, 6], "die": ["fair", "fair"]})
+    design.to_csv("d.csv", index=False)
+    sweeps = [spinney.sweep("dice", out=out, design=own, samples=9) for out, own in [("b", design), ("c", "d.csv")]]
+    assert lists(sweeps[0].results) == lists(sweeps[1].results)
+
+
+def test_a_graph_keeps_its_names_attributes_weights_and_lone_nodes():
+    graph = networkx.Graph([("Ann", "B, b", {"weight": 2.5}), ("B, b", (1, 2))])
+    graph.add_node("#lone", fee=1)
+    networkx.set_node_attributes(graph, {node: str(node)[0] for node in graph}, "team")
+    direct = sketch(lambda plan: plan.network(graph).column(fee=9))
+    for simulation in [spinney.Simulation(Club, friends=graph), spinney.Simulation(direct)]:
+        agents, links = lists(simulation.agents()), lists(simulation.links())
+        assert agents["name"] == ["Ann", "B, b", "(1, 2)", "#lone"]
+        assert (agents["fee"], agents["team"], agents["degree"]) == ([9, 9, 9, 1], list("AB(#"), [1, 2, 1, 0])
+        assert (links["from"], links["to_name"], links["weight"]) == ([0, 1], ["B, b", "(1, 2)"], [2.5, 1])
+    one_way = spinney.Simulation(Club, friends=networkx.DiGraph([(1, 0), (0, 2)])).links()
+    assert (one_way["from_name"].tolist(), one_way["to_name"].tolist()) == (["1", "0"], ["0", "2"])
+
+
+def test_a_table_of_links_goes_back_in():
+    links = pandas.DataFrame(spinney.Simulation(Club, friends=networkx.path_graph(4)).links())
+    again = spinney.Simulation(Club, friends=links[["from", "to", "weight"]]).links()
+    assert pandas.DataFrame(again).equals(links)
+
+
+def test_an_array_is_a_map_where_a_path_is_wanted():
+    class Hills(spinney.Model, rounds=1):
+        map: Path
+        pairs: list[list[int]]
+
+        def build(self, plan):
+            plan.state(map=plan.read_layer(self.map)).result("pairs", lambda: self.pairs)
+
+    heights = np.array([[0, 1.234, -2], [1, 1e-9, 1000]])
+    simulation = spinney.Simulation(Hills, map=heights, pairs=np.eye(2, dtype=int))
+    assert (simulation.state()["map"].tolist(), simulation.result) == (heights.tolist(), {"pairs": [[1, 0], [0, 1]]})
+    typed = spinney.run("elves", grid="#..\n.#.\n..#").result
+    assert spinney.run("elves", map=np.where(np.eye(3), "#", ".")).result == typed
+    assert spinney.run("elves", map=np.eye(3, dtype=bool), legend={"elf": "1", "ground": "0"}).result == typed
+
+
+@pytest.mark.parametrize(
+    ("people", "words"),
+    [
+        (pandas.DataFrame(PEOPLE | {"town": ["Ayr", None]}), "`town` cannot be one of agents"),
+        (pandas.DataFrame(PEOPLE | {"id": [5, 6]}), "`id`, and that name is taken"),
+        (pandas.DataFrame(PEOPLE | {"x": [0.5, 1]}), "no cell"),
+        (networkx.Graph([(1, 2, {"weight": "far"})]), "finite number"),
+        ("people.csv", "DataFrame"),
+    ],
+)
+def test_what_cannot_be_used_is_refused(people, words):
+    with pytest.raises(spinney.Error, match=words):
+        spinney.run(Village, people=people)
+
+
+def test_recorded_tables_have_every_round_after_a_checkpoint():
+    options = {"record": ["metrics", "agents"], "flags": {"agents_every": 2}}
+    whole = spinney.run("evacuation", rounds=9, **options)
+    spinney.run("evacuation", rounds=5, record="metrics", flags={"checkpoint": "c"})
+    resumed = spinney.resume("c", rounds=9, **options)
+    assert (lists(resumed.metrics), lists(resumed.agents)) == (lists(whole.metrics), lists(whole.agents))
+
+
+def test_numpy_s_counts_are_counts_and_arrays_like_ids_are_rows():
+    def drop_the_first(agents):
+        agents.despawn(np.zeros_like(agents.id)[:1])
+
+    def build(plan):
+        plan.network(np.int64(4), degree=np.int64(2), rewiring=0).add("move", drop_the_first, writes="agents")
+
+    assert spinney.Simulation(sketch(build)).step(np.int64(2)).agents()["id"].tolist() == [2, 3]
