@@ -13,6 +13,10 @@ def _refusal(column: str, value: object, known: Collection[str]) -> ValueError:
     return ValueError(f"`{column}` cannot be {value!r}; it is one of " + ", ".join(map(repr, known)))
 
 
+def _refuse_order(*_: object) -> Any:
+    raise TypeError("categories have no order; number them if they need one")
+
+
 class Category(str):
     """One agent's value."""
 
@@ -33,6 +37,7 @@ class Category(str):
         return not self == other
 
     __hash__ = str.__hash__
+    __lt__ = __le__ = __gt__ = __ge__ = _refuse_order
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return str, (str(self),)
@@ -54,6 +59,11 @@ class Categories(np.ndarray[Any, Any]):
 
     def __ne__(self, other: Any) -> Any:
         return ~(self == other)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        if self.dtype.kind == "U" and ufunc in (np.less, np.less_equal, np.greater, np.greater_equal):
+            _refuse_order()
+        return getattr(ufunc, method)(*map(np.asarray, inputs), **options)
 
     def __repr__(self) -> str:
         return repr(np.asarray(self))

@@ -1,11 +1,15 @@
 """What the command line prints to standard error, as exceptions and warnings."""
 
 import re
-import traceback
 import warnings
 from collections.abc import Iterable
-from pathlib import Path
-from types import TracebackType
+
+
+def _as_a_dict(found: re.Match[str]) -> str:
+    """The keys that say how to read a table, from TOML."""
+    keys = re.sub(r"(\w+) = ", r'"\1": ', found[1]).replace(": true", ": True").replace(": false", ": False")
+    return f'`{{"path": table, {keys}}}`'
+
 
 # The engine's remedies are in the words of Rust and of the command line. These are Python's.
 SPELLINGS = {
@@ -22,6 +26,13 @@ SPELLINGS = {
     r"a grid has `cell`, .*`Anywhere`": "a grid has cells and 'here', a space has radii, and a network has 'linked'",
     r"`plan\.places` has both, so filter .*": "with `places=True` a network has both, so give the rule a `kind`",
     r"add `--set mode=run` or `--set replicate=K`; `spinney sweep`": "add `mode='run'` or `replicate=K`; `sweep`",
+    r'`(?:\w+ = )?\{ path = "<the table [^>]*>", (.*?) \}`': _as_a_dict,
+    r"or use `clash='share'`; a proposal must .*": "as `me.move_to_free` does, or use `clash='share'`",
+    r"go on with the program that wrote it, and its models": "pass the classes that wrote it, as in `models=[Mine]`",
+    r"from `Chance`, and let no order of a `HashMap` matter": "from `me` or `chance`, and let no order of a set matter",
+    r"keep what a system remembers in registered state.*": (
+        "keep what a system remembers in columns or in `plan.state`, and draw only from `me` or `chance`"
+    ),
     r"add `--(metrics|agents) FILE`": r"add `record='\1'`",
 }
 
@@ -30,12 +41,6 @@ def in_python(text: str) -> str:
     for words, own in SPELLINGS.items():
         text = re.sub(words, own, text)  # type: ignore[call-overload]
     return text
-
-
-def frames_of(start: TracebackType) -> str:
-    """A traceback without the frames of this package."""
-    frames = [own for own in traceback.extract_tb(start) if Path(own.filename).parent != Path(__file__).parent]
-    return "".join(["Traceback (most recent call last):\n", *traceback.format_list(frames)]) if frames else ""
 
 
 class Error(Exception):

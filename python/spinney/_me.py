@@ -96,12 +96,16 @@ class Me(Agent, Protocol):
     def nearest(self, radius: float, /, **tests: object) -> Agent | None:
         """The nearest of them, in a space."""
 
-    def find(self, id: int) -> Agent | None:
-        """The agent with this id, unless it has died."""
+    def find(self, id: int | str) -> Agent | None:
+        """The agent with this id, or the node with this name, unless it has died."""
 
     @property
     def node(self) -> int:
         """The id of the node that it is on. For a node, that is its own."""
+
+    @property
+    def node_name(self) -> str | None:
+        """That node's name in its graph or its file."""
 
     def cells(self, reach: Reach) -> list[Cell]:
         """The cells around it that are no walls."""
@@ -131,7 +135,7 @@ class Me(Agent, Protocol):
         """Moves now, to a cell, a point or a node. A taken cell is an error, unless cells are shared."""
 
     def move_at_random(self, reach: Reach) -> bool:
-        """Moves to a `random_cell`, and says whether there was one."""
+        """Moves to a `random_cell`, or with "linked" along a random link, and says whether there was one."""
 
     def move_to_free(self, reach: Reach) -> bool:
         """Moves to a `free_cell`, and says whether there was one."""

@@ -96,7 +96,7 @@ def _schema(kind: Any, limits: dict[str, float]) -> dict[str, Any]:
         items = [_schema(own, limits) for own in inner]
         alike = items[0] if len(set(inner)) == 1 else items
         return {"type": "array", "items": alike, "minItems": len(items), "maxItems": len(items)}
-    raise TypeError(f"a parameter cannot be a {kind}")
+    raise TypeError(f"a parameter cannot be a {kind}; one that takes a graph, a DataFrame or an array is a `Path`")
 
 
 def _convert(value: Any, kind: Any) -> object:

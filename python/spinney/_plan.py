@@ -49,7 +49,7 @@ class Plan:
     def __init__(self, builder: Any, is_extension: bool) -> None:
         self._builder = builder
         self._home = None if is_extension else "nowhere"
-        self._has_places = False
+        self._has_places = self._has_names = False
         self._declared: dict[str, object] = {}
         self._columns = Columns(builder, self._declare)
         self._wiring = Wiring(builder, self._columns)
@@ -143,7 +143,7 @@ class Plan:
         directed: bool = False,
         places: bool = False,
     ) -> Self:
-        """Starts an agent for each node of a networkx graph or of an edge list's file, or for so many nodes.
+        """Starts an agent for each node of a networkx graph, a DataFrame of links or an edge list, or for so many nodes.
 
         With `places`, other agents can stand on the nodes. The attributes of a graph's nodes become columns.
 
@@ -155,8 +155,7 @@ class Plan:
             raise RunError("a network comes from one of a graph, a file, `links`, `degree` and `preferential`")
         graph: dict[str, object] = {"nodes": nodes}
         if not isinstance(nodes, Integral):
-            is_graph = _held.is_graph(nodes)
-            held = _held.graph_as_json(nodes) if is_graph else self._read_held(nodes, _held.GRAPH, _held.GRAPH)
+            self._has_names, held = True, self._held_graph(nodes, directed)
             graph = {"json": held} if held else {"name": "", "path": as_json(nodes)}
             if held:
                 self._first_steps.append(lambda: self._give_attributes(json.loads(json.loads(held)["attributes"])))
@@ -177,12 +176,19 @@ class Plan:
         self._builder.network(SimpleNamespace(**graph), directed, places)
         return self
 
+    def _held_graph(self, given: Any, is_directed: bool) -> str | None:
+        if _held.is_graph(given):
+            return _held.graph_as_json(given)
+        if _held.is_frame(given):
+            return _held.links_as_json(given, is_directed)
+        return self._read_held(given, _held.GRAPH, _held.GRAPH)
+
     def _give_attributes(self, attributes: dict[str, list[Any]]) -> None:
         """One that is not declared is left out if some nodes lack it, or no column could have its name or values."""
         for name, cells in attributes.items():
             is_free = not self._is_taken(name) and name not in ("name", "degree") and name.isidentifier()
             default = default_for(cells) if is_free and None not in cells else None
-            if default is not None and self._builder.add_attribute(name):
+            if default is not None:
                 self._columns.add(name, default)
         if given := {name: cells for name, cells in attributes.items() if name in self._columns.names()}:
             rule = attribute_giver(given)
@@ -218,8 +224,8 @@ class Plan:
         """Starts so many agents at random places, with their `kind` and any `columns` that are not the defaults.
 
         `agents` can be a table: a DataFrame, a dict of columns, or a `Path` parameter that was given a DataFrame.
-        Each row is then an agent, which starts at its `x` and `y` or its `node` if it has those. Columns that the
-        plan does not declare are added.
+        Each row is then an agent, which starts at its `x` and `y` or its `node` if it has those. A node goes
+        by its name, if nodes have names. Columns that the plan does not declare are added.
         """
         if self._home is None:
             raise RunError("Python cannot spawn the agents of a Rust model")
@@ -238,6 +244,8 @@ class Plan:
         self._first_steps.append(lambda: self._add_columns_of(table))
 
         def add() -> None:
+            if self._has_names and (nodes := table.pop("node_name", None) or table.pop("node", None)):
+                table["node_name"] = [str(node) for node in nodes]
             has_room = self._home in ("grid", "space") or self._has_places
             self._wiring.add("setup", "", spawner(name, table, self._columns, has_room))
 

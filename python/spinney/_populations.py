@@ -12,8 +12,9 @@ from ._declared import MOST_CATEGORIES, Columns, Default
 from ._errors import InputError
 from ._held import array_of
 from ._me import Me
+from ._places import Network
 
-PLACE = ("x", "y", "heading_x", "heading_y", "node")
+PLACE = ("x", "y", "heading_x", "heading_y", "node", "node_name")
 
 
 def default_for(cells: list[Any]) -> Default | None:
@@ -37,7 +38,10 @@ def unusable(name: str) -> InputError:
 
 
 def spawner(name: str, table: Mapping[str, list[Any]], columns: Columns, has_room: bool) -> Callable[..., None]:
-    """A system that spawns an agent for each row, at random unless the row has a place."""
+    """A system that spawns an agent for each row, at random unless the row has a place.
+
+    `node_name` names a node, and `node` is its id.
+    """
     rows = len(next(iter(table.values()), ()))
     kinds = table["kind"] if columns.kinds and "kind" in table else [""] * rows
     runs: list[tuple[int, dict[str, Any]]] = []
@@ -48,6 +52,11 @@ def spawner(name: str, table: Mapping[str, list[Any]], columns: Columns, has_roo
                 values[column] = array_of([cells[place] for place in places])
                 if values[column] is None:
                     raise unusable(column)
+            elif any(cells[place] is not None for place in places):
+                raise InputError(
+                    f"the table gives `{column}` to an agent of the kind {kind!r}, which has no such column\n"
+                    "give each row its `kind`, and leave gaps in the columns of other kinds"
+                )
         runs.append((len(places), values | ({"kind": kind} if columns.kinds else {})))
     is_at_random = has_room and not {"x", "y", "node"} & set(table)
 
@@ -56,8 +65,15 @@ def spawner(name: str, table: Mapping[str, list[Any]], columns: Columns, has_roo
         for count, values in runs:
             agents.spawn(count, at_random=draws, **values)
 
-    spawn.__name__ = name
-    return spawn
+    def spawn_on_named_nodes(agents: Agents, network: Network) -> None:
+        for count, values in runs:
+            own = {column: cells for column, cells in values.items() if column != "node_name"}
+            own["node"] = agents.id[[network.find(node) for node in values["node_name"]]]
+            agents.spawn(count, **own)
+
+    system: Callable[..., None] = spawn_on_named_nodes if "node_name" in table else spawn
+    system.__name__ = name
+    return system
 
 
 def attribute_giver(attributes: Mapping[str, list[Any]]) -> Callable[[Me], None]:

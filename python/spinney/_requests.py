@@ -23,10 +23,15 @@ def _plain(value: Any, key: str, files: dict[str, str]) -> Any:
         return _held.GRAPH.format(key)
     if _held.is_frame(value) or (key == "design" and isinstance(value, Mapping) and "path" not in value):
         columns, path = _held.lists_of(value), _held.TABLE.format(key)
-        files |= {path: _held.as_csv(columns), _held.COLUMNS.format(key): json.dumps(columns)}
+        # A map would take an index for its first column of cells.
+        plain = columns if key == "design" else {str(name): columns[str(name)] for name in value.columns}
+        files |= {path: _held.as_csv(plain), _held.COLUMNS.format(key): json.dumps(columns)}
         return {"path": path, "separator": ",", "header": True, "row_names": False}
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, Mapping) and _held.is_frame(value.get("path")):
+        keys = {name: own for name, own in value.items() if name != "path"}
+        return _plain(value["path"], key, files) | _plain(keys, key, files)
     if isinstance(value, Mapping):
         return {str(name): _plain(own, f"{key}.{name}", files) for name, own in value.items()}
     if hasattr(value, "tolist"):
@@ -50,6 +55,8 @@ def _axes_apart(values: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def selection_of(scenario: Scenario, models: Models, overrides: Mapping[str, Any]) -> tuple[Request, Models]:
+    if isinstance(scenario, Model):
+        raise TypeError(f"give the class, with its parameters as keywords, as in `run({type(scenario).__name__}, …)`")
     files: dict[str, str] = {}
     values = {key: _plain(value, key, files) for key, value in _axes_apart(overrides)}
     if isinstance(scenario, type):

@@ -48,7 +48,7 @@ class Wiring:
         one_of(order, get_args(Order), "order")
         for name in self._of_agents():
             if not self._builder.add_attribute(name):
-                raise RunError(f"the column `{name}` would hide `me.{name}`\ngive it another name")
+                raise RunError(f"the column or attribute `{name}` would hide `me.{name}`\ngive it another name")
         for name in self.state:
             self._builder.add_attribute(name)
         return self._of_agents() + ([] if order == "at_once" else self._of_the_state())

@@ -276,6 +276,15 @@ impl Builder {
         if !is_extension && matches!(self.layout.home, Home::Unknown) {
             self.layout.home = Home::Elsewhere;
         }
+        for (_, slot) in &mut self.layout.slots {
+            if let (Slot::Array(place, shape), Home::Grid(edges, _)) = (slot, self.layout.home)
+                && edges == edges.hexagonal()
+            {
+                shape.is_hexagonal = true;
+                let first = &mut self.first.arrays[*place];
+                *first = shape.layer(&shape.array(py, first)?)?;
+            }
+        }
         let (layout, first) = (self.layout.clone(), PythonState { checksum, ..self.first.clone() });
         if !layout.columns.is_empty() {
             edit(|plan| plan.attach::<PythonColumns>().state::<PythonColumns>())?;

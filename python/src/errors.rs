@@ -47,11 +47,11 @@ pub fn caught(py: Python, exception: PyErr) -> Error {
                       agents change `x` and `y` by `agents.propose`, with `writes='proposal'`";
         help.push(remedy.to_owned());
     }
-    let traceback = exception.traceback(py).filter(|_| !is_input);
-    let frames = |traceback| -> PyResult<String> {
-        py.import("spinney._errors")?.call_method1("frames_of", (traceback,))?.extract()
+    let more = || -> PyResult<String> {
+        let arguments = (exception.value(py), exception.traceback(py));
+        py.import("spinney._slips")?.call_method1("help_for", arguments)?.extract()
     };
-    help.extend(traceback.and_then(|traceback| frames(traceback).ok()));
+    help.extend((!is_input).then(more).and_then(Result::ok));
     let (error, help) =
         (if is_input { Error::input(words) } else { Error::run(words) }, help.join("\n"));
     // Dropping an exception can run Python code, which must not happen under the lock.

@@ -110,10 +110,7 @@ impl Layout {
     #[inline]
     pub fn value(&self, place: usize, row: &PythonColumns) -> Option<u64> {
         let column = &self.columns[place];
-        column
-            .kinds
-            .is_none_or(|kinds| kinds >> self.kind_of(row) & 1 == 1)
-            .then(|| column.get(row))
+        column.is_of(self.kind_of(row)).then(|| column.get(row))
     }
 
     /// Makes an agent one of a kind, with that kind's defaults, unless it is one already.

@@ -31,6 +31,12 @@ pub struct Column {
 }
 
 impl Column {
+    /// Whether agents of the kind with this number have it.
+    #[inline]
+    pub fn is_of(&self, kind: u64) -> bool {
+        self.kinds.unwrap_or(u64::MAX) >> kind & 1 == 1
+    }
+
     /// The bits of a value. It refuses one that would not come back as it is.
     #[inline]
     pub fn fit(&self, value: &Bound<PyAny>) -> PyResult<u64> {
@@ -98,6 +104,8 @@ pub struct PythonState {
 pub struct ArrayShape {
     pub lengths: Vec<usize>,
     dtype: String,
+    /// Whether it lies under a board of hexagons.
+    pub is_hexagonal: bool,
 }
 
 impl ArrayShape {
@@ -105,6 +113,7 @@ impl ArrayShape {
         Ok(Self {
             lengths: array.getattr("shape")?.extract()?,
             dtype: array.getattr("dtype")?.to_string(),
+            is_hexagonal: false,
         })
     }
 
@@ -147,7 +156,8 @@ impl ArrayShape {
         }
         let [width, height] =
             [width, values.len() / width.max(1)].map(|side| side.try_into().unwrap_or(u32::MAX));
-        let mut layer = Layer::new(Edges::walls(width, height).map_err(raise)?, 0.0);
+        let edges = Edges::walls(width, height).map_err(raise)?;
+        let mut layer = Layer::new(if self.is_hexagonal { edges.hexagonal() } else { edges }, 0.0);
         layer.values_mut().copy_from_slice(values);
         Ok(layer)
     }

@@ -73,7 +73,7 @@ def test_errors_and_notes_have_the_same_words():
     with pytest.raises(spinney.InputError) as raised:
         spinney.run("dice", sidez=3)
     assert ran.stderr.replace("--set", "keyword") == f"error: {raised.value}\n"
-    with pytest.raises(spinney.InputError, match="--metric"):
+    with pytest.raises(spinney.InputError, match="unknown field `metric`"):
         spinney.run("dice", flags={"metric": "m.csv"})
     with pytest.warns(spinney.Note, match="skipped the title"):
         spinney.Simulation("elves", grid="Some elves\n##")

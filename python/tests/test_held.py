@@ -70,6 +70,50 @@ def test_a_table_of_links_goes_back_in():
     assert pandas.DataFrame(again).equals(links)
 
 
+def test_people_start_on_nodes_by_name_and_find_others_by_name():
+    def travel(me):
+        me.came_from = int(me.node_name)
+        me.move_to(me.find("0")) if me.came_from == 2 else me.move_at_random("linked")
+
+    def build(plan):
+        plan.network(pandas.DataFrame({"source": [2, 1], "target": [1, 0]}), places=True).kind("people", came_from=0)
+        plan.spawn({"node": [0, 2]}, kind="people").add("move", travel, kind="people")
+
+    people = pandas.DataFrame(spinney.Simulation(sketch(build)).step().agents())[3:]
+    assert (people.came_from.tolist(), people.node_name.tolist()) == ([0, 2], ["1", "0"])
+
+
+def test_a_table_takes_keys_and_its_index_is_no_part_of_a_map():
+    roads = pandas.DataFrame({"origin": ["a"], "dest": ["b"], "km": [3]})
+    with pytest.raises(spinney.InputError, match='"from": "origin"'):
+        spinney.run(Club, friends=roads)
+    keyed = {"path": roads, "from": "origin", "to": "dest", "weight": "km"}
+    assert spinney.Simulation(Club, friends=keyed).links()["weight"].tolist() == [3]
+
+    class Hills(spinney.Model):
+        map: Path
+
+        def build(self, plan):
+            plan.state(map=plan.read_layer(self.map))
+
+    heights = pandas.DataFrame([[5, 6], [7, 8]]).rename_axis("y")
+    assert spinney.Simulation(Hills, map=heights).state()["map"].tolist() == [[5, 6], [7, 8]]
+
+
+@pytest.mark.parametrize(
+    ("build", "words"),
+    [
+        (lambda plan: plan.kind("hares", ears=2).spawn({"ears": [1]}), "has no such column"),
+        (lambda plan: plan.spawn(pandas.DataFrame({"age": [30]}).to_dict()), "list of values"),
+        (lambda plan: plan.spawn({"age": [2**53 + 1, None]}), "`age` cannot be"),
+        (lambda plan: plan.network(networkx.MultiGraph([(0, 1), (1, 0)])), "parallel"),
+    ],
+)
+def test_values_that_would_be_lost_are_refused(build, words):
+    with pytest.raises(spinney.Error, match=words):
+        spinney.run(sketch(build))
+
+
 def test_an_array_is_a_map_where_a_path_is_wanted():
     class Hills(spinney.Model, rounds=1):
         map: Path

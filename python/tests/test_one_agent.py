@@ -121,6 +121,15 @@ def test_fields_are_read_added_to_climbed_and_diffused():
     assert after(build).state()["scent"].tolist() == [[0.25] * 3, [0.25, 2, 0.25], [0.25] * 3]
 
 
+def test_a_field_under_hexagons_has_six_neighbours_and_is_drawn():
+    def build(plan):
+        plan.state(heat=np.pad([[6.0]], 1)).grid(3, neighbours="hex").diffuse("move", "heat", 1).shade("heat", 0, 1)
+
+    simulation = after(build)
+    assert simulation.state()["heat"].tolist() == [[0, 1, 1], [1, 0, 1], [1, 1, 0]]
+    assert simulation.image().startswith(b"\x89PNG")
+
+
 def test_sight_and_paths_go_round_walls():
     def walk(me, state):
         state.seen.append([me.count_near(reach, sight=True) for reach in (1, "anywhere")])
@@ -182,6 +191,12 @@ def keep(me, kept=[]):  # noqa: B006
     return None if len(kept) == 1 else kept.pop(0).coins
 
 
+def pay_the_dead(me):
+    other = me.pick_near("anywhere")
+    me.remove(other)
+    other.coins += 1
+
+
 def swallow(me):
     try:
         me.move_to(me.pick_near("anywhere").place)
@@ -201,6 +216,15 @@ def swallow(me):
         (lambda me: me.near(1, coin=1), {}, "no column `coin`"),
         (lambda me: setattr(me, "traits", (1, 2, 3)), {}, "takes 2 numbers"),
         (lambda me: me.near("linked"), {}, "network"),
+        (lambda me: me.coinz, {}, "did you mean `coins`"),
+        (lambda me: me.pick_near("anywhere").die(), {}, "me.remove"),
+        (lambda me: setattr(me, "x", 1), {}, "me.move_to"),
+        (lambda me: me.mood > "calm", {}, "no order"),
+        (lambda agents: agents.mood > "calm", {}, "no order"),
+        (lambda me: me.near(1, coins=lambda own: own > 0), {}, "loop over"),
+        (lambda me, state: np.any(state.grass), {}, "one cell at a time"),
+        (lambda me, state: state.grass == 0, {}, "one cell at a time"),
+        (pay_the_dead, {}, "has died"),
         (lambda me: me.coins, {}, "returned a value"),
         (lambda me: me.move_to_free(1), {"order": "at_once"}, "cannot do"),
         (lambda me: setattr(me.pick_near("anywhere"), "coins", 1), {"order": "at_once"}, "cannot do"),
@@ -218,7 +242,8 @@ def swallow(me):
 )
 def test_slips_are_refused_in_the_words_of_python(rule, options, words):
     def build(plan):
-        plan.grid(3).column(coins=0, mood=["calm", "angry"], traits=(0, 0)).state(total=0).spawn(3)
+        plan.grid(3).column(coins=0, mood=["calm", "angry"], traits=(0, 0)).spawn(3)
+        plan.state(total=0, grass=np.zeros((3, 3)))
         plan.add("move", rule, **options)
 
     with pytest.raises(spinney.RunError) as refusal:

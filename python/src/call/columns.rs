@@ -1,6 +1,5 @@
 //! Agents' columns, out to Python and back.
 
-use bevy_ecs::entity::EntityHashSet;
 use pyo3::exceptions::PyAttributeError;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -52,24 +51,8 @@ impl<'a> Context<'a> {
         self.system.shared.fields.iter().find(|field| field.name == name && !field.is_shared)
     }
 
-    #[inline]
-    pub(super) fn columns_of(&self, agent: Entity) -> Option<&PythonColumns> {
-        self.data.columns_of(agent)
-    }
-
     pub(super) fn row_of(&self, agent: Entity) -> PythonColumns {
-        self.columns_of(agent).cloned().unwrap_or_default()
-    }
-
-    pub(super) fn kind_of(&self, agent: Entity) -> u64 {
-        self.columns_of(agent).map_or(0, |row| self.system.shared.layout.kind_of(row))
-    }
-
-    /// The agents of the kind with this number.
-    pub(super) fn members_of(&self, kind: u64) -> EntityHashSet {
-        let all = self.data.rows_mut.iter().flat_map(|rows| rows.iter());
-        let members = all.filter(|(_, row)| self.system.shared.layout.kind_of(row) == kind);
-        members.map(|(agent, _)| agent).collect()
+        self.data.columns_of(agent).cloned().unwrap_or_default()
     }
 
     pub(super) fn count(&self) -> PyResult<usize> {
@@ -123,7 +106,8 @@ impl<'a> Context<'a> {
                 let known =
                     Vec::from_iter(["id"].into_iter().chain(own).chain(fields)).join("`, `");
                 return Err(PyAttributeError::new_err(format!(
-                    "agents have no column `{name}`; they have `{known}`"
+                    "agents have no column `{name}`; they have `{known}`, and any of `x`, `y`, \
+                     `heading_x`, `heading_y` and `node` that their space gives them"
                 )));
             }
         })

@@ -33,7 +33,7 @@ impl Generators {
         Err(mistake(
             "it drew from the global generator of `random` or NumPy, which the seed, checkpoints \
              and exact mode cannot follow\n\
-             draw from `chance`. Give SciPy's `rvs` and the like `random_state=chance.shared(name).below(2**32)`. \
+             draw from `chance`, or in a rule for one agent from `me`. Give SciPy's `rvs` and the like `random_state=chance.shared(name).below(2**32)`. \
              No other thread may use those generators during a run",
         ))
     }

@@ -46,6 +46,8 @@ struct Context<'a> {
     values: Vec<(state::Place, Py<PyAny>)>,
     births: Vec<Births>,
     deaths: Vec<Entity>,
+    /// It has the columns while a rule for one agent runs.
+    sheet: one_agent::Sheet,
 }
 
 /// A context with its lifetime hidden.
@@ -112,7 +114,7 @@ impl<'a> Context<'a> {
         chance: Option<&'a Chance>,
         order: &'a Order,
     ) -> Self {
-        let (columns, values, births, deaths) = Default::default();
+        let (columns, values, births, deaths, sheet) = Default::default();
         Self {
             system,
             data,
@@ -123,6 +125,7 @@ impl<'a> Context<'a> {
             values,
             births,
             deaths,
+            sheet,
         }
     }
 

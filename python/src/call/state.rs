@@ -30,7 +30,7 @@ impl State {
             return Err(PyAttributeError::new_err(name.to_owned()));
         }
         with(|context| match context.field_of_one_agent(name) {
-            Some(slot) => FieldView(slot).into_py_any(py),
+            Some(field) => field.into_py_any(py),
             None => context.value(py, context.place_of(name)?),
         })
     }
@@ -60,10 +60,10 @@ impl State {
 }
 
 impl Context<'_> {
-    /// The place of a name among the state's, if it is a field and this is a rule for one agent.
-    fn field_of_one_agent(&self, name: &str) -> Option<usize> {
+    /// What stands for a name of the state, if it is a field and this is a rule for one agent.
+    fn field_of_one_agent(&self, name: &str) -> Option<FieldView> {
         self.system.declared.schedule()?;
-        Some(self.system.shared.layout.field(name)?.0)
+        self.system.shared.layout.field(name).map(|(slot, shape)| FieldView(slot, shape.kind()))
     }
 
     fn place_of(&self, name: &str) -> PyResult<Place> {

@@ -140,9 +140,11 @@ impl Attribute {
         };
         let (agent, name) = (agent.get(), &this.get().0);
         with_turn(agent.serial, |context, turn| match context.system.shared.layout.vector(name) {
-            None => agent.read(py, context, turn, name),
+            None => agent.read(py, (context.target(name)?, name), context, turn),
             Some(parts) => {
-                let items = parts.iter().map(|part| agent.read(py, context, turn, &part.name));
+                let items = parts.iter().map(|part| {
+                    agent.read(py, ((Target::Column(part.place), part.kind), name), context, turn)
+                });
                 PyTuple::new(py, items.collect::<PyResult<Vec<_>>>()?)?.into_py_any(py)
             }
         })
@@ -168,11 +170,10 @@ impl Agent {
     fn read(
         &self,
         py: Python,
+        ((target, kind), name): ((Target, Kind), &str),
         context: &mut Context,
         turn: &Turn,
-        name: &str,
     ) -> PyResult<Py<PyAny>> {
-        let (target, kind) = context.target(name)?;
         let is_this = |&&(own, written, _): &&_| (own, written) == (self.entity, target);
         let bits = match (target, turn.waiting.iter().rfind(is_this)) {
             (_, Some(&(.., bits))) => bits,
@@ -210,7 +211,11 @@ impl Agent {
             turn.waiting.push((self.entity, target, bits));
             return Ok(());
         }
-        turn.in_turn("changes another agent")?;
+        let is_another = self.entity != turn.entity;
+        let me = turn.in_turn("changes another agent")?;
+        if is_another && me.find(self.id).is_none() {
+            return Err(self.gone());
+        }
         context.put(self.entity, target, bits)
     }
 }
@@ -226,7 +231,7 @@ pub fn add_attribute(py: Python, name: &str) -> PyResult<bool> {
 /// What a rule for one agent gets for an array of the state that lies under the agents. It reads and
 /// writes the cells themselves, so that it agrees with the agents' attributes.
 #[pyclass(frozen, name = "Field", module = "spinney", mapping)]
-pub struct FieldView(pub usize);
+pub struct FieldView(pub usize, pub Kind);
 
 impl FieldView {
     fn at<T>(
@@ -234,11 +239,7 @@ impl FieldView {
         index: &Bound<PyAny>,
         work: impl FnOnce(&mut Context, &mut Turn, IVec2) -> PyResult<T>,
     ) -> PyResult<T> {
-        let (y, x): (i32, i32) = index.extract().map_err(|_| {
-            PyTypeError::new_err(
-                "in a rule for one agent, a field has one cell at a time, by `[y, x]`",
-            )
-        })?;
+        let (y, x): (i32, i32) = index.extract().map_err(|_| whole_field())?;
         let serial = with_running(|_, turn| Some(turn?.serial)).flatten();
         with_turn(serial.unwrap_or(u64::MAX), |context, turn| {
             let cell = context
@@ -254,12 +255,36 @@ impl FieldView {
     }
 }
 
+fn whole_field() -> PyErr {
+    PyTypeError::new_err(
+        "in a rule for one agent, a field has one cell at a time, by `[y, x]`\n\
+         for all of it, use a system that does not take `me`",
+    )
+}
+
 #[pymethods]
 impl FieldView {
+    // Python and NumPy would otherwise take it for one object, which is true and equals nothing.
+    #[pyo3(signature = (*_arguments, **_options))]
+    fn __array__(
+        &self,
+        _arguments: &Bound<PyAny>,
+        _options: Option<&Bound<PyAny>>,
+    ) -> PyResult<()> {
+        Err(whole_field())
+    }
+
+    fn __bool__(&self) -> PyResult<bool> {
+        Err(whole_field())
+    }
+
+    fn __eq__(&self, _other: &Bound<PyAny>) -> PyResult<bool> {
+        Err(whole_field())
+    }
+
     fn __getitem__(&self, index: &Bound<PyAny>) -> PyResult<Py<PyAny>> {
         self.at(index, |context, _, cell| {
-            let (_, kind) = context.target(&context.system.shared.layout.slots[self.0].0)?;
-            kind.scalar(index.py(), kind.of_decimal(context.field_layer(self.0)?[cell]))
+            self.1.scalar(index.py(), self.1.of_decimal(context.field_layer(self.0)?[cell]))
         })
     }
 
@@ -267,8 +292,7 @@ impl FieldView {
         self.at(index, |context, turn, cell| {
             turn.in_turn("changes a field")?;
             let name = &context.system.shared.layout.slots[self.0].0;
-            let (_, kind) = context.target(name)?;
-            context.set_field(self.0, cell, kind.decimal(kind.fit(name, value)?))
+            context.set_field(self.0, cell, self.1.decimal(self.1.fit(name, value)?))
         })
     }
 }
@@ -285,7 +309,8 @@ impl Context<'_> {
         }
         let (slot, shape) = shared.layout.field(name).ok_or_else(|| {
             PyAttributeError::new_err(format!(
-                "agents have no column `{name}`, and no array of that name has the shape of the board"
+                "agents have no column `{name}`, and no array of that name has the shape of the board, \
+                 which is `(height, width)`"
             ))
         })?;
         Ok((Target::Field(slot), shape.kind()))
@@ -296,9 +321,7 @@ impl Context<'_> {
     pub(super) fn take(&mut self, agent: Entity, target: Target) -> PyResult<Option<u64>> {
         let shared = &self.system.shared;
         Ok(match target {
-            Target::Column(place) => {
-                self.columns_of(agent).and_then(|row| shared.layout.value(place, row))
-            }
+            Target::Column(place) => self.sheet.value(agent, &shared.layout.columns[place]),
             Target::Exported(place) => {
                 let holder = self.data.fields.first_mut().and_then(|all| all.get_mut(agent).ok());
                 holder.and_then(|holder| (shared.fields[place].get)(&holder)).flatten()
@@ -314,11 +337,8 @@ impl Context<'_> {
         let shared = &self.system.shared;
         let written = match target {
             Target::Column(place) => {
-                let row = self.data.rows_mut.first_mut().and_then(|rows| rows.get_mut(agent).ok());
-                row.map(|(_, mut row)| match shared.layout.kind_place == Some(place) {
-                    true => shared.layout.give_kind(&mut row, bits),
-                    false => shared.layout.columns[place].set(&mut row, bits),
-                })
+                self.sheet.put(&shared.layout, agent, place, bits);
+                Some(())
             }
             Target::Exported(place) => {
                 let holder = self.data.fields.first_mut().and_then(|all| all.get_mut(agent).ok());
@@ -331,7 +351,7 @@ impl Context<'_> {
 
     #[cold]
     fn lacks(&self, agent: &Agent, name: &str) -> PyErr {
-        let kind = self.system.shared.layout.kind_name(self.kind_of(agent.entity));
+        let kind = self.system.shared.layout.kind_name(self.sheet.kind(agent.entity));
         let among = kind.map_or(String::new(), |kind| format!(", one of the {kind},"));
         PyAttributeError::new_err(format!("agent {}{among} has no `{name}`", agent.id))
     }

@@ -42,6 +42,10 @@ impl PythonMe {
 
     fn move_to_a_drawn_cell(&self, reach: &Bound<PyAny>, must_be_free: bool) -> PyResult<bool> {
         with_turn(self.0, |context, turn| {
+            if !must_be_free && matches!(Within::of(reach, context.home())?, Within::Linked) {
+                let me = turn.in_turn("moves at once")?;
+                return Ok(me.near(Linked).pick().map(|link| me.move_to(link)).is_some());
+            }
             let cell = context.draw_cell(turn, reach, must_be_free)?;
             let me = turn.in_turn("moves at once")?;
             Ok(cell.map(|cell| me.move_to(cell)).is_some())
@@ -199,6 +203,10 @@ impl PythonMe {
         options: Option<&Bound<PyDict>>,
     ) -> PyResult<Py<PyAny>> {
         with_turn(self.0, |context, turn| {
+            if context.system.shared.layout.vector(column).is_some() {
+                let problem = format!("`{column}` is a vector\nsum one part, as in '{column}.1'");
+                return Err(PyTypeError::new_err(problem));
+            }
             let (target, kind) = context.target(column)?;
             if context.own_column(column).is_some_and(|own| !own.categories.is_empty()) {
                 return Err(PyTypeError::new_err(format!(
@@ -218,9 +226,16 @@ impl PythonMe {
         })
     }
 
-    fn find(&self, id: i64) -> PyResult<Option<Agent>> {
-        let Ok(id) = agent_id(id) else { return Ok(None) };
+    fn find(&self, id: &Bound<PyAny>) -> PyResult<Option<Agent>> {
         with_turn(self.0, |_, turn| {
+            let id = match id.cast::<PyString>() {
+                Ok(name) => {
+                    let links = either!(&turn.actor, me => me.network());
+                    links.find(name.to_str()?).map(|node| links.id(node))
+                }
+                Err(_) => agent_id(id.extract()?).ok(),
+            };
+            let Some(id) = id else { return Ok(None) };
             let entity = either!(&turn.actor, me => me.find(id).map(|found| me.get(found)));
             Ok(entity.map(|entity| Agent {
                 serial: self.0,
@@ -235,6 +250,13 @@ impl PythonMe {
     #[getter]
     fn node(&self) -> PyResult<u64> {
         with_turn(self.0, |_, turn| Ok(either!(&turn.actor, me => me.node().get())))
+    }
+
+    #[getter]
+    fn node_name(&self) -> PyResult<Option<String>> {
+        with_turn(self.0, |_, turn| {
+            Ok(either!(&turn.actor, me => me.network().name(me.node()).map(str::to_owned)))
+        })
     }
 
     fn cells(&self, reach: &Bound<PyAny>) -> PyResult<Vec<Cell>> {
@@ -361,7 +383,7 @@ impl PythonMe {
             if context.system.declared.home.is_none() {
                 return Err(mistake("Python cannot spawn the agents of a Rust model"));
             }
-            let mut row = context.row_of(turn.entity);
+            let mut row = context.sheet.row(layout, turn.entity);
             for &(_, target, bits) in turn.waiting.iter() {
                 if let Target::Column(place) = target {
                     layout.columns[place].set(&mut row, bits);

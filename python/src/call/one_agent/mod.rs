@@ -16,8 +16,10 @@ macro_rules! either {
 mod attributes;
 mod me;
 mod searches;
+mod sheet;
 pub(super) mod turns;
 mod ways;
 
 pub(super) use self::attributes::FieldView;
 pub use self::attributes::add_attribute;
+pub(super) use self::sheet::Sheet;

@@ -12,8 +12,7 @@ use spinney::space::Neighbour;
 use super::attributes::Agent;
 use super::turns::Turn;
 use crate::call::Context;
-use crate::layout::{Home, Layout};
-use crate::store::PythonColumns;
+use crate::layout::Home;
 
 /// Who or which cells count as near.
 #[derive(Clone, Copy)]
@@ -71,24 +70,10 @@ impl Within {
         match self {
             Self::Cells(near) => Ok(near),
             _ => Err(PyTypeError::new_err(
-                "that takes a number of steps or a list of offsets, on a grid",
+                "that takes a number of steps or a list of offsets, on a grid\n\
+                 elsewhere, give `me.move_to` a point or a node",
             )),
         }
-    }
-}
-
-/// The values that some columns must have.
-#[derive(Default)]
-struct Tests(SmallVec<[(usize, u64); 3]>);
-
-impl Tests {
-    #[inline]
-    fn pass(&self, layout: &Layout, row: Option<&PythonColumns>) -> bool {
-        let is_equal = |&(place, wanted): &(usize, u64)| {
-            let found = row.and_then(|row| layout.value(place, row));
-            found.is_some_and(|found| layout.columns[place].kind.are_equal(found, wanted))
-        };
-        self.0.iter().all(is_equal)
     }
 }
 
@@ -132,7 +117,7 @@ impl Described for Link {
 /// A search with no test draws as Rust's does with no `filter`.
 fn search<'a, M, R: Reach<Found<'a>: Described>>(
     me: &mut Me<'a, Entity, M>,
-    (reach, test): (R, Option<&dyn Fn(Entity) -> bool>),
+    (reach, test): (R, Option<impl Fn(Entity) -> bool>),
     (wanted, serial): (Wanted, u64),
 ) -> Findings {
     let near = me.near(reach);
@@ -162,19 +147,26 @@ impl Context<'_> {
         wanted: Wanted,
     ) -> PyResult<Findings> {
         let layout = &self.system.shared.layout;
-        let (mut within, mut tests) = (Within::of(reach, layout.home)?, Tests::default());
+        let (mut within, mut tests) = (Within::of(reach, layout.home)?, SmallVec::<[_; 3]>::new());
         for (name, value) in options.into_iter().flatten() {
             match name.cast::<PyString>()?.to_str()? {
                 "sight" if value.is_truthy()? => within = Within::lines(reach, layout.home)?,
                 "sight" => {}
+                name if value.is_callable() => {
+                    return Err(PyTypeError::new_err(format!(
+                        "a search can only test that `{name}` equals a value\nfor any other test, loop over `me.near`"
+                    )));
+                }
                 name => layout.spread((name, &value), |place, bits| {
-                    tests.0.push((place, bits));
+                    tests.push((&layout.columns[place], bits));
                     Ok(())
                 })?,
             }
         }
-        let passes = |agent| tests.pass(layout, self.columns_of(agent));
-        let test = (!tests.0.is_empty()).then_some(&passes as &dyn Fn(Entity) -> bool);
+        let (tests, sheet) = (&tests[..], &self.sheet);
+        let test = (!tests.is_empty()).then_some(move |agent| {
+            tests.iter().fold(true, |all, &(column, wanted)| all & sheet.has(agent, column, wanted))
+        });
         let wanted = (wanted, turn.serial);
         Ok(either!(&mut turn.actor, me => match within {
             Within::Cells(near) => search(me, (near, test), wanted),

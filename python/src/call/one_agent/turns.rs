@@ -3,11 +3,13 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use bevy_ecs::entity::EntityHashSet;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use spinney::each::{AtOnce, OneByOne};
 use spinney::prelude::*;
 
+use super::Sheet;
 use super::attributes::{Agent, Target};
 use super::me::PythonMe;
 use crate::call::{Context, Running, lend, refusing_failures, with_running};
@@ -88,14 +90,18 @@ impl Context<'_> {
         (schedule, place): (Schedule, usize),
     ) -> PyResult<()> {
         let py = function.py();
-        let members = self.system.declared.kind.map(|kind| self.members_of(kind));
-        let is_member = |agent| members.as_ref().is_some_and(|all| all.contains(&agent));
-        let among = members.is_some().then_some(&is_member as &dyn Fn(Entity) -> bool);
+        let (layout, kind) = (&self.system.shared.layout, self.system.declared.kind);
+        let rows = self.data.rows_mut.iter().flat_map(|rows| rows.iter());
+        self.sheet = Sheet::of(layout, rows.clone());
+        let members = rows.filter(|(_, row)| kind == Some(layout.kind_of(row)));
+        let members = EntityHashSet::from_iter(members.map(|(agent, _)| agent));
+        let is_member = |agent| members.contains(&agent);
+        let among = kind.map(|_| &is_member as &dyn Fn(Entity) -> bool);
         let (mut waiting, mut outcome) = (Vec::new(), Ok(()));
         let mut arguments = Vec::from_iter(arguments);
         let mut call = |actor: Actor, entity: Entity| {
             static TURNS: AtomicU64 = AtomicU64::new(0);
-            if self.system.declared.kind.is_some_and(|kind| kind != self.kind_of(entity)) {
+            if kind.is_some_and(|kind| kind != self.sheet.kind(entity)) {
                 // One that acted earlier has changed its kind.
                 return Ok(());
             }
@@ -130,6 +136,10 @@ impl Context<'_> {
             }),
         }
         outcome?;
-        waiting.into_iter().try_for_each(|(agent, target, bits)| self.put(agent, target, bits))
+        waiting.into_iter().try_for_each(|(agent, target, bits)| self.put(agent, target, bits))?;
+        for (agent, mut row) in self.data.rows_mut.iter_mut().flat_map(|rows| rows.iter_mut()) {
+            self.sheet.copy_to(layout, agent, &mut row);
+        }
+        Ok(())
     }
 }
