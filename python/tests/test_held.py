@@ -50,6 +50,12 @@ def test_a_sweep_takes_populations_and_a_design():
     assert lists(sweeps[0].results) == lists(sweeps[1].results)
 
 
+def test_text_comes_back_from_a_sweep_as_it_was():
+    towns = ["=x", "'=x", "''-x", "'x"]
+    people = pandas.DataFrame({"age": 1, "town": towns})
+    assert spinney.sweep(Village, out="a", people=people, record="agents").agents["town"].tolist() == towns
+
+
 def test_a_graph_keeps_its_names_attributes_weights_and_lone_nodes():
     graph = networkx.Graph([("Ann", "B, b", {"weight": 2.5}), ("B, b", (1, 2))])
     graph.add_node("#lone", fee=1)

@@ -45,7 +45,8 @@ fn read_csv(path: &Path, are_text: &[bool]) -> csv::Result<Table> {
     // Text that a spreadsheet would run was given an apostrophe.
     let text = |cell: &str| {
         let is_formula = |rest: &&str| {
-            rest.starts_with(['\t', '\r']) || rest.trim_start().starts_with(['=', '+', '-', '@'])
+            let bare = rest.trim_start_matches('\'');
+            bare.starts_with(['\t', '\r']) || bare.trim_start().starts_with(['=', '+', '-', '@'])
         };
         (!cell.is_empty())
             .then(|| cell.strip_prefix('\'').filter(is_formula).unwrap_or(cell).to_owned())

@@ -57,10 +57,12 @@ pub(crate) fn csv_row<'a>(values: impl IntoIterator<Item = &'a Value>, bytes: &m
     bytes.push(b'\n');
 }
 
-/// Puts an apostrophe before text that a spreadsheet would run as a formula.
+/// Puts an apostrophe before text that a spreadsheet would run as a formula. Such text gets one even if
+/// it has some, so that a reader can take one off.
 fn csv_text(text: &str, bytes: &mut Vec<u8>) {
+    let bare = text.trim_start_matches('\'');
     let is_formula =
-        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+        bare.starts_with(['\t', '\r']) || bare.trim_start().starts_with(['=', '+', '-', '@']);
     let guard = if is_formula { "'" } else { "" };
     // Some spreadsheets split at semicolons and tabs too, for which `csv` would not quote.
     if text.contains([',', '"', '\n', '\r', ';', '\t']) {

@@ -140,6 +140,18 @@ fn version_3_work_goes_on_with_the_keys_of_its_paths() {
 }
 
 #[test]
+fn checkpoints_with_fields_hexagons_and_travellers_go_on() {
+    for (name, size) in
+        [("heatbugs", "side=8 --set bugs=9"), ("snowflake", "seed=0"), ("cities", "people=30")]
+    {
+        let folder = stored("v3").for_example(name);
+        let resumed = folder.run(&format!("resume {name}.checkpoint --set rounds=12 --json"));
+        let fresh = folder.run(&format!("run {name} --set {size} --set rounds=12 --json"));
+        assert_eq!(resumed.json(), fresh.json());
+    }
+}
+
+#[test]
 fn new_work_holds_the_affixes() {
     let folder = stored("v1/misread");
     let whole = folder.run("run polish.toml --json").json();

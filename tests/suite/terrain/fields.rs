@@ -109,24 +109,19 @@ fn a_nan_that_stays_is_no_change() {
 
 #[test]
 fn a_picture_has_walls_over_a_field_and_cells_of_one_shape() {
-    let picture = |edges: Edges| {
+    let picture = |edges: Edges, wall: IVec2| {
         let build = move |plan: &mut Plan| {
             let room = Edges::walls(3, 1).unwrap();
-            let walls = set_of(room, [IVec2::X]);
+            let walls = set_of(room, [wall]);
             plan.grid(Board::with_obstacles(walls), Clash::Share)
                 .insert(Heat(Layer::new(edges, 1.0)));
             plan.shade_by("heat", 0.0..=2.0, |heat: &Heat| &heat.0, |own| f64::from(2.0 * own));
         };
-        sketch(build, &[]).simulation().unwrap().layers()
+        sketch(build, &[]).simulation().unwrap().image()
     };
     let room = Edges::walls(3, 1).unwrap();
-    assert_eq!(
-        Vec::from_iter(picture(room).unwrap().into_iter().map(|own| own.0))[..2],
-        ["heat", "walls"]
-    );
-    assert!(
-        picture(room.hexagonal()).is_err_and(|error| error.message().contains("another shape"))
-    );
+    assert!(picture(room, IVec2::X).unwrap() != picture(room, IVec2::ZERO).unwrap());
+    assert!(picture(room.hexagonal(), IVec2::X).unwrap_err().message().contains("another shape"));
 }
 
 fn hash_of_heat(heat: Res<Heat>) -> u64 {

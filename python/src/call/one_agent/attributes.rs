@@ -211,9 +211,9 @@ impl Agent {
             turn.waiting.push((self.entity, target, bits));
             return Ok(());
         }
-        let is_another = self.entity != turn.entity;
+        let may_be_dead = context.sheet.has_removals && self.entity != turn.entity;
         let me = turn.in_turn("changes another agent")?;
-        if is_another && me.find(self.id).is_none() {
+        if may_be_dead && me.find(self.id).is_none() {
             return Err(self.gone());
         }
         context.put(self.entity, target, bits)

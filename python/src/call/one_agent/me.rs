@@ -163,13 +163,17 @@ impl PythonMe {
     }
 
     #[pyo3(signature = (reach, /, **options))]
-    fn near(&self, reach: &Bound<PyAny>, options: Option<&Bound<PyDict>>) -> PyResult<Vec<Agent>> {
-        Ok(self.search(reach, options, Wanted::All)?.agents.into_vec())
+    fn near(&self, reach: &Bound<PyAny>, options: Option<&Bound<PyDict>>) -> PyResult<Findings> {
+        self.search(reach, options, Wanted::All)
     }
 
     #[pyo3(signature = (reach, /, **options))]
-    fn count_near(&self, reach: &Bound<PyAny>, options: Option<&Bound<PyDict>>) -> PyResult<usize> {
-        Ok(self.search(reach, options, Wanted::Count)?.count)
+    fn count_near(
+        &self,
+        reach: &Bound<PyAny>,
+        options: Option<&Bound<PyDict>>,
+    ) -> PyResult<Findings> {
+        self.search(reach, options, Wanted::Count)
     }
 
     #[pyo3(signature = (reach, /, **options))]
@@ -177,8 +181,8 @@ impl PythonMe {
         &self,
         reach: &Bound<PyAny>,
         options: Option<&Bound<PyDict>>,
-    ) -> PyResult<Option<Agent>> {
-        Ok(self.search(reach, options, Wanted::One)?.agents.pop())
+    ) -> PyResult<Findings> {
+        self.search(reach, options, Wanted::One)
     }
 
     #[pyo3(signature = (radius, /, **options))]
@@ -187,7 +191,7 @@ impl PythonMe {
         radius: &Bound<PyAny>,
         options: Option<&Bound<PyDict>>,
     ) -> PyResult<Option<Agent>> {
-        let all = self.near(radius, options)?;
+        let all = self.near(radius, options)?.into_agents();
         if all.iter().any(|other| other.offset.is_none()) {
             return Err(PyTypeError::new_err("`nearest` takes a radius in continuous space"));
         }
@@ -214,7 +218,7 @@ impl PythonMe {
                 )));
             }
             let (mut whole, mut decimal) = (0i128, 0.0);
-            for other in context.search(turn, (reach, options), Wanted::All)?.agents {
+            for other in context.search(turn, (reach, options), Wanted::All)?.into_agents() {
                 let bits = context.take(other.entity, target)?.unwrap_or(0);
                 whole += i128::from(bits as i64);
                 decimal += kind.decimal(bits);
@@ -362,6 +366,10 @@ impl PythonMe {
     }
 
     fn remove(&self, other: &Agent) -> PyResult<()> {
+        with_turn(self.0, |context, _| {
+            context.sheet.has_removals = true;
+            Ok(())
+        })?;
         self.to_another((other, "removes another agent"), |me, other| me.remove(other))
     }
 

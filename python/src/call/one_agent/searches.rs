@@ -85,10 +85,21 @@ pub enum Wanted {
     All,
 }
 
-#[derive(Default)]
-pub struct Findings {
-    pub count: usize,
-    pub agents: SmallVec<[Agent; 1]>,
+#[derive(IntoPyObject)]
+pub enum Findings {
+    Count(usize),
+    One(Option<Agent>),
+    All(Vec<Agent>),
+}
+
+impl Findings {
+    pub fn into_agents(self) -> Vec<Agent> {
+        match self {
+            Self::Count(_) => Vec::new(),
+            Self::One(agent) => Vec::from_iter(agent),
+            Self::All(all) => all,
+        }
+    }
 }
 
 /// What Python is told of one that has been found, beside its entity.
@@ -120,22 +131,31 @@ fn search<'a, M, R: Reach<Found<'a>: Described>>(
     (reach, test): (R, Option<impl Fn(Entity) -> bool>),
     (wanted, serial): (Wanted, u64),
 ) -> Findings {
-    let near = me.near(reach);
-    let found: SmallVec<[R::Found<'a>; 16]> = match (wanted, test) {
-        (Wanted::Count, None) => return Findings { count: near.count(), ..Findings::default() },
-        (Wanted::Count, Some(test)) => {
-            return Findings { count: near.filter(test).count(), ..Findings::default() };
-        }
-        (Wanted::One, None) => near.pick().into_iter().collect(),
-        (Wanted::One, Some(test)) => near.filter(test).pick().into_iter().collect(),
-        (Wanted::All, None) => near.into_iter().collect(),
-        (Wanted::All, Some(test)) => near.filter(test).into_iter().collect(),
-    };
-    let agent = |&found: &R::Found<'a>| {
+    let agent = |me: &Me<'a, Entity, M>, found: R::Found<'a>| {
         let (id, offset, weight) = found.describe();
         Agent { serial, entity: me.get(found), id, offset, weight }
     };
-    Findings { count: found.len(), agents: found.iter().map(agent).collect() }
+    let near = me.near(reach);
+    match wanted {
+        Wanted::Count => Findings::Count(match test {
+            None => near.count(),
+            Some(test) => near.filter(test).count(),
+        }),
+        Wanted::One => {
+            let found = match test {
+                None => near.pick(),
+                Some(test) => near.filter(test).pick(),
+            };
+            Findings::One(found.map(|found| agent(me, found)))
+        }
+        Wanted::All => {
+            let all = match test {
+                None => near.into_iter(),
+                Some(test) => near.filter(test).into_iter(),
+            };
+            Findings::All(all.map(|found| agent(me, found)).collect())
+        }
+    }
 }
 
 impl Context<'_> {

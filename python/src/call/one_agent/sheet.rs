@@ -12,6 +12,8 @@ pub struct Sheet {
     /// The number of each agent's kind.
     kinds: Vec<u8>,
     columns: Vec<Vec<u64>>,
+    /// Whether any agent has been removed by another. Until then, nobody who has been found can be dead.
+    pub has_removals: bool,
 }
 
 impl Sheet {
@@ -19,7 +21,7 @@ impl Sheet {
         layout: &Layout,
         rows: impl Iterator<Item = (Entity, &'a PythonColumns)>,
     ) -> Self {
-        let mut sheet = Self { kinds: Vec::new(), columns: vec![Vec::new(); layout.columns.len()] };
+        let mut sheet = Self { columns: vec![Vec::new(); layout.columns.len()], ..Self::default() };
         for (agent, row) in rows {
             if sheet.kinds.len() <= agent.index_u32() as usize {
                 let length = (agent.index_u32() as usize + 1).next_power_of_two();
@@ -40,7 +42,7 @@ impl Sheet {
     #[inline]
     pub fn value(&self, agent: Entity, column: &Column) -> Option<u64> {
         let value = *self.columns[column.place].get(agent.index_u32() as usize)?;
-        column.is_of(self.kind(agent)).then_some(value)
+        (column.kinds.is_none() || column.is_of(self.kind(agent))).then_some(value)
     }
 
     /// Whether an agent has a value, with no branch on what it has.
