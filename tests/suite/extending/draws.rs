@@ -57,7 +57,8 @@ fn the_mean_and_the_variance_are_right() {
 #[test]
 fn gamma_beta_and_lognormal_pass_the_test_of_kolmogorov_and_smirnov() {
     const COUNT: usize = 20_000;
-    let cases: [Case<fn(f64) -> f64>; 8] = [
+    type Cumulative = fn(f64) -> f64;
+    let cases: [Case<Cumulative>; 8] = [
         (|draws| draws.gamma(0.5, 3.0), |x| libm::erf((x / 3.0).sqrt())),
         (|draws| draws.gamma(1.0, 2.0), |x| 1.0 - (-x / 2.0).exp()),
         (|draws| draws.gamma(3.0, 1.0), |x| 1.0 - (-x).exp() * (1.0 + x + x * x / 2.0)),

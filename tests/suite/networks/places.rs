@@ -115,10 +115,7 @@ fn mistakes_with_places_are_refused() {
     let cases: [Case; 4] = [
         (|me| me.move_to(me.node()), "With<Traveller>"),
         (|me| me.propose(me.node()), "only travellers move"),
-        (
-            |me| me.is::<Traveller>().then(|| me.move_to(me.id())).unwrap_or(()),
-            "agent 2 for a node",
-        ),
+        (|me| _ = me.is::<Traveller>().then(|| me.move_to(me.id())), "agent 2 for a node"),
         (|me| _ = me.near(Linked).pick().map(|link| me.unlink(link)), "only nodes have links"),
     ];
     let pair = || Graph::listed(2, [(0, 1, 1.0), (0, 0, 1.0), (1, 1, 1.0)]).unwrap();
