@@ -17,6 +17,9 @@ def _refuse_order(*_: object) -> Any:
     raise TypeError("categories have no order; number them if they need one")
 
 
+_are_equal = str.__eq__
+
+
 class Category(str):
     """One agent's value."""
 
@@ -29,8 +32,8 @@ class Category(str):
         return category
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, Category) or other is None or other in self.known:
-            return str.__eq__(self, other) is True
+        if isinstance(other, Category) or other in self.known or other is None:
+            return _are_equal(self, other) is True
         raise _refusal(self.column, other, self.known)
 
     def __ne__(self, other: object) -> bool:

@@ -133,6 +133,7 @@ impl Builder {
                 _ => (edges, Moore),
             };
             self.layout.home = Home::Grid(edges, around);
+            self.layout.shares_cells = clash == Clash::Share;
             let mut obstacles = Bitboard::new(edges);
             if let Some(walls) = &walls {
                 for ((y, x), _) in walls.as_array().indexed_iter().filter(|&(_, &wall)| wall != 0) {

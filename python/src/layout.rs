@@ -45,6 +45,7 @@ pub struct Layout {
     pub slots: Vec<(String, Slot)>,
     pub home: Home,
     pub has_places: bool,
+    pub shares_cells: bool,
     /// The places of the columns that make up each vector.
     pub vectors: Vec<(String, Range<usize>)>,
     /// For each kind of agent, the places of its own columns and their defaults. Kinds have numbers from

@@ -60,6 +60,33 @@ def test_searches_equal_a_loop_over_all_agents(neighbours, far):
     assert after(build, 4).state()["found"] > 50
 
 
+@pytest.mark.parametrize("order", ["in_turn", "at_once"])
+@pytest.mark.parametrize("side", [3, 9])
+def test_counts_follow_moves_changes_births_and_deaths(order, side):
+    def meddle(me):
+        if me.flip(0.1):
+            return me.die()
+        other = me.pick_near("anywhere")
+        me.group = me.below(12)
+        if order == "in_turn" and other:
+            other.group, other.kind = me.below(3), me.pick(["cats", "dogs"])
+            if (cell := me.free_cell(2)) and me.flip(0.5):
+                me.move_to((cell[0] + side, cell[1]))
+            elif cell:
+                me.spawn_child(cell)
+            me.remove(other) if me.flip(0.2) else me.move_to_free("anywhere")
+        for tests in [{"kind": "cats"}, {"kind": "dogs", "group": 0}, {"group": me.below(12)}]:
+            found = me.near(2, **tests)
+            assert me.count_near(2, **tests) == len(found)
+            assert me.pick_near(2, **tests) in (found or [None])
+
+    def build(plan):
+        plan.grid(side, wraps=True).column(group=0).kind("cats").kind("dogs").spawn(side**2 // 2, kind="cats")
+        plan.add("move", meddle, order=order).result("left", lambda agents: len(agents))
+
+    assert spinney.run(sketch(build, rounds=5), samples=20).result["stats"]["left"]["mean"] > 1
+
+
 def test_kinds_have_their_own_columns_births_and_deaths():
     def hunt(me):
         me.remove(me.pick_near("anywhere", kind="hares"))

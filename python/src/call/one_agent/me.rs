@@ -7,7 +7,7 @@ use spinney::prelude::*;
 
 use super::attributes::{Agent, Target};
 use super::searches::{Findings, Wanted, Within};
-use super::turns::with_turn;
+use super::turns::{Actor, with_turn};
 use super::ways::{Destination, at};
 use crate::call::draws::agent_id;
 use crate::errors::mistake;
@@ -48,7 +48,10 @@ impl PythonMe {
             }
             let cell = context.draw_cell(turn, reach, must_be_free)?;
             let me = turn.in_turn("moves at once")?;
-            Ok(cell.map(|cell| me.move_to(cell)).is_some())
+            let Some(cell) = cell else { return Ok(false) };
+            me.move_to(cell);
+            context.sheet.planes.shift(turn.entity, Some(cell));
+            Ok(true)
         })
     }
 
@@ -321,7 +324,12 @@ impl PythonMe {
     fn move_to(&self, place: &Bound<PyAny>) -> PyResult<()> {
         with_turn(self.0, |context, turn| {
             let me = turn.in_turn("moves at once")?;
-            at!(Destination::of(place, context.home())?, place => me.move_to(place));
+            let place = Destination::of(place, context.home())?;
+            at!(place, place => me.move_to(place));
+            if let Destination::Cell(_) = place {
+                let cell = me.cell();
+                context.sheet.planes.shift(turn.entity, Some(cell));
+            }
             Ok(())
         })
     }
@@ -366,16 +374,21 @@ impl PythonMe {
     }
 
     fn remove(&self, other: &Agent) -> PyResult<()> {
+        self.to_another((other, "removes another agent"), |me, other| me.remove(other))?;
         with_turn(self.0, |context, _| {
             context.sheet.has_removals = true;
+            context.sheet.planes.shift(other.entity, None);
             Ok(())
-        })?;
-        self.to_another((other, "removes another agent"), |me, other| me.remove(other))
+        })
     }
 
     fn die(&self) -> PyResult<()> {
-        with_turn(self.0, |_, turn| {
+        with_turn(self.0, |context, turn| {
             either!(&mut turn.actor, me => me.die());
+            turn.has_died = true;
+            if let Actor::InTurn(_) = turn.actor {
+                context.sheet.planes.shift(turn.entity, None);
+            }
             Ok(())
         })
     }

@@ -15,6 +15,7 @@ macro_rules! either {
 
 mod attributes;
 mod me;
+mod planes;
 mod searches;
 mod sheet;
 pub(super) mod turns;

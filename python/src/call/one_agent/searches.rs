@@ -3,13 +3,13 @@
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
-use smallvec::SmallVec;
 use spinney::each::{Found, Other, Reach};
 use spinney::network::Link;
 use spinney::prelude::*;
 use spinney::space::Neighbour;
 
 use super::attributes::Agent;
+use super::planes::Tests;
 use super::turns::Turn;
 use crate::call::Context;
 use crate::layout::Home;
@@ -159,15 +159,40 @@ fn search<'a, M, R: Reach<Found<'a>: Described>>(
 }
 
 impl Context<'_> {
+    /// How many pass the tests on some cells, if there is a plane that knows or room for one.
+    fn count_on_a_plane(
+        &mut self,
+        turn: &mut Turn,
+        near: Neighbourhood,
+        tests: &Tests,
+    ) -> Option<usize> {
+        let layout = &self.system.shared.layout;
+        let edges = layout.home.edges().filter(|edges| edges.area().is_some());
+        let edges =
+            edges.filter(|_| !(layout.shares_cells || tests.is_empty() || turn.has_died))?;
+        let (sheet, cell) = (&mut self.sheet, either!(&turn.actor, me => me.cell()));
+        if sheet.planes.get(tests).is_none() && sheet.planes.has_room() {
+            let mut all = vec![(turn.entity, cell)];
+            either!(&mut turn.actor, me => {
+                let others = me.near(Anywhere).into_iter();
+                all.extend(others.map(|other| (me.get(other), me.cell_of(other))));
+            });
+            let tested = |(agent, cell)| (agent, cell, sheet.passes(layout, agent, tests));
+            let all = all.into_iter().map(tested).collect();
+            sheet.planes.add(tests.clone(), edges, all);
+        }
+        Some(sheet.planes.get(tests)?.count_near(cell, near) as usize)
+    }
+
     /// `options` may have `kind`, `sight`, and the value of any column.
     pub(super) fn search(
-        &self,
+        &mut self,
         turn: &mut Turn,
         (reach, options): (&Bound<PyAny>, Option<&Bound<PyDict>>),
         wanted: Wanted,
     ) -> PyResult<Findings> {
         let layout = &self.system.shared.layout;
-        let (mut within, mut tests) = (Within::of(reach, layout.home)?, SmallVec::<[_; 3]>::new());
+        let (mut within, mut tests) = (Within::of(reach, layout.home)?, Tests::new());
         for (name, value) in options.into_iter().flatten() {
             match name.cast::<PyString>()?.to_str()? {
                 "sight" if value.is_truthy()? => within = Within::lines(reach, layout.home)?,
@@ -178,15 +203,19 @@ impl Context<'_> {
                     )));
                 }
                 name => layout.spread((name, &value), |place, bits| {
-                    tests.push((&layout.columns[place], bits));
+                    tests.push((place, bits));
                     Ok(())
                 })?,
             }
         }
-        let (tests, sheet) = (&tests[..], &self.sheet);
-        let test = (!tests.is_empty()).then_some(move |agent| {
-            tests.iter().fold(true, |all, &(column, wanted)| all & sheet.has(agent, column, wanted))
-        });
+        if let (Within::Cells(near), Wanted::Count | Wanted::One) = (within, wanted) {
+            match (self.count_on_a_plane(turn, near, &tests), wanted) {
+                (Some(count), Wanted::Count) => return Ok(Findings::Count(count)),
+                (Some(0), _) => return Ok(Findings::One(None)),
+                _ => {}
+            }
+        }
+        let test = (!tests.is_empty()).then_some(|agent| self.sheet.passes(layout, agent, &tests));
         let wanted = (wanted, turn.serial);
         Ok(either!(&mut turn.actor, me => match within {
             Within::Cells(near) => search(me, (near, test), wanted),

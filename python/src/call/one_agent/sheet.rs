@@ -3,6 +3,7 @@
 
 use spinney::prelude::*;
 
+use super::planes::{Planes, Tests};
 use crate::layout::Layout;
 use crate::store::{Column, PythonColumns};
 
@@ -14,6 +15,8 @@ pub struct Sheet {
     columns: Vec<Vec<u64>>,
     /// Whether any agent has been removed by another. Until then, nobody who has been found can be dead.
     pub has_removals: bool,
+    /// Whatever moves an agent or removes one must tell these.
+    pub planes: Planes,
 }
 
 impl Sheet {
@@ -45,12 +48,17 @@ impl Sheet {
         (column.kinds.is_none() || column.is_of(self.kind(agent))).then_some(value)
     }
 
-    /// Whether an agent has a value, with no branch on what it has.
+    /// Whether an agent has some values, with no branch on what it has.
     #[inline]
-    pub fn has(&self, agent: Entity, column: &Column, wanted: u64) -> bool {
-        let value = self.columns[column.place].get(agent.index_u32() as usize);
-        value
-            .is_some_and(|&own| column.kind.are_equal(own, wanted) & column.is_of(self.kind(agent)))
+    pub fn passes(&self, layout: &Layout, agent: Entity, tests: &Tests) -> bool {
+        let has = |&(place, wanted): &(usize, u64)| {
+            let (column, value) =
+                (&layout.columns[place], self.columns[place].get(agent.index_u32() as usize));
+            value.is_some_and(|&own| {
+                column.kind.are_equal(own, wanted) & column.is_of(self.kind(agent))
+            })
+        };
+        tests.iter().fold(true, |all, test| all & has(test))
     }
 
     #[inline]
@@ -62,6 +70,9 @@ impl Sheet {
         } else {
             self.columns[place][agent.index_u32() as usize] = bits;
         }
+        let mut planes = std::mem::take(&mut self.planes);
+        planes.retest(agent, |tests| self.passes(layout, agent, tests));
+        self.planes = planes;
     }
 
     #[inline]

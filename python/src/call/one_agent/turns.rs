@@ -36,6 +36,7 @@ pub struct Turn<'t, 'a> {
     pub serial: u64,
     /// What agents that act at once have written, which no other may see until the loop ends.
     pub waiting: &'t mut Vec<(Entity, Target, u64)>,
+    pub has_died: bool,
     /// What the engine has refused. The world may be half changed, so catching that cannot undo it.
     refusal: Option<PyErr>,
 }
@@ -110,7 +111,14 @@ impl Context<'_> {
             let me = PyClassInitializer::from(agent).add_subclass(PythonMe(serial));
             arguments[place] = Bound::new(py, me)?.into_any();
             let mut waiting_for_it = Vec::new();
-            let turn = Turn { actor, entity, serial, waiting: &mut waiting_for_it, refusal: None };
+            let turn = Turn {
+                actor,
+                entity,
+                serial,
+                waiting: &mut waiting_for_it,
+                has_died: false,
+                refusal: None,
+            };
             let mut running = InATurn(self, turn);
             let output = lend(&mut running, || match &arguments[..] {
                 [me] => function.call1((me,)),
