@@ -117,9 +117,10 @@ class Wiring:
         given |= {"grid": Grid(call), "space": Space(call), "network": Network(call)}
         given |= {name: Tally(call, number) for number, name in enumerate(self.tallies)}
         function = agents._writing_back(system) if "agents" in takes else system
+        has_arrays = "state" in takes if order else bool(names) or function is not system
         declared = Declared(
             name=name_of(system),
-            function=function if order or (function is system and not names) else guarding_writes(function),
+            function=guarding_writes(function) if has_arrays else function,
             takes=takes,
             arguments=tuple(map(given.get, takes)),
             writes=[part for name in names for part in self._columns.parts(name)],

@@ -251,6 +251,7 @@ def swallow(me):
         (lambda me: me.near(1, coins=lambda own: own > 0), {}, "loop over"),
         (lambda me, state: np.any(state.grass), {}, "one cell at a time"),
         (lambda me, state: state.grass == 0, {}, "one cell at a time"),
+        (lambda me, state: np.add.at(np.asarray(state.bins), 0, 0.5), {}, "read-only"),
         (pay_the_dead, {}, "has died"),
         (lambda me: me.coins, {}, "returned a value"),
         (lambda me: me.move_to_free(1), {"order": "at_once"}, "cannot do"),
@@ -270,7 +271,7 @@ def swallow(me):
 def test_slips_are_refused_in_the_words_of_python(rule, options, words):
     def build(plan):
         plan.grid(3).column(coins=0, mood=["calm", "angry"], traits=(0, 0)).spawn(3)
-        plan.state(total=0, grass=np.zeros((3, 3)))
+        plan.state(total=0, bins=np.zeros(2, int), grass=np.zeros((3, 3)))
         plan.add("move", rule, **options)
 
     with pytest.raises(spinney.RunError) as refusal:

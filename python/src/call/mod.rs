@@ -17,6 +17,7 @@ mod state;
 mod system;
 pub mod tallies;
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use pyo3::prelude::*;
@@ -69,6 +70,7 @@ fn lend<T>(running: &mut dyn Running, work: impl FnOnce() -> T) -> T {
 }
 
 /// Does `work` in the running call, if this thread has one.
+#[inline(always)]
 fn with_running<T>(work: impl FnOnce(&mut Context, Option<&mut Turn>) -> T) -> Option<T> {
     let (mut work, mut output) = (Some(work), None);
     if RUNNING.is_set() {
@@ -81,14 +83,18 @@ fn with_running<T>(work: impl FnOnce(&mut Context, Option<&mut Turn>) -> T) -> O
 }
 
 /// Does `work`, and turns what the engine refuses into an exception.
+#[inline(always)]
 fn refusing_failures<T>(work: impl FnOnce() -> T) -> PyResult<T> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|failure| {
-        match failure.downcast::<Error>().map_err(|other| other.downcast::<PyErr>()) {
-            Ok(error) => raise(*error),
-            Err(Ok(exception)) => *exception,
-            Err(Err(panic)) => resume_unwind(panic),
-        }
-    })
+    catch_unwind(AssertUnwindSafe(work)).map_err(as_an_exception)
+}
+
+#[cold]
+fn as_an_exception(failure: Box<dyn Any + Send>) -> PyErr {
+    match failure.downcast::<Error>().map_err(|other| other.downcast::<PyErr>()) {
+        Ok(error) => raise(*error),
+        Err(Ok(exception)) => *exception,
+        Err(Err(panic)) => resume_unwind(panic),
+    }
 }
 
 /// Both of those.

@@ -154,7 +154,10 @@ impl Attribute {
         let (agent, name) = (agent.get(), &*self.0);
         with_turn(agent.serial, |context, turn| {
             let layout = &context.system.shared.layout;
-            if layout.parts(name).is_empty() {
+            if let Some(column) = context.own_column(name) {
+                let target = Target::Column(column.place);
+                return agent.write(context, turn, (name, target), column.fit(value)?);
+            } else if layout.vector(name).is_none() {
                 let (target, kind) = context.target(name)?;
                 return agent.write(context, turn, (name, target), kind.fit(name, value)?);
             }
@@ -166,7 +169,7 @@ impl Attribute {
 }
 
 impl Agent {
-    #[inline]
+    #[inline(always)]
     fn read(
         &self,
         py: Python,
@@ -191,7 +194,7 @@ impl Agent {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(
         &self,
         context: &mut Context,
@@ -203,7 +206,7 @@ impl Agent {
             turn.in_turn("changes a field")?;
             let cell = context.cell_under(self.whereabouts(context, turn)?);
             return context.set_field(slot, cell, context.target(name)?.1.decimal(bits));
-        } else if name == "kind" && context.system.shared.layout.kind_place.is_some() {
+        } else if Some(target) == context.system.shared.layout.kind_place.map(Target::Column) {
             turn.in_turn("changes its kind")?;
         }
         context.take(self.entity, target)?.ok_or_else(|| context.lacks(self, name))?;
@@ -298,6 +301,7 @@ impl FieldView {
 }
 
 impl Context<'_> {
+    #[inline(always)]
     pub(super) fn target(&self, name: &str) -> PyResult<(Target, Kind)> {
         let shared = &self.system.shared;
         if let Some(column) = self.own_column(name) {
@@ -317,7 +321,7 @@ impl Context<'_> {
     }
 
     /// An agent's value, unless it has none.
-    #[inline]
+    #[inline(always)]
     pub(super) fn take(&mut self, agent: Entity, target: Target) -> PyResult<Option<u64>> {
         let shared = &self.system.shared;
         Ok(match target {
@@ -333,6 +337,7 @@ impl Context<'_> {
         })
     }
 
+    #[inline(always)]
     pub(super) fn put(&mut self, agent: Entity, target: Target, bits: u64) -> PyResult<()> {
         let shared = &self.system.shared;
         let written = match target {

@@ -2,6 +2,7 @@
 //!
 //! Start at `turns.rs`. `me.rs` is what the function is handed, `attributes.rs` the values that it reads
 //! and writes, `searches.rs` how it finds other agents, and `ways.rs` how it finds cells and goes to them.
+//! `sheet.rs` and `planes.rs` hold what one loop keeps to make those quick.
 
 /// Evaluates `$body` with `$me` as the agent of either kind of loop.
 macro_rules! either {

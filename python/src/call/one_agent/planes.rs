@@ -32,6 +32,11 @@ impl Planes {
         self.all.iter().find(|(own, _)| own == tests).map(|(_, plane)| plane)
     }
 
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     pub fn has_room(&self) -> bool {
         self.all.len() < MOST
     }

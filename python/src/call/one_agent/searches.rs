@@ -27,6 +27,7 @@ pub enum Within {
 }
 
 impl Within {
+    #[inline(always)]
     pub fn of(reach: &Bound<PyAny>, home: Home) -> PyResult<Self> {
         let unknown = || {
             PyTypeError::new_err(format!(

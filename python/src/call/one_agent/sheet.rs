@@ -70,9 +70,11 @@ impl Sheet {
         } else {
             self.columns[place][agent.index_u32() as usize] = bits;
         }
-        let mut planes = std::mem::take(&mut self.planes);
-        planes.retest(agent, |tests| self.passes(layout, agent, tests));
-        self.planes = planes;
+        if !self.planes.is_empty() {
+            let mut planes = std::mem::take(&mut self.planes);
+            planes.retest(agent, |tests| self.passes(layout, agent, tests));
+            self.planes = planes;
+        }
     }
 
     #[inline]

@@ -38,11 +38,12 @@ pub struct Turn<'t, 'a> {
     pub waiting: &'t mut Vec<(Entity, Target, u64)>,
     pub has_died: bool,
     /// What the engine has refused. The world may be half changed, so catching that cannot undo it.
-    refusal: Option<PyErr>,
+    refusal: Option<Box<PyErr>>,
 }
 
 impl<'a> Turn<'_, 'a> {
     /// The agent, if it may change more than itself.
+    #[inline(always)]
     pub fn in_turn(&mut self, what: &str) -> PyResult<&mut Me<'a, Entity, OneByOne>> {
         match &mut self.actor {
             Actor::InTurn(me) => Ok(me),
@@ -63,23 +64,33 @@ impl Running for InATurn<'_, '_, '_, '_> {
 }
 
 /// Does `work` in the turn that a handle was made in.
+#[inline(always)]
 pub fn with_turn<T>(
     serial: u64,
     work: impl FnOnce(&mut Context, &mut Turn) -> PyResult<T>,
 ) -> PyResult<T> {
-    let in_its_turn = |context: &mut Context, turn: Option<&mut Turn>| {
-        let turn = turn.filter(|turn| turn.serial == serial)?;
-        Some(refusing_failures(|| work(context, turn)).unwrap_or_else(|refusal| {
-            turn.refusal = Some(Python::attach(|py| refusal.clone_ref(py)));
-            Err(refusal)
-        }))
-    };
-    with_running(in_its_turn).flatten().unwrap_or_else(|| {
-        Err(mistake(
-            "it used an agent after the call in which it got that agent\n\
-             keep the agent's `id` in a column, and get it back with `me.find`",
-        ))
-    })
+    // These are kept apart, since an exception is large, and would be copied from each closure to the next.
+    let (mut value, mut exception) = (None, None);
+    with_running(|context, turn| {
+        let Some(turn) = turn.filter(|turn| turn.serial == serial) else { return };
+        let done = refusing_failures(|| match work(context, turn) {
+            Ok(output) => value = Some(output),
+            Err(error) => exception = Some(Box::new(error)),
+        });
+        if let Err(refusal) = done {
+            turn.refusal = Some(Box::new(Python::attach(|py| refusal.clone_ref(py))));
+            exception = Some(Box::new(refusal));
+        }
+    });
+    value.ok_or_else(|| exception.map_or_else(kept_too_long, |exception| *exception))
+}
+
+#[cold]
+fn kept_too_long() -> PyErr {
+    mistake(
+        "it used an agent after the call in which it got that agent\n\
+         keep the agent's `id` in a column, and get it back with `me.find`",
+    )
 }
 
 impl Context<'_> {
@@ -100,13 +111,16 @@ impl Context<'_> {
         let among = kind.map(|_| &is_member as &dyn Fn(Entity) -> bool);
         let (mut waiting, mut outcome) = (Vec::new(), Ok(()));
         let mut arguments = Vec::from_iter(arguments);
+        // Each loop has a range of serials to itself.
+        static LOOPS: AtomicU64 = AtomicU64::new(0);
+        let mut serial = LOOPS.fetch_add(1, Relaxed) << u32::BITS;
         let mut call = |actor: Actor, entity: Entity| {
-            static TURNS: AtomicU64 = AtomicU64::new(0);
             if kind.is_some_and(|kind| kind != self.sheet.kind(entity)) {
                 // One that acted earlier has changed its kind.
                 return Ok(());
             }
-            let (serial, id) = (TURNS.fetch_add(1, Relaxed), either!(&actor, me => me.id()));
+            serial += 1;
+            let id = either!(&actor, me => me.id());
             let agent = Agent { serial, entity, id, offset: None, weight: None };
             let me = PyClassInitializer::from(agent).add_subclass(PythonMe(serial));
             arguments[place] = Bound::new(py, me)?.into_any();
@@ -124,15 +138,19 @@ impl Context<'_> {
                 [me] => function.call1((me,)),
                 all => function.call1(PyTuple::new(py, all)?),
             })?;
-            running.1.refusal.map_or(Ok(()), Err)?;
+            if let Some(refusal) = running.1.refusal {
+                return Err(*refusal);
+            }
             waiting.append(&mut waiting_for_it);
             output.is_none().then_some(()).ok_or_else(|| {
                 mistake("it returned a value, which nothing reads; assign to `me` or `state`")
             })
         };
         let mut until_one_fails = |actor: Actor, entity| {
-            if outcome.is_ok() {
-                outcome = call(actor, entity);
+            if outcome.is_ok()
+                && let Err(error) = call(actor, entity)
+            {
+                outcome = Err(error);
             }
         };
         match schedule {

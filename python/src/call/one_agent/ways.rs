@@ -64,6 +64,7 @@ impl Context<'_> {
     }
 
     /// One of the cells within reach that are free, or else that are no walls.
+    #[inline(always)]
     pub(super) fn draw_cell(
         &self,
         turn: &mut Turn,
