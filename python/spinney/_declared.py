@@ -12,6 +12,9 @@ from ._errors import RunError
 # A number or a flag, a short vector of those, or the names of some categories.
 Default: TypeAlias = bool | int | float | Sequence[float] | Sequence[str]
 
+# The columns that a grid or a space gives agents.
+PLACE = ("x", "y", "heading_x", "heading_y")
+
 DTYPES = {"b": np.bool_, "i": np.int64, "u": np.int64, "f": np.float64}
 MOST_CATEGORIES = 1000
 MOST_KINDS = 63

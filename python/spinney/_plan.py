@@ -15,11 +15,11 @@ from numpy.typing import ArrayLike
 from . import _held
 from ._arrays import Decimals
 from ._categories import numbers_of
-from ._declared import Columns, Default
+from ._declared import PLACE, Columns, Default
 from ._errors import RunError, one_of
 from ._outside import Watch
 from ._paths import Input, as_json
-from ._populations import PLACE, attribute_giver, default_for, spawner, unusable
+from ._populations import attribute_giver, default_for, spawner, unusable
 from ._systems import PARAMETERS
 from ._wiring import TAKEN, Names, Order, System, Wiring
 
@@ -145,10 +145,10 @@ class Plan:
     ) -> Self:
         """Starts an agent for each node of a networkx graph, a DataFrame of links or an edge list, or for so many nodes.
 
-        With `places`, other agents can stand on the nodes. The attributes of a graph's nodes become columns.
-
         Those have the `links` given, or are a random graph of mean `degree`, which with `rewiring` is a small
         world, or each link to `preferential` earlier ones in proportion to the links that those have.
+
+        With `places`, other agents can stand on the nodes. The attributes of a graph's nodes become columns.
         """
         ways = [own for own in (links, degree, preferential) if own is not None]
         if len(ways) + (not isinstance(nodes, Integral)) > 1 or (rewiring is not None and degree is None):
@@ -254,7 +254,7 @@ class Plan:
 
     def _add_columns_of(self, table: dict[str, list[Any]]) -> None:
         for name, cells in table.items():
-            if name not in (*PLACE, *self._columns.names(), *self._columns.dtypes):
+            if name not in (*PLACE, "node", "node_name", *self._columns.names(), *self._columns.dtypes):
                 if self._is_taken(name):
                     raise RunError(f"the table has a column `{name}`, and that name is taken\nrename it or drop it")
                 if (default := default_for(cells)) is None:

@@ -14,13 +14,11 @@ from ._held import array_of
 from ._me import Me
 from ._places import Network
 
-PLACE = ("x", "y", "heading_x", "heading_y", "node", "node_name")
-
 
 def default_for(cells: list[Any]) -> Default | None:
     """That of a column which can hold these values, if one can."""
     array = array_of(cells)
-    if array is None or array.dtype.kind == "O" or array.ndim > 2 or 0 in array.shape[1:]:
+    if array is None or array.ndim > 2 or 0 in array.shape[1:]:
         return None
     if array.dtype.kind != "U":
         zero: Default = np.zeros(array.shape[1:], array.dtype).tolist()

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from ._agents import Agents, Tally
 from ._chance import Chance
-from ._declared import Columns
+from ._declared import PLACE, Columns
 from ._errors import RunError, one_of
 from ._places import Grid, Network, Space
 from ._read_only import guarding_writes
@@ -17,7 +17,6 @@ Order: TypeAlias = Literal["in_turn", "by_id", "at_once"]
 
 # What `writes` can have besides the model's own names.
 CHANGES = ("proposal", "agents", "links")
-PLACE = ("x", "y", "heading_x", "heading_y")
 TAKEN = ("id", *PLACE, "course", *CHANGES, *dir(Agents))
 
 # The roles of systems that only look.

@@ -68,7 +68,7 @@ impl Layout {
 
     /// The columns of a vector, or the one column with this name, or none.
     #[inline]
-    pub fn parts(&self, name: &str) -> &[Column] {
+    fn parts(&self, name: &str) -> &[Column] {
         match self.columns.iter().find(|column| column.name == name) {
             Some(column) => std::slice::from_ref(column),
             None => self.vector(name).unwrap_or_default(),

@@ -243,14 +243,9 @@ impl PythonMe {
                 Err(_) => agent_id(id.extract()?).ok(),
             };
             let Some(id) = id else { return Ok(None) };
-            let entity = either!(&turn.actor, me => me.find(id).map(|found| me.get(found)));
-            Ok(entity.map(|entity| Agent {
-                serial: self.0,
-                entity,
-                id,
-                offset: None,
-                weight: None,
-            }))
+            Ok(
+                either!(&turn.actor, me => me.find(id).map(|found| Agent::found(found, me.get(found), self.0))),
+            )
         })
     }
 

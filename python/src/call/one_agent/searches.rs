@@ -104,7 +104,7 @@ impl Findings {
 }
 
 /// What Python is told of one that has been found, beside its entity.
-trait Described: Found {
+pub trait Described: Found {
     fn describe(self) -> (AgentId, Option<DVec2>, Option<f64>);
 }
 
@@ -126,16 +126,22 @@ impl Described for Link {
     }
 }
 
+impl Agent {
+    /// The handle of one that has been found in the turn with this serial.
+    #[inline]
+    pub fn found(found: impl Described, entity: Entity, serial: u64) -> Self {
+        let (id, offset, weight) = found.describe();
+        Self { serial, entity, id, offset, weight }
+    }
+}
+
 /// A search with no test draws as Rust's does with no `filter`.
 fn search<'a, M, R: Reach<Found<'a>: Described>>(
     me: &mut Me<'a, Entity, M>,
     (reach, test): (R, Option<impl Fn(Entity) -> bool>),
     (wanted, serial): (Wanted, u64),
 ) -> Findings {
-    let agent = |me: &Me<'a, Entity, M>, found: R::Found<'a>| {
-        let (id, offset, weight) = found.describe();
-        Agent { serial, entity: me.get(found), id, offset, weight }
-    };
+    let agent = |me: &Me<'a, Entity, M>, found| Agent::found(found, me.get(found), serial);
     let near = me.near(reach);
     match wanted {
         Wanted::Count => Findings::Count(match test {

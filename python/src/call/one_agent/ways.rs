@@ -112,9 +112,7 @@ impl Context<'_> {
                 me.step_towards((cell, near)).map(<(i32, i32)>::from).into_py_any(py)
             }
             Destination::Node(node) => {
-                let link = me.step_towards(node);
-                let agent = link.map(|link| Agent { serial, entity: link.agent, id: link.id, offset: None, weight: Some(link.weight) });
-                agent.into_py_any(py)
+                me.step_towards(node).map(|link| Agent::found(link, link.agent, serial)).into_py_any(py)
             }
             Destination::Point(_) => Err(mistake("paths are on a grid or a network")),
         })
