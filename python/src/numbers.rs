@@ -78,6 +78,7 @@ impl Kind {
     }
 
     /// The bits of a value for the column `name`. It refuses one that would not come back as it is.
+    #[inline]
     pub fn fit(self, name: &str, value: &Bound<PyAny>) -> PyResult<u64> {
         let whole = || {
             let is_whole = |own: &f64| own.fract() == 0.0 && own.abs() <= (1u64 << 53) as f64;
@@ -101,6 +102,7 @@ impl Kind {
         })
     }
 
+    #[inline]
     pub fn scalar(self, py: Python, bits: u64) -> PyResult<Py<PyAny>> {
         match self {
             Self::Whole => (bits as i64).into_py_any(py),

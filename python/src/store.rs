@@ -5,7 +5,7 @@ use std::sync::Arc;
 use numpy::{IntoPyArray, PyReadonlyArrayDyn};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use smallvec::SmallVec;
 use spinney::prelude::*;
 
@@ -13,10 +13,15 @@ use crate::errors::raise;
 use crate::numbers::Kind;
 use crate::plain::Plain;
 
-/// An agent's columns. Each is its bits XOR those of its default, with no zeros at the end, so that
-/// an empty one has every default and equal rows have equal bytes.
+/// An agent's columns. Each is its bits XOR those of its default, so that an empty row has every default.
 #[derive(Component, Clone, Default, Serialize, Deserialize)]
-pub struct PythonColumns(SmallVec<[u64; 4]>);
+pub struct PythonColumns(#[serde(serialize_with = "without_last_zeros")] SmallVec<[u64; 4]>);
+
+/// Equal rows must have equal bytes.
+fn without_last_zeros<S: Serializer>(row: &[u64], serializer: S) -> Result<S::Ok, S::Error> {
+    let length = row.iter().rposition(|&bits| bits != 0).map_or(0, |last| last + 1);
+    row[..length].serialize(serializer)
+}
 
 #[derive(Clone)]
 pub struct Column {
@@ -80,13 +85,10 @@ impl Column {
 
     #[inline]
     pub fn set(&self, PythonColumns(row): &mut PythonColumns, bits: u64) {
-        if row.len() <= self.place {
-            row.resize(self.place + 1, 0);
+        while row.len() <= self.place {
+            row.push(0);
         }
         row[self.place] = bits ^ self.default;
-        while row.last() == Some(&0) {
-            row.pop();
-        }
     }
 }
 

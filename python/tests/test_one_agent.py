@@ -213,6 +213,30 @@ def test_exact_mode_follows_turns_picks_and_tallies():
     assert spinney.run(sketch(build, rounds=99), mode="exact").result["winners"] == pytest.approx([0.5, 0.5])
 
 
+def test_a_kept_handle_stays_its_own_agent_while_the_others_are_reused():
+    kept, seen = [], []
+
+    def rule(me):
+        seen.append(me.id)
+        if me.id % 3 == 0:
+            kept.append(me)
+
+    after(lambda plan: plan.spawn(7).add("move", rule, order="by_id"))
+    assert seen == list(range(7))
+    assert [repr(me) for me in kept] == ["<agent 0>", "<agent 3>", "<agent 6>"]
+
+
+@pytest.mark.parametrize("order", ["by_id", "at_once"])
+def test_a_name_finds_its_column_in_whichever_model_is_running(order):
+    def double(me):
+        me.one, me.two = me.one * 2, me.two * 2
+
+    first = after(lambda plan: plan.column(one=1, two=10).spawn(2).add("move", double, order=order))
+    second = after(lambda plan: plan.column(two=0.5, one=3).spawn(2).add("move", double, order=order))
+    assert lists(first.step(1).agents()) == {"id": [0, 1], "one": [4, 4], "two": [40, 40]}
+    assert lists(second.step(1).agents()) == {"id": [0, 1], "two": [2, 2], "one": [12, 12]}
+
+
 def keep(me, kept=[]):  # noqa: B006
     kept.append(me)
     return None if len(kept) == 1 else kept.pop(0).coins

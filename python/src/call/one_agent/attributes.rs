@@ -3,6 +3,9 @@
 //! Each name is a descriptor on the class, which Python finds faster than it could call `__getattr__`. The
 //! class serves every model, so a descriptor looks its name up in the model that is running.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyAttributeError, PyIndexError, PyTypeError};
 use pyo3::prelude::*;
@@ -10,19 +13,19 @@ use pyo3::types::PyTuple;
 use spinney::prelude::*;
 
 use super::me::PythonMe;
-use super::turns::{Actor, Turn, with_turn};
+use super::turns::{Actor, LOOP, Turn, with_turn};
+use crate::call::draws::agent_id;
 use crate::call::{Context, with_running};
 use crate::errors::mistake;
 use crate::layout::Home;
 use crate::numbers::Kind;
-use crate::store::Slot;
+use crate::store::{Column, Slot};
 
 /// An agent, for as long as one call of a rule.
 #[pyclass(frozen, subclass, module = "spinney")]
 pub struct Agent {
-    pub serial: u64,
-    pub entity: Entity,
-    pub id: AgentId,
+    /// The serial of its turn, its entity and its id. A `me` that nobody has kept is given the next ones.
+    identity: [AtomicU64; 3],
     /// The short way to it, if it was found in continuous space.
     pub offset: Option<DVec2>,
     /// That of the link to it, if it was found along one.
@@ -41,23 +44,55 @@ pub enum Target {
 }
 
 impl Agent {
+    #[inline]
+    pub fn new(serial: u64, entity: Entity, id: AgentId) -> Self {
+        let identity = [serial, entity.to_bits(), id.get()].map(AtomicU64::new);
+        Self { identity, offset: None, weight: None }
+    }
+
+    /// Makes this the handle of another agent. Python must have no reference to it.
+    #[inline]
+    pub fn take_over(&self, other: Self) {
+        for (own, new) in self.identity.iter().zip(other.identity) {
+            own.store(new.into_inner(), Relaxed);
+        }
+    }
+
+    #[inline]
+    pub fn serial(&self) -> u64 {
+        self.identity[0].load(Relaxed)
+    }
+
+    #[inline]
+    pub fn entity(&self) -> Entity {
+        Entity::from_bits(self.identity[1].load(Relaxed))
+    }
+
+    #[inline]
+    pub fn agent_id(&self) -> AgentId {
+        agent_id(self.identity[2].load(Relaxed) as i64).expect("it was an id")
+    }
+
     /// Its cell, or its place in continuous space.
     fn whereabouts(&self, context: &Context, turn: &Turn) -> PyResult<DVec2> {
         let is_in_space = matches!(context.system.shared.layout.home, Home::Space(_));
-        either!(&turn.actor, me => match (self.entity == turn.entity, is_in_space) {
+        either!(&turn.actor, me => match (self.entity() == turn.entity, is_in_space) {
             (true, true) => Ok(me.place()),
             (true, false) => Ok(me.cell().as_dvec2()),
-            (false, true) => Ok(me.place_of(me.find(self.id).ok_or_else(|| self.gone())?)),
-            (false, false) => Ok(me.cell_of(me.find(self.id).ok_or_else(|| self.gone())?).as_dvec2()),
+            (false, true) => Ok(me.place_of(me.find(self.agent_id()).ok_or_else(|| self.gone())?)),
+            (false, false) => Ok(me.cell_of(me.find(self.agent_id()).ok_or_else(|| self.gone())?).as_dvec2()),
         })
     }
 
     pub fn gone(&self) -> PyErr {
-        mistake(format!("it used agent {}, which has died or is the one that acts", self.id))
+        mistake(format!(
+            "it used agent {}, which has died or is the one that acts",
+            self.agent_id()
+        ))
     }
 
     fn coordinates<T>(&self, give: impl FnOnce(Kind, [u64; 2]) -> PyResult<T>) -> PyResult<T> {
-        with_turn(self.serial, |context, turn| {
+        with_turn(self.serial(), |context, turn| {
             let place = self.whereabouts(context, turn)?.to_array();
             match context.system.shared.layout.home {
                 Home::Space(_) => give(Kind::Decimal, place.map(f64::to_bits)),
@@ -71,7 +106,7 @@ impl Agent {
 impl Agent {
     #[getter]
     fn id(&self) -> PyResult<u64> {
-        with_turn(self.serial, |_, _| Ok(self.id.get()))
+        with_turn(self.serial(), |_, _| Ok(self.agent_id().get()))
     }
 
     #[getter]
@@ -91,10 +126,10 @@ impl Agent {
 
     #[getter]
     fn heading(&self) -> PyResult<(f64, f64)> {
-        with_turn(self.serial, |_, turn| {
-            either!(&turn.actor, me => match self.entity == turn.entity {
+        with_turn(self.serial(), |_, turn| {
+            either!(&turn.actor, me => match self.entity() == turn.entity {
                 true => Ok(me.heading().into()),
-                false => Ok(me.heading_of(me.find(self.id).ok_or_else(|| self.gone())?).into()),
+                false => Ok(me.heading_of(me.find(self.agent_id()).ok_or_else(|| self.gone())?).into()),
             })
         })
     }
@@ -103,30 +138,63 @@ impl Agent {
     fn offset(&self) -> PyResult<(f64, f64)> {
         let lacking =
             || PyAttributeError::new_err("only one that is found by a radius has `offset`");
-        with_turn(self.serial, |_, _| self.offset.map(Into::into).ok_or_else(lacking))
+        with_turn(self.serial(), |_, _| self.offset.map(Into::into).ok_or_else(lacking))
     }
 
     #[getter]
     fn link_weight(&self) -> PyResult<f64> {
         let lacking = || PyAttributeError::new_err("only a linked node has `link_weight`");
-        with_turn(self.serial, |_, _| self.weight.ok_or_else(lacking))
+        with_turn(self.serial(), |_, _| self.weight.ok_or_else(lacking))
     }
 
     fn __eq__(&self, other: &Bound<PyAny>) -> bool {
-        other.cast::<Self>().is_ok_and(|other| other.get().id == self.id)
+        other.cast::<Self>().is_ok_and(|other| other.get().agent_id() == self.agent_id())
     }
 
     fn __hash__(&self) -> u64 {
-        self.id.get()
+        self.agent_id().get()
     }
 
     fn __repr__(&self) -> String {
-        format!("<agent {}>", self.id)
+        format!("<agent {}>", self.agent_id())
     }
 }
 
 #[pyclass(frozen)]
-struct Attribute(String);
+struct Attribute {
+    name: String,
+    /// The last loop that looked for a column of this name, as in its serials, and the place that it found.
+    found: AtomicU64,
+}
+
+impl Attribute {
+    /// Its column, if the sheet has all that there is to know of it. Anything else, and any mistake, is
+    /// left to [`Agent::attribute`] and [`Agent::set_attribute`].
+    #[inline(always)]
+    fn plain_column<'a>(
+        &self,
+        agent: &Agent,
+        context: &Context<'a>,
+        turn: &Turn,
+    ) -> Option<&'a Column> {
+        if turn.serial != agent.serial() || matches!(turn.actor, Actor::AtOnce(_)) {
+            return None;
+        }
+        let mut found = self.found.load(Relaxed);
+        if found & LOOP != turn.serial & LOOP {
+            found = turn.serial & LOOP | self.look_up(context);
+            self.found.store(found, Relaxed);
+        }
+        context.system.shared.layout.columns.get((found & !LOOP) as usize)
+    }
+
+    #[cold]
+    fn look_up(&self, context: &Context) -> u64 {
+        let place = context.own_column(&self.name).map(|column| column.place);
+        let place = place.filter(|&place| Some(place) != context.system.shared.layout.kind_place);
+        place.map_or(!LOOP, |place| place as u64)
+    }
+}
 
 #[pymethods]
 impl Attribute {
@@ -138,37 +206,52 @@ impl Attribute {
         let (py, Ok(agent)) = (this.py(), agent.cast::<Agent>()) else {
             return this.into_py_any(this.py());
         };
-        let (agent, name) = (agent.get(), &this.get().0);
-        with_turn(agent.serial, |context, turn| match context.system.shared.layout.vector(name) {
-            None => agent.read(py, (context.target(name)?, name), context, turn),
+        let (this, agent) = (this.get(), agent.get());
+        let value = with_running(|context, turn| {
+            let column = this.plain_column(agent, context, turn?)?;
+            column.to_python(py, context.sheet.value(agent.entity(), column)?).ok()
+        });
+        value.flatten().map_or_else(|| agent.attribute(py, &this.name), Ok)
+    }
+
+    fn __set__(&self, agent: &Bound<Agent>, value: &Bound<PyAny>) -> PyResult<()> {
+        let agent = agent.get();
+        let written = with_running(|context, turn| {
+            let column = self.plain_column(agent, context, turn?)?;
+            context.sheet.put_plainly(agent.entity(), column, column.fit(value).ok()?)
+        });
+        written.flatten().map_or_else(|| agent.set_attribute(&self.name, value), Ok)
+    }
+}
+
+impl Agent {
+    #[inline(never)]
+    fn attribute(&self, py: Python, name: &str) -> PyResult<Py<PyAny>> {
+        with_turn(self.serial(), |context, turn| match context.system.shared.layout.vector(name) {
+            None => self.read(py, (context.target(name)?, name), context, turn),
             Some(parts) => {
                 let items = parts.iter().map(|part| {
-                    agent.read(py, ((Target::Column(part.place), part.kind), name), context, turn)
+                    self.read(py, ((Target::Column(part.place), part.kind), name), context, turn)
                 });
                 PyTuple::new(py, items.collect::<PyResult<Vec<_>>>()?)?.into_py_any(py)
             }
         })
     }
 
-    fn __set__(&self, agent: &Bound<Agent>, value: &Bound<PyAny>) -> PyResult<()> {
-        let (agent, name) = (agent.get(), &*self.0);
-        with_turn(agent.serial, |context, turn| {
+    #[inline(never)]
+    fn set_attribute(&self, name: &str, value: &Bound<PyAny>) -> PyResult<()> {
+        with_turn(self.serial(), |context, turn| {
             let layout = &context.system.shared.layout;
-            if let Some(column) = context.own_column(name) {
-                let target = Target::Column(column.place);
-                return agent.write(context, turn, (name, target), column.fit(value)?);
-            } else if layout.vector(name).is_none() {
+            if context.own_column(name).is_none() && layout.vector(name).is_none() {
                 let (target, kind) = context.target(name)?;
-                return agent.write(context, turn, (name, target), kind.fit(name, value)?);
+                return self.write(context, turn, (name, target), kind.fit(name, value)?);
             }
             layout.spread((name, value), |place, bits| {
-                agent.write(context, turn, (name, Target::Column(place)), bits)
+                self.write(context, turn, (name, Target::Column(place)), bits)
             })
         })
     }
-}
 
-impl Agent {
     #[inline(always)]
     fn read(
         &self,
@@ -177,14 +260,14 @@ impl Agent {
         context: &mut Context,
         turn: &Turn,
     ) -> PyResult<Py<PyAny>> {
-        let is_this = |&&(own, written, _): &&_| (own, written) == (self.entity, target);
+        let is_this = |&&(own, written, _): &&_| (own, written) == (self.entity(), target);
         let bits = match (target, turn.waiting.iter().rfind(is_this)) {
             (_, Some(&(.., bits))) => bits,
             (Target::Field(slot), _) => {
                 let cell = context.cell_under(self.whereabouts(context, turn)?);
                 kind.of_decimal(context.field_layer(slot)?[cell])
             }
-            _ => context.take(self.entity, target)?.ok_or_else(|| context.lacks(self, name))?,
+            _ => context.take(self.entity(), target)?.ok_or_else(|| context.lacks(self, name))?,
         };
         match target {
             Target::Column(place) => {
@@ -209,17 +292,17 @@ impl Agent {
         } else if Some(target) == context.system.shared.layout.kind_place.map(Target::Column) {
             turn.in_turn("changes its kind")?;
         }
-        context.take(self.entity, target)?.ok_or_else(|| context.lacks(self, name))?;
-        if self.entity == turn.entity && matches!(turn.actor, Actor::AtOnce(_)) {
-            turn.waiting.push((self.entity, target, bits));
+        context.take(self.entity(), target)?.ok_or_else(|| context.lacks(self, name))?;
+        if self.entity() == turn.entity && matches!(turn.actor, Actor::AtOnce(_)) {
+            turn.waiting.push((self.entity(), target, bits));
             return Ok(());
         }
-        let may_be_dead = context.sheet.has_removals && self.entity != turn.entity;
+        let may_be_dead = context.sheet.has_removals && self.entity() != turn.entity;
         let me = turn.in_turn("changes another agent")?;
-        if may_be_dead && me.find(self.id).is_none() {
+        if may_be_dead && me.find(self.agent_id()).is_none() {
             return Err(self.gone());
         }
-        context.put(self.entity, target, bits)
+        context.put(self.entity(), target, bits)
     }
 }
 
@@ -227,7 +310,10 @@ impl Agent {
 pub fn add_attribute(py: Python, name: &str) -> PyResult<bool> {
     match py.get_type::<PythonMe>().getattr_opt(name)? {
         Some(known) => Ok(known.is_instance_of::<Attribute>()),
-        None => py.get_type::<Agent>().setattr(name, Attribute(name.to_owned())).map(|()| true),
+        None => {
+            let attribute = Attribute { name: name.to_owned(), found: LOOP.into() };
+            py.get_type::<Agent>().setattr(name, attribute).map(|()| true)
+        }
     }
 }
 
@@ -356,9 +442,9 @@ impl Context<'_> {
 
     #[cold]
     fn lacks(&self, agent: &Agent, name: &str) -> PyErr {
-        let kind = self.system.shared.layout.kind_name(self.sheet.kind(agent.entity));
+        let kind = self.system.shared.layout.kind_name(self.sheet.kind(agent.entity()));
         let among = kind.map_or(String::new(), |kind| format!(", one of the {kind},"));
-        PyAttributeError::new_err(format!("agent {}{among} has no `{name}`", agent.id))
+        PyAttributeError::new_err(format!("agent {}{among} has no `{name}`", agent.agent_id()))
     }
 
     pub(super) fn cell_under(&self, place: DVec2) -> IVec2 {

@@ -1,5 +1,8 @@
 //! What a rule for one agent is handed. `spinney.Me` describes each method.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use pyo3::exceptions::{PyIndexError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
@@ -18,11 +21,16 @@ type Cell = (i32, i32);
 
 /// It has the serial of its turn.
 #[pyclass(frozen, extends = Agent, name = "Me", module = "spinney")]
-pub struct PythonMe(pub u64);
+pub struct PythonMe(pub AtomicU64);
 
 impl PythonMe {
+    #[inline]
+    fn serial(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
     fn draw<T>(&self, draw: impl FnOnce(&mut Draws) -> T) -> PyResult<T> {
-        with_turn(self.0, |_, turn| Ok(either!(&mut turn.actor, me => draw(me))))
+        with_turn(self.serial(), |_, turn| Ok(either!(&mut turn.actor, me => draw(me))))
     }
 
     fn search(
@@ -31,22 +39,25 @@ impl PythonMe {
         options: Option<&Bound<PyDict>>,
         wanted: Wanted,
     ) -> PyResult<Findings> {
-        with_turn(self.0, |context, turn| context.search(turn, (reach, options), wanted))
+        with_turn(self.serial(), |context, turn| context.search(turn, (reach, options), wanted))
     }
 
     fn draw_cell(&self, reach: &Bound<PyAny>, must_be_free: bool) -> PyResult<Option<Cell>> {
-        with_turn(self.0, |context, turn| {
-            Ok(context.draw_cell(turn, reach, must_be_free)?.map(Cell::from))
+        with_turn(self.serial(), |context, turn| {
+            let within = Within::of(reach, context.home())?;
+            Ok(turn.draw_cell(within, must_be_free)?.map(Cell::from))
         })
     }
 
+    #[inline(always)]
     fn move_to_a_drawn_cell(&self, reach: &Bound<PyAny>, must_be_free: bool) -> PyResult<bool> {
-        with_turn(self.0, |context, turn| {
-            if !must_be_free && matches!(Within::of(reach, context.home())?, Within::Linked) {
+        with_turn(self.serial(), |context, turn| {
+            let within = Within::of(reach, context.home())?;
+            if !must_be_free && matches!(within, Within::Linked) {
                 let me = turn.in_turn("moves at once")?;
                 return Ok(me.near(Linked).pick().map(|link| me.move_to(link)).is_some());
             }
-            let cell = context.draw_cell(turn, reach, must_be_free)?;
+            let cell = turn.draw_cell(within, must_be_free)?;
             let me = turn.in_turn("moves at once")?;
             let Some(cell) = cell else { return Ok(false) };
             me.move_to(cell);
@@ -61,10 +72,10 @@ impl PythonMe {
         (other, what): (&Agent, &str),
         change: impl FnOnce(&mut Me<Entity>, spinney::each::Other) -> T,
     ) -> PyResult<T> {
-        with_turn(other.serial, |_, _| Ok(()))?;
-        with_turn(self.0, |_, turn| {
+        with_turn(other.serial(), |_, _| Ok(()))?;
+        with_turn(self.serial(), |_, turn| {
             let me = turn.in_turn(what)?;
-            let found = me.find(other.id).ok_or_else(|| other.gone())?;
+            let found = me.find(other.agent_id()).ok_or_else(|| other.gone())?;
             Ok(change(me, found))
         })
     }
@@ -184,8 +195,11 @@ impl PythonMe {
         &self,
         reach: &Bound<PyAny>,
         options: Option<&Bound<PyDict>>,
-    ) -> PyResult<Findings> {
-        self.search(reach, options, Wanted::One)
+    ) -> PyResult<Option<Agent>> {
+        with_turn(self.serial(), |context, turn| match options {
+            None => context.pick_near(turn, reach),
+            _ => Ok(context.search(turn, (reach, options), Wanted::One)?.into_agent()),
+        })
     }
 
     #[pyo3(signature = (radius, /, **options))]
@@ -209,7 +223,7 @@ impl PythonMe {
         reach: &Bound<PyAny>,
         options: Option<&Bound<PyDict>>,
     ) -> PyResult<Py<PyAny>> {
-        with_turn(self.0, |context, turn| {
+        with_turn(self.serial(), |context, turn| {
             if context.system.shared.layout.vector(column).is_some() {
                 let problem = format!("`{column}` is a vector\nsum one part, as in '{column}.1'");
                 return Err(PyTypeError::new_err(problem));
@@ -222,7 +236,7 @@ impl PythonMe {
             }
             let (mut whole, mut decimal) = (0i128, 0.0);
             for other in context.search(turn, (reach, options), Wanted::All)?.into_agents() {
-                let bits = context.take(other.entity, target)?.unwrap_or(0);
+                let bits = context.take(other.entity(), target)?.unwrap_or(0);
                 whole += i128::from(bits as i64);
                 decimal += kind.decimal(bits);
             }
@@ -234,7 +248,7 @@ impl PythonMe {
     }
 
     fn find(&self, id: &Bound<PyAny>) -> PyResult<Option<Agent>> {
-        with_turn(self.0, |_, turn| {
+        with_turn(self.serial(), |_, turn| {
             let id = match id.cast::<PyString>() {
                 Ok(name) => {
                     let links = either!(&turn.actor, me => me.network());
@@ -244,32 +258,34 @@ impl PythonMe {
             };
             let Some(id) = id else { return Ok(None) };
             Ok(
-                either!(&turn.actor, me => me.find(id).map(|found| Agent::found(found, me.get(found), self.0))),
+                either!(&turn.actor, me => me.find(id).map(|found| Agent::found(found, me.get(found), self.serial()))),
             )
         })
     }
 
     #[getter]
     fn node(&self) -> PyResult<u64> {
-        with_turn(self.0, |_, turn| Ok(either!(&turn.actor, me => me.node().get())))
+        with_turn(self.serial(), |_, turn| Ok(either!(&turn.actor, me => me.node().get())))
     }
 
     #[getter]
     fn node_name(&self) -> PyResult<Option<String>> {
-        with_turn(self.0, |_, turn| {
+        with_turn(self.serial(), |_, turn| {
             Ok(either!(&turn.actor, me => me.network().name(me.node()).map(str::to_owned)))
         })
     }
 
     fn cells(&self, reach: &Bound<PyAny>) -> PyResult<Vec<Cell>> {
-        with_turn(self.0, |context, turn| {
+        with_turn(self.serial(), |context, turn| {
             let near = Within::of(reach, context.home())?.cells()?;
             Ok(either!(&turn.actor, me => me.cells(near).map(Cell::from).collect()))
         })
     }
 
     fn is_free(&self, cell: [i32; 2]) -> PyResult<bool> {
-        with_turn(self.0, |_, turn| Ok(either!(&turn.actor, me => me.board().is_free(cell.into()))))
+        with_turn(self.serial(), |_, turn| {
+            Ok(either!(&turn.actor, me => me.board().is_free(cell.into())))
+        })
     }
 
     fn free_cell(&self, reach: &Bound<PyAny>) -> PyResult<Option<Cell>> {
@@ -281,9 +297,10 @@ impl PythonMe {
     }
 
     fn best_cell(&self, reach: &Bound<PyAny>, score: &Bound<PyAny>) -> PyResult<Cell> {
-        let near = with_turn(self.0, |context, _| Within::of(reach, context.home())?.cells())?;
+        let near =
+            with_turn(self.serial(), |context, _| Within::of(reach, context.home())?.cells())?;
         if let Ok(name) = score.cast::<PyString>() {
-            return with_turn(self.0, |context, turn| {
+            return with_turn(self.serial(), |context, turn| {
                 let field = context.field_named(name.to_str()?)?;
                 Ok(either!(&mut turn.actor, me => me.best_cell(near, |cell| field[cell])).into())
             });
@@ -291,17 +308,19 @@ impl PythonMe {
         // The function may use `me`, so it is called while nothing of the turn is held.
         let asked = std::cell::RefCell::new(Vec::new());
         let note = |cell| asked.borrow_mut().push(Cell::from(cell));
-        with_turn(self.0, |_, turn| Ok(either!(&mut turn.actor, me => me.best_cell(near, note))))?;
+        with_turn(self.serial(), |_, turn| {
+            Ok(either!(&mut turn.actor, me => me.best_cell(near, note)))
+        })?;
         let scores = asked.into_inner().into_iter().map(|cell| score.call1((cell,))?.extract());
         let scores = std::cell::RefCell::new(scores.collect::<PyResult<Vec<f64>>>()?.into_iter());
         let next = |_| scores.borrow_mut().next().unwrap_or(f64::NAN);
-        with_turn(self.0, |_, turn| {
+        with_turn(self.serial(), |_, turn| {
             Ok(either!(&mut turn.actor, me => me.best_cell(near, next)).into())
         })
     }
 
     fn slope(&self, field: &str) -> PyResult<(f64, f64)> {
-        with_turn(self.0, |context, turn| {
+        with_turn(self.serial(), |context, turn| {
             Ok(context.slope(field, either!(&turn.actor, me => me.place()))?.into())
         })
     }
@@ -313,11 +332,13 @@ impl PythonMe {
         reach: Option<&Bound<PyAny>>,
     ) -> PyResult<Py<PyAny>> {
         let one = 1u8.into_pyobject(goal.py())?.into_any();
-        with_turn(self.0, |context, turn| context.step_towards(turn, goal, reach.unwrap_or(&one)))
+        with_turn(self.serial(), |context, turn| {
+            context.step_towards(turn, goal, reach.unwrap_or(&one))
+        })
     }
 
     fn move_to(&self, place: &Bound<PyAny>) -> PyResult<()> {
-        with_turn(self.0, |context, turn| {
+        with_turn(self.serial(), |context, turn| {
             let me = turn.in_turn("moves at once")?;
             let place = Destination::of(place, context.home())?;
             at!(place, place => me.move_to(place));
@@ -338,12 +359,14 @@ impl PythonMe {
     }
 
     fn turn(&self, heading: [f64; 2]) -> PyResult<()> {
-        with_turn(self.0, |_, turn| turn.in_turn("turns at once").map(|me| me.turn(heading.into())))
+        with_turn(self.serial(), |_, turn| {
+            turn.in_turn("turns at once").map(|me| me.turn(heading.into()))
+        })
     }
 
     #[pyo3(signature = (place, heading = None))]
     fn propose(&self, place: &Bound<PyAny>, heading: Option<[f64; 2]>) -> PyResult<()> {
-        with_turn(self.0, |context, turn| {
+        with_turn(self.serial(), |context, turn| {
             either!(&mut turn.actor, me => {
                 at!(Destination::of(place, context.home())?, place => me.propose(place));
                 heading.into_iter().for_each(|heading| me.propose_heading(heading.into()));
@@ -353,7 +376,7 @@ impl PythonMe {
     }
 
     fn withdraw(&self) -> PyResult<()> {
-        with_turn(self.0, |_, turn| {
+        with_turn(self.serial(), |_, turn| {
             either!(&mut turn.actor, me => me.withdraw());
             Ok(())
         })
@@ -370,15 +393,15 @@ impl PythonMe {
 
     fn remove(&self, other: &Agent) -> PyResult<()> {
         self.to_another((other, "removes another agent"), |me, other| me.remove(other))?;
-        with_turn(self.0, |context, _| {
+        with_turn(self.serial(), |context, _| {
             context.sheet.has_removals = true;
-            context.sheet.planes.shift(other.entity, None);
+            context.sheet.planes.shift(other.entity(), None);
             Ok(())
         })
     }
 
     fn die(&self) -> PyResult<()> {
-        with_turn(self.0, |context, turn| {
+        with_turn(self.serial(), |context, turn| {
             either!(&mut turn.actor, me => me.die());
             turn.has_died = true;
             if let Actor::InTurn(_) = turn.actor {
@@ -394,7 +417,7 @@ impl PythonMe {
         place: Option<&Bound<PyAny>>,
         columns: Option<&Bound<PyDict>>,
     ) -> PyResult<()> {
-        with_turn(self.0, |context, turn| {
+        with_turn(self.serial(), |context, turn| {
             let layout = &context.system.shared.layout;
             if context.system.declared.home.is_none() {
                 return Err(mistake("Python cannot spawn the agents of a Rust model"));

@@ -10,7 +10,7 @@ use spinney::space::Neighbour;
 
 use super::attributes::Agent;
 use super::planes::Tests;
-use super::turns::Turn;
+use super::turns::{Actor, Turn};
 use crate::call::Context;
 use crate::layout::Home;
 
@@ -94,6 +94,10 @@ pub enum Findings {
 }
 
 impl Findings {
+    pub fn into_agent(self) -> Option<Agent> {
+        if let Self::One(agent) = self { agent } else { None }
+    }
+
     pub fn into_agents(self) -> Vec<Agent> {
         match self {
             Self::Count(_) => Vec::new(),
@@ -131,7 +135,9 @@ impl Agent {
     #[inline]
     pub fn found(found: impl Described, entity: Entity, serial: u64) -> Self {
         let (id, offset, weight) = found.describe();
-        Self { serial, entity, id, offset, weight }
+        let mut agent = Self::new(serial, entity, id);
+        (agent.offset, agent.weight) = (offset, weight);
+        agent
     }
 }
 
@@ -189,6 +195,20 @@ impl Context<'_> {
             sheet.planes.add(tests.clone(), edges, all);
         }
         Some(sheet.planes.get(tests)?.count_near(cell, near) as usize)
+    }
+
+    /// Picks one with no test.
+    #[inline(always)]
+    pub(super) fn pick_near(
+        &mut self,
+        turn: &mut Turn,
+        reach: &Bound<PyAny>,
+    ) -> PyResult<Option<Agent>> {
+        let (Within::Here, Actor::InTurn(me)) = (Within::of(reach, self.home())?, &mut turn.actor)
+        else {
+            return Ok(self.search(turn, (reach, None), Wanted::One)?.into_agent());
+        };
+        Ok(me.near(Here).pick().map(|found| Agent::found(found, me.get(found), turn.serial)))
     }
 
     /// `options` may have `kind`, `sight`, and the value of any column.

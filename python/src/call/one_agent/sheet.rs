@@ -77,6 +77,22 @@ impl Sheet {
         }
     }
 
+    /// Writes a value that is no kind, unless the agent may lack it or be dead, or a plane must be told.
+    #[inline]
+    pub fn put_plainly(&mut self, agent: Entity, column: &Column, bits: u64) -> Option<()> {
+        self.value(agent, column).filter(|_| !self.has_removals && self.planes.is_empty())?;
+        self.columns[column.place][agent.index_u32() as usize] = bits;
+        Some(())
+    }
+
+    /// Has the CPU fetch an agent's values while Python gets ready to call its rule.
+    #[inline]
+    pub fn fetch(&self, agent: Entity) {
+        for values in self.columns.iter().take(4) {
+            std::hint::black_box(values.get(agent.index_u32() as usize).copied());
+        }
+    }
+
     #[inline]
     fn put_row(&mut self, layout: &Layout, agent: Entity, row: &PythonColumns) {
         let index = agent.index_u32() as usize;
@@ -95,10 +111,7 @@ impl Sheet {
     #[inline]
     pub fn copy_to(&self, layout: &Layout, agent: Entity, row: &mut PythonColumns) {
         for (values, column) in self.columns.iter().zip(&layout.columns) {
-            let bits = values[agent.index_u32() as usize];
-            if bits != column.get(row) {
-                column.set(row, bits);
-            }
+            column.set(row, values[agent.index_u32() as usize]);
         }
     }
 }

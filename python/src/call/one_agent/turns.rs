@@ -15,6 +15,9 @@ use super::me::PythonMe;
 use crate::call::{Context, Running, lend, refusing_failures, with_running};
 use crate::errors::mistake;
 
+/// The bits of a turn's serial that say which loop it is in.
+pub const LOOP: u64 = u64::MAX << u32::BITS;
+
 /// When the agents of a rule act.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Schedule {
@@ -93,6 +96,52 @@ fn kept_too_long() -> PyErr {
     )
 }
 
+/// A rule with its arguments, which serve one turn after another for as long as it keeps none of them.
+struct Caller<'py> {
+    function: Bound<'py, PyAny>,
+    arguments: Bound<'py, PyTuple>,
+    /// That of `me` among the arguments.
+    place: usize,
+    me: Option<Bound<'py, PythonMe>>,
+}
+
+impl<'py> Caller<'py> {
+    fn new(
+        function: &Bound<'py, PyAny>,
+        arguments: &Bound<'py, PyTuple>,
+        place: usize,
+    ) -> PyResult<Self> {
+        let py = function.py();
+        if !function.get_type().is(py.import("types")?.getattr("MethodType")?) {
+            let (function, arguments) = (function.clone(), arguments.clone());
+            return Ok(Self { function, arguments, place, me: None });
+        }
+        // A method would copy its arguments in each call, to put `self` before them.
+        let mut all = Vec::from_iter(arguments);
+        all.insert(0, function.getattr("__self__")?);
+        Self::new(&function.getattr("__func__")?, &PyTuple::new(py, all)?, place + 1)
+    }
+
+    #[expect(deprecated, reason = "what replaces `get_refcnt` is unsafe")]
+    #[inline(always)]
+    fn hand(&mut self, agent: Agent) -> PyResult<()> {
+        let (py, serial) = (self.function.py(), agent.serial());
+        // This and the arguments each hold `me` once.
+        let is_unshared =
+            |me: &&Bound<PythonMe>| me.get_refcnt() == 2 && self.arguments.get_refcnt() == 1;
+        if let Some(me) = self.me.as_ref().filter(is_unshared) {
+            me.get().0.store(serial, Relaxed);
+            me.as_super().get().take_over(agent);
+            return Ok(());
+        }
+        let me = PyClassInitializer::from(agent).add_subclass(PythonMe(serial.into()));
+        let mut all = Vec::from_iter(&self.arguments);
+        all[self.place] = self.me.insert(Bound::new(py, me)?).clone().into_any();
+        self.arguments = PyTuple::new(py, all)?;
+        Ok(())
+    }
+}
+
 impl Context<'_> {
     /// Calls the function for each agent, with that agent at `place` among its arguments.
     pub(in crate::call) fn call_for_each(
@@ -101,16 +150,16 @@ impl Context<'_> {
         (function, arguments): (&Bound<PyAny>, &Bound<PyTuple>),
         (schedule, place): (Schedule, usize),
     ) -> PyResult<()> {
-        let py = function.py();
         let (layout, kind) = (&self.system.shared.layout, self.system.declared.kind);
         let rows = self.data.rows_mut.iter().flat_map(|rows| rows.iter());
         self.sheet = Sheet::of(layout, rows.clone());
-        let members = rows.filter(|(_, row)| kind == Some(layout.kind_of(row)));
+        let members = rows.take_while(|_| kind.is_some());
+        let members = members.filter(|(_, row)| kind == Some(layout.kind_of(row)));
         let members = EntityHashSet::from_iter(members.map(|(agent, _)| agent));
         let is_member = |agent| members.contains(&agent);
         let among = kind.map(|_| &is_member as &dyn Fn(Entity) -> bool);
         let (mut waiting, mut outcome) = (Vec::new(), Ok(()));
-        let mut arguments = Vec::from_iter(arguments);
+        let mut caller = Caller::new(function, arguments, place)?;
         // Each loop has a range of serials to itself.
         static LOOPS: AtomicU64 = AtomicU64::new(0);
         let mut serial = LOOPS.fetch_add(1, Relaxed) << u32::BITS;
@@ -120,10 +169,9 @@ impl Context<'_> {
                 return Ok(());
             }
             serial += 1;
+            self.sheet.fetch(entity);
             let id = either!(&actor, me => me.id());
-            let agent = Agent { serial, entity, id, offset: None, weight: None };
-            let me = PyClassInitializer::from(agent).add_subclass(PythonMe(serial));
-            arguments[place] = Bound::new(py, me)?.into_any();
+            caller.hand(Agent::new(serial, entity, id))?;
             let mut waiting_for_it = Vec::new();
             let turn = Turn {
                 actor,
@@ -134,10 +182,7 @@ impl Context<'_> {
                 refusal: None,
             };
             let mut running = InATurn(self, turn);
-            let output = lend(&mut running, || match &arguments[..] {
-                [me] => function.call1((me,)),
-                all => function.call1(PyTuple::new(py, all)?),
-            })?;
+            let output = lend(&mut running, || caller.function.call1(&caller.arguments))?;
             if let Some(refusal) = running.1.refusal {
                 return Err(*refusal);
             }

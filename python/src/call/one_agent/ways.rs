@@ -38,7 +38,7 @@ impl Destination {
                 .map(|own| Self::Point(own.into()))
                 .map_err(|_| refuse("`(x, y)`")),
             Home::Elsewhere => match place.cast::<Agent>() {
-                Ok(node) => Ok(Self::Node(node.get().id)),
+                Ok(node) => Ok(Self::Node(node.get().agent_id())),
                 Err(_) => agent_id(place.extract().map_err(|_| refuse("a node or its id"))?)
                     .map(Self::Node),
             },
@@ -58,25 +58,28 @@ macro_rules! at {
 }
 pub(super) use at;
 
-impl Context<'_> {
-    pub(super) fn home(&self) -> Home {
-        self.system.shared.layout.home
-    }
-
+impl Turn<'_, '_> {
     /// One of the cells within reach that are free, or else that are no walls.
     #[inline(always)]
     pub(super) fn draw_cell(
-        &self,
-        turn: &mut Turn,
-        reach: &Bound<PyAny>,
+        &mut self,
+        within: Within,
         must_be_free: bool,
     ) -> PyResult<Option<IVec2>> {
-        Ok(either!(&mut turn.actor, me => match (Within::of(reach, self.home())?, must_be_free) {
+        Ok(either!(&mut self.actor, me => match (within, must_be_free) {
             (Within::Anywhere, true) => me.free_cell(Anywhere),
             (Within::Anywhere, false) => me.random_cell(Anywhere),
+            // The commonest step is compiled for its radius.
+            (Within::Cells(Moore(1)), false) => me.random_cell(Moore(1)),
             (within, true) => me.free_cell(within.cells()?),
             (within, false) => me.random_cell(within.cells()?),
         }))
+    }
+}
+
+impl Context<'_> {
+    pub(super) fn home(&self) -> Home {
+        self.system.shared.layout.home
     }
 
     /// The array of the state that has this name and lies under the agents.
