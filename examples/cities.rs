@@ -13,10 +13,10 @@ parameters! {
         /// How many people there are.
         people: usize = 2000,
         /// The probability that someone travels in a round.
-        #[schemars(range(min = 0, max = 1))]
+        #[schemars(range(min = 0, max = 1), extend("changeable" = true))]
         travel: f64 = 0.02,
         /// The probability that someone catches it from an infected person whom they meet.
-        #[schemars(range(min = 0, max = 1))]
+        #[schemars(range(min = 0, max = 1), extend("changeable" = true))]
         transmission: f64 = 0.3,
     }
 }

@@ -15,7 +15,7 @@ parameters! {
         /// The name of the first case. Without it, the first node.
         first: Option<String> = None,
         /// The probability that a case infects a neighbour.
-        #[schemars(range(min = 0, max = 1))]
+        #[schemars(range(min = 0, max = 1), extend("changeable" = true))]
         transmission: f64 = 0.1,
     }
 }

@@ -14,6 +14,7 @@ parameters! {
         /// How many cells away an agent looks, diagonals included.
         radius: u16 = 2,
         /// How many of its own group an agent wants to see.
+        #[schemars(extend("changeable" = true))]
         wanted: usize = 8,
     }
 }

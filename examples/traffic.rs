@@ -12,7 +12,7 @@ parameters! {
         /// How many cars there are.
         cars: usize = 20_000,
         /// The probability that a car slows down for no reason.
-        #[schemars(range(min = 0, max = 1))]
+        #[schemars(range(min = 0, max = 1), extend("changeable" = true))]
         dawdle: f64 = 0.3,
     }
 }

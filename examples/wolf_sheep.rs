@@ -16,6 +16,7 @@ parameters! {
         /// How many sheep and wolves there are at first.
         animals: [usize; 2] = [1000, 500],
         /// The probability that a sheep and a wolf breed in a round.
+        #[schemars(extend("changeable" = true))]
         breeding: [f64; 2] = [0.4, 0.2],
         /// The energy that a sheep and a wolf get from a meal.
         meals: [f64; 2] = [5.0, 13.0],

@@ -20,8 +20,12 @@
 //! ```
 
 #![cfg_attr(
-    not(feature = "cli"),
-    allow(dead_code, unused_imports, reason = "only the command line asks for some outputs")
+    not(feature = "watch"),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "only the command line and its page ask for some outputs"
+    )
 )]
 
 mod base;
@@ -41,6 +45,8 @@ mod scenario;
 mod scene;
 pub mod space;
 mod upgrade;
+#[cfg(feature = "watch")]
+mod watch;
 
 #[doc(hidden)]
 pub use ::inventory;
@@ -120,6 +126,10 @@ struct SpacesGuide;
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../docs/choices.md")]
 struct ChoicesGuide;
+
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../docs/watching.md")]
+struct WatchingGuide;
 
 #[cfg(all(doctest, feature = "cli"))]
 #[doc = include_str!("../README.md")]

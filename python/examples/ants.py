@@ -13,7 +13,9 @@ class Ants(spinney.Model, rounds=200):
 
     ants: int = param(200, "How many there are.", minimum=0)
     side: int = param(51, "The board's width and height. The nest is in the middle.", minimum=11)
-    evaporation: float = param(0.05, "The share of the scent that is lost in a round.", minimum=0, maximum=1)
+    evaporation: float = param(
+        0.05, "The share of the scent that is lost in a round.", minimum=0, maximum=1, changeable=True
+    )
 
     def hatch(self, agents: Agents) -> None:
         agents.spawn(self.ants, x=self.side // 2, y=self.side // 2)

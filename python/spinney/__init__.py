@@ -1,7 +1,7 @@
 """Spinney runs simulations that advance in rounds.
 
-`run`, `sweep`, `profile`, `resume` and `conform` do what the command line does, and a `Simulation` goes a
-round at a time. To add rules or write a model, subclass `Model`.
+`run`, `watch`, `sweep`, `profile`, `resume` and `conform` do what the command line does, and a `Simulation`
+goes a round at a time. To add rules or write a model, subclass `Model`.
 """
 
 from ._agents import Agents, State, Tally
@@ -14,6 +14,7 @@ from ._model import Model, param
 from ._places import Grid, Neighbours, Network, Space
 from ._plan import Plan
 from ._simulation import Simulation
+from ._watch import watch
 
 __all__ = [
     "Agent",
@@ -46,4 +47,5 @@ __all__ = [
     "resume",
     "run",
     "sweep",
+    "watch",
 ]

@@ -18,7 +18,7 @@ from ._answers import Outcome, Profile, Sweep
 from ._errors import Error, RunError, warn_of
 from ._model import Model, Models, engine_with
 from ._paths import PathLike
-from ._requests import Flags, Request, Scenario, fields_of, selection_of
+from ._requests import Flags, Request, Scenario, fields_of, selection_of, values_of
 from ._waiting import wait_for
 
 Recorded: TypeAlias = Literal["metrics", "agents", "choices"]
@@ -29,11 +29,15 @@ def _has_python(models: Models) -> bool:
     return not all(isinstance(own, ModuleType) for own in models)
 
 
-def _do(command: str, request: Request, models: Models, threads: int | None, depth: int) -> Any:
+def threads_for(models: Models, threads: int | None) -> int:
     """Threads would only wait for each other to run Python, so by default its rules get one."""
+    return threads or int(_has_python(models))
+
+
+def _do(command: str, request: Request, models: Models, threads: int | None, depth: int) -> Any:
     job = engine_with(models).job()
     try:
-        return wait_for(job, command, request, threads or int(_has_python(models)))
+        return wait_for(job, command, request, threads_for(models, threads))
     finally:
         warn_of(job.notes(), depth + 1)
 
@@ -82,9 +86,13 @@ def resume(
     record: Record = (),
     flags: Flags = None,
     threads: int | None = None,
+    **changes: Any,
 ) -> Outcome:
-    """Goes on from a checkpoint, perhaps to another last round. `models` must have any that is not built in."""
-    request = fields_of({"from": checkpoint, "rounds": rounds, **(flags or {})})
+    """Goes on from a checkpoint, perhaps to another last round, or with new values of changeable parameters.
+
+    `models` must have any that is not built in.
+    """
+    request = fields_of({"from": checkpoint, "values": values_of({"rounds": rounds, **changes}), **(flags or {})})
     return _outcome("resume", request, models, threads, record)
 
 

@@ -21,10 +21,18 @@ Value = TypeVar("Value")
 PLAIN = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 
-def param(default: Value, help: str = "", *, minimum: float | None = None, maximum: float | None = None) -> Value:
-    """A parameter's default, with its help and the range of its numbers."""
+def param(
+    default: Value,
+    help: str = "",
+    *,
+    minimum: float | None = None,
+    maximum: float | None = None,
+    changeable: bool = False,
+) -> Value:
+    """A parameter's default, with its help, the range of its numbers, and whether it may change during a run."""
     limits = {name: value for name, value in [("minimum", minimum), ("maximum", maximum)] if value is not None}
-    field: Value = dataclasses.field(default_factory=lambda: default, metadata={"help": help, "limits": limits})
+    about = {"help": help, "limits": limits, "changeable": changeable}
+    field: Value = dataclasses.field(default_factory=lambda: default, metadata=about)
     return field
 
 
@@ -122,6 +130,8 @@ class _Part:
         for field in fields:
             schema = self.schemas[field.name] = _schema(hints[field.name], field.metadata.get("limits", {}))
             schema["description"] = field.metadata.get("help", "")
+            if field.metadata.get("changeable"):
+                schema["changeable"] = True
             default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
             if _without_none(hints[field.name]) is not hints[field.name] and default is not None:
                 raise TypeError(f"`{field.name}` can be `None` only if that is its default, as no scenario can say it")

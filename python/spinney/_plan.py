@@ -347,6 +347,10 @@ class Plan:
         """Adds both a result field and a metric."""
         return self.result(name, system).metric(name, system)
 
+    def chart(self, title: str, *metrics: str) -> Self:
+        """Has these metrics share the axes of one chart."""
+        return self._later("chart", title, metrics)
+
     def tally(self, name: str, bins: int) -> Self:
         """Adds a `Tally` with so many bins, which is reported as a list. A model can have four."""
         if name in PARAMETERS:

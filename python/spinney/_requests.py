@@ -64,6 +64,11 @@ def selection_of(scenario: Scenario, models: Models, overrides: Mapping[str, Any
     return {"scenario": os.fspath(scenario), "values": values, "files": files}, models
 
 
+def values_of(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The same for a run that is under way, which takes no more files."""
+    return {key: _plain(value, key, {}) for key, value in changes.items() if value is not None}
+
+
 def fields_of(flags: Flags) -> Request:
     """The command line's flags, of which those that are `None` or `False` are left out."""
     given = {name.replace("-", "_"): own for name, own in (flags or {}).items() if own is not None and own is not False}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import copy
 import html
 import json
 from typing import Any, Self
@@ -13,7 +14,7 @@ from ._answers import Table
 from ._arrays import Array
 from ._errors import warn_of
 from ._model import Models, engine_with
-from ._requests import Scenario, selection_of
+from ._requests import Scenario, selection_of, values_of
 from ._waiting import Progress, interrupt_put_off
 
 
@@ -32,7 +33,7 @@ class Simulation:
 
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_"):
-            raise AttributeError(f"setting `{name}` would not change the run; give it to `Simulation(...)`")
+            raise AttributeError(f"setting `{name}` would not change the run; give it to `Simulation(...)` or to `set`")
         super().__setattr__(name, value)
 
     def _show_notes(self) -> None:
@@ -52,6 +53,27 @@ class Simulation:
             progress.clear()
         self._show_notes()
         return self
+
+    def set(self, **changes: Any) -> Self:
+        """Gives changeable parameters new values, from the next round on. After an error the run is as it was."""
+        self._native.set(json.dumps(values_of(changes)))
+        self._show_notes()
+        return self
+
+    def fork(self) -> Self:
+        """A copy that goes on by itself. Until one of the two is changed, both give the same bytes."""
+        fork = copy.copy(self)
+        fork._native = self._native.fork()
+        return fork
+
+    @property
+    def metrics(self) -> Table:
+        """`round` and the model's metrics, for each round so far.
+
+        They are kept only once this has been read. Its first reading runs the earlier rounds again in a copy.
+        """
+        table: Table = self._native.metrics()
+        return table
 
     @property
     def round(self) -> int:

@@ -415,6 +415,10 @@ impl Builder {
         }
     }
 
+    fn chart(&self, title: &str, metrics: Vec<String>) -> PyResult<()> {
+        edit(|plan| plan.chart(title, &Vec::from_iter(metrics.iter().map(String::as_str))))
+    }
+
     fn colour(&self, name: &str, colour: &str) -> PyResult<()> {
         edit(|plan| plan.colour(name, colour))
     }

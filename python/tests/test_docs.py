@@ -18,7 +18,7 @@ def blocks(language, page=PAGE):
     return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/python-agents.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/python-agents.md", "docs/watching.md"])
 def test_the_code_of_a_page_runs(name):
     code = "\n".join(own for own in blocks("python", (ROOT / name).read_text()) if "import mine" not in own)
     Path("page.py").write_text(code + "\nprint('ran')")

@@ -139,6 +139,12 @@ impl Error {
         self
     }
 
+    pub(crate) fn without_its_place(&self) -> Self {
+        let mut error = self.clone();
+        error.0.place = None;
+        error
+    }
+
     pub(crate) fn place(&self) -> Option<&Place> {
         self.0.place.as_ref()
     }

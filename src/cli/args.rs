@@ -22,6 +22,9 @@ pub(super) struct Arguments {
 pub(super) enum Command {
     /// Run a scenario and print its result
     Run(Run),
+    /// Show a run on a page, and change it as it goes
+    #[cfg(feature = "watch")]
+    Watch(crate::job::Watch),
     /// Go on from a checkpoint
     Resume(Resume),
     /// Run a scenario over many values of its parameters

@@ -70,6 +70,8 @@ fn start_threads(execution: &Execution) -> Result<(), Error> {
 fn dispatch(registry: &Registry, command: Command) -> Result<Exit, Error> {
     match command {
         Command::Run(arguments) => run::run(registry, &arguments),
+        #[cfg(feature = "watch")]
+        Command::Watch(arguments) => run::watch(registry, &arguments),
         Command::Resume(arguments) => run::resume(registry, &arguments),
         Command::Sweep(arguments) => sweep::sweep(registry, &arguments),
         Command::Collect { folder } => sweep::collect(&folder, &terminal::interruptible()),

@@ -1,4 +1,4 @@
-//! `run`, `resume`, `profile` and `check`.
+//! `run`, `watch`, `resume`, `profile` and `check`.
 
 use super::args::Check;
 use super::progress::ProgressKind;
@@ -21,6 +21,18 @@ pub(super) fn open(registry: &Registry, selection: &Selection) -> Result<Scenari
 pub(super) fn run(registry: &Registry, arguments: &Run) -> Result<Exit, Error> {
     let work = arguments.open(registry, Notes::heard_by(print_note))?;
     drive(work, &arguments.execution, &interruptible())
+}
+
+#[cfg(feature = "watch")]
+pub(super) fn watch(registry: &Registry, arguments: &crate::job::Watch) -> Result<Exit, Error> {
+    let scenario = open(registry, &arguments.selection)?;
+    start_threads(&arguments.execution)?;
+    // It has nothing to save, so a signal may end it at once.
+    arguments.serve((registry, scenario), &Control::default(), |url| {
+        _ = print(url);
+        print_note("Ctrl-C stops it");
+    })?;
+    Ok(Exit::Done)
 }
 
 pub(super) fn resume(registry: &Registry, arguments: &Resume) -> Result<Exit, Error> {

@@ -33,6 +33,7 @@ pub(crate) use self::control::Control;
 pub(crate) use self::profile::{Baseline, Change, profile_with};
 pub use self::profile::{PlainSeconds, Profile, StageProfile, Timing, profile};
 pub(crate) use self::single::outputs::Outputs;
+pub(crate) use self::single::views_of;
 
 use self::exact::best::{self, Findings};
 use crate::base::Error;
@@ -82,8 +83,12 @@ pub(crate) fn run_from(
 impl Scenario {
     /// Builds one run of the model, set up and ready for its first [`step`](Simulation::step).
     pub fn simulation(&self) -> Result<Simulation, Error> {
+        self.simulation_with(&Control::default())
+    }
+
+    pub(crate) fn simulation_with(&self, control: &Control) -> Result<Simulation, Error> {
         let needs = Needs { identities: Some("the caller"), reuse: false };
-        let ready = best::prepare(self, &Control::default());
+        let ready = best::prepare(self, control);
         ready.and_then(|ready| ready.spec.build(needs)).map_err(|error| self.locate(error))
     }
 }

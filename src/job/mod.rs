@@ -15,6 +15,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde_json::{Value, json};
 
 pub(crate) use self::open::Work;
+#[cfg(feature = "watch")]
+pub use self::requests::Watch;
 pub use self::requests::{
     Execution, OutputFlags, Profile, Recorded, Resume, Run, Selection, Sweep,
 };
@@ -128,6 +130,18 @@ impl Job {
     pub fn conform(&self, registry: &Registry, selection: &Selection) -> Result<Answer, Error> {
         let text = conform(&selection.open_with(registry, self.notes.clone())?)?.to_owned();
         Ok(Answer { text, ..Answer::default() })
+    }
+
+    /// As `spinney watch`, until the job is cancelled. `announce` gets the page's URL.
+    #[cfg(feature = "watch")]
+    pub fn watch(
+        &self,
+        registry: &Registry,
+        request: &Watch,
+        announce: impl FnOnce(&str),
+    ) -> Result<(), Error> {
+        let scenario = request.selection.open_with(registry, self.notes.clone())?;
+        request.serve((registry, scenario), &self.control, announce)
     }
 
     fn drive(&self, mut work: Work) -> Result<Answer, Error> {

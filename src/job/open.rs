@@ -7,9 +7,8 @@ use super::{Execution, OutputFlags, Recorded, Resume, Run, Selection, Sweep, sch
 use crate::base::{Error, Notes, listed};
 use crate::drive::sweep::{self, Kept, Request, Shard};
 use crate::drive::{Checkpoint, Control, Outputs, run_from};
-use crate::engine::{Backend, Outcome, Registry, Tier};
+use crate::engine::{Backend, KeptTable, Outcome, Registry, Tier};
 use crate::input::Inputs;
-use crate::output::KeptTable;
 use crate::scenario::{Scenario, Setting};
 
 /// The back end that `SPINNEY_BACKEND` asks for.
@@ -109,11 +108,33 @@ impl Resume {
         let mut checkpoint = Checkpoint::read(&self.from)?;
         checkpoint.is_trusted = self.trust;
         let mut overrides = Setting::all_typed(&self.set)?;
-        overrides.extend(self.rounds.map(|rounds| Setting::given("rounds", &rounds.into())));
+        overrides.extend(self.values.iter().map(|(name, value)| Setting::given(name, value)));
         let (scenario, outputs) =
             checkpoint.open((registry, &self.from), &overrides, self.wanted.outputs()?, notes)?;
         let scenario = self.execution.limit(scenario.with_backend(backend()?));
         Ok(Work { scenario, outputs, from: Some(checkpoint) })
+    }
+}
+
+#[cfg(feature = "watch")]
+impl super::Watch {
+    pub(crate) fn serve(
+        &self,
+        (registry, scenario): (&Registry, Scenario),
+        control: &Control,
+        announce: impl FnOnce(&str),
+    ) -> Result<(), Error> {
+        let notes = scenario.spec.inputs.notes.clone();
+        if scenario.spec.mode != crate::engine::Mode::Run || !scenario.design.is_empty() {
+            notes.add("`watch` shows one run, whatever the scenario's mode and sweep");
+        }
+        let (scenario, port) = (self.execution.limit(scenario), self.port.unwrap_or(0));
+        crate::watch::watch((registry, scenario), port, control, |url| {
+            announce(url);
+            if !self.no_open && open::that_detached(url).is_err() {
+                notes.add("no browser could be started, so open the URL yourself");
+            }
+        })
     }
 }
 

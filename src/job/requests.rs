@@ -70,12 +70,12 @@ pub struct Resume {
     /// A file that --checkpoint wrote. The run goes on writing it, and its other outputs
     #[arg(value_name = "CHECKPOINT")]
     pub from: PathBuf,
-    /// Stop at another round
-    #[arg(long, value_name = "rounds=N")]
+    /// Set `rounds`, or from here on a parameter that may change during a run
+    #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
-    /// The same, as a number.
+    /// More of the same, as values.
     #[arg(skip)]
-    pub rounds: Option<u64>,
+    pub values: Fields,
     /// Take the checkpoint's rounds as they are, though the rules may have been edited since
     #[arg(long)]
     pub trust: bool,
@@ -87,6 +87,28 @@ pub struct Resume {
     #[command(flatten)]
     #[serde(flatten)]
     pub wanted: OutputFlags,
+}
+
+/// Shows a run on a page, which can steer it.
+#[cfg(feature = "watch")]
+#[derive(Args, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[command(about = None)]
+pub struct Watch {
+    /// What to run
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub selection: Selection,
+    /// How to do it
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub execution: Execution,
+    /// The port to listen on, at 127.0.0.1 [default: any that is free]
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    /// Only print the page's URL, and start no browser
+    #[arg(long)]
+    pub no_open: bool,
 }
 
 /// What to write of a run.

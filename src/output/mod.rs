@@ -22,14 +22,15 @@ pub(crate) use self::files::file::{
     OutputFile, StagedFile, cannot_write, digest_of_file, extension, is_printed_to, is_same_file,
     is_stream, real_path, refuse_overwrites,
 };
-pub(crate) use self::page::Page;
 pub(crate) use self::page::chart::{Chart, Line, MOST_LINES, Point};
 pub(crate) use self::page::curves::{Curves, chart_each_metric};
 pub(crate) use self::page::heat::HeatChart;
+pub(crate) use self::page::html::escape;
+pub(crate) use self::page::pictures::Picture;
+pub(crate) use self::page::{Page, document, views_as_html};
 pub(crate) use self::pictures::frames::KeptFrames;
 pub(crate) use self::pictures::still::{drawing, image};
 pub(crate) use self::pictures::world::{has_scene, is_all_cells, scene_of};
-pub(crate) use self::tables::kept::KeptTable;
 pub(crate) use self::tables::rows::{RowFormat, csv_row};
 pub(crate) use self::tables::stream::{Receipt, RowStream, TablePosition};
-pub(crate) use self::text::{describe_outcome, in_words, number, show_view, table};
+pub(crate) use self::text::{describe_outcome, in_full, in_words, number, show_view, table};

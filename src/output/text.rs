@@ -66,7 +66,7 @@ fn in_brief(value: &Value) -> String {
 }
 
 /// A value for a page, which draws a tally's rows of cells and cuts only a very long list.
-pub(super) fn in_full(value: &Value) -> String {
+pub(crate) fn in_full(value: &Value) -> String {
     match value.as_array() {
         Some(rows) if rows.len() > MOST_LIST_ITEMS && rows.iter().all(Value::is_array) => {
             format!("{} rows of {}", rows.len(), rows[0].as_array().map_or(0, Vec::len))

@@ -15,8 +15,8 @@ use crate::engine::Fields;
 const MOST_POINTS: u64 = 10_000_000;
 
 /// The top-level keys that may differ from point to point.
-const VARIABLE_SETTINGS: [&str; 6] =
-    ["seed", "rounds", "policy", "warm_up", "tolerance", "max_states"];
+const VARIABLE_SETTINGS: [&str; 7] =
+    ["seed", "rounds", "change", "policy", "warm_up", "tolerance", "max_states"];
 
 /// Refuses a full dotted key that must be the same at every point.
 pub(super) fn check_variable(key: &str) -> Result<(), Error> {

@@ -3,9 +3,12 @@
 //! Start at `open.rs`, which reads a file, applies `overrides.rs` and has `validate.rs` hold it
 //! against `schema.rs`. The top-level keys are in `settings.rs`.
 
+mod changes;
 mod design;
 mod design_table;
 mod expect;
+#[cfg(feature = "watch")]
+mod one_run;
 mod open;
 mod overrides;
 mod schema;
@@ -19,9 +22,10 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use changes::{as_written, is_changeable, values_of};
 pub(crate) use design::Design;
 pub(crate) use overrides::Setting;
-pub(crate) use schema::scenario_schema;
+pub(crate) use schema::{forms, scenario_schema, takes_a_path_anywhere};
 pub(crate) use settings::Settings;
 pub(crate) use stored::with_defaults;
 pub(crate) use template::{parameter_help, template};

@@ -13,7 +13,7 @@ use super::overrides::{self, Override, find_key, get, schema_at, set};
 use super::schema::{Schemas, each_path, property, property_names, takes_a_path, top_level_schema};
 use super::source::Source;
 use super::validate::{unknown_key, validate};
-use super::{Design, Scenario, Setting, Settings};
+use super::{Design, Scenario, Setting, Settings, changes};
 use crate::base::{Error, did_you_mean, listed};
 use crate::engine::{Backend, Fields, Mode, ModelEntry, Registry, RunSpec, Tier};
 use crate::input::{CHECKPOINT_MAGIC, InputPath, Inputs, Text};
@@ -310,9 +310,10 @@ fn assemble(
     if settings.warm_up.is_some_and(|last| last >= settings.rounds) {
         inputs.notes.add("warning: `warm_up` takes all the `rounds`, and leaves none to average");
     }
-    let spec = RunSpec {
+    let mut spec = RunSpec {
         model: model.clone(),
         params,
+        changes: Default::default(),
         inputs: inputs.clone(),
         mode: settings.mode,
         seed: settings.seed,
@@ -325,6 +326,7 @@ fn assemble(
         backend: Backend::best(),
         timings_sink: None,
     };
+    spec.changes = changes::read(&document, &settings, &spec)?;
     let (source, document) = (source.clone(), Arc::new(document));
     let (design, folder) = Default::default();
     Ok(Scenario { spec, settings, expectations, source, document, design, folder })

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::changes::AFTER;
 use super::schema::{Schemas, forms, property, property_names, takes_a_path};
 use super::source::parse_value;
 use super::validate::{unknown_key, validate};
@@ -161,6 +162,14 @@ pub(super) fn find_key<'a>(
         {
             return Ok((key.to_owned(), own));
         }
+        if let ["change", place, own] = key.split('.').collect::<Vec<_>>()[..]
+            && item_index(place).is_some()
+        {
+            let schema = property(&top["properties"]["change"]["items"], own);
+            let known = property_names(params).chain([AFTER]);
+            let schema = schema.or(property(params, own)).ok_or_else(|| unknown_key(own, known))?;
+            return Ok((key.to_owned(), schema));
+        }
         let seat = key.strip_prefix("policy.").and_then(item_index);
         if let Some((index, list)) = seat.zip(forms(&top["properties"]["policy"]).pop()) {
             return Ok((key.to_owned(), list.item(index)));
@@ -234,7 +243,8 @@ impl Override {
             }
             _ => text.into(),
         };
-        Ok(Self { key, is_default: value == schema["default"], value })
+        let is_default = value == schema["default"] && !key.starts_with("change.");
+        Ok(Self { key, is_default, value })
     }
 
     /// Sets the value, drops its alternatives, and says whether anything changed.

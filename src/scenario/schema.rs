@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::Settings;
+use super::settings::LARGEST;
 use crate::base::{Error, listed};
 use crate::engine::{ModelEntry, Registry, schema_of};
 
@@ -43,6 +44,16 @@ fn describe_the_top_level() -> Value {
         "type": "array",
         "items": { "type": "object" },
     });
+    schema["properties"]["change"] = json!({
+        "description": "New values of parameters, and the round after which they hold.",
+        "type": "array",
+        "items": {
+            "type": "object",
+            "properties": { "after": { "type": "integer", "minimum": 0, "maximum": LARGEST } },
+            "required": ["after"],
+            "additionalProperties": {},
+        },
+    });
     schema
 }
 
@@ -62,14 +73,14 @@ pub(crate) fn scenario_schema(registry: &Registry) -> Result<Value, Error> {
 
 /// One shape that a value may have: a schema with no alternatives, and one of its types.
 #[derive(Clone, Copy)]
-pub(super) struct Form<'a> {
+pub(crate) struct Form<'a> {
     pub schema: &'a Value,
     /// `None` admits anything.
     pub kind: Option<&'a str>,
 }
 
 /// Every shape that a schema admits, other than null, which TOML cannot write.
-pub(super) fn forms(schema: &Value) -> Vec<Form<'_>> {
+pub(crate) fn forms(schema: &Value) -> Vec<Form<'_>> {
     if let Some(options) = ["anyOf", "oneOf", "allOf"].iter().find_map(|key| schema[key].as_array())
     {
         return options.iter().flat_map(forms).collect();
@@ -99,6 +110,17 @@ pub(super) fn property_names(schema: &Value) -> impl Iterator<Item = &str> {
 /// Whether a value may be a path, and so a table that says how to read the file.
 pub(super) fn takes_a_path(schema: &Value) -> bool {
     forms(schema).into_iter().any(Form::is_path)
+}
+
+/// Whether a value or any part of it may be a path.
+pub(crate) fn takes_a_path_anywhere(schema: &Value) -> bool {
+    match schema {
+        Value::Object(keys) => {
+            schema["format"] == "path" || keys.values().any(takes_a_path_anywhere)
+        }
+        Value::Array(items) => items.iter().any(takes_a_path_anywhere),
+        _ => false,
+    }
 }
 
 /// Visits each path in a value.

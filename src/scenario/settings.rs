@@ -8,7 +8,7 @@ use crate::engine::{DEFAULT_ROUNDS, Fields, Mode, ModelEntry, Policy};
 use crate::input::InputPath;
 
 /// The largest integer that every JSON reader keeps exact.
-const LARGEST: u64 = (1 << 53) - 1;
+pub(super) const LARGEST: u64 = (1 << 53) - 1;
 
 /// A Spinney scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::overrides::{get, schema_at, set};
 use super::schema::{Schemas, each_path};
 use super::source::Source;
-use super::{Design, Scenario, Setting, Settings, open};
+use super::{Design, Scenario, Setting, Settings, changes, open};
 use crate::base::Error;
 use crate::engine::{Fields, Registry, RunSpec};
 use crate::input::Inputs;
@@ -100,6 +100,7 @@ impl Scenario {
         let params = document.get("params").and_then(Value::as_object).cloned().unwrap_or_default();
         let spec = RunSpec {
             params,
+            changes: changes::read(&document, &settings, &self.spec)?,
             seed: settings.seed,
             policy: settings.policy.clone(),
             warm_up: settings.warm_up,

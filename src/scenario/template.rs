@@ -2,13 +2,15 @@
 
 use serde_json::Value;
 
+use super::is_changeable;
 use super::schema::{describe_type, forms, top_level_schema};
 use crate::engine::ModelEntry;
 
 /// A key's description on one line, followed by what it takes.
 pub(crate) fn parameter_help(schema: &Value) -> String {
     let description = schema["description"].as_str().unwrap_or_default().replace('\n', " ");
-    format!("{description} Takes {}.", describe_type(schema)).trim_start().to_owned()
+    let remark = if is_changeable(schema) { " It may change during a run." } else { "" };
+    format!("{description} Takes {}.{remark}", describe_type(schema)).trim_start().to_owned()
 }
 
 /// A value of the right type: the default if there is one.

@@ -6,6 +6,7 @@ mod painters;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use bevy_ecs::entity::Entity;
 use glam::{DVec2, IVec2};
 
 pub(crate) use self::painters::{Painters, Picked};
@@ -73,6 +74,7 @@ impl CellSet for Strongest {
 /// An agent off the grid. With no heading it is a disc.
 #[derive(Clone, Copy)]
 pub(crate) struct Dot {
+    pub agent: Entity,
     pub place: DVec2,
     pub heading: DVec2,
     pub level: u8,

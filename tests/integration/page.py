@@ -1,52 +1,18 @@
 """The report page, in headless Chromium."""
 
-import os
-import shutil
-from pathlib import Path
+from xml.etree import ElementTree
 
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
+from browser import MARKUP, InBrowser
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.wait import WebDriverWait
-from support import ROOT, SPINNEY, InFolder
-
-FLAGS = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync disable-dev-shm-usage"
-MARKUP = '</pre></script><img src=x onerror="document.title=1">&amp;'
+from support import ROOT, SPINNEY
 
 
-class Page(InFolder):
-    @classmethod
-    def setUpClass(cls):
-        options = webdriver.ChromeOptions()
-        options.binary_location = shutil.which("chromium")
-        for flag in FLAGS.split() + (["no-sandbox"] if os.geteuid() == 0 else []):
-            options.add_argument(f"--{flag}")
-        options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
-        cls.browser = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
-        cls.addClassCleanup(cls.browser.quit)
-
-    def all(self, selector):
-        return self.browser.find_elements(By.CSS_SELECTOR, selector)
-
-    def script(self, expression):
-        return self.browser.execute_script(f"return {expression}")
-
+class Page(InBrowser):
     def show(self, name, page="r.html"):
         """Opens a page, checks what holds for all of them, and returns its text."""
         self.browser.get((self.folder / page).as_uri())
-        for width in [360, 1100]:
-            screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-            self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-            self.assertLessEqual(self.script("document.documentElement.scrollWidth"), width)
-            if "KEEP" in os.environ:
-                screen["height"] = self.script("document.documentElement.scrollHeight")
-                self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-                self.browser.save_screenshot(str(Path(os.environ["KEEP"]) / f"{name}-{width}.png"))
-        self.assertEqual(self.browser.get_log("browser"), [])
+        self.check(name)
         self.assertEqual(self.script("performance.getEntriesByType('resource').length"), 0)
-        self.assertTrue(self.script("[...document.images].every((image) => image.naturalWidth > 0 && image.alt)"))
-        self.assertEqual(len(self.all(".chart .label")), 2 * len(self.all(".chart")))
         return self.all("main")[0].text
 
     def report(self, name, *arguments):
@@ -64,11 +30,24 @@ class Page(InFolder):
         slider.send_keys(Keys.ARROW_RIGHT)
         self.assertEqual(slider.get_attribute("value"), "1")
         slider.send_keys(Keys.SPACE)
-        WebDriverWait(self.browser, 30).until(lambda _: int(slider.get_attribute("value")) > 3)
+        self.until(lambda: int(slider.get_attribute("value")) > 3)
         button.send_keys(Keys.ENTER)
         self.assertEqual(button.text, "Play")
         slider.send_keys(Keys.END)
         self.assertEqual(picture.get_attribute("src"), last)
+
+    def test_a_chart_has_a_log_scale_and_downloads(self):
+        self.report("scores", "dice", "--set", "rounds=6", "--metrics", "m.csv")
+        svg, csv, log = self.all("figure:last-child .tools > *")
+        rows = [line.split(",") for line in self.downloaded(csv.click, "scores-by-round.csv").split()]
+        metrics = [line.split(",") for line in (self.folder / "m.csv").read_text().split()]
+        self.assertEqual([row[1:] for row in rows if row[0] == "scores.2"], [[row[0], row[3]] for row in metrics[1:]])
+        for lowest_tick in ["0", "1"]:
+            drawing = ElementTree.fromstring(self.downloaded(svg.click, "scores-by-round.svg"))
+            words = [text.text for text in drawing.findall(".//{*}text")]
+            self.assertEqual([words[0], *words[-2:]], [lowest_tick, "scores.1", "scores.2"])
+            self.assertEqual(len({line.get("stroke") for line in drawing.findall(".//{*}polyline")}), 2)
+            log.click()
 
     def test_each_kind_of_run(self):
         self.assertIn("empty_ground by round", self.report("elves", "elves"))

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use crate::support::files_in;
 
-const FOLDERS: [&str; 14] = [
+const FOLDERS: [&str; 15] = [
     "base", "input", "engine", "scene", "grid", "space", "network", "each", "models", "scenario",
-    "output", "drive", "job", "cli",
+    "output", "drive", "watch", "job", "cli",
 ];
 
 /// None of these uses another.

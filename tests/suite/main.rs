@@ -1,5 +1,6 @@
 //! Every integration test, in one binary so that it is linked once.
 
+mod changes;
 mod choices;
 mod cli;
 mod conformance;
@@ -25,3 +26,4 @@ mod released;
 mod space;
 mod support;
 mod terrain;
+mod watch;

@@ -131,8 +131,14 @@ fn a_network_holds_still_and_has_the_colours_that_its_model_chose() {
         .write("e", "a b\nb c\nc d\n")
         .run("run epidemic --set edges=e --set transmission=1 --animation a.gif --image i.png")
         .ok();
-    let lit = |frame: &gif::Frame| Vec::from_iter(frame.buffer.iter().map(|&pixel| pixel > 0));
+    let lit = |frame: &gif::Frame| {
+        Vec::from_iter(frame.buffer[..640 * 640].iter().map(|&pixel| pixel > 0))
+    };
     let frames = frames(folder.bytes("a.gif"));
+    // Each frame has its own round beneath the picture.
+    assert!(
+        frames.windows(2).all(|pair| pair[0].buffer[640 * 640..] != pair[1].buffer[640 * 640..])
+    );
     assert!(frames.len() == 5 && frames.iter().all(|frame| lit(frame) == lit(&frames[0])));
     let recovered = decode(folder.bytes("i.png")).1.into_iter().filter(|&pixel| pixel == [0x3a; 3]);
     assert!((2800..3700).contains(&recovered.count()), "four discs of radius 16, and a key");

@@ -42,6 +42,13 @@ impl Job {
         py.detach(|| threads::on_new(threads, work)).flatten().map(Answer).map_err(raise)
     }
 
+    /// Serves until it is cancelled. `announce` is called with the page's URL.
+    fn watch(&self, py: Python, fields: &str, threads: usize, announce: Py<PyAny>) -> PyResult<()> {
+        let announce = |url: &str| _ = Python::attach(|py| announce.call1(py, (url,)));
+        let work = || self.0.watch(&self.1, &request(fields)?, announce);
+        py.detach(|| threads::on_new(threads, work)).flatten().map_err(raise)
+    }
+
     fn cancel(&self) {
         self.0.cancel();
     }

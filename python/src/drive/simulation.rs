@@ -10,6 +10,7 @@ use serde_json::Value;
 use spinney::grid::{Area, Board};
 use spinney::{Error, Scenario};
 
+use super::job::request;
 use super::{tables, threads};
 use crate::errors::raise;
 use crate::layout::Layout;
@@ -46,6 +47,18 @@ impl Simulation {
             Ok(())
         };
         on_threads(py, work)
+    }
+
+    fn set(&mut self, py: Python, values: &str) -> PyResult<()> {
+        on_threads(py, || self.0.set_values(&request(values)?))
+    }
+
+    fn fork(&mut self, py: Python) -> PyResult<Self> {
+        Ok(Self(on_threads(py, || self.0.fork())?, self.1.clone()))
+    }
+
+    fn metrics<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        tables::to_python(py, on_threads(py, || self.0.metrics())?)
     }
 
     fn round(&self) -> u64 {

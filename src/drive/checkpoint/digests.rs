@@ -7,12 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{Checkpoint, interrupted};
 use crate::base::Error;
 use crate::drive::{Control, same_rules};
-use crate::engine::{Needs, Simulation, Snapshot};
+use crate::engine::{MOST_ROUNDS, Needs, Simulation, Snapshot, is_within_budget};
 use crate::scenario::Scenario;
-
-/// `resume` runs at most this many rounds again, and fewer if the state is large.
-const MOST_ROUNDS: u64 = 256;
-const MOST_ROUNDS_TIMES_BYTES: u64 = 1 << 24;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Digest {
@@ -20,10 +16,6 @@ pub(super) struct Digest {
     bytes: u64,
     #[serde(rename = "hash_in_order")]
     hash: u64,
-}
-
-pub(super) fn is_within_budget(round: u64, bytes: u64) -> bool {
-    round <= 1 || (round <= MOST_ROUNDS && round * bytes <= MOST_ROUNDS_TIMES_BYTES)
 }
 
 impl Digest {

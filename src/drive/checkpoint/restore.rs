@@ -1,12 +1,14 @@
 //! Brings a simulation to the state that a checkpoint holds.
 
-use super::digests::is_within_budget;
 use super::{Checkpoint, interrupted};
 use crate::base::Error;
 use crate::drive::single::{play, rounds_to_report};
 use crate::drive::{Control, same_rules};
-use crate::engine::{Needs, Report, RunSpec, Simulation};
+use crate::engine::{Needs, Report, Simulation};
 use crate::scenario::Scenario;
+
+/// The most rounds with which a restore is tried out.
+const TRIAL_ROUNDS: u64 = 64;
 
 impl Checkpoint {
     /// Puts a simulation that has been set up into the saved state, and returns the reports so far.
@@ -22,7 +24,8 @@ impl Checkpoint {
         if hidden.is_none() && (!is_built_in || simulation.has_derived_types()) {
             simulation.clear();
             if !is_built_in {
-                hidden = self.doubt(&scenario.spec, needs)?;
+                let saved = (&self.snapshot, self.about.hash_of_result);
+                hidden = scenario.spec.doubt(needs, saved, TRIAL_ROUNDS)?;
             }
             // A rebuild may count on starting from the first value, as it does in a plain run.
             *simulation = scenario.spec.build_for(needs, hidden.is_none())?;
@@ -38,51 +41,9 @@ impl Checkpoint {
                 }),
             ));
         }
-        simulation.start.is_from_a_checkpoint = hidden.is_none();
+        simulation.start.is_restored = hidden.is_none();
         let (wanted, reports) = (rounds_to_report(scenario), self.about.reports.iter());
         Ok(reports.filter(|report| wanted.contains(&report.round)).cloned().collect())
-    }
-
-    /// Tries a restore out in worlds of its own, for state that no footprint shows, such as an atomic.
-    fn doubt(&self, spec: &RunSpec, needs: Needs) -> Result<Option<String>, Error> {
-        let mut trial = spec.build_for(needs, true)?;
-        if trial.restore(&self.snapshot).is_err() {
-            return Ok(None);
-        }
-        if !trial.is_at(&self.snapshot)? {
-            return Ok(Some("a restore does not give back the state that was saved".to_owned()));
-        }
-        let result = trial.hash_of_result();
-        if self.about.hash_of_result.is_some_and(|stored| Some(stored) != result) {
-            return Ok(Some("the result depends on more than the registered state".to_owned()));
-        }
-        // After a restore everything counts as changed, until each system has run once.
-        _ = trial.step_with_metrics();
-        if let Some(peek) = trial.first_peek() {
-            return Ok(Some(peek));
-        }
-        drop(trial);
-        Ok(self
-            .restores_early_rounds(spec, needs)
-            .is_ok_and(|is_same| !is_same)
-            .then(|| "a round depends on more than the registered state".to_owned()))
-    }
-
-    /// Whether a few early rounds go the same way after a restore.
-    fn restores_early_rounds(&self, spec: &RunSpec, needs: Needs) -> Result<bool, Error> {
-        let fits = |&rounds: &u64| is_within_budget(2 * rounds, self.snapshot.bytes() as u64);
-        let rounds = (1..=self.snapshot.round.min(64)).rev().find(fits).unwrap_or(1);
-        let run_on = |simulation: &mut Simulation| {
-            (0..rounds).try_for_each(|_| simulation.step())?;
-            simulation.snapshot()
-        };
-        let mut simulation = spec.build(needs)?;
-        let (middle, end) = (run_on(&mut simulation)?, run_on(&mut simulation)?);
-        simulation.clear();
-        simulation = spec.build_for(needs, true)?;
-        simulation.restore(&middle)?;
-        let again = run_on(&mut simulation)?;
-        Ok(simulation.are_alike(&again, &end))
     }
 
     /// Runs every round again, with the readings that the run took, since a metric may remember too.

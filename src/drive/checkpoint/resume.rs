@@ -8,12 +8,12 @@ use super::{About, Checkpoint, folder_of, interrupted};
 use crate::base::{Error, Notes};
 use crate::drive::single::record::{Recorder, Tables};
 use crate::drive::{Control, Outputs, same_rules};
-use crate::engine::{Needs, Registry};
+use crate::engine::{Change, Needs, Registry, RunSpec};
 use crate::input::Inputs;
 use crate::output::{
     RowFormat, RowStream, TablePosition, is_same_file, is_stream, real_path, refuse_overwrites,
 };
-use crate::scenario::{Scenario, Setting};
+use crate::scenario::{Scenario, Setting, as_written, values_of};
 use crate::upgrade;
 
 /// What becomes of a table that is wanted after a checkpoint.
@@ -87,21 +87,25 @@ impl Checkpoint {
         notes: Notes,
     ) -> Result<(Scenario, Outputs), Error> {
         let is_stop = |own: &&Setting| own.name.trim_start_matches("scenario.") == "rounds";
-        if let Some(other) = overrides.iter().find(|own| !is_stop(own)) {
-            return Err(Error::input(format!("`--set {other}` would make it another run"))
-                .help("only `--set rounds=N` goes with `resume`"));
-        }
         let open = |overrides: &[Setting]| {
             let inputs = Inputs::with_notes(notes.clone());
             Scenario::reopen(registry, self.about.scenario.clone(), overrides, inputs)
         };
         let mut scenario =
             open(&[]).map_err(|error| same_rules::mismatch("the checkpoint", error.message()))?;
-        if let Some(stop) = overrides.last() {
+        let mut all = Vec::new();
+        if let Some(stop) = overrides.iter().rfind(is_stop) {
             // A parameter may be named `rounds` too.
             let has_rival = scenario.spec.model.schema()["properties"].get("rounds").is_some();
             let name = if has_rival { "scenario.rounds" } else { "rounds" };
-            scenario = open(&[Setting { name: name.to_owned(), ..stop.clone() }])?;
+            all.push(Setting { name: name.to_owned(), ..stop.clone() });
+        }
+        let new_values = Vec::from_iter(overrides.iter().filter(|own| !is_stop(own)).cloned());
+        if !new_values.is_empty() {
+            all.push(self.changes_with(&scenario.spec, &new_values)?);
+        }
+        if !all.is_empty() {
+            scenario = open(&all)?;
         }
         *scenario.spec.inputs.files() = std::mem::take(&mut self.inputs);
         scenario.spec.inputs.convert_with(upgrade::converter(self.about.edition));
@@ -153,6 +157,18 @@ impl Checkpoint {
             outputs.checkpoint_every = given.checkpoint_every;
         }
         Ok((scenario, outputs))
+    }
+
+    /// The override that has the run's changes, and one more after the checkpoint's round.
+    fn changes_with(&self, spec: &RunSpec, overrides: &[Setting]) -> Result<Setting, Error> {
+        let (after, mut list) = (self.snapshot.round, spec.changes.list().to_vec());
+        let made = list.partition_point(|change| change.after <= after);
+        let values = values_of(overrides, spec, spec.params_after(made))?;
+        if self.snapshot.finished {
+            return Err(Error::input("the run has finished, so a change would have no effect"));
+        }
+        list.insert(made, Change { after, values });
+        Ok(Setting::given("scenario.change", &as_written(&list)))
     }
 
     /// Gives a recorder the tables and the kept pictures as they stood.

@@ -161,7 +161,7 @@ impl Replicates {
         play(world, (self.last_round, control), no_reports, |world, _| world.step()).ok()?;
         let mut counts = Vec::new();
         world.drain_tallies(|tally, bin, count| counts.push((tally, bin, count)));
-        let metrics = self.has_read_metrics.then(|| world.metrics().ok()).flatten();
+        let metrics = self.has_read_metrics.then(|| world.read_metrics().ok()).flatten();
         Some((world.round(), world.result().ok()?, metrics, counts))
     }
 }

@@ -69,8 +69,10 @@ impl Replicates {
         let spec = RunSpec { replicate: first, ..scenario.spec.clone() };
         let started = Instant::now();
         let (mut world, runs) = (spec.build(needs)?, samples / rayon::current_num_threads() as u64);
-        let may_remember =
-            runs >= FEWEST_RUNS && spec.warm_up.is_none() && spec.fastest_tier > Tier::Entities;
+        let may_remember = runs >= FEWEST_RUNS
+            && spec.warm_up.is_none()
+            && spec.changes.list().is_empty()
+            && spec.fastest_tier > Tier::Entities;
         Ok(Self {
             spec,
             needs,

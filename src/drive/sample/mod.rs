@@ -40,6 +40,7 @@ pub(super) fn run(
     let samples = scenario.settings.sample_count();
     let mut first = Replicates::new(scenario, 0, samples, Needs::default())?;
     let (shape, blank) = (ResultShape::of(first.world()), Summary::new(first.world()));
+    let shared_axes = first.world().reports.shared_axes.clone();
     let (mut may_advise, worlds) = (first.world().has_finishing_condition(), Worlds::of(first));
     outputs.check_files(scenario)?;
     let table = RowStream::wanted(&outputs.metrics, &outputs.kept_metrics)?;
@@ -102,6 +103,9 @@ pub(super) fn run(
         replicates.world().refuse_changes_outside()?;
     }
     table.map_or(Ok(()), |table| over_time::write(&bands, outputs, table))?;
-    let charts = outputs.report.as_ref().map(|_| over_time::charts(&bands, outputs, all.runs));
+    let charts = |_| {
+        over_time::charts((&bands, all.runs), outputs, (&shared_axes, &scenario.spec.inputs.notes))
+    };
+    let charts = outputs.report.as_ref().map(charts);
     Ok((all.outcome(scenario, &shape, outputs), charts.unwrap_or_default()))
 }

@@ -4,10 +4,11 @@ use std::num::NonZeroU64;
 
 use serde_json::Value;
 
-use crate::base::Error;
+use crate::base::{Error, Notes};
 use crate::drive::replicates::{Played, Replicates};
 use crate::drive::statistics::{Bands, Series};
 use crate::drive::{Control, Outputs};
+use crate::engine::SharedAxes;
 use crate::output::{Chart, RowStream, chart_each_metric};
 
 /// Runs that are read for a report alone. Reading makes a run slow, and more would not show.
@@ -28,7 +29,7 @@ pub(super) fn play(
     let (mut series, world) =
         (Series::new(every), replicates.set_up_to_record(replicate, control)?);
     if outputs.metrics_ends || world.is_finished() {
-        series.add(0, &world.metrics()?);
+        series.add(0, &world.read_metrics()?);
     }
     let played = replicates.play_in_world(replicate, control, |world| {
         let round = world.round() + 1;
@@ -52,8 +53,12 @@ pub(super) fn write(bands: &Bands, outputs: &Outputs, mut table: RowStream) -> R
     table.publish()
 }
 
-pub(super) fn charts(bands: &Bands, outputs: &Outputs, runs: u64) -> Vec<Chart> {
-    let mut charts = chart_each_metric(bands.lines(outputs.metrics_ends), Chart::bands);
+pub(super) fn charts(
+    (bands, runs): (&Bands, u64),
+    outputs: &Outputs,
+    grouping: (&SharedAxes, &Notes),
+) -> Vec<Chart> {
+    let mut charts = chart_each_metric(bands.lines(outputs.metrics_ends), grouping, Chart::bands);
     if !outputs.has_metrics() && runs > MOST_FOR_A_REPORT {
         let remark = format!(" (the first {MOST_FOR_A_REPORT})");
         charts.iter_mut().for_each(|chart| chart.caption += &remark);

@@ -10,7 +10,7 @@ use super::checkpoint::{Checkpoint, Saver};
 use super::result_shape::ResultShape;
 use super::{Control, Findings, Outputs, add_findings, blank_outcome};
 use crate::base::Error;
-use crate::engine::{Outcome, Report, Simulation};
+use crate::engine::{Fields, Outcome, Report, Simulation, View};
 use crate::output::{drawing, is_all_cells, scene_of};
 use crate::scenario::Scenario;
 
@@ -42,6 +42,16 @@ pub(super) fn play(
         }
         step(simulation, reports)?;
     }
+}
+
+/// What goes above a result that has just been read, and what goes below it.
+pub(crate) fn views_of(
+    simulation: &mut Simulation,
+    result: &Fields,
+) -> Result<[Vec<View>; 2], Error> {
+    let tallies = ResultShape::of(simulation).views(Some(simulation.round() as f64), result);
+    let [above, below] = simulation.views()?;
+    Ok([above, [tallies, below].concat()])
 }
 
 /// Runs from set-up, or on from a checkpoint.
@@ -112,11 +122,7 @@ pub(super) fn run(
     outcome.result = simulation.result()?;
     simulation.remark(false);
     if outputs.views {
-        outcome.views =
-            ResultShape::of(&simulation).views(Some(outcome.rounds as f64), &outcome.result);
-        let [above, below] = simulation.views()?;
-        outcome.first_views = above;
-        outcome.views.extend(below);
+        [outcome.first_views, outcome.views] = views_of(&mut simulation, &outcome.result)?;
         if is_all_cells(simulation.world_for_now()) {
             outcome.drawing = drawing(&scene_of(simulation.world_for_now())?);
         }

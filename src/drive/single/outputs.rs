@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Error;
 use crate::drive::Checkpoint;
-use crate::engine::{Mode, Needs};
-use crate::output::{KeptTable, RowFormat, extension, refuse_overwrites};
+use crate::engine::{KeptTable, Mode, Needs};
+use crate::output::{RowFormat, extension, refuse_overwrites};
 use crate::scenario::Scenario;
 
 /// A checkpoint stores this, so its fields keep their names.

@@ -125,13 +125,13 @@ impl Tables {
         if let Some(table) = self.metrics.as_mut().filter(|_| self.metrics_ends && lacks_last) {
             // A run that was interrupted has only its state to go by, which lacks what is scratch.
             let from_state =
-                || (!simulation.reports.metrics_read_scratch).then(|| simulation.metrics());
+                || (!simulation.reports.metrics_read_scratch).then(|| simulation.read_metrics());
             if let Some(last) = self.last_metrics.take().map(Ok).or_else(from_state) {
                 table.named_row(with_round(round, last?))?;
             }
         }
         if let Some(table) = self.metrics.as_mut().filter(|table| !table.has_columns()) {
-            table.start_like(&with_round(0, simulation.metrics().unwrap_or_default()));
+            table.start_like(&with_round(0, simulation.read_metrics().unwrap_or_default()));
         }
         if !is_due(simulation.round(), self.agents_every) {
             self.write_agents(simulation)?;
@@ -173,7 +173,7 @@ impl Recorder {
         if let Some(table) =
             self.tables.metrics.as_mut().filter(|_| round == 0 && self.tables.metrics_ends)
         {
-            table.named_row(with_round(0, simulation.metrics()?))?;
+            table.named_row(with_round(0, simulation.read_metrics()?))?;
         }
         if is_due(round, self.tables.agents_every) {
             self.tables.write_agents(simulation)?;
@@ -231,8 +231,10 @@ impl Recorder {
             staged.push(file.stage_with(&frames.gif()?)?);
         }
         if let Some(file) = self.report {
-            let page =
-                Page::of_outcome(outcome, frames.as_ref(), &curves.unwrap_or_default().charts())?;
+            let (shared_axes, notes) =
+                (&simulation.reports.shared_axes, &scenario.spec.inputs.notes);
+            let charts = curves.unwrap_or_default().charts(shared_axes, notes);
+            let page = Page::of_outcome(outcome, frames.as_ref(), &charts)?;
             staged.push(file.stage_with(page.finish(&scenario.spelt_out()).as_bytes())?);
         }
         self.tables.publish()?;

@@ -144,7 +144,7 @@ fn sample(
     row.extend(listed.map(|(shape, bins)| (shape.name.clone(), bins.into())));
     add_reports(&mut row, played.reports);
     let is_unread = played.rounds == 0 && outputs.metrics.is_some() && !outputs.metrics_ends;
-    let first = is_unread.then(|| world.metrics().unwrap_or_default());
+    let first = is_unread.then(|| world.read_metrics().unwrap_or_default());
     let Tables { metrics, agents, last_metrics, .. } = recorder.tables;
     let tables = [(METRICS, metrics), (AGENTS, agents)].into_iter();
     let receipts = Fields::from_iter(

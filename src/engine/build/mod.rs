@@ -13,5 +13,5 @@ pub(super) mod movers;
 pub(super) mod parameters;
 pub(super) mod plan;
 mod registration;
-mod reports;
+pub(super) mod reports;
 pub(super) mod run_spec;

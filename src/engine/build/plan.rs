@@ -19,7 +19,7 @@ use crate::engine::tiers::choice::Offer;
 use crate::engine::tiers::edits::Edits;
 use crate::engine::{
     AgentId, AlreadyLeft, Chance, GameInfo, Limits, Mode, Odds, ParameterList, Recycling, Round,
-    RunSpec, Stage, Tier,
+    RunSpec, SharedAxes, Stage, Tier, WorkAhead,
 };
 use crate::input::Inputs;
 
@@ -48,6 +48,7 @@ pub struct Plan {
     pub(crate) systems: Systems,
     pub(crate) state: StateTypes,
     pub(crate) columns: Vec<Column>,
+    pub(crate) shared_axes: SharedAxes,
     pub(crate) offers: Vec<(Tier, Offer)>,
     pub(crate) watches: Vec<Watch>,
     /// Each looks over the systems of a round, and may refuse them.
@@ -95,12 +96,17 @@ impl Plan {
         state.add_unsaved::<Chance>(&mut world);
         state.add_unsaved::<Recycling>(&mut world);
         state.add_unsaved::<AlreadyLeft>(&mut world);
+        if spec.timings_sink.is_some() {
+            world.init_resource::<WorkAhead>();
+            state.add_unsaved::<WorkAhead>(&mut world);
+        }
         state.mark_as_bookkeeping(0);
         Self {
             world,
             systems: Systems::default(),
             state,
             columns: Vec::new(),
+            shared_axes: Vec::new(),
             offers: Vec::new(),
             watches: Vec::new(),
             author: if spec.model.code.is_built_in() {

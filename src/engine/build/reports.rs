@@ -8,6 +8,9 @@ use crate::base::Error;
 use crate::engine::report::readout::{Column, Json, Readout};
 use crate::engine::{ParameterList, Plan, View};
 
+/// The title of each chart that has several metrics, and their names.
+pub(crate) type SharedAxes = Vec<(String, Vec<String>)>;
+
 /// # What a run reports
 impl Plan {
     /// Adds a result field, which is what `system` returns. It replaces one of the same name.
@@ -76,6 +79,13 @@ impl Plan {
     ) -> &mut Self {
         self.results(system.clone()).metrics(system);
         self.latest = Some(Latest::Measure);
+        self
+    }
+
+    /// Has these metrics share the axes of one chart, as in `chart("people", &["S", "I", "R"])`.
+    pub fn chart(&mut self, title: &str, metrics: &[&str]) -> &mut Self {
+        let metrics = metrics.iter().map(|&name| name.to_owned()).collect();
+        self.shared_axes.push((title.to_owned(), metrics));
         self
     }
 

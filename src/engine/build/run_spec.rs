@@ -7,8 +7,8 @@ use std::time::Instant;
 use crate::base::Error;
 use crate::engine::run::failure::catch_failure;
 use crate::engine::{
-    Backend, BestOptions, Fields, LastSearch, Mode, ModelEntry, Plan, Policy, Simulation, Tier,
-    TimingsSink,
+    Backend, BestOptions, Changes, Fields, LastSearch, Mode, ModelEntry, Plan, Policy, Simulation,
+    Tier, TimingsSink,
 };
 use crate::input::Inputs;
 
@@ -16,7 +16,9 @@ use crate::input::Inputs;
 #[derive(Clone)]
 pub(crate) struct RunSpec {
     pub model: Arc<ModelEntry>,
+    /// Those of set-up, and of each round until a change.
     pub params: Fields,
+    pub changes: Changes,
     pub inputs: Inputs,
     pub mode: Mode,
     pub seed: u64,
@@ -43,6 +45,12 @@ pub(crate) struct Needs {
     pub reuse: bool,
 }
 
+impl Needs {
+    pub(in crate::engine) fn for_changes(self) -> Self {
+        Self { identities: self.identities.or(Some("`change`")), ..self }
+    }
+}
+
 impl RunSpec {
     /// Builds a world and sets it up, ready for round 1.
     pub fn build(&self, needs: Needs) -> Result<Simulation, Error> {
@@ -60,6 +68,8 @@ impl RunSpec {
         needs: Needs,
         set_up: impl FnOnce(&mut Simulation) -> Result<(), Error>,
     ) -> Result<Simulation, Error> {
+        self.vet_changes(needs)?;
+        let needs = if self.changes.list().is_empty() { needs } else { needs.for_changes() };
         let started = Instant::now();
         let mut plan = Plan::new(self);
         let mut params = Cow::Borrowed(&self.params);

@@ -4,6 +4,7 @@
 //! `view.rs` is what a model shows a reader.
 
 pub(super) mod flat;
+pub(super) mod kept;
 pub(super) mod outcome;
 pub(super) mod readout;
 pub(super) mod tally;

@@ -1,10 +1,11 @@
 //! Turns a plan into a simulation, and sets it up for round 1.
 
+use super::changes::Recipe;
 use super::checks::Checks;
 use super::simulation::{Progress, Reports, Start};
 use super::slips::{refuse_blind_filters, refuse_loops_with_company, refuse_scratch_in};
 use super::systems::Ran;
-use super::timers::{Timers, WorkAhead};
+use super::timers::Timers;
 use crate::base::Error;
 use crate::engine::build::messages::check_messages;
 use crate::engine::state::hidden::UnregisteredWrites;
@@ -53,9 +54,6 @@ impl Simulation {
 
         let sink = spec.timings_sink.as_ref();
         let timers = sink.map(|sink| Timers::new(sink, &choice, systems.schedule()));
-        if timers.is_some() {
-            world.init_resource::<WorkAhead>();
-        }
         Ok(Self {
             world,
             systems,
@@ -71,6 +69,8 @@ impl Simulation {
                 metrics_read_scratch,
                 warm_up: spec.warm_up,
                 later_means: Default::default(),
+                history: None,
+                shared_axes: plan.shared_axes,
             },
             checks: Checks {
                 notes: spec.inputs.notes.clone(),
@@ -80,6 +80,7 @@ impl Simulation {
                 watches: plan.watches,
                 timers,
             },
+            recipe: Recipe { spec: spec.clone(), needs, changes_made: 0 },
             start: Start::default(),
             progress: Progress::default(),
             is_enumerated: false,

@@ -10,6 +10,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::query::{ReadOnlyQueryData, ReleaseStateQueryData};
 use serde_json::Value;
 
+use super::changes::Recipe;
 use super::checks::Checks;
 use super::failure::{catch_failure, fail, name_the_system};
 use super::round::Round;
@@ -24,7 +25,9 @@ use crate::engine::report::tally::TallyEntry;
 use crate::engine::report::warm_up::{AFTER_WARM_UP, LaterMeans};
 use crate::engine::state::reuse::Blank;
 use crate::engine::state::types::StateTypes;
-use crate::engine::{AgentId, Chance, Fields, GameInfo, Recycling, Stage, Tier, View, WINNER};
+use crate::engine::{
+    AgentId, Chance, Fields, GameInfo, KeptTable, Recycling, SharedAxes, Stage, Tier, View, WINNER,
+};
 
 /// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
 const TICK_CHECK_ROUNDS: u64 = 1 << 12;
@@ -47,6 +50,7 @@ pub struct Simulation {
     pub(crate) state: StateTypes,
     pub(crate) reports: Reports,
     pub(crate) checks: Checks,
+    pub(crate) recipe: Recipe,
     pub(crate) start: Start,
     pub(crate) progress: Progress,
     pub(super) tier: Tier,
@@ -69,6 +73,9 @@ pub(crate) struct Reports {
     /// The last round that `later_means` leaves out, if they are wanted.
     pub warm_up: Option<u64>,
     pub later_means: LaterMeans,
+    /// The metrics of every round, once a caller has asked for them.
+    pub history: Option<KeptTable>,
+    pub shared_axes: SharedAxes,
 }
 
 /// How set-up went.
@@ -78,8 +85,8 @@ pub(crate) struct Start {
     pub blank: Option<Blank>,
     /// Whether it started a stream of chance, if this world has been set up only once.
     pub has_drawn: bool,
-    /// Whether a checkpoint was restored over it.
-    pub is_from_a_checkpoint: bool,
+    /// Whether a checkpoint, a fork or a change has restored a state over it.
+    pub is_restored: bool,
     /// Whether it changed a resource that is not registered.
     pub has_unregistered_write: bool,
     /// See [`Upkeep::fixtures`](crate::engine::Upkeep::fixtures).
@@ -97,10 +104,16 @@ pub(crate) struct Progress {
     pub failure: Option<Error>,
 }
 
+impl Progress {
+    pub fn last_whole_round(&self) -> u64 {
+        self.round - u64::from(self.failure.is_some())
+    }
+}
+
 impl Simulation {
     /// Runs one round, unless the run has finished.
     pub fn step(&mut self) -> Result<(), Error> {
-        if self.reports.warm_up.is_some() {
+        if self.reports.warm_up.is_some() || self.reports.history.is_some() {
             return self.step_with_metrics_if(|_| false).map(drop);
         }
         if !self.progress.finished {
@@ -121,7 +134,7 @@ impl Simulation {
         wants: impl FnOnce(bool) -> bool,
     ) -> Result<Option<Fields>, Error> {
         if self.progress.finished {
-            return wants(true).then(|| self.metrics()).transpose();
+            return wants(true).then(|| self.read_metrics()).transpose();
         }
         self.run_systems(None)?;
         self.end_round(wants(self.progress.finished))
@@ -130,9 +143,14 @@ impl Simulation {
     /// Reads the metrics, while what lasts only for the round is still there, and clears that.
     fn end_round(&mut self, wants_metrics: bool) -> Result<Option<Fields>, Error> {
         let is_warm = self.reports.warm_up.is_some_and(|last| self.progress.round > last);
-        let metrics = (wants_metrics || is_warm).then(|| self.metrics()).transpose();
+        let is_read = wants_metrics || is_warm || self.reports.history.is_some();
+        let metrics = is_read.then(|| self.read_metrics()).transpose();
         self.state.reset_scratch(&mut self.world);
         let metrics = metrics?;
+        if let Some((history, metrics)) = self.reports.history.as_ref().zip(metrics.as_ref()) {
+            let round = ("round".to_owned(), self.progress.round.into());
+            history.add([(&round.0, &round.1)].into_iter().chain(metrics));
+        }
         metrics
             .iter()
             .filter(|_| is_warm)
@@ -140,7 +158,7 @@ impl Simulation {
         Ok(metrics.filter(|_| wants_metrics))
     }
 
-    pub(crate) fn metrics(&mut self) -> Result<Fields, Error> {
+    pub(crate) fn read_metrics(&mut self) -> Result<Fields, Error> {
         self.publish_round();
         let Self { systems, world, progress, .. } = self;
         let metrics = read_fields(&mut systems.metrics, world, progress.round)?;
@@ -158,10 +176,22 @@ impl Simulation {
         Ok((digests, self.end_round(reads_metrics)?.unwrap_or_default()))
     }
 
-    fn run_systems(&mut self, mut digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
+    #[inline]
+    fn run_systems(&mut self, digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
         if let Some(failure) = &self.progress.failure {
             return Err(failure.clone());
         }
+        let round = self.progress.round + 1;
+        if !self.lacks_the_changes_of(round) {
+            return self.run_round(digests);
+        }
+        let ran = self.make_changes().and_then(|()| self.run_round(digests));
+        ran.and_then(|()| self.refuse_lost_ticks()).inspect_err(|error| {
+            (self.progress.round, self.progress.failure) = (round, Some(error.clone()));
+        })
+    }
+
+    fn run_round(&mut self, mut digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
         if let Some(by_round) = self.best_by_round {
             self.show_state_to_best_play(by_round)?;
         }
@@ -366,15 +396,31 @@ impl Simulation {
             for (id, agent) in agents_by_id(&mut self.world) {
                 row.clear();
                 row.extend(first.iter().cloned().chain([id.get().into()]));
-                for Column { name, read } in &self.reports.columns {
-                    let value = read(&self.world, agent).settle_cell(name, &self.checks.notes);
-                    let within = |error: Error| error.within(format!("the row of agent {id}"));
-                    row.push(value.map_err(within)?);
-                }
+                self.cells_of(id, agent).try_for_each(|cell| cell.map(|cell| row.push(cell)))?;
                 write(&row)?;
             }
             Ok(())
         })
+    }
+
+    fn cells_of(&self, id: AgentId, agent: Entity) -> impl Iterator<Item = Result<Value, Error>> {
+        self.reports.columns.iter().map(move |Column { name, read }| {
+            let value = read(&self.world, agent).settle_cell(name, &self.checks.notes);
+            value.map_err(|error| error.within(format!("the row of agent {id}")))
+        })
+    }
+
+    /// The columns of one agent, if it is there.
+    pub(crate) fn row_of(&mut self, id: AgentId) -> Result<Option<Fields>, Error> {
+        let mut all = self.world.query::<(Entity, &AgentId)>();
+        let Some((agent, _)) = all.iter(&self.world).find(|&(_, &own)| own == id) else {
+            return Ok(None);
+        };
+        let cells = self.reports.columns.iter().zip(self.cells_of(id, agent));
+        cells
+            .map(|(column, cell)| Ok((column.name.clone(), cell?)))
+            .collect::<Result<_, _>>()
+            .map(Some)
     }
 }
 

@@ -148,6 +148,11 @@ impl Timers {
         (self.timings.load, self.timings.setup) = (load, setup);
     }
 
+    /// Each system, with its nanoseconds so far.
+    pub fn totals(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.timings.systems.iter().map(|(_, name, durations)| (name.as_str(), durations.total))
+    }
+
     /// Notes that the plain systems have taken over.
     pub fn fall_back(&mut self) {
         if mem::replace(&mut self.timings.tier, Tier::Entities) != Tier::Entities {

@@ -184,12 +184,12 @@ impl Simulation {
         self.peeks().next().map(|(peek, _)| peek)
     }
 
-    /// Fails if a system has seen an order that a checkpoint's restore may have changed.
+    /// Fails if a system has seen an order that a restore may have changed.
     #[inline]
     pub(crate) fn refuse_a_lost_order(&self) -> Result<(), Error> {
-        let is_lost = self.start.is_from_a_checkpoint && self.footprints.is_structural;
+        let is_lost = self.start.is_restored && self.footprints.is_structural;
         match is_lost.then(|| self.systems.first_to(Peek::StoredOrder)).flatten() {
-            Some(peek) => Err(Error::run(format!("{peek}, which the checkpoint did not keep"))
+            Some(peek) => Err(Error::run(format!("{peek}, which a restored state does not keep"))
                 .help(format!("run it from the start, or {}", Peek::StoredOrder.remedy()))),
             None => Ok(()),
         }

@@ -2,7 +2,7 @@
 //!
 //! Start at `types.rs`, whose types `layout.rs` and `codec.rs` turn into bytes. `snapshot.rs`,
 //! `changing.rs` and `reuse.rs` are its uses, `contents.rs` compares states that hold hash maps, and
-//! `hidden.rs` finds what a snapshot would miss.
+//! `hidden.rs` and `trial.rs` find what a snapshot would miss.
 
 pub(super) mod changing;
 mod codec;
@@ -11,4 +11,5 @@ pub(super) mod hidden;
 mod layout;
 pub(super) mod reuse;
 pub(super) mod snapshot;
+pub(super) mod trial;
 pub(super) mod types;

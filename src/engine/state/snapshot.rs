@@ -97,7 +97,15 @@ impl Simulation {
         systems.chain(state).chain(tallies).chain(changes).collect()
     }
 
+    /// Gives the run a state, and the parameters of the round that left it.
     pub(crate) fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        if self.lacks_the_changes_of(snapshot.round) {
+            self.build_again_for(snapshot.round)?;
+        }
+        self.load(snapshot)
+    }
+
+    pub(in crate::engine) fn load(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         catch_failure(|| self.load_state(&snapshot.state, snapshot.round))?;
         if snapshot.tallies.iter().flatten().any(|&count| count >= 1 << 53) {
             return Err(Error::run("a tally is higher than any run could make it"));

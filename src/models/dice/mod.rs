@@ -30,12 +30,12 @@ pub(super) struct Dice {
     #[schemars(range(min = 1, max = 1_000_000))]
     track: u32,
     /// The score that wins.
-    #[schemars(range(min = 1, max = 1_000_000))]
+    #[schemars(range(min = 1, max = 1_000_000), extend("changeable" = true))]
     target: u32,
     /// A counting die gives 1, 2, 3 and so on, and a fair one draws from the seed.
     die: Die,
     /// How many faces the die has.
-    #[schemars(range(min = 1, max = 1_000_000))]
+    #[schemars(range(min = 1, max = 1_000_000), extend("changeable" = true))]
     sides: u32,
     /// How many rolls are summed in a turn.
     #[schemars(range(min = 1, max = 1000))]

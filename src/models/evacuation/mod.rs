@@ -40,10 +40,10 @@ pub(super) struct Evacuation {
     /// Whether the crowd may also start outdoors, between the building and the edge of the plan.
     outdoors: bool,
     /// How strongly people prefer a step towards an exit. At 0 they wander.
-    #[schemars(range(min = 0))]
+    #[schemars(range(min = 0), extend("changeable" = true))]
     sensitivity: f64,
     /// The probability that nobody gets a cell which several people want.
-    #[schemars(range(min = 0, max = 1))]
+    #[schemars(range(min = 0, max = 1), extend("changeable" = true))]
     friction: f64,
     /// Whether those who have left stay in the table of agents, with when and where they did.
     keep_leavers: bool,

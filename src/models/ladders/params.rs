@@ -15,10 +15,11 @@ pub(crate) struct Ladders {
     #[schemars(range(min = 1, max = 100_000))]
     pub squares: u32,
     /// How many faces the die has.
-    #[schemars(range(min = 1, max = 1000))]
+    #[schemars(range(min = 1, max = 1000), extend("changeable" = true))]
     pub sides: u32,
     /// The die's faces, in place of `sides`. A roll of 0 is no move.
     #[schemars(length(min = 1, max = 1000), inner(range(min = 0, max = 1000)))]
+    #[schemars(extend("changeable" = true))]
     pub faces: Option<Vec<i32>>,
     /// How many rolls are summed in a turn.
     #[schemars(range(min = 1, max = 100))]
@@ -28,8 +29,10 @@ pub(crate) struct Ladders {
     /// Whether a jump that ends on another goes on to the end of that one.
     pub chain: bool,
     /// A roll past the last square is lost, counts back from it, or wins.
+    #[schemars(extend("changeable" = true))]
     pub overshoot: Overshoot,
     /// Whether others on the square where a player ends go back to 0.
+    #[schemars(extend("changeable" = true))]
     pub bump: bool,
     /// Each player's first square. Without it, 0, off the board.
     #[schemars(length(min = 1, max = 8))]

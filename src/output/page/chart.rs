@@ -4,12 +4,13 @@
 
 use std::fmt::Write;
 
+use serde_json::Value;
+
+use super::figure::{Figure, HEIGHT, WIDTH};
 use super::html::escape;
+use super::scale::{Scale, clip};
 use crate::output::bins::binned;
 use crate::output::number;
-
-pub(super) const WIDTH: f64 = 420.0;
-pub(super) const HEIGHT: f64 = 270.0;
 
 /// The plot's left, right, top and bottom edges.
 pub(super) const PLOT: [f64; 4] = [68.0, WIDTH - 18.0, 12.0, HEIGHT - 48.0];
@@ -30,6 +31,7 @@ impl Point {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Line {
     pub name: String,
     pub points: Vec<Point>,
@@ -59,66 +61,9 @@ pub(crate) struct Chart {
     margin: f64,
 }
 
-/// Maps values to the page, between round numbers.
-struct Scale {
-    values: [f64; 2],
-    page: [f64; 2],
-    ticks: Vec<(f64, String)>,
-}
-
-impl Scale {
-    fn over(values: impl Iterator<Item = f64> + Clone, page: [f64; 2]) -> Self {
-        let values = values.filter(|value| value.abs() < 1e300);
-        let ends = values.clone().reduce(f64::min).zip(values.clone().reduce(f64::max));
-        let (low, high) = match ends.unwrap_or((0.0, 1.0)) {
-            (low, high) if high - low > 1e-9 * high.abs() + 1e-290 => (low, high),
-            (only, _) => (only - only.abs().max(10.0) / 10.0, only + only.abs().max(10.0) / 10.0),
-        };
-        let power = libm::exp10(libm::log10((high - low) / 5.0).floor());
-        let mut steps = [1.0, 2.0, 5.0].map(|digit| digit * power).into_iter();
-        let step = steps.find(|step| (high - low) / step <= 5.0).unwrap_or(10.0 * power);
-        let step =
-            if values.clone().all(|value| value.fract() == 0.0) { step.max(1.0) } else { step };
-        let (first, last) = ((low / step).floor() as i64, (high / step).ceil() as i64);
-        let ticks = (first..=last).map(|count| count as f64 * step).map(|at| (at, tick_label(at)));
-        Self {
-            values: [first, last].map(|count| count as f64 * step),
-            page,
-            ticks: ticks.collect(),
-        }
-    }
-
-    fn widened(self, margin: f64) -> Self {
-        Self { values: [self.values[0] - margin, self.values[1] + margin], ..self }
-    }
-
-    fn of_categories(names: &[String], page: [f64; 2]) -> Self {
-        let room = 48 / names.len().min(8);
-        let ticks = (0..).map(f64::from).zip(names.iter().map(|name| clip(name, room)));
-        let ticks = ticks.step_by(names.len().div_ceil(8)).collect();
-        Self { values: [-0.5, names.len() as f64 - 0.5], page, ticks }
-    }
-
-    fn place(&self, value: f64) -> f64 {
-        let share = (value - self.values[0]) / (self.values[1] - self.values[0]);
-        (10.0 * (self.page[0] + share.clamp(0.0, 1.0) * (self.page[1] - self.page[0]))).round()
-            / 10.0
-    }
-}
-
-fn clip(name: &str, room: usize) -> String {
-    match name.chars().count() > room {
-        true => name.chars().take(room - 1).chain(['…']).collect(),
-        false => name.to_owned(),
-    }
-}
-
-fn tick_label(value: f64) -> String {
-    let units = [(1e9, "G"), (1e6, "M")];
-    match units.into_iter().find(|&(size, _)| (size..size * 1e3).contains(&value.abs())) {
-        Some((size, unit)) => format!("{}{unit}", number(value / size, 6)),
-        None => number(value, 9),
-    }
+/// A number for a table, where a whole one has no decimals.
+fn cell(value: f64) -> Value {
+    if value.fract() == 0.0 && value.abs() < 1e15 { (value as i64).into() } else { value.into() }
 }
 
 impl Chart {
@@ -173,7 +118,8 @@ impl Chart {
         chart
     }
 
-    fn scales(&self) -> (Scale, Scale) {
+    /// That of x, and the two of y.
+    fn scales(&self) -> (Scale, Scale, Option<Scale>) {
         let [left, right, top, bottom] = PLOT;
         let points = self.lines.iter().flat_map(|line| &line.points);
         let xs = points.clone().map(|point| point.x);
@@ -184,7 +130,8 @@ impl Chart {
             true => Scale::over(xs.chain(middles), [left, right]).widened(self.margin),
             false => Scale::of_categories(&self.categories, [left, right]),
         };
-        (across, Scale::over(ys.chain(bars.flat_map(|bar| [0.0, bar[2]])), [bottom, top]))
+        let ys = ys.chain(bars.flat_map(|bar| [0.0, bar[2]]));
+        (across, Scale::over(ys.clone(), [bottom, top]), Scale::logarithmic(ys, [bottom, top]))
     }
 
     fn axes(&self, across: &Scale, up: &Scale) -> String {
@@ -224,10 +171,14 @@ impl Chart {
             _ = write!(svg, r#"<polygon points="{}"/>"#, corners.flatten().collect::<String>());
         }
         if self.categories.is_empty() && self.style != Style::Dots {
-            let corners = points.iter().map(|point| format!("{},{}", x(point), up.place(point.y)));
-            _ = write!(svg, r#"<polyline points="{}"/>"#, corners.collect::<Vec<_>>().join(" "));
+            // A value that a log scale lacks leaves a gap.
+            for part in points.split(|point| !up.shows(point.y)).filter(|part| !part.is_empty()) {
+                let corners =
+                    part.iter().map(|point| format!("{},{}", x(point), up.place(point.y)));
+                _ = write!(svg, r#"<polyline points="{}"/>"#, Vec::from_iter(corners).join(" "));
+            }
         }
-        for point in points {
+        for point in points.iter().filter(|point| up.shows(point.y)) {
             let (x, y, mut title) = (x(point), up.place(point.y), number(point.y, 6));
             if let Some([low, high]) = point.interval {
                 _ = write!(title, " ({} to {})", number(low, 6), number(high, 6));
@@ -251,23 +202,75 @@ impl Chart {
         format!(r#"<g class="line{}">{svg}</g>"#, index % MOST_LINES)
     }
 
-    pub(crate) fn figure(&self) -> String {
-        let ((across, up), caption) = (self.scales(), escape(&self.caption));
-        let mut svg = self.axes(&across, &up);
+    fn plot(&self, across: &Scale, up: &Scale) -> String {
+        let mut svg = self.axes(across, up);
         for &([from, to, amount], ref label) in &self.bars {
             let (x, y, title) = (across.place(from), up.place(amount), number(amount, 6));
             let (right, floor) = (across.place(to).max(x + 1.5), up.place(0.0));
             _ = write!(svg, r#"<path class="bar" d="M{x} {floor}V{y}H{right}V{floor}z">"#);
             _ = write!(svg, "<title>{label}: {title}</title></path>");
         }
-        svg.extend((0..self.lines.len()).map(|index| self.line(index, &across, &up)));
-        let keys = self.lines.iter().enumerate().filter(|_| self.lines.len() > 1).map(|(index, line)| {
-            let (class, name) = (index % MOST_LINES, escape(&line.name));
-            format!(r#"<li><svg class="line{class}" viewBox="0 0 28 8" aria-hidden="true"><polyline points="0,4 28,4"/></svg>{name}</li>"#)
-        });
-        format!(
-            r#"<figure><figcaption>{caption}</figcaption><svg class="chart" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{caption}">{svg}</svg><ul class="legend">{}</ul></figure>"#,
-            keys.collect::<String>()
-        )
+        svg.extend((0..self.lines.len()).map(|index| self.line(index, across, up)));
+        svg
+    }
+
+    /// The names of several lines, and the height that they take.
+    fn legend(&self) -> (String, f64) {
+        const LETTER: f64 = 7.0;
+        let (mut svg, mut x, mut height) = (String::new(), WIDTH, 0.0);
+        for (index, line) in self.lines.iter().enumerate().filter(|_| self.lines.len() > 1) {
+            let name = clip(&line.name, 54);
+            let width = 44.0 + LETTER * name.chars().count() as f64;
+            if x + width > WIDTH {
+                (x, height) = (4.0, height + 18.0);
+            }
+            let (class, y) = (index % MOST_LINES, HEIGHT + height - 10.0);
+            _ = write!(
+                svg,
+                r#"<g><title>{}</title><path class="key line{class}" d="M{x} {y}h28"/><text class="start" x="{x}" y="{y}" dx="32" dy="4">{}</text></g>"#,
+                escape(&line.name),
+                escape(&name)
+            );
+            x += width;
+        }
+        (svg, height)
+    }
+
+    /// A row for each point or bar, under the headings.
+    fn rows(&self) -> Vec<Vec<Value>> {
+        let has_names = self.lines.len() > 1;
+        let mut points = self.lines.iter().flat_map(|line| &line.points);
+        let has_intervals = points.any(|point| point.interval.is_some());
+        let row = |name: &str, [x, y]: [Value; 2], ends: [Value; 2]| {
+            let start = has_names.then(|| name.into()).into_iter().chain([x, y]);
+            Vec::from_iter(start.chain(ends.into_iter().filter(|_| has_intervals)))
+        };
+        let labels = [&self.x_label, &self.y_label].map(|label| label.as_str().into());
+        let mut rows = vec![row("line", labels, ["low".into(), "high".into()])];
+        for Line { name, points } in &self.lines {
+            rows.extend(points.iter().map(|&Point { x, y, interval }| {
+                let x = self.categories.get(x as usize).map_or(cell(x), |own| own.as_str().into());
+                row(
+                    name,
+                    [x, cell(y)],
+                    interval.map_or_else(Default::default, |ends| ends.map(cell)),
+                )
+            }));
+        }
+        rows.extend(self.bars.iter().map(|(bar, label)| vec![label.as_str().into(), cell(bar[2])]));
+        rows
+    }
+
+    pub(crate) fn figure(&self) -> String {
+        let ((across, up, logarithmic), (legend, legend_height)) = (self.scales(), self.legend());
+        let figure = Figure {
+            caption: self.caption.clone(),
+            linear: self.plot(&across, &up),
+            logarithmic: logarithmic.map(|up| self.plot(&across, &up)),
+            legend,
+            legend_height,
+            rows: self.rows(),
+        };
+        figure.html()
     }
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::chart::{Chart, Line, Point};
-use crate::engine::{Fields, flatten, numeric};
+use crate::base::Notes;
+use crate::engine::{Fields, SharedAxes, flatten, numeric};
 use crate::output::thinned::Thinned;
 
 const MOST_METRICS: usize = 24;
@@ -34,7 +35,7 @@ impl Curves {
         self.rows.push(round, row);
     }
 
-    pub(crate) fn charts(&self) -> Vec<Chart> {
+    pub(crate) fn charts(&self, shared_axes: &SharedAxes, notes: &Notes) -> Vec<Chart> {
         let line = |(place, name): (usize, &String)| {
             let points = self.rows.items.iter().filter_map(|(round, row)| {
                 Some(Point::at(*round as f64, *row.get(place).filter(|value| value.is_finite())?))
@@ -42,21 +43,37 @@ impl Curves {
             Line { name: name.clone(), points: points.collect() }
         };
         let lines = self.names.iter().enumerate().map(line);
-        chart_each_metric(lines, |name, lines| Chart::lines("round", name, lines))
+        let chart = |name: &str, lines| Chart::lines("round", name, lines);
+        chart_each_metric(lines, (shared_axes, notes), chart)
     }
 }
 
-/// A chart for each of the first metrics. The items of a list share one.
+/// A chart for each of the first metrics. The items of a list share one, as do those that the model names.
 pub(crate) fn chart_each_metric(
     lines: impl IntoIterator<Item = Line>,
+    (shared_axes, notes): (&SharedAxes, &Notes),
     chart: impl Fn(&str, Vec<Line>) -> Chart,
 ) -> Vec<Chart> {
+    let lines = Vec::from_iter(lines.into_iter().take(MOST_METRICS));
+    let stem = |line: &Line| line.name.split('.').next().unwrap_or_default().to_owned();
+    let is_named = |line: &Line, name: &String| *name == line.name || *name == stem(line);
     let mut groups: Vec<(String, Vec<Line>)> = Vec::new();
-    for line in lines.into_iter().take(MOST_METRICS) {
-        let stem = line.name.split('.').next().unwrap_or_default();
-        match groups.last_mut().filter(|(last, _)| last == stem) {
+    for (title, names) in shared_axes.iter().filter(|_| !lines.is_empty()) {
+        for name in names.iter().filter(|name| !lines.iter().any(|line| is_named(line, name))) {
+            notes.add(format!(
+                "warning: the chart `{title}` has `{name}`, which is not among the first \
+                 {MOST_METRICS} metrics that are numbers"
+            ));
+        }
+        let named = |name| lines.iter().filter(move |line| is_named(line, name)).cloned();
+        groups.push((title.clone(), names.iter().flat_map(named).collect()));
+    }
+    let shared = groups.len();
+    let names = || shared_axes.iter().flat_map(|(_, names)| names);
+    for line in lines.into_iter().filter(|line| !names().any(|name| is_named(line, name))) {
+        match groups[shared..].last_mut().filter(|(last, _)| *last == stem(&line)) {
             Some((_, group)) => group.push(line),
-            None => groups.push((stem.to_owned(), vec![line])),
+            None => groups.push((stem(&line), vec![line])),
         }
     }
     groups.into_iter().map(|(name, lines)| chart(&name, lines)).collect()

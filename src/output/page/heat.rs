@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
-use super::chart::{Chart, HEIGHT, PLOT, WIDTH};
+use super::chart::{Chart, PLOT};
+use super::figure::{Figure, HEIGHT};
 use super::html::escape;
-use super::pictures::{RAMP, css, ramp_key};
+use super::pictures::{RAMP, css};
 use crate::output::number;
 use crate::output::pictures::palette::along;
 
@@ -36,10 +37,32 @@ impl HeatChart {
                 css(along(&RAMP, share)),
             );
         }
-        let caption = escape(&format!("{} by {x_label} and {y_label}", self.name));
-        format!(
-            r#"<figure><figcaption>{caption}</figcaption><svg class="chart" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{caption}">{svg}</svg><ul class="legend">{}</ul></figure>"#,
-            ramp_key(&number(least, 4), &RAMP, &number(most, 4))
-        )
+        let row = |&([x, y], value): &([usize; 2], f64)| {
+            vec![xs[x].as_str().into(), ys[y].as_str().into(), value.into()]
+        };
+        let headings = [x_label, y_label, &self.name].map(|name| name.as_str().into()).to_vec();
+        let figure = Figure {
+            caption: format!("{} by {x_label} and {y_label}", self.name),
+            linear: svg,
+            logarithmic: None,
+            legend: ramp(least, most),
+            legend_height: 20.0,
+            rows: [headings].into_iter().chain(self.values.iter().map(row)).collect(),
+        };
+        figure.html()
     }
+}
+
+/// The colours, between the values of their ends.
+fn ramp(least: f64, most: f64) -> String {
+    let stripes = (0..40).map(|step| {
+        let (x, fill) = (150 + 4 * step, css(along(&RAMP, f64::from(step) / 39.0)));
+        format!(r#"<rect x="{x}" y="{HEIGHT}" width="4.3" height="12" fill="{fill}"/>"#)
+    });
+    format!(
+        r#"<text class="end" x="144" y="{HEIGHT}" dy="10">{}</text>{}<text class="start" x="316" y="{HEIGHT}" dy="10">{}</text>"#,
+        number(least, 4),
+        stripes.collect::<String>(),
+        number(most, 4)
+    )
 }

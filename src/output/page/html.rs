@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::base::plain;
 
 /// Users' text as it must be written to stay text, in an element or an attribute.
-pub(super) fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for letter in plain(text).chars() {
         match letter {

@@ -2,9 +2,11 @@
 
 pub(super) mod chart;
 pub(super) mod curves;
+mod figure;
 pub(super) mod heat;
-mod html;
-mod pictures;
+pub(super) mod html;
+pub(super) mod pictures;
+mod scale;
 
 use std::fmt::Write;
 
@@ -30,7 +32,7 @@ pub(crate) struct Page {
 
 impl Page {
     pub fn new(title: &str) -> Self {
-        Self { title: escape(title), body: String::new() }
+        Self { title: title.to_owned(), body: String::new() }
     }
 
     /// The report of a run, a sample or exact odds.
@@ -71,8 +73,7 @@ impl Page {
         heading: &str,
         views: impl IntoIterator<Item = &'a View>,
     ) -> Result<(), Error> {
-        let html: String = views.into_iter().map(show).collect::<Result<_, _>>()?;
-        self.section(heading, "tiles", &html);
+        self.section(heading, "tiles", &views_as_html(views)?);
         Ok(())
     }
 
@@ -89,25 +90,47 @@ impl Page {
         let toml =
             toml::to_string(scenario).unwrap_or_else(|_| serde_json::json!(scenario).to_string());
         self.section("Scenario", "", &format!(r#"<pre tabindex="0">{}</pre>"#, escape(&toml)));
-        let (Self { title, body }, version) = (self, env!("CARGO_PKG_VERSION"));
-        let (style, script) = (include_str!("style.css"), include_str!("replay.js"));
-        format!(
-            r#"<!doctype html>
+        document(&self.title, &self.body, ("", include_str!("replay.js")), None)
+    }
+}
+
+/// A whole page, with more style and script than all pages have. One that is served gets a nonce for its
+/// script, and may talk to its server.
+pub(crate) fn document(
+    title: &str,
+    body: &str,
+    (more_style, more_script): (&str, &str),
+    nonce: Option<&str>,
+) -> String {
+    let (title, version) = (escape(title), env!("CARGO_PKG_VERSION"));
+    let (style, script) = (include_str!("style.css"), include_str!("figures.js"));
+    let (scripts, nonce) = match nonce {
+        Some(nonce) => (format!("'nonce-{nonce}'; connect-src 'self'"), format!(" nonce={nonce}")),
+        None => ("'unsafe-inline'".to_owned(), String::new()),
+    };
+    format!(
+        r#"<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src {scripts}">
 <title>{title}</title>
-<style>{style}</style>
+<link rel="icon" href="data:,">
+<style>{style}{more_style}</style>
 <main>
 <h1>{title}</h1>
 {body}</main>
 <footer>Made by Spinney {version}</footer>
-<script>{script}</script>
+<script{nonce}>{script}{more_script}</script>
 </html>
 "#
-        )
-    }
+    )
+}
+
+pub(crate) fn views_as_html<'a>(
+    views: impl IntoIterator<Item = &'a View>,
+) -> Result<String, Error> {
+    views.into_iter().map(show).collect()
 }
 
 fn show(view: &View) -> Result<String, Error> {

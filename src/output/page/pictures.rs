@@ -1,16 +1,20 @@
 //! The pictures in a page, each a PNG inside it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use glam::IVec2;
+use bevy_ecs::world::World;
+use glam::{DVec2, IVec2};
 
 use super::html::escape;
 use crate::base::Error;
-use crate::output::number;
+use crate::engine::AgentId;
 use crate::output::pictures::caption::scale;
-use crate::output::pictures::frames::Animation;
-use crate::output::pictures::palette::{Entry, PAPER, WALL, along};
+use crate::output::pictures::frames::{Animation, SIDE};
+use crate::output::pictures::palette::{Entry, Legend, PAPER, WALL, along};
+use crate::output::pictures::places::{agent_at, each_place};
+use crate::output::pictures::raster::{Raster, Viewport};
 use crate::output::pictures::still::encode_png;
-use crate::scene::Colour;
+use crate::output::{number, scene_of};
+use crate::scene::{Colour, Scene};
 
 /// From pale to dark, so that the order survives any colour blindness. None is like a wall's grey.
 pub(super) const RAMP: [Colour; 4] =
@@ -32,26 +36,25 @@ fn key(name: &str, colour: Colour) -> String {
 }
 
 /// A ramp between what its ends stand for.
-pub(super) fn ramp_key(start: &str, stops: &[Colour], end: &str) -> String {
+fn ramp_key(start: &str, stops: &[Colour], end: &str) -> String {
     let (start, stops) = (escape(start), Vec::from_iter(stops.iter().copied().map(css)).join(","));
     format!(
         r#"<li>{start} <i class="ramp" style="background:linear-gradient(to right,{stops})"></i>{end}</li>"#
     )
 }
 
-pub(super) fn replay(animation: &Animation) -> Result<String, Error> {
-    let palette = animation.legend.palette();
-    let frames = animation.frames().map(|(round, raster)| {
-        // The browser enlarges squares.
-        let (size, pixels) = match raster.viewport.is_of_hexagons {
-            true => raster.enlarged(),
-            false => (raster.viewport.pixels.size, raster.pixels),
-        };
-        Ok((round, data_url(size, &pixels, &palette)?))
-    });
-    let frames: Vec<(u64, String)> = frames.collect::<Result<_, Error>>()?;
-    let (last, (round, picture)) = (frames.len() - 1, &frames[0]);
-    let keys = animation.legend.0.iter().map(|Entry { name, colours, range, .. }| match range {
+/// The size of a raster's PNG, and its URL.
+fn source(raster: &Raster, legend: &Legend) -> Result<(IVec2, String), Error> {
+    // The browser enlarges squares.
+    let (size, pixels) = match raster.viewport.is_of_hexagons {
+        true => raster.enlarged(),
+        false => (raster.viewport.pixels.size, raster.pixels.clone()),
+    };
+    Ok((size, data_url(size, &pixels, &legend.palette())?))
+}
+
+fn keys(legend: &Legend, viewport: Viewport) -> String {
+    let keys = legend.0.iter().map(|Entry { name, colours, range, .. }| match range {
         Some(range) => ramp_key(
             &format!("{name} {}", number(*range.start(), 6)),
             colours,
@@ -59,14 +62,62 @@ pub(super) fn replay(animation: &Animation) -> Result<String, Error> {
         ),
         None => key(name, colours[0]),
     });
-    let scale = scale(animation.viewport).map(|text| format!("<li>{text}</li>"));
-    let class = if animation.is_of_cells { "board" } else { "board smooth" };
+    keys.chain(scale(viewport).map(|text| format!("<li>{text}</li>"))).collect()
+}
+
+fn class(is_of_cells: bool) -> &'static str {
+    if is_of_cells { "board" } else { "board smooth" }
+}
+
+/// A world as it is now, in which agents can be found.
+pub(crate) struct Picture<'a> {
+    world: &'a World,
+    scene: Scene,
+    raster: Raster,
+}
+
+impl<'a> Picture<'a> {
+    pub fn of(world: &'a World) -> Result<Self, Error> {
+        let scene = scene_of(world)?;
+        Ok(Self { world, raster: Raster::of(&scene, SIDE).0, scene })
+    }
+
+    /// See [`agent_at`].
+    pub fn agent_at(&self, click: DVec2, last: Option<AgentId>) -> Option<AgentId> {
+        agent_at((self.world, &self.scene, self.raster.viewport), click, last)
+    }
+
+    /// With a ring around one agent.
+    pub fn html(&self, marked: Option<AgentId>) -> Result<String, Error> {
+        let (legend, viewport, mut ring) = (Legend::of(&self.scene), self.raster.viewport, None);
+        if marked.is_some() {
+            each_place((self.world, &self.scene, viewport), |id, place| {
+                ring = ring.or((Some(id) == marked).then_some(100.0 * place));
+            });
+        }
+        let ring = ring.map_or(String::new(), |DVec2 { x, y }| {
+            format!(r#"<i class="ring" style="left:{x:.2}%;top:{y:.2}%"></i>"#)
+        });
+        let (IVec2 { x, y }, source) = source(&self.raster, &legend)?;
+        let class = class(self.scene.canvas.is_none() && !viewport.is_of_hexagons);
+        Ok(format!(
+            r#"<figure><div class="view" style="--shape:{x}/{y}"><img class="{class}" alt="The world" src="{source}">{ring}</div><ul class="legend">{}</ul></figure>"#,
+            keys(&legend, viewport)
+        ))
+    }
+}
+
+pub(super) fn replay(animation: &Animation) -> Result<String, Error> {
+    let frame = |(round, raster)| Ok((round, source(&raster, &animation.legend)?.1));
+    let frames: Vec<(u64, String)> = animation.frames().map(frame).collect::<Result<_, Error>>()?;
+    let (last, (round, picture)) = (frames.len() - 1, &frames[0]);
+    let class = class(animation.is_of_cells);
     Ok(format!(
         r#"<figure id="replay"><img class="{class}" alt="The world" src="{picture}"><ul class="legend">{}</ul>
 <div class="controls"><button type="button">Play</button><input type="range" aria-label="Round" min="0" max="{last}" value="0"><output>Round {round}</output></div>
 <p class="hint">On the slider, Space plays and pauses, and the arrow keys, Home and End move.</p>
 <script type="application/json">{}</script></figure>"#,
-        keys.chain(scale).collect::<String>(),
+        keys(&animation.legend, animation.viewport),
         serde_json::json!(frames),
     ))
 }

@@ -4,7 +4,7 @@ use glam::{IVec2, ivec2};
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
 use super::palette::{Entry, Legend, Paint, SHADES, TEXT};
-use super::raster::{Raster, Viewport};
+use super::raster::{COMFORTABLE_SIDE, Raster, Viewport, zoomed};
 use crate::output::number;
 
 const FONT: (FontWeight, RasterHeight) = (FontWeight::Regular, RasterHeight::Size16);
@@ -74,15 +74,28 @@ pub(crate) fn scale(Viewport { shift, is_of_hexagons, .. }: Viewport) -> Option<
     (shift > 0).then(|| format!("one {unit} is {0}×{0} cells", 1u32 << shift))
 }
 
-/// The size and the pixels of a raster, large enough to see, with its legend beneath.
-pub(super) fn captioned(raster: &Raster, legend: &Legend) -> (IVec2, Vec<u8>) {
+/// The size and the pixels of a raster, large enough to see, with its round and its legend beneath.
+pub(super) fn captioned(raster: &Raster, legend: &Legend, round: Option<u64>) -> (IVec2, Vec<u8>) {
     let (size, picture) = raster.enlarged();
-    let (own, width) = (size.x as usize, (size.x as usize).max(LEAST_WIDTH));
-    let padded = |row: &[u8]| [row, &vec![0; width - own]].concat();
-    let mut pixels: Vec<u8> = picture.chunks(own).flat_map(padded).collect();
+    // The legend looks the same size beside any picture, once that is fitted to a page.
+    let zoom = ((size.max_element() + COMFORTABLE_SIDE / 2) / COMFORTABLE_SIDE).max(1) as usize;
+    let width = (size.x as usize).max(zoom * LEAST_WIDTH);
+    let padded = |pixels: &[u8], own: usize| {
+        Vec::from_iter(pixels.chunks(own).flat_map(|row| [row, &vec![0; width - own]].concat()))
+    };
+    let mut pixels = padded(&picture, size.x as usize);
+    let round = round.map(|round| vec![Piece::Text(format!("round {round}"))]);
     let scale = scale(raster.viewport).map(|text| vec![Piece::Text(text)]);
-    let mut left = width;
-    for entry in legend.0.iter().take(MOST_ENTRIES).map(pieces).chain(scale) {
+    let entries = legend.0.iter().take(MOST_ENTRIES).map(pieces).chain(scale);
+    let lines = [lines_of(round.into_iter(), width / zoom), lines_of(entries, width / zoom)];
+    pixels.extend(padded(&zoomed(&lines.concat(), width / zoom, zoom), width / zoom * zoom));
+    (ivec2(width as i32, (pixels.len() / width) as i32), pixels)
+}
+
+/// The pixels of entries that stand side by side, in as many lines as they need.
+fn lines_of(entries: impl Iterator<Item = Vec<Piece>>, width: usize) -> Vec<u8> {
+    let (mut pixels, mut left) = (Vec::new(), width);
+    for entry in entries {
         if left + entry.iter().map(Piece::width).sum::<usize>() > width {
             pixels.resize(pixels.len() + LINE * width, 0);
             left = MARGIN;
@@ -94,5 +107,5 @@ pub(super) fn captioned(raster: &Raster, legend: &Legend) -> (IVec2, Vec<u8>) {
         }
         left += 2 * MARGIN;
     }
-    (ivec2(width as i32, (pixels.len() / width) as i32), pixels)
+    pixels
 }

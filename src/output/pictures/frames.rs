@@ -18,7 +18,7 @@ use crate::grid::Area;
 use crate::output::thinned::Thinned;
 use crate::scene::{Marks, OTHERS, Role, Scene, SceneLayer};
 
-const SIDE: i32 = 640;
+pub(in crate::output) const SIDE: i32 = 640;
 
 /// Hundredths of a second for a frame, and for the last one.
 const DELAYS: (u16, u16) = (10, 200);
@@ -121,12 +121,12 @@ impl Animation {
                 pixels: vec![0; self.viewport.pixels.count() as usize],
             };
             let [width, height] =
-                captioned(&blank, &self.legend).0.to_array().map(|side| side as u16);
+                captioned(&blank, &self.legend, Some(0)).0.to_array().map(|side| side as u16);
             let mut encoder = gif::Encoder::new(Vec::new(), width, height, &self.legend.palette())?;
             encoder.set_repeat(gif::Repeat::Infinite)?;
-            for (left, (_, raster)) in (0..self.frames.len()).rev().zip(self.frames()) {
+            for (left, (round, raster)) in (0..self.frames.len()).rev().zip(self.frames()) {
                 let (buffer, delay) = (
-                    captioned(&raster, &self.legend).1.into(),
+                    captioned(&raster, &self.legend, Some(round)).1.into(),
                     if left == 0 { DELAYS.1 } else { DELAYS.0 },
                 );
                 encoder.write_frame(&gif::Frame {

@@ -4,6 +4,7 @@ use glam::{DVec2, DVec3, IVec2, dvec2, ivec2};
 
 use super::palette::TEXT;
 use super::raster::{COMFORTABLE_SIDE, Raster};
+use crate::grid::Area;
 
 /// How far apart rows are, if a hexagon is 1 wide.
 const ROW_HEIGHT: f64 = 0.866_025_403_784_438_6;
@@ -30,11 +31,20 @@ fn hexagon_at(place: DVec2) -> IVec2 {
     ivec2(rounded.x as i32, rounded.y as i32)
 }
 
+/// The width and the height of a rhombus of hexagons.
+fn extent_of(area: Area) -> DVec2 {
+    let last = (area.size - 1).as_dvec2();
+    dvec2(last.x + last.y / 2.0 + 1.0, last.y * ROW_HEIGHT + 2.0 * HALF_HEIGHT)
+}
+
+/// Where the centre of a hexagon is in the picture, if it is so far from the first.
+pub(super) fn share_of_the_picture(DVec2 { x, y }: DVec2, area: Area) -> DVec2 {
+    dvec2(x + y / 2.0 + 0.5, y * ROW_HEIGHT + HALF_HEIGHT) / extent_of(area)
+}
+
 /// The size and the pixels of its picture.
 pub(super) fn draw(raster: &Raster) -> (IVec2, Vec<u8>) {
-    let area = raster.viewport.pixels;
-    let last = (area.size - 1).as_dvec2();
-    let extent = dvec2(last.x + last.y / 2.0 + 1.0, last.y * ROW_HEIGHT + 2.0 * HALF_HEIGHT);
+    let (area, extent) = (raster.viewport.pixels, extent_of(raster.viewport.pixels));
     let zoom = (f64::from(COMFORTABLE_SIDE - 2) / extent.max_element()).clamp(NARROWEST, WIDEST);
     let is_outlined = zoom >= OUTLINED;
     let margin = f64::from(u8::from(is_outlined));

@@ -53,7 +53,7 @@ pub(super) fn scene_of_network(world: &World, links: &Links) -> Result<Scene, Er
     layers.push(SceneLayer::new(Role::Links, "links", '-', lines));
     let mut labels = Vec::new();
     if has_places {
-        let dot = |(_, id)| Dot { place: place(id), heading: DVec2::ZERO, level: 0 };
+        let dot = |(agent, id)| Dot { agent, place: place(id), heading: DVec2::ZERO, level: 0 };
         layers.push(SceneLayer::new(
             Role::Links,
             "places",

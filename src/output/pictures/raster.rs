@@ -127,10 +127,15 @@ impl Raster {
         }
         let size = self.viewport.pixels.size;
         let zoom = (COMFORTABLE_SIDE / size.max_element()).clamp(1, 32);
-        let rows = self.pixels.chunks(size.x as usize).flat_map(|row| {
-            let wide = row.iter().flat_map(|&pixel| std::iter::repeat_n(pixel, zoom as usize));
-            wide.collect::<Vec<_>>().repeat(zoom as usize)
-        });
-        (size * zoom, rows.collect())
+        (size * zoom, zoomed(&self.pixels, size.x as usize, zoom as usize))
     }
+}
+
+/// Rows of pixels, with a square of so many a side for each.
+pub(super) fn zoomed(pixels: &[u8], width: usize, zoom: usize) -> Vec<u8> {
+    let rows = pixels.chunks(width).flat_map(|row| {
+        let wide = row.iter().flat_map(|&pixel| std::iter::repeat_n(pixel, zoom));
+        wide.collect::<Vec<_>>().repeat(zoom)
+    });
+    rows.collect()
 }

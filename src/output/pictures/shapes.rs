@@ -116,7 +116,7 @@ pub(super) fn draw(scene: &Scene, canvas: Canvas, side: i32) -> (IVec2, Vec<u8>)
                         .map_or(*pixel, |level| entry.paint.pixel(SHADES.into(), level.into()));
                 }
             }
-            Marks::Dots(dots) => dots.iter().for_each(|&Dot { place, heading, level }| {
+            Marks::Dots(dots) => dots.iter().for_each(|&Dot { place, heading, level, .. }| {
                 sheet.dot((place * scale, heading), radius, (entry.paint, level));
             }),
             Marks::Lines { ends, are_arrows } => {

@@ -26,7 +26,7 @@ pub(crate) fn encode_png(size: IVec2, pixels: &[u8], palette: &[u8]) -> Result<V
 /// A scene as a PNG of at most 2,048 pixels a side, and its legend.
 pub(crate) fn image(scene: &Scene) -> Result<Vec<u8>, Error> {
     let legend = Legend::of(scene);
-    let (size, pixels) = captioned(&Raster::of(scene, 2048).0, &legend);
+    let (size, pixels) = captioned(&Raster::of(scene, 2048).0, &legend, None);
     encode_png(size, &pixels, &legend.palette())
 }
 

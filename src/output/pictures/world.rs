@@ -62,8 +62,9 @@ pub(super) fn dots(
 ) -> Result<Vec<SceneLayer>, Error> {
     let mark = |mut picked: Picked| {
         picked.sort_by_cached_key(|&(agent, _)| world.get::<AgentId>(agent).copied());
-        let dot =
-            |(agent, level)| locate(agent).map(|(place, heading)| Dot { place, heading, level });
+        let dot = |(agent, level)| {
+            locate(agent).map(|(place, heading)| Dot { agent, place, heading, level })
+        };
         Ok(Marks::Dots(picked.into_iter().filter_map(dot).collect()))
     };
     let mut layers = Painters::layers(world, &mark, is_scenery)?;

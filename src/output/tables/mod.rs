@@ -1,6 +1,5 @@
 //! Rows of values. A format is a variant of `RowFormat` in `rows.rs`, and `stream.rs` grows a table
 //! during a run.
 
-pub(super) mod kept;
 pub(super) mod rows;
 pub(super) mod stream;

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::kept::KeptTable;
 use super::rows::RowFormat;
 use crate::base::Error;
+use crate::engine::KeptTable;
 use crate::engine::{Fields, flatten};
 use crate::output::files::file::{OutputFile, StagedFile, cannot_write, real_path};
 use crate::output::files::replacement::remove_leftovers;

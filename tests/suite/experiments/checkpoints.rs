@@ -143,7 +143,7 @@ fn a_file_that_cannot_be_trusted_is_refused_with_the_reason() {
         folder.write("bad", bytes).run("resume bad").fails(2, &[reason]);
     }
     folder.run("resume nothing").fails(2, &["there is no file"]);
-    folder.run("resume c --set seed=1").fails(2, &["only `--set rounds=N`"]);
+    folder.run("resume c --set seed=1").fails(2, &["`seed` cannot change"]);
     folder.run("resume c --set rounds=8").fails(2, &["at round 9 already"]);
     folder.run("run c").fails(2, &["is a checkpoint", "resume c"]);
 }

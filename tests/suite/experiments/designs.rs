@@ -124,6 +124,6 @@ fn a_reader_is_shown_what_varies() {
         .run("sweep ishigami --out e --set sweep.x1={from=1,to=9} --set sweep.x2={from=1,to=9}")
         .ok();
     let page = folder.read("e/report.html");
-    assert_eq!(page.matches("<rect").count(), 81);
+    assert_eq!(page.matches("</title></rect>").count(), 81);
     assert!(page.contains("y by x1 and x2") && !page.contains("the first 7"));
 }

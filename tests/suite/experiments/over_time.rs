@@ -111,8 +111,9 @@ fn a_report_of_a_sample_has_bands_however_long_its_runs() {
     let folder = Folder::new();
     folder.run(&format!("run {GAME} --set target=5000 --set samples=5 --report r.html")).ok();
     let page = folder.read("r.html");
-    assert_eq!(page.matches("<polygon").count(), 3);
-    assert!(page.len() < 100_000);
+    // Three bands, on two scales.
+    assert_eq!(page.matches("<polygon").count(), 6);
+    assert!(page.len() < 300_000);
     folder.run("run dirac --metrics m.csv").fails(2, &["--metrics needs"]);
 }
 

@@ -75,7 +75,7 @@ fn a_long_first_round_still_leaves_a_checkpoint() {
     let run = "run hangman --set strategy=ngram --threads 1 --metrics m.csv --checkpoint c";
     assert_eq!(end(folder.start_until(run, || folder.has("m.csv")), "TERM").code, Some(130));
     // Only a sound checkpoint is read far enough for the override to be refused.
-    folder.run("resume c --set seed=1").fails(2, &["would make it another run"]);
+    folder.run("resume c --set seed=1").fails(2, &["`seed` cannot change"]);
 }
 
 #[test]

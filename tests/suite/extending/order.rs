@@ -96,7 +96,7 @@ fn exact_and_sampled_odds_agree_where_the_order_decides() {
 fn resume_never_shows_a_system_an_order_that_the_checkpoint_lost() {
     let folder = Folder::example("hoarders");
     folder.run("run hoard --set place=order --set rounds=4 --checkpoint early").ok();
-    folder.run("resume early --set rounds=9").fails(1, &["`pair_up_late`", "did not keep"]);
+    folder.run("resume early --set rounds=9").fails(1, &["`pair_up_late`", "does not keep"]);
     folder.run("run hoard --set place=order --set rounds=8 --checkpoint late").ok();
     assert_mentions(&folder.run("resume late --set rounds=9").stderr, &["rounds are run again"]);
 }

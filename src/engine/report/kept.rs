@@ -12,7 +12,7 @@ use crate::engine::Values;
 #[derive(Clone, Default)]
 pub(crate) struct KeptTable(Arc<Mutex<Columns>>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Columns {
     all: Vec<(String, Vec<Value>)>,
     places: HashMap<String, usize>,
@@ -43,7 +43,12 @@ impl Columns {
 }
 
 impl KeptTable {
-    pub(super) fn add<'a>(&self, row: impl IntoIterator<Item = (&'a String, &'a Value)>) {
+    /// A table with the same rows, which it does not share.
+    pub fn copy(&self) -> Self {
+        Self(Arc::new(lock(&self.0).clone().into()))
+    }
+
+    pub fn add<'a>(&self, row: impl IntoIterator<Item = (&'a String, &'a Value)>) {
         let mut columns = lock(&self.0);
         row.into_iter().for_each(|(name, value)| columns.put(name, value));
         columns.rows += 1;

@@ -1,0 +1,211 @@
+//! Gives parameters new values between two rounds.
+//!
+//! The model is built again with them, and the state is restored into that world. So whatever `build`
+//! works out from a parameter follows it. What that could not carry over is refused before round 1.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::base::{Error, listed};
+use crate::engine::footprints::peeks::Peek;
+use crate::engine::{Fields, Needs, RunSpec, Simulation, Snapshot};
+
+/// The most rounds with which a restore is tried out, before a change or a fork rests on it.
+pub(super) const TRIAL_ROUNDS: u64 = 8;
+
+/// Values that hold once a round has ended.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Change {
+    pub after: u64,
+    pub values: Fields,
+}
+
+/// The changes of a run, in the order of their rounds.
+#[derive(Clone, Default)]
+pub(crate) struct Changes {
+    list: Arc<[Change]>,
+    /// The replicates of a sample share this.
+    are_vetted: Arc<AtomicBool>,
+}
+
+impl Changes {
+    /// Of those with the same round, the later has the last word.
+    pub fn new(mut list: Vec<Change>) -> Self {
+        list.sort_by_key(|change| change.after);
+        Self { list: list.into(), are_vetted: Arc::default() }
+    }
+
+    pub fn list(&self) -> &[Change] {
+        &self.list
+    }
+
+    /// How many hold in a round.
+    #[inline]
+    pub(in crate::engine) fn count_in(&self, round: u64) -> usize {
+        self.list.partition_point(|change| change.after < round)
+    }
+}
+
+/// What a world was built from.
+pub(crate) struct Recipe {
+    pub spec: RunSpec,
+    pub needs: Needs,
+    /// How many of its changes hold in this world.
+    pub changes_made: usize,
+}
+
+/// What a change has to leave as it is.
+struct Outline {
+    start: Snapshot,
+    shape: u64,
+    rules: Vec<String>,
+}
+
+impl Outline {
+    fn of(simulation: &mut Simulation) -> Result<Self, Error> {
+        let (shape, rules) = (simulation.unsaved_shape(), simulation.describe_rules());
+        Ok(Self { start: simulation.snapshot()?, shape, rules })
+    }
+}
+
+fn cannot_carry(reason: &str) -> Error {
+    Error::run(format!("{reason}, so a change of parameters could lose some state")).help(
+        "keep all state in `plan.state`, read parameters through `Parameters`, and add a system \
+         whose `Local` or captured variable holds no state with `.stateless()`",
+    )
+}
+
+impl RunSpec {
+    /// The parameters once so many changes have been made.
+    pub fn params_after(&self, changes: usize) -> Fields {
+        let mut params = self.params.clone();
+        for (name, value) in self.changes.list[..changes].iter().flat_map(|change| &change.values) {
+            let groups = self.model.alternatives.iter().filter(|group| group.contains(&&**name));
+            groups.flat_map(|group| *group).for_each(|&rival| _ = params.shift_remove(rival));
+            params.insert(name.clone(), value.clone());
+        }
+        params
+    }
+
+    /// Refuses changes that would not take effect in full, unless that has been ruled out.
+    #[inline]
+    pub(in crate::engine) fn vet_changes(&self, needs: Needs) -> Result<(), Error> {
+        if !self.changes.list.is_empty() && !self.changes.are_vetted.load(Relaxed) {
+            // Which replicate a thread builds first must not matter.
+            Self { replicate: 0, ..self.clone() }.vet_changes_from(0, needs)?;
+        }
+        Ok(())
+    }
+
+    fn vet_changes_from(&self, first: usize, needs: Needs) -> Result<(), Error> {
+        if self.best_options.is_some() {
+            return Err(Error::input("best play is worked out for rules that do not change")
+                .about("change")
+                .help("choose another `policy`"));
+        }
+        let needs = Needs { reuse: false, ..needs }.for_changes();
+        let plain = Self { changes: Changes::default(), timings_sink: None, ..self.clone() };
+        let mut world = plain.build(needs)?;
+        let usual = Outline::of(&mut world)?;
+        world.hidden_state()?.map_or(Ok(()), |reason| Err(cannot_carry(&reason)))?;
+        drop(world);
+        if first == 0
+            && !self.model.code.is_built_in()
+            && let Some(reason) = plain.doubt_early_rounds(needs, TRIAL_ROUNDS, &usual.start)
+        {
+            return Err(cannot_carry(&reason));
+        }
+        for (place, Change { after, values }) in self.changes.list.iter().enumerate().skip(first) {
+            let changed = Self { params: self.params_after(place + 1), ..plain.clone() };
+            let within = |error: Error| error.within(format!("the change after round {after}"));
+            let mut world = changed.build(needs).map_err(|error| within(error.about("change")))?;
+            world.hidden_state()?.map_or(Ok(()), |reason| Err(cannot_carry(&reason)))?;
+            let outline = Outline::of(&mut world)?;
+            let (effect, help) = if outline.rules != usual.rules {
+                ("systems or state", "add them in any case, and have a system test the parameter")
+            } else if outline.shape != usual.shape || !world.are_alike(&outline.start, &usual.start)
+            {
+                ("start", "give set-up a parameter of its own, and keep no copy in the state")
+            } else {
+                continue;
+            };
+            let names = listed(values.keys().map(String::as_str), "and");
+            let problem =
+                format!("{names} cannot change so, since the run's {effect} would differ");
+            return Err(Error::input(problem).about("change").help(help));
+        }
+        self.changes.are_vetted.store(true, Relaxed);
+        Ok(())
+    }
+}
+
+impl Simulation {
+    /// Has values hold from the next round on. An error leaves the run as it was.
+    pub(crate) fn add_change(&mut self, values: Fields) -> Result<(), Error> {
+        self.progress.failure.clone().map_or(Ok(()), Err)?;
+        if self.progress.finished {
+            return Err(Error::input("the run has finished, so a change would have no effect"));
+        }
+        self.hidden_state()?.map_or(Ok(()), |reason| Err(cannot_carry(&reason)))?;
+        let (Recipe { spec, needs, .. }, after) = (&self.recipe, self.progress.round);
+        let (mut list, mut place) = (spec.changes.list.to_vec(), spec.changes.count_in(after + 1));
+        let is_a_repeat =
+            |last: &Change| last.after == after && last.values.keys().eq(values.keys());
+        if list[..place].last().is_some_and(is_a_repeat) {
+            place -= 1;
+            list.remove(place);
+        }
+        list.insert(place, Change { after, values });
+        let spec = RunSpec { changes: Changes::new(list), ..spec.clone() };
+        spec.vet_changes_from(place, *needs)?;
+        self.recipe.spec = spec;
+        Ok(())
+    }
+
+    /// The parameters that the next round will have, as far as they are given.
+    pub(crate) fn coming_params(&self) -> Fields {
+        let spec = &self.recipe.spec;
+        spec.params_after(spec.changes.count_in(self.progress.round + 1))
+    }
+
+    /// Whether this world has other parameters than a round needs.
+    #[inline]
+    pub(in crate::engine) fn lacks_the_changes_of(&self, round: u64) -> bool {
+        self.recipe.spec.changes.count_in(round) != self.recipe.changes_made
+    }
+
+    /// Replaces this with a world that has the parameters of a round, and is ready for a restore.
+    pub(in crate::engine) fn build_again_for(&mut self, round: u64) -> Result<(), Error> {
+        let Recipe { spec, needs, .. } = &self.recipe;
+        let (needs, changes_made) = (needs.for_changes(), spec.changes.count_in(round));
+        let (params, changes) = (spec.params_after(changes_made), Changes::default());
+        let changed = RunSpec { params, changes, ..spec.clone() };
+        let mut new = changed.build_for(Needs { reuse: false, ..needs }, true)?;
+        new.recipe = Recipe { spec: spec.clone(), needs, changes_made };
+        new.reports.history = self.reports.history.take();
+        std::mem::swap(&mut new.checks.timers, &mut self.checks.timers);
+        *self = new;
+        Ok(())
+    }
+
+    /// Carries the state over to the parameters of the next round.
+    #[cold]
+    pub(super) fn make_changes(&mut self) -> Result<(), Error> {
+        self.hidden_state()?.map_or(Ok(()), |reason| Err(cannot_carry(&reason)))?;
+        let snapshot = self.snapshot()?;
+        self.build_again_for(snapshot.round + 1)?;
+        self.load(&snapshot)?;
+        self.start.is_restored = true;
+        match self.is_at(&snapshot)? {
+            true => Ok(()),
+            false => Err(cannot_carry("a restore does not give back the state that was saved")),
+        }
+    }
+
+    /// To each system's first run after a restore, everything has changed.
+    #[cold]
+    pub(super) fn refuse_lost_ticks(&self) -> Result<(), Error> {
+        self.systems.first_to(Peek::Changes).map_or(Ok(()), |peek| Err(cannot_carry(&peek)))
+    }
+}
