@@ -92,7 +92,8 @@ def resume(
 
     `models` must have any that is not built in.
     """
-    request = fields_of({"from": checkpoint, "values": values_of({"rounds": rounds, **changes}), **(flags or {})})
+    values = values_of(changes | ({} if rounds is None else {"rounds": rounds}))
+    request = fields_of({"from": checkpoint, "values": values, **(flags or {})})
     return _outcome("resume", request, models, threads, record)
 
 

@@ -349,6 +349,8 @@ class Plan:
 
     def chart(self, title: str, *metrics: str) -> Self:
         """Has these metrics share the axes of one chart."""
+        if not all(isinstance(name, str) for name in metrics):
+            raise TypeError("`chart` takes each name by itself, as in `plan.chart('people', 'S', 'I', 'R')`")
         return self._later("chart", title, metrics)
 
     def tally(self, name: str, bins: int) -> Self:

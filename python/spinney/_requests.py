@@ -66,7 +66,10 @@ def selection_of(scenario: Scenario, models: Models, overrides: Mapping[str, Any
 
 def values_of(changes: Mapping[str, Any]) -> dict[str, Any]:
     """The same for a run that is under way, which takes no more files."""
-    return {key: _plain(value, key, {}) for key, value in changes.items() if value is not None}
+    for key, value in changes.items():
+        if value is None:
+            raise InputError(f"`{key}` cannot change to `None`, which no scenario can say; give it a value")
+    return {key: _plain(value, key, {}) for key, value in changes.items()}
 
 
 def fields_of(flags: Flags) -> Request:

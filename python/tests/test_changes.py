@@ -13,6 +13,7 @@ from spinney import param
 
 class Bank(spinney.Model, rounds=10):
     rate: int = param(1, changeable=True)
+    after: int = param(1, changeable=True)
     slip: str = ""
 
     def earn(self, me, round):
@@ -49,11 +50,22 @@ def test_a_fork_of_python_rules_gives_the_bytes_of_its_parent(rounds):
 
 @pytest.mark.parametrize(
     ("slip", "changes", "words"),
-    [("", {"slip": "x"}, "only `rate` can"), ("column", {"rate": 2}, "start"), ("state", {"rate": 2}, "start")],
+    [("", {"slip": "x"}, "only `rate`"), ("", {"rate": None}, "None"), ("", {"after": 2}, "another name"), ("column", {"rate": 2}, "start"), ("state", {"rate": 2}, "start")],
 )
 def test_a_change_that_would_be_ignored_is_refused(slip, changes, words):
     with pytest.raises(spinney.InputError, match=words):
         spinney.Simulation(Bank, slip=slip).step().set(**changes)
+
+
+def test_each_replicate_refuses_a_change_to_its_own_start():
+    class Rare(spinney.Model, rounds=2):
+        odds: float = param(0.01, changeable=True)
+
+        def build(self, plan):
+            plan.column(ill=False).spawn(1).setup(lambda me: setattr(me, "ill", me.flip(self.odds)))
+
+    with pytest.raises(spinney.Error, match="replicate .* start would differ"):
+        spinney.run(Rare, samples=200, change=[{"after": 0, "odds": 0.05}])
 
 
 def press(page, button):

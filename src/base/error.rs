@@ -139,10 +139,10 @@ impl Error {
         self
     }
 
-    pub(crate) fn without_its_place(&self) -> Self {
-        let mut error = self.clone();
-        error.0.place = None;
-        error
+    /// Its cause and its remedy, for a reader who has no line to look at.
+    pub(crate) fn in_sentences(&self) -> String {
+        let Details { message, help, .. } = &*self.0;
+        help.as_ref().map_or(message.clone(), |help| format!("{message}\n{help}"))
     }
 
     pub(crate) fn place(&self) -> Option<&Place> {

@@ -126,7 +126,7 @@ impl super::Watch {
     ) -> Result<(), Error> {
         let notes = scenario.spec.inputs.notes.clone();
         if scenario.spec.mode != crate::engine::Mode::Run || !scenario.design.is_empty() {
-            notes.add("`watch` shows one run, whatever the scenario's mode and sweep");
+            notes.add("`watch` shows one run, of a sweep's first point if there is one");
         }
         let (scenario, port) = (self.execution.limit(scenario), self.port.unwrap_or(0));
         crate::watch::watch((registry, scenario), port, control, |url| {

@@ -27,7 +27,10 @@ fn check(name: &str, value: &Value, params: &Value, key: &str) -> Result<(), Err
 
 fn refuse_a_fixed_one(name: &str, params: &Value) -> Result<(), Error> {
     let may_change = |name: &&str| property(params, name).is_some_and(is_changeable);
-    if may_change(&name) {
+    if name == AFTER {
+        return Err(Error::input("a parameter named `after` cannot change during a run")
+            .help("give it another name, since a change has its round under that one"));
+    } else if may_change(&name) {
         return Ok(());
     }
     let help = match Vec::from_iter(property_names(params).filter(may_change)) {
@@ -68,10 +71,6 @@ pub(super) fn read(
             return Err(Error::input(format!("only one of {names} can be set")).about(key));
         } else if values.is_empty() {
             return Err(Error::input("this change sets no parameter").about(key));
-        } else if after >= settings.rounds {
-            spec.inputs.notes.add(format!(
-                "warning: the run stops before the change after round {after} takes effect"
-            ));
         }
         list.push(Change { after, values });
     }

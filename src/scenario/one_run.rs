@@ -21,6 +21,15 @@ impl Scenario {
         value.unwrap_or(&Value::Null)
     }
 
+    /// The keys of the parameters that cannot be set beside that of `key`.
+    pub(crate) fn rivals_of(&self, key: &str) -> Vec<String> {
+        let groups = self.spec.model.alternatives.iter();
+        let keys =
+            groups.map(|group| Vec::from_iter(group.iter().map(|name| format!("params.{name}"))));
+        let own = keys.filter(|group| group.iter().any(|own| own == key));
+        own.flatten().filter(|rival| rival != key).collect()
+    }
+
     /// The same scenario in the mode `run`, with no expectations, without some keys, and with overrides.
     pub(crate) fn as_one_run(
         &self,
@@ -47,16 +56,19 @@ impl Scenario {
         if !changes.list().is_empty() {
             document.insert("change".to_owned(), as_written(changes.list()));
         }
-        let mut lacking = None;
+        let (mut lacking, now) = (None, Inputs::default());
+        let is_as_it_was = |path: &str| {
+            Path::new(path).is_file() && now.bytes(path).ok() == self.spec.inputs.bytes(path).ok()
+        };
         let mut settle = |path: &mut String| match std::path::absolute(&path) {
-            Ok(whole) if Path::new(path).is_file() => *path = whole.to_string_lossy().into_owned(),
+            Ok(whole) if is_as_it_was(path) => *path = whole.to_string_lossy().into_owned(),
             _ => lacking = Some(path.clone()),
         };
         if let Some(params) = document.get_mut("params") {
             each_path(params, &self.spec.model.schema(), &mut settle);
         }
         if let Some(path) = lacking {
-            return Err(Error::input(format!("`{path}` is no file, so no scenario can name it"))
+            return Err(Error::input(format!("no file `{path}` has what this run has read"))
                 .help("save that input as a file, and watch the model with its path"));
         }
         toml::to_string(&document)

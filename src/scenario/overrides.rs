@@ -142,6 +142,11 @@ pub(super) fn schema_at<'a>(key: &str, schemas: &'a Schemas) -> &'a Value {
     find_key(&format!("{prefix}{key}"), schemas).map_or(&Value::Null, |(_, schema)| schema)
 }
 
+fn no_item(key: &str) -> Error {
+    Error::input(format!("there is no key `{key}`"))
+        .help("name an item of a list by its place, counted from 1")
+}
+
 /// Finds a parameter or else a top-level key, and returns its full dotted key and its schema.
 pub(super) fn find_key<'a>(
     name: &str,
@@ -163,8 +168,9 @@ pub(super) fn find_key<'a>(
             return Ok((key.to_owned(), own));
         }
         if let ["change", place, own] = key.split('.').collect::<Vec<_>>()[..]
-            && item_index(place).is_some()
+            && property(params, "change").is_none_or(|_| name.starts_with(OF_SCENARIO))
         {
+            item_index(place).ok_or_else(|| no_item(key))?;
             let schema = property(&top["properties"]["change"]["items"], own);
             let known = property_names(params).chain([AFTER]);
             let schema = schema.or(property(params, own)).ok_or_else(|| unknown_key(own, known))?;
@@ -182,10 +188,7 @@ pub(super) fn find_key<'a>(
         if let Some(list) = list.filter(|_| property(schema, part).is_none()) {
             let item =
                 item_index(part).map(|index| list.item(index)).filter(|item| !item.is_null());
-            schema = item.ok_or_else(|| {
-                Error::input(format!("there is no key `{name}`"))
-                    .help("name an item of a list by its place, counted from 1")
-            })?;
+            schema = item.ok_or_else(|| no_item(name))?;
             continue;
         }
         if let Some(any) = forms(schema)

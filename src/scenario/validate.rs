@@ -36,7 +36,13 @@ fn spoken(key: &str) -> String {
     let (name, _) = key.split_at(
         key.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.').len(),
     );
-    if key[name.len()..].starts_with('.') { format!("{name}[…]") } else { key.to_owned() }
+    if key[name.len()..].starts_with('.') {
+        return format!("{name}[…]");
+    }
+    // Users count the items of a list from 1.
+    let spoken =
+        |part: &str| part.parse().map_or(part.to_owned(), |index: u64| (index + 1).to_string());
+    Vec::from_iter(key.split('.').map(spoken)).join(".")
 }
 
 fn has_form(value: &Value, form: Form) -> bool {

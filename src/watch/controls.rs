@@ -74,7 +74,7 @@ impl Control {
         let own = format!(r#"data-key="{key}" aria-describedby="help{place}""#);
         let inputs = self.inputs(&format!(r#"id="control{place}" {own}"#), &own, &name);
         format!(
-            r#"<div class="control"><label for="control{place}">{name}</label><span class="waiting" hidden>waits for a reset</span><div class="inputs">{inputs}</div><p class="hint" id="help{place}">{help}</p></div>"#
+            r#"<div class="control"><label for="control{place}">{name}</label><span class="remark"></span><div class="inputs">{inputs}</div><p class="hint" id="help{place}">{help}</p></div>"#
         )
     }
 

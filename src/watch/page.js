@@ -47,9 +47,9 @@ function show(view) {
   showValue(byId("speed"), String(view.speed ?? ""));
   showValue(byId("follow"), String(view.followed ?? ""));
   for (const input of controls) {
-    const { text, waits } = view.values[input.dataset.key];
+    const { text, remark } = view.values[input.dataset.key];
     showValue(input, text);
-    input.closest(".control").querySelector(".waiting").hidden = !waits;
+    input.closest(".control").querySelector(".remark").textContent = remark ?? "";
   }
   for (const [id, html] of Object.entries(view.panels)) {
     const model = document.createElement("template");

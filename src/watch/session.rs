@@ -73,6 +73,8 @@ pub(super) struct Session<'a> {
     pub next: Scenario,
     /// The keys among them that the run does not have yet.
     pub waiting: Vec<String>,
+    /// Why the last value of a control was not taken, by its key.
+    pub refused: BTreeMap<String, String>,
     pub run: Run,
     /// When the next round is due, while it plays.
     pub due: Option<Instant>,
@@ -117,7 +119,8 @@ impl<'a> Session<'a> {
         opened: Scenario,
         stopper: &'a drive::Control,
     ) -> Result<Self, Error> {
-        let first = opened.as_one_run(registry, &[], &[])?;
+        let first = if opened.design.is_empty() { opened.clone() } else { opened.at_point(0)? };
+        let first = first.as_one_run(registry, &[], &[])?;
         Ok(Self {
             registry,
             stopper,
@@ -125,6 +128,7 @@ impl<'a> Session<'a> {
             typed: BTreeMap::new(),
             next: first.clone(),
             waiting: Vec::new(),
+            refused: BTreeMap::new(),
             run: Run::start(first.clone(), stopper).map_err(|error| opened.locate(error))?,
             first,
             due: None,
@@ -235,14 +239,17 @@ impl<'a> Session<'a> {
             Some(When::Never) => return Err(no_path()),
             Some(when) => when,
         };
-        let mut typed = self.typed.clone();
+        let (mut typed, rivals) = (self.typed.clone(), self.first.rivals_of(&key));
+        typed.retain(|own, _| text.is_empty() || !rivals.contains(own));
         typed.insert(key.clone(), text.clone());
-        let next = self.first_with(&typed)?;
-        if may_be_a_path(next.given(&key)) && next.given(&key) != self.first.given(&key) {
-            return Err(no_path());
-        }
-        (self.typed, self.next) = (typed, next);
-        self.waiting.retain(|own| *own != key);
+        let next = self.first_with(&typed).and_then(|next| {
+            let is_new = next.given(&key) != self.first.given(&key);
+            if is_new && may_be_a_path(next.given(&key)) { Err(no_path()) } else { Ok(next) }
+        });
+        self.refused.remove(&key);
+        let remember = |error: &Error| _ = self.refused.insert(key.clone(), error.message().into());
+        (self.next, self.typed) = (next.inspect_err(remember)?, typed);
+        self.waiting.retain(|own| *own != key && self.typed.contains_key(own));
         if key == ROUNDS {
             return Ok(());
         } else if when == When::OnReset || text.is_empty() {

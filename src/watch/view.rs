@@ -92,12 +92,21 @@ impl Session<'_> {
         let params = self.run.simulation.coming_params();
         let shown = |control: &Control| {
             let is_waiting = self.waiting.contains(&control.key);
-            let value = match control.when == When::AtOnce && control.key != ROUNDS && !is_waiting {
-                true => params.get(control.name()).unwrap_or(&Value::Null),
-                false => self.next.given(&control.key),
+            let is_of_the_run =
+                control.when == When::AtOnce && control.key != ROUNDS && !is_waiting;
+            let given = |key: &str| match key.strip_prefix("params.").filter(|_| is_of_the_run) {
+                Some(name) => params.get(name).unwrap_or(&Value::Null),
+                None => self.next.given(key),
             };
-            let text = as_typed(if value.is_null() { &control.schema["default"] } else { value });
-            (control.key.clone(), json!({ "text": text, "waits": is_waiting }))
+            let has_a_rival =
+                self.next.rivals_of(&control.key).iter().any(|key| !given(key).is_null());
+            let value = match given(&control.key) {
+                Value::Null if !has_a_rival => &control.schema["default"],
+                value => value,
+            };
+            let waits = is_waiting.then_some("waits for a reset");
+            let remark = self.refused.get(&control.key).map(String::as_str).or(waits);
+            (control.key.clone(), json!({ "text": as_typed(value), "remark": remark }))
         };
         self.controls.iter().map(shown).collect()
     }
@@ -111,7 +120,7 @@ impl Session<'_> {
         });
         let charts = curves.charts(&simulation.reports.shared_axes, &scenario.spec.inputs.notes);
         let error = self.error.as_ref().or(simulation.progress.failure.as_ref());
-        let error = error.map(|error| plain(&error.without_its_place().to_string()));
+        let error = error.map(|error| plain(&error.in_sentences()));
         json!({
             "round": simulation.round(),
             "status": status,

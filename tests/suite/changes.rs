@@ -126,7 +126,7 @@ fn bad_changes_are_refused_with_their_cause() {
         ("{after = 3, fiction = 0.5}", "did you mean `friction`"),
         ("{after = 3, friction = 2}", "0 to 1"),
         ("{after = -3, friction = 1}", "cannot be -3"),
-        ("{friction = 1}", "after` is missing"),
+        ("{friction = 1}", "`change.1.after` is missing"),
         ("{after = 3}", "sets no parameter"),
     ] {
         folder.write(
@@ -138,8 +138,9 @@ fn bad_changes_are_refused_with_their_cause() {
     let exact = Scenario::open(&models::builtin(), "dirac", &["change=[{after = 1, sides = 2}]"]);
     assert_mentions(&exact.unwrap_err().to_string(), &["exact mode cannot"]);
     assert_fails(&bank(&["change=[{after = 1, rate = 99}]"]), &["after round 1", "usury"]);
-    let late = open("evacuation", &["rounds=3", "change=[{after = 3, friction = 1}]"]);
-    assert_mentions(&late.notes().concat(), &["stops before the change"]);
+    let late = open("evacuation", &["change=[{after = 5000, friction = 1}]"]);
+    spinney::run(&late).unwrap();
+    assert_mentions(&late.notes().concat(), &["ended before the change"]);
 }
 
 #[test]
@@ -215,6 +216,7 @@ fn a_checkpoint_keeps_its_changes_and_resume_adds_one() {
 
         folder.run(&format!("{start} --set rounds={stop}")).ok();
         folder.run("resume c --set crowd=3").fails(2, &["`crowd` cannot change"]);
+        folder.run("resume c --set friction=0").fails(2, &["no effect"]);
         folder.run("resume c --set rounds=50 --set friction=0").ok();
         let resumed = folder.run("resume c --set rounds=1000000 --json").ok();
         assert_eq!(resumed, whole(&format!("{first},{{after={stop},friction=0}}")));

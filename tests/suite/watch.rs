@@ -125,7 +125,10 @@ fn the_saved_scenario_replays_what_was_shown() {
         "evacuation --set map=room.txt --set crowd=9 --set change=[{after=9,sensitivity=2}]";
     let served = Served::start(&folder, start);
     served.press("step");
-    assert_eq!(served.set("params.crowd", "20")["values"]["params.crowd"]["waits"], true);
+    assert_eq!(
+        served.set("params.crowd", "20")["values"]["params.crowd"]["remark"],
+        "waits for a reset"
+    );
     served.set("scenario.seed", "7");
     assert_eq!(served.press("reset")["round"], 0);
     served.play_to(4);
@@ -143,6 +146,29 @@ fn the_saved_scenario_replays_what_was_shown() {
     for name in ["world", "result", "charts"] {
         assert_eq!(panel(&again, name), panel(&shown, name));
     }
+    folder.write("room.txt", "EP");
+    assert_mentions(served.press("save")["error"].as_str().unwrap(), &["room.txt"]);
+}
+
+#[test]
+fn of_two_alternatives_the_last_one_set_holds_and_is_shown() {
+    let served = Served::start(&Folder::new(), "ladders");
+    served.set("params.sides", "4");
+    served.set("params.faces", "[1]");
+    served.set("params.squares", "0");
+    let values = &served.press("reset")["values"];
+    assert_eq!([&values["params.faces"]["text"], &values["params.sides"]["text"]], ["[1]", ""]);
+    assert_eq!(values["params.squares"]["remark"], "`squares` cannot be 0");
+}
+
+#[test]
+fn a_sweep_is_shown_at_its_first_point() {
+    let folder = Folder::new();
+    folder.write("s.toml", "model = 'dice'\nsweep.starts = [[3, 4], [5, 6]]");
+    assert_eq!(
+        Served::start(&folder, "s.toml").press("step")["values"]["params.starts"]["text"],
+        "[3, 4]"
+    );
 }
 
 #[test]

@@ -41,7 +41,7 @@ impl Checkpoint {
                 }),
             ));
         }
-        simulation.start.is_restored = hidden.is_none();
+        simulation.start.restored_at = hidden.is_none().then_some(self.snapshot.round);
         let (wanted, reports) = (rounds_to_report(scenario), self.about.reports.iter());
         Ok(reports.filter(|report| wanted.contains(&report.round)).cloned().collect())
     }

@@ -109,7 +109,16 @@ impl Checkpoint {
         }
         *scenario.spec.inputs.files() = std::mem::take(&mut self.inputs);
         scenario.spec.inputs.convert_with(upgrade::converter(self.about.edition));
-        if scenario.settings.rounds < self.snapshot.round {
+        if !new_values.is_empty() && scenario.settings.rounds == self.snapshot.round {
+            return Err(Error::input(format!(
+                "the checkpoint is at the last round, {}, so a change would have no effect",
+                self.snapshot.round
+            ))
+            .help(
+                "set `rounds` to more. To try several changes from one checkpoint, save each to \
+                 another with `--checkpoint`",
+            ));
+        } else if scenario.settings.rounds < self.snapshot.round {
             return Err(Error::input(format!(
                 "the checkpoint is at round {} already",
                 self.snapshot.round
@@ -155,6 +164,9 @@ impl Checkpoint {
         } else if outputs.checkpoint.is_none() {
             notes.add("the checkpoint is read-only, so no later one is saved");
             outputs.checkpoint_every = given.checkpoint_every;
+        }
+        if !new_values.is_empty() {
+            notes.add(format!("the change holds after round {}", self.snapshot.round));
         }
         Ok((scenario, outputs))
     }

@@ -34,6 +34,7 @@ impl Simulation {
     /// Has chance draw as another replicate would from here on.
     pub(crate) fn reseed(&mut self, seed: u64, replicate: u64) {
         (self.recipe.spec.seed, self.recipe.spec.replicate) = (seed, replicate);
+        self.start.state = None;
         self.world.resource_mut::<Chance>().reseed(RunKey::new(seed, replicate));
     }
 

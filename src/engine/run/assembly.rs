@@ -118,6 +118,9 @@ impl Simulation {
         }
         state.forget_agents();
         state.reset_scratch(world);
+        if !self.recipe.spec.changes.list().is_empty() {
+            self.start.state = Some(self.snapshot()?);
+        }
         Ok(())
     }
 }

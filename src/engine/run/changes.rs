@@ -3,13 +3,14 @@
 //! The model is built again with them, and the state is restored into that world. So whatever `build`
 //! works out from a parameter follows it. What that could not carry over is refused before round 1.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::base::{Error, listed};
 use crate::engine::footprints::peeks::Peek;
-use crate::engine::{Fields, Needs, RunSpec, Simulation, Snapshot};
+use crate::engine::{Fields, Mode, Needs, RunSpec, Simulation, Snapshot};
 
 /// The most rounds with which a restore is tried out, before a change or a fork rests on it.
 pub(super) const TRIAL_ROUNDS: u64 = 8;
@@ -76,6 +77,18 @@ fn cannot_carry(reason: &str) -> Error {
     )
 }
 
+fn changes_too_much(changes: &[Change], effect: &str) -> Error {
+    let names = changes.iter().flat_map(|change| change.values.keys());
+    let names = listed(BTreeSet::from_iter(names.map(String::as_str)), "and");
+    Error::input(format!("{names} cannot change, since the run's {effect} would differ"))
+        .about("change")
+}
+
+fn changes_the_start(changes: &[Change]) -> Error {
+    changes_too_much(changes, "start")
+        .help("give set-up a parameter of its own, and keep no copy in the state")
+}
+
 impl RunSpec {
     /// The parameters once so many changes have been made.
     pub fn params_after(&self, changes: usize) -> Fields {
@@ -93,7 +106,8 @@ impl RunSpec {
     pub(in crate::engine) fn vet_changes(&self, needs: Needs) -> Result<(), Error> {
         if !self.changes.list.is_empty() && !self.changes.are_vetted.load(Relaxed) {
             // Which replicate a thread builds first must not matter.
-            Self { replicate: 0, ..self.clone() }.vet_changes_from(0, needs)?;
+            let replicate = if self.mode == Mode::Run { self.replicate } else { 0 };
+            Self { replicate, ..self.clone() }.vet_changes_from(0, needs)?;
         }
         Ok(())
     }
@@ -116,24 +130,19 @@ impl RunSpec {
         {
             return Err(cannot_carry(&reason));
         }
-        for (place, Change { after, values }) in self.changes.list.iter().enumerate().skip(first) {
+        for (place, Change { after, .. }) in self.changes.list.iter().enumerate().skip(first) {
             let changed = Self { params: self.params_after(place + 1), ..plain.clone() };
             let within = |error: Error| error.within(format!("the change after round {after}"));
             let mut world = changed.build(needs).map_err(|error| within(error.about("change")))?;
             world.hidden_state()?.map_or(Ok(()), |reason| Err(cannot_carry(&reason)))?;
-            let outline = Outline::of(&mut world)?;
-            let (effect, help) = if outline.rules != usual.rules {
-                ("systems or state", "add them in any case, and have a system test the parameter")
+            let (outline, change) = (Outline::of(&mut world)?, &self.changes.list[place..=place]);
+            if outline.rules != usual.rules {
+                return Err(changes_too_much(change, "systems or state")
+                    .help("add them in any case, and have a system test the parameter"));
             } else if outline.shape != usual.shape || !world.are_alike(&outline.start, &usual.start)
             {
-                ("start", "give set-up a parameter of its own, and keep no copy in the state")
-            } else {
-                continue;
-            };
-            let names = listed(values.keys().map(String::as_str), "and");
-            let problem =
-                format!("{names} cannot change so, since the run's {effect} would differ");
-            return Err(Error::input(problem).about("change").help(help));
+                return Err(changes_the_start(change));
+            }
         }
         self.changes.are_vetted.store(true, Relaxed);
         Ok(())
@@ -182,6 +191,13 @@ impl Simulation {
         let (params, changes) = (spec.params_after(changes_made), Changes::default());
         let changed = RunSpec { params, changes, ..spec.clone() };
         let mut new = changed.build_for(Needs { reuse: false, ..needs }, true)?;
+        // Only one replicate has been vetted, and its draws may have hidden this.
+        if let Some(start) = &self.start.state
+            && !new.is_at(start)?
+        {
+            return Err(changes_the_start(&spec.changes.list[..changes_made]));
+        }
+        new.start.state = self.start.state.take();
         new.recipe = Recipe { spec: spec.clone(), needs, changes_made };
         new.reports.history = self.reports.history.take();
         std::mem::swap(&mut new.checks.timers, &mut self.checks.timers);
@@ -196,7 +212,7 @@ impl Simulation {
         let snapshot = self.snapshot()?;
         self.build_again_for(snapshot.round + 1)?;
         self.load(&snapshot)?;
-        self.start.is_restored = true;
+        self.start.restored_at = Some(snapshot.round);
         match self.is_at(&snapshot)? {
             true => Ok(()),
             false => Err(cannot_carry("a restore does not give back the state that was saved")),

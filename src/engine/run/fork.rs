@@ -52,7 +52,7 @@ impl Simulation {
         }
         let mut copy = self.recipe.spec.build_for(self.recipe.needs, true)?;
         copy.restore(&snapshot)?;
-        copy.start.is_restored = true;
+        copy.start.restored_at = Some(snapshot.round);
         Ok(copy.is_at(&snapshot)?.then_some(copy))
     }
 

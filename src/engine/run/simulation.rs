@@ -26,7 +26,8 @@ use crate::engine::report::warm_up::{AFTER_WARM_UP, LaterMeans};
 use crate::engine::state::reuse::Blank;
 use crate::engine::state::types::StateTypes;
 use crate::engine::{
-    AgentId, Chance, Fields, GameInfo, KeptTable, Recycling, SharedAxes, Stage, Tier, View, WINNER,
+    AgentId, Chance, Fields, GameInfo, KeptTable, Recycling, SharedAxes, Snapshot, Stage, Tier,
+    View, WINNER,
 };
 
 /// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
@@ -85,8 +86,10 @@ pub(crate) struct Start {
     pub blank: Option<Blank>,
     /// Whether it started a stream of chance, if this world has been set up only once.
     pub has_drawn: bool,
-    /// Whether a checkpoint, a fork or a change has restored a state over it.
-    pub is_restored: bool,
+    /// The round at which a checkpoint, a fork or a change last restored a state over it.
+    pub restored_at: Option<u64>,
+    /// The state that it left, if there are changes to come.
+    pub state: Option<Snapshot>,
     /// Whether it changed a resource that is not registered.
     pub has_unregistered_write: bool,
     /// See [`Upkeep::fixtures`](crate::engine::Upkeep::fixtures).
@@ -146,11 +149,13 @@ impl Simulation {
         let is_read = wants_metrics || is_warm || self.reports.history.is_some();
         let metrics = is_read.then(|| self.read_metrics()).transpose();
         self.state.reset_scratch(&mut self.world);
-        let metrics = metrics?;
-        if let Some((history, metrics)) = self.reports.history.as_ref().zip(metrics.as_ref()) {
+        if let Some(history) = &self.reports.history {
+            // A round whose metrics fail has an empty row.
             let round = ("round".to_owned(), self.progress.round.into());
-            history.add([(&round.0, &round.1)].into_iter().chain(metrics));
+            let read = metrics.iter().flatten().flatten();
+            history.add([(&round.0, &round.1)].into_iter().chain(read));
         }
+        let metrics = metrics?;
         metrics
             .iter()
             .filter(|_| is_warm)
@@ -282,7 +287,16 @@ impl Simulation {
     pub(crate) fn remark(&self, is_one_of_many: bool) {
         let notes =
             self.reports.remarks.iter().filter_map(|note| note(&self.world, is_one_of_many));
-        notes.for_each(|note| self.checks.notes.add(note));
+        let since = self.start.restored_at.filter(|&round| round > 0);
+        let since = since.map_or(String::new(), |round| format!(" (counted after round {round})"));
+        notes.for_each(|note| self.checks.notes.add(note + &since));
+        if let Some(change) = self.recipe.spec.changes.list().get(self.recipe.changes_made) {
+            let subject = if is_one_of_many { "one run or more" } else { "the run" };
+            self.checks.notes.add(format!(
+                "warning: {subject} ended before the change after round {} took effect",
+                change.after
+            ));
+        }
     }
 
     /// The world, for its resources and entities.

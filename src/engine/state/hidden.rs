@@ -187,7 +187,7 @@ impl Simulation {
     /// Fails if a system has seen an order that a restore may have changed.
     #[inline]
     pub(crate) fn refuse_a_lost_order(&self) -> Result<(), Error> {
-        let is_lost = self.start.is_restored && self.footprints.is_structural;
+        let is_lost = self.start.restored_at.is_some() && self.footprints.is_structural;
         match is_lost.then(|| self.systems.first_to(Peek::StoredOrder)).flatten() {
             Some(peek) => Err(Error::run(format!("{peek}, which a restored state does not keep"))
                 .help(format!("run it from the start, or {}", Peek::StoredOrder.remedy()))),

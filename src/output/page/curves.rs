@@ -61,8 +61,8 @@ pub(crate) fn chart_each_metric(
     for (title, names) in shared_axes.iter().filter(|_| !lines.is_empty()) {
         for name in names.iter().filter(|name| !lines.iter().any(|line| is_named(line, name))) {
             notes.add(format!(
-                "warning: the chart `{title}` has `{name}`, which is not among the first \
-                 {MOST_METRICS} metrics that are numbers"
+                "warning: the chart `{title}` has no line `{name}`: that is no metric, no number, \
+                 or not among the first {MOST_METRICS}"
             ));
         }
         let named = |name| lines.iter().filter(move |line| is_named(line, name)).cloned();
