@@ -9,7 +9,9 @@ fn main() {
         ("best_pig", "", Some(0.530592725274)),
         ("best_pig", r#"--set policy=["best","hold_20"] --set mode=exact"#, Some(0.5715)),
         ("best_pig", r#"--set policy=["hold_20","best"] --set mode=exact"#, Some(0.4917)),
+        ("best_pig", r#"--set policy=["best_reply","hold_20"]"#, Some(0.587367621237)),
         ("best_pig", "--set mode=exact", Some(0.530592725274)),
+        ("tiles", "", None),
         ("ur", "", Some(0.5185729075)),
         ("ur", "--set pieces=3", None),
     ];

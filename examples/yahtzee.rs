@@ -5,6 +5,8 @@
 //! cargo run --release --example yahtzee -- run yahtzee --set max_states=20000000
 //! ```
 
+use std::array::from_fn;
+
 use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
 
@@ -52,12 +54,12 @@ fn score(row: Row, dice: &[u32]) -> u32 {
 
 /// Each different set of dice to keep, as how many there are of each face.
 fn keeps(dice: &[u32]) -> Vec<[u8; 6]> {
-    let mut all = vec![[0; 6]];
+    let mut all = Vec::with_capacity(1 << dice.len());
+    all.push([0; 6]);
     for alike in dice.chunk_by(|one, other| one == other) {
         for place in 0..all.len() * alike.len() {
-            let mut more = all[place];
-            more[alike[0] as usize - 1] += 1;
-            all.push(more);
+            let fewer: [u8; 6] = all[place];
+            all.push(from_fn(|face| fewer[face] + u8::from(face + 1 == alike[0] as usize)));
         }
     }
     all
@@ -74,12 +76,14 @@ fn play(mut card: ResMut<Card>, chance: Res<spinney::Chance>, mut points: ResMut
         let keep = *draws.choose(1, &*card, &keeps(&card.dice)).unwrap_or(&[0; 6]);
         let kept =
             (1..).zip(keep).flat_map(|(face, count)| std::iter::repeat_n(face, count.into()));
-        card.dice = kept.collect();
+        card.dice.clear();
+        card.dice.extend(kept);
         card.throws += u8::from(card.dice.len() == 5);
     } else if let Some(&row) = draws.choose(1, &*card, &card.open) {
         points.add(score(row, &card.dice) as usize);
         card.open.retain(|&open| open != row);
-        (card.dice, card.throws) = (Vec::new(), 0);
+        card.dice.clear();
+        card.throws = 0;
     }
 }
 

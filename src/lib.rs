@@ -60,8 +60,8 @@ pub use engine::Declaration;
 pub use engine::{
     Advice, AgentId, Agents, Backend, BestPlay, Chance, DetectChanges, Draws, Fields, InParallel,
     InTurn, MessageMutator, MessageReader, Mode, Model, Outcome, ParameterList, Parameters, Plan,
-    Query, QueryIter, Registry, Report, Roster, Round, Simulation, Single, Stage, Tally, Tier,
-    Values, View,
+    Query, QueryIter, Registry, Report, Reward, Roster, Round, SearchProfile, Simulation, Single,
+    Stage, Tally, Tier, TurnEnd, Values, View,
 };
 pub use input::{InputPath, Line, Text};
 pub use scenario::Scenario;
@@ -98,8 +98,8 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{
         AgentId, Agents, Chance, DetectChanges, Draws, Error, InParallel, InTurn, InputPath,
-        MessageMutator, MessageReader, Model, Parameters, Plan, Query, Registry, Roster, Round,
-        Scenario, Single, Stage, Tally, View, models, parameters, rule, state,
+        MessageMutator, MessageReader, Model, Parameters, Plan, Query, Registry, Reward, Roster,
+        Round, Scenario, Single, Stage, Tally, View, models, parameters, rule, state,
     };
 }
 

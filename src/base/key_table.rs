@@ -1,18 +1,19 @@
 //! Numbers strings of bytes from 0 in the order in which they are first seen.
 //!
-//! The interning crates take text, and go to the string itself on each look-up.
+//! The interning crates take text, and go to the string itself on each look-up. The hash tables cannot be
+//! told to fetch a place ahead of a look-up, which is most of the time of a search among millions of states.
 
-use hashbrown::HashTable;
+use super::{prefetch, scattered_table};
 
 /// The longest key that fits in its fingerprint.
 const SHORT: usize = 11;
 
 /// A short key itself, or else a hash of it. The last byte is the length, or all ones.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Fingerprint([u32; 3]);
 
 impl Fingerprint {
-    #[inline]
+    #[inline(always)]
     pub fn of(key: &[u8]) -> Self {
         let (length, word) = (key.len(), |bytes: &[u8; 4]| u32::from_le_bytes(*bytes));
         let last = (length as u32) << 24;
@@ -46,11 +47,21 @@ impl Fingerprint {
     }
 }
 
+const VACANT: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+struct Slot {
+    number: u32,
+    print: Fingerprint,
+}
+
 #[derive(Default)]
 pub(crate) struct KeyTable {
     keys: Vec<u8>,
     key_ends: Vec<usize>,
-    table: HashTable<(u32, Fingerprint)>,
+    /// A key is in the first slot from its hash on that was vacant. Their count is a power of two.
+    slots: Vec<Slot>,
 }
 
 impl KeyTable {
@@ -69,18 +80,59 @@ impl KeyTable {
     }
 
     #[inline(always)]
+    fn first_place(&self, print: Fingerprint) -> usize {
+        print.hash() as usize & self.slots.len().wrapping_sub(1)
+    }
+
+    /// Has the place of a key on its way from memory.
+    #[inline(always)]
+    pub fn prefetch(&self, print: Fingerprint) {
+        prefetch(self.slots.as_ptr().wrapping_add(self.first_place(print)));
+    }
+
+    #[inline(always)]
     pub fn find(&self, key: &[u8], print: Fingerprint) -> Option<u32> {
-        let is_same = |&(number, other): &(u32, Fingerprint)| {
-            other == print && (key.len() <= SHORT || self.key(number) == key)
-        };
-        self.table.find(print.hash(), is_same).map(|&(number, _)| number)
+        let mut place = self.first_place(print);
+        loop {
+            let slot = self.slots.get(place).filter(|slot| slot.number != VACANT)?;
+            if slot.print == print && (key.len() <= SHORT || self.key(slot.number) == key) {
+                return Some(slot.number);
+            }
+            place = (place + 1) & (self.slots.len() - 1);
+        }
+    }
+
+    #[inline]
+    fn put(&mut self, slot: Slot) {
+        let mut place = self.first_place(slot.print);
+        while self.slots[place].number != VACANT {
+            place = (place + 1) & (self.slots.len() - 1);
+        }
+        self.slots[place] = slot;
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let vacant = Slot { number: VACANT, print: Fingerprint::default() };
+        let larger = scattered_table(vacant, (2 * self.slots.len()).max(16));
+        let taken = std::mem::replace(&mut self.slots, larger).into_iter();
+        taken.filter(|slot| slot.number != VACANT).for_each(|slot| self.put(slot));
+    }
+
+    /// That of a key, which is added if it is new.
+    #[inline]
+    pub fn number(&mut self, key: &[u8], print: Fingerprint) -> u32 {
+        self.find(key, print).unwrap_or_else(|| self.add(key, print))
     }
 
     /// Adds a key that is not there, and returns its number.
     #[inline]
     pub fn add(&mut self, key: &[u8], print: Fingerprint) -> u32 {
         let number = self.key_ends.len() as u32;
-        self.table.insert_unique(print.hash(), (number, print), |(_, print)| print.hash());
+        if 4 * self.key_ends.len() >= 3 * self.slots.len() {
+            self.grow();
+        }
+        self.put(Slot { number, print });
         self.keys.extend_from_slice(key);
         self.key_ends.push(self.keys.len());
         number

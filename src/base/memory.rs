@@ -38,3 +38,23 @@ pub(crate) fn prefetch<T>(_address: *const T) {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
     }
 }
+
+/// A table that is read at random. Finding its small pages would take as long as fetching from them, so it
+/// asks for huge ones.
+#[cfg_attr(target_os = "linux", expect(unsafe_code, reason = "there is no safe `madvise`"))]
+pub(crate) fn scattered_table<T: Clone>(blank: T, length: usize) -> Vec<T> {
+    let mut table = Vec::<T>::with_capacity(length);
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 1 << 21;
+        let start = table.as_mut_ptr().cast::<u8>();
+        let margin = start.align_offset(HUGE_PAGE);
+        let bytes = (length * size_of::<T>()).saturating_sub(margin) / HUGE_PAGE * HUGE_PAGE;
+        if bytes > 0 {
+            // SAFETY: the pages are the table's own, and the advice changes nothing that is in them.
+            unsafe { libc::madvise(start.add(margin).cast(), bytes, libc::MADV_HUGEPAGE) };
+        }
+    }
+    table.resize(length, blank);
+    table
+}

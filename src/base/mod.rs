@@ -24,7 +24,7 @@ pub(crate) use self::key_table::{Fingerprint, KeyTable};
 pub(crate) use self::lock::lock;
 #[cfg(feature = "cli")]
 pub(crate) use self::memory::keep_freed_memory;
-pub(crate) use self::memory::{has_room_for, has_room_to_double, prefetch};
+pub(crate) use self::memory::{has_room_for, has_room_to_double, prefetch, scattered_table};
 pub use self::notes::Notes;
 pub(crate) use self::suggest::{did_you_mean, listed};
 pub use self::threads::thread_pool;

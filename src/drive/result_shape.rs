@@ -60,30 +60,32 @@ impl ResultShape {
                 number(rounds / seats as f64, 6)
             ))
         });
-        let tallies = self.tallies.iter().filter_map(|TallyShape { name, width, first_label }| {
-            let numbers =
-                |list: &Value| Some(list.as_array()?.iter().filter_map(Value::as_f64).collect());
-            let shares = result.get("long_run").and_then(|all| all.get(name));
-            let (counts, heading) = match shares {
-                Some(shares) => (shares, "share in the long run"),
-                None => (result.get(name)?, "times a run"),
-            };
-            if width.is_some() {
-                let rows = counts.as_array()?.iter().filter_map(numbers).collect();
-                return Some(View::Heatmap {
-                    title: format!("{name}, by cell"),
-                    rows: self.with_walls(rows),
-                });
-            }
-            let mut bins: Vec<(usize, f64)> = (*first_label..).zip(numbers(counts)?).collect();
-            bins.sort_by(|one, other| other.1.total_cmp(&one.1));
-            let rows = bins
-                .iter()
-                .take(TOP_BINS)
-                .map(|&(bin, count)| vec![bin.to_string(), number(count, 4)]);
-            (bins.len() > TOP_BINS || shares.is_some())
-                .then(|| View::table(&format!("Most {name}"), &["at", heading], rows))
-        });
+        let tallies =
+            self.tallies.iter().filter_map(|TallyShape { name, width, first_label, .. }| {
+                let numbers = |list: &Value| {
+                    Some(list.as_array()?.iter().filter_map(Value::as_f64).collect())
+                };
+                let shares = result.get("long_run").and_then(|all| all.get(name));
+                let (counts, heading) = match shares {
+                    Some(shares) => (shares, "share in the long run"),
+                    None => (result.get(name)?, "times a run"),
+                };
+                if width.is_some() {
+                    let rows = counts.as_array()?.iter().filter_map(numbers).collect();
+                    return Some(View::Heatmap {
+                        title: format!("{name}, by cell"),
+                        rows: self.with_walls(rows),
+                    });
+                }
+                let mut bins: Vec<(usize, f64)> = (*first_label..).zip(numbers(counts)?).collect();
+                bins.sort_by(|one, other| other.1.total_cmp(&one.1));
+                let rows = bins
+                    .iter()
+                    .take(TOP_BINS)
+                    .map(|&(bin, count)| vec![bin.to_string(), number(count, 4)]);
+                (bins.len() > TOP_BINS || shares.is_some())
+                    .then(|| View::table(&format!("Most {name}"), &["at", heading], rows))
+            });
         turns.into_iter().chain(tallies).collect()
     }
 }

@@ -136,8 +136,16 @@ fn describe(profile: &Profile) -> String {
         ),
         ("peak memory", memory.unwrap_or("unknown".to_owned())),
     ];
+    let searches = Vec::from_iter(profile.searches.iter().map(|own| {
+        let times = [own.exploring_seconds, own.solving_seconds].map(duration);
+        [[own.name.to_owned(), own.states.to_string()], times].concat()
+    }));
+    let searches = match searches.is_empty() {
+        true => String::new(),
+        false => table(&["search", "states", "exploring", "solving"], &searches) + "\n\n",
+    };
     format!(
-        "{}: {}{} rounds timed on {}\n\n{}\n\n{}",
+        "{}: {}{} rounds timed on {}\n\n{searches}{}\n\n{}",
         profile.model,
         profile.states.map_or(String::new(), |states| format!("{states} states, ")),
         profile.rounds,

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::support::{Folder, copy_of};
 
 /// Each example, and a small scenario of it. Its files are in `tests/stored/v1/examples`.
-const CASES: [(&str, &str); 25] = [
+const CASES: [(&str, &str); 26] = [
     ("best_pig", "best_pig --set target=30 --set policy=best --set seed=3"),
     ("boltzmann", "boltzmann --set side=6 --set agents=70"),
     ("bumping_dice", "dice --set die=fair --set target=40"),
@@ -24,6 +24,7 @@ const CASES: [(&str, &str); 25] = [
     ("shut_the_box", "shut_the_box --set tiles=6"),
     ("snowflake", "snowflake"),
     ("sugarscape", "sugarscape --set map=sugar.txt --set ants=12 --set warm_up=1"),
+    ("tiles", "tiles --set side=2 --set goal=16"),
     ("tired_elves", "elves"),
     ("traffic", "traffic --set cells=200 --set cars=50"),
     ("ur", "ur --set pieces=1"),

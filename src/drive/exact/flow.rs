@@ -1,48 +1,53 @@
-//! Pushes probability through the graph of states, one round at a time.
+//! Pushes probability through the chain of states, one round at a time.
 
+use super::chain::{Chain, Kind};
 use super::dense::DenseFlow;
 use super::endless::{self, Verdict};
 use super::expand::Expander;
-use super::graph::{Graph, Kind};
 use super::results::Results;
-use super::world::{KeyedWorld, Keys};
 use crate::base::{DoubleDouble, Error};
 use crate::drive::Control;
-use crate::engine::{Distribution, Limits, Odds, RunSpec, Stepper, Visits, expected_visits};
+use crate::engine::{Distribution, Odds, Stepper, Visits, expected_visits};
 
-/// The first round after which the graph is searched for endless states. The gaps then double.
+/// The first round after which the chain is searched for endless states. The gaps then double.
 const FIRST_SEARCH: u64 = 128;
 
 /// The odds, and how many states were found.
-pub(super) fn explore(
-    spec: &RunSpec,
-    (mut world, keys): (KeyedWorld, Keys),
-    limits: Limits,
+pub(super) fn odds(
+    chain: &mut Chain,
+    expander: &mut Expander,
     control: &Control,
 ) -> Result<(Odds, u64), Error> {
-    let first = &mut world.simulation;
-    let blank: Vec<Vec<DoubleDouble>> = first.blank_tallies();
-    let (seats, longest_game, results_by_round) =
-        (first.game().seats, first.game().longest_game, first.results_read_the_round());
-    let has_end = first.has_finishing_condition();
-    let (mut expander, mut graph) = Expander::new(spec, (world, keys), limits, None)?;
+    let (spec, limits) = (expander.spec, expander.limits);
+    let blank = Vec::from_iter(
+        chain.set_up_tallies.iter().map(|bins| vec![DoubleDouble::ZERO; bins.len()]),
+    );
+    let (seats, longest_game, results_by_round, has_end) = expander.with_world(|world| {
+        let (own, game) = (&world.simulation, world.simulation.game());
+        Ok((
+            game.seats,
+            game.longest_game,
+            own.results_read_the_round(),
+            own.has_finishing_condition(),
+        ))
+    })?;
 
     // Probability leaves the frontier on entering an endless state, so finding one means starting over.
-    let follow = |graph: &mut Graph, expander: &Expander| loop {
-        let mut flow = Flow::new(graph, results_by_round);
-        if flow.run(graph, expander, longest_game.unwrap_or(0), control)? {
+    let follow = |chain: &mut Chain, expander: &Expander| loop {
+        let mut flow = Flow::new(chain, results_by_round);
+        if flow.run(chain, expander, longest_game.unwrap_or(0), control)? {
             return Ok::<_, Error>(flow);
         }
     };
-    let mut flow = follow(&mut graph, &expander)?;
-    let states = graph.len() as u64;
+    let mut flow = follow(chain, expander)?;
+    let states = chain.len() as u64;
     if !flow.frontier.is_empty() && !limits.is_interrupted() {
         let verdict = match has_end {
-            true => endless::look_ahead(&mut graph, &mut expander, flow.round()),
-            false => Verdict { has_marked: endless::mark(&mut graph), is_complete: true },
+            true => endless::look_ahead(chain, expander, flow.round()),
+            false => Verdict { has_marked: endless::mark(chain), is_complete: true },
         };
         if verdict.has_marked && !limits.is_interrupted() {
-            flow = follow(&mut graph, &expander)?;
+            flow = follow(chain, expander)?;
         }
         if !verdict.is_complete && flow.odds.running.get() > limits.tolerance {
             spec.inputs.notes.add(
@@ -54,17 +59,17 @@ pub(super) fn explore(
         flow.odds.endless += std::mem::take(&mut flow.odds.running);
     }
     let round = flow.round();
-    flow.results.settle(&graph, &expander, round)?;
-    flow.visits.resize(graph.len(), DoubleDouble::ZERO);
+    flow.results.settle(chain, expander, round)?;
+    flow.visits.resize(chain.len(), DoubleDouble::ZERO);
     let count = |mut tallies: Vec<Vec<DoubleDouble>>, visits: &[DoubleDouble]| {
-        for (state, reward) in &graph.rewards {
+        for (state, reward) in &chain.rewards {
             tallies[reward.tally as usize][reward.bin as usize] +=
                 visits[*state as usize] * reward.amount;
         }
         tallies
     };
     if !flow.stuck.is_empty() {
-        let chain = (graph.len(), |state| graph.successors(state));
+        let chain = (chain.len(), |state| chain.successors(state));
         let Visits { in_all, in_cycle } =
             expected_visits(flow.stuck, chain, limits.rounds - round, limits);
         flow.visits.iter_mut().zip(in_all).for_each(|(visits, later)| *visits += later);
@@ -72,9 +77,9 @@ pub(super) fn explore(
             .filter(|_| !has_end && flow.frontier.is_empty())
             .map(|visits| count(blank, &visits));
     }
-    let tallies = count(graph.set_up_tallies.clone(), &flow.visits);
-    let is_finite = flow.frontier.is_empty() && !graph.kinds.contains(&Kind::Endless);
-    let counts = (is_finite && longest_game.is_some()).then(|| graph.universes()).flatten();
+    let tallies = count(chain.set_up_tallies.clone(), &flow.visits);
+    let is_finite = flow.frontier.is_empty() && !chain.kinds.contains(&Kind::Endless);
+    let counts = (is_finite && longest_game.is_some()).then(|| chain.universes()).flatten();
     let universes = counts.map(|counts| flow.results.by_seat(counts, seats.unwrap_or(0)));
     Ok((Odds { by_field: flow.results.by_field(), universes, tallies, ..flow.odds }, states))
 }
@@ -92,7 +97,7 @@ struct Flow {
 }
 
 impl Flow {
-    fn new(graph: &Graph, results_by_round: bool) -> Self {
+    fn new(chain: &Chain, results_by_round: bool) -> Self {
         let mut flow = Self {
             odds: Odds::default(),
             frontier: Vec::new(),
@@ -101,7 +106,7 @@ impl Flow {
             visits: Vec::new(),
             results: Results::new(results_by_round),
         };
-        (flow.frontier, _) = flow.sort_out(graph.first_distribution(), graph);
+        (flow.frontier, _) = flow.sort_out(chain.first_distribution(), chain);
         flow
     }
 
@@ -112,15 +117,15 @@ impl Flow {
     /// Runs to the end and returns true, or returns false on finding new endless states.
     fn run(
         &mut self,
-        graph: &mut Graph,
+        chain: &mut Chain,
         expander: &Expander,
         longest_game: u64,
         control: &Control,
     ) -> Result<bool, Error> {
         let (limits, mut searched) = (expander.limits, None);
-        let mut finds_endless = |graph: &mut Graph| {
-            let size = Some((graph.len(), graph.bytes()));
-            std::mem::replace(&mut searched, size) != size && endless::mark(graph)
+        let mut finds_endless = |chain: &mut Chain| {
+            let size = Some((chain.len(), chain.bytes()));
+            std::mem::replace(&mut searched, size) != size && endless::mark(chain)
         };
         let (mut dense, mut next_try) = (None::<DenseFlow>, longest_game);
         for round in 0..limits.rounds {
@@ -129,32 +134,32 @@ impl Flow {
             {
                 break;
             }
-            if round >= FIRST_SEARCH && round.is_power_of_two() && finds_endless(graph) {
+            if round >= FIRST_SEARCH && round.is_power_of_two() && finds_endless(chain) {
                 return Ok(false);
             }
             if dense.is_none()
-                && !expander.expand_all(graph, &self.frontier, round, control)?
+                && !expander.expand_all(chain, &self.frontier, round, control)?
                 && round >= next_try
             {
-                dense = DenseFlow::new(graph, &self.frontier, expander.spec.backend);
+                dense = DenseFlow::new(chain, &self.frontier, expander.spec.backend);
                 next_try = round + round / 4;
             }
             if limits.is_interrupted() {
                 break;
             }
-            self.push_stuck(graph);
+            self.push_stuck(chain);
             let finished = match &mut dense {
                 Some(dense) => {
                     // The frontier stays as it was until the end, and only stands for the games in it.
                     let (running, left) = dense.step();
-                    let (_, finished) = self.sort_out(left, graph);
+                    let (_, finished) = self.sort_out(left, chain);
                     self.odds.running = running;
                     finished
                 }
-                None => self.push_frontier(graph),
+                None => self.push_frontier(chain),
             };
             self.odds.by_round.push(finished);
-            self.results.end_round(graph, expander, round + 1)?;
+            self.results.end_round(chain, expander, round + 1)?;
         }
         if let Some(dense) = dense {
             self.frontier = dense.finish(&mut self.visits);
@@ -163,24 +168,24 @@ impl Flow {
     }
 
     /// Moves the stuck games on by a round.
-    fn push_stuck(&mut self, graph: &Graph) {
-        if !graph.rewards.is_empty() {
-            self.visits.resize(graph.len(), DoubleDouble::ZERO);
+    fn push_stuck(&mut self, chain: &Chain) {
+        if !chain.rewards.is_empty() {
+            self.visits.resize(chain.len(), DoubleDouble::ZERO);
             self.stuck.iter().for_each(|&(state, weight)| self.visits[state as usize] += weight);
             self.stuck =
-                self.stepper.step(&self.stuck, graph.len(), |state| graph.successors(state));
+                self.stepper.step(&self.stuck, chain.len(), |state| chain.successors(state));
         }
     }
 
     /// Moves the frontier on by a round, and returns the probability of the games that finish.
-    fn push_frontier(&mut self, graph: &Graph) -> DoubleDouble {
-        if !graph.rewards.is_empty() {
+    fn push_frontier(&mut self, chain: &Chain) -> DoubleDouble {
+        if !chain.rewards.is_empty() {
             self.frontier.iter().for_each(|&(state, weight)| self.visits[state as usize] += weight);
         }
         let reached =
-            self.stepper.step(&self.frontier, graph.len(), |state| graph.successors(state));
+            self.stepper.step(&self.frontier, chain.len(), |state| chain.successors(state));
         let finished;
-        (self.frontier, finished) = self.sort_out(reached, graph);
+        (self.frontier, finished) = self.sort_out(reached, chain);
         finished
     }
 
@@ -188,18 +193,18 @@ impl Flow {
     fn sort_out(
         &mut self,
         mut reached: Distribution,
-        graph: &Graph,
+        chain: &Chain,
     ) -> (Distribution, DoubleDouble) {
         let (mut finished, mut running) = (DoubleDouble::ZERO, DoubleDouble::ZERO);
         reached.retain(|&(state, weight)| {
-            match graph.kinds[state as usize] {
+            match chain.kinds[state as usize] {
                 Kind::Finished => {
                     finished += weight;
                     self.results.reach(state, weight);
                 }
                 Kind::Endless => {
                     self.odds.endless += weight;
-                    self.stuck.extend((!graph.rewards.is_empty()).then_some((state, weight)));
+                    self.stuck.extend((!chain.rewards.is_empty()).then_some((state, weight)));
                 }
                 Kind::Unexpanded | Kind::Expanded => {
                     running += weight;

@@ -1,137 +1,101 @@
-//! The states found so far, and where each leads.
+//! A game as a graph. A node has moves, and a move leads by chance to other nodes.
+//!
+//! A node at which nobody chooses has one move. With no choice at all it is a Markov chain.
 
 use std::ops::Range;
 
-use dashu_int::UBig;
-use foldhash::HashMap;
-
-use super::expansion::{Expansion, Reward, Successor};
-use crate::base::{DoubleDouble, Fingerprint, KeyTable};
-use crate::drive::keying::Keying;
-use crate::engine::{Distribution, Likelihood};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Unexpanded,
-    Expanded,
-    Finished,
-    /// Expanded, and no finished state can be reached from it.
-    Endless,
-}
-
+/// `Odds` is a probability, or what stands for one.
 #[derive(Clone, Copy)]
-pub(super) struct Edge {
+#[repr(C, packed(4))]
+pub(super) struct Edge<Odds> {
     pub to: u32,
-    /// Its place among the graph's likelihoods, of which most games have only a few.
-    pub likelihood: u32,
+    pub odds: Odds,
 }
 
-#[derive(Default)]
-pub(super) struct Graph {
-    pub states: KeyTable,
-    pub kinds: Vec<Kind>,
-    spans: Vec<Range<usize>>,
-    edges: Vec<Edge>,
-    pub likelihoods: Vec<Likelihood>,
-    likelihood_places: HashMap<([u64; 2], u64), u32>,
-    pub rewards: Vec<(u32, Reward)>,
-    /// How likely set-up is to lead to each of the first states.
-    pub starts: Vec<Likelihood>,
-    /// What set-up is expected to add to each bin of each tally.
-    pub set_up_tallies: Vec<Vec<DoubleDouble>>,
+pub(super) struct Graph<Odds> {
+    /// Who chooses at each node, or 0.
+    pub seats: Vec<u8>,
+    /// Where the moves of each node start, and the edges of each move. Both end with the total.
+    first_moves: Vec<u32>,
+    first_edges: Vec<u32>,
+    pub edges: Vec<Edge<Odds>>,
 }
 
-impl Graph {
-    pub fn len(&self) -> usize {
-        self.kinds.len()
+impl<Odds> Default for Graph<Odds> {
+    fn default() -> Self {
+        Self { seats: Vec::new(), first_moves: vec![0], first_edges: vec![0], edges: Vec::new() }
+    }
+}
+
+impl<Odds> Graph<Odds> {
+    /// How many nodes it has.
+    #[inline]
+    pub fn len(&self) -> u32 {
+        self.seats.len() as u32
     }
 
-    /// About how much memory it takes, with what the flow keeps for each state.
-    pub fn bytes(&self) -> u64 {
-        let labels = self.likelihoods.len() * 64 + self.rewards.len() * size_of::<(u32, Reward)>();
-        (self.states.key_bytes() + self.len() * 100 + self.edges.len() * 12 + labels) as u64
+    /// The moves of some nodes.
+    #[inline]
+    pub fn moves_of(&self, nodes: Range<u32>) -> Range<usize> {
+        self.first_moves[nodes.start as usize] as usize
+            ..self.first_moves[nodes.end as usize] as usize
     }
 
     #[inline]
-    pub fn edges(&self, state: u32) -> &[Edge] {
-        &self.edges[self.spans[state as usize].clone()]
+    pub fn moves(&self, node: u32) -> Range<usize> {
+        self.moves_of(node..node + 1)
     }
 
-    /// The states that one leads to, with their probabilities.
+    /// The places of the edges of some moves.
     #[inline]
-    pub fn successors(&self, state: u32) -> impl Iterator<Item = (u32, DoubleDouble)> {
-        let edges = self.edges(state).iter();
-        edges.map(|edge| (edge.to, self.likelihoods[edge.likelihood as usize].probability))
+    pub fn span(&self, moves: Range<usize>) -> Range<u32> {
+        self.first_edges[moves.start]..self.first_edges[moves.end]
     }
 
-    /// The states that set-up leads to, with their probabilities.
-    pub fn first_distribution(&self) -> Distribution {
-        (0..).zip(self.starts.iter().map(|start| start.probability)).collect()
-    }
-
-    /// The state with this key, which is added if it is new.
     #[inline]
-    pub fn intern(&mut self, key: &[u8], hash: Fingerprint) -> u32 {
-        self.states.find(key, hash).unwrap_or_else(|| {
-            self.kinds.push(if Keying::is_finished(key) {
-                Kind::Finished
-            } else {
-                Kind::Unexpanded
-            });
-            self.spans.push(0..0);
-            self.states.add(key, hash)
-        })
+    pub fn edges_of(&self, moves: Range<usize>) -> &[Edge<Odds>] {
+        let Range { start, end } = self.span(moves);
+        &self.edges[start as usize..end as usize]
     }
 
-    /// Records where `states` lead.
-    pub fn absorb(&mut self, states: &[u32], found: &Expansion) {
-        let mut starts = (0, 0);
-        for (&state, &ends) in states.iter().zip(&found.ends) {
-            let first = self.edges.len();
-            for step in &found.steps[starts.0..ends.0] {
-                let label = (step.likelihood.probability.to_bits(), step.likelihood.ways);
-                let likelihood = *self.likelihood_places.entry(label).or_insert_with(|| {
-                    self.likelihoods.push(step.likelihood);
-                    self.likelihoods.len() as u32 - 1
-                });
-                let to = match step.to {
-                    Successor::Known(state) => state,
-                    Successor::New { ref key, hash } => self.intern(&found.keys[key.clone()], hash),
-                };
-                self.edges.push(Edge { to, likelihood });
-            }
-            self.rewards
-                .extend(found.rewards[starts.1..ends.1].iter().map(|&reward| (state, reward)));
-            (self.spans[state as usize], self.kinds[state as usize]) =
-                (first..self.edges.len(), Kind::Expanded);
-            starts = ends;
-        }
+    /// Ends a move, which has the edges since the last one.
+    #[inline]
+    pub fn end_move(&mut self) {
+        self.first_edges.push(self.edges.len() as u32);
     }
 
-    /// How many universes end in each finished state, in a graph with no loop.
-    pub fn universes(&self) -> Option<Vec<UBig>> {
-        self.likelihoods.iter().chain(&self.starts).all(|likelihood| likelihood.ways > 0).then(
-            || {
-                let mut waiting = vec![0usize; self.len()];
-                self.edges.iter().for_each(|edge| waiting[edge.to as usize] += 1);
-                let mut counts =
-                    Vec::from_iter(self.starts.iter().map(|start| UBig::from(start.ways)));
-                counts.resize(self.len(), UBig::ZERO);
-                let starts = 0..self.starts.len() as u32;
-                let mut ready =
-                    Vec::from_iter(starts.filter(|&state| waiting[state as usize] == 0));
-                while let Some(state) = ready.pop() {
-                    let count = std::mem::take(&mut counts[state as usize]);
-                    for &Edge { to, likelihood } in self.edges(state) {
-                        counts[to as usize] += &count * self.likelihoods[likelihood as usize].ways;
-                        waiting[to as usize] -= 1;
-                        if waiting[to as usize] == 0 && self.kinds[to as usize] != Kind::Finished {
-                            ready.push(to);
-                        }
-                    }
-                }
-                counts
-            },
-        )
+    /// Ends a node, which has the moves since the last one.
+    #[inline]
+    pub fn end_node(&mut self, seat: u8) {
+        self.seats.push(seat);
+        self.first_moves.push(self.first_edges.len() as u32 - 1);
+    }
+
+    /// Keeps only the first so many nodes.
+    #[inline]
+    pub fn truncate(&mut self, nodes: u32) {
+        let moves = self.first_moves[nodes as usize] as usize;
+        self.edges.truncate(self.first_edges[moves] as usize);
+        self.first_edges.truncate(moves + 1);
+        self.first_moves.truncate(nodes as usize + 1);
+        self.seats.truncate(nodes as usize);
+    }
+
+    /// Becomes a copy of another's nodes from `first` on, whose edges lead where `retarget` says.
+    #[inline]
+    pub fn copy_from(&mut self, other: &Self, first: u32, mut retarget: impl FnMut(u32) -> u32)
+    where
+        Odds: Copy,
+    {
+        let moves = other.moves_of(first..other.len());
+        let (first_move, first_edge) = (moves.start as u32, other.first_edges[moves.start]);
+        self.truncate(0);
+        self.seats.extend_from_slice(&other.seats[first as usize..]);
+        self.first_moves
+            .extend(other.first_moves[first as usize + 1..].iter().map(|own| own - first_move));
+        self.first_edges
+            .extend(other.first_edges[moves.start + 1..].iter().map(|own| own - first_edge));
+        let edges = other.edges_of(moves).iter();
+        self.edges.extend(edges.map(|&Edge { to, odds }| Edge { to: retarget(to), odds }));
     }
 }

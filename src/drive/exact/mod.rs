@@ -1,12 +1,18 @@
 //! The exact odds of every outcome, from the same rules that give one run.
 //!
-//! [`starts`] follows the draws of set-up. [`expand`] runs a round from a state once for each outcome of its draws. [`graph`] merges equal
-//! states and remembers where each leads. [`flow`] pushes probability through that graph round by
-//! round, expanding each state the first time that any reaches it. [`endless`] finds the states
-//! from which no run finishes. Once the graph has stopped growing, [`dense`] does the pushing.
-//! [`best`] tries every option of each choice too.
+//! [`starts`] follows the draws of set-up, and [`successors`] runs a round from a state once for each
+//! outcome. Those make a [`graph`], which is searched for its strong [`components`].
+//!
+//! | Pass | Finds |
+//! |---|---|
+//! | [`flow`], and [`dense`] once the [`chain`] has stopped growing | The distribution after each round, by forward iteration. It has [`expand`] run each state the first time that any reaches it. |
+//! | [`endless`] | The states from which no run finishes, by reachability |
+//! | [`reports`] | The result after chosen rounds, by forward iteration again |
+//! | [`best`] | Values and best options, by backward induction and interval iteration |
 
 pub(super) mod best;
+mod chain;
+mod components;
 mod dense;
 mod endless;
 mod expand;
@@ -16,9 +22,14 @@ mod graph;
 mod reports;
 mod results;
 mod starts;
+mod successors;
 mod summary;
 mod world;
 
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use self::expand::Expander;
 use self::world::{KeyedWorld, Keys};
 use super::conformance::audit::Audit;
 use super::result_shape::ResultShape;
@@ -50,8 +61,8 @@ pub(super) fn run(
     let simulation = spec.build(NEEDS)?;
     admit(scenario, &simulation, control)?;
     let shape = ResultShape::of(&simulation);
-    let (odds, states) = solve(spec, simulation, limits, control)?;
-    let reports = report_by_round(scenario, limits, control)?;
+    let (odds, reports, states) =
+        solve((spec, &rounds_to_report(scenario)), simulation, limits, control)?;
     let outcome =
         summary::outcome(scenario, &shape, (odds, reports), outputs, limits.is_interrupted());
     Ok(Outcome { states, ..outcome })
@@ -84,28 +95,6 @@ fn with_keys<T>(
     }
 }
 
-/// A round that cannot be reached costs its report, and not the result.
-fn report_by_round(
-    scenario: &Scenario,
-    limits: Limits,
-    control: &Control,
-) -> Result<Vec<Report>, Error> {
-    let (spec, due, mut reports) = (&scenario.spec, rounds_to_report(scenario), Vec::new());
-    if due.is_empty() {
-        return Ok(reports);
-    }
-    let add = |world| reports::add((&due, &mut reports), spec, world, limits, control);
-    match (with_keys(spec, spec.build(NEEDS)?, add), due.iter().nth(reports.len())) {
-        (Err(error), _) if error.is_transient() => return Err(error),
-        (Err(error), Some(round)) => spec
-            .inputs
-            .notes
-            .add(format!("warning: there is no report from round {round} on: {}", error.message())),
-        _ => {}
-    }
-    Ok(reports)
-}
-
 /// Refuses rules that could remember more than their registered state, or are seen to.
 fn admit(scenario: &Scenario, first: &Simulation, control: &Control) -> Result<(), Error> {
     first.check_registered()?;
@@ -122,24 +111,42 @@ fn admit(scenario: &Scenario, first: &Simulation, control: &Control) -> Result<(
     fault.map_or(Ok(()), Err)
 }
 
-/// The odds, and how many states were found if the explorer found them. Only the explorer refuses.
+/// The odds, their reports, and how many states were found if the explorer found the odds.
+type Solved = (Odds, Vec<Report>, Option<u64>);
+
+/// Only the explorer refuses a game.
 fn solve(
-    spec: &RunSpec,
+    (spec, due): (&RunSpec, &BTreeSet<u64>),
     simulation: Simulation,
     limits: Limits,
     control: &Control,
-) -> Result<(Odds, Option<u64>), Error> {
-    let explore = |simulation: Simulation, limits| {
-        let found =
-            with_keys(spec, simulation, |world| flow::explore(spec, world, limits, control));
-        found.map(|(odds, states)| (odds, Some(states)))
+) -> Result<Solved, Error> {
+    let explore = |simulation: Simulation, trial: Limits| {
+        with_keys(spec, simulation, |world| {
+            let started = Instant::now();
+            let (mut expander, mut chain) = Expander::new(spec, world, trial)?;
+            let (odds, states) = flow::odds(&mut chain, &mut expander, control)?;
+            expander.limits = Limits { most_bytes: limits.most_bytes, ..trial };
+            let reports = reports::by_round(due, &mut chain, &expander, control)?;
+            if let Some(sink) = &spec.timings_sink {
+                sink.add_search("exact odds", states as usize, chain.exploring, started.elapsed());
+            }
+            Ok((odds, reports, Some(states)))
+        })
+    };
+    let report = |world| {
+        let (expander, mut chain) = Expander::new(spec, world, limits)?;
+        reports::by_round(due, &mut chain, &expander, control)
     };
     if let Some(solver) = &simulation.game().solver {
         let trials =
             TRIAL_BYTES.map(|bytes| Limits { most_bytes: bytes, most_work: bytes, ..limits });
         for (turn, trial) in trials.into_iter().chain([limits]).enumerate() {
             match solver(trial) {
-                Ok(Some(odds)) => return Ok((odds, None)),
+                Ok(Some(odds)) if due.is_empty() => return Ok((odds, Vec::new(), None)),
+                Ok(Some(odds)) => {
+                    return Ok((odds, with_keys(spec, spec.build(NEEDS)?, report)?, None));
+                }
                 Err(_) if turn < trials.len() => {
                     if let Ok(found) = explore(spec.build(NEEDS)?, trial) {
                         return Ok(found);

@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::chain::Chain;
 use super::expand::Expander;
-use super::graph::Graph;
 use crate::base::{DoubleDouble, Error};
 use crate::engine::{ByField, WINNER, flatten};
 
@@ -43,15 +43,15 @@ impl Results {
 
     pub fn end_round(
         &mut self,
-        graph: &Graph,
+        chain: &Chain,
         expander: &Expander,
         round: u64,
     ) -> Result<(), Error> {
-        if self.by_round { self.settle(graph, expander, round) } else { Ok(()) }
+        if self.by_round { self.settle(chain, expander, round) } else { Ok(()) }
     }
 
     /// Reads the result of each state that has been reached since the last call.
-    pub fn settle(&mut self, graph: &Graph, expander: &Expander, round: u64) -> Result<(), Error> {
+    pub fn settle(&mut self, chain: &Chain, expander: &Expander, round: u64) -> Result<(), Error> {
         let mut unread: Vec<(u32, DoubleDouble)> = self.unread.drain().collect();
         unread.sort_unstable_by_key(|&(state, _)| state);
         let read = |states: &[(u32, DoubleDouble)]| {
@@ -59,7 +59,7 @@ impl Results {
                 let mut share = Self::new(false);
                 world.simulation.ban_draws(refuse_draw);
                 for &(state, weight) in states {
-                    world.load(graph.states.key(state), round)?;
+                    world.load(chain.states.key(state), round)?;
                     let result = world.simulation.result()?;
                     share.winners.extend(
                         result

@@ -1,35 +1,42 @@
-//! The states that set-up leads to, which are the first of a graph.
+//! The states that set-up leads to, which are the first of a chain.
 
 use super::NEEDS;
-use super::graph::Graph;
+use super::chain::Chain;
 use super::world::{KeyedWorld, Keys};
 use crate::base::{DoubleDouble, Error, Fingerprint};
-use crate::engine::{Enumerator, Kept, Likelihood, Limits, Needs, RunSpec, Simulation};
+use crate::engine::{Enumerator, Likelihood, Limits, Needs, RunSpec, Simulation};
 
 /// A set-up with an outcome as unlikely as this has too many to be worth counting up to the limit.
 const RAREST: f64 = 1e-40;
 
-/// The graph of a set-up that does not draw.
-pub(super) fn only(world: &mut KeyedWorld) -> Result<Graph, Error> {
-    let mut graph = Graph::default();
-    add(&mut graph, world, Likelihood { probability: DoubleDouble::ONE, ways: 1 })?;
-    Ok(graph)
+/// The chain of the states that a world's set-up can lead to. `prepare` says what is to become of choices.
+pub(super) fn of(
+    (spec, world, keys): (&RunSpec, &mut KeyedWorld, Keys),
+    limits: Limits,
+    prepare: impl FnOnce(&mut Enumerator),
+) -> Result<Chain, Error> {
+    if world.simulation.start.has_drawn {
+        let mut enumerator = Enumerator::default();
+        enumerator.most_outcomes = limits.max_states;
+        prepare(&mut enumerator);
+        return every(spec, keys, limits, enumerator);
+    }
+    let mut chain = Chain::default();
+    add(&mut chain, world, Likelihood { probability: DoubleDouble::ONE, ways: 1 })?;
+    Ok(chain)
 }
 
 /// Sets a world up once for each outcome of set-up's draws.
-pub(super) fn every(
+fn every(
     spec: &RunSpec,
     keys: Keys,
     limits: Limits,
-    tries_options: Option<Kept>,
-) -> Result<Graph, Error> {
-    let mut enumerator = Enumerator::default();
-    enumerator.most_outcomes = limits.max_states;
-    enumerator.tries_options = tries_options;
+    enumerator: Enumerator,
+) -> Result<Chain, Error> {
     let mut world = set_up_anew(spec, keys, enumerator)?;
     world.simulation.unsaved_in_set_up().map_err(cannot_follow)?;
     let shape = world.simulation.unsaved_shape();
-    let mut graph = Graph::default();
+    let mut chain = Chain::default();
     for outcomes in 1.. {
         let enumerator = world.simulation.enumerator()?;
         if enumerator.has_choices() {
@@ -44,10 +51,10 @@ pub(super) fn every(
             let help = "keep what is drawn in the values of registered state";
             return Err(cannot_follow(Error::run(problem).help(help)));
         }
-        add(&mut graph, &mut world, likelihood)?;
+        add(&mut chain, &mut world, likelihood)?;
         let is_hopeless = likelihood.probability.get() < RAREST && outcomes == 1;
         let outcomes = if is_hopeless { u64::MAX } else { outcomes };
-        limits.admit(outcomes, graph.bytes()).map_err(cannot_follow)?;
+        limits.admit(outcomes, chain.bytes()).map_err(cannot_follow)?;
         if !has_more {
             break;
         } else if limits.is_interrupted() {
@@ -56,7 +63,7 @@ pub(super) fn every(
             world = set_up_anew(spec, keys, std::mem::take(world.simulation.enumerator()?))?;
         }
     }
-    Ok(graph)
+    Ok(chain)
 }
 
 fn cannot_follow(error: Error) -> Error {
@@ -72,23 +79,20 @@ fn set_up_anew(spec: &RunSpec, keys: Keys, enumerator: Enumerator) -> Result<Key
 }
 
 /// Adds the state of a world that has just been set up, and what that has put in its tallies.
-fn add(graph: &mut Graph, world: &mut KeyedWorld, likelihood: Likelihood) -> Result<(), Error> {
-    if graph.starts.is_empty() {
-        graph.set_up_tallies = world.simulation.blank_tallies();
+fn add(chain: &mut Chain, world: &mut KeyedWorld, likelihood: Likelihood) -> Result<(), Error> {
+    if chain.starts.is_empty() {
+        chain.set_up_tallies = world.simulation.blank_tallies();
     }
     world.simulation.drain_tallies(|tally, bin, count| {
-        graph.set_up_tallies[tally][bin] += likelihood.probability * (count as f64).into();
+        chain.set_up_tallies[tally][bin] += likelihood.probability * (count as f64).into();
     });
     let mut key = Vec::new();
+    world.check_keys()?;
     world.write_key(&mut key)?;
-    let state = graph.intern(&key, Fingerprint::of(&key));
-    match graph.starts.get_mut(state as usize) {
-        None => graph.starts.push(likelihood),
-        Some(known) => {
-            let are_counted = known.ways > 0 && likelihood.ways > 0;
-            known.probability += likelihood.probability;
-            known.ways = if are_counted { known.ways + likelihood.ways } else { 0 };
-        }
+    let state = chain.intern(&key, Fingerprint::of(&key));
+    match chain.starts.get_mut(state as usize) {
+        None => chain.starts.push(likelihood),
+        Some(known) => *known = known.or(likelihood),
     }
     Ok(())
 }

@@ -157,7 +157,7 @@ fn shares(shape: &ResultShape, tallies: &[Vec<DoubleDouble>]) -> Fields {
         };
         (tally.name.clone(), tally.field(bins.iter().map(share)))
     };
-    shape.tallies.iter().zip(tallies).map(of).collect()
+    shape.tallies.iter().zip(tallies).filter(|(tally, _)| !tally.is_a_reward).map(of).collect()
 }
 
 /// A row for each field, with a column for each round that was reported.

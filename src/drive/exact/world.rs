@@ -12,18 +12,29 @@ const MISSED_A_WRITE: &str = "spinney.constant";
 #[derive(Clone, Copy)]
 pub(super) struct Keys {
     pub keying: Keying,
-    /// Whether they have all the registered state, or only what the rules declare that they write.
-    are_whole: bool,
+    scope: Scope,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    /// What the rules declare that they write.
+    Written,
+    /// The resources, where set-up draws and leaves no agents.
+    Resources,
+    /// All the registered state.
+    Whole,
 }
 
 impl Keys {
     /// The smallest that the declarations of the rules allow.
     pub fn least_for(simulation: &Simulation) -> Self {
         let keying = Keying { by_round: simulation.rules_read_the_round() };
-        Self {
-            keying,
-            are_whole: simulation.footprints.is_structural || simulation.start.has_drawn,
-        }
+        let scope = match simulation.start.has_drawn {
+            _ if simulation.footprints.is_structural => Scope::Whole,
+            true => Scope::Resources,
+            false => Scope::Written,
+        };
+        Self { keying, scope }
     }
 
     /// Larger keys, if an error says that the rules did more than they declared.
@@ -33,7 +44,7 @@ impl Keys {
             Round::READ_UNDECLARED if !self.keying.by_round => {
                 Some(Self { keying: Keying { by_round: true }, ..self })
             }
-            MISSED_A_WRITE => Some(Self { are_whole: true, ..self }),
+            MISSED_A_WRITE => Some(Self { scope: Scope::Whole, ..self }),
             _ => None,
         }
     }
@@ -41,7 +52,7 @@ impl Keys {
 
 pub(super) struct KeyedWorld {
     pub simulation: Simulation,
-    keying: Keying,
+    keys: Keys,
     changing: Option<ChangingState>,
 }
 
@@ -57,8 +68,11 @@ impl KeyedWorld {
         if keys.keying.by_round {
             simulation.assume_rules_read_the_round();
         }
-        let changing = (!keys.are_whole).then(|| ChangingState::of(&mut simulation)).transpose()?;
-        Ok(Self { simulation, keying: keys.keying, changing })
+        let changing = match keys.scope {
+            Scope::Whole => None,
+            scope => Some(ChangingState::of(&mut simulation, scope == Scope::Resources)?),
+        };
+        Ok(Self { simulation, keys, changing })
     }
 
     /// Appends the key of the state that it is in.
@@ -68,13 +82,13 @@ impl KeyedWorld {
             Some(changing) => changing.save(&self.simulation, key)?,
             None => self.simulation.save_state(key)?,
         }
-        self.keying.end(&self.simulation, key);
+        self.keys.keying.end(&self.simulation, key);
         Ok(())
     }
 
     #[inline]
     pub fn load(&mut self, key: &[u8], round: u64) -> Result<(), Error> {
-        let state = self.keying.state(key);
+        let state = self.keys.keying.state(key);
         match &mut self.changing {
             Some(changing) => changing.load(&mut self.simulation, state, round),
             None => self.simulation.load_state(state, round),
@@ -83,7 +97,10 @@ impl KeyedWorld {
 
     /// Fails if something that the keys leave out has changed.
     pub fn check_keys(&self) -> Result<(), Error> {
-        match self.changing.iter().any(|changing| changing.has_missed_a_write(&self.simulation)) {
+        let has_missed = self.changing.iter().any(|own| own.has_missed_a_write(&self.simulation));
+        match has_missed
+            || (self.keys.scope == Scope::Resources && self.simulation.has_had_agents())
+        {
             true => Err(Error::run("a state changed with no write declared").about(MISSED_A_WRITE)),
             false => Ok(()),
         }

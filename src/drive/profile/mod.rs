@@ -11,7 +11,9 @@ use serde::Serialize;
 pub(crate) use self::baseline::{Baseline, Change};
 use super::{Control, Outputs, run_with};
 use crate::base::Error;
-use crate::engine::{Durations, Mode, Needs, Stage, Tier, Timings, TimingsSink, TracedRound};
+use crate::engine::{
+    Durations, Mode, Needs, SearchProfile, Stage, Tier, Timings, TimingsSink, TracedRound,
+};
 use crate::scenario::Scenario;
 
 /// There are as many timed runs as plain ones up to the most, and enough to show their noise if
@@ -40,8 +42,11 @@ pub struct Profile {
     pub tier_reason: Option<String>,
     /// How many rounds were timed.
     pub rounds: u64,
-    /// How many states exact mode found, unless a shortcut did the work.
+    /// How many states exact mode found, unless a shortcut did the work. In another mode, those of any
+    /// search for best play.
     pub states: Option<u64>,
+    /// The searches for best play and for exact odds. The rounds of the first are not among the stages.
+    pub searches: Vec<SearchProfile>,
     /// Time to decode and parse the inputs, and lay out the plan.
     pub load_seconds: f64,
     /// Time to initialize the systems and spawn the first agents.
@@ -135,7 +140,7 @@ pub(crate) fn profile_with(
     let (mut timed, timings_sink) = (scenario.clone(), TimingsSink::default());
     timed.spec.timings_sink = Some(timings_sink.clone());
     let fewest = if plain[0] < QUICK_SECONDS { ENOUGH_TIMED_RUNS } else { 1 };
-    let mut runs = Vec::new();
+    let (mut runs, mut searches) = (Vec::new(), Vec::new());
     let outcome = loop {
         let outcome = run_with(&timed, &Outputs::default(), control)?;
         runs.push(
@@ -143,6 +148,7 @@ pub(crate) fn profile_with(
                 .take()
                 .ok_or_else(|| Error::run("interrupted before anything was timed"))?,
         );
+        searches.push(timings_sink.take_searches());
         if runs.len() >= repeat.clamp(fewest, MOST_TIMED_RUNS) || control.should_stop() {
             break outcome;
         }
@@ -151,6 +157,11 @@ pub(crate) fn profile_with(
     let stages = Stage::ALL.map(|stage| stage_profile(stage, &runs)).into();
     let timings = runs.swap_remove(0);
     let rounds = timings.stages[0].count;
+    let seconds = |all: &Vec<SearchProfile>| -> f64 {
+        all.iter().map(|own| own.exploring_seconds + own.solving_seconds).sum()
+    };
+    let searches =
+        searches.into_iter().min_by(|one, other| seconds(one).total_cmp(&seconds(other)));
     Ok(Profile {
         model: outcome.model,
         mode: outcome.mode,
@@ -158,7 +169,8 @@ pub(crate) fn profile_with(
         backend: scenario.spec.backend.name(),
         tier: timings.tier,
         rounds,
-        states: outcome.states,
+        states: outcome.states.or(outcome.best_play.map(|best| best.states)),
+        searches: searches.unwrap_or_default(),
         load_seconds: timings.load.as_secs_f64(),
         setup_seconds: timings.setup.as_secs_f64(),
         stages,

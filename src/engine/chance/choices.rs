@@ -1,58 +1,27 @@
 //! A seat's choice among options, and who answers it.
 //!
-//! Best play is looked up by a [`Situation`], which a run and the solver both work out.
+//! Best play is looked up by a hash of all that the seat is shown, which a run and the solver both work out.
 
 use std::any::{Any, TypeId, type_name};
 use std::hash::BuildHasher;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use foldhash::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 use smallvec::SmallVec;
-use xxhash_rust::xxh3::xxh3_64;
 
+use super::best_options::BestOptions;
 use super::hash::absorb;
 use crate::base::{Error, Notes};
 use crate::engine::{Draws, fail, short_name};
 
-/// A hash of the state at the start of a round, and of each choice in the round so far.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Situation(u64);
-
-impl Situation {
-    #[inline]
-    pub fn at_start(state: &[u8], round: Option<u64>) -> Self {
-        Self(absorb(xxh3_64(state), round.unwrap_or(0)))
-    }
-
-    #[inline]
-    pub fn facing(self, choice: &Choice) -> Self {
-        Self(absorb(self.0, choice.hash))
-    }
-
-    #[inline]
-    pub fn after(self, option: usize) -> Self {
-        Self(absorb(self.0, option as u64))
-    }
-}
-
-/// The place of the best option in each situation that any play can lead to.
-pub(crate) struct BestOptions {
-    pub by_situation: HashMap<Situation, u32>,
-    /// Whether situations tell rounds apart.
-    pub by_round: bool,
-}
-
 /// What a seat is asked.
 pub(crate) struct Choice {
     pub seat: usize,
-    /// Of the seat, the position and the options.
-    hash: u64,
-    /// The same with their types, which tell one kind of choice from another.
+    /// A hash of the seat, the position and the options, with their types.
     pub as_shown: u64,
     pub option_hashes: SmallVec<[u32; 8]>,
     /// If they were asked for.
@@ -66,9 +35,36 @@ fn refuse_to_write(error: impl std::fmt::Display) -> ! {
     fail(Error::run(format!("it gave a position or an option that cannot be written: {error}")))
 }
 
-fn hash_of(value: &impl Serialize) -> u64 {
-    let bytes = postcard::to_extend(value, SmallVec::<[u8; 64]>::new());
-    xxh3_64(&bytes.unwrap_or_else(|error| refuse_to_write(error)))
+/// Hashes postcard's bytes as they come, seven at a time behind a bit that says how many there are.
+struct Hashing {
+    hash: u64,
+    word: u64,
+}
+
+impl postcard::ser_flavors::Flavor for Hashing {
+    type Output = u64;
+
+    #[inline(always)]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        if self.word >> 56 != 0 {
+            (self.hash, self.word) = (absorb(self.hash, self.word), 1);
+        }
+        self.word = self.word << 8 | u64::from(byte);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn finalize(self) -> postcard::Result<u64> {
+        Ok(absorb(self.hash, self.word))
+    }
+}
+
+/// Of a value and its type.
+#[inline]
+fn hash_of<T: Serialize + 'static>(value: &T) -> u64 {
+    let hash = foldhash::fast::FixedState::default().hash_one(TypeId::of::<T>());
+    let hash = postcard::serialize_with_flavor(value, Hashing { hash, word: 1 });
+    hash.unwrap_or_else(|error| refuse_to_write(error))
 }
 
 fn json_of(value: &impl Serialize) -> Value {
@@ -80,21 +76,14 @@ impl Choice {
         (seat, position, options): (usize, &P, &[O]),
         in_words: bool,
     ) -> Self {
-        let (mut hash, mut option_hashes) =
-            (absorb(hash_of(position), seat as u64), SmallVec::new());
+        let (mut as_shown, mut option_hashes) =
+            (absorb(hash_of(position), seat as u64), SmallVec::with_capacity(options.len()));
         for own in options.iter().map(hash_of) {
-            hash = absorb(hash, own);
-            option_hashes.push((own ^ xxh3_64(type_name::<O>().as_bytes())) as u32);
+            as_shown = absorb(as_shown, own);
+            option_hashes.push(own as u32);
         }
         let words = || (json_of(position), options.iter().map(json_of).collect()).into();
-        let types = foldhash::fast::FixedState::default().hash_one(TypeId::of::<(P, O)>());
-        Self {
-            seat,
-            hash,
-            as_shown: absorb(hash, types),
-            option_hashes,
-            words: in_words.then(words),
-        }
+        Self { seat, as_shown, option_hashes, words: in_words.then(words) }
     }
 }
 
@@ -124,15 +113,10 @@ pub(crate) struct Players {
     pub(super) best: Option<Arc<BestOptions>>,
     pub(super) notes: Notes,
     pub(super) has_noted_chance: AtomicBool,
-    /// While there is best play, choices are made on one thread.
-    pub(super) situation: AtomicU64,
 }
 
 impl Players {
-    pub(super) fn start_round(&mut self, situation: Situation) {
-        *self.situation.get_mut() = situation.0;
-    }
-
+    #[inline]
     fn check_seat(&self, seat: usize) {
         if seat == 0 || self.seats.is_some_and(|seats| seat > seats) {
             let last = self.seats.map_or(String::new(), |seats| format!(" to {seats}"));
@@ -149,9 +133,9 @@ impl Players {
         self.players.get(seat - 1).or(self.players.first()).unwrap_or(&Player::Random)
     }
 
-    fn best_in(&self, situation: Situation) -> usize {
-        let best = self.best.as_ref().and_then(|best| best.by_situation.get(&situation));
-        *best.unwrap_or_else(|| {
+    fn best_in(&self, choice: &Choice) -> usize {
+        let best = self.best.as_ref().and_then(|best| best.get(choice.as_shown));
+        best.unwrap_or_else(|| {
             fail(Error::run("it asked for a choice that the search for best play never met").help(
                 "choose only in a round, and let nothing but registered state and draws decide what \
                  is asked, and in what order; use a `BTreeMap` in place of a `HashMap`",
@@ -213,19 +197,14 @@ impl Draws<'_> {
         if options.len() < 2 {
             return options.first();
         }
-        if let Some(place) = self.try_option(options.len(), &|words| Choice::new(asked, words)) {
+        if let Some(place) = self.try_option(seat, |words| Choice::new(asked, words)) {
             return options.get(place);
         }
-        let situation = players
-            .best
-            .as_ref()
-            .map(|_| Situation(players.situation.load(Relaxed)).facing(&Choice::new(asked, false)));
         let place = match players.of(seat) {
             Player::Random => draws.below(options.len()),
-            Player::Best => players.best_in(situation.unwrap_or_default()),
+            Player::Best => players.best_in(&Choice::new(asked, false)),
             Player::Named(name, answers) => ask_policy((name, answers), position, options),
         };
-        situation.iter().for_each(|own| players.situation.store(own.after(place).0, Relaxed));
         options.get(place)
     }
 }

@@ -4,7 +4,7 @@ use super::choices::{Choice, Players};
 use super::hash::{Stream, absorb};
 use super::question::Question;
 use super::watcher::{Watcher, is_enumerator};
-use crate::base::{Error, lock};
+use crate::base::Error;
 use crate::engine::AgentId;
 use crate::engine::run::failure::fail;
 
@@ -131,7 +131,7 @@ impl Draws<'_> {
     /// In exact mode, the most outcomes that a round may have.
     pub(super) fn most_outcomes(&self) -> Option<u64> {
         let Watcher::Enumerator(enumerator) = self.watcher? else { return None };
-        Some(lock(enumerator).most_outcomes)
+        Some(enumerator.most_outcomes)
     }
 
     /// Passes over one draw, and returns the draws that start with it.
@@ -141,9 +141,10 @@ impl Draws<'_> {
     }
 
     /// In a search for best play, the option whose turn it is to be tried.
-    pub(super) fn try_option(&self, count: usize, ask: &dyn Fn(bool) -> Choice) -> Option<usize> {
+    #[inline]
+    pub(super) fn try_option(&self, seat: usize, ask: impl Fn(bool) -> Choice) -> Option<usize> {
         let Watcher::Enumerator(enumerator) = self.watcher? else { return None };
-        lock(enumerator).try_option(count, ask)
+        enumerator.try_option(seat, ask)
     }
 
     /// Tells any watcher of a question, and returns exact mode's answer.
@@ -258,6 +259,12 @@ impl Draws<'_> {
         }
         self.ask(Question::Dice { count, sides })
             .unwrap_or_else(|| (0..count).map(|_| self.hash_below(sides.into()) + 1).sum())
+    }
+
+    /// How many of so many dice show their highest face. Only exact mode is asked this.
+    #[inline]
+    pub(super) fn highest_faces(&mut self, count: u32, sides: u32) -> usize {
+        self.ask(Question::Highest { count, sides }).unwrap_or(0) as usize
     }
 
     /// One of `items`, each as likely, or `None` if there are none.

@@ -5,17 +5,18 @@
 //! none left, like an odometer. Draws are known by their keys, not by their order. In a search for
 //! best play, choices join the list too.
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 
 use super::choices::Choice;
+use super::outcomes::{Likelihood, outcomes_of};
 use super::question::Question;
-use crate::base::{DoubleDouble, Error};
+use crate::base::{DoubleDouble, Error, lock};
 use crate::engine::run::failure::fail;
-
-/// The most outcomes of one draw that exact mode will follow.
-const MOST_OUTCOMES: u64 = 1 << 24;
 
 /// The most draws in a row that exact mode will follow. More come of a loop that draws until it is
 /// lucky, which has outcomes without end.
@@ -24,26 +25,38 @@ const MOST_DRAWS: usize = 10_000;
 /// How many outcomes of earlier questions are kept.
 const MOST_KEPT: usize = 1 << 16;
 
-/// How likely one outcome of a draw, or of all the draws of a round, is.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Likelihood {
-    pub probability: DoubleDouble,
-    /// In how many equally likely ways it happens, or 0 if the draws are not of that kind.
-    pub ways: u64,
-}
-
-type Outcomes = Arc<[(u64, Likelihood)]>;
-
+#[derive(Clone, Copy)]
 struct Draw {
+    /// A choice has its place among the choices.
     key: u64,
+    is_a_choice: bool,
     /// A hash of the question.
     asked: u64,
-    /// `None` stands for the numbers below `count`, each as likely.
-    outcomes: Option<Outcomes>,
+    /// Where its outcomes start in the list. `None` stands for the numbers below `count`, each as likely.
+    first_outcome: Option<usize>,
     count: u64,
     taken: u64,
-    /// Its place among the choices, if it is one.
-    choice: Option<u32>,
+    /// These are of the outcome that is taken.
+    answer: u64,
+    probability: f64,
+}
+
+impl Draw {
+    #[inline]
+    fn take(&mut self, outcome: u64, outcomes: &[(u64, Likelihood)]) {
+        (self.taken, self.answer) = (outcome, outcome);
+        if let Some(first) = self.first_outcome {
+            let (answer, likelihood) = outcomes[first + outcome as usize];
+            (self.answer, self.probability) = (answer, likelihood.probability.get());
+        }
+    }
+
+    #[inline]
+    fn likelihood(&self, outcomes: &[(u64, Likelihood)]) -> Likelihood {
+        let even =
+            || Likelihood { probability: DoubleDouble::ONE / (self.count as f64).into(), ways: 1 };
+        self.first_outcome.map_or_else(even, |first| outcomes[first + self.taken as usize].1)
+    }
 }
 
 /// What is kept of the choices in a search for best play.
@@ -61,208 +74,203 @@ pub(crate) enum Event<'a> {
     Choice { choice: &'a mut Choice, option: usize, is_new: bool },
 }
 
-impl Draw {
-    #[inline]
-    fn outcome(&self) -> (u64, Likelihood) {
-        match &self.outcomes {
-            Some(outcomes) => outcomes[self.taken as usize],
-            None => (
-                self.taken,
-                Likelihood {
-                    probability: DoubleDouble::ONE / DoubleDouble::from(self.count as f64),
-                    ways: 1,
-                },
-            ),
-        }
-    }
+/// What a round adds to, under a lock.
+#[derive(Default)]
+struct Added {
+    draws: Vec<Draw>,
+    /// Those of the earlier draws too.
+    choices: Vec<Choice>,
+    /// The outcomes of questions that have been asked, and where those of each fingerprint are.
+    outcomes: Vec<(u64, Likelihood)>,
+    known: HashMap<u64, Range<usize>>,
+    /// How many outcomes were left when others were last forgotten.
+    kept: usize,
 }
 
 #[derive(Default)]
 pub(crate) struct Enumerator {
+    /// Those that were known when the round began. A round reads them with no lock.
     draws: Vec<Draw>,
-    /// How many of the draws were known when the round began.
-    old_draws: usize,
+    added: Mutex<Added>,
     /// The place of the draw that is likely to be asked for next.
-    next: usize,
+    next: AtomicUsize,
+    choices_made: AtomicUsize,
     /// With `None`, the scenario's policy makes the choices.
     pub tries_options: Option<Kept>,
-    choices: Vec<Choice>,
-    choices_made: u32,
-    /// The outcomes of questions that have been asked, by their fingerprints, and their number.
-    known: HashMap<u64, Outcomes>,
-    kept: usize,
+    /// The only seat whose options are tried, if the others keep to their policies.
+    pub replier: Option<usize>,
     /// A round with more outcomes than this will be refused.
     pub most_outcomes: u64,
 }
 
-impl Enumerator {
-    #[inline]
-    pub(super) fn answer(&mut self, key: u64, question: Question<&[f64]>) -> u64 {
+#[inline]
+fn inside(added: &mut Mutex<Added>) -> &mut Added {
+    added.get_mut().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Added {
+    /// Adds a draw at its first outcome.
+    fn add(&mut self, key: u64, question: Question<&[f64]>) {
         let asked = question.fingerprint();
-        let is_it = |draw: &Draw| draw.key == key && draw.choice.is_none();
-        let index = match self.draws.get(self.next).is_some_and(is_it) {
-            true => self.next,
-            false => self.draws.iter().position(is_it).unwrap_or_else(|| self.add(key, question)),
+        let outcomes = match question {
+            Question::Below(_) | Question::TwoBelow(..) => None,
+            _ => self.known.get(&asked).cloned().or_else(|| Some(self.learn(question, asked))),
         };
-        self.next = index + 1;
-        let draw = &self.draws[index];
-        if draw.asked != asked {
+        let count = outcomes.as_ref().map_or(question.answers(), |all| all.len() as u64);
+        let (first_outcome, probability) = (outcomes.map(|all| all.start), 1.0 / count as f64);
+        let mut draw = Draw {
+            key,
+            is_a_choice: false,
+            asked,
+            first_outcome,
+            count,
+            taken: 0,
+            answer: 0,
+            probability,
+        };
+        draw.take(0, &self.outcomes);
+        self.draws.push(draw);
+    }
+
+    /// Lists the outcomes of a question that is new, and returns their places.
+    #[cold]
+    fn learn(&mut self, question: Question<&[f64]>, asked: u64) -> Range<usize> {
+        let first = self.outcomes.len();
+        self.outcomes.extend(outcomes_of(question));
+        self.known.insert(asked, first..self.outcomes.len());
+        first..self.outcomes.len()
+    }
+
+    /// Forgets the outcomes of all questions but those of some draws.
+    #[cold]
+    fn forget(&mut self, draws: &mut [Draw]) {
+        let all = std::mem::take(&mut self.outcomes);
+        self.known.clear();
+        for draw in draws {
+            let Some(first) = &mut draw.first_outcome else { continue };
+            let own = &all[std::mem::replace(first, self.outcomes.len())..][..draw.count as usize];
+            self.outcomes.extend_from_slice(own);
+        }
+        self.kept = self.outcomes.len();
+    }
+}
+
+impl Enumerator {
+    #[inline(always)]
+    pub(super) fn answer(&self, key: u64, question: Question<&[f64]>) -> u64 {
+        let (next, asked) = (self.next.load(Relaxed), question.fingerprint());
+        match self.draws.get(next) {
+            Some(draw) if (draw.key, draw.asked, draw.is_a_choice) == (key, asked, false) => {
+                self.next.store(next + 1, Relaxed);
+                draw.answer
+            }
+            _ => self.find_or_add(key, question),
+        }
+    }
+
+    #[inline(never)]
+    fn find_or_add(&self, key: u64, question: Question<&[f64]>) -> u64 {
+        let mut added = lock(&self.added);
+        let mut all = self.draws.iter().chain(&added.draws);
+        let place = all.position(|draw| draw.key == key && !draw.is_a_choice).unwrap_or_else(|| {
+            let count = self.draws.len() + added.draws.len();
+            if count == MOST_DRAWS {
+                fail(Error::run(format!("exact mode cannot follow over {MOST_DRAWS} draws in a row")).help(
+                    "in place of a loop that draws until it is lucky, draw once among the outcomes that \
+                     will do, or try again in the next round; or use `mode = \"sample\"`",
+                ));
+            }
+            added.add(key, question);
+            count
+        });
+        self.next.store(place + 1, Relaxed);
+        let draw = self.draws.get(place).unwrap_or_else(|| &added.draws[place - self.draws.len()]);
+        if draw.asked != question.fingerprint() {
             fail(
                 Error::run("it drew twice from the start of one stream, with different odds")
                     .help("give each use of chance its own name"),
             );
         }
-        draw.outcomes.as_ref().map_or(draw.taken, |outcomes| outcomes[draw.taken as usize].0)
+        draw.answer
     }
 
-    /// Adds a draw at its first outcome, and returns its place.
-    fn add(&mut self, key: u64, question: Question<&[f64]>) -> usize {
-        if self.draws.len() == MOST_DRAWS {
-            fail(Error::run(format!("exact mode cannot follow over {MOST_DRAWS} draws in a row")).help(
-                "in place of a loop that draws until it is lucky, draw once among the outcomes that \
-                 will do, or try again in the next round; or use `mode = \"sample\"`",
-            ));
+    /// Choices are known by their order, so they must be made on one thread.
+    #[inline]
+    pub(super) fn try_option(&self, seat: usize, ask: impl Fn(bool) -> Choice) -> Option<usize> {
+        let kept = self.tries_options.filter(|_| self.replier.is_none_or(|own| own == seat))?;
+        let key = self.choices_made.load(Relaxed);
+        self.choices_made.store(key + 1, Relaxed);
+        if let Some(place) =
+            self.draws.iter().position(|draw| draw.is_a_choice && draw.key == key as u64)
+        {
+            self.next.store(place + 1, Relaxed);
+            return Some(self.draws[place].taken as usize);
         }
-        let asked = question.fingerprint();
-        let outcomes = self.outcomes(question, asked);
-        let count = outcomes.as_ref().map_or(question.answers(), |all| all.len() as u64);
-        self.draws.push(Draw { key, asked, outcomes, count, taken: 0, choice: None });
-        self.draws.len() - 1
-    }
-
-    pub(super) fn try_option(
-        &mut self,
-        count: usize,
-        ask: &dyn Fn(bool) -> Choice,
-    ) -> Option<usize> {
-        let (kept, choice) = (self.tries_options?, Some(self.choices_made));
-        self.choices_made += 1;
-        if let Some(known) = self.draws.iter().find(|draw| draw.choice == choice) {
-            return Some(known.taken as usize);
-        }
-        self.choices.push(ask(matches!(kept, Kept::Words)));
-        self.draws.push(Draw {
-            key: 0,
+        let (choice, mut added) = (ask(matches!(kept, Kept::Words)), lock(&self.added));
+        added.draws.push(Draw {
+            key: key as u64,
+            is_a_choice: true,
             asked: 0,
-            outcomes: None,
-            count: count as u64,
+            first_outcome: None,
+            count: choice.option_hashes.len() as u64,
             taken: 0,
-            choice,
+            answer: 0,
+            probability: 1.0,
         });
+        added.choices.push(choice);
         Some(0)
     }
 
     /// What happened in the round that has just been run, in order.
     #[inline]
     pub fn events(&mut self) -> impl Iterator<Item = Event<'_>> {
-        let (mut choices, old_draws) = (self.choices.iter_mut(), self.old_draws);
-        self.draws.iter().enumerate().map(move |(place, draw)| {
-            let option = draw.taken as usize;
-            match (draw.choice.and_then(|_| choices.next()), &draw.outcomes) {
-                (Some(choice), _) => Event::Choice { choice, option, is_new: place >= old_draws },
-                (None, Some(outcomes)) => Event::Draw(outcomes[option].1.probability.get()),
-                (None, None) => Event::Draw(1.0 / draw.count as f64),
+        let Added { draws: new_draws, choices, .. } = inside(&mut self.added);
+        let (mut choices, old_draws) = (choices.iter_mut(), self.draws.len());
+        self.draws.iter().chain(&*new_draws).enumerate().map(move |(place, draw)| {
+            let (option, is_new) = (draw.taken as usize, place >= old_draws);
+            match draw.is_a_choice.then(|| choices.next()).flatten() {
+                Some(choice) => Event::Choice { choice, option, is_new },
+                None => Event::Draw(draw.probability),
             }
         })
     }
 
-    fn outcomes(&mut self, question: Question<&[f64]>, asked: u64) -> Option<Outcomes> {
-        let uneven = |probabilities: &mut dyn Iterator<Item = DoubleDouble>| {
-            let possible =
-                (0..).zip(probabilities).filter(|(_, probability)| !probability.is_zero());
-            possible
-                .map(|(value, probability)| (value, Likelihood { probability, ways: 0 }))
-                .collect()
-        };
-        let outcomes: Outcomes = match (question, self.known.get(&asked)) {
-            (Question::Below(_) | Question::TwoBelow(..), _) => return None,
-            (_, Some(known)) => return Some(known.clone()),
-            (Question::Flip(chance), _) => {
-                uneven(&mut [DoubleDouble::ONE - chance.into(), chance.into()].into_iter())
-            }
-            (Question::Weighted(weights), _) => {
-                // Scaling by a power of two is exact, and keeps the division clear of overflow.
-                let exponent = libm::ilogb(weights.iter().sum());
-                let weights = weights
-                    .iter()
-                    .map(|&weight| DoubleDouble::from(libm::scalbn(weight, -exponent)));
-                let total: DoubleDouble = weights.clone().sum();
-                uneven(&mut weights.map(|weight| weight / total))
-            }
-            (Question::Dice { count, sides }, _) => {
-                dice_odds(count, sides).unwrap_or_else(|error| fail(error)).into()
-            }
-        };
-        if self.kept > MOST_KEPT {
-            (self.known, self.kept) = Default::default();
-        }
-        self.kept += outcomes.len();
-        self.known.insert(asked, outcomes.clone());
-        Some(outcomes)
-    }
-
     /// Whether the round that has just been run asked for a choice.
-    pub fn has_choices(&self) -> bool {
-        !self.choices.is_empty()
+    pub fn has_choices(&mut self) -> bool {
+        !inside(&mut self.added).choices.is_empty()
     }
 
     /// How likely the round that has just been run was.
     #[inline]
-    pub fn likelihood(&self) -> Likelihood {
+    pub fn likelihood(&mut self) -> Likelihood {
         let both = |one: Likelihood, other: Likelihood| Likelihood {
             probability: one.probability * other.probability,
             ways: one.ways.checked_mul(other.ways).unwrap_or(0),
         };
-        self.draws
-            .iter()
-            .map(|draw| draw.outcome().1)
-            .reduce(both)
-            .unwrap_or(Likelihood { probability: DoubleDouble::ONE, ways: 1 })
+        let added = inside(&mut self.added);
+        let each =
+            self.draws.iter().chain(&added.draws).map(|draw| draw.likelihood(&added.outcomes));
+        each.reduce(both).unwrap_or(Likelihood { probability: DoubleDouble::ONE, ways: 1 })
     }
 
     /// Moves on to the next combination, or empties itself and returns false if that was the last.
     #[inline]
     pub fn advance(&mut self) -> bool {
+        let added = inside(&mut self.added);
+        self.draws.append(&mut added.draws);
         while let Some(draw) = self.draws.last_mut() {
-            draw.taken += 1;
-            if draw.taken < draw.count {
+            if draw.taken + 1 < draw.count {
+                draw.take(draw.taken + 1, &added.outcomes);
                 break;
+            } else if draw.is_a_choice {
+                added.choices.truncate(draw.key as usize);
             }
-            draw.choice.iter().for_each(|&place| self.choices.truncate(place as usize));
             self.draws.pop();
         }
-        self.old_draws = self.draws.len();
-        self.choices_made = 0;
-        self.next = 0;
+        if added.outcomes.len() > MOST_KEPT + 2 * added.kept {
+            added.forget(&mut self.draws);
+        }
+        (*self.next.get_mut(), *self.choices_made.get_mut()) = (0, 0);
         !self.draws.is_empty()
     }
-}
-
-/// Each sum of `count` dice, from the lowest, with how likely it is.
-pub(crate) fn dice_odds(count: u32, sides: u32) -> Result<Vec<(u64, Likelihood)>, Error> {
-    let all = u64::from(sides)
-        .checked_pow(count)
-        .filter(|&all| all <= 1 << 53 && u64::from(count) * u64::from(sides) <= MOST_OUTCOMES);
-    let Some(all) = all else {
-        return Err(Error::run(format!(
-            "{count} dice of {sides} sides fall in too many ways for exact mode"
-        ))
-        .help("use fewer dice or sides, or `mode = \"sample\"`"));
-    };
-    let mut ways = vec![1u64];
-    for _ in 0..count {
-        // Each new count is the sum of a sliding window over the old ones.
-        let at =
-            |index: Option<usize>| index.and_then(|index| ways.get(index)).copied().unwrap_or(0);
-        let slide = |window: &mut u64, index: usize| {
-            *window = *window + at(Some(index)) - at(index.checked_sub(sides as usize));
-            Some(*window)
-        };
-        ways = (0..ways.len() + sides as usize - 1).scan(0, slide).collect();
-    }
-    let likelihood = |ways| Likelihood {
-        probability: DoubleDouble::from(ways as f64) / DoubleDouble::from(all as f64),
-        ways,
-    };
-    Ok((count.into()..).zip(ways.into_iter().map(likelihood)).collect())
 }

@@ -9,7 +9,7 @@ use crate::engine::{Draws, fail};
 const MOST_POOLED: u32 = 100;
 
 /// Each sum of `count` dice with these faces, from the lowest, with the ways in which it falls.
-pub(crate) fn sums_of_faces(count: u32, faces: &[i32]) -> Result<Vec<(i64, f64)>, Error> {
+fn sums_of_faces(count: u32, faces: &[i32]) -> Result<Vec<(i64, f64)>, Error> {
     let (mut sums, mut work) = (BTreeMap::from([(0, 1.0)]), 0);
     let all = (faces.len() as u64).checked_pow(count);
     for _ in 0..count {
@@ -45,19 +45,13 @@ impl Draws<'_> {
             );
         }
         // Of the dice that show no higher face, how many show this one?
-        let mut pool = Vec::new();
+        let mut pool = Vec::with_capacity(count as usize);
         for face in (2..=sides).rev() {
             let left = count - pool.len() as u32;
             if left == 0 {
                 break;
             }
-            let mut ways = vec![1.0; left as usize + 1];
-            for shown in (0..left).rev() {
-                ways[shown as usize] = ways[shown as usize + 1]
-                    * f64::from((face - 1) * (shown + 1))
-                    / f64::from(left - shown);
-            }
-            pool.extend(std::iter::repeat_n(face, self.weighted(&ways)));
+            pool.resize(pool.len() + self.highest_faces(left, face), face);
         }
         pool.resize(count as usize, 1);
         pool

@@ -95,6 +95,8 @@ pub(crate) struct GameInfo {
     /// If exact mode is to count universes too: the most rounds that a game with no loop can take.
     pub longest_game: Option<u64>,
     pub solver: Option<Solver>,
+    /// Whether that is the solver of [`Plan::race`](crate::Plan::race).
+    pub is_a_race: bool,
     pub policies: Policies,
     /// What best play is after, if not a win.
     pub aim: Option<Aim>,

@@ -5,12 +5,14 @@ use std::sync::{Arc, Mutex};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::choices::{Answer, AnyAnswer, BestOptions, Player, Players, Situation};
+use super::best_options::BestOptions;
+use super::choices::{Answer, AnyAnswer, Player, Players};
 use crate::base::{Error, did_you_mean};
-use crate::engine::{Chance, Fields, Mode, Plan, RunSpec, Simulation};
+use crate::engine::{Fields, Mode, Plan, RunSpec};
 
 const RANDOM: &str = "random";
 const BEST: &str = "best";
+const BEST_REPLY: &str = "best_reply";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -27,17 +29,44 @@ impl Policy {
         }
     }
 
-    pub fn random() -> Self {
-        Self::ForAll(RANDOM.to_owned())
+    pub fn has_best(&self) -> bool {
+        self.names().iter().any(|name| name == BEST || name == BEST_REPLY)
     }
 
-    pub fn has_best(&self) -> bool {
-        self.names().iter().any(|name| name == BEST)
+    /// The seat that plays the best reply, if one does.
+    pub fn replier(&self) -> Option<usize> {
+        self.names().iter().position(|name| name == BEST_REPLY).map(|place| place + 1)
+    }
+
+    /// Who plays in a search. A seat whose options are all tried has `random`.
+    pub fn in_a_search(policy: Option<&Self>) -> Self {
+        match policy {
+            Some(all @ Self::BySeat(names)) if all.replier().is_some() => {
+                let own =
+                    |name: &String| if name == BEST_REPLY { RANDOM.into() } else { name.clone() };
+                Self::BySeat(names.iter().map(own).collect())
+            }
+            _ => Self::ForAll(RANDOM.to_owned()),
+        }
+    }
+
+    fn check_the_reply(&self, seats: Option<usize>) -> Result<(), Error> {
+        let searches =
+            self.names().iter().filter(|&name| name == BEST || name == BEST_REPLY).count();
+        let is_for_several = matches!(self, Self::ForAll(_)) && seats != Some(1);
+        if self.replier().is_some() && (searches > 1 || is_for_several) {
+            return Err(Error::input(
+                "`best_reply` is for one seat, against policies that do not adapt",
+            )
+            .about("policy")
+            .help(r#"list one for each seat, as in ["best_reply", "random"], and no `best`"#));
+        }
+        Ok(())
     }
 }
 
-/// The parameters, the mode and the `max_states` of a search for best play.
-type Searched = (Fields, Mode, u64);
+/// The parameters, the mode, the `max_states` and any policies that are replied to, of a search.
+type Searched = (Fields, Mode, u64, Option<Policy>);
 
 /// The last search, and what it came to.
 pub(crate) type LastSearch = Arc<Mutex<Option<(Searched, Result<Arc<BestOptions>, Error>)>>>;
@@ -60,13 +89,13 @@ impl Policies {
             let own = self.0.iter().filter(|(known, _)| known == name);
             match (name.as_str(), Vec::from_iter(own.map(|(_, answer)| answer.clone()))) {
                 (RANDOM, _) => Ok(Player::Random),
-                (BEST, _) => Ok(Player::Best),
+                (BEST | BEST_REPLY, _) => Ok(Player::Best),
                 (_, answers) if !answers.is_empty() => Ok(Player::Named(name.clone(), answers)),
                 _ => {
                     let known = self.0.iter().map(|(known, _)| known.as_str());
-                    Err(Error::input(format!("there is no policy `{name}`"))
-                        .about("policy")
-                        .help(did_you_mean(name, [BEST, RANDOM].into_iter().chain(known))))
+                    Err(Error::input(format!("there is no policy `{name}`")).about("policy").help(
+                        did_you_mean(name, [BEST, BEST_REPLY, RANDOM].into_iter().chain(known)),
+                    ))
                 }
             }
         };
@@ -81,6 +110,7 @@ impl Policies {
             .about("policy")
             .help("list one policy for each seat, or name one for all"));
         }
+        spec.policy.iter().try_for_each(|policy| policy.check_the_reply(seats))?;
         Ok(Players {
             players: spec
                 .policy
@@ -106,7 +136,7 @@ impl Plan {
         name: &str,
         choose: impl Fn(&P, &[O]) -> O + Send + Sync + 'static,
     ) -> &mut Self {
-        if [BEST, RANDOM].contains(&name) {
+        if [BEST, BEST_REPLY, RANDOM].contains(&name) {
             self.mistake.get_or_insert(Error::run(format!("the policy `{name}` is Spinney's own")));
         }
         let answer: Answer<P, O> = Box::new(move |position, options| {
@@ -119,8 +149,9 @@ impl Plan {
 
     /// Has best play seek the highest mean of `name`, and not a win. A second seat seeks the lowest.
     ///
-    /// `name` is a result field as the game finishes, `rounds`, or a [`Tally`](crate::Tally), in
-    /// which each count is a reward of its bin's number.
+    /// If a system takes the [`Reward`](crate::Reward), `name` is what that is called. Otherwise it is
+    /// a result field as the game finishes, `rounds`, or a [`Tally`](crate::Tally), in which each count is
+    /// a reward of its bin's number.
     pub fn maximise(&mut self, name: &str) -> &mut Self {
         self.game.aim = Some(Aim { name: name.to_owned(), is_most: true });
         self
@@ -130,26 +161,5 @@ impl Plan {
     pub fn minimise(&mut self, name: &str) -> &mut Self {
         self.game.aim = Some(Aim { name: name.to_owned(), is_most: false });
         self
-    }
-}
-
-impl Simulation {
-    /// The situation as the next round starts. `buffer` is room to work in.
-    #[inline]
-    pub(crate) fn situation(
-        &mut self,
-        by_round: bool,
-        buffer: &mut Vec<u8>,
-    ) -> Result<Situation, Error> {
-        buffer.clear();
-        self.save_state(buffer)?;
-        Ok(Situation::at_start(buffer, by_round.then_some(self.progress.round)))
-    }
-
-    /// Lets best play see the state that the next round starts from.
-    pub(crate) fn show_state_to_best_play(&mut self, by_round: bool) -> Result<(), Error> {
-        let situation = self.situation(by_round, &mut Vec::with_capacity(64))?;
-        self.world.resource_mut::<Chance>().players.start_round(situation);
-        Ok(())
     }
 }

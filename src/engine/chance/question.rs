@@ -11,6 +11,11 @@ pub(super) enum Question<Weights> {
         count: u32,
         sides: u32,
     },
+    /// How many dice of a pool show their highest face.
+    Highest {
+        count: u32,
+        sides: u32,
+    },
     Weighted(Weights),
 }
 
@@ -24,6 +29,7 @@ impl<Weights: AsRef<[f64]>> Question<Weights> {
             Self::TwoBelow(one, other) => both(one, other) ^ 1 << 62,
             Self::Flip(probability) => !probability.to_bits(),
             Self::Dice { count, sides } => both(count, sides) | 1 << 63,
+            Self::Highest { count, sides } => both(count, sides) | 1 << 61,
             Self::Weighted(ref weights) => {
                 xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(weights.as_ref()))
             }
@@ -37,6 +43,7 @@ impl<Weights: AsRef<[f64]>> Question<Weights> {
             Self::TwoBelow(one, other) => u64::from(one) * u64::from(other),
             Self::Flip(_) => 2,
             Self::Dice { count, sides } => u64::from(count) * u64::from(sides - 1) + 1,
+            Self::Highest { count, .. } => u64::from(count) + 1,
             Self::Weighted(ref weights) => weights.as_ref().len() as u64,
         }
     }

@@ -81,6 +81,7 @@ impl RecordedDraw {
             Question::Dice { count, sides } => {
                 ((draws.dice(count, sides) - u64::from(count)) as usize, count.into())
             }
+            Question::Highest { .. } => return None,
             Question::Weighted(ref weights) => (draws.weighted(weights), 1),
         };
         (draws.index() == self.index + hashes).then_some(answer)
@@ -109,6 +110,7 @@ impl Recording {
             Question::Flip(probability) => Question::Flip(probability),
             Question::Dice { count: 1, sides } => Question::Below(sides.into()),
             Question::Dice { count, sides } => Question::Dice { count, sides },
+            Question::Highest { count, sides } => Question::Highest { count, sides },
             Question::Weighted(weights) => Question::Weighted(weights.into()),
         };
         self.draws.push(RecordedDraw { stream, index, question });

@@ -7,7 +7,7 @@ use bevy_ecs::prelude::{Resource, World};
 use super::enumerator::Enumerator;
 use super::watcher::Watcher;
 use crate::base::Error;
-use crate::engine::{Chance, Likelihood, Recording, Round, RunKey, Simulation};
+use crate::engine::{Chance, Recording, Round, RunKey, Simulation};
 
 fn inside<T>(mutex: &mut Mutex<T>) -> &mut T {
     mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
@@ -28,7 +28,7 @@ pub(crate) fn without_draws<T>(
 impl Simulation {
     #[inline]
     fn watcher(&mut self) -> &mut Option<Watcher> {
-        &mut self.world.resource_mut::<Chance>().into_inner().watcher
+        &mut self.chance().watcher
     }
 
     /// Has chance draw as another replicate would from here on.
@@ -46,16 +46,25 @@ impl Simulation {
         *watcher = most_outcomes.map(|most_outcomes| {
             let mut enumerator = match watcher.take() {
                 Some(Watcher::Enumerator(enumerator)) => enumerator,
-                _ => Mutex::default(),
+                _ => Enumerator::default(),
             };
-            inside(&mut enumerator).most_outcomes = most_outcomes;
+            enumerator.most_outcomes = most_outcomes;
             Watcher::Enumerator(enumerator)
         });
     }
 
     /// Has chance give the outcomes that `enumerator` has in hand.
     pub(crate) fn enumerate_with(&mut self, enumerator: Enumerator) {
-        *self.watcher() = Some(Watcher::Enumerator(enumerator.into()));
+        *self.watcher() = Some(Watcher::Enumerator(enumerator));
+    }
+
+    /// Does `work` with draws from the seed, in the middle of an enumeration.
+    pub(crate) fn with_the_seed<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (watcher, was_enumerated) =
+            (self.watcher().take(), std::mem::take(&mut self.is_enumerated));
+        let output = work(self);
+        (*self.watcher(), self.is_enumerated) = (watcher, was_enumerated);
+        output
     }
 
     /// Has any draw fail with `error`, until chance is enumerated or drawn from the seed again.
@@ -64,19 +73,11 @@ impl Simulation {
         *self.watcher() = Some(Watcher::Ban(error));
     }
 
-    /// Runs a round with the outcomes in hand. Returns its likelihood, and whether others follow.
-    #[inline]
-    pub(crate) fn step_next_outcome(&mut self) -> Result<(Likelihood, bool), Error> {
-        self.step()?;
-        let enumerator = self.enumerator()?;
-        Ok((enumerator.likelihood(), enumerator.advance()))
-    }
-
     /// What gives the outcomes, since [`enumerate_chance`](Self::enumerate_chance).
     #[inline]
     pub(crate) fn enumerator(&mut self) -> Result<&mut Enumerator, Error> {
         match self.watcher() {
-            Some(Watcher::Enumerator(enumerator)) => Ok(inside(enumerator)),
+            Some(Watcher::Enumerator(enumerator)) => Ok(enumerator),
             _ => Err(Error::run("a system replaced `Chance`")),
         }
     }

@@ -153,6 +153,6 @@ impl Chance {
     /// Whether the order in which draws or choices are made is being noted.
     #[inline]
     pub(crate) fn is_watched(&self) -> bool {
-        self.watcher.is_some() || self.players.best.is_some()
+        self.watcher.is_some()
     }
 }

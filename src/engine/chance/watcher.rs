@@ -12,7 +12,7 @@ use crate::engine::run::failure::fail;
 /// Who is told of each draw.
 pub(super) enum Watcher {
     /// Exact mode, which answers in place of the hash.
-    Enumerator(Mutex<Enumerator>),
+    Enumerator(Enumerator),
     /// A sample that remembers its rounds.
     Recording(Mutex<Recording>),
     /// Nobody may draw, and this is the error for one who does.
@@ -22,6 +22,7 @@ pub(super) enum Watcher {
 impl Watcher {
     /// The answer, unless the hash is to give it.
     #[cold]
+    #[inline(never)]
     pub(super) fn ask(
         &self,
         stream: Stream,
@@ -30,7 +31,7 @@ impl Watcher {
         question: Question<&[f64]>,
     ) -> Option<u64> {
         match self {
-            Self::Enumerator(all) => Some(lock(all).answer(absorb(key, index + 1), question)),
+            Self::Enumerator(all) => Some(all.answer(absorb(key, index + 1), question)),
             Self::Recording(recording) => {
                 lock(recording).note(stream, index, question);
                 None

@@ -7,6 +7,7 @@ pub(super) mod flat;
 pub(super) mod kept;
 pub(super) mod outcome;
 pub(super) mod readout;
+pub(super) mod reward;
 pub(super) mod tally;
 pub(super) mod values;
 pub(super) mod view;

@@ -44,19 +44,25 @@ pub(crate) struct Counts {
     pub touched: Vec<usize>,
 }
 
+impl Counts {
+    #[inline]
+    pub(super) fn add(&mut self, bin: usize, more: u64) {
+        let size = self.bins.len();
+        let Some(count) = self.bins.get_mut(bin) else {
+            fail(Error::run(format!("it added to bin {bin} of a tally with {size} bins")));
+        };
+        if *count == 0 && more > 0 {
+            self.touched.push(bin);
+        }
+        *count += more;
+    }
+}
+
 impl<Tag> Tally<Tag> {
     /// Adds one to a bin, counted from 0. A bin that the tally does not have fails the run.
     #[inline]
     pub fn add(&mut self, bin: usize) {
-        let Counts { bins, touched } = &mut self.counts;
-        let size = bins.len();
-        let Some(count) = bins.get_mut(bin) else {
-            fail(Error::run(format!("it added to bin {bin} of a tally with {size} bins")));
-        };
-        if *count == 0 {
-            touched.push(bin);
-        }
-        *count += 1;
+        self.counts.add(bin, 1);
     }
 }
 
@@ -68,12 +74,24 @@ pub(crate) struct TallyShape {
     pub width: Option<usize>,
     /// What the text calls bin 0.
     pub first_label: usize,
+    /// Whether its bins are gains and losses, and it is reported as their difference.
+    pub is_a_reward: bool,
 }
 
 impl TallyShape {
+    /// What one count in a bin is worth to best play.
+    pub fn worth(&self, bin: usize) -> f64 {
+        if self.is_a_reward { [1.0, -1.0][bin] } else { (self.first_label + bin) as f64 }
+    }
+
     /// A value for each bin, as a list or a list of rows.
     pub fn field(&self, bins: impl Iterator<Item = impl Into<Value>>) -> Value {
         let bins: Vec<Value> = bins.map(Into::into).collect();
+        if let (true, [gains, losses]) = (self.is_a_reward, &bins[..]) {
+            let whole = gains.as_i64().zip(losses.as_i64()).map(|(gains, losses)| gains - losses);
+            let decimal = gains.as_f64().zip(losses.as_f64()).map(|(gains, losses)| gains - losses);
+            return whole.map_or(decimal.into(), Value::from);
+        }
         match self.width {
             Some(width) => bins.chunks(width.max(1)).collect(),
             None => bins.into(),
@@ -92,7 +110,7 @@ impl Plan {
     /// Adds a [`Tally`] with this many bins, reported as the list `name`.
     pub fn tally<Tag: 'static>(&mut self, name: &str, bins: usize) -> &mut Self {
         self.add_tally::<Tag>(
-            TallyShape { name: name.to_owned(), width: None, first_label: 0 },
+            TallyShape { name: name.to_owned(), width: None, first_label: 0, is_a_reward: false },
             bins,
         )
     }
@@ -100,7 +118,7 @@ impl Plan {
     /// Adds a [`Tally`] of things that are numbered from 1, so that the text calls bin 0 "1".
     pub fn tally_from_one<Tag: 'static>(&mut self, name: &str, bins: usize) -> &mut Self {
         self.add_tally::<Tag>(
-            TallyShape { name: name.to_owned(), width: None, first_label: 1 },
+            TallyShape { name: name.to_owned(), width: None, first_label: 1, is_a_reward: false },
             bins,
         )
     }
@@ -114,7 +132,12 @@ impl Plan {
         height: usize,
     ) -> &mut Self {
         self.add_tally::<Tag>(
-            TallyShape { name: name.to_owned(), width: Some(width), first_label: 0 },
+            TallyShape {
+                name: name.to_owned(),
+                width: Some(width),
+                first_label: 0,
+                is_a_reward: false,
+            },
             width.saturating_mul(height),
         )
     }

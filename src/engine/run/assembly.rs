@@ -8,6 +8,8 @@ use super::systems::Ran;
 use super::timers::Timers;
 use crate::base::Error;
 use crate::engine::build::messages::check_messages;
+use crate::engine::chance::race::is_only_a_race;
+use crate::engine::report::reward::withdraw_an_idle_reward;
 use crate::engine::state::hidden::UnregisteredWrites;
 use crate::engine::tiers::choice::Survey;
 use crate::engine::{
@@ -15,12 +17,17 @@ use crate::engine::{
 };
 
 impl Simulation {
-    pub(crate) fn assemble(plan: Plan, spec: &RunSpec, needs: Needs) -> Result<Self, Error> {
-        let Plan { mut world, mut systems, mut state, game, edits, .. } = plan;
+    pub(crate) fn assemble(mut plan: Plan, spec: &RunSpec, needs: Needs) -> Result<Self, Error> {
+        plan.offer_a_reward();
+        let Plan { mut world, mut systems, mut state, mut game, edits, .. } = plan;
         plan.mistake.map_or(Ok(()), Err)?;
         world.resource_mut::<Chance>().players = game.policies.seat(spec, game.seats)?;
 
         let mut footprints = systems.initialize(&mut world)?;
+        withdraw_an_idle_reward(&mut world, (&mut systems, &mut footprints), &mut plan.tallies);
+        if game.is_a_race && !(plan.tallies.is_empty() && is_only_a_race(&footprints)) {
+            game.solver = None;
+        }
         for movers in plan.movers {
             movers.complete(&mut world, &mut systems, &mut footprints.round)?;
         }
@@ -55,6 +62,7 @@ impl Simulation {
         let sink = spec.timings_sink.as_ref();
         let timers = sink.map(|sink| Timers::new(sink, &choice, systems.schedule()));
         Ok(Self {
+            chance: world.query_filtered(),
             world,
             systems,
             footprints,
@@ -84,7 +92,6 @@ impl Simulation {
             start: Start::default(),
             progress: Progress::default(),
             is_enumerated: false,
-            best_by_round: spec.best_options.as_ref().map(|best| best.by_round),
         })
     }
 

@@ -72,6 +72,15 @@ pub(crate) struct Upkeep {
     pub catch_up: Chore,
 }
 
+#[cold]
+#[inline(never)]
+fn skip_or_fail<Out>(error: RunSystemError) -> Result<Option<Out>, Error> {
+    match error {
+        RunSystemError::Skipped(_) => Ok(None),
+        RunSystemError::Failed(error) => Err(explain(&error)),
+    }
+}
+
 impl<Out: 'static> Rule<Out> {
     #[track_caller]
     pub fn new<M: ParameterList>(system: impl IntoSystem<(), Out, M>, author: Author) -> Self {
@@ -135,22 +144,20 @@ impl<Out: 'static> Rule<Out> {
     /// Runs the system. The output is `None` if a parameter such as `Single` asked to skip it.
     #[inline(always)]
     pub fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
+        // Bevy's result is large, and would be copied at each step on its way out.
+        let settle = |output: Result<Out, RunSystemError>| output.map(Some).or_else(skip_or_fail);
         let (output, peeks) = Peeks::during(|| match self.is_structural {
-            true => self.system.run((), world),
-            false => self.system.run_without_applying_deferred((), world),
+            true => settle(self.system.run((), world)),
+            false => settle(self.system.run_without_applying_deferred((), world)),
         });
         self.peeks = self.peeks.and(peeks);
         if peeks.has(Peek::StoredOrder) {
             Recycling::forbid(world);
         }
-        match output {
-            Ok(output) => {
-                self.upkeep.iter().for_each(|upkeep| upkeep(world));
-                Ok(Some(output))
-            }
-            Err(RunSystemError::Skipped(_)) => Ok(None),
-            Err(RunSystemError::Failed(error)) => Err(explain(&error)),
+        if let (Ok(Some(_)), Some(upkeep)) = (&output, self.upkeep) {
+            upkeep(world);
         }
+        output
     }
 
     /// Runs the system outside a round's loop, with a guard of its own.

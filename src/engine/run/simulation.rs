@@ -6,6 +6,7 @@
 use std::fmt;
 
 use bevy_ecs::component::ComponentId;
+use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::{ReadOnlyQueryData, ReleaseStateQueryData};
 use serde_json::Value;
@@ -31,7 +32,7 @@ use crate::engine::{
 };
 
 /// Rounds between looks at Bevy's change ticks, which must not be left to wrap around.
-const TICK_CHECK_ROUNDS: u64 = 1 << 12;
+const TICK_CHECK_ROUNDS: u32 = 1 << 12;
 
 /// One run of a model. Get one from [`Scenario::simulation`](crate::Scenario::simulation).
 ///
@@ -57,8 +58,8 @@ pub struct Simulation {
     pub(super) tier: Tier,
     /// Whether chance gives each outcome in turn, as it does in exact mode.
     pub(crate) is_enumerated: bool,
-    /// If a seat plays best, whether it tells rounds apart.
-    pub(super) best_by_round: Option<bool>,
+    /// Reaches `Chance` with no search for its type, which a search of a game would feel.
+    pub(super) chance: QueryState<&'static mut Chance, Allow<Disabled>>,
 }
 
 /// What a run reports, beside its results, metrics and views, which are systems.
@@ -100,8 +101,8 @@ pub(crate) struct Start {
 #[derive(Default)]
 pub(crate) struct Progress {
     pub round: u64,
-    /// Rounds run in this world, whatever their numbers.
-    pub steps: u64,
+    /// Rounds run in this world, whatever their numbers. It wraps.
+    pub steps: u32,
     pub finished: bool,
     /// A round that fails leaves the world half changed, so every later one fails the same way.
     pub failure: Option<Error>,
@@ -197,18 +198,16 @@ impl Simulation {
     }
 
     fn run_round(&mut self, mut digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
-        if let Some(by_round) = self.best_by_round {
-            self.show_state_to_best_play(by_round)?;
-        }
-        (self.progress.round, self.progress.steps) =
-            (self.progress.round + 1, self.progress.steps + 1);
+        self.progress.round += 1;
+        self.progress.steps = self.progress.steps.wrapping_add(1);
         if self.footprints.reads_round || self.footprints.is_structural {
             let is_withheld = self.is_enumerated && !self.footprints.reads_round;
             *self.world.resource_mut() =
                 if is_withheld { Round::WITHHELD } else { Round(self.progress.round) };
         }
         if self.footprints.reads_chance || self.footprints.is_structural {
-            self.world.resource_mut::<Chance>().begin_round(self.progress.round);
+            let round = self.progress.round;
+            self.chance().begin_round(round);
         }
         let Self { world, systems, state, checks, progress, .. } = self;
         let mut running = 0;
@@ -256,6 +255,12 @@ impl Simulation {
             systems.check_change_ticks(world);
         }
         self.refuse_a_lost_order()
+    }
+
+    #[inline]
+    pub(crate) fn chance(&mut self) -> &mut Chance {
+        let chance = self.chance.iter_mut(&mut self.world).next();
+        chance.expect("no system removes `Chance`").into_inner()
     }
 
     /// Gives the round to systems outside a round. Within one, it is only given where it is read.

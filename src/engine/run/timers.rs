@@ -8,7 +8,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use bevy_ecs::prelude::*;
+use serde::Serialize;
 
+use crate::base::lock;
 use crate::engine::tiers::choice::Choice;
 use crate::engine::{Stage, Tier};
 
@@ -83,9 +85,43 @@ pub(crate) struct TracedRound {
 
 /// Collects the timings of every simulation built from one `RunSpec`, as each is dropped.
 #[derive(Clone, Default)]
-pub(crate) struct TimingsSink(Arc<Mutex<Option<Timings>>>);
+pub(crate) struct TimingsSink(Arc<Mutex<Option<Timings>>>, Arc<Mutex<Vec<SearchProfile>>>);
+
+/// The cost of a search over a game's states.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SearchProfile {
+    /// What it was for: "best play" or "exact odds".
+    pub name: &'static str,
+    /// How many states it found.
+    pub states: u64,
+    /// The time of running rounds from states, and of finding where they end.
+    pub exploring_seconds: f64,
+    /// The time of all else, which is working out values or probabilities.
+    pub solving_seconds: f64,
+}
 
 impl TimingsSink {
+    /// Notes a search that took `whole` in all.
+    pub fn add_search(
+        &self,
+        name: &'static str,
+        states: usize,
+        exploring: Duration,
+        whole: Duration,
+    ) {
+        lock(&self.1).push(SearchProfile {
+            name,
+            states: states as u64,
+            exploring_seconds: exploring.as_secs_f64(),
+            solving_seconds: whole.saturating_sub(exploring).as_secs_f64(),
+        });
+    }
+
+    pub fn take_searches(&self) -> Vec<SearchProfile> {
+        mem::take(&mut lock(&self.1))
+    }
+
     pub fn take(&self) -> Option<Timings> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
     }

@@ -27,14 +27,15 @@ fn save(
 }
 
 impl ChangingState {
-    /// For a world that has just been set up, and whose rounds cannot spawn, despawn or insert.
-    pub fn of(simulation: &mut Simulation) -> Result<Self, Error> {
+    /// For a world that has just been set up, and whose rounds cannot spawn, despawn or insert. With
+    /// `has_all`, no type is taken to be constant.
+    pub fn of(simulation: &mut Simulation, has_all: bool) -> Result<Self, Error> {
         let Simulation { world, state, footprints, .. } = simulation;
         // The engine's own rebuilds may take a saved type, but leave its bytes as they are.
         let later = || footprints.round.iter().chain(footprints.models_rebuilds());
         let (mut written, mut constant) = (Vec::new(), Vec::new());
         for (id, name, column) in state.columns(world) {
-            let is_written = later().any(|system| system.writes(id));
+            let is_written = has_all || later().any(|system| system.writes(id));
             (if is_written { &mut written } else { &mut constant }).push((name, column));
         }
         let mut constant_bytes = Vec::new();

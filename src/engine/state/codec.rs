@@ -57,7 +57,11 @@ impl<T: Component<Mutability = Mutable> + Serialize + DeserializeOwned> Column f
     }
 
     fn load(&mut self, world: &mut World, bytes: &mut &[u8]) -> postcard::Result<()> {
-        self.iter_mut(world).try_for_each(|mut value| take(bytes).map(|saved| *value = saved))
+        let mut reader = postcard::Deserializer::from_bytes(bytes);
+        // In place, a list keeps its room.
+        self.iter_mut(world)
+            .try_for_each(|value| T::deserialize_in_place(&mut reader, value.into_inner()))?;
+        reader.finalize().map(|rest| *bytes = rest)
     }
 }
 

@@ -5,6 +5,7 @@ use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::world::World;
 
 use crate::base::Error;
+use crate::engine::agents::ids::NextId;
 use crate::engine::run::simulation::Progress;
 use crate::engine::{AgentId, Footprint, Simulation};
 
@@ -37,6 +38,10 @@ impl Simulation {
             let (other_entities, fixtures) = (self.count_other_entities(), self.fixtures());
             self.start.blank = Some(Blank { state, other_entities, fixtures });
         }
+    }
+
+    pub(crate) fn has_had_agents(&self) -> bool {
+        self.world.resource::<NextId>().0 > 0
     }
 
     /// Entities that are not agents. Resources are among them.

@@ -3,7 +3,6 @@
 //! The rules are `roll`, `find_landing`, `advance` and `next_player`, and the finishing condition
 //! is `target_reached`. A round is one player's turn.
 
-mod counting;
 mod report;
 mod rules;
 mod starts;
@@ -14,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use super::turns::{Seat, Square, Turn};
 use crate::base::Error;
-use crate::engine::{Agents, Mode, Model, Plan, Stage};
+use crate::engine::{Agents, Chain, Draws, Limits, Mode, Model, Odds, Plan, Stage, TurnEnd};
 use crate::input::InputPath;
 
 /// Players race round a circular track, and score the squares that they land on.
@@ -135,7 +134,24 @@ impl Model for Dice {
         report::add(plan, settings);
         // Every turn scores, which bounds the length of a game.
         plan.takes_turns().count_universes(u64::from(target) * u64::from(settings.players));
-        plan.solver(move |limits| counting::solve(settings, &starts, limits).map(Some));
+        plan.solver(move |limits| odds_of_lone_players(settings, &starts, limits));
         Ok(())
     }
+}
+
+/// The shortcut for exact mode, since no player affects another. Each is a square and a score.
+fn odds_of_lone_players(
+    Settings { track, target, sides, rolls_per_turn, .. }: Settings,
+    starts: &[u32],
+    limits: Limits,
+) -> Result<Option<Odds>, Error> {
+    limits.admit(u64::from(track) * u64::from(target), 0)?;
+    let turn = |(square, score): &mut (u32, u32), draws: &mut Draws| {
+        let reach = u64::from(*square) + draws.dice(rolls_per_turn, sides);
+        *square = ((reach - 1) % u64::from(track)) as u32 + 1;
+        *score += *square;
+        (if *score >= target { TurnEnd::Wins } else { TurnEnd::Passes }, None)
+    };
+    let starts = Vec::from_iter(starts.iter().map(|&square| (square, 0)));
+    Chain::of(&starts, turn, limits)?.map(|chain| chain.odds_and_universes(limits)).transpose()
 }

@@ -43,6 +43,26 @@ fn yahtzee_s_last_turn_has_its_known_means() {
     );
 }
 
+#[test]
+fn the_smallest_board_of_tiles_has_its_known_odds() {
+    let outcome = json_of("tiles", "--set side=2 --set goal=16 --set mode=exact");
+    assert_value(&outcome, 0.96251125375, 5e-12);
+    assert!(close(&outcome["result"]["mean"]["won"], 0.96251125375, 5e-12));
+}
+
+#[test]
+fn a_profile_shows_each_search() {
+    let (folder, flags) = (Folder::example("best_pig"), "--set target=12 --set mode=exact");
+    let profile = folder.run(&format!("profile best_pig {flags} --json")).json();
+    let (best, odds) = (&profile["searches"][0], &profile["searches"][1]);
+    assert_eq!((&best["name"], &odds["name"]), (&json!("best play"), &json!("exact odds")));
+    assert_eq!(best["states"], json_of("best_pig", flags)["best_play"]["states"]);
+    assert_eq!(odds["states"], profile["states"]);
+    assert!(best["exploring_seconds"].as_f64() > Some(0.0));
+    let text = folder.run("profile best_pig --set target=12").ok();
+    assert_mentions(&text, &["best play", "exploring", "solving", &best["states"].to_string()]);
+}
+
 /// The first player's chance in Pig, by plain value iteration.
 fn pig_by_hand(target: usize) -> f64 {
     let mut wins = vec![vec![vec![0.5; target]; target]; target];

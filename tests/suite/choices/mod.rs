@@ -4,3 +4,4 @@ mod examples;
 mod mistakes;
 mod on_a_grid;
 mod random_games;
+mod replies;

@@ -3,6 +3,7 @@
 mod answers;
 mod games;
 mod house_rules;
+mod races;
 mod remembered;
 
 use proptest::prelude::*;

@@ -1,9 +1,11 @@
-//! A game as a graph. A node has moves, and a move leads by chance to other nodes.
+//! A graph whose moves have rewards, and the bounds on what they are worth.
 //!
-//! A node at which nobody chooses has one move. A finished game is a move that leads nowhere, with
-//! the payoff as its reward. Seat 1 seeks the most reward, and seat 2 the least.
+//! A finished game is a move that leads nowhere, with the payoff as its reward. Seat 1 seeks the most
+//! reward, and seat 2 the least.
 
 use std::ops::Range;
+
+use crate::drive::exact::graph::{Edge, Graph};
 
 /// The least and the most that a value can be.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -85,61 +87,27 @@ pub(super) fn is_hopeless(value: f64) -> bool {
     value < -(-HOPELESS).sqrt()
 }
 
+#[derive(Default)]
 pub(super) struct Game {
-    /// Who chooses at each node, or 0.
-    pub seats: Vec<u8>,
-    /// Where the moves of each node start, and the edges of each move. Both end with the total.
-    pub first_moves: Vec<u32>,
-    pub first_edges: Vec<u32>,
+    pub graph: Graph<f64>,
+    /// By move.
     pub rewards: Vec<f64>,
-    pub targets: Vec<u32>,
-    pub odds: Vec<f64>,
     /// What a play that never ends is worth beside its rewards.
     pub endless_payoff: f64,
-    /// The node that play starts from.
-    pub start: u32,
+    /// The size of the smallest reward, beside which a value can be as good as 0.
+    pub unit: f64,
 }
 
 impl Game {
-    pub fn new() -> Self {
-        let (seats, rewards, targets, odds, endless_payoff) = Default::default();
-        Self {
-            seats,
-            first_moves: vec![0],
-            first_edges: vec![0],
-            rewards,
-            targets,
-            odds,
-            endless_payoff,
-            start: 0,
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.seats.len()
-    }
-
     #[inline]
     pub fn moves(&self, node: u32) -> Range<usize> {
-        self.first_moves[node as usize] as usize..self.first_moves[node as usize + 1] as usize
-    }
-
-    #[inline]
-    fn span(&self, moves: Range<usize>) -> Range<usize> {
-        self.first_edges[moves.start] as usize..self.first_edges[moves.end] as usize
+        self.graph.moves(node)
     }
 
     /// The nodes that a move leads to, with their probabilities.
     #[inline]
     pub fn edges(&self, step: usize) -> impl ExactSizeIterator<Item = (u32, f64)> {
-        let span = self.span(step..step + 1);
-        self.targets[span.clone()].iter().copied().zip(self.odds[span].iter().copied())
-    }
-
-    /// The nodes that any move from `node` leads to.
-    #[inline]
-    pub fn successors(&self, node: u32) -> &[u32] {
-        &self.targets[self.span(self.moves(node))]
+        self.graph.edges_of(step..step + 1).iter().map(|&Edge { to, odds }| (to, odds))
     }
 
     /// What a move is worth, given what each node is.
@@ -156,43 +124,42 @@ impl Game {
         if self.edges(step).len() == 0 { sum } else { sum.widened(self.edges(step).len(), sizes) }
     }
 
-    /// The size of the smallest reward, beside which a value can be as good as 0.
-    pub fn unit(&self) -> f64 {
-        let sizes = self.rewards.iter().map(|reward| reward.abs()).filter(|&size| size > 0.0);
-        sizes.reduce(f64::min).unwrap_or(1.0)
-    }
-
     #[inline]
-    pub fn add_edge(&mut self, target: u32, odds: f64) {
-        self.targets.push(target);
-        self.odds.push(odds);
+    pub fn add_edge(&mut self, to: u32, odds: f64) {
+        self.graph.edges.push(Edge { to, odds });
     }
 
     /// Ends a move, which has the edges since the last one.
     #[inline]
     pub fn end_move(&mut self, reward: f64) {
         self.rewards.push(reward);
-        self.first_edges.push(self.targets.len() as u32);
+        self.graph.end_move();
     }
 
-    /// Ends a node, which has the moves since the last one.
     #[inline]
-    pub fn end_node(&mut self, seat: u8) {
-        self.seats.push(seat);
-        self.first_moves.push(self.rewards.len() as u32);
+    pub fn truncate(&mut self, nodes: u32) {
+        self.rewards.truncate(self.graph.moves_of(0..nodes).end);
+        self.graph.truncate(nodes);
     }
 
-    /// The game with no choices left, in which each node takes any of the moves that `moves` gives.
-    pub fn played(&self, moves: impl Fn(u32) -> Range<usize>) -> Self {
-        let mut played =
-            Self { endless_payoff: self.endless_payoff, start: self.start, ..Self::new() };
-        for steps in (0..self.len() as u32).map(moves) {
+    /// As [`Graph::copy_from`].
+    #[inline]
+    pub fn copy_from(&mut self, other: &Self, first: u32, retarget: impl FnMut(u32) -> u32) {
+        self.graph.copy_from(&other.graph, first, retarget);
+        self.rewards.clear();
+        self.rewards.extend_from_slice(&other.rewards[other.graph.moves_of(0..first).end..]);
+    }
+
+    /// Becomes another game with no choices left, in which each node takes any of the moves that `moves` gives.
+    pub fn play(&mut self, game: &Self, moves: impl Fn(u32) -> Range<usize>) {
+        self.truncate(0);
+        (self.endless_payoff, self.unit) = (game.endless_payoff, game.unit);
+        for steps in (0..game.graph.len()).map(moves) {
             let share = 1.0 / steps.len() as f64;
-            let edges = steps.clone().flat_map(|step| self.edges(step));
-            edges.for_each(|(target, odds)| played.add_edge(target, odds * share));
-            played.end_move(self.rewards[steps].iter().sum::<f64>() * share);
-            played.end_node(0);
+            let edges = game.graph.edges_of(steps.clone()).iter();
+            edges.for_each(|&Edge { to, odds }| self.add_edge(to, odds * share));
+            self.end_move(game.rewards[steps].iter().sum::<f64>() * share);
+            self.graph.end_node(0);
         }
-        played
     }
 }

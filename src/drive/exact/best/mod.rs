@@ -1,12 +1,14 @@
 //! Best play, from the same rules that give one run.
 //!
-//! [`search`] runs each round with every option and draw, and [`round_tree`] makes a [`game`] of
-//! that, whose rewards are the [`objective`]'s. [`values`] solves its [`components`] from the last
-//! to the first, each as a [`part`]. The [`solution`] then answers for the seats that play best.
+//! Start at [`induction`], which solves a game's states from the last to the first as [`search`] finds them.
+//! [`round_tree`] makes the nodes of a [`game`] of each round, whose rewards are the [`objective`]'s.
+//! [`values`] solves one component of those, and any loop in it as a [`part`]. The [`ledger`] keeps what the
+//! [`solution`] needs to answer for the seats that play best.
 
-mod components;
 mod game;
 mod hidden_cards;
+mod induction;
+mod ledger;
 mod objective;
 mod part;
 mod round_tree;
@@ -18,12 +20,12 @@ mod views;
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use self::game::is_hopeless;
 use self::objective::Objective;
 use self::search::Search;
-use self::solution::Solution;
-use self::values::Values;
+use self::solution::{Solution, Spot, Wanted};
 use super::{NEEDS, admit, limits_of, with_keys};
 use crate::base::{Error, lock};
 use crate::drive::{Control, Outputs};
@@ -56,14 +58,13 @@ pub(in crate::drive) fn prepare<'a>(
     if !plays_best(scenario) || scenario.spec.best_options.is_some() {
         return Ok(Cow::Borrowed(scenario));
     }
-    let (spec, game) = (
-        &scenario.spec,
-        (scenario.spec.params.clone(), scenario.spec.mode, scenario.settings.max_states),
-    );
+    let spec = &scenario.spec;
+    let replied_to = spec.policy.clone().filter(|policy| policy.replier().is_some());
+    let game = (spec.params.clone(), spec.mode, scenario.settings.max_states, replied_to);
     // The lock is not held during a search, in which this thread may take up another's work.
     let known = lock(&spec.last_search).clone().filter(|(last, _)| *last == game);
     let found = known.map_or_else(
-        || solve(scenario, control, |solution| Ok(Arc::new(solution.best_options()))),
+        || solve(scenario, Wanted::default(), control).map(|(own, _)| Arc::new(own.ledger.best)),
         |(_, found)| found,
     );
     if !found.as_ref().is_err_and(Error::is_transient) {
@@ -85,28 +86,30 @@ pub(in crate::drive) fn prepare_and_report<'a>(
     scenario.spec.build(NEEDS)?;
     outputs.check_files(scenario)?;
     let mut table = RowStream::wanted(&outputs.choices, &outputs.kept_choices)?;
-    solve(scenario, control, |solution| {
-        let options = Arc::new(solution.best_options());
-        if let Some(table) = &mut table {
-            solution.write_choices(table)?;
-            table.stage()?;
-            table.publish()?;
-        }
-        if !plays_best(scenario) {
-            return Ok((Cow::Borrowed(scenario), None));
-        }
-        let (best_play, limits) = (solution.best_play()?, limits_of(scenario, control));
-        let views = if outputs.views { solution.views(&best_play, limits)? } else { Vec::new() };
-        Ok((with_options(scenario, options), Some((best_play, views))))
-    })
+    let advice = plays_best(scenario);
+    let wanted = Wanted { advice, views: advice && outputs.views, choices: table.is_some() };
+    let (mut solution, next) = solve(scenario, wanted, control)?;
+    if let Some(table) = &mut table {
+        solution.write_choices(table)?;
+        table.stage()?;
+        table.publish()?;
+    }
+    if !advice {
+        return Ok((Cow::Borrowed(scenario), None));
+    }
+    let best_play = solution.best_play(&next)?;
+    let views = if wanted.views { solution.views(&best_play)? } else { Vec::new() };
+    Ok((with_options(scenario, Arc::new(solution.ledger.best)), Some((best_play, views))))
 }
 
-fn solve<T>(
+/// With the first choices, if advice is wanted.
+fn solve<'a>(
     scenario: &Scenario,
-    control: &Control,
-    read: impl FnOnce(&Solution) -> Result<T, Error>,
-) -> Result<T, Error> {
-    let policy = Some(Policy::random());
+    wanted: Wanted,
+    control: &'a Control,
+) -> Result<(Solution<'a>, Vec<Spot>), Error> {
+    let (given, sink) = (scenario.spec.policy.as_ref(), scenario.spec.timings_sink.as_ref());
+    let (policy, replier) = (Some(Policy::in_a_search(given)), given.and_then(Policy::replier));
     let spec = RunSpec {
         policy,
         best_options: None,
@@ -117,7 +120,7 @@ fn solve<T>(
     let (mut at_random, limits) = (scenario.clone(), limits_of(scenario, control));
     at_random.spec = spec.clone();
     let mut simulation = spec.build(NEEDS)?;
-    let objective = Objective::of(&simulation)?;
+    let objective = Objective::of(&simulation, replier)?;
     if objective.reads::<Chance>(&simulation) {
         return Err(Error::run("best play cannot go by a result that can draw")
             .help("draw in a round, and have the result take neither `Chance` nor the `World`"));
@@ -125,13 +128,20 @@ fn solve<T>(
         simulation.assume_rules_read_the_round();
     }
     admit(&at_random, &simulation, control)?;
-    let search = with_keys(&spec, simulation, |world| Search::run(&spec, world, limits, control))?;
-    let values = Values::of(&search.nodes.game, limits)?;
-    if is_hopeless(values.at_start(&search.nodes.game).high) {
-        return Err(Error::run("any play may go on for ever, so the cost has no mean")
-            .help("have the game finish where it is stuck"));
+    let started = Instant::now();
+    let (solution, next) = with_keys(&spec, simulation, |world| {
+        let mut search = Search::new(&spec, world, replier, limits)?;
+        search.exploring = sink.map(|_| Duration::ZERO);
+        let (mut solution, next) = Solution::of(search, wanted, control)?;
+        if is_hopeless(solution.values[0].high) {
+            return Err(Error::run("any play may go on for ever, so the cost has no mean")
+                .help("have the game finish where it is stuck"));
+        }
+        solution.play_by_position_alone(control)?;
+        Ok((solution, next))
+    })?;
+    if let Some((sink, exploring)) = sink.zip(solution.search.exploring) {
+        sink.add_search("best play", solution.search.states.len(), exploring, started.elapsed());
     }
-    let mut solution = Solution { search, values };
-    solution.play_by_position_alone(limits)?;
-    read(&solution)
+    Ok((solution, next))
 }

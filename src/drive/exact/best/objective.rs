@@ -1,38 +1,51 @@
 //! What best play is after, as the rewards of a [`Game`].
 
+use std::ops::Range;
+
 use bevy_ecs::resource::Resource;
 
 use super::game::{Bounds, Game, HOPELESS, is_hopeless};
 use crate::base::{DoubleDouble, Error, did_you_mean};
-use crate::engine::{Aim, Simulation, WINNER, flatten, numeric};
+use crate::engine::{Aim, Simulation, TallyShape, WINNER, flatten, numeric};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
     Winner,
     Field,
     Rounds,
-    Tally { place: usize, first_label: usize },
+    Tally(usize),
 }
 
+#[derive(Clone)]
 pub(super) struct Objective {
     source: Source,
+    tallies: Vec<TallyShape>,
     /// `None` for the chance of winning.
     pub aim: Option<Aim>,
     seats: Option<usize>,
+    /// The only seat that plays best, if the others keep to their policies. It is seat 1 of the [`Game`].
+    pub replier: Option<usize>,
+    /// These are of the nodes so far.
+    least_reward: f64,
+    least_size: f64,
+    has_a_second_seat: bool,
+    pub has_draws: bool,
 }
 
-pub(super) fn refuse_seats(seats: usize) -> Error {
+fn refuse_seats(seats: usize) -> Error {
     Error::run(format!("best play is for one seat or two, and this game has {seats}")).about("policy").help(
-        "with more, what is best depends on who sides with whom; compare named policies instead",
+        "with more, what is best depends on who sides with whom; give one seat `best_reply`, and the \
+         others named policies",
     )
 }
 
 impl Objective {
-    pub fn of(simulation: &Simulation) -> Result<Self, Error> {
+    pub fn of(simulation: &Simulation, replier: Option<usize>) -> Result<Self, Error> {
         let (aim, seats) = (simulation.game().aim.clone(), simulation.game().seats);
-        if let Some(seats @ 3..) = seats {
+        if let (Some(seats @ 3..), None) = (seats, replier) {
             return Err(refuse_seats(seats));
         }
+        let tallies = Vec::from_iter(simulation.tally_shapes().cloned());
         let source = match &aim {
             None if seats.is_none() => {
                 return Err(Error::run("best play has nothing to play for in this model")
@@ -42,22 +55,55 @@ impl Objective {
                     ));
             }
             None => Source::Winner,
-            Some(Aim { name, .. }) => {
-                let tally =
-                    simulation.tally_shapes().enumerate().find(|(_, own)| own.name == *name);
-                match tally {
-                    Some((place, shape)) => Source::Tally { place, first_label: shape.first_label },
-                    None if name == "rounds" => Source::Rounds,
-                    None => Source::Field,
-                }
-            }
+            Some(Aim { name, .. }) => match tallies.iter().rposition(|own| own.name == *name) {
+                Some(place) => Source::Tally(place),
+                None if name == "rounds" => Source::Rounds,
+                None => Source::Field,
+            },
         };
         if !simulation.has_finishing_condition() {
             return Err(Error::run("best play needs a game that finishes")
                 .about("policy")
                 .help("it does not see `rounds`; end the game with `plan.finish_when`"));
         }
-        Ok(Self { source, aim, seats })
+        Ok(Self {
+            source,
+            tallies,
+            aim,
+            seats,
+            replier,
+            least_reward: 0.0,
+            least_size: f64::INFINITY,
+            has_a_second_seat: false,
+            has_draws: false,
+        })
+    }
+
+    /// Which seat of the [`Game`] one of the model's is.
+    #[inline]
+    pub fn side_of(&self, seat: usize) -> Result<u8, Error> {
+        match seat {
+            _ if self.replier.is_some() => Ok(1),
+            1 | 2 => Ok(seat as u8),
+            _ => Err(refuse_seats(seat)),
+        }
+    }
+
+    /// Takes note of new nodes.
+    #[inline]
+    pub fn survey(&mut self, game: &Game, nodes: Range<u32>) {
+        self.has_a_second_seat |= game.graph.seats[nodes.start as usize..].contains(&2);
+        for &reward in game.rewards[game.graph.moves_of(nodes)].iter().filter(|&&own| own != 0.0) {
+            self.least_reward = self.least_reward.min(reward);
+            self.least_size = self.least_size.min(reward.abs());
+            self.has_draws |= reward == 0.5;
+        }
+    }
+
+    /// See [`Game::unit`].
+    #[inline]
+    pub fn unit(&self) -> f64 {
+        if self.least_size.is_finite() { self.least_size } else { 1.0 }
     }
 
     fn field(&self) -> &str {
@@ -65,7 +111,8 @@ impl Objective {
     }
 
     fn sign(&self) -> f64 {
-        if self.aim.as_ref().is_none_or(|aim| aim.is_most) { 1.0 } else { -1.0 }
+        let is_of_seat_1 = self.replier.is_none_or(|seat| seat == 1);
+        if self.aim.as_ref().is_none_or(|aim| aim.is_most == is_of_seat_1) { 1.0 } else { -1.0 }
     }
 
     /// Whether its result field is worked out from the resource `R`.
@@ -76,9 +123,10 @@ impl Objective {
 
     /// What these counts in each bin of each tally are worth.
     pub fn worth_of(&self, tallies: &[Vec<DoubleDouble>]) -> f64 {
-        let Source::Tally { place, first_label } = self.source else { return 0.0 };
-        let bins = (first_label..).zip(&tallies[place]);
-        let sum: DoubleDouble = bins.map(|(label, &count)| count * (label as f64).into()).sum();
+        let Source::Tally(place) = self.source else { return 0.0 };
+        let bins = tallies[place].iter().enumerate();
+        let sum: DoubleDouble =
+            bins.map(|(bin, &count)| count * self.tallies[place].worth(bin).into()).sum();
         self.sign() * sum.get()
     }
 
@@ -86,11 +134,10 @@ impl Objective {
     #[inline]
     fn take_counts(&self, simulation: &mut Simulation) -> f64 {
         let mut sum = 0.0;
-        simulation.drain_tallies(|tally, bin, count| match self.source {
-            Source::Tally { place, first_label } if place == tally => {
-                sum += (first_label + bin) as f64 * count as f64;
+        simulation.drain_tallies(|tally, bin, count| {
+            if self.source == Source::Tally(tally) {
+                sum += self.tallies[tally].worth(bin) * count as f64;
             }
-            _ => {}
         });
         self.sign() * sum
     }
@@ -117,8 +164,7 @@ impl Objective {
         let payoff = match (self.source, value.as_u64()) {
             (Source::Field, _) => numeric(value).map(|number| self.sign() * number),
             _ if value.is_null() => Some(self.draw()),
-            (_, Some(1)) => Some(1.0),
-            (_, Some(2)) if self.seats == Some(2) => Some(0.0),
+            (_, Some(seat)) => Some(f64::from(seat == self.replier.unwrap_or(1) as u64)),
             _ => None,
         };
         payoff.ok_or_else(|| {
@@ -133,16 +179,19 @@ impl Objective {
         if self.seats == Some(2) { 0.5 } else { 0.0 }
     }
 
-    pub fn is_for_two(&self, game: &Game) -> bool {
-        self.seats == Some(2) || game.seats.contains(&2)
+    /// How many seats play best.
+    pub fn choosers(&self) -> usize {
+        1 + usize::from(self.replier.is_none() && (self.seats == Some(2) || self.has_a_second_seat))
     }
 
     /// A lone player gains nothing by never finishing.
-    pub fn endless_payoff(&self, game: &Game) -> f64 {
+    #[inline]
+    pub fn endless_payoff(&self) -> f64 {
+        let has_rivals = self.replier.is_some() && self.seats != Some(1);
         match self.source {
             Source::Winner => self.draw(),
-            _ if self.is_for_two(game) => 0.0,
-            Source::Field => game.rewards.iter().copied().fold(0.0, f64::min),
+            _ if has_rivals || self.choosers() == 2 => 0.0,
+            Source::Field => self.least_reward,
             _ if self.sign() < 0.0 => HOPELESS,
             _ => 0.0,
         }
@@ -152,7 +201,9 @@ impl Objective {
     pub fn shown(&self, value: Bounds, seat: usize) -> Bounds {
         let Bounds { low, high } = value;
         match (self.source, seat) {
-            (Source::Winner, 2) => Bounds { low: 1.0 - high, high: 1.0 - low },
+            (Source::Winner, 2) if self.replier.is_none() => {
+                Bounds { low: 1.0 - high, high: 1.0 - low }
+            }
             _ if is_hopeless(high) => Bounds::at(f64::INFINITY),
             _ if self.sign() < 0.0 => Bounds { low: -high, high: -low },
             _ => value,

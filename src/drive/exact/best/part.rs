@@ -118,7 +118,7 @@ impl Part {
                 let is_closed = reward == 0.0 && leaves == 0.0;
                 self.moves.push(Move { edges, terms, outside, sizes_outside, leaves, is_closed });
             }
-            let seeks_least = game.seats[member as usize] == 2;
+            let seeks_least = game.graph.seats[member as usize] == 2;
             self.nodes.push(Node { moves: first_move..self.moves.len() as u32, seeks_least });
         }
         if exits == Bounds::NONE || (self.can_close() && game.endless_payoff != HOPELESS) {

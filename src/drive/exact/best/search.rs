@@ -1,240 +1,159 @@
-//! Finds every state that any play can lead to, by running each round with every option and draw.
+//! Finds where a state leads, by running its round with every option and draw.
 
 use std::ops::Range;
-
-use rayon::prelude::*;
-use serde_json::Value;
+use std::time::{Duration, Instant};
 
 use super::interrupted;
 use super::objective::Objective;
 use super::round_tree::{NODE, Nodes, RoundTree};
-use crate::base::{Error, Fingerprint, KeyTable};
-use crate::drive::Control;
-use crate::drive::exact::expand::{Expander, SHARE, WAVE};
+use crate::base::{Error, KeyTable};
+use crate::drive::exact::starts;
+use crate::drive::exact::successors::Successors;
 use crate::drive::exact::world::{KeyedWorld, Keys};
 use crate::drive::keying::Keying;
-use crate::engine::{Kept, Limits, RunSpec};
+use crate::engine::{Kept, Limits, RunSpec, Simulation};
 
-/// Outcomes of one state between looks at the limits.
-const CHECK_EVERY: usize = 1 << 14;
-
-/// Where some states lead. Its nodes and its successors are each numbered from 0.
-struct Share {
-    nodes: Nodes,
-    /// The node of each state.
-    roots: Vec<u32>,
-    keys: Vec<u8>,
-    successors: Vec<Successor>,
-}
-
-struct Successor {
-    key: Range<usize>,
-    hash: Fingerprint,
-    round: u32,
-    /// If it was known when the share began.
-    state: Option<u32>,
-}
+/// Expansions between looks for state that the keys would miss.
+const CHECK_EVERY: u64 = 1 << 8;
 
 pub(super) struct Search<'a> {
-    expander: Expander<'a>,
+    world: KeyedWorld,
+    pub limits: Limits<'a>,
     pub objective: Objective,
-    pub by_round: bool,
-    states: KeyTable,
-    /// By state: the earliest round that ends in it, and its node.
-    rounds: Vec<u32>,
-    roots: Vec<u32>,
-    pub nodes: Nodes,
-    /// What set-up has earned.
+    pub states: KeyTable,
+    /// The states that set-up leads to, with their probabilities, and what it has earned.
+    pub starts: Vec<(u32, f64)>,
     pub first_reward: f64,
+    /// The rounds of the states in hand.
+    pub nodes: Nodes,
+    tree: RoundTree,
+    successors: Successors,
+    expansions: u64,
+    /// The time that those have taken, if it is wanted.
+    pub exploring: Option<Duration>,
 }
 
 impl<'a> Search<'a> {
-    pub fn run(
-        spec: &'a RunSpec,
-        (world, keys): (KeyedWorld, Keys),
+    pub fn new(
+        spec: &RunSpec,
+        (mut world, keys): (KeyedWorld, Keys),
+        replier: Option<usize>,
         limits: Limits<'a>,
-        control: &Control,
     ) -> Result<Self, Error> {
-        let objective = Objective::of(&world.simulation)?;
-        let (expander, graph) = Expander::new(spec, (world, keys), limits, Some(Kept::Hashes))?;
-        let first_reward = objective.worth_of(&graph.set_up_tallies);
-        let starts = graph.first_distribution();
-        let (states, by_round) = (graph.states, keys.keying.by_round);
-        let (rounds, roots, nodes) = (vec![0; starts.len()], Vec::new(), Nodes::new());
-        let mut all =
-            Self { expander, objective, by_round, states, rounds, roots, nodes, first_reward };
-        while all.roots.len() < all.states() {
-            let wave = all.roots.len()..all.states().min(all.roots.len() + SHARE * WAVE);
-            for share in all.expand_wave(wave, Kept::Hashes) {
-                all.absorb(share?);
-            }
-            all.admit()?;
-            control.set_done(all.states() as u64);
-        }
-        let game = &mut all.nodes.game;
-        for target in &mut game.targets {
-            *target =
-                if *target & NODE == 0 { all.roots[*target as usize] } else { *target ^ NODE };
-        }
-        game.endless_payoff = all.objective.endless_payoff(game);
-        if starts.len() > 1 {
-            game.start = game.len() as u32;
-            for (state, odds) in starts {
-                game.add_edge(all.roots[state as usize], odds.get());
-            }
-            all.nodes.end_plain_node(0.0);
-        }
-        Ok(all)
-    }
-
-    pub fn states(&self) -> usize {
-        self.rounds.len()
-    }
-
-    /// The bytes count what solving will add.
-    fn admit(&self) -> Result<(), Error> {
-        let game = &self.nodes.game;
-        if game.targets.len() >= NODE as usize {
-            return Err(Error::run("the game's rounds have more than two billion outcomes in all"));
-        }
-        let graph = 72 * game.len() + 16 * game.rewards.len() + 12 * game.targets.len();
-        let bytes = self.states.key_bytes() + 48 * self.states() + graph;
-        self.expander.limits.admit(self.states() as u64, bytes as u64).map_err(|error| {
-            let error = error.within("the search for best play".to_owned());
-            error.help("make the game smaller, or raise `max_states` if there is memory to spare")
+        let objective = Objective::of(&world.simulation, replier)?;
+        let chain = starts::of((spec, &mut world, keys), limits, |enumerator| {
+            (enumerator.tries_options, enumerator.replier) = (Some(Kept::Hashes), replier);
+        })?;
+        let starts = chain.first_distribution().into_iter();
+        world.simulation.drain_tallies(|_, _, _| ());
+        world.simulation.enumerate_chance(Some(limits.max_states));
+        world.simulation.enumerator()?.replier = replier;
+        Ok(Self {
+            world,
+            limits,
+            first_reward: objective.worth_of(&chain.set_up_tallies),
+            objective,
+            starts: starts.map(|(state, odds)| (state, odds.get())).collect(),
+            states: chain.states,
+            nodes: Nodes::default(),
+            tree: RoundTree::default(),
+            successors: Successors::default(),
+            expansions: 0,
+            exploring: None,
         })
     }
 
-    fn expand_wave(&self, states: Range<usize>, kept: Kept) -> Vec<Result<Share, Error>> {
-        let firsts: Vec<usize> = states.clone().step_by(SHARE).collect();
-        let share = |first: usize| self.expand(first..states.end.min(first + SHARE), kept);
-        firsts.into_par_iter().map(share).collect()
+    /// Refuses rules that have been seen to keep more than the keys hold.
+    pub fn check(&self) -> Result<(), Error> {
+        self.world.check_keys()?;
+        self.world.simulation.refuse_hidden_state()
     }
 
-    fn expand(&self, states: Range<usize>, kept: Kept) -> Result<Share, Error> {
-        self.expander.with_world(|world| {
-            let (roots, keys, successors) = Default::default();
-            let mut share = Share { nodes: Nodes::new(), roots, keys, successors };
-            let (mut tree, mut buffer) = (RoundTree::default(), Vec::new());
-            world.simulation.drain_tallies(|_, _, _| ());
-            // A result that best play does not go by may draw, from the seed.
-            world.simulation.enumerate_chance(None);
-            let mut payoffs = Vec::new();
-            for state in states.clone().filter(|&state| self.is_finished(state)) {
-                self.load(world, state)?;
-                payoffs.push(self.objective.payoff(&mut world.simulation)?);
-            }
-            let mut payoffs = payoffs.into_iter();
-            world.simulation.enumerate_chance(Some(self.expander.limits.max_states));
-            world.simulation.enumerator()?.tries_options = Some(kept);
-            for state in states {
-                share.roots.push(share.nodes.game.len() as u32);
-                match self.is_finished(state).then(|| payoffs.next()).flatten() {
-                    Some(payoff) => share.nodes.end_plain_node(payoff),
-                    None => self.expand_one(world, state, (&mut tree, &mut buffer), &mut share)?,
-                }
-            }
-            // In a loop of their own, the look-ups wait for memory together.
-            for Successor { key, hash, state, .. } in &mut share.successors {
-                *state = self.states.find(&share.keys[key.clone()], *hash);
-            }
-            Ok(share)
-        })
-    }
-
-    fn is_finished(&self, state: usize) -> bool {
-        Keying::is_finished(self.states.key(state as u32))
-    }
-
-    #[inline]
-    fn load(&self, world: &mut KeyedWorld, state: usize) -> Result<(), Error> {
-        world.load(self.states.key(state as u32), self.rounds[state].into())
-    }
-
-    fn expand_one(
-        &self,
-        world: &mut KeyedWorld,
-        state: usize,
-        (tree, buffer): (&mut RoundTree, &mut Vec<u8>),
-        share: &mut Share,
-    ) -> Result<(), Error> {
-        let (limits, round) = (self.expander.limits, self.rounds[state] + 1);
-        self.load(world, state)?;
-        let situation = world.simulation.situation(self.by_round, buffer)?;
-        loop {
-            if limits.is_interrupted() {
-                return Err(interrupted());
-            }
-            world.simulation.step()?;
-            let (start, target) = (share.keys.len(), share.successors.len() as u32);
-            world.write_key(&mut share.keys)?;
-            let (key, hash) = (start..share.keys.len(), Fingerprint::of(&share.keys[start..]));
-            share.successors.push(Successor { key, hash, round, state: None });
-            let reward = self.objective.take_reward(&mut world.simulation);
-            let enumerator = world.simulation.enumerator()?;
-            tree.add((situation, enumerator.events()), (target, reward), &mut share.nodes)?;
-            if (target as usize + 1).is_multiple_of(CHECK_EVERY) {
-                let bytes = share.keys.len() + 64 * share.successors.len();
-                limits.admit(tree.outcomes() as u64, (bytes * WAVE) as u64)?;
-            }
-            if !enumerator.advance() {
-                tree.finish(&mut share.nodes);
-                return Ok(());
-            }
-            self.load(world, state)?;
+    /// Adds the nodes of a state that is reached after `round`, and returns them. The first is its own.
+    pub fn expand(&mut self, (state, round): (u32, u64), kept: Kept) -> Result<Range<u32>, Error> {
+        let (first, started) =
+            (self.nodes.game.graph.len(), self.exploring.map(|_| Instant::now()));
+        let expanded = match Keying::is_finished(self.states.key(state)) {
+            true => self.add_payoff(state, round),
+            false => self.add_round((state, round), kept),
+        };
+        self.expansions += 1;
+        if expanded.is_err() {
+            self.world.check_keys()?;
+        } else if self.expansions.is_multiple_of(CHECK_EVERY) {
+            self.check()?;
         }
+        expanded?;
+        let nodes = first..self.nodes.game.graph.len();
+        self.objective.survey(&self.nodes.game, nodes.clone());
+        if let Some((total, started)) = self.exploring.as_mut().zip(started) {
+            *total += started.elapsed();
+        }
+        Ok(nodes)
     }
 
-    fn absorb(&mut self, Share { nodes, roots, keys, successors }: Share) {
-        let (game, own) = (&mut self.nodes.game, nodes.game);
-        let [first_node, first_move, first_edge] =
-            [game.len(), game.rewards.len(), game.targets.len()].map(|count| count as u32);
-        game.targets.extend(own.targets.into_iter().map(|target| {
-            let Some(Successor { key, hash, round, state }) = successors.get(target as usize)
-            else {
-                return target + first_node;
-            };
-            state.or_else(|| self.states.find(&keys[key.clone()], *hash)).unwrap_or_else(|| {
-                self.rounds.push(*round);
-                self.states.add(&keys[key.clone()], *hash)
-            })
-        }));
-        game.first_moves.extend(own.first_moves[1..].iter().map(|first| first + first_move));
-        game.first_edges.extend(own.first_edges[1..].iter().map(|first| first + first_edge));
-        game.seats.extend(own.seats);
-        game.rewards.extend(own.rewards);
-        game.odds.extend(own.odds);
-        self.nodes.situations.extend(nodes.situations);
-        self.nodes.positions.extend(nodes.positions);
-        self.nodes.options.extend(nodes.options);
-        self.roots.extend(roots.into_iter().map(|root| root + first_node));
+    fn add_payoff(&mut self, state: u32, round: u64) -> Result<(), Error> {
+        self.world.load(self.states.key(state), round)?;
+        // A result that best play does not go by may draw.
+        let payoff = self.world.simulation.with_the_seed(|own| self.objective.payoff(own))?;
+        self.nodes.end_plain_node(payoff);
+        Ok(())
     }
 
-    /// The state whose round has a node.
-    pub fn state_of(&self, node: u32) -> usize {
-        self.roots.partition_point(|&root| root <= node) - 1
+    fn add_round(&mut self, (state, round): (u32, u64), kept: Kept) -> Result<(), Error> {
+        let Self { world, limits, objective, states, nodes, tree, successors, .. } = self;
+        world.simulation.enumerator()?.tries_options = Some(kept);
+        let mut outcomes = 0;
+        let follow = |simulation: &mut Simulation| {
+            let outcome = (outcomes, objective.take_reward(simulation));
+            let enumerator = simulation.enumerator()?;
+            tree.add(enumerator.events(), outcome, nodes, objective)?;
+            outcomes += 1;
+            Ok((enumerator.advance(), 0))
+        };
+        successors.clear();
+        if !successors.of_a_round(world, (states, state, round), (*limits, 2), follow)? {
+            return Err(interrupted());
+        }
+        let first = nodes.successors.len();
+        nodes
+            .successors
+            .extend((0..successors.len()).map(|place| successors.number(place, states)));
+        tree.finish(nodes, first);
+        Ok(())
     }
 
-    /// Runs the rounds of some states again, and hands `visit` the node, the position and the options
-    /// of each choice.
-    pub fn put_in_words(
-        &self,
-        states: Range<usize>,
-        mut visit: impl FnMut(u32, Value, Vec<Value>) -> Result<(), Error>,
+    /// Hands `visit` the nodes of each state, with their words, for as long as it returns true. States that
+    /// are reached in fewer rounds come first.
+    pub fn breadth_first(
+        &mut self,
+        mut visit: impl FnMut(u32, &mut Nodes) -> Result<bool, Error>,
     ) -> Result<(), Error> {
-        for first in states.clone().step_by(SHARE * WAVE) {
-            let shares = self.expand_wave(first..states.end.min(first + SHARE * WAVE), Kept::Words);
-            for (first, share) in (first..).step_by(SHARE).zip(shares) {
-                let (nodes, first_node) = (share?.nodes, self.roots[first]);
-                if !self.nodes.situations[first_node as usize..].starts_with(&nodes.situations) {
-                    return Err(Error::run("a round asks for other choices when it is run again")
-                        .help("use a `BTreeMap` in place of a `HashMap`; `spinney conform` finds what else varies"));
+        let mut level = Vec::from_iter(self.starts.iter().map(|&(state, _)| state));
+        let mut is_seen = vec![false; self.states.len()];
+        level.iter().for_each(|&state| is_seen[state as usize] = true);
+        for round in 0.. {
+            for state in std::mem::take(&mut level) {
+                self.nodes.clear();
+                self.expand((state, round), Kept::Words)?;
+                let edges = self.nodes.game.graph.edges.iter();
+                for target in edges.map(|edge| edge.to).filter(|target| target & NODE == 0) {
+                    let is_seen = is_seen.get_mut(target as usize).ok_or_else(unrepeatable)?;
+                    level.extend((!std::mem::replace(is_seen, true)).then_some(target));
                 }
-                for (node, words) in nodes.words {
-                    visit(first_node + node, words.0, words.1)?;
+                if !visit(state, &mut self.nodes)? {
+                    return Ok(());
                 }
+            }
+            if level.is_empty() {
+                break;
             }
         }
         Ok(())
     }
+}
+
+pub(super) fn unrepeatable() -> Error {
+    Error::run("a round asks for other choices when it is run again")
+        .help("use a `BTreeMap` in place of a `HashMap`; `spinney conform` finds what else varies")
 }

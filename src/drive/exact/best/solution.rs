@@ -1,101 +1,149 @@
 //! A solved game, and the answers that it has for runs and for files.
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use super::game::{Bounds, Game};
-use super::search::Search;
-use super::values::Values;
+use super::game::Bounds;
+use super::induction::{Induction, Pairing};
+use super::ledger::{Entry, Ledger};
+use super::objective::Objective;
+use super::round_tree::{Asked, NODE, Nodes};
+use super::search::{Search, unrepeatable};
 use crate::base::Error;
-use crate::engine::{Advice, BestOptions, BestPlay, Fields};
+use crate::drive::Control;
+use crate::engine::{Advice, BestPlay, Fields, Kept};
 use crate::output::RowStream;
 
 const MOST_ADVICE: usize = 100;
 
-pub(super) struct Solution<'a> {
-    pub search: Search<'a>,
-    pub values: Values,
+/// What is wanted of a search, besides the best options.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Wanted {
+    pub advice: bool,
+    pub views: bool,
+    pub choices: bool,
 }
 
-impl Solution<'_> {
-    pub fn game(&self) -> &Game {
-        &self.search.nodes.game
+pub(super) struct Solution<'a> {
+    pub search: Search<'a>,
+    pub ledger: Ledger,
+    pub pairings: Vec<Pairing>,
+    /// That of the start, and then that under each pairing.
+    pub values: Vec<Bounds>,
+}
+
+/// A state, the round that it is reached after, and the place of a node among its own.
+pub(super) type Spot = (u32, u64, u32);
+
+/// The first choices that the game can come to, those after the fewest rounds first.
+fn next_choices(search: &mut Search) -> Result<Vec<Spot>, Error> {
+    let (mut seen, mut roots) = (HashSet::default(), HashMap::default());
+    let mut level: Vec<Spot> = search.starts.iter().map(|&(state, _)| (state, 0, 0)).collect();
+    seen.extend(level.iter().map(|&(state, ..)| state));
+    loop {
+        search.limits.admit(search.states.len() as u64, 0).map_err(super::induction::too_large)?;
+        for &(state, round, _) in level.iter().filter(|&&(.., place)| place == 0) {
+            roots.insert(state, search.expand((state, round), Kept::Hashes)?.start);
+        }
+        let (graph, mut next) = (&search.nodes.game.graph, Vec::new());
+        let is_a_choice =
+            |&(state, _, place): &Spot| graph.seats[(roots[&state] + place) as usize] > 0;
+        if level.is_empty() || level.iter().any(is_a_choice) {
+            return Ok(level.into_iter().filter(is_a_choice).take(MOST_ADVICE).collect());
+        }
+        for (state, round, _) in level {
+            for target in graph.edges_of(graph.moves(roots[&state])).iter().map(|edge| edge.to) {
+                match target & NODE {
+                    0 => next.extend(seen.insert(target).then_some((target, round + 1, 0))),
+                    _ => next.push((state, round, (target ^ NODE) - roots[&state])),
+                }
+            }
+        }
+        if next.iter().all(|&(.., place)| place == 0) {
+            search.nodes.clear();
+        }
+        level = next;
+    }
+}
+
+/// The advice for one choice of a state, whose nodes are all that `nodes` has, and its entries.
+fn advice<'l>(
+    (ledger, objective): (&'l Ledger, &Objective),
+    (state, nodes): (u32, &Nodes),
+    Asked { node, seat, words }: &Asked,
+) -> Result<(Advice, usize, &'l [Entry]), Error> {
+    let best = ledger.best.get(nodes.as_shown[*node as usize]).ok_or_else(unrepeatable)? as usize;
+    let entries = ledger.entries(state, nodes.game.graph.moves(*node)).ok_or_else(unrepeatable)?;
+    let values = entries.iter().map(|&(worth, _)| objective.shown(worth, *seat).simplest());
+    let (position, options) = (words.0.clone(), words.1.iter().cloned().zip(values).collect());
+    Ok((Advice { seat: *seat, position, options, best: words.1[best].clone() }, best, entries))
+}
+
+impl<'a> Solution<'a> {
+    /// With the first choices, if advice is wanted.
+    pub fn of(
+        mut search: Search<'a>,
+        wanted: Wanted,
+        control: &Control,
+    ) -> Result<(Self, Vec<Spot>), Error> {
+        let next = if wanted.advice { next_choices(&mut search)? } else { Vec::new() };
+        let mut ledger = Ledger::default();
+        ledger.firsts.extend(next.iter().map(|&(state, ..)| (state, 0)));
+        (ledger.wants_all, ledger.is_ever_right) =
+            (wanted.choices, wanted.views.then(HashMap::default));
+        let pairings = |search: &Search| {
+            let seats = if wanted.views { search.objective.choosers() } else { 0 };
+            [[true, false], [false, true]][..seats].to_vec()
+        };
+        let mut first = pairings(&search);
+        let mut values = Induction::run(&mut search, &mut ledger, &first, control)?;
+        if first != pairings(&search) {
+            // Only the search has shown that there is a second seat.
+            first = pairings(&search);
+            values = Induction::run(&mut search, &mut ledger, &first, control)?;
+        }
+        Ok((Self { search, ledger, pairings: first, values }, next))
     }
 
-    /// The nodes at which a seat chooses.
-    pub fn choices(&self) -> impl Iterator<Item = u32> {
-        (0..).zip(&self.game().seats).filter(|&(_, &seat)| seat > 0).map(|(node, _)| node)
-    }
-
-    /// What a whole game is worth to seat 1, if `start` is what its first node is.
+    /// What a whole game is worth to the seat that it is solved for, if `start` is what its first node is.
     pub fn shown(&self, start: Bounds) -> Bounds {
         self.search.objective.shown(start.plus(Bounds::at(self.search.first_reward), 1.0), 1)
     }
 
-    pub fn best_options(&self) -> BestOptions {
-        let best_at = |node| (self.search.nodes.situations[node], self.values.best[node]);
-        let by_situation = self.choices().map(|node| best_at(node as usize)).collect();
-        BestOptions { by_situation, by_round: self.search.by_round }
-    }
-
-    fn advice(&self, node: u32, position: Value, options: Vec<Value>) -> Advice {
-        let (game, seat) = (self.game(), usize::from(self.game().seats[node as usize]));
-        let best = options[self.values.best[node as usize] as usize].clone();
-        let worth = |step| game.worth(step, &self.values.bounds);
-        let values =
-            game.moves(node).map(|step| self.search.objective.shown(worth(step), seat).simplest());
-        Advice { seat, position, options: options.into_iter().zip(values).collect(), best }
-    }
-
-    pub fn advice_at(&self, node: u32) -> Result<Advice, Error> {
-        let (state, mut found) = (self.search.state_of(node), None);
-        self.search.put_in_words(state..state + 1, |own, position, options| {
-            found = found
-                .take()
-                .or_else(|| (own == node).then(|| self.advice(node, position, options)));
-            Ok(())
-        })?;
-        found.ok_or_else(|| Error::run("a round asks for no choice when it is run again"))
-    }
-
-    /// The first choices that the game can come to, those after the fewest rounds first.
-    fn next_choices(&self) -> Vec<u32> {
-        let game = self.game();
-        let mut level = vec![game.start];
-        let mut seen = foldhash::HashSet::from_iter([game.start]);
-        while !level.is_empty() && level.iter().all(|&node| game.seats[node as usize] == 0) {
-            let next = level.iter().flat_map(|&node| game.successors(node)).copied();
-            level = next.filter(|&node| seen.insert(node)).collect();
-        }
-        level.into_iter().filter(|&node| game.seats[node as usize] > 0).take(MOST_ADVICE).collect()
-    }
-
-    pub fn best_play(&self) -> Result<BestPlay, Error> {
-        let (start, mut advice) = (self.shown(self.values.at_start(self.game())), Vec::new());
-        for node in self.next_choices() {
-            let own = self.advice_at(node)?;
-            if !advice.contains(&own) {
-                advice.push(own);
+    pub fn best_play(&mut self, next: &[Spot]) -> Result<BestPlay, Error> {
+        let (start, mut all) = (self.shown(self.values[0]), Vec::new());
+        for &(state, round, place) in next {
+            self.search.nodes.clear();
+            self.search.expand((state, round), Kept::Words)?;
+            let Search { nodes, objective, .. } = &self.search;
+            let asked =
+                nodes.asked.iter().find(|own| own.node == place).ok_or_else(unrepeatable)?;
+            let (own, ..) = advice((&self.ledger, objective), (state, nodes), asked)?;
+            if !all.contains(&own) {
+                all.push(own);
             }
         }
         let value = start.simplest();
         let error_bound = (start.high - value).max(value - start.low) + value.abs() * f64::EPSILON;
-        Ok(BestPlay { value, error_bound, states: self.search.states() as u64, advice })
+        Ok(BestPlay { value, error_bound, states: self.search.states.len() as u64, advice: all })
     }
 
     /// The fields of the positions, if they are all structs with the same ones.
-    fn shared_fields(&self) -> Result<Option<Vec<String>>, Error> {
+    fn shared_fields(&mut self) -> Result<Option<Vec<String>>, Error> {
         let (mut first, mut are_alike) = (None, true);
-        self.search.put_in_words(0..self.search.states(), |_, position, _| {
-            let names = || position.as_object().into_iter().flat_map(Fields::keys);
-            are_alike &=
-                names().eq(&*first.get_or_insert_with(|| Vec::from_iter(names().cloned())));
-            Ok(())
+        self.search.breadth_first(|_, nodes| {
+            for Asked { words, .. } in &nodes.asked {
+                let names = || words.0.as_object().into_iter().flat_map(Fields::keys);
+                are_alike &= names().next().is_some()
+                    && names().eq(&*first.get_or_insert_with(|| Vec::from_iter(names().cloned())));
+            }
+            Ok(are_alike)
         })?;
-        Ok(first.filter(|names| are_alike && !names.is_empty()))
+        Ok(first.filter(|_| are_alike))
     }
 
     /// Writes a row for each option of each choice.
-    pub fn write_choices(&self, table: &mut RowStream) -> Result<(), Error> {
+    pub fn write_choices(&mut self, table: &mut RowStream) -> Result<(), Error> {
         let (fields, mut count) = (self.shared_fields()?, 0u64);
         let position = fields.as_ref().map_or(vec!["position".to_owned()], |names| {
             names.iter().map(|name| format!("position.{name}")).collect()
@@ -103,26 +151,29 @@ impl Solution<'_> {
         let [before, after] = [&["choice", "seat"][..], &["option", "value", "best", "as_good"]]
             .map(|names| names.iter().map(|&name| name.to_owned()));
         table.start(|| before.chain(position).chain(after).collect());
-        self.search.put_in_words(0..self.search.states(), |node, position, options| {
-            let Advice { seat, position, options, .. } = self.advice(node, position, options);
-            count += 1;
-            let mut row: Vec<Value> = vec![count.into(), seat.into()];
-            match position {
-                Value::Object(own) if fields.is_some() => row.extend(own.into_values()),
-                whole => row.push(whole),
+        let objective = self.search.objective.clone();
+        self.search.breadth_first(|state, nodes| {
+            for asked in &nodes.asked {
+                let (own, best, entries) =
+                    advice((&self.ledger, &objective), (state, nodes), asked)?;
+                count += 1;
+                let mut row: Vec<Value> = vec![count.into(), own.seat.into()];
+                match own.position {
+                    Value::Object(own) if fields.is_some() => row.extend(own.into_values()),
+                    whole => row.push(whole),
+                }
+                for (place, (option, value)) in own.options.into_iter().enumerate() {
+                    row.extend([
+                        option,
+                        value.into(),
+                        (place == best).into(),
+                        entries[place].1.into(),
+                    ]);
+                    table.row(&row)?;
+                    row.truncate(row.len() - 4);
+                }
             }
-            let right: Vec<u32> = self.values.right_moves(self.game(), node).collect();
-            for (place, (option, value)) in (0..).zip(options) {
-                row.extend([
-                    option,
-                    value.into(),
-                    (place == self.values.best[node as usize]).into(),
-                ]);
-                row.push(right.contains(&place).into());
-                table.row(&row)?;
-                row.truncate(row.len() - 4);
-            }
-            Ok(())
+            Ok(true)
         })
     }
 }

@@ -3,10 +3,10 @@
 //! Either player can keep the play inside, so the other gets no more than their best way out, or
 //! what an endless play is worth. Kelmendi and others (2018) call this deflating.
 
-use super::components::each_component;
 use super::game::Bounds;
 use super::part::{Node, Part};
 use crate::base::Error;
+use crate::drive::exact::components::each_component;
 
 /// A move looks best if it is within this fraction of the values' size of the best one.
 const NEARLY: f64 = 1e-13;
@@ -31,11 +31,11 @@ impl Trap {
         for node in &part.nodes {
             let edges = hopeful_moves(part, node).flat_map(|step| part.edges(step));
             targets.extend(edges.map(|&(target, _)| target));
-            starts.push(targets.len());
+            starts.push(targets.len() as u32);
         }
-        let successors = |node: u32| &targets[starts[node as usize]..starts[node as usize + 1]];
+        let edges = |node: u32| starts[node as usize]..starts[node as usize + 1];
         let (mut traps, mut is_member) = (Vec::new(), vec![false; count]);
-        each_component((count, 0..count as u32), successors, |members| {
+        each_component(count as u32, (edges, |edge| targets[edge as usize]), |members| {
             members.iter().for_each(|&member| is_member[member as usize] = true);
             let stays = |step: u32| {
                 let edges = part.edges(step);

@@ -1,9 +1,9 @@
 //! What each node of a game is worth, and the move that best play takes there.
 
-use super::components::each_component;
 use super::game::{Bounds, Game, HOPELESS, is_hopeless};
 use super::part::{OUTSIDE, Part};
 use crate::base::Error;
+use crate::drive::exact::components::each_component;
 use crate::engine::Limits;
 
 const UNDECIDED: u32 = u32::MAX;
@@ -11,74 +11,123 @@ const UNDECIDED: u32 = u32::MAX;
 /// The most that two moves can differ by and be equal, as a fraction of their size.
 const TIED: f64 = 1e-12;
 
-/// By node. Only those that the start leads to are filled in.
+/// Those of one game after another. All but `worths` go by node.
+#[derive(Default)]
 pub(super) struct Values {
+    /// The game's exits come after its nodes, as they do in `gets_on`.
     pub bounds: Vec<Bounds>,
+    /// Whether best play from there can come to an end, or to another value.
+    pub gets_on: Vec<bool>,
+    /// By move.
+    pub worths: Vec<Bounds>,
     /// The place of the best move among the node's.
     pub best: Vec<u32>,
-    /// Whether best play from there can come to an end, or to another value.
-    gets_on: Vec<bool>,
     /// How many nodes had their moves before it. A move gets on by way of earlier ones.
-    pub ranks: Vec<u32>,
-    decided: u32,
-    unit: f64,
+    pub ranks: Vec<u64>,
+    decided: u64,
+    /// Otherwise its games have no choices, and a loop that cannot be solved is worth anything.
+    decides: bool,
+    part: Part,
+    places: Vec<u32>,
+}
+
+fn refill<T: Clone>(list: &mut Vec<T>, length: usize, value: T) {
+    list.clear();
+    list.resize(length, value);
 }
 
 impl Values {
-    pub fn of(game: &Game, limits: Limits) -> Result<Self, Error> {
-        let nodes = game.len();
-        let mut all = Self {
-            bounds: vec![Bounds::ANY; nodes],
-            best: vec![UNDECIDED; nodes],
-            gets_on: vec![false; nodes],
-            ranks: vec![0; nodes],
-            decided: 0,
-            unit: game.unit(),
-        };
-        let (mut part, mut places) = (Part::default(), vec![OUTSIDE; nodes]);
-        part.unit = all.unit;
-        each_component(
-            (nodes, [game.start]),
-            |node| game.successors(node),
-            |members| {
-                if let &[node] = members
-                    && !game.successors(node).contains(&node)
-                {
-                    let pick = if game.seats[node as usize] == 2 { f64::min } else { f64::max };
-                    let better = |one: Bounds, other: Bounds| Bounds {
-                        low: pick(one.low, other.low),
-                        high: pick(one.high, other.high),
-                    };
-                    let best =
-                        game.moves(node).map(|step| game.worth(step, &all.bounds)).reduce(better);
-                    all.bounds[node as usize] = best.unwrap_or_default();
-                    let way = all.way_on(game, node, usize::MAX);
-                    all.take(game, node, way);
-                    return Ok(());
-                }
-                let hopeful = all.hopeful(game, members, &mut places);
-                (0..).zip(&hopeful).for_each(|(place, &node)| places[node as usize] = place);
-                part.load(game, (&hopeful, &places), &all.bounds)?;
-                part.solve(game.endless_payoff, limits)?;
-                for (&node, &value) in hopeful.iter().zip(&part.values) {
-                    (places[node as usize], all.bounds[node as usize]) = (OUTSIDE, value);
-                }
-                all.decide(game, members);
-                Ok(())
-            },
-        )?;
-        Ok(all)
+    pub fn new(decides: bool) -> Self {
+        Self { decides, ..Self::default() }
     }
 
-    pub fn at_start(&self, game: &Game) -> Bounds {
-        self.bounds[game.start as usize]
+    /// `exits` has the value of each target past the game's nodes, and whether play gets on from it. In a
+    /// game with no loop, each node must come before those that it leads to.
+    #[inline]
+    pub fn solve(
+        &mut self,
+        (game, has_a_loop): (&Game, bool),
+        exits: impl Iterator<Item = (Bounds, bool)>,
+        limits: Limits,
+    ) -> Result<(), Error> {
+        let (graph, nodes) = (&game.graph, game.graph.len());
+        refill(&mut self.bounds, nodes as usize, Bounds::ANY);
+        refill(&mut self.gets_on, nodes as usize, false);
+        for (bounds, gets_on) in exits {
+            self.bounds.push(bounds);
+            self.gets_on.push(gets_on);
+        }
+        self.worths.resize(game.rewards.len(), Bounds::ANY);
+        self.ranks.resize(nodes as usize, 0);
+        refill(&mut self.best, nodes as usize, UNDECIDED);
+        if !has_a_loop {
+            (0..nodes).rev().for_each(|node| self.back_up(game, node));
+            return Ok(());
+        }
+        refill(&mut self.places, self.bounds.len(), OUTSIDE);
+        let edges = (|node| graph.span(graph.moves(node)), |edge| graph.edges[edge as usize].to);
+        each_component(nodes, edges, |members| match *members {
+            [node] if graph.edges_of(graph.moves(node)).iter().all(|edge| edge.to != node) => {
+                self.back_up(game, node);
+                Ok(())
+            }
+            _ => self.iterate(game, members, limits),
+        })
+    }
+
+    /// Works out the worth of a node's moves, once that of their targets is final.
+    #[inline]
+    fn weigh(&mut self, game: &Game, node: u32) {
+        game.moves(node).for_each(|step| self.worths[step] = game.worth(step, &self.bounds));
+    }
+
+    /// Bellman's backup, for a node that is on no loop.
+    #[inline]
+    fn back_up(&mut self, game: &Game, node: u32) {
+        self.weigh(game, node);
+        let seeks_least = game.graph.seats[node as usize] == 2;
+        let pick = |one: f64, other: f64| if seeks_least { one.min(other) } else { one.max(other) };
+        let better = |one: Bounds, other: Bounds| Bounds {
+            low: pick(one.low, other.low),
+            high: pick(one.high, other.high),
+        };
+        let best = self.worths[game.moves(node)].iter().copied().reduce(better);
+        self.bounds[node as usize] = best.unwrap_or_default();
+        if self.decides {
+            let way = self.way_on(game, node, usize::MAX);
+            self.take(game, node, way);
+        }
+    }
+
+    /// Interval iteration, for nodes that all lead to each other.
+    fn iterate(&mut self, game: &Game, members: &[u32], limits: Limits) -> Result<(), Error> {
+        let mut places = std::mem::take(&mut self.places);
+        let hopeful = self.hopeful(game, members, &mut places);
+        (0..).zip(&hopeful).for_each(|(place, &node)| places[node as usize] = place);
+        self.part.unit = game.unit;
+        let loaded = self.part.load(game, (&hopeful, &places), &self.bounds);
+        if let Err(error) = loaded.and_then(|()| self.part.solve(game.endless_payoff, limits)) {
+            if self.decides || error.is_transient() {
+                return Err(error);
+            }
+            refill(&mut self.part.values, hopeful.len(), Bounds::ANY);
+        }
+        for (&node, &value) in hopeful.iter().zip(&self.part.values) {
+            (places[node as usize], self.bounds[node as usize]) = (OUTSIDE, value);
+        }
+        self.places = places;
+        if self.decides {
+            members.iter().for_each(|&node| self.weigh(game, node));
+            self.decide(game, members);
+        }
+        Ok(())
     }
 
     /// Whether a move may be as good as the best one, for all that the bounds can tell.
     pub fn may_be_best(&self, game: &Game, node: u32, place: u32) -> bool {
         let value = self.bounds[node as usize];
-        let slack = TIED * value.size().max(self.unit);
-        let worth = game.worth(game.moves(node).start + place as usize, &self.bounds);
+        let slack = TIED * value.size().max(game.unit);
+        let worth = self.worths[game.moves(node).start + place as usize];
         is_hopeless(value.high)
             || worth.overlaps(Bounds { low: value.low - slack, high: value.high + slack })
     }
@@ -124,15 +173,15 @@ impl Values {
     /// So the wider they are, the less counts as a tie.
     #[inline]
     pub fn right_moves(&self, game: &Game, node: u32) -> impl Iterator<Item = u32> {
-        let (own, seat) = (self.bounds[node as usize], game.seats[node as usize]);
-        let assured = move |step| match seat {
+        let (own, seat) = (self.bounds[node as usize], game.graph.seats[node as usize]);
+        let assured = move |step: usize| match seat {
             0 => 0.0,
-            1 => game.worth(step, &self.bounds).low,
-            _ => -game.worth(step, &self.bounds).high,
+            1 => self.worths[step].low,
+            _ => -self.worths[step].high,
         };
         let (most, size) = (
             game.moves(node).map(assured).fold(f64::NEG_INFINITY, f64::max),
-            own.size().max(self.unit),
+            own.size().max(game.unit),
         );
         let tie =
             own.width().min(TIED * size * (TIED * size / own.width())) + 32.0 * f64::EPSILON * size;
@@ -163,7 +212,7 @@ impl Values {
     /// A right move with which the play gets on, from among the first so many.
     fn way_on(&self, game: &Game, node: u32, most: usize) -> Option<u32> {
         let own = self.bounds[node as usize];
-        let would_stall = match game.seats[node as usize] {
+        let would_stall = match game.graph.seats[node as usize] {
             1 => own.high < game.endless_payoff,
             2 => own.low > game.endless_payoff,
             _ => false,

@@ -1,12 +1,11 @@
 //! What a designer wants to know of a solved game.
 
-use foldhash::HashMap;
 use serde_json::Value;
 
+use super::game::Bounds;
 use super::solution::Solution;
-use super::values::Values;
 use crate::base::Error;
-use crate::engine::{Advice, BestPlay, Limits, View};
+use crate::engine::{Advice, BestPlay, View};
 use crate::output::{self, number};
 
 /// The most that the text lists.
@@ -18,17 +17,26 @@ fn in_words(value: &Value) -> String {
 }
 
 impl Solution<'_> {
-    pub fn views(&self, best_play: &BestPlay, limits: Limits) -> Result<Vec<View>, Error> {
+    pub fn views(&mut self, best_play: &BestPlay) -> Result<Vec<View>, Error> {
         let objective = &self.search.objective;
-        let is_for_two = objective.is_for_two(self.game());
+        let is_for_two = objective.choosers() == 2;
         let measure = match &objective.aim {
             Some(aim) => format!("mean of `{}`", aim.name),
-            None if is_for_two && self.game().rewards.contains(&0.5) => "mean score".to_owned(),
+            None if objective.has_draws => "mean score".to_owned(),
             None => "chance of winning".to_owned(),
         };
         let (value, bound) = (number(best_play.value, 12), number(best_play.error_bound * 1.05, 2));
-        let whose = if is_for_two && objective.aim.is_none() { "seat 1's" } else { "the" };
-        let mut text = format!("With best play, {whose} {measure} is {value}, to within {bound}.");
+        let whose = match objective.replier.or(is_for_two.then_some(1)) {
+            Some(seat) if objective.aim.is_none() => format!("seat {seat}'s"),
+            _ => "the".to_owned(),
+        };
+        let play = objective
+            .replier
+            .map_or("best play".to_owned(), |seat| format!("seat {seat}'s best reply"));
+        let mut text = format!("With {play}, {whose} {measure} is {value}, to within {bound}.");
+        if objective.replier.is_some() && objective.aim.is_none() && objective.has_draws {
+            text += "\nA win scores 1, and a draw ½.";
+        }
         if is_for_two {
             text += "\nBest play takes the other seat to play best too.";
         }
@@ -38,67 +46,47 @@ impl Solution<'_> {
                 "\nA win scores 1, and a draw ½. Seat 1's edge over seat 2 is {edge} percentage points."
             );
         }
-        let mut views = vec![View::Text(text), self.skill(&format!("{whose} {measure}"), limits)?];
+        let mut views = vec![View::Text(text), self.skill(&format!("{whose} {measure}"))];
         views.push(self.never_right()?);
         views.extend(advice(&best_play.advice, &measure));
         Ok(views)
     }
 
     /// Best play beside random play.
-    fn skill(&self, measure: &str, limits: Limits) -> Result<View, Error> {
-        let game = self.game();
-        let seats = 1 + usize::from(self.search.objective.is_for_two(game));
-        let row = |is_random: [bool; 2]| {
-            let moves = |node: u32| {
-                let (all, seat) = (game.moves(node), usize::from(game.seats[node as usize]));
-                let best = all.start + self.values.best[node as usize] as usize;
-                if seat > 0 && is_random[seat - 1] { all } else { best..best + 1 }
-            };
-            let start =
-                match is_random.contains(&true).then(|| Values::of(&game.played(moves), limits)) {
-                    None => Some(self.values.at_start(game)),
-                    Some(Err(error)) if error.is_transient() => return Err(error),
-                    Some(values) => values.ok().map(|values| values.at_start(game)),
-                };
+    fn skill(&self, measure: &str) -> View {
+        let seats = self.pairings.len();
+        let row = |(is_random, &start): (&[bool; 2], &Bounds)| {
+            let is_known = start.width().is_finite();
             let value =
-                start.map_or("-".to_owned(), |start| number(self.shown(start).simplest(), 6));
+                if is_known { number(self.shown(start).simplest(), 6) } else { "-".to_owned() };
             let players = is_random[..seats].iter().map(|&own| if own { "random" } else { "best" });
-            Ok(players.map(str::to_owned).chain([value]).collect())
+            players.map(str::to_owned).chain([value]).collect()
         };
-        let cases = [[false, false], [true, false], [false, true]].into_iter().take(1 + seats);
+        let cases = [&[false; 2]].into_iter().chain(&self.pairings).zip(&self.values);
         let columns =
             if seats == 2 { &["seat 1", "seat 2", measure][..] } else { &["play", measure] };
-        Ok(View::table(
-            "How much skill matters",
-            columns,
-            cases.map(row).collect::<Result<Vec<_>, _>>()?,
-        ))
+        View::table("How much skill matters", columns, cases.map(row))
     }
 
     /// The options that are best only where all are as good.
-    fn never_right(&self) -> Result<View, Error> {
-        // For each option, where it is first offered, unless it is ever right.
-        let mut offered: HashMap<u32, Option<(u32, usize)>> = HashMap::default();
-        for node in self.choices() {
-            let options = &self.search.nodes.options[self.game().moves(node)];
-            if self.values.right_moves(self.game(), node).count() < options.len() {
-                for (place, &option) in options.iter().enumerate() {
-                    offered.entry(option).or_insert(Some((node, place)));
-                }
-                let right = self.values.right_moves(self.game(), node);
-                offered.extend(right.map(|place| (options[place as usize], None)));
-            }
-        }
-        if offered.is_empty() {
+    fn never_right(&mut self) -> Result<View, Error> {
+        let mut never = self.ledger.is_ever_right.take().unwrap_or_default();
+        if never.is_empty() {
             return Ok(View::Text("No choice in this game matters.".to_owned()));
         }
-        let mut never: Vec<(u32, usize)> = offered.into_values().flatten().collect();
-        never.sort_unstable();
-        let name =
-            |&(node, place): &(u32, usize)| Ok(in_words(&self.advice_at(node)?.options[place].0));
-        let names =
-            never.iter().take(MOST_NEVER_RIGHT).map(name).collect::<Result<Vec<_>, Error>>()?;
-        Ok(View::Text(match never.len() {
+        never.retain(|_, is_ever_right| !*is_ever_right);
+        let (count, mut names) = (never.len(), Vec::new());
+        self.search.breadth_first(|_, nodes| {
+            for asked in &nodes.asked {
+                let options =
+                    nodes.options[nodes.game.moves(asked.node)].iter().zip(&asked.words.1);
+                let found = options.filter(|(option, _)| never.remove(option).is_some());
+                names.extend(found.map(|(_, words)| in_words(words)));
+            }
+            Ok(names.len() < count.min(MOST_NEVER_RIGHT))
+        })?;
+        names.truncate(MOST_NEVER_RIGHT);
+        Ok(View::Text(match count {
             0 => "Each option is right in some position where the choice matters.".to_owned(),
             1..=MOST_NEVER_RIGHT => {
                 format!("Never right where the choice matters: {}.", names.join("; "))

@@ -1,16 +1,16 @@
-//! Lays the states of a graph out in parts, with the rows that each pass reads.
+//! Lays the states of a chain out in parts, with the rows that each pass reads.
 
 use std::array::from_fn;
 
 use super::part::{Block, LANES, Part};
 use crate::base::DoubleDouble;
-use crate::drive::exact::graph::{Graph, Kind};
+use crate::drive::exact::chain::{Chain, Kind};
 
 /// The states of a part, which one thread takes at a time. Sums are taken part by part.
 const PART: usize = 2048;
 
 pub(super) struct Layout<'a> {
-    pub graph: &'a Graph,
+    pub chain: &'a Chain,
     /// A number for each state, which is 0 between uses.
     pub counts: Vec<u32>,
 }
@@ -19,9 +19,9 @@ impl Layout<'_> {
     /// The `running` states of a phase, then the others that the phase `before` it leads to.
     pub fn parts(&mut self, before: &[u32], running: &[u32]) -> Vec<Part> {
         let mut others = Vec::new();
-        for edge in before.iter().flat_map(|&state| self.graph.edges(state)) {
+        for edge in before.iter().flat_map(|&state| self.chain.edges(state)) {
             let count = &mut self.counts[edge.to as usize];
-            if *count == 0 && self.graph.kinds[edge.to as usize] != Kind::Expanded {
+            if *count == 0 && self.chain.kinds[edge.to as usize] != Kind::Expanded {
                 others.push(edge.to);
             }
             *count += 1;
@@ -39,22 +39,22 @@ impl Layout<'_> {
 
     /// Returns how many rows of products a phase needs, and each edge as its end and its product.
     pub fn add_factors(&self, parts: &mut [Part]) -> (usize, Vec<(u32, u32)>) {
-        let (graph, mut rows, mut edges) = (self.graph, 1, Vec::new());
+        let (chain, mut rows, mut edges) = (self.chain, 1, Vec::new());
         let mut likelihoods: [Vec<u32>; LANES] = Default::default();
         for Part { states, factors, .. } in parts.iter_mut().filter(|part| part.is_running) {
             for block in states.chunks(LANES) {
                 likelihoods.iter_mut().for_each(Vec::clear);
                 for (lane, (&state, own)) in block.iter().zip(&mut likelihoods).enumerate() {
-                    own.extend(graph.edges(state).iter().map(|edge| edge.likelihood));
+                    own.extend(chain.edges(state).iter().map(|edge| edge.odds));
                     own.sort_unstable();
                     own.dedup();
-                    edges.extend(graph.edges(state).iter().map(|edge| {
-                        let row = rows + own.partition_point(|&other| other < edge.likelihood);
+                    edges.extend(chain.edges(state).iter().map(|edge| {
+                        let row = rows + own.partition_point(|&other| other < edge.odds);
                         (edge.to, (row * LANES + lane) as u32)
                     }));
                 }
                 let factor = |lane: usize, row: usize| match likelihoods[lane].get(row) {
-                    Some(&place) => graph.likelihoods[place as usize].probability,
+                    Some(&place) => chain.likelihoods[place as usize].probability,
                     None => DoubleDouble::ZERO,
                 };
                 let longest = likelihoods.iter().map(Vec::len).max().unwrap_or(0);

@@ -1,4 +1,4 @@
-//! Moves probability through a graph that has stopped growing, eight states at a time.
+//! Moves probability through a chain that has stopped growing, eight states at a time.
 //!
 //! A round has two passes. The first multiplies each state's probability by each likelihood that its
 //! edges have, which for a fair die is one product for all of them. In the second each state adds up
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use self::layout::Layout;
 use self::part::{Block, LANES, Part};
-use super::graph::Graph;
+use super::chain::Chain;
 use crate::base::{DoubleDouble, has_room_for};
 use crate::engine::{Backend, Distribution, on_backend};
 
@@ -30,20 +30,20 @@ pub(super) struct DenseFlow {
 
 impl DenseFlow {
     /// `None` unless every state that `frontier` can reach is expanded, and this flow would pay.
-    pub fn new(graph: &Graph, frontier: &[(u32, DoubleDouble)], backend: Backend) -> Option<Self> {
+    pub fn new(chain: &Chain, frontier: &[(u32, DoubleDouble)], backend: Backend) -> Option<Self> {
         if frontier.len() < SMALLEST_FRONTIER || backend.is_one_cell() {
             return None;
         }
-        let running = phases::find(graph, frontier)?;
+        let running = phases::find(chain, frontier)?;
         let most = frontier.len() * MOST_STATES_FOR_EACH_IN_IT * running.len();
-        let edges: usize = running.iter().flatten().map(|&state| graph.edges(state).len()).sum();
+        let edges: usize = running.iter().flatten().map(|&state| chain.edges(state).len()).sum();
         if running.iter().map(Vec::len).sum::<usize>() > most
             || edges > 1 << 28
-            || !has_room_for(graph.bytes() + 32 * edges as u64)
+            || !has_room_for(chain.bytes() + 32 * edges as u64)
         {
             return None;
         }
-        let mut layout = Layout { graph, counts: vec![0; graph.len()] };
+        let mut layout = Layout { chain, counts: vec![0; chain.len()] };
         let count = running.len();
         let before = |phase: usize| (phase + count - 1) % count;
         let mut phases: Vec<Vec<Part>> = (0..count)
@@ -55,7 +55,7 @@ impl DenseFlow {
             layout.add_sources(&mut phases[phase], &edges);
             most_rows = most_rows.max(rows);
         }
-        let mut weights = vec![DoubleDouble::ZERO; graph.len()];
+        let mut weights = vec![DoubleDouble::ZERO; chain.len()];
         frontier.iter().for_each(|&(state, weight)| weights[state as usize] = weight);
         for part in phases.iter_mut().flatten() {
             let of = |state: Option<&u32>| {
@@ -64,7 +64,7 @@ impl DenseFlow {
             let blocks =
                 part.states.chunks(LANES).map(|states| Block::of(|lane| of(states.get(lane))));
             part.weights = blocks.collect();
-            if part.is_running && !graph.rewards.is_empty() {
+            if part.is_running && !chain.rewards.is_empty() {
                 part.visits = vec![Block::default(); part.weights.len()];
             }
         }

@@ -4,19 +4,19 @@
 //! phase, and every edge leads from one phase to the next.
 
 use crate::base::DoubleDouble;
-use crate::drive::exact::graph::{Graph, Kind};
+use crate::drive::exact::chain::{Chain, Kind};
 
 /// The running states of each phase, that of `frontier` first. `None` if one of them has not been
 /// expanded, or if there is no loop among them.
-pub(super) fn find(graph: &Graph, frontier: &[(u32, DoubleDouble)]) -> Option<Vec<Vec<u32>>> {
-    let mut depths = vec![u32::MAX; graph.len()];
+pub(super) fn find(chain: &Chain, frontier: &[(u32, DoubleDouble)]) -> Option<Vec<Vec<u32>>> {
+    let mut depths = vec![u32::MAX; chain.len()];
     let mut reached: Vec<u32> = frontier.iter().map(|&(state, _)| state).collect();
     reached.iter().for_each(|&state| depths[state as usize] = 0);
     let (mut period, mut next) = (0, 0);
     while let Some(&state) = reached.get(next) {
         let depth = depths[state as usize] + 1;
-        for edge in graph.edges(state) {
-            match (graph.kinds[edge.to as usize], &mut depths[edge.to as usize]) {
+        for edge in chain.edges(state) {
+            match (chain.kinds[edge.to as usize], &mut depths[edge.to as usize]) {
                 (Kind::Unexpanded, _) => return None,
                 (Kind::Finished | Kind::Endless, _) => {}
                 (Kind::Expanded, own @ &mut u32::MAX) => {

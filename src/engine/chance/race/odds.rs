@@ -1,4 +1,4 @@
-//! The shortcut for exact mode: without `bump`, each player is followed alone.
+//! The odds of a race, from those of each player alone.
 //!
 //! When a player takes a turn, those before them have had one more go than those after. The round
 //! is the number of goes so far plus everyone's extra turns, so the chance of anything happening in
@@ -6,20 +6,26 @@
 //! the ways to share out the extra turns.
 //!
 //! Which round is the last is known only at the end. So one pass finds it, and a second adds up the
-//! wins and landings that come no later. Games in which all are stuck by then play on to `rounds`.
+//! wins and tallies that come no later. Games in which all are stuck by then play on to `rounds`.
 
-use super::Course;
-use super::solo::{Chain, Go, Solo, Split};
+use super::Chain;
+use super::solo::{Go, Solo, Split};
 use crate::base::{DoubleDouble, Error};
 use crate::engine::{Limits, Odds, expected_visits};
 
 /// Chains of extra turns less likely than this cannot matter beside the smallest `tolerance`.
 const BELOW_TOLERANCE: f64 = 1e-50;
 
-pub(super) fn solve(course: &Course, limits: Limits) -> Result<Option<Odds>, Error> {
-    let Some(chain) = Chain::new(course, limits)? else { return Ok(None) };
-    let (seats, last) = (course.starts.len(), last_round(course, &chain, limits)?);
-    let is_hopeless = course.starts.iter().all(|&start| !chain.is_live[2 * start as usize]);
+impl Chain {
+    /// `bins` are those of the game's one tally, if it has one. `None` if stuck players can get extra turns.
+    pub fn odds(&self, bins: Option<usize>, limits: Limits) -> Result<Option<Odds>, Error> {
+        solve(self, bins, limits)
+    }
+}
+
+fn solve(chain: &Chain, bins: Option<usize>, limits: Limits) -> Result<Option<Odds>, Error> {
+    let (seats, last) = (chain.starts.len(), last_round(chain, limits)?);
+    let is_hopeless = chain.starts.iter().all(|&start| !chain.is_live[start as usize]);
     let mut odds = Odds {
         by_round: vec![DoubleDouble::ZERO; last],
         endless: DoubleDouble::from(f64::from(is_hopeless)),
@@ -28,7 +34,7 @@ pub(super) fn solve(course: &Course, limits: Limits) -> Result<Option<Odds>, Err
     let (mut wins, mut visits) =
         (vec![DoubleDouble::ZERO; seats], vec![DoubleDouble::ZERO; chain.moves.len()]);
     let mut stuck = Vec::new();
-    let mut players = Players::new(course, &chain, (last, DoubleDouble::NEGLIGIBLE), limits);
+    let mut players = Players::new(chain, (last, DoubleDouble::NEGLIGIBLE), limits);
     while players.goes <= last {
         players.lap(|Moment { seat, round, go, waiting, others }| {
             for (extra, round) in (round..=last).enumerate().take(go.wins.len()) {
@@ -49,32 +55,30 @@ pub(super) fn solve(course: &Course, limits: Limits) -> Result<Option<Odds>, Err
             }
             let extra = last - round;
             if (last as u64) < limits.rounds && extra + 1 < go.wins.len() + others.len() {
-                add_stuck(&mut stuck, &[&[&go.during], waiting].concat(), extra, &chain);
+                add_stuck(&mut stuck, &[&[&go.during], waiting].concat(), extra, chain);
             }
         })?;
     }
-    let Some(later) = play_on(&stuck, &chain, seats, limits.rounds - last as u64, limits)? else {
+    odds.set_wins(wins);
+    let Some(bins) = bins else { return Ok(Some(odds)) };
+    let Some(later) = play_on(&stuck, chain, seats, limits.rounds - last as u64, limits)? else {
         return Ok(None);
     };
     visits.iter_mut().zip(later).for_each(|(visits, later)| *visits += later);
-
-    let mut landings = vec![DoubleDouble::ZERO; course.last_square() as usize];
+    let mut tally = vec![DoubleDouble::ZERO; bins];
     for (moves, &visits) in chain.moves.iter().zip(&visits) {
-        moves.iter().for_each(|turn| {
-            _ = turn
-                .landing
-                .map(|square| landings[square as usize - 1] += visits * turn.probability)
-        });
+        for (bin, turn) in moves.iter().filter_map(|turn| Some((turn.bin?, turn))) {
+            tally[bin as usize] += visits * turn.likelihood.probability;
+        }
     }
-    odds.tallies = vec![landings];
-    odds.set_wins(wins);
+    odds.tallies = vec![tally];
     Ok(Some(odds))
 }
 
 /// How many rounds to follow.
-fn last_round(course: &Course, chain: &Chain, limits: Limits) -> Result<usize, Error> {
+fn last_round(chain: &Chain, limits: Limits) -> Result<usize, Error> {
     let most = usize::try_from(limits.rounds).unwrap_or(usize::MAX - 1);
-    let mut players = Players::new(course, chain, (most, BELOW_TOLERANCE), limits);
+    let mut players = Players::new(chain, (most, BELOW_TOLERANCE), limits);
     // After each round from 0, the chance that the game is on and someone can still win.
     let mut running: Vec<DoubleDouble> = Vec::new();
     loop {
@@ -136,7 +140,7 @@ fn play_on(
         let is_waiting = !(state as usize).is_multiple_of(seats);
         let moves = if is_waiting { &[][..] } else { &chain.moves[state as usize / seats] };
         let moves = moves.iter().filter_map(move |turn| {
-            Some(((turn.to? * seats + seats - 1) as u32, turn.probability))
+            Some(((turn.to? + 1) * seats as u32 - 1, turn.likelihood.probability))
         });
         moves.chain(is_waiting.then(|| (state - 1, DoubleDouble::ONE)))
     };
@@ -172,17 +176,12 @@ struct Moment<'a> {
 }
 
 impl<'a> Players<'a> {
-    fn new(
-        course: &Course,
-        chain: &'a Chain,
-        (last, negligible): (usize, f64),
-        limits: Limits<'a>,
-    ) -> Self {
-        let mut starts = course.starts.clone();
+    fn new(chain: &'a Chain, (last, negligible): (usize, f64), limits: Limits<'a>) -> Self {
+        let mut starts = chain.starts.clone();
         starts.sort_unstable();
         starts.dedup();
         let solos = starts.iter().map(|&start| Solo::new(chain, start)).collect();
-        let seats = course.starts.iter().map(|start| starts.partition_point(|other| other < start));
+        let seats = chain.starts.iter().map(|start| starts.partition_point(|other| other < start));
         Self { chain, limits, last, negligible, solos, seats: seats.collect(), goes: 0, work: 0 }
     }
 

@@ -1,0 +1,214 @@
+//! Backward induction: solves each component of states as soon as all that it leads to is solved.
+//!
+//! The search goes depth first, and has nodes and edges only for the states whose components are still
+//! open. Of any other it keeps the key and the values. In a game with no loop, that leaves one path.
+
+use std::ops::Range;
+
+use super::game::{Bounds, Game};
+use super::ledger::Ledger;
+use super::round_tree::NODE;
+use super::search::Search;
+use super::values::Values;
+use crate::base::{Error, prefetch};
+use crate::drive::Control;
+use crate::drive::exact::components::{Components, Walk};
+use crate::engine::Kept;
+
+/// States between looks at the limits.
+const CHECK_EVERY: usize = 1 << 11;
+
+/// What a solved state has in place of its node.
+const GETS_ON: u32 = u32::MAX;
+const GOES_ROUND: u32 = u32::MAX - 1;
+
+/// For each of two seats, whether it plays at random, and not best.
+pub(super) type Pairing = [bool; 2];
+
+/// A state whose component is open.
+struct Open {
+    state: u32,
+    node: u32,
+    first_successor: u32,
+}
+
+pub(super) struct Induction<'s, 'a> {
+    search: &'s mut Search<'a>,
+    ledger: &'s mut Ledger,
+    control: &'s Control,
+    pairings: &'s [Pairing],
+    /// For each state, its value, and then that under each pairing.
+    solved: Vec<Bounds>,
+    /// For each state, its node while it is open.
+    standing: Vec<u32>,
+    open: Vec<Open>,
+    /// The component in hand. Its edges lead to its own nodes, and past those to `exits`.
+    component: Game,
+    exits: Vec<u32>,
+    played: Game,
+    /// Those of the component, and then those under each pairing.
+    values: Vec<Values>,
+    /// What an endless play was taken to be worth in the first loop.
+    first_endless_payoff: Option<f64>,
+    entered: usize,
+}
+
+pub(super) fn too_large(error: Error) -> Error {
+    let error = error.within("the search for best play");
+    error.help("make the game smaller, or raise `max_states` if there is memory to spare")
+}
+
+impl<'s, 'a> Induction<'s, 'a> {
+    /// The value of the game, and then that under each pairing. Each choice goes into the ledger.
+    pub fn run(
+        search: &'s mut Search<'a>,
+        ledger: &'s mut Ledger,
+        pairings: &'s [Pairing],
+        control: &'s Control,
+    ) -> Result<Vec<Bounds>, Error> {
+        search.nodes.clear();
+        let width = 1 + pairings.len();
+        let values = (0..width).map(|place| Values::new(place == 0)).collect();
+        let (solved, standing, open, component, exits, played) = Default::default();
+        let mut all = Self {
+            search,
+            ledger,
+            control,
+            pairings,
+            solved,
+            standing,
+            open,
+            component,
+            exits,
+            played,
+            values,
+            first_endless_payoff: None,
+            entered: 0,
+        };
+        let (mut components, starts) = (Components::default(), all.search.starts.clone());
+        starts.iter().try_for_each(|&(state, _)| components.search(state, &mut all))?;
+        all.search.check()?;
+        all.admit()?;
+        if all
+            .first_endless_payoff
+            .is_some_and(|first| first != all.search.objective.endless_payoff())
+        {
+            // That depends on the whole game, which is known only now.
+            let Self { search, ledger, .. } = all;
+            ledger.start_again();
+            return Self::run(search, ledger, pairings, control);
+        }
+        if let [(only, _)] = starts[..] {
+            return Ok(all.solved[only as usize * width..][..width].to_vec());
+        }
+        starts.iter().for_each(|&(state, odds)| all.search.nodes.game.add_edge(state, odds));
+        all.search.nodes.end_plain_node(0.0);
+        all.solve_from(0)?;
+        Ok(all.values.iter().map(|values| values.bounds[0]).collect())
+    }
+
+    /// The bytes count what solving the open states will add.
+    fn admit(&self) -> Result<(), Error> {
+        let (Search { states, nodes, limits, .. }, graph) =
+            (&*self.search, &self.search.nodes.game.graph);
+        if graph.edges.len() >= NODE as usize / 2 {
+            return Err(Error::run("the game's open loops have over a billion outcomes in all"));
+        }
+        let open = 72 * graph.seats.len() + 32 * nodes.game.rewards.len() + 24 * graph.edges.len();
+        let kept = states.key_bytes() + 56 * states.len() + self.ledger.bytes();
+        self.control.set_done(states.len() as u64);
+        limits.admit(states.len() as u64, (open + kept) as u64).map_err(too_large)
+    }
+
+    /// Solves the nodes from one on.
+    fn solve_from(&mut self, first: u32) -> Result<(), Error> {
+        let Self { search, component, exits, standing, solved, values, .. } = self;
+        let (count, width, mut has_a_loop) =
+            (search.nodes.game.graph.len() - first, values.len(), false);
+        exits.clear();
+        component.copy_from(&search.nodes.game, first, |target| {
+            if target & NODE != 0 {
+                return (target ^ NODE) - first;
+            } else if standing[target as usize] < GOES_ROUND {
+                has_a_loop = true;
+                return standing[target as usize] - first;
+            }
+            exits.push(target);
+            count + exits.len() as u32 - 1
+        });
+        (component.unit, component.endless_payoff) =
+            (search.objective.unit(), search.objective.endless_payoff());
+        if has_a_loop {
+            self.first_endless_payoff.get_or_insert(component.endless_payoff);
+        }
+        let outside = |value: usize| {
+            let (solved, standing) = (&*solved, &*standing);
+            let exits = exits.iter().map(|&state| state as usize);
+            exits.map(move |state| (solved[state * width + value], standing[state] == GETS_ON))
+        };
+        let [best, others @ ..] = &mut values[..] else { return Ok(()) };
+        best.solve((component, has_a_loop), outside(0), search.limits)?;
+        self.ledger.add(component, best, (&search.nodes, first));
+        for (value, (values, pairing)) in (1..).zip(others.iter_mut().zip(self.pairings)) {
+            self.played.play(component, |node| {
+                let (all, seat) =
+                    (component.graph.moves(node), component.graph.seats[node as usize]);
+                let step = all.start + best.best[node as usize] as usize;
+                if seat > 0 && pairing[usize::from(seat) - 1] { all } else { step..step + 1 }
+            });
+            values.solve((&self.played, has_a_loop), outside(value), search.limits)?;
+        }
+        Ok(())
+    }
+}
+
+impl Walk for Induction<'_, '_> {
+    type Stop = Error;
+
+    fn enter(&mut self, state: u32, depth: usize) -> Result<Range<u32>, Error> {
+        let first_successor = self.search.nodes.successors.len() as u32;
+        let nodes = self.search.expand((state, depth as u64), Kept::Hashes)?;
+        self.search.nodes.as_shown[nodes.start as usize..]
+            .iter()
+            .for_each(|&own| self.ledger.best.prefetch(own));
+        let states = self.search.states.len();
+        self.standing.resize(states, 0);
+        self.solved.resize(states * self.values.len(), Bounds::ANY);
+        self.standing[state as usize] = nodes.start;
+        self.open.push(Open { state, node: nodes.start, first_successor });
+        for &successor in &self.search.nodes.successors[first_successor as usize..] {
+            prefetch(&raw const self.solved[successor as usize * self.values.len()]);
+            prefetch(&raw const self.standing[successor as usize]);
+        }
+        let edges = first_successor..self.search.nodes.successors.len() as u32;
+        self.entered += 1 + edges.len() / 64;
+        if self.entered >= CHECK_EVERY || states as u64 > self.search.limits.max_states {
+            self.entered = 0;
+            self.admit()?;
+        }
+        Ok(edges)
+    }
+
+    #[inline]
+    fn follow(&mut self, edges: &mut Range<u32>) -> Result<Option<u32>, Error> {
+        Ok(edges.next().map(|edge| self.search.nodes.successors[edge as usize]))
+    }
+
+    fn leave(&mut self, members: &[u32]) -> Result<(), Error> {
+        let first_open = self.open.len() - members.len();
+        let Open { node: first, first_successor, .. } = self.open[first_open];
+        self.solve_from(first)?;
+        let (values, mut end) = (&self.values, self.component.graph.len());
+        for Open { state, node, .. } in self.open.drain(first_open..).rev() {
+            let own = (node - first) as usize;
+            let slots = &mut self.solved[state as usize * values.len()..];
+            slots.iter_mut().zip(values).for_each(|(slot, values)| *slot = values.bounds[own]);
+            self.standing[state as usize] =
+                if values[0].gets_on[own] { GETS_ON } else { GOES_ROUND };
+            self.ledger.add_state(state, (&self.component, &values[0]), node - first..end);
+            end = node - first;
+        }
+        self.search.nodes.truncate(first, first_successor);
+        Ok(())
+    }
+}

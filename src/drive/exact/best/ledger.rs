@@ -1,0 +1,94 @@
+//! What is kept of a component's choices once its nodes are gone.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+
+use super::game::{Bounds, Game};
+use super::hidden_cards::Dispute;
+use super::round_tree::Nodes;
+use super::values::Values;
+use crate::engine::BestOptions;
+
+/// What a move is worth, and whether it is as good as any.
+pub(super) type Entry = (Bounds, bool);
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    pub best: BestOptions,
+    /// The choices that look the same in several states, and have other best options there.
+    pub disputes: HashMap<u64, Dispute>,
+    /// Whether `best` is final, so that play keeps to it.
+    pub is_settled: bool,
+    /// If it is wanted, for each option that is offered where the choice matters, whether it is ever right.
+    pub is_ever_right: Option<HashMap<u32, bool>>,
+    /// Whether the moves of every state are wanted. Otherwise they are those that `firsts` has.
+    pub wants_all: bool,
+    /// Where the entries of a state's moves start.
+    pub firsts: HashMap<u32, usize>,
+    entries: Vec<Entry>,
+}
+
+impl Ledger {
+    pub fn bytes(&self) -> usize {
+        self.best.bytes() + size_of_val(&self.entries[..]) + 32 * self.firsts.len()
+    }
+
+    pub fn start_again(&mut self) {
+        (self.best, self.disputes, self.entries) = Default::default();
+        self.is_ever_right.iter_mut().for_each(HashMap::clear);
+    }
+
+    #[inline]
+    pub fn wants(&self, state: u32) -> bool {
+        self.wants_all || self.firsts.contains_key(&state)
+    }
+
+    /// Notes the choices of a component, which is a copy of `nodes` from one on. Once it is settled, it
+    /// gives `values` its options instead.
+    #[inline]
+    pub fn add(&mut self, game: &Game, values: &mut Values, (nodes, first): (&Nodes, u32)) {
+        for node in (0..game.graph.len()).filter(|&node| game.graph.seats[node as usize] > 0) {
+            let (as_shown, own) =
+                (nodes.as_shown[(first + node) as usize], values.best[node as usize]);
+            let known = *self.best.entry(as_shown, own);
+            if self.is_settled {
+                values.best[node as usize] = known;
+                continue;
+            } else if known != own {
+                self.disputes.entry(as_shown).or_default();
+            }
+            if let Some(dispute) = self.disputes.get_mut(&as_shown) {
+                dispute.hear(game, values, node);
+            }
+            let Some(is_ever_right) = &mut self.is_ever_right else { continue };
+            let options = &nodes.options[nodes.game.graph.moves(first + node)];
+            if values.right_moves(game, node).count() < options.len() {
+                options.iter().for_each(|&option| _ = is_ever_right.entry(option).or_insert(false));
+                let right = values.right_moves(game, node);
+                is_ever_right.extend(right.map(|place| (options[place as usize], true)));
+            }
+        }
+    }
+
+    /// Notes the moves of a state's nodes, if they are wanted.
+    #[inline]
+    pub fn add_state(&mut self, state: u32, (game, values): (&Game, &Values), nodes: Range<u32>) {
+        if self.is_settled || !self.wants(state) {
+            return;
+        }
+        self.firsts.insert(state, self.entries.len());
+        for node in nodes {
+            let first = self.entries.len();
+            self.entries.extend(game.graph.moves(node).map(|step| (values.worths[step], false)));
+            values
+                .right_moves(game, node)
+                .for_each(|place| self.entries[first + place as usize].1 = true);
+        }
+    }
+
+    /// Those of some moves, which are counted from the first of a state.
+    pub fn entries(&self, state: u32, moves: Range<usize>) -> Option<&[Entry]> {
+        self.entries.get(*self.firsts.get(&state)?..)?.get(moves)
+    }
+}
