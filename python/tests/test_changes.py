@@ -50,7 +50,13 @@ def test_a_fork_of_python_rules_gives_the_bytes_of_its_parent(rounds):
 
 @pytest.mark.parametrize(
     ("slip", "changes", "words"),
-    [("", {"slip": "x"}, "only `rate`"), ("", {"rate": None}, "None"), ("", {"after": 2}, "another name"), ("column", {"rate": 2}, "start"), ("state", {"rate": 2}, "start")],
+    [
+        ("", {"slip": "x"}, "only `rate`"),
+        ("", {"rate": None}, "None"),
+        ("", {"after": 2}, "another name"),
+        ("column", {"rate": 2}, "start"),
+        ("state", {"rate": 2}, "start"),
+    ],
 )
 def test_a_change_that_would_be_ignored_is_refused(slip, changes, words):
     with pytest.raises(spinney.InputError, match=words):

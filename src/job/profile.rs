@@ -121,7 +121,7 @@ fn describe(profile: &Profile) -> String {
         .peak_memory_bytes
         .map(|bytes| format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)));
     let tier = match (profile.mode, profile.states) {
-        (Mode::Exact, None) => "none: the model's exact shortcut runs no rounds".to_owned(),
+        (Mode::Exact, None) => "none: the model's exact shortcut found the odds".to_owned(),
         _ => format!("{}{reason}", profile.tier.name()),
     };
     let facts = [

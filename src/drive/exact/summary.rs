@@ -85,7 +85,11 @@ pub(super) fn outcome(
         ),
     }
     for (tally, bins) in shape.tallies.iter().zip(&odds.tallies) {
-        result.insert(tally.name.clone(), tally.field(bins.iter().map(|weight| weight.reported())));
+        let mean = match tally.is_a_reward {
+            true => (bins[0] - bins[1]).get().into(),
+            false => tally.field(bins.iter().map(|weight| weight.reported())),
+        };
+        result.insert(tally.name.clone(), mean);
     }
     result.insert(
         "distribution".into(),

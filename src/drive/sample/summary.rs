@@ -172,10 +172,11 @@ impl Summary {
         }
         result.insert("unfinished".into(), unfinished.into());
         for (tally, bins) in shape.tallies.iter().zip(&self.tallies) {
-            result.insert(
-                tally.name.clone(),
-                tally.field(bins.iter().map(|&count| self.share(count))),
-            );
+            let mean = match tally.net(bins) {
+                Some(net) => (net as f64 / self.runs.max(1) as f64).into(),
+                None => tally.field(bins.iter().map(|&count| self.share(count))),
+            };
+            result.insert(tally.name.clone(), mean);
         }
         result.insert("stats".into(), self.fields.describe().into());
         let lengths: Vec<_> = self

@@ -141,7 +141,9 @@ fn sample(
             .or_insert((1..=seats as u64).map(|seat| u8::from(winner == Some(seat))).collect());
     }
     let listed = world.tally_shapes().zip(tallies).filter(|(shape, _)| shape.width.is_none());
-    row.extend(listed.map(|(shape, bins)| (shape.name.clone(), bins.into())));
+    row.extend(listed.map(|(shape, bins)| {
+        (shape.name.clone(), shape.net(&bins).map_or_else(|| bins.into(), Value::from))
+    }));
     add_reports(&mut row, played.reports);
     let is_unread = played.rounds == 0 && outputs.metrics.is_some() && !outputs.metrics_ends;
     let first = is_unread.then(|| world.read_metrics().unwrap_or_default());

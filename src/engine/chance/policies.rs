@@ -33,9 +33,10 @@ impl Policy {
         self.names().iter().any(|name| name == BEST || name == BEST_REPLY)
     }
 
-    /// The seat that plays the best reply, if one does.
+    /// The seat that plays the best reply, if one does. With nobody to reply to, that is best play.
     pub fn replier(&self) -> Option<usize> {
-        self.names().iter().position(|name| name == BEST_REPLY).map(|place| place + 1)
+        let place = self.names().iter().position(|name| name == BEST_REPLY)?;
+        (self.names().len() > 1).then_some(place + 1)
     }
 
     /// Who plays in a search. A seat whose options are all tried has `random`.
@@ -54,7 +55,8 @@ impl Policy {
         let searches =
             self.names().iter().filter(|&name| name == BEST || name == BEST_REPLY).count();
         let is_for_several = matches!(self, Self::ForAll(_)) && seats != Some(1);
-        if self.replier().is_some() && (searches > 1 || is_for_several) {
+        let has_a_reply = self.names().iter().any(|name| name == BEST_REPLY);
+        if has_a_reply && (searches > 1 || is_for_several) {
             return Err(Error::input(
                 "`best_reply` is for one seat, against policies that do not adapt",
             )
@@ -149,7 +151,7 @@ impl Plan {
 
     /// Has best play seek the highest mean of `name`, and not a win. A second seat seeks the lowest.
     ///
-    /// If a system takes the [`Reward`](crate::Reward), `name` is what that is called. Otherwise it is
+    /// If a system takes the [`Reward`](crate::Reward), `name` is a new one for that. Otherwise it is
     /// a result field as the game finishes, `rounds`, or a [`Tally`](crate::Tally), in which each count is
     /// a reward of its bin's number.
     pub fn maximise(&mut self, name: &str) -> &mut Self {

@@ -84,14 +84,14 @@ impl TallyShape {
         if self.is_a_reward { [1.0, -1.0][bin] } else { (self.first_label + bin) as f64 }
     }
 
+    /// The gains less the losses, if it is a reward.
+    pub fn net(&self, bins: &[u64]) -> Option<i64> {
+        self.is_a_reward.then(|| bins[0].wrapping_sub(bins[1]) as i64)
+    }
+
     /// A value for each bin, as a list or a list of rows.
     pub fn field(&self, bins: impl Iterator<Item = impl Into<Value>>) -> Value {
         let bins: Vec<Value> = bins.map(Into::into).collect();
-        if let (true, [gains, losses]) = (self.is_a_reward, &bins[..]) {
-            let whole = gains.as_i64().zip(losses.as_i64()).map(|(gains, losses)| gains - losses);
-            let decimal = gains.as_f64().zip(losses.as_f64()).map(|(gains, losses)| gains - losses);
-            return whole.map_or(decimal.into(), Value::from);
-        }
         match self.width {
             Some(width) => bins.chunks(width.max(1)).collect(),
             None => bins.into(),

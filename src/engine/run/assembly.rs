@@ -9,7 +9,7 @@ use super::timers::Timers;
 use crate::base::Error;
 use crate::engine::build::messages::check_messages;
 use crate::engine::chance::race::is_only_a_race;
-use crate::engine::report::reward::withdraw_an_idle_reward;
+use crate::engine::report::reward::settle_the_reward;
 use crate::engine::state::hidden::UnregisteredWrites;
 use crate::engine::tiers::choice::Survey;
 use crate::engine::{
@@ -24,7 +24,7 @@ impl Simulation {
         world.resource_mut::<Chance>().players = game.policies.seat(spec, game.seats)?;
 
         let mut footprints = systems.initialize(&mut world)?;
-        withdraw_an_idle_reward(&mut world, (&mut systems, &mut footprints), &mut plan.tallies);
+        settle_the_reward(&mut world, (&mut systems, &mut footprints), &mut plan.tallies)?;
         if game.is_a_race && !(plan.tallies.is_empty() && is_only_a_race(&footprints)) {
             game.solver = None;
         }

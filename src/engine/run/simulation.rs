@@ -332,9 +332,8 @@ impl Simulation {
     /// The result as it stands.
     pub fn result(&mut self) -> Result<Fields, Error> {
         self.publish_round();
-        let Self { systems, world, progress, .. } = self;
-        let mut result = read_fields(&mut systems.results, world, progress.round)?;
-        systems.results.iter().try_for_each(|result| result.rule.refuse_scratch_counts())?;
+        let mut result = self.read_results()?;
+        self.systems.results.iter().try_for_each(|result| result.rule.refuse_scratch_counts())?;
         self.refuse_a_lost_order()?;
         if let Some(last) = self.reports.warm_up {
             if self.systems.metrics.is_empty() {

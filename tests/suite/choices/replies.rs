@@ -5,7 +5,7 @@ use serde_json::Value;
 use spinney::Outcome;
 use spinney::prelude::*;
 
-use crate::extending::from_nothing;
+use crate::extending::{Blank, from_nothing};
 use crate::support::{Folder, assert_mentions, close};
 
 /// Each of three seats in turn names a face, and the first to name that of the die wins.
@@ -120,6 +120,74 @@ fn earning(overrides: &[&str], is_most: bool) -> Value {
         };
     });
     serde_json::json!(spinney::run(&scenario).unwrap())
+}
+
+/// A game in which the player may wait for ever, or quit and get `AMOUNT`.
+fn quitting<const AMOUNT: i32>(overrides: &[&str], aim: fn(&mut Plan) -> &mut Plan) -> Scenario {
+    #[derive(Resource, Serialize, Deserialize)]
+    struct HasQuit(bool);
+
+    let play = |mut has_quit: ResMut<HasQuit>, mut reward: ResMut<Reward>, chance: Res<Chance>| {
+        has_quit.0 = chance.shared("turn").choose(1, &(), &[false, true]) == Some(&true);
+        reward.add(if has_quit.0 { AMOUNT } else { 0 });
+    };
+    from_nothing(overrides, move |plan| {
+        plan.insert(HasQuit(false)).state::<HasQuit>().add(Stage::Move, play);
+        aim(plan.finish_when(|has_quit: Res<HasQuit>| has_quit.0));
+    })
+}
+
+#[test]
+fn a_lone_player_does_not_stall_to_avoid_a_cost() {
+    for policy in ["policy=best", "policy=['best_reply']"] {
+        let pay = |scenario| spinney::run(&scenario).unwrap().result["pay"].clone();
+        assert_eq!(pay(quitting::<5>(&[policy, "rounds=9"], |plan| plan.minimise("pay"))), 5);
+        assert_eq!(pay(quitting::<-5>(&[policy, "rounds=9"], |plan| plan.maximise("pay"))), -5);
+    }
+}
+
+#[test]
+fn a_reward_needs_a_name_of_its_own() {
+    for mode in ["mode=run", "samples=3", "mode=exact"] {
+        let refusal = |aim| spinney::run(&quitting::<5>(&[mode], aim)).unwrap_err().to_string();
+        assert_mentions(&refusal(|plan| plan), &["`Reward`", "no name"]);
+        for message in [
+            refusal(|plan| plan.minimise("rounds")),
+            refusal(|plan| plan.minimise("pay").result("pay", || 1)),
+            refusal(|plan| plan.minimise("pay").tally::<u8>("pay", 2)),
+        ] {
+            assert_mentions(&message, &["`Reward`", "is taken"]);
+        }
+    }
+}
+
+fn trade(mut reward: ResMut<Reward>, chance: Res<Chance>) {
+    reward.add(-1_000_000_000);
+    reward.add(1_000_000_000 + i32::from(chance.shared("luck").below(3) == 0));
+}
+
+#[test]
+fn a_sweep_has_one_column_for_a_reward() {
+    let registry = Registry::default().with::<Blank>().extend("blank", |plan| {
+        plan.add(Stage::Move, trade).finish_when(|| true).maximise("pay");
+    });
+    let folder = Folder::new();
+    let mut request = spinney::job::Sweep { out: folder.path().to_owned(), ..Default::default() };
+    request.selection.scenario = "blank".to_owned();
+    request.selection.set = ["sweep.seed=[1]", "samples=600"].map(String::from).into();
+    spinney::job::Job::default().sweep(&registry, &request).unwrap();
+    let rows = folder.table("results.csv");
+    let sum: f64 = rows.iter().map(|row| row["pay"].parse::<f64>().unwrap()).sum();
+    let sample = Scenario::open(&registry, "blank", &["seed=1", "samples=600"]).unwrap();
+    assert_eq!(spinney::run(&sample).unwrap().result["pay"], sum / 600.0);
+}
+
+#[test]
+fn gains_and_losses_that_nearly_cancel_keep_their_digits() {
+    let scenario = from_nothing(&["mode=exact"], |plan| {
+        plan.add(Stage::Move, trade).finish_when(|| true).maximise("pay");
+    });
+    assert!(close(&spinney::run(&scenario).unwrap().result["pay"], 1.0 / 3.0, 1e-16));
 }
 
 #[test]

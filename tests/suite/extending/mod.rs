@@ -30,7 +30,7 @@ pub fn extended(
 
 /// A model with no rules, for a test to give some.
 #[derive(serde::Deserialize, JsonSchema)]
-struct Blank {}
+pub struct Blank {}
 
 impl Model for Blank {
     const NAME: &'static str = "blank";

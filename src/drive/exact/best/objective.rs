@@ -187,12 +187,11 @@ impl Objective {
     /// A lone player gains nothing by never finishing.
     #[inline]
     pub fn endless_payoff(&self) -> f64 {
-        let has_rivals = self.replier.is_some() && self.seats != Some(1);
         match self.source {
             Source::Winner => self.draw(),
-            _ if has_rivals || self.choosers() == 2 => 0.0,
+            _ if self.replier.is_some() || self.choosers() == 2 => 0.0,
             Source::Field => self.least_reward,
-            _ if self.sign() < 0.0 => HOPELESS,
+            _ if self.sign() < 0.0 || self.least_reward < 0.0 => HOPELESS,
             _ => 0.0,
         }
     }
@@ -204,7 +203,7 @@ impl Objective {
             (Source::Winner, 2) if self.replier.is_none() => {
                 Bounds { low: 1.0 - high, high: 1.0 - low }
             }
-            _ if is_hopeless(high) => Bounds::at(f64::INFINITY),
+            _ if is_hopeless(high) => Bounds::at(-self.sign() * f64::INFINITY),
             _ if self.sign() < 0.0 => Bounds { low: -high, high: -low },
             _ => value,
         }
