@@ -1,11 +1,11 @@
 //! Values that cost much to work out, kept by their keys within a bound on memory.
 
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 
-use super::{Error, lock};
+use super::{Error, inside, lock};
 
 /// A cache that would hold more than this drops one in so many of its values.
 const MOST_BYTES: usize = 256 << 20;
@@ -47,6 +47,6 @@ impl<K: Eq + Hash, V> Cache<K, V> {
 
     #[inline]
     pub fn clear(&mut self) {
-        self.0.get_mut().unwrap_or_else(PoisonError::into_inner).clear();
+        inside(&mut self.0).clear();
     }
 }

@@ -21,7 +21,7 @@ pub use self::error::{Error, ErrorKind};
 pub(crate) use self::escapes::{plain, plain_json};
 pub(crate) use self::inlining::SeenLate;
 pub(crate) use self::key_table::{Fingerprint, KeyTable};
-pub(crate) use self::lock::lock;
+pub(crate) use self::lock::{inside, lock};
 #[cfg(feature = "cli")]
 pub(crate) use self::memory::keep_freed_memory;
 pub(crate) use self::memory::{has_room_for, has_room_to_double, prefetch, scattered_table};

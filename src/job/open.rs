@@ -31,7 +31,7 @@ impl Selection {
 
     pub(crate) fn open_with(&self, registry: &Registry, notes: Notes) -> Result<Scenario, Error> {
         let mut overrides = Setting::all_typed(&self.set)?;
-        overrides.extend(self.values.iter().map(|(name, value)| Setting::given(name, value)));
+        overrides.extend(Setting::all_given(&self.values));
         let inputs = Inputs::with_notes(notes);
         for (path, text) in &self.files {
             inputs.files().insert(path.clone(), Arc::new(text.clone().into_bytes()));
@@ -108,7 +108,7 @@ impl Resume {
         let mut checkpoint = Checkpoint::read(&self.from)?;
         checkpoint.is_trusted = self.trust;
         let mut overrides = Setting::all_typed(&self.set)?;
-        overrides.extend(self.values.iter().map(|(name, value)| Setting::given(name, value)));
+        overrides.extend(Setting::all_given(&self.values));
         let (scenario, outputs) =
             checkpoint.open((registry, &self.from), &overrides, self.wanted.outputs()?, notes)?;
         let scenario = self.execution.limit(scenario.with_backend(backend()?));

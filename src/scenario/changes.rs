@@ -139,7 +139,7 @@ impl Simulation {
     /// The same with values, as Python has them.
     #[doc(hidden)]
     pub fn set_values(&mut self, values: &Fields) -> Result<(), Error> {
-        self.set_all(&Vec::from_iter(values.iter().map(|(name, own)| Setting::given(name, own))))
+        self.set_all(&Setting::all_given(values))
     }
 
     fn set_all(&mut self, overrides: &[Setting]) -> Result<(), Error> {

@@ -55,6 +55,10 @@ impl Setting {
         Self { name: name.to_owned(), text, given }
     }
 
+    pub fn all_given(values: &Fields) -> Vec<Self> {
+        values.iter().map(|(name, value)| Self::given(name, value)).collect()
+    }
+
     /// Its value, unless its text is no TOML.
     pub(super) fn value(&self) -> Option<Value> {
         self.given.as_deref().cloned().or_else(|| parse_value(&self.text))

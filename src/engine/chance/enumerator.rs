@@ -6,16 +6,16 @@
 //! best play, choices join the list too.
 
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
 
 use super::choices::Choice;
 use super::outcomes::{Likelihood, outcomes_of};
 use super::question::Question;
-use crate::base::{DoubleDouble, Error, lock};
+use crate::base::{DoubleDouble, Error, inside, lock};
 use crate::engine::run::failure::fail;
 
 /// The most draws in a row that exact mode will follow. More come of a loop that draws until it is
@@ -101,11 +101,6 @@ pub(crate) struct Enumerator {
     pub replier: Option<usize>,
     /// A round with more outcomes than this will be refused.
     pub most_outcomes: u64,
-}
-
-#[inline]
-fn inside(added: &mut Mutex<Added>) -> &mut Added {
-    added.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Added {

@@ -1,17 +1,11 @@
 //! Runs rounds with other chance than the seed gives: another replicate's, or each outcome in turn.
 
-use std::sync::{Mutex, PoisonError};
-
 use bevy_ecs::prelude::{Resource, World};
 
 use super::enumerator::Enumerator;
 use super::watcher::Watcher;
-use crate::base::Error;
+use crate::base::{Error, inside};
 use crate::engine::{Chance, Recording, Round, RunKey, Simulation};
-
-fn inside<T>(mutex: &mut Mutex<T>) -> &mut T {
-    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Does `work`, in which any draw fails with `error`.
 pub(crate) fn without_draws<T>(
@@ -35,7 +29,7 @@ impl Simulation {
     pub(crate) fn reseed(&mut self, seed: u64, replicate: u64) {
         (self.recipe.spec.seed, self.recipe.spec.replicate) = (seed, replicate);
         self.start.state = None;
-        self.world.resource_mut::<Chance>().reseed(RunKey::new(seed, replicate));
+        self.chance().reseed(RunKey::new(seed, replicate));
     }
 
     /// Has chance give each outcome of its draws in turn, up to so many for a round. With `None` it

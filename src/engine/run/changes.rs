@@ -122,7 +122,7 @@ impl RunSpec {
         let plain = Self { changes: Changes::default(), timings_sink: None, ..self.clone() };
         let mut world = plain.build(needs)?;
         let usual = Outline::of(&mut world)?;
-        world.hidden_state()?.map_or(Ok(()), |reason| Err(cannot_carry(&reason)))?;
+        world.refuse_state_that_would_be_lost()?;
         drop(world);
         if first == 0
             && !self.model.code.is_built_in()
@@ -134,7 +134,7 @@ impl RunSpec {
             let changed = Self { params: self.params_after(place + 1), ..plain.clone() };
             let within = |error: Error| error.within(format!("the change after round {after}"));
             let mut world = changed.build(needs).map_err(|error| within(error.about("change")))?;
-            world.hidden_state()?.map_or(Ok(()), |reason| Err(cannot_carry(&reason)))?;
+            world.refuse_state_that_would_be_lost()?;
             let (outline, change) = (Outline::of(&mut world)?, &self.changes.list[place..=place]);
             if outline.rules != usual.rules {
                 return Err(changes_too_much(change, "systems or state")
@@ -150,13 +150,17 @@ impl RunSpec {
 }
 
 impl Simulation {
+    fn refuse_state_that_would_be_lost(&mut self) -> Result<(), Error> {
+        self.hidden_state()?.map_or(Ok(()), |reason| Err(cannot_carry(&reason)))
+    }
+
     /// Has values hold from the next round on. An error leaves the run as it was.
     pub(crate) fn add_change(&mut self, values: Fields) -> Result<(), Error> {
         self.progress.failure.clone().map_or(Ok(()), Err)?;
         if self.progress.finished {
             return Err(Error::input("the run has finished, so a change would have no effect"));
         }
-        self.hidden_state()?.map_or(Ok(()), |reason| Err(cannot_carry(&reason)))?;
+        self.refuse_state_that_would_be_lost()?;
         let (Recipe { spec, needs, .. }, after) = (&self.recipe, self.progress.round);
         let (mut list, mut place) = (spec.changes.list.to_vec(), spec.changes.count_in(after + 1));
         let is_a_repeat =
@@ -208,7 +212,7 @@ impl Simulation {
     /// Carries the state over to the parameters of the next round.
     #[cold]
     pub(super) fn make_changes(&mut self) -> Result<(), Error> {
-        self.hidden_state()?.map_or(Ok(()), |reason| Err(cannot_carry(&reason)))?;
+        self.refuse_state_that_would_be_lost()?;
         let snapshot = self.snapshot()?;
         self.build_again_for(snapshot.round + 1)?;
         self.load(&snapshot)?;

@@ -55,7 +55,7 @@ impl Objective {
                     ));
             }
             None => Source::Winner,
-            Some(Aim { name, .. }) => match tallies.iter().rposition(|own| own.name == *name) {
+            Some(Aim { name, .. }) => match tallies.iter().position(|own| own.name == *name) {
                 Some(place) => Source::Tally(place),
                 None if name == "rounds" => Source::Rounds,
                 None => Source::Field,

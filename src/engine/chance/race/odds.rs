@@ -19,60 +19,56 @@ const BELOW_TOLERANCE: f64 = 1e-50;
 impl Chain {
     /// `bins` are those of the game's one tally, if it has one. `None` if stuck players can get extra turns.
     pub fn odds(&self, bins: Option<usize>, limits: Limits) -> Result<Option<Odds>, Error> {
-        solve(self, bins, limits)
-    }
-}
-
-fn solve(chain: &Chain, bins: Option<usize>, limits: Limits) -> Result<Option<Odds>, Error> {
-    let (seats, last) = (chain.starts.len(), last_round(chain, limits)?);
-    let is_hopeless = chain.starts.iter().all(|&start| !chain.is_live[start as usize]);
-    let mut odds = Odds {
-        by_round: vec![DoubleDouble::ZERO; last],
-        endless: DoubleDouble::from(f64::from(is_hopeless)),
-        ..Odds::default()
-    };
-    let (mut wins, mut visits) =
-        (vec![DoubleDouble::ZERO; seats], vec![DoubleDouble::ZERO; chain.moves.len()]);
-    let mut stuck = Vec::new();
-    let mut players = Players::new(chain, (last, DoubleDouble::NEGLIGIBLE), limits);
-    while players.goes <= last {
-        players.lap(|Moment { seat, round, go, waiting, others }| {
-            for (extra, round) in (round..=last).enumerate().take(go.wins.len()) {
-                let mut in_time = Split::default();
-                for (won, &others) in odds.by_round[round..].iter_mut().zip(others) {
-                    *won += go.wins[extra] * others.total();
-                    in_time += others;
+        let (seats, last) = (self.starts.len(), last_round(self, limits)?);
+        let is_hopeless = self.starts.iter().all(|&start| !self.is_live[start as usize]);
+        let mut odds = Odds {
+            by_round: vec![DoubleDouble::ZERO; last],
+            endless: DoubleDouble::from(f64::from(is_hopeless)),
+            ..Odds::default()
+        };
+        let (mut wins, mut visits) =
+            (vec![DoubleDouble::ZERO; seats], vec![DoubleDouble::ZERO; self.moves.len()]);
+        let mut stuck = Vec::new();
+        let mut players = Players::new(self, (last, DoubleDouble::NEGLIGIBLE), limits);
+        while players.goes <= last {
+            players.lap(|Moment { seat, round, go, waiting, others }| {
+                for (extra, round) in (round..=last).enumerate().take(go.wins.len()) {
+                    let mut in_time = Split::default();
+                    for (won, &others) in odds.by_round[round..].iter_mut().zip(others) {
+                        *won += go.wins[extra] * others.total();
+                        in_time += others;
+                    }
+                    wins[seat] += go.wins[extra] * in_time.total();
+                    odds.endless += go.gets_stuck[extra] * in_time.stuck;
+                    if let Some(&others) = others.get(last - round) {
+                        odds.running += (go.during.standing[extra] * others).live;
+                    }
+                    let turns = visits.iter_mut().zip(&go.during.spots[extra]);
+                    for (visits, &weight) in turns.filter(|(_, weight)| !weight.is_zero()) {
+                        *visits += weight * in_time.total();
+                    }
                 }
-                wins[seat] += go.wins[extra] * in_time.total();
-                odds.endless += go.gets_stuck[extra] * in_time.stuck;
-                if let Some(&others) = others.get(last - round) {
-                    odds.running += (go.during.standing[extra] * others).live;
+                let extra = last - round;
+                if (last as u64) < limits.rounds && extra + 1 < go.wins.len() + others.len() {
+                    add_stuck(&mut stuck, &[&[&go.during], waiting].concat(), extra, self);
                 }
-                let turns = visits.iter_mut().zip(&go.during.spots[extra]);
-                for (visits, &weight) in turns.filter(|(_, weight)| !weight.is_zero()) {
-                    *visits += weight * in_time.total();
-                }
-            }
-            let extra = last - round;
-            if (last as u64) < limits.rounds && extra + 1 < go.wins.len() + others.len() {
-                add_stuck(&mut stuck, &[&[&go.during], waiting].concat(), extra, chain);
-            }
-        })?;
-    }
-    odds.set_wins(wins);
-    let Some(bins) = bins else { return Ok(Some(odds)) };
-    let Some(later) = play_on(&stuck, chain, seats, limits.rounds - last as u64, limits)? else {
-        return Ok(None);
-    };
-    visits.iter_mut().zip(later).for_each(|(visits, later)| *visits += later);
-    let mut tally = vec![DoubleDouble::ZERO; bins];
-    for (moves, &visits) in chain.moves.iter().zip(&visits) {
-        for (bin, turn) in moves.iter().filter_map(|turn| Some((turn.bin?, turn))) {
-            tally[bin as usize] += visits * turn.likelihood.probability;
+            })?;
         }
+        odds.set_wins(wins);
+        let Some(bins) = bins else { return Ok(Some(odds)) };
+        let Some(later) = play_on(&stuck, self, seats, limits.rounds - last as u64, limits)? else {
+            return Ok(None);
+        };
+        visits.iter_mut().zip(later).for_each(|(visits, later)| *visits += later);
+        let mut tally = vec![DoubleDouble::ZERO; bins];
+        for (moves, &visits) in self.moves.iter().zip(&visits) {
+            for (bin, turn) in moves.iter().filter_map(|turn| Some((turn.bin?, turn))) {
+                tally[bin as usize] += visits * turn.likelihood.probability;
+            }
+        }
+        odds.tallies = vec![tally];
+        Ok(Some(odds))
     }
-    odds.tallies = vec![tally];
-    Ok(Some(odds))
 }
 
 /// How many rounds to follow.
