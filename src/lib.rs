@@ -55,14 +55,14 @@ pub use base::thread_pool;
 pub use base::{Error, ErrorKind, Notes};
 pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profile, run};
 pub use each::{Each, EachView};
-#[doc(hidden)]
-pub use engine::Declaration;
 pub use engine::{
     Advice, AgentId, Agents, Backend, BestPlay, Chance, DetectChanges, Draws, Fields, InParallel,
     InTurn, MessageMutator, MessageReader, Mode, Model, Outcome, ParameterList, Parameters, Plan,
     Query, QueryIter, Registry, Report, Reward, Roster, Round, SearchProfile, Simulation, Single,
     Stage, Tally, Tier, TurnEnd, Values, View,
 };
+#[doc(hidden)]
+pub use engine::{Declaration, skips_a_field};
 pub use input::{InputPath, Line, Text};
 pub use scenario::Scenario;
 

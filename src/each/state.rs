@@ -5,7 +5,8 @@
 ///
 /// `#[resource]` makes a type a resource. `#[kind]` makes it a [kind](crate::Plan::kind) of agent,
 /// which has a colour of its own on a grid and is the quickest to count there. The macro derives
-/// `Component` or `Resource`, `Serialize` and `Deserialize`, and takes no generic types.
+/// `Component` or `Resource`, `Serialize` and `Deserialize`, and takes no generic types and no
+/// field that serde skips.
 ///
 /// ```
 /// use spinney::prelude::*;
@@ -46,6 +47,11 @@ macro_rules! state {
         #[serde(crate = "serde")]
         $($done)*
         $($head)* $end
+
+        const _: () = assert!(
+            !$crate::skips_a_field(stringify!($($head)* $end)),
+            "state is saved whole: move the field that serde skips to a `scratch` or `derived` type",
+        );
 
         $crate::inventory::submit!($crate::Declaration::of::<$name>(file!(), $crate::state!(@is $derive), match $is_kind {
             true => Some($crate::grid::register_kind::<$name>),

@@ -85,6 +85,7 @@ pub use self::run::stage::Stage;
 pub use self::run::timers::SearchProfile;
 pub(crate) use self::run::timers::{Durations, Timings, TimingsSink, TracedRound, WorkAhead};
 pub(crate) use self::state::changing::ChangingState;
+pub use self::state::skipped::skips_a_field;
 pub(crate) use self::state::snapshot::Snapshot;
 pub(crate) use self::state::trial::{MOST_ROUNDS, is_within_budget};
 pub(crate) use self::tiers::choice::Survey;

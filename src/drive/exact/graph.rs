@@ -61,7 +61,13 @@ impl<Odds> Graph<Odds> {
     /// Ends a move, which has the edges since the last one.
     #[inline]
     pub fn end_move(&mut self) {
-        self.first_edges.push(self.edges.len() as u32);
+        self.end_move_at(self.edges.len() as u32);
+    }
+
+    /// Ends a move whose edges are still to come, at the place after its last.
+    #[inline]
+    pub fn end_move_at(&mut self, end: u32) {
+        self.first_edges.push(end);
     }
 
     /// Ends a node, which has the moves since the last one.

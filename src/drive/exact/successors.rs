@@ -43,15 +43,6 @@ impl Successors {
         self.all.clear();
     }
 
-    /// Hashes the last key, and has its place among `states` on its way from memory.
-    #[inline]
-    fn hash_the_last(&mut self, states: &KeyTable) {
-        if let Some(Successor { key, hash, .. }) = self.all.last_mut() {
-            *hash = Fingerprint::of(&self.keys[key.clone()]);
-            states.prefetch(*hash);
-        }
-    }
-
     /// Runs each outcome of the round after a state. `follow` takes what it needs of one, moves chance on,
     /// and says whether more follow and how many more bytes it has kept. `shares` is how many lists like
     /// this are being filled. Returns false on an interrupt.
@@ -64,11 +55,10 @@ impl Successors {
         mut follow: impl FnMut(&mut Simulation) -> Result<(bool, usize), Error>,
     ) -> Result<bool, Error> {
         let (mut checked, mut outcomes, from) = (self.bytes(), 0, states.key(state));
+        let first = self.all.len();
         loop {
             world.load(from, round)?;
             world.simulation.step()?;
-            // Bytes that have only just been written are slow to read as words, so this comes late.
-            self.hash_the_last(states);
             let start = self.keys.len();
             world.write_key(&mut self.keys)?;
             self.all.push(Successor {
@@ -84,7 +74,11 @@ impl Successors {
                 limits.admit(outcomes, checked * shares)?;
             }
             if !has_more || limits.is_interrupted() {
-                self.hash_the_last(states);
+                // Their places among `states` are fetched from memory together.
+                for Successor { key, hash, .. } in &mut self.all[first..] {
+                    *hash = Fingerprint::of(&self.keys[key.clone()]);
+                    states.prefetch(*hash);
+                }
                 if has_more {
                     // The world's next round must not go on from this one's draws.
                     world.simulation.enumerate_chance(None);

@@ -216,12 +216,20 @@ impl Enumerator {
         Some(0)
     }
 
-    /// What happened in the round that has just been run, in order.
+    #[inline(always)]
+    fn take_in_new_draws(&mut self) {
+        let new_draws = &mut inside(&mut self.added).draws;
+        new_draws.iter().for_each(|&draw| self.draws.push(draw));
+        new_draws.clear();
+    }
+
+    /// What happened in the round that has just been run, in order. It can be asked once.
     #[inline]
     pub fn events(&mut self) -> impl Iterator<Item = Event<'_>> {
-        let Added { draws: new_draws, choices, .. } = inside(&mut self.added);
-        let (mut choices, old_draws) = (choices.iter_mut(), self.draws.len());
-        self.draws.iter().chain(&*new_draws).enumerate().map(move |(place, draw)| {
+        let old_draws = self.draws.len();
+        self.take_in_new_draws();
+        let mut choices = inside(&mut self.added).choices.iter_mut();
+        self.draws.iter().enumerate().map(move |(place, draw)| {
             let (option, is_new) = (draw.taken as usize, place >= old_draws);
             match draw.is_a_choice.then(|| choices.next()).flatten() {
                 Some(choice) => Event::Choice { choice, option, is_new },
@@ -251,8 +259,8 @@ impl Enumerator {
     /// Moves on to the next combination, or empties itself and returns false if that was the last.
     #[inline]
     pub fn advance(&mut self) -> bool {
+        self.take_in_new_draws();
         let added = inside(&mut self.added);
-        self.draws.append(&mut added.draws);
         while let Some(draw) = self.draws.last_mut() {
             if draw.taken + 1 < draw.count {
                 draw.take(draw.taken + 1, &added.outcomes);

@@ -21,7 +21,7 @@ pub(super) enum Question<Weights> {
 
 impl<Weights: AsRef<[f64]>> Question<Weights> {
     /// A number that tells it from other questions.
-    #[inline]
+    #[inline(always)]
     pub fn fingerprint(&self) -> u64 {
         let both = |one: u32, other: u32| u64::from(one) << 32 | u64::from(other);
         match *self {

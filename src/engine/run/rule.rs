@@ -26,7 +26,7 @@ pub(crate) struct Rule<Out = ()> {
     pub reports: Option<String>,
     /// As in its [`Footprint`], once it is initialized.
     pub is_structural: bool,
-    /// Whether a faster tier has another system do its work.
+    /// Whether rounds leave it out, since its work is done in another way.
     pub is_skipped: bool,
     takes_chance: bool,
     /// What it has been seen to look at, that a snapshot does not hold.

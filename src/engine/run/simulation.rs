@@ -116,6 +116,7 @@ impl Progress {
 
 impl Simulation {
     /// Runs one round, unless the run has finished.
+    #[inline]
     pub fn step(&mut self) -> Result<(), Error> {
         if self.reports.warm_up.is_some() || self.reports.history.is_some() {
             return self.step_with_metrics_if(|_| false).map(drop);
@@ -197,7 +198,7 @@ impl Simulation {
         })
     }
 
-    fn run_round(&mut self, mut digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
+    fn run_round(&mut self, digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
         self.progress.round += 1;
         self.progress.steps = self.progress.steps.wrapping_add(1);
         if self.footprints.reads_round || self.footprints.is_structural {
@@ -209,52 +210,86 @@ impl Simulation {
             let round = self.progress.round;
             self.chance().begin_round(round);
         }
-        let Self { world, systems, state, checks, progress, .. } = self;
         let mut running = 0;
-        let finished = catch_failure(|| {
-            if !checks.are_on() && digests.is_none() {
-                return systems.run_round(world, &mut running, |_, _| ());
-            }
-            let agents = checks.timers.as_ref().map_or(0, |_| count_agents(world));
-            checks.timers.iter_mut().for_each(Timers::start_round);
-            let finished = systems.run_round(world, &mut running, |world, system| {
-                checks
-                    .look_at_messages(world, Some(system.place), system)
-                    .unwrap_or_else(|error| fail(error));
-                checks.after_system(world, state, system);
-                checks.timers.iter_mut().for_each(|timers| timers.lap(system.place));
-                digests.iter_mut().for_each(|digests| digests.push(state.digest(world)));
-            });
-            if let Some(timers) = &mut checks.timers {
-                timers.end_round(world, progress.round, agents);
-                if systems.has_fallen_back {
-                    timers.fall_back();
-                }
-            }
-            finished
+        let finished = catch_failure(|| match self.checks.are_on() || digests.is_some() {
+            true => self.run_with_checks(&mut running, digests),
+            false => self.systems.run_round(&mut self.world, &mut running, |_, _| ()),
         });
-        self.progress.finished = finished.map_err(|error| {
-            let title = systems.at(running).map(|(name, origin)| origin.title(name));
-            self.progress
-                .failure
-                .insert(name_the_system(error, &title.unwrap_or_default(), self.progress.round))
-                .clone()
-        })?;
+        self.progress.finished = finished.map_err(|error| self.fail_at(running, error))?;
         if self.footprints.is_structural {
-            if systems.has_fallen_back {
-                self.state.resume_resets();
-            }
-            self.state.forget_agents();
-            world.clear_trackers();
-            checks
-                .strays
-                .refuse(world)
-                .map_err(|error| self.progress.failure.insert(error).clone())?;
+            self.end_a_structural_round()?;
         }
         if self.progress.steps.is_multiple_of(TICK_CHECK_ROUNDS) {
-            systems.check_change_ticks(world);
+            self.systems.check_change_ticks(&mut self.world);
         }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn run_with_checks(
+        &mut self,
+        running: &mut usize,
+        mut digests: Option<&mut Vec<u64>>,
+    ) -> Result<bool, Error> {
+        let Self { world, systems, state, checks, progress, .. } = self;
+        let agents = checks.timers.as_ref().map_or(0, |_| count_agents(world));
+        checks.timers.iter_mut().for_each(Timers::start_round);
+        let finished = systems.run_round(world, running, |world, system| {
+            checks
+                .look_at_messages(world, Some(system.place), system)
+                .unwrap_or_else(|error| fail(error));
+            checks.after_system(world, state, system);
+            checks.timers.iter_mut().for_each(|timers| timers.lap(system.place));
+            digests.iter_mut().for_each(|digests| digests.push(state.digest(world)));
+        });
+        if let Some(timers) = &mut checks.timers {
+            timers.end_round(world, progress.round, agents);
+            if systems.has_fallen_back {
+                timers.fall_back();
+            }
+        }
+        finished
+    }
+
+    /// Names the system at a place in the round in its error, with which every later round will fail.
+    #[cold]
+    fn fail_at(&mut self, place: usize, error: Error) -> Error {
+        let title = self.systems.at(place).map(|(name, origin)| origin.title(name));
+        let error = name_the_system(error, &title.unwrap_or_default(), self.progress.round);
+        self.progress.failure.insert(error).clone()
+    }
+
+    #[inline(never)]
+    fn end_a_structural_round(&mut self) -> Result<(), Error> {
+        if self.systems.has_fallen_back {
+            self.state.resume_resets();
+        }
+        self.state.forget_agents();
+        self.world.clear_trackers();
+        let refused = self.checks.strays.refuse(&mut self.world);
+        refused.map_err(|error| self.progress.failure.insert(error).clone())?;
         self.refuse_a_lost_order()
+    }
+
+    /// Whether the finishing condition reads only what is saved or constant, and changes nothing.
+    pub(crate) fn finishes_by_state_alone(&self) -> bool {
+        let clocks = [self.world.component_id::<Chance>(), self.world.component_id::<Round>()];
+        let mut unsaved = self.state.unsaved_types().chain(clocks.into_iter().flatten());
+        let finish = self.footprints.round.last().filter(|_| self.has_finishing_condition());
+        !self.footprints.is_structural
+            && finish
+                .is_some_and(|finish| !finish.may_write() && !unsaved.any(|id| finish.reads(id)))
+    }
+
+    /// Takes the finishing condition out of the round, for a caller that asks it of each state.
+    pub(crate) fn finish_only_when_judged(&mut self) {
+        self.systems.finish.iter_mut().for_each(|finish| finish.is_skipped = true);
+    }
+
+    /// Whether the finishing condition holds now.
+    pub(crate) fn judge(&mut self) -> Result<bool, Error> {
+        let Some(finish) = &mut self.systems.finish else { return Ok(false) };
+        Ok(finish.run_alone(&mut self.world, self.progress.round)? == Some(true))
     }
 
     #[inline]

@@ -146,7 +146,9 @@ impl Systems {
                 self.has_fallen_back = true;
             }
         }
-        let Some(finish) = &mut self.finish else { return Ok(false) };
+        let Some(finish) = self.finish.as_mut().filter(|rule| !rule.is_skipped) else {
+            return Ok(false);
+        };
         let finished = finish.run(world)?;
         ended(world, Ran::of(finish, *running));
         Ok(finished == Some(true))

@@ -15,7 +15,7 @@ use super::types::StateTypes;
 use crate::base::Error;
 use crate::engine::agents::ids::agents_by_id;
 use crate::engine::footprints::peeks::Peek;
-use crate::engine::run::names::type_name;
+use crate::engine::run::names::{short_name, type_name};
 use crate::engine::{AgentId, Chance, Footprint, Simulation};
 
 #[derive(Default)]
@@ -82,6 +82,7 @@ impl Simulation {
             .or_else(|| other_entity(&self.world))
             .or_else(|| self.unregistered_change())
             .or_else(|| self.unsaved_component())
+            .or_else(|| self.skipped_field())
             .or_else(|| self.taker_of_the_world())
             .or(changed.map(|name| format!("the rules changed `{name}`"))))
     }
@@ -91,6 +92,7 @@ impl Simulation {
         const VOUCH: &str = "keep what it remembers in registered state. If it carries nothing from \
                              round to round, call `.stateless()` right after you add it";
         const REGISTER: &str = "keep all that lasts from round to round in `plan.state`";
+        const UNSKIP: &str = "save the field too, or move it to a `scratch` or `derived` type";
         let Self { footprints, world, .. } = self;
         let run = footprints.rebuilds.iter().chain(&footprints.round).chain(&footprints.results);
         let with_a_filter = run.clone().find(|system| system.has_change_filter());
@@ -109,6 +111,7 @@ impl Simulation {
             .or_else(|| self.peeks().next().map(|(peek, kind)| (peek, kind.remedy())))
             .or_else(|| Some((self.unregistered_change()?, REGISTER)))
             .or_else(|| Some((stray()?, VOUCH)))
+            .or_else(|| Some((self.skipped_field()?, UNSKIP)))
             .or_else(|| Some((self.unsaved_component().filter(|_| !is_put_back)?, REGISTER)));
         match found {
             Some((reason, help)) => {
@@ -148,6 +151,12 @@ impl Simulation {
             .or_else(|| footprints.all().find_map(Footprint::may_keep_state))
             .or_else(|| self.first_peek())
             .or_else(|| other_entity(world))
+            .or_else(|| self.skipped_field())
+    }
+
+    fn skipped_field(&self) -> Option<String> {
+        let name = self.state.saved.iter().find_map(|state| state.skipper)?;
+        Some(format!("`{}` has a field that serde skips", short_name(name)))
     }
 
     fn unregistered_change(&self) -> Option<String> {

@@ -32,7 +32,7 @@ impl StateTypes {
             .and_then(|()| agents.iter().try_for_each(|(id, _)| put(bytes, id)))
             .map_err(|error| failed("AgentId", error))?;
         let mut has_late = false;
-        for StateType { id, name, saved, is_late } in &mut self.saved {
+        for StateType { id, name, saved, is_late, .. } in &mut self.saved {
             has_late |= *is_late && world.contains_resource_by_id(*id);
             let holders =
                 if *is_late { Holders::Agents(agents) } else { holders(world, *id, agents) };
@@ -98,7 +98,7 @@ impl StateTypes {
         let are_new =
             load_agents(world, agents, &mut bytes).map_err(|error| failed("AgentId", error))?;
         let mut reshaped = Vec::new();
-        for StateType { id, name, saved, is_late } in &mut self.saved {
+        for StateType { id, name, saved, is_late, .. } in &mut self.saved {
             let holders =
                 if *is_late { Holders::Agents(agents) } else { holders(world, *id, agents) };
             saved

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::codec::{Column, Saved, Typed};
+use super::skipped;
 use crate::base::Error;
 use crate::engine::run::names::{short_name, type_name};
 use crate::engine::{AgentId, Footprint};
@@ -17,6 +18,8 @@ pub(super) struct StateType {
     pub saved: Box<dyn Saved>,
     /// Whether it is a resource that was not there after set-up.
     pub is_late: bool,
+    /// The name of a struct within it that has a field which serde skips.
+    pub skipper: Option<&'static str>,
 }
 
 pub(crate) type MessageCount = fn(&World) -> usize;
@@ -61,6 +64,8 @@ impl StateTypes {
                 name: std::any::type_name::<T>(),
                 saved,
                 is_late: false,
+                // What the engine's own types skip does not outlast a system.
+                skipper: skipped::find::<T>().filter(|name| !name.starts_with("spinney::")),
             });
         }
     }
@@ -140,6 +145,11 @@ impl StateTypes {
 
     pub fn is_saved(&self, id: ComponentId) -> bool {
         self.saved.iter().any(|saved| saved.id == id)
+    }
+
+    /// The registered types whose values a snapshot does not hold.
+    pub fn unsaved_types(&self) -> impl Iterator<Item = ComponentId> {
+        self.known.iter().copied().filter(|&id| !self.is_saved(id))
     }
 
     pub fn scratch_types(&self) -> impl Iterator<Item = ComponentId> {

@@ -25,6 +25,15 @@ const GOES_ROUND: u32 = u32::MAX - 1;
 /// For each of two seats, whether it plays at random, and not best.
 pub(super) type Pairing = [bool; 2];
 
+/// What is kept of each state, together, so that it is one fetch from memory.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Standing {
+    /// Its node while it is open.
+    node: u32,
+    value: Bounds,
+}
+
 /// A state whose component is open.
 struct Open {
     state: u32,
@@ -37,10 +46,9 @@ pub(super) struct Induction<'s, 'a> {
     ledger: &'s mut Ledger,
     control: &'s Control,
     pairings: &'s [Pairing],
-    /// For each state, its value, and then that under each pairing.
-    solved: Vec<Bounds>,
-    /// For each state, its node while it is open.
-    standing: Vec<u32>,
+    standing: Vec<Standing>,
+    /// For each state, its value under each pairing.
+    paired: Vec<Bounds>,
     open: Vec<Open>,
     /// The component in hand. Its edges lead to its own nodes, and past those to `exits`.
     component: Game,
@@ -67,21 +75,18 @@ impl<'s, 'a> Induction<'s, 'a> {
         control: &'s Control,
     ) -> Result<Vec<Bounds>, Error> {
         search.nodes.clear();
-        let width = 1 + pairings.len();
-        let values = (0..width).map(|place| Values::new(place == 0)).collect();
-        let (solved, standing, open, component, exits, played) = Default::default();
         let mut all = Self {
             search,
             ledger,
             control,
             pairings,
-            solved,
-            standing,
-            open,
-            component,
-            exits,
-            played,
-            values,
+            standing: Vec::new(),
+            paired: Vec::new(),
+            open: Vec::new(),
+            component: Game::default(),
+            exits: Vec::new(),
+            played: Game::default(),
+            values: (0..=pairings.len()).map(|place| Values::new(place == 0)).collect(),
             first_endless_payoff: None,
             entered: 0,
         };
@@ -99,7 +104,8 @@ impl<'s, 'a> Induction<'s, 'a> {
             return Self::run(search, ledger, pairings, control);
         }
         if let [(only, _)] = starts[..] {
-            return Ok(all.solved[only as usize * width..][..width].to_vec());
+            let paired = &all.paired[only as usize * pairings.len()..][..pairings.len()];
+            return Ok([&[all.standing[only as usize].value], paired].concat());
         }
         starts.iter().for_each(|&(state, odds)| all.search.nodes.game.add_edge(state, odds));
         all.search.nodes.end_plain_node(0.0);
@@ -122,16 +128,16 @@ impl<'s, 'a> Induction<'s, 'a> {
 
     /// Solves the nodes from one on.
     fn solve_from(&mut self, first: u32) -> Result<(), Error> {
-        let Self { search, component, exits, standing, solved, values, .. } = self;
-        let (count, width, mut has_a_loop) =
-            (search.nodes.game.graph.len() - first, values.len(), false);
+        let Self { search, component, exits, standing, paired, values, .. } = self;
+        let count = search.nodes.game.graph.len() - first;
+        let mut has_a_loop = false;
         exits.clear();
         component.copy_from(&search.nodes.game, first, |target| {
             if target & NODE != 0 {
                 return (target ^ NODE) - first;
-            } else if standing[target as usize] < GOES_ROUND {
+            } else if standing[target as usize].node < GOES_ROUND {
                 has_a_loop = true;
-                return standing[target as usize] - first;
+                return standing[target as usize].node - first;
             }
             exits.push(target);
             count + exits.len() as u32 - 1
@@ -141,22 +147,21 @@ impl<'s, 'a> Induction<'s, 'a> {
         if has_a_loop {
             self.first_endless_payoff.get_or_insert(component.endless_payoff);
         }
-        let outside = |value: usize| {
-            let (solved, standing) = (&*solved, &*standing);
-            let exits = exits.iter().map(|&state| state as usize);
-            exits.map(move |state| (solved[state * width + value], standing[state] == GETS_ON))
-        };
+        let outside = exits.iter().map(|&state| standing[state as usize]);
+        let outside = outside.map(|exit| (exit.value, exit.node == GETS_ON));
         let [best, others @ ..] = &mut values[..] else { return Ok(()) };
-        best.solve((component, has_a_loop), outside(0), search.limits)?;
+        best.solve((component, has_a_loop), outside, search.limits)?;
         self.ledger.add(component, best, (&search.nodes, first));
-        for (value, (values, pairing)) in (1..).zip(others.iter_mut().zip(self.pairings)) {
+        for (place, (values, pairing)) in others.iter_mut().zip(self.pairings).enumerate() {
             self.played.play(component, |node| {
                 let (all, seat) =
                     (component.graph.moves(node), component.graph.seats[node as usize]);
                 let step = all.start + best.best[node as usize] as usize;
                 if seat > 0 && pairing[usize::from(seat) - 1] { all } else { step..step + 1 }
             });
-            values.solve((&self.played, has_a_loop), outside(value), search.limits)?;
+            let value_of = |&state: &u32| paired[state as usize * self.pairings.len() + place];
+            let outside = exits.iter().map(|state| (value_of(state), false));
+            values.solve((&self.played, has_a_loop), outside, search.limits)?;
         }
         Ok(())
     }
@@ -172,12 +177,12 @@ impl Walk for Induction<'_, '_> {
             .iter()
             .for_each(|&own| self.ledger.best.prefetch(own));
         let states = self.search.states.len();
-        self.standing.resize(states, 0);
-        self.solved.resize(states * self.values.len(), Bounds::ANY);
-        self.standing[state as usize] = nodes.start;
+        self.standing.resize(states, Standing { node: 0, value: Bounds::ANY });
+        self.paired.resize(states * self.pairings.len(), Bounds::ANY);
+        self.standing[state as usize].node = nodes.start;
         self.open.push(Open { state, node: nodes.start, first_successor });
         for &successor in &self.search.nodes.successors[first_successor as usize..] {
-            prefetch(&raw const self.solved[successor as usize * self.values.len()]);
+            prefetch(self.paired.as_ptr().wrapping_add(successor as usize * self.pairings.len()));
             prefetch(&raw const self.standing[successor as usize]);
         }
         let edges = first_successor..self.search.nodes.successors.len() as u32;
@@ -191,7 +196,8 @@ impl Walk for Induction<'_, '_> {
 
     #[inline]
     fn follow(&mut self, edges: &mut Range<u32>) -> Result<Option<u32>, Error> {
-        Ok(edges.next().map(|edge| self.search.nodes.successors[edge as usize]))
+        let mut targets = edges.map(|edge| self.search.nodes.successors[edge as usize]);
+        Ok(targets.find(|&state| self.standing[state as usize].node < GOES_ROUND))
     }
 
     fn leave(&mut self, members: &[u32]) -> Result<(), Error> {
@@ -201,10 +207,12 @@ impl Walk for Induction<'_, '_> {
         let (values, mut end) = (&self.values, self.component.graph.len());
         for Open { state, node, .. } in self.open.drain(first_open..).rev() {
             let own = (node - first) as usize;
-            let slots = &mut self.solved[state as usize * values.len()..];
-            slots.iter_mut().zip(values).for_each(|(slot, values)| *slot = values.bounds[own]);
-            self.standing[state as usize] =
-                if values[0].gets_on[own] { GETS_ON } else { GOES_ROUND };
+            self.standing[state as usize] = Standing {
+                node: if values[0].gets_on[own] { GETS_ON } else { GOES_ROUND },
+                value: values[0].bounds[own],
+            };
+            let slots = self.paired[state as usize * self.pairings.len()..].iter_mut();
+            slots.zip(&values[1..]).for_each(|(slot, values)| *slot = values.bounds[own]);
             self.ledger.add_state(state, (&self.component, &values[0]), node - first..end);
             end = node - first;
         }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::game::Game;
 use super::objective::Objective;
 use crate::base::Error;
+use crate::drive::exact::graph::Edge;
 use crate::engine::{Event, Words};
 
 /// In an edge's target, marks the number of a node. Any other is that of a state.
@@ -64,10 +65,17 @@ struct Node {
     moves: Range<usize>,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Move {
+    reward: f64,
+    /// How many edges it has. Once it is in the graph, where its next edge goes.
+    edges: u32,
+}
+
 #[derive(Default)]
 pub(super) struct RoundTree {
     nodes: Vec<Node>,
-    rewards: Vec<f64>,
+    moves: Vec<Move>,
     /// Each with its move, its target and its probability.
     edges: Vec<(usize, u32, f64)>,
     /// The nodes of the choices in the last outcome.
@@ -77,11 +85,19 @@ pub(super) struct RoundTree {
 impl RoundTree {
     #[inline]
     fn add_node(&mut self, (seat, as_shown): (u8, u64), options: &[u32], all: &mut Nodes) {
-        let moves = self.rewards.len()..self.rewards.len() + options.len();
-        self.rewards.resize(moves.end, 0.0);
+        let moves = self.moves.len()..self.moves.len() + options.len();
+        for &option in options {
+            self.moves.push(Move::default());
+            all.options.push(option);
+        }
         self.nodes.push(Node { seat, moves });
         all.as_shown.push(as_shown);
-        all.options.extend(options.iter().copied());
+    }
+
+    #[inline]
+    fn add_edge(&mut self, step: usize, target: u32, odds: f64) {
+        self.edges.push((step, target, odds));
+        self.moves[step].edges += 1;
     }
 
     /// Adds an outcome that went through `events`, and earned `reward` on its way to a successor.
@@ -93,26 +109,25 @@ impl RoundTree {
         all: &mut Nodes,
         objective: &Objective,
     ) -> Result<(), Error> {
-        let mut events = events.peekable();
-        if self.nodes.is_empty() && !matches!(events.peek(), Some(Event::Choice { .. })) {
-            self.add_node((0, 0), &[0], all);
-        }
         let (mut step, mut odds, mut depth) = (0, 1.0, 0);
         for event in events {
+            if self.nodes.is_empty() && matches!(event, Event::Draw(_)) {
+                self.add_node((0, 0), &[0], all);
+            }
             match event {
                 Event::Draw(probability) => odds *= probability,
                 Event::Choice { choice, option, is_new } => {
                     if is_new {
                         let (place, seat) = (self.nodes.len(), choice.seat);
                         let node = all.game.graph.len() + place as u32;
-                        self.edges.extend((place > 0).then_some((step, NODE | node, odds)));
+                        if place > 0 {
+                            self.add_edge(step, NODE | node, odds);
+                        }
                         let side = objective.side_of(seat)?;
                         self.add_node((side, choice.as_shown), &choice.option_hashes, all);
-                        all.asked.extend(choice.words.take().map(|words| Asked {
-                            node,
-                            seat,
-                            words,
-                        }));
+                        if let Some(words) = choice.words.take() {
+                            all.asked.push(Asked { node, seat, words });
+                        }
                         self.path.truncate(depth);
                         self.path.push(place);
                     }
@@ -121,30 +136,38 @@ impl RoundTree {
                 }
             }
         }
-        self.edges.push((step, target, odds));
-        self.rewards[step] += odds * reward;
+        if self.nodes.is_empty() {
+            self.add_node((0, 0), &[0], all);
+        }
+        self.add_edge(step, target, odds);
+        self.moves[step].reward += odds * reward;
         Ok(())
     }
 
-    /// Moves the nodes to `all`, among whose successors those of this round start at `first`.
+    /// Moves the nodes to `all`, with the edges of each move together. `state_of` numbers the state
+    /// that an outcome ends in.
     #[inline]
-    pub fn finish(&mut self, all: &mut Nodes, first: usize) {
-        if self.nodes.len() > 1 {
-            self.edges.sort_by_key(|&(step, ..)| step);
-        }
-        let mut edges = self.edges.drain(..).peekable();
+    pub fn finish(&mut self, all: &mut Nodes, mut state_of: impl FnMut(usize) -> u32) {
+        let Game { graph, rewards, .. } = &mut all.game;
+        let mut end = graph.edges.len() as u32;
         for Node { seat, moves } in self.nodes.drain(..) {
-            for step in moves {
-                while let Some((_, target, odds)) = edges.next_if(|edge| edge.0 == step) {
-                    let is_a_state = target & NODE == 0;
-                    let to =
-                        if is_a_state { all.successors[first + target as usize] } else { target };
-                    all.game.add_edge(to, odds);
-                }
-                all.game.end_move(self.rewards[step]);
+            for step in &mut self.moves[moves] {
+                end += std::mem::replace(&mut step.edges, end);
+                graph.end_move_at(end);
+                rewards.push(step.reward);
             }
-            all.game.graph.end_node(seat);
+            graph.end_node(seat);
         }
-        self.rewards.clear();
+        graph.edges.resize(end as usize, Edge { to: 0, odds: 0.0 });
+        for (step, mut to, odds) in self.edges.drain(..) {
+            if to & NODE == 0 {
+                to = state_of(to as usize);
+                all.successors.push(to);
+            }
+            let next = &mut self.moves[step].edges;
+            graph.edges[*next as usize] = Edge { to, odds };
+            *next += 1;
+        }
+        self.moves.clear();
     }
 }

@@ -28,6 +28,9 @@ pub(super) struct Search<'a> {
     pub nodes: Nodes,
     tree: RoundTree,
     successors: Successors,
+    /// Whether the finishing condition is asked once of each state, and not after each outcome. No key
+    /// then says that its game has finished.
+    judges_states: bool,
     expansions: u64,
     /// The time that those have taken, if it is wanted.
     pub exploring: Option<Duration>,
@@ -44,7 +47,16 @@ impl<'a> Search<'a> {
         let chain = starts::of((spec, &mut world, keys), limits, |enumerator| {
             (enumerator.tries_options, enumerator.replier) = (Some(Kept::Hashes), replier);
         })?;
-        let starts = chain.first_distribution().into_iter();
+        let starts = chain.first_distribution();
+        // Set-up never finishes a game, though a round that came to the same state would.
+        let judges_states = world.simulation.finishes_by_state_alone()
+            && starts.iter().all(|&(state, _)| {
+                let loaded = world.load(chain.states.key(state), 0);
+                loaded.and_then(|()| world.simulation.judge()).is_ok_and(|is_over| !is_over)
+            });
+        if judges_states {
+            world.simulation.finish_only_when_judged();
+        }
         world.simulation.drain_tallies(|_, _, _| ());
         world.simulation.enumerate_chance(Some(limits.max_states));
         world.simulation.enumerator()?.replier = replier;
@@ -53,11 +65,12 @@ impl<'a> Search<'a> {
             limits,
             first_reward: objective.worth_of(&chain.set_up_tallies),
             objective,
-            starts: starts.map(|(state, odds)| (state, odds.get())).collect(),
+            starts: starts.into_iter().map(|(state, odds)| (state, odds.get())).collect(),
             states: chain.states,
             nodes: Nodes::default(),
             tree: RoundTree::default(),
             successors: Successors::default(),
+            judges_states,
             expansions: 0,
             exploring: None,
         })
@@ -73,10 +86,11 @@ impl<'a> Search<'a> {
     pub fn expand(&mut self, (state, round): (u32, u64), kept: Kept) -> Result<Range<u32>, Error> {
         let (first, started) =
             (self.nodes.game.graph.len(), self.exploring.map(|_| Instant::now()));
-        let expanded = match Keying::is_finished(self.states.key(state)) {
-            true => self.add_payoff(state, round),
-            false => self.add_round((state, round), kept),
-        };
+        let expanded =
+            self.has_finished(state, round).and_then(|has_finished| match has_finished {
+                true => self.add_payoff(),
+                false => self.add_round((state, round), kept),
+            });
         self.expansions += 1;
         if expanded.is_err() {
             self.world.check_keys()?;
@@ -92,8 +106,17 @@ impl<'a> Search<'a> {
         Ok(nodes)
     }
 
-    fn add_payoff(&mut self, state: u32, round: u64) -> Result<(), Error> {
-        self.world.load(self.states.key(state), round)?;
+    /// If the game has finished in a state, the world is left in that state.
+    fn has_finished(&mut self, state: u32, round: u64) -> Result<bool, Error> {
+        let key = self.states.key(state);
+        if !self.judges_states && !Keying::is_finished(key) {
+            return Ok(false);
+        }
+        self.world.load(key, round)?;
+        Ok(!self.judges_states || self.world.simulation.judge()?)
+    }
+
+    fn add_payoff(&mut self) -> Result<(), Error> {
         // A result that best play does not go by may draw.
         let payoff = self.world.simulation.with_the_seed(|own| self.objective.payoff(own))?;
         self.nodes.end_plain_node(payoff);
@@ -115,11 +138,7 @@ impl<'a> Search<'a> {
         if !successors.of_a_round(world, (states, state, round), (*limits, 2), follow)? {
             return Err(interrupted());
         }
-        let first = nodes.successors.len();
-        nodes
-            .successors
-            .extend((0..successors.len()).map(|place| successors.number(place, states)));
-        tree.finish(nodes, first);
+        tree.finish(nodes, |outcome| successors.number(outcome, states));
         Ok(())
     }
 

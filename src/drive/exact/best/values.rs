@@ -85,6 +85,13 @@ impl Values {
     #[inline]
     fn back_up(&mut self, game: &Game, node: u32) {
         self.weigh(game, node);
+        if game.graph.seats[node as usize] == 0 {
+            self.bounds[node as usize] = self.worths[game.moves(node).start];
+            if self.decides {
+                self.record(node, 0, self.leads_on(game, node, 0));
+            }
+            return;
+        }
         let seeks_least = game.graph.seats[node as usize] == 2;
         let pick = |one: f64, other: f64| if seeks_least { one.min(other) } else { one.max(other) };
         let better = |one: Bounds, other: Bounds| Bounds {
@@ -171,7 +178,7 @@ impl Values {
     ///
     /// Wide bounds come of a loop that is rarely left, where a small loss would be made many times.
     /// So the wider they are, the less counts as a tie.
-    #[inline]
+    #[inline(always)]
     pub fn right_moves(&self, game: &Game, node: u32) -> impl Iterator<Item = u32> {
         let (own, seat) = (self.bounds[node as usize], game.graph.seats[node as usize]);
         let assured = move |step: usize| match seat {
@@ -193,14 +200,20 @@ impl Values {
 
     /// Decides on a way on, or with none on the first right move.
     fn take(&mut self, game: &Game, node: u32, way: Option<u32>) {
+        let best = way.or_else(|| self.right_moves(game, node).next());
+        self.record(node, best.unwrap_or(0), way.is_some());
+    }
+
+    #[inline]
+    fn record(&mut self, node: u32, best: u32, gets_on: bool) {
+        self.best[node as usize] = best;
+        self.gets_on[node as usize] = gets_on;
         self.ranks[node as usize] = self.decided;
         self.decided += 1;
-        let best = way.or_else(|| self.right_moves(game, node).next());
-        (self.best[node as usize], self.gets_on[node as usize]) =
-            (best.unwrap_or(0), way.is_some());
     }
 
     /// Whether a move may lead where the play is known not to go round for ever, or change its worth.
+    #[inline(always)]
     fn leads_on(&self, game: &Game, node: u32, place: u32) -> bool {
         let (step, own) = (game.moves(node).start + place as usize, self.bounds[node as usize]);
         let is_further = |(to, _): (u32, f64)| {
