@@ -1,9 +1,8 @@
 //! Numbers strings of bytes from 0 in the order in which they are first seen.
 //!
-//! The interning crates take text, and go to the string itself on each look-up. The hash tables cannot be
-//! told to fetch a place ahead of a look-up, which is most of the time of a search among millions of states.
+//! The interning crates take text, and go to the string itself on each look-up.
 
-use super::{prefetch, scattered_table};
+use super::{ProbeTable, Slot};
 
 /// The longest key that fits in its fingerprint.
 const SHORT: usize = 11;
@@ -47,94 +46,87 @@ impl Fingerprint {
     }
 }
 
-const VACANT: u32 = u32::MAX;
-
 #[derive(Clone, Copy)]
-#[repr(align(16))]
-struct Slot {
+struct Numbered {
     number: u32,
     print: Fingerprint,
 }
 
+impl Slot for Numbered {
+    const VACANT: Self = Self { number: u32::MAX, print: Fingerprint([0; 3]) };
+
+    #[inline(always)]
+    fn is_vacant(&self) -> bool {
+        self.number == u32::MAX
+    }
+
+    #[inline(always)]
+    fn hash(&self) -> u64 {
+        self.print.hash()
+    }
+}
+
+/// Keys end to end.
+#[derive(Default)]
+struct Keys {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Keys {
+    #[inline]
+    fn get(&self, number: u32) -> &[u8] {
+        let start = number.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        &self.bytes[start..self.ends[number as usize]]
+    }
+
+    #[inline(always)]
+    fn is_of(&self, slot: &Numbered, key: &[u8], print: Fingerprint) -> bool {
+        slot.print == print && (key.len() <= SHORT || self.get(slot.number) == key)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct KeyTable {
-    keys: Vec<u8>,
-    key_ends: Vec<usize>,
-    /// A key is in the first slot from its hash on that was vacant. Their count is a power of two.
-    slots: Vec<Slot>,
+    keys: Keys,
+    numbers: ProbeTable<Numbered>,
 }
 
 impl KeyTable {
     pub fn len(&self) -> usize {
-        self.key_ends.len()
+        self.keys.ends.len()
     }
 
     pub fn key_bytes(&self) -> usize {
-        self.keys.len()
+        self.keys.bytes.len()
     }
 
     #[inline]
     pub fn key(&self, number: u32) -> &[u8] {
-        let start = number.checked_sub(1).map_or(0, |before| self.key_ends[before as usize]);
-        &self.keys[start..self.key_ends[number as usize]]
-    }
-
-    #[inline(always)]
-    fn first_place(&self, print: Fingerprint) -> usize {
-        print.hash() as usize & self.slots.len().wrapping_sub(1)
+        self.keys.get(number)
     }
 
     /// Has the place of a key on its way from memory.
     #[inline(always)]
     pub fn prefetch(&self, print: Fingerprint) {
-        prefetch(self.slots.as_ptr().wrapping_add(self.first_place(print)));
+        self.numbers.prefetch(print.hash());
     }
 
     #[inline(always)]
     pub fn find(&self, key: &[u8], print: Fingerprint) -> Option<u32> {
-        let mut place = self.first_place(print);
-        loop {
-            let slot = self.slots.get(place).filter(|slot| slot.number != VACANT)?;
-            if slot.print == print && (key.len() <= SHORT || self.key(slot.number) == key) {
-                return Some(slot.number);
-            }
-            place = (place + 1) & (self.slots.len() - 1);
-        }
-    }
-
-    #[inline]
-    fn put(&mut self, slot: Slot) {
-        let mut place = self.first_place(slot.print);
-        while self.slots[place].number != VACANT {
-            place = (place + 1) & (self.slots.len() - 1);
-        }
-        self.slots[place] = slot;
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        let vacant = Slot { number: VACANT, print: Fingerprint::default() };
-        let larger = scattered_table(vacant, (2 * self.slots.len()).max(16));
-        let taken = std::mem::replace(&mut self.slots, larger).into_iter();
-        taken.filter(|slot| slot.number != VACANT).for_each(|slot| self.put(slot));
+        Some(self.numbers.find(print.hash(), |slot| self.keys.is_of(slot, key, print))?.number)
     }
 
     /// That of a key, which is added if it is new.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self, key: &[u8], print: Fingerprint) -> u32 {
-        self.find(key, print).unwrap_or_else(|| self.add(key, print))
-    }
-
-    /// Adds a key that is not there, and returns its number.
-    #[inline]
-    pub fn add(&mut self, key: &[u8], print: Fingerprint) -> u32 {
-        let number = self.key_ends.len() as u32;
-        if 4 * self.key_ends.len() >= 3 * self.slots.len() {
-            self.grow();
+        let Self { keys, numbers } = self;
+        let new = Numbered { number: keys.ends.len() as u32, print };
+        let number = numbers.find_or_add(new, |slot| keys.is_of(slot, key, print)).number;
+        if number == new.number {
+            keys.bytes.extend_from_slice(key);
+            keys.ends.push(keys.bytes.len());
         }
-        self.put(Slot { number, print });
-        self.keys.extend_from_slice(key);
-        self.key_ends.push(self.keys.len());
         number
     }
 }
@@ -153,7 +145,7 @@ mod tests {
         let mut table = KeyTable::default();
         for key in &keys {
             assert_eq!(table.find(key, Fingerprint::of(key)), None);
-            table.add(key, Fingerprint::of(key));
+            table.number(key, Fingerprint::of(key));
         }
         assert!(
             (0..)

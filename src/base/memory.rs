@@ -39,22 +39,21 @@ pub(crate) fn prefetch<T>(_address: *const T) {
     }
 }
 
-/// A table that is read at random. Finding its small pages would take as long as fetching from them, so it
-/// asks for huge ones.
+/// For a table that is read at random, where finding small pages would take as long as fetching from them.
 #[cfg_attr(target_os = "linux", expect(unsafe_code, reason = "there is no safe `madvise`"))]
-pub(crate) fn scattered_table<T: Clone>(blank: T, length: usize) -> Vec<T> {
-    let mut table = Vec::<T>::with_capacity(length);
+pub(crate) fn ask_for_huge_pages<T>(_table: &mut Vec<T>) {
     #[cfg(target_os = "linux")]
     {
+        const PAGE: usize = 1 << 12;
         const HUGE_PAGE: usize = 1 << 21;
-        let start = table.as_mut_ptr().cast::<u8>();
-        let margin = start.align_offset(HUGE_PAGE);
-        let bytes = (length * size_of::<T>()).saturating_sub(margin) / HUGE_PAGE * HUGE_PAGE;
-        if bytes > 0 {
-            // SAFETY: the pages are the table's own, and the advice changes nothing that is in them.
-            unsafe { libc::madvise(start.add(margin).cast(), bytes, libc::MADV_HUGEPAGE) };
+        // Advice on a part of a mapping would split it, and it could then not grow where it lies.
+        let start = _table.as_mut_ptr().cast::<u8>();
+        let margin = start.addr() % PAGE;
+        let bytes = _table.capacity() * size_of::<T>();
+        if bytes >= HUGE_PAGE {
+            let start = start.wrapping_sub(margin).cast();
+            // SAFETY: the table lies in these pages, and the advice changes nothing that is in them.
+            unsafe { libc::madvise(start, margin + bytes, libc::MADV_HUGEPAGE) };
         }
     }
-    table.resize(length, blank);
-    table
 }

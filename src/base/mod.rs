@@ -10,6 +10,7 @@ mod key_table;
 mod lock;
 mod memory;
 mod notes;
+mod probe_table;
 mod suggest;
 mod threads;
 
@@ -24,7 +25,8 @@ pub(crate) use self::key_table::{Fingerprint, KeyTable};
 pub(crate) use self::lock::{inside, lock};
 #[cfg(feature = "cli")]
 pub(crate) use self::memory::keep_freed_memory;
-pub(crate) use self::memory::{has_room_for, has_room_to_double, prefetch, scattered_table};
+pub(crate) use self::memory::{ask_for_huge_pages, has_room_for, has_room_to_double, prefetch};
 pub use self::notes::Notes;
+pub(crate) use self::probe_table::{ProbeTable, Slot};
 pub(crate) use self::suggest::{did_you_mean, listed};
 pub use self::threads::thread_pool;

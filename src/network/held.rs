@@ -30,7 +30,7 @@ impl Graph {
             if table.find(name.as_bytes(), print).is_some() {
                 return Err(Error::input(format!("two nodes are named `{name}`")));
             }
-            table.add(name.as_bytes(), print);
+            table.number(name.as_bytes(), print);
         }
         let two_way = Vec::from_iter(0..if directed { 0 } else { links.len() as u32 });
         let mut graph = Self::listed(names.len(), links)?;

@@ -26,8 +26,15 @@ state! {
 #[derive(Resource, serde::Serialize, serde::Deserialize)]
 struct Sum {
     total: u64,
+}
+
+/// The field that it skips lies where padding would, so only a trial finds it.
+#[derive(Resource, Default, serde::Serialize, serde::Deserialize)]
+struct Bonuses {
+    saved: u64,
+    last: u8,
     #[serde(skip)]
-    unsaved: u64,
+    paid: u8,
 }
 
 /// What `build` works out from the parameter.
@@ -44,7 +51,7 @@ impl Model for Bank {
 
     fn build(&self, plan: &mut Plan) -> Result<(), Error> {
         let (rate, slip) = (self.rate, self.slip.as_str());
-        plan.insert(Sum { total: if slip == "state" { rate } else { 0 }, unsaved: 0 });
+        plan.insert(Sum { total: if slip == "state" { rate } else { 0 } });
         plan.state::<Sum>().insert(Bonus(100 * rate)).add(Stage::Move, earn);
         plan.measure("total", |sum: Res<Sum>| sum.total);
         plan.result("rate", |bank: Parameters<Bank>| bank.rate);
@@ -56,10 +63,13 @@ impl Model for Bank {
                 *calls += 1;
                 sum.total += *calls;
             }),
-            "skipped" => plan.add(Stage::Move, |mut sum: ResMut<Sum>| {
-                sum.unsaved += 1;
-                sum.total += sum.unsaved;
-            }),
+            "skipped" => plan.insert(Bonuses::default()).state::<Bonuses>().add(
+                Stage::Move,
+                |mut sum: ResMut<Sum>, mut bonuses: ResMut<Bonuses>| {
+                    bonuses.paid += 1;
+                    sum.total += u64::from(bonuses.paid);
+                },
+            ),
             "static" => plan.add(Stage::Move, |mut sum: ResMut<Sum>| {
                 static CALLS: AtomicU64 = AtomicU64::new(0);
                 sum.total += CALLS.fetch_add(1, Relaxed);

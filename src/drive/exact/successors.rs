@@ -43,6 +43,15 @@ impl Successors {
         self.all.clear();
     }
 
+    /// Hashes the last key, and has its place among `states` on its way from memory.
+    #[inline(always)]
+    fn hash_the_last(&mut self, states: &KeyTable) {
+        if let Some(Successor { key, hash, .. }) = self.all.last_mut() {
+            *hash = Fingerprint::of(&self.keys[key.clone()]);
+            states.prefetch(*hash);
+        }
+    }
+
     /// Runs each outcome of the round after a state. `follow` takes what it needs of one, moves chance on,
     /// and says whether more follow and how many more bytes it has kept. `shares` is how many lists like
     /// this are being filled. Returns false on an interrupt.
@@ -55,7 +64,6 @@ impl Successors {
         mut follow: impl FnMut(&mut Simulation) -> Result<(bool, usize), Error>,
     ) -> Result<bool, Error> {
         let (mut checked, mut outcomes, from) = (self.bytes(), 0, states.key(state));
-        let first = self.all.len();
         loop {
             world.load(from, round)?;
             world.simulation.step()?;
@@ -67,18 +75,15 @@ impl Successors {
                 state: None,
             });
             let (has_more, bytes) = follow(&mut world.simulation)?;
+            // Bytes that have only just been written are slow to read as words, so this comes late.
+            self.hash_the_last(states);
             self.more_bytes += bytes;
             outcomes += 1;
-            if self.bytes() >= checked + CHECK_EVERY || outcomes > limits.max_states {
+            if outcomes > limits.max_states || self.bytes() >= checked + CHECK_EVERY {
                 checked = self.bytes();
                 limits.admit(outcomes, checked * shares)?;
             }
             if !has_more || limits.is_interrupted() {
-                // Their places among `states` are fetched from memory together.
-                for Successor { key, hash, .. } in &mut self.all[first..] {
-                    *hash = Fingerprint::of(&self.keys[key.clone()]);
-                    states.prefetch(*hash);
-                }
                 if has_more {
                     // The world's next round must not go on from this one's draws.
                     world.simulation.enumerate_chance(None);
@@ -97,9 +102,12 @@ impl Successors {
     }
 
     /// The number of one, which is added to `states` if it is new.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, place: usize, states: &mut KeyTable) -> u32 {
         let Successor { ref key, hash, state } = self.all[place];
-        state.unwrap_or_else(|| states.number(&self.keys[key.clone()], hash))
+        match state {
+            Some(known) => known,
+            None => states.number(&self.keys[key.clone()], hash),
+        }
     }
 }

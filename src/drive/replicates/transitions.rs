@@ -278,7 +278,7 @@ impl Transitions {
     fn link_to(&mut self, key: &[u8]) -> Link {
         let hash = Fingerprint::of(key);
         let state = self.states.find(key, hash).unwrap_or_else(|| {
-            let to = self.states.add(key, hash);
+            let to = self.states.number(key, hash);
             let draw = if Keying::is_finished(key) { FINISHED } else { NO_TREE };
             self.roots.push(Link { to, draw, effect: WITHIN_ROUND });
             to

@@ -12,7 +12,13 @@ fn scramble(word: u64) -> u64 {
 
 #[inline]
 pub(super) fn absorb(key: u64, word: u64) -> u64 {
-    scramble(key.wrapping_add(word.wrapping_add(1).wrapping_mul(GOLDEN_GAMMA)))
+    scramble(counter(key, word))
+}
+
+/// What [`absorb`] scrambles, which tells two draws apart just as well.
+#[inline]
+pub(super) fn counter(key: u64, word: u64) -> u64 {
+    key.wrapping_add(word.wrapping_add(1).wrapping_mul(GOLDEN_GAMMA))
 }
 
 /// What a seed and a replicate come to.

@@ -19,6 +19,11 @@ pub(super) enum Question<Weights> {
     Weighted(Weights),
 }
 
+#[inline(never)]
+fn hash_of(weights: &[f64]) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(weights))
+}
+
 impl<Weights: AsRef<[f64]>> Question<Weights> {
     /// A number that tells it from other questions.
     #[inline(always)]
@@ -30,9 +35,7 @@ impl<Weights: AsRef<[f64]>> Question<Weights> {
             Self::Flip(probability) => !probability.to_bits(),
             Self::Dice { count, sides } => both(count, sides) | 1 << 63,
             Self::Highest { count, sides } => both(count, sides) | 1 << 61,
-            Self::Weighted(ref weights) => {
-                xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(weights.as_ref()))
-            }
+            Self::Weighted(ref weights) => hash_of(weights.as_ref()),
         }
     }
 

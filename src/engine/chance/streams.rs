@@ -34,6 +34,7 @@ use crate::engine::run::failure::fail;
 #[derive(Resource)]
 pub struct Chance {
     run: RunKey,
+    round: u64,
     /// What the seed, the replicate and the round come to.
     pub(super) round_key: u64,
     pub(super) watcher: Option<Watcher>,
@@ -48,6 +49,7 @@ impl Chance {
         let run = RunKey::new(seed, replicate);
         Self {
             run,
+            round: 0,
             round_key: run.of_round(0),
             watcher: None,
             starts: Starts::new(),
@@ -57,12 +59,17 @@ impl Chance {
     }
 
     pub(super) fn reseed(&mut self, run: RunKey) {
-        (self.run, self.round_key) = (run, run.of_round(0));
+        self.run = run;
+        self.round_key = run.of_round(0);
+        self.round = 0;
     }
 
     #[inline]
     pub(crate) fn set_round(&mut self, round: u64) {
-        self.round_key = self.run.of_round(round);
+        // Exact mode runs one round many times over.
+        if std::mem::replace(&mut self.round, round) != round {
+            self.round_key = self.run.of_round(round);
+        }
     }
 
     /// Sets the round, in which no stream has been started yet.

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::enumerator::Enumerator;
-use super::hash::{Stream, absorb};
+use super::hash::{Stream, counter};
 use super::question::Question;
 use super::recording::Recording;
 use crate::base::{Error, lock};
@@ -30,12 +30,19 @@ impl Watcher {
         index: u64,
         question: Question<&[f64]>,
     ) -> Option<u64> {
+        let Self::Enumerator(all) = self else {
+            self.note(stream, index, question);
+            return None;
+        };
+        Some(all.answer(counter(key, index), question))
+    }
+
+    /// Hears of a draw that the hash answers.
+    #[inline(never)]
+    fn note(&self, stream: Stream, index: u64, question: Question<&[f64]>) {
         match self {
-            Self::Enumerator(all) => Some(all.answer(absorb(key, index + 1), question)),
-            Self::Recording(recording) => {
-                lock(recording).note(stream, index, question);
-                None
-            }
+            Self::Enumerator(_) => {}
+            Self::Recording(recording) => lock(recording).note(stream, index, question),
             Self::Ban(error) => fail(error()),
         }
     }

@@ -211,11 +211,14 @@ impl Simulation {
             self.chance().begin_round(round);
         }
         let mut running = 0;
-        let finished = catch_failure(|| match self.checks.are_on() || digests.is_some() {
-            true => self.run_with_checks(&mut running, digests),
-            false => self.systems.run_round(&mut self.world, &mut running, |_, _| ()),
+        let ran = catch_failure(|| {
+            self.progress.finished = match self.checks.are_on() || digests.is_some() {
+                true => self.run_with_checks(&mut running, digests)?,
+                false => self.systems.run_round(&mut self.world, &mut running, |_, _| ())?,
+            };
+            Ok(())
         });
-        self.progress.finished = finished.map_err(|error| self.fail_at(running, error))?;
+        ran.map_err(|error| self.fail_at(running, error))?;
         if self.footprints.is_structural {
             self.end_a_structural_round()?;
         }

@@ -104,7 +104,7 @@ impl<'a> Listing<'a> {
         {
             "this looks like a header, which must come first and name both nodes".to_owned()
         } else {
-            return Ok(self.names.add(name.as_bytes(), print));
+            return Ok(self.names.number(name.as_bytes(), print));
         };
         Err(self.text.error_at(row.source.trim(), problem).help(HELP))
     }

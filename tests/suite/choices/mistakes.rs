@@ -96,6 +96,28 @@ fn an_aim_that_reads_the_round_is_followed_round_by_round() {
 }
 
 #[test]
+fn a_game_finishes_when_a_run_would_whatever_its_condition_reads() {
+    #[derive(Resource, Default)]
+    struct HasQuit(bool);
+
+    fn add(chance: Res<Chance>, mut gain: ResMut<Gain>, mut quit: ResMut<HasQuit>) {
+        gain.0 += chance.shared("add").choose(1, &gain.0, &[1, 2]).unwrap();
+        quit.0 = gain.0 >= 3;
+    }
+    let most = |finish: fn(&mut Plan) -> &mut Plan| {
+        let edit = move |plan: &mut Plan| {
+            _ = finish(plan.scratch::<HasQuit>().add(Stage::Move, add).maximise("gain"));
+        };
+        best(edit).unwrap().best_play.unwrap().value
+    };
+    assert_eq!(most(|plan| plan.finish_when(|gain: Res<Gain>| gain.0 >= 3)), 4.0);
+    assert_eq!(most(|plan| plan.finish_when(|quit: Res<HasQuit>| quit.0)), 4.0);
+    assert_eq!(most(|plan| plan.finish_when(|round: Res<Round>| round.get() == 3)), 6.0);
+    // This holds at the start, where it is not asked.
+    assert_eq!(most(|plan| plan.finish_when(|gain: Res<Gain>| gain.0 % 3 == 0 || gain.0 > 5)), 7.0);
+}
+
+#[test]
 fn games_that_best_play_cannot_solve_are_refused() {
     let with = |edit: fn(&mut Plan) -> &mut Plan| {
         best(move |plan| _ = edit(plan.add(Stage::Move, call::<false, false>)))

@@ -7,7 +7,7 @@ use spinney::{Tier, TurnEnd};
 
 use super::assert_sampling_agrees;
 use crate::extending::from_nothing;
-use crate::support::seeded;
+use crate::support::{assert_fails, seeded};
 
 state! {
     #[derive(Clone)]
@@ -53,6 +53,25 @@ proptest! {
         let [apart, together] = [scenario, together].map(|own| json!(spinney::run(&own).unwrap()));
         prop_assert_eq!(apart, together);
     }
+}
+
+#[test]
+fn a_field_that_serde_skips_is_refused_however_rarely_it_matters() {
+    #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    struct Runner {
+        square: u32,
+        #[serde(skip)]
+        is_lucky: bool,
+    }
+    let scenario = from_nothing(&["mode=exact"], |plan| {
+        plan.race(vec![Runner { square: 0, is_lucky: false }; 2], |runner, draws| {
+            runner.is_lucky |= runner.square == 0 && draws.flip(1e-4);
+            runner.square += 1;
+            let has_won = runner.square + u32::from(runner.is_lucky) >= 3;
+            if has_won { TurnEnd::Wins } else { TurnEnd::Passes }
+        });
+    });
+    assert_fails(&scenario, &["`Runner` has a field that serde skips", "save the field"]);
 }
 
 #[test]

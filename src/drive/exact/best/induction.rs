@@ -182,7 +182,9 @@ impl Walk for Induction<'_, '_> {
         self.standing[state as usize].node = nodes.start;
         self.open.push(Open { state, node: nodes.start, first_successor });
         for &successor in &self.search.nodes.successors[first_successor as usize..] {
-            prefetch(self.paired.as_ptr().wrapping_add(successor as usize * self.pairings.len()));
+            if let Some(paired) = self.paired.get(successor as usize * self.pairings.len()) {
+                prefetch(paired);
+            }
             prefetch(&raw const self.standing[successor as usize]);
         }
         let edges = first_successor..self.search.nodes.successors.len() as u32;

@@ -46,7 +46,7 @@ impl<S: Serialize> Spots<S> {
         let print = Fingerprint::of(&self.key);
         Ok(self.numbers.find(&self.key, print).unwrap_or_else(|| {
             self.all.push(spot);
-            self.numbers.add(&self.key, print)
+            self.numbers.number(&self.key, print)
         }))
     }
 }
