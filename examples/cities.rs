@@ -2,6 +2,7 @@
 //!
 //! `cargo run --release --example cities -- run cities --set edges=scenarios/inputs/friends.csv --animation cities.gif`
 
+use spinney::network::Traveller;
 use spinney::prelude::*;
 
 parameters! {

@@ -37,6 +37,7 @@ mod engine;
 pub mod grid;
 mod input;
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod job;
 pub mod models;
 pub mod network;
@@ -54,15 +55,14 @@ pub use ::inventory;
 pub use base::thread_pool;
 pub use base::{Error, ErrorKind, Notes};
 pub use drive::{PlainSeconds, Profile, StageProfile, Timing, conformance, profile, run};
-pub use each::{Each, EachView};
 pub use engine::{
-    Advice, AgentId, Agents, Backend, BestPlay, Chance, DetectChanges, Draws, Fields, InParallel,
-    InTurn, MessageMutator, MessageReader, Mode, Model, Outcome, ParameterList, Parameters, Plan,
-    Query, QueryIter, Registry, Report, Reward, Roster, Round, SearchProfile, Simulation, Single,
-    Stage, Tally, Tier, TurnEnd, Values, View,
+    Advice, AgentId, Agents, BestPlay, Chance, DetectChanges, Draws, Fields, InParallel, InTurn,
+    MessageMutator, MessageReader, Mode, Model, Outcome, ParameterList, Parameters, Plan, Query,
+    QueryIter, Registry, Report, Reward, Roster, Round, SearchProfile, Simulation, Single, Stage,
+    Tally, Tier, TurnEnd, Values, View,
 };
 #[doc(hidden)]
-pub use engine::{Declaration, skips_a_field};
+pub use engine::{Backend, Declaration, skips_a_field};
 pub use input::{InputPath, Line, Text};
 pub use scenario::Scenario;
 
@@ -87,12 +87,11 @@ pub mod prelude {
     pub use crate::grid::Neighbourhood::{Hex, Moore, VonNeumann};
     #[doc(no_inline)]
     pub use crate::grid::{
-        Bitboard, Board, Cells as _, Clash, Direction, Distances, Edges, Grid, GridView,
-        HexDirection, Layer, Layers, Masks, Neighbourhood, Position, Priority, Proposal, Steps,
-        move_agents, resolve_clashes,
+        Bitboard, Board, Cells as _, Clash, Direction, Edges, Grid, GridView, Layer, Layers, Masks,
+        Neighbourhood, Position, Priority, Proposal, Steps, move_agents, resolve_clashes,
     };
     #[doc(no_inline)]
-    pub use crate::network::{Graph, Network, NetworkView, Routes, Traveller};
+    pub use crate::network::{Graph, Network, NetworkView};
     #[doc(no_inline)]
     pub use crate::space::{Course, Point, Region, Space, SpaceView, move_points};
     #[doc(no_inline)]

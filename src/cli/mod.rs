@@ -40,6 +40,7 @@ pub fn main(registry: Registry) -> ExitCode {
 }
 
 /// The same with other arguments, of which the first is the program's name. It returns the exit code.
+#[doc(hidden)]
 pub fn main_with(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
     arguments.first().inspect(|&path| terminal::name_the_program(path));

@@ -24,13 +24,13 @@ use crate::base::Error;
 use crate::engine::{AgentId, Draws, Turnover, fail, short_name};
 use crate::network::{give_birth_to_a_node, give_birth_to_a_traveller};
 
-/// Marks the [`Me`] of [`Each::in_turn`](crate::Each::in_turn) and `by_id`, which can do everything.
+/// Marks the [`Me`] of [`Each::in_turn`](crate::each::Each::in_turn) and `by_id`, which can do everything.
 pub enum OneByOne {}
 
-/// Marks the [`Me`] of [`Each::at_once`](crate::Each::at_once), which changes only itself.
+/// Marks the [`Me`] of [`Each::at_once`](crate::each::Each::at_once), which changes only itself.
 pub enum AtOnce {}
 
-/// Marks the [`Me`] of an [`EachView`](crate::EachView), which changes nothing.
+/// Marks the [`Me`] of an [`EachView`](crate::each::EachView), which changes nothing.
 pub enum Looking {}
 
 /// [`OneByOne`] or [`AtOnce`].

@@ -13,7 +13,7 @@ use crate::base::{SeenLate, prefetch};
 /// Gives the first value in a component's column, if there is one.
 pub type FindColumn<'a> = dyn FnMut(ComponentId) -> Option<NonNull<u8>> + 'a;
 
-/// What [`Each`](crate::Each) can hand to a rule: `&T`, `&mut T`, `Entity`, or an `Option` or a tuple
+/// What [`Each`](crate::each::Each) can hand to a rule: `&T`, `&mut T`, `Entity`, or an `Option` or a tuple
 /// of those.
 #[diagnostic::on_unimplemented(
     message = "`Each` cannot hand `{Self}` to a rule",

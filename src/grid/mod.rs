@@ -2,7 +2,7 @@
 //! paths and map files.
 //!
 //! A cell is an [`IVec2`](glam::IVec2), with x to the right and y down. A model calls
-//! [`Plan::grid`](crate::Plan::grid), and writes its rules with [`Each`](crate::Each). Beneath that,
+//! [`Plan::grid`](crate::Plan::grid), and writes its rules with [`Each`](crate::each::Each). Beneath that,
 //! [`Grid`] moves agents now, and [`resolve_clashes`] and [`move_agents`] carry out each one's
 //! [`Proposal`]. Where a rule
 //! is Boolean logic on nearby cells, [`Masks`] and [`Layers`] run it on whole boards at once.
@@ -21,7 +21,7 @@ mod masks;
 mod simd;
 mod storage;
 
-pub use self::agents::access::{Grid, populate};
+pub use self::agents::access::Grid;
 pub use self::agents::board::Board;
 pub(crate) use self::agents::board::MARGIN;
 pub(crate) use self::agents::cell_index::CellIndex;
@@ -49,7 +49,8 @@ pub(crate) use self::geometry::limits::{check_agents, check_size};
 pub use self::geometry::neighbourhood::Neighbourhood;
 pub(crate) use self::geometry::neighbourhood::Run;
 pub use self::geometry::offsets::Offsets;
-pub use self::maps::{Legend, Map, Meanings, Pattern};
+pub(crate) use self::maps::Map;
+pub use self::maps::{Legend, Meanings, Pattern};
 pub(crate) use self::masks::PlaneState;
 #[doc(hidden)]
 pub use self::masks::Readings;

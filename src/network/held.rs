@@ -21,6 +21,7 @@ impl Graph {
     }
 
     /// Reads `{"names": ["a", "b"], "links": [[0, 1, 1.0]], "directed": false}`, and passes over other keys.
+    #[doc(hidden)]
     pub fn from_json(json: &str) -> Result<Self, Error> {
         let Held { names, links, directed } = serde_json::from_str(json)
             .map_err(|error| Error::input(format!("this is no graph: {error}")))?;

@@ -60,6 +60,7 @@ pub struct Scenario {
 impl Scenario {
     /// Allows no tier faster than this. [`Tier::Entities`] also switches off exact shortcuts.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_fastest_tier(mut self, tier: Tier) -> Self {
         self.spec.fastest_tier = tier;
         self
@@ -67,6 +68,7 @@ impl Scenario {
 
     /// Runs kernels on this back end rather than on the best one.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_backend(mut self, backend: Backend) -> Self {
         self.spec.backend = backend;
         self
@@ -78,7 +80,7 @@ impl Scenario {
     }
 
     /// Holds an outcome against `[expect]`, and returns an error for each line that it fails.
-    pub fn unmet_expectations(&self, outcome: &Outcome) -> Vec<Error> {
+    pub(crate) fn unmet_expectations(&self, outcome: &Outcome) -> Vec<Error> {
         self.expectations.unmet(outcome).map(|error| self.locate(error)).collect()
     }
 

@@ -1,7 +1,7 @@
 //! Agents at any point of a rectangle: neighbour queries and movement in continuous space.
 //!
 //! A place is a [`DVec2`](glam::DVec2), with x to the right and y down. A model calls
-//! [`Plan::space`](crate::Plan::space), and writes its rules with [`Each`](crate::Each). Beneath that,
+//! [`Plan::space`](crate::Plan::space), and writes its rules with [`Each`](crate::each::Each). Beneath that,
 //! [`Space`] moves agents now, and [`move_points`] carries out each one's [`Course`].
 
 // Start at `access.rs`. `points.rs` is the index that it keeps, in `bins.rs`, which `folds.rs` fits

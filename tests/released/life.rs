@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 use spinney::prelude::*;
-use spinney::{Backend, Line, Text};
+use spinney::{Line, Text};
 
 /// The widest and the tallest pattern.
 const SIDE: i32 = 1 << 15;
@@ -59,12 +59,21 @@ fn generation(
     mut cells: ResMut<Cells>,
     rule: Res<Rule>,
     round: Res<Round>,
-    backend: Res<Backend>,
+    mut layers: Layers,
 ) -> Result {
     let (before, after) = (rule.background(round.get() - 1), rule.background(round.get()));
-    Ok(cells.0.apply_counts(*backend, |differs, count| {
+    let will_differ = |differs, count| {
         rule.gives_life(differs != before, if before { 8 - count } else { count }) != after
-    })?)
+    };
+    let [comes, stays]: [u64; 2] = [false, true]
+        .map(|differs| (0..9).map(|count| u64::from(will_differ(differs, count)) << count).sum());
+    layers.rewrite(
+        &mut cells.0,
+        rule!(|near| {
+            let count = near.own().count(Neighbourhood::Moore(1));
+            !near.own().here() & count.among(comes) | near.own().here() & count.among(stays)
+        }),
+    )
 }
 
 fn read_rle(text: &Text) -> Result<(Rule, Bitboard), Error> {

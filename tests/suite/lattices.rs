@@ -1,34 +1,6 @@
-//! The examples of lattice models, and the word-parallel counts under Life.
+//! The examples of lattice models.
 
-use proptest::prelude::*;
-use spinney::Backend;
-use spinney::prelude::{Bitboard, Edges, Neighbourhood, ivec2};
-
-use crate::support::{Folder, close, seeded};
-
-proptest! {
-    #![proptest_config(seeded(150))]
-
-    #[test]
-    fn counts_of_many_cells_equal_those_of_each(
-        (width, height) in (prop_oneof![1..10u32, 60..70u32, 250..262u32], 1..7u32),
-        (shape, table, cells) in (0..3usize, any::<u32>(), prop::collection::vec(any::<bool>(), 1600)),
-    ) {
-        let (bounded, backends) = (Edges::walls(width, height).unwrap(), Vec::from_iter(Backend::available()));
-        let mut board = Bitboard::new([Edges::GROW, bounded, Edges::wrap(width, height).unwrap()][shape]);
-        bounded.area().unwrap().cells().zip(cells).filter(|cell| cell.1).for_each(|(cell, _)| _ = board.insert(cell));
-        let rule = |is_in: bool, count: u32| (table & !u32::from(shape == 0)) >> (2 * count + u32::from(is_in)) & 1 == 1;
-        for _ in 0..6 {
-            let around = (-7..height as i32 + 7).flat_map(|y| (-7..width as i32 + 7).map(move |x| ivec2(x, y)));
-            let cells = around.filter(|&cell| board.edges().locate(cell) == Some(cell));
-            let count = |cell| board.cells_near(cell, Neighbourhood::Moore(1)).count() as u32;
-            let expected: Vec<_> = cells.filter(|&cell| rule(board.contains(cell), count(cell))).collect();
-            board.apply_counts(backends[(table >> 20) as usize % backends.len()], rule).unwrap();
-            prop_assert_eq!(board.count(), expected.len());
-            prop_assert_eq!(board.cells().collect::<Vec<_>>(), expected);
-        }
-    }
-}
+use crate::support::{Folder, close};
 
 fn life(pattern: impl AsRef<[u8]>, rounds: u32) -> crate::support::Ran {
     Folder::example("life")

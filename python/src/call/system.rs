@@ -8,6 +8,7 @@ use bevy_ecs::query::QueryBuilder;
 use bevy_ecs::system::{ParamBuilder, Query, QueryParamBuilder, SystemParam};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use spinney::network::Traveller;
 use spinney::prelude::*;
 
 use super::one_agent::turns::Schedule;

@@ -113,6 +113,7 @@ fn check_reuse(scenario: &Scenario) -> Result<(), Error> {
 
 /// One run as text to keep as a golden file: its systems, then its agents and metrics after each of
 /// the first `rounds` rounds, then its result.
+#[doc(hidden)]
 pub fn playthrough(scenario: &Scenario, rounds: u64) -> Result<String, Error> {
     let mut simulation = as_single_run(scenario).simulation()?;
     let mut text = String::new();

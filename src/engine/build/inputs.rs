@@ -28,7 +28,7 @@ impl Plan {
     }
 
     /// A file's bytes as they are, for a format that is not text.
-    pub fn read_bytes(&self, name: &str, path: &InputPath) -> Result<Arc<Vec<u8>>, Error> {
+    pub(crate) fn read_bytes(&self, name: &str, path: &InputPath) -> Result<Arc<Vec<u8>>, Error> {
         self.inputs.bytes(&path.path).map_err(|error| error.about(format!("params.{name}")))
     }
 

@@ -223,6 +223,7 @@ impl Registry {
     /// Adds a model that is made at run time. `schema` is the JSON Schema of an object, with no
     /// references, and `build` gets those of its properties that the scenario sets.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_schema(
         self,
         name: &'static str,
@@ -241,6 +242,7 @@ impl Registry {
     /// The default is a hash of the running program, so call this if the rules live elsewhere: in a
     /// shared library, or in a script.
     #[must_use]
+    #[doc(hidden)]
     pub fn fingerprinted(mut self, fingerprint: impl Fn() -> u64 + Send + Sync + 'static) -> Self {
         let code = Code::Fingerprinted(Arc::new(fingerprint));
         for entry in self.models.iter_mut().filter(|entry| !matches!(entry.code, Code::BuiltIn)) {
@@ -287,6 +289,7 @@ impl Registry {
 
     /// The same, with parameters as [`with_schema`](Self::with_schema) has them.
     #[must_use]
+    #[doc(hidden)]
     pub fn extend_with_schema(
         self,
         model: &str,

@@ -205,7 +205,7 @@ impl Plan {
     }
 
     /// How the scenario will be driven.
-    pub fn mode(&self) -> Mode {
+    pub(crate) fn mode(&self) -> Mode {
         self.mode
     }
 

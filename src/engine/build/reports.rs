@@ -71,17 +71,6 @@ impl Plan {
         self
     }
 
-    /// Adds both for each field of the struct that `system` returns.
-    #[track_caller]
-    pub fn measures<T: Serialize + 'static, M: ParameterList>(
-        &mut self,
-        system: impl IntoSystem<(), T, M> + Clone,
-    ) -> &mut Self {
-        self.results(system.clone()).metrics(system);
-        self.latest = Some(Latest::Measure);
-        self
-    }
-
     /// Has these metrics share the axes of one chart, as in `chart("people", &["S", "I", "R"])`.
     pub fn chart(&mut self, title: &str, metrics: &[&str]) -> &mut Self {
         let metrics = metrics.iter().map(|&name| name.to_owned()).collect();

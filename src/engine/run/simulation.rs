@@ -129,7 +129,7 @@ impl Simulation {
     }
 
     /// Runs one round like [`step`](Self::step), and returns the model's metrics as it ends.
-    pub fn step_with_metrics(&mut self) -> Result<Fields, Error> {
+    pub(crate) fn step_with_metrics(&mut self) -> Result<Fields, Error> {
         self.step_with_metrics_if(|_| true).map(Option::unwrap_or_default)
     }
 

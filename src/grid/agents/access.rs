@@ -11,13 +11,13 @@ use bevy_ecs::world::DeferredWorld;
 use glam::IVec2;
 use smallvec::SmallVec;
 
-use super::cell_index::{keep_cell_index, reindex};
+use super::cell_index::keep_cell_index;
 use super::clash::Vacated;
 use crate::base::Error;
-use crate::engine::{AgentId, Agents, Draws, Later, Query, spawn_agents};
+use crate::engine::{AgentId, Agents, Draws, Later, Query};
 use crate::grid::{
-    Bitboard, Board, CellIndex, Clash, Neighbourhood, Occupancy, Occupant, Position, Proposal,
-    check_agents, enter, welcome_newborns,
+    Board, CellIndex, Clash, Neighbourhood, Occupancy, Occupant, Position, Proposal, enter,
+    welcome_newborns,
 };
 
 /// Spawns, finds, moves and despawns agents. It derefs to the [`Board`].
@@ -190,29 +190,4 @@ impl Grid<'_, '_> {
         let cells = self.board.random_cells(count, *self.clash == Clash::Share, draws)?;
         cells.into_iter().try_for_each(|cell| self.spawn(cell, make(draws)))
     }
-}
-
-/// Spawns an agent on each of `cells`, with ids in reading order. Call it from a set-up system that
-/// takes `&mut World`. Where the bundle is one kind, [`Plan::place`](crate::Plan::place) is quicker.
-pub fn populate(
-    world: &mut World,
-    cells: &Bitboard,
-    bundle: impl Bundle<Effect: NoBundleEffect> + Clone,
-) -> Result<(), Error> {
-    let count = cells.count();
-    check_agents(count as u64)?;
-    let no_board = || Error::run("there is no board to populate").help("call `plan.grid` first");
-    let clash = *world.get_resource::<Clash>().ok_or_else(no_board)?;
-    let mut board = world.get_resource_mut::<Board>().ok_or_else(no_board)?;
-    let edges = board.edges();
-    if edges == cells.edges() && board.obstacles().is_none() && board.agents.is_empty() {
-        board.agents = cells.clone();
-    } else {
-        cells.cells().try_for_each(|cell| enter(&mut board, clash, cell).map(drop))?;
-    }
-    let mut cells = cells.cells().filter_map(|cell| edges.locate(cell));
-    let mut position = || Position(cells.next().unwrap_or_default());
-    spawn_agents(world, (0..count).map(|_| (position(), bundle.clone())));
-    reindex(world);
-    Ok(())
 }

@@ -23,18 +23,8 @@ use crate::grid::{Area, Bitboard, Edges, Layer, Plane};
 use crate::input::{Form, InputPath, Text};
 
 /// A rectangle of `.` and `N` other symbols, read into a layer for each.
-///
-/// ```
-/// use spinney::{Notes, Text, grid::Map};
-///
-/// let text = Text::from_param("grid", "T.T\n.~~");
-/// let Map { size, layers: [trees, water], .. } = Map::parse(&text, *b"T~", &Notes::default())?;
-/// assert_eq!((size.x, trees.count(), water.count()), (3, 2, 2));
-/// # Ok::<(), spinney::Error>(())
-/// ```
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Map<const N: usize> {
+pub(crate) struct Map<const N: usize> {
     /// Its width and height. The top left cell is (0, 0).
     pub size: IVec2,
     /// The cells of each symbol, on boards that grow.
@@ -42,16 +32,8 @@ pub struct Map<const N: usize> {
 }
 
 impl<const N: usize> Map<N> {
-    /// Reads a map whose cells are `.` or one of the ASCII `symbols`.
-    ///
-    /// Blank lines around it, trailing spaces, a common indent and Markdown fences are passed
-    /// over. So are titles above it, each with a note.
-    pub fn parse(text: &Text, symbols: [u8; N], notes: &Notes) -> Result<Self, Error> {
-        Self::parse_with(text, &symbols.into(), notes)
-    }
-
-    /// The same, with the symbols of a legend.
-    pub fn parse_with(text: &Text, legend: &Legend<N>, notes: &Notes) -> Result<Self, Error> {
+    /// Reads a map of text, whose symbols are those of a legend.
+    pub fn parse(text: &Text, legend: &Legend<N>, notes: &Notes) -> Result<Self, Error> {
         text::parse(text, legend, notes)
     }
 
@@ -68,7 +50,7 @@ impl<const N: usize> Map<N> {
 /// Each reads the file that the parameter `name` gives. `edges` makes the board's edges from the
 /// map's width and height: `Edges::walls`, `Edges::wrap`, or `|_, _| Ok(Edges::GROW)`.
 impl Plan {
-    /// Reads a [`Map`] as text or as a PNG, into a bitboard for each kind of a [`Legend`], or for each
+    /// Reads a map as text or as a PNG, into a bitboard for each kind of a [`Legend`], or for each
     /// of some ASCII symbols such as `*b"T~"`.
     pub fn read_map<const N: usize>(
         &self,
@@ -81,11 +63,9 @@ impl Plan {
         let Map { size, mut layers } =
             match picture::read((name, path), &bytes, &legend, self.notes())? {
                 Some(map) => map,
-                None => Map::parse_with(
-                    &self.read_as(name, path, Form::Symbols)?,
-                    &legend,
-                    self.notes(),
-                )?,
+                None => {
+                    Map::parse(&self.read_as(name, path, Form::Symbols)?, &legend, self.notes())?
+                }
             };
         let edges = edges(size.x as u32, size.y as u32)?;
         for layer in layers.iter_mut().filter(|layer| layer.edges() != edges) {

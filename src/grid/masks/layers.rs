@@ -15,7 +15,7 @@ use crate::base::Error;
 use crate::engine::{Backend, Buffer, Chance};
 use crate::grid::fields::SpareValues;
 use crate::grid::simd::Pass;
-use crate::grid::{Area, Bitboard, BlockSet, Change, Neighbourhood, Plane, Rewrite, Summary};
+use crate::grid::{Area, Bitboard, BlockSet, Change, Plane, Rewrite, Summary};
 
 /// A system parameter that decides every cell at once: of a [`Bitboard`] by a [`rule!`](crate::rule), or
 /// of a [`Layer`](crate::grid::Layer) of numbers.
@@ -46,7 +46,7 @@ impl Layers<'_, '_> {
     /// it was. Fails if the rule would fill a board that has no edge, or past the limit of growth.
     #[inline]
     pub fn rewrite<'a>(&'a mut self, layer: &mut Bitboard, rule: impl CellRule<'a>) -> Result {
-        Ok(self.rewriter.rewrite(*self.backend, Some(&self.chance), layer, &rule)?)
+        Ok(self.rewriter.rewrite(*self.backend, &self.chance, layer, &rule)?)
     }
 
     /// The same, and says whether any cell has changed.
@@ -55,41 +55,6 @@ impl Layers<'_, '_> {
         self.rewrite(layer, rule)?;
         let earlier = layer.earlier.0.as_ref();
         Ok(earlier.is_some_and(|earlier| earlier.words() != layer.plane.words()))
-    }
-}
-
-impl Bitboard {
-    /// Decides every cell at once. `rule` is given whether a cell is in the set and how many of its
-    /// eight neighbours are, and says whether it will be. Systems take `backend` as a resource.
-    /// [`Layers`] does more, and is quicker.
-    ///
-    /// Fails if the rule would fill a board that has no edge, or past the limit of growth.
-    ///
-    /// ```
-    /// use spinney::{Backend, prelude::*};
-    ///
-    /// let mut cells = Bitboard::default();
-    /// (-1..=1).try_for_each(|x| cells.insert(ivec2(x, 0)).map(drop))?;
-    /// cells.apply_counts(Backend::best(), |alive, count| count == 3 || (alive && count == 2))?;
-    /// assert!(cells.cells().eq((-1..=1).map(|y| ivec2(0, y))));
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn apply_counts(
-        &mut self,
-        backend: Backend,
-        rule: impl Fn(bool, u32) -> bool,
-    ) -> Result<(), Error> {
-        let counts = |is_in| (0..9).map(|count| u64::from(rule(is_in, count)) << count).sum();
-        self.apply_table(backend, counts(false), counts(true))
-    }
-
-    fn apply_table(&mut self, backend: Backend, comes: u64, stays: u64) -> Result<(), Error> {
-        let rule = crate::rule!(|near| {
-            let own = near.own();
-            let count = own.count(Neighbourhood::Moore(1));
-            !own.here() & count.among(comes) | own.here() & count.among(stays)
-        });
-        Rewriter::default().rewrite(backend, None, self, &rule)
     }
 }
 
@@ -117,11 +82,11 @@ impl Rewriter {
     fn rewrite<'a>(
         &mut self,
         backend: Backend,
-        chance: Option<&'a Chance>,
+        chance: &'a Chance,
         layer: &mut Bitboard,
         rule: &dyn Rule<'a>,
     ) -> Result<(), Error> {
-        let probed = &rule.probe(chance.map(|chance| (chance, true)));
+        let probed = &rule.probe(Some((chance, true)));
         probed.inputs(layer, not_a_layer)?;
         let (reach, mut clearance) = (probed.reach(), 0);
         if layer.edges().area().is_none() {
@@ -137,7 +102,7 @@ impl Rewriter {
         let bound = Bound { rule, probed, inputs: &inputs, like: layer, backend };
         if probed.ways == Ways::None {
             *next = Plane::new(layer.plane.frame());
-        } else if needs_one_cell(backend, probed.is_enumerated(chance)) {
+        } else if needs_one_cell(backend, probed.is_enumerated(Some(chance))) {
             *next = cell_by_cell(bound);
         } else {
             next.fit(layer.plane.frame());

@@ -34,7 +34,7 @@ pub(super) fn add(params: &Elves, plan: &mut Plan) -> Result<(), Error> {
         }
         (_, Some(grid), _) => (
             "grid".to_owned(),
-            Map::parse_with(&Text::from_param("grid", grid), &legend, plan.notes())?.layers,
+            Map::parse(&Text::from_param("grid", grid), &legend, plan.notes())?.layers,
         ),
         (.., Some(random)) => {
             return add_random(random, plan).map_err(|error| error.about("params.random"));

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::base::has_room_for;
+use crate::grid::Distances;
 use crate::prelude::*;
 
 /// The way out from each cell.

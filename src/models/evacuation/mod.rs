@@ -137,7 +137,7 @@ impl Evacuation {
             (Some(path), _) => Ok(("map", plan.read_map("map", path, legend, Edges::walls)?)),
             (_, Some(grid)) => {
                 let Map { size, layers, .. } =
-                    Map::parse_with(&Text::from_param("grid", grid), &legend, plan.notes())?;
+                    Map::parse(&Text::from_param("grid", grid), &legend, plan.notes())?;
                 let edges = Edges::walls(size.x as u32, size.y as u32)?;
                 let [walls, exits, people] = layers.map(|layer| layer.with_edges(edges));
                 Ok(("grid", [walls?, exits?, people?]))

@@ -101,7 +101,8 @@ fn a_game_finishes_when_a_run_would_whatever_its_condition_reads() {
     struct HasQuit(bool);
 
     fn add(chance: Res<Chance>, mut gain: ResMut<Gain>, mut quit: ResMut<HasQuit>) {
-        gain.0 += chance.shared("add").choose(1, &gain.0, &[1, 2]).unwrap();
+        let step = *chance.shared("add").choose(1, &gain.0, &[1, 2]).unwrap();
+        gain.0 += step;
         quit.0 = gain.0 >= 3;
     }
     let most = |finish: fn(&mut Plan) -> &mut Plan| {

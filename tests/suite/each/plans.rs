@@ -92,7 +92,8 @@ fn lost_moves_are_counted_and_shown() {
     };
     let mut simulation = sketch(build, &[]).simulation().unwrap();
     // In the second round the winner proposes its own cell, which is no move.
-    (0..2).for_each(|_| assert_eq!(simulation.step_with_metrics().unwrap()["lost"], 2));
+    (0..2).for_each(|_| simulation.step().unwrap());
+    assert_eq!(simulation.metrics().unwrap()[1].1, spinney::Values::Whole(vec![2, 2]));
     for (overrides, phrase) in
         [("rounds=2", "4 of 5 proposed moves (80.0%)"), ("samples=3", "most of the proposed moves")]
     {

@@ -110,8 +110,8 @@ impl Arena {
                         own.0 = priority(id.get());
                     }
                 };
-            plan.grid(board, clash).setup(move |world: &mut World| {
-                spinney::grid::populate(world, &agents, Priority(0)).unwrap()
+            plan.grid(board, clash).setup(move |mut grid: Grid| {
+                agents.cells().for_each(|cell| grid.spawn(cell, Priority(0)).unwrap());
             });
             plan.add(Stage::Propose, propose)
                 .add(Stage::Resolve, resolve_clashes)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use spinney::network::Node;
+use spinney::network::Traveller;
 use spinney::prelude::*;
 
 use crate::support::{Folder, assert_fails, close, on_threads, seeded, sketch};

@@ -26,8 +26,10 @@ fn the_classic_board_with_house_rules() {
 fn a_streak_sends_the_player_home_and_passes_the_die() {
     let rules = ["jumps=[]", "faces=[2]", "again_on=[2]", "streak=3", "rounds=5"];
     let mut simulation = open("ladders", &rules).simulation().unwrap();
-    let squares = (0..5).map(|_| simulation.step_with_metrics().unwrap()["squares"].clone());
-    assert_eq!(Value::from_iter(squares), json!([[2, 0], [4, 0], [0, 0], [0, 2], [0, 4]]));
+    (0..5).for_each(|_| simulation.step().unwrap());
+    let squares = simulation.metrics().unwrap().into_iter().skip(1).map(|(_, seat)| seat);
+    let expected = [[2, 4, 0, 0, 0], [0, 0, 0, 2, 4]];
+    assert_eq!(Vec::from_iter(squares), expected.map(|seat| spinney::Values::Whole(seat.into())));
     assert_eq!(simulation.result().unwrap()["turns"], json!([1, 1]));
     assert!(result_of("ladders", &[]).get("turns").is_none());
 }

@@ -1,6 +1,7 @@
 //! Every neighbourhood has the cells that it says, for bitboards, masks and agents.
 
 use proptest::prelude::*;
+use spinney::grid::HexDirection;
 use spinney::prelude::*;
 
 use super::{Terrain, Walker, on_every_backend, sorted, steps_on_hexagons};

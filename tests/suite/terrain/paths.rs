@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use proptest::prelude::*;
+use spinney::grid::Distances;
 use spinney::prelude::*;
 
 use super::{Terrain, Walker, set_of};
