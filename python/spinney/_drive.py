@@ -72,6 +72,10 @@ def run(
     a file, a parameter takes a DataFrame, a networkx graph or an array of two dimensions. `models` are
     those that it may name beside the built-in ones. `record` names tables to keep in the outcome. `flags` are any
     more of the command line's, as in `{"metrics_ends": True}`. An unmet `[expect]` is a `RunError`.
+
+    For a parameter that has the name of an argument, write `**{"params.out": 3}`. Other threads run meanwhile. The
+    outcome can be pickled. In its tables, a column of text or flags with gaps is a masked array, in which a gap reads
+    as `None`.
     """
     selection, models = selection_of(scenario, models, overrides)
     return _outcome("run", selection | fields_of(flags), models, threads, record)

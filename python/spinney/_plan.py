@@ -226,6 +226,11 @@ class Plan:
         `agents` can be a table: a DataFrame, a dict of columns, or a `Path` parameter that was given a DataFrame.
         Each row is then an agent, which starts at its `x` and `y` or its `node` if it has those. A node goes
         by its name, if nodes have names. Columns that the plan does not declare are added.
+
+        A column of text becomes up to 1,000 categories. The attributes of the nodes of a graph that `network` is
+        given become columns in the same way. One that only some nodes have is left out, unless the plan declares that
+        column with a default. So is one that no column could hold, one named `id`, `x`, `y`, `name` or `degree`, and
+        one with a name that Python cannot spell.
         """
         if self._home is None:
             raise RunError("Python cannot spawn the agents of a Rust model")
@@ -297,7 +302,21 @@ class Plan:
     def add(
         self, stage: Stage, system: Rule, *, writes: Names = (), kind: str | None = None, order: Order | None = None
     ) -> Self:
-        """Adds a system at the end of a stage. Spinney's own go by their names."""
+        """Adds a system at the end of a stage. Spinney's own go by their names.
+
+        The arrays that a system gets are copies, which are written back when the call ends, so keeping one does no
+        harm. Births and deaths wait for the end of the call too. Writing a fraction into whole numbers is an error,
+        and so is using a column of 0s and 1s as rows. A plain view of whole numbers or flags, such as
+        `np.asarray(agents.coins)`, is read-only, so write to the array itself, or change a copy and assign that.
+        NumPy's `np.add.at` and its like ignore that flag, so Spinney wraps them to heed it within a system. An
+        exception becomes the cause of a `RunError` that names the system and the round.
+
+        Setting a global is refused, and so is a draw from the global generator of `random` or NumPy, which SciPy's
+        `rvs` makes unless it is given `random_state=chance.shared(name).below(2**32)`. If a system changes any other
+        object that it can reach, such as a list, then samples, sweeps and exact mode fail, and `resume` runs the
+        earlier rounds again. Keep a table that `build` works out in a variable of `build`, and use `functools.cache`
+        for a cache.
+        """
         one_of(stage, get_args(Stage), "stage")
         return self._add("add", stage, system, writes=writes, kind=kind, order=order)
 
