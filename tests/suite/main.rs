@@ -4,6 +4,7 @@ mod changes;
 mod choices;
 mod cli;
 mod conformance;
+mod crossed;
 mod dice;
 mod each;
 mod elves;
