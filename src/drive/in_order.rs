@@ -63,7 +63,8 @@ where
     /// Returns how many tasks should follow this one.
     fn do_one(&self) -> Result<usize, Error> {
         let mut input = lock(&self.input);
-        let (number, mut output) = (input.issued, lock(&self.output));
+        let number = input.issued;
+        let mut output = lock(&self.output);
         if output.failure.is_some()
             || number - output.delivered >= MOST_AHEAD * rayon::current_num_threads()
         {
@@ -93,7 +94,8 @@ mod tests {
     #[test]
     fn jobs_come_out_in_order_though_one_is_slow() {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
-        let (mut jobs, mut seen) = (0..2000u64, Vec::new());
+        let mut jobs = 0..2000u64;
+        let mut seen = Vec::new();
         let work = |job| {
             std::thread::sleep(std::time::Duration::from_millis(if job % 700 == 0 {
                 20

@@ -51,7 +51,8 @@ impl Simulation {
             scene_of(self.world_for_now())?.layers.iter().filter(|layer| layer.range.is_none())
         {
             let Some(cells) = layer.cells() else { continue };
-            let (mut board, mut inserted) = (Bitboard::default(), Ok(true));
+            let mut board = Bitboard::default();
+            let mut inserted = Ok(true);
             cells.each(&mut |cell, _| inserted = inserted.clone().and_then(|_| board.insert(cell)));
             layers.push((layer.name.clone(), inserted.map(|_| board)?));
         }

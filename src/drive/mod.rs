@@ -1,16 +1,21 @@
-//! Ways to drive any model. Start at `single/`, which runs one from set-up to its result.
+//! Ways to drive any model. Start at `single.rs`, which runs one from set-up to its result.
 //!
 //! | Room | Its job |
 //! |---|---|
-//! | `single/` | One run, and the outputs that record it |
+//! | `single.rs` | One run |
+//! | `rounds.rs`, `outputs.rs`, `record.rs` | The loop over rounds, the outputs that are wanted, and their recorder |
 //! | `checkpoint/` | Saving that run (`save.rs`) and taking it up again |
 //! | `replicates/` | One run after another, from remembered transitions where it can |
 //! | `sample/`, `statistics/` | Many replicates, summed up |
 //! | `exact/` | The odds of every outcome, and best play (`best/`) |
 //! | `sweep/` | Many runs over a design, kept in a folder |
 //! | `profile/` | What each system costs |
-//! | `conformance/` | Whether a model gives the same bytes however it is run |
+//! | `conformance.rs`, `audit.rs` | Whether a model gives the same bytes however it is run |
+//! | `inspect.rs` | What a caller can see of a simulation between rounds |
+//!
+//! The other files are small helpers that the drivers share.
 
+mod audit;
 mod checkpoint;
 pub mod conformance;
 mod control;
@@ -18,9 +23,12 @@ mod exact;
 mod in_order;
 mod inspect;
 mod keying;
+mod outputs;
 mod profile;
+mod record;
 mod replicates;
 mod result_shape;
+mod rounds;
 mod same_rules;
 mod sample;
 mod single;
@@ -30,9 +38,9 @@ mod worlds;
 
 pub(crate) use self::checkpoint::Checkpoint;
 pub(crate) use self::control::Control;
+pub(crate) use self::outputs::Outputs;
 pub(crate) use self::profile::{Baseline, Change, profile_with};
 pub use self::profile::{PlainSeconds, Profile, StageProfile, Timing, profile};
-pub(crate) use self::single::outputs::Outputs;
 pub(crate) use self::single::views_of;
 
 use self::exact::best::{self, Findings};
@@ -65,7 +73,7 @@ pub(crate) fn run_from(
     let drive = || {
         let (ready, findings) = best::prepare_and_report(scenario, outputs, control)?;
         let many = match scenario.spec.mode {
-            Mode::Run => return single::run((&ready, findings), outputs, control, checkpoint),
+            Mode::Run => return single::run(&ready, findings, outputs, control, checkpoint),
             Mode::Sample => sample::run,
             Mode::Exact => |scenario: &_, outputs: &_, control: &_| {
                 Ok((exact::run(scenario, outputs, control)?, Vec::new()))
@@ -114,7 +122,8 @@ fn with_report(
     // Only a model that has been built has read its inputs.
     scenario.spec.build(Needs::default())?;
     outputs.check_files(scenario)?;
-    let (file, (outcome, charts)) = (OutputFile::create(path)?, drive()?);
+    let file = OutputFile::create(path)?;
+    let (outcome, charts) = drive()?;
     let page = Page::of_outcome(&outcome, None, &charts)?;
     file.put(page.finish(&scenario.spelt_out()).as_bytes()).map(|()| outcome)
 }

@@ -23,7 +23,8 @@ pub(super) struct ResultShape {
 
 impl ResultShape {
     pub fn of(simulation: &Simulation) -> Self {
-        let (game, board) = (simulation.game(), simulation.world.get_resource::<Board>());
+        let game = simulation.game();
+        let board = simulation.world.get_resource::<Board>();
         let has_map = simulation.tally_shapes().any(|tally| tally.width.is_some());
         Self {
             seats: game.seats,

@@ -11,9 +11,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{About, Checkpoint};
 use crate::base::Error;
+use crate::drive::outputs::refuse_printing_to;
 use crate::engine::Snapshot;
 use crate::input::{CHECKPOINT_MAGIC as MAGIC, unreadable};
-use crate::output::{extension, is_printed_to};
 use crate::upgrade::{self, CHECKPOINT_FORMAT as VERSION};
 
 const HEADER: usize = MAGIC.len() + size_of::<u32>() + size_of::<u64>();
@@ -32,39 +32,7 @@ pub(super) fn encode(checkpoint: &Checkpoint) -> Result<Vec<u8>, Error> {
     Ok(bytes)
 }
 
-fn refuse_printing_to(path: &Path) -> Result<(), Error> {
-    if !is_printed_to(path) {
-        return Ok(());
-    }
-    Err(Error::input(format!(
-        "`{}` is the checkpoint, and standard output or error goes to it too",
-        path.display()
-    ))
-    .help("send what is printed to another file"))
-}
-
 impl Checkpoint {
-    /// Refuses to save over what is, by its name and its content, a scenario, an input or a table.
-    pub(in crate::drive) fn may_replace(path: &Path) -> Result<(), Error> {
-        refuse_printing_to(path)?;
-        let others =
-            ["toml", "txt", "csv", "jsonl", "json", "png", "gif", "html", "rle", "dic", "gz", "rs"];
-        let (is_named_like_other, mut start) =
-            (path.extension().is_some() && extension(path, &others).is_ok(), Vec::new());
-        if is_named_like_other && path.is_file() {
-            _ = File::open(path)
-                .and_then(|file| file.take(MAGIC.len() as u64).read_to_end(&mut start));
-        }
-        if MAGIC.starts_with(&start) {
-            return Ok(());
-        }
-        Err(Error::input(format!(
-            "`{}` is not a checkpoint, and would be overwritten",
-            path.display()
-        ))
-        .help("choose another file"))
-    }
-
     pub fn read(path: &Path) -> Result<Self, Error> {
         refuse_printing_to(path)?;
         let name = path.to_string_lossy();
@@ -73,7 +41,8 @@ impl Checkpoint {
             Error::input(format!("`{name}` {problem}"))
                 .help("use an earlier copy, or run the scenario again")
         };
-        let (mut file, mut bytes) = (File::open(path).map_err(failed)?, Vec::new());
+        let mut file = File::open(path).map_err(failed)?;
+        let mut bytes = Vec::new();
         file.by_ref().take(HEADER as u64).read_to_end(&mut bytes).map_err(failed)?;
         if !bytes.starts_with(MAGIC) && !MAGIC.starts_with(&bytes) {
             return Err(refuse("is not a checkpoint")
@@ -82,7 +51,8 @@ impl Checkpoint {
         let fields = bytes.get(MAGIC.len()..).and_then(<[u8]>::split_first_chunk);
         let fields = fields.and_then(|(&version, rest)| Some((version, *rest.first_chunk()?)));
         let (version, length) = fields.ok_or_else(|| refuse("is cut short"))?;
-        let (version, length) = (u32::from_le_bytes(version), u64::from_le_bytes(length));
+        let version = u32::from_le_bytes(version);
+        let length = u64::from_le_bytes(length);
         if version > VERSION {
             let problem = format!(
                 "has format version {version}, newer than the {VERSION} that this Spinney reads"
@@ -93,7 +63,8 @@ impl Checkpoint {
         // Whatever follows is no part of it, such as an error that was printed to the same file.
         let found = file.take(expected).read_to_end(&mut bytes).map_err(failed)?;
         if (found as u64) < expected {
-            let (found, whole) = (bytes.len(), expected.saturating_add(HEADER as u64));
+            let found = bytes.len();
+            let whole = expected.saturating_add(HEADER as u64);
             return Err(refuse(&format!("is cut short: it has {found} of its {whole} bytes")));
         }
         let (content, checksum) = bytes.split_at(bytes.len() - CHECKSUM);

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use self::digests::Digest;
 pub(super) use self::save::Saver;
-use super::single::record::PictureData;
+use super::record::PictureData;
 use super::{Control, Outputs};
 use crate::base::Error;
 use crate::engine::{Fields, LaterMeans, Needs, Report, Simulation, Snapshot};

@@ -2,8 +2,8 @@
 
 use super::{Checkpoint, interrupted};
 use crate::base::Error;
-use crate::drive::single::record::{PictureData, Recorder, Tables};
-use crate::drive::single::{play, rounds_to_report};
+use crate::drive::record::{PictureData, Recorder, Tables};
+use crate::drive::rounds::{play, rounds_to_report};
 use crate::drive::{Control, same_rules};
 use crate::engine::{Needs, Report, Simulation};
 use crate::output::RowStream;
@@ -32,8 +32,7 @@ impl Checkpoint {
             recorder.step(simulation)
         };
         let mut reports = Vec::new();
-        let due = (&rounds_to_report(scenario), &mut reports);
-        if !play(&mut simulation, (last, control), due, step)? {
+        if !play(&mut simulation, last, control, &rounds_to_report(scenario), &mut reports, step)? {
             return Err(interrupted());
         }
         let reason = if !simulation.is_at(&self.snapshot)? {
@@ -63,7 +62,8 @@ impl Checkpoint {
 
     /// A table whose file is gone is left out, since all its rows will be written again.
     fn recorder_that_writes_nothing(&self) -> Result<Recorder, Error> {
-        let (outputs, [metrics, agents]) = (&self.about.outputs, &self.about.marks);
+        let outputs = &self.about.outputs;
+        let [metrics, agents] = &self.about.marks;
         let mut tables = Tables::spaced_like(outputs, self.snapshot.round);
         for (table, path, mark) in [
             (&mut tables.metrics, &outputs.metrics, metrics),

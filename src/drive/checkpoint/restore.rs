@@ -2,7 +2,7 @@
 
 use super::{Checkpoint, interrupted};
 use crate::base::Error;
-use crate::drive::single::{play, rounds_to_report};
+use crate::drive::rounds::{play, rounds_to_report};
 use crate::drive::{Control, same_rules};
 use crate::engine::{Needs, Report, Simulation};
 use crate::scenario::Scenario;
@@ -14,8 +14,10 @@ impl Checkpoint {
     /// Puts a simulation that has been set up into the saved state, and returns the reports so far.
     pub(in crate::drive) fn restore(
         &self,
-        (scenario, control): (&Scenario, &Control),
-        (simulation, needs): (&mut Simulation, Needs),
+        scenario: &Scenario,
+        control: &Control,
+        simulation: &mut Simulation,
+        needs: Needs,
     ) -> Result<Vec<Report>, Error> {
         same_rules::compare("the checkpoint", &self.about.rules, &simulation.describe_rules())?;
         let unfit = |reason: &str| same_rules::mismatch("the checkpoint", reason);
@@ -31,7 +33,7 @@ impl Checkpoint {
             *simulation = scenario.spec.build_for(needs, hidden.is_none())?;
         }
         match &hidden {
-            Some(reason) => self.run_up_to_it((scenario, control), reason, simulation)?,
+            Some(reason) => self.run_up_to_it(scenario, control, reason, simulation)?,
             None => simulation.restore(&self.snapshot).map_err(|error| unfit(error.message()))?,
         }
         if !simulation.is_at(&self.snapshot)? {
@@ -42,18 +44,21 @@ impl Checkpoint {
             ));
         }
         simulation.start.restored_at = hidden.is_none().then_some(self.snapshot.round);
-        let (wanted, reports) = (rounds_to_report(scenario), self.about.reports.iter());
+        let wanted = rounds_to_report(scenario);
+        let reports = self.about.reports.iter();
         Ok(reports.filter(|report| wanted.contains(&report.round)).cloned().collect())
     }
 
     /// Runs every round again, with the readings that the run took, since a metric may remember too.
     fn run_up_to_it(
         &self,
-        (scenario, control): (&Scenario, &Control),
+        scenario: &Scenario,
+        control: &Control,
         reason: &str,
         simulation: &mut Simulation,
     ) -> Result<(), Error> {
-        let (outputs, last) = (&self.about.outputs, self.snapshot.round);
+        let outputs = &self.about.outputs;
+        let last = self.snapshot.round;
         scenario.spec.inputs.notes.add(format!(
             "{reason}, so the checkpoint may lack some state, and its {last} rounds are run again. \
              To save that, keep all state in `plan.state`, and add a system whose `Local` or captured \
@@ -69,7 +74,8 @@ impl Checkpoint {
                 simulation.step()
             }
         };
-        let reports = (&rounds_to_report(scenario), &mut Vec::new());
-        play(simulation, (last, control), reports, step)?.then_some(()).ok_or_else(interrupted)
+        let is_whole =
+            play(simulation, last, control, &rounds_to_report(scenario), &mut Vec::new(), step)?;
+        if is_whole { Ok(()) } else { Err(interrupted()) }
     }
 }

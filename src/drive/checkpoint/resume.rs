@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{About, Checkpoint, folder_of, interrupted};
 use crate::base::{Error, Notes};
-use crate::drive::single::record::{Recorder, Tables};
+use crate::drive::record::{Recorder, Tables};
 use crate::drive::{Control, Outputs, same_rules};
 use crate::engine::{Change, Needs, Registry, RunSpec};
 use crate::input::Inputs;
@@ -86,7 +86,7 @@ impl Checkpoint {
         given: Outputs,
         notes: Notes,
     ) -> Result<(Scenario, Outputs), Error> {
-        let is_stop = |own: &&Setting| own.name.trim_start_matches("scenario.") == "rounds";
+        let is_stop = |setting: &&Setting| setting.name.trim_start_matches("scenario.") == "rounds";
         let open = |overrides: &[Setting]| {
             let inputs = Inputs::with_notes(notes.clone());
             Scenario::reopen(registry, self.about.scenario.clone(), overrides, inputs)
@@ -100,7 +100,8 @@ impl Checkpoint {
             let name = if has_rival { "scenario.rounds" } else { "rounds" };
             all.push(Setting { name: name.to_owned(), ..stop.clone() });
         }
-        let new_values = Vec::from_iter(overrides.iter().filter(|own| !is_stop(own)).cloned());
+        let new_values =
+            Vec::from_iter(overrides.iter().filter(|setting| !is_stop(setting)).cloned());
         if !new_values.is_empty() {
             all.push(self.changes_with(&scenario.spec, &new_values)?);
         }
@@ -173,7 +174,8 @@ impl Checkpoint {
 
     /// The override that has the run's changes, and one more after the checkpoint's round.
     fn changes_with(&self, spec: &RunSpec, overrides: &[Setting]) -> Result<Setting, Error> {
-        let (after, mut list) = (self.snapshot.round, spec.changes.list().to_vec());
+        let after = self.snapshot.round;
+        let mut list = spec.changes.list().to_vec();
         let made = list.partition_point(|change| change.after <= after);
         let values = values_of(overrides, spec, spec.params_after(made))?;
         if self.snapshot.finished {
@@ -186,11 +188,15 @@ impl Checkpoint {
     /// Gives a recorder the tables and the kept pictures as they stood.
     pub(in crate::drive) fn reopen_outputs(
         self,
-        (scenario, outputs, control): (&Scenario, &Outputs, &Control),
+        scenario: &Scenario,
+        outputs: &Outputs,
+        control: &Control,
         recorder: &mut Recorder,
     ) -> Result<(), Error> {
-        let (notes, round) = (&scenario.spec.inputs.notes, self.snapshot.round);
-        let (earlier, [metrics, agents]) = (&self.about.outputs, &self.about.marks);
+        let notes = &scenario.spec.inputs.notes;
+        let round = self.snapshot.round;
+        let earlier = &self.about.outputs;
+        let [metrics, agents] = &self.about.marks;
         let action = |path: &Option<PathBuf>, earlier, mark| {
             path.clone()
                 .map(|path| {
@@ -229,8 +235,8 @@ impl Checkpoint {
         *agents = agents.take().or(RowStream::wanted(&None, &outputs.kept_agents)?);
         if lost.metrics.is_some() || lost.agents.is_some() {
             let again = run_again(scenario, lost, round, control)?;
-            (kept.metrics, kept.agents) =
-                (kept.metrics.or(again.metrics), kept.agents.or(again.agents));
+            kept.metrics = kept.metrics.or(again.metrics);
+            kept.agents = kept.agents.or(again.agents);
         }
         kept.last_metrics = self
             .about
@@ -238,7 +244,8 @@ impl Checkpoint {
             .filter(|_| round == scenario.settings.rounds || self.snapshot.finished);
         recorder.tables = kept;
 
-        let (wanted, saved) = (&mut recorder.pictures, self.pictures);
+        let wanted = &mut recorder.pictures;
+        let saved = self.pictures;
         if (wanted.frames.is_some() && saved.frames.is_none())
             || (wanted.curves.is_some() && saved.curves.is_none())
         {

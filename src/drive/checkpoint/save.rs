@@ -6,7 +6,7 @@ use super::digests::Digest;
 use super::{About, Checkpoint, as_seen_from, folder_of, format};
 use crate::base::Error;
 use crate::drive::Outputs;
-use crate::drive::single::record::Recorder;
+use crate::drive::record::Recorder;
 use crate::engine::{Report, Simulation, Snapshot};
 use crate::output::{OutputFile, StagedFile, digest_of_file, is_stream, real_path};
 use crate::scenario::Scenario;
@@ -39,12 +39,14 @@ impl Checkpoint {
 impl<'a> Saver<'a> {
     /// Makes sure that the run can be saved, so that none of it is wasted. Also returns its state.
     pub fn new(
-        (scenario, outputs): (&'a Scenario, &'a Outputs),
+        scenario: &'a Scenario,
+        outputs: &'a Outputs,
         path: &'a Path,
         from: Option<&Checkpoint>,
         simulation: &mut Simulation,
     ) -> Result<(Self, Snapshot), Error> {
-        let (folder, mut stored) = (folder_of(path), outputs.clone());
+        let folder = folder_of(path);
+        let mut stored = outputs.clone();
         for file in stored.files_mut() {
             // A device or a pipe will not be the same one next time.
             let real = file.take().filter(|path| !is_stream(path)).map(|path| real_path(&path));
@@ -61,7 +63,8 @@ impl<'a> Saver<'a> {
             Some(checkpoint) => checkpoint.about.digests.clone(),
             None => vec![Digest::of(&snapshot)],
         };
-        let (found, first_round) = (digests_of_files(outputs.clone()), snapshot.round);
+        let found = digests_of_files(outputs.clone());
+        let first_round = snapshot.round;
         let code = scenario.spec.model.code.fingerprint();
         Ok((Self { scenario, path, outputs, stored, found, digests, first_round, code }, snapshot))
     }
@@ -83,7 +86,8 @@ impl<'a> Saver<'a> {
 
     fn checkpoint(
         &self,
-        (simulation, snapshot): (&mut Simulation, Snapshot),
+        simulation: &mut Simulation,
+        snapshot: Snapshot,
         reports: &[Report],
         recorder: &mut Recorder,
     ) -> Result<Checkpoint, Error> {
@@ -105,19 +109,21 @@ impl<'a> Saver<'a> {
             last_metrics: recorder.tables.last_metrics.clone(),
         };
         about.note_hidden_state(simulation, self.scenario)?;
-        let (inputs, pictures) =
-            (self.scenario.spec.inputs.files().clone(), recorder.pictures.clone());
+        let inputs = self.scenario.spec.inputs.files().clone();
+        let pictures = recorder.pictures.clone();
         Ok(Checkpoint { about, inputs, snapshot, pictures, is_trusted: false })
     }
 
     /// What saves the run as it is now, from any thread, and without touching its tables.
     pub fn save_later(
         &self,
-        state: (&mut Simulation, Snapshot),
+        simulation: &mut Simulation,
+        snapshot: Snapshot,
         reports: &[Report],
         recorder: &mut Recorder,
     ) -> Result<impl FnOnce() -> Result<(), Error> + Send + use<>, Error> {
-        let (checkpoint, path) = (self.checkpoint(state, reports, recorder)?, self.path.to_owned());
+        let checkpoint = self.checkpoint(simulation, snapshot, reports, recorder)?;
+        let path = self.path.to_owned();
         Ok(move || checkpoint.stage(&path)?.commit().map(drop))
     }
 
@@ -136,7 +142,7 @@ impl<'a> Saver<'a> {
         recorder: &mut Recorder,
     ) -> Result<(), Error> {
         let snapshot = simulation.snapshot()?;
-        self.write(&self.checkpoint((simulation, snapshot), reports, recorder)?, recorder)
+        self.write(&self.checkpoint(simulation, snapshot, reports, recorder)?, recorder)
     }
 
     /// Saves the run at its end. Returns what to call once the outputs are written, which saves
@@ -148,7 +154,7 @@ impl<'a> Saver<'a> {
         recorder: &mut Recorder,
     ) -> Result<impl FnOnce() -> Result<(), Error> + use<'a>, Error> {
         let snapshot = simulation.snapshot()?;
-        let mut checkpoint = self.checkpoint((simulation, snapshot), reports, recorder)?;
+        let mut checkpoint = self.checkpoint(simulation, snapshot, reports, recorder)?;
         let has_more =
             self.stored.written_at_the_end().files_mut().iter().any(|file| file.is_some());
         checkpoint.about.is_writing_outputs = has_more;

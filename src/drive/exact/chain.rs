@@ -111,8 +111,8 @@ impl Chain {
             self.graph.end_node(0);
             self.rewards
                 .extend(found.rewards[starts.1..ends.1].iter().map(|&reward| (state, reward)));
-            (self.nodes[state as usize], self.kinds[state as usize]) =
-                (self.graph.len(), Kind::Expanded);
+            self.nodes[state as usize] = self.graph.len();
+            self.kinds[state as usize] = Kind::Expanded;
             starts = ends;
         }
         self.add_new_states();
@@ -120,28 +120,25 @@ impl Chain {
 
     /// How many universes end in each finished state, in a chain with no loop.
     pub fn universes(&self) -> Option<Vec<UBig>> {
-        self.likelihoods.iter().chain(&self.starts).all(|likelihood| likelihood.ways > 0).then(
-            || {
-                let mut waiting = vec![0usize; self.len()];
-                self.graph.edges.iter().for_each(|edge| waiting[edge.to as usize] += 1);
-                let mut counts =
-                    Vec::from_iter(self.starts.iter().map(|start| UBig::from(start.ways)));
-                counts.resize(self.len(), UBig::ZERO);
-                let starts = 0..self.starts.len() as u32;
-                let mut ready =
-                    Vec::from_iter(starts.filter(|&state| waiting[state as usize] == 0));
-                while let Some(state) = ready.pop() {
-                    let count = std::mem::take(&mut counts[state as usize]);
-                    for &Edge { to, odds } in self.edges(state) {
-                        counts[to as usize] += &count * self.likelihoods[odds as usize].ways;
-                        waiting[to as usize] -= 1;
-                        if waiting[to as usize] == 0 && self.kinds[to as usize] != Kind::Finished {
-                            ready.push(to);
-                        }
-                    }
+        if !self.likelihoods.iter().chain(&self.starts).all(|likelihood| likelihood.ways > 0) {
+            return None;
+        }
+        let mut waiting = vec![0usize; self.len()];
+        self.graph.edges.iter().for_each(|edge| waiting[edge.to as usize] += 1);
+        let mut counts = Vec::from_iter(self.starts.iter().map(|start| UBig::from(start.ways)));
+        counts.resize(self.len(), UBig::ZERO);
+        let starts = 0..self.starts.len() as u32;
+        let mut ready = Vec::from_iter(starts.filter(|&state| waiting[state as usize] == 0));
+        while let Some(state) = ready.pop() {
+            let count = std::mem::take(&mut counts[state as usize]);
+            for &Edge { to, odds } in self.edges(state) {
+                counts[to as usize] += &count * self.likelihoods[odds as usize].ways;
+                waiting[to as usize] -= 1;
+                if waiting[to as usize] == 0 && self.kinds[to as usize] != Kind::Finished {
+                    ready.push(to);
                 }
-                counts
-            },
-        )
+            }
+        }
+        Some(counts)
     }
 }

@@ -52,12 +52,14 @@ impl Components {
 
     /// Finds the components that `start` leads to, and that no earlier search has found.
     pub fn search<W: Walk>(&mut self, start: u32, walk: &mut W) -> Result<(), W::Stop> {
-        let (mut next, mut ranks) = ((*self.earliest(start) == UNSEEN).then_some(start), 0);
+        let mut next = (*self.earliest(start) == UNSEEN).then_some(start);
+        let mut ranks = 0;
         loop {
             if let Some(node) = next.take() {
                 ranks += 1;
                 *self.earliest(node) = ranks;
-                let (depth, first_waiting) = (self.path.len(), self.waiting.len());
+                let depth = self.path.len();
+                let first_waiting = self.waiting.len();
                 self.path.push(Step { node, rank: ranks, first_waiting, edges: 0..0 });
                 self.path[depth].edges = walk.enter(node, depth)?;
             }
@@ -84,8 +86,8 @@ impl Components {
                     .drain(first_waiting..)
                     .for_each(|node| self.earliest[node as usize] = DONE);
             } else if let Some(parent) = self.path.last() {
-                let own = &mut self.earliest[parent.node as usize];
-                *own = earliest.min(*own);
+                let parents_earliest = &mut self.earliest[parent.node as usize];
+                *parents_earliest = earliest.min(*parents_earliest);
             }
         }
     }
@@ -101,7 +103,12 @@ impl Components {
 
 /// A graph of so many nodes, with the edges of each and the target of each edge, and what to do with its
 /// components. A target past the last node is outside it.
-struct Stored<Edges, Target, Visit>(u32, Edges, Target, Visit);
+struct Stored<Edges, Target, Visit> {
+    nodes: u32,
+    edges: Edges,
+    target: Target,
+    visit: Visit,
+}
 
 impl<Edges, Target, Visit> Walk for Stored<Edges, Target, Visit>
 where
@@ -112,26 +119,27 @@ where
     type Stop = Error;
 
     fn enter(&mut self, node: u32, _: usize) -> Result<Range<u32>, Error> {
-        Ok(self.1(node))
+        Ok((self.edges)(node))
     }
 
     #[inline]
     fn follow(&mut self, edges: &mut Range<u32>) -> Result<Option<u32>, Error> {
-        Ok(edges.map(&self.2).find(|&target| target < self.0))
+        Ok(edges.map(&self.target).find(|&target| target < self.nodes))
     }
 
     fn leave(&mut self, members: &[u32]) -> Result<(), Error> {
-        self.3(members)
+        (self.visit)(members)
     }
 }
 
 /// Hands `visit` each component of a [`Stored`] graph.
 pub(super) fn each_component(
     nodes: u32,
-    (edges, target): (impl Fn(u32) -> Range<u32>, impl Fn(u32) -> u32),
+    edges: impl Fn(u32) -> Range<u32>,
+    target: impl Fn(u32) -> u32,
     visit: impl FnMut(&[u32]) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let mut all = Components { earliest: vec![UNSEEN; nodes as usize], ..Components::default() };
-    let mut stored = Stored(nodes, edges, target, visit);
+    let mut stored = Stored { nodes, edges, target, visit };
     (0..nodes).try_for_each(|start| all.search(start, &mut stored))
 }

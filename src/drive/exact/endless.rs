@@ -47,10 +47,15 @@ pub(super) struct Verdict {
 /// Marks the endless states of a chain whose unexpanded ones are reached after `round`. It expands
 /// more as it needs them, within a fixed budget.
 pub(super) fn look_ahead(chain: &mut Chain, expander: &mut Expander, round: u64) -> Verdict {
-    let (limits, roots, most_bytes) = (expander.limits, chain.len(), chain.bytes() + MOST_ADDED);
+    let limits = expander.limits;
+    let roots = chain.len();
+    let most_bytes = chain.bytes() + MOST_ADDED;
     expander.limits = Limits { max_states: u64::MAX, most_bytes: MOST_ADDED / 2, ..limits };
-    let (mut search, mut reached_after) = (Search::default(), vec![round; roots]);
-    let (mut written, mut may_go_on, mut allowance) = (0, true, 4u64);
+    let mut search = Search::default();
+    let mut reached_after = vec![round; roots];
+    let mut written = 0;
+    let mut may_go_on = true;
+    let mut allowance = 4u64;
     // Each root may expand a few states, then more, so that no deep search starves the others.
     let is_complete = loop {
         for root in (0..roots as u32).rev() {
@@ -60,7 +65,8 @@ pub(super) fn look_ahead(chain: &mut Chain, expander: &mut Expander, round: u64)
                 if !may_go_on || expanded > allowance {
                     return false;
                 }
-                let (round, before) = (reached_after[state as usize], chain.bytes());
+                let round = reached_after[state as usize];
+                let before = chain.bytes();
                 // A fault in a round that was not asked for is no fault of this run.
                 let Ok(found) = expander.expand(chain, &[state], round, 1) else {
                     may_go_on = false;

@@ -32,7 +32,7 @@ impl<'a> Expander<'a> {
         (mut first, keys): (KeyedWorld, Keys),
         limits: Limits<'a>,
     ) -> Result<(Self, Chain), Error> {
-        let chain = starts::of((spec, &mut first, keys), limits, |_| ())?;
+        let chain = starts::of(spec, &mut first, keys, limits, |_| ())?;
         Ok((Self { spec, limits, worlds: Worlds::of(first), keys }, chain))
     }
 
@@ -62,7 +62,8 @@ impl<'a> Expander<'a> {
         let fresh: Vec<u32> =
             states.filter(|&state| chain.kinds[state as usize] == Kind::Unexpanded).collect();
         for wave in fresh.chunks(SHARE * WAVE).take_while(|_| !self.limits.is_interrupted()) {
-            let (shares, started) = (wave.len().div_ceil(SHARE) as u64, Instant::now());
+            let shares = wave.len().div_ceil(SHARE) as u64;
+            let started = Instant::now();
             let found: Vec<_> = wave
                 .par_chunks(SHARE)
                 .map(|states| self.expand(chain, states, round, shares))
@@ -97,8 +98,10 @@ impl<'a> Expander<'a> {
             world.simulation.enumerate_chance(Some(self.limits.max_states));
             for &state in states {
                 let follow = |simulation: &mut Simulation| {
-                    let (enumerator, earlier) = (simulation.enumerator()?, rewards.len());
-                    let (likelihood, has_more) = (enumerator.likelihood(), enumerator.advance());
+                    let enumerator = simulation.enumerator()?;
+                    let earlier = rewards.len();
+                    let likelihood = enumerator.likelihood();
+                    let has_more = enumerator.advance();
                     likelihoods.push(likelihood);
                     simulation.drain_tallies(|tally, bin, count| {
                         let amount = likelihood.probability * DoubleDouble::from(count as f64);

@@ -18,17 +18,19 @@ pub(super) fn odds(
     expander: &mut Expander,
     control: &Control,
 ) -> Result<(Odds, u64), Error> {
-    let (spec, limits) = (expander.spec, expander.limits);
+    let spec = expander.spec;
+    let limits = expander.limits;
     let blank = Vec::from_iter(
         chain.set_up_tallies.iter().map(|bins| vec![DoubleDouble::ZERO; bins.len()]),
     );
     let (seats, longest_game, results_by_round, has_end) = expander.with_world(|world| {
-        let (own, game) = (&world.simulation, world.simulation.game());
+        let simulation = &world.simulation;
+        let game = world.simulation.game();
         Ok((
             game.seats,
             game.longest_game,
-            own.results_read_the_round(),
-            own.has_finishing_condition(),
+            simulation.results_read_the_round(),
+            simulation.has_finishing_condition(),
         ))
     })?;
 
@@ -122,7 +124,8 @@ impl Flow {
         longest_game: u64,
         control: &Control,
     ) -> Result<bool, Error> {
-        let (limits, mut searched) = (expander.limits, None);
+        let limits = expander.limits;
+        let mut searched = None;
         let mut finds_endless = |chain: &mut Chain| {
             let size = Some((chain.len(), chain.bytes()));
             std::mem::replace(&mut searched, size) != size && endless::mark(chain)
@@ -195,7 +198,8 @@ impl Flow {
         mut reached: Distribution,
         chain: &Chain,
     ) -> (Distribution, DoubleDouble) {
-        let (mut finished, mut running) = (DoubleDouble::ZERO, DoubleDouble::ZERO);
+        let mut finished = DoubleDouble::ZERO;
+        let mut running = DoubleDouble::ZERO;
         reached.retain(|&(state, weight)| {
             match chain.kinds[state as usize] {
                 Kind::Finished => {
@@ -204,7 +208,9 @@ impl Flow {
                 }
                 Kind::Endless => {
                     self.odds.endless += weight;
-                    self.stuck.extend((!chain.rewards.is_empty()).then_some((state, weight)));
+                    if !chain.rewards.is_empty() {
+                        self.stuck.push((state, weight));
+                    }
                 }
                 Kind::Unexpanded | Kind::Expanded => {
                     running += weight;

@@ -94,13 +94,14 @@ impl<Odds> Graph<Odds> {
         Odds: Copy,
     {
         let moves = other.moves_of(first..other.len());
-        let (first_move, first_edge) = (moves.start as u32, other.first_edges[moves.start]);
+        let first_move = moves.start as u32;
+        let first_edge = other.first_edges[moves.start];
         self.truncate(0);
         self.seats.extend_from_slice(&other.seats[first as usize..]);
         self.first_moves
-            .extend(other.first_moves[first as usize + 1..].iter().map(|own| own - first_move));
+            .extend(other.first_moves[first as usize + 1..].iter().map(|start| start - first_move));
         self.first_edges
-            .extend(other.first_edges[moves.start + 1..].iter().map(|own| own - first_edge));
+            .extend(other.first_edges[moves.start + 1..].iter().map(|start| start - first_edge));
         let edges = other.edges_of(moves).iter();
         self.edges.extend(edges.map(|&Edge { to, odds }| Edge { to: retarget(to), odds }));
     }

@@ -31,9 +31,9 @@ use std::time::Instant;
 
 use self::expand::Expander;
 use self::world::{KeyedWorld, Keys};
-use super::conformance::audit::Audit;
+use super::audit::Audit;
 use super::result_shape::ResultShape;
-use super::single::rounds_to_report;
+use super::rounds::rounds_to_report;
 use super::{Control, Outputs};
 use crate::base::Error;
 use crate::engine::{Footprint, Limits, Needs, Odds, Outcome, Report, RunSpec, Simulation};
@@ -52,7 +52,8 @@ pub(super) fn run(
     outputs: &Outputs,
     control: &Control,
 ) -> Result<Outcome, Error> {
-    let (spec, limits) = (&scenario.spec, limits_of(scenario, control));
+    let spec = &scenario.spec;
+    let limits = limits_of(scenario, control);
     if spec.warm_up.is_some() {
         return Err(Error::input("exact mode has no rounds for `warm_up` to average over")
             .about("warm_up")
@@ -62,9 +63,9 @@ pub(super) fn run(
     admit(scenario, &simulation, control)?;
     let shape = ResultShape::of(&simulation);
     let (odds, reports, states) =
-        solve((spec, &rounds_to_report(scenario)), simulation, limits, control)?;
+        solve(spec, &rounds_to_report(scenario), simulation, limits, control)?;
     let outcome =
-        summary::outcome(scenario, &shape, (odds, reports), outputs, limits.is_interrupted());
+        summary::outcome(scenario, &shape, odds, reports, outputs, limits.is_interrupted());
     Ok(Outcome { states, ..outcome })
 }
 
@@ -91,7 +92,8 @@ fn with_keys<T>(
         let Some(mended) = done.as_ref().err().and_then(|error| keys.mended_after(error)) else {
             return done;
         };
-        (simulation, keys) = (spec.build(NEEDS)?, mended);
+        simulation = spec.build(NEEDS)?;
+        keys = mended;
     }
 }
 
@@ -116,7 +118,8 @@ type Solved = (Odds, Vec<Report>, Option<u64>);
 
 /// Only the explorer refuses a game.
 fn solve(
-    (spec, due): (&RunSpec, &BTreeSet<u64>),
+    spec: &RunSpec,
+    due: &BTreeSet<u64>,
     simulation: Simulation,
     limits: Limits,
     control: &Control,

@@ -20,7 +20,7 @@ pub(super) fn by_round(
     control: &Control,
 ) -> Result<Vec<Report>, Error> {
     let mut reports = Vec::new();
-    match (add((due, &mut reports), chain, expander, control), due.iter().nth(reports.len())) {
+    match (add(due, &mut reports, chain, expander, control), due.iter().nth(reports.len())) {
         (Err(error), _) if error.is_transient() || expander.keys.mended_after(&error).is_some() => {
             return Err(error);
         }
@@ -36,15 +36,19 @@ pub(super) fn by_round(
 
 /// Adds a report for each round that is `due`, as far as the limits let it go.
 fn add(
-    (due, reports): (&BTreeSet<u64>, &mut Vec<Report>),
+    due: &BTreeSet<u64>,
+    reports: &mut Vec<Report>,
     chain: &mut Chain,
     expander: &Expander,
     control: &Control,
 ) -> Result<(), Error> {
     let by_round = expander.with_world(|world| Ok(world.simulation.results_read_the_round()))?;
-    let (mut finished, limits) = (Results::new(by_round), expander.limits);
-    let (mut running, mut stepper) = (chain.first_distribution(), Stepper::default());
-    let (mut round, mut unresolved) = (0, DoubleDouble::ONE);
+    let mut finished = Results::new(by_round);
+    let limits = expander.limits;
+    let mut running = chain.first_distribution();
+    let mut stepper = Stepper::default();
+    let mut round = 0;
+    let mut unresolved = DoubleDouble::ONE;
     for &due in due {
         while round < due && unresolved.get() > limits.tolerance {
             if round == limits.rounds {
@@ -58,7 +62,8 @@ fn add(
             let ended = running
                 .extract_if(.., |&mut (state, _)| chain.kinds[state as usize] == Kind::Finished);
             ended.for_each(|(state, weight)| finished.reach(state, weight));
-            (round, unresolved) = (round + 1, running.iter().map(|&(_, weight)| weight).sum());
+            round += 1;
+            unresolved = running.iter().map(|&(_, weight)| weight).sum();
             finished.end_round(chain, expander, round)?;
         }
         finished.settle(chain, expander, round)?;

@@ -61,12 +61,9 @@ impl Results {
                 for &(state, weight) in states {
                     world.load(chain.states.key(state), round)?;
                     let result = world.simulation.result()?;
-                    share.winners.extend(
-                        result
-                            .get(WINNER)
-                            .and_then(Value::as_u64)
-                            .map(|seat| (state, seat as usize)),
-                    );
+                    if let Some(seat) = result.get(WINNER).and_then(Value::as_u64) {
+                        share.winners.push((state, seat as usize));
+                    }
                     flatten(&result, &mut |name, value| share.add(name, value.clone(), weight));
                 }
                 Ok(share)

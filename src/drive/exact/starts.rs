@@ -11,7 +11,9 @@ const RAREST: f64 = 1e-40;
 
 /// The chain of the states that a world's set-up can lead to. `prepare` says what is to become of choices.
 pub(super) fn of(
-    (spec, world, keys): (&RunSpec, &mut KeyedWorld, Keys),
+    spec: &RunSpec,
+    world: &mut KeyedWorld,
+    keys: Keys,
     limits: Limits,
     prepare: impl FnOnce(&mut Enumerator),
 ) -> Result<Chain, Error> {

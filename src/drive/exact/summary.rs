@@ -21,7 +21,8 @@ const NOISE: f64 = 1e-24;
 pub(super) fn outcome(
     scenario: &Scenario,
     shape: &ResultShape,
-    (odds, reports): (Odds, Vec<Report>),
+    odds: Odds,
+    reports: Vec<Report>,
     outputs: &Outputs,
     interrupted: bool,
 ) -> Outcome {
@@ -61,7 +62,9 @@ pub(super) fn outcome(
         "mean_rounds".into(),
         json!((finishing.reported() > 0.0).then(|| (total_rounds / finishing).get())),
     );
-    result.extend(wins.iter().map(|wins| ("win_probability".into(), json!(wins))));
+    if let Some(wins) = &wins {
+        result.insert("win_probability".into(), json!(wins));
+    }
     result.insert("unresolved".into(), json!(unresolved));
     result.insert("never_finishes".into(), json!(odds.endless.reported()));
     if shape.counts_universes {
@@ -112,7 +115,8 @@ pub(super) fn outcome(
     outcome.rounds = odds.by_round.len() as u64;
     outcome.finished = unresolved <= scenario.settings.tolerance;
     outcome.interrupted = interrupted && unresolved > 0.0;
-    (outcome.result, outcome.reports) = (result, reports);
+    outcome.result = result;
+    outcome.reports = reports;
     outcome
 }
 
@@ -182,7 +186,7 @@ fn table_of_means(shape: &ResultShape, means: &Fields, reports: &[Report]) -> Op
         .map(row)
         .collect();
     let headings: Vec<&str> =
-        ["mean"].into_iter().chain(columns.iter().map(|(own, _)| own.as_str())).collect();
+        ["mean"].into_iter().chain(columns.iter().map(|(heading, _)| heading.as_str())).collect();
     (!rows.is_empty()).then(|| View::table("", &headings, rows))
 }
 

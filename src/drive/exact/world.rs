@@ -97,7 +97,8 @@ impl KeyedWorld {
 
     /// Fails if something that the keys leave out has changed.
     pub fn check_keys(&self) -> Result<(), Error> {
-        let has_missed = self.changing.iter().any(|own| own.has_missed_a_write(&self.simulation));
+        let has_missed =
+            self.changing.as_ref().is_some_and(|state| state.has_missed_a_write(&self.simulation));
         match has_missed
             || (self.keys.scope == Scope::Resources && self.simulation.has_had_agents())
         {

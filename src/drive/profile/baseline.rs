@@ -49,7 +49,7 @@ pub(crate) struct Change {
 fn verdict(before: &[f64], now: &[f64]) -> &'static str {
     let is_below = |one: &[f64], other: &[f64]| {
         one[one.len() - 1 - one.len() / 5] < other[0]
-            && median(one).map(|own| own * LEAST_RATIO) < median(other)
+            && median(one).map(|seconds| seconds * LEAST_RATIO) < median(other)
     };
     match (before.len(), now.len()) {
         (0, _) => "new",
@@ -80,7 +80,7 @@ impl Baseline {
 
     /// The one with the same count of threads, or else the first.
     pub fn nearest<'a>(all: &'a [Self], profile: &Profile) -> &'a Self {
-        all.iter().find(|own| own.threads == profile.threads).unwrap_or(&all[0])
+        all.iter().find(|baseline| baseline.threads == profile.threads).unwrap_or(&all[0])
     }
 
     /// How the two jobs differ, apart from their times.
@@ -110,7 +110,9 @@ impl Baseline {
         }
         let change = |stage: &String, name: &String, mut runs: [Vec<f64>; 2]| {
             runs.iter_mut().for_each(|runs| runs.sort_by(f64::total_cmp));
-            let ([before, now], stage, name) = (&runs, stage.clone(), name.clone());
+            let [before, now] = &runs;
+            let stage = stage.clone();
+            let name = name.clone();
             Change {
                 stage,
                 name,
@@ -122,8 +124,9 @@ impl Baseline {
         let mut changes = Vec::new();
         for stage in &profile.stages {
             for system in &stage.systems {
-                let (stage, name) = (&stage.total.name, &system.name);
-                let place = earlier.iter().position(|own| (own.0, own.1) == (stage, name));
+                let stage = &stage.total.name;
+                let name = &system.name;
+                let place = earlier.iter().position(|entry| (entry.0, entry.1) == (stage, name));
                 let before = place.map(|place| earlier.remove(place).2).unwrap_or_default();
                 changes.push(change(stage, name, [before, system.seconds_by_run.clone()]));
             }

@@ -137,10 +137,12 @@ pub(crate) fn profile_with(
     plain.sort_by(f64::total_cmp);
     let median = median(&plain).unwrap_or_default();
 
-    let (mut timed, timings_sink) = (scenario.clone(), TimingsSink::default());
+    let mut timed = scenario.clone();
+    let timings_sink = TimingsSink::default();
     timed.spec.timings_sink = Some(timings_sink.clone());
     let fewest = if plain[0] < QUICK_SECONDS { ENOUGH_TIMED_RUNS } else { 1 };
-    let (mut runs, mut searches) = (Vec::new(), Vec::new());
+    let mut runs = Vec::new();
+    let mut searches = Vec::new();
     let outcome = loop {
         let outcome = run_with(&timed, &Outputs::default(), control)?;
         runs.push(
@@ -158,7 +160,7 @@ pub(crate) fn profile_with(
     let timings = runs.swap_remove(0);
     let rounds = timings.stages[0].count;
     let seconds = |all: &Vec<SearchProfile>| -> f64 {
-        all.iter().map(|own| own.exploring_seconds + own.solving_seconds).sum()
+        all.iter().map(|search| search.exploring_seconds + search.solving_seconds).sum()
     };
     let searches =
         searches.into_iter().min_by(|one, other| seconds(one).total_cmp(&seconds(other)));
@@ -209,10 +211,10 @@ fn stage_profile(stage: Stage, runs: &[Timings]) -> StageProfile {
             },
         }
     };
-    let own = timings.systems.iter().enumerate().filter(|(_, (other, ..))| *other == stage);
+    let in_stage = timings.systems.iter().enumerate().filter(|(_, (other, ..))| *other == stage);
     StageProfile {
         total: timing(stage.name(), &|run| &run.stages[stage as usize]),
-        systems: own
+        systems: in_stage
             .map(|(place, (_, name, _))| timing(name, &|run| &run.systems[place].2))
             .collect(),
     }

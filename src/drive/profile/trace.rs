@@ -20,7 +20,8 @@ impl Profile {
         for round in &self.trace {
             let microseconds = |from: Instant, to: Instant| (to - from).as_nanos() as f64 / 1e3;
             let mut span = |category: &str, name: &str, from: usize, to: usize| {
-                let (from, to) = (round.marks[from], round.marks[to]);
+                let from = round.marks[from];
+                let to = round.marks[to];
                 events.push(json!({
                     "ph": "X", "cat": category, "name": name, "pid": self.threads, "tid": round.thread + 1,
                     "ts": microseconds(origin, from), "dur": microseconds(from, to), "args": { "round": round.round },

@@ -7,10 +7,11 @@
 use std::time::Instant;
 
 use super::memory::{Budget, Memory};
+use super::transitions::Counts;
 use super::{Played, Replicates};
 use crate::base::Error;
 use crate::drive::Control;
-use crate::drive::single::play;
+use crate::drive::rounds::play;
 use crate::engine::{Fields, Simulation};
 
 /// The first replicates, all of which are played both from memory and in a world.
@@ -60,7 +61,13 @@ fn varies(how: &str) -> Error {
 }
 
 /// All that a run has to show: how it ended, its last metrics and its tallies.
-type Ending = (u64, Fields, Option<Fields>, Vec<(usize, usize, u64)>);
+#[derive(PartialEq)]
+struct Ending {
+    rounds: u64,
+    result: Fields,
+    metrics: Option<Fields>,
+    counts: Counts,
+}
 
 impl Replicates {
     /// Plays a replicate in the world, and holds the memory's run of it against that.
@@ -90,14 +97,15 @@ impl Replicates {
         }
         let counts = tallies.iter_mut().flatten().zip(earlier.iter().flatten());
         counts.for_each(|(count, earlier)| *count += earlier);
-        (self.tallies, self.has_part_of_a_run) = (tallies, false);
+        self.tallies = tallies;
+        self.has_part_of_a_run = false;
         played
     }
 
     /// Says whether there is a memory now.
     fn start_memory(&mut self, replicate: u64, budget: Budget) -> bool {
         if self.memory.is_none() {
-            match Memory::new(&mut self.world, (self.spec.seed, replicate), budget) {
+            match Memory::new(&mut self.world, self.spec.seed, replicate, budget) {
                 Ok(Ok(memory)) => self.memory = Some(memory.into()),
                 Ok(Err(objection)) => self.forget(&objection),
                 Err(error) => self.forget(error.message()),
@@ -131,7 +139,7 @@ impl Replicates {
         if in_used == in_new || control.should_stop() {
             return Ok(());
         } else if in_new != self.ending_in_a_new_world(replicate, control)? {
-            return control.should_stop().then_some(()).ok_or_else(|| varies("each time"));
+            return if control.should_stop() { Ok(()) } else { Err(varies("each time")) };
         } else if is_relied_on || self.trust_in_memory == Trust::Relied {
             return Err(varies("in a world that has been used"));
         }
@@ -157,12 +165,15 @@ impl Replicates {
 
     /// Plays the world's run, and counts none of it. `None` if that fails.
     fn ending(&mut self, control: &Control) -> Option<Ending> {
-        let (world, no_reports) = (&mut self.world, (&Default::default(), &mut Vec::new()));
-        play(world, (self.last_round, control), no_reports, |world, _| world.step()).ok()?;
+        let world = &mut self.world;
+        play(world, self.last_round, control, &Default::default(), &mut Vec::new(), |world, _| {
+            world.step()
+        })
+        .ok()?;
         let mut counts = Vec::new();
         world.drain_tallies(|tally, bin, count| counts.push((tally, bin, count)));
         let metrics = self.has_read_metrics.then(|| world.read_metrics().ok()).flatten();
-        Some((world.round(), world.result().ok()?, metrics, counts))
+        Some(Ending { rounds: world.round(), result: world.result().ok()?, metrics, counts })
     }
 }
 

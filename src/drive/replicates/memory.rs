@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::transitions::{Counts, Place, Transitions};
+use super::transitions::{Counts, Cursor, Transitions};
 use crate::base::{Error, has_room_to_double};
 use crate::drive::keying::Keying;
 use crate::engine::{Fields, Recording, RunKey, Simulation, Tier, flatten};
@@ -32,7 +32,7 @@ pub(in crate::drive) struct Budget {
 
 /// One round as a world ran it.
 #[derive(Default)]
-struct Lesson {
+struct RecordedRound {
     recording: Recording,
     counts: Counts,
     key: Vec<u8>,
@@ -47,7 +47,7 @@ pub(super) struct Memory {
     results_read_the_round: bool,
     bytes_of_results: usize,
     budget: Budget,
-    lesson: Lesson,
+    last_round_run: RecordedRound,
     runs: u64,
     /// How many rounds have been learnt, and how many played in the runs before this one.
     learnt: u64,
@@ -59,13 +59,15 @@ impl Memory {
     /// why there can be no memory.
     pub fn new(
         world: &mut Simulation,
-        (seed, replicate): (u64, u64),
+        seed: u64,
+        replicate: u64,
         budget: Budget,
     ) -> Result<Result<Self, String>, Error> {
         if let Some(objection) = world.objection_to_remembering() {
             return Ok(Err(objection));
         }
-        let (mut set_up, mut start) = (Recording::default(), Vec::new());
+        let mut set_up = Recording::default();
+        let mut start = Vec::new();
         let is_reused = world.tier() == Tier::Entities
             && world.record_draws(&mut set_up, |world| world.start_again(seed, replicate))?;
         let objection = if !is_reused {
@@ -89,7 +91,7 @@ impl Memory {
                 results_read_the_round: world.results_read_the_round(),
                 bytes_of_results: 0,
                 budget,
-                lesson: Lesson::default(),
+                last_round_run: RecordedRound::default(),
                 runs: 0,
                 learnt: 0,
                 played: 0,
@@ -102,21 +104,23 @@ impl Memory {
         self.transitions.bytes() + self.bytes_of_results > self.budget.bytes
     }
 
-    /// Puts the world in the state that a run has at `place`.
-    pub fn load(&self, world: &mut Simulation, place: Place) -> Result<(), Error> {
-        let key = self.transitions.states.key(self.transitions.state(place));
-        world.load_state(self.keying.state(key), place.round)
+    /// Puts the world in the state that a run has at `cursor`.
+    pub fn load(&self, world: &mut Simulation, cursor: Cursor) -> Result<(), Error> {
+        let key = self.transitions.states.key(self.transitions.state(cursor));
+        world.load_state(self.keying.state(key), cursor.round)
     }
 
-    /// Has the world run the round after `place`, and remembers it. Returns false if there is no
+    /// Has the world run the round after `cursor`, and remembers it. Returns false if there is no
     /// room for it. The inner error says why the memory is of no more use.
     pub fn learn(
         &mut self,
         world: &mut Simulation,
-        (seed, replicate): (u64, u64),
-        place: Place,
+        seed: u64,
+        replicate: u64,
+        cursor: Cursor,
     ) -> Result<bool, String> {
-        let (played, runs) = (self.played + place.round, self.runs + 1);
+        let played = self.played + cursor.round;
+        let runs = self.runs + 1;
         let recalled = played.saturating_sub(self.learnt);
         let wasted = self.learnt.saturating_sub(recalled) as f64;
         if wasted > MOST_WASTED * (played + 1) as f64 / runs as f64 * self.budget.runs as f64 {
@@ -124,8 +128,8 @@ impl Memory {
         } else if self.is_full() {
             return Ok(false);
         }
-        let loaded = self.load(world, place);
-        let Lesson { recording, counts, key } = &mut self.lesson;
+        let loaded = self.load(world, cursor);
+        let RecordedRound { recording, counts, key } = &mut self.last_round_run;
         world.reseed(seed, replicate);
         key.clear();
         counts.clear();
@@ -139,7 +143,7 @@ impl Memory {
             return Err("a round's draws have too many outcomes".to_owned());
         }
         self.learnt += 1;
-        let from = (place, RunKey::new(seed, replicate));
+        let from = (cursor, RunKey::new(seed, replicate));
         let fits = !world.has_another_board()
             && self.transitions.add(from, &recording.draws, counts, key).is_some();
         fits.then_some(true)
@@ -152,19 +156,20 @@ impl Memory {
 
     /// Counts a run that has ended, of which the last `unlearnt` rounds found no room.
     pub fn end_run(&mut self, rounds: u64, unlearnt: u64) {
-        (self.runs, self.played) = (self.runs + 1, self.played.saturating_add(rounds - unlearnt));
+        self.runs += 1;
+        self.played = self.played.saturating_add(rounds - unlearnt);
         // Such a run has cost a restore, and no more.
         self.learnt += u64::from(unlearnt > 0);
     }
 
-    /// The result of a run that is at `place`.
-    pub fn result(&mut self, world: &mut Simulation, place: Place) -> Result<Arc<Fields>, Error> {
-        let round = if self.results_read_the_round { place.round } else { 0 };
-        let key = (self.transitions.state(place), round);
+    /// The result of a run that is at `cursor`.
+    pub fn result(&mut self, world: &mut Simulation, cursor: Cursor) -> Result<Arc<Fields>, Error> {
+        let round = if self.results_read_the_round { cursor.round } else { 0 };
+        let key = (self.transitions.state(cursor), round);
         if let Some(known) = self.results.get(&key) {
             return Ok(known.clone());
         }
-        self.load(world, place)?;
+        self.load(world, cursor)?;
         let result = Arc::new(world.result()?);
         if !self.is_full() {
             flatten(&result, &mut |_, value| {

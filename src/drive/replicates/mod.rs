@@ -4,7 +4,6 @@
 //! from the [`memory`] of its [`transitions`]. [`checks`] tests that neither shows.
 
 mod checks;
-
 mod memory;
 #[cfg(test)]
 mod tests;
@@ -17,7 +16,7 @@ use std::time::{Duration, Instant};
 use self::checks::{Trust, checks_memory};
 use self::memory::{Budget, Memory};
 use super::Control;
-use super::single::{play, rounds_to_report};
+use super::rounds::{play, rounds_to_report};
 use crate::base::Error;
 use crate::engine::{Fields, Needs, Report, RunKey, RunSpec, Simulation, Tier};
 use crate::scenario::Scenario;
@@ -68,7 +67,8 @@ impl Replicates {
         let needs = Needs { reuse: true, ..needs };
         let spec = RunSpec { replicate: first, ..scenario.spec.clone() };
         let started = Instant::now();
-        let (mut world, runs) = (spec.build(needs)?, samples / rayon::current_num_threads() as u64);
+        let mut world = spec.build(needs)?;
+        let runs = samples / rayon::current_num_threads() as u64;
         let may_remember = runs >= FEWEST_RUNS
             && spec.warm_up.is_none()
             && spec.changes.list().is_empty()
@@ -99,9 +99,9 @@ impl Replicates {
 
     /// The counts of each tally over the replicates since the last call.
     pub fn take_tallies(&mut self) -> Vec<Vec<u64>> {
-        self.memory
-            .iter_mut()
-            .for_each(|memory| memory.transitions.drain_tallies(&mut self.tallies));
+        if let Some(memory) = &mut self.memory {
+            memory.transitions.drain_tallies(&mut self.tallies);
+        }
         self.tallies.iter_mut().map(|bins| std::mem::replace(bins, vec![0; bins.len()])).collect()
     }
 
@@ -181,10 +181,11 @@ impl Replicates {
         step: &mut impl FnMut(&mut Simulation) -> Result<(), Error>,
     ) -> Result<Option<Played>, Error> {
         let Self { world, report_at, tallies, .. } = self;
-        if !play(world, (last, control), (report_at, &mut reports), |world, _| step(world))? {
+        if !play(world, last, control, report_at, &mut reports, |world, _| step(world))? {
             return Ok(None);
         }
-        let (rounds, is_finished) = (world.round(), world.is_finished());
+        let rounds = world.round();
+        let is_finished = world.is_finished();
         let result = Arc::new(world.result()?);
         world.remark(true);
         world.drain_tallies(|tally, bin, count| tallies[tally][bin] += count);
@@ -211,30 +212,31 @@ impl Replicates {
         let Self { world, memory: Some(memory), spec, report_at, .. } = self else {
             return self.play_in_world(replicate, control, Simulation::step);
         };
-        let (run, mut reports) = (RunKey::new(spec.seed, replicate), Vec::new());
+        let run = RunKey::new(spec.seed, replicate);
+        let mut reports = Vec::new();
         let mut due = report_at.iter().copied().peekable();
         let first_stop = due.peek().map_or(last, |&due| due.min(last));
-        let mut place = memory.transitions.set_out(spec.seed, replicate, first_stop);
+        let mut cursor = memory.transitions.play_first_rounds(spec.seed, replicate, first_stop);
         let objection = loop {
-            let is_finished = memory.transitions.is_finished(place);
-            while let Some(round) = due.next_if(|&due| due == place.round || is_finished) {
-                reports.push(Report { round, result: (*memory.result(world, place)?).clone() });
+            let is_finished = memory.transitions.is_finished(cursor);
+            while let Some(round) = due.next_if(|&due| due == cursor.round || is_finished) {
+                reports.push(Report { round, result: (*memory.result(world, cursor)?).clone() });
             }
-            if is_finished || place.round == last {
-                let result = memory.result(world, place)?;
-                memory.end_run(place.round, 0);
+            if is_finished || cursor.round == last {
+                let result = memory.result(world, cursor)?;
+                memory.end_run(cursor.round, 0);
                 memory.add_set_up_counts(&mut self.tallies);
-                return Ok(Some(Played { rounds: place.round, is_finished, result, reports }));
+                return Ok(Some(Played { rounds: cursor.round, is_finished, result, reports }));
             }
-            let stop = due.peek().map_or(last, |&due| due.min(last)).min(place.round + STRETCH);
-            place = memory.transitions.walk(place, run, stop);
-            if memory.transitions.is_finished(place) {
+            let stop = due.peek().map_or(last, |&due| due.min(last)).min(cursor.round + STRETCH);
+            cursor = memory.transitions.walk(cursor, run, stop);
+            if memory.transitions.is_finished(cursor) {
                 continue;
             } else if control.should_stop() {
                 self.has_part_of_a_run = true;
                 return Ok(None);
-            } else if place.round < stop {
-                match memory.learn(world, (spec.seed, replicate), place) {
+            } else if cursor.round < stop {
+                match memory.learn(world, spec.seed, replicate, cursor) {
                     Ok(true) => {}
                     Ok(false) => break None,
                     Err(objection) => break Some(objection),
@@ -243,18 +245,18 @@ impl Replicates {
         };
         if let Some(objection) = objection {
             // What a round depends on may be lost by now, so the world plays this run from its start.
-            memory.transitions.take_back(run, place.round);
+            memory.transitions.take_back(run, cursor.round);
             self.forget(&objection);
             self.build_world(replicate)?;
             return self.play_on(Vec::new(), last, control, &mut Simulation::step);
         }
-        memory.load(world, place)?;
+        memory.load(world, cursor)?;
         memory.add_set_up_counts(&mut self.tallies);
         world.reseed(spec.seed, replicate);
         let played = self.play_on(reports, last, control, &mut Simulation::step)?;
         self.has_part_of_a_run |= played.is_none();
         if let Some((memory, played)) = self.memory.as_mut().zip(played.as_ref()) {
-            memory.end_run(played.rounds, played.rounds - place.round);
+            memory.end_run(played.rounds, played.rounds - cursor.round);
         }
         Ok(played)
     }

@@ -84,7 +84,9 @@ fn compare(scenario: &Scenario, budget: Budget) -> Replicates {
         budget,
         ..Replicates::new(scenario, 0, 0, Default::default()).unwrap()
     };
-    let (mut plain, mut remembered, control) = (new(None), new(Some(budget)), Control::default());
+    let mut plain = new(None);
+    let mut remembered = new(Some(budget));
+    let control = Control::default();
     for replicate in 0..150 {
         let played = plain.play(replicate, &control).unwrap();
         assert!(remembered.play(replicate, &control).unwrap() == played, "{replicate}");

@@ -36,13 +36,13 @@ impl Link {
 
 /// Where a run stands between two rounds.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct Cursor {
     /// The link that led here.
     link: u32,
     pub round: u64,
 }
 
-impl Place {
+impl Cursor {
     pub const START: Self = Self { link: 0, round: 0 };
 }
 
@@ -50,37 +50,38 @@ impl Place {
 const MANY_LINKS: usize = if cfg!(test) { 64 } else { 1 << 15 };
 
 /// So many replicates then go their first rounds side by side, and wait together.
-const SCOUTS: u64 = 64;
-const SCOUTED_ROUNDS: u64 = 256;
+const LOOKAHEADS: u64 = 64;
+const LOOKAHEAD_ROUNDS: u64 = 256;
 
 /// If every round makes the same draw, the keys of so many rounds are hashed at once.
 const AHEAD: usize = 16;
 
 /// A replicate's way from the start, as far as it was known.
-struct Scout {
+struct Lookahead {
     run: RunKey,
     /// The link that it has just taken, and where that is.
     link: Link,
     taken: u32,
-    place: Place,
+    cursor: Cursor,
     keys: [u64; AHEAD],
     /// By round.
-    effects: [u16; SCOUTED_ROUNDS as usize],
+    effects: [u16; LOOKAHEAD_ROUNDS as usize],
 }
 
-impl Scout {
+impl Lookahead {
     /// Notes where its last link has led, and says whether it can take another.
     #[inline(always)]
     fn choose_a_link(&mut self, draws: &[RecordedDraw], backend: Backend, last: u64) -> bool {
         if self.link.effect != WITHIN_ROUND {
-            self.effects[self.place.round as usize] = self.link.effect;
-            self.place = Place { link: self.taken, round: self.place.round + 1 };
+            self.effects[self.cursor.round as usize] = self.link.effect;
+            self.cursor = Cursor { link: self.taken, round: self.cursor.round + 1 };
         }
-        let Some(draw) = draws.get(usize::from(self.link.draw)).filter(|_| self.place.round < last)
+        let Some(draw) =
+            draws.get(usize::from(self.link.draw)).filter(|_| self.cursor.round < last)
         else {
             return false;
         };
-        let (round, ahead) = (self.place.round + 1, self.place.round as usize % AHEAD);
+        let (round, ahead) = (self.cursor.round + 1, self.cursor.round as usize % AHEAD);
         if draws.len() == 1 && ahead == 0 {
             self.keys = draw.keys(backend, self.run, round);
         }
@@ -93,8 +94,8 @@ impl Scout {
 
 pub(super) struct Transitions {
     /// Of the replicates from `first_scout` on.
-    scouts: Vec<Scout>,
-    first_scout: u64,
+    lookaheads: Vec<Lookahead>,
+    first_lookahead: u64,
     backend: Backend,
     pub states: KeyTable,
     /// For each state, a link to its tree.
@@ -115,8 +116,8 @@ impl Transitions {
     pub fn new(start: &[u8], backend: Backend) -> Self {
         let mut all = Self {
             backend,
-            scouts: Vec::new(),
-            first_scout: 0,
+            lookaheads: Vec::new(),
+            first_lookahead: 0,
             states: KeyTable::default(),
             roots: Vec::new(),
             links: Vec::new(),
@@ -139,95 +140,101 @@ impl Transitions {
     }
 
     #[inline]
-    pub fn state(&self, place: Place) -> u32 {
-        let Link { to, draw, .. } = self.links[place.link as usize];
+    pub fn state(&self, cursor: Cursor) -> u32 {
+        let Link { to, draw, .. } = self.links[cursor.link as usize];
         if draw >= FINISHED { to } else { self.links[to as usize - 1].to }
     }
 
     #[inline]
-    pub fn is_finished(&self, place: Place) -> bool {
-        self.links[place.link as usize].draw == FINISHED
+    pub fn is_finished(&self, cursor: Cursor) -> bool {
+        self.links[cursor.link as usize].draw == FINISHED
     }
 
     /// Plays rounds with a run's own draws, until it finishes, round `last` ends or a round takes a
     /// turn that has not been seen.
     #[inline]
-    pub fn walk(&mut self, place: Place, run: RunKey, last: u64) -> Place {
-        self.walk_counting::<1>(place, run, last)
+    pub fn walk(&mut self, cursor: Cursor, run: RunKey, last: u64) -> Cursor {
+        self.walk_counting::<1>(cursor, run, last)
     }
 
     /// Plays a replicate's first rounds, if they have been scouted and end by round `last`.
     #[inline]
-    pub fn set_out(&mut self, seed: u64, replicate: u64, last: u64) -> Place {
+    pub fn play_first_rounds(&mut self, seed: u64, replicate: u64, last: u64) -> Cursor {
         if self.links.len() < MANY_LINKS {
-            return Place::START;
+            return Cursor::START;
         }
-        if replicate.wrapping_sub(self.first_scout) >= self.scouts.len() as u64 {
-            self.scout(seed, replicate, last.min(SCOUTED_ROUNDS));
+        if replicate.wrapping_sub(self.first_lookahead) >= self.lookaheads.len() as u64 {
+            self.look_ahead(seed, replicate, last.min(LOOKAHEAD_ROUNDS));
         }
-        let Scout { place, effects, .. } = &self.scouts[(replicate - self.first_scout) as usize];
-        if place.round > last {
-            return Place::START;
+        let Lookahead { cursor, effects, .. } =
+            &self.lookaheads[(replicate - self.first_lookahead) as usize];
+        if cursor.round > last {
+            return Cursor::START;
         }
-        for &effect in &effects[..place.round as usize] {
+        for &effect in &effects[..cursor.round as usize] {
             self.times[usize::from(effect)] += 1;
         }
-        *place
+        *cursor
     }
 
-    fn scout(&mut self, seed: u64, first: u64, last: u64) {
-        let scout = |later| Scout {
+    fn look_ahead(&mut self, seed: u64, first: u64, last: u64) {
+        let lookahead = |later| Lookahead {
             run: RunKey::new(seed, first.wrapping_add(later)),
             link: self.links[0],
             taken: 0,
             keys: [0; AHEAD],
-            place: Place::START,
+            cursor: Cursor::START,
             effects: [WITHIN_ROUND; _],
         };
-        self.scouts.clear();
-        self.scouts.extend((0..SCOUTS).map(scout));
-        self.first_scout = first;
-        let mut going = Vec::from_iter(&mut self.scouts);
+        self.lookaheads.clear();
+        self.lookaheads.extend((0..LOOKAHEADS).map(lookahead));
+        self.first_lookahead = first;
+        let mut going = Vec::from_iter(&mut self.lookaheads);
         while !going.is_empty() {
             let mut next = 0;
-            while let Some(scout) = going.get_mut(next) {
-                if scout.choose_a_link(&self.draws, self.backend, last) {
+            while let Some(lookahead) = going.get_mut(next) {
+                if lookahead.choose_a_link(&self.draws, self.backend, last) {
                     next += 1;
                 } else {
                     going.swap_remove(next);
                 }
             }
             // This loop does nothing else, so that all its loads are under way at once.
-            for scout in &mut going {
-                scout.link = self.links[scout.taken as usize];
+            for lookahead in &mut going {
+                lookahead.link = self.links[lookahead.taken as usize];
             }
         }
     }
 
     /// Takes what a run's first rounds added to the tallies off them again.
     pub fn take_back(&mut self, run: RunKey, rounds: u64) {
-        self.walk_counting::<-1>(Place::START, run, rounds);
+        self.walk_counting::<-1>(Cursor::START, run, rounds);
     }
 
-    fn walk_counting<const BY: i64>(&mut self, mut place: Place, run: RunKey, last: u64) -> Place {
+    fn walk_counting<const BY: i64>(
+        &mut self,
+        mut cursor: Cursor,
+        run: RunKey,
+        last: u64,
+    ) -> Cursor {
         let (links, times) = (&mut self.links[..], &mut self.times[..]);
-        let mut link = links[place.link as usize];
-        while place.round < last {
+        let mut link = links[cursor.link as usize];
+        while cursor.round < last {
             let Some(draw) = self.draws.get(usize::from(link.draw)) else {
                 if link.draw != NO_TREE || self.roots[link.to as usize].draw == NO_TREE {
                     break;
                 }
                 // Another path has given the state a tree since this link was made.
                 link = Link { effect: link.effect, ..self.roots[link.to as usize] };
-                links[place.link as usize] = link;
+                links[cursor.link as usize] = link;
                 continue;
             };
             // Most rounds make the same draw. The CPU takes that for granted here, and so hashes for
             // the next rounds while it waits for a link.
             let usual = link.draw;
             loop {
-                let Some(answer) = draw.answer(draw.key(run, place.round + 1)) else {
-                    return place;
+                let Some(answer) = draw.answer(draw.key(run, cursor.round + 1)) else {
+                    return cursor;
                 };
                 let taken = link.to + answer as u32;
                 link = links[taken as usize];
@@ -236,29 +243,29 @@ impl Transitions {
                 }
                 let times = &mut times[usize::from(link.effect)];
                 *times = times.wrapping_add_signed(BY);
-                place = Place { link: taken, round: place.round + 1 };
-                if link.draw != usual || place.round == last {
+                cursor = Cursor { link: taken, round: cursor.round + 1 };
+                if link.draw != usual || cursor.round == last {
                     break;
                 }
             }
         }
-        place
+        cursor
     }
 
-    /// Adds the round after `place`, which made `draws`, added `counts` and led to the state `key`.
+    /// Adds the round after `cursor`, which made `draws`, added `counts` and led to the state `key`.
     /// `None` if it does not fit what has been seen, or there are too many kinds of draw or effect.
     pub fn add(
         &mut self,
-        (place, run): (Place, RunKey),
+        (cursor, run): (Cursor, RunKey),
         draws: &[RecordedDraw],
         counts: &Counts,
         key: &[u8],
     ) -> Option<()> {
-        let (state, certain) = (self.state(place), [RecordedDraw::certain()]);
+        let (state, certain) = (self.state(cursor), [RecordedDraw::certain()]);
         let (mut taken, mut link) = (None, self.roots[state as usize]);
         for draw in if draws.is_empty() { &certain } else { draws } {
             let (number, answer) =
-                (self.draw_number(draw)?, draw.answer(draw.key(run, place.round + 1))?);
+                (self.draw_number(draw)?, draw.answer(draw.key(run, cursor.round + 1))?);
             if link.draw == taken.map_or(NO_TREE, |_| UNSEEN) {
                 self.links.extend(taken.is_none().then_some(Link { to: state, ..Link::UNSEEN }));
                 link = Link { to: self.links.len() as u32, draw: number, effect: WITHIN_ROUND };
@@ -308,7 +315,9 @@ impl Transitions {
 
     /// Adds to `tallies` what the walks since the last call have counted.
     pub fn drain_tallies(&mut self, tallies: &mut [Vec<u64>]) {
-        for (counts, times) in self.effects.iter().zip(&mut self.times).filter(|own| *own.1 > 0) {
+        for (counts, times) in
+            self.effects.iter().zip(&mut self.times).filter(|effect| *effect.1 > 0)
+        {
             counts.iter().for_each(|&(tally, bin, count)| tallies[tally][bin] += count * *times);
             *times = 0;
         }

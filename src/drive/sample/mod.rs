@@ -39,16 +39,19 @@ pub(super) fn run(
 ) -> Result<(Outcome, Vec<Chart>), Error> {
     let samples = scenario.settings.sample_count();
     let mut first = Replicates::new(scenario, 0, samples, Needs::default())?;
-    let (shape, blank) = (ResultShape::of(first.world()), Summary::new(first.world()));
+    let shape = ResultShape::of(first.world());
+    let blank = Summary::new(first.world());
     let shared_axes = first.world().reports.shared_axes.clone();
-    let (mut may_advise, worlds) = (first.world().has_finishing_condition(), Worlds::of(first));
+    let mut may_advise = first.world().has_finishing_condition();
+    let worlds = Worlds::of(first);
     outputs.check_files(scenario)?;
     let table = RowStream::wanted(&outputs.metrics, &outputs.kept_metrics)?;
 
     let size = (samples / 1024).clamp(1, 1024);
     let run_chunk = |number: u64| {
         let empty = || Chunk { summary: blank.clone(), series: Vec::new(), is_whole: false };
-        let (mut chunk, numbers) = (empty(), number * size..((number + 1) * size).min(samples));
+        let mut chunk = empty();
+        let numbers = number * size..((number + 1) * size).min(samples);
         let within = |replicate| move |error: Error| error.within(format!("replicate {replicate}"));
         let new = || {
             Replicates::new(scenario, numbers.start, samples, Needs::default())
@@ -56,9 +59,14 @@ pub(super) fn run(
         };
         let mut replicates = worlds.take().map_or_else(new, Ok)?;
         for replicate in numbers.clone() {
-            let wanted = (outputs, scenario.settings.rounds);
-            match over_time::play((&mut replicates, replicate), wanted, control)
-                .map_err(within(replicate))?
+            match over_time::play(
+                &mut replicates,
+                replicate,
+                outputs,
+                scenario.settings.rounds,
+                control,
+            )
+            .map_err(within(replicate))?
             {
                 Some((played, series)) => {
                     chunk.summary.add(&played);
@@ -75,8 +83,12 @@ pub(super) fn run(
         Ok::<_, Error>(chunk)
     };
 
-    let (mut all, mut bands, chunks) = (blank.clone(), Bands::default(), samples.div_ceil(size));
-    let (mut numbers, mut merged, is_over) = (0..chunks, 0u64, AtomicBool::new(false));
+    let mut all = blank.clone();
+    let mut bands = Bands::default();
+    let chunks = samples.div_ceil(size);
+    let mut numbers = 0..chunks;
+    let mut merged = 0u64;
+    let is_over = AtomicBool::new(false);
     // An error waits for its turn, so that it is always that of the first replicate to fail.
     let merge = |chunk: Result<Chunk, Error>| {
         if is_over.load(Relaxed) {
@@ -102,10 +114,17 @@ pub(super) fn run(
     while let Some(mut replicates) = worlds.take() {
         replicates.world().refuse_changes_outside()?;
     }
-    table.map_or(Ok(()), |table| over_time::write(&bands, outputs, table))?;
-    let charts = |_| {
-        over_time::charts((&bands, all.runs), outputs, (&shared_axes, &scenario.spec.inputs.notes))
+    if let Some(table) = table {
+        over_time::write(&bands, outputs, table)?;
+    }
+    let charts = match outputs.report {
+        Some(_) => over_time::charts(
+            &bands,
+            all.runs,
+            outputs,
+            (&shared_axes, &scenario.spec.inputs.notes),
+        ),
+        None => Vec::new(),
     };
-    let charts = outputs.report.as_ref().map(charts);
-    Ok((all.outcome(scenario, &shape, outputs), charts.unwrap_or_default()))
+    Ok((all.outcome(scenario, &shape, outputs), charts))
 }

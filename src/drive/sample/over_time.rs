@@ -17,8 +17,10 @@ const MOST_FOR_A_REPORT: u64 = 1000;
 /// Plays a replicate, with its metrics if an output wants them. `None` on an interrupt.
 #[inline]
 pub(super) fn play(
-    (replicates, replicate): (&mut Replicates, u64),
-    (outputs, last_round): (&Outputs, u64),
+    replicates: &mut Replicates,
+    replicate: u64,
+    outputs: &Outputs,
+    last_round: u64,
     control: &Control,
 ) -> Result<Option<(Played, Option<Series>)>, Error> {
     let is_drawn = outputs.report.is_some() && replicate < MOST_FOR_A_REPORT;
@@ -26,16 +28,17 @@ pub(super) fn play(
         return Ok(replicates.play(replicate, control)?.map(|played| (played, None)));
     }
     let every = outputs.has_metrics().then(|| outputs.metrics_every.map_or(1, NonZeroU64::get));
-    let (mut series, world) =
-        (Series::new(every), replicates.set_up_to_record(replicate, control)?);
+    let mut series = Series::new(every);
+    let world = replicates.set_up_to_record(replicate, control)?;
     if outputs.metrics_ends || world.is_finished() {
         series.add(0, &world.read_metrics()?);
     }
     let played = replicates.play_in_world(replicate, control, |world| {
         let round = world.round() + 1;
         let wants = |is_finished| is_finished || round == last_round || series.wants(round);
-        let metrics = world.step_with_metrics_if(wants)?;
-        metrics.iter().for_each(|metrics| series.add(round, metrics));
+        if let Some(metrics) = world.step_with_metrics_if(wants)? {
+            series.add(round, &metrics);
+        }
         Ok(())
     })?;
     Ok(played.map(|played| {
@@ -54,7 +57,8 @@ pub(super) fn write(bands: &Bands, outputs: &Outputs, mut table: RowStream) -> R
 }
 
 pub(super) fn charts(
-    (bands, runs): (&Bands, u64),
+    bands: &Bands,
+    runs: u64,
     outputs: &Outputs,
     grouping: (&SharedAxes, &Notes),
 ) -> Vec<Chart> {

@@ -24,7 +24,7 @@ impl FieldStatistics {
     /// Fields nearly always come in the same order, so `guess` is tried before any look-up.
     fn entry(&mut self, name: &str, guess: usize) -> &mut Statistics {
         let place = match self.list.get(guess) {
-            Some((own, _)) if own == name => guess,
+            Some((known, _)) if known == name => guess,
             _ => *self.places.entry(name.to_owned()).or_insert_with(|| {
                 self.list.push((name.to_owned(), Statistics::default()));
                 self.list.len() - 1
@@ -38,9 +38,10 @@ impl FieldStatistics {
         flatten(result, &mut |name, value| {
             if !value.is_string() {
                 let statistics = self.entry(name, place);
-                match value.as_bool() {
-                    Some(flag) => statistics.add_flag(flag),
-                    None => value.as_f64().into_iter().for_each(|value| statistics.add(value)),
+                if let Some(flag) = value.as_bool() {
+                    statistics.add_flag(flag);
+                } else if let Some(value) = value.as_f64() {
+                    statistics.add(value);
                 }
                 place += 1;
             }
@@ -48,11 +49,9 @@ impl FieldStatistics {
     }
 
     fn merge(&mut self, other: &Self) {
-        other
-            .list
-            .iter()
-            .enumerate()
-            .for_each(|(place, (name, statistics))| self.entry(name, place).merge(statistics));
+        for (place, (name, statistics)) in other.list.iter().enumerate() {
+            self.entry(name, place).merge(statistics);
+        }
     }
 
     fn describe(&self) -> Fields {
@@ -86,25 +85,26 @@ impl Summary {
 
     #[inline]
     pub fn add(&mut self, Played { rounds, is_finished, result, reports }: &Played) {
-        (self.runs, self.longest) = (self.runs + 1, self.longest.max(*rounds));
+        self.runs += 1;
+        self.longest = self.longest.max(*rounds);
         if *is_finished {
             self.rounds.add(*rounds as f64);
             let seat =
                 || result.iter().find(|(name, _)| *name == WINNER)?.1.as_u64()?.checked_sub(1);
-            seat()
-                .and_then(|seat| self.wins.get_mut(seat as usize))
-                .into_iter()
-                .for_each(|wins| *wins += 1);
+            if let Some(wins) = seat().and_then(|seat| self.wins.get_mut(seat as usize)) {
+                *wins += 1;
+            }
         }
         self.fields.add(result);
-        reports
-            .iter()
-            .for_each(|report| self.reports.entry(report.round).or_default().add(&report.result));
+        for report in reports {
+            self.reports.entry(report.round).or_default().add(&report.result);
+        }
     }
 
     /// What to do about the runs that have not finished, if there are any.
     pub fn advice_on_rounds(&self) -> Option<String> {
-        let (limit, unfinished) = (self.longest, self.runs - self.rounds.count());
+        let limit = self.longest;
+        let unfinished = self.runs - self.rounds.count();
         let so_far = format!(
             "{unfinished} of the first {} runs reached round {limit} unfinished",
             self.runs
@@ -129,13 +129,13 @@ impl Summary {
     }
 
     pub fn merge(&mut self, other: Self) {
-        (self.runs, self.longest) = (self.runs + other.runs, self.longest.max(other.longest));
+        self.runs += other.runs;
+        self.longest = self.longest.max(other.longest);
         self.rounds.merge(&other.rounds);
         self.fields.merge(&other.fields);
-        other
-            .reports
-            .iter()
-            .for_each(|(&round, fields)| self.reports.entry(round).or_default().merge(fields));
+        for (&round, fields) in &other.reports {
+            self.reports.entry(round).or_default().merge(fields);
+        }
         let counts = self.wins.iter_mut().chain(self.tallies.iter_mut().flatten());
         counts
             .zip(other.wins.iter().chain(other.tallies.iter().flatten()))
@@ -155,8 +155,8 @@ impl Summary {
         if self.fields.list.iter().all(|(name, _)| name != "rounds") {
             self.fields.list.insert(0, ("rounds".to_owned(), self.rounds.clone()));
         }
-        let (mean_rounds, unfinished) =
-            (self.rounds.describe().mean, self.runs - self.rounds.count());
+        let mean_rounds = self.rounds.describe().mean;
+        let unfinished = self.runs - self.rounds.count();
         let mut result = Fields::new();
         result.insert("samples".into(), self.runs.into());
         result.insert("mean_rounds".into(), json!(mean_rounds));

@@ -29,7 +29,7 @@ fn place_of(names: &mut Vec<String>, name: &str, guess: usize) -> usize {
 }
 
 /// The numeric metrics of one run.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(in crate::drive) struct Series {
     every: u64,
     /// Whether `every` may double, to keep the rows few.
@@ -44,9 +44,7 @@ pub(in crate::drive) struct Series {
 impl Series {
     /// One that wants every so many rounds, or else just enough for a chart.
     pub fn new(every: Option<u64>) -> Self {
-        let (names, values, last_round, is_finished) = Default::default();
-        let (every, may_thin) = (every.unwrap_or(1), every.is_none());
-        Self { every, may_thin, names, values, last_round, is_finished }
+        Self { every: every.unwrap_or(1), may_thin: every.is_none(), ..Self::default() }
     }
 
     pub fn wants(&self, round: u64) -> bool {
@@ -55,16 +53,18 @@ impl Series {
 
     pub fn add(&mut self, round: u64, metrics: &Fields) {
         flatten(metrics, &mut |name, value| {
-            _ = numeric(value).inspect(|&value| self.add_one(round, name, value))
+            if let Some(value) = numeric(value) {
+                self.add_one(round, name, value);
+            }
         });
         if self.may_thin && self.wants(round) && round / self.every > MOST_DRAWN as u64 {
             self.every *= 2;
-            self.values.retain(|&(own, ..)| own.is_multiple_of(self.every) || own == round);
+            self.values.retain(|&(kept, ..)| kept.is_multiple_of(self.every) || kept == round);
         }
     }
 
     pub fn add_one(&mut self, round: u64, name: &str, value: f64) {
-        let before = self.values.last().filter(|&&(own, ..)| own == round);
+        let before = self.values.last().filter(|&&(latest, ..)| latest == round);
         let place = place_of(&mut self.names, name, before.map_or(0, |&(_, place, _)| place + 1));
         self.values.push((round, place, value));
     }
@@ -126,7 +126,8 @@ impl Bands {
                 place_of(&mut self.names, name, guess)
             })
             .collect();
-        (self.runs, self.longest) = (self.runs + 1, self.longest.max(series.last_round));
+        self.runs += 1;
+        self.longest = self.longest.max(series.last_round);
         if series.every > self.every {
             self.every = series.every;
             let left_out =
@@ -151,28 +152,32 @@ impl Bands {
     }
 
     pub fn headings(&self) -> impl Iterator<Item = String> {
-        let metrics = self.names.iter().flat_map(|name| COLUMNS.map(|own| format!("{name}.{own}")));
+        let metrics =
+            self.names.iter().flat_map(|name| COLUMNS.map(|column| format!("{name}.{column}")));
         ["round".to_owned()].into_iter().chain(metrics).chain(["running".to_owned()])
     }
 
     /// A row for each round that was kept, and with `has_ends` for round 0 and the last too.
     pub fn rows(&self, has_ends: bool) -> impl Iterator<Item = BandRow> {
-        let (every, mut running) = (self.every.max(1), self.runs);
+        let every = self.every.max(1);
+        let mut running = self.runs;
         let mut carried = vec![Spread::default(); self.names.len()];
         let mut rounds = self.rounds.iter().peekable();
         let last = if has_ends { self.longest.div_ceil(every) } else { self.longest / every };
         let numbers = (u64::from(!has_ends)..=last).filter(|_| self.runs > 0);
         numbers.map(move |number| {
-            let (round, mut passing) = (number * every, &[][..]);
-            while let Some((_, own)) = rounds.next_if(|&(&own, _)| own <= round) {
-                merge(&mut carried, &own.ending);
-                (running, passing) = (running - own.finished, &own.passing);
+            let round = number * every;
+            let mut passing = &[][..];
+            while let Some((_, spreads)) = rounds.next_if(|&(&kept, _)| kept <= round) {
+                merge(&mut carried, &spreads.ending);
+                running = running - spreads.finished;
+                passing = &spreads.passing;
             }
             let mut all = carried.clone();
             merge(&mut all, passing);
             let describe = |spread: &Spread| {
-                let (moments, [low, middle, high]) =
-                    (spread.moments.describe(), SHARES.map(|share| spread.smooth_quantile(share)));
+                let moments = spread.moments.describe();
+                let [low, middle, high] = SHARES.map(|share| spread.smooth_quantile(share));
                 [moments.mean, moments.sd, low, middle, high]
             };
             BandRow {

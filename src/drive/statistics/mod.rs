@@ -63,7 +63,8 @@ fn value(key: i64) -> f64 {
 impl Moments {
     #[inline]
     pub fn add(&mut self, value: f64) {
-        let (sum, extremes) = (DoubleDouble::from(value), Some((value, value)));
+        let sum = DoubleDouble::from(value);
+        let extremes = Some((value, value));
         self.merge(&Self { count: 1, flags: 0, sum, sum_of_squares: sum * sum, extremes });
     }
 
@@ -138,8 +139,8 @@ impl<const MOST: usize> Statistics<MOST> {
     pub fn merge(&mut self, other: &Self) {
         self.moments.merge(&other.moments);
         self.coarsen(other.dropped_bits);
-        other.counts.iter().for_each(|(&own, count)| {
-            *self.counts.entry(key(value(own), self.dropped_bits)).or_default() += count
+        other.counts.iter().for_each(|(&bits, count)| {
+            *self.counts.entry(key(value(bits), self.dropped_bits)).or_default() += count
         });
         self.coarsen(self.dropped_bits);
     }
@@ -149,8 +150,8 @@ impl<const MOST: usize> Statistics<MOST> {
     fn coarsen(&mut self, at_least: u32) {
         while self.dropped_bits < at_least || self.counts.len() > MOST {
             self.dropped_bits = (self.dropped_bits + 1).max(at_least);
-            for (own, count) in std::mem::take(&mut self.counts) {
-                *self.counts.entry(key(value(own), self.dropped_bits)).or_default() += count;
+            for (bits, count) in std::mem::take(&mut self.counts) {
+                *self.counts.entry(key(value(bits), self.dropped_bits)).or_default() += count;
             }
         }
     }
@@ -175,7 +176,8 @@ impl<const MOST: usize> Statistics<MOST> {
             reached.zip(self.moments.extremes).map(|((value, _), (min, max))| value.clamp(min, max))
         };
         let rank = self.count().checked_sub(1)? as f64 * share;
-        let (below, above) = (at(rank.floor())?, at(rank.ceil())?);
+        let below = at(rank.floor())?;
+        let above = at(rank.ceil())?;
         Some(below + (above - below) * rank.fract())
     }
 
@@ -185,15 +187,17 @@ impl<const MOST: usize> Statistics<MOST> {
             return self.quantile(share);
         };
         let mut left = (self.count() - 1) as f64 * share + 0.5;
-        let (&own, &count) = self.counts.iter().find(|&(_, &count)| {
+        let (&bits, &count) = self.counts.iter().find(|&(_, &count)| {
             let is_here = left <= count as f64;
             left -= if is_here { 0.0 } else { count as f64 };
             is_here
         })?;
-        let (near, far) = (value(own), value(own.abs().saturating_add(1 << self.dropped_bits)));
+        let near = value(bits);
+        let far = value(bits.abs().saturating_add(1 << self.dropped_bits));
         let (low, high) =
-            if own < 0 { (-far, near) } else { (near, if own == 0 { near } else { far }) };
-        let (low, high) = (low.max(min), high.min(max));
+            if bits < 0 { (-far, near) } else { (near, if bits == 0 { near } else { far }) };
+        let low = low.max(min);
+        let high = high.min(max);
         Some(low + (high - low) * left / count as f64)
     }
 
@@ -219,8 +223,11 @@ fn student_t(freedom: u64) -> f64 {
 
 /// Wilson's 95% interval for a rate, which stays sensible near 0 and 1.
 pub(super) fn wilson_interval(hits: u64, tries: u64) -> [f64; 2] {
-    let (hits, tries, zz) = (hits as f64, tries.max(1) as f64, Z * Z);
-    let (centre, half) = (hits + zz / 2.0, Z * (hits * (tries - hits) / tries + zz / 4.0).sqrt());
+    let hits = hits as f64;
+    let tries = tries.max(1) as f64;
+    let zz = Z * Z;
+    let centre = hits + zz / 2.0;
+    let half = Z * (hits * (tries - hits) / tries + zz / 4.0).sqrt();
     [centre - half, centre + half].map(|end| (end / (tries + zz)).clamp(0.0, 1.0))
 }
 
@@ -255,7 +262,8 @@ mod tests {
     #[test]
     fn many_distinct_values_take_bounded_memory_in_any_order() {
         let values = || (0..100_000).map(|step| 1e9 + f64::from(step) / 7.0);
-        let (whole, mut parts) = (of(values()), of(values().skip(99_000)));
+        let whole = of(values());
+        let mut parts = of(values().skip(99_000));
         parts.merge(&of(values().take(99_000)));
         assert!(whole.counts.len() <= MOST_VALUES);
         assert_eq!(whole.counts, parts.counts);

@@ -35,7 +35,8 @@ fn flat_values<'a>(
     varied: &[String],
 ) -> Vec<(String, Value)> {
     let named = values.into_iter().map(|(key, value)| (heading(key, varied), value));
-    let (fields, mut flat): (Fields, _) = (named.collect(), Vec::new());
+    let fields: Fields = named.collect();
+    let mut flat = Vec::new();
     flatten(&fields, &mut |name, value| flat.push((name.to_owned(), value.clone())));
     flat
 }
@@ -56,10 +57,10 @@ impl Columns {
             let values = case.values.iter().map(|(key, value)| (key.as_str(), value.clone()));
             add(flat_values(values.collect()));
         }
-        for (table, row) in
-            design.table.iter().flat_map(|table| (0..table.count()).map(move |row| (table, row)))
-        {
-            add(flat_values(table.row(row).collect()));
+        if let Some(table) = &design.table {
+            for row in 0..table.count() {
+                add(flat_values(table.row(row).collect()));
+            }
         }
         for axis in &design.axes {
             axis.examples().for_each(|value| add(flat_values(vec![(axis.key.as_str(), value)])));
@@ -69,11 +70,14 @@ impl Columns {
 
     /// The cells of those columns at a point.
     pub fn point_cells(&self, design: &Design, point: u64) -> Vec<Value> {
-        let ((case, values), mut cells) = (design.at(point), vec![Value::Null; self.names.len()]);
+        let (case, values) = design.at(point);
+        let mut cells = vec![Value::Null; self.names.len()];
         let case = case.map(|case| ("case".to_owned(), case.name.as_str().into()));
         cells[0] = point.into();
         for (name, value) in case.into_iter().chain(flat_values(values, &self.varied)) {
-            self.places.get(&name).inspect(|&&place| cells[place] = value);
+            if let Some(place) = self.place(&name) {
+                cells[place] = value;
+            }
         }
         cells
     }

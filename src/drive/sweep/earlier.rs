@@ -110,7 +110,8 @@ impl Runner<'_> {
         let mut difference = self.other_value(record, row)?;
         let is_whole = self.folder.damaged_file(self.manifest.kept, record).is_none();
         for kind in self.manifest.kept.kinds() {
-            let (old, new) = (self.folder.table(kind, record.run), trial.table(kind, record.run));
+            let old = self.folder.table(kind, record.run);
+            let new = trial.table(kind, record.run);
             if difference.is_none() && is_whole && !record.header.is_failure() {
                 difference = other_cell(&old, &new).map(|cell| format!("{cell} in its {kind}"));
             }
@@ -159,7 +160,8 @@ impl Runner<'_> {
     }
 
     fn check_a_few(&self, journals: Journals) -> Result<(), Error> {
-        let (records, started) = (self.choose_a_few(journals)?, Instant::now());
+        let records = self.choose_a_few(journals)?;
+        let started = Instant::now();
         let mut world = None;
         for (index, record) in records.iter().enumerate() {
             if index > 0 && started.elapsed() + Duration::from_nanos(record.nanoseconds) > BUDGET {
@@ -169,8 +171,10 @@ impl Runner<'_> {
             world.take_if(|_| records[index - 1].run.point != point);
             let scenario = row::scenario_at(self.scenario, self.manifest, point)?;
             let done = row::of_run(
-                (&scenario, replicate),
-                (self.manifest, &mut world),
+                &scenario,
+                replicate,
+                self.manifest,
+                &mut world,
                 &Outputs::default(),
                 self.control,
             );
@@ -231,8 +235,10 @@ fn agree(one: &Value, other: &Value, slack: f64) -> bool {
 /// have more rows too, since an old one with no receipt may have been cut.
 fn other_cell(old: &Path, new: &Path) -> Option<String> {
     let compare = || -> csv::Result<Option<String>> {
-        let (mut old, mut new) = (csv::Reader::from_path(old)?, csv::Reader::from_path(new)?);
-        let (names, new_names) = (old.headers()?.clone(), new.headers()?.clone());
+        let mut old = csv::Reader::from_path(old)?;
+        let mut new = csv::Reader::from_path(new)?;
+        let names = old.headers()?.clone();
+        let new_names = new.headers()?.clone();
         let place_of = |(place, name)| match new_names.get(place) == Some(name) {
             true => Some(place),
             false => new_names.iter().position(|other| other == name),
@@ -240,7 +246,8 @@ fn other_cell(old: &Path, new: &Path) -> Option<String> {
         let places = Vec::from_iter(names.iter().enumerate().map(place_of));
         let mut new_rows = new.records();
         for row in old.records() {
-            let (row, new_row) = (row?, new_rows.next().transpose()?.unwrap_or_default());
+            let row = row?;
+            let new_row = new_rows.next().transpose()?.unwrap_or_default();
             for ((name, was), place) in names.iter().zip(&row).zip(&places) {
                 let is = place.and_then(|place| new_row.get(place)).unwrap_or_default();
                 if was != is {

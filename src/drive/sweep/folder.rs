@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::journal::{Journals, Record};
-use super::manifest::{Kept, Manifest};
+use super::manifest::{AGENTS, Kept, METRICS, Manifest};
 use super::{Run, Shard};
 use crate::base::{Error, Notes};
 use crate::drive::{Control, Outputs};
@@ -18,10 +18,6 @@ const MANIFEST: &str = "sweep.json";
 
 /// What collecting writes.
 pub(super) const PRODUCTS: [&str; 4] = ["results.csv", "timings.csv", "summary.csv", "report.html"];
-
-/// The folders with a file for each run.
-pub(super) const METRICS: &str = "metrics";
-pub(super) const AGENTS: &str = "agents";
 
 /// What collecting makes of those.
 pub(super) const METRICS_LONG: &str = "metrics_long.csv";
@@ -72,7 +68,9 @@ impl Folder<'_> {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             listed => listed.map_err(|error| unreadable(&self.runs().to_string_lossy(), &error))?,
         };
-        paths.retain(|path| path.extension().is_some_and(|own| own == extension) && path.is_file());
+        paths.retain(|path| {
+            path.extension().is_some_and(|found| found == extension) && path.is_file()
+        });
         paths.sort();
         Ok(paths)
     }
@@ -93,7 +91,8 @@ impl Folder<'_> {
     /// Makes this the folder of a sweep, unless it holds another or files that it would overwrite.
     /// Returns the manifest that it holds, which may have fewer samples.
     pub fn adopt(self, wanted: &Manifest) -> Result<Manifest, Error> {
-        let (name, path) = (self.0.display().to_string(), self.0.join(MANIFEST));
+        let name = self.0.display().to_string();
+        let path = self.0.join(MANIFEST);
         // Another process may be just ahead, so look for the manifest after the files that follow it.
         let metrics = wanted.kept.metrics_every.map(|_| [METRICS_LONG, METRICS_BANDS]);
         let agents = wanted.kept.agents.then_some([AGENTS, AGENTS_LONG]);
@@ -120,7 +119,8 @@ impl Folder<'_> {
 
     /// Raises the samples of the sweep that it holds, unless another process has.
     pub fn raise_samples(self, samples: u64) -> Result<(), Error> {
-        let (_lock, mut manifest) = (self.lock_manifest()?, self.manifest()?);
+        let _lock = self.lock_manifest()?;
+        let mut manifest = self.manifest()?;
         manifest.samples = manifest.samples.max(samples);
         self.write_manifest(&manifest)
     }

@@ -185,8 +185,8 @@ impl Reader {
                 self.at += length + 1;
                 return Ok(Some(self.at - length - 1..self.at - 1));
             }
-            let (start, known) =
-                (self.offset + self.at as u64, (self.chunk.len() - self.at) as u64);
+            let start = self.offset + self.at as u64;
+            let known = (self.chunk.len() - self.at) as u64;
             let mut chunk = Vec::with_capacity(READ as usize);
             let read = File::open(&self.path).and_then(|mut file| {
                 file.seek(SeekFrom::Start(start))?;
@@ -197,21 +197,27 @@ impl Reader {
             {
                 return Ok(None);
             }
-            (self.chunk, self.offset, self.at) = (Arc::new(chunk), start, 0);
+            self.chunk = Arc::new(chunk);
+            self.offset = start;
+            self.at = 0;
         }
     }
 
     fn parse(&self, line: Range<usize>) -> Option<Record> {
         let header = self.header.as_ref()?;
         let (prefix, mut rest) = self.chunk[line.clone()].split_at_checked(PREFIX)?;
-        (prefix[..16] == header.checksum(rest)).then_some(())?;
+        if prefix[..16] != header.checksum(rest) {
+            return None;
+        }
         let mut number = || {
             let digits = rest.split_off(..rest.iter().position(|&byte| byte == b' ')? + 1)?;
             str::from_utf8(&digits[..digits.len() - 1]).ok()?.parse().ok()
         };
-        let (run, nanoseconds) = (Run { point: number()?, replicate: number()? }, number()?);
+        let run = Run { point: number()?, replicate: number()? };
+        let nanoseconds = number()?;
         let values = line.end - rest.len()..line.end;
-        let (header, chunk) = (header.clone(), self.chunk.clone());
+        let header = header.clone();
+        let chunk = self.chunk.clone();
         Some(Record { run, nanoseconds, header, writer: self.writer, chunk, values })
     }
 
@@ -242,9 +248,15 @@ impl Journals {
     pub fn open(paths: impl Iterator<Item = PathBuf>) -> Result<Self, Error> {
         let mut journals = Self::default();
         for path in paths {
-            let (chunk, header, head) = Default::default();
-            let (path, writer) = (path.into(), Writer::Unknown);
-            let mut reader = Reader { path, chunk, offset: 0, at: 0, header, writer, head };
+            let mut reader = Reader {
+                path: path.into(),
+                chunk: Arc::default(),
+                offset: 0,
+                at: 0,
+                header: None,
+                writer: Writer::Unknown,
+                head: None,
+            };
             reader.advance()?;
             journals.add(reader);
         }
@@ -252,7 +264,9 @@ impl Journals {
     }
 
     fn add(&mut self, reader: Reader) {
-        self.heads.extend(reader.head.as_ref().map(|head| Reverse((head.run, self.readers.len()))));
+        if let Some(head) = &reader.head {
+            self.heads.push(Reverse((head.run, self.readers.len())));
+        }
         self.readers.push(reader);
     }
 
@@ -279,7 +293,9 @@ impl Journals {
         {
             self.heads.pop();
             let record = self.readers[index].head.take();
-            self.heads.extend(self.readers[index].advance()?.map(|next| Reverse((next, index))));
+            if let Some(next) = self.readers[index].advance()? {
+                self.heads.push(Reverse((next, index)));
+            }
             if self.last < Some(run) {
                 self.last = Some(run);
                 return Ok(record);

@@ -6,9 +6,9 @@ use std::path::Path;
 use csv::StringRecord;
 
 use super::columns::Columns;
-use super::folder::{AGENTS, AGENTS_LONG, Folder, METRICS, METRICS_BANDS, METRICS_LONG};
+use super::folder::{AGENTS_LONG, Folder, METRICS_BANDS, METRICS_LONG};
 use super::journal::{Journals, LAST_METRICS, Record};
-use super::manifest::Manifest;
+use super::manifest::{METRICS, Manifest};
 use super::row::unused_name;
 use crate::base::{Error, Notes};
 use crate::drive::Control;
@@ -44,9 +44,10 @@ struct Table {
 
 impl Table {
     fn create(path: &Path, headings: impl Iterator<Item = String>) -> Result<Self, Error> {
-        let (mut names, mut bytes) = (Vec::<String>::new(), Vec::new());
+        let mut names = Vec::<String>::new();
+        let mut bytes = Vec::new();
         headings.for_each(|name| {
-            names.push(unused_name(&name, |name| names.iter().any(|own| own == name)))
+            names.push(unused_name(&name, |name| names.iter().any(|used| used == name)))
         });
         RowFormat::Csv.header(&names, &mut bytes);
         Ok(Self { file: OutputFile::create(path)?, bytes })
@@ -97,23 +98,22 @@ fn each_row(
 ) -> Result<StringRecord, Error> {
     let failed = |error| Error::run(format!("cannot read `{}`: {error}", path.display()));
     let mut reader = csv::Reader::from_path(path).map_err(failed)?;
-    let (header, mut row) = (reader.headers().map_err(failed)?.clone(), StringRecord::new());
+    let header = reader.headers().map_err(failed)?.clone();
+    let mut row = StringRecord::new();
     while reader.read_record(&mut row).map_err(failed)? && visit(&header, &row)? {}
     Ok(header)
 }
 
 impl Joiner<'_> {
     pub fn join(&self) -> Result<Joined, Error> {
-        let (mut joined, kept) = (Joined::default(), self.manifest.kept);
-        let kinds = [
-            (METRICS, METRICS_LONG, kept.metrics_every.is_some()),
-            (AGENTS, AGENTS_LONG, kept.agents),
-        ];
-        for (kind, name, _) in kinds.into_iter().filter(|&(.., is_kept)| is_kept) {
+        let mut joined = Joined::default();
+        let kept = self.manifest.kept;
+        for kind in kept.kinds() {
+            let name = if kind == METRICS { METRICS_LONG } else { AGENTS_LONG };
             let columns = self.columns(kind)?;
             let are_text = self.points.are_text().chain([false]).chain(columns.are_text());
             joined.text_columns.push((name, are_text.collect()));
-            joined.files.push((name, self.long_table((kind, name), &columns)?));
+            joined.files.push((name, self.long_table(kind, name, &columns)?));
             if kind == METRICS {
                 self.add_bands(&columns, &mut joined)?;
             }
@@ -129,7 +129,7 @@ impl Joiner<'_> {
         let mut journals = self.journals.clone();
         while let Some(record) = journals.next()? {
             if self.control.should_stop() {
-                return Err(super::collect::interrupted());
+                return Err(super::interrupted_collecting());
             }
             if self.manifest.has(record.run) && !record.header.is_failure() && !visit(&record)? {
                 return Ok(false);
@@ -154,7 +154,7 @@ impl Joiner<'_> {
             }
             let mut fields: Vec<(String, bool)> = Vec::new();
             for (name, is_text) in header.iter().zip(is_text) {
-                let name = unused_name(name, |name| fields.iter().any(|(own, _)| own == name));
+                let name = unused_name(name, |name| fields.iter().any(|(used, _)| used == name));
                 fields.push((name, is_text));
             }
             columns.add(&fields);
@@ -163,18 +163,14 @@ impl Joiner<'_> {
         Ok(columns)
     }
 
-    fn long_table(
-        &self,
-        (kind, name): (&str, &str),
-        columns: &Columns,
-    ) -> Result<StagedFile, Error> {
+    fn long_table(&self, kind: &str, name: &str, columns: &Columns) -> Result<StagedFile, Error> {
         let headings =
             self.points.headings().chain(["replicate".to_owned()]).chain(columns.headings());
         let mut table = Table::create(&self.folder.0.join(name), headings)?;
         self.each_run(|&Record { run, .. }| {
-            let (own, mut start) =
-                (self.points.point_cells(&self.manifest.design, run.point), Vec::new());
-            csv_row(own.iter().chain([&run.replicate.into()]), &mut start);
+            let point_cells = self.points.point_cells(&self.manifest.design, run.point);
+            let mut start = Vec::new();
+            csv_row(point_cells.iter().chain([&run.replicate.into()]), &mut start);
             // The place in this run's rows of each column.
             let mut places: Vec<Option<usize>> = Vec::new();
             each_row(&self.folder.table(kind, run), |header, row| {
@@ -182,11 +178,11 @@ impl Joiner<'_> {
                     places.resize(columns.names.len(), None);
                     for (place, name) in header.iter().enumerate() {
                         let is_used = |name: &str| {
-                            columns.place(name).is_some_and(|own| places[own].is_some())
+                            columns.place(name).is_some_and(|column| places[column].is_some())
                         };
-                        columns
-                            .place(&unused_name(name, is_used))
-                            .inspect(|&own| places[own] = Some(place));
+                        if let Some(column) = columns.place(&unused_name(name, is_used)) {
+                            places[column] = Some(place);
+                        }
                     }
                 }
                 let cells = places.iter().map(|place| place.map_or("", |place| &row[place]));
@@ -204,9 +200,9 @@ impl Joiner<'_> {
         each_row(&self.folder.table(METRICS, record.run), |header, row| {
             latest = row[0].parse().ok();
             for (name, cell) in header.iter().zip(row).skip(1) {
-                latest
-                    .zip(number(cell))
-                    .inspect(|&(round, value)| series.add_one(round, name, value));
+                if let Some((round, value)) = latest.zip(number(cell)) {
+                    series.add_one(round, name, value);
+                }
             }
             Ok(true)
         })?;
@@ -224,20 +220,25 @@ impl Joiner<'_> {
         let Manifest { design, kept, .. } = self.manifest;
         let names: Vec<String> =
             columns.numeric().skip(1).map(|(_, name)| name.to_owned()).collect();
-        let (mut bands, mut point) = (Bands::of(names.clone()), 0);
+        let mut bands = Bands::of(names.clone());
+        let mut point = 0;
         let headings = self.points.headings().chain(bands.headings());
         let mut table = Table::create(&self.folder.0.join(METRICS_BANDS), headings)?;
-        let (step, mut lines) = (design.points().div_ceil(MOST_LINES as u64), Vec::new());
+        let step = design.points().div_ceil(MOST_LINES as u64);
+        let mut lines = Vec::new();
         let mut end_point = |point: u64, mut bands: Bands| {
             bands.names.truncate(names.len());
-            let own = self.points.point_cells(design, point);
+            let point_cells = self.points.point_cells(design, point);
             for row in bands.rows(kept.metrics_ends) {
-                csv_row(own.iter().chain(&row.cells().collect::<Vec<_>>()), &mut table.bytes);
+                csv_row(
+                    point_cells.iter().chain(&row.cells().collect::<Vec<_>>()),
+                    &mut table.bytes,
+                );
                 table.write_if_over(BATCH)?;
             }
-            lines.extend(
-                point.is_multiple_of(step).then(|| (point, bands.lines(kept.metrics_ends))),
-            );
+            if point.is_multiple_of(step) {
+                lines.push((point, bands.lines(kept.metrics_ends)));
+            }
             Ok::<_, Error>(())
         };
         let is_whole = self.each_run(|record| {
@@ -245,7 +246,9 @@ impl Joiner<'_> {
                 let ended = std::mem::replace(&mut bands, Bands::of(names.clone()));
                 end_point(std::mem::replace(&mut point, record.run.point), ended)?;
             }
-            Ok(self.series(record)?.map(|series| bands.add(&series)).is_some())
+            let Some(series) = self.series(record)? else { return Ok(false) };
+            bands.add(&series);
+            Ok(true)
         })?;
         if is_whole {
             end_point(point, bands)?;

@@ -7,12 +7,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Run;
-use super::folder::{AGENTS, METRICS};
 use crate::base::Error;
 use crate::drive::same_rules;
 use crate::engine::{Fields, Mode, Needs};
 use crate::scenario::{Design, Scenario};
 use crate::upgrade::{self, SWEEP_FORMAT as FORMAT};
+
+/// The folders that hold a file for each run.
+pub(super) const METRICS: &str = "metrics";
+pub(super) const AGENTS: &str = "agents";
 
 const MOST_RUNS: u64 = 1_000_000_000_000;
 
@@ -74,7 +77,8 @@ impl Manifest {
                 scenario.locate(error.about("replicate").help("delete it, and set `samples`"))
             );
         }
-        let (described, first) = (scenario.describe_sweep()?, scenario.at_point(0)?);
+        let described = scenario.describe_sweep()?;
+        let first = scenario.at_point(0)?;
         let built = first.spec.build(Needs::default());
         let manifest = Self {
             format: FORMAT,

@@ -7,6 +7,7 @@
 
 mod collect;
 mod columns;
+mod completeness;
 mod earlier;
 mod folder;
 mod journal;
@@ -17,6 +18,8 @@ mod plots;
 mod row;
 mod runs;
 mod shard;
+mod sums;
+mod tables;
 
 use std::path::Path;
 
@@ -57,6 +60,10 @@ pub(crate) struct Progress {
     pub failed: u64,
 }
 
+fn interrupted_collecting() -> Error {
+    Error::run("interrupted before the tables were written; no run is lost").interruption()
+}
+
 /// How many shards the sweep in a folder was last split into, or 1 if there is none.
 pub(crate) fn shard_count(path: &Path) -> u64 {
     Folder(path).shard_count().unwrap_or(1)
@@ -69,7 +76,8 @@ pub(crate) fn sweep(
     Request { shard, kept, is_trusting }: Request,
     control: &Control,
 ) -> Result<Progress, Error> {
-    let (folder, notes) = (Folder(path), &scenario.spec.inputs.notes);
+    let folder = Folder(path);
+    let notes = &scenario.spec.inputs.notes;
     let edition = folder.manifest().ok().and_then(|found| found.edition);
     scenario.spec.inputs.convert_with(upgrade::converter(edition));
     let wanted = Manifest::of(scenario, kept)?;
@@ -88,8 +96,8 @@ pub(crate) fn sweep(
     if samples_before < manifest.samples && !control.should_stop() {
         folder.raise_samples(manifest.samples)?;
     }
-    let (mut progress, journals) =
-        (Progress { share, ..Progress::default() }, folder.journals(shard)?);
+    let mut progress = Progress { share, ..Progress::default() };
+    let journals = folder.journals(shard)?;
     let mut earlier = journals.clone();
     while let Some(record) = earlier.next()? {
         if manifest.has(record.run) && shard.has(record.run) && runner.stands(&record) {

@@ -6,8 +6,8 @@ use super::columns::Columns;
 use super::manifest::Manifest;
 use super::plots::{Mean, Plots, Shown};
 use super::row::WINS;
+use super::sums::FieldSums;
 use crate::base::Error;
-use crate::drive::statistics::Moments;
 use crate::engine::{View, WINNER};
 use crate::output::{Chart, Line, Page, number};
 use crate::scenario::with_defaults;
@@ -51,12 +51,12 @@ impl<'a> Overview<'a> {
         }
     }
 
-    pub fn add(&mut self, point: u64, sums: &[[Moments; 2]]) {
+    pub fn add(&mut self, point: u64, sums: &[FieldSums]) {
         let means: Vec<_> =
-            self.fields.iter().map(|field| Mean::of(&sums[field.place][0])).collect();
+            self.fields.iter().map(|field| Mean::of(&sums[field.place].values)).collect();
         let first = self.plots.points.first().map_or(&means, |first| &first.means);
-        for (field, (own, first)) in self.fields.iter_mut().zip(means.iter().zip(first)) {
-            field.varies |= own != first;
+        for (field, (mean, first)) in self.fields.iter_mut().zip(means.iter().zip(first)) {
+            field.varies |= mean != first;
         }
         let places = self.manifest.design.places(point);
         if point < TABLE_POINTS || self.plots.shows(point, &places) {
@@ -94,20 +94,25 @@ impl<'a> Overview<'a> {
 
     /// A chart for each metric, from the lines that some points have for all of them.
     fn bands(&self, points: Vec<(u64, Vec<Line>)>) -> Vec<Chart> {
-        let (drawn, all) = (points.len() as u64, self.manifest.design.points());
+        let drawn = points.len() as u64;
+        let all = self.manifest.design.points();
         let mut metrics: Vec<(String, Vec<Line>)> = Vec::new();
         for (point, lines) in points {
             let labels =
                 self.plots.labels(point).into_iter().map(|(key, value)| format!("{key} = {value}"));
             let label = labels.collect::<Vec<_>>().join(", ");
             for (place, Line { name, points }) in lines.into_iter().take(CHART_FIELDS).enumerate() {
-                metrics.extend((place == metrics.len()).then(|| (name, Vec::new())));
+                if place == metrics.len() {
+                    metrics.push((name, Vec::new()));
+                }
                 metrics[place].1.push(Line { name: label.clone(), points });
             }
         }
         let chart = |(name, lines): (String, _)| {
             let mut chart = Chart::bands(&name, lines);
-            chart.caption.extend((drawn < all).then(|| format!(" ({drawn} of {all} points)")));
+            if drawn < all {
+                chart.caption += &format!(" ({drawn} of {all} points)");
+            }
             chart
         };
         metrics.into_iter().map(chart).collect()
@@ -131,7 +136,8 @@ impl<'a> Overview<'a> {
             if failed > 0 { format!("; {} failed", counted(failed, "run")) } else { String::new() };
         let model = scenario.get("model").and_then(Value::as_str).unwrap_or_default();
         let headline = format!("{model}: {}, {each}{failures}", counted(design.points(), "point"));
-        let (mut page, table) = (Page::new(&headline), self.table());
+        let mut page = Page::new(&headline);
+        let table = self.table();
         let steady = self.fields(false).take(CHART_FIELDS).filter_map(|(field, name)| {
             Some(format!("{name} = {}", number(self.plots.points[0].means[field]?.value, 6)))
         });

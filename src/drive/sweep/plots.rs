@@ -84,16 +84,22 @@ impl<'a> Plots<'a> {
         let axes = design.axes.iter().map(|axis| (short(&axis.key), axis.count()));
         let all = [("case", design.listed())].into_iter().chain(axes).enumerate();
         let all = all.map(|(index, (name, count))| Dimension { name: name.into(), count, index });
-        Self { design, dimensions: all.filter(|own| own.count > 1).collect(), points: Vec::new() }
+        Self {
+            design,
+            dimensions: all.filter(|dimension| dimension.count > 1).collect(),
+            points: Vec::new(),
+        }
     }
 
     /// The name and the value of each thing that tells a point from others.
     pub fn labels(&self, point: u64) -> Vec<(String, String)> {
-        let (places, table) = (self.design.places(point), self.design.table.as_ref());
+        let places = self.design.places(point);
+        let table = self.design.table.as_ref();
         let row = table.into_iter().flat_map(|table| table.row(places[0]));
-        let others = self.dimensions.iter().filter(|own| own.index > 0 || table.is_none());
+        let others =
+            self.dimensions.iter().filter(|dimension| dimension.index > 0 || table.is_none());
         (row.map(|(key, value)| (short(key).to_owned(), label(&value))))
-            .chain(others.map(|own| (own.name.clone(), self.label(own, &places))))
+            .chain(others.map(|dimension| (dimension.name.clone(), self.label(dimension, &places))))
             .collect()
     }
 
@@ -112,8 +118,9 @@ impl<'a> Plots<'a> {
 
     /// Where a point is on the heat maps, if the sweep has those and they show it.
     fn place_on_maps(&self, places: &[u64]) -> Option<[usize; 2]> {
-        let [x, y] = self.dimensions.as_array()?.each_ref().map(|own| {
-            let (place, step) = (places[own.index], own.count.div_ceil(MOST_ACROSS_A_MAP));
+        let [x, y] = self.dimensions.as_array()?.each_ref().map(|dimension| {
+            let place = places[dimension.index];
+            let step = dimension.count.div_ceil(MOST_ACROSS_A_MAP);
             place.is_multiple_of(step).then_some((place / step) as usize)
         });
         Some([x?, y?])
@@ -153,7 +160,8 @@ impl<'a> Plots<'a> {
             })
         };
         let is_quantity = drawn().all(|(_, places, _)| self.value(along, places).is_number());
-        let (mut lines, mut categories) = (Vec::<Line>::new(), Vec::new());
+        let mut lines = Vec::<Line>::new();
+        let mut categories = Vec::new();
         for (line, places, mean) in drawn() {
             if line == lines.len() {
                 let others = self
@@ -162,14 +170,14 @@ impl<'a> Plots<'a> {
                 lines
                     .push(Line { name: others.collect::<Vec<_>>().join(", "), points: Vec::new() });
             }
-            categories.extend((line == 0 && !is_quantity).then(|| self.label(along, places)));
+            if line == 0 && !is_quantity {
+                categories.push(self.label(along, places));
+            }
             let place = (places[along.index] / along.count.div_ceil(MOST_ALONG)) as f64;
             let x = self.value(along, places).as_f64().filter(|_| is_quantity).unwrap_or(place);
-            lines[line].points.extend(mean.map(|mean| Point {
-                x,
-                y: mean.value,
-                interval: mean.interval,
-            }));
+            if let Some(mean) = mean {
+                lines[line].points.push(Point { x, y: mean.value, interval: mean.interval });
+            }
         }
         lines
             .iter_mut()
@@ -184,10 +192,12 @@ impl<'a> Plots<'a> {
     }
 
     fn heat_chart(&self, dimensions: &[Dimension; 2], (field, name): (usize, &str)) -> HeatChart {
-        let axes = dimensions.each_ref().map(|own| {
-            let places = (0..own.count).step_by(own.count.div_ceil(MOST_ACROSS_A_MAP) as usize);
-            let labels = places.map(|place| self.label(own, &vec![place; own.index + 1]));
-            (own.name.clone(), labels.collect())
+        let axes = dimensions.each_ref().map(|dimension| {
+            let places =
+                (0..dimension.count).step_by(dimension.count.div_ceil(MOST_ACROSS_A_MAP) as usize);
+            let labels =
+                places.map(|place| self.label(dimension, &vec![place; dimension.index + 1]));
+            (dimension.name.clone(), labels.collect())
         });
         let values = self.points.iter().filter_map(|Shown { places, means, .. }| {
             Some((self.place_on_maps(places)?, means[field]?.value))
@@ -200,21 +210,26 @@ impl<'a> Plots<'a> {
         let drawn = self.points.iter().filter(|shown| self.is_scattered(shown.point));
         let drawn: Vec<_> = drawn.map(|shown| (self.design.at(shown.point).1, shown)).collect();
         let Some((first, _)) = drawn.first() else { return };
-        let varies =
-            |&place: &usize| drawn.iter().any(|(own, _)| own.get(place) != first.get(place));
+        let varies = |&place: &usize| {
+            drawn.iter().any(|(settings, _)| settings.get(place) != first.get(place))
+        };
         for place in (0..first.len()).filter(varies).take(MOST_SCATTERED) {
             let values = drawn
                 .iter()
-                .map(|(own, _)| own.get(place).map_or(&Value::Null, |(_, value)| value));
-            let (is_quantity, mut categories) = (values.clone().all(Value::is_number), Vec::new());
+                .map(|(settings, _)| settings.get(place).map_or(&Value::Null, |(_, value)| value));
+            let is_quantity = values.clone().all(Value::is_number);
+            let mut categories = Vec::new();
             let position = |value: &Value| {
                 numeric(value).filter(|_| is_quantity).unwrap_or_else(|| {
                     let name = label(value);
-                    categories.extend((!categories.contains(&name)).then(|| name.clone()));
-                    categories.iter().position(|own| *own == name).unwrap_or(0) as f64
+                    if !categories.contains(&name) {
+                        categories.push(name.clone());
+                    }
+                    categories.iter().position(|category| *category == name).unwrap_or(0) as f64
                 })
             };
-            let (xs, key): (Vec<f64>, _) = (values.map(position).collect(), short(first[place].0));
+            let xs: Vec<f64> = values.map(position).collect();
+            let key = short(first[place].0);
             let chart = |&(field, name): &(usize, &str)| {
                 let dots = (xs.iter().zip(&drawn))
                     .filter_map(|(&x, (_, shown))| Some(Point::at(x, shown.means[field]?.value)));

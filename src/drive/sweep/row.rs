@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::folder::{AGENTS, METRICS};
 use super::journal::{ERROR, FILES, LAST_METRICS};
-use super::manifest::Manifest;
+use super::manifest::{AGENTS, METRICS, Manifest};
 use crate::base::Error;
+use crate::drive::record::{Recorder, Tables};
 use crate::drive::replicates::Replicates;
-use crate::drive::single::record::{Recorder, Tables};
 use crate::drive::{Control, Outputs, exact};
 use crate::engine::{Fields, Mode, Report, WINNER};
 use crate::scenario::Scenario;
@@ -52,8 +51,10 @@ pub(super) fn scenario_at(
 
 /// The row of a replicate of a point, or `None` on an interrupt. `replicates` are of the same point.
 pub(super) fn of_run(
-    (point, replicate): (&Scenario, u64),
-    (manifest, replicates): (&Manifest, &mut Option<Replicates>),
+    point: &Scenario,
+    replicate: u64,
+    manifest: &Manifest,
+    replicates: &mut Option<Replicates>,
     outputs: &Outputs,
     control: &Control,
 ) -> Result<Option<Fields>, Error> {
@@ -63,9 +64,9 @@ pub(super) fn of_run(
     }
     // A run that fails may leave its world half set up.
     let new = || Replicates::new(&*ready()?, replicate, manifest.samples, outputs.needs());
-    let mut own = replicates.take().map_or_else(new, Ok)?;
-    let row = sample(&mut own, replicate, (outputs, point.settings.rounds), control)?;
-    *replicates = row.is_some().then_some(own);
+    let mut taken = replicates.take().map_or_else(new, Ok)?;
+    let row = sample(&mut taken, replicate, outputs, point.settings.rounds, control)?;
+    *replicates = row.is_some().then_some(taken);
     Ok(row)
 }
 
@@ -76,12 +77,12 @@ fn add_reports(row: &mut Fields, reports: Vec<Report>) {
 }
 
 fn start_row(rounds: u64, finished: bool, result: Fields) -> Fields {
-    let own = [("rounds".to_owned(), rounds.into()), ("finished".to_owned(), finished.into())];
+    let first = [("rounds".to_owned(), rounds.into()), ("finished".to_owned(), finished.into())];
     let renamed = result.into_iter().map(|(name, value)| match RESERVED.contains(&name.as_str()) {
         true => (format!("result.{name}"), value),
         false => (name, value),
     });
-    own.into_iter().chain(renamed).collect()
+    first.into_iter().chain(renamed).collect()
 }
 
 pub(super) fn of_failure(error: &Error) -> Fields {
@@ -102,10 +103,9 @@ fn solve(
     let reports = outcome.reports.iter_mut().map(|report| &mut report.result);
     for result in reports.chain([&mut outcome.result]) {
         result.retain(|name, value| {
-            value
-                .as_object_mut()
-                .into_iter()
-                .for_each(|inner| inner.retain(|_, own| !is_rows(own)));
+            if let Some(inner) = value.as_object_mut() {
+                inner.retain(|_, item| !is_rows(item));
+            }
             let is_dropped = manifest.only_odds && is_answer(name, value);
             name != "distribution" && !is_rows(value) && !is_dropped
         });
@@ -119,7 +119,8 @@ fn solve(
 fn sample(
     replicates: &mut Replicates,
     replicate: u64,
-    (outputs, last_round): (&Outputs, u64),
+    outputs: &Outputs,
+    last_round: u64,
     control: &Control,
 ) -> Result<Option<Fields>, Error> {
     let mut recorder = Recorder::from(Tables::create(outputs, last_round)?);
@@ -131,7 +132,8 @@ fn sample(
         replicates.play(replicate, control)?
     };
     let Some(played) = played else { return Ok(None) };
-    let (tallies, world) = (replicates.take_tallies(), replicates.world());
+    let tallies = replicates.take_tallies();
+    let world = replicates.world();
     recorder.tables.finish(world)?;
     recorder.tables.publish()?;
     let mut row = start_row(played.rounds, played.is_finished, Arc::unwrap_or_clone(played.result));
@@ -152,8 +154,9 @@ fn sample(
     let receipts = Fields::from_iter(
         tables.filter_map(|(kind, table)| Some((kind.into(), json!(table?.receipt())))),
     );
-    let last = last_metrics.or(first);
-    row.extend(last.map(|last| (LAST_METRICS.to_owned(), Value::from(last).to_string().into())));
+    if let Some(last) = last_metrics.or(first) {
+        row.insert(LAST_METRICS.to_owned(), Value::from(last).to_string().into());
+    }
     if !receipts.is_empty() {
         row.insert(FILES.to_owned(), Value::from(receipts).to_string().into());
     }

@@ -58,11 +58,12 @@ impl Lines {
     pub fn add(&mut self, run: Run, time: Duration, row: Fields) {
         self.failed += u64::from(row.contains_key(ERROR));
         let known = self.stretches.last().map_or(&[][..], |(header, _)| &header.fields);
-        let (mut values, mut changed) = (Vec::<Value>::with_capacity(known.len()), None);
+        let mut values = Vec::<Value>::with_capacity(known.len());
+        let mut changed = None;
         let mut used = HashSet::default();
         flatten(&row, &mut |name, value| {
             let is_same =
-                |(own, is_text): &(String, bool)| own == name && *is_text == value.is_string();
+                |(field, is_text): &(String, bool)| field == name && *is_text == value.is_string();
             if changed.is_some() || !known.get(values.len()).is_some_and(is_same) {
                 let fields = changed.get_or_insert_with(|| {
                     used.extend(known[..values.len()].iter().map(|(name, _)| name.clone()));
@@ -150,7 +151,8 @@ impl<'a> Runner<'a> {
             }
             Ok(None)
         });
-        let ((mut file, path), mut last_header) = (self.folder.new_journal(shard)?, None);
+        let (mut file, path) = self.folder.new_journal(shard)?;
+        let mut last_header = None;
         let failed = |error| cannot_write(&path, &error);
         file.write_all(self.writer.line().as_bytes()).map_err(failed)?;
         let write = |job: Lines| {
@@ -171,20 +173,27 @@ impl<'a> Runner<'a> {
         folder: Folder,
         check: impl Fn(&Task, &Fields) -> Result<(), Error>,
     ) -> Result<Lines, Error> {
-        let (number, mut lines, started) = (runs[0].0.point, Lines::default(), Instant::now());
+        let number = runs[0].0.point;
+        let mut lines = Lines::default();
+        let started = Instant::now();
         let point = row::scenario_at(self.scenario, self.manifest, number)?;
         let mut world = {
             let mut worlds = lock(&self.worlds);
-            let place =
-                worlds.iter().position(|&(own, _)| own == number).or(worlds.len().checked_sub(1));
+            let place = worlds
+                .iter()
+                .position(|&(world_point, _)| world_point == number)
+                .or(worlds.len().checked_sub(1));
             place.map(|place| worlds.swap_remove(place))
         }
-        .and_then(|(own, world)| (own == number).then_some(world));
+        .and_then(|(world_point, world)| (world_point == number).then_some(world));
         for (run, task) in runs.iter().take_while(|_| !self.control.should_stop()) {
-            let (begun, outputs) = (Instant::now(), folder.outputs(self.manifest.kept, *run)?);
+            let begun = Instant::now();
+            let outputs = folder.outputs(self.manifest.kept, *run)?;
             let done = row::of_run(
-                (&point, run.replicate),
-                (self.manifest, &mut world),
+                &point,
+                run.replicate,
+                self.manifest,
+                &mut world,
                 &outputs,
                 self.control,
             );

@@ -113,13 +113,11 @@ impl Game {
     /// What a move is worth, given what each node is.
     #[inline]
     pub fn worth(&self, step: usize, values: &[Bounds]) -> Bounds {
-        let (mut sum, mut sizes) =
-            (Bounds::at(self.rewards[step]), Bounds::at(self.rewards[step].abs()));
+        let mut sum = Bounds::at(self.rewards[step]);
+        let mut sizes = Bounds::at(self.rewards[step].abs());
         for (target, odds) in self.edges(step) {
-            (sum, sizes) = (
-                sum.plus(values[target as usize], odds),
-                sizes.plus_size_of(values[target as usize], odds),
-            );
+            sum = sum.plus(values[target as usize], odds);
+            sizes = sizes.plus_size_of(values[target as usize], odds);
         }
         if self.edges(step).len() == 0 { sum } else { sum.widened(self.edges(step).len(), sizes) }
     }
@@ -153,7 +151,8 @@ impl Game {
     /// Becomes another game with no choices left, in which each node takes any of the moves that `moves` gives.
     pub fn play(&mut self, game: &Self, moves: impl Fn(u32) -> Range<usize>) {
         self.truncate(0);
-        (self.endless_payoff, self.unit) = (game.endless_payoff, game.unit);
+        self.endless_payoff = game.endless_payoff;
+        self.unit = game.unit;
         for steps in (0..game.graph.len()).map(moves) {
             let share = 1.0 / steps.len() as f64;
             let edges = game.graph.edges_of(steps.clone()).iter();

@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
+use super::decisions::Decisions;
 use super::game::{Bounds, Game};
-use super::ledger::Ledger;
 use super::round_tree::NODE;
 use super::search::Search;
 use super::values::Values;
@@ -19,8 +19,8 @@ use crate::engine::Kept;
 const CHECK_EVERY: usize = 1 << 11;
 
 /// What a solved state has in place of its node.
-const GETS_ON: u32 = u32::MAX;
-const GOES_ROUND: u32 = u32::MAX - 1;
+const PROGRESSES: u32 = u32::MAX;
+const LOOPS: u32 = u32::MAX - 1;
 
 /// For each of two seats, whether it plays at random, and not best.
 pub(super) type Pairing = [bool; 2];
@@ -28,7 +28,7 @@ pub(super) type Pairing = [bool; 2];
 /// What is kept of each state, together, so that it is one fetch from memory.
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
-struct Standing {
+struct StateRecord {
     /// Its node while it is open.
     node: u32,
     value: Bounds,
@@ -43,10 +43,10 @@ struct Open {
 
 pub(super) struct Induction<'s, 'a> {
     search: &'s mut Search<'a>,
-    ledger: &'s mut Ledger,
+    decisions: &'s mut Decisions,
     control: &'s Control,
     pairings: &'s [Pairing],
-    standing: Vec<Standing>,
+    records: Vec<StateRecord>,
     /// For each state, its value under each pairing.
     paired: Vec<Bounds>,
     open: Vec<Open>,
@@ -70,17 +70,17 @@ impl<'s, 'a> Induction<'s, 'a> {
     /// The value of the game, and then that under each pairing. Each choice goes into the ledger.
     pub fn run(
         search: &'s mut Search<'a>,
-        ledger: &'s mut Ledger,
+        decisions: &'s mut Decisions,
         pairings: &'s [Pairing],
         control: &'s Control,
     ) -> Result<Vec<Bounds>, Error> {
         search.nodes.clear();
         let mut all = Self {
             search,
-            ledger,
+            decisions,
             control,
             pairings,
-            standing: Vec::new(),
+            records: Vec::new(),
             paired: Vec::new(),
             open: Vec::new(),
             component: Game::default(),
@@ -99,13 +99,13 @@ impl<'s, 'a> Induction<'s, 'a> {
             .is_some_and(|first| first != all.search.objective.endless_payoff())
         {
             // That depends on the whole game, which is known only now.
-            let Self { search, ledger, .. } = all;
-            ledger.start_again();
-            return Self::run(search, ledger, pairings, control);
+            let Self { search, decisions, .. } = all;
+            decisions.start_again();
+            return Self::run(search, decisions, pairings, control);
         }
         if let [(only, _)] = starts[..] {
             let paired = &all.paired[only as usize * pairings.len()..][..pairings.len()];
-            return Ok([&[all.standing[only as usize].value], paired].concat());
+            return Ok([&[all.records[only as usize].value], paired].concat());
         }
         starts.iter().for_each(|&(state, odds)| all.search.nodes.game.add_edge(state, odds));
         all.search.nodes.end_plain_node(0.0);
@@ -121,23 +121,23 @@ impl<'s, 'a> Induction<'s, 'a> {
             return Err(Error::run("the game's open loops have over a billion outcomes in all"));
         }
         let open = 72 * graph.seats.len() + 32 * nodes.game.rewards.len() + 24 * graph.edges.len();
-        let kept = states.key_bytes() + 56 * states.len() + self.ledger.bytes();
+        let kept = states.key_bytes() + 56 * states.len() + self.decisions.bytes();
         self.control.set_done(states.len() as u64);
         limits.admit(states.len() as u64, (open + kept) as u64).map_err(too_large)
     }
 
     /// Solves the nodes from one on.
     fn solve_from(&mut self, first: u32) -> Result<(), Error> {
-        let Self { search, component, exits, standing, paired, values, .. } = self;
+        let Self { search, component, exits, records, paired, values, .. } = self;
         let count = search.nodes.game.graph.len() - first;
         let mut has_a_loop = false;
         exits.clear();
         component.copy_from(&search.nodes.game, first, |target| {
             if target & NODE != 0 {
                 return (target ^ NODE) - first;
-            } else if standing[target as usize].node < GOES_ROUND {
+            } else if records[target as usize].node < LOOPS {
                 has_a_loop = true;
-                return standing[target as usize].node - first;
+                return records[target as usize].node - first;
             }
             exits.push(target);
             count + exits.len() as u32 - 1
@@ -147,11 +147,11 @@ impl<'s, 'a> Induction<'s, 'a> {
         if has_a_loop {
             self.first_endless_payoff.get_or_insert(component.endless_payoff);
         }
-        let outside = exits.iter().map(|&state| standing[state as usize]);
-        let outside = outside.map(|exit| (exit.value, exit.node == GETS_ON));
+        let outside = exits.iter().map(|&state| records[state as usize]);
+        let outside = outside.map(|exit| (exit.value, exit.node == PROGRESSES));
         let [best, others @ ..] = &mut values[..] else { return Ok(()) };
         best.solve((component, has_a_loop), outside, search.limits)?;
-        self.ledger.add(component, best, (&search.nodes, first));
+        self.decisions.add(component, best, &search.nodes, first);
         for (place, (values, pairing)) in others.iter_mut().zip(self.pairings).enumerate() {
             self.played.play(component, |node| {
                 let (all, seat) =
@@ -175,17 +175,17 @@ impl Walk for Induction<'_, '_> {
         let nodes = self.search.expand((state, depth as u64), Kept::Hashes)?;
         self.search.nodes.as_shown[nodes.start as usize..]
             .iter()
-            .for_each(|&own| self.ledger.best.prefetch(own));
+            .for_each(|&hash| self.decisions.best.prefetch(hash));
         let states = self.search.states.len();
-        self.standing.resize(states, Standing { node: 0, value: Bounds::ANY });
+        self.records.resize(states, StateRecord { node: 0, value: Bounds::ANY });
         self.paired.resize(states * self.pairings.len(), Bounds::ANY);
-        self.standing[state as usize].node = nodes.start;
+        self.records[state as usize].node = nodes.start;
         self.open.push(Open { state, node: nodes.start, first_successor });
         for &successor in &self.search.nodes.successors[first_successor as usize..] {
             if let Some(paired) = self.paired.get(successor as usize * self.pairings.len()) {
                 prefetch(paired);
             }
-            prefetch(&raw const self.standing[successor as usize]);
+            prefetch(&raw const self.records[successor as usize]);
         }
         let edges = first_successor..self.search.nodes.successors.len() as u32;
         self.entered += 1 + edges.len() / 64;
@@ -199,7 +199,7 @@ impl Walk for Induction<'_, '_> {
     #[inline]
     fn follow(&mut self, edges: &mut Range<u32>) -> Result<Option<u32>, Error> {
         let mut targets = edges.map(|edge| self.search.nodes.successors[edge as usize]);
-        Ok(targets.find(|&state| self.standing[state as usize].node < GOES_ROUND))
+        Ok(targets.find(|&state| self.records[state as usize].node < LOOPS))
     }
 
     fn leave(&mut self, members: &[u32]) -> Result<(), Error> {
@@ -208,14 +208,14 @@ impl Walk for Induction<'_, '_> {
         self.solve_from(first)?;
         let (values, mut end) = (&self.values, self.component.graph.len());
         for Open { state, node, .. } in self.open.drain(first_open..).rev() {
-            let own = (node - first) as usize;
-            self.standing[state as usize] = Standing {
-                node: if values[0].gets_on[own] { GETS_ON } else { GOES_ROUND },
-                value: values[0].bounds[own],
+            let place = (node - first) as usize;
+            self.records[state as usize] = StateRecord {
+                node: if values[0].progresses[place] { PROGRESSES } else { LOOPS },
+                value: values[0].bounds[place],
             };
             let slots = self.paired[state as usize * self.pairings.len()..].iter_mut();
-            slots.zip(&values[1..]).for_each(|(slot, values)| *slot = values.bounds[own]);
-            self.ledger.add_state(state, (&self.component, &values[0]), node - first..end);
+            slots.zip(&values[1..]).for_each(|(slot, values)| *slot = values.bounds[place]);
+            self.decisions.add_state(state, &self.component, &values[0], node - first..end);
             end = node - first;
         }
         self.search.nodes.truncate(first, first_successor);

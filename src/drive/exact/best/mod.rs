@@ -1,20 +1,24 @@
 //! Best play, from the same rules that give one run.
 //!
-//! Start at [`induction`], which solves a game's states from the last to the first as [`search`] finds them.
-//! [`round_tree`] makes the nodes of a [`game`] of each round, whose rewards are the [`objective`]'s.
-//! [`values`] solves one component of those, and any loop in it as a [`part`]. The [`ledger`] keeps what the
-//! [`solution`] needs to answer for the seats that play best.
+//! Start at [`induction`], which solves a game's states from the last to the first as [`search`]
+//! finds them. [`round_tree`] turns each round into nodes of a [`game`], whose rewards come from
+//! the [`objective`]. [`values`] solves those nodes, with [`interval_iteration`] for any
+//! [`component`] that has a loop. [`decisions`] keeps the best options, [`hidden_cards`] checks
+//! that they go only by what a seat is shown, and the [`solution`] gives the advice that [`views`]
+//! puts in words.
 
+mod component;
+mod conflict;
+mod decisions;
+mod end_components;
 mod game;
 mod hidden_cards;
 mod induction;
-mod ledger;
+mod interval_iteration;
 mod objective;
-mod part;
 mod round_tree;
 mod search;
 mod solution;
-mod traps;
 mod values;
 mod views;
 
@@ -25,7 +29,7 @@ use std::time::{Duration, Instant};
 use self::game::is_hopeless;
 use self::objective::Objective;
 use self::search::Search;
-use self::solution::{Solution, Spot, Wanted};
+use self::solution::{RoundNode, Solution, Wanted};
 use super::{NEEDS, admit, limits_of, with_keys};
 use crate::base::{Error, lock};
 use crate::drive::{Control, Outputs};
@@ -64,7 +68,10 @@ pub(in crate::drive) fn prepare<'a>(
     // The lock is not held during a search, in which this thread may take up another's work.
     let known = lock(&spec.last_search).clone().filter(|(last, _)| *last == game);
     let found = known.map_or_else(
-        || solve(scenario, Wanted::default(), control).map(|(own, _)| Arc::new(own.ledger.best)),
+        || {
+            solve(scenario, Wanted::default(), control)
+                .map(|(solution, _)| Arc::new(solution.decisions.best))
+        },
         |(_, found)| found,
     );
     if !found.as_ref().is_err_and(Error::is_transient) {
@@ -99,7 +106,7 @@ pub(in crate::drive) fn prepare_and_report<'a>(
     }
     let best_play = solution.best_play(&next)?;
     let views = if wanted.views { solution.views(&best_play)? } else { Vec::new() };
-    Ok((with_options(scenario, Arc::new(solution.ledger.best)), Some((best_play, views))))
+    Ok((with_options(scenario, Arc::new(solution.decisions.best)), Some((best_play, views))))
 }
 
 /// With the first choices, if advice is wanted.
@@ -107,9 +114,11 @@ fn solve<'a>(
     scenario: &Scenario,
     wanted: Wanted,
     control: &'a Control,
-) -> Result<(Solution<'a>, Vec<Spot>), Error> {
-    let (given, sink) = (scenario.spec.policy.as_ref(), scenario.spec.timings_sink.as_ref());
-    let (policy, replier) = (Some(Policy::in_a_search(given)), given.and_then(Policy::replier));
+) -> Result<(Solution<'a>, Vec<RoundNode>), Error> {
+    let given = scenario.spec.policy.as_ref();
+    let sink = scenario.spec.timings_sink.as_ref();
+    let policy = Some(Policy::in_a_search(given));
+    let replier = given.and_then(Policy::replier);
     let spec = RunSpec {
         policy,
         best_options: None,
@@ -117,7 +126,8 @@ fn solve<'a>(
         warm_up: None,
         ..scenario.spec.clone()
     };
-    let (mut at_random, limits) = (scenario.clone(), limits_of(scenario, control));
+    let mut at_random = scenario.clone();
+    let limits = limits_of(scenario, control);
     at_random.spec = spec.clone();
     let mut simulation = spec.build(NEEDS)?;
     let objective = Objective::of(&simulation, replier)?;

@@ -9,7 +9,7 @@ use crate::base::{DoubleDouble, Error, did_you_mean};
 use crate::engine::{Aim, Simulation, TallyShape, WINNER, flatten, numeric};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+enum Measure {
     Winner,
     Field,
     Rounds,
@@ -18,7 +18,7 @@ enum Source {
 
 #[derive(Clone)]
 pub(super) struct Objective {
-    source: Source,
+    measure: Measure,
     tallies: Vec<TallyShape>,
     /// `None` for the chance of winning.
     pub aim: Option<Aim>,
@@ -41,12 +41,13 @@ fn refuse_seats(seats: usize) -> Error {
 
 impl Objective {
     pub fn of(simulation: &Simulation, replier: Option<usize>) -> Result<Self, Error> {
-        let (aim, seats) = (simulation.game().aim.clone(), simulation.game().seats);
+        let aim = simulation.game().aim.clone();
+        let seats = simulation.game().seats;
         if let (Some(seats @ 3..), None) = (seats, replier) {
             return Err(refuse_seats(seats));
         }
         let tallies = Vec::from_iter(simulation.tally_shapes().cloned());
-        let source = match &aim {
+        let measure = match &aim {
             None if seats.is_none() => {
                 return Err(Error::run("best play has nothing to play for in this model")
                     .about("policy")
@@ -54,11 +55,11 @@ impl Objective {
                         "a model says what with `plan.winner`, `plan.maximise` or `plan.minimise`",
                     ));
             }
-            None => Source::Winner,
-            Some(Aim { name, .. }) => match tallies.iter().position(|own| own.name == *name) {
-                Some(place) => Source::Tally(place),
-                None if name == "rounds" => Source::Rounds,
-                None => Source::Field,
+            None => Measure::Winner,
+            Some(Aim { name, .. }) => match tallies.iter().position(|tally| tally.name == *name) {
+                Some(place) => Measure::Tally(place),
+                None if name == "rounds" => Measure::Rounds,
+                None => Measure::Field,
             },
         };
         if !simulation.has_finishing_condition() {
@@ -67,7 +68,7 @@ impl Objective {
                 .help("it does not see `rounds`; end the game with `plan.finish_when`"));
         }
         Ok(Self {
-            source,
+            measure,
             tallies,
             aim,
             seats,
@@ -93,7 +94,9 @@ impl Objective {
     #[inline]
     pub fn survey(&mut self, game: &Game, nodes: Range<u32>) {
         self.has_a_second_seat |= game.graph.seats[nodes.start as usize..].contains(&2);
-        for &reward in game.rewards[game.graph.moves_of(nodes)].iter().filter(|&&own| own != 0.0) {
+        for &reward in
+            game.rewards[game.graph.moves_of(nodes)].iter().filter(|&&reward| reward != 0.0)
+        {
             self.least_reward = self.least_reward.min(reward);
             self.least_size = self.least_size.min(reward.abs());
             self.has_draws |= reward == 0.5;
@@ -117,13 +120,13 @@ impl Objective {
 
     /// Whether its result field is worked out from the resource `R`.
     pub fn reads<R: Resource>(&self, simulation: &Simulation) -> bool {
-        matches!(self.source, Source::Winner | Source::Field)
+        matches!(self.measure, Measure::Winner | Measure::Field)
             && simulation.field_reads::<R>(self.field())
     }
 
     /// What these counts in each bin of each tally are worth.
     pub fn worth_of(&self, tallies: &[Vec<DoubleDouble>]) -> f64 {
-        let Source::Tally(place) = self.source else { return 0.0 };
+        let Measure::Tally(place) = self.measure else { return 0.0 };
         let bins = tallies[place].iter().enumerate();
         let sum: DoubleDouble =
             bins.map(|(bin, &count)| count * self.tallies[place].worth(bin).into()).sum();
@@ -135,7 +138,7 @@ impl Objective {
     fn take_counts(&self, simulation: &mut Simulation) -> f64 {
         let mut sum = 0.0;
         simulation.drain_tallies(|tally, bin, count| {
-            if self.source == Source::Tally(tally) {
+            if self.measure == Measure::Tally(tally) {
                 sum += self.tallies[tally].worth(bin) * count as f64;
             }
         });
@@ -145,24 +148,27 @@ impl Objective {
     /// The reward of the round that has just been run.
     #[inline]
     pub fn take_reward(&self, simulation: &mut Simulation) -> f64 {
-        self.take_counts(simulation) + if self.source == Source::Rounds { self.sign() } else { 0.0 }
+        self.take_counts(simulation)
+            + if self.measure == Measure::Rounds { self.sign() } else { 0.0 }
     }
 
     /// The last reward of a game that has finished.
     pub fn payoff(&self, simulation: &mut Simulation) -> Result<f64, Error> {
-        if !matches!(self.source, Source::Winner | Source::Field) {
+        if !matches!(self.measure, Measure::Winner | Measure::Field) {
             return Ok(0.0);
         }
-        let (result, field, mut value) = (simulation.result()?, self.field(), None);
-        flatten(&result, &mut |name, own| value = value.or((name == field).then_some(own)));
+        let result = simulation.result()?;
+        let field = self.field();
+        let mut value = None;
+        flatten(&result, &mut |name, found| value = value.or((name == field).then_some(found)));
         let Some(value) = value else {
             return Err(Error::run(format!(
                 "best play is to go by `{field}`, which is no result or tally"
             ))
             .help(did_you_mean(field, result.keys().map(String::as_str))));
         };
-        let payoff = match (self.source, value.as_u64()) {
-            (Source::Field, _) => numeric(value).map(|number| self.sign() * number),
+        let payoff = match (self.measure, value.as_u64()) {
+            (Measure::Field, _) => numeric(value).map(|number| self.sign() * number),
             _ if value.is_null() => Some(self.draw()),
             (_, Some(seat)) => Some(f64::from(seat == self.replier.unwrap_or(1) as u64)),
             _ => None,
@@ -187,10 +193,10 @@ impl Objective {
     /// A lone player gains nothing by never finishing.
     #[inline]
     pub fn endless_payoff(&self) -> f64 {
-        match self.source {
-            Source::Winner => self.draw(),
+        match self.measure {
+            Measure::Winner => self.draw(),
             _ if self.replier.is_some() || self.choosers() == 2 => 0.0,
-            Source::Field => self.least_reward,
+            Measure::Field => self.least_reward,
             _ if self.sign() < 0.0 || self.least_reward < 0.0 => HOPELESS,
             _ => 0.0,
         }
@@ -199,8 +205,8 @@ impl Objective {
     /// A value of the game as a seat's chance of winning, or as the mean that the model names.
     pub fn shown(&self, value: Bounds, seat: usize) -> Bounds {
         let Bounds { low, high } = value;
-        match (self.source, seat) {
-            (Source::Winner, 2) if self.replier.is_none() => {
+        match (self.measure, seat) {
+            (Measure::Winner, 2) if self.replier.is_none() => {
                 Bounds { low: 1.0 - high, high: 1.0 - low }
             }
             _ if is_hopeless(high) => Bounds::at(-self.sign() * f64::INFINITY),

@@ -44,7 +44,7 @@ impl<'a> Search<'a> {
         limits: Limits<'a>,
     ) -> Result<Self, Error> {
         let objective = Objective::of(&world.simulation, replier)?;
-        let chain = starts::of((spec, &mut world, keys), limits, |enumerator| {
+        let chain = starts::of(spec, &mut world, keys, limits, |enumerator| {
             (enumerator.tries_options, enumerator.replier) = (Some(Kept::Hashes), replier);
         })?;
         let starts = chain.first_distribution();
@@ -118,7 +118,8 @@ impl<'a> Search<'a> {
 
     fn add_payoff(&mut self) -> Result<(), Error> {
         // A result that best play does not go by may draw.
-        let payoff = self.world.simulation.with_the_seed(|own| self.objective.payoff(own))?;
+        let payoff =
+            self.world.simulation.with_the_seed(|simulation| self.objective.payoff(simulation))?;
         self.nodes.end_plain_node(payoff);
         Ok(())
     }

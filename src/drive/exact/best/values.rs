@@ -1,7 +1,7 @@
 //! What each node of a game is worth, and the move that best play takes there.
 
+use super::component::{Component, OUTSIDE};
 use super::game::{Bounds, Game, HOPELESS, is_hopeless};
-use super::part::{OUTSIDE, Part};
 use crate::base::Error;
 use crate::drive::exact::components::each_component;
 use crate::engine::Limits;
@@ -17,7 +17,7 @@ pub(super) struct Values {
     /// The game's exits come after its nodes, as they do in `gets_on`.
     pub bounds: Vec<Bounds>,
     /// Whether best play from there can come to an end, or to another value.
-    pub gets_on: Vec<bool>,
+    pub progresses: Vec<bool>,
     /// By move.
     pub worths: Vec<Bounds>,
     /// The place of the best move among the node's.
@@ -27,7 +27,7 @@ pub(super) struct Values {
     decided: u64,
     /// Otherwise its games have no choices, and a loop that cannot be solved is worth anything.
     decides: bool,
-    part: Part,
+    component: Component,
     places: Vec<u32>,
 }
 
@@ -52,10 +52,10 @@ impl Values {
     ) -> Result<(), Error> {
         let (graph, nodes) = (&game.graph, game.graph.len());
         refill(&mut self.bounds, nodes as usize, Bounds::ANY);
-        refill(&mut self.gets_on, nodes as usize, false);
-        for (bounds, gets_on) in exits {
+        refill(&mut self.progresses, nodes as usize, false);
+        for (bounds, progresses) in exits {
             self.bounds.push(bounds);
-            self.gets_on.push(gets_on);
+            self.progresses.push(progresses);
         }
         self.worths.resize(game.rewards.len(), Bounds::ANY);
         self.ranks.resize(nodes as usize, 0);
@@ -65,8 +65,9 @@ impl Values {
             return Ok(());
         }
         refill(&mut self.places, self.bounds.len(), OUTSIDE);
-        let edges = (|node| graph.span(graph.moves(node)), |edge| graph.edges[edge as usize].to);
-        each_component(nodes, edges, |members| match *members {
+        let edges = |node| graph.span(graph.moves(node));
+        let target = |edge| graph.edges[edge as usize].to;
+        each_component(nodes, edges, target, |members| match *members {
             [node] if graph.edges_of(graph.moves(node)).iter().all(|edge| edge.to != node) => {
                 self.back_up(game, node);
                 Ok(())
@@ -88,7 +89,7 @@ impl Values {
         if game.graph.seats[node as usize] == 0 {
             self.bounds[node as usize] = self.worths[game.moves(node).start];
             if self.decides {
-                self.record(node, 0, self.leads_on(game, node, 0));
+                self.record(node, 0, self.may_progress(game, node, 0));
             }
             return;
         }
@@ -101,7 +102,7 @@ impl Values {
         let best = self.worths[game.moves(node)].iter().copied().reduce(better);
         self.bounds[node as usize] = best.unwrap_or_default();
         if self.decides {
-            let way = self.way_on(game, node, usize::MAX);
+            let way = self.progressing_move(game, node, usize::MAX);
             self.take(game, node, way);
         }
     }
@@ -109,17 +110,18 @@ impl Values {
     /// Interval iteration, for nodes that all lead to each other.
     fn iterate(&mut self, game: &Game, members: &[u32], limits: Limits) -> Result<(), Error> {
         let mut places = std::mem::take(&mut self.places);
-        let hopeful = self.hopeful(game, members, &mut places);
-        (0..).zip(&hopeful).for_each(|(place, &node)| places[node as usize] = place);
-        self.part.unit = game.unit;
-        let loaded = self.part.load(game, (&hopeful, &places), &self.bounds);
-        if let Err(error) = loaded.and_then(|()| self.part.solve(game.endless_payoff, limits)) {
+        let solvable = self.solvable(game, members, &mut places);
+        (0..).zip(&solvable).for_each(|(place, &node)| places[node as usize] = place);
+        self.component.unit = game.unit;
+        let loaded = self.component.load(game, &solvable, &places, &self.bounds);
+        if let Err(error) = loaded.and_then(|()| self.component.solve(game.endless_payoff, limits))
+        {
             if self.decides || error.is_transient() {
                 return Err(error);
             }
-            refill(&mut self.part.values, hopeful.len(), Bounds::ANY);
+            refill(&mut self.component.values, solvable.len(), Bounds::ANY);
         }
-        for (&node, &value) in hopeful.iter().zip(&self.part.values) {
+        for (&node, &value) in solvable.iter().zip(&self.component.values) {
             (places[node as usize], self.bounds[node as usize]) = (OUTSIDE, value);
         }
         self.places = places;
@@ -141,7 +143,7 @@ impl Values {
 
     /// The members of a component that have a value. Where a play without end is hopeless, those
     /// are the ones from which some play is sure to end, and the rest are marked as hopeless.
-    fn hopeful(&mut self, game: &Game, members: &[u32], places: &mut [u32]) -> Vec<u32> {
+    fn solvable(&mut self, game: &Game, members: &[u32], places: &mut [u32]) -> Vec<u32> {
         let mut kept = members.to_vec();
         if game.endless_payoff != HOPELESS {
             return kept;
@@ -180,7 +182,7 @@ impl Values {
     /// So the wider they are, the less counts as a tie.
     #[inline(always)]
     pub fn right_moves(&self, game: &Game, node: u32) -> impl Iterator<Item = u32> {
-        let (own, seat) = (self.bounds[node as usize], game.graph.seats[node as usize]);
+        let (value, seat) = (self.bounds[node as usize], game.graph.seats[node as usize]);
         let assured = move |step: usize| match seat {
             0 => 0.0,
             1 => self.worths[step].low,
@@ -188,10 +190,10 @@ impl Values {
         };
         let (most, size) = (
             game.moves(node).map(assured).fold(f64::NEG_INFINITY, f64::max),
-            own.size().max(game.unit),
+            value.size().max(game.unit),
         );
-        let tie =
-            own.width().min(TIED * size * (TIED * size / own.width())) + 32.0 * f64::EPSILON * size;
+        let tie = value.width().min(TIED * size * (TIED * size / value.width()))
+            + 32.0 * f64::EPSILON * size;
         (0..)
             .zip(game.moves(node))
             .filter(move |&(_, step)| assured(step) >= most - tie)
@@ -205,36 +207,36 @@ impl Values {
     }
 
     #[inline]
-    fn record(&mut self, node: u32, best: u32, gets_on: bool) {
+    fn record(&mut self, node: u32, best: u32, progresses: bool) {
         self.best[node as usize] = best;
-        self.gets_on[node as usize] = gets_on;
+        self.progresses[node as usize] = progresses;
         self.ranks[node as usize] = self.decided;
         self.decided += 1;
     }
 
     /// Whether a move may lead where the play is known not to go round for ever, or change its worth.
     #[inline(always)]
-    fn leads_on(&self, game: &Game, node: u32, place: u32) -> bool {
-        let (step, own) = (game.moves(node).start + place as usize, self.bounds[node as usize]);
+    fn may_progress(&self, game: &Game, node: u32, place: u32) -> bool {
+        let (step, value) = (game.moves(node).start + place as usize, self.bounds[node as usize]);
         let is_further = |(to, _): (u32, f64)| {
-            self.gets_on[to as usize] || !own.overlaps(self.bounds[to as usize])
+            self.progresses[to as usize] || !value.overlaps(self.bounds[to as usize])
         };
         game.rewards[step] != 0.0 || game.edges(step).len() == 0 || game.edges(step).any(is_further)
     }
 
     /// A right move with which the play gets on, from among the first so many.
-    fn way_on(&self, game: &Game, node: u32, most: usize) -> Option<u32> {
-        let own = self.bounds[node as usize];
+    fn progressing_move(&self, game: &Game, node: u32, most: usize) -> Option<u32> {
+        let value = self.bounds[node as usize];
         let would_stall = match game.graph.seats[node as usize] {
-            1 => own.high < game.endless_payoff,
-            2 => own.low > game.endless_payoff,
+            1 => value.high < game.endless_payoff,
+            2 => value.low > game.endless_payoff,
             _ => false,
         };
-        let gets_on = |place: u32| self.leads_on(game, node, place);
-        if would_stall && !self.right_moves(game, node).all(gets_on) {
+        let progresses = |place: u32| self.may_progress(game, node, place);
+        if would_stall && !self.right_moves(game, node).all(progresses) {
             return None;
         }
-        self.right_moves(game, node).take(most).find(|&place| gets_on(place))
+        self.right_moves(game, node).take(most).find(|&place| progresses(place))
     }
 
     /// Takes the first right move at each node of a component, unless the play would then go round
@@ -244,13 +246,13 @@ impl Values {
         while !open.is_empty() {
             let before = open.len();
             open.retain(|&node| {
-                let way = self.way_on(game, node, 1);
+                let way = self.progressing_move(game, node, 1);
                 way.inspect(|_| self.take(game, node, way)).is_none()
             });
             if open.len() < before {
                 continue;
             }
-            let later = |&node: &u32| Some((node, self.way_on(game, node, usize::MAX)?));
+            let later = |&node: &u32| Some((node, self.progressing_move(game, node, usize::MAX)?));
             let ways: Vec<(u32, u32)> = open.iter().filter_map(later).collect();
             if ways.is_empty() {
                 return open.into_iter().for_each(|node| self.take(game, node, None));

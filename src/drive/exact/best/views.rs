@@ -25,7 +25,8 @@ impl Solution<'_> {
             None if objective.has_draws => "mean score".to_owned(),
             None => "chance of winning".to_owned(),
         };
-        let (value, bound) = (number(best_play.value, 12), number(best_play.error_bound * 1.05, 2));
+        let value = number(best_play.value, 12);
+        let bound = number(best_play.error_bound * 1.05, 2);
         let whose = match objective.replier.or(is_for_two.then_some(1)) {
             Some(seat) if objective.aim.is_none() => format!("seat {seat}'s"),
             _ => "the".to_owned(),
@@ -59,7 +60,9 @@ impl Solution<'_> {
             let is_known = start.width().is_finite();
             let value =
                 if is_known { number(self.shown(start).simplest(), 6) } else { "-".to_owned() };
-            let players = is_random[..seats].iter().map(|&own| if own { "random" } else { "best" });
+            let players = is_random[..seats]
+                .iter()
+                .map(|&at_random| if at_random { "random" } else { "best" });
             players.map(str::to_owned).chain([value]).collect()
         };
         let cases = [&[false; 2]].into_iter().chain(&self.pairings).zip(&self.values);
@@ -70,12 +73,13 @@ impl Solution<'_> {
 
     /// The options that are best only where all are as good.
     fn never_right(&mut self) -> Result<View, Error> {
-        let mut never = self.ledger.is_ever_right.take().unwrap_or_default();
+        let mut never = self.decisions.is_ever_right.take().unwrap_or_default();
         if never.is_empty() {
             return Ok(View::Text("No choice in this game matters.".to_owned()));
         }
         never.retain(|_, is_ever_right| !*is_ever_right);
-        let (count, mut names) = (never.len(), Vec::new());
+        let count = never.len();
+        let mut names = Vec::new();
         self.search.breadth_first(|_, nodes| {
             for asked in &nodes.asked {
                 let options =
@@ -118,7 +122,7 @@ fn advice(advice: &[Advice], measure: &str) -> Option<View> {
         _ => {
             let row = |Advice { seat, position, options, best }: &Advice| {
                 let value =
-                    options.iter().find(|(option, _)| option == best).map_or(0.0, |own| own.1);
+                    options.iter().find(|(option, _)| option == best).map_or(0.0, |found| found.1);
                 vec![seat.to_string(), in_words(position), in_words(best), number(value, 6)]
             };
             let cut =

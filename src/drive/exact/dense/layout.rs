@@ -2,12 +2,12 @@
 
 use std::array::from_fn;
 
-use super::part::{Block, LANES, Part};
+use super::chunk::{Block, Chunk, LANES};
 use crate::base::DoubleDouble;
 use crate::drive::exact::chain::{Chain, Kind};
 
 /// The states of a part, which one thread takes at a time. Sums are taken part by part.
-const PART: usize = 2048;
+const CHUNK: usize = 2048;
 
 pub(super) struct Layout<'a> {
     pub chain: &'a Chain,
@@ -17,7 +17,7 @@ pub(super) struct Layout<'a> {
 
 impl Layout<'_> {
     /// The `running` states of a phase, then the others that the phase `before` it leads to.
-    pub fn parts(&mut self, before: &[u32], running: &[u32]) -> Vec<Part> {
+    pub fn chunks(&mut self, before: &[u32], running: &[u32]) -> Vec<Chunk> {
         let mut others = Vec::new();
         for edge in before.iter().flat_map(|&state| self.chain.edges(state)) {
             let count = &mut self.counts[edge.to as usize];
@@ -26,30 +26,30 @@ impl Layout<'_> {
             }
             *count += 1;
         }
-        let running = running.chunks(PART).map(|states| (states, true));
-        let part = |(states, is_running): (&[u32], bool)| {
+        let running = running.chunks(CHUNK).map(|states| (states, true));
+        let chunk = |(states, is_running): (&[u32], bool)| {
             // States with as many sources share a block.
             let mut states = states.to_vec();
             states.sort_by_key(|&state| self.counts[state as usize]);
             states.iter().for_each(|&state| self.counts[state as usize] = 0);
-            Part { states, is_running, ..Part::default() }
+            Chunk { states, is_running, ..Chunk::default() }
         };
-        running.chain(others.chunks(PART).map(|states| (states, false))).map(part).collect()
+        running.chain(others.chunks(CHUNK).map(|states| (states, false))).map(chunk).collect()
     }
 
     /// Returns how many rows of products a phase needs, and each edge as its end and its product.
-    pub fn add_factors(&self, parts: &mut [Part]) -> (usize, Vec<(u32, u32)>) {
+    pub fn add_factors(&self, chunks: &mut [Chunk]) -> (usize, Vec<(u32, u32)>) {
         let (chain, mut rows, mut edges) = (self.chain, 1, Vec::new());
         let mut likelihoods: [Vec<u32>; LANES] = Default::default();
-        for Part { states, factors, .. } in parts.iter_mut().filter(|part| part.is_running) {
+        for Chunk { states, factors, .. } in chunks.iter_mut().filter(|chunk| chunk.is_running) {
             for block in states.chunks(LANES) {
                 likelihoods.iter_mut().for_each(Vec::clear);
-                for (lane, (&state, own)) in block.iter().zip(&mut likelihoods).enumerate() {
-                    own.extend(chain.edges(state).iter().map(|edge| edge.odds));
-                    own.sort_unstable();
-                    own.dedup();
+                for (lane, (&state, distinct)) in block.iter().zip(&mut likelihoods).enumerate() {
+                    distinct.extend(chain.edges(state).iter().map(|edge| edge.odds));
+                    distinct.sort_unstable();
+                    distinct.dedup();
                     edges.extend(chain.edges(state).iter().map(|edge| {
-                        let row = rows + own.partition_point(|&other| other < edge.odds);
+                        let row = rows + distinct.partition_point(|&other| other < edge.odds);
                         (edge.to, (row * LANES + lane) as u32)
                     }));
                 }
@@ -65,11 +65,11 @@ impl Layout<'_> {
         (rows, edges)
     }
 
-    pub fn add_sources(&mut self, parts: &mut [Part], edges: &[(u32, u32)]) {
+    pub fn add_sources(&mut self, chunks: &mut [Chunk], edges: &[(u32, u32)]) {
         // A counting sort by the edges' ends, after which each state's number is its last edge's.
         edges.iter().for_each(|&(to, _)| self.counts[to as usize] += 1);
         let mut start = 0;
-        for &state in parts.iter().flat_map(|part| &part.states) {
+        for &state in chunks.iter().flat_map(|chunk| &chunk.states) {
             start += std::mem::replace(&mut self.counts[state as usize], start);
         }
         let mut sorted = vec![0; edges.len()];
@@ -78,11 +78,12 @@ impl Layout<'_> {
             self.counts[to as usize] += 1;
         }
         let mut start = 0;
-        for Part { states, sources, .. } in parts {
+        for Chunk { states, sources, .. } in chunks {
             for block in states.chunks(LANES) {
                 let lists: [&[u32]; LANES] = from_fn(|lane| {
-                    let end =
-                        block.get(lane).map(|&own| std::mem::take(&mut self.counts[own as usize]));
+                    let end = block
+                        .get(lane)
+                        .map(|&state| std::mem::take(&mut self.counts[state as usize]));
                     let end = end.map_or(start, |end| end as usize);
                     &sorted[std::mem::replace(&mut start, end)..end]
                 });

@@ -4,14 +4,14 @@
 //! edges have, which for a fair die is one product for all of them. In the second each state adds up
 //! the products that lead to it. So nothing is scattered, and threads share out either pass.
 
+mod chunk;
 mod layout;
-mod part;
 mod phases;
 
 use rayon::prelude::*;
 
+use self::chunk::{Block, Chunk, LANES};
 use self::layout::Layout;
-use self::part::{Block, LANES, Part};
 use super::chain::Chain;
 use crate::base::{DoubleDouble, has_room_for};
 use crate::engine::{Backend, Distribution, on_backend};
@@ -21,7 +21,7 @@ const SMALLEST_FRONTIER: usize = 16;
 const MOST_STATES_FOR_EACH_IN_IT: usize = 4;
 
 pub(super) struct DenseFlow {
-    phases: Vec<Vec<Part>>,
+    phases: Vec<Vec<Chunk>>,
     now: usize,
     /// The first row stays zero, for states that have fewer sources than their neighbours.
     products: Vec<[DoubleDouble; LANES]>,
@@ -46,8 +46,8 @@ impl DenseFlow {
         let mut layout = Layout { chain, counts: vec![0; chain.len()] };
         let count = running.len();
         let before = |phase: usize| (phase + count - 1) % count;
-        let mut phases: Vec<Vec<Part>> = (0..count)
-            .map(|phase| layout.parts(&running[before(phase)], &running[phase]))
+        let mut phases: Vec<Vec<Chunk>> = (0..count)
+            .map(|phase| layout.chunks(&running[before(phase)], &running[phase]))
             .collect();
         let mut most_rows = 0;
         for phase in 0..count {
@@ -57,15 +57,15 @@ impl DenseFlow {
         }
         let mut weights = vec![DoubleDouble::ZERO; chain.len()];
         frontier.iter().for_each(|&(state, weight)| weights[state as usize] = weight);
-        for part in phases.iter_mut().flatten() {
+        for chunk in phases.iter_mut().flatten() {
             let of = |state: Option<&u32>| {
-                state.map_or(DoubleDouble::ZERO, |&own| weights[own as usize])
+                state.map_or(DoubleDouble::ZERO, |&state| weights[state as usize])
             };
             let blocks =
-                part.states.chunks(LANES).map(|states| Block::of(|lane| of(states.get(lane))));
-            part.weights = blocks.collect();
-            if part.is_running && !chain.rewards.is_empty() {
-                part.visits = vec![Block::default(); part.weights.len()];
+                chunk.states.chunks(LANES).map(|states| Block::of(|lane| of(states.get(lane))));
+            chunk.weights = blocks.collect();
+            if chunk.is_running && !chain.rewards.is_empty() {
+                chunk.visits = vec![Block::default(); chunk.weights.len()];
             }
         }
         Some(Self { phases, now: 0, products: vec![Default::default(); most_rows], backend })
@@ -74,29 +74,29 @@ impl DenseFlow {
     /// Plays a round. Returns the probability that is still running, and the games that are not.
     pub fn step(&mut self) -> (DoubleDouble, Distribution) {
         let (backend, mut rest) = (self.backend, &mut self.products[1..]);
-        let running = self.phases[self.now].iter_mut().filter(|part| part.is_running);
+        let running = self.phases[self.now].iter_mut().filter(|chunk| chunk.is_running);
         let jobs: Vec<_> = running
-            .filter_map(|part| Some((rest.split_off_mut(..part.factors.rows.len())?, part)))
+            .filter_map(|chunk| Some((rest.split_off_mut(..chunk.factors.rows.len())?, chunk)))
             .collect();
-        jobs.into_par_iter().with_min_len(4).for_each(|(products, part)| {
-            on_backend!(backend, _simd => part.multiply(products));
+        jobs.into_par_iter().with_min_len(4).for_each(|(products, chunk)| {
+            on_backend!(backend, _simd => chunk.multiply(products));
         });
         self.now = (self.now + 1) % self.phases.len();
-        let (parts, products) = (&mut self.phases[self.now], self.products.as_flattened());
-        let gather = |part: &mut Part| on_backend!(backend, _simd => part.gather(products));
-        let sums: Vec<DoubleDouble> = parts.par_iter_mut().map(gather).collect();
-        let running = parts.iter().zip(sums).filter(|(part, _)| part.is_running);
-        let left = parts.iter().filter(|part| !part.is_running).flat_map(Part::distribution);
+        let (chunks, products) = (&mut self.phases[self.now], self.products.as_flattened());
+        let gather = |chunk: &mut Chunk| on_backend!(backend, _simd => chunk.gather(products));
+        let sums: Vec<DoubleDouble> = chunks.par_iter_mut().map(gather).collect();
+        let running = chunks.iter().zip(sums).filter(|(chunk, _)| chunk.is_running);
+        let left = chunks.iter().filter(|chunk| !chunk.is_running).flat_map(Chunk::distribution);
         (running.map(|(_, sum)| sum).sum(), left.collect())
     }
 
     /// Adds how many rounds have started from each state to `visits`, and returns the frontier.
     pub fn finish(self, visits: &mut [DoubleDouble]) -> Distribution {
-        for part in self.phases.iter().flatten() {
-            let own = part.states.iter().zip(Block::lanes(&part.visits));
-            own.for_each(|(&state, more)| visits[state as usize] += more);
+        for chunk in self.phases.iter().flatten() {
+            let by_state = chunk.states.iter().zip(Block::lanes(&chunk.visits));
+            by_state.for_each(|(&state, more)| visits[state as usize] += more);
         }
-        let running = self.phases[self.now].iter().filter(|part| part.is_running);
-        running.flat_map(Part::distribution).collect()
+        let running = self.phases[self.now].iter().filter(|chunk| chunk.is_running);
+        running.flat_map(Chunk::distribution).collect()
     }
 }

@@ -19,11 +19,11 @@ pub(super) fn find(chain: &Chain, frontier: &[(u32, DoubleDouble)]) -> Option<Ve
             match (chain.kinds[edge.to as usize], &mut depths[edge.to as usize]) {
                 (Kind::Unexpanded, _) => return None,
                 (Kind::Finished | Kind::Endless, _) => {}
-                (Kind::Expanded, own @ &mut u32::MAX) => {
-                    *own = depth;
+                (Kind::Expanded, known @ &mut u32::MAX) => {
+                    *known = depth;
                     reached.push(edge.to);
                 }
-                (Kind::Expanded, own) => period = common_divisor(period, depth - *own),
+                (Kind::Expanded, known) => period = common_divisor(period, depth - *known),
             }
         }
         next += 1;

@@ -187,7 +187,8 @@ impl Recorder {
     /// Runs a round and records it.
     #[inline]
     pub fn step(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
-        let (round, every) = (simulation.round() + 1, self.tables.metrics_every);
+        let round = simulation.round() + 1;
+        let every = self.tables.metrics_every;
         let Tables { metrics: table, wants_last, last_round, last_metrics, .. } = &mut self.tables;
         let table = table.as_mut().filter(|_| every.is_none() || is_due(round, every));
         let curves = self.pictures.curves.as_mut().filter(|curves| curves.wants(round));
@@ -231,8 +232,8 @@ impl Recorder {
             staged.push(file.stage_with(&frames.gif()?)?);
         }
         if let Some(file) = self.report {
-            let (shared_axes, notes) =
-                (&simulation.reports.shared_axes, &scenario.spec.inputs.notes);
+            let shared_axes = &simulation.reports.shared_axes;
+            let notes = &scenario.spec.inputs.notes;
             let charts = curves.unwrap_or_default().charts(shared_axes, notes);
             let page = Page::of_outcome(outcome, frames.as_ref(), &charts)?;
             staged.push(file.stage_with(page.finish(&scenario.spelt_out()).as_bytes())?);

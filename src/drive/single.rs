@@ -1,48 +1,14 @@
 //! One run, from set-up to its result.
 
-pub(super) mod outputs;
-pub(super) mod record;
-
-use std::collections::BTreeSet;
-
-use self::record::{Recorder, Tables};
 use super::checkpoint::{Checkpoint, Saver};
+use super::record::{Recorder, Tables};
 use super::result_shape::ResultShape;
+use super::rounds::{play, rounds_to_report};
 use super::{Control, Findings, Outputs, add_findings, blank_outcome};
 use crate::base::Error;
 use crate::engine::{Fields, Outcome, Report, Simulation, View};
 use crate::output::{drawing, is_all_cells, scene_of};
 use crate::scenario::Scenario;
-
-/// The rounds to report: those in `report_at`, and any more that `[expect]` names.
-pub(super) fn rounds_to_report(scenario: &Scenario) -> BTreeSet<u64> {
-    scenario.settings.report_at.iter().copied().chain(scenario.expectations.rounds()).collect()
-}
-
-/// Runs rounds until the model finishes, round `last` ends or an interrupt comes. `step` runs each.
-/// Adds to `reports` those of `report_at` that it lacks, and returns false on an interrupt.
-pub(super) fn play(
-    simulation: &mut Simulation,
-    (last, control): (u64, &Control),
-    (report_at, reports): (&BTreeSet<u64>, &mut Vec<Report>),
-    mut step: impl FnMut(&mut Simulation, &[Report]) -> Result<(), Error>,
-) -> Result<bool, Error> {
-    let first = reports.last().map_or(0, |report| report.round + 1).max(simulation.round());
-    let mut due = report_at.range(first..).copied().peekable();
-    loop {
-        let round = simulation.round();
-        while let Some(round) = due.next_if(|&due| due == round || simulation.is_finished()) {
-            reports.push(Report { round, result: simulation.result()? });
-        }
-        if simulation.is_finished() || round >= last {
-            return Ok(true);
-        }
-        if control.should_stop() {
-            return Ok(false);
-        }
-        step(simulation, reports)?;
-    }
-}
 
 /// What goes above a result that has just been read, and what goes below it.
 pub(crate) fn views_of(
@@ -56,7 +22,8 @@ pub(crate) fn views_of(
 
 /// Runs from set-up, or on from a checkpoint.
 pub(super) fn run(
-    (scenario, findings): (&Scenario, Option<Findings>),
+    scenario: &Scenario,
+    findings: Option<Findings>,
     outputs: &Outputs,
     control: &Control,
     mut from: Option<Checkpoint>,
@@ -67,19 +34,18 @@ pub(super) fn run(
     if let Some(checkpoint) = &mut from {
         checkpoint.check_rules(scenario, needs, control)?;
     }
-    let (mut simulation, mut outcome) = (scenario.spec.build(needs)?, blank_outcome(scenario));
+    let mut simulation = scenario.spec.build(needs)?;
+    let mut outcome = blank_outcome(scenario);
     if let Some(checkpoint) = &from {
-        outcome.reports = checkpoint.restore((scenario, control), (&mut simulation, needs))?;
+        outcome.reports = checkpoint.restore(scenario, control, &mut simulation, needs)?;
     }
     outputs.check_files(scenario)?;
     let mut recorder = Recorder::open(outputs, &mut simulation)?;
     let saver = (outputs.checkpoint.as_deref())
-        .map(|path| Saver::new((scenario, outputs), path, from.as_ref(), &mut simulation));
+        .map(|path| Saver::new(scenario, outputs, path, from.as_ref(), &mut simulation));
     let (mut saver, first_state) = saver.transpose()?.unzip();
     match from {
-        Some(checkpoint) => {
-            checkpoint.reopen_outputs((scenario, outputs, control), &mut recorder)?
-        }
+        Some(checkpoint) => checkpoint.reopen_outputs(scenario, outputs, control, &mut recorder)?,
         None => {
             recorder.tables = Tables::create(outputs, scenario.settings.rounds)?;
             recorder.look(&mut simulation)?;
@@ -89,12 +55,14 @@ pub(super) fn run(
 
     // A model may put off its preparations until its first round, so that one need not be finished.
     if let Some((saver, state)) = saver.as_ref().zip(first_state) {
-        let save = saver.save_later((&mut simulation, state), &outcome.reports, &mut recorder)?;
+        let save = saver.save_later(&mut simulation, state, &outcome.reports, &mut recorder)?;
         control.forced_exit.allow_after(save);
     }
-    let (notes, first_round) = (&scenario.spec.inputs.notes, simulation.round());
+    let notes = &scenario.spec.inputs.notes;
+    let first_round = simulation.round();
     let step = |simulation: &mut Simulation, reports: &[Report]| {
-        let (round, is_asked) = (simulation.round(), control.should_save());
+        let round = simulation.round();
+        let is_asked = control.should_save();
         control.set_done(round);
         if let Some(saver) = &mut saver {
             if is_asked || saver.is_due(round) {
@@ -110,14 +78,20 @@ pub(super) fn run(
         }
         Ok(())
     };
-    let reports = (&rounds_to_report(scenario), &mut outcome.reports);
-    outcome.interrupted =
-        !play(&mut simulation, (scenario.settings.rounds, control), reports, step)?;
+    outcome.interrupted = !play(
+        &mut simulation,
+        scenario.settings.rounds,
+        control,
+        &rounds_to_report(scenario),
+        &mut outcome.reports,
+        step,
+    )?;
     control.forced_exit.forbid();
     let save_digests = saver
         .map(|saver| saver.save_last(&mut simulation, &outcome.reports, &mut recorder))
         .transpose()?;
-    (outcome.rounds, outcome.finished) = (simulation.round(), simulation.is_finished());
+    outcome.rounds = simulation.round();
+    outcome.finished = simulation.is_finished();
     outcome.is_open_ended = !simulation.has_finishing_condition();
     outcome.result = simulation.result()?;
     simulation.remark(false);

@@ -1,14 +1,16 @@
 //! What is wanted of a run besides its result.
 
+use std::fs::File;
+use std::io::Read;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::Error;
-use crate::drive::Checkpoint;
 use crate::engine::{KeptTable, Mode, Needs};
-use crate::output::{RowFormat, extension, refuse_overwrites};
+use crate::input::CHECKPOINT_MAGIC as MAGIC;
+use crate::output::{RowFormat, extension, is_printed_to, refuse_overwrites};
 use crate::scenario::Scenario;
 
 /// A checkpoint stores this, so its fields keep their names.
@@ -105,8 +107,8 @@ impl Outputs {
     pub fn or(mut self, mut earlier: Self) -> Self {
         earlier.metrics.take_if(|_| self.has_metrics());
         earlier.agents.take_if(|_| self.has_agents());
-        for (own, earlier) in self.files_mut().into_iter().zip(earlier.files_mut()) {
-            *own = own.take().or(earlier.take());
+        for (file, earlier) in self.files_mut().into_iter().zip(earlier.files_mut()) {
+            *file = file.take().or(earlier.take());
         }
         self.metrics_every = self.metrics_every.or(earlier.metrics_every);
         self.metrics_ends |= earlier.metrics_ends;
@@ -156,7 +158,7 @@ impl Outputs {
             "--image" => extension(path, &["png"]).map(drop),
             "--animation" => extension(path, &["gif"]).map(drop),
             "--report" => extension(path, &["html", "htm"]).map(drop),
-            _ => Checkpoint::may_replace(path),
+            _ => check_checkpoint_path(path),
         })
     }
 
@@ -165,4 +167,33 @@ impl Outputs {
             .or(self.checkpoint.as_ref().map(|_| "`--checkpoint`"));
         Needs { identities, reuse: false }
     }
+}
+
+/// Refuses a checkpoint's path if standard output or error goes to the same file.
+pub(super) fn refuse_printing_to(path: &Path) -> Result<(), Error> {
+    if !is_printed_to(path) {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "`{}` is the checkpoint, and standard output or error goes to it too",
+        path.display()
+    ))
+    .help("send what is printed to another file"))
+}
+
+/// Refuses to save a checkpoint over a file whose name and content show it to be something else.
+fn check_checkpoint_path(path: &Path) -> Result<(), Error> {
+    refuse_printing_to(path)?;
+    let others =
+        ["toml", "txt", "csv", "jsonl", "json", "png", "gif", "html", "rle", "dic", "gz", "rs"];
+    let is_named_like_other = path.extension().is_some() && extension(path, &others).is_ok();
+    let mut start = Vec::new();
+    if is_named_like_other && path.is_file() {
+        _ = File::open(path).and_then(|file| file.take(MAGIC.len() as u64).read_to_end(&mut start));
+    }
+    if MAGIC.starts_with(&start) {
+        return Ok(());
+    }
+    Err(Error::input(format!("`{}` is not a checkpoint, and would be overwritten", path.display()))
+        .help("choose another file"))
 }

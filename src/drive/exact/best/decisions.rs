@@ -4,20 +4,24 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::conflict::Conflict;
 use super::game::{Bounds, Game};
-use super::hidden_cards::Dispute;
 use super::round_tree::Nodes;
 use super::values::Values;
 use crate::engine::BestOptions;
 
-/// What a move is worth, and whether it is as good as any.
-pub(super) type Entry = (Bounds, bool);
+/// What is kept of one move.
+pub(super) struct Entry {
+    pub worth: Bounds,
+    /// Whether no other move of its node is better.
+    pub is_right: bool,
+}
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct Decisions {
     pub best: BestOptions,
     /// The choices that look the same in several states, and have other best options there.
-    pub disputes: HashMap<u64, Dispute>,
+    pub conflicts: HashMap<u64, Conflict>,
     /// Whether `best` is final, so that play keeps to it.
     pub is_settled: bool,
     /// If it is wanted, for each option that is offered where the choice matters, whether it is ever right.
@@ -29,14 +33,18 @@ pub(super) struct Ledger {
     entries: Vec<Entry>,
 }
 
-impl Ledger {
+impl Decisions {
     pub fn bytes(&self) -> usize {
         self.best.bytes() + size_of_val(&self.entries[..]) + 32 * self.firsts.len()
     }
 
     pub fn start_again(&mut self) {
-        (self.best, self.disputes, self.entries) = Default::default();
-        self.is_ever_right.iter_mut().for_each(HashMap::clear);
+        self.best = BestOptions::default();
+        self.conflicts = HashMap::default();
+        self.entries = Vec::new();
+        if let Some(is_ever_right) = &mut self.is_ever_right {
+            is_ever_right.clear();
+        }
     }
 
     #[inline]
@@ -47,19 +55,19 @@ impl Ledger {
     /// Notes the choices of a component, which is a copy of `nodes` from one on. Once it is settled, it
     /// gives `values` its options instead.
     #[inline]
-    pub fn add(&mut self, game: &Game, values: &mut Values, (nodes, first): (&Nodes, u32)) {
+    pub fn add(&mut self, game: &Game, values: &mut Values, nodes: &Nodes, first: u32) {
         for node in (0..game.graph.len()).filter(|&node| game.graph.seats[node as usize] > 0) {
-            let (as_shown, own) =
-                (nodes.as_shown[(first + node) as usize], values.best[node as usize]);
-            let known = *self.best.entry(as_shown, own);
+            let as_shown = nodes.as_shown[(first + node) as usize];
+            let chosen = values.best[node as usize];
+            let known = *self.best.entry(as_shown, chosen);
             if self.is_settled {
                 values.best[node as usize] = known;
                 continue;
-            } else if known != own {
-                self.disputes.entry(as_shown).or_default();
+            } else if known != chosen {
+                self.conflicts.entry(as_shown).or_default();
             }
-            if let Some(dispute) = self.disputes.get_mut(&as_shown) {
-                dispute.hear(game, values, node);
+            if let Some(conflict) = self.conflicts.get_mut(&as_shown) {
+                conflict.add_node(game, values, node);
             }
             let Some(is_ever_right) = &mut self.is_ever_right else { continue };
             let options = &nodes.options[nodes.game.graph.moves(first + node)];
@@ -73,17 +81,21 @@ impl Ledger {
 
     /// Notes the moves of a state's nodes, if they are wanted.
     #[inline]
-    pub fn add_state(&mut self, state: u32, (game, values): (&Game, &Values), nodes: Range<u32>) {
+    pub fn add_state(&mut self, state: u32, game: &Game, values: &Values, nodes: Range<u32>) {
         if self.is_settled || !self.wants(state) {
             return;
         }
         self.firsts.insert(state, self.entries.len());
         for node in nodes {
             let first = self.entries.len();
-            self.entries.extend(game.graph.moves(node).map(|step| (values.worths[step], false)));
+            self.entries.extend(
+                game.graph
+                    .moves(node)
+                    .map(|step| Entry { worth: values.worths[step], is_right: false }),
+            );
             values
                 .right_moves(game, node)
-                .for_each(|place| self.entries[first + place as usize].1 = true);
+                .for_each(|place| self.entries[first + place as usize].is_right = true);
         }
     }
 

@@ -9,13 +9,11 @@
 //! # Ok::<(), spinney::Error>(())
 //! ```
 
-pub(super) mod audit;
-
 use std::fmt::Write;
 
 use serde_json::{Value, json};
 
-use self::audit::{Audit, Observed};
+use super::audit::{Audit, Observed};
 use super::{Control, run};
 use crate::base::{Error, thread_pool};
 use crate::engine::{Backend, Fields, Mode, Needs, Simulation, Tier};
@@ -33,7 +31,8 @@ const ROUNDS: usize = 100;
 ///
 /// An error names the system at fault. `spinney conform` does the same from the command line.
 pub fn check(scenario: &Scenario) -> Result<(), Error> {
-    let (expected, single) = (json!(run(scenario)?), as_single_run(scenario));
+    let expected = json!(run(scenario)?);
+    let single = as_single_run(scenario);
     let single = super::best::prepare(&single, &Control::default())?;
     let same = |variation: &str, varied: Scenario, threads: usize| {
         let pool = thread_pool(threads).build();
@@ -41,7 +40,8 @@ pub fn check(scenario: &Scenario) -> Result<(), Error> {
         if json!(pool.install(|| run(&varied))?) == expected {
             return Ok(());
         }
-        let (mut one, mut other) = (single.simulation()?, as_single_run(&varied).simulation()?);
+        let mut one = single.simulation()?;
+        let mut other = as_single_run(&varied).simulation()?;
         let fault = first_difference(scenario, &mut one, &mut other, &pool).ok().flatten();
         let fault = fault.map_or(String::new(), |fault| format!(": {fault}"));
         Err(Error::run(format!("the outcome changes {variation}{fault}"))
@@ -139,7 +139,8 @@ pub fn playthrough(scenario: &Scenario, rounds: u64) -> Result<String, Error> {
         }
         metrics = simulation.step_with_metrics()?;
     }
-    let (round, digest) = (simulation.round(), simulation.digest()?);
+    let round = simulation.round();
+    let digest = simulation.digest()?;
     _ = writeln!(
         text,
         "\nafter round {round}, digest {digest:016x}\n{}",

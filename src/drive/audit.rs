@@ -72,8 +72,8 @@ impl Observed {
     fn other_result(&self, other: &Self) -> Option<String> {
         let kinds =
             [("result", &self.result, &other.result), ("metric", &self.metrics, &other.metrics)];
-        kinds.into_iter().find_map(|(kind, own, other)| {
-            let (name, _) = own.iter().find(|&(name, value)| other.get(name) != Some(value))?;
+        kinds.into_iter().find_map(|(kind, fields, other)| {
+            let (name, _) = fields.iter().find(|&(name, value)| other.get(name) != Some(value))?;
             Some(format!("the {kind} `{name}` is another after round {}", self.after.round))
         })
     }
@@ -119,7 +119,9 @@ impl Audit {
         control: &Control,
         shape: u64,
     ) -> Result<(Vec<Recorded>, Option<String>), Error> {
-        let (mut recorded, mut suspect, mut bytes) = (Vec::new(), None, 0);
+        let mut recorded = Vec::new();
+        let mut suspect = None;
+        let mut bytes = 0;
         for replicate in (scenario.spec.replicate..).take(self.runs as usize) {
             let mut simulation = RunSpec { replicate, ..scenario.spec.clone() }.build(NEEDS)?;
             if simulation.unsaved_shape() != shape {

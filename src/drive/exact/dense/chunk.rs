@@ -64,7 +64,7 @@ impl<Row> Rows<Row> {
 
 /// Some states of one phase.
 #[derive(Default)]
-pub(super) struct Part {
+pub(super) struct Chunk {
     pub states: Vec<u32>,
     /// Whether games go on in its states, or end or get stuck there.
     pub is_running: bool,
@@ -77,7 +77,7 @@ pub(super) struct Part {
     pub sources: Rows<[u32; LANES]>,
 }
 
-impl Part {
+impl Chunk {
     #[inline(always)]
     pub fn multiply(&mut self, products: &mut [[DoubleDouble; LANES]]) {
         let mut products = products.iter_mut();

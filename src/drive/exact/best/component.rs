@@ -1,27 +1,14 @@
-//! The values of one component, whose nodes all lead to each other, by interval iteration.
-//!
-//! Each node has a low and a high bound, which sweeps draw together. Where players can keep a play
-//! going round, the bounds prop each other up, and a [`Trap`] breaks that.
+//! A strongly connected component of a game, with a low and a high bound on each node's value.
 
 use std::ops::Range;
 
 use super::game::{Bounds, Game, HOPELESS, is_hopeless};
-use super::interrupted;
-use super::traps::Trap;
 use crate::base::Error;
-use crate::engine::Limits;
 
 /// Each is a fraction of the values' size. A sweep that changes less has stalled.
 const STALLED: f64 = 1e-15;
-/// Bounds that are closer than this need no search for traps.
-const CLOSE: f64 = 1e-12;
-/// Wider bounds could not tell good options from bad.
-const TOO_WIDE: f64 = 1e-6;
 
-/// Sweeps end once there have been this many, and they have followed this many edges.
-const MOST_SWEEPS: u64 = 100_000;
-const MOST_EDGES: u64 = 2_000_000_000;
-
+/// This stands for the place of a node that is not in the component.
 pub(super) const OUTSIDE: u32 = u32::MAX;
 
 pub(super) struct Node {
@@ -43,17 +30,17 @@ pub(super) struct Move {
 
 /// A copy of a component, with its nodes numbered from 0.
 #[derive(Default)]
-pub(super) struct Part {
+pub(super) struct Component {
     pub nodes: Vec<Node>,
     pub moves: Vec<Move>,
-    edges: Vec<(u32, f64)>,
+    pub edges: Vec<(u32, f64)>,
     pub values: Vec<Bounds>,
     /// The game's [`unit`](Game::unit).
     pub unit: f64,
     /// Whether terms of a sum can cancel.
     has_both_signs: bool,
     /// The widest bounds that it leads out to.
-    width_outside: f64,
+    pub width_outside: f64,
 }
 
 fn refuse_endless_rewards() -> Error {
@@ -61,7 +48,7 @@ fn refuse_endless_rewards() -> Error {
         .help("take out any option that only waits, or have the game finish after some number of rounds")
 }
 
-impl Part {
+impl Component {
     #[inline]
     pub fn edges(&self, step: u32) -> &[(u32, f64)] {
         let Range { start, end } = self.moves[step as usize].edges;
@@ -70,8 +57,8 @@ impl Part {
 
     #[inline(always)]
     pub fn worth(&self, step: u32) -> Bounds {
-        let (Move { outside, sizes_outside, terms, .. }, edges) =
-            (&self.moves[step as usize], self.edges(step).iter());
+        let Move { outside, sizes_outside, terms, .. } = &self.moves[step as usize];
+        let edges = self.edges(step).iter();
         let terms_inside = edges.map(|&(node, odds)| (self.values[node as usize], odds));
         let sum = terms_inside.clone().fold(*outside, |sum, (value, odds)| sum.plus(value, odds));
         let sizes = || {
@@ -84,35 +71,42 @@ impl Part {
     pub fn load(
         &mut self,
         game: &Game,
-        (members, places): (&[u32], &[u32]),
+        members: &[u32],
+        places: &[u32],
         values: &[Bounds],
     ) -> Result<(), Error> {
         self.nodes.clear();
         self.moves.clear();
         self.edges.clear();
         self.width_outside = 0.0;
-        let (mut exits, mut rewards, mut can_repeat) = (Bounds::NONE, Bounds::at(0.0), false);
+        let mut exits = Bounds::NONE;
+        let mut rewards = Bounds::at(0.0);
+        let mut can_repeat = false;
         for &member in members {
             let first_move = self.moves.len() as u32;
             let is_dead_end = |(to, _): (u32, f64)| {
                 places[to as usize] == OUTSIDE && is_hopeless(values[to as usize].high)
             };
             for step in game.moves(member).filter(|&step| !game.edges(step).any(is_dead_end)) {
-                let (reward, first_edge) = (game.rewards[step], self.edges.len() as u32);
-                let (mut outside, mut sizes_outside, mut leaves) =
-                    (Bounds::at(reward), Bounds::at(reward.abs()), 0.0);
+                let reward = game.rewards[step];
+                let first_edge = self.edges.len() as u32;
+                let mut outside = Bounds::at(reward);
+                let mut sizes_outside = Bounds::at(reward.abs());
+                let mut leaves = 0.0;
                 for (target, odds) in game.edges(step) {
                     if places[target as usize] == OUTSIDE {
                         let value = values[target as usize];
-                        (outside, leaves) = (outside.plus(value, odds), leaves + odds);
-                        (exits, sizes_outside) =
-                            (exits.spanning(value), sizes_outside.plus_size_of(value, odds));
+                        outside = outside.plus(value, odds);
+                        leaves += odds;
+                        exits = exits.spanning(value);
+                        sizes_outside = sizes_outside.plus_size_of(value, odds);
                         self.width_outside = self.width_outside.max(value.width());
                     } else {
                         self.edges.push((places[target as usize], odds));
                     }
                 }
-                let (edges, terms) = (first_edge..self.edges.len() as u32, game.edges(step).len());
+                let edges = first_edge..self.edges.len() as u32;
+                let terms = game.edges(step).len();
                 rewards = rewards.spanning(Bounds::at(reward));
                 can_repeat |= reward != 0.0 && !edges.is_empty();
                 let is_closed = reward == 0.0 && leaves == 0.0;
@@ -141,7 +135,8 @@ impl Part {
 
     /// No fewer than the mean steps in which one player can get out, whatever the other does.
     fn most_steps(&self, for_least: bool) -> f64 {
-        let (mut has_left, mut can_leave) = (vec![0.0; self.nodes.len()], 0);
+        let mut has_left = vec![0.0; self.nodes.len()];
+        let mut can_leave = 0;
         for sweeps in 1.. {
             for (place, node) in self.nodes.iter().enumerate() {
                 let by_move = node.moves.clone().map(|step| {
@@ -173,7 +168,8 @@ impl Part {
         is_much(low - old.low, low) | is_much(old.high - high, high)
     }
 
-    fn sweep(&mut self) -> bool {
+    /// Applies Bellman's backup to each node, and says whether any bound moved by much.
+    pub fn sweep(&mut self) -> bool {
         let mut has_moved = false;
         for place in 0..self.nodes.len() {
             let Node { ref moves, seeks_least } = self.nodes[place];
@@ -181,46 +177,14 @@ impl Part {
                 |one: f64, other: f64| if (other > one) != seeks_least { other } else { one };
             let mut best = self.worth(moves.start);
             for step in moves.start + 1..moves.end {
-                let own = self.worth(step);
-                best = Bounds { low: better(best.low, own.low), high: better(best.high, own.high) };
+                let worth = self.worth(step);
+                best = Bounds {
+                    low: better(best.low, worth.low),
+                    high: better(best.high, worth.high),
+                };
             }
             has_moved |= self.narrow(place, best);
         }
         has_moved
-    }
-
-    fn is_within(&self, fraction: f64, allowance: f64) -> bool {
-        self.values
-            .iter()
-            .all(|value| value.width() <= allowance + fraction * value.size().max(self.unit))
-    }
-
-    pub fn solve(&mut self, endless_payoff: f64, limits: Limits) -> Result<(), Error> {
-        let mut traps = Vec::new();
-        let spring = |part: &mut Self, traps: &[Trap]| {
-            traps
-                .iter()
-                .fold(false, |has_moved, trap| trap.narrow(part, endless_payoff) | has_moved)
-        };
-        for _ in 0..MOST_SWEEPS.max(MOST_EDGES / (self.edges.len() as u64 + 8)) {
-            if limits.is_interrupted() {
-                return Err(interrupted());
-            } else if self.sweep() | spring(self, &traps) {
-                continue;
-            } else if self.is_within(CLOSE, 0.0) {
-                return Ok(());
-            }
-            traps = Trap::all_in(self)?;
-            if !spring(self, &traps) {
-                break;
-            }
-        }
-        match self.is_within(TOO_WIDE, self.width_outside) {
-            true => Ok(()),
-            false => Err(Error::run(
-                "the values of best play do not settle, since a loop is so rarely left",
-            )
-            .help("play the loop's many rounds as one")),
-        }
     }
 }
