@@ -22,7 +22,8 @@ const HELP: &str = "keep what a system remembers in registered state, not in a `
 #[derive(Clone, Copy)]
 pub(crate) struct Audit {
     pub runs: u64,
-    /// In all the runs together. If they have fewer, a quick audit goes over those several times.
+    /// The rounds in all the runs together. If they have fewer, a quick audit goes over those
+    /// several times.
     pub rounds: usize,
     /// Whether to restore each round into a new world too, go on for a few rounds from it, read
     /// the result in every round, and demand the same bytes even of a `HashMap`.
@@ -31,7 +32,7 @@ pub(crate) struct Audit {
 
 /// What came of one round.
 pub(crate) struct Observed {
-    /// Of the state after each system.
+    /// A digest of the state after each system.
     digests: Vec<u64>,
     after: Snapshot,
     result: Fields,

@@ -1,4 +1,4 @@
-//! The line between a driver and whoever is waiting for it.
+//! Progress reports from a driver, and requests to it to stop or to save.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};

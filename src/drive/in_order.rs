@@ -10,7 +10,7 @@ use std::sync::Mutex;
 
 use crate::base::{Error, lock};
 
-/// Jobs for each thread that may be done ahead of the oldest one.
+/// How many jobs for each thread may be done ahead of the oldest unfinished one.
 const MOST_AHEAD: usize = 32;
 
 struct Input<Source> {
@@ -32,7 +32,8 @@ struct Pipeline<Source, Work, Sink, Done> {
     output: Mutex<Output<Sink, Done>>,
 }
 
-/// Stops at the first error. `source` must keep giving `None` once it has.
+/// Hands `sink` the output of `work` for each job from `source`, in order, and stops at the first
+/// error. Once `source` has given `None`, it must keep doing so.
 pub(super) fn in_order<Job, Done: Send>(
     source: impl FnMut() -> Result<Option<Job>, Error> + Send,
     work: impl Fn(Job) -> Result<Done, Error> + Sync,

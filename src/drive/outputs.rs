@@ -34,7 +34,7 @@ pub(crate) struct Outputs {
     pub checkpoint_every: Option<NonZeroU64>,
     #[serde(skip)]
     pub choices: Option<PathBuf>,
-    /// Each of these three takes the place of the file.
+    /// Each of these three tables is kept in memory, in place of its file.
     #[serde(skip)]
     pub kept_metrics: Option<KeptTable>,
     #[serde(skip)]
@@ -76,7 +76,7 @@ impl Outputs {
         ]
     }
 
-    /// These without the tables that grow round by round.
+    /// These outputs, less the tables that grow round by round.
     pub(crate) fn written_at_the_end(&self) -> Self {
         let agents = self.agents.clone().filter(|_| self.agents_every.is_none());
         Self { metrics: None, agents, ..self.clone() }

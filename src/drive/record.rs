@@ -34,7 +34,7 @@ pub(crate) struct Tables {
     last_round: u64,
     /// The metrics of the last round, if it is not one of every so many.
     pub last_metrics: Option<Fields>,
-    /// Without it the agents are written once, at the end.
+    /// How often the agents are written. If it is `None`, they are written once, at the end.
     pub agents_every: Option<NonZeroU64>,
 }
 
@@ -78,7 +78,8 @@ impl Tables {
         }
     }
 
-    /// Lets the growing tables be watched, unless that would cost an earlier file before its time.
+    /// Puts each growing table at its path now, so that it can be watched, unless a file is there
+    /// already.
     pub fn show_new_files(&mut self, outputs: &Outputs) -> Result<(), Error> {
         for (table, path) in self.growing().into_iter().zip([&outputs.metrics, &outputs.agents]) {
             if let Some(table) = table.filter(|_| !path.iter().any(|path| path.exists())) {

@@ -7,7 +7,7 @@ pub(super) fn mismatch(stored: &str, reason: &str) -> Error {
         .help("go on with the program that wrote it, and its models")
 }
 
-/// The same, where running the work again has given something else.
+/// The error for stored work that gave something else when it was run again.
 pub(super) fn edited(stored: &str, reason: &str) -> Error {
     mismatch(stored, reason).help(
         "undo the edit, or start afresh under another name; `--trust` keeps the earlier work as it \

@@ -27,7 +27,7 @@ impl Digest {
         }
     }
 
-    /// Whether one is due after `round`, if this is the latest.
+    /// Whether another digest is due after `round`, if this is the latest.
     #[inline]
     pub fn is_followed_at(self, round: u64) -> bool {
         round > self.round && round.is_power_of_two() && is_within_budget(round, self.bytes)

@@ -22,7 +22,7 @@ use crate::engine::{Fields, LaterMeans, Needs, Report, Simulation, Snapshot};
 use crate::output::{TablePosition, digest_of_file, real_path};
 use crate::scenario::Scenario;
 
-/// The types of its parts are those of the format, and so are fixed.
+/// The types of these fields are part of the file format, so they must not change.
 pub(crate) struct Checkpoint {
     about: About,
     inputs: BTreeMap<String, Arc<Vec<u8>>>,
@@ -53,10 +53,10 @@ struct About {
     digests: Vec<Digest>,
     /// Why the snapshot may lack some state.
     hidden_state: Option<String>,
-    /// Of the result that a user's code gave for the snapshot.
+    /// The hash of the result that a user's code gave for the snapshot.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     hash_of_result: Option<u64>,
-    /// That of the converter of its inputs, if they need one.
+    /// The edition of the converter for its inputs, if they need one.
     #[serde(skip_serializing_if = "Option::is_none")]
     edition: Option<u32>,
     #[serde(default, skip_serializing_if = "LaterMeans::is_empty")]
@@ -75,7 +75,7 @@ impl Checkpoint {
         control: &Control,
     ) -> Result<(), Error> {
         if self.is_trusted {
-            // They are of rounds that these rules may not give.
+            // The digests are of rounds that these rules may not give.
             self.about.digests.clear();
             self.about.hash_of_result = None;
             Ok(())
@@ -100,6 +100,7 @@ impl About {
         self.hidden_state = hidden;
         Ok(())
     }
+
     /// Whether the file at `path` is known as one that the run may replace.
     fn may_replace(&self, path: &Path) -> bool {
         digest_of_file(path).is_some_and(|digest| self.replaceable.contains(&digest))

@@ -60,7 +60,8 @@ impl Checkpoint {
         Ok(())
     }
 
-    /// A table whose file is gone is left out, since all its rows will be written again.
+    /// A recorder that only hashes rows. A table whose file is gone is left out, since all its rows
+    /// will be written again.
     fn recorder_that_writes_nothing(&self) -> Result<Recorder, Error> {
         let outputs = &self.about.outputs;
         let [metrics, agents] = &self.about.marks;
@@ -80,7 +81,8 @@ impl Checkpoint {
         Ok(recorder)
     }
 
-    /// A field that only the new result has is no difference.
+    /// Describes the first reported field that differs. A field that only the new result has does
+    /// not count.
     fn other_report(&self, reports: &[Report]) -> Option<String> {
         self.about.reports.iter().find_map(|Report { round, result }| {
             let now = &reports.iter().find(|report| report.round == *round)?.result;

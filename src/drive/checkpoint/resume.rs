@@ -26,7 +26,7 @@ enum TableAction<'a> {
     Rewrite,
 }
 
-/// Whether a file holds the marked rows. Any file holds no rows, so then it must be empty or start
+/// Whether a file starts with the rows up to `mark`. If there are none, it must be empty or start
 /// as every growing table does.
 fn holds(path: &Path, mark: &TablePosition) -> bool {
     let starts_with = |expected: &[u8]| {

@@ -75,7 +75,8 @@ impl<'a> Saver<'a> {
         round > self.first_round && every.is_some_and(|every| round % every == 0)
     }
 
-    /// Call it before each round, and after any save of the state before that round.
+    /// Takes a digest if one is due. Call it before each round, and after any save of the state
+    /// before that round.
     #[inline]
     pub fn look(&mut self, simulation: &mut Simulation) -> Result<(), Error> {
         if self.digests.last().is_some_and(|latest| latest.is_followed_at(simulation.round())) {
@@ -114,7 +115,8 @@ impl<'a> Saver<'a> {
         Ok(Checkpoint { about, inputs, snapshot, pictures, is_trusted: false })
     }
 
-    /// What saves the run as it is now, from any thread, and without touching its tables.
+    /// Returns a function that saves the run as it is now, from any thread, and without touching
+    /// its tables.
     pub fn save_later(
         &self,
         simulation: &mut Simulation,

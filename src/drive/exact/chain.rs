@@ -27,8 +27,8 @@ pub(super) struct Chain {
     pub kinds: Vec<Kind>,
     /// For each state, one more than its node, or 0. A node has one move, which has the same number.
     nodes: Vec<u32>,
-    /// Its edges lead to states, and their odds are places among the likelihoods, of which most games have
-    /// only a few.
+    /// The edges lead to states. Their odds are indexes into `likelihoods`, of which most games
+    /// have only a few.
     pub graph: Graph<u32>,
     pub likelihoods: Vec<Likelihood>,
     likelihood_places: HashMap<([u64; 2], u64), u32>,
@@ -37,7 +37,7 @@ pub(super) struct Chain {
     pub starts: Vec<Likelihood>,
     /// What set-up is expected to add to each bin of each tally.
     pub set_up_tallies: Vec<Vec<DoubleDouble>>,
-    /// The time that it has taken to find.
+    /// The time that has gone on expanding states.
     pub exploring: Duration,
 }
 

@@ -20,8 +20,8 @@ pub(super) trait Walk {
     /// Takes the next edge that matters from those that are left, and says where it leads.
     fn follow(&mut self, edges: &mut Range<u32>) -> Result<Option<u32>, Self::Stop>;
 
-    /// Is given each component after all that it leads to. Within one, a node comes after its successors
-    /// as far as loops allow, so the last is the first that was entered.
+    /// Takes a component, after all those that it leads to. Within one, a node comes after its
+    /// successors as far as loops allow, so the last is the first that was entered.
     fn leave(&mut self, members: &[u32]) -> Result<(), Self::Stop>;
 }
 

@@ -13,7 +13,8 @@ use crate::drive::Control;
 use crate::drive::worlds::Worlds;
 use crate::engine::{Limits, RunSpec, Simulation};
 
-/// States to a thread's share of an expansion, and shares that are held before they are merged.
+/// A thread expands `SHARE` states at a time, and `WAVE` such shares are held before they are
+/// merged.
 const SHARE: usize = 64;
 const WAVE: usize = 32;
 
@@ -26,7 +27,7 @@ pub(super) struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    /// With a chain of the states that set-up leads to.
+    /// Also returns a chain of the states that set-up leads to.
     pub fn new(
         spec: &'a RunSpec,
         (mut first, keys): (KeyedWorld, Keys),

@@ -7,7 +7,7 @@ use crate::engine::Likelihood;
 #[derive(Default)]
 pub(super) struct Expansion {
     pub successors: Successors,
-    /// That of each successor.
+    /// The likelihood of each successor.
     pub likelihoods: Vec<Likelihood>,
     pub rewards: Vec<Reward>,
     /// For each state, where its successors and its rewards end.

@@ -130,7 +130,8 @@ impl Flow {
             let size = Some((chain.len(), chain.bytes()));
             std::mem::replace(&mut searched, size) != size && endless::mark(chain)
         };
-        let (mut dense, mut next_try) = (None::<DenseFlow>, longest_game);
+        let mut dense: Option<DenseFlow> = None;
+        let mut next_try = longest_game;
         for round in 0..limits.rounds {
             if self.frontier.is_empty()
                 || (self.odds.running.get() <= limits.tolerance && round >= longest_game)

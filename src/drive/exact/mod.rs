@@ -116,7 +116,8 @@ fn admit(scenario: &Scenario, first: &Simulation, control: &Control) -> Result<(
 /// The odds, their reports, and how many states were found if the explorer found the odds.
 type Solved = (Odds, Vec<Report>, Option<u64>);
 
-/// Only the explorer refuses a game.
+/// Finds the odds with the model's own solver if it has one, or else with the general explorer. If
+/// the solver fails, the explorer is tried, so any error is the explorer's.
 fn solve(
     spec: &RunSpec,
     due: &BTreeSet<u64>,

@@ -1,6 +1,7 @@
 //! The odds of the result as it stands after each round in `report_at`.
 //!
-//! This pass comes after that of the result, so that asking for them leaves the result as it is.
+//! This pass comes after the one that finds the result, so that asking for reports cannot change
+//! the result.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +13,8 @@ use crate::base::{DoubleDouble, Error};
 use crate::drive::Control;
 use crate::engine::{Report, Stepper};
 
-/// A round that cannot be reached costs its report, and not the result.
+/// Makes the reports that are `due`. If a round cannot be reached, it warns and leaves the later
+/// ones out.
 pub(super) fn by_round(
     due: &BTreeSet<u64>,
     chain: &mut Chain,

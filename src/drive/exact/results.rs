@@ -12,7 +12,8 @@ use super::expand::Expander;
 use crate::base::{DoubleDouble, Error};
 use crate::engine::{ByField, WINNER, flatten};
 
-/// Finished states to a thread's share, and shares that are held before they are merged.
+/// A thread reads `SHARE` results at a time, and `WAVE` such shares are held before they are
+/// merged.
 const SHARE: usize = 256;
 const WAVE: usize = 64;
 

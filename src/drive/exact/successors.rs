@@ -6,7 +6,7 @@ use super::world::KeyedWorld;
 use crate::base::{Error, Fingerprint, KeyTable};
 use crate::engine::{Limits, Simulation};
 
-/// Bytes of one state's outcomes between looks at the limits.
+/// How many bytes of one state's outcomes are kept between checks of the limits.
 const CHECK_EVERY: u64 = 1 << 20;
 
 /// About what is kept of an outcome, beside its key.
@@ -15,16 +15,16 @@ const OUTCOME_BYTES: usize = 56;
 struct Successor {
     key: Range<usize>,
     hash: Fingerprint,
-    /// If it was known at the last look.
+    /// The state's number, if `look_up` found it.
     state: Option<u32>,
 }
 
-/// The states that some outcomes end in, in the order of those.
+/// The state that each of some outcomes ends in.
 #[derive(Default)]
 pub(super) struct Successors {
     keys: Vec<u8>,
     all: Vec<Successor>,
-    /// What else has been kept of the outcomes.
+    /// The bytes that the caller has kept of the outcomes.
     more_bytes: usize,
 }
 
@@ -43,7 +43,7 @@ impl Successors {
         self.all.clear();
     }
 
-    /// Hashes the last key, and has its place among `states` on its way from memory.
+    /// Hashes the last key, and prefetches its slot in `states`.
     #[inline(always)]
     fn hash_the_last(&mut self, states: &KeyTable) {
         if let Some(Successor { key, hash, .. }) = self.all.last_mut() {
@@ -93,7 +93,7 @@ impl Successors {
         }
     }
 
-    /// Finds those that are known, for a thread that cannot add to `states`.
+    /// Looks up the successors that `states` has already, for a thread that cannot add to it.
     #[inline]
     pub fn look_up(&mut self, states: &KeyTable) {
         for Successor { key, hash, state } in &mut self.all {
@@ -101,7 +101,7 @@ impl Successors {
         }
     }
 
-    /// The number of one, which is added to `states` if it is new.
+    /// The number of a successor's state, which is added to `states` if it is new.
     #[inline(always)]
     pub fn number(&self, place: usize, states: &mut KeyTable) -> u32 {
         let Successor { ref key, hash, state } = self.all[place];

@@ -26,7 +26,7 @@ enum Scope {
 }
 
 impl Keys {
-    /// The smallest that the declarations of the rules allow.
+    /// The smallest keys that the declarations of the rules allow.
     pub fn least_for(simulation: &Simulation) -> Self {
         let keying = Keying { by_round: simulation.rules_read_the_round() };
         let scope = match simulation.start.has_drawn {
@@ -61,7 +61,7 @@ impl KeyedWorld {
         Self::new(spec.build(NEEDS)?, keys)
     }
 
-    /// For a simulation that has just been set up.
+    /// Wraps a simulation that has just been set up.
     pub fn new(mut simulation: Simulation, keys: Keys) -> Result<Self, Error> {
         // This refuses whatever is not registered.
         simulation.snapshot()?;

@@ -1,4 +1,4 @@
-//! Holds a profile against an earlier one, and tells a real change from noise.
+//! Compares a profile with an earlier one, and tells a real change from noise.
 
 use serde::{Deserialize, Serialize};
 
@@ -62,7 +62,7 @@ fn verdict(before: &[f64], now: &[f64]) -> &'static str {
 }
 
 impl Baseline {
-    /// One for each thread count that the file has.
+    /// Reads a baseline for each thread count that the file has.
     pub fn read(text: &Text) -> Result<Vec<Self>, Error> {
         let json = text.as_str();
         let all = match json.trim_start().starts_with('[') {
@@ -78,7 +78,7 @@ impl Baseline {
             .help("`spinney profile SCENARIO --json > FILE` writes one"))
     }
 
-    /// The one with the same count of threads, or else the first.
+    /// The baseline with the same count of threads, or else the first.
     pub fn nearest<'a>(all: &'a [Self], profile: &Profile) -> &'a Self {
         all.iter().find(|baseline| baseline.threads == profile.threads).unwrap_or(&all[0])
     }

@@ -16,8 +16,8 @@ use crate::engine::{
 };
 use crate::scenario::Scenario;
 
-/// There are as many timed runs as plain ones up to the most, and enough to show their noise if
-/// that is quick.
+/// There are as many timed runs as plain ones, up to `MOST_TIMED_RUNS`. A job that takes less than
+/// `QUICK_SECONDS` gets at least `ENOUGH_TIMED_RUNS`, to show their noise.
 const MOST_TIMED_RUNS: usize = 15;
 const ENOUGH_TIMED_RUNS: usize = 5;
 const QUICK_SECONDS: f64 = 0.2;
@@ -84,7 +84,7 @@ pub struct Timing {
     pub name: String,
     /// Its time over all rounds.
     pub seconds: f64,
-    /// The same in each timed run. All other figures are of the fastest run.
+    /// Its time in each timed run. All other figures are of the fastest run.
     pub seconds_by_run: Vec<f64>,
     /// Its part of the time of all stages, from 0 to 1.
     pub share: f64,
@@ -189,7 +189,7 @@ fn median(sorted: &[f64]) -> Option<f64> {
     Some((sorted.get(sorted.len() / 2)? + sorted[(sorted.len() - 1) / 2]) / 2.0)
 }
 
-/// The fastest run comes first.
+/// The cost of a stage. The fastest of the `runs` must come first.
 fn stage_profile(stage: Stage, runs: &[Timings]) -> StageProfile {
     let timings = &runs[0];
     let all: u64 = timings.stages.iter().map(|stage| stage.total).sum();

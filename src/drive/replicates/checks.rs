@@ -1,8 +1,8 @@
-//! Tests that the shortcuts between replicates do not show.
+//! Checks that reusing a world and remembering rounds do not change a replicate's result.
 //!
-//! Footprints rule out all that a type can show. They cannot see an atomic in a resource, a static,
-//! chance from elsewhere or a false vouch. So some replicates are also played the plain way. They
-//! are picked by their numbers, and so are the same at any thread count.
+//! The systems' declared access cannot show an atomic in a resource, a static, chance from
+//! elsewhere or a wrong `stateless`. So some replicates are also played the plain way. They are
+//! picked by their numbers, and so are the same at any thread count.
 
 use std::time::Instant;
 
@@ -70,7 +70,7 @@ struct Ending {
 }
 
 impl Replicates {
-    /// Plays a replicate in the world, and holds the memory's run of it against that.
+    /// Plays a replicate in the world and from memory, and compares the two.
     #[cold]
     pub(super) fn play_both_ways(
         &mut self,
@@ -102,7 +102,7 @@ impl Replicates {
         played
     }
 
-    /// Says whether there is a memory now.
+    /// Starts remembering if it can, and says whether there is a memory now.
     fn start_memory(&mut self, replicate: u64, budget: Budget) -> bool {
         if self.memory.is_none() {
             match Memory::new(&mut self.world, self.spec.seed, replicate, budget) {

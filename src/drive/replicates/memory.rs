@@ -47,7 +47,7 @@ pub(super) struct Memory {
     results_read_the_round: bool,
     bytes_of_results: usize,
     budget: Budget,
-    last_round_run: RecordedRound,
+    scratch: RecordedRound,
     runs: u64,
     /// How many rounds have been learnt, and how many played in the runs before this one.
     learnt: u64,
@@ -55,7 +55,7 @@ pub(super) struct Memory {
 }
 
 impl Memory {
-    /// For a world that has been used, and will be left as it is after set-up. The inner error says
+    /// Starts a memory from a used world, which is left as it is after set-up. The inner error says
     /// why there can be no memory.
     pub fn new(
         world: &mut Simulation,
@@ -91,7 +91,7 @@ impl Memory {
                 results_read_the_round: world.results_read_the_round(),
                 bytes_of_results: 0,
                 budget,
-                last_round_run: RecordedRound::default(),
+                scratch: RecordedRound::default(),
                 runs: 0,
                 learnt: 0,
                 played: 0,
@@ -129,7 +129,7 @@ impl Memory {
             return Ok(false);
         }
         let loaded = self.load(world, cursor);
-        let RecordedRound { recording, counts, key } = &mut self.last_round_run;
+        let RecordedRound { recording, counts, key } = &mut self.scratch;
         world.reseed(seed, replicate);
         key.clear();
         counts.clear();
@@ -158,7 +158,7 @@ impl Memory {
     pub fn end_run(&mut self, rounds: u64, unlearnt: u64) {
         self.runs += 1;
         self.played = self.played.saturating_add(rounds - unlearnt);
-        // Such a run has cost a restore, and no more.
+        // A run that found no room cost one restore, which counts as one round learnt.
         self.learnt += u64::from(unlearnt > 0);
     }
 

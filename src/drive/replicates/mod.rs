@@ -1,7 +1,8 @@
 //! Plays one replicate after another, for a sample or a point of a sweep.
 //!
-//! The world is set up again where it can be. A small game is mostly played with no world at all,
-//! from the [`memory`] of its [`transitions`]. [`checks`] tests that neither shows.
+//! One world is set up again for each replicate where it can be. A small game is mostly played with
+//! no world at all, from the [`memory`] of its [`transitions`]. [`checks`] tests that neither
+//! shortcut changes a result.
 
 mod checks;
 mod memory;
@@ -27,7 +28,7 @@ const MOST_BYTES: usize = 32 << 20;
 /// Fewer replicates than this on a thread would not repay a memory.
 const FEWEST_RUNS: u64 = 200;
 
-/// Remembered rounds between looks for an interrupt.
+/// How many remembered rounds are played between checks for an interrupt.
 const STRETCH: u64 = 1 << 20;
 
 /// What came of a replicate.
@@ -62,7 +63,8 @@ pub(super) struct Replicates {
 }
 
 impl Replicates {
-    /// For a thread's share of `samples` replicates, the first of which is likely to be `first`.
+    /// Prepares for a thread's share of `samples` replicates, the first of which is likely to be
+    /// `first`.
     pub fn new(scenario: &Scenario, first: u64, samples: u64, needs: Needs) -> Result<Self, Error> {
         let needs = Needs { reuse: true, ..needs };
         let spec = RunSpec { replicate: first, ..scenario.spec.clone() };

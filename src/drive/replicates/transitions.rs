@@ -49,7 +49,8 @@ impl Cursor {
 /// With more links than this, a walk spends its time waiting for the next one to come from memory.
 const MANY_LINKS: usize = if cfg!(test) { 64 } else { 1 << 15 };
 
-/// So many replicates then go their first rounds side by side, and wait together.
+/// Past `MANY_LINKS`, this many replicates walk their first rounds side by side, so that their
+/// cache misses overlap.
 const LOOKAHEADS: u64 = 64;
 const LOOKAHEAD_ROUNDS: u64 = 256;
 
@@ -64,7 +65,7 @@ struct Lookahead {
     taken: u32,
     cursor: Cursor,
     keys: [u64; AHEAD],
-    /// By round.
+    /// The effect of each round.
     effects: [u16; LOOKAHEAD_ROUNDS as usize],
 }
 
@@ -93,7 +94,7 @@ impl Lookahead {
 }
 
 pub(super) struct Transitions {
-    /// Of the replicates from `first_scout` on.
+    /// The first rounds of the replicates from `first_lookahead` on.
     lookaheads: Vec<Lookahead>,
     first_lookahead: u64,
     backend: Backend,
@@ -112,7 +113,7 @@ pub(super) struct Transitions {
 }
 
 impl Transitions {
-    /// With nothing but the key of the state that every run starts from.
+    /// Starts with nothing but the key of the state that every run starts from.
     pub fn new(start: &[u8], backend: Backend) -> Self {
         let mut all = Self {
             backend,
@@ -157,7 +158,7 @@ impl Transitions {
         self.walk_counting::<1>(cursor, run, last)
     }
 
-    /// Plays a replicate's first rounds, if they have been scouted and end by round `last`.
+    /// Plays a replicate's first rounds from its lookahead, if they end by round `last`.
     #[inline]
     pub fn play_first_rounds(&mut self, seed: u64, replicate: u64, last: u64) -> Cursor {
         if self.links.len() < MANY_LINKS {

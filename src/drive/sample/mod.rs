@@ -21,13 +21,13 @@ use crate::engine::{Needs, Outcome};
 use crate::output::{Chart, RowStream};
 use crate::scenario::Scenario;
 
-/// Chunks between looks at whether runs are stuck.
+/// How many chunks are merged between checks for runs that are stuck.
 const ADVICE_CHUNKS: u64 = 128;
 
 struct Chunk {
     summary: Summary,
     series: Vec<Series>,
-    /// One that an interrupt cuts short is the last to count.
+    /// False if an interrupt cut the chunk short. No later chunk then counts.
     is_whole: bool,
 }
 

@@ -11,7 +11,8 @@ use crate::drive::{Control, Outputs};
 use crate::engine::SharedAxes;
 use crate::output::{Chart, RowStream, chart_each_metric};
 
-/// Runs that are read for a report alone. Reading makes a run slow, and more would not show.
+/// The most runs whose metrics are read only for a report. Reading makes a run slow, and more would
+/// not change the chart.
 const MOST_FOR_A_REPORT: u64 = 1000;
 
 /// Plays a replicate, with its metrics if an output wants them. `None` on an interrupt.

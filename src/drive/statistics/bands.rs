@@ -11,13 +11,13 @@ use super::Statistics;
 use crate::engine::{Fields, flatten, numeric};
 use crate::output::{Line, Point};
 
-/// Enough for the quantiles of a thousand runs to be exact.
+/// This keeps enough distinct values for the quantiles of a thousand runs to be exact.
 type Spread = Statistics<1024>;
 
 const SHARES: [f64; 3] = [0.05, 0.5, 0.95];
 const COLUMNS: [&str; 5] = ["mean", "sd", "p05", "p50", "p95"];
 
-/// The most rounds that a chart has, and that a series for nothing else keeps.
+/// The most rounds that a chart has. A series that is only for a chart keeps no more.
 const MOST_DRAWN: usize = 250;
 
 fn place_of(names: &mut Vec<String>, name: &str, guess: usize) -> usize {
@@ -42,7 +42,7 @@ pub(in crate::drive) struct Series {
 }
 
 impl Series {
-    /// One that wants every so many rounds, or else just enough for a chart.
+    /// A series that wants every so many rounds, or else just enough for a chart.
     pub fn new(every: Option<u64>) -> Self {
         Self { every: every.unwrap_or(1), may_thin: every.is_none(), ..Self::default() }
     }
@@ -69,7 +69,7 @@ impl Series {
         self.values.push((round, place, value));
     }
 
-    /// The metrics of `last_round` must have been added.
+    /// Ends the series. The metrics of `last_round` must have been added.
     pub fn end(mut self, last_round: u64, is_finished: bool) -> Self {
         self.values.shrink_to_fit();
         Self { last_round, is_finished, ..self }
@@ -113,7 +113,7 @@ fn merge(all: &mut [Spread], more: &[Spread]) {
 }
 
 impl Bands {
-    /// With these metrics first, whether or not a run has them.
+    /// Bands that list these metrics first, whether or not a run has them.
     pub fn of(names: Vec<String>) -> Self {
         Self { names, ..Self::default() }
     }
@@ -170,7 +170,7 @@ impl Bands {
             let mut passing = &[][..];
             while let Some((_, spreads)) = rounds.next_if(|&(&kept, _)| kept <= round) {
                 merge(&mut carried, &spreads.ending);
-                running = running - spreads.finished;
+                running -= spreads.finished;
                 passing = &spreads.passing;
             }
             let mut all = carried.clone();

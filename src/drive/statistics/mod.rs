@@ -17,7 +17,7 @@ const MOST_VALUES: usize = 8192;
 /// The normal distribution's 97.5th percentile.
 const Z: f64 = 1.959_963_984_540_054;
 
-/// All that needs no more than sums.
+/// The count, sums and extremes of some values, which give their mean and its interval.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Moments {
     count: u64,
@@ -37,7 +37,7 @@ pub(super) struct Statistics<const MOST: usize = MOST_VALUES> {
     dropped_bits: u32,
 }
 
-/// As the JSON has them. What too few values leave undefined is null.
+/// A field's statistics as the JSON has them. What too few values leave undefined is null.
 #[derive(Serialize)]
 pub(super) struct Described {
     pub n: u64,
@@ -90,7 +90,7 @@ impl Moments {
         self.extremes = both.reduce(|(min, max), (low, high)| (min.min(low), max.max(high)));
     }
 
-    /// With no quantiles.
+    /// Describes the values, leaving the quantiles as `None`.
     pub fn describe(&self) -> Described {
         let n = self.count as f64;
         let mean = (self.count > 0).then(|| self.sum / n.into());
@@ -181,7 +181,8 @@ impl<const MOST: usize> Statistics<MOST> {
         Some(below + (above - below) * rank.fract())
     }
 
-    /// The same, but values that have lost bits are spread evenly over what they may have been.
+    /// A quantile for which values that have lost bits are spread evenly over what they may have
+    /// been.
     fn smooth_quantile(&self, share: f64) -> Option<f64> {
         let Some((min, max)) = self.moments.extremes.filter(|_| self.dropped_bits > 0) else {
             return self.quantile(share);

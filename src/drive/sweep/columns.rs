@@ -68,7 +68,7 @@ impl Columns {
         columns
     }
 
-    /// The cells of those columns at a point.
+    /// The cells of a point, if these columns came from [`Self::of_points`].
     pub fn point_cells(&self, design: &Design, point: u64) -> Vec<Value> {
         let (case, values) = design.at(point);
         let mut cells = vec![Value::Null; self.names.len()];

@@ -11,7 +11,8 @@ use crate::base::Error;
 
 const MOST_SHARDS_NAMED: usize = 50;
 
-/// The first pass over the journals, which also makes sure that they hold every run.
+/// Reads the journals through, makes sure that they hold every run, and returns the columns of the
+/// results.
 pub(super) fn check_and_find_columns(
     folder: Folder,
     manifest: &Manifest,
@@ -40,7 +41,7 @@ pub(super) fn check_and_find_columns(
     Ok(columns)
 }
 
-/// Refuses a run that other code wrote than `writer`, or whose files are not as it left them.
+/// Refuses a run that was recorded by code other than `writer`, or whose files have changed since.
 fn check_record(
     folder: Folder,
     manifest: &Manifest,

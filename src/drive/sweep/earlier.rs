@@ -27,10 +27,10 @@ use crate::output::OutputFile;
 /// The most runs of the same code that are done again.
 const MOST_SAMPLED: usize = 128;
 
-/// The first of those is done however long it takes, and the others if they fit in this time.
+/// The first sampled run is done however long it takes, and the others if they fit in this time.
 const BUDGET: Duration = Duration::from_secs(2);
 
-/// The records of a folder that are looked through for those.
+/// The most records that are read to choose the sample.
 const MOST_SCANNED: usize = 1 << 20;
 
 impl Runner<'_> {
@@ -53,7 +53,8 @@ impl Runner<'_> {
         }
     }
 
-    /// Records each doubtful run under this code's name, or none of them. Says if there were any.
+    /// Records every doubtful run under this code's fingerprint, or none if one differs. Returns
+    /// whether there were any.
     fn record_anew(&self, is_trusting: bool) -> Result<bool, Error> {
         let notes = &self.scenario.spec.inputs.notes;
         let Some(_claim) = self.folder.claim_earlier_runs(notes, self.control)? else {
@@ -105,7 +106,7 @@ impl Runner<'_> {
         Ok(None)
     }
 
-    /// Holds a run's new row, and its files in `trial`, against the recorded ones.
+    /// Compares a run's new row, and its files in `trial`, with the recorded ones.
     fn compare(&self, record: &Record, row: &Fields, trial: Folder) -> Result<(), Error> {
         let mut difference = self.other_value(record, row)?;
         let is_whole = self.folder.damaged_file(self.manifest.kept, record).is_none();
@@ -132,7 +133,8 @@ impl Runner<'_> {
         same_rules::edited(&format!("`{}`", self.folder.0.display()), &reason)
     }
 
-    /// A column that only the new row has is no difference, and nor is a failure that is mended.
+    /// Describes the first value that differs from the record. A new column does not count, and nor
+    /// does a run that failed before.
     fn other_value(&self, record: &Record, row: &Fields) -> Result<Option<String>, Error> {
         if record.header.is_failure() {
             return Ok(None);

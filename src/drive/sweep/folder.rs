@@ -16,10 +16,10 @@ use crate::output::{OutputFile, cannot_write, digest_of_file, real_path, refuse_
 
 const MANIFEST: &str = "sweep.json";
 
-/// What collecting writes.
+/// The files that collecting a sweep always writes.
 pub(super) const PRODUCTS: [&str; 4] = ["results.csv", "timings.csv", "summary.csv", "report.html"];
 
-/// What collecting makes of those.
+/// The tables that collecting makes of each run's metrics and agents.
 pub(super) const METRICS_LONG: &str = "metrics_long.csv";
 pub(super) const METRICS_BANDS: &str = "metrics_bands.csv";
 pub(super) const AGENTS_LONG: &str = "agents_long.csv";
@@ -27,7 +27,8 @@ pub(super) const AGENTS_LONG: &str = "agents_long.csv";
 #[derive(Clone, Copy)]
 pub(super) struct Folder<'a>(pub &'a Path);
 
-/// Whether a table that has no receipt ends with a whole row, and in the round that it should.
+/// Whether a table whose digest was not recorded ends with a whole row, in the round that it
+/// should.
 fn looks_whole(table: &[u8], kind: &str, kept: Kept, record: &Record) -> bool {
     let Some(rows) = table.strip_suffix(b"\n") else { return false };
     let rounds = record.field("rounds").and_then(|rounds| rounds.as_u64()).unwrap_or(0);
@@ -114,7 +115,7 @@ impl Folder<'_> {
             self.write_manifest(wanted)?;
         }
         let found = self.manifest()?;
-        found.allow(wanted, &name).map(|()| found)
+        found.check_continues_as(wanted, &name).map(|()| found)
     }
 
     /// Raises the samples of the sweep that it holds, unless another process has.
@@ -149,7 +150,8 @@ impl Folder<'_> {
         Self::wait_for(&self.shard_file(shard, "lock"), notes, control)
     }
 
-    /// The same for any other process that is running the recorded runs again.
+    /// Waits for any other process that is checking the recorded runs. `None` if an interrupt comes
+    /// first.
     pub fn claim_earlier_runs(
         self,
         notes: &Notes,
@@ -172,7 +174,7 @@ impl Folder<'_> {
 
     /// How many shards the latest process was one of.
     pub fn shard_count(self) -> Result<u64, Error> {
-        // A journal of runs that were reproduced has those of all shards.
+        // Lock files come first, since a journal of checked runs is named as one shard of one.
         let mut claims = self.files("lock")?;
         if !claims.iter().any(|path| shard_of(path).is_some()) {
             claims = self.files("log")?;
@@ -233,7 +235,7 @@ impl Folder<'_> {
     }
 
     /// Refuses to write any of its files over an input.
-    pub fn spare(self, inputs: &[PathBuf]) -> Result<(), Error> {
+    pub fn refuse_inputs_among_outputs(self, inputs: &[PathBuf]) -> Result<(), Error> {
         let names = PRODUCTS.into_iter().chain([METRICS_LONG, METRICS_BANDS, AGENTS_LONG]);
         let paths = Vec::from_iter(names.map(|name| self.0.join(name)));
         refuse_overwrites(&Vec::from_iter(paths.iter().map(PathBuf::as_path)), inputs)?;
@@ -252,7 +254,7 @@ impl Folder<'_> {
         self.runs().join("trial")
     }
 
-    /// The files that a run is to write, in folders that are there.
+    /// Creates the folders for a run's files, and returns their paths as outputs.
     pub fn outputs(self, kept: Kept, run: Run) -> Result<Outputs, Error> {
         let file = |kind| {
             let path = self.table(kind, run);

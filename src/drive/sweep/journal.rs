@@ -30,10 +30,10 @@ use crate::engine::Fields;
 use crate::input::unreadable;
 use crate::output::Receipt;
 
-/// Bytes to a read. No file is held open, since there may be thousands.
+/// How many bytes are read at a time. No file is held open, since there may be thousands.
 const READ: u64 = 1 << 15;
 
-/// A checksum and the space after it.
+/// The length of a checksum and the space after it.
 const PREFIX: usize = 17;
 
 /// The column that holds a failed run's error, and nothing else.
@@ -124,7 +124,7 @@ impl Header {
     }
 }
 
-/// A journal keeps only the words of an error, and these may be Python's.
+/// Whether an error is a lack of memory. A journal keeps only its message, which may be Python's.
 pub(super) fn is_about_memory(message: &str) -> bool {
     ["memory at hand", "fit in memory", "out of memory", "MemoryError"]
         .iter()
@@ -270,12 +270,12 @@ impl Journals {
         self.readers.push(reader);
     }
 
-    /// What wrote each of those that have runs left.
+    /// What wrote each journal that has runs left.
     pub fn writers(&self) -> impl Iterator<Item = Writer> {
         self.readers.iter().filter_map(|reader| Some(reader.head.as_ref()?.writer))
     }
 
-    /// Those of them that start at the first point.
+    /// The journals whose next run is at the first point.
     pub fn at_first_point(&self) -> Self {
         let mut journals = Self::default();
         let starts =
@@ -304,7 +304,7 @@ impl Journals {
         Ok(None)
     }
 
-    /// The record of a run, if there is one. Ask in order.
+    /// The record of a run, if there is one. Runs must be asked for in order.
     pub fn find(&mut self, run: Run) -> Result<Option<Record>, Error> {
         while let Some(record) = self.next_up_to(run)? {
             if record.run == run {

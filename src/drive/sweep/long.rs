@@ -30,7 +30,7 @@ pub(super) struct Joiner<'a> {
 #[derive(Default)]
 pub(super) struct Joined {
     pub files: Vec<(&'static str, StagedFile)>,
-    /// For each of those, whether each of its first columns holds text.
+    /// For each of the files, whether each of its first columns holds text.
     pub text_columns: Vec<(&'static str, Vec<bool>)>,
     /// Evenly spaced points, each with a line for each metric.
     pub lines: Vec<(u64, Vec<Line>)>,
@@ -121,7 +121,8 @@ impl Joiner<'_> {
         Ok(joined)
     }
 
-    /// Visits each run that did not fail, until `visit` says no. Returns whether it never did.
+    /// Visits each run that did not fail, until `visit` returns false. Returns whether it reached
+    /// the end.
     fn each_run(
         &self,
         mut visit: impl FnMut(&Record) -> Result<bool, Error>,

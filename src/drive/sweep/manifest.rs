@@ -1,4 +1,4 @@
-//! `sweep.json`: what a folder's runs are runs of.
+//! `sweep.json`, which says what scenario, design and rules a folder's runs come from.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
@@ -43,7 +43,7 @@ pub(super) struct Manifest {
     format: u64,
     /// The release that began the sweep.
     pub spinney: String,
-    /// That of the converter of its inputs, if they need one.
+    /// The edition of the converter for its inputs, if they need one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub edition: Option<u32>,
     pub scenario: Fields,
@@ -59,7 +59,7 @@ pub(super) struct Manifest {
     #[serde(flatten)]
     pub kept: Kept,
     inputs: BTreeMap<String, String>,
-    /// Unless the first point cannot be built.
+    /// The description of the rules, or `None` if the first point cannot be built.
     rules: Option<Vec<String>>,
 }
 
@@ -134,7 +134,7 @@ impl Manifest {
     }
 
     /// Refuses to go on as `wanted`, unless that is the same sweep with at least as many samples.
-    pub fn allow(&self, wanted: &Self, folder: &str) -> Result<(), Error> {
+    pub fn check_continues_as(&self, wanted: &Self, folder: &str) -> Result<(), Error> {
         let refuse = |change: String| {
             Err(Error::input(format!("`{folder}` holds another sweep: {change}"))
                 .help("only `samples` may change, upwards; choose another folder with `--out`"))

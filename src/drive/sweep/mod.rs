@@ -56,7 +56,7 @@ pub(crate) struct Progress {
     pub share: u64,
     pub done_before: u64,
     pub done_now: u64,
-    /// Before and now.
+    /// How many runs failed, in this process or an earlier one.
     pub failed: u64,
 }
 
@@ -81,7 +81,7 @@ pub(crate) fn sweep(
     let edition = folder.manifest().ok().and_then(|found| found.edition);
     scenario.spec.inputs.convert_with(upgrade::converter(edition));
     let wanted = Manifest::of(scenario, kept)?;
-    folder.spare(&scenario.input_paths())?;
+    folder.refuse_inputs_among_outputs(&scenario.input_paths())?;
     let mut manifest = folder.adopt(&wanted)?;
     if manifest.spinney != wanted.spinney {
         notes.add(format!("Spinney {} began this sweep", manifest.spinney));
@@ -100,7 +100,7 @@ pub(crate) fn sweep(
     let journals = folder.journals(shard)?;
     let mut earlier = journals.clone();
     while let Some(record) = earlier.next()? {
-        if manifest.has(record.run) && shard.has(record.run) && runner.stands(&record) {
+        if manifest.has(record.run) && shard.has(record.run) && runner.is_done(&record) {
             progress.done_before += 1;
             progress.failed += u64::from(record.header.is_failure());
         }

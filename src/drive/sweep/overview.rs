@@ -12,7 +12,7 @@ use crate::engine::{View, WINNER};
 use crate::output::{Chart, Line, Page, number};
 use crate::scenario::with_defaults;
 
-/// Fields that are looked at, that get charts, and that the table has.
+/// The most fields that are looked at, that get charts, and that the table has.
 const MOST_FIELDS: usize = 200;
 const CHART_FIELDS: usize = 24;
 const TABLE_FIELDS: usize = 4;

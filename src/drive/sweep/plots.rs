@@ -8,12 +8,12 @@ use crate::engine::numeric;
 use crate::output::{Chart, HeatChart, Line, MOST_LINES, Page, Point, number};
 use crate::scenario::Design;
 
-/// A longer axis is drawn at evenly spaced values, and so are a heat map's and a longer table.
+/// The most values that are drawn along a line, across a heat map, and as dots.
 const MOST_ALONG: u64 = 200;
 const MOST_ACROSS_A_MAP: u64 = 40;
 const MOST_DOTS: u64 = 1500;
 
-/// The keys of a table that get charts.
+/// The most keys of a design's table that get charts.
 const MOST_SCATTERED: usize = 12;
 
 /// A field's mean at a point.
@@ -48,11 +48,11 @@ impl Mean {
 struct Dimension {
     name: String,
     count: u64,
-    /// Its place among a point's places.
+    /// Its index in what [`Design::places`] gives for a point.
     index: usize,
 }
 
-/// A point's number, its places, and the mean of each field.
+/// A point's number, its place along each dimension, and the mean of each field.
 pub(super) struct Shown {
     pub point: u64,
     pub places: Vec<u64>,
@@ -61,7 +61,7 @@ pub(super) struct Shown {
 
 pub(super) struct Plots<'a> {
     design: &'a Design,
-    /// Those with more than one value.
+    /// The dimensions that have more than one value.
     dimensions: Vec<Dimension>,
     pub points: Vec<Shown>,
 }
@@ -205,7 +205,7 @@ impl<'a> Plots<'a> {
         HeatChart { name: name.to_owned(), axes, values: values.collect() }
     }
 
-    /// Each field against each key that varies.
+    /// Draws each field against each key that varies.
     fn add_scatter(&self, page: &mut Page, fields: &[(usize, &str)]) {
         let drawn = self.points.iter().filter(|shown| self.is_scattered(shown.point));
         let drawn: Vec<_> = drawn.map(|shown| (self.design.at(shown.point).1, shown)).collect();

@@ -26,7 +26,8 @@ pub(super) fn is_win(column: &str) -> bool {
     seat.is_some_and(|seat| seat.parse::<u32>().is_ok())
 }
 
-/// A list's item and a field may come to the same name, which must not hide either.
+/// Adds underscores to a name until it is unused, since a list's item and a field may have the same
+/// name.
 pub(super) fn unused_name(name: &str, is_used: impl Fn(&str) -> bool) -> String {
     let mut name = name.to_owned();
     while is_used(&name) {

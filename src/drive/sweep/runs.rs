@@ -44,7 +44,8 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    /// Writes them after a line that has the header with the digest `last_header`.
+    /// Writes the lines, with a header wherever it changes. `last_header` is the digest of the last
+    /// one in the file.
     pub fn write(&self, file: &mut impl Write, last_header: &mut Option<u64>) -> io::Result<()> {
         for (header, lines) in &self.stretches {
             if last_header.replace(header.digest) != Some(header.digest) {
@@ -106,7 +107,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Whether a recorded run need not be done again.
-    pub fn stands(&self, record: &Record) -> bool {
+    pub fn is_done(&self, record: &Record) -> bool {
         !record.lacked_memory() && self.folder.damaged_file(self.manifest.kept, record).is_none()
     }
 
@@ -145,7 +146,7 @@ impl<'a> Runner<'a> {
         let mut wanted = shard.runs(self.manifest);
         let next_job = self.jobs(|| {
             for run in wanted.by_ref() {
-                if !journals.find(run)?.is_some_and(|record| self.stands(&record)) {
+                if !journals.find(run)?.is_some_and(|record| self.is_done(&record)) {
                     return Ok(Some((run, ())));
                 }
             }
@@ -220,7 +221,7 @@ impl<'a> Runner<'a> {
         if let Some(replicates) = &mut world {
             replicates.world().refuse_changes_outside()?;
         }
-        // That look can be slow, and must stay a small part of a job.
+        // The check for changes outside the world can be slow, and must stay a small part of a job.
         let job_time = JOB_TIME.max(10 * (started.elapsed() - taken));
         lock(&self.worlds).extend(world.map(|world| (number, world)));
         let size = (job_time.div_duration_f64(taken) * runs.len() as f64) as usize;

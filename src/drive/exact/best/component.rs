@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::game::{Bounds, Game, HOPELESS, is_hopeless};
 use crate::base::Error;
 
-/// Each is a fraction of the values' size. A sweep that changes less has stalled.
+/// A sweep that changes the bounds by less than this fraction of their size has stalled.
 const STALLED: f64 = 1e-15;
 
 /// This stands for the place of a node that is not in the component.
@@ -17,14 +17,15 @@ pub(super) struct Node {
 }
 
 pub(super) struct Move {
-    /// Those that stay within the component.
+    /// The move's edges that stay within the component.
     edges: Range<u32>,
     terms: usize,
     /// The reward, and what the other edges add to it.
     outside: Bounds,
     sizes_outside: Bounds,
+    /// The probability of leaving the component.
     leaves: f64,
-    /// Whether it has neither of those.
+    /// Whether it has no reward, and no edge that leaves the component.
     pub is_closed: bool,
 }
 
@@ -133,7 +134,8 @@ impl Component {
         self.moves.iter().any(|step| step.is_closed)
     }
 
-    /// No fewer than the mean steps in which one player can get out, whatever the other does.
+    /// An upper bound on the mean number of steps in which one player can leave, whatever the other
+    /// does.
     fn most_steps(&self, for_least: bool) -> f64 {
         let mut has_left = vec![0.0; self.nodes.len()];
         let mut can_leave = 0;

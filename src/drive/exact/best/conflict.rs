@@ -4,7 +4,7 @@
 use super::game::Game;
 use super::values::Values;
 
-/// An information set whose nodes have other best options.
+/// An information set whose nodes do not all have the same best option.
 #[derive(Default)]
 pub(super) struct Conflict {
     /// For each option, whether some node has a better one.

@@ -1,4 +1,5 @@
-//! What is kept of a component's choices once its nodes are gone.
+//! The best options and the values of moves, which are kept after a solved component's nodes are
+//! dropped.
 
 use std::ops::Range;
 
@@ -20,13 +21,13 @@ pub(super) struct Entry {
 #[derive(Default)]
 pub(super) struct Decisions {
     pub best: BestOptions,
-    /// The choices that look the same in several states, and have other best options there.
+    /// The choices that look the same in several states, but whose best options differ there.
     pub conflicts: HashMap<u64, Conflict>,
     /// Whether `best` is final, so that play keeps to it.
     pub is_settled: bool,
     /// If it is wanted, for each option that is offered where the choice matters, whether it is ever right.
     pub is_ever_right: Option<HashMap<u32, bool>>,
-    /// Whether the moves of every state are wanted. Otherwise they are those that `firsts` has.
+    /// Whether the moves of every state are wanted, or only those of the states in `firsts`.
     pub wants_all: bool,
     /// Where the entries of a state's moves start.
     pub firsts: HashMap<u32, usize>,
@@ -52,8 +53,8 @@ impl Decisions {
         self.wants_all || self.firsts.contains_key(&state)
     }
 
-    /// Notes the choices of a component, which is a copy of `nodes` from one on. Once it is settled, it
-    /// gives `values` its options instead.
+    /// Records the best options of a component, which is a copy of `nodes` from `first` on. Once
+    /// the options are settled, it writes them into `values` instead.
     #[inline]
     pub fn add(&mut self, game: &Game, values: &mut Values, nodes: &Nodes, first: u32) {
         for node in (0..game.graph.len()).filter(|&node| game.graph.seats[node as usize] > 0) {
@@ -99,7 +100,7 @@ impl Decisions {
         }
     }
 
-    /// Those of some moves, which are counted from the first of a state.
+    /// The entries of some moves, which are counted from the first move of `state`.
     pub fn entries(&self, state: u32, moves: Range<usize>) -> Option<&[Entry]> {
         self.entries.get(*self.firsts.get(&state)?..)?.get(moves)
     }

@@ -1,4 +1,5 @@
-//! Sets of nodes in which a play goes round while each player takes what looks best.
+//! End components: sets of nodes in which a play goes round while each player takes what looks
+//! best.
 //!
 //! Either player can keep the play inside, so the other gets no more than their best way out, or
 //! what an endless play is worth. Kelmendi and others (2018) call this deflating.

@@ -90,7 +90,7 @@ pub(super) fn is_hopeless(value: f64) -> bool {
 #[derive(Default)]
 pub(super) struct Game {
     pub graph: Graph<f64>,
-    /// By move.
+    /// The reward of each move.
     pub rewards: Vec<f64>,
     /// What a play that never ends is worth beside its rewards.
     pub endless_payoff: f64,
@@ -140,7 +140,8 @@ impl Game {
         self.graph.truncate(nodes);
     }
 
-    /// As [`Graph::copy_from`].
+    /// Becomes a copy of another game's nodes from `first` on, whose edges lead where `retarget`
+    /// says.
     #[inline]
     pub fn copy_from(&mut self, other: &Self, first: u32, retarget: impl FnMut(u32) -> u32) {
         self.graph.copy_from(&other.graph, first, retarget);
@@ -148,7 +149,8 @@ impl Game {
         self.rewards.extend_from_slice(&other.rewards[other.graph.moves_of(0..first).end..]);
     }
 
-    /// Becomes another game with no choices left, in which each node takes any of the moves that `moves` gives.
+    /// Becomes a copy of `game` with no choices, in which each node picks at random among its
+    /// `moves`.
     pub fn play(&mut self, game: &Self, moves: impl Fn(u32) -> Range<usize>) {
         self.truncate(0);
         self.endless_payoff = game.endless_payoff;

@@ -16,7 +16,8 @@ impl Solution<'_> {
     pub fn play_by_position_alone(&mut self, control: &Control) -> Result<(), Error> {
         let Self { search, decisions, pairings, values } = self;
         let Some(&first) = decisions.conflicts.keys().min() else { return Ok(()) };
-        // Each dispute has heard only the nodes that came after it began.
+        // A conflict has seen only the nodes that came after it was found, so the game is solved
+        // again.
         decisions.conflicts.values_mut().for_each(|conflict| *conflict = Conflict::default());
         Induction::run(search, decisions, &[], control)?;
         let common = decisions

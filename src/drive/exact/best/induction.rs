@@ -15,10 +15,11 @@ use crate::drive::Control;
 use crate::drive::exact::components::{Components, Walk};
 use crate::engine::Kept;
 
-/// States between looks at the limits.
+/// How many states are entered between checks of the limits.
 const CHECK_EVERY: usize = 1 << 11;
 
-/// What a solved state has in place of its node.
+/// A solved state has one of these in place of its node: best play makes progress from it, or goes
+/// round for ever.
 const PROGRESSES: u32 = u32::MAX;
 const LOOPS: u32 = u32::MAX - 1;
 
@@ -54,7 +55,7 @@ pub(super) struct Induction<'s, 'a> {
     component: Game,
     exits: Vec<u32>,
     played: Game,
-    /// Those of the component, and then those under each pairing.
+    /// The component's values under best play, and then under each pairing.
     values: Vec<Values>,
     /// What an endless play was taken to be worth in the first loop.
     first_endless_payoff: Option<f64>,
@@ -67,7 +68,8 @@ pub(super) fn too_large(error: Error) -> Error {
 }
 
 impl<'s, 'a> Induction<'s, 'a> {
-    /// The value of the game, and then that under each pairing. Each choice goes into the ledger.
+    /// Returns the game's value under best play, and then under each pairing. Each choice goes into
+    /// `decisions`.
     pub fn run(
         search: &'s mut Search<'a>,
         decisions: &'s mut Decisions,
@@ -98,7 +100,7 @@ impl<'s, 'a> Induction<'s, 'a> {
             .first_endless_payoff
             .is_some_and(|first| first != all.search.objective.endless_payoff())
         {
-            // That depends on the whole game, which is known only now.
+            // The worth of an endless play depends on the whole game, which is known only now.
             let Self { search, decisions, .. } = all;
             decisions.start_again();
             return Self::run(search, decisions, pairings, control);
@@ -113,7 +115,8 @@ impl<'s, 'a> Induction<'s, 'a> {
         Ok(all.values.iter().map(|values| values.bounds[0]).collect())
     }
 
-    /// The bytes count what solving the open states will add.
+    /// Refuses a search that is over the limits, counting the memory that solving the open states
+    /// will take.
     fn admit(&self) -> Result<(), Error> {
         let (Search { states, nodes, limits, .. }, graph) =
             (&*self.search, &self.search.nodes.game.graph);
@@ -126,7 +129,7 @@ impl<'s, 'a> Induction<'s, 'a> {
         limits.admit(states.len() as u64, (open + kept) as u64).map_err(too_large)
     }
 
-    /// Solves the nodes from one on.
+    /// Solves the nodes from `first` on.
     fn solve_from(&mut self, first: u32) -> Result<(), Error> {
         let Self { search, component, exits, records, paired, values, .. } = self;
         let count = search.nodes.game.graph.len() - first;

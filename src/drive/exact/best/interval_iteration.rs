@@ -1,7 +1,8 @@
 //! Finds the values of a component's nodes by interval iteration.
 //!
 //! Each node has a low and a high bound, which sweeps draw together. Where players can keep a play
-//! going round, the bounds depend only on each other and stall, until an [`EndComponent`] narrows them.
+//! going round, the bounds depend only on each other and stall. Deflating each [`EndComponent`]
+//! gets them moving again.
 
 use super::component::Component;
 use super::end_components::EndComponent;
@@ -9,9 +10,9 @@ use super::interrupted;
 use crate::base::Error;
 use crate::engine::Limits;
 
-/// Bounds that are closer than this need no search for traps.
+/// Bounds that are closer than this fraction of their size need no search for end components.
 const CLOSE: f64 = 1e-12;
-/// Wider bounds could not tell good options from bad.
+/// Bounds that are wider than this fraction of their size cannot tell good options from bad.
 const TOO_WIDE: f64 = 1e-6;
 
 /// Sweeps end once there have been this many, and they have followed this many edges.

@@ -80,7 +80,8 @@ pub(in crate::drive) fn prepare<'a>(
     Ok(with_options(scenario, found?))
 }
 
-/// The same from a new search, with its findings, if the policy or `--choices` calls for one.
+/// Prepares the scenario with a new search, and returns its findings, if the policy or `--choices`
+/// calls for one.
 pub(in crate::drive) fn prepare_and_report<'a>(
     scenario: &'a Scenario,
     outputs: &Outputs,
@@ -109,7 +110,7 @@ pub(in crate::drive) fn prepare_and_report<'a>(
     Ok((with_options(scenario, Arc::new(solution.decisions.best)), Some((best_play, views))))
 }
 
-/// With the first choices, if advice is wanted.
+/// Solves the game. Also returns the nodes of its first choices, if advice is wanted.
 fn solve<'a>(
     scenario: &Scenario,
     wanted: Wanted,

@@ -25,7 +25,7 @@ pub(super) struct Objective {
     seats: Option<usize>,
     /// The only seat that plays best, if the others keep to their policies. It is seat 1 of the [`Game`].
     pub replier: Option<usize>,
-    /// These are of the nodes so far.
+    /// This field and the next three describe the nodes that have been surveyed so far.
     least_reward: f64,
     least_size: f64,
     has_a_second_seat: bool,
@@ -133,7 +133,7 @@ impl Objective {
         self.sign() * sum.get()
     }
 
-    /// What the counts in the tallies are worth, which are set to zero.
+    /// Empties the tallies, and returns what their counts were worth.
     #[inline]
     fn take_counts(&self, simulation: &mut Simulation) -> f64 {
         let mut sum = 0.0;
@@ -190,7 +190,7 @@ impl Objective {
         1 + usize::from(self.replier.is_none() && (self.seats == Some(2) || self.has_a_second_seat))
     }
 
-    /// A lone player gains nothing by never finishing.
+    /// What a play that never ends is worth. A lone player gains nothing by never finishing.
     #[inline]
     pub fn endless_payoff(&self) -> f64 {
         match self.measure {

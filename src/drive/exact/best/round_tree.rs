@@ -25,13 +25,13 @@ pub(super) struct Asked {
 #[derive(Default)]
 pub(super) struct Nodes {
     pub game: Game,
-    /// By node, a hash of all that its seat is shown.
+    /// For each node, a hash of all that its seat is shown.
     pub as_shown: Vec<u64>,
-    /// By move, a hash of its option.
+    /// For each move, a hash of its option.
     pub options: Vec<u32>,
     /// The states that their outcomes end in, in the order of a walk down each round's tree.
     pub successors: Vec<u32>,
-    /// If words were asked for.
+    /// The choices in words, if the search was asked to keep those.
     pub asked: Vec<Asked>,
 }
 
@@ -61,7 +61,7 @@ impl Nodes {
 
 struct Node {
     seat: u8,
-    /// Counted from the state's first move.
+    /// Its moves, counted from the state's first move.
     moves: Range<usize>,
 }
 
@@ -76,7 +76,7 @@ struct Move {
 pub(super) struct RoundTree {
     nodes: Vec<Node>,
     moves: Vec<Move>,
-    /// Each with its move, its target and its probability.
+    /// The move, the target and the probability of each edge.
     edges: Vec<(usize, u32, f64)>,
     /// The nodes of the choices in the last outcome.
     path: Vec<usize>,

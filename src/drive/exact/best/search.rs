@@ -13,7 +13,7 @@ use crate::drive::exact::world::{KeyedWorld, Keys};
 use crate::drive::keying::Keying;
 use crate::engine::{Kept, Limits, RunSpec, Simulation};
 
-/// Expansions between looks for state that the keys would miss.
+/// How many states are expanded between checks for state that the keys would miss.
 const CHECK_EVERY: u64 = 1 << 8;
 
 pub(super) struct Search<'a> {
@@ -32,7 +32,7 @@ pub(super) struct Search<'a> {
     /// then says that its game has finished.
     judges_states: bool,
     expansions: u64,
-    /// The time that those have taken, if it is wanted.
+    /// The time that the expansions have taken, if it is wanted.
     pub exploring: Option<Duration>,
 }
 
@@ -106,7 +106,7 @@ impl<'a> Search<'a> {
         Ok(nodes)
     }
 
-    /// If the game has finished in a state, the world is left in that state.
+    /// Whether the game has finished in a state. If it has, the world is left in that state.
     fn has_finished(&mut self, state: u32, round: u64) -> Result<bool, Error> {
         let key = self.states.key(state);
         if !self.judges_states && !Keying::is_finished(key) {

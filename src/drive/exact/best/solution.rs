@@ -28,7 +28,7 @@ pub(super) struct Solution<'a> {
     pub search: Search<'a>,
     pub decisions: Decisions,
     pub pairings: Vec<Pairing>,
-    /// That of the start, and then that under each pairing.
+    /// The value of the start under best play, and then under each pairing.
     pub values: Vec<Bounds>,
 }
 
@@ -78,7 +78,8 @@ fn next_choices(search: &mut Search) -> Result<Vec<RoundNode>, Error> {
     }
 }
 
-/// The advice for one choice of a state, whose nodes are all that `nodes` has, and its entries.
+/// The advice for one choice, the place of its best option, and the entries of its moves. `nodes`
+/// must hold only the nodes of `state`.
 fn advice<'l>(
     decisions: &'l Decisions,
     objective: &Objective,
@@ -97,7 +98,7 @@ fn advice<'l>(
 }
 
 impl<'a> Solution<'a> {
-    /// With the first choices, if advice is wanted.
+    /// Solves the game. Also returns the nodes of its first choices, if advice is wanted.
     pub fn of(
         mut search: Search<'a>,
         wanted: Wanted,

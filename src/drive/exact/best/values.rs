@@ -11,21 +11,23 @@ const UNDECIDED: u32 = u32::MAX;
 /// The most that two moves can differ by and be equal, as a fraction of their size.
 const TIED: f64 = 1e-12;
 
-/// Those of one game after another. All but `worths` go by node.
+/// The values of a game's nodes. The lists are reused from one game to the next, and all but
+/// `worths` go by node.
 #[derive(Default)]
 pub(super) struct Values {
-    /// The game's exits come after its nodes, as they do in `gets_on`.
+    /// The game's exits come after its nodes, here and in `progresses`.
     pub bounds: Vec<Bounds>,
-    /// Whether best play from there can come to an end, or to another value.
+    /// Whether best play from a node makes progress: it can come to an end, or to another value.
     pub progresses: Vec<bool>,
-    /// By move.
+    /// The worth of each move.
     pub worths: Vec<Bounds>,
     /// The place of the best move among the node's.
     pub best: Vec<u32>,
-    /// How many nodes had their moves before it. A move gets on by way of earlier ones.
+    /// How many nodes were decided before this one. A move makes progress by way of earlier nodes.
     pub ranks: Vec<u64>,
     decided: u64,
-    /// Otherwise its games have no choices, and a loop that cannot be solved is worth anything.
+    /// Whether best moves are picked. If not, the games have no choices, and a loop that cannot be
+    /// solved gets infinite bounds.
     decides: bool,
     component: Component,
     places: Vec<u32>,
@@ -41,8 +43,8 @@ impl Values {
         Self { decides, ..Self::default() }
     }
 
-    /// `exits` has the value of each target past the game's nodes, and whether play gets on from it. In a
-    /// game with no loop, each node must come before those that it leads to.
+    /// Solves a game. `exits` has the value of each target past its nodes, and whether play makes
+    /// progress from it. In a game with no loop, each node must come before those that it leads to.
     #[inline]
     pub fn solve(
         &mut self,
@@ -200,7 +202,7 @@ impl Values {
             .map(|(place, _)| place)
     }
 
-    /// Decides on a way on, or with none on the first right move.
+    /// Picks the move `way`, which makes progress, or else the first right move.
     fn take(&mut self, game: &Game, node: u32, way: Option<u32>) {
         let best = way.or_else(|| self.right_moves(game, node).next());
         self.record(node, best.unwrap_or(0), way.is_some());
@@ -224,7 +226,7 @@ impl Values {
         game.rewards[step] != 0.0 || game.edges(step).len() == 0 || game.edges(step).any(is_further)
     }
 
-    /// A right move with which the play gets on, from among the first so many.
+    /// A right move that makes progress, from among the first `most` right moves.
     fn progressing_move(&self, game: &Game, node: u32, most: usize) -> Option<u32> {
         let value = self.bounds[node as usize];
         let would_stall = match game.graph.seats[node as usize] {

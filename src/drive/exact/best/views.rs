@@ -8,7 +8,7 @@ use crate::base::Error;
 use crate::engine::{Advice, BestPlay, View};
 use crate::output::{self, number};
 
-/// The most that the text lists.
+/// The most options that are never right, and the most pieces of advice, that the text lists.
 const MOST_NEVER_RIGHT: usize = 12;
 const MOST_ADVICE: usize = 12;
 

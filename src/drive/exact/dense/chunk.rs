@@ -1,4 +1,5 @@
-//! Some states' probabilities in blocks of eight, and the two passes over them.
+//! A chunk of a sparse matrix–vector product in sliced ELLPACK form: some states' probabilities in
+//! blocks of eight, and the two passes over them.
 
 use std::ops::Range;
 
@@ -95,7 +96,8 @@ impl Chunk {
         }
     }
 
-    /// Returns the sum over its states.
+    /// Sets each state's probability to the sum of the products that lead to it, and returns their
+    /// total.
     #[inline(always)]
     pub fn gather(&mut self, products: &[DoubleDouble]) -> DoubleDouble {
         let (mut all, last) = (Block::default(), products.len() - 1);

@@ -1,4 +1,4 @@
-//! Lays the states of a chain out in parts, with the rows that each pass reads.
+//! Lays the states of a chain out in chunks, with the rows that each pass reads.
 
 use std::array::from_fn;
 
@@ -6,7 +6,7 @@ use super::chunk::{Block, Chunk, LANES};
 use crate::base::DoubleDouble;
 use crate::drive::exact::chain::{Chain, Kind};
 
-/// The states of a part, which one thread takes at a time. Sums are taken part by part.
+/// The most states in a chunk, which one thread takes at a time. Sums are taken chunk by chunk.
 const CHUNK: usize = 2048;
 
 pub(super) struct Layout<'a> {

@@ -1,4 +1,5 @@
-//! Moves probability through a chain that has stopped growing, eight states at a time.
+//! A sparse matrix–vector product, which moves probability through a chain that has stopped
+//! growing, eight states at a time.
 //!
 //! A round has two passes. The first multiplies each state's probability by each likelihood that its
 //! edges have, which for a fair die is one product for all of them. In the second each state adds up
