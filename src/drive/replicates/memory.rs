@@ -143,9 +143,9 @@ impl Memory {
             return Err("a round's draws have too many outcomes".to_owned());
         }
         self.learnt += 1;
-        let from = (cursor, RunKey::new(seed, replicate));
+        let run = RunKey::new(seed, replicate);
         let fits = !world.has_another_board()
-            && self.transitions.add(from, &recording.draws, counts, key).is_some();
+            && self.transitions.add(cursor, run, &recording.draws, counts, key).is_some();
         fits.then_some(true)
             .ok_or_else(|| "a round depends on more than its state and its draws".to_owned())
     }

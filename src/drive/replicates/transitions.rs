@@ -257,7 +257,8 @@ impl Transitions {
     /// `None` if it does not fit what has been seen, or there are too many kinds of draw or effect.
     pub fn add(
         &mut self,
-        (cursor, run): (Cursor, RunKey),
+        cursor: Cursor,
+        run: RunKey,
         draws: &[RecordedDraw],
         counts: &Counts,
         key: &[u8],
@@ -268,7 +269,9 @@ impl Transitions {
             let (number, answer) =
                 (self.draw_number(draw)?, draw.answer(draw.key(run, cursor.round + 1))?);
             if link.draw == taken.map_or(NO_TREE, |_| UNSEEN) {
-                self.links.extend(taken.is_none().then_some(Link { to: state, ..Link::UNSEEN }));
+                if taken.is_none() {
+                    self.links.push(Link { to: state, ..Link::UNSEEN });
+                }
                 link = Link { to: self.links.len() as u32, draw: number, effect: WITHIN_ROUND };
                 self.links.resize(self.links.len() + draw.answers(), Link::UNSEEN);
                 *taken.map_or(&mut self.roots[state as usize], |at| &mut self.links[at]) = link;

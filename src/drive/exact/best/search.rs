@@ -159,7 +159,10 @@ impl<'a> Search<'a> {
                 let edges = self.nodes.game.graph.edges.iter();
                 for target in edges.map(|edge| edge.to).filter(|target| target & NODE == 0) {
                     let is_seen = is_seen.get_mut(target as usize).ok_or_else(unrepeatable)?;
-                    level.extend((!std::mem::replace(is_seen, true)).then_some(target));
+                    if !*is_seen {
+                        *is_seen = true;
+                        level.push(target);
+                    }
                 }
                 if !visit(state, &mut self.nodes)? {
                     return Ok(());

@@ -249,7 +249,10 @@ impl Values {
             let before = open.len();
             open.retain(|&node| {
                 let way = self.progressing_move(game, node, 1);
-                way.inspect(|_| self.take(game, node, way)).is_none()
+                if way.is_some() {
+                    self.take(game, node, way);
+                }
+                way.is_none()
             });
             if open.len() < before {
                 continue;

@@ -12,7 +12,8 @@ pub(super) fn find(chain: &Chain, frontier: &[(u32, DoubleDouble)]) -> Option<Ve
     let mut depths = vec![u32::MAX; chain.len()];
     let mut reached: Vec<u32> = frontier.iter().map(|&(state, _)| state).collect();
     reached.iter().for_each(|&state| depths[state as usize] = 0);
-    let (mut period, mut next) = (0, 0);
+    let mut period = 0;
+    let mut next = 0;
     while let Some(&state) = reached.get(next) {
         let depth = depths[state as usize] + 1;
         for edge in chain.edges(state) {
