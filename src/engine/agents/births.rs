@@ -8,9 +8,9 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
 use bevy_ecs::world::DeferredWorld;
 
-use super::by_id::sort_by_id;
 use super::ids::take_ids;
 use super::recycling::{SpareRows, Toll};
+use super::sort::sort_by_id;
 use crate::engine::{AgentId, Later};
 
 /// What is done for newborns once they are entities.

@@ -1,41 +1,14 @@
-//! Agents: entities with an id that means the same in every run.
-
-use std::fmt;
+//! Hands out agents' ids, and spawns, lists and counts agents.
 
 use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use crate::base::{Error, has_room_for};
-use crate::engine::Chance;
-use crate::engine::run::failure::fail;
+use crate::engine::{AgentId, Chance, fail};
 
 /// The most agents that a model may start with.
 pub(crate) const MOST_AGENTS: usize = 64_000_000;
-
-/// An agent's number, counted from 0 in order of birth and never reused.
-///
-/// `Entity` values change with checkpoints, so remember another agent by this.
-#[derive(
-    Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-#[component(immutable)]
-pub struct AgentId(pub(crate) u32);
-
-impl AgentId {
-    /// The number.
-    #[inline]
-    pub fn get(self) -> u64 {
-        self.0.into()
-    }
-}
-
-impl fmt::Display for AgentId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(formatter)
-    }
-}
 
 /// The id that the next agent will get.
 #[derive(Resource, Default)]

@@ -9,8 +9,7 @@ use bevy_ecs::query::{IterQueryData, QueryFilter};
 use bevy_ecs::system::SystemParam;
 
 use crate::base::lock;
-use crate::engine::footprints::peeks::Peeks;
-use crate::engine::{Chance, Query};
+use crate::engine::{Chance, Peeks, Query};
 
 /// Agents to a thread's share of the work. Their items stay within its second-level cache.
 const SHARE: usize = 2048;

@@ -3,7 +3,7 @@
 use bevy_ecs::query::{IterQueryData, QueryFilter, ROQueryItem};
 use bevy_ecs::system::SystemParam;
 
-use super::by_id::sort_by_id;
+use super::sort::sort_by_id;
 use crate::engine::{AgentId, Draws, Query};
 
 /// A system parameter like `Query<D, F>`, whose agents come in a random order.

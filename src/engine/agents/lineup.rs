@@ -13,7 +13,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::storage::Table;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
-use super::by_id::sort_by_id;
+use super::sort::sort_by_id;
 use crate::engine::AgentId;
 
 /// So few ids are quicker to look at for each loop than to remember an answer about.

@@ -18,8 +18,7 @@ use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
 use super::lineup::{Lineup, Orders};
 use super::query_iter::QueryIter;
-use crate::engine::footprints::declared::Declared;
-use crate::engine::footprints::peeks::Peek;
+use crate::engine::{Declared, Peek};
 
 /// Bevy's [`Query`](system::Query), but its loops give agents in the order of their ids. So a run
 /// goes the same way after a death, after a checkpoint and in exact mode.

@@ -91,7 +91,7 @@ fn table_of(world: &World, archetype: ArchetypeId) -> &Table {
 }
 
 /// One column of a table that is not empty.
-struct Column {
+struct RawColumn {
     values: NonNull<u8>,
     size: usize,
     drop: Option<unsafe fn(OwningPtr<'_>)>,
@@ -99,7 +99,7 @@ struct Column {
     ticks: Option<[*mut Tick; 2]>,
 }
 
-impl Column {
+impl RawColumn {
     /// It may be written for as long as the caller has the world to itself, and no table changes.
     fn of(world: &World, table: &Table, id: ComponentId) -> Option<Self> {
         let (info, first) =
@@ -183,7 +183,8 @@ impl SpareRows {
                 continue;
             }
             let (table, &backend) = (table_of(world, dead.archetype), world.resource());
-            for column in archetype.iter_components().flat_map(|id| Column::of(world, table, id)) {
+            for column in archetype.iter_components().flat_map(|id| RawColumn::of(world, table, id))
+            {
                 // SAFETY: this has the world, and what could have moved a row could see an entity.
                 unsafe { column.close_up(dead, rows, backend) };
             }
@@ -233,8 +234,8 @@ impl SpareRows {
             return;
         };
         let table = table_of(world, *archetype);
-        let columns = types.iter().map(|&id| Column::of(world, table, id));
-        let Some(columns) = columns.collect::<Option<SmallVec<[Column; 8]>>>() else { return };
+        let columns = types.iter().map(|&id| RawColumn::of(world, table, id));
+        let Some(columns) = columns.collect::<Option<SmallVec<[RawColumn; 8]>>>() else { return };
         let (columns, count) = (&columns[..], rows.len().min(bundles.len()));
         born.extend(&table.entities()[rows.start..][..count]);
         let first = rows.start;

@@ -1,23 +1,10 @@
 //! What a plan says of the system that was just added.
 
+use super::plan::Latest;
 use crate::base::Error;
 use crate::engine::Plan;
-use crate::engine::run::rule::{AnyRule, Rule};
-use crate::engine::run::systems::Systems;
-
-/// Where the system that was added last is.
-#[derive(Clone, Copy)]
-pub(super) enum Latest {
-    Rule(usize),
-    Finish,
-    SetUp(usize),
-    Rebuild,
-    Result,
-    Metric,
-    /// Both a result and a metric.
-    Measure,
-    View(usize),
-}
+use crate::engine::systems::lists::Systems;
+use crate::engine::systems::rule::{AnyRule, Rule};
 
 fn last<T>(items: &mut [T]) -> &mut T {
     &mut items[items.len() - 1]

@@ -3,7 +3,7 @@
 use bevy_ecs::prelude::*;
 
 use crate::base::Error;
-use crate::engine::run::names::type_name;
+use crate::engine::basics::names::type_name;
 use crate::engine::state::types::{MessageCount, StateTypes};
 use crate::engine::{Footprint, Plan};
 

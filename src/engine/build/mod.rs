@@ -1,9 +1,13 @@
-//! From a model and its parameters to a world with systems in it.
+//! Models, and the plan that they fill in.
 //!
-//! Start at `plan.rs`, which a model fills in. `model.rs` finds models by name, and `run_spec.rs`
-//! builds a simulation from one.
+//! Start at `plan.rs`. `model.rs` finds models by name, and `run_spec.rs` is a model with its
+//! `parameters.rs`, their `changes.rs` and its seed. `survey.rs` picks the fastest tier that nothing in a
+//! plan could notice, and `code.rs` fingerprints a user's rules. Each other file is one topic that a model
+//! can declare.
 
-pub(super) mod code;
+pub(super) mod changes;
+mod choices;
+mod code;
 pub(super) mod declarations;
 mod inputs;
 mod latest;
@@ -12,6 +16,10 @@ pub(super) mod model;
 pub(super) mod movers;
 pub(super) mod parameters;
 pub(super) mod plan;
+pub(super) mod race;
 mod registration;
-pub(super) mod reports;
+mod reports;
+pub(super) mod reward;
 pub(super) mod run_spec;
+pub(super) mod survey;
+mod tallies;

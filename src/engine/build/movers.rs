@@ -6,8 +6,8 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
 use crate::base::Error;
-use crate::engine::run::rule::Rule;
-use crate::engine::run::systems::Systems;
+use crate::engine::systems::lists::Systems;
+use crate::engine::systems::rule::Rule;
 use crate::engine::{Footprint, ParameterList, Plan, Stage};
 
 /// How a space turns what agents propose into where they are.

@@ -3,23 +3,20 @@
 use bevy_ecs::component::{ComponentId, Mutable};
 use bevy_ecs::prelude::*;
 
-use super::latest::Latest;
 use super::movers::Movers;
+use super::survey::Offer;
 use crate::base::{Error, Notes, did_you_mean};
 use crate::engine::agents::ids::NextId;
-use crate::engine::footprints::system::{Author, Footprint, Origin};
-use crate::engine::report::readout::Column;
+use crate::engine::footprints::system::{Author, Origin};
+use crate::engine::report::json::Column;
 use crate::engine::report::tally::TallyEntry;
-use crate::engine::run::checks::Watch;
-use crate::engine::run::names::short_name;
-use crate::engine::run::rule::Rule;
-use crate::engine::run::systems::Systems;
 use crate::engine::state::types::StateTypes;
-use crate::engine::tiers::choice::Offer;
+use crate::engine::systems::lists::Systems;
+use crate::engine::systems::rule::Rule;
 use crate::engine::tiers::edits::Edits;
 use crate::engine::{
-    AgentId, AlreadyLeft, Chance, GameInfo, Limits, Mode, Odds, ParameterList, Recycling, Round,
-    RunSpec, SharedAxes, Stage, Tier, WorkAhead,
+    AgentId, AlreadyLeft, Chance, Footprint, GameInfo, Limits, Mode, Odds, ParameterList,
+    Recycling, Round, RunSpec, Stage, Tier, WorkAhead, short_name,
 };
 use crate::input::Inputs;
 
@@ -73,6 +70,26 @@ pub struct Plan {
     pub(super) author: Author,
     mode: Mode,
     fastest_tier: Tier,
+}
+
+/// See [`Plan::watch`](crate::Plan::watch).
+pub(crate) type Watch = Box<dyn Fn() -> Result<Option<String>, Error> + Send + Sync>;
+
+/// The title of each chart that has several metrics, and their names.
+pub(crate) type SharedAxes = Vec<(String, Vec<String>)>;
+
+/// Where the system that was added last is.
+#[derive(Clone, Copy)]
+pub(super) enum Latest {
+    Rule(usize),
+    Finish,
+    SetUp(usize),
+    Rebuild,
+    Result,
+    Metric,
+    /// Both a result and a metric.
+    Measure,
+    View(usize),
 }
 
 pub(crate) type Remark = fn(&World, bool) -> Option<String>;

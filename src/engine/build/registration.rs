@@ -5,7 +5,7 @@ use bevy_ecs::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::latest::Latest;
+use super::plan::Latest;
 use crate::engine::{ParameterList, Plan};
 
 /// # Registered state

@@ -3,13 +3,11 @@
 use bevy_ecs::prelude::*;
 use serde::Serialize;
 
-use super::latest::Latest;
+use super::plan::Latest;
 use crate::base::Error;
-use crate::engine::report::readout::{Column, Json, Readout};
+use crate::engine::report::json::{Column, Json};
+use crate::engine::systems::readout::Readout;
 use crate::engine::{ParameterList, Plan, View};
-
-/// The title of each chart that has several metrics, and their names.
-pub(crate) type SharedAxes = Vec<(String, Vec<String>)>;
 
 /// # What a run reports
 impl Plan {

@@ -1,14 +1,9 @@
 //! All that it takes to build the same simulation again.
 
-use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Instant;
 
-use crate::base::Error;
-use crate::engine::run::failure::catch_failure;
 use crate::engine::{
-    Backend, BestOptions, Changes, Fields, LastSearch, Mode, ModelEntry, Plan, Policy, Simulation,
-    Tier, TimingsSink,
+    Backend, BestOptions, Changes, Fields, LastSearch, Mode, ModelEntry, Policy, Tier, TimingsSink,
 };
 use crate::input::Inputs;
 
@@ -52,47 +47,15 @@ impl Needs {
 }
 
 impl RunSpec {
-    /// Builds a world and sets it up, ready for round 1.
-    pub fn build(&self, needs: Needs) -> Result<Simulation, Error> {
-        self.build_for(needs, false)
-    }
-
-    /// The same, or else a world that is only ready to be restored.
-    pub fn build_for(&self, needs: Needs, is_for_restore: bool) -> Result<Simulation, Error> {
-        self.build_then(needs, |simulation| simulation.set_up(is_for_restore))
-    }
-
-    /// Builds a world, and has `set_up` set it up.
-    pub fn build_then(
-        &self,
-        needs: Needs,
-        set_up: impl FnOnce(&mut Simulation) -> Result<(), Error>,
-    ) -> Result<Simulation, Error> {
-        self.vet_changes(needs)?;
-        let needs = if self.changes.list().is_empty() { needs } else { needs.for_changes() };
-        let started = Instant::now();
-        let mut plan = Plan::new(self);
-        let mut params = Cow::Borrowed(&self.params);
-        if let Some(converter) = self.inputs.converter() {
-            converter.params(self.model.name, params.to_mut());
+    /// The parameters once so many changes have been made.
+    pub fn params_after(&self, changes: usize) -> Fields {
+        let mut params = self.params.clone();
+        for (name, value) in self.changes.list()[..changes].iter().flat_map(|change| &change.values)
+        {
+            let groups = self.model.alternatives.iter().filter(|group| group.contains(&&**name));
+            groups.flat_map(|group| *group).for_each(|&rival| _ = params.shift_remove(rival));
+            params.insert(name.clone(), value.clone());
         }
-        for (index, part) in self.model.parts.iter().enumerate() {
-            if index == 1 {
-                plan.begin_extensions();
-            }
-            catch_failure(|| part.build(&params, &mut plan))?;
-        }
-        let loaded = Instant::now();
-        let identities = needs.identities.or(self.best_options.as_ref().map(|_| "best play"));
-        let needs = Needs { identities, ..needs };
-        let mut simulation = Simulation::assemble(plan, self, needs)?;
-        if needs.reuse {
-            simulation.remember_blank();
-        }
-        set_up(&mut simulation)?;
-        if let Some(timers) = &mut simulation.checks.timers {
-            timers.note_build(loaded - started, loaded.elapsed());
-        }
-        Ok(simulation)
+        params
     }
 }

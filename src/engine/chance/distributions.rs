@@ -16,14 +16,14 @@ fn refuse(request: std::fmt::Arguments) -> ! {
 }
 
 /// A distribution over counts, by its likeliest one and the ratio of each probability to the last.
-struct Counts<F> {
+struct CountDistribution<F> {
     mode: u64,
     at_mode: f64,
     /// The probability of `count + 1` over that of `count`.
     ratio: F,
 }
 
-impl<F: Fn(f64) -> f64> Counts<F> {
+impl<F: Fn(f64) -> f64> CountDistribution<F> {
     /// Each count with its probability, outwards from the mode, until those are nothing.
     fn outwards(&self) -> impl Iterator<Item = (u64, f64)> {
         let (mut up, mut down) = ((self.mode, self.at_mode), (self.mode, self.at_mode));
@@ -165,7 +165,7 @@ impl Draws<'_> {
         let mode = mean.floor();
         let power = if mode == 0.0 { 0.0 } else { mode * libm::log(mean) - log_factorial(mode) };
         let ratio = |count| mean / (count + 1.0);
-        Counts { mode: mode as u64, at_mode: libm::exp(power - mean), ratio }.draw(self)
+        CountDistribution { mode: mode as u64, at_mode: libm::exp(power - mean), ratio }.draw(self)
     }
 
     /// How many of `trials` succeed, each with this probability. Exact mode follows each count.
@@ -180,7 +180,8 @@ impl Draws<'_> {
         let ways = log_factorial(all) - log_factorial(mode) - log_factorial(all - mode);
         let power = mode * libm::log(probability) + (all - mode) * libm::log1p(-probability);
         let ratio = |count| odds * (all - count) / (count + 1.0);
-        let counts = Counts { mode: mode as u64, at_mode: libm::exp(ways + power), ratio };
+        let counts =
+            CountDistribution { mode: mode as u64, at_mode: libm::exp(ways + power), ratio };
         if !self.is_enumerated() {
             return counts.draw(self) as u32;
         } else if trials > MOST_ENUMERATED_TRIALS {

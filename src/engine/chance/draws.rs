@@ -5,8 +5,7 @@ use super::hash::{Stream, absorb};
 use super::question::Question;
 use super::watcher::{Watcher, is_enumerator};
 use crate::base::Error;
-use crate::engine::AgentId;
-use crate::engine::run::failure::fail;
+use crate::engine::{AgentId, fail};
 
 /// One round's draws of a stream, for each place that has a number.
 #[derive(Clone, Copy)]

@@ -16,7 +16,7 @@ use super::choices::Choice;
 use super::outcomes::{Likelihood, outcomes_of};
 use super::question::Question;
 use crate::base::{DoubleDouble, Error, inside, lock};
-use crate::engine::run::failure::fail;
+use crate::engine::fail;
 
 /// The most draws in a row that exact mode will follow. More come of a loop that draws until it is
 /// lucky, which has outcomes without end.

@@ -2,7 +2,7 @@
 
 use super::question::Question;
 use crate::base::{DoubleDouble, Error};
-use crate::engine::run::failure::fail;
+use crate::engine::fail;
 
 /// The most outcomes of one draw that exact mode will follow.
 const MOST_OUTCOMES: u64 = 1 << 24;

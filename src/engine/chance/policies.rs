@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::best_options::BestOptions;
 use super::choices::{Answer, AnyAnswer, Player, Players};
-use crate::base::{Error, did_you_mean};
-use crate::engine::{Fields, Mode, Plan, RunSpec};
+use crate::base::{Error, Notes, did_you_mean};
+use crate::engine::{Fields, Mode};
 
 const RANDOM: &str = "random";
 const BEST: &str = "best";
 const BEST_REPLY: &str = "best_reply";
+pub(crate) const BUILT_IN_POLICIES: [&str; 3] = [BEST, BEST_REPLY, RANDOM];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
@@ -85,8 +86,26 @@ pub(crate) struct Aim {
 pub(crate) struct Policies(Vec<(String, AnyAnswer)>);
 
 impl Policies {
-    /// The players of a run of `spec`, in a game with so many seats.
-    pub fn seat(&self, spec: &RunSpec, seats: Option<usize>) -> Result<Players, Error> {
+    pub fn add<P: 'static, O: PartialEq + 'static>(
+        &mut self,
+        name: &str,
+        choose: impl Fn(&P, &[O]) -> O + Send + Sync + 'static,
+    ) {
+        let answer: Answer<P, O> = Box::new(move |position, options| {
+            let chosen = choose(position, options);
+            options.iter().position(|option| *option == chosen)
+        });
+        self.0.push((name.to_owned(), Arc::new(answer)));
+    }
+
+    /// The players of a run with this `policy`, in a game with so many seats.
+    pub fn seat(
+        &self,
+        policy: Option<&Policy>,
+        seats: Option<usize>,
+        best_options: Option<&Arc<BestOptions>>,
+        notes: &Notes,
+    ) -> Result<Players, Error> {
         let player = |name: &String| {
             let own = self.0.iter().filter(|(known, _)| known == name);
             match (name.as_str(), Vec::from_iter(own.map(|(_, answer)| answer.clone()))) {
@@ -95,13 +114,13 @@ impl Policies {
                 (_, answers) if !answers.is_empty() => Ok(Player::Named(name.clone(), answers)),
                 _ => {
                     let known = self.0.iter().map(|(known, _)| known.as_str());
-                    Err(Error::input(format!("there is no policy `{name}`")).about("policy").help(
-                        did_you_mean(name, [BEST, BEST_REPLY, RANDOM].into_iter().chain(known)),
-                    ))
+                    Err(Error::input(format!("there is no policy `{name}`"))
+                        .about("policy")
+                        .help(did_you_mean(name, BUILT_IN_POLICIES.into_iter().chain(known))))
                 }
             }
         };
-        let listed = match &spec.policy {
+        let listed = match policy {
             Some(Policy::BySeat(names)) => Some(names.len()),
             _ => None,
         };
@@ -112,56 +131,19 @@ impl Policies {
             .about("policy")
             .help("list one policy for each seat, or name one for all"));
         }
-        spec.policy.iter().try_for_each(|policy| policy.check_the_reply(seats))?;
+        if let Some(policy) = policy {
+            policy.check_the_reply(seats)?;
+        }
         Ok(Players {
-            players: spec
-                .policy
-                .iter()
+            players: policy
+                .into_iter()
                 .flat_map(Policy::names)
                 .map(player)
                 .collect::<Result<_, _>>()?,
             seats: seats.or(listed),
-            best: spec.best_options.clone(),
-            notes: spec.inputs.notes.clone(),
+            best: best_options.cloned(),
+            notes: notes.clone(),
             ..Players::default()
         })
-    }
-}
-
-/// # Choices
-impl Plan {
-    /// Registers a policy that a scenario can name. It answers each [choice](crate::Draws::choose)
-    /// that has these types of position and option, and must depend on nothing else that changes.
-    /// For a game with several kinds of choice, register the same name for each.
-    pub fn policy<P: 'static, O: PartialEq + 'static>(
-        &mut self,
-        name: &str,
-        choose: impl Fn(&P, &[O]) -> O + Send + Sync + 'static,
-    ) -> &mut Self {
-        if [BEST, BEST_REPLY, RANDOM].contains(&name) {
-            self.mistake.get_or_insert(Error::run(format!("the policy `{name}` is Spinney's own")));
-        }
-        let answer: Answer<P, O> = Box::new(move |position, options| {
-            let chosen = choose(position, options);
-            options.iter().position(|option| *option == chosen)
-        });
-        self.game.policies.0.push((name.to_owned(), Arc::new(answer)));
-        self
-    }
-
-    /// Has best play seek the highest mean of `name`, and not a win. A second seat seeks the lowest.
-    ///
-    /// If a system takes the [`Reward`](crate::Reward), `name` is a new one for that. Otherwise it is
-    /// a result field as the game finishes, `rounds`, or a [`Tally`](crate::Tally), in which each count is
-    /// a reward of its bin's number.
-    pub fn maximise(&mut self, name: &str) -> &mut Self {
-        self.game.aim = Some(Aim { name: name.to_owned(), is_most: true });
-        self
-    }
-
-    /// The opposite of [`maximise`](Self::maximise).
-    pub fn minimise(&mut self, name: &str) -> &mut Self {
-        self.game.aim = Some(Aim { name: name.to_owned(), is_most: false });
-        self
     }
 }

@@ -12,8 +12,7 @@ use super::hash::{RunKey, Stream};
 use super::starts::Starts;
 use super::watcher::{Watcher, is_enumerator};
 use crate::base::Error;
-use crate::engine::AgentId;
-use crate::engine::run::failure::fail;
+use crate::engine::{AgentId, fail};
 
 /// The source of all randomness. Take it as `Res<Chance>`.
 ///
@@ -37,7 +36,7 @@ pub struct Chance {
     round: u64,
     /// What the seed, the replicate and the round come to.
     pub(super) round_key: u64,
-    pub(super) watcher: Option<Watcher>,
+    pub(in crate::engine) watcher: Option<Watcher>,
     pub(crate) starts: Starts,
     /// The streams that may be started again within a round.
     pub(crate) repeatable: Vec<String>,
@@ -58,7 +57,7 @@ impl Chance {
         }
     }
 
-    pub(super) fn reseed(&mut self, run: RunKey) {
+    pub(in crate::engine) fn reseed(&mut self, run: RunKey) {
         self.run = run;
         self.round_key = run.of_round(0);
         self.round = 0;
@@ -162,4 +161,16 @@ impl Chance {
     pub(crate) fn is_watched(&self) -> bool {
         self.watcher.is_some()
     }
+}
+
+/// Does `work`, in which any draw fails with `error`.
+pub(crate) fn without_draws<T>(
+    world: &mut World,
+    error: fn() -> Error,
+    work: impl FnOnce(&mut World) -> T,
+) -> T {
+    let earlier = world.resource_mut::<Chance>().watcher.replace(Watcher::Ban(error));
+    let output = work(world);
+    world.resource_mut::<Chance>().watcher = earlier;
+    output
 }

@@ -7,10 +7,10 @@ use super::hash::{Stream, counter};
 use super::question::Question;
 use super::recording::Recording;
 use crate::base::{Error, lock};
-use crate::engine::run::failure::fail;
+use crate::engine::fail;
 
 /// Who is told of each draw.
-pub(super) enum Watcher {
+pub(in crate::engine) enum Watcher {
     /// Exact mode, which answers in place of the hash.
     Enumerator(Enumerator),
     /// A sample that remembers its rounds.

@@ -1,9 +1,7 @@
 //! What all the systems of a plan can do.
 
-use bevy_ecs::prelude::*;
 
 use super::system::Footprint;
-use crate::engine::{Chance, Round};
 
 /// The footprint of each system, by when it runs, and what follows for every round.
 #[derive(Default)]
@@ -22,14 +20,6 @@ pub(crate) struct Footprints {
 }
 
 impl Footprints {
-    /// Works out what follows for every round, once its systems are final.
-    pub fn sum_up(&mut self, world: &World) {
-        let is_read = |id| self.round.iter().any(|system| system.reads(id));
-        self.reads_round = world.component_id::<Round>().is_some_and(is_read);
-        self.reads_chance = world.component_id::<Chance>().is_some_and(is_read);
-        self.is_structural = self.round.iter().any(|system| system.is_structural);
-    }
-
     /// The systems that run before round 1.
     pub fn preparations(&self) -> impl Iterator<Item = &Footprint> + Clone {
         self.set_up.iter().chain(&self.rebuilds)

@@ -270,7 +270,7 @@ impl Footprint {
 mod tests {
 
     use super::*;
-    use crate::engine::run::rule::Rule;
+    use crate::engine::systems::rule::Rule;
     use crate::prelude::*;
 
     fn footprint<M: ParameterList>(system: impl IntoSystem<(), (), M>) -> Footprint {

@@ -5,15 +5,14 @@ use std::marker::PhantomData;
 use bevy_ecs::prelude::*;
 use serde_json::Value;
 
-use crate::base::{Error, has_room_for};
-use crate::engine::run::failure::fail;
-use crate::engine::{Mode, ParameterList, Plan, Simulation};
+use crate::base::Error;
+use crate::engine::fail;
 
 /// Counts of how often things happen, such as landings on each square. `Tag` tells tallies apart.
 ///
 /// A counter in the state would keep exact mode from merging equal positions. A tally is outside
 /// the state, which is why systems cannot read it. A run reports its counts, sampling their means
-/// and exact mode their expected values. Declare it with [`Plan::tally`].
+/// and exact mode their expected values. Declare it with [`Plan::tally`](crate::Plan::tally).
 ///
 /// ```
 /// use spinney::prelude::*;
@@ -33,8 +32,8 @@ use crate::engine::{Mode, ParameterList, Plan, Simulation};
 /// ```
 #[derive(Resource)]
 pub struct Tally<Tag: 'static> {
-    counts: Counts,
-    tag: PhantomData<fn() -> Tag>,
+    pub(in crate::engine) counts: Counts,
+    pub(in crate::engine) tag: PhantomData<fn() -> Tag>,
 }
 
 #[derive(Default)]
@@ -103,104 +102,4 @@ impl TallyShape {
 pub(crate) struct TallyEntry {
     pub shape: TallyShape,
     pub counts: fn(&mut World) -> &mut Counts,
-}
-
-/// # Tallies and winners
-impl Plan {
-    /// Adds a [`Tally`] with this many bins, reported as the list `name`.
-    pub fn tally<Tag: 'static>(&mut self, name: &str, bins: usize) -> &mut Self {
-        self.add_tally::<Tag>(
-            TallyShape { name: name.to_owned(), width: None, first_label: 0, is_a_reward: false },
-            bins,
-        )
-    }
-
-    /// Adds a [`Tally`] of things that are numbered from 1, so that the text calls bin 0 "1".
-    pub fn tally_from_one<Tag: 'static>(&mut self, name: &str, bins: usize) -> &mut Self {
-        self.add_tally::<Tag>(
-            TallyShape { name: name.to_owned(), width: None, first_label: 1, is_a_reward: false },
-            bins,
-        )
-    }
-
-    /// Adds a [`Tally`] whose bin `y * width + x` is the cell (x, y). It is reported as a list of
-    /// rows and drawn as a heat map. Sweeps leave it out.
-    pub fn tally_by_cell<Tag: 'static>(
-        &mut self,
-        name: &str,
-        width: usize,
-        height: usize,
-    ) -> &mut Self {
-        self.add_tally::<Tag>(
-            TallyShape {
-                name: name.to_owned(),
-                width: Some(width),
-                first_label: 0,
-                is_a_reward: false,
-            },
-            width.saturating_mul(height),
-        )
-    }
-
-    fn add_tally<Tag: 'static>(&mut self, shape: TallyShape, bins: usize) -> &mut Self {
-        // Each bin becomes a JSON value in the result.
-        if !has_room_for((bins as u64).saturating_mul((8 + size_of::<Value>()) as u64)) {
-            let problem =
-                format!("the {bins} bins of `{}` do not fit in the memory at hand", shape.name);
-            self.mistake.get_or_insert(Error::run(problem));
-            return self;
-        }
-        let counts = Counts { bins: vec![0; bins], touched: Vec::new() };
-        self.insert(Tally::<Tag> { counts, tag: PhantomData })
-            .bookkeeping(Self::unsaved::<Tally<Tag>>);
-        let counts: fn(&mut World) -> &mut Counts =
-            |world| &mut world.resource_mut::<Tally<Tag>>().into_inner().counts;
-        self.tallies.push(TallyEntry { shape: shape.clone(), counts });
-        if self.mode() == Mode::Run {
-            let name = shape.name.clone();
-            self.result(&name, move |tally: Res<Tally<Tag>>| {
-                shape.field(tally.counts.bins.iter().copied())
-            })
-            .stateless();
-        }
-        self
-    }
-
-    /// Adds the result field `winner`: the seat from 1 to `seats` that `system` returns, if any.
-    /// Sampling and exact mode then report each seat's probability of winning.
-    #[track_caller]
-    pub fn winner<M: ParameterList>(
-        &mut self,
-        seats: usize,
-        system: impl IntoSystem<(), Option<usize>, M>,
-    ) -> &mut Self {
-        self.game.seats = Some(seats);
-        self.result(crate::engine::WINNER, system)
-    }
-}
-
-impl Simulation {
-    /// Hands `visit` each count as its tally, bin and value, and sets them all to zero.
-    #[inline]
-    pub(crate) fn drain_tallies(&mut self, mut visit: impl FnMut(usize, usize, u64)) {
-        for (index, tally) in self.reports.tallies.iter().enumerate() {
-            let counts = (tally.counts)(&mut self.world);
-            for bin in counts.touched.drain(..) {
-                visit(index, bin, std::mem::take(&mut counts.bins[bin]));
-            }
-        }
-    }
-
-    /// A zero for each bin of each tally.
-    pub(crate) fn blank_tallies<T: Clone + Default>(&mut self) -> Vec<Vec<T>> {
-        self.reports
-            .tallies
-            .iter()
-            .map(|tally| vec![T::default(); (tally.counts)(&mut self.world).bins.len()])
-            .collect()
-    }
-
-    pub(crate) fn tally_shapes(&self) -> impl Iterator<Item = &TallyShape> {
-        self.reports.tallies.iter().map(|tally| &tally.shape)
-    }
 }

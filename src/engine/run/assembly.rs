@@ -1,19 +1,21 @@
 //! Turns a plan into a simulation, and sets it up for round 1.
 
-use super::changes::Recipe;
+use bevy_ecs::world::World;
+
 use super::checks::Checks;
-use super::simulation::{Progress, Reports, Start};
-use super::slips::{refuse_blind_filters, refuse_loops_with_company, refuse_scratch_in};
-use super::systems::Ran;
-use super::timers::Timers;
+use super::mistakes::{refuse_blind_filters, refuse_loops_with_company, refuse_scratch_in};
+use super::simulation::{Progress, Recipe, Reports, Start};
 use crate::base::Error;
 use crate::engine::build::messages::check_messages;
-use crate::engine::chance::race::is_only_a_race;
-use crate::engine::report::reward::settle_the_reward;
-use crate::engine::state::hidden::UnregisteredWrites;
-use crate::engine::tiers::choice::Survey;
+use crate::engine::build::race::is_only_a_race;
+use crate::engine::build::reward::settle_the_reward;
+use crate::engine::footprints::plan::Footprints;
+use crate::engine::profile::timers::Timers;
+use crate::engine::state::unregistered::UnregisteredWrites;
+use crate::engine::systems::lists::Ran;
 use crate::engine::{
-    Chance, Declaration, Footprint, Needs, Plan, Recycling, RunSpec, Simulation, Tier,
+    Chance, Declaration, Footprint, Needs, Plan, Recycling, Round, RunSpec, Simulation, Survey,
+    Tier,
 };
 
 impl Simulation {
@@ -21,7 +23,12 @@ impl Simulation {
         plan.offer_a_reward();
         let Plan { mut world, mut systems, mut state, mut game, edits, .. } = plan;
         plan.mistake.map_or(Ok(()), Err)?;
-        world.resource_mut::<Chance>().players = game.policies.seat(spec, game.seats)?;
+        world.resource_mut::<Chance>().players = game.policies.seat(
+            spec.policy.as_ref(),
+            game.seats,
+            spec.best_options.as_ref(),
+            &spec.inputs.notes,
+        )?;
 
         let mut footprints = systems.initialize(&mut world)?;
         settle_the_reward(&mut world, (&mut systems, &mut footprints), &mut plan.tallies)?;
@@ -54,7 +61,7 @@ impl Simulation {
         let survey = Survey { world: &world, edits: &edits, systems: &footprints, needs, spec };
         let (choice, shortcut) = survey.choose(&plan.offers);
         shortcut.apply((&mut world, &mut state), &mut systems, &mut footprints.round)?;
-        footprints.sum_up(&world);
+        sum_up(&mut footprints, &world);
         let messages = check_messages(&world, &state, &footprints.round)?;
         systems.upkeep.iter().for_each(|upkeep| (upkeep.run)(&mut world));
         state.keep_scratch_written_by(&footprints.round);
@@ -130,4 +137,12 @@ impl Simulation {
         }
         Ok(())
     }
+}
+
+/// Works out what follows for every round, once its systems are final.
+fn sum_up(footprints: &mut Footprints, world: &World) {
+    let is_read = |id| footprints.round.iter().any(|system| system.reads(id));
+    footprints.reads_round = world.component_id::<Round>().is_some_and(is_read);
+    footprints.reads_chance = world.component_id::<Chance>().is_some_and(is_read);
+    footprints.is_structural = footprints.round.iter().any(|system| system.is_structural);
 }

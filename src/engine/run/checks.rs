@@ -2,16 +2,14 @@
 
 use bevy_ecs::prelude::*;
 
-use super::systems::Ran;
-use super::timers::Timers;
 use crate::base::{Error, Notes};
 use crate::engine::build::declarations::Strays;
 use crate::engine::build::messages::MessageCheck;
-use crate::engine::state::hidden::UnregisteredWrites;
+use crate::engine::build::plan::Watch;
+use crate::engine::profile::timers::Timers;
 use crate::engine::state::types::StateTypes;
-
-/// See [`Plan::watch`](crate::Plan::watch).
-pub(crate) type Watch = Box<dyn Fn() -> Result<Option<String>, Error> + Send + Sync>;
+use crate::engine::state::unregistered::UnregisteredWrites;
+use crate::engine::systems::lists::Ran;
 
 pub(crate) struct Checks {
     pub notes: Notes,

@@ -1,21 +1,23 @@
-//! How a round runs.
+//! A simulation, from its assembly to its result.
 //!
-//! Start at `simulation.rs`, which `assembly.rs` builds.
-//! `systems.rs` holds the loop over a round's systems, `rule.rs` is one of
-//! them, and `failure.rs` turns its panics into errors. `slips.rs`, `checks.rs` and `timers.rs` look on.
-//! `changes.rs` gives a run other parameters, and `fork.rs` copies it.
+//! | File | Its job |
+//! |---|---|
+//! | `simulation.rs` | The world, its rules and its progress. Start here. |
+//! | `building.rs`, `assembly.rs` | Have a plan filled in, and turn it into a simulation |
+//! | `mistakes.rs`, `checks.rs` | Refuse mistakes before any system runs, and as they run |
+//! | `stepping.rs` | Runs a round |
+//! | `results.rs`, `rows.rs` | Read the result, metrics, views and the table of agents |
+//! | `search.rs`, `other_chance.rs` | Serve exact mode, best play and samples |
+//! | `restore/` | Saves and restores the state |
 
 mod assembly;
-pub(super) mod backend;
-pub(super) mod changes;
-pub(super) mod checks;
-pub(super) mod failure;
-mod fork;
-pub(super) mod names;
-pub(super) mod round;
-pub(super) mod rule;
+mod building;
+mod checks;
+mod mistakes;
+mod other_chance;
+pub(super) mod restore;
+mod results;
+mod rows;
+mod search;
 pub(super) mod simulation;
-pub(super) mod slips;
-pub(super) mod stage;
-pub(super) mod systems;
-pub(super) mod timers;
+mod stepping;

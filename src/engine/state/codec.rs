@@ -39,11 +39,11 @@ pub(super) trait Saved: Send + Sync {
     fn content(&self, bytes: &mut &[u8]) -> postcard::Result<Content>;
 
     /// The values that the world has now, for as long as no entity gains or loses one.
-    fn column(&self, world: &mut World) -> Box<dyn Column>;
+    fn column(&self, world: &mut World) -> Box<dyn StateColumn>;
 }
 
 /// All values of one state type, in the order of a query, with no word of what holds them.
-pub(super) trait Column: Send + Sync {
+pub(crate) trait StateColumn: Send + Sync {
     fn save(&self, world: &World, bytes: &mut Vec<u8>) -> postcard::Result<()>;
     fn load(&mut self, world: &mut World, bytes: &mut &[u8]) -> postcard::Result<()>;
 }
@@ -51,7 +51,7 @@ pub(super) trait Column: Send + Sync {
 /// Every value that a system could reach.
 type Values<T> = QueryState<&'static mut T, Allow<Disabled>>;
 
-impl<T: Component<Mutability = Mutable> + Serialize + DeserializeOwned> Column for Values<T> {
+impl<T: Component<Mutability = Mutable> + Serialize + DeserializeOwned> StateColumn for Values<T> {
     fn save(&self, world: &World, bytes: &mut Vec<u8>) -> postcard::Result<()> {
         self.iter_manual(world).try_for_each(|value| put(bytes, value))
     }
@@ -142,7 +142,7 @@ impl<T: Component<Mutability = Mutable> + Serialize + DeserializeOwned> Saved fo
         })
     }
 
-    fn column(&self, world: &mut World) -> Box<dyn Column> {
+    fn column(&self, world: &mut World) -> Box<dyn StateColumn> {
         Box::new(Values::<T>::new(world))
     }
 }

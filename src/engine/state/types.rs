@@ -6,11 +6,11 @@ use bevy_ecs::resource::IS_RESOURCE;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::codec::{Column, Saved, Typed};
+use super::codec::{Saved, StateColumn, Typed};
 use super::skipped;
 use crate::base::Error;
-use crate::engine::run::names::{short_name, type_name};
-use crate::engine::{AgentId, Footprint};
+use crate::engine::basics::names::type_name;
+use crate::engine::{AgentId, Footprint, short_name};
 
 pub(super) struct StateType {
     pub id: ComponentId,
@@ -161,11 +161,16 @@ impl StateTypes {
     }
 
     /// Each type that is saved, by its id and its name, as a column.
-    pub(super) fn columns(
+    pub fn columns(
         &self,
         world: &mut World,
-    ) -> impl Iterator<Item = (ComponentId, &'static str, Box<dyn Column>)> {
+    ) -> impl Iterator<Item = (ComponentId, &'static str, Box<dyn StateColumn>)> {
         self.saved.iter().map(|state| (state.id, state.name, state.saved.column(world)))
+    }
+
+    /// The name of the first struct within a saved type that has a field which serde skips.
+    pub fn type_with_a_skipped_field(&self) -> Option<&'static str> {
+        self.saved.iter().find_map(|state| state.skipper)
     }
 
     /// To be called when set-up ends.

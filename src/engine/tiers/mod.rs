@@ -1,9 +1,8 @@
 //! Faster ways to run the same rules.
 //!
-//! Start at `shortcut.rs`, which is one such way. `choice.rs` picks the fastest that nothing could
-//! notice, and `edits.rs` is what extensions have changed.
+//! `tier.rs` lists them, and `shortcut.rs` holds the systems of one. `edits.rs` is what extensions have
+//! changed, which can rule a shortcut out.
 
-pub(super) mod choice;
 pub(super) mod edits;
 pub(super) mod shortcut;
 pub(super) mod tier;

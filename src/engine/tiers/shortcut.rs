@@ -5,10 +5,10 @@ use bevy_ecs::prelude::*;
 
 use crate::base::Error;
 use crate::engine::footprints::system::{Author, Origin};
-use crate::engine::run::rule::{Rule, Signal};
-use crate::engine::run::systems::Systems;
 use crate::engine::state::types::StateTypes;
-use crate::engine::{Footprint, ParameterList};
+use crate::engine::systems::lists::Systems;
+use crate::engine::systems::rule::Rule;
+use crate::engine::{Footprint, ParameterList, Signal};
 
 type Install = Box<dyn FnOnce(&mut World)>;
 

@@ -28,3 +28,9 @@ impl Tier {
         }
     }
 }
+
+/// The tier in use, and what ruled out the next faster one.
+pub(crate) struct TierChoice {
+    pub tier: Tier,
+    pub reason: Option<String>,
+}

@@ -29,7 +29,7 @@ impl Chain {
         let (mut wins, mut visits) =
             (vec![DoubleDouble::ZERO; seats], vec![DoubleDouble::ZERO; self.moves.len()]);
         let mut stuck = Vec::new();
-        let mut players = Players::new(self, (last, DoubleDouble::NEGLIGIBLE), limits);
+        let mut players = Racers::new(self, (last, DoubleDouble::NEGLIGIBLE), limits);
         while players.goes <= last {
             players.lap(|Moment { seat, round, go, waiting, others }| {
                 for (extra, round) in (round..=last).enumerate().take(go.wins.len()) {
@@ -74,7 +74,7 @@ impl Chain {
 /// How many rounds to follow.
 fn last_round(chain: &Chain, limits: Limits) -> Result<usize, Error> {
     let most = usize::try_from(limits.rounds).unwrap_or(usize::MAX - 1);
-    let mut players = Players::new(chain, (most, BELOW_TOLERANCE), limits);
+    let mut players = Racers::new(chain, (most, BELOW_TOLERANCE), limits);
     // After each round from 0, the chance that the game is on and someone can still win.
     let mut running: Vec<DoubleDouble> = Vec::new();
     loop {
@@ -145,7 +145,7 @@ fn play_on(
 }
 
 /// All the players. Those with the same start share one [`Solo`].
-struct Players<'a> {
+struct Racers<'a> {
     chain: &'a Chain,
     limits: Limits<'a>,
     /// Turns after this round, and chains of extra turns less likely than this, are left out.
@@ -171,7 +171,7 @@ struct Moment<'a> {
     others: &'a [Split],
 }
 
-impl<'a> Players<'a> {
+impl<'a> Racers<'a> {
     fn new(chain: &'a Chain, (last, negligible): (usize, f64), limits: Limits<'a>) -> Self {
         let mut starts = chain.starts.clone();
         starts.sort_unstable();

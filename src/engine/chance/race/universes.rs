@@ -20,8 +20,8 @@ impl Chain {
     pub fn odds_and_universes(&self, limits: Limits) -> Result<Odds, Error> {
         let seats = self.starts.len();
         let splits: u64 = self.moves[0].iter().map(|turn| turn.likelihood.ways).sum();
-        let mut players = Vec::from_iter(self.starts.iter().map(|&start| Counts::on(start)));
-        let (mut spare, mut places) = (Counts::on(0), vec![None; self.moves.len()]);
+        let mut players = Vec::from_iter(self.starts.iter().map(|&start| Universes::on(start)));
+        let (mut spare, mut places) = (Universes::on(0), vec![None; self.moves.len()]);
         let (mut odds, mut all, mut running) = (Odds::default(), UBig::ONE, UBig::ONE);
         let (mut universes, mut wins) = (vec![UBig::ZERO; seats], vec![DoubleDouble::ZERO; seats]);
         for seat in (0..seats).cycle() {
@@ -50,7 +50,7 @@ impl Chain {
 }
 
 /// One player alone: how many universes have them on each spot.
-struct Counts {
+struct Universes {
     /// The universes in which they have not yet won.
     short: UBig,
     spots: Vec<u32>,
@@ -59,7 +59,7 @@ struct Counts {
     width: usize,
 }
 
-impl Counts {
+impl Universes {
     fn on(start: u32) -> Self {
         Self { short: UBig::ONE, spots: vec![start], words: vec![1], width: 1 }
     }

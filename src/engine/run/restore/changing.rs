@@ -2,11 +2,11 @@
 //!
 //! Such bytes mean something only to worlds with the same set-up, so they are never stored.
 
-use super::codec::Column;
 use crate::base::Error;
+use crate::engine::state::codec::StateColumn;
 use crate::engine::{Simulation, short_name};
 
-type NamedColumn = (&'static str, Box<dyn Column>);
+type NamedColumn = (&'static str, Box<dyn StateColumn>);
 
 pub(crate) struct ChangingState {
     written: Vec<NamedColumn>,

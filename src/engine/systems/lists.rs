@@ -2,13 +2,12 @@
 
 use bevy_ecs::prelude::*;
 
+use super::readout::Readout;
 use super::rule::{AnyRule, Rule, Signal, Upkeep};
 use crate::base::Error;
-use crate::engine::footprints::peeks::Peek;
 use crate::engine::footprints::plan::Footprints;
-use crate::engine::footprints::system::{Footprint, Origin};
-use crate::engine::report::readout::Readout;
-use crate::engine::{Stage, View};
+use crate::engine::footprints::system::Origin;
+use crate::engine::{Footprint, Peek, Stage, View};
 
 /// A system that has just run.
 #[derive(Clone, Copy)]

@@ -6,16 +6,8 @@ use bevy_ecs::world::World;
 
 use crate::base::Error;
 use crate::engine::agents::ids::NextId;
-use crate::engine::run::simulation::Progress;
+use crate::engine::run::simulation::{Blank, Progress};
 use crate::engine::{AgentId, Footprint, Simulation};
-
-/// A world before its set-up.
-pub(crate) struct Blank {
-    state: Vec<u8>,
-    /// These must stay as they are.
-    other_entities: u32,
-    fixtures: u64,
-}
 
 impl Simulation {
     /// Remembers the world before set-up, if the registered state is all that can change in it.

@@ -4,66 +4,23 @@
 //! works out from a parameter follows it. What that could not carry over is refused before round 1.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::base::{Error, listed};
-use crate::engine::footprints::peeks::Peek;
-use crate::engine::{Fields, Mode, Needs, RunSpec, Simulation, Snapshot};
+use crate::engine::run::simulation::Recipe;
+use crate::engine::{Change, Changes, Fields, Mode, Needs, Peek, RunSpec, Simulation, Snapshot};
 
 /// The most rounds with which a restore is tried out, before a change or a fork rests on it.
 pub(super) const TRIAL_ROUNDS: u64 = 8;
 
-/// Values that hold once a round has ended.
-#[derive(Clone, PartialEq)]
-pub(crate) struct Change {
-    pub after: u64,
-    pub values: Fields,
-}
-
-/// The changes of a run, in the order of their rounds.
-#[derive(Clone, Default)]
-pub(crate) struct Changes {
-    list: Arc<[Change]>,
-    /// The replicates of a sample share this.
-    are_vetted: Arc<AtomicBool>,
-}
-
-impl Changes {
-    /// Of those with the same round, the later has the last word.
-    pub fn new(mut list: Vec<Change>) -> Self {
-        list.sort_by_key(|change| change.after);
-        Self { list: list.into(), are_vetted: Arc::default() }
-    }
-
-    pub fn list(&self) -> &[Change] {
-        &self.list
-    }
-
-    /// How many hold in a round.
-    #[inline]
-    pub(in crate::engine) fn count_in(&self, round: u64) -> usize {
-        self.list.partition_point(|change| change.after < round)
-    }
-}
-
-/// What a world was built from.
-pub(crate) struct Recipe {
-    pub spec: RunSpec,
-    pub needs: Needs,
-    /// How many of its changes hold in this world.
-    pub changes_made: usize,
-}
-
 /// What a change has to leave as it is.
-struct Outline {
+struct Invariants {
     start: Snapshot,
     shape: u64,
     rules: Vec<String>,
 }
 
-impl Outline {
+impl Invariants {
     fn of(simulation: &mut Simulation) -> Result<Self, Error> {
         let (shape, rules) = (simulation.unsaved_shape(), simulation.describe_rules());
         Ok(Self { start: simulation.snapshot()?, shape, rules })
@@ -90,21 +47,10 @@ fn changes_the_start(changes: &[Change]) -> Error {
 }
 
 impl RunSpec {
-    /// The parameters once so many changes have been made.
-    pub fn params_after(&self, changes: usize) -> Fields {
-        let mut params = self.params.clone();
-        for (name, value) in self.changes.list[..changes].iter().flat_map(|change| &change.values) {
-            let groups = self.model.alternatives.iter().filter(|group| group.contains(&&**name));
-            groups.flat_map(|group| *group).for_each(|&rival| _ = params.shift_remove(rival));
-            params.insert(name.clone(), value.clone());
-        }
-        params
-    }
-
     /// Refuses changes that would not take effect in full, unless that has been ruled out.
     #[inline]
     pub(in crate::engine) fn vet_changes(&self, needs: Needs) -> Result<(), Error> {
-        if !self.changes.list.is_empty() && !self.changes.are_vetted.load(Relaxed) {
+        if !self.changes.list().is_empty() && !self.changes.are_vetted.load(Relaxed) {
             // Which replicate a thread builds first must not matter.
             let replicate = if self.mode == Mode::Run { self.replicate } else { 0 };
             Self { replicate, ..self.clone() }.vet_changes_from(0, needs)?;
@@ -121,7 +67,7 @@ impl RunSpec {
         let needs = Needs { reuse: false, ..needs }.for_changes();
         let plain = Self { changes: Changes::default(), timings_sink: None, ..self.clone() };
         let mut world = plain.build(needs)?;
-        let usual = Outline::of(&mut world)?;
+        let usual = Invariants::of(&mut world)?;
         world.refuse_state_that_would_be_lost()?;
         drop(world);
         if first == 0
@@ -130,12 +76,13 @@ impl RunSpec {
         {
             return Err(cannot_carry(&reason));
         }
-        for (place, Change { after, .. }) in self.changes.list.iter().enumerate().skip(first) {
+        for (place, Change { after, .. }) in self.changes.list().iter().enumerate().skip(first) {
             let changed = Self { params: self.params_after(place + 1), ..plain.clone() };
             let within = |error: Error| error.within(format!("the change after round {after}"));
             let mut world = changed.build(needs).map_err(|error| within(error.about("change")))?;
             world.refuse_state_that_would_be_lost()?;
-            let (outline, change) = (Outline::of(&mut world)?, &self.changes.list[place..=place]);
+            let (outline, change) =
+                (Invariants::of(&mut world)?, &self.changes.list()[place..=place]);
             if outline.rules != usual.rules {
                 return Err(changes_too_much(change, "systems or state")
                     .help("add them in any case, and have a system test the parameter"));
@@ -162,7 +109,8 @@ impl Simulation {
         }
         self.refuse_state_that_would_be_lost()?;
         let (Recipe { spec, needs, .. }, after) = (&self.recipe, self.progress.round);
-        let (mut list, mut place) = (spec.changes.list.to_vec(), spec.changes.count_in(after + 1));
+        let (mut list, mut place) =
+            (spec.changes.list().to_vec(), spec.changes.count_in(after + 1));
         let is_a_repeat =
             |last: &Change| last.after == after && last.values.keys().eq(values.keys());
         if list[..place].last().is_some_and(is_a_repeat) {
@@ -199,7 +147,7 @@ impl Simulation {
         if let Some(start) = &self.start.state
             && !new.is_at(start)?
         {
-            return Err(changes_the_start(&spec.changes.list[..changes_made]));
+            return Err(changes_the_start(&spec.changes.list()[..changes_made]));
         }
         new.start.state = self.start.state.take();
         new.recipe = Recipe { spec: spec.clone(), needs, changes_made };
@@ -211,7 +159,7 @@ impl Simulation {
 
     /// Carries the state over to the parameters of the next round.
     #[cold]
-    pub(super) fn make_changes(&mut self) -> Result<(), Error> {
+    pub(in crate::engine) fn make_changes(&mut self) -> Result<(), Error> {
         self.refuse_state_that_would_be_lost()?;
         let snapshot = self.snapshot()?;
         self.build_again_for(snapshot.round + 1)?;
@@ -225,7 +173,7 @@ impl Simulation {
 
     /// To each system's first run after a restore, everything has changed.
     #[cold]
-    pub(super) fn refuse_lost_ticks(&self) -> Result<(), Error> {
+    pub(in crate::engine) fn refuse_lost_ticks(&self) -> Result<(), Error> {
         self.systems.first_to(Peek::Changes).map_or(Ok(()), |peek| Err(cannot_carry(&peek)))
     }
 }

@@ -1,7 +1,4 @@
-//! Turns whatever goes wrong in a system into an error that names it.
-
-use std::any::Any;
-use std::panic::{self, AssertUnwindSafe};
+//! Words the errors of a system, and names the system in them.
 
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParamValidationError;
@@ -53,30 +50,9 @@ pub(super) fn explain_conflict(error: Error, has_a_loop: bool) -> Error {
     )
 }
 
-pub(super) fn conflict_with_a_loop() -> Error {
+pub(in crate::engine) fn conflict_with_a_loop() -> Error {
     Error::run("its `Each` and another of its parameters take the same thing, and one can change it").help(
         "keep one `Each`, and ask `me` for the board, places and other agents; name what is read of \
          others as in `Each<&mut Wolf, (), &Sheep>`, or make it two systems",
     )
-}
-
-/// Fails the running system from a place that cannot return an error.
-#[cold]
-pub(crate) fn fail(error: Error) -> ! {
-    panic::resume_unwind(Box::new(error))
-}
-
-/// Runs users' code, and turns a panic or an [`fail`] in it into an error.
-#[inline]
-pub(crate) fn catch_failure<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(from_panic(&*payload)))
-}
-
-fn from_panic(payload: &(dyn Any + Send)) -> Error {
-    if let Some(error) = payload.downcast_ref::<Error>() {
-        return error.clone();
-    }
-    let formatted = payload.downcast_ref::<String>().map(String::as_str);
-    let message = formatted.or(payload.downcast_ref::<&str>().copied());
-    Error::run(format!("it panicked: {}", message.unwrap_or("no message")))
 }

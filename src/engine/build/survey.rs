@@ -2,12 +2,11 @@
 
 use bevy_ecs::prelude::*;
 
-use super::edits::Edits;
-use super::shortcut::Shortcut;
-use super::tier::Tier;
+use crate::engine::basics::names::type_name;
 use crate::engine::footprints::plan::Footprints;
-use crate::engine::run::names::type_name;
-use crate::engine::{Footprint, Needs, RunSpec};
+use crate::engine::tiers::edits::Edits;
+use crate::engine::tiers::tier::TierChoice;
+use crate::engine::{Footprint, Needs, RunSpec, Shortcut, Tier};
 
 /// All that could notice a shortcut.
 pub(crate) struct Survey<'a> {
@@ -21,15 +20,9 @@ pub(crate) struct Survey<'a> {
 /// Makes a tier's shortcut, or says what rules it out. `None` if the model has no use for it.
 pub(crate) type Offer = fn(&Survey, Tier) -> Option<Result<Shortcut, String>>;
 
-/// The tier in use, and what ruled out the next faster one.
-pub(crate) struct Choice {
-    pub tier: Tier,
-    pub reason: Option<String>,
-}
-
 impl Survey<'_> {
     /// The first offer that nothing objects to.
-    pub fn choose(&self, offers: &[(Tier, Offer)]) -> (Choice, Shortcut) {
+    pub fn choose(&self, offers: &[(Tier, Offer)]) -> (TierChoice, Shortcut) {
         let mut reason = None;
         for &(tier, offer) in offers {
             reason = match offer(self, tier) {
@@ -37,11 +30,11 @@ impl Survey<'_> {
                 Some(_) if tier > self.spec.fastest_tier => {
                     Some("faster tiers are switched off".to_owned())
                 }
-                Some(Ok(shortcut)) => return (Choice { tier, reason }, shortcut),
+                Some(Ok(shortcut)) => return (TierChoice { tier, reason }, shortcut),
                 Some(Err(objection)) => Some(objection),
             };
         }
-        (Choice { tier: Tier::Entities, reason }, Shortcut::default())
+        (TierChoice { tier: Tier::Entities, reason }, Shortcut::default())
     }
 
     /// Where the model itself has put this function in the round.

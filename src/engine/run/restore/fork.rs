@@ -1,7 +1,8 @@
 //! A second simulation in the same state, and the metrics of the rounds so far.
 
-use super::changes::{Recipe, TRIAL_ROUNDS};
+use super::changes::TRIAL_ROUNDS;
 use crate::base::Error;
+use crate::engine::run::simulation::Recipe;
 use crate::engine::{KeptTable, Simulation, Values};
 
 impl Simulation {

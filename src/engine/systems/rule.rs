@@ -8,14 +8,13 @@ use bevy_ecs::change_detection::Tick;
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::{BoxedSystem, RunSystemError};
 
-use super::failure::{catch_failure, explain, explain_conflict, name_the_system};
-use super::names::short_name;
+use super::errors::{explain, explain_conflict, name_the_system};
 use crate::base::Error;
-use crate::engine::chance::stepping::without_draws;
-use crate::engine::footprints::declared::Declared;
-use crate::engine::footprints::peeks::{Peek, Peeks};
-use crate::engine::footprints::system::{Author, Footprint, Origin};
-use crate::engine::{Chance, ParameterList, Recycling};
+use crate::engine::chance::streams::without_draws;
+use crate::engine::footprints::system::{Author, Origin};
+use crate::engine::{
+    Chance, Declared, Footprint, ParameterList, Peek, Peeks, Recycling, catch_failure, short_name,
+};
 
 /// A system with the name that users know it by.
 pub(crate) struct Rule<Out = ()> {

@@ -3,11 +3,11 @@
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
-use super::failure::conflict_with_a_loop;
-use super::names::type_name;
 use crate::base::Error;
 use crate::engine::Footprint;
+use crate::engine::basics::names::type_name;
 use crate::engine::state::types::StateTypes;
+use crate::engine::systems::errors::conflict_with_a_loop;
 
 /// A loop would not hear of the moves and deaths that another, or a `Grid` in a `ParamSet`, had made.
 pub(super) fn refuse_loops_with_company<'a>(

@@ -1,23 +1,8 @@
 //! Runs rounds with other chance than the seed gives: another replicate's, or each outcome in turn.
 
-use bevy_ecs::prelude::{Resource, World};
-
-use super::enumerator::Enumerator;
-use super::watcher::Watcher;
 use crate::base::{Error, inside};
-use crate::engine::{Chance, Recording, Round, RunKey, Simulation};
-
-/// Does `work`, in which any draw fails with `error`.
-pub(crate) fn without_draws<T>(
-    world: &mut World,
-    error: fn() -> Error,
-    work: impl FnOnce(&mut World) -> T,
-) -> T {
-    let earlier = world.resource_mut::<Chance>().watcher.replace(Watcher::Ban(error));
-    let output = work(world);
-    world.resource_mut::<Chance>().watcher = earlier;
-    output
-}
+use crate::engine::chance::watcher::Watcher;
+use crate::engine::{Enumerator, Recording, RunKey, Simulation};
 
 impl Simulation {
     #[inline]
@@ -91,37 +76,5 @@ impl Simulation {
             _ => recording.has_gap = true,
         }
         output
-    }
-
-    /// Whether the same state may go differently in different rounds.
-    pub(crate) fn rules_read_the_round(&self) -> bool {
-        self.footprints.reads_round
-    }
-
-    /// Takes the rules to read the round, though none declares it.
-    pub(crate) fn assume_rules_read_the_round(&mut self) {
-        self.footprints.reads_round = true;
-    }
-
-    /// Whether the same state may have different results in different rounds.
-    pub(crate) fn results_read_the_round(&self) -> bool {
-        let round = self.world.component_id::<Round>();
-        let mut others = self.footprints.outside_the_round();
-        others.any(|system| round.is_some_and(|id| system.reads(id)) && !system.is_exclusive())
-    }
-
-    /// Whether a result field, which may be named with the dots of a list or a table, reads `R`.
-    pub(crate) fn field_reads<R: Resource>(&self, field: &str) -> bool {
-        let (resource, readouts) = (self.world.component_id::<R>(), &self.systems.results);
-        let is_part_of = |name: &str| {
-            field.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        let last_named =
-            readouts.iter().rposition(|own| own.field.as_deref().is_some_and(is_part_of));
-        let from_there =
-            readouts.iter().zip(&self.footprints.results).skip(last_named.unwrap_or(0));
-        from_there
-            .filter(|(own, _)| own.field.as_deref().is_none_or(is_part_of))
-            .any(|(_, system)| resource.is_some_and(|id| system.reads(id)))
     }
 }
