@@ -16,7 +16,7 @@ use crate::engine::{AgentId, Later};
 /// What is done for newborns once they are entities.
 pub(crate) type AfterSpawn = fn(&mut World, &[Entity]);
 
-/// A newborn that waits.
+/// A newborn that waits to be spawned.
 pub(super) struct Birth<B> {
     /// One more than its parent's id, or else 0.
     parent: u32,
@@ -35,7 +35,7 @@ trait AnyBatch: Send + Sync {
     /// Gives `count` ids from `first` on, if it has so many bundles and they are in order. Says whether it has.
     fn give_ids_in_order(&mut self, first: AgentId, count: usize) -> bool;
 
-    /// At the number of each bundle's call, puts its parent over that number.
+    /// Sets `calls[n]`, for the bundle of call `n`, to its parent in the high half and `n` in the low half.
     fn list_calls(&self, calls: &mut [u64]);
 
     fn give_ids(&mut self, id_by_call: &[AgentId]);
@@ -52,9 +52,13 @@ trait AnyBatch: Send + Sync {
 
 impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
     fn give_ids_in_order(&mut self, first: AgentId, count: usize) -> bool {
-        let can = self.bundles.len() == count && self.bundles.is_sorted_by_key(|own| own.parent);
+        let can =
+            self.bundles.len() == count && self.bundles.is_sorted_by_key(|birth| birth.parent);
         if can {
-            self.bundles.iter_mut().zip(first.0..).for_each(|(own, id)| own.bundle.0 = AgentId(id));
+            self.bundles
+                .iter_mut()
+                .zip(first.0..)
+                .for_each(|(birth, id)| birth.bundle.0 = AgentId(id));
         }
         can
     }
@@ -67,11 +71,11 @@ impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
 
     fn give_ids(&mut self, id_by_call: &[AgentId]) {
         let bundles = &mut self.bundles[..];
-        bundles.iter_mut().for_each(|own| own.bundle.0 = id_by_call[own.bundle.0.0 as usize]);
-        if bundles.is_sorted_by_key(|own| own.bundle.0) {
+        bundles.iter_mut().for_each(|birth| birth.bundle.0 = id_by_call[birth.bundle.0.0 as usize]);
+        if bundles.is_sorted_by_key(|birth| birth.bundle.0) {
             return;
         } else if bundles.len() < id_by_call.len() {
-            return bundles.sort_unstable_by_key(|own| own.bundle.0);
+            return bundles.sort_unstable_by_key(|birth| birth.bundle.0);
         }
         // It has all the new ids, so each says where its bundle goes.
         let first = id_by_call.iter().min().map_or(0, |id| id.0);
@@ -90,7 +94,7 @@ impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
 
     fn spawn(&mut self, world: &mut World) {
         if !self.bundles.is_empty() {
-            self.born.extend(world.spawn_batch(self.bundles.drain(..).map(|own| own.bundle)));
+            self.born.extend(world.spawn_batch(self.bundles.drain(..).map(|birth| birth.bundle)));
         }
     }
 
@@ -104,7 +108,7 @@ impl<B: Bundle<Effect: NoBundleEffect>> AnyBatch for Batch<B> {
     }
 
     fn hand_to(&mut self, births: &mut Turnover, earlier_calls: u32) {
-        self.bundles.iter_mut().for_each(|own| own.bundle.0.0 += earlier_calls);
+        self.bundles.iter_mut().for_each(|birth| birth.bundle.0.0 += earlier_calls);
         births.batch(self.after_spawn).bundles.append(&mut self.bundles);
     }
 }
@@ -137,7 +141,7 @@ impl Turnover {
         &mut self,
         after_spawn: AfterSpawn,
     ) -> &mut Batch<B> {
-        let known = self.types.iter().position(|&own| own == TypeId::of::<B>());
+        let known = self.types.iter().position(|&known| known == TypeId::of::<B>());
         let place = known.unwrap_or_else(|| self.add_batch::<B>(after_spawn));
         // SAFETY: it was found by its type. Asking it again would be a call in the loop of a rule.
         unsafe { &mut *std::ptr::from_mut(&mut *self.batches[place]).cast() }
@@ -154,7 +158,7 @@ impl Turnover {
         self.types.len() - 1
     }
 
-    /// Bundles of one type must all have the same `after_spawn`.
+    /// Asks for a birth. Bundles of one type must all have the same `after_spawn`.
     #[inline(always)]
     pub(crate) fn give_birth<B: Bundle<Effect: NoBundleEffect>>(
         &mut self,
@@ -162,12 +166,13 @@ impl Turnover {
         bundle: B,
         after_spawn: AfterSpawn,
     ) {
-        let (parent, call) = (parent.map_or(0, |parent| parent.0 + 1), AgentId(self.calls));
+        let parent = parent.map_or(0, |parent| parent.0 + 1);
+        let call = AgentId(self.calls);
         self.calls += 1;
         self.batch(after_spawn).bundles.push(Birth { parent, bundle: (call, bundle) });
     }
 
-    /// The same for so many that have no parent.
+    /// Asks for a birth with no parent for each bundle. Bundles of one type must have the same `after_spawn`.
     pub(crate) fn spawn_all<B: Bundle<Effect: NoBundleEffect>>(
         &mut self,
         bundles: impl ExactSizeIterator<Item = B>,
@@ -222,7 +227,8 @@ impl Turnover {
         if self.batches.iter_mut().any(|batch| batch.give_ids_in_order(first, ids.len())) {
             return;
         }
-        let (mut calls, mut id_by_call) = (vec![0; ids.len()], vec![AgentId(0); ids.len()]);
+        let mut calls = vec![0; ids.len()];
+        let mut id_by_call = vec![AgentId(0); ids.len()];
         self.batches.iter().for_each(|batch| batch.list_calls(&mut calls));
         sort_by_id(&mut calls);
         ids.zip(calls).for_each(|(id, call)| id_by_call[call as u32 as usize] = id);

@@ -165,7 +165,7 @@ mod tests {
             .into_iter()
             .flat_map(|size| [1, 64, 200, 1000].map(|rows| (size, rows)));
         for ((size, rows), backend) in
-            cases.flat_map(|case| Backend::available().map(move |own| (case, own)))
+            cases.flat_map(|case| Backend::available().map(move |backend| (case, backend)))
         {
             for (one_in, must_be_dropped) in [(1, false), (2, false), (7, true), (150, false)] {
                 let is_dead = |row: usize| (row * row / 3 + 1).is_multiple_of(one_in);

@@ -11,7 +11,7 @@ use bevy_ecs::system::SystemParam;
 use crate::base::lock;
 use crate::engine::{Chance, Peeks, Query};
 
-/// Agents to a thread's share of the work. Their items stay within its second-level cache.
+/// How many agents a thread takes at a time. Their items stay within its second-level cache.
 const SHARE: usize = 2048;
 
 /// A system parameter like `Query<D, F>`, whose loop runs on all threads.
@@ -45,14 +45,16 @@ impl<'s, D: IterQueryData, F: QueryFilter> InParallel<'_, 's, D, F> {
     where
         D::Item<'a, 's>: Send,
     {
-        let (mut agents, helpers) =
-            (self.agents.in_any_order_mut().iter_mut(), rayon::current_num_threads() - 1);
+        let mut agents = self.agents.in_any_order_mut().iter_mut();
+        let helpers = rayon::current_num_threads() - 1;
         if helpers == 0 || agents.size_hint().1 <= Some(2 * SHARE) || self.chance.is_watched() {
             return agents.for_each(rule);
         }
         // A query's loop cannot be split. So this thread runs it, hands shares out while the other
         // threads are short of work, and does the rest as they come.
-        let (rule, waiting, seen) = (&rule, &AtomicUsize::new(0), &Mutex::new(Peeks::default()));
+        let rule = &rule;
+        let waiting = &AtomicUsize::new(0);
+        let seen = &Mutex::new(Peeks::default());
         rayon::in_place_scope(|scope| {
             let mut visited = SHARE;
             while visited == SHARE {

@@ -50,7 +50,7 @@ impl<'s, D: IterQueryData, F: QueryFilter> InTurn<'_, 's, D, F> {
         shuffle(self.agents.in_any_order().iter(), draws)
     }
 
-    /// The same, to change.
+    /// Every agent, in a random order, to change.
     pub fn shuffled_mut<'a>(
         &'a mut self,
         draws: &mut Draws,

@@ -16,7 +16,7 @@ use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 use super::sort::sort_by_id;
 use crate::engine::AgentId;
 
-/// So few ids are quicker to look at for each loop than to remember an answer about.
+/// Up to this many ids, checking their order in each loop is quicker than remembering the answer.
 const FEW: usize = 32;
 
 /// While the ids span no more than so many for each agent, a bit for each id beats sorting.
@@ -29,7 +29,7 @@ pub struct Orders {
     is_dense: bool,
     archetypes: Vec<ArchetypeId>,
     generation: ArchetypeGeneration,
-    /// For this call of the system, once it is asked for. `None` if the stored order will do.
+    /// The order for this call of the system, once it is asked for. `None` if the stored order will do.
     now: OnceLock<Option<Vec<Entity>>>,
 }
 
@@ -119,7 +119,7 @@ impl<'w, 's> Lineup<'w, 's> {
         self.orders.is_dense && archetypes.next().is_none() && self.ids(first).is_sorted()
     }
 
-    /// Entities that are not agents come last.
+    /// The entities in id order. Those that are not agents come last.
     pub fn by_id(self) -> Vec<Entity> {
         let is_of_agents = |archetype: &&Archetype| archetype.contains(self.orders.agent_id);
         let (mut count, mut lowest, mut highest) = (0, u32::MAX, 0);

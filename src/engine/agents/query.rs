@@ -94,7 +94,7 @@ impl<'s, D: QueryData, F: QueryFilter> Query<'_, 's, D, F> {
         QueryIter::new(self.stored.as_readonly(), self.lineup)
     }
 
-    /// The same, to change.
+    /// The items in id order, to change.
     #[inline]
     pub fn iter_mut(&mut self) -> QueryIter<'_, 's, D, F>
     where
@@ -103,13 +103,13 @@ impl<'s, D: QueryData, F: QueryFilter> Query<'_, 's, D, F> {
         QueryIter::new(self.stored.reborrow(), self.lineup)
     }
 
-    /// The same query, only to read.
+    /// A copy of this query that only reads.
     #[inline]
     pub fn as_readonly(&self) -> Query<'_, 's, D::ReadOnly, F> {
         Query { stored: self.stored.as_readonly(), lineup: self.lineup }
     }
 
-    /// The same query, to hand to a function.
+    /// A shorter borrow of this query, to hand to a function.
     #[inline]
     pub fn reborrow(&mut self) -> Query<'_, 's, D, F> {
         Query { stored: self.stored.reborrow(), lineup: self.lineup }
@@ -121,7 +121,7 @@ impl<'s, D: QueryData, F: QueryFilter> Query<'_, 's, D, F> {
         self.stored.get(entity)
     }
 
-    /// The same, to change.
+    /// One entity's item, to change.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_, 's>, QueryEntityError> {
         self.stored.get_mut(entity)
@@ -136,7 +136,7 @@ impl<'s, D: QueryData, F: QueryFilter> Query<'_, 's, D, F> {
         self.stored.get_many(entities)
     }
 
-    /// The same, to change. The entities must differ.
+    /// The items of several entities, to change. The entities must differ.
     #[inline]
     pub fn get_many_mut<const N: usize>(
         &mut self,
@@ -157,7 +157,7 @@ impl<'s, D: QueryData, F: QueryFilter> Query<'_, 's, D, F> {
         self.stored.iter_many(entities)
     }
 
-    /// The same, to change.
+    /// The items of a list of entities, in its order, to change.
     #[inline]
     pub fn iter_many_mut<List: IntoIterator<Item: EntityEquivalent>>(
         &mut self,
@@ -172,7 +172,7 @@ impl<'s, D: QueryData, F: QueryFilter> Query<'_, 's, D, F> {
         self.stored.single()
     }
 
-    /// The same, to change.
+    /// The only item, to change.
     #[inline]
     pub fn single_mut(&mut self) -> Result<D::Item<'_, 's>, QuerySingleError>
     where
@@ -187,13 +187,13 @@ impl<'s, D: QueryData, F: QueryFilter> Query<'_, 's, D, F> {
         self.stored.contains(entity)
     }
 
-    /// How many match.
+    /// How many entities match.
     #[inline]
     pub fn count(&self) -> usize {
         self.stored.count()
     }
 
-    /// Whether none does.
+    /// Whether no entity matches.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.stored.is_empty()
@@ -201,7 +201,7 @@ impl<'s, D: QueryData, F: QueryFilter> Query<'_, 's, D, F> {
 }
 
 impl<'w, 's, D: QueryData, F: QueryFilter> Query<'w, 's, D, F> {
-    /// For work whose order cannot matter.
+    /// Bevy's query, for work whose order cannot matter.
     #[inline]
     pub(crate) fn in_any_order(&self) -> &system::Query<'w, 's, D, F> {
         &self.stored

@@ -54,7 +54,8 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> QueryIter<'w, 's, D, F> {
         mut self,
         mut compare: impl for<'a, 'b> FnMut(&L::Item<'a, 'b>, &L::Item<'a, 'b>) -> Ordering,
     ) -> vec::IntoIter<D::Item<'w, 's>> {
-        let (all, left) = (self.lineup.by_id(), self.size_hint().1.unwrap_or(0));
+        let all = self.lineup.by_id();
+        let left = self.size_hint().1.unwrap_or(0);
         let mut lens = self.query.transmute_lens::<L>();
         let keys = lens.query();
         let with_key = |&entity: &Entity| Some((keys.get_inner(entity).ok()?, entity));
@@ -66,7 +67,7 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> QueryIter<'w, 's, D, F> {
         Vec::from_iter(sorted.into_iter().filter_map(item)).into_iter()
     }
 
-    /// The same, by the order of `L` itself.
+    /// The items sorted by the order of `L` itself. Equal ones stay in id order.
     pub fn sort<L: ReadOnlyQueryData + SingleEntityQueryData>(
         self,
     ) -> vec::IntoIter<D::Item<'w, 's>>
@@ -76,7 +77,7 @@ impl<'w, 's, D: IterQueryData, F: QueryFilter> QueryIter<'w, 's, D, F> {
         self.sort_by::<L>(|one, other| one.cmp(other))
     }
 
-    /// The same, by a key of `L`.
+    /// The items sorted by a key of `L`. Equal ones stay in id order.
     pub fn sort_by_key<L: ReadOnlyQueryData + SingleEntityQueryData, K: Ord>(
         self,
         mut key: impl FnMut(&L::Item<'_, '_>) -> K,

@@ -35,14 +35,14 @@ pub(crate) struct Recycling {
     pub is_allowed: bool,
     /// The engine's own components. Their hooks heed `AlreadyLeft`.
     pub own_types: Vec<ComponentId>,
-    /// Those whose ticks a system can see, through a `Mut`.
+    /// The components whose ticks a system can see, through a `Mut`.
     pub written_types: Vec<ComponentId>,
     /// Drops what a space knows by `Entity`.
     pub after_closing_up: Option<fn(&mut World)>,
 }
 
 impl Recycling {
-    /// To be called when code that the footprints do not cover may have seen an `Entity`.
+    /// Stops rows from being closed up. Call it when code that the footprints do not cover may have seen an `Entity`.
     pub fn forbid(world: &mut World) {
         world.resource_mut::<Self>().is_allowed = false;
     }
@@ -57,7 +57,7 @@ impl Recycling {
         let own_types = &world.resource::<Self>().own_types;
         world.components().iter_registered().any(|(id, info)| {
             let is_a_resource = id == IS_RESOURCE
-                || info.required_components().iter_ids().any(|own| own == IS_RESOURCE);
+                || info.required_components().iter_ids().any(|required| required == IS_RESOURCE);
             !is_a_resource && !own_types.contains(&id) && has_a_hook(info)
         })
     }
@@ -76,9 +76,10 @@ impl Recycling {
     }
 }
 
-/// Bevy tells only by refusing a second one.
+/// Whether a component has a hook. Bevy tells that only by refusing a second one.
 fn has_a_hook(info: &ComponentInfo) -> bool {
-    let (mut hooks, hook): (_, ComponentHook) = (info.hooks().clone(), |_, _| ());
+    let mut hooks = info.hooks().clone();
+    let hook: ComponentHook = |_, _| ();
     let mut set_all = || {
         hooks.try_on_add(hook)?.try_on_insert(hook)?.try_on_discard(hook)?.try_on_remove(hook)?;
         hooks.try_on_despawn(hook).map(drop)
@@ -102,11 +103,13 @@ struct RawColumn {
 impl RawColumn {
     /// It may be written for as long as the caller has the world to itself, and no table changes.
     fn of(world: &World, table: &Table, id: ComponentId) -> Option<Self> {
-        let (info, first) =
-            (world.components().get_info(id)?, TableRow::new(0u32.try_into().ok()?));
+        let info = world.components().get_info(id)?;
+        let first = TableRow::new(0u32.try_into().ok()?);
         let ticks = [table.get_added_ticks_slice_for(id)?, table.get_changed_ticks_slice_for(id)?];
         let has_ticks = world.resource::<Recycling>().written_types.contains(&id);
-        (!table.is_empty()).then_some(())?;
+        if table.is_empty() {
+            return None;
+        }
         // SAFETY: the table has a first row.
         let values = NonNull::new(unsafe { table.get_component(id, first) }?.as_ptr().cast_mut())?;
         Some(Self {
@@ -139,7 +142,8 @@ impl RawColumn {
     unsafe fn replace(&self, row: usize, value: OwningPtr, now: Tick) {
         // SAFETY: as the caller says. The old value is dropped once it is out of the column.
         unsafe {
-            let (old, new) = (self.values.as_ptr().add(row * self.size), value.as_ptr());
+            let old = self.values.as_ptr().add(row * self.size);
+            let new = value.as_ptr();
             if let Some(drop) = self.drop {
                 std::hint::cold_path();
                 ptr::swap_nonoverlapping(old, new, self.size);
@@ -173,7 +177,8 @@ pub(super) struct SpareRows(SmallVec<[(ArchetypeId, Range<usize>); 4]>);
 impl SpareRows {
     /// Closes up each table in which that costs no more than its deaths, or than so many visits.
     pub fn close_up(world: &mut World, Toll { deaths, visited }: Toll) -> Self {
-        let (mut spare, recycling) = (Self::default(), world.resource::<Recycling>());
+        let mut spare = Self::default();
+        let recycling = world.resource::<Recycling>();
         for dead in deaths.iter().filter(|dead| recycling.is_allowed && dead.count() > 0) {
             let archetype = &world.archetypes()[dead.archetype];
             let rows = archetype.len() as usize;
@@ -182,7 +187,8 @@ impl SpareRows {
             {
                 continue;
             }
-            let (table, &backend) = (table_of(world, dead.archetype), world.resource());
+            let table = table_of(world, dead.archetype);
+            let &backend = world.resource();
             for column in archetype.iter_components().flat_map(|id| RawColumn::of(world, table, id))
             {
                 // SAFETY: this has the world, and what could have moved a row could see an entity.
@@ -203,7 +209,9 @@ impl SpareRows {
         }
         let is_outside = |&agent: &Entity| {
             let place = world.entities().get_spawned(agent);
-            place.is_ok_and(|place| self.0.iter().all(|&(own, _)| own != place.archetype_id))
+            place.is_ok_and(|place| {
+                self.0.iter().all(|&(archetype, _)| archetype != place.archetype_id)
+            })
         };
         gone.drain(..).filter(is_outside).collect()
     }
@@ -236,7 +244,8 @@ impl SpareRows {
         let table = table_of(world, *archetype);
         let columns = types.iter().map(|&id| RawColumn::of(world, table, id));
         let Some(columns) = columns.collect::<Option<SmallVec<[RawColumn; 8]>>>() else { return };
-        let (columns, count) = (&columns[..], rows.len().min(bundles.len()));
+        let columns = &columns[..];
+        let count = rows.len().min(bundles.len());
         born.extend(&table.entities()[rows.start..][..count]);
         let first = rows.start;
         rows.start += count;

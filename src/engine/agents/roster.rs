@@ -33,9 +33,10 @@ pub struct Roster<'w, 's> {
 impl Roster<'_, '_> {
     /// The agent whose [`AgentId::get`] is `id`, if there was one when the system began.
     pub fn find(&mut self, id: u64) -> Option<Entity> {
-        let ((when, entities), now) = (&mut *self.listed, Some(self.now.this_run()));
+        let (when, entities) = &mut *self.listed;
+        let now = Some(self.now.this_run());
         let is_right =
-            |agent: &&Entity| self.agents.get(**agent).is_ok_and(|(_, own)| own.get() == id);
+            |agent: &&Entity| self.agents.get(**agent).is_ok_and(|(_, found)| found.get() == id);
         if entities.get(&id).filter(is_right).is_none() && std::mem::replace(when, now) != now {
             entities.clear();
             entities.extend(self.agents.in_any_order().iter().map(|(agent, id)| (id.get(), agent)));

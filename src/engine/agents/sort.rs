@@ -1,6 +1,5 @@
 //! A radix sort of keys by the agent id in them.
 
-
 /// Sorts keys that have an id in their high half, and come in the order of their low halves.
 ///
 /// Ids lie close together, so a pass or two of counting beats comparing, whose branches are random.

@@ -10,7 +10,7 @@ pub struct Backend(pub(crate) Instructions);
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Instructions {
     Portable,
-    /// The same, but rules over masks are run a cell at a time.
+    /// The portable instructions, with rules over masks run a cell at a time.
     OneCell,
     #[cfg(target_arch = "x86_64")]
     Avx2(fearless_simd::Avx2),
@@ -84,7 +84,7 @@ impl Backend {
 pub(crate) struct Wide(#[cfg(target_arch = "x86_64")] fearless_simd::Avx2);
 
 impl Wide {
-    /// Runs `body` compiled for those, as [`on_backend`] does.
+    /// Runs `body` compiled for those instructions, as [`on_backend`] does.
     #[inline(always)]
     pub fn run<R>(self, body: impl FnOnce() -> R) -> R {
         cfg_select! {

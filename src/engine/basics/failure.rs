@@ -13,7 +13,7 @@ pub(crate) fn fail(error: Error) -> ! {
     panic::resume_unwind(Box::new(error))
 }
 
-/// Runs users' code, and turns a panic or an [`fail`] in it into an error.
+/// Runs users' code, and turns a panic or a [`fail`] in it into an error.
 #[inline]
 pub(crate) fn catch_failure<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(from_panic(&*payload)))

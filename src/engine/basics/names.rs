@@ -1,4 +1,5 @@
-//! The names that users know types and systems by. Checkpoints store them, so no crate makes them.
+//! The names that users know types and systems by. Checkpoints store them, so they are worked
+//! out here, where no update of another crate can change them.
 
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;

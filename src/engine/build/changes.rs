@@ -16,12 +16,12 @@ pub(crate) struct Change {
 #[derive(Clone, Default)]
 pub(crate) struct Changes {
     list: Arc<[Change]>,
-    /// The replicates of a sample share this.
+    /// Whether the changes are known to take effect in full. The replicates of a sample share this.
     pub(in crate::engine) are_vetted: Arc<AtomicBool>,
 }
 
 impl Changes {
-    /// Of those with the same round, the later has the last word.
+    /// Where two changes have the same round, the later one in `list` wins.
     pub fn new(mut list: Vec<Change>) -> Self {
         list.sort_by_key(|change| change.after);
         Self { list: list.into(), are_vetted: Arc::default() }
@@ -31,7 +31,7 @@ impl Changes {
         &self.list
     }
 
-    /// How many hold in a round.
+    /// How many of the changes are in effect in a round.
     #[inline]
     pub(in crate::engine) fn count_in(&self, round: u64) -> usize {
         self.list.partition_point(|change| change.after < round)

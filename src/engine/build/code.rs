@@ -25,6 +25,7 @@ impl Code {
     pub fn is_built_in(&self) -> bool {
         matches!(self, Self::BuiltIn)
     }
+
     /// A number that changes with any edit to the user's code, or `None` if there is no such code.
     pub fn fingerprint(&self) -> Option<u64> {
         match self {

@@ -51,44 +51,47 @@ impl Declaration {
         world: &mut World,
         state: &mut StateTypes,
         mut files: Vec<&'static str>,
-    ) -> Strays {
+    ) -> UnusedDeclarations {
         let all = || inventory::iter::<Self>.into_iter();
-        let is_named = |own: &&Self| world.components().get_id(own.id).is_some();
-        files.extend(all().filter(is_named).map(|own| own.file));
-        let (mut used, others): (Vec<_>, _) =
-            all().partition(|own| is_named(own) || !own.is_a_resource && files.contains(&own.file));
+        let is_named = |declared: &&Self| world.components().get_id(declared.id).is_some();
+        files.extend(all().filter(is_named).map(|declared| declared.file));
+        let (mut used, others): (Vec<_>, _) = all().partition(|declared| {
+            is_named(declared) || !declared.is_a_resource && files.contains(&declared.file)
+        });
         // A checkpoint depends on their order.
-        used.sort_by_cached_key(|own| (short_name((own.name)()), (own.name)()));
-        for own in used {
-            if !world.components().get_id(own.id).is_some_and(|id| state.knows(id)) {
-                (own.as_state)(state, world);
+        used.sort_by_cached_key(|declared| (short_name((declared.name)()), (declared.name)()));
+        for declared in used {
+            if !world.components().get_id(declared.id).is_some_and(|id| state.knows(id)) {
+                (declared.as_state)(state, world);
             }
-            own.as_kind.into_iter().for_each(|register| register(world));
+            if let Some(register) = declared.as_kind {
+                register(world);
+            }
         }
-        Strays { declarations: others, archetypes: 0 }
+        UnusedDeclarations { declarations: others, archetypes: 0 }
     }
 }
 
 /// The declared types that a model is not known to use.
-pub(crate) struct Strays {
+pub(crate) struct UnusedDeclarations {
     declarations: Vec<&'static Declaration>,
     /// How many archetypes have been looked at.
     archetypes: usize,
 }
 
-impl Strays {
+impl UnusedDeclarations {
     /// Fails if one has turned up, since it has been neither saved nor a kind.
     pub fn refuse(&mut self, world: &World) -> Result<(), Error> {
         let seen = std::mem::replace(&mut self.archetypes, world.archetypes().len());
         if seen == self.archetypes {
             return Ok(());
         }
-        let is_held = |own: &&&Declaration| {
-            let id = world.components().get_id(own.id);
+        let is_held = |declared: &&&Declaration| {
+            let id = world.components().get_id(declared.id);
             id.is_some_and(|id| world.archetypes().iter().any(|archetype| archetype.contains(id)))
         };
-        let Some(stray) = self.declarations.iter().find(is_held) else { return Ok(()) };
-        let name = short_name((stray.name)());
+        let Some(declaration) = self.declarations.iter().find(is_held) else { return Ok(()) };
+        let name = short_name((declaration.name)());
         Err(Error::run(format!(
             "only the body of a rule names `{name}`, so the model was built without it"
         ))

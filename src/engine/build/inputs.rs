@@ -14,8 +14,8 @@ impl Plan {
         self.read_as(name, path, Form::Text)
     }
 
-    /// The same for a model with a parameter `encoding`, which holds unless the path has its own. It may
-    /// be any label of the WHATWG's, such as `iso-8859-2` or `shift_jis`.
+    /// Reads a file like [`read`](Self::read), for a model with a parameter `encoding`. That holds unless
+    /// the path has its own. It may be any label of the WHATWG's, such as `iso-8859-2` or `shift_jis`.
     pub fn read_encoded(
         &self,
         name: &str,

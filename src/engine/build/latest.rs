@@ -17,7 +17,11 @@ impl Plan {
             &mut self.systems;
         match self.latest {
             Some(Latest::Rule(place)) => edit(&mut rules[place].1),
-            Some(Latest::Finish) => finish.iter_mut().for_each(|rule| edit(rule)),
+            Some(Latest::Finish) => {
+                if let Some(rule) = finish {
+                    edit(rule);
+                }
+            }
             Some(Latest::SetUp(place)) => edit(&mut setup[place]),
             Some(Latest::Rebuild) => edit(last::<Rule>(rebuild)),
             Some(Latest::Result) => edit(&mut last(results).rule),

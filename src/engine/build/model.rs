@@ -97,8 +97,8 @@ impl Part {
     }
 
     pub fn build(&self, params: &Fields, plan: &mut Plan) -> Result<(), Error> {
-        let own = params.iter().filter(|(key, _)| self.schema()["properties"].get(key).is_some());
-        (self.build)(&own.map(|(key, value)| (key.clone(), value.clone())).collect(), plan)
+        let taken = params.iter().filter(|(key, _)| self.schema()["properties"].get(key).is_some());
+        (self.build)(&taken.map(|(key, value)| (key.clone(), value.clone())).collect(), plan)
     }
 }
 
@@ -147,7 +147,7 @@ pub(crate) struct ModelEntry {
 }
 
 impl ModelEntry {
-    /// That of one parameter, or null. Unlike [`schema`](Self::schema), it builds nothing.
+    /// The schema of one parameter, or null. Unlike [`schema`](Self::schema), it builds nothing.
     pub fn schema_of_parameter(&self, name: &str) -> &Value {
         let mut parts = self.parts.iter().rev();
         parts.find_map(|part| part.schema()["properties"].get(name)).unwrap_or(&Value::Null)
@@ -155,7 +155,8 @@ impl ModelEntry {
 
     /// The JSON Schema of `[params]`, extensions' parameters included.
     pub fn schema(&self) -> Value {
-        let (mut properties, mut required) = (Fields::new(), Vec::new());
+        let mut properties = Fields::new();
+        let mut required = Vec::new();
         for schema in self.parts.iter().map(Part::schema) {
             properties.extend(schema["properties"].as_object().cloned().unwrap_or_default());
             required.extend(schema["required"].as_array().cloned().unwrap_or_default());
@@ -287,7 +288,7 @@ impl Registry {
         self.with_part(model, Part::new(edit))
     }
 
-    /// The same, with parameters as [`with_schema`](Self::with_schema) has them.
+    /// Changes a model, and adds parameters that are given as in [`with_schema`](Self::with_schema).
     #[must_use]
     #[doc(hidden)]
     pub fn extend_with_schema(

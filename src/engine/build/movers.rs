@@ -13,10 +13,10 @@ use crate::engine::{Footprint, ParameterList, Plan, Stage};
 /// How a space turns what agents propose into where they are.
 pub(crate) struct Movers {
     /// The component that holds a proposal.
-    wish: ComponentId,
+    proposal: ComponentId,
     /// The component that holds a place, and the resource through which a system can change that.
     places: [ComponentId; 2],
-    /// Those that have not been added yet, with the one that moves last.
+    /// The systems that have not been added yet. The one that moves is last.
     waiting: Vec<(Stage, Rule)>,
     resolver: Option<TypeId>,
     mover: TypeId,
@@ -25,11 +25,12 @@ pub(crate) struct Movers {
 }
 
 impl Movers {
-    /// Puts each first in its stage, unless the plan has it already. Returns their places.
+    /// Puts each waiting system first in its stage, unless the plan has it already. Returns their places.
     fn add_to(&mut self, systems: &mut Systems) -> Vec<usize> {
         let mut places = Vec::new();
         for (stage, rule) in self.waiting.drain(..) {
-            if systems.rules.iter().all(|(_, own)| own.origin.function != rule.origin.function) {
+            if systems.rules.iter().all(|(_, added)| added.origin.function != rule.origin.function)
+            {
                 let place = systems.rules.partition_point(|&(other, _)| other < stage);
                 systems.rules.insert(place, (stage, rule));
                 places.push(place);
@@ -41,15 +42,20 @@ impl Movers {
     /// Whether a system of the user's reads proposals and has the means to carry them out.
     fn may_move(&self, system: &Footprint, stage: Stage) -> bool {
         let [place, index] = self.places;
-        let may_only_propose = system.writes(self.wish) && stage < Stage::Move;
-        system.names(self.wish)
+        let may_only_propose = system.writes(self.proposal) && stage < Stage::Move;
+        system.names(self.proposal)
             && (system.writes(place) || system.is_structural && system.writes(index))
             && !may_only_propose
             && system.loops().next().is_none()
     }
 
-    /// Whether it does cannot be told, and either guess could be wrong with no sign.
-    fn refuse_a_doubt(&self, systems: &Systems, round: &[Footprint]) -> Result<(), Error> {
+    /// Refuses a system of the user's that may carry out proposals itself. Whether it does cannot be told,
+    /// and a wrong guess would give wrong results with no sign.
+    fn refuse_an_ambiguous_mover(
+        &self,
+        systems: &Systems,
+        round: &[Footprint],
+    ) -> Result<(), Error> {
         let mut all = systems.rules.iter().zip(round);
         let Some((_, system)) = all.find(|((stage, _), system)| self.may_move(system, *stage))
         else {
@@ -79,10 +85,10 @@ impl Movers {
         let mover = self.mover;
         let moves = |system: &Footprint| system.origin.function == mover;
         let is_needed = !self.is_by_hand
-            && round.iter().any(|system| system.writes(self.wish))
+            && round.iter().any(|system| system.writes(self.proposal))
             && !round.iter().any(moves);
         if is_needed {
-            self.refuse_a_doubt(systems, round)?;
+            self.refuse_an_ambiguous_mover(systems, round)?;
             for place in self.add_to(systems) {
                 round.insert(place, systems.rules[place].1.initialize(world, systems.upkeep)?);
             }
@@ -93,9 +99,14 @@ impl Movers {
         let last = round.iter().rposition(moves);
         let (before, after) =
             round.split_at(if self.is_by_hand { round.len() } else { last.unwrap_or(0) });
-        before.iter().flat_map(Footprint::loops).for_each(|own| own.allow_proposals(self.wish));
+        before
+            .iter()
+            .flat_map(Footprint::loops)
+            .for_each(|agent_loop| agent_loop.allow_proposals(self.proposal));
         let is_too_late = |system: &&Footprint| {
-            system.names(self.wish) && system.writes(self.wish) && system.loops().next().is_none()
+            system.names(self.proposal)
+                && system.writes(self.proposal)
+                && system.loops().next().is_none()
         };
         match after.iter().skip(1).find(is_too_late).filter(|_| is_needed) {
             Some(system) => Err(too_late_to_propose().within(system.title())),
@@ -110,10 +121,10 @@ pub(crate) fn too_late_to_propose() -> Error {
 }
 
 impl Plan {
-    /// Says that `mover` turns each agent's `Wish` into its `Place`, which `Index` keeps track of.
+    /// Says that `mover` turns each agent's `Proposal` into its `Place`, which `Index` keeps track of.
     #[track_caller]
     pub(crate) fn moves_with<
-        Wish: Component,
+        Proposal: Component,
         Place: Component,
         Index: Resource,
         M: ParameterList,
@@ -121,11 +132,12 @@ impl Plan {
         &mut self,
         mover: impl IntoSystem<(), (), M>,
     ) -> &mut Self {
-        let (rule, world) = (self.rule(mover), &mut self.world);
-        let wish = world.register_component::<Wish>();
-        self.movers.retain(|movers| movers.wish != wish);
+        let rule = self.rule(mover);
+        let world = &mut self.world;
+        let proposal = world.register_component::<Proposal>();
+        self.movers.retain(|movers| movers.proposal != proposal);
         self.movers.push(Movers {
-            wish,
+            proposal,
             places: [world.register_component::<Place>(), world.register_component::<Index>()],
             resolver: None,
             mover: rule.origin.function,

@@ -48,14 +48,14 @@ pub struct Plan {
     pub(crate) shared_axes: SharedAxes,
     pub(crate) offers: Vec<(Tier, Offer)>,
     pub(crate) watches: Vec<Watch>,
-    /// Each looks over the systems of a round, and may refuse them.
+    /// Checks that look over the systems of a round, and may refuse them.
     pub(crate) reviews: Vec<Review>,
     pub(crate) movers: Vec<Movers>,
     /// How often [`spawn`](Self::spawn) has been called.
     pub(crate) populations: usize,
     /// The resources through which a system can find entities by where they are.
     pub(crate) indexes: Vec<ComponentId>,
-    /// Each may have a note on a run that has ended, which is told whether it is one of many.
+    /// What may leave a note on a run that has ended.
     pub(crate) remarks: Vec<Remark>,
     pub(crate) tallies: Vec<TallyEntry>,
     pub(crate) game: GameInfo,
@@ -92,6 +92,7 @@ pub(super) enum Latest {
     View(usize),
 }
 
+/// Gives a note on a run that has ended, if there is one. It is told whether the run is one of many.
 pub(crate) type Remark = fn(&World, bool) -> Option<String>;
 
 type Review = fn(&World, &[Footprint]) -> Result<(), Error>;
@@ -151,7 +152,8 @@ impl Plan {
     pub(crate) fn begin_extensions(&mut self) {
         let types = self.world.components().iter_registered();
         self.game.solver = None;
-        (self.author, self.latest) = (Author::Extension, None);
+        self.author = Author::Extension;
+        self.latest = None;
         self.edits.model_types = Some(types.map(|(id, _)| id).collect());
     }
 
@@ -175,10 +177,11 @@ impl Plan {
     }
 
     fn alter_type<T: Component>(&mut self) {
-        let id = self.world.component_id::<T>();
-        self.edits
-            .changed_types
-            .extend(self.edits.model_types.iter().flatten().find(|&&own| Some(own) == id));
+        if let Some(id) = self.world.component_id::<T>()
+            && self.edits.model_types.as_ref().is_some_and(|types| types.contains(&id))
+        {
+            self.edits.changed_types.push(id);
+        }
     }
 
     fn find(&mut self, name: &str) -> Option<usize> {
@@ -260,7 +263,7 @@ impl Plan {
         self.attach_to::<AgentId, C>()
     }
 
-    /// The same for those that have an `Owner`.
+    /// Gives every entity with an `Owner` a default `C` when it is spawned.
     pub(crate) fn attach_to<Owner: Component, C: Component + Default>(&mut self) -> &mut Self {
         if let Err(error) = self.world.try_register_required_components::<Owner, C>() {
             let name = short_name(std::any::type_name::<C>());
@@ -280,7 +283,7 @@ impl Plan {
         self
     }
 
-    /// The same, before any other.
+    /// Adds a set-up system that runs before any other.
     #[track_caller]
     pub(crate) fn setup_first<M: ParameterList>(
         &mut self,
@@ -302,11 +305,9 @@ impl Plan {
     ) -> &mut Self {
         if self.systems.setup.last().is_none_or(|last| !last.origin.is(finish)) {
             self.setup(finish).stateless();
-            self.systems
-                .setup
-                .last_mut()
-                .into_iter()
-                .for_each(|rule| rule.origin.is_bookkeeping = true);
+            if let Some(rule) = self.systems.setup.last_mut() {
+                rule.origin.is_bookkeeping = true;
+            }
         }
         let name = short_name(std::any::type_name_of_val(&source));
         let mut origin = Origin::of(&source, self.author);

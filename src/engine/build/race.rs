@@ -52,20 +52,25 @@ impl Plan {
         starts: Vec<S>,
         turn: impl Fn(&mut S, &mut Draws) -> TurnEnd + Clone + Send + Sync + 'static,
     ) -> &mut Self {
-        let (seats, players, play) = (starts.len(), starts.clone(), turn.clone());
+        let seats = starts.len();
+        let players = starts.clone();
+        let play = turn.clone();
         if seats == 0 {
             self.mistake.get_or_insert(Error::run("a race needs one seat or more"));
         }
-        let spawn =
-            move |mut agents: Agents| players.iter().for_each(|own| agents.spawn(own.clone()));
+        let spawn = move |mut agents: Agents| {
+            for start in &players {
+                agents.spawn(start.clone());
+            }
+        };
         let take_turn = move |mut all: Query<&mut S>,
                               mut race: ResMut<Race>,
                               chance: Res<Chance>| {
             if all.iter().count() != seats {
                 return Err(Error::run("only the seats of a race can have its component").into());
             }
-            let own = all.iter_mut().nth(race.seat);
-            match own.map(|mut own| play(&mut own, &mut chance.shared("turn"))) {
+            let player = all.iter_mut().nth(race.seat);
+            match player.map(|mut player| play(&mut player, &mut chance.shared("turn"))) {
                 Some(TurnEnd::Wins) => race.has_won = true,
                 Some(TurnEnd::GoesAgain) => {}
                 _ => race.seat = (race.seat + 1) % seats,
@@ -79,7 +84,7 @@ impl Plan {
         self.winner(seats, |race: Res<Race>| race.has_won.then_some(race.seat + 1)).takes_turns();
         self.game.is_a_race = true;
         self.solver(move |limits| {
-            let chain = Chain::of(&starts, |own, draws| (turn(own, draws), None), limits)?;
+            let chain = Chain::of(&starts, |player, draws| (turn(player, draws), None), limits)?;
             chain.map_or(Ok(None), |chain| chain.odds(None, limits))
         })
     }

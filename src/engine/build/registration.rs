@@ -53,7 +53,8 @@ impl Plan {
         &mut self,
         register: impl FnOnce(&mut Self) -> &mut Self,
     ) -> &mut Self {
-        let (types, rebuilds) = (self.state.count(), self.systems.rebuild.len());
+        let types = self.state.count();
+        let rebuilds = self.systems.rebuild.len();
         register(self);
         self.state.mark_as_bookkeeping(types);
         self.systems.rebuild[rebuilds..]

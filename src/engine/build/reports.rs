@@ -123,7 +123,7 @@ impl Plan {
         self
     }
 
-    /// The same, above the result fields, for what the user has asked to know.
+    /// Adds views like [`show`](Self::show), but above the result fields, for what the user has asked to know.
     #[track_caller]
     pub fn show_first<M: ParameterList>(
         &mut self,

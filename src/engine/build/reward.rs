@@ -9,7 +9,7 @@ use crate::engine::systems::lists::Systems;
 use crate::engine::{Mode, Plan, Reward, TallyShape};
 
 /// The fields that a sample, exact mode or a sweep's row has beside the reward.
-const OWN_FIELDS: [&str; 14] = [
+const RESERVED_FIELDS: [&str; 14] = [
     "distribution",
     "finished",
     "long_run",
@@ -49,10 +49,11 @@ pub(in crate::engine) fn name_is_taken(name: &str) -> Error {
         .help("give `plan.maximise` or `plan.minimise` a new name, which is then the reward's")
 }
 
-/// Takes that back unless a system adds to it, since the aim then names something else.
-pub(in crate::engine) fn settle_the_reward(
+/// Removes the reward again if no system adds to it, since the aim then names something else.
+pub(in crate::engine) fn keep_or_drop_the_reward(
     world: &mut World,
-    (systems, footprints): (&mut Systems, &mut Footprints),
+    systems: &mut Systems,
+    footprints: &mut Footprints,
     tallies: &mut Vec<TallyEntry>,
 ) -> Result<(), Error> {
     let reward = world.component_id::<Reward>();
@@ -60,13 +61,13 @@ pub(in crate::engine) fn settle_the_reward(
         .all()
         .any(|system| reward.is_some_and(|id| system.written_types().contains(&id)));
     if is_written {
-        let Some((last, others)) = tallies.split_last().filter(|(own, _)| own.shape.is_a_reward)
+        let Some((last, others)) = tallies.split_last().filter(|(last, _)| last.shape.is_a_reward)
         else {
             return Err(Error::run("a system takes the `Reward`, which has no name")
                 .help("name it with `plan.maximise` or `plan.minimise`"));
         };
         let name = last.shape.name.as_str();
-        if OWN_FIELDS.contains(&name) || others.iter().any(|other| other.shape.name == name) {
+        if RESERVED_FIELDS.contains(&name) || others.iter().any(|other| other.shape.name == name) {
             return Err(name_is_taken(name));
         }
     } else if tallies.pop_if(|last| last.shape.is_a_reward).is_some() {

@@ -11,7 +11,7 @@ use crate::input::Inputs;
 #[derive(Clone)]
 pub(crate) struct RunSpec {
     pub model: Arc<ModelEntry>,
-    /// Those of set-up, and of each round until a change.
+    /// The parameters of set-up, and of each round until a change.
     pub params: Fields,
     pub changes: Changes,
     pub inputs: Inputs,
@@ -53,7 +53,9 @@ impl RunSpec {
         for (name, value) in self.changes.list()[..changes].iter().flat_map(|change| &change.values)
         {
             let groups = self.model.alternatives.iter().filter(|group| group.contains(&&**name));
-            groups.flat_map(|group| *group).for_each(|&rival| _ = params.shift_remove(rival));
+            for &rival in groups.flat_map(|group| *group) {
+                params.shift_remove(rival);
+            }
             params.insert(name.clone(), value.clone());
         }
         params

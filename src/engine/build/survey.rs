@@ -54,8 +54,8 @@ impl Survey<'_> {
     /// How extensions could upset a shortcut that relies on the model's own rules alone changing its
     /// types, and that marks no change. They may change the resource `Adjustable` in the plan.
     pub fn interference<Adjustable: Resource>(&self) -> Option<String> {
-        let (name, adjustable) =
-            (|id| type_name(self.world, id), self.world.component_id::<Adjustable>());
+        let name = |id| type_name(self.world, id);
+        let adjustable = self.world.component_id::<Adjustable>();
         let changed = self.edits.changed_types.iter().find(|&&id| Some(id) != adjustable);
         let edit = self
             .edits
@@ -65,12 +65,15 @@ impl Survey<'_> {
         let mut added = self.systems.all().filter(|system| system.origin.is_added());
         edit.or_else(|| {
             added.find_map(|system| {
-                let mut own = self.edits.model_types.iter().flatten().copied();
-                let problem = match () {
-                    _ if system.is_exclusive() => "takes the whole world".to_owned(),
-                    _ if system.is_structural => "can spawn, despawn or insert".to_owned(),
-                    _ if system.has_change_filter() => "has a change filter".to_owned(),
-                    _ => format!("writes `{}`", name(own.find(|&id| system.writes(id))?)),
+                let mut model_types = self.edits.model_types.iter().flatten().copied();
+                let problem = if system.is_exclusive() {
+                    "takes the whole world".to_owned()
+                } else if system.is_structural {
+                    "can spawn, despawn or insert".to_owned()
+                } else if system.has_change_filter() {
+                    "has a change filter".to_owned()
+                } else {
+                    format!("writes `{}`", name(model_types.find(|&id| system.writes(id))?))
                 };
                 Some(format!("{} {problem}", system.subject()))
             })

@@ -24,7 +24,7 @@ pub(crate) struct Choice {
     /// A hash of the seat, the position and the options, with their types.
     pub as_shown: u64,
     pub option_hashes: SmallVec<[u32; 8]>,
-    /// If they were asked for.
+    /// The position and the options as JSON, if that was asked for.
     pub words: Option<Box<Words>>,
 }
 
@@ -47,7 +47,8 @@ impl postcard::ser_flavors::Flavor for Hashing {
     #[inline(always)]
     fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
         if self.word >> 56 != 0 {
-            (self.hash, self.word) = (absorb(self.hash, self.word), 1);
+            self.hash = absorb(self.hash, self.word);
+            self.word = 1;
         }
         self.word = self.word << 8 | u64::from(byte);
         Ok(())
@@ -59,7 +60,7 @@ impl postcard::ser_flavors::Flavor for Hashing {
     }
 }
 
-/// Of a value and its type.
+/// A hash of a value and its type.
 #[inline]
 fn hash_of<T: Serialize + 'static>(value: &T) -> u64 {
     let hash = foldhash::fast::FixedState::default().hash_one(TypeId::of::<T>());
@@ -73,14 +74,16 @@ fn json_of(value: &impl Serialize) -> Value {
 
 impl Choice {
     fn new<P: Serialize + 'static, O: Serialize + 'static>(
-        (seat, position, options): (usize, &P, &[O]),
+        seat: usize,
+        position: &P,
+        options: &[O],
         in_words: bool,
     ) -> Self {
-        let (mut as_shown, mut option_hashes) =
-            (absorb(hash_of(position), seat as u64), SmallVec::with_capacity(options.len()));
-        for own in options.iter().map(hash_of) {
-            as_shown = absorb(as_shown, own);
-            option_hashes.push(own as u32);
+        let mut as_shown = absorb(hash_of(position), seat as u64);
+        let mut option_hashes = SmallVec::with_capacity(options.len());
+        for hash in options.iter().map(hash_of) {
+            as_shown = absorb(as_shown, hash);
+            option_hashes.push(hash as u32);
         }
         let words = || (json_of(position), options.iter().map(json_of).collect()).into();
         Self { seat, as_shown, option_hashes, words: in_words.then(words) }
@@ -145,7 +148,8 @@ impl Players {
 }
 
 fn ask_policy<P: 'static, O: 'static>(
-    (name, answers): (&str, &[AnyAnswer]),
+    name: &str,
+    answers: &[AnyAnswer],
     position: &P,
     options: &[O],
 ) -> usize {
@@ -190,20 +194,22 @@ impl Draws<'_> {
         position: &P,
         options: &'o [O],
     ) -> Option<&'o O> {
-        let (players, asked) = (self.players?, (seat, position, options));
+        let players = self.players?;
         players.check_seat(seat);
         // A choice takes one draw whoever makes it, so that every policy gets the same dice.
         let mut draws = self.split_off_one();
         if options.len() < 2 {
             return options.first();
         }
-        if let Some(place) = self.try_option(seat, |words| Choice::new(asked, words)) {
+        if let Some(place) =
+            self.try_option(seat, |words| Choice::new(seat, position, options, words))
+        {
             return options.get(place);
         }
         let place = match players.of(seat) {
             Player::Random => draws.below(options.len()),
-            Player::Best => players.best_in(&Choice::new(asked, false)),
-            Player::Named(name, answers) => ask_policy((name, answers), position, options),
+            Player::Best => players.best_in(&Choice::new(seat, position, options, false)),
+            Player::Named(name, answers) => ask_policy(name, answers, position, options),
         };
         options.get(place)
     }

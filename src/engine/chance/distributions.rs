@@ -175,7 +175,8 @@ impl Draws<'_> {
         } else if probability == 0.0 || probability == 1.0 {
             return trials * probability as u32;
         }
-        let (all, odds) = (f64::from(trials), probability / (1.0 - probability));
+        let all = f64::from(trials);
+        let odds = probability / (1.0 - probability);
         let mode = ((all + 1.0) * probability).floor().min(all);
         let ways = log_factorial(all) - log_factorial(mode) - log_factorial(all - mode);
         let power = mode * libm::log(probability) + (all - mode) * libm::log1p(-probability);

@@ -20,13 +20,13 @@ impl<'a> PlacedDraws<'a> {
         Self { key, watcher }
     }
 
-    /// Exact mode cannot follow these.
+    /// Random bits for a place. Exact mode cannot follow them.
     #[inline]
     pub fn bits(self, place: u64) -> u64 {
         absorb(self.key, place)
     }
 
-    /// Draws that are independent of those bits.
+    /// A place's draws, which are independent of its [`bits`](Self::bits).
     #[inline]
     pub fn at(self, place: u64) -> Draws<'a> {
         Draws { watcher: self.watcher, ..Draws::resumed(absorb(!self.key, place), 0) }
@@ -72,7 +72,7 @@ pub struct Draws<'a> {
     index: u64,
     stream: Stream,
     watcher: Option<&'a Watcher>,
-    /// Only the engine's own draws have none.
+    /// Who answers choices. Only the engine's own draws have nobody.
     pub(super) players: Option<&'a Players>,
 }
 

@@ -27,7 +27,7 @@ const MOST_KEPT: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 struct Draw {
-    /// A choice has its place among the choices.
+    /// The draw's key, or for a choice its place among the choices.
     key: u64,
     is_a_choice: bool,
     /// A hash of the question.
@@ -36,7 +36,7 @@ struct Draw {
     first_outcome: Option<usize>,
     count: u64,
     taken: u64,
-    /// These are of the outcome that is taken.
+    /// The answer and the probability of the outcome that is taken.
     answer: u64,
     probability: f64,
 }
@@ -44,10 +44,12 @@ struct Draw {
 impl Draw {
     #[inline]
     fn take(&mut self, outcome: u64, outcomes: &[(u64, Likelihood)]) {
-        (self.taken, self.answer) = (outcome, outcome);
+        self.taken = outcome;
+        self.answer = outcome;
         if let Some(first) = self.first_outcome {
             let (answer, likelihood) = outcomes[first + outcome as usize];
-            (self.answer, self.probability) = (answer, likelihood.probability.get());
+            self.answer = answer;
+            self.probability = likelihood.probability.get();
         }
     }
 
@@ -68,9 +70,9 @@ pub(crate) enum Kept {
 
 /// One thing that happened in a round.
 pub(crate) enum Event<'a> {
-    /// With the probability of its outcome.
+    /// A draw, with the probability of its outcome.
     Draw(f64),
-    /// `is_new` says that no earlier outcome of the round has got to it.
+    /// A choice. `is_new` says that no earlier outcome of the round has got to it.
     Choice { choice: &'a mut Choice, option: usize, is_new: bool },
 }
 
@@ -78,7 +80,7 @@ pub(crate) enum Event<'a> {
 #[derive(Default)]
 struct Added {
     draws: Vec<Draw>,
-    /// Those of the earlier draws too.
+    /// All the choices, including those that were known when the round began.
     choices: Vec<Choice>,
     /// The outcomes of questions that have been asked, and where those of each fingerprint are.
     outcomes: Vec<(u64, Likelihood)>,
@@ -89,7 +91,7 @@ struct Added {
 
 #[derive(Default)]
 pub(crate) struct Enumerator {
-    /// Those that were known when the round began. A round reads them with no lock.
+    /// The draws that were known when the round began. A round reads them with no lock.
     draws: Vec<Draw>,
     added: Mutex<Added>,
     /// The place of the draw that is likely to be asked for next.
@@ -112,7 +114,8 @@ impl Added {
             _ => self.known.get(&asked).cloned().or_else(|| Some(self.learn(question, asked))),
         };
         let count = outcomes.as_ref().map_or(question.answers(), |all| all.len() as u64);
-        let (first_outcome, probability) = (outcomes.map(|all| all.start), 1.0 / count as f64);
+        let first_outcome = outcomes.map(|all| all.start);
+        let probability = 1.0 / count as f64;
         let mut draw = Draw {
             key,
             is_a_choice: false,
@@ -143,8 +146,9 @@ impl Added {
         self.known.clear();
         for draw in draws {
             let Some(first) = &mut draw.first_outcome else { continue };
-            let own = &all[std::mem::replace(first, self.outcomes.len())..][..draw.count as usize];
-            self.outcomes.extend_from_slice(own);
+            let outcomes =
+                &all[std::mem::replace(first, self.outcomes.len())..][..draw.count as usize];
+            self.outcomes.extend_from_slice(outcomes);
         }
         self.kept = self.outcomes.len();
     }
@@ -153,7 +157,8 @@ impl Added {
 impl Enumerator {
     #[inline(always)]
     pub(super) fn answer(&self, key: u64, question: Question<&[f64]>) -> u64 {
-        let (next, asked) = (self.next.load(Relaxed), question.fingerprint());
+        let next = self.next.load(Relaxed);
+        let asked = question.fingerprint();
         match self.draws.get(next) {
             Some(draw) if (draw.key, draw.asked, draw.is_a_choice) == (key, asked, false) => {
                 self.next.store(next + 1, Relaxed);
@@ -192,7 +197,8 @@ impl Enumerator {
     /// Choices are known by their order, so they must be made on one thread.
     #[inline]
     pub(super) fn try_option(&self, seat: usize, ask: impl Fn(bool) -> Choice) -> Option<usize> {
-        let kept = self.tries_options.filter(|_| self.replier.is_none_or(|own| own == seat))?;
+        let kept =
+            self.tries_options.filter(|_| self.replier.is_none_or(|replier| replier == seat))?;
         let key = self.choices_made.load(Relaxed);
         self.choices_made.store(key + 1, Relaxed);
         if let Some(place) =
@@ -201,7 +207,8 @@ impl Enumerator {
             self.next.store(place + 1, Relaxed);
             return Some(self.draws[place].taken as usize);
         }
-        let (choice, mut added) = (ask(matches!(kept, Kept::Words)), lock(&self.added));
+        let choice = ask(matches!(kept, Kept::Words));
+        let mut added = lock(&self.added);
         added.draws.push(Draw {
             key: key as u64,
             is_a_choice: true,
@@ -230,7 +237,8 @@ impl Enumerator {
         self.take_in_new_draws();
         let mut choices = inside(&mut self.added).choices.iter_mut();
         self.draws.iter().enumerate().map(move |(place, draw)| {
-            let (option, is_new) = (draw.taken as usize, place >= old_draws);
+            let option = draw.taken as usize;
+            let is_new = place >= old_draws;
             match draw.is_a_choice.then(|| choices.next()).flatten() {
                 Some(choice) => Event::Choice { choice, option, is_new },
                 None => Event::Draw(draw.probability),
@@ -273,7 +281,8 @@ impl Enumerator {
         if added.outcomes.len() > MOST_KEPT + 2 * added.kept {
             added.forget(&mut self.draws);
         }
-        (*self.next.get_mut(), *self.choices_made.get_mut()) = (0, 0);
+        *self.next.get_mut() = 0;
+        *self.choices_made.get_mut() = 0;
         !self.draws.is_empty()
     }
 }

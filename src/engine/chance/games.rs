@@ -10,7 +10,8 @@ const MOST_POOLED: u32 = 100;
 
 /// Each sum of `count` dice with these faces, from the lowest, with the ways in which it falls.
 fn sums_of_faces(count: u32, faces: &[i32]) -> Result<Vec<(i64, f64)>, Error> {
-    let (mut sums, mut work) = (BTreeMap::from([(0, 1.0)]), 0);
+    let mut sums = BTreeMap::from([(0, 1.0)]);
+    let mut work = 0;
     let all = (faces.len() as u64).checked_pow(count);
     for _ in 0..count {
         work += sums.len() * faces.len();

@@ -53,7 +53,8 @@ impl Stream {
 
     /// What an owner's number goes up by, for another stream of the same name.
     pub const AFRESH: u64 = 4 << 32;
-    /// Inlined, it hashes a literal name when the rule is compiled.
+
+    /// This is inlined, so that a literal name is hashed when the rule is compiled.
     #[inline(always)]
     pub fn new(name: &str, owner: u64) -> Self {
         Self { name: xxhash_rust::xxh3::xxh3_64(name.as_bytes()), owner }

@@ -34,7 +34,7 @@ impl<'a> LoopDraws<'a> {
         self.watcher.is_some()
     }
 
-    /// The same if nobody watches, and then the compiler knows so.
+    /// These draws with no watcher, for a caller that knows there is none. The compiler then knows it too.
     #[inline(always)]
     pub fn unwatched(self) -> Self {
         Self { watcher: None, ..self }
@@ -53,14 +53,15 @@ impl Chance {
         loop {
             let stream = Stream { name: system, owner: Stream::LOOP + *earlier * Stream::AFRESH };
             if !self.starts.has_loop(stream) {
-                let (key, watcher) = (stream.key(self.round_key), self.watcher.as_ref());
+                let key = stream.key(self.round_key);
+                let watcher = self.watcher.as_ref();
                 return LoopDraws { stream, key, watcher, players: &self.players };
             }
             *earlier += 1;
         }
     }
 
-    /// To be called after a loop that has drawn.
+    /// Notes that a loop's stream has been started. Call it after a loop that has drawn.
     pub(crate) fn end_loop(&self, draws: LoopDraws) {
         self.starts.note(draws.stream);
     }

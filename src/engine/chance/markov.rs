@@ -60,18 +60,21 @@ pub(crate) fn expected_visits<Edges: Iterator<Item = (u32, DoubleDouble)>>(
     rounds: u64,
     limits: Limits,
 ) -> Visits {
-    let (mut visits, mut stepper) = (vec![DoubleDouble::ZERO; states], Stepper::default());
+    let mut visits = vec![DoubleDouble::ZERO; states];
+    let mut stepper = Stepper::default();
     let mut play = |now: &mut Distribution, visits: &mut [DoubleDouble], times: u64| {
         let times = DoubleDouble::from(times as f64);
         now.iter().for_each(|&(state, weight)| visits[state as usize] += weight * times);
         *now = stepper.step(now, states, &edges);
         now.retain(|(_, weight)| weight.get() >= DoubleDouble::NEGLIGIBLE);
     };
-    let (mut saved, mut saved_states, mut saved_in) =
-        (vec![DoubleDouble::ZERO; states], Vec::new(), 0);
+    let mut saved = vec![DoubleDouble::ZERO; states];
+    let mut saved_states = Vec::new();
+    let mut saved_in = 0;
     for round in (0..rounds).take_while(|_| !limits.is_interrupted()) {
         play(&mut now, &mut visits, 1);
-        let (period, left) = (round - saved_in, rounds - round - 1);
+        let period = round - saved_in;
+        let left = rounds - round - 1;
         // A state that the chain is leaving never repeats, but ceases to matter beside its visits.
         let has_repeated = |&(state, weight): &(u32, DoubleDouble)| {
             let scale = weight.get() + visits[state as usize].get() / rounds as f64;

@@ -18,7 +18,7 @@ pub(crate) type ByField = Vec<(String, Vec<(Value, DoubleDouble)>)>;
 pub(crate) struct Odds {
     /// The probability of finishing in each round, from round 1 to the last one followed.
     pub by_round: Vec<DoubleDouble>,
-    /// Over the finished runs.
+    /// The probabilities of the result fields' values, over the finished runs.
     pub by_field: ByField,
     /// The probability of still being able to finish when the last round ended.
     pub running: DoubleDouble,
@@ -28,7 +28,7 @@ pub(crate) struct Odds {
     pub universes: Option<Vec<UBig>>,
     /// The expected count in each bin of each tally.
     pub tallies: Vec<Vec<DoubleDouble>>,
-    /// For a model with no end, the same over the cycle that it settles into, if it was seen to.
+    /// For a model with no end, the expected counts over the cycle that it settles into, if it was seen to.
     pub tallies_in_cycle: Option<Vec<Vec<DoubleDouble>>>,
 }
 
@@ -95,7 +95,7 @@ pub(crate) struct GameInfo {
     /// If exact mode is to count universes too: the most rounds that a game with no loop can take.
     pub longest_game: Option<u64>,
     pub solver: Option<Solver>,
-    /// Whether that is the solver of [`Plan::race`](crate::Plan::race).
+    /// Whether `solver` is that of [`Plan::race`](crate::Plan::race).
     pub is_a_race: bool,
     pub policies: Policies,
     /// What best play is after, if not a win.

@@ -16,7 +16,7 @@ pub(crate) struct Likelihood {
 }
 
 impl Likelihood {
-    /// That of either of two outcomes.
+    /// The likelihood of either of two outcomes.
     pub fn or(self, other: Self) -> Self {
         let ways = if self.ways > 0 && other.ways > 0 { self.ways + other.ways } else { 0 };
         Self { probability: self.probability + other.probability, ways }

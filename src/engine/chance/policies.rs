@@ -44,9 +44,9 @@ impl Policy {
     pub fn in_a_search(policy: Option<&Self>) -> Self {
         match policy {
             Some(all @ Self::BySeat(names)) if all.replier().is_some() => {
-                let own =
+                let in_search =
                     |name: &String| if name == BEST_REPLY { RANDOM.into() } else { name.clone() };
-                Self::BySeat(names.iter().map(own).collect())
+                Self::BySeat(names.iter().map(in_search).collect())
             }
             _ => Self::ForAll(RANDOM.to_owned()),
         }
@@ -107,8 +107,8 @@ impl Policies {
         notes: &Notes,
     ) -> Result<Players, Error> {
         let player = |name: &String| {
-            let own = self.0.iter().filter(|(known, _)| known == name);
-            match (name.as_str(), Vec::from_iter(own.map(|(_, answer)| answer.clone()))) {
+            let registered = self.0.iter().filter(|(known, _)| known == name);
+            match (name.as_str(), Vec::from_iter(registered.map(|(_, answer)| answer.clone()))) {
                 (RANDOM, _) => Ok(Player::Random),
                 (BEST | BEST_REPLY, _) => Ok(Player::Best),
                 (_, answers) if !answers.is_empty() => Ok(Player::Named(name.clone(), answers)),

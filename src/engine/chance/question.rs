@@ -4,7 +4,7 @@
 #[derive(Clone, Copy)]
 pub(super) enum Question<Weights> {
     Below(u64),
-    /// Two draws like that, as the digits of one number.
+    /// Two draws like `Below`, as the digits of one number.
     TwoBelow(u32, u32),
     Flip(f64),
     Dice {

@@ -5,7 +5,7 @@ use super::hash::{RunKey, Stream};
 use super::question::Question;
 use crate::engine::{Backend, on_backend};
 
-/// Past these, a round has too many outcomes to be worth remembering.
+/// With more draws or answers than these, a round has too many outcomes to be worth remembering.
 const MOST_DRAWS: usize = 64;
 const MOST_ANSWERS: u64 = 4096;
 
@@ -48,7 +48,7 @@ impl RecordedDraw {
         self.stream.key(run.of_round(round))
     }
 
-    /// The same for some rounds from `first` on, hashed side by side.
+    /// Its stream's keys in some rounds from `first` on, hashed side by side.
     #[inline]
     pub fn keys<const ROUNDS: usize>(
         &self,

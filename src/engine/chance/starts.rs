@@ -16,7 +16,7 @@ use crate::base::lock;
 /// Streams past this many are noted in a hash set, as are owners who have no byte.
 const MOST_STREAMS: usize = 64;
 
-/// Agents to a page of bytes, which is allocated when it is first used.
+/// How many agents share a page of bytes, which is allocated when it is first used.
 const PAGE: usize = 4096;
 
 /// Past this stamp, the next round forgets everything. The higher ones are left for its reports.
@@ -33,14 +33,14 @@ struct Stamps {
 
 pub(crate) struct Starts {
     streams: [OnceLock<Stamps>; MOST_STREAMS],
-    /// Each with its stamp.
+    /// The starts that have no byte, each with its stamp.
     others: Mutex<HashSet<(Stream, u8)>>,
     /// How many pages it takes to hold every id so far.
     pages: usize,
     /// The round that was last begun, and its stamp.
     round: u64,
     round_stamp: u8,
-    /// The same stamp, or else that of the report which is being read.
+    /// The round's stamp, or else that of the report which is being read.
     stamp: u8,
 }
 
@@ -86,7 +86,7 @@ impl Starts {
         }
     }
 
-    /// A report may repeat another report's draws, but not those of the round that it follows.
+    /// Starts a report. It may repeat another report's draws, but not those of the round that it follows.
     pub fn begin_report(&mut self, round: u64) {
         if round != self.round || self.stamp == u8::MAX {
             self.begin_round(round);
@@ -150,7 +150,8 @@ mod tests {
 
     #[test]
     fn stamps_agree_with_a_plain_set_over_many_rounds_streams_and_owners() {
-        let (mut starts, mut seed) = (Starts::new(), 1u64);
+        let mut starts = Starts::new();
+        let mut seed = 1u64;
         let mut below = |count: u64| {
             seed = super::super::hash::absorb(seed, 0);
             seed % count

@@ -13,7 +13,7 @@ pub(crate) struct Loop {
     /// What it hands to a rule to write: of the agent's own components, and of others'.
     pub written: [Vec<ComponentId>; 2],
     /// The components in which it may leave a proposal, since a system after it carries that out.
-    wishes: Mutex<Vec<ComponentId>>,
+    proposals: Mutex<Vec<ComponentId>>,
 }
 
 impl Loop {
@@ -22,14 +22,14 @@ impl Loop {
 
     pub fn new(system: &str, written: [Vec<ComponentId>; 2]) -> Self {
         let stream = xxhash_rust::xxh3::xxh3_64(system.as_bytes());
-        Self { stream, written, wishes: Mutex::default() }
+        Self { stream, written, proposals: Mutex::default() }
     }
 
-    pub fn allow_proposals(&self, wish: ComponentId) {
-        lock(&self.wishes).push(wish);
+    pub fn allow_proposals(&self, proposal: ComponentId) {
+        lock(&self.proposals).push(proposal);
     }
 
-    pub fn may_propose(&self, wish: ComponentId) -> bool {
-        lock(&self.wishes).contains(&wish)
+    pub fn may_propose(&self, proposal: ComponentId) -> bool {
+        lock(&self.proposals).contains(&proposal)
     }
 }

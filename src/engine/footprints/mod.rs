@@ -2,8 +2,8 @@
 //!
 //! | File | Its job |
 //! |---|---|
-//! | `system.rs` | [`Footprint`], the one value for a system. Start here. |
-//! | `plan.rs` | [`Footprints`], the one value for a plan |
+//! | `system.rs` | `Footprint`, the one value for a system. Start here. |
+//! | `plan.rs` | `Footprints`, the one value for a plan |
 //! | `outline.rs` | What the types of a system's parameters say |
 //! | `declared.rs` | What Spinney's own parameters say as they are initialized |
 //! | `stand_ins.rs` | Those of Bevy's parameters that the prelude wraps, so that they say it too |

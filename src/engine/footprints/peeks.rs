@@ -1,15 +1,16 @@
-//! Looks at what a snapshot does not hold. No type shows them, so they are noted as they happen.
+//! A peek is a system's look at something that a snapshot does not hold. No type shows a peek, so each is
+//! noted as it happens.
 
 use std::cell::Cell;
 
 use bevy_ecs::change_detection;
 
-/// Each is a bit of [`Peeks`].
+/// What a system has looked at. Each variant is a bit of [`Peeks`].
 #[derive(Clone, Copy)]
 pub(crate) enum Peek {
     Changes = 1,
     StoredOrder = 2,
-    /// At one of the engine's own scratch counts, which only matters after the round.
+    /// One of the engine's own scratch counts, which only matters after the round.
     Scratch = 4,
 }
 
@@ -30,7 +31,7 @@ impl Peeks {
         (output, NOTED.replace(earlier))
     }
 
-    /// Counts them as this thread's.
+    /// Counts these peeks as this thread's.
     #[inline]
     pub fn note(self) {
         NOTED.set(NOTED.get().and(self));

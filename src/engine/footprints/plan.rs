@@ -1,6 +1,5 @@
 //! What all the systems of a plan can do.
 
-
 use super::system::Footprint;
 
 /// The footprint of each system, by when it runs, and what follows for every round.

@@ -15,7 +15,7 @@ use super::outline::{Outline, ParameterList};
 /// Who added a system to the plan.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Author {
-    /// This only keeps Spinney's own files out of messages.
+    /// A model that comes with Spinney. It differs from `Model` only in that messages name none of its files.
     BuiltInModel,
     Model,
     Extension,
@@ -126,16 +126,18 @@ impl Footprint {
         }
     }
 
-    /// Makes it that of a system which is never run.
+    /// Makes this the footprint of a system which is never run.
     pub fn take_out_of_the_round(&mut self) {
-        (self.access, self.is_structural, self.edits_freely) = (SystemAccess::None, false, false);
+        self.access = SystemAccess::None;
+        self.is_structural = false;
+        self.edits_freely = false;
     }
 
     pub fn title(&self) -> String {
         self.origin.title(&self.name)
     }
 
-    /// The same, for the start of a short sentence.
+    /// Its title without the word "system", for the start of a short sentence.
     pub fn subject(&self) -> String {
         self.title().trim_start_matches("system ").to_owned()
     }
@@ -212,13 +214,14 @@ impl Footprint {
 
     /// Its parameters whose loops the engine runs.
     pub fn loops(&self) -> impl Iterator<Item = &Loop> {
-        self.declared.loops.iter().map(|own| &**own)
+        self.declared.loops.iter().map(|shared| &**shared)
     }
 
-    /// Whether a parameter other than those reads this type.
+    /// Whether a parameter other than its loops reads this type.
     pub fn reads_outside_loops(&self, id: ComponentId) -> bool {
         let accesses = self.access.to_filtered_access_set();
-        let readers = accesses.filtered_accesses().iter().filter(|own| own.access().has_read(id));
+        let readers =
+            accesses.filtered_accesses().iter().filter(|access| access.access().has_read(id));
         readers.count() > self.loops().count()
     }
 
@@ -268,7 +271,6 @@ impl Footprint {
 
 #[cfg(test)]
 mod tests {
-
     use super::*;
     use crate::engine::systems::rule::Rule;
     use crate::prelude::*;

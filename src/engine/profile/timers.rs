@@ -23,7 +23,7 @@ pub(crate) struct Timers {
     lapped: Instant,
     /// The time of each system in this round.
     spent: Vec<Duration>,
-    /// The same for the coming rounds, of work that has been done ahead.
+    /// The time of each system in each coming round, for work that has been done ahead.
     ahead: VecDeque<Vec<Duration>>,
 }
 
@@ -45,7 +45,8 @@ impl Timers {
             agent_rounds: 0,
             trace: Vec::new(),
         };
-        let (began, spent) = (Instant::now(), vec![Duration::ZERO; timings.systems.len()]);
+        let began = Instant::now();
+        let spent = vec![Duration::ZERO; timings.systems.len()];
         Self {
             timings_sink: timings_sink.clone(),
             timings,
@@ -57,7 +58,8 @@ impl Timers {
     }
 
     pub fn note_build(&mut self, load: Duration, setup: Duration) {
-        (self.timings.load, self.timings.setup) = (load, setup);
+        self.timings.load = load;
+        self.timings.setup = setup;
     }
 
     /// Each system, with its nanoseconds so far.
@@ -88,7 +90,7 @@ impl Timers {
     }
 
     fn share_out(&mut self, WorkAhead { systems, weights }: WorkAhead) -> Option<()> {
-        let place = |name| self.timings.systems.iter().position(|(_, own, _)| own == name);
+        let place = |name| self.timings.systems.iter().position(|(_, known, _)| known == name);
         let places: Vec<usize> = systems.into_iter().map(place).collect::<Option<_>>()?;
         let total = Some(weights.iter().flatten().sum::<f64>()).filter(|&total| total > 0.0)?;
         let whole = mem::take(&mut self.spent[*places.first()?]);
@@ -136,10 +138,10 @@ impl Drop for Timers {
             *collected = Some(self.timings.clone());
             return;
         };
-        for (all, own) in all.systems.iter_mut().zip(mem::take(&mut self.timings.systems)) {
-            all.2.merge(&own.2);
+        for ((.., sum), (.., durations)) in all.systems.iter_mut().zip(&self.timings.systems) {
+            sum.merge(durations);
         }
-        all.stages.iter_mut().zip(&self.timings.stages).for_each(|(all, own)| all.merge(own));
+        all.stages.iter_mut().zip(&self.timings.stages).for_each(|(sum, stage)| sum.merge(stage));
         all.agent_rounds += self.timings.agent_rounds;
         all.load += self.timings.load;
         all.setup += self.timings.setup;
@@ -153,11 +155,11 @@ mod tests {
 
     #[test]
     fn work_that_is_done_ahead_is_booked_to_its_systems_and_rounds() {
-        let (choice, sink) =
-            (TierChoice { tier: Tier::Shared, reason: None }, TimingsSink::default());
+        let choice = TierChoice { tier: Tier::Shared, reason: None };
+        let sink = TimingsSink::default();
         let schedule = [(Stage::Propose, "choose"), (Stage::Move, "prune")];
-        let (mut timers, mut world) =
-            (Timers::new(&sink, &choice, schedule.into_iter()), World::new());
+        let mut timers = Timers::new(&sink, &choice, schedule.into_iter());
+        let mut world = World::new();
         let weights = vec![vec![1.0, 1.0], vec![2.0, 4.0]];
         world.insert_resource(WorkAhead { systems: vec!["choose", "prune"], weights });
         let mut round = |seconds| {

@@ -28,18 +28,18 @@ impl Json {
 
     /// The value of an agent's column. NaN is an empty cell, since no statistic is taken of a column,
     /// and an array in Python has no other way to lack a number.
-    pub fn settle_cell(mut self, name: &str, notes: &Notes) -> Result<Value, Error> {
+    pub fn into_cell(mut self, name: &str, notes: &Notes) -> Result<Value, Error> {
         if let Some((path, _)) = self.not_finite.take_if(|(_, number)| number.is_nan()) {
             notes.add(format!(
                 "warning: the column `{name}{path}` has NaN, which is written as no value"
             ));
         }
-        self.settle(name)
+        self.into_field(name)
     }
 
     /// The value of the field `name`. NaN and infinity are refused, since null would drop the run from
     /// every mean.
-    pub fn settle(self, name: &str) -> Result<Value, Error> {
+    pub fn into_field(self, name: &str) -> Result<Value, Error> {
         if let Some((path, number)) = self.not_finite {
             let path = format!("{name}{path}");
             let path = path.trim_start_matches('.');
@@ -91,8 +91,8 @@ mod tests {
     #[test]
     fn nan_is_an_empty_cell_but_no_result() {
         let notes = Notes::default();
-        assert_eq!(Json::of(f64::NAN).settle_cell("age", &notes).unwrap(), Value::Null);
-        assert!(Json::of([f64::NAN, f64::INFINITY]).settle_cell("age", &notes).is_err());
-        assert!(Json::of(f64::NAN).settle("age").is_err());
+        assert_eq!(Json::of(f64::NAN).into_cell("age", &notes).unwrap(), Value::Null);
+        assert!(Json::of([f64::NAN, f64::INFINITY]).into_cell("age", &notes).is_err());
+        assert!(Json::of(f64::NAN).into_field("age").is_err());
     }
 }

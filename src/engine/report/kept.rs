@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::base::lock;
 use crate::engine::Values;
 
-/// Clones share the rows.
+/// A table whose clones share its rows.
 #[derive(Clone, Default)]
 pub(crate) struct KeptTable(Arc<Mutex<Columns>>);
 
@@ -20,7 +20,7 @@ struct Columns {
 }
 
 impl Columns {
-    /// A list's items are `name.1` and `name.2`, as in CSV.
+    /// Adds a value to the row that is being written. A list's items are `name.1` and `name.2`, as in CSV.
     fn put(&mut self, name: &str, value: &Value) {
         match value {
             Value::Array(items) => (1..)

@@ -56,7 +56,7 @@ pub struct Outcome {
     /// What the model has to show a reader, if that was asked for.
     #[serde(skip)]
     pub(crate) views: Vec<View>,
-    /// The same, to go above the result.
+    /// The views that go above the result.
     #[serde(skip)]
     pub(crate) first_views: Vec<View>,
     /// The final grid as text, if views were asked for and it is small.

@@ -20,7 +20,7 @@ impl FromIterator<Value> for Values {
         let values: Vec<Value> = values.into_iter().collect();
         let decimal = |value: &Value| match value.as_number() {
             Some(whole) if !whole.is_f64() => {
-                whole.as_f64().filter(|own| own.abs() <= (1u64 << 53) as f64)
+                whole.as_f64().filter(|number| number.abs() <= (1u64 << 53) as f64)
             }
             Some(decimal) => decimal.as_f64(),
             None => value.is_null().then_some(f64::NAN),

@@ -8,7 +8,7 @@ use crate::engine::{Fields, flatten, numeric};
 /// The result field that holds the means.
 pub(crate) const AFTER_WARM_UP: &str = "after_warm_up";
 
-/// A checkpoint stores this.
+/// Each metric's sum and count since the warm-up. A checkpoint stores this.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct LaterMeans(Vec<Sum>);
 
@@ -22,7 +22,8 @@ struct Sum {
 
 impl LaterMeans {
     pub fn add(&mut self, metrics: &Fields) {
-        let (sums, mut next) = (&mut self.0, 0);
+        let sums = &mut self.0;
+        let mut next = 0;
         flatten(metrics, &mut |name, value| {
             let Some(value) = numeric(value) else { return };
             let known = (next..sums.len()).chain(0..next).find(|&place| sums[place].name == name);
@@ -31,7 +32,8 @@ impl LaterMeans {
                 sums.len() - 1
             });
             let Sum { total, count, .. } = &mut sums[place];
-            (*total, *count) = ((f64::from_bits(*total) + value).to_bits(), *count + 1);
+            *total = (f64::from_bits(*total) + value).to_bits();
+            *count += 1;
             next = place + 1;
         });
     }

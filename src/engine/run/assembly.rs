@@ -3,16 +3,18 @@
 use bevy_ecs::world::World;
 
 use super::checks::Checks;
-use super::mistakes::{refuse_blind_filters, refuse_loops_with_company, refuse_scratch_in};
+use super::mistakes::{
+    refuse_change_filters_on_loops, refuse_conflicts_with_loops, refuse_scratch_in,
+};
 use super::simulation::{Progress, Recipe, Reports, Start};
 use crate::base::Error;
 use crate::engine::build::messages::check_messages;
 use crate::engine::build::race::is_only_a_race;
-use crate::engine::build::reward::settle_the_reward;
+use crate::engine::build::reward::keep_or_drop_the_reward;
 use crate::engine::footprints::plan::Footprints;
 use crate::engine::profile::timers::Timers;
 use crate::engine::state::unregistered::UnregisteredWrites;
-use crate::engine::systems::lists::Ran;
+use crate::engine::systems::lists::EndedSystem;
 use crate::engine::{
     Chance, Declaration, Footprint, Needs, Plan, Recycling, Round, RunSpec, Simulation, Survey,
     Tier,
@@ -22,7 +24,9 @@ impl Simulation {
     pub(crate) fn assemble(mut plan: Plan, spec: &RunSpec, needs: Needs) -> Result<Self, Error> {
         plan.offer_a_reward();
         let Plan { mut world, mut systems, mut state, mut game, edits, .. } = plan;
-        plan.mistake.map_or(Ok(()), Err)?;
+        if let Some(mistake) = plan.mistake {
+            return Err(mistake);
+        }
         world.resource_mut::<Chance>().players = game.policies.seat(
             spec.policy.as_ref(),
             game.seats,
@@ -31,17 +35,17 @@ impl Simulation {
         )?;
 
         let mut footprints = systems.initialize(&mut world)?;
-        settle_the_reward(&mut world, (&mut systems, &mut footprints), &mut plan.tallies)?;
+        keep_or_drop_the_reward(&mut world, &mut systems, &mut footprints, &mut plan.tallies)?;
         if game.is_a_race && !(plan.tallies.is_empty() && is_only_a_race(&footprints)) {
             game.solver = None;
         }
         for movers in plan.movers {
             movers.complete(&mut world, &mut systems, &mut footprints.round)?;
         }
-        refuse_loops_with_company(footprints.all(), &plan.indexes)?;
-        refuse_blind_filters(footprints.all().collect(), &world)?;
+        refuse_conflicts_with_loops(footprints.all(), &plan.indexes)?;
+        refuse_change_filters_on_loops(footprints.all().collect(), &world)?;
         let files = Vec::from_iter(footprints.all().map(|system| system.origin.location.file()));
-        let strays = Declaration::register_all(&mut world, &mut state, files);
+        let unused_declarations = Declaration::register_all(&mut world, &mut state, files);
         let sees_an_entity = |system: &Footprint| {
             let has_an_index = plan.indexes.iter().any(|&id| system.reads_outside_loops(id));
             !system.origin.is_bookkeeping && (has_an_index || system.may_see_an_entity())
@@ -60,10 +64,12 @@ impl Simulation {
 
         let survey = Survey { world: &world, edits: &edits, systems: &footprints, needs, spec };
         let (choice, shortcut) = survey.choose(&plan.offers);
-        shortcut.apply((&mut world, &mut state), &mut systems, &mut footprints.round)?;
+        shortcut.apply(&mut world, &mut state, &mut systems, &mut footprints.round)?;
         sum_up(&mut footprints, &world);
         let messages = check_messages(&world, &state, &footprints.round)?;
-        systems.upkeep.iter().for_each(|upkeep| (upkeep.run)(&mut world));
+        if let Some(upkeep) = systems.upkeep {
+            (upkeep.run)(&mut world);
+        }
         state.keep_scratch_written_by(&footprints.round);
 
         let sink = spec.timings_sink.as_ref();
@@ -90,7 +96,7 @@ impl Simulation {
             checks: Checks {
                 notes: spec.inputs.notes.clone(),
                 writes: None,
-                strays,
+                unused_declarations,
                 messages,
                 watches: plan.watches,
                 timers,
@@ -102,13 +108,13 @@ impl Simulation {
         })
     }
 
-    /// If a restore is to follow, the model's own derived types are left for that to build.
+    /// Runs set-up. If a restore is to follow, the model's own derived types are left for that to build.
     pub(crate) fn set_up(&mut self, is_for_restore: bool) -> Result<(), Error> {
         let Self { world, systems, footprints, state, checks, start, .. } = self;
         let upkeep = systems.upkeep;
-        upkeep
-            .iter()
-            .for_each(|upkeep| (upkeep.make_ready_for)(world, &Vec::from_iter(footprints.all())));
+        if let Some(upkeep) = upkeep {
+            (upkeep.make_ready_for)(world, &Vec::from_iter(footprints.all()));
+        }
         world.resource_mut::<Chance>().begin_round(0);
         checks.writes = Some(UnregisteredWrites::from_now(world, state));
         let rebuild = systems.rebuild.iter_mut();
@@ -116,15 +122,16 @@ impl Simulation {
         let set_up = systems.setup.iter_mut().map(|rule| (rule, false));
         for (rule, is_rebuild) in set_up.chain(rebuild.map(|rule| (rule, true))) {
             if is_rebuild { rule.run_as_rebuild(world, 0) } else { rule.run_alone(world, 0) }?;
-            checks.look_at_messages(world, None, Ran::of(rule, 0))?;
-            checks.after_system(world, state, Ran::of(rule, 0));
+            checks.look_at_messages(world, None, EndedSystem::of(rule, 0))?;
+            checks.after_system(world, state, EndedSystem::of(rule, 0));
         }
         start.has_drawn = world.resource::<Chance>().starts.are_any();
-        // Each world that is built from one `RunSpec` has the same set-up, so only reuse minds this.
+        // Each world that is built from one `RunSpec` has the same set-up, so such a write
+        // only matters when a world is reused.
         start.has_unregistered_write = checks.writes.take().is_some_and(|all| all.first.is_some());
         checks.writes =
             footprints.is_structural.then(|| UnregisteredWrites::from_now(world, state));
-        checks.strays.refuse(world)?;
+        checks.unused_declarations.refuse(world)?;
         state.find_late_resources(world);
         if let Some(upkeep) = upkeep {
             start.fixtures = (upkeep.fixtures)(world);

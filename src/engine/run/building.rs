@@ -12,7 +12,7 @@ impl RunSpec {
         self.build_for(needs, false)
     }
 
-    /// The same, or else a world that is only ready to be restored.
+    /// Builds a world that is ready for round 1, or with `is_for_restore` only ready to be restored.
     pub fn build_for(&self, needs: Needs, is_for_restore: bool) -> Result<Simulation, Error> {
         self.build_then(needs, |simulation| simulation.set_up(is_for_restore))
     }

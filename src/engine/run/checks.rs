@@ -3,18 +3,18 @@
 use bevy_ecs::prelude::*;
 
 use crate::base::{Error, Notes};
-use crate::engine::build::declarations::Strays;
+use crate::engine::build::declarations::UnusedDeclarations;
 use crate::engine::build::messages::MessageCheck;
 use crate::engine::build::plan::Watch;
 use crate::engine::profile::timers::Timers;
 use crate::engine::state::types::StateTypes;
 use crate::engine::state::unregistered::UnregisteredWrites;
-use crate::engine::systems::lists::Ran;
+use crate::engine::systems::lists::EndedSystem;
 
 pub(crate) struct Checks {
     pub notes: Notes,
     pub writes: Option<UnregisteredWrites>,
-    pub strays: Strays,
+    pub unused_declarations: UnusedDeclarations,
     pub messages: Vec<MessageCheck>,
     pub watches: Vec<Watch>,
     pub timers: Option<Timers>,
@@ -36,14 +36,14 @@ impl Checks {
         &mut self,
         world: &World,
         place: Option<usize>,
-        system: Ran,
+        system: EndedSystem,
     ) -> Result<(), Error> {
         self.messages
             .iter_mut()
             .try_for_each(|check| check.after_system(world, place, || system.title()))
     }
 
-    pub fn after_system(&mut self, world: &World, state: &StateTypes, system: Ran) {
+    pub fn after_system(&mut self, world: &World, state: &StateTypes, system: EndedSystem) {
         if let Some(writes) = self.writes.as_mut().filter(|_| system.is_structural) {
             writes.after_system(world, state, || system.title());
         }

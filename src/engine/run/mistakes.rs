@@ -9,17 +9,18 @@ use crate::engine::basics::names::type_name;
 use crate::engine::state::types::StateTypes;
 use crate::engine::systems::errors::conflict_with_a_loop;
 
-/// A loop would not hear of the moves and deaths that another, or a `Grid` in a `ParamSet`, had made.
-pub(super) fn refuse_loops_with_company<'a>(
+/// Refuses a system that has a loop over agents beside another loop, or beside a `Grid` in a `ParamSet`.
+/// The loop would not hear of the moves and deaths that the other had made.
+pub(super) fn refuse_conflicts_with_loops<'a>(
     mut systems: impl Iterator<Item = &'a Footprint>,
     indexes: &[ComponentId],
 ) -> Result<(), Error> {
-    let has_company = |system: &&Footprint| match system.loops().count() {
+    let has_a_conflict = |system: &&Footprint| match system.loops().count() {
         0 => false,
         1 => indexes.iter().any(|&id| system.writes(id) && system.reads_outside_loops(id)),
         _ => true,
     };
-    match systems.find(has_company) {
+    match systems.find(has_a_conflict) {
         Some(system) => {
             Err(conflict_with_a_loop().within(format!("{} cannot be built", system.title())))
         }
@@ -27,13 +28,18 @@ pub(super) fn refuse_loops_with_company<'a>(
     }
 }
 
-/// A loop hands out plain references, so `Changed` would pass every agent that it had visited.
-pub(super) fn refuse_blind_filters(systems: Vec<&Footprint>, world: &World) -> Result<(), Error> {
+/// Refuses a `Changed` filter on a type that a loop over agents writes. A loop hands out plain references,
+/// so the filter would pass every agent that the loop had visited.
+pub(super) fn refuse_change_filters_on_loops(
+    systems: Vec<&Footprint>,
+    world: &World,
+) -> Result<(), Error> {
     for writer in &systems {
-        for id in writer.loops().flat_map(|own| own.written.iter().flatten()) {
+        for id in writer.loops().flat_map(|agent_loop| agent_loop.written.iter().flatten()) {
             if let Some(watcher) = systems.iter().find(|system| system.watched().contains(id)) {
-                let (watcher, writer, name) =
-                    (watcher.title(), writer.title(), type_name(world, *id));
+                let watcher = watcher.title();
+                let writer = writer.title();
+                let name = type_name(world, *id);
                 return Err(Error::run(format!(
                     "{watcher} filters by `Changed<{name}>`, but the `Each` of {writer} does not \
                      record which agents it changes"
@@ -47,8 +53,8 @@ pub(super) fn refuse_blind_filters(systems: Vec<&Footprint>, world: &World) -> R
     Ok(())
 }
 
-/// Results, views, columns and pictures are read between rounds, when a scratch type is back at
-/// its default.
+/// Refuses a result, view, column or picture that reads a scratch type. Those are read between rounds,
+/// when such a type is back at its default.
 pub(super) fn refuse_scratch_in<'a>(
     systems: impl Iterator<Item = &'a Footprint>,
     shown_types: &[(String, ComponentId)],
@@ -61,7 +67,8 @@ pub(super) fn refuse_scratch_in<'a>(
         if system.reads_anything()
             && let Some(id) = state.scratch_types().find(is_the_models)
         {
-            let (title, name) = (system.title(), type_name(world, id));
+            let title = system.title();
+            let name = type_name(world, id);
             return Err(Error::run(format!(
                 "{title} takes the whole world after the round, when the scratch type `{name}` is back at its default"
             ))

@@ -12,7 +12,8 @@ impl Simulation {
 
     /// Has chance draw as another replicate would from here on.
     pub(crate) fn reseed(&mut self, seed: u64, replicate: u64) {
-        (self.recipe.spec.seed, self.recipe.spec.replicate) = (seed, replicate);
+        self.recipe.spec.seed = seed;
+        self.recipe.spec.replicate = replicate;
         self.start.state = None;
         self.chance().reseed(RunKey::new(seed, replicate));
     }
@@ -39,10 +40,11 @@ impl Simulation {
 
     /// Does `work` with draws from the seed, in the middle of an enumeration.
     pub(crate) fn with_the_seed<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (watcher, was_enumerated) =
-            (self.watcher().take(), std::mem::take(&mut self.is_enumerated));
+        let watcher = self.watcher().take();
+        let was_enumerated = std::mem::take(&mut self.is_enumerated);
         let output = work(self);
-        (*self.watcher(), self.is_enumerated) = (watcher, was_enumerated);
+        *self.watcher() = watcher;
+        self.is_enumerated = was_enumerated;
         output
     }
 

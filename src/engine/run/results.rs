@@ -29,10 +29,9 @@ impl Simulation {
             }
             result.insert(AFTER_WARM_UP.to_owned(), self.reports.later_means.field());
         }
-        let winner =
-            self.reports.game.seats.and_then(|seats| Some((result.get(WINNER)?.as_u64()?, seats)));
-        if let Some((seat, seats)) =
-            winner.filter(|&(seat, seats)| !(1..=seats as u64).contains(&seat))
+        if let Some(seats) = self.reports.game.seats
+            && let Some(seat) = result.get(WINNER).and_then(Value::as_u64)
+            && !(1..=seats as u64).contains(&seat)
         {
             return Err(Error::run(format!("the winner is {seat}, which is no seat")).help(
                 format!("seats count from 1 to {seats}; return `None` where nobody has won"),
@@ -43,18 +42,19 @@ impl Simulation {
 
     /// Runs the results, of which the reward is the last in run mode.
     fn read_results(&mut self) -> Result<Fields, Error> {
-        let (world, readouts, round) =
-            (&mut self.world, &mut self.systems.results, self.progress.round);
+        let world = &mut self.world;
+        let readouts = &mut self.systems.results;
+        let round = self.progress.round;
         let Some(reward) = self.reports.tallies.last().filter(|last| last.shape.is_a_reward) else {
             return read_fields(readouts, world, round);
         };
         let count = readouts.len() - usize::from(self.recipe.spec.mode == Mode::Run);
-        let (others, own) = readouts.split_at_mut(count);
+        let (others, of_reward) = readouts.split_at_mut(count);
         let mut result = read_fields(others, world, round)?;
         if result.contains_key(&reward.shape.name) {
             return Err(name_is_taken(&reward.shape.name));
         }
-        result.extend(read_fields(own, world, round)?);
+        result.extend(read_fields(of_reward, world, round)?);
         Ok(result)
     }
 
@@ -70,13 +70,14 @@ impl Simulation {
         Some(xxhash_rust::xxh3::xxh3_64(Value::from(result.ok()?).to_string().as_bytes()))
     }
 
-    /// What the model shows of the state for which the result was last read: above that, and below.
+    /// The views of the state for which the result was last read: those above the result, and those below.
     pub(crate) fn views(&mut self) -> Result<[Vec<View>; 2], Error> {
         let mut views = [Vec::new(), Vec::new()];
         for (place, rule) in self.systems.views.iter_mut().enumerate() {
-            let own = rule.run_as_report(&mut self.world, self.progress.round)?.unwrap_or_default();
+            let shown =
+                rule.run_as_report(&mut self.world, self.progress.round)?.unwrap_or_default();
             rule.refuse_scratch_counts()?;
-            views[usize::from(place >= self.systems.first_views)].extend(own);
+            views[usize::from(place >= self.systems.first_views)].extend(shown);
         }
         Ok(views)
     }

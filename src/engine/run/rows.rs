@@ -27,7 +27,9 @@ impl Simulation {
             for (id, agent) in agents_by_id(&mut self.world) {
                 row.clear();
                 row.extend(first.iter().cloned().chain([id.get().into()]));
-                self.cells_of(id, agent).try_for_each(|cell| cell.map(|cell| row.push(cell)))?;
+                for cell in self.cells_of(id, agent) {
+                    row.push(cell?);
+                }
                 write(&row)?;
             }
             Ok(())
@@ -36,7 +38,7 @@ impl Simulation {
 
     fn cells_of(&self, id: AgentId, agent: Entity) -> impl Iterator<Item = Result<Value, Error>> {
         self.reports.columns.iter().map(move |Column { name, read }| {
-            let value = read(&self.world, agent).settle_cell(name, &self.checks.notes);
+            let value = read(&self.world, agent).into_cell(name, &self.checks.notes);
             value.map_err(|error| error.within(format!("the row of agent {id}")))
         })
     }
@@ -44,7 +46,7 @@ impl Simulation {
     /// The columns of one agent, if it is there.
     pub(crate) fn row_of(&mut self, id: AgentId) -> Result<Option<Fields>, Error> {
         let mut all = self.world.query::<(Entity, &AgentId)>();
-        let Some((agent, _)) = all.iter(&self.world).find(|&(_, &own)| own == id) else {
+        let Some((agent, _)) = all.iter(&self.world).find(|&(_, &other)| other == id) else {
             return Ok(None);
         };
         let cells = self.reports.columns.iter().zip(self.cells_of(id, agent));

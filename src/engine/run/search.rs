@@ -19,7 +19,9 @@ impl Simulation {
 
     /// Takes the finishing condition out of the round, for a caller that asks it of each state.
     pub(crate) fn finish_only_when_judged(&mut self) {
-        self.systems.finish.iter_mut().for_each(|finish| finish.is_skipped = true);
+        if let Some(finish) = &mut self.systems.finish {
+            finish.is_skipped = true;
+        }
     }
 
     /// Whether the finishing condition holds now.
@@ -47,16 +49,17 @@ impl Simulation {
 
     /// Whether a result field, which may be named with the dots of a list or a table, reads `R`.
     pub(crate) fn field_reads<R: Resource>(&self, field: &str) -> bool {
-        let (resource, readouts) = (self.world.component_id::<R>(), &self.systems.results);
+        let resource = self.world.component_id::<R>();
+        let readouts = &self.systems.results;
         let is_part_of = |name: &str| {
             field.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         let last_named =
-            readouts.iter().rposition(|own| own.field.as_deref().is_some_and(is_part_of));
+            readouts.iter().rposition(|readout| readout.field.as_deref().is_some_and(is_part_of));
         let from_there =
             readouts.iter().zip(&self.footprints.results).skip(last_named.unwrap_or(0));
         from_there
-            .filter(|(own, _)| own.field.as_deref().is_none_or(is_part_of))
+            .filter(|(readout, _)| readout.field.as_deref().is_none_or(is_part_of))
             .any(|(_, system)| resource.is_some_and(|id| system.reads(id)))
     }
 }

@@ -45,7 +45,7 @@ pub struct Simulation {
     pub(super) tier: Tier,
     /// Whether chance gives each outcome in turn, as it does in exact mode.
     pub(crate) is_enumerated: bool,
-    /// Reaches `Chance` with no search for its type, which a search of a game would feel.
+    /// A query for `Chance`. Looking the resource up by its type would slow the search of a game.
     pub(super) chance: QueryState<&'static mut Chance, Allow<Disabled>>,
 }
 
@@ -78,15 +78,15 @@ pub(crate) struct Recipe {
 /// How set-up went.
 #[derive(Default)]
 pub(crate) struct Start {
-    /// What it started from, if the world can be reused.
+    /// What set-up started from, if the world can be reused.
     pub blank: Option<Blank>,
-    /// Whether it started a stream of chance, if this world has been set up only once.
+    /// Whether set-up started a stream of chance, if this world has been set up only once.
     pub has_drawn: bool,
-    /// The round at which a checkpoint, a fork or a change last restored a state over it.
+    /// The round at which a checkpoint, a fork or a change last restored a state.
     pub restored_at: Option<u64>,
-    /// The state that it left, if there are changes to come.
+    /// The state that set-up left, if there are changes to come.
     pub state: Option<Snapshot>,
-    /// Whether it changed a resource that is not registered.
+    /// Whether set-up changed a resource that is not registered.
     pub has_unregistered_write: bool,
     /// See [`Upkeep::fixtures`](crate::engine::Upkeep::fixtures).
     pub fixtures: u64,
@@ -95,7 +95,7 @@ pub(crate) struct Start {
 /// A world before its set-up.
 pub(crate) struct Blank {
     pub state: Vec<u8>,
-    /// These must stay as they are.
+    /// How many entities are not agents. A world is reused only while this and `fixtures` stay the same.
     pub other_entities: u32,
     pub fixtures: u64,
 }
@@ -155,9 +155,11 @@ impl Simulation {
         self.world_for_now()
     }
 
-    /// The same, for a caller that keeps no `Entity` past the next round.
+    /// The world, for a caller that keeps no `Entity` past the next round.
     pub(crate) fn world_for_now(&mut self) -> &World {
-        self.systems.upkeep.iter().for_each(|upkeep| (upkeep.catch_up)(&mut self.world));
+        if let Some(upkeep) = self.systems.upkeep {
+            (upkeep.catch_up)(&mut self.world);
+        }
         self.publish_round();
         &self.world
     }

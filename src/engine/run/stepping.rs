@@ -8,7 +8,6 @@ use bevy_ecs::prelude::*;
 use super::simulation::Simulation;
 use crate::base::Error;
 use crate::engine::agents::ids::count_agents;
-use crate::engine::profile::timers::Timers;
 use crate::engine::systems::errors::name_the_system;
 use crate::engine::{Fields, Round, catch_failure, fail};
 
@@ -34,7 +33,7 @@ impl Simulation {
         self.step_with_metrics_if(|_| true).map(Option::unwrap_or_default)
     }
 
-    /// The same, if `wants` says so, which is told whether the run has finished.
+    /// Runs one round, and returns its metrics if `wants` says so. That is told whether the run has finished.
     pub(crate) fn step_with_metrics_if(
         &mut self,
         wants: impl FnOnce(bool) -> bool,
@@ -59,10 +58,9 @@ impl Simulation {
             history.add([(&round.0, &round.1)].into_iter().chain(read));
         }
         let metrics = metrics?;
-        metrics
-            .iter()
-            .filter(|_| is_warm)
-            .for_each(|metrics| self.reports.later_means.add(metrics));
+        if is_warm && let Some(metrics) = &metrics {
+            self.reports.later_means.add(metrics);
+        }
         Ok(metrics.filter(|_| wants_metrics))
     }
 
@@ -86,10 +84,15 @@ impl Simulation {
         if !self.lacks_the_changes_of(round) {
             return self.run_round(digests);
         }
-        let ran = self.make_changes().and_then(|()| self.run_round(digests));
-        ran.and_then(|()| self.refuse_lost_ticks()).inspect_err(|error| {
-            (self.progress.round, self.progress.failure) = (round, Some(error.clone()));
-        })
+        let ran = self
+            .make_changes()
+            .and_then(|()| self.run_round(digests))
+            .and_then(|()| self.refuse_lost_ticks());
+        if let Err(error) = &ran {
+            self.progress.round = round;
+            self.progress.failure = Some(error.clone());
+        }
+        ran
     }
 
     fn run_round(&mut self, digests: Option<&mut Vec<u64>>) -> Result<(), Error> {
@@ -130,14 +133,20 @@ impl Simulation {
     ) -> Result<bool, Error> {
         let Self { world, systems, state, checks, progress, .. } = self;
         let agents = checks.timers.as_ref().map_or(0, |_| count_agents(world));
-        checks.timers.iter_mut().for_each(Timers::start_round);
+        if let Some(timers) = &mut checks.timers {
+            timers.start_round();
+        }
         let finished = systems.run_round(world, running, |world, system| {
             checks
                 .look_at_messages(world, Some(system.place), system)
                 .unwrap_or_else(|error| fail(error));
             checks.after_system(world, state, system);
-            checks.timers.iter_mut().for_each(|timers| timers.lap(system.place));
-            digests.iter_mut().for_each(|digests| digests.push(state.digest(world)));
+            if let Some(timers) = &mut checks.timers {
+                timers.lap(system.place);
+            }
+            if let Some(digests) = &mut digests {
+                digests.push(state.digest(world));
+            }
         });
         if let Some(timers) = &mut checks.timers {
             timers.end_round(world, progress.round, agents);
@@ -163,7 +172,7 @@ impl Simulation {
         }
         self.state.forget_agents();
         self.world.clear_trackers();
-        let refused = self.checks.strays.refuse(&mut self.world);
+        let refused = self.checks.unused_declarations.refuse(&self.world);
         refused.map_err(|error| self.progress.failure.insert(error).clone())?;
         self.refuse_a_lost_order()
     }

@@ -58,7 +58,7 @@ impl<T: Component<Mutability = Mutable> + Serialize + DeserializeOwned> StateCol
 
     fn load(&mut self, world: &mut World, bytes: &mut &[u8]) -> postcard::Result<()> {
         let mut reader = postcard::Deserializer::from_bytes(bytes);
-        // In place, a list keeps its room.
+        // Deserializing in place lets a list keep its allocation.
         self.iter_mut(world)
             .try_for_each(|value| T::deserialize_in_place(&mut reader, value.into_inner()))?;
         reader.finalize().map(|rest| *bytes = rest)

@@ -11,7 +11,7 @@ pub(crate) struct Snapshot {
     pub finished: bool,
     pub(in crate::engine) state: Vec<u8>,
     pub(in crate::engine) tallies: Vec<Vec<u64>>,
-    /// A checkpoint keeps these apart, since the layout of the rest is fixed.
+    /// A checkpoint stores these means separately, since the layout of the rest is fixed.
     #[serde(skip)]
     pub later_means: LaterMeans,
 }

@@ -19,7 +19,7 @@ pub(super) struct StateType {
     /// Whether it is a resource that was not there after set-up.
     pub is_late: bool,
     /// The name of a struct within it that has a field which serde skips.
-    pub skipper: Option<&'static str>,
+    pub with_a_skipped_field: Option<&'static str>,
 }
 
 pub(crate) type MessageCount = fn(&World) -> usize;
@@ -33,11 +33,11 @@ pub(crate) struct StateTypes {
     scratch: Vec<(ComponentId, Reset)>,
     /// Scratch types that a faster tier has no use for.
     paused: Vec<(ComponentId, Reset)>,
-    /// State, scratch and derived alike.
+    /// Every registered type, whether it is state, scratch or derived.
     known: Vec<ComponentId>,
-    /// Those that are neither saved, reset nor derived.
+    /// The types that are neither saved, reset nor derived.
     buffers: Vec<ComponentId>,
-    /// Those that the engine keeps true itself.
+    /// The types that the engine keeps true itself.
     bookkeeping: Vec<ComponentId>,
     /// Each type of messages, with what counts them.
     messages: Vec<(ComponentId, MessageCount)>,
@@ -48,7 +48,7 @@ pub(crate) struct StateTypes {
 /// Whether inserting the component `id` brings `other` with it.
 fn requires(world: &World, id: ComponentId, other: ComponentId) -> bool {
     let info = world.components().get_info(id);
-    info.is_some_and(|info| info.required_components().iter_ids().any(|own| own == other))
+    info.is_some_and(|info| info.required_components().iter_ids().any(|required| required == other))
 }
 
 impl StateTypes {
@@ -65,7 +65,8 @@ impl StateTypes {
                 saved,
                 is_late: false,
                 // What the engine's own types skip does not outlast a system.
-                skipper: skipped::find::<T>().filter(|name| !name.starts_with("spinney::")),
+                with_a_skipped_field: skipped::find::<T>()
+                    .filter(|name| !name.starts_with("spinney::")),
             });
         }
     }
@@ -130,7 +131,7 @@ impl StateTypes {
         self.known.len()
     }
 
-    /// Marks all that were registered after the first so many.
+    /// Marks all types but the first `earlier` as ones that the engine keeps true itself.
     pub fn mark_as_bookkeeping(&mut self, earlier: usize) {
         self.bookkeeping.extend(&self.known[earlier..]);
     }
@@ -140,7 +141,7 @@ impl StateTypes {
     }
 
     pub fn message_count(&self, id: ComponentId) -> Option<MessageCount> {
-        self.messages.iter().find(|&&(own, _)| own == id).map(|&(_, count)| count)
+        self.messages.iter().find(|&&(known, _)| known == id).map(|&(_, count)| count)
     }
 
     pub fn is_saved(&self, id: ComponentId) -> bool {
@@ -157,7 +158,7 @@ impl StateTypes {
     }
 
     pub fn is_scratch(&self, id: ComponentId) -> bool {
-        self.scratch.iter().any(|&(own, _)| own == id)
+        self.scratch.iter().any(|&(known, _)| known == id)
     }
 
     /// Each type that is saved, by its id and its name, as a column.
@@ -170,10 +171,10 @@ impl StateTypes {
 
     /// The name of the first struct within a saved type that has a field which serde skips.
     pub fn type_with_a_skipped_field(&self) -> Option<&'static str> {
-        self.saved.iter().find_map(|state| state.skipper)
+        self.saved.iter().find_map(|state| state.with_a_skipped_field)
     }
 
-    /// To be called when set-up ends.
+    /// Notes which saved resources are not there. Call it when set-up ends.
     pub fn find_late_resources(&mut self, world: &World) {
         for StateType { id, is_late, .. } in &mut self.saved {
             *is_late = world.resource_entities().get(*id).is_none() && is_resource(world, *id);
@@ -201,7 +202,10 @@ impl StateTypes {
     ) -> Option<ComponentId> {
         let agent = world.component_id::<AgentId>().filter(|agent| types.contains(agent))?;
         let saved = || types.iter().copied().filter(|&id| id == agent || self.is_saved(id));
-        types.iter().copied().find(|&id| !saved().any(|own| own == id || requires(world, own, id)))
+        types
+            .iter()
+            .copied()
+            .find(|&id| !saved().any(|holder| holder == id || requires(world, holder, id)))
     }
 
     pub(super) fn is_required_by_state(&self, world: &World, id: ComponentId) -> bool {
@@ -235,7 +239,7 @@ impl StateTypes {
         }
     }
 
-    /// To be called when agents may have been spawned or despawned.
+    /// Drops the list of agents. Call it when any may have been spawned or despawned.
     pub fn forget_agents(&mut self) {
         self.agents = None;
     }
@@ -282,8 +286,7 @@ impl StateTypes {
 }
 
 fn is_resource(world: &World, id: ComponentId) -> bool {
-    let info = world.components().get_info(id);
-    info.is_some_and(|info| info.required_components().iter_ids().any(|other| other == IS_RESOURCE))
+    requires(world, id, IS_RESOURCE)
 }
 
 fn unregistered(subject: &str, name: &str) -> Error {

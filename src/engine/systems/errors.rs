@@ -5,7 +5,7 @@ use bevy_ecs::system::SystemParamValidationError;
 
 use crate::base::{Error, ErrorKind};
 
-/// Names the system and the round in an error. Bad input speaks for itself.
+/// Names the system and the round in an error. An error about input during set-up is left as it is.
 pub(crate) fn name_the_system(error: Error, system: &str, round: u64) -> Error {
     match (error.kind(), round) {
         (ErrorKind::Input, 0) => error,
@@ -21,7 +21,8 @@ pub(super) fn explain(error: &BevyError) -> Error {
     }
     match error.downcast_ref::<SystemParamValidationError>() {
         Some(invalid) => {
-            let (parameter, reason) = (invalid.param.shortname(), invalid.message.to_lowercase());
+            let parameter = invalid.param.shortname();
+            let reason = invalid.message.to_lowercase();
             let help = match parameter.to_string().starts_with("Message") {
                 true => "declare the messages with `plan.messages`",
                 false => {
@@ -50,7 +51,7 @@ pub(super) fn explain_conflict(error: Error, has_a_loop: bool) -> Error {
     )
 }
 
-pub(in crate::engine) fn conflict_with_a_loop() -> Error {
+pub(crate) fn conflict_with_a_loop() -> Error {
     Error::run("its `Each` and another of its parameters take the same thing, and one can change it").help(
         "keep one `Each`, and ask `me` for the board, places and other agents; name what is read of \
          others as in `Each<&mut Wolf, (), &Sheep>`, or make it two systems",

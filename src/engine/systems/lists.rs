@@ -11,7 +11,7 @@ use crate::engine::{Footprint, Peek, Stage, View};
 
 /// A system that has just run.
 #[derive(Clone, Copy)]
-pub(crate) struct Ran<'a> {
+pub(crate) struct EndedSystem<'a> {
     /// Its place in the round.
     pub place: usize,
     name: &'a str,
@@ -19,7 +19,7 @@ pub(crate) struct Ran<'a> {
     pub is_structural: bool,
 }
 
-impl<'a> Ran<'a> {
+impl<'a> EndedSystem<'a> {
     #[inline]
     pub fn of<Out>(rule: &'a Rule<Out>, place: usize) -> Self {
         Self { place, name: &rule.name, origin: &rule.origin, is_structural: rule.is_structural }
@@ -30,11 +30,18 @@ impl<'a> Ran<'a> {
     }
 }
 
+/// The plain rules that a shortcut stands in for. They come back for good once the flag is raised.
+pub(crate) struct Fallback {
+    pub flag: Signal,
+    /// The rules, each with its place in the round.
+    pub plain_rules: Vec<(usize, Rule)>,
+}
+
 /// Every system of a simulation, by when it runs.
 #[derive(Default)]
 pub(crate) struct Systems {
     pub setup: Vec<Rule>,
-    /// They rebuild what is derived, after set-up and after a restore.
+    /// These systems rebuild what is derived, after set-up and after a restore.
     pub rebuild: Vec<Rule>,
     /// In running order, so sorted by stage.
     pub rules: Vec<(Stage, Rule)>,
@@ -42,12 +49,10 @@ pub(crate) struct Systems {
     pub results: Vec<Readout>,
     pub metrics: Vec<Readout>,
     pub views: Vec<Rule<Vec<View>>>,
-    /// How many of those go above the result fields.
+    /// How many of the views go above the result fields.
     pub first_views: usize,
     pub upkeep: Option<Upkeep>,
-    /// The plain rules that a shortcut stands in for, by their places. They come back for good once
-    /// the flag is raised.
-    pub fallback: Option<(Signal, Vec<(usize, Rule)>)>,
+    pub fallback: Option<Fallback>,
     pub has_fallen_back: bool,
 }
 
@@ -86,7 +91,7 @@ impl Systems {
     }
 
     /// Describes the first system after set-up that has made this peek.
-    pub fn first_to(&self, peek: Peek) -> Option<String> {
+    pub fn first_system_to(&self, peek: Peek) -> Option<String> {
         let rules = self.rules.iter().map(|(_, rule)| rule).chain(&self.rebuild);
         let readouts = self.results.iter().chain(&self.metrics);
         (rules.map(|rule| rule.peek(peek)))
@@ -126,22 +131,23 @@ impl Systems {
         &mut self,
         world: &mut World,
         running: &mut usize,
-        mut ended: impl FnMut(&mut World, Ran),
+        mut ended: impl FnMut(&mut World, EndedSystem),
     ) -> Result<bool, Error> {
         while let Some((_, rule)) = self.rules.get_mut(*running) {
             if !rule.is_skipped {
                 rule.run(world)?;
             }
-            ended(world, Ran::of(rule, *running));
+            ended(world, EndedSystem::of(rule, *running));
             let is_structural = rule.is_structural;
             *running = match &rule.repeat {
                 Some((flag, first)) if flag.take() => *first,
                 _ => *running + 1,
             };
             if is_structural
-                && let Some((_, plain)) = self.fallback.take_if(|(flag, _)| flag.take())
+                && let Some(Fallback { plain_rules, .. }) =
+                    self.fallback.take_if(|fallback| fallback.flag.take())
             {
-                plain.into_iter().for_each(|(place, rule)| self.rules[place].1 = rule);
+                plain_rules.into_iter().for_each(|(place, rule)| self.rules[place].1 = rule);
                 self.has_fallen_back = true;
             }
         }
@@ -149,13 +155,15 @@ impl Systems {
             return Ok(false);
         };
         let finished = finish.run(world)?;
-        ended(world, Ran::of(finish, *running));
+        ended(world, EndedSystem::of(finish, *running));
         Ok(finished == Some(true))
     }
 
     pub fn check_change_ticks(&mut self, world: &mut World) {
         let Some(check) = world.check_change_ticks() else { return };
         self.rules.iter_mut().for_each(|(_, rule)| rule.system.check_change_tick(check));
-        self.finish.iter_mut().for_each(|rule| rule.system.check_change_tick(check));
+        if let Some(finish) = &mut self.finish {
+            finish.system.check_change_tick(check);
+        }
     }
 }

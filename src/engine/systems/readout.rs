@@ -41,7 +41,7 @@ pub(crate) fn read_fields(
         let output = rule.run_as_report(world, round)?.unwrap_or_else(|| Json::of(()));
         let blame = |error| name_the_system(error, &rule.title(), round);
         let name = field.as_deref().unwrap_or_default();
-        match (&*field, output.settle(name).map_err(blame)?) {
+        match (&*field, output.into_field(name).map_err(blame)?) {
             (Some(field), value) => _ = fields.insert(field.clone(), value),
             (None, Value::Object(table)) if fields.is_empty() => fields = table,
             (None, Value::Object(table)) => fields.extend(table),

@@ -23,7 +23,7 @@ pub(crate) struct Rule<Out = ()> {
     pub origin: Origin,
     /// The field that it reports, or `""` for several, if it is a result or a metric.
     pub reports: Option<String>,
-    /// As in its [`Footprint`], once it is initialized.
+    /// Whether it may spawn, despawn or insert. This is known once it is initialized.
     pub is_structural: bool,
     /// Whether rounds leave it out, since its work is done in another way.
     pub is_skipped: bool,
@@ -31,7 +31,7 @@ pub(crate) struct Rule<Out = ()> {
     /// What it has been seen to look at, that a snapshot does not hold.
     peeks: Peeks,
     /// What brings derived types up to date each time that it has run.
-    upkeep: Option<Chore>,
+    upkeep: Option<WorldUpdate>,
     /// The place in the round to go back to, if it has raised the flag.
     pub repeat: Option<(Signal, usize)>,
 }
@@ -52,15 +52,15 @@ impl Signal {
     }
 }
 
-type Chore = fn(&mut World);
+type WorldUpdate = fn(&mut World);
 
 /// What keeps a space's derived types true.
 #[derive(Clone, Copy)]
 pub(crate) struct Upkeep {
     /// What must run after a system, if anything.
-    pub after: fn(&World, &Footprint) -> Option<Chore>,
-    /// Works all of it out.
-    pub run: Chore,
+    pub after: fn(&World, &Footprint) -> Option<WorldUpdate>,
+    /// Works all of those types out.
+    pub run: WorldUpdate,
     /// A number for the parts of those types that no rebuild brings back, such as a board's walls.
     pub fixtures: fn(&World) -> u64,
     /// A hash of what is in those parts, which is the same in another world that has the same.
@@ -68,7 +68,7 @@ pub(crate) struct Upkeep {
     /// Called with the systems that are to run, before set-up and again after it.
     pub make_ready_for: fn(&mut World, &[&Footprint]),
     /// Works out what has been left undone since no system could see it.
-    pub catch_up: Chore,
+    pub catch_up: WorldUpdate,
 }
 
 #[cold]
@@ -106,13 +106,13 @@ impl<Out: 'static> Rule<Out> {
         self.origin.title(&self.name)
     }
 
-    /// As in "system `notice` asks what has changed since it last ran".
+    /// Describes a peek if the system has made it: "system `notice` asks what has changed since it last ran".
     #[inline]
     pub fn peek(&self, peek: Peek) -> Option<String> {
         self.peeks.has(peek).then(|| format!("{} {}", self.title(), peek.describe()))
     }
 
-    /// For a result or a view, which could get at those through `&World`.
+    /// Refuses a result or a view that has read one of the engine's scratch counts through `&World`.
     pub fn refuse_scratch_counts(&self) -> Result<(), Error> {
         self.peek(Peek::Scratch)
             .map_or(Ok(()), |peek| Err(Error::run(peek).help(Peek::Scratch.remedy())))
@@ -131,7 +131,8 @@ impl<Out: 'static> Rule<Out> {
             explain_conflict(error, !Declared::take(world).loops.is_empty())
                 .within(format!("{} cannot be built", self.title()))
         })?;
-        let (declared, has_deferred) = (Declared::take(world), self.system.has_deferred());
+        let declared = Declared::take(world);
+        let has_deferred = self.system.has_deferred();
         let footprint =
             Footprint::new(self.name.clone(), self.origin, access, declared, has_deferred);
         self.is_structural = footprint.is_structural;
@@ -202,7 +203,8 @@ impl<Out: 'static> AnyRule for Rule<Out> {
     }
 
     fn rename(&mut self, name: &str) {
-        (self.name, self.origin.is_nameless) = (name.to_owned(), false);
+        self.name = name.to_owned();
+        self.origin.is_nameless = false;
     }
 
     fn set_last_run(&mut self, tick: Tick) {

@@ -6,11 +6,18 @@ use bevy_ecs::prelude::*;
 use crate::base::Error;
 use crate::engine::footprints::system::{Author, Origin};
 use crate::engine::state::types::StateTypes;
-use crate::engine::systems::lists::Systems;
+use crate::engine::systems::lists::{Fallback, Systems};
 use crate::engine::systems::rule::Rule;
 use crate::engine::{Footprint, ParameterList, Signal};
 
 type Install = Box<dyn FnOnce(&mut World)>;
+
+/// Systems that go again when a flag is raised.
+struct Repeat {
+    flag: Signal,
+    /// The first and the last place of each run of such systems.
+    runs: Vec<(usize, usize)>,
+}
 
 /// What a faster tier changes. Systems keep the names of those that they stand in for.
 #[derive(Default)]
@@ -19,7 +26,7 @@ pub(crate) struct Shortcut {
     skipped: Vec<usize>,
     rebuild: Vec<Rule>,
     install: Option<Install>,
-    repeat: Option<(Signal, Vec<(usize, usize)>)>,
+    repeat: Option<Repeat>,
     fallback: Option<Signal>,
     unused_scratch: Option<fn(&World) -> Option<ComponentId>>,
 }
@@ -56,7 +63,7 @@ impl Shortcut {
 
     /// Has each run of systems, from its first place to its last, go again when `flag` is raised.
     pub fn repeating(self, flag: Signal, runs: Vec<(usize, usize)>) -> Self {
-        Self { repeat: Some((flag, runs)), ..self }
+        Self { repeat: Some(Repeat { flag, runs }), ..self }
     }
 
     /// Has the plain systems come back after a system that raises `flag`.
@@ -72,11 +79,14 @@ impl Shortcut {
     /// Swaps the shortcut's systems in, and brings the footprints of the round up to date.
     pub(crate) fn apply(
         self,
-        (world, state): (&mut World, &mut StateTypes),
+        world: &mut World,
+        state: &mut StateTypes,
         systems: &mut Systems,
         footprints: &mut [Footprint],
     ) -> Result<(), Error> {
-        self.install.into_iter().for_each(|install| install(world));
+        if let Some(install) = self.install {
+            install(world);
+        }
         let mut plain_rules = Vec::new();
         for (place, fast) in self.rules {
             let rule = &mut systems.rules[place].1;
@@ -86,7 +96,7 @@ impl Shortcut {
             footprints[place] = fast.initialize(world, None)?;
             plain_rules.push((place, std::mem::replace(rule, fast)));
         }
-        systems.fallback = self.fallback.map(|flag| (flag, plain_rules));
+        systems.fallback = self.fallback.map(|flag| Fallback { flag, plain_rules });
         for place in self.skipped {
             systems.rules[place].1.is_skipped = true;
             footprints[place].take_out_of_the_round();
@@ -95,15 +105,14 @@ impl Shortcut {
             rule.initialize(world, None)?;
             systems.rebuild.push(rule);
         }
-        if let Some((flag, runs)) = self.repeat {
+        if let Some(Repeat { flag, runs }) = self.repeat {
             for (first, last) in runs {
                 systems.rules[last].1.repeat = Some((flag.clone(), first));
             }
         }
-        self.unused_scratch
-            .and_then(|id_in| id_in(world))
-            .into_iter()
-            .for_each(|id| state.pause_reset(id));
+        if let Some(id) = self.unused_scratch.and_then(|id_in| id_in(world)) {
+            state.pause_reset(id);
+        }
         Ok(())
     }
 }

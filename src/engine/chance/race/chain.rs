@@ -25,7 +25,7 @@ pub(super) struct Move {
 pub(crate) struct Chain {
     /// Each seat's first spot.
     pub(super) starts: Vec<u32>,
-    /// These are by spot.
+    /// The moves from each spot. The two lists below are by spot too.
     pub(super) moves: Vec<Vec<Move>>,
     pub(super) is_live: Vec<bool>,
     pub(super) leads_to_again: Vec<bool>,
@@ -52,8 +52,8 @@ impl<S: Serialize> Spots<S> {
 }
 
 impl Chain {
-    /// `turn` also gives the bin that it adds to. `None` if it asks for a choice, or if a player could keep
-    /// the turn for ever, which would hold up the others.
+    /// Finds the chain of `turn`, which also gives the bin that it adds to. Returns `None` if it asks for a
+    /// choice, or if a player could keep the turn for ever, which would hold up the others.
     pub fn of<S: Clone + Serialize>(
         starts: &[S],
         turn: impl Fn(&mut S, &mut Draws) -> (TurnEnd, Option<u32>),
@@ -63,12 +63,17 @@ impl Chain {
         let starts: Vec<u32> =
             starts.iter().map(|start| spots.number(start.clone())).collect::<Result<_, _>>()?;
         let mut enumerator = Enumerator::default();
-        (enumerator.most_outcomes, enumerator.tries_options) =
-            (limits.max_states, Some(Kept::Hashes));
-        let (mut watcher, players) = (Watcher::Enumerator(enumerator), Players::default());
-        let (mut moves, mut own, mut outcomes, mut kept) = (Vec::new(), Vec::new(), 0u64, 0);
+        enumerator.most_outcomes = limits.max_states;
+        enumerator.tries_options = Some(Kept::Hashes);
+        let mut watcher = Watcher::Enumerator(enumerator);
+        let players = Players::default();
+        let mut moves = Vec::new();
+        let mut of_spot = Vec::new();
+        let mut outcomes = 0u64;
+        let mut kept = 0;
         while let Some(spot) = spots.all.get(moves.len()) {
-            let (mut spot, mut draws) = (spot.clone(), Draws::unnamed(0, Some(&watcher), &players));
+            let mut spot = spot.clone();
+            let mut draws = Draws::unnamed(0, Some(&watcher), &players);
             let (end, bin) = catch_failure(|| Ok(turn(&mut spot, &mut draws)))?;
             let Watcher::Enumerator(enumerator) = &mut watcher else { return Ok(None) };
             if enumerator.has_choices() {
@@ -77,15 +82,15 @@ impl Chain {
             let to = (end != TurnEnd::Wins).then(|| spots.number(spot)).transpose()?;
             // A lone player has every turn anyway.
             let again = end == TurnEnd::GoesAgain && starts.len() > 1;
-            own.push(Move { likelihood: enumerator.likelihood(), bin, to, again });
+            of_spot.push(Move { likelihood: enumerator.likelihood(), bin, to, again });
             if !enumerator.advance() {
-                moves.push(merged(&mut own));
+                moves.push(merged(&mut of_spot));
                 kept += moves.last().map_or(0, Vec::len);
             }
             outcomes += 1;
             if outcomes.is_multiple_of(CHECK_EVERY) || spots.all.len() as u64 > limits.max_states {
                 let of_spots = spots.numbers.key_bytes() + spots.all.len() * (64 + size_of::<S>());
-                let bytes = of_spots + (kept + own.len()) * size_of::<Move>();
+                let bytes = of_spots + (kept + of_spot.len()) * size_of::<Move>();
                 limits.admit(spots.all.len() as u64, bytes as u64)?;
                 if limits.is_interrupted() {
                     return Ok(None);
@@ -104,7 +109,7 @@ impl Chain {
 
 /// Takes some moves, and makes one of those that come to the same.
 fn merged(moves: &mut Vec<Move>) -> Vec<Move> {
-    let effect = |own: &Move| (own.to, own.again, own.bin);
+    let effect = |turn: &Move| (turn.to, turn.again, turn.bin);
     moves.sort_by_key(effect);
     moves.dedup_by(|later, first| {
         let is_same = effect(later) == effect(first);
@@ -119,7 +124,7 @@ fn merged(moves: &mut Vec<Move>) -> Vec<Move> {
 /// For each spot, whether some series of moves from it includes one that is `wanted`.
 fn leads_to(moves: &[Vec<Move>], wanted: impl Fn(&Move) -> bool) -> Vec<bool> {
     let mut leads: Vec<bool> = moves.iter().map(|moves| moves.iter().any(&wanted)).collect();
-    if leads.iter().all(|&own| own == leads[0]) {
+    if leads.iter().all(|&lead| lead == leads[0]) {
         return leads;
     }
     let mut sources = vec![Vec::new(); moves.len()];

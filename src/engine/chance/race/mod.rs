@@ -15,7 +15,7 @@ pub(crate) use self::chain::Chain;
 pub enum TurnEnd {
     /// The next seat has the next turn.
     Passes,
-    /// The same seat has it.
+    /// This seat has the next turn too.
     GoesAgain,
     /// This seat has won, and the game is over.
     Wins,

@@ -17,19 +17,21 @@ use crate::engine::{Limits, Odds, expected_visits};
 const BELOW_TOLERANCE: f64 = 1e-50;
 
 impl Chain {
-    /// `bins` are those of the game's one tally, if it has one. `None` if stuck players can get extra turns.
+    /// The odds of the race, or `None` if stuck players can get extra turns. `bins` are those of the game's
+    /// one tally, if it has one.
     pub fn odds(&self, bins: Option<usize>, limits: Limits) -> Result<Option<Odds>, Error> {
-        let (seats, last) = (self.starts.len(), last_round(self, limits)?);
+        let seats = self.starts.len();
+        let last = last_round(self, limits)?;
         let is_hopeless = self.starts.iter().all(|&start| !self.is_live[start as usize]);
         let mut odds = Odds {
             by_round: vec![DoubleDouble::ZERO; last],
             endless: DoubleDouble::from(f64::from(is_hopeless)),
             ..Odds::default()
         };
-        let (mut wins, mut visits) =
-            (vec![DoubleDouble::ZERO; seats], vec![DoubleDouble::ZERO; self.moves.len()]);
+        let mut wins = vec![DoubleDouble::ZERO; seats];
+        let mut visits = vec![DoubleDouble::ZERO; self.moves.len()];
         let mut stuck = Vec::new();
-        let mut players = Racers::new(self, (last, DoubleDouble::NEGLIGIBLE), limits);
+        let mut players = Racers::new(self, last, DoubleDouble::NEGLIGIBLE, limits);
         while players.goes <= last {
             players.lap(|Moment { seat, round, go, waiting, others }| {
                 for (extra, round) in (round..=last).enumerate().take(go.wins.len()) {
@@ -74,7 +76,7 @@ impl Chain {
 /// How many rounds to follow.
 fn last_round(chain: &Chain, limits: Limits) -> Result<usize, Error> {
     let most = usize::try_from(limits.rounds).unwrap_or(usize::MAX - 1);
-    let mut players = Racers::new(chain, (most, BELOW_TOLERANCE), limits);
+    let mut players = Racers::new(chain, most, BELOW_TOLERANCE, limits);
     // After each round from 0, the chance that the game is on and someone can still win.
     let mut running: Vec<DoubleDouble> = Vec::new();
     loop {
@@ -172,7 +174,7 @@ struct Moment<'a> {
 }
 
 impl<'a> Racers<'a> {
-    fn new(chain: &'a Chain, (last, negligible): (usize, f64), limits: Limits<'a>) -> Self {
+    fn new(chain: &'a Chain, last: usize, negligible: f64, limits: Limits<'a>) -> Self {
         let mut starts = chain.starts.clone();
         starts.sort_unstable();
         starts.dedup();
@@ -192,7 +194,8 @@ impl<'a> Racers<'a> {
             let to_go = self.seats[seat + 1..].iter().map(|&solo| &self.solos[solo]);
             let gone = self.seats[..seat].iter().map(|&solo| &goes[solo].after);
             let waiting: Vec<&Solo> = to_go.chain(gone).collect();
-            let (go, others) = (&goes[self.seats[seat]], together(&waiting, self.last - round));
+            let go = &goes[self.seats[seat]];
+            let others = together(&waiting, self.last - round);
             let rows: usize = waiting.iter().map(|player| player.standing.len()).sum();
             self.work += (go.wins.len() + rows) as u64 * others.len() as u64;
             if self.work > self.limits.most_work {

@@ -64,7 +64,8 @@ pub(super) struct Go {
 
 impl Solo {
     pub fn new(chain: &Chain, start: u32) -> Self {
-        let (mut solo, mut spots) = (Self::default(), vec![DoubleDouble::ZERO; chain.moves.len()]);
+        let mut solo = Self::default();
+        let mut spots = vec![DoubleDouble::ZERO; chain.moves.len()];
         spots[start as usize] = DoubleDouble::ONE;
         solo.push(spots, chain);
         solo
@@ -90,7 +91,8 @@ impl Solo {
         let empty = || vec![DoubleDouble::ZERO; chain.moves.len()];
         let is_negligible =
             |spots: &[DoubleDouble]| spots.iter().all(|weight| weight.get() < negligible);
-        let (mut go, mut again) = (Go::default(), empty());
+        let mut go = Go::default();
+        let mut again = empty();
         for extra in 0..=most_extra {
             let mut from = std::mem::replace(&mut again, empty());
             match self.spots.get(extra) {
@@ -101,8 +103,9 @@ impl Solo {
                 None => {}
             }
             admit(extra + 1)?;
-            let (mut wins, mut gets_stuck, mut after) =
-                (DoubleDouble::ZERO, DoubleDouble::ZERO, empty());
+            let mut wins = DoubleDouble::ZERO;
+            let mut gets_stuck = DoubleDouble::ZERO;
+            let mut after = empty();
             for (spot, &weight) in from.iter().enumerate().filter(|(_, weight)| !weight.is_zero()) {
                 for turn in &chain.moves[spot] {
                     let weight = weight * turn.likelihood.probability;

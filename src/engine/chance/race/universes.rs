@@ -16,14 +16,19 @@ use crate::base::{DoubleDouble, Error};
 use crate::engine::{Limits, Odds};
 
 impl Chain {
-    /// For a race with no extra turns, in which each turn goes in the same number of equally likely ways.
+    /// The odds and the universes of a race with no extra turns, in which each turn goes in the same number
+    /// of equally likely ways.
     pub fn odds_and_universes(&self, limits: Limits) -> Result<Odds, Error> {
         let seats = self.starts.len();
         let splits: u64 = self.moves[0].iter().map(|turn| turn.likelihood.ways).sum();
         let mut players = Vec::from_iter(self.starts.iter().map(|&start| Universes::on(start)));
-        let (mut spare, mut places) = (Universes::on(0), vec![None; self.moves.len()]);
-        let (mut odds, mut all, mut running) = (Odds::default(), UBig::ONE, UBig::ONE);
-        let (mut universes, mut wins) = (vec![UBig::ZERO; seats], vec![DoubleDouble::ZERO; seats]);
+        let mut spare = Universes::on(0);
+        let mut places = vec![None; self.moves.len()];
+        let mut odds = Odds::default();
+        let mut all = UBig::ONE;
+        let mut running = UBig::ONE;
+        let mut universes = vec![UBig::ZERO; seats];
+        let mut wins = vec![DoubleDouble::ZERO; seats];
         for seat in (0..seats).cycle() {
             if running == UBig::ZERO
                 || odds.by_round.len() as u64 == limits.rounds
@@ -34,7 +39,7 @@ impl Chain {
             let others = (0..seats).filter(|&other| other != seat);
             let others: UBig = others.map(|other| &players[other].short).product();
             limits.admit(0, (size_of_val(&players[seat].words[..]) * (seats + 1)) as u64)?;
-            let won = players[seat].take_turn((self, splits), &mut spare, &mut places) * &others;
+            let won = players[seat].take_turn(self, splits, &mut spare, &mut places) * &others;
             running = others * &players[seat].short;
             all *= splits;
             let chance = DoubleDouble::ratio(&won, &all);
@@ -68,7 +73,8 @@ impl Universes {
     /// as is `places`, which has a `None` for each spot.
     fn take_turn(
         &mut self,
-        (chain, splits): (&Chain, u64),
+        chain: &Chain,
+        splits: u64,
         next: &mut Self,
         places: &mut [Option<u32>],
     ) -> UBig {
@@ -97,7 +103,8 @@ impl Universes {
         }
         next.spots.iter().for_each(|&spot| places[spot as usize] = None);
         let won = UBig::from_le_bytes(bytemuck::cast_slice(&won));
-        (next.short, next.width) = (total - &won, width);
+        next.short = total - &won;
+        next.width = width;
         std::mem::swap(self, next);
         won
     }
@@ -106,7 +113,8 @@ impl Universes {
 /// Adds `factor` times `term` to `sum`, which has room for the answer.
 #[inline]
 fn add_multiple(sum: &mut [u64], term: &[u64], factor: u64) {
-    let ((low, high), mut carry) = (sum.split_at_mut(term.len()), 0);
+    let (low, high) = sum.split_at_mut(term.len());
+    let mut carry = 0;
     for (sum, &word) in low.iter_mut().zip(term) {
         (*sum, carry) = word.carrying_mul_add(factor, *sum, carry);
     }

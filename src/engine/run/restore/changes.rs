@@ -1,7 +1,7 @@
 //! Gives parameters new values between two rounds.
 //!
 //! The model is built again with them, and the state is restored into that world. So whatever `build`
-//! works out from a parameter follows it. What that could not carry over is refused before round 1.
+//! works out from a parameter follows it. A change that would lose state is refused before round 1.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
@@ -22,7 +22,8 @@ struct Invariants {
 
 impl Invariants {
     fn of(simulation: &mut Simulation) -> Result<Self, Error> {
-        let (shape, rules) = (simulation.unsaved_shape(), simulation.describe_rules());
+        let shape = simulation.unsaved_shape();
+        let rules = simulation.describe_rules();
         Ok(Self { start: simulation.snapshot()?, shape, rules })
     }
 }
@@ -81,12 +82,13 @@ impl RunSpec {
             let within = |error: Error| error.within(format!("the change after round {after}"));
             let mut world = changed.build(needs).map_err(|error| within(error.about("change")))?;
             world.refuse_state_that_would_be_lost()?;
-            let (outline, change) =
-                (Invariants::of(&mut world)?, &self.changes.list()[place..=place]);
-            if outline.rules != usual.rules {
+            let invariants = Invariants::of(&mut world)?;
+            let change = &self.changes.list()[place..=place];
+            if invariants.rules != usual.rules {
                 return Err(changes_too_much(change, "systems or state")
                     .help("add them in any case, and have a system test the parameter"));
-            } else if outline.shape != usual.shape || !world.are_alike(&outline.start, &usual.start)
+            } else if invariants.shape != usual.shape
+                || !world.are_alike(&invariants.start, &usual.start)
             {
                 return Err(changes_the_start(change));
             }
@@ -101,16 +103,19 @@ impl Simulation {
         self.hidden_state()?.map_or(Ok(()), |reason| Err(cannot_carry(&reason)))
     }
 
-    /// Has values hold from the next round on. An error leaves the run as it was.
+    /// Gives parameters these values from the next round on. An error leaves the run as it was.
     pub(crate) fn add_change(&mut self, values: Fields) -> Result<(), Error> {
-        self.progress.failure.clone().map_or(Ok(()), Err)?;
+        if let Some(failure) = &self.progress.failure {
+            return Err(failure.clone());
+        }
         if self.progress.finished {
             return Err(Error::input("the run has finished, so a change would have no effect"));
         }
         self.refuse_state_that_would_be_lost()?;
-        let (Recipe { spec, needs, .. }, after) = (&self.recipe, self.progress.round);
-        let (mut list, mut place) =
-            (spec.changes.list().to_vec(), spec.changes.count_in(after + 1));
+        let Recipe { spec, needs, .. } = &self.recipe;
+        let after = self.progress.round;
+        let mut list = spec.changes.list().to_vec();
+        let mut place = spec.changes.count_in(after + 1);
         let is_a_repeat =
             |last: &Change| last.after == after && last.values.keys().eq(values.keys());
         if list[..place].last().is_some_and(is_a_repeat) {
@@ -139,8 +144,10 @@ impl Simulation {
     /// Replaces this with a world that has the parameters of a round, and is ready for a restore.
     pub(in crate::engine) fn build_again_for(&mut self, round: u64) -> Result<(), Error> {
         let Recipe { spec, needs, .. } = &self.recipe;
-        let (needs, changes_made) = (needs.for_changes(), spec.changes.count_in(round));
-        let (params, changes) = (spec.params_after(changes_made), Changes::default());
+        let needs = needs.for_changes();
+        let changes_made = spec.changes.count_in(round);
+        let params = spec.params_after(changes_made);
+        let changes = Changes::default();
         let changed = RunSpec { params, changes, ..spec.clone() };
         let mut new = changed.build_for(Needs { reuse: false, ..needs }, true)?;
         // Only one replicate has been vetted, and its draws may have hidden this.
@@ -171,9 +178,9 @@ impl Simulation {
         }
     }
 
-    /// To each system's first run after a restore, everything has changed.
+    /// Refuses a system that asks what has changed, since after a restore everything seems to have.
     #[cold]
     pub(in crate::engine) fn refuse_lost_ticks(&self) -> Result<(), Error> {
-        self.systems.first_to(Peek::Changes).map_or(Ok(()), |peek| Err(cannot_carry(&peek)))
+        self.systems.first_system_to(Peek::Changes).map_or(Ok(()), |peek| Err(cannot_carry(&peek)))
     }
 }

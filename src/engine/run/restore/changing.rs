@@ -33,7 +33,8 @@ impl ChangingState {
         let Simulation { world, state, footprints, .. } = simulation;
         // The engine's own rebuilds may take a saved type, but leave its bytes as they are.
         let later = || footprints.round.iter().chain(footprints.models_rebuilds());
-        let (mut written, mut constant) = (Vec::new(), Vec::new());
+        let mut written = Vec::new();
+        let mut constant = Vec::new();
         for (id, name, column) in state.columns(world) {
             let is_written = has_all || later().any(|system| system.writes(id));
             (if is_written { &mut written } else { &mut constant }).push((name, column));

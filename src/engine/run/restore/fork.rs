@@ -10,7 +10,9 @@ impl Simulation {
     ///
     /// If the model may have state that is not registered, the copy runs the rounds so far again.
     pub fn fork(&mut self) -> Result<Self, Error> {
-        self.progress.failure.clone().map_or(Ok(()), Err)?;
+        if let Some(failure) = &self.progress.failure {
+            return Err(failure.clone());
+        }
         let mut fork = match self.restored_copy()? {
             Some(copy) => copy,
             None => self.run_again(self.reports.history.is_some())?,
@@ -38,7 +40,7 @@ impl Simulation {
         Ok(table)
     }
 
-    /// `None` if a restore may not be enough.
+    /// A new world that is restored to this state, or `None` if a restore may not be enough.
     fn restored_copy(&mut self) -> Result<Option<Self>, Error> {
         let (None, Ok(snapshot)) = (self.hidden_state()?, self.snapshot()) else { return Ok(None) };
         if !self.recipe.spec.model.code.is_built_in() {
@@ -46,7 +48,8 @@ impl Simulation {
             if snapshot.round <= 3 * TRIAL_ROUNDS {
                 return Ok(None);
             }
-            let (result, Recipe { spec, needs, .. }) = (self.hash_of_result(), &self.recipe);
+            let result = self.hash_of_result();
+            let Recipe { spec, needs, .. } = &self.recipe;
             if spec.doubt(*needs, (&snapshot, result), TRIAL_ROUNDS)?.is_some() {
                 return Ok(None);
             }

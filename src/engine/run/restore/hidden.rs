@@ -36,7 +36,7 @@ impl Simulation {
             .or_else(|| self.unregistered_change())
             .or_else(|| self.unsaved_component())
             .or_else(|| self.skipped_field())
-            .or_else(|| self.taker_of_the_world())
+            .or_else(|| self.reader_of_the_whole_world())
             .or(changed.map(|name| format!("the rules changed `{name}`"))))
     }
 
@@ -118,7 +118,8 @@ impl Simulation {
             .or_else(|| self.has_another_board().then(|| "a round replaced the board".to_owned()))
     }
 
-    /// While nobody comes, goes or gains a component, set-up gives each agent all that it had.
+    /// Describes a component that a restore would lose. There is none while no agent comes, goes or gains
+    /// one, since set-up then gives each agent all that it had.
     fn unsaved_component(&self) -> Option<String> {
         let id =
             self.footprints.is_structural.then(|| self.state.unsaved_component(&self.world))??;
@@ -126,8 +127,9 @@ impl Simulation {
         Some(format!("agents have `{name}`, which is neither saved nor required"))
     }
 
-    /// Such a system has Bevy's own queries and change ticks, which a restore can change.
-    fn taker_of_the_world(&self) -> Option<String> {
+    /// Describes a system that takes the whole world. It has Bevy's own queries and change ticks, which a
+    /// restore can change.
+    fn reader_of_the_whole_world(&self) -> Option<String> {
         let mut systems = self.footprints.after_set_up();
         let system =
             systems.find(|system| system.reads_anything() && !system.origin.is_vouched_for)?;
@@ -139,7 +141,7 @@ impl Simulation {
     fn peeks(&self) -> impl Iterator<Item = (String, Peek)> {
         let order = self.footprints.is_structural.then_some(Peek::StoredOrder);
         let kinds = [Peek::Changes].into_iter().chain(order);
-        kinds.filter_map(|kind| Some((self.systems.first_to(kind)?, kind)))
+        kinds.filter_map(|kind| Some((self.systems.first_system_to(kind)?, kind)))
     }
 
     pub(crate) fn first_peek(&self) -> Option<String> {
@@ -150,11 +152,11 @@ impl Simulation {
     #[inline]
     pub(crate) fn refuse_a_lost_order(&self) -> Result<(), Error> {
         let is_lost = self.start.restored_at.is_some() && self.footprints.is_structural;
-        match is_lost.then(|| self.systems.first_to(Peek::StoredOrder)).flatten() {
-            Some(peek) => Err(Error::run(format!("{peek}, which a restored state does not keep"))
-                .help(format!("run it from the start, or {}", Peek::StoredOrder.remedy()))),
-            None => Ok(()),
+        if is_lost && let Some(peek) = self.systems.first_system_to(Peek::StoredOrder) {
+            return Err(Error::run(format!("{peek}, which a restored state does not keep"))
+                .help(format!("run it from the start, or {}", Peek::StoredOrder.remedy())));
         }
+        Ok(())
     }
 
     /// See [`Upkeep::fixtures`](crate::engine::Upkeep::fixtures).
@@ -171,7 +173,7 @@ impl Simulation {
         self.footprints.models_rebuilds().next().is_some()
     }
 
-    /// Why a snapshot could not tell one outcome of set-up's draws from another.
+    /// Fails if a snapshot could not tell one outcome of set-up's draws from another.
     pub(crate) fn unsaved_in_set_up(&self) -> Result<(), Error> {
         let set_up = &self.footprints.set_up;
         let chance = self.world.component_id::<Chance>();

@@ -27,7 +27,8 @@ impl Simulation {
             && footprints.all().all(|system| system.may_keep_state().is_none());
         let mut state = Vec::new();
         if is_reusable && self.save_state(&mut state).is_ok() {
-            let (other_entities, fixtures) = (self.count_other_entities(), self.fixtures());
+            let other_entities = self.count_other_entities();
+            let fixtures = self.fixtures();
             self.start.blank = Some(Blank { state, other_entities, fixtures });
         }
     }

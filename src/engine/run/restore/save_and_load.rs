@@ -84,8 +84,8 @@ impl Simulation {
         if snapshot.tallies.iter().flatten().any(|&count| count >= 1 << 53) {
             return Err(Error::run("a tally is higher than any run could make it"));
         }
-        (self.progress.finished, self.reports.later_means) =
-            (snapshot.finished, snapshot.later_means.clone());
+        self.progress.finished = snapshot.finished;
+        self.reports.later_means = snapshot.later_means.clone();
         for (tally, saved) in self.reports.tallies.iter().zip(&snapshot.tallies) {
             let counts = (tally.counts)(&mut self.world);
             counts.bins.iter_mut().zip(saved).for_each(|(count, &saved)| *count = saved);
@@ -112,7 +112,9 @@ impl Simulation {
     /// Makes the state that has just been loaded that of an unfinished run after `round`.
     #[inline]
     pub(super) fn go_on_from(&mut self, round: u64) -> Result<(), Error> {
-        (self.progress.round, self.progress.finished, self.progress.failure) = (round, false, None);
+        self.progress.round = round;
+        self.progress.finished = false;
+        self.progress.failure = None;
         if !self.systems.rebuild.is_empty() {
             self.publish_round();
             for rule in &mut self.systems.rebuild {

@@ -54,7 +54,8 @@ impl RunSpec {
         };
         let is_same = || {
             let mut simulation = self.build(needs)?;
-            let ((middle, _), (end, result)) = (run_on(&mut simulation)?, run_on(&mut simulation)?);
+            let (middle, _) = run_on(&mut simulation)?;
+            let (end, result) = run_on(&mut simulation)?;
             simulation.clear();
             simulation = self.build_for(needs, true)?;
             simulation.restore(&middle)?;
