@@ -7,17 +7,24 @@
 //! [`Proposal`]. Where a rule
 //! is Boolean logic on nearby cells, [`Masks`] and [`Layers`] run it on whole boards at once.
 
-// `geometry/` has cells and edges, `storage/` bitboards and layers, `agents/` the board with its
-// clashes and moves, `masks/` rules over whole boards, `fields/` those over numbers, `maps/` the readers of
-// files, and `simd/` the fast loops.
-// Start at `agents/board.rs`.
+// Each of these uses only those above it. Start at `agents/board.rs`.
+//
+// `geometry/`   cells, edges and neighbourhoods
+// `storage/`    bitboards and layers
+// `simd/`       the loop over planes that the kernels share
+// `agents/`     the board, with its clashes, moves and paths
+// `masks/`      Boolean rules over whole boards
+// `fields/`     rules over layers of numbers
+// `maps/`       the readers of map files
+// `drawing.rs`  what a picture of a board shows
+// `setup.rs`    `Plan::grid`, which puts a model on a board
 mod agents;
-mod distances;
 mod drawing;
 mod fields;
 mod geometry;
 mod maps;
 mod masks;
+mod setup;
 mod simd;
 mod storage;
 
@@ -29,6 +36,7 @@ pub(crate) use self::agents::cell_lists::{CellLists, Cellmates, Listed, Occupant
 pub use self::agents::clash::{Clash, resolve_clashes};
 pub(crate) use self::agents::clash::{Vacated, are_none};
 pub use self::agents::components::{Position, Priority, Proposal};
+pub use self::agents::distances::Distances;
 #[doc(hidden)]
 pub use self::agents::kinds::register_kind;
 pub(crate) use self::agents::kinds::{KindTypes, Stale, refresh_stale_kinds};
@@ -39,7 +47,6 @@ pub(crate) use self::agents::occupancy::{
 };
 pub(crate) use self::agents::place::{Placed, place_on_the_board, spawn_placed};
 pub use self::agents::view::GridView;
-pub use self::distances::Distances;
 pub(crate) use self::drawing::layers_of_cells;
 pub use self::fields::{Amount, Stencil};
 pub use self::geometry::area::Area;

@@ -6,20 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bevy_ecs::prelude::*;
 use glam::{IVec2, UVec2};
 
-use super::cell_index::{keep_index_for, rebuild_board};
-use super::clash::Vacated;
 use super::free_cells::Ground;
-use super::kinds::{
-    Kind, KindTypes, Stale, catch_up, let_the_board_rest, refresh_kinds, upkeep_after,
-};
-use super::losses::count_losses;
+use super::kinds::{Kind, Stale};
 use crate::base::{Cache, Error};
-use crate::engine::{Plan, Recycling, UnspawnedAgents, Upkeep};
-use crate::grid::masks::offer_tiers;
-use crate::grid::{
-    Area, Bitboard, CellIndex, Clash, Direction, Distances, Edges, Moved, Neighbourhood, Placed,
-    Position, Priority, Proposal, REACH, move_agents, resolve_clashes,
-};
+use crate::grid::{Area, Bitboard, Direction, Distances, Edges, Neighbourhood, REACH};
 
 /// The empty rings of cells that a growing board keeps: room for a step, and for a look from there.
 pub(crate) const MARGIN: u32 = REACH as u32 + 1;
@@ -40,9 +30,9 @@ pub struct Board {
     room: OnceLock<Option<Bitboard>>,
     pub(super) all_ground: OnceLock<Option<Ground>>,
     /// The distances to single cells that agents have walked towards.
-    pub(in crate::grid) known_distances: Cache<(IVec2, Neighbourhood), Distances>,
+    pub(super) known_distances: Cache<(IVec2, Neighbourhood), Distances>,
     /// Tells it from a board that a system has put in its place.
-    serial: u64,
+    pub(in crate::grid) serial: u64,
 }
 
 impl Board {
@@ -165,55 +155,5 @@ impl Board {
             }
         }
         Ok(())
-    }
-}
-
-/// # Grid models
-impl Plan {
-    /// Puts the model on a board, and gives the table of agents its `x` and `y`.
-    ///
-    /// If a rule proposes and no system moves, [`resolve_clashes`] and [`move_agents`] are added, each
-    /// first in its stage. An extension changes the policy or the board by [`insert`](Self::insert)ing another.
-    pub fn grid(&mut self, board: Board, clash: Clash) -> &mut Self {
-        self.insert(board).insert(clash).insert(CellIndex::default());
-        self.state::<Position>().state::<Priority>();
-        self.bookkeeping(|plan| {
-            plan.scratch::<Proposal>().scratch::<Moved>().scratch::<Vacated>();
-            plan.derived::<Board, _>(rebuild_board).unsaved::<CellIndex>();
-            plan.unsaved::<KindTypes>().unsaved::<Placed>().unsaved::<UnspawnedAgents>()
-        });
-        self.world_mut().init_resource::<KindTypes>();
-        self.world_mut().init_resource::<Placed>();
-        self.world_mut().init_resource::<UnspawnedAgents>();
-        let fixtures =
-            |world: &World| world.get_resource::<Board>().map_or(0, |board| board.serial);
-        self.systems.upkeep = Some(Upkeep {
-            after: upkeep_after,
-            run: refresh_kinds,
-            fixtures,
-            hash_of_fixtures: |world| {
-                let ground =
-                    world.get_resource::<Board>().map(|board| (board.edges(), board.obstacles()));
-                xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(&ground).unwrap_or_default())
-            },
-            make_ready_for: |world, systems| {
-                keep_index_for(world, systems);
-                let_the_board_rest(world, systems);
-            },
-            catch_up,
-        });
-        self.moves_with::<Proposal, Position, Board, _>(move_agents).resolves_with(resolve_clashes);
-        self.indexes.push(self.world.register_component::<CellIndex>());
-        let own = [
-            self.world.register_component::<Position>(),
-            self.world.register_component::<Proposal>(),
-        ];
-        let mut recycling = self.world.resource_mut::<Recycling>();
-        recycling.own_types.extend(own);
-        recycling.after_closing_up = Some(|world| world.resource_mut::<CellIndex>().forget());
-        count_losses(self);
-        offer_tiers(self);
-        self.column("x", |position: &Position| position.0.x);
-        self.column("y", |position: &Position| position.0.y)
     }
 }

@@ -122,7 +122,7 @@ pub(crate) fn keep_cell_index(world: &mut World) {
 }
 
 /// Keeps the index only if one of `systems` could use it, and has no way to make it.
-pub(super) fn keep_index_for(world: &mut World, systems: &[&Footprint]) {
+pub(in crate::grid) fn keep_index_for(world: &mut World, systems: &[&Footprint]) {
     let id = world.register_component::<CellIndex>();
     let may_use = |system: &&Footprint| {
         let only_keeps = system.origin.is(move_agents) || system.origin.is_bookkeeping;

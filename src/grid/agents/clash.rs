@@ -6,9 +6,9 @@ use glam::IVec2;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::dense::CellBytes;
 use super::losses::{Losses, count_moves};
 use crate::engine::{AgentId, Backend, Buffer, Chance, Query, on_backend};
-use crate::grid::simd::dense::CellBytes;
 use crate::grid::{Board, Position, Priority, Proposal};
 
 /// What happens when agents propose the same cell.

@@ -6,12 +6,9 @@ use bevy_ecs::archetype::Archetype;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 
-use super::access::Touched;
-use super::movement::move_agents;
 use crate::base::Error;
-use crate::engine::{AgentId, Footprint, Plan, Recycling, Turnover, fail, short_name};
-use crate::grid::masks::PlaneState;
-use crate::grid::{Bitboard, Board, Clash, Placed, Position};
+use crate::engine::{AgentId, Plan, fail, short_name};
+use crate::grid::{Bitboard, Board, Placed, Position};
 
 /// The agents that have one component.
 pub(crate) struct Kind {
@@ -97,39 +94,6 @@ pub fn register_kind<K: Component>(world: &mut World) {
     }
 }
 
-/// What keeps the kinds true after a system that may move, add or remove agents or their components.
-pub(super) fn upkeep_after(world: &World, system: &Footprint) -> Option<fn(&mut World)> {
-    // `Masks` takes the board only to give it room. `Grid`, `Each` and the mover say if they must.
-    let writes_board = world.component_id::<Board>().is_some_and(|board| system.writes(board));
-    let has_masks = world.component_id::<PlaneState>().is_some_and(|id| system.writes(id));
-    let says_so = system.origin.is(move_agents)
-        || system.is_structural
-            && system.defers_only(&[TypeId::of::<Touched>(), TypeId::of::<Turnover>()]);
-    if says_so {
-        return Some(refresh_stale_kinds);
-    }
-    (system.is_structural || writes_board && !has_masks).then_some(refresh_kinds)
-}
-
-/// Where cells are shared, a move need not know which are taken. So if only rules for one agent could
-/// ask, that is not worked out until one does.
-pub(super) fn let_the_board_rest(world: &mut World, systems: &[&Footprint]) {
-    catch_up(world);
-    let [board, clash] = [world.register_component::<Board>(), world.register_component::<Clash>()];
-    let may_ask = |system: &&Footprint| {
-        let reads_it = system.reads_outside_loops(board) && !system.origin.is_bookkeeping;
-        system.edits_freely || system.writes(clash) || reads_it
-    };
-    let may_rest = world.get_resource() == Some(&Clash::Share)
-        && systems.iter().any(|system| system.loops().next().is_some())
-        && !systems.iter().any(may_ask)
-        && !Recycling::has_hooks(world);
-    if let Some(mut board) = world.get_resource_mut::<Board>() {
-        let board = board.bypass_change_detection();
-        board.may_rest = may_rest && board.edges().area().is_some();
-    }
-}
-
 pub(crate) fn refresh_stale_kinds(world: &mut World) {
     if world
         .get_resource::<Board>()
@@ -139,14 +103,15 @@ pub(crate) fn refresh_stale_kinds(world: &mut World) {
     }
 }
 
-pub(super) fn catch_up(world: &mut World) {
+/// Refreshes whatever of the board is stale.
+pub(in crate::grid) fn catch_up(world: &mut World) {
     if world.get_resource::<Board>().is_some_and(|board| board.stale != Stale::Nothing) {
         refresh_kinds(world);
     }
 }
 
 /// Works each kind's cells out from the entities, and those of all agents if they are stale.
-pub(super) fn refresh_kinds(world: &mut World) {
+pub(in crate::grid) fn refresh_kinds(world: &mut World) {
     if world.get_resource::<Placed>().is_none_or(|placed| !placed.are_entities) {
         return;
     }

@@ -62,7 +62,7 @@ pub(super) fn count_moves(backend: Backend, positions: &[Position], proposals: &
 }
 
 /// Clashes are the point of the built-in models, so only others get the note.
-pub(super) fn count_losses(plan: &mut Plan) {
+pub(in crate::grid) fn count_losses(plan: &mut Plan) {
     plan.bookkeeping(|plan| plan.scratch::<Lost>().unsaved::<Totals>());
     plan.world_mut().init_resource::<Totals>();
     if !plan.is_built_in() {

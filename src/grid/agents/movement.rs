@@ -6,11 +6,11 @@ use bevy_ecs::system::SystemChangeTick;
 use smallvec::SmallVec;
 
 use super::clash::{are_none, are_on_open_ground};
+use super::dense::{CellBytes, Movers, move_unmarked};
 use super::kinds::Stale;
 use super::losses::count_moves;
 use crate::base::Error;
 use crate::engine::{AgentId, Backend, Buffer, Peek, Query};
-use crate::grid::simd::dense::{CellBytes, Movers, move_unmarked};
 use crate::grid::{Board, CellIndex, CellLists, Clash, Occupant, Position, Proposal, enter};
 
 /// Moving one agent in the index costs about as much as listing so many anew.

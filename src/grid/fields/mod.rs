@@ -9,5 +9,4 @@ mod rewrite;
 mod stencil;
 
 pub use self::diffusion::Amount;
-pub(super) use self::rewrite::SpareValues;
 pub use self::stencil::Stencil;

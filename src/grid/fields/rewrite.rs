@@ -1,6 +1,6 @@
 //! Takes a rule over every cell of a layer, in bands of rows that threads share.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::cell::Cell;
 
 use glam::{IVec2, ivec2};
@@ -21,19 +21,6 @@ const BANDS_A_THREAD: usize = 4;
 
 /// A cell that is far past the limit of any layer.
 const NOWHERE: IVec2 = IVec2::splat(2_000_000_000);
-
-/// For each type of value, the memory that the next rewrite will fill.
-#[derive(Default)]
-pub struct SpareValues(Vec<Box<dyn Any + Send + Sync>>);
-
-impl SpareValues {
-    fn of<T: Send + Sync + 'static>(&mut self) -> &mut Vec<T> {
-        if !self.0.iter().any(|values| values.is::<Vec<T>>()) {
-            self.0.push(Box::new(Vec::<T>::new()));
-        }
-        self.0.iter_mut().find_map(|values| values.downcast_mut()).expect("it was just added")
-    }
-}
 
 /// # Layers of numbers
 impl Layers<'_, '_> {

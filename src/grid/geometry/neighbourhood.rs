@@ -54,6 +54,22 @@ struct Stretch {
 }
 
 impl Neighbourhood {
+    /// The cells at these offsets from the centre, in this order, on squares or on hexagons. One that
+    /// comes again is passed over, and (0, 0) fails the model or the system.
+    ///
+    /// It looks the list up under a lock, so call it before a loop over agents and not in their rule.
+    ///
+    /// ```
+    /// use spinney::prelude::*;
+    ///
+    /// let forward = Neighbourhood::of([ivec2(-1, -1), ivec2(1, -1)]);
+    /// assert!(forward.around(ivec2(0, 6), Edges::walls(8, 8)?).eq([ivec2(1, 5)]));
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn of(offsets: impl IntoIterator<Item = IVec2>) -> Self {
+        Self::Offsets(Offsets::new(offsets).unwrap_or_else(|error| fail(error)))
+    }
+
     /// How far it goes in x or in y.
     #[inline(always)]
     pub(crate) fn radius(self) -> i32 {

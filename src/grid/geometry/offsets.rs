@@ -10,9 +10,7 @@ use foldhash::{HashMap, HashSet};
 use glam::IVec2;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::neighbourhood::Neighbourhood;
 use crate::base::{Error, lock};
-use crate::engine::fail;
 
 type List = &'static [IVec2];
 
@@ -21,7 +19,7 @@ static KNOWN: LazyLock<Mutex<HashMap<List, Offsets>>> = LazyLock::new(Mutex::def
 /// The lists by their numbers, on shelves that double in length, so that reading one takes no lock.
 static SHELVES: [OnceLock<Box<[OnceLock<List>]>>; 32] = [const { OnceLock::new() }; _];
 
-/// The offsets of a neighbourhood from [`Neighbourhood::of`].
+/// The offsets of a neighbourhood from [`Neighbourhood::of`](crate::grid::Neighbourhood::of).
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Offsets {
     /// The bytes of its number, which counts from 1.
@@ -30,7 +28,7 @@ pub struct Offsets {
 }
 
 impl Offsets {
-    fn new(offsets: impl IntoIterator<Item = IVec2>) -> Result<Self, Error> {
+    pub(super) fn new(offsets: impl IntoIterator<Item = IVec2>) -> Result<Self, Error> {
         let mut seen = HashSet::default();
         let list: Vec<IVec2> = offsets.into_iter().filter(|&offset| seen.insert(offset)).collect();
         let lengths = list.iter().flat_map(IVec2::to_array).map(i32::unsigned_abs);
@@ -60,24 +58,6 @@ impl Offsets {
     #[inline(never)]
     pub(super) fn list(self) -> List {
         self.place().get().copied().unwrap_or_default()
-    }
-}
-
-impl Neighbourhood {
-    /// The cells at these offsets from the centre, in this order, on squares or on hexagons. One that
-    /// comes again is passed over, and (0, 0) fails the model or the system.
-    ///
-    /// It looks the list up under a lock, so call it before a loop over agents and not in their rule.
-    ///
-    /// ```
-    /// use spinney::prelude::*;
-    ///
-    /// let forward = Neighbourhood::of([ivec2(-1, -1), ivec2(1, -1)]);
-    /// assert!(forward.around(ivec2(0, 6), Edges::walls(8, 8)?).eq([ivec2(1, 5)]));
-    /// # Ok::<(), Error>(())
-    /// ```
-    pub fn of(offsets: impl IntoIterator<Item = IVec2>) -> Self {
-        Self::Offsets(Offsets::new(offsets).unwrap_or_else(|error| fail(error)))
     }
 }
 

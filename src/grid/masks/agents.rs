@@ -7,14 +7,13 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use smallvec::SmallVec;
 
-use super::evaluator::{Evaluator, Output};
+use super::call::{Action, Buffers, Call};
 use super::on_entities::{self, Table};
 use super::planes::{PlaneState, Repeat};
-use super::rule::{CellRule, Rule, Source, StepRule};
-use crate::base::Error;
+use super::rule::{CellRule, Rule, StepRule};
 use crate::engine::{AgentId, Backend, Buffer, Chance, Query};
 use crate::grid::agents::losses::Totals;
-use crate::grid::{Bitboard, Board, HexDirection, Position, Proposal, register_kind};
+use crate::grid::{Board, HexDirection, Position, Proposal, register_kind};
 
 /// A system parameter that sets the proposals of all agents with a `K` at once, by a
 /// [`rule!`](crate::rule). Plain `Masks` is for every agent.
@@ -42,78 +41,27 @@ pub struct Masks<'w, 's, K: Component = AgentId> {
     buffers: Buffer<'s, BuffersFor<K>>,
 }
 
-/// What one system keeps from round to round, only to save making it again.
-#[derive(Default)]
-pub(super) struct Buffers {
-    pub evaluator: Evaluator,
-    pub answers: [Output; 4],
-    pub steps: Vec<i32>,
-    pub repeat: Option<Repeat>,
+/// The state of one `Masks<K>`. Making it registers `K` as a kind.
+pub struct BuffersFor<K> {
+    buffers: Buffers,
+    repeat: Option<Repeat>,
+    backend: Backend,
+    kind: PhantomData<fn() -> K>,
 }
-
-pub struct BuffersFor<K>(Buffers, Backend, PhantomData<fn() -> K>);
 
 impl<K: Component> FromWorld for BuffersFor<K> {
     fn from_world(world: &mut World) -> Self {
         register_kind::<K>(world);
-        world
-            .get_resource_mut::<Totals>()
-            .into_iter()
-            .for_each(|mut totals| totals.has_masks = true);
-        Self(Buffers::default(), *world.resource(), PhantomData)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Action {
-    Propose,
-    Redirect,
-    Withdraw,
-    WithdrawOnto,
-    Step(HexDirection),
-}
-
-impl Action {
-    /// Refuses steps that are for cells of the other shape.
-    fn check(self, are_hexagons: bool) -> Result<(), Error> {
-        match (self, are_hexagons) {
-            (Self::Propose | Self::Redirect, true) => {
-                Err(Error::run("it gave `Steps` where the cells are hexagons")
-                    .help("call `propose_hex` for each direction"))
-            }
-            (Self::Step(_), false) => {
-                Err(Error::run("it called `propose_hex` where the cells are squares")
-                    .help("call `propose`, or give the board `hexagonal()` edges"))
-            }
-            _ => Ok(()),
+        if let Some(mut totals) = world.get_resource_mut::<Totals>() {
+            totals.has_masks = true;
+        }
+        Self {
+            buffers: Buffers::default(),
+            repeat: None,
+            backend: *world.resource(),
+            kind: PhantomData,
         }
     }
-}
-
-/// One call of a method of [`Masks`].
-#[derive(Clone, Copy)]
-pub(super) struct Call<'r, 'a> {
-    pub action: Action,
-    pub rule: &'r dyn Rule<'a>,
-    pub kind: TypeId,
-    pub backend: Backend,
-    pub chance: &'a Chance,
-}
-
-/// The cells that a source stands for, given those of the agents that propose each step.
-#[inline]
-pub(super) fn find<'b>(
-    source: Source,
-    board: &'b Board,
-    proposing: [Option<&'b Bitboard>; 4],
-) -> Result<Option<&'b Bitboard>, Error> {
-    Ok(match source {
-        Source::Kind(kind, name) => Some(board.cells_of_kind(kind, name)?),
-        Source::Obstacles => board.obstacles(),
-        Source::Room => board.room(),
-        Source::Proposing(way) => proposing[way as usize],
-        _ => Some(board.agents()),
-    })
 }
 
 impl<K: Component> Masks<'_, '_, K> {
@@ -158,7 +106,7 @@ impl<K: Component> Masks<'_, '_, K> {
 
     #[inline(always)]
     fn apply<'a>(&'a mut self, action: Action, rule: &impl Rule<'a>) -> Result {
-        if let (Some(planes), Some(repeat)) = (&mut self.planes, &mut self.buffers.0.repeat)
+        if let (Some(planes), Some(repeat)) = (&mut self.planes, &mut self.buffers.repeat)
             && planes.repeat(repeat, action, rule, self.board.bypass_change_detection())
         {
             return Ok(());
@@ -168,13 +116,14 @@ impl<K: Component> Masks<'_, '_, K> {
 
     #[inline(never)]
     fn apply_afresh<'a>(&'a mut self, action: Action, rule: &dyn Rule<'a>) -> Result {
-        let (kind, backend, chance) = (TypeId::of::<K>(), self.buffers.1, &*self.chance);
-        let (call, buffers) = (Call { action, rule, kind, backend, chance }, &mut self.buffers.0);
+        let BuffersFor { buffers, repeat, backend, .. } = &mut *self.buffers;
+        let call =
+            Call { action, rule, kind: TypeId::of::<K>(), backend: *backend, chance: &self.chance };
         // A rule changes the board's frame at most.
         let board = self.board.bypass_change_detection();
         action.check(board.edges().are_hexagonal())?;
         if let Some(planes) = &mut self.planes {
-            return Ok(planes.apply(call, board, buffers)?);
+            return Ok(planes.apply(call, board, buffers, repeat)?);
         }
         let table = |(positions, proposals, is_own)| Table { positions, proposals, is_own };
         let mut tables: SmallVec<[Table; 4]> =

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::ivec2;
 
 use super::kept::KeptJob;
-use super::rule::{Input, Job, MOST_INPUTS, Probed, Rule, Stripes, Ways};
+use super::rule::{Bound, Input, Job, MOST_INPUTS, Probed, Stripes, Ways};
 use super::seams::{Seams, is_too_small_to_wrap};
 use super::sight::cells_that_see;
 use crate::engine::{Backend, Chance};
@@ -21,8 +21,8 @@ pub(super) fn needs_one_cell(backend: Backend, is_enumerated: bool) -> bool {
 impl Probed<'_> {
     /// Whether exact mode is trying each outcome of the rule's draws.
     #[inline]
-    pub(super) fn is_enumerated(&self, chance: Option<&Chance>) -> bool {
-        !self.keeps.is_empty() && chance.is_some_and(Chance::is_enumerated)
+    pub(super) fn is_enumerated(&self, chance: &Chance) -> bool {
+        !self.keeps.is_empty() && chance.is_enumerated()
     }
 }
 
@@ -58,17 +58,6 @@ impl Output {
         let blocks = self.cells.plane.blocks_mut();
         self.filled.without(active).for_each(|block| blocks[block] = [0; _]);
     }
-}
-
-/// A rule with all that it reads.
-#[derive(Clone, Copy)]
-pub(super) struct Bound<'r, 'a> {
-    pub rule: &'r dyn Rule<'a>,
-    pub probed: &'r Probed<'a>,
-    pub inputs: &'r [Input<'r>],
-    /// A bitboard with the edges and the frame to work in.
-    pub like: &'r Bitboard,
-    pub backend: Backend,
 }
 
 /// Where a rule is run.

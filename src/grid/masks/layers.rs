@@ -9,12 +9,12 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use smallvec::SmallVec;
 
-use super::evaluator::{Bound, Evaluator, Region, needs_one_cell};
-use super::rule::{CellRule, Input, Probed, Rule, Source, Ways};
+use super::evaluator::{Evaluator, Region, needs_one_cell};
+use super::rule::{Bound, CellRule, Input, Probed, Rule, Source, Ways};
 use crate::base::Error;
 use crate::engine::{Backend, Buffer, Chance};
-use crate::grid::fields::SpareValues;
 use crate::grid::simd::Pass;
+use crate::grid::storage::layer::SpareValues;
 use crate::grid::{Area, Bitboard, BlockSet, Change, Plane, Rewrite, Summary};
 
 /// A system parameter that decides every cell at once: of a [`Bitboard`] by a [`rule!`](crate::rule), or
@@ -86,7 +86,7 @@ impl Rewriter {
         layer: &mut Bitboard,
         rule: &dyn Rule<'a>,
     ) -> Result<(), Error> {
-        let probed = &rule.probe(Some((chance, true)));
+        let probed = &rule.probe(chance, true);
         probed.inputs(layer, not_a_layer)?;
         let (reach, mut clearance) = (probed.reach(), 0);
         if layer.edges().area().is_none() {
@@ -102,7 +102,7 @@ impl Rewriter {
         let bound = Bound { rule, probed, inputs: &inputs, like: layer, backend };
         if probed.ways == Ways::None {
             *next = Plane::new(layer.plane.frame());
-        } else if needs_one_cell(backend, probed.is_enumerated(Some(chance))) {
+        } else if needs_one_cell(backend, probed.is_enumerated(chance)) {
             *next = cell_by_cell(bound);
         } else {
             next.fit(layer.plane.frame());

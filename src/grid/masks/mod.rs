@@ -5,6 +5,7 @@
 //! | `rule/` | What a user writes with, and its three readings: a probe, one cell, and a register |
 //! | `layers.rs` | [`Layers`], which rewrites a bitboard. Start here. |
 //! | `agents.rs` | [`Masks`], which proposes and withdraws steps |
+//! | `call.rs` | One call of a method of `Masks`, which the next two carry out |
 //! | `on_entities.rs` | Those steps as `Proposal` components, on the `entities` tier |
 //! | `planes/` | Those steps as bit planes, with their own resolving and moving, on the faster tiers |
 //! | `evaluator.rs`, `seams.rs` | Lining a rule's inputs up in one frame, whatever the edges |
@@ -13,6 +14,7 @@
 //! | `step_table.rs` | Looking each entity's step up in planes |
 
 mod agents;
+mod call;
 mod evaluator;
 mod kept;
 mod layers;

@@ -2,12 +2,12 @@
 
 use bevy_ecs::change_detection::ContiguousMut;
 
-use super::agents::{Action, Buffers, Call, find};
-use super::evaluator::{Bound, Region, needs_one_cell};
-use super::rule::Source;
+use super::call::{Action, Buffers, Call, find};
+use super::evaluator::{Region, needs_one_cell};
+use super::rule::{Bound, Source};
 use super::step_table::{self, StepTable};
 use crate::base::Error;
-use crate::grid::simd::is_crowded;
+use crate::grid::agents::dense::is_crowded;
 use crate::grid::{Bitboard, Board, Direction, Position, Proposal};
 
 /// The agents that have one set of components.
@@ -38,10 +38,10 @@ pub(super) fn apply(
     buffers: &mut Buffers,
     tables: &mut [Table],
 ) -> Result<(), Error> {
-    let probed = &rule.probe(Some((chance, true)));
+    let probed = &rule.probe(chance, true);
     let agents = tables.iter().map(|table| table.positions.len()).sum();
     let mut is_wide = matches!(action, Action::Propose | Action::Step(_))
-        && !needs_one_cell(backend, probed.is_enumerated(Some(chance)))
+        && !needs_one_cell(backend, probed.is_enumerated(chance))
         && is_crowded(board.agents().plane.frame(), agents);
     // Near the limit of growth there may be no room for a margin, though there is for the agents.
     is_wide =

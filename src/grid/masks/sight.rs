@@ -15,8 +15,7 @@
 
 use glam::{IVec2, ivec2};
 
-use super::evaluator::Bound;
-use super::rule::{Gaze, Input};
+use super::rule::{Bound, Gaze, Input};
 use super::seams::{Seams, columns};
 use crate::engine::{Backend, on_backend};
 use crate::grid::{Area, Plane};

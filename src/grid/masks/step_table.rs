@@ -10,7 +10,7 @@ use glam::IVec2;
 use rayon::prelude::*;
 
 use crate::engine::Backend;
-use crate::grid::simd::lanes::{self, BATCH, LANES, Placer};
+use crate::grid::agents::lanes::{self, BATCH, LANES, Placer};
 use crate::grid::simd::on_backend;
 use crate::grid::{Area, Plane, Position, Proposal};
 

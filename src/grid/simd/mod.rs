@@ -1,13 +1,10 @@
-//! Loops over many cells or agents at once.
+//! Loops over planes, a SIMD register of cells at a time.
 //!
-//! Start at `pass.rs` for cells, and at `lanes.rs` for agents, which `dense.rs` resolves and moves.
+//! `pass.rs` has the loop, and `each_way.rs` unrolls its body over the four directions.
 
-pub(super) mod dense;
 mod each_way;
-pub(super) mod lanes;
 mod pass;
 
-pub(super) use self::dense::is_crowded;
 pub(super) use self::each_way::each_way;
 pub(super) use self::pass::{
     At, FarRows, Findings, Found, Pass, Reader, Register, Span, Writer, any_cell, no_cells,

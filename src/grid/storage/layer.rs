@@ -1,5 +1,6 @@
 //! A value for each cell.
 
+use std::any::Any;
 use std::ops::{Index, IndexMut};
 
 use glam::{IVec2, ivec2};
@@ -27,6 +28,19 @@ pub struct Layer<T> {
     pub(in crate::grid) frame: Area,
     pub(in crate::grid) values: Vec<T>,
     pub(in crate::grid) fill: T,
+}
+
+/// For each type of value, the memory that the next rewrite of a layer will fill.
+#[derive(Default)]
+pub struct SpareValues(Vec<Box<dyn Any + Send + Sync>>);
+
+impl SpareValues {
+    pub(in crate::grid) fn of<T: Send + Sync + 'static>(&mut self) -> &mut Vec<T> {
+        if !self.0.iter().any(|values| values.is::<Vec<T>>()) {
+            self.0.push(Box::new(Vec::<T>::new()));
+        }
+        self.0.iter_mut().find_map(|values| values.downcast_mut()).expect("it was just added")
+    }
 }
 
 /// Fails the model or the system unless there is room for a value in each cell of a frame.

@@ -1,11 +1,11 @@
 //! Proposals as four bit planes, one for each direction, on the `tracked` and `planes` tiers.
 //!
-//! Start at `state.rs`, through which rules write `proposals.rs`. `moves.rs` resolves and moves by
-//! the passes in `kernels.rs`, `repeats.rs` spares a small board the lining up of each round,
-//! `bands.rs` takes a large
-//! board through all that a part at a time, and `tiers.rs` says when the planes may stand in for
-//! `Proposal` components.
+//! Start at `state.rs`. Rules write `proposals.rs` through `apply.rs`, and `one_by_one.rs` opens those
+//! to rules for one agent. `moves.rs` resolves and moves by the passes in `kernels.rs`. `repeats.rs`
+//! spares a small board the lining up of each round, and `bands.rs` takes a large one through a move a
+//! part at a time. `tiers.rs` says when the planes may stand in for `Proposal` components.
 
+mod apply;
 mod bands;
 mod kernels;
 mod moves;

@@ -7,15 +7,16 @@ use bevy_ecs::prelude::*;
 
 use super::kernels::{Limits, Move};
 use super::proposals::{Edit, live};
-use super::state::PlaneState;
+use super::state::{KindBuffers, PlaneState, clearance_after};
 use crate::base::Error;
 use crate::engine::{Buffer, Query};
+use crate::grid::agents::dense::is_crowded;
 use crate::grid::masks::kept::KeptPasses;
 use crate::grid::masks::rule::Ways;
 use crate::grid::masks::step_table::{self, StepTable};
-use crate::grid::simd::{Findings, Pass, is_crowded};
+use crate::grid::simd::{Findings, Pass};
 use crate::grid::{
-    BlockSet, Board, CellIndex, Direction, FEW_BLOCKS, MARGIN, Moved, Plane, Position, Summary,
+    BlockSet, Board, CellIndex, Direction, FEW_BLOCKS, Moved, Plane, Position, Summary,
     cannot_stand,
 };
 
@@ -85,12 +86,6 @@ pub(super) fn step_and_follow(
     }
     moved.0 += state.move_all(&mut board, blocks, None) - stayed;
     Ok(())
-}
-
-/// How many empty rings a frame is sure to have after a move.
-#[inline(always)]
-pub(super) fn clearance_after(before: u32, has_reached_the_rim: bool) -> u32 {
-    before.saturating_sub(u32::from(has_reached_the_rim || before > MARGIN))
 }
 
 /// Brings the summary that a plane had up to date with a pass, which watched it in this place.
@@ -226,9 +221,8 @@ impl PlaneState {
     /// Each kind makes the move again with its own proposals, on the cells that were won as ground.
     #[inline(never)]
     fn move_each_kind(&mut self, board: &mut Board, blocks: Range<usize>) {
-        let Self {
-            backend, proposals, won, near, seams, of_a_kind: (own, entered, nobody), ..
-        } = self;
+        let Self { backend, proposals, won, near, seams, of_a_kind, .. } = self;
+        let KindBuffers { proposals: own, entered, nobody } = of_a_kind;
         let pass = Pass::new(board.agents.plane.stride(), blocks.len(), near);
         let mut step = Move { backend: *backend, pass, seams, kept: None };
         for cells in board.kinds.iter_mut().filter_map(|kind| kind.cells.as_mut()) {

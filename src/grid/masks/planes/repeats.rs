@@ -3,9 +3,8 @@
 
 use std::any::TypeId;
 
-use super::moves::clearance_after;
-use super::state::PlaneState;
-use crate::grid::masks::agents::Action;
+use super::state::{Case, KeptMove, PlaneState, clearance_after};
+use crate::grid::masks::call::Action;
 use crate::grid::masks::kept::{KeptJob, KeptPasses};
 use crate::grid::masks::rule::{Gist, Probed, Rule, Source, Ways};
 use crate::grid::{Board, MARGIN};
@@ -48,19 +47,6 @@ impl Repeat {
     ) -> Option<Self> {
         Some(Self { job: job?, gist: gist?.hash, effect, starts })
     }
-}
-
-/// All that decides which passes a move makes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Case {
-    ways: Ways,
-    kind: Option<TypeId>,
-    has_barred: bool,
-}
-
-pub(super) struct KeptMove {
-    case: Case,
-    passes: KeptPasses,
 }
 
 impl PlaneState {

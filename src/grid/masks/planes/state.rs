@@ -1,5 +1,6 @@
 //! What rules, resolving and moving hand to each other.
 
+use std::any::TypeId;
 use std::ops::Range;
 
 use bevy_ecs::prelude::*;
@@ -7,12 +8,11 @@ use glam::UVec2;
 
 use super::bands::Bands;
 use super::proposals::{Edit, Proposals};
-use super::repeats::{Effect, KeptMove, Repeat};
 use crate::base::Error;
 use crate::engine::{Backend, Signal};
-use crate::grid::masks::agents::{Action, Buffers, Call, find};
-use crate::grid::masks::evaluator::{Bound, Output, Region};
-use crate::grid::masks::rule::{Source, Ways};
+use crate::grid::masks::evaluator::Output;
+use crate::grid::masks::kept::KeptPasses;
+use crate::grid::masks::rule::Ways;
 use crate::grid::masks::seams::Seams;
 use crate::grid::{Bitboard, BlockSet, Board, FEW_BLOCKS, MARGIN, Plane};
 
@@ -50,14 +50,42 @@ pub struct PlaneState {
     pub(super) starts: u64,
     /// Whether no agent is of two kinds, those that every agent is of aside.
     pub(super) are_kinds_apart: bool,
-    /// Buffers: a plane with its seams joined, and one kind's proposals, what they win, and no cells.
-    joined: Plane,
-    pub(super) of_a_kind: (Proposals, Output, Plane),
+    /// A buffer for a plane with its seams joined.
+    pub(super) joined: Plane,
+    pub(super) of_a_kind: KindBuffers,
+}
+
+/// Buffers for moving the cells of one kind.
+#[derive(Default)]
+pub(super) struct KindBuffers {
+    pub proposals: Proposals,
+    /// The cells that those proposals win.
+    pub entered: Output,
+    /// A plane that stays empty.
+    pub nobody: Plane,
+}
+
+/// All that decides which passes a move makes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Case {
+    pub ways: Ways,
+    pub kind: Option<TypeId>,
+    pub has_barred: bool,
+}
+
+pub(super) struct KeptMove {
+    pub case: Case,
+    pub passes: KeptPasses,
+}
+
+/// How many empty rings a frame is sure to have after a move.
+#[inline(always)]
+pub(super) fn clearance_after(before: u32, has_reached_the_rim: bool) -> u32 {
+    before.saturating_sub(u32::from(has_reached_the_rim || before > MARGIN))
 }
 
 impl PlaneState {
     pub(super) fn new(backend: Backend, repeat: Option<Signal>, fallback: Signal) -> Self {
-        let (proposals, barred, won, near, seams, joined, of_a_kind) = Default::default();
         Self {
             backend,
             bands: Bands::new(repeat),
@@ -65,28 +93,29 @@ impl PlaneState {
             is_given_up: false,
             withdrawn: Plane::default(),
             is_open: false,
-            proposals,
+            proposals: Proposals::default(),
             has_barred: false,
-            barred,
+            barred: Default::default(),
             is_resolved: false,
-            won,
-            near,
-            seams,
+            won: Output::default(),
+            near: BlockSet::default(),
+            seams: Seams::default(),
             barred_for_good_by: None,
             ground: None,
             rim: None,
             kept_moves: Vec::new(),
             starts: 0,
             are_kinds_apart: false,
-            joined,
-            of_a_kind,
+            joined: Plane::default(),
+            of_a_kind: KindBuffers::default(),
         }
     }
 
     /// To be called after set-up and after a restore.
     pub(super) fn start(&mut self, board: &Board) {
         if self.seams.edges != board.edges() {
-            (self.proposals, self.won) = Default::default();
+            self.proposals = Proposals::default();
+            self.won = Output::default();
             self.seams.fit(board.agents());
         }
         self.end_move();
@@ -161,90 +190,5 @@ impl PlaneState {
             Edit::DropOnto(targets, &like.plane)
         };
         self.proposals.edit(self.backend, (like, blocks), edit);
-    }
-
-    pub(in crate::grid::masks) fn apply(
-        &mut self,
-        Call { action, rule, kind, backend, chance }: Call,
-        board: &mut Board,
-        Buffers { evaluator, answers, repeat, .. }: &mut Buffers,
-    ) -> Result<(), Error> {
-        (*repeat, evaluator.last_job) = (None, None);
-        let blocks = self.open(board)?;
-        let probed = &rule.probe(Some((chance, self.bands.is_first_time())));
-        let (board, like, own) = (&*board, board.agents(), board.cells_of_kind(kind, "")?);
-        if self.is_resolved || self.has_barred {
-            self.drop_withdrawn(like, blocks.clone());
-            self.is_resolved = false;
-        }
-        let reads_proposals =
-            probed.sources.iter().any(|(source, _)| matches!(source, Source::Proposing(_)));
-        if reads_proposals || probed.looks_along_lines() {
-            self.needs_the_whole_board();
-        }
-        let (is_first, proposals) = (self.proposals.are_none(), &mut self.proposals);
-        let bars = !is_first
-            && action == Action::WithdrawOnto
-            && (std::ptr::eq(own, like) || proposals.kind == Some(kind));
-        let steps = if reads_proposals && !is_first {
-            proposals.by_target(like)?
-        } else {
-            Default::default()
-        };
-        let proposing = steps.each_ref().map(Option::as_ref);
-        // The first rule of a move writes straight to the proposals.
-        let outputs = match (is_first, bars) {
-            (true, _) => &mut proposals.steps,
-            (_, true) => &mut self.barred,
-            _ => &mut *answers,
-        };
-        let inputs = probed.inputs(own, |source| find(source, board, proposing))?;
-        let (active, limit) = match action {
-            Action::Propose | Action::Redirect => {
-                (own.plane.filled(blocks.clone()), Some(&own.plane))
-            }
-            Action::Step(_) => return Err(Error::run("the cells have become hexagons in a run")),
-            _ if is_first || probed.ways == Ways::None => return Ok(()),
-            Action::Withdraw => (proposals.blocks.clone(), Some(&own.plane)),
-            Action::WithdrawOnto => (proposals.blocks.around(1, like.shape(blocks.len())), None),
-        };
-        let bound = Bound { rule, probed, inputs: &inputs, like, backend };
-        evaluator.line_up(bound);
-        let filled = evaluator.fill(
-            bound,
-            Region { blocks: blocks.clone(), active: &active, limit },
-            outputs,
-        );
-        drop(inputs);
-        if is_first || bars {
-            let effect = Effect::of(action, probed, kind, std::ptr::eq(own, like));
-            *repeat = Repeat::new(evaluator.last_job.take(), rule.gist(), effect, self.starts);
-        }
-        if bars {
-            (self.has_barred, self.barred_for_good_by) = (true, None);
-            return Ok(());
-        } else if is_first {
-            (proposals.blocks, proposals.ways, proposals.kind) = (filled, probed.ways, Some(kind));
-            return Ok(());
-        }
-
-        let edit = match action {
-            Action::Propose => Edit::Replace(Some(&own.plane), answers, probed.ways),
-            Action::Redirect | Action::Step(_) => Edit::Replace(None, answers, probed.ways),
-            Action::Withdraw => Edit::Drop(&answers[0].cells.plane),
-            Action::WithdrawOnto => {
-                let barred = (&answers[0].cells.plane, UVec2::ONE);
-                Edit::DropOnto(
-                    self.seams.joined(backend, barred, &active, &mut self.joined),
-                    &own.plane,
-                )
-            }
-        };
-        if matches!(action, Action::Propose | Action::Redirect) {
-            proposals.blocks.add(&filled);
-            proposals.kind = proposals.kind.filter(|&other| other == kind);
-        }
-        proposals.edit(backend, (like, blocks), edit);
-        Ok(())
     }
 }

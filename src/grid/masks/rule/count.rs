@@ -2,20 +2,8 @@
 
 use glam::IVec2;
 
-use super::near::Cells;
+use super::cells::{Cells, Count, DIGITS};
 use crate::grid::{Neighbourhood, REACH};
-
-/// Enough for the 48 cells within reach.
-pub(super) const DIGITS: usize = 6;
-
-/// A number for each cell, from [`Around::count`](super::Around::count).
-#[derive(Clone, Copy)]
-pub struct Count<C> {
-    /// The lowest first.
-    pub(super) digits: [C; DIGITS],
-    /// No cell's number is higher.
-    pub(super) most: u32,
-}
 
 /// The two binary digits of the sum of three.
 #[inline(always)]

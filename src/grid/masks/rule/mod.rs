@@ -1,9 +1,11 @@
 //! A rule is written once, over any type of [`Cells`], and compiled for each of them.
 //!
-//! `near.rs`, `count.rs` and `steps.rs` are what a user writes with. `probe.rs` runs a rule to learn
-//! what it reads, `one_cell.rs` runs it plainly, and `wide.rs` a register at a time. `readings.rs`
-//! holds those copies of a rule together.
+//! `cells.rs` says what such a type must supply. `near.rs`, `count.rs` and `steps.rs` are what a user
+//! writes with, and `keep.rs` makes a rule's draws. `probe.rs` runs a rule to learn what it reads,
+//! `one_cell.rs` runs it plainly, and `wide.rs` a register at a time. `readings.rs` holds those copies
+//! of a rule together.
 
+mod cells;
 mod count;
 mod keep;
 mod near;
@@ -13,11 +15,11 @@ mod readings;
 mod steps;
 mod wide;
 
-pub use self::count::Count;
-pub use self::near::{Around, Cells, Free, Near};
-pub(super) use self::near::{Gaze, Source, Stripes};
+pub use self::cells::{Cells, Count};
+pub(super) use self::cells::{Gaze, Source, Stripes};
+pub use self::near::{Around, Free, Near};
 pub(super) use self::probe::{Gist, Input, MOST_INPUTS, Probed};
-pub(super) use self::readings::Rule;
+pub(super) use self::readings::{Bound, Rule};
 pub use self::readings::{CellRule, Readings, StepRule};
 pub use self::steps::Steps;
 pub(super) use self::steps::Ways;

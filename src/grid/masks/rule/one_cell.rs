@@ -4,9 +4,8 @@ use std::cell::Cell;
 
 use glam::{IVec2, ivec2};
 
-use super::count::{Count, DIGITS};
+use super::cells::{Backing, Cells, Count, DIGITS, Source, operators};
 use super::keep::Keep;
-use super::near::{Backing, Cells, Source, operators};
 use super::probe::Input;
 use super::steps::Steps;
 use crate::grid::{Direction, Neighbourhood};

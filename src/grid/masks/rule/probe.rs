@@ -4,12 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
-
 use glam::{IVec2, UVec2, uvec2};
 use smallvec::SmallVec;
 
+use super::cells::{Backing, Cells, Gaze, Source, Stripes, operators};
 use super::keep::Keep;
-use super::near::{Backing, Cells, Gaze, Source, Stripes, operators};
 use super::steps::{Steps, Ways};
 use crate::base::Error;
 use crate::engine::Chance;
@@ -82,7 +81,10 @@ pub struct Requests<'a> {
     /// Each with how far right or left, and up or down, it has been read.
     inputs: RefCell<SmallVec<[(Source<'a>, UVec2); 4]>>,
     keeps: RefCell<SmallVec<[(u64, f64); 2]>>,
-    stream_key: Option<(&'a Chance, bool)>,
+    /// A signature needs none.
+    chance: Option<&'a Chance>,
+    /// Whether the rule has not been run yet in this round.
+    is_first_time: bool,
     counts: Cell<Counted>,
     /// Without the lists, the compiler can mostly work the rest out.
     makes_lists: bool,
@@ -189,8 +191,8 @@ impl Backing for Probe {
         requests.sources.set(None);
         if requests.makes_lists {
             let key = requests
-                .stream_key
-                .map_or(0, |(chance, is_first)| chance.placed_key(stream, is_first));
+                .chance
+                .map_or(0, |chance| chance.placed_key(stream, requests.is_first_time));
             requests.keeps.borrow_mut().push((key, probability));
         }
         cells & Self { fingerprint: 1, anywhere: [true; 2], in_the_void: [true; 2] }
@@ -222,10 +224,9 @@ pub struct Probed<'a> {
 }
 
 impl<'a> Requests<'a> {
-    /// `chance` comes with whether this is the first time in the round that the rule is run.
     #[inline(always)]
-    pub(super) fn new(chance: Option<(&'a Chance, bool)>) -> Self {
-        Self { stream_key: chance, makes_lists: true, ..Self::for_a_gist() }
+    pub(super) fn new(chance: &'a Chance, is_first_time: bool) -> Self {
+        Self { chance: Some(chance), is_first_time, makes_lists: true, ..Self::for_a_gist() }
     }
 
     #[inline(always)]
@@ -233,7 +234,8 @@ impl<'a> Requests<'a> {
         Self {
             inputs: RefCell::default(),
             keeps: RefCell::default(),
-            stream_key: None,
+            chance: None,
+            is_first_time: false,
             counts: Cell::default(),
             makes_lists: false,
             asked: Cell::new(0),
@@ -253,12 +255,17 @@ impl<'a> Requests<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn finish(self, Steps { cells, order }: Steps<Probe>, is_steps: bool) -> Probed<'a> {
-        let keep =
-            |(key, probability)| Some(Keep { draws: self.stream_key?.0.placed(key), probability });
-        let (ways, mut keeps) =
-            (Ways::among(|way| cells[way as usize].anywhere[1]), SmallVec::new());
-        self.keeps.into_inner().into_iter().filter_map(keep).for_each(|keep| keeps.push(keep));
+    pub(super) fn finish(
+        self,
+        Steps { cells, order }: Steps<Probe>,
+        is_steps: bool,
+        chance: &'a Chance,
+    ) -> Probed<'a> {
+        let ways = Ways::among(|way| cells[way as usize].anywhere[1]);
+        let mut keeps = SmallVec::new();
+        for (key, probability) in self.keeps.into_inner() {
+            keeps.push(Keep { draws: chance.placed(key), probability });
+        }
         Probed {
             keeps,
             sources: self.inputs.into_inner(),

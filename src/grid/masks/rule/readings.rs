@@ -8,9 +8,9 @@ use super::one_cell::{OneCell, Visit};
 use super::probe::{Gist, Input, Probe, Probed, Requests};
 use super::steps::{Answer, Steps};
 use super::wide::{self, Job, Wide};
-use crate::engine::{Chance, Instructions};
-use crate::grid::Direction;
+use crate::engine::{Backend, Chance, Instructions};
 use crate::grid::simd::{Found, Span};
+use crate::grid::{Bitboard, Direction};
 
 /// A rule over masks: Boolean logic on the cells [`Near`](crate::grid::Near) each cell.
 ///
@@ -104,8 +104,8 @@ impl<P, O, B, M, L> Readings<P, O, B, M, L> {
 
 /// The ways to run a rule that borrows bitboards for `'a`.
 pub trait Rule<'a>: Sync {
-    /// `chance` comes with whether this is the first time in the round that the rule is run.
-    fn probe(&self, chance: Option<(&'a Chance, bool)>) -> Probed<'a>;
+    /// Learns what the rule reads. `is_first_time` is false if it has been run already in this round.
+    fn probe(&self, chance: &'a Chance, is_first_time: bool) -> Probed<'a>;
 
     /// `None` for a rule that draws, or reads anything but the board and stripes.
     fn gist(&self) -> Option<Gist>;
@@ -129,10 +129,10 @@ where
     MA: Answer<Wide<Avx2>>,
     LA: Answer<Wide<Avx512>>,
 {
-    fn probe(&self, chance: Option<(&'a Chance, bool)>) -> Probed<'a> {
-        let requests = Requests::new(chance);
+    fn probe(&self, chance: &'a Chance, is_first_time: bool) -> Probed<'a> {
+        let requests = Requests::new(chance, is_first_time);
         let answer = (self.probe)(Near(&requests)).steps();
-        requests.finish(answer, PA::IS_STEPS)
+        requests.finish(answer, PA::IS_STEPS, chance)
     }
 
     #[inline(always)]
@@ -167,6 +167,17 @@ where
             }
         }
     }
+}
+
+/// A rule with all that it reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Bound<'r, 'a> {
+    pub rule: &'r dyn Rule<'a>,
+    pub probed: &'r Probed<'a>,
+    pub inputs: &'r [Input<'r>],
+    /// A bitboard with the edges and the frame to work in.
+    pub like: &'r Bitboard,
+    pub backend: Backend,
 }
 
 /// A [`rule!`](crate::rule) that gives [`Cells`](super::Cells).

@@ -1,6 +1,6 @@
 //! What a rule for agents answers.
 
-use super::near::Cells;
+use super::cells::Cells;
 use crate::grid::Direction;
 
 /// For each direction, the cells whose agents step that way.

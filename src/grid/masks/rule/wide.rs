@@ -3,12 +3,11 @@
 use std::cell::Cell;
 
 use fearless_simd::prelude::*;
-
 use glam::IVec2;
 
-use super::count::Count;
+use super::cells::{Backing, Cells, Count, Source, operators};
 use super::keep::Keep;
-use super::near::{Backing, Cells, Near, Source, operators};
+use super::near::Near;
 use super::probe::MOST_INPUTS;
 use super::steps::Answer;
 use crate::engine::Backend;

@@ -10,9 +10,8 @@ use fearless_simd::{i32x16, mask8x64, u8x64};
 use glam::IVec2;
 
 use super::lanes::{self, BATCH, Group, LANES, Placer};
-use super::on_backend;
 use crate::base::set_bits;
-use crate::engine::Backend;
+use crate::engine::{Backend, on_backend};
 use crate::grid::{Area, Board, Edges, Position, Proposal};
 
 /// A board with more cells than this to an agent is quicker to handle agent by agent.
