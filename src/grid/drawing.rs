@@ -53,29 +53,35 @@ impl CellSet for Levels {
     }
 
     fn each(&self, visit: &mut dyn FnMut(IVec2, u8)) {
-        let cells = self.area.cells().zip(&self.levels);
-        cells.for_each(|(cell, level)| level.iter().for_each(|&level| visit(cell, level)));
+        for (cell, level) in self.area.cells().zip(&self.levels) {
+            if let Some(level) = *level {
+                visit(cell, level);
+            }
+        }
     }
 }
 
 /// Cells that may lie far apart, with their levels.
-struct Scattered(Bitboard, HashMap<IVec2, u8>);
+struct Scattered {
+    cells: Bitboard,
+    levels: HashMap<IVec2, u8>,
+}
 
 impl CellSet for Scattered {
     fn extent(&self) -> [IVec2; 2] {
-        self.0.extent()
+        self.cells.extent()
     }
 
     fn are_hexagons(&self) -> bool {
-        self.0.are_hexagons()
+        self.cells.are_hexagons()
     }
 
     fn level(&self, cell: IVec2) -> Option<u8> {
-        self.1.get(&cell).copied()
+        self.levels.get(&cell).copied()
     }
 
     fn each(&self, visit: &mut dyn FnMut(IVec2, u8)) {
-        self.0.cells().for_each(|cell| visit(cell, self.1[&cell]));
+        self.cells.cells().for_each(|cell| visit(cell, self.levels[&cell]));
     }
 }
 
@@ -102,7 +108,8 @@ impl Plan {
         self.shade_by(name, range, read, T::into)
     }
 
-    /// The same for a number that is worked out from each value. A cell with NaN is not drawn.
+    /// Draws a layer as [`shade`](Self::shade) does, by a number that is worked out from each value.
+    /// A cell with NaN is not drawn.
     pub fn shade_by<R: Resource, T: Copy + PartialEq + 'static>(
         &mut self,
         name: &str,
@@ -119,7 +126,7 @@ impl Plan {
     }
 }
 
-/// Where several agents share a cell, it has the highest of their levels.
+/// Marks the cells of the picked agents. A cell that several share has the highest of their levels.
 fn mark(world: &World, picked: Picked) -> Result<Marks, Error> {
     let mut cells = Bitboard::new(world.get_resource().map_or(Edges::GROW, Board::edges));
     let placed = picked
@@ -130,10 +137,11 @@ fn mark(world: &World, picked: Picked) -> Result<Marks, Error> {
         return Ok(Marks::Cells(Rc::new(cells)));
     }
     let mut levels = HashMap::default();
-    placed.for_each(|(cell, level)| {
-        _ = levels.entry(cell).and_modify(|own: &mut u8| *own = level.max(*own)).or_insert(level)
-    });
-    Ok(Marks::Cells(Rc::new(Scattered(cells, levels))))
+    for (cell, level) in placed {
+        let highest = levels.entry(cell).or_insert(level);
+        *highest = level.max(*highest);
+    }
+    Ok(Marks::Cells(Rc::new(Scattered { cells, levels })))
 }
 
 /// The layers of a world that has a board, or nothing but cells to draw.
@@ -159,8 +167,8 @@ pub(crate) fn layers_of_cells(world: &World) -> Result<Vec<SceneLayer>, Error> {
     };
     if !Painters::pick_agents_in(world) {
         // Each kind keeps its place, and so its colour, whoever else comes or goes.
-        let (mut others, plain) =
-            (board.agents().clone(), if board.obstacles().is_some() { 'o' } else { '#' });
+        let mut others = board.agents().clone();
+        let plain = if board.obstacles().is_some() { 'o' } else { '#' };
         for (kind, symbol) in board.kinds.iter().zip("x+*%@".chars().cycle()) {
             let (name, symbol) = match (&kind.cells, board.kinds.len()) {
                 (None, 1) => ("agents".to_owned(), plain),

@@ -45,18 +45,18 @@ impl Plan {
             },
             make_ready_for: |world, systems| {
                 keep_index_for(world, systems);
-                let_the_board_rest(world, systems);
+                allow_a_stale_board(world, systems);
             },
             catch_up,
         });
         self.moves_with::<Proposal, Position, Board, _>(move_agents).resolves_with(resolve_clashes);
         self.indexes.push(self.world.register_component::<CellIndex>());
-        let own = [
+        let components = [
             self.world.register_component::<Position>(),
             self.world.register_component::<Proposal>(),
         ];
         let mut recycling = self.world.resource_mut::<Recycling>();
-        recycling.own_types.extend(own);
+        recycling.own_types.extend(components);
         recycling.after_closing_up = Some(|world| world.resource_mut::<CellIndex>().forget());
         count_losses(self);
         offer_tiers(self);
@@ -65,23 +65,24 @@ impl Plan {
     }
 }
 
-/// What keeps the kinds true after a system that may move, add or remove agents or their components.
+/// Chooses what keeps the kinds true after a system that may move, add or remove agents or their
+/// components.
 fn upkeep_after(world: &World, system: &Footprint) -> Option<fn(&mut World)> {
-    // `Masks` takes the board only to give it room. `Grid`, `Each` and the mover say if they must.
+    // `Masks` writes the board only to grow it. `Grid`, `Each` and `move_agents` mark it as stale.
     let writes_board = world.component_id::<Board>().is_some_and(|board| system.writes(board));
     let has_masks = world.component_id::<PlaneState>().is_some_and(|id| system.writes(id));
-    let says_so = system.origin.is(move_agents)
+    let marks_what_is_stale = system.origin.is(move_agents)
         || system.is_structural
             && system.defers_only(&[TypeId::of::<Touched>(), TypeId::of::<Turnover>()]);
-    if says_so {
+    if marks_what_is_stale {
         return Some(refresh_stale_kinds);
     }
     (system.is_structural || writes_board && !has_masks).then_some(refresh_kinds)
 }
 
-/// Where cells are shared, a move need not know which are taken. So if only rules for one agent could
-/// ask, that is not worked out until one does.
-fn let_the_board_rest(world: &mut World, systems: &[&Footprint]) {
+/// Lets the board stay stale if it can. Where cells are shared, a move need not know which are taken.
+/// So if only rules for one agent could ask, that is not worked out until one does.
+fn allow_a_stale_board(world: &mut World, systems: &[&Footprint]) {
     catch_up(world);
     let [board, clash] = [world.register_component::<Board>(), world.register_component::<Clash>()];
     let may_ask = |system: &&Footprint| {

@@ -49,19 +49,23 @@ pub struct Grid<'w, 's> {
     agents: Agents<'s>,
 }
 
-type Places = QueryState<(&'static mut Position, &'static mut Proposal)>;
+type PositionQuery = QueryState<(&'static mut Position, &'static mut Proposal)>;
 
-/// The agents that have moved since the system began, with where to.
-pub struct Touched(Vec<(Entity, IVec2)>, Places);
+/// The moves that are written to `Position` when the system ends.
+pub struct Touched {
+    /// Each agent that has moved since the system began, and its new cell.
+    moves: Vec<(Entity, IVec2)>,
+    positions: PositionQuery,
+}
 
 impl FromWorld for Touched {
     fn from_world(world: &mut World) -> Self {
         keep_cell_index(world);
-        Self(Vec::new(), world.query())
+        Self { moves: Vec::new(), positions: world.query() }
     }
 }
 
-fn carry_out(moves: &mut Vec<(Entity, IVec2)>, world: &mut World, positions: &mut Places) {
+fn carry_out(moves: &mut Vec<(Entity, IVec2)>, world: &mut World, positions: &mut PositionQuery) {
     if !moves.is_empty() {
         let mut positions = positions.query_mut(world);
         for (agent, cell) in moves.drain(..) {
@@ -76,11 +80,11 @@ fn carry_out(moves: &mut Vec<(Entity, IVec2)>, world: &mut World, positions: &mu
 
 impl SystemBuffer for Touched {
     fn apply(&mut self, _: &SystemMeta, world: &mut World) {
-        carry_out(&mut self.0, world, &mut self.1);
+        carry_out(&mut self.moves, world, &mut self.positions);
     }
 
     fn queue(&mut self, _: &SystemMeta, mut world: DeferredWorld) {
-        let mut moves = std::mem::take(&mut self.0);
+        let mut moves = std::mem::take(&mut self.moves);
         world.commands().queue(move |world: &mut World| {
             let positions = &mut world.query();
             carry_out(&mut moves, world, positions);
@@ -153,7 +157,7 @@ impl Grid<'_, '_> {
         if self.edges().locate(cell) != Some(occupant.cell) {
             let cell = enter(&mut self.board, *self.clash, cell)?;
             self.shift(occupant, Some(cell))?;
-            self.touched.0.push((agent, cell));
+            self.touched.moves.push((agent, cell));
         }
         Ok(())
     }
@@ -169,7 +173,7 @@ impl Grid<'_, '_> {
     #[inline]
     fn shift(&mut self, occupant: Occupant, to: Option<IVec2>) -> Result<(), Error> {
         let Self { board, index, vacated, clash, types, .. } = self;
-        let has = |agent, kind| types.get(agent).is_ok_and(|own| own.contains(kind));
+        let has = |agent, kind| types.get(agent).is_ok_and(|archetype| archetype.contains(kind));
         let kinds = (0..board.kinds.len())
             .filter(|&place| has(occupant.agent, board.kinds[place].component));
         let kinds: SmallVec<[usize; 4]> = kinds.collect();

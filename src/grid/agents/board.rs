@@ -21,17 +21,17 @@ pub struct Board {
     obstacles: Option<Bitboard>,
     /// The size of a bounded board with no obstacles, and otherwise 0.
     open: UVec2,
-    /// The same without its outermost cells.
+    /// The size of `open` without its outermost cells.
     open_inside: UVec2,
     pub(crate) kinds: Vec<Kind>,
     pub(crate) stale: Stale,
-    /// Whether it may stay stale from system to system, since nothing has asked which cells are taken.
+    /// Whether the board may stay stale between systems, since none has asked which cells are taken.
     pub(crate) may_rest: bool,
     room: OnceLock<Option<Bitboard>>,
     pub(super) all_ground: OnceLock<Option<Ground>>,
     /// The distances to single cells that agents have walked towards.
     pub(super) known_distances: Cache<(IVec2, Neighbourhood), Distances>,
-    /// Tells it from a board that a system has put in its place.
+    /// A number that tells this board from one that a system has put in its place.
     pub(in crate::grid) serial: u64,
 }
 
@@ -39,20 +39,20 @@ impl Board {
     /// An empty board.
     pub fn new(edges: Edges) -> Self {
         static SERIALS: AtomicU64 = AtomicU64::new(1);
-        let (agents, serial) = (Bitboard::new(edges), SERIALS.fetch_add(1, Ordering::Relaxed));
-        let (obstacles, kinds, stale, room, all_ground) = Default::default();
+        let agents = Bitboard::new(edges);
+        let serial = SERIALS.fetch_add(1, Ordering::Relaxed);
         let open = edges.area().unwrap_or_default().size.as_uvec2();
         let open_inside = open.saturating_sub(UVec2::splat(2));
         Self {
             agents,
-            obstacles,
+            obstacles: None,
             open,
             open_inside,
-            kinds,
-            stale,
+            kinds: Vec::new(),
+            stale: Stale::Nothing,
             may_rest: false,
-            room,
-            all_ground,
+            room: OnceLock::new(),
+            all_ground: OnceLock::new(),
             known_distances: Cache::default(),
             serial,
         }
@@ -68,7 +68,8 @@ impl Board {
     pub(crate) fn emptied(&self) -> Self {
         let emptied =
             |kind: &Kind| Kind { cells: kind.cells.as_ref().map(Bitboard::blank), ..*kind };
-        let (obstacles, kinds) = (self.obstacles.clone(), self.kinds.iter().map(emptied).collect());
+        let obstacles = self.obstacles.clone();
+        let kinds = self.kinds.iter().map(emptied).collect();
         Self { agents: self.agents.blank(), obstacles, kinds, ..Self::new(Edges::GROW) }
     }
 
@@ -110,7 +111,7 @@ impl Board {
         }
     }
 
-    /// Whether the eight cells around one are ground as they are. It may say no when they are.
+    /// Whether the eight cells around one are ground with no wrapping. It may say no when they are.
     #[inline(always)]
     pub(super) fn is_open_around(&self, cell: IVec2) -> bool {
         let cell = cell.wrapping_sub(IVec2::ONE).as_uvec2();
@@ -126,10 +127,12 @@ impl Board {
     /// Whether each of the cells north, south, west and east of `cell` is free.
     #[inline(always)]
     pub fn free_beside(&self, cell: IVec2) -> [bool; 4] {
-        let (edges, corners) =
-            (self.edges(), [-1, 1].map(|way| cell.wrapping_add(IVec2::splat(way))));
+        let edges = self.edges();
+        let corners = [-1, 1].map(|way| cell.wrapping_add(IVec2::splat(way)));
         let taken = || {
-            (edges.hold(corners[0]) && edges.hold(corners[1])).then_some(())?;
+            if !(edges.hold(corners[0]) && edges.hold(corners[1])) {
+                return None;
+            }
             let obstacles = self.obstacles().map_or(Some(0), |cells| cells.square::<3>(cell))?;
             Some(self.agents.square::<3>(cell)? | obstacles)
         };

@@ -39,7 +39,8 @@ impl CellIndex {
         self.lists.get()
     }
 
-    /// Whoever moves, adds or removes an agent must tell these, or else [`forget`](Self::forget) them.
+    /// The lists, if any. Whoever moves, adds or removes an agent must update them or
+    /// [`forget`](Self::forget) them.
     #[inline(always)]
     pub(crate) fn get_mut(&mut self) -> Option<&mut CellLists> {
         self.lists.get_mut()
@@ -69,7 +70,7 @@ impl CellIndex {
         }
     }
 
-    /// In id order.
+    /// The agents on a cell, in id order.
     #[inline(always)]
     pub(crate) fn agents_on(&self, cell: IVec2) -> impl Iterator<Item = Entity> {
         self.get().into_iter().flat_map(move |lists| {
@@ -97,9 +98,9 @@ fn fill_from(world: &World) {
         let Some(mut agents) = world.try_query::<(Entity, &AgentId, &Position)>() else {
             return Ok(());
         };
-        agents
-            .iter(world)
-            .try_for_each(|(agent, &id, own)| lists.insert(Occupant { agent, id, cell: own.0 }, 0))
+        agents.iter(world).try_for_each(|(agent, &id, position)| {
+            lists.insert(Occupant { agent, id, cell: position.0 }, 0)
+        })
     });
 }
 
@@ -115,7 +116,8 @@ pub(super) fn reindex(world: &mut World) {
 /// Starts to keep the index, if the world has a board.
 pub(crate) fn keep_cell_index(world: &mut World) {
     if let Some(mut index) = world.get_resource_mut::<CellIndex>() {
-        (index.is_kept, index.is_asked_for) = (true, true);
+        index.is_kept = true;
+        index.is_asked_for = true;
         index.forget_unless_it_knows_entities();
         fill_from(world);
     }
@@ -152,8 +154,8 @@ pub(crate) fn rebuild_board(
     if index.is_kept {
         let mut all = agents.in_any_order().iter();
         index.get_or_fill(board.edges(), None, |lists| {
-            all.try_for_each(|(agent, &id, own)| {
-                lists.insert(Occupant { agent, id, cell: own.0 }, 0)
+            all.try_for_each(|(agent, &id, position)| {
+                lists.insert(Occupant { agent, id, cell: position.0 }, 0)
             })
         });
     }
@@ -168,7 +170,7 @@ pub(crate) fn leave_board(mut world: DeferredWorld, HookContext { entity, .. }: 
         return;
     };
     let Some(index) = world.get_resource::<CellIndex>() else { return };
-    // Another hook may have had the lists made since it left.
+    // Another hook may have had the lists made since the agent left.
     if left == AlreadyLeft::Agent(entity) && index.find(entity).is_none() {
         return;
     }
@@ -177,7 +179,10 @@ pub(crate) fn leave_board(mut world: DeferredWorld, HookContext { entity, .. }: 
         fill_from(&world);
     }
     let left = match world.resource_mut::<CellIndex>().get_mut() {
-        Some(lists) => lists.find(entity).filter(|&own| lists.remove(own) == 0).map(|own| own.cell),
+        Some(lists) => lists
+            .find(entity)
+            .filter(|&occupant| lists.remove(occupant) == 0)
+            .map(|occupant| occupant.cell),
         None => world.get::<Position>(entity).map(Position::cell),
     };
     let mut board = world.resource_mut::<Board>();

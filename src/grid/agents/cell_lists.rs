@@ -72,10 +72,11 @@ impl<'a> Cellmates<'a> {
         self.head[1] as usize
     }
 
-    /// In an order that depends on the lists' past.
+    /// Gives the agents in an order that depends on how the lists were made.
     #[inline(always)]
     pub(crate) fn in_any_order(self) -> impl Iterator<Item = Listed> {
-        let (entries, mut next) = (&self.lists.entries[..], self.head[0]);
+        let entries = &self.lists.entries[..];
+        let mut next = self.head[0];
         // By the count, the end is known before the entries have come from memory.
         (0..self.head[1]).map(move |_| {
             let (index, entry) = (next.wrapping_sub(1), entries[next as usize]);
@@ -98,7 +99,7 @@ impl<'a> Cellmates<'a> {
     }
 }
 
-/// Puts an agent first in a list, and returns the next entry, which has yet to be told.
+/// Puts an agent first in a list, and returns the next entry, whose `previous` the caller must set.
 #[inline(always)]
 fn link(head: &mut Head, entries: &mut [Entry], Listed { id, index, hint }: Listed) -> u32 {
     let [next, count] = *head;
@@ -109,7 +110,8 @@ fn link(head: &mut Head, entries: &mut [Entry], Listed { id, index, hint }: List
 
 impl CellLists {
     pub fn new(edges: Edges) -> Self {
-        let (heads, entries) = (Layer::new(edges, [0; 2]), vec![Entry::default()]);
+        let heads = Layer::new(edges, [0; 2]);
+        let entries = vec![Entry::default()];
         Self { heads, entries, occupants: Some(Vec::new()), crowds: HashMap::default() }
     }
 
@@ -122,7 +124,9 @@ impl CellLists {
         let cells = self.heads.values().len();
         let is_sparse = |agents: usize| cells > MOST_CELLS_PER_AGENT * agents;
         match self.occupants.as_ref().filter(|all| is_sparse(all.len())) {
-            Some(all) => all.iter().flatten().for_each(|own| self.heads[own.cell] = [0; 2]),
+            Some(all) => {
+                all.iter().flatten().for_each(|occupant| self.heads[occupant.cell] = [0; 2])
+            }
             None => self.heads.values_mut().fill([0; 2]),
         }
         self.occupants = agents.is_none_or(is_sparse).then(|| vec![None; self.entries.len()]);
@@ -136,7 +140,7 @@ impl CellLists {
 
     fn sorted(&self, cell: IVec2) -> SmallVec<[Listed; 4]> {
         let mut all: SmallVec<[Listed; 4]> = self.on(cell).in_any_order().collect();
-        all.sort_unstable_by_key(|own| own.id);
+        all.sort_unstable_by_key(|listed| listed.id);
         all
     }
 
@@ -146,7 +150,7 @@ impl CellLists {
         &self.crowds[&cell]
     }
 
-    /// Has a listed agent's entry on its way from memory.
+    /// Prefetches the entry of a listed agent.
     #[inline(always)]
     pub fn prefetch(&self, agent: Entity) {
         crate::base::prefetch(self.entries.as_ptr().wrapping_add(agent.index_u32() as usize + 1));
@@ -164,13 +168,14 @@ impl CellLists {
 
     #[inline(always)]
     pub fn find(&self, agent: Entity) -> Option<Occupant> {
-        self.occupant(agent.index_u32()).filter(|own| own.agent == agent)
+        self.occupant(agent.index_u32()).filter(|occupant| occupant.agent == agent)
     }
 
     /// Lists an agent that is in no list.
     #[inline(always)]
     pub fn insert(&mut self, occupant: Occupant, hint: u32) -> Result<(), Error> {
-        let (id, index) = (occupant.id.0, occupant.agent.index_u32());
+        let id = occupant.id.0;
+        let index = occupant.agent.index_u32();
         if self.entries.len() <= index as usize + 1 {
             self.make_room(index);
         }
@@ -187,7 +192,7 @@ impl CellLists {
         Ok(())
     }
 
-    /// The same for many that are on the board, each with its hint.
+    /// Lists many agents that are on the board and in no list, each with its hint.
     #[inline(always)]
     pub fn insert_all(
         &mut self,
@@ -199,13 +204,13 @@ impl CellLists {
         }
         // In the first pass, each read of a head would wait to learn where these writes go.
         let entries = &mut self.entries[..];
-        for own in all.map(|(occupant, _)| occupant.agent.index_u32() + 1) {
-            entries[entries[own as usize].next as usize].previous = own;
+        for entry in all.map(|(occupant, _)| occupant.agent.index_u32() + 1) {
+            entries[entries[entry as usize].next as usize].previous = entry;
         }
         Ok(())
     }
 
-    /// Returns the first agent that needs more than its links.
+    /// Links agents in until one needs more than that, and returns that one.
     #[inline(always)]
     fn insert_while_plain(
         &mut self,
@@ -214,8 +219,9 @@ impl CellLists {
         let Some(area) = self.edges().area().filter(|_| !self.knows_entities()) else {
             return all.next();
         };
-        let (width, heads, entries) =
-            (area.size.x as usize, self.heads.values_mut(), &mut self.entries[..]);
+        let width = area.size.x as usize;
+        let heads = self.heads.values_mut();
+        let entries = &mut self.entries[..];
         for (occupant, hint) in all {
             let (id, index, cell) =
                 (occupant.id.0, occupant.agent.index_u32(), occupant.cell.as_uvec2());
@@ -232,7 +238,8 @@ impl CellLists {
     /// Takes a listed agent out, and returns how many are left on its cell.
     #[inline(always)]
     pub fn remove(&mut self, Occupant { agent, id, cell }: Occupant) -> usize {
-        let (head, entries) = (&mut self.heads[cell], &mut self.entries[..]);
+        let head = &mut self.heads[cell];
+        let entries = &mut self.entries[..];
         let Entry { next, previous, .. } = entries[agent.index_u32() as usize + 1];
         entries[next as usize].previous = previous;
         entries[previous as usize].next = next;
@@ -252,14 +259,18 @@ impl CellLists {
     fn make_room(&mut self, index: u32) {
         let length = (index as usize + 2).next_multiple_of(256);
         self.entries.resize(length, Entry::default());
-        self.occupants.iter_mut().for_each(|all| all.resize(length, None));
+        if let Some(all) = &mut self.occupants {
+            all.resize(length, None);
+        }
     }
 
     #[cold]
     #[inline(never)]
     fn join_crowd(&mut self, listed: Listed, cell: IVec2) {
         match self.crowds.get_mut(&cell) {
-            Some(crowd) => crowd.insert(crowd.partition_point(|own| own.id < listed.id), listed),
+            Some(crowd) => {
+                crowd.insert(crowd.partition_point(|other| other.id < listed.id), listed)
+            }
             None => _ = self.crowds.insert(cell, self.sorted(cell).into_vec()),
         }
     }
@@ -269,7 +280,7 @@ impl CellLists {
     fn leave_crowd(&mut self, id: u32, cell: IVec2) {
         let is_still_crowded = self.heads[cell][1] > CROWD;
         match self.crowds.get_mut(&cell).filter(|_| is_still_crowded) {
-            Some(crowd) => _ = crowd.remove(crowd.partition_point(|own| own.id < id)),
+            Some(crowd) => _ = crowd.remove(crowd.partition_point(|other| other.id < id)),
             None => _ = self.crowds.remove(&cell),
         }
     }

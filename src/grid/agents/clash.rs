@@ -55,7 +55,21 @@ pub struct Claims {
     marks: Vec<[u64; 2]>,
 }
 
-type Table<'a> = (&'a [AgentId], Option<&'a [Priority]>, &'a mut [Proposal]);
+/// The columns of the agents that have one set of components.
+struct ClashTable<'a> {
+    ids: &'a [AgentId],
+    priorities: Option<&'a [Priority]>,
+    proposals: &'a mut [Proposal],
+}
+
+/// All that decides a clash, beside the proposals.
+struct ClashContext<'a> {
+    board: &'a Board,
+    clash: Clash,
+    vacated: &'a Vacated,
+    chance: &'a Chance,
+    backend: Backend,
+}
 
 /// The system for `Stage::Resolve`: withdraws each proposal that the [`Clash`] policy turns down.
 ///
@@ -67,19 +81,26 @@ pub fn resolve_clashes(
     (mut cell_bytes, mut claims): (Buffer<CellBytes>, Buffer<Claims>),
 ) -> Result {
     let mut positions = SmallVec::<[&[Position]; 4]>::new();
-    let mut tables = SmallVec::<[Table; 4]>::new();
-    for (ids, priorities, own, proposals) in agents.in_any_order_mut().contiguous_iter_mut()? {
-        positions.push(own);
-        tables.push((ids, priorities, ContiguousMut::bypass_change_detection_split(proposals).0));
+    let mut tables = SmallVec::<[ClashTable; 4]>::new();
+    for (ids, priorities, column, proposals) in agents.in_any_order_mut().contiguous_iter_mut()? {
+        positions.push(column);
+        let (proposals, _) = ContiguousMut::bypass_change_detection_split(proposals);
+        tables.push(ClashTable { ids, priorities, proposals });
     }
-    let count = |tables: &[Table]| {
+    let count = |tables: &[ClashTable]| {
         let each = positions.iter().zip(tables);
-        each.map(|(positions, table)| count_moves(*backend, positions, table.2)).sum()
+        each.map(|(positions, table)| count_moves(*backend, positions, table.proposals)).sum()
     };
-    if !tables.iter().all(|table| are_none(table.2)) {
+    if !tables.iter().all(|table| are_none(table.proposals)) {
         let proposed = count(&tables);
-        let buffers = (&mut *cell_bytes, &mut *claims);
-        resolve(&mut tables, (&board, *clash, &vacated), (&chance, *backend), buffers);
+        let context = ClashContext {
+            board: &board,
+            clash: *clash,
+            vacated: &vacated,
+            chance: &chance,
+            backend: *backend,
+        };
+        resolve(&mut tables, context, &mut cell_bytes, &mut claims);
         losses.add(proposed, proposed - count(&tables));
     }
     Ok(())
@@ -88,7 +109,9 @@ pub fn resolve_clashes(
 /// Whether the board has no obstacles, and every cell that is proposed is on it with no wrapping.
 pub(super) fn are_on_open_ground(backend: Backend, board: &Board, proposals: &[Proposal]) -> bool {
     let edges = board.edges();
-    let is_inside = move |all, own: &Proposal| all & (edges.hold(own.0) | own.target().is_none());
+    let is_inside = move |all, proposal: &Proposal| {
+        all & (edges.hold(proposal.0) | proposal.target().is_none())
+    };
     board.obstacles().is_none()
         && on_backend!(backend, _simd => proposals.iter().fold(true, is_inside))
 }
@@ -100,14 +123,14 @@ pub(crate) fn are_none(proposals: &[Proposal]) -> bool {
 }
 
 fn resolve(
-    tables: &mut [Table],
-    (board, clash, vacated): (&Board, Clash, &Vacated),
-    (chance, backend): (&Chance, Backend),
-    (cell_bytes, claims): (&mut CellBytes, &mut Claims),
+    tables: &mut [ClashTable],
+    ClashContext { board, clash, vacated, chance, backend }: ClashContext,
+    cell_bytes: &mut CellBytes,
+    claims: &mut Claims,
 ) {
     if clash == Clash::Share {
         let may_be_barred = |some: &&mut [Proposal]| !are_on_open_ground(backend, board, some);
-        let parts = tables.iter_mut().flat_map(|table| table.2.chunks_mut(256));
+        let parts = tables.iter_mut().flat_map(|table| table.proposals.chunks_mut(256));
         for proposal in parts.filter(may_be_barred).flatten() {
             *proposal = proposal
                 .target()
@@ -116,10 +139,10 @@ fn resolve(
         }
         return;
     }
-    let mut proposals: SmallVec<[_; 4]> = tables.iter_mut().map(|table| &mut *table.2).collect();
+    let mut proposals: SmallVec<[_; 4]> =
+        tables.iter_mut().map(|table| &mut *table.proposals).collect();
     let rivals = (clash != Clash::Withdraw).then_some(&mut claims.rivals);
-    let is_sifted =
-        cell_bytes.withdraw_clashes(backend, (board, &vacated.0), &mut proposals, rivals);
+    let is_sifted = cell_bytes.withdraw_clashes(backend, board, &vacated.0, &mut proposals, rivals);
     drop(proposals);
     let contested = match is_sifted {
         Some(()) => claims.of_rivals(board, &vacated.0, tables),
@@ -132,27 +155,28 @@ fn resolve(
     for rivals in groups.filter(|rivals| rivals.len() > 1) {
         rivals.sort_unstable_by_key(|rival| rival.id);
         let priority = |claim: Claim| {
-            tables[claim.table as usize].1.map_or(0, |all| all[claim.row as usize].0)
+            tables[claim.table as usize].priorities.map_or(0, |all| all[claim.row as usize].0)
         };
         let winner = clash.winner(rivals, priority, chance);
         for (_, loser) in rivals.iter().enumerate().filter(|&(index, _)| Some(index) != winner) {
-            tables[loser.table as usize].2[loser.row as usize].withdraw();
+            tables[loser.table as usize].proposals[loser.row as usize].withdraw();
         }
     }
 }
 
 impl Claims {
-    /// The claims of `rivals`. A cell that is not free can pass for one, if enough agents want it.
+    /// Turns `rivals` into claims. The dense pass takes a cell for free if enough agents want it,
+    /// so each is checked again here.
     fn of_rivals(
         &mut self,
         board: &Board,
         vacated: &[IVec2],
-        tables: &mut [Table],
+        tables: &mut [ClashTable],
     ) -> &mut [Claim] {
         let vacated: foldhash::HashSet<&IVec2> = vacated.iter().collect();
         self.all.clear();
         for [table, row] in self.rivals.drain(..) {
-            let (ids, _, proposals) = &mut tables[table as usize];
+            let ClashTable { ids, proposals, .. } = &mut tables[table as usize];
             let (id, proposal) = (ids[row as usize], &mut proposals[row as usize]);
             if board.is_free(proposal.0) && !vacated.contains(&proposal.0) {
                 self.all.push(Claim { cell: proposal.0, id, table, row });
@@ -168,9 +192,10 @@ impl Claims {
         &mut self,
         board: &Board,
         vacated: &[IVec2],
-        tables: &mut [Table],
+        tables: &mut [ClashTable],
     ) -> &mut [Claim] {
-        let (Self { all, marks, .. }, plane) = (self, &board.agents.plane);
+        let Self { all, marks, .. } = self;
+        let plane = &board.agents.plane;
         let place =
             |cell| plane.frame().index_of(cell).map(|index| (index / 64, 1u64 << (index % 64)));
         marks.resize(plane.words().len(), [0; 2]);
@@ -179,7 +204,7 @@ impl Claims {
             .filter_map(|&cell| place(cell))
             .for_each(|(word, bit)| marks[word][1] |= bit);
         all.clear();
-        for (table, (ids, _, proposals)) in (0..).zip(tables) {
+        for (table, ClashTable { ids, proposals, .. }) in (0..).zip(tables) {
             for (row, (&id, proposal)) in (0..).zip(ids.iter().zip(&mut **proposals)) {
                 let Some(target) = proposal.target() else { continue };
                 let is_free = |&cell: &IVec2| match place(cell) {

@@ -45,7 +45,7 @@ pub(crate) struct Movers<'a> {
 
 /// Each agent's cell, and the one that it will end on.
 #[inline(always)]
-fn journeys<S: Simd>(
+fn starts_and_ends<S: Simd>(
     simd: S,
     positions: &[Position],
     proposals: &[Proposal],
@@ -79,7 +79,9 @@ fn placer<S: Simd>(simd: S, edges: Edges, frame: Area) -> Placer<S> {
 impl CellBytes {
     fn prepare(&mut self, board: &Board, agents: usize) -> Option<()> {
         let plane = &board.agents.plane;
-        is_crowded(plane.frame(), agents).then_some(())?;
+        if !is_crowded(plane.frame(), agents) {
+            return None;
+        }
         self.bytes.resize(plane.bytes().len() * 8 + SPARE, 0);
         self.obstacles.clear();
         if let Some(obstacles) = board.obstacles() {
@@ -93,18 +95,21 @@ impl CellBytes {
     pub(crate) fn withdraw_clashes(
         &mut self,
         backend: Backend,
-        (board, vacated): (&Board, &[IVec2]),
+        board: &Board,
+        vacated: &[IVec2],
         tables: &mut [&mut [Proposal]],
         rivals: Option<&mut Vec<[u32; 2]>>,
     ) -> Option<()> {
         self.prepare(board, tables.iter().map(|table| table.len()).sum())?;
-        let (plane, claims, obstacles) =
-            (&board.agents.plane, &mut self.bytes[..], &self.obstacles[..]);
-        let (edges, frame) = (board.edges(), plane.frame());
+        let plane = &board.agents.plane;
+        let claims = &mut self.bytes[..];
+        let obstacles = &self.obstacles[..];
+        let edges = board.edges();
+        let frame = plane.frame();
         on_backend!(backend, simd => {
             mark_taken(simd, plane.words(), obstacles, claims);
             vacated.iter().filter_map(|&cell| frame.index_of(cell)).for_each(|place| claims[place] = TAKEN);
-            count_claims(simd, (edges, frame), tables, claims)?;
+            count_claims(simd, edges, frame, tables, claims)?;
             keep_lone_claims(simd, placer(simd, edges, frame), tables, claims, rivals);
             Some(())
         })
@@ -114,15 +119,19 @@ impl CellBytes {
     pub(crate) fn move_all(
         &mut self,
         backend: Backend,
-        (board, may_share): (&mut Board, bool),
+        board: &mut Board,
+        may_share: bool,
         tables: &mut [Movers],
         now: Tick,
     ) -> Option<u64> {
         let agents = tables.iter().map(|table| table.positions.len()).sum();
         self.prepare(board, agents)?;
-        let (edges, plane) = (board.edges(), &mut board.agents.plane);
+        let edges = board.edges();
+        let plane = &mut board.agents.plane;
         self.packed.resize(plane.words().len(), 0);
-        let (frame, taken, packed) = (plane.frame(), &mut self.bytes[..], &mut self.packed[..]);
+        let frame = plane.frame();
+        let taken = &mut self.bytes[..];
+        let packed = &mut self.packed[..];
         let obstacles = &self.obstacles[..];
         on_backend!(backend, simd => {
             mark_ends(simd, placer(simd, edges, frame), frame, tables, taken)?;
@@ -157,24 +166,26 @@ fn mark_taken<S: Simd>(simd: S, agents: &[u64], obstacles: &[u64], claims: &mut 
 #[inline(always)]
 fn count_claims<S: Simd>(
     simd: S,
-    (edges, frame): (Edges, Area),
+    edges: Edges,
+    frame: Area,
     tables: &mut [&mut [Proposal]],
     claims: &mut [u8],
 ) -> Option<()> {
     // Agents that propose nothing claim spare bytes, several so that none waits on another.
     let mut spare = i32x16::from_fn(simd, |lane| (claims.len() - SPARE + lane) as i32);
-    let (placer, mut places) = (placer(simd, edges, frame), [[0; LANES]; BATCH]);
+    let placer = placer(simd, edges, frame);
+    let mut places = [[0; LANES]; BATCH];
     for batch in tables.iter_mut().flat_map(|table| table.chunks_mut(LANES * BATCH)) {
         let (places, mut group) = (&mut places[..batch.len().div_ceil(LANES)], 0);
         while let Some(places) = places.get_mut(group) {
             let targets = lanes::load(simd, batch, group, NONE);
-            let (own, inside) = placer.places(targets);
+            let (claimed, inside) = placer.places(targets);
             let proposed = lanes::pack(simd, [targets[0] ^ NONE.x, targets[1] ^ NONE.x]);
             if !(inside | proposed.simd_eq(0)).all_true() {
                 bring_inside(edges, frame, batch.chunks_mut(LANES).nth(group)?)?;
                 continue;
             }
-            inside.select(own, spare).store_slice(places);
+            inside.select(claimed, spare).store_slice(places);
             (spare, group) = (spare ^ LANES as i32, group + 1);
         }
         for group in &*places {
@@ -245,9 +256,9 @@ fn mark_ends<S: Simd>(
         {
             for (group, places) in places[..positions.len().div_ceil(LANES)].iter_mut().enumerate()
             {
-                let (own, inside) =
-                    placer.places(journeys(simd, positions, proposals, group, frame.min).1);
-                own.store_slice(places);
+                let (ends, inside) =
+                    placer.places(starts_and_ends(simd, positions, proposals, group, frame.min).1);
+                ends.store_slice(places);
                 all_inside &= inside;
             }
             let (groups, rest) = places.as_flattened()[..positions.len()].as_chunks::<LANES>();
@@ -281,7 +292,7 @@ fn carry_out<S: Simd>(simd: S, frame: Area, tables: &mut [Movers], now: Tick) ->
         let (positions, proposals, changed) =
             (&mut positions[..count], *proposals, &mut changed[..count]);
         for group in 0..count.div_ceil(LANES) {
-            let (from, to) = journeys(simd, positions, proposals, group, frame.min);
+            let (from, to) = starts_and_ends(simd, positions, proposals, group, frame.min);
             let moves = !lanes::pack(simd, [to[0] - from[0], to[1] - from[1]]).simd_eq(0);
             lanes::store(positions, group, to);
             lanes::stamp(simd, changed, group, moves, now);

@@ -69,7 +69,8 @@ impl Board {
             return Err(Error::run("a board with no edge has too many cells to find paths on")
                 .help("give it walls, or have it wrap"));
         }
-        let (mut steps, mut first) = (Layer::new(edges, NO_WAY), Vec::new());
+        let mut steps = Layer::new(edges, NO_WAY);
+        let mut first = Vec::new();
         for goal in goals {
             if std::mem::replace(steps.get_mut(goal)?, 0) == NO_WAY {
                 first.extend(edges.locate(goal));
@@ -94,8 +95,8 @@ impl Board {
         near: Neighbourhood,
         mut claim: impl FnMut(IVec2, u32) -> bool,
     ) -> impl Iterator<Item = IVec2> {
-        let (edges, mut front) =
-            (self.edges(), VecDeque::from_iter(goals.into_iter().map(|goal| (goal, 0))));
+        let edges = self.edges();
+        let mut front = VecDeque::from_iter(goals.into_iter().map(|goal| (goal, 0)));
         let offsets: Vec<IVec2> = near.offsets(edges).collect();
         std::iter::from_fn(move || {
             let (cell, steps) = front.pop_front()?;
@@ -116,32 +117,34 @@ impl Board {
         &self,
         [start, goal]: [IVec2; 2],
         near: Neighbourhood,
-    ) -> Result<Ways, Error> {
+    ) -> Result<StepsToGoal, Error> {
         let cells = self.edges().area().unwrap_or_default().count() as usize;
         let located = self.edges().locate(goal);
         let key = (located.unwrap_or(goal), near);
         if let Some(known) = self.known_distances.get(&key) {
-            return Ok(Ways::Everywhere(known));
+            return Ok(StepsToGoal::Everywhere(known));
         }
         let mut steps = HashMap::from_iter([(key.0, 0)]);
         let claim =
             |cell, further| !steps.contains_key(&cell) && steps.insert(cell, further).is_none();
         let nearby = self.search(Vec::from_iter(located), near, claim);
         if nearby.take(cells / NEARBY_ONE_IN).any(|cell| cell == start) {
-            return Ok(Ways::Nearby(steps));
+            return Ok(StepsToGoal::Nearby(steps));
         }
         let make = || self.distances_to([goal], near);
-        self.known_distances.get_or_make(key, cells * size_of::<u32>(), make).map(Ways::Everywhere)
+        self.known_distances
+            .get_or_make(key, cells * size_of::<u32>(), make)
+            .map(StepsToGoal::Everywhere)
     }
 }
 
 /// The steps to one goal.
-pub(crate) enum Ways {
+pub(crate) enum StepsToGoal {
     Everywhere(Arc<Distances>),
     Nearby(HashMap<IVec2, u32>),
 }
 
-impl Ways {
+impl StepsToGoal {
     /// `u32::MAX` for a cell that has no way, or is further than was asked.
     #[inline]
     pub fn steps(&self, cell: IVec2) -> u32 {

@@ -11,15 +11,23 @@ use crate::grid::{Bitboard, Board, Direction, Edges, Neighbourhood, Plane, Run, 
 /// How many cells are tried blindly before those that would do are counted.
 const BLIND_TRIES: usize = 64;
 
-/// For each set of the eight cells around a centre, in reading order, their offsets and their number.
-static OFFSETS: [([[i8; 2]; 8], u8); 256] = {
-    let (mut table, mut set) = ([([[0; 2]; 8], 0); 256], 0usize);
+/// The offsets of some of the eight cells around a centre, in reading order.
+#[derive(Clone, Copy)]
+struct OffsetList {
+    offsets: [[i8; 2]; 8],
+    count: u8,
+}
+
+/// The list for each set of those cells, which is a byte with a bit for each.
+static OFFSETS: [OffsetList; 256] = {
+    let mut table = [OffsetList { offsets: [[0; 2]; 8], count: 0 }; 256];
+    let mut set = 0usize;
     while set < 256 {
         let mut left = set;
         while left != 0 {
             let cell = left.trailing_zeros() as i8 + (left.trailing_zeros() >= 4) as i8;
-            table[set].0[table[set].1 as usize] = [cell % 3 - 1, cell / 3 - 1];
-            table[set].1 += 1;
+            table[set].offsets[table[set].count as usize] = [cell % 3 - 1, cell / 3 - 1];
+            table[set].count += 1;
             left &= left - 1;
         }
         set += 1;
@@ -27,7 +35,7 @@ static OFFSETS: [([[i8; 2]; 8], u8); 256] = {
     table
 };
 
-/// A neighbourhood as such a set, if it is one and suits the board.
+/// A neighbourhood as an index of [`OFFSETS`], if its radius is 1 and it suits the board.
 #[inline(always)]
 fn shape_of(near: Neighbourhood, edges: Edges) -> Option<u8> {
     match (near, edges.are_hexagonal()) {
@@ -51,7 +59,7 @@ impl Board {
         self.random_cell(true, draws)
     }
 
-    /// The same, or unless it must be free, any cell that is no obstacle.
+    /// Draws a free cell, or without `must_be_free` any cell that is no obstacle.
     #[inline(always)]
     pub(crate) fn random_cell(&self, must_be_free: bool, draws: &mut Draws) -> Option<IVec2> {
         let area = self.edges().area()?;
@@ -81,7 +89,7 @@ impl Board {
         Some(self.all_ground()?.ranks.total() - taken)
     }
 
-    /// In reading order. There must be so many.
+    /// Finds the nth free cell, or else the nth that is no obstacle, in reading order. It must exist.
     #[cold]
     #[inline(never)]
     fn nth_cell(&self, must_be_free: bool, nth: usize) -> IVec2 {
@@ -122,7 +130,7 @@ impl Board {
         if self.edges().hold_all_beside(centre)
             && let Some(open) = self.open_beside(centre, near, must_be_free)
         {
-            let (offsets, count) = &OFFSETS[usize::from(open)];
+            let OffsetList { offsets, count } = &OFFSETS[usize::from(open)];
             for &[x, y] in offsets.iter().take(usize::from(*count)) {
                 visit(centre + ivec2(x.into(), y.into()));
             }
@@ -131,7 +139,7 @@ impl Board {
         }
     }
 
-    /// The same as a list.
+    /// Lists the cells that [`for_each_open`](Self::for_each_open) visits.
     #[inline]
     pub(crate) fn open_cells(
         &self,
@@ -156,19 +164,20 @@ impl Board {
         must_be_free: bool,
         draws: &mut Draws,
     ) -> Option<IVec2> {
-        // Apart from the rest, this case draws below a constant.
+        // This case has its own branch so that it draws below a constant.
         if !must_be_free
             && self.is_open_around(centre)
             && let Some(open) = shape_of(near, self.edges())
         {
-            let [x, y] = OFFSETS[usize::from(open)].0[draws.below(open.count_ones() as usize)];
+            let [x, y] =
+                OFFSETS[usize::from(open)].offsets[draws.below(open.count_ones() as usize)];
             return Some(centre + ivec2(x.into(), y.into()));
         }
         let is_inside = self.edges().hold_all_beside(centre);
         if let Some(open) = self.open_beside(centre, near, must_be_free)
             && let Some(open) = if is_inside { Some(open) } else { self.on_the_board(centre, open) }
         {
-            let (offsets, count) = &OFFSETS[usize::from(open)];
+            let OffsetList { offsets, count } = &OFFSETS[usize::from(open)];
             if open == 0 {
                 return None;
             }
@@ -197,7 +206,8 @@ impl Board {
         Some(cells & !rows & !columns)
     }
 
-    /// Those cells as eight bits, if they are all beside `centre` and can be read at once.
+    /// The free cells near `centre`, or else those that are no obstacles, as an index of [`OFFSETS`].
+    /// `None` unless they are all beside it and can be read at once.
     #[inline(always)]
     fn open_beside(&self, centre: IVec2, near: Neighbourhood, must_be_free: bool) -> Option<u8> {
         let shape = shape_of(near, self.edges())?;
@@ -226,7 +236,8 @@ impl Board {
         must_be_free: bool,
         nth: usize,
     ) -> IVec2 {
-        let (mut left, mut found) = (nth, None);
+        let mut left = nth;
+        let mut found = None;
         near.for_each_run(centre, self.edges(), |run| {
             let open = self.open_in(run, must_be_free);
             if left < open.count_ones() as usize {
@@ -245,16 +256,18 @@ impl Board {
         step: IVec2,
         most: usize,
     ) -> impl Iterator<Item = IVec2> {
-        let (agents, line) =
-            (&self.agents.plane, self.edges().line(from, step, self.agents.plane.frame()));
-        let is_open = |cell: &IVec2| !self.obstacles().is_some_and(|own| own.plane.has(*cell));
+        let agents = &self.agents.plane;
+        let line = self.edges().line(from, step, self.agents.plane.frame());
+        let is_open =
+            |cell: &IVec2| !self.obstacles().is_some_and(|obstacles| obstacles.plane.has(*cell));
         line.take(most).take_while(is_open).filter(|&cell| agents.has(cell))
     }
 
     /// How many cells in a line from `cell` are free, up to `most`.
     #[inline(always)]
     pub(crate) fn gap(&self, cell: IVec2, way: Direction, most: i32) -> i32 {
-        let (plane, is_short) = (&self.agents.plane, (0..=Run::LONGEST).contains(&most));
+        let plane = &self.agents.plane;
+        let is_short = (0..=Run::LONGEST).contains(&most);
         let is_in_a_row = matches!(way, Direction::East | Direction::West);
         if !(is_short
             && is_in_a_row
@@ -293,7 +306,7 @@ impl Board {
         blocked.map_or(most.max(0), |steps| steps - 1)
     }
 
-    /// The same as [`random_cells`](Self::random_cells), and marks them as taken.
+    /// Draws cells as [`random_cells`](Self::random_cells) does, and marks them as taken.
     pub(crate) fn take_random_cells(
         &mut self,
         count: usize,
@@ -319,7 +332,8 @@ impl Board {
         if !may_share {
             barred = barred.union(&self.agents)?;
         }
-        let (room, mut cells) = (area.count() as usize - barred.count(), Vec::with_capacity(count));
+        let room = area.count() as usize - barred.count();
+        let mut cells = Vec::with_capacity(count);
         if room < if may_share { count.min(1) } else { count } {
             return Err(Error::run(format!("{count} agents do not fit on the {room} free cells")));
         }

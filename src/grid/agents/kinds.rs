@@ -50,7 +50,8 @@ fn collector<K: Component>(world: &mut World) -> Collect {
 
 #[inline(never)]
 fn mark(cells: &mut Bitboard, positions: &[Position]) {
-    let (frame, mut are_all_inside) = (cells.plane.frame(), true);
+    let frame = cells.plane.frame();
+    let mut are_all_inside = true;
     let bytes = cells.plane.bytes_mut();
     for position in positions {
         match frame
@@ -117,7 +118,8 @@ pub(in crate::grid) fn refresh_kinds(world: &mut World) {
     }
     let Some(mut board) = world.get_resource_mut::<Board>() else { return };
     let board = board.bypass_change_detection();
-    let (stale, earlier) = (std::mem::take(&mut board.stale), std::mem::take(&mut board.kinds));
+    let stale = std::mem::take(&mut board.stale);
+    let earlier = std::mem::take(&mut board.kinds);
     if stale < Stale::All && world.resource::<KindTypes>().0.is_empty() {
         return;
     }
@@ -127,19 +129,22 @@ pub(in crate::grid) fn refresh_kinds(world: &mut World) {
     let count = |component| -> usize {
         tables().filter(|table| table.contains(component)).map(|table| table.len() as usize).sum()
     };
-    let (like, mut spare) =
-        (world.resource::<Board>().agents(), earlier.into_iter().filter_map(|kind| kind.cells));
+    let like = world.resource::<Board>().agents();
+    let mut spare = earlier.into_iter().filter_map(|kind| kind.cells);
     let kinds = types.iter_mut().map(|KindType { kind, name, component, collect }| {
         let mut cells =
             (count(*component) < count(on_board)).then(|| like.blank_from(spare.next()));
-        cells.iter_mut().for_each(|cells| collect(world, cells));
+        if let Some(cells) = &mut cells {
+            collect(world, cells);
+        }
         Kind { kind: *kind, name, component: *component, count: count(*component), cells }
     });
     let kinds: Vec<Kind> = kinds.collect();
 
     let mut agents = None;
     if stale == Stale::All {
-        let (agents, frame) = (agents.insert(like.blank()), like.plane.frame());
+        let agents = agents.insert(like.blank());
+        let frame = like.plane.frame();
         let drawn =
             || kinds.iter().filter_map(|kind| Some((kind.component, &kind.cells.as_ref()?.plane)));
         let is_drawn =
@@ -151,7 +156,7 @@ pub(in crate::grid) fn refresh_kinds(world: &mut World) {
                     .bytes_mut()
                     .iter_mut()
                     .zip(cells.bytes())
-                    .for_each(|(all, own)| *all |= own);
+                    .for_each(|(all, byte)| *all |= byte);
             }
         } else {
             everyone.get_or_insert_with(|| collector::<AgentId>(world))(world, agents);
@@ -160,7 +165,9 @@ pub(in crate::grid) fn refresh_kinds(world: &mut World) {
     let mut board = world.resource_mut::<Board>();
     let board = board.bypass_change_detection();
     board.kinds = kinds;
-    agents.into_iter().for_each(|agents| board.agents = agents);
+    if let Some(agents) = agents {
+        board.agents = agents;
+    }
     *world.resource_mut() = KindTypes(types, everyone);
 }
 

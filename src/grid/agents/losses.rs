@@ -18,14 +18,14 @@ use crate::grid::{Position, Proposal};
 pub struct Lost(u64);
 
 impl Lost {
-    /// The number.
+    /// How many moves were turned down.
     pub fn count(self) -> u64 {
         Peek::Scratch.note();
         self.0
     }
 }
 
-/// The moves since the last note.
+/// The moves that have been counted since the user last got a note on them.
 #[derive(Resource, Default)]
 pub struct Totals {
     proposed: AtomicU64,
@@ -61,7 +61,8 @@ pub(super) fn count_moves(backend: Backend, positions: &[Position], proposals: &
     })
 }
 
-/// Clashes are the point of the built-in models, so only others get the note.
+/// Registers the counts of lost moves. Clashes are the point of the built-in models, so only other
+/// models get a note on them.
 pub(in crate::grid) fn count_losses(plan: &mut Plan) {
     plan.bookkeeping(|plan| plan.scratch::<Lost>().unsaved::<Totals>());
     plan.world_mut().init_resource::<Totals>();
@@ -80,7 +81,7 @@ fn note_on_losses(world: &World, is_one_of_many: bool) -> Option<String> {
         return is_most
             .then(|| format!("in one run or more, most of the proposed moves {WHY}{ADVICE}"));
     }
-    let (share, advice) =
-        (100.0 * lost as f64 / proposed as f64, if is_most { ADVICE } else { "" });
+    let share = 100.0 * lost as f64 / proposed as f64;
+    let advice = if is_most { ADVICE } else { "" };
     (lost > 0).then(|| format!("{lost} of {proposed} proposed moves ({share:.1}%) {WHY}{advice}"))
 }

@@ -21,7 +21,7 @@ const LISTED_FOR_A_MOVE: u64 = 4;
 pub struct Moved(pub(crate) u64);
 
 impl Moved {
-    /// The number.
+    /// How many agents have moved.
     pub fn count(self) -> u64 {
         Peek::Scratch.note();
         self.0
@@ -56,11 +56,15 @@ pub fn move_agents(
     if tables.iter().all(|table| are_none(table.proposals)) {
         return Ok(());
     }
-    let (board, index, now) = (&mut *board, &mut *index, tick.this_run());
+    let board = &mut *board;
+    let index = &mut *index;
+    let now = tick.this_run();
     board.stale.add(Stale::Kinds);
     let are_many = || {
-        let moves = tables.iter().map(|own| count_moves(*backend, own.positions, own.proposals));
-        LISTED_FOR_A_MOVE * moves.sum::<u64>() > names.iter().map(|own| own.0.len() as u64).sum()
+        let moves =
+            tables.iter().map(|table| count_moves(*backend, table.positions, table.proposals));
+        LISTED_FOR_A_MOVE * moves.sum::<u64>()
+            > names.iter().map(|(agents, _)| agents.len() as u64).sum()
     };
     if index.get().is_some() && are_many() {
         index.forget();
@@ -76,12 +80,15 @@ pub fn move_agents(
     let dense = index
         .get()
         .is_none()
-        .then(|| cell_bytes.move_all(*backend, (board, may_share), &mut tables, now));
+        .then(|| cell_bytes.move_all(*backend, board, may_share, &mut tables, now));
     moved.0 += match dense.flatten() {
         Some(count) => count,
         None => move_one_by_one(
-            (&mut tables, &names),
-            (board, *clash, index.get_mut()),
+            &mut tables,
+            &names,
+            board,
+            *clash,
+            index.get_mut(),
             now,
             &mut arrivals,
         )?,
@@ -101,10 +108,13 @@ fn occupants<'a>(table: &'a Movers, (agents, ids): Names<'a>) -> impl Iterator<I
     all.map(|((&agent, &id), position)| Occupant { agent, id, cell: position.0 })
 }
 
-/// Returns how many moved.
+/// Moves the agents with a branch on each, which suits any board, and returns how many moved.
 fn move_one_by_one(
-    (tables, names): (&mut [Movers], &[Names]),
-    (board, clash, mut lists): (&mut Board, Clash, Option<&mut CellLists>),
+    tables: &mut [Movers],
+    names: &[Names],
+    board: &mut Board,
+    clash: Clash,
+    mut lists: Option<&mut CellLists>,
     now: Tick,
     arrivals: &mut Vec<Occupant>,
 ) -> Result<u64, Error> {
@@ -125,7 +135,9 @@ fn move_one_by_one(
     }
     for &occupant in &*arrivals {
         enter(board, clash, occupant.cell)?;
-        lists.as_mut().map(|lists| lists.insert(occupant, 0)).transpose()?;
+        if let Some(lists) = &mut lists {
+            lists.insert(occupant, 0)?;
+        }
     }
     if lists.is_none() && clash == Clash::Share {
         // Some may have stayed on a cell that another has left.

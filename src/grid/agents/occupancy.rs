@@ -20,7 +20,8 @@ pub(crate) struct Occupancy<'a> {
 
 impl Occupancy<'_> {
     /// Takes an agent off its cell, to another that [`enter`] has given or else off the board. `kinds`
-    /// are the places of its own among the board's, and `has` tells those of any agent.
+    /// are the indices of its kinds among the board's, and `has` says whether a listed agent is of
+    /// a kind.
     #[inline(always)]
     pub fn shift(
         self,
@@ -29,7 +30,8 @@ impl Occupancy<'_> {
         kinds: impl Iterator<Item = usize>,
         has: impl Fn(&CellLists, Listed, ComponentId) -> bool,
     ) -> Result<(), Error> {
-        let (Self { board, index, vacated, clash }, from) = (self, occupant.cell);
+        let Self { board, index, vacated, clash } = self;
+        let from = occupant.cell;
         let mut lists = index.get_mut();
         let left_behind = lists.as_mut().map_or(0, |lists| lists.remove(occupant));
         board.agents.set(from, left_behind > 0);
@@ -41,10 +43,12 @@ impl Occupancy<'_> {
             *count -= usize::from(to.is_none());
             if let Some(cells) = cells {
                 let is_left = |lists: &CellLists| {
-                    lists.on(from).in_any_order().any(|own| has(lists, own, *component))
+                    lists.on(from).in_any_order().any(|listed| has(lists, listed, *component))
                 };
                 cells.set(from, clash == Clash::Share && lists.as_deref().is_some_and(is_left));
-                to.map(|to| cells.insert_located(to)).transpose()?;
+                if let Some(to) = to {
+                    cells.insert_located(to)?;
+                }
             }
         }
         match lists.zip(to) {
@@ -74,7 +78,7 @@ pub(crate) fn enter(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec
     enter_ground(board, clash, cell)
 }
 
-/// The same for a cell that [`Board::ground`] has given.
+/// Marks a cell that [`Board::ground`] has given as taken. Fails if it is taken and cannot be shared.
 #[inline(always)]
 pub(crate) fn enter_ground(board: &mut Board, clash: Clash, cell: IVec2) -> Result<IVec2, Error> {
     if board.agents.insert_located(cell)? | (clash == Clash::Share) {
@@ -115,15 +119,17 @@ pub(crate) fn welcome_newborns(world: &mut World, born: &[Entity]) {
     };
     let mut board = world.resource_mut::<Board>();
     // The last agent to share a cell may have left it since.
-    let marked =
-        occupants.iter().try_for_each(|own| board.agents.insert_located(own.cell).map(drop));
+    let marked = occupants
+        .iter()
+        .try_for_each(|newborn| board.agents.insert_located(newborn.cell).map(drop));
     marked.unwrap_or_else(|error| fail(error));
     if let Some(lists) = world.resource_mut::<CellIndex>().get_mut() {
         // A hook may have had the lists made since they were spawned.
-        let listed = occupants.into_iter().try_for_each(|own| match lists.find(own.agent) {
-            Some(_) => Ok(()),
-            None => lists.insert(own, 0),
-        });
+        let listed =
+            occupants.into_iter().try_for_each(|newborn| match lists.find(newborn.agent) {
+                Some(_) => Ok(()),
+                None => lists.insert(newborn, 0),
+            });
         listed.unwrap_or_else(|error| fail(error));
     }
 }

@@ -17,7 +17,7 @@ use crate::grid::{Bitboard, Board, Clash, Position, Proposal, check_agents, ente
 type Spawn = fn(&mut World, &mut dyn ExactSizeIterator<Item = (AgentId, IVec2)>);
 
 /// The agents of one call of [`Plan::place`].
-struct Group {
+struct PlacedGroup {
     cells: Bitboard,
     component: ComponentId,
     spawn: Spawn,
@@ -26,9 +26,9 @@ struct Group {
 /// Agents that set-up has asked for, and that are not on the board yet.
 #[derive(Resource)]
 pub(crate) struct Placed {
-    groups: Vec<Group>,
+    groups: Vec<PlacedGroup>,
     pub are_entities: bool,
-    /// Each kind that is placed, and whether it has a hook for that.
+    /// Each kind that is placed, and whether it has a hook that runs when it is added.
     kinds: Vec<(ComponentId, bool)>,
 }
 
@@ -41,7 +41,8 @@ impl Default for Placed {
 impl Placed {
     /// Whether spawning the agents could run code of the user's, in a hook or a required component.
     pub fn may_run_hooks(world: &World) -> bool {
-        let (kinds, agent) = (&world.resource::<Self>().kinds, world.component_id::<AgentId>());
+        let kinds = &world.resource::<Self>().kinds;
+        let agent = world.component_id::<AgentId>();
         let mut types = kinds
             .iter()
             .map(|&(kind, _)| kind)
@@ -65,7 +66,8 @@ impl Plan {
         self.place_with::<K, _>(move || cells.clone()).stateless()
     }
 
-    /// The same, on the cells that `system` returns during set-up.
+    /// Starts an agent of the kind `K` on each cell that `system` returns during set-up, as
+    /// [`place`](Self::place) does.
     #[track_caller]
     pub fn place_with<K, M: ParameterList>(
         &mut self,
@@ -82,7 +84,7 @@ impl Plan {
             ));
         };
         let keep = move |In(cells): In<Bitboard>, mut placed: ResMut<Placed>| {
-            placed.groups.push(Group { cells, component, spawn });
+            placed.groups.push(PlacedGroup { cells, component, spawn });
         };
         let has_hooks = K::on_add().is_some() || K::on_insert().is_some();
         self.world_mut().get_resource_or_init::<Placed>().kinds.push((component, has_hooks));
@@ -91,13 +93,13 @@ impl Plan {
 }
 
 /// Takes the waiting groups, and puts their cells on the board.
-fn enter_all(world: &mut World) -> Result<Vec<Group>, Error> {
+fn enter_all(world: &mut World) -> Result<Vec<PlacedGroup>, Error> {
     let mut groups = std::mem::take(&mut world.resource_mut::<Placed>().groups);
     check_agents(groups.iter().map(|group| group.cells.count() as u64).sum())?;
     let no_board = || Error::run("there is no board to place agents on").help("call `plan.grid`");
     let clash = *world.get_resource::<Clash>().ok_or_else(no_board)?;
     let board = world.get_resource_mut::<Board>().ok_or_else(no_board)?.into_inner();
-    for Group { cells, .. } in &mut groups {
+    for PlacedGroup { cells, .. } in &mut groups {
         if cells.edges() != board.edges() {
             *cells = cells.with_edges(board.edges())?;
         }
@@ -123,39 +125,40 @@ pub(crate) fn spawn_placed(world: &mut World) -> Result {
     let count = groups.iter().map(|group| group.cells.count()).sum();
     check_room_for_agents(count, size_of::<(Position, Proposal)>())?;
     let ids = take_ids(world, count);
-    if let [Group { cells, spawn, .. }] = &groups[..] {
+    if let [PlacedGroup { cells, spawn, .. }] = &groups[..] {
         let mut cells = cells.cells();
         spawn(world, &mut ids.map(|id| (id, cells.next().unwrap_or_default())));
     } else {
         let all = groups
             .iter()
             .enumerate()
-            .flat_map(|(group, own)| own.cells.cells().map(move |cell| (cell, group)));
-        let (mut all, mut by_group): (Vec<_>, _) = (all.collect(), vec![Vec::new(); groups.len()]);
+            .flat_map(|(nth, group)| group.cells.cells().map(move |cell| (cell, nth)));
+        let mut all: Vec<_> = all.collect();
+        let mut by_group = vec![Vec::new(); groups.len()];
         all.sort_by_key(|(cell, _)| (cell.y, cell.x));
         ids.zip(all).for_each(|(id, (cell, group))| by_group[group].push((id, cell)));
-        groups
-            .iter()
-            .zip(by_group)
-            .for_each(|(group, agents)| (group.spawn)(world, &mut agents.into_iter()));
+        for (group, agents) in groups.iter().zip(by_group) {
+            (group.spawn)(world, &mut agents.into_iter());
+        }
     }
     reindex(world);
     Ok(())
 }
 
-/// What the `planes` tier does in place of spawning.
+/// Marks the waiting agents on the board and spawns none, for the `planes` tier.
 pub(crate) fn place_on_the_board(world: &mut World) -> Result {
     let groups = enter_all(world)?;
     let everyone = [world.register_component::<Proposal>(), world.register_component::<Position>()];
-    let (agents, mut kinds) = (world.resource::<Board>().agents(), Vec::new());
+    let agents = world.resource::<Board>().agents();
+    let mut kinds = Vec::new();
     for known in &world.resource::<KindTypes>().0 {
-        let has_it = |group: &&Group| {
+        let has_it = |group: &&PlacedGroup| {
             group.component == known.component || everyone.contains(&known.component)
         };
         let count = groups.iter().filter(has_it).map(|group| group.cells.count()).sum();
-        let mut own = groups.iter().filter(has_it);
-        let cells = (own.clone().count() < groups.len())
-            .then(|| own.try_fold(agents.blank(), |all, group| all.union(&group.cells)));
+        let mut of_the_kind = groups.iter().filter(has_it);
+        let cells = (of_the_kind.clone().count() < groups.len())
+            .then(|| of_the_kind.try_fold(agents.blank(), |all, group| all.union(&group.cells)));
         kinds.push(Kind {
             kind: known.kind,
             name: known.name,

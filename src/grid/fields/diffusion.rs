@@ -41,9 +41,9 @@ macro_rules! floats {
 
 floats!(f32, f64);
 
-/// The parts of a cell's amount that are left after evaporation.
+/// The fractions of a cell's amount that are left after evaporation.
 #[derive(Clone, Copy)]
-struct Parts<T> {
+struct Shares<T> {
     /// What it does not share.
     kept: T,
     /// What goes each way.
@@ -51,7 +51,7 @@ struct Parts<T> {
     ways: u32,
 }
 
-impl<T: Amount> Parts<T> {
+impl<T: Amount> Shares<T> {
     /// The new amount of a cell that gives to some neighbours, and takes from others.
     #[inline(always)]
     fn mix(self, near: Stencil<T>, to: Neighbourhood, from: Neighbourhood) -> T {
@@ -77,28 +77,29 @@ impl Layers<'_, '_> {
                 format!("it diffused the share {share} with the evaporation {evaporation}");
             fail(Error::run(problem).help("each must be from 0 to 1"));
         }
-        let (mut ways, left) = (0, 1.0 - evaporation);
+        let mut ways = 0;
+        let left = 1.0 - evaporation;
         match layer.edges().period() {
             // On a small torus, several offsets lead to one neighbour.
             Some(_) => ways = neighbours.offsets(layer.edges()).count() as u32,
             None => neighbours.for_each_offset(|_| ways += 1),
         }
         let share = if ways == 0 { 0.0 } else { share };
-        let parts = Parts {
+        let shares = Shares {
             kept: T::of_share(left * (1.0 - share)),
             given: T::of_share(left * share / f64::from(ways.max(1))),
             ways,
         };
         // A neighbourhood that is a constant lets a vector of cells be done at once.
         match neighbours {
-            Moore(1) => self.recompute(layer, move |near| parts.mix(near, Moore(1), Moore(1))),
+            Moore(1) => self.recompute(layer, move |near| shares.mix(near, Moore(1), Moore(1))),
             VonNeumann(1) => {
-                self.recompute(layer, move |near| parts.mix(near, VonNeumann(1), VonNeumann(1)))
+                self.recompute(layer, move |near| shares.mix(near, VonNeumann(1), VonNeumann(1)))
             }
-            Hex(1) => self.recompute(layer, move |near| parts.mix(near, Hex(1), Hex(1))),
+            Hex(1) => self.recompute(layer, move |near| shares.mix(near, Hex(1), Hex(1))),
             _ => {
                 let givers = neighbours.reflected();
-                self.recompute(layer, move |near| parts.mix(near, neighbours, givers))
+                self.recompute(layer, move |near| shares.mix(near, neighbours, givers))
             }
         };
     }

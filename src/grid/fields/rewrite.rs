@@ -58,30 +58,30 @@ impl Layers<'_, '_> {
         }
         next.resize(frame.count() as usize, layer.fill);
         let is_plain = backend.is_one_cell() || is_too_small_to_wrap(layer.edges());
-        let change = Rewrite { layer, frame, is_plain, fill: &fill }.run(next);
+        let change = Recomputation { layer, frame, is_plain, fill: &fill }.run(next);
         std::mem::swap(&mut layer.values, next);
         layer.frame = frame;
         let is_a_number = [TypeId::of::<f32>(), TypeId::of::<f64>()].contains(&TypeId::of::<T>());
-        if change == Change::OnlyBesideNan && !is_a_number {
+        if change == ValueChange::OnlyBesideNan && !is_a_number {
             fail(
                 Error::run("its layer has values with a NaN in them, so it cannot tell whether they changed")
                     .help("mark missing values in another way, such as with `Option`"),
             );
         }
-        change == Change::Certain
+        change == ValueChange::Certain
     }
 }
 
 /// How some new values differ from the old.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Change {
+enum ValueChange {
     None,
     /// Only where neither the old value nor the new is equal to itself.
     OnlyBesideNan,
     Certain,
 }
 
-impl Change {
+impl ValueChange {
     fn between<T: PartialEq>(old: &[T], new: &[T]) -> Self {
         let has_no_nan = |value: &T| value.eq(value);
         let is_certain = |(old, new)| old != new && (has_no_nan(old) || has_no_nan(new));
@@ -95,7 +95,7 @@ impl Change {
     }
 }
 
-/// Calls the build of the rule that suits.
+/// Fills a row by the copy of the rule that is compiled for this back end and these reads.
 #[inline(never)]
 fn fill_row_quickly<T: Copy + SeenLate, R: Fn(Stencil<T>) -> T>(
     backend: Backend,
@@ -124,7 +124,8 @@ type Fill<'a, T> = dyn Fn(&mut [T], IVec2, Reads<T>) + Sync + 'a;
 ///
 /// A cell that finds the fill wherever it looks does just what one that is far from everything does.
 fn frame_after<T: Copy + PartialEq>(layer: &Layer<T>, fill: &Fill<T>) -> Area {
-    let (asked, mut far_away) = (Cell::default(), [layer.fill]);
+    let asked = Cell::default();
+    let mut far_away = [layer.fill];
     fill(&mut far_away, NOWHERE, Reads::Layer(&asked));
     let asked = asked.get();
     if far_away != [layer.fill] || asked.its_cell {
@@ -139,7 +140,7 @@ fn frame_after<T: Copy + PartialEq>(layer: &Layer<T>, fill: &Fill<T>) -> Area {
     }
 }
 
-struct Rewrite<'a, T> {
+struct Recomputation<'a, T> {
     layer: &'a Layer<T>,
     /// The cells that get new values.
     frame: Area,
@@ -148,22 +149,24 @@ struct Rewrite<'a, T> {
     fill: &'a Fill<'a, T>,
 }
 
-impl<T: Copy + PartialEq + Send + Sync> Rewrite<'_, T> {
-    /// Says how the values differ from the layer's.
-    fn run(&self, values: &mut [T]) -> Change {
-        let (size, threads) = (self.frame.size.as_uvec2(), rayon::current_num_threads());
+impl<T: Copy + PartialEq + Send + Sync> Recomputation<'_, T> {
+    /// Fills every row, and says how the values differ from the layer's.
+    fn run(&self, values: &mut [T]) -> ValueChange {
+        let size = self.frame.size.as_uvec2();
+        let threads = rayon::current_num_threads();
         if threads == 1 || values.len() <= SERIAL_CELLS {
-            return if values.is_empty() { Change::None } else { self.fill_band(0, values) };
+            return if values.is_empty() { ValueChange::None } else { self.fill_band(0, values) };
         }
         let rows = (size.y as usize).div_ceil(BANDS_A_THREAD * threads);
         let bands = values.par_chunks_mut(rows * size.x as usize).enumerate();
         let changes = bands.map(|(nth, band)| self.fill_band(nth * rows, band));
-        changes.reduce(|| Change::None, Change::max)
+        changes.reduce(|| ValueChange::None, ValueChange::max)
     }
 
-    /// The same for the rows that come after so many.
-    fn fill_band(&self, skipped: usize, values: &mut [T]) -> Change {
-        let (width, margin) = (self.frame.size.x as usize, REACH as usize);
+    /// Fills the rows that come after `skipped`, and says how they differ from the layer's.
+    fn fill_band(&self, skipped: usize, values: &mut [T]) -> ValueChange {
+        let width = self.frame.size.x as usize;
+        let margin = REACH as usize;
         let mut first = self.frame.min + ivec2(0, skipped as i32);
         let mut copies = vec![self.layer.fill; ROWS * (width + 2 * margin)];
         let mut copies = copies.chunks_mut(width + 2 * margin);
@@ -171,15 +174,16 @@ impl<T: Copy + PartialEq + Send + Sync> Rewrite<'_, T> {
         for (down, row) in (-REACH..).zip(&mut rows[1..]) {
             self.copy_row(first + ivec2(-REACH, down), row);
         }
-        let (asked, mut change) = (Cell::default(), Change::None);
+        let asked = Cell::default();
+        let mut change = ValueChange::None;
         for values in values.chunks_mut(width) {
             rows.rotate_left(1);
             self.copy_row(first + ivec2(-REACH, REACH), rows[ROWS - 1]);
             let rows = rows.each_ref().map(|row| &**row);
             let reads = if self.is_plain { Reads::Layer(&asked) } else { Reads::Rows(&rows) };
             (self.fill)(values, first, reads);
-            if change != Change::Certain {
-                change = change.max(Change::between(&rows[margin][margin..][..width], values));
+            if change != ValueChange::Certain {
+                change = change.max(ValueChange::between(&rows[margin][margin..][..width], values));
             }
             first.y += 1;
         }
@@ -188,7 +192,8 @@ impl<T: Copy + PartialEq + Send + Sync> Rewrite<'_, T> {
 
     /// Copies the layer's values from a cell on, as [`Layer::get`] gives them.
     fn copy_row(&self, first: IVec2, row: &mut [T]) {
-        let (layer, frame) = (self.layer, self.layer.frame);
+        let layer = self.layer;
+        let frame = self.layer.frame;
         let Some(period) = layer.edges().period() else {
             let start = first.with_x(first.x.max(frame.min.x));
             let skipped = (start.x.abs_diff(first.x) as usize).min(row.len());
@@ -202,7 +207,8 @@ impl<T: Copy + PartialEq + Send + Sync> Rewrite<'_, T> {
         };
         let width = period.x as usize;
         let stored = &layer.values[first.y.rem_euclid(period.y) as usize * width..][..width];
-        let (mut x, mut rest) = (first.x.rem_euclid(period.x) as usize, row);
+        let mut x = first.x.rem_euclid(period.x) as usize;
+        let mut rest = row;
         while !rest.is_empty() {
             let (part, later) = rest.split_at_mut(rest.len().min(width - x));
             part.copy_from_slice(&stored[x..][..part.len()]);

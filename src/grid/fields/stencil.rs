@@ -137,9 +137,11 @@ impl<T: Copy> Stencil<'_, T> {
         }
         self.note(|asked| Asked { others: asked.others.union(other.frame), ..asked });
         // In this form, the compiler sees that the cells of a row lie side by side.
-        let (size, start) = (other.frame.size.as_uvec2(), self.first.wrapping_sub(other.frame.min));
+        let size = other.frame.size.as_uvec2();
+        let start = self.first.wrapping_sub(other.frame.min);
         let (x, y) = ((start.x as usize).wrapping_add(self.column), start.y as usize);
-        let (values, mut value) = (other.values.as_slice(), other.fill);
+        let values = other.values.as_slice();
+        let mut value = other.fill;
         if (x < size.x as usize) & (y < size.y as usize) {
             // SAFETY: a layer has a value for each cell of its frame.
             value = unsafe { *values.get_unchecked(y * size.x as usize + x) };
@@ -163,7 +165,8 @@ impl<T: Copy> Stencil<'_, T> {
         start: A,
         combine: impl Fn(A, T) -> A,
     ) -> A {
-        let (edges, reach) = (self.layer.edges(), neighbours.radius());
+        let edges = self.layer.edges();
+        let reach = neighbours.radius();
         let (Reads::Rows(rows), ..=REACH) = (self.reads, reach) else {
             self.note(|asked| Asked { reach: asked.reach.max(reach), ..asked });
             return fold_plainly(self.layer, self.own_cell(), neighbours, start, &combine);

@@ -16,14 +16,14 @@ use crate::engine::fail;
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "StoredEdges", into = "StoredEdges")]
 pub struct Edges {
-    /// The bottom right cell, or with no edge the highest numbers. One test then serves each kind.
+    /// The bottom right cell, or with no edge the highest numbers. One test then serves each topology.
     last: UVec2,
-    kind: Kind,
+    topology: Topology,
     are_hexagonal: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum Topology {
     Plane,
     Torus,
     Room,
@@ -45,13 +45,13 @@ enum Shape {
 
 impl From<Edges> for StoredEdges {
     fn from(edges: Edges) -> Self {
-        Self(match (edges.kind, edges.are_hexagonal) {
-            (Kind::Plane, false) => Shape::Plane,
-            (Kind::Torus, false) => Shape::Torus(edges.size()),
-            (Kind::Room, false) => Shape::Room(edges.size()),
-            (Kind::Plane, true) => Shape::HexPlane,
-            (Kind::Torus, true) => Shape::HexTorus(edges.size()),
-            (Kind::Room, true) => Shape::HexRoom(edges.size()),
+        Self(match (edges.topology, edges.are_hexagonal) {
+            (Topology::Plane, false) => Shape::Plane,
+            (Topology::Torus, false) => Shape::Torus(edges.size()),
+            (Topology::Room, false) => Shape::Room(edges.size()),
+            (Topology::Plane, true) => Shape::HexPlane,
+            (Topology::Torus, true) => Shape::HexTorus(edges.size()),
+            (Topology::Room, true) => Shape::HexRoom(edges.size()),
         })
     }
 }
@@ -60,11 +60,11 @@ impl From<StoredEdges> for Edges {
     fn from(StoredEdges(shape): StoredEdges) -> Self {
         match shape {
             Shape::Plane => Self::GROW,
-            Shape::Torus(size) => Self::bounded(Kind::Torus, size),
-            Shape::Room(size) => Self::bounded(Kind::Room, size),
+            Shape::Torus(size) => Self::bounded(Topology::Torus, size),
+            Shape::Room(size) => Self::bounded(Topology::Room, size),
             Shape::HexPlane => Self::GROW.hexagonal(),
-            Shape::HexTorus(size) => Self::bounded(Kind::Torus, size).hexagonal(),
-            Shape::HexRoom(size) => Self::bounded(Kind::Room, size).hexagonal(),
+            Shape::HexTorus(size) => Self::bounded(Topology::Torus, size).hexagonal(),
+            Shape::HexRoom(size) => Self::bounded(Topology::Room, size).hexagonal(),
         }
     }
 }
@@ -83,16 +83,17 @@ impl fmt::Debug for Edges {
 
 impl Edges {
     /// There is no edge: the board grows as far as its agents go.
-    pub const GROW: Self = Self { last: UVec2::MAX, kind: Kind::Plane, are_hexagonal: false };
+    pub const GROW: Self =
+        Self { last: UVec2::MAX, topology: Topology::Plane, are_hexagonal: false };
 
     /// Each side joins the opposite one. Fails if the size is zero or past the limit for a map.
     pub fn wrap(width: u32, height: u32) -> Result<Self, Error> {
-        Ok(Self::bounded(Kind::Torus, check_size(width.into(), height.into())?))
+        Ok(Self::bounded(Topology::Torus, check_size(width.into(), height.into())?))
     }
 
     /// Nothing gets past the sides. Fails if the size is zero or past the limit for a map.
     pub fn walls(width: u32, height: u32) -> Result<Self, Error> {
-        Ok(Self::bounded(Kind::Room, check_size(width.into(), height.into())?))
+        Ok(Self::bounded(Topology::Room, check_size(width.into(), height.into())?))
     }
 
     /// The same edges around hexagons. Each row lies half a cell to the right of the one above, so a
@@ -108,8 +109,8 @@ impl Edges {
         Self { are_hexagonal: true, ..self }
     }
 
-    fn bounded(kind: Kind, size: IVec2) -> Self {
-        Self { last: size.wrapping_sub(IVec2::ONE).as_uvec2(), kind, are_hexagonal: false }
+    fn bounded(topology: Topology, size: IVec2) -> Self {
+        Self { last: size.wrapping_sub(IVec2::ONE).as_uvec2(), topology, are_hexagonal: false }
     }
 
     #[inline(always)]
@@ -128,7 +129,7 @@ impl Edges {
     /// Whether the board grows.
     #[inline(always)]
     pub(crate) fn are_endless(self) -> bool {
-        self.kind == Kind::Plane
+        self.topology == Topology::Plane
     }
 
     #[inline(always)]
@@ -139,7 +140,7 @@ impl Edges {
     /// The cells of a bounded board.
     #[inline]
     pub fn area(self) -> Option<Area> {
-        (self.kind != Kind::Plane).then_some(Area { min: IVec2::ZERO, size: self.size() })
+        (self.topology != Topology::Plane).then_some(Area { min: IVec2::ZERO, size: self.size() })
     }
 
     /// The cell that these coordinates mean once wrapped, or `None` if they are past a wall.
@@ -167,13 +168,13 @@ impl Edges {
 
     #[inline(always)]
     pub(crate) fn are_walls(self) -> bool {
-        self.kind == Kind::Room
+        self.topology == Topology::Room
     }
 
     /// The size of a board that wraps.
     #[inline]
     pub(crate) fn period(self) -> Option<IVec2> {
-        (self.kind == Kind::Torus).then_some(self.size())
+        (self.topology == Topology::Torus).then_some(self.size())
     }
 
     /// The cells that repeated steps lead to from a cell: up to a wall, or until they would come back to

@@ -20,7 +20,7 @@ impl Run {
     /// The most cells that one read of a plane is sure to cover.
     pub const LONGEST: i32 = 56;
 
-    /// So many cells, which are no more than that.
+    /// A run of `length` cells, which is at most [`LONGEST`](Self::LONGEST).
     #[inline(always)]
     pub fn new(first: IVec2, length: i32) -> Self {
         Self { first, cells: !(u64::MAX << length) }
@@ -133,7 +133,8 @@ impl Neighbourhood {
                 }
             )*};
         }
-        let (radius, list) = (self.radius(), self.list());
+        let radius = self.radius();
+        let list = self.list();
         if matches!(self, Self::Offsets(_)) {
             for &offset in list {
                 visit(offset);
@@ -184,9 +185,12 @@ impl Neighbourhood {
         // So many steps reach every cell.
         let enough = period.element_sum().min(u16::MAX.into()) as u16;
         let whole = if let Self::Hex(radius) = self { Self::Hex(radius.min(enough)) } else { self };
-        let (mut cells, mut offsets) = (HashSet::from_iter([IVec2::ZERO]), Vec::new());
+        let mut cells = HashSet::from_iter([IVec2::ZERO]);
+        let mut offsets = Vec::new();
         whole.for_each_offset(|offset| {
-            offsets.extend(cells.insert(offset.rem_euclid(period)).then_some(offset));
+            if cells.insert(offset.rem_euclid(period)) {
+                offsets.push(offset);
+            }
         });
         Self::of(offsets)
     }
@@ -195,7 +199,8 @@ impl Neighbourhood {
     #[inline(always)]
     fn stretches(self, edges: Edges) -> impl Iterator<Item = Stretch> + Clone {
         self.check(edges);
-        let (radius, period) = (self.radius(), edges.period().unwrap_or(IVec2::MAX));
+        let radius = self.radius();
+        let period = edges.period().unwrap_or(IVec2::MAX);
         // For a square or a diamond, going over half way round only comes back to a nearer cell.
         let (back, ahead) = ((period - 1) / 2, period / 2);
         let may_repeat = self.is_for_hexagons() != Some(false) && radius > back.min_element();
@@ -240,8 +245,8 @@ impl Neighbourhood {
             {
                 let length =
                     (end - x).min(Run::LONGEST).min(width.map_or(i32::MAX, |all| all - first.x));
-                let own = u64::from(dy == 0).unbounded_shl(centre.x.wrapping_sub(x) as u32);
-                visit(Run { first, cells: Run::new(first, length).cells & !own });
+                let centre_bit = u64::from(dy == 0).unbounded_shl(centre.x.wrapping_sub(x) as u32);
+                visit(Run { first, cells: Run::new(first, length).cells & !centre_bit });
                 x += length;
             }
         }

@@ -16,8 +16,8 @@ type List = &'static [IVec2];
 
 static KNOWN: LazyLock<Mutex<HashMap<List, Offsets>>> = LazyLock::new(Mutex::default);
 
-/// The lists by their numbers, on shelves that double in length, so that reading one takes no lock.
-static SHELVES: [OnceLock<Box<[OnceLock<List>]>>; 32] = [const { OnceLock::new() }; _];
+/// The lists by their numbers, in buckets that double in length, so that reading one takes no lock.
+static BUCKETS: [OnceLock<Box<[OnceLock<List>]>>; 32] = [const { OnceLock::new() }; _];
 
 /// The offsets of a neighbourhood from [`Neighbourhood::of`](crate::grid::Neighbourhood::of).
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -51,8 +51,8 @@ impl Offsets {
     fn place(self) -> &'static OnceLock<List> {
         let number = u32::from_le_bytes(self.number) as usize;
         let length = 1 << number.ilog2();
-        let shelf = &SHELVES[number.ilog2() as usize];
-        &shelf.get_or_init(|| vec![OnceLock::new(); length].into())[number - length]
+        let bucket = &BUCKETS[number.ilog2() as usize];
+        &bucket.get_or_init(|| vec![OnceLock::new(); length].into())[number - length]
     }
 
     #[inline(never)]

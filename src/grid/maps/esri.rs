@@ -45,10 +45,10 @@ impl<'a> Esri<'a> {
     pub fn of(text: &'a Text) -> Result<Option<Self>, Error> {
         let entries = first_lines(text.as_str()).map_while(|line| {
             let (key, value) = line.trim().split_once(char::is_whitespace)?;
-            Some((KEYS.into_iter().find(|own| own.eq_ignore_ascii_case(key))?, value.trim()))
+            Some((KEYS.into_iter().find(|known| known.eq_ignore_ascii_case(key))?, value.trim()))
         });
         let value =
-            |key: &str| entries.clone().find(|&(own, _)| own == key).map(|(_, value)| value);
+            |key: &str| entries.clone().find(|&(name, _)| name == key).map(|(_, value)| value);
         let (Some(width), Some(height), Some((_, last))) =
             (value("ncols"), value("nrows"), entries.clone().last())
         else {

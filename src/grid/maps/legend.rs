@@ -46,7 +46,8 @@ pub struct Meanings(BTreeMap<String, Marks>);
 #[derive(Clone)]
 pub struct Legend<const N: usize> {
     pub(super) symbols: [u8; N],
-    /// Of each kind and then of the ground, if the model lets a user say what stands for them.
+    /// The name of each kind and then of the ground, if the model lets a user say what stands for
+    /// them.
     pub(super) names: Vec<&'static str>,
     /// What the user has said, each with its kind, which is `N` for the ground.
     pub(super) given: Option<Vec<(String, usize)>>,
@@ -78,7 +79,7 @@ impl<const N: usize> Legend<N> {
         let mut given: Vec<(String, usize)> = Vec::new();
         for (name, marks) in meanings {
             let refuse = |problem| Error::param(&format!("legend.{name}"), problem);
-            let kind = self.names.iter().position(|own| own == name).ok_or_else(|| {
+            let kind = self.names.iter().position(|known| known == name).ok_or_else(|| {
                 refuse(format!("a map has no `{name}`"))
                     .help(did_you_mean(name, self.names.iter().copied()))
             })?;
@@ -97,7 +98,7 @@ impl<const N: usize> Legend<N> {
                 .map(|mark| if mark.len() == 7 { mark.to_lowercase() } else { mark })
             {
                 if let Some((_, other)) =
-                    given.iter().find(|(own, other)| *own == mark && *other != kind)
+                    given.iter().find(|(earlier, other)| *earlier == mark && *other != kind)
                 {
                     return Err(refuse(format!(
                         "`{mark}` cannot be both {} and {name}",

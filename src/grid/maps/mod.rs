@@ -1,6 +1,7 @@
 //! Maps and plans from files. Start here. `legend.rs` says what their symbols and colours mean, and
 //! `text.rs` and `picture/` read them. `numbers.rs` reads a number for each cell, and `pattern.rs` a
-//! pattern for Life. `table.rs` finds the cells of any map that is a table.
+//! pattern for Life. `table.rs` finds the cells of any map that is a table, `esri.rs` reads the header
+//! of an ESRI grid, and `symbols.rs` turns symbols into bitboards.
 
 mod esri;
 mod legend;
@@ -59,9 +60,10 @@ impl Plan {
         legend: impl Into<Legend<N>>,
         edges: impl FnOnce(u32, u32) -> Result<Edges, Error>,
     ) -> Result<[Bitboard; N], Error> {
-        let (legend, bytes) = (legend.into(), self.read_bytes(name, path)?);
+        let legend = legend.into();
+        let bytes = self.read_bytes(name, path)?;
         let Map { size, mut layers } =
-            match picture::read((name, path), &bytes, &legend, self.notes())? {
+            match picture::read(name, path, &bytes, &legend, self.notes())? {
                 Some(map) => map,
                 None => {
                     Map::parse(&self.read_as(name, path, Form::Symbols)?, &legend, self.notes())?

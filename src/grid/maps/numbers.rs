@@ -9,12 +9,12 @@ use crate::input::{
     Expected, Row, Separator, Table, Text, check_room, first_lines, is_missing, is_number,
 };
 
-/// As NumPy's `savetxt` writes its header and its footer.
+/// Whether a line is a comment, as NumPy's `savetxt` writes in its header and its footer.
 fn is_comment(line: &str) -> bool {
     line.starts_with("# ") || line == "#"
 }
 
-/// Rows of nothing but digits have a digit for each cell.
+/// Finds what parts the numbers. Rows of nothing but digits have a digit for each cell.
 fn separator(text: &Text) -> Separator {
     let lines = first_lines(text.as_str()).filter(|line| !is_comment(line));
     let is_digits = |line: &str| line.trim().bytes().all(|byte| byte.is_ascii_digit());
@@ -28,7 +28,7 @@ fn separator(text: &Text) -> Separator {
     }
 }
 
-/// `None` if `T` cannot hold it.
+/// Converts a number to a `T`. Returns `None` if `T` cannot hold it.
 #[inline]
 fn value_of<T: FromStr>(spelled: &str, number: f64) -> Option<T> {
     let largest = if size_of::<T>() < size_of::<f64>() { f32::MAX.into() } else { f64::MAX };

@@ -22,7 +22,7 @@ const SIDE: i32 = 1 << 15;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Pattern {
-    /// They are on a board that grows.
+    /// The live cells, on a board that grows.
     pub cells: Bitboard,
     /// A bit for each count of live neighbours at which a dead cell comes to life.
     pub birth: u16,
@@ -63,7 +63,7 @@ impl Pattern {
     fn read_plaintext(&mut self, text: &Text) -> Result<(), Error> {
         let is_row = |line: &str| line.trim_end().chars().all(|cell| ".Oo*".contains(cell));
         let is_comment = |line: &str| {
-            ["!", "#N", "#C", "#O "].iter().any(|own| line.trim_start().starts_with(own))
+            ["!", "#N", "#C", "#O "].iter().any(|prefix| line.trim_start().starts_with(prefix))
         };
         let lines = text.lines().filter(|line| !is_comment(line.text));
         // RLE may have its final `!` on a line of its own.
@@ -91,7 +91,7 @@ impl Pattern {
             line.strip_prefix(['x', 'X']).filter(|rest| rest.trim_start().starts_with('='));
         // After the width and the height, the rest is the rule, whatever its key.
         let third =
-            header.and_then(|own| own.splitn(3, ',').nth(2)).filter(|rest| !rest.is_empty());
+            header.and_then(|header| header.splitn(3, ',').nth(2)).filter(|rest| !rest.is_empty());
         let named = third.map(|rest| rest.split_once('=').map_or(rest, |(_, name)| name));
         if let Some(name) = named.or(line.strip_prefix("#r ")).map(str::trim) {
             self.set_rule(name).ok_or_else(|| {
@@ -107,14 +107,17 @@ impl Pattern {
     }
 
     fn read_rle(&mut self, text: &Text, notes: &Notes) -> Result<(), Error> {
-        let (mut at, mut run) = (IVec2::ZERO, 0);
+        let mut at = IVec2::ZERO;
+        let mut run = 0;
         // A `!` before anything else is a comment in another format, not the end of an empty pattern.
-        let (mut has_begun, mut height) = (false, 0);
+        let mut has_begun = false;
+        let mut height = 0;
         for line in text.lines().map(|line| line.text.trim()) {
             if let Some(header) = self.read_header(text, line)? {
                 let stated =
-                    header.split([',', '=']).nth(3).and_then(|own| own.trim().parse().ok());
-                (has_begun, height) = (true, stated.unwrap_or(height));
+                    header.split([',', '=']).nth(3).and_then(|height| height.trim().parse().ok());
+                has_begun = true;
+                height = stated.unwrap_or(height);
                 continue;
             } else if line.starts_with(['#', '`']) {
                 continue;
@@ -122,7 +125,8 @@ impl Pattern {
             for (start, tag) in line.char_indices().filter(|(_, tag)| !tag.is_whitespace()) {
                 let refuse =
                     |problem: &str| text.error_at(&line[start..start + tag.len_utf8()], problem);
-                let (from, count) = (at, run.max(1));
+                let from = at;
+                let count = run.max(1);
                 run = tag.to_digit(10).map_or(0, |digit| run * 10 + digit as i32);
                 match tag {
                     '0'..='9' => {}

@@ -32,20 +32,20 @@ impl<'a, const N: usize> Symbols<'a, N> {
     pub fn new(legend: &'a Legend<N>, is_moving_ai: bool) -> Self {
         let mut ascii = [None; 128];
         let mut set = |symbol: u8, kind| {
-            ascii.get_mut(usize::from(symbol)).into_iter().for_each(|own| *own = Some(kind))
+            if let Some(entry) = ascii.get_mut(usize::from(symbol)) {
+                *entry = Some(kind);
+            }
         };
         if let Some(wall) = legend.names.iter().position(|&name| name == "wall" && is_moving_ai) {
-            MOVING_AI
-                .iter()
-                .zip([wall, N])
-                .for_each(|(all, kind)| all.bytes().for_each(|symbol| set(symbol, kind)));
+            for (all, kind) in MOVING_AI.iter().zip([wall, N]) {
+                all.bytes().for_each(|symbol| set(symbol, kind));
+            }
         }
         set(GROUND, N);
         legend.symbols.iter().zip(0..).for_each(|(&symbol, kind)| set(symbol, kind));
-        legend
-            .given()
-            .filter(|(mark, _)| mark.len() == 1)
-            .for_each(|(mark, kind)| set(mark.as_bytes()[0], kind));
+        for (mark, kind) in legend.given().filter(|(mark, _)| mark.len() == 1) {
+            set(mark.as_bytes()[0], kind);
+        }
         Self { legend, ascii }
     }
 
@@ -71,10 +71,13 @@ impl<'a, const N: usize> Symbols<'a, N> {
     /// Whether a row has nothing but the legend's own symbols with their usual meanings, side by side.
     #[inline]
     pub fn is_usual(&self, row: &str) -> bool {
-        let is_own = |byte: u8| {
-            self.legend.symbols.iter().fold(byte == GROUND, |found, &own| found | (own == byte))
+        let is_known = |byte: u8| {
+            self.legend
+                .symbols
+                .iter()
+                .fold(byte == GROUND, |found, &symbol| found | (symbol == byte))
         };
-        self.legend.given.is_none() && row.bytes().fold(true, |known, byte| known & is_own(byte))
+        self.legend.given.is_none() && row.bytes().fold(true, |known, byte| known & is_known(byte))
     }
 
     /// Tells a title from a first row with a typo in it. In doubt it is a row, and so an error.
@@ -110,7 +113,7 @@ impl<'a, const N: usize> Symbols<'a, N> {
         stray.flatten().map_or(Ok(()), |stray| Err(self.refuse(text, stray, stray)))
     }
 
-    /// For a cell that the legend lacks, and its place in the text.
+    /// The error for a cell that the legend lacks. `source` is where the text has it.
     pub fn refuse(&self, text: &Text, stray: &str, source: &str) -> Error {
         let stray = &stray[..stray.floor_char_boundary(60)];
         let (name, mark, kind) = match stray {
@@ -127,7 +130,7 @@ impl<'a, const N: usize> Symbols<'a, N> {
         text.error_at(source, format!("{name} is not a cell of a map")).help(help)
     }
 
-    /// Short rows are filled up with spaces.
+    /// Turns rows of symbols into a map. Short rows are filled up with spaces.
     pub fn pack(&self, rows: &[&str], size: IVec2) -> Result<Map<N>, Error> {
         let mut map = Map::blank(size)?;
         if !rows.iter().all(|row| self.is_usual(row)) {
@@ -135,8 +138,9 @@ impl<'a, const N: usize> Symbols<'a, N> {
                 for (x, cell) in
                     (0..size.x).zip(row.split_inclusive(|_| true).chain(std::iter::repeat(" ")))
                 {
-                    let layer = self.kind(cell).and_then(|kind| map.layers.get_mut(kind));
-                    layer.map(|layer| layer.insert(ivec2(x, y))).transpose()?;
+                    if let Some(layer) = self.kind(cell).and_then(|kind| map.layers.get_mut(kind)) {
+                        layer.insert(ivec2(x, y))?;
+                    }
                 }
             }
             return Ok(map);

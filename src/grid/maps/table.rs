@@ -21,7 +21,7 @@ pub(super) fn without_brackets(text: &Text) -> Option<Text> {
     let rows = all.split(']').filter_map(|piece| Some(piece.rsplit_once('[')?.1));
     let has_only_rows = all.split(']').all(|piece| {
         let outside = piece.rsplit_once('[').map_or(piece, |(outside, _)| outside);
-        outside.chars().all(|own| own.is_whitespace() || "[,".contains(own))
+        outside.chars().all(|letter| letter.is_whitespace() || "[,".contains(letter))
     });
     has_only_rows
         .then(|| text.rewritten(rows.map(|row| row.replace(['\n', '\r'], " ") + "\n").collect()))
@@ -109,14 +109,16 @@ impl<'a> MapTable<'a> {
 
     /// Checks that the rows are a rectangle, so that no more is allocated than the text can fill.
     fn measure(&self) -> Result<IVec2, Error> {
-        let (text, width) = (self.table.text, self.size.x as usize);
-        let (mut height, mut last_end) = (0, None);
+        let text = self.table.text;
+        let width = self.size.x as usize;
+        let mut height = 0;
+        let mut last_end = None;
         self.each_row(|row| {
             let span = text.span_of(row.source);
             let count =
                 row.used().max(row.cells.len().min(self.first + width)).saturating_sub(self.first);
             let is_offset = (usize::from(self.table.has_row_names)..self.first)
-                .all(|own| row.cell(own).is_empty());
+                .all(|place| row.cell(place).is_empty());
             if last_end
                 .replace(span.end)
                 .is_some_and(|end| has_gap(&text.as_str()[end..span.start]))
@@ -152,7 +154,8 @@ impl<'a> MapTable<'a> {
 
     /// Raises a doubt about a first row or a first column that may be labels, and not cells.
     fn doubt_labels(&self, is_cell: &dyn Fn(&str) -> bool) -> Result<(), Error> {
-        let (table, rows) = (&self.table, &self.table.sample);
+        let table = &self.table;
+        let rows = &self.table.sample;
         let is_a_sheet = matches!(table.separator, Separator::Byte(_));
         let counts_down =
             |place| Row::are_numbered(rows, place, 0) || Row::are_numbered(rows, place, 1);
@@ -178,7 +181,9 @@ impl<'a> MapTable<'a> {
                 true
             }
             Some(header)
-                if LABELS.iter().any(|own| header.cell(self.first).eq_ignore_ascii_case(own)) =>
+                if LABELS
+                    .iter()
+                    .any(|label| header.cell(self.first).eq_ignore_ascii_case(label)) =>
             {
                 true
             }
@@ -188,7 +193,7 @@ impl<'a> MapTable<'a> {
                 let stem = |place| {
                     header
                         .cell(self.first + place)
-                        .trim_end_matches(|own: char| own.is_ascii_digit())
+                        .trim_end_matches(|letter: char| letter.is_ascii_digit())
                 };
                 stem(0) != stem(1)
                     && (counts_down(self.first) || (self.size.x > 2 && stem(1) == stem(2)))

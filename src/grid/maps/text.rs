@@ -45,7 +45,7 @@ pub(super) fn parse<const N: usize>(
     let could_be_data =
         |line: &str, last: &str| header.is_some() || symbols.could_be_a_row(line, last);
     let body = text.body(notes, symbols.is_cell('~'), could_be_data);
-    let below_header = body.filter(|row| header.is_none_or(|(_, last)| row.number > last));
+    let below_header = body.filter(|row| header.is_none_or(|header| row.number > header.last_line));
     let rows: Vec<Line> = below_header.take(MOST_ROWS).collect();
     let Some((first, last)) = rows.first().zip(rows.last()) else {
         let error = text.error(format!("`{}` is empty", text.origin()));
@@ -57,14 +57,14 @@ pub(super) fn parse<const N: usize>(
             .skip(first.number - 1)
             .take((last.number + 1 - first.number).min(MOST_ROWS));
         let rows = Vec::from_iter(lines.map(|line| line.text.trim_end()));
-        let is_spaced = said.map_or(!notes.are_doubts_waived() && looks_spaced(&rows), |own| {
-            own == Separator::Spaces
+        let is_spaced = said.map_or(!notes.are_doubts_waived() && looks_spaced(&rows), |said| {
+            said == Separator::Spaces
         });
         return read_with_blanks(text, &rows, is_spaced, &symbols);
     }
     let size = measure(text, &rows, &symbols)?;
     let has_size = |stated: [&str; 2]| stated.map(str::parse) == size.to_array().map(Ok);
-    if let Some(([x, y], _)) = header.filter(|&(stated, _)| !has_size(stated)) {
+    if let Some([x, y]) = header.map(|header| header.size).filter(|&stated| !has_size(stated)) {
         let problem = format!(
             "`{}` says that it is {x}×{y} cells, but has {}×{}",
             text.origin(),
@@ -81,7 +81,7 @@ fn separator<const N: usize>(text: &Text, symbols: &Symbols<N>) -> Separator {
     let end = text
         .as_str()
         .trim_end()
-        .trim_end_matches(|own| "`~".contains(own) && !symbols.is_cell(own))
+        .trim_end_matches(|letter| "`~".contains(letter) && !symbols.is_cell(letter))
         .trim_end();
     let tabs = |line: &str| line.matches('\t').count();
     let mut lines = first_lines(text.as_str());
@@ -97,7 +97,7 @@ fn separator<const N: usize>(text: &Text, symbols: &Symbols<N>) -> Separator {
         return Separator::Nothing;
     }
     let candidates =
-        Vec::from_iter(b"\t;,".iter().copied().filter(|&own| !symbols.is_cell(own.into())));
+        Vec::from_iter(b"\t;,".iter().copied().filter(|&byte| !symbols.is_cell(byte.into())));
     let is_a_cell = |cell: &str| {
         cell.chars().count() == 1
             || cell.parse::<f64>().is_ok()
@@ -111,8 +111,8 @@ fn separator<const N: usize>(text: &Text, symbols: &Symbols<N>) -> Separator {
     }
 }
 
-/// Titles are told as they are above symbols side by side. The last is the header if it is about as wide
-/// as the rows.
+/// Opens the table below any titles, which are found as they are above symbols side by side. The last
+/// title is the header if it is about as wide as the rows.
 fn open_table<'a, const N: usize>(
     text: &'a Text,
     separator: Separator,
@@ -121,10 +121,10 @@ fn open_table<'a, const N: usize>(
 ) -> Result<Table<'a>, Error> {
     let cells = |line| Row::of_line(text, line, separator).unwrap_or_default().cells;
     let could_be_data = |line: &str, last: &str| {
-        let [own, last_cells] = [line, last].map(|line| cells(&text.as_str()[text.span_of(line)]));
-        let known = own.iter().filter(|cell| symbols.kind(cell).is_some()).count();
-        known == own.len()
-            || (own.len() == last_cells.len() && 2 * known >= own.len())
+        let [row, last_cells] = [line, last].map(|line| cells(&text.as_str()[text.span_of(line)]));
+        let known = row.iter().filter(|cell| symbols.kind(cell).is_some()).count();
+        known == row.len()
+            || (row.len() == last_cells.len() && 2 * known >= row.len())
             || symbols.could_be_a_row(line, last)
     };
     let first = text.body(notes, symbols.is_cell('~'), could_be_data).next();
@@ -133,7 +133,7 @@ fn open_table<'a, const N: usize>(
     let width = first.map_or(0, |line| cells(line.text).len());
     let is_a_header = |title: &&'a str| {
         let headings = cells(title);
-        headings.iter().filter(|own| !own.is_empty()).count() > 1
+        headings.iter().filter(|heading| !heading.is_empty()).count() > 1
             && headings.len().abs_diff(width) < 2
     };
     let (start, said) = match (title, title.filter(is_a_header)) {
@@ -178,10 +178,11 @@ fn looks_spaced(rows: &[&str]) -> bool {
 }
 
 fn is_parted_by_spaces(row: &str) -> bool {
-    row.chars().skip(1).step_by(2).all(|own| own == ' ')
+    row.chars().skip(1).step_by(2).all(|letter| letter == ' ')
 }
 
-/// Where a space is a cell, an indent is cells too, and editors drop those at the end of a row.
+/// Reads a map in which a space is a cell. An indent is then cells too, and a row may be short, since
+/// editors drop the spaces at its end.
 fn read_with_blanks<const N: usize>(
     text: &Text,
     rows: &[&str],
@@ -202,8 +203,15 @@ fn read_with_blanks<const N: usize>(
     symbols.pack(&Vec::from_iter(rows.iter().map(String::as_str)), size)
 }
 
-/// The width and height as it states them, and the number of its last line.
-fn moving_ai_header(text: &Text) -> Option<([&str; 2], usize)> {
+/// The four lines above a map from Moving AI's benchmarks.
+#[derive(Clone, Copy)]
+struct MovingAiHeader<'a> {
+    /// The width and the height, as they are written.
+    size: [&'a str; 2],
+    last_line: usize,
+}
+
+fn moving_ai_header(text: &Text) -> Option<MovingAiHeader<'_>> {
     let mut lines = text.lines().filter(|line| !line.text.trim().is_empty());
     let mut after = |key: &str| {
         lines
@@ -212,7 +220,7 @@ fn moving_ai_header(text: &Text) -> Option<([&str; 2], usize)> {
     };
     after("type ")?;
     let (height, width) = (after("height ")?.0, after("width ")?.0);
-    Some(([width, height], after("map")?.1))
+    Some(MovingAiHeader { size: [width, height], last_line: after("map")?.1 })
 }
 
 /// Checks that the rows are a rectangle of known symbols, and returns its size.
@@ -226,8 +234,9 @@ fn measure<const N: usize>(
         before.chars().rev().take_while(|letter| !matches!(letter, '\n' | '\r')).count()
     };
     // Pasting often loses the first row's indent, so the second row sets it.
-    let (first, model, width) =
-        (rows[0], rows.get(1).unwrap_or(&rows[0]), rows[0].text.chars().count());
+    let first = rows[0];
+    let model = rows.get(1).unwrap_or(&rows[0]);
+    let width = rows[0].text.chars().count();
     for (above, row) in rows.iter().enumerate() {
         symbols.check(text, row.text)?;
         if row.number != first.number + above {

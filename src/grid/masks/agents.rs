@@ -7,10 +7,10 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use smallvec::SmallVec;
 
-use super::call::{Action, Buffers, Call};
-use super::on_entities::{self, Table};
-use super::planes::{PlaneState, Repeat};
-use super::rule::{CellRule, Rule, StepRule};
+use super::call::{MaskAction, MaskBuffers, MaskCall};
+use super::on_entities::{self, ProposalTable};
+use super::planes::{KeptRule, PlaneState};
+use super::rule::{CellRule, MaskRule, StepRule};
 use crate::engine::{AgentId, Backend, Buffer, Chance, Query};
 use crate::grid::agents::losses::Totals;
 use crate::grid::{Board, HexDirection, Position, Proposal, register_kind};
@@ -43,8 +43,8 @@ pub struct Masks<'w, 's, K: Component = AgentId> {
 
 /// The state of one `Masks<K>`. Making it registers `K` as a kind.
 pub struct BuffersFor<K> {
-    buffers: Buffers,
-    repeat: Option<Repeat>,
+    buffers: MaskBuffers,
+    repeat: Option<KeptRule>,
     backend: Backend,
     kind: PhantomData<fn() -> K>,
 }
@@ -56,7 +56,7 @@ impl<K: Component> FromWorld for BuffersFor<K> {
             totals.has_masks = true;
         }
         Self {
-            buffers: Buffers::default(),
+            buffers: MaskBuffers::default(),
             repeat: None,
             backend: *world.resource(),
             kind: PhantomData,
@@ -68,32 +68,33 @@ impl<K: Component> Masks<'_, '_, K> {
     /// Each of these agents proposes the step that `rule` gives its cell, or else to stay.
     #[inline]
     pub fn propose<'a>(&'a mut self, rule: impl StepRule<'a>) -> Result {
-        self.apply(Action::Propose, &rule)
+        self.apply(MaskAction::Propose, &rule)
     }
 
-    /// The same, but an agent whose cell gets no step keeps the proposal that it has.
+    /// Each of these agents proposes the step that `rule` gives its cell. One whose cell gets no step
+    /// keeps the proposal that it has.
     #[inline]
     pub fn redirect<'a>(&'a mut self, rule: impl StepRule<'a>) -> Result {
-        self.apply(Action::Redirect, &rule)
+        self.apply(MaskAction::Redirect, &rule)
     }
 
     /// On hexagons, those of these agents that stand on the cells that `rule` gives propose a step this
     /// way. The others keep the proposals that they have.
     #[inline]
     pub fn propose_hex<'a>(&'a mut self, way: HexDirection, rule: impl CellRule<'a>) -> Result {
-        self.apply(Action::Step(way), &rule)
+        self.apply(MaskAction::Step(way), &rule)
     }
 
     /// Those of these agents that stand on the cells that `rule` gives withdraw their proposals.
     #[inline]
     pub fn withdraw<'a>(&'a mut self, rule: impl CellRule<'a>) -> Result {
-        self.apply(Action::Withdraw, &rule)
+        self.apply(MaskAction::Withdraw, &rule)
     }
 
     /// Those of these agents that propose a cell that `rule` gives withdraw.
     #[inline]
     pub fn withdraw_onto<'a>(&'a mut self, rule: impl CellRule<'a>) -> Result {
-        self.apply(Action::WithdrawOnto, &rule)
+        self.apply(MaskAction::WithdrawOnto, &rule)
     }
 
     /// The board. A system cannot take `Res<Board>` beside `Masks`.
@@ -105,7 +106,7 @@ impl<K: Component> Masks<'_, '_, K> {
     }
 
     #[inline(always)]
-    fn apply<'a>(&'a mut self, action: Action, rule: &impl Rule<'a>) -> Result {
+    fn apply<'a>(&'a mut self, action: MaskAction, rule: &impl MaskRule<'a>) -> Result {
         if let (Some(planes), Some(repeat)) = (&mut self.planes, &mut self.buffers.repeat)
             && planes.repeat(repeat, action, rule, self.board.bypass_change_detection())
         {
@@ -115,18 +116,27 @@ impl<K: Component> Masks<'_, '_, K> {
     }
 
     #[inline(never)]
-    fn apply_afresh<'a>(&'a mut self, action: Action, rule: &dyn Rule<'a>) -> Result {
+    fn apply_afresh<'a>(&'a mut self, action: MaskAction, rule: &dyn MaskRule<'a>) -> Result {
         let BuffersFor { buffers, repeat, backend, .. } = &mut *self.buffers;
-        let call =
-            Call { action, rule, kind: TypeId::of::<K>(), backend: *backend, chance: &self.chance };
+        let call = MaskCall {
+            action,
+            rule,
+            kind: TypeId::of::<K>(),
+            backend: *backend,
+            chance: &self.chance,
+        };
         // A rule changes the board's frame at most.
         let board = self.board.bypass_change_detection();
         action.check(board.edges().are_hexagonal())?;
         if let Some(planes) = &mut self.planes {
             return Ok(planes.apply(call, board, buffers, repeat)?);
         }
-        let table = |(positions, proposals, is_own)| Table { positions, proposals, is_own };
-        let mut tables: SmallVec<[Table; 4]> =
+        let table = |(positions, proposals, is_of_the_kind)| ProposalTable {
+            positions,
+            proposals,
+            is_of_the_kind,
+        };
+        let mut tables: SmallVec<[ProposalTable; 4]> =
             self.agents.in_any_order_mut().contiguous_iter_mut()?.map(table).collect();
         Ok(on_entities::apply(call, board, buffers, &mut tables)?)
     }

@@ -2,15 +2,15 @@
 
 use std::any::TypeId;
 
-use super::evaluator::{Evaluator, Output};
-use super::rule::{Rule, Source};
+use super::evaluator::{Evaluator, OutputPlane};
+use super::rule::{InputSource, MaskRule};
 use crate::base::Error;
 use crate::engine::{Backend, Chance};
 use crate::grid::{Bitboard, Board, HexDirection};
 
 /// Which method was called. `Step` is `propose_hex`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Action {
+pub(super) enum MaskAction {
     Propose,
     Redirect,
     Withdraw,
@@ -18,7 +18,7 @@ pub(super) enum Action {
     Step(HexDirection),
 }
 
-impl Action {
+impl MaskAction {
     /// Refuses steps that are for cells of the other shape.
     pub fn check(self, are_hexagons: bool) -> Result<(), Error> {
         match (self, are_hexagons) {
@@ -37,9 +37,9 @@ impl Action {
 
 /// A rule, and what is to be done with its answer for the agents of one kind.
 #[derive(Clone, Copy)]
-pub(super) struct Call<'r, 'a> {
-    pub action: Action,
-    pub rule: &'r dyn Rule<'a>,
+pub(super) struct MaskCall<'r, 'a> {
+    pub action: MaskAction,
+    pub rule: &'r dyn MaskRule<'a>,
     pub kind: TypeId,
     pub backend: Backend,
     pub chance: &'a Chance,
@@ -48,23 +48,23 @@ pub(super) struct Call<'r, 'a> {
 /// The cells that a source stands for, given those of the agents that propose each step.
 #[inline]
 pub(super) fn find<'b>(
-    source: Source,
+    source: InputSource,
     board: &'b Board,
     proposing: [Option<&'b Bitboard>; 4],
 ) -> Result<Option<&'b Bitboard>, Error> {
     Ok(match source {
-        Source::Kind(kind, name) => Some(board.cells_of_kind(kind, name)?),
-        Source::Obstacles => board.obstacles(),
-        Source::Room => board.room(),
-        Source::Proposing(way) => proposing[way as usize],
+        InputSource::Kind(kind, name) => Some(board.cells_of_kind(kind, name)?),
+        InputSource::Obstacles => board.obstacles(),
+        InputSource::Room => board.room(),
+        InputSource::Proposing(way) => proposing[way as usize],
         _ => Some(board.agents()),
     })
 }
 
 /// What one system keeps from round to round, only to save making it again.
 #[derive(Default)]
-pub(super) struct Buffers {
+pub(super) struct MaskBuffers {
     pub evaluator: Evaluator,
-    pub answers: [Output; 4],
+    pub answers: [OutputPlane; 4],
     pub steps: Vec<i32>,
 }

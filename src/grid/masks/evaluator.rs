@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::ivec2;
 
 use super::kept::KeptJob;
-use super::rule::{Bound, Input, Job, MOST_INPUTS, Probed, Stripes, Ways};
+use super::rule::{BoundRule, Input, Job, MOST_INPUTS, Probed, Stripes, Ways};
 use super::seams::{Seams, is_too_small_to_wrap};
 use super::sight::cells_that_see;
 use crate::engine::{Backend, Chance};
@@ -28,13 +28,13 @@ impl Probed<'_> {
 
 /// A plane that is written anew in each round, in the blocks that matter.
 #[derive(Default)]
-pub(crate) struct Output {
+pub(crate) struct OutputPlane {
     pub cells: Bitboard,
     /// The blocks that may not be zero.
     pub filled: BlockSet,
 }
 
-impl Output {
+impl OutputPlane {
     /// Makes it ready for a pass that writes the `active` blocks of a plane like `like`.
     #[inline(always)]
     pub fn prepare(&mut self, like: &Bitboard, active: &BlockSet) -> &mut Plane {
@@ -61,7 +61,7 @@ impl Output {
 }
 
 /// Where a rule is run.
-pub(super) struct Region<'r> {
+pub(super) struct PassExtent<'r> {
     /// Outputs and `active` count from the first of these.
     pub blocks: Range<usize>,
     pub active: &'r BlockSet,
@@ -83,7 +83,8 @@ pub(crate) struct Evaluator {
 
 fn draw(stripes: Stripes, frame: Area) -> Plane {
     let mut plane = Plane::new(frame);
-    let (stride, period) = (plane.stride(), stripes.period as usize);
+    let stride = plane.stride();
+    let period = stripes.period as usize;
     // Rows repeat with the period, and so do the bytes of a row.
     let [across, down] = stripes.normal.to_array().map(|along| if along == 0 { 1 } else { period });
     let bytes = plane.bytes_mut();
@@ -108,7 +109,7 @@ fn draw(stripes: Stripes, frame: Area) -> Plane {
 impl Evaluator {
     /// Makes the planes that the inputs lack in the frame of `bound.like`.
     #[inline]
-    pub(super) fn line_up(&mut self, bound: Bound) {
+    pub(super) fn line_up(&mut self, bound: BoundRule) {
         let frame = bound.like.plane.frame();
         self.seams.fit(bound.like);
         if self.copies.len() < bound.inputs.len() {
@@ -119,20 +120,20 @@ impl Evaluator {
                 Input::Cells(cells) if cells.plane.frame() == frame => {}
                 Input::Cells(cells) => *copy = cells.plane.reframed(frame),
                 Input::Nothing => self.empty.fit(frame),
-                Input::Seen(gaze) => cells_that_see(bound, gaze, &self.seams, copy),
+                Input::Seen(sight) => cells_that_see(bound, sight, &self.seams, copy),
                 Input::Stripes(stripes) => {
                     let is_ready =
-                        |(own, plane): &(_, Plane)| *own == stripes && plane.frame() == frame;
+                        |(drawn, plane): &(_, Plane)| *drawn == stripes && plane.frame() == frame;
                     if !self.patterns.iter().any(is_ready) {
                         // Patterns that change with the round must not pile up.
-                        let is_wanted = |own| {
+                        let is_wanted = |drawn| {
                             bound.inputs.iter().any(
-                                |input| matches!(input, Input::Stripes(other) if *other == own),
+                                |input| matches!(input, Input::Stripes(other) if *other == drawn),
                             )
                         };
                         let is_full = self.patterns.len() >= MOST_INPUTS;
-                        self.patterns.retain(|(own, plane)| {
-                            plane.frame() == frame && (!is_full || is_wanted(*own))
+                        self.patterns.retain(|(drawn, plane)| {
+                            plane.frame() == frame && (!is_full || is_wanted(*drawn))
                         });
                         self.patterns.push((stripes, draw(stripes, frame)));
                     }
@@ -143,14 +144,14 @@ impl Evaluator {
 
     /// An input's cells, once they are lined up.
     #[inline(always)]
-    pub(super) fn plane<'r>(&'r self, bound: Bound<'r, '_>, slot: usize) -> &'r Plane {
+    pub(super) fn plane<'r>(&'r self, bound: BoundRule<'r, '_>, slot: usize) -> &'r Plane {
         match bound.inputs[slot] {
             Input::Cells(cells) if cells.plane.frame() == bound.like.plane.frame() => &cells.plane,
             Input::Cells(_) | Input::Seen(_) => &self.copies[slot],
             Input::Nothing => &self.empty,
             Input::Stripes(stripes) => {
-                let drawn = self.patterns.iter().find(|(own, _)| *own == stripes);
-                drawn.map_or(&self.empty, |(_, plane)| plane)
+                let found = self.patterns.iter().find(|(drawn, _)| *drawn == stripes);
+                found.map_or(&self.empty, |(_, plane)| plane)
             }
         }
     }
@@ -160,12 +161,13 @@ impl Evaluator {
     #[inline(always)]
     pub(super) fn fill(
         &mut self,
-        bound: Bound,
-        region: Region,
-        outputs: &mut [Output; 4],
+        bound: BoundRule,
+        extent: PassExtent,
+        outputs: &mut [OutputPlane; 4],
     ) -> BlockSet {
-        let (Bound { probed, like, .. }, active) = (bound, region.active);
-        let pass = Pass::new(like.plane.stride(), region.blocks.len(), active);
+        let BoundRule { probed, like, .. } = bound;
+        let active = extent.active;
+        let pass = Pass::new(like.plane.stride(), extent.blocks.len(), active);
         let writers = match probed.ways {
             Ways::None => return BlockSet(vec![0; active.0.len()]),
             Ways::One(way) => [pass.writer(outputs[way as usize].prepare(like, active), 0); 4],
@@ -179,7 +181,7 @@ impl Evaluator {
                 ]
             }
         };
-        let filled = self.run(bound, pass, region, writers).blocks(0);
+        let filled = self.run(bound, pass, extent, writers).blocks(0);
         if !filled.0.is_empty() {
             for way in Direction::ALL.into_iter().filter(|&way| probed.ways.has(way)) {
                 outputs[way as usize].filled.copy_from(&filled);
@@ -192,19 +194,20 @@ impl Evaluator {
     #[inline(always)]
     pub(super) fn run(
         &mut self,
-        bound: Bound,
+        bound: BoundRule,
         pass: Pass,
-        Region { blocks, active, limit }: Region,
+        PassExtent { blocks, active, limit }: PassExtent,
         outputs: [Writer; 4],
     ) -> Findings {
-        let Bound { rule, probed, inputs, like, backend } = bound;
+        let BoundRule { rule, probed, inputs, like, backend } = bound;
         let is_joined = if self.seams.wraps() { self.join_inputs(bound, active) } else { 0 };
-        let (first, limit) = (blocks.start, limit.or(self.seams.inside.as_ref()));
+        let first = blocks.start;
+        let limit = limit.or(self.seams.inside.as_ref());
         let some_plane = pass.reader(limit.unwrap_or(&like.plane), first);
-        let is_cramped = probed.counts.any && is_too_small_to_wrap(like.edges());
+        let is_small_torus = probed.counts.any && is_too_small_to_wrap(like.edges());
         let mut job = Job {
-            backend: if is_cramped { Backend::portable() } else { backend },
-            small_torus: is_cramped.then_some(like.edges()),
+            backend: if is_small_torus { Backend::portable() } else { backend },
+            small_torus: is_small_torus.then_some(like.edges()),
             inputs: [some_plane; MOST_INPUTS],
             keeps: &probed.keeps,
             limit: some_plane,
@@ -220,7 +223,7 @@ impl Evaluator {
             let plane = if is_joined { &self.copies[slot] } else { self.plane(bound, slot) };
             job.inputs[slot] = pass.reader(plane, first);
         }
-        let can_be_kept = |_: &Span| is_joined == 0 && !is_cramped && probed.keeps.is_empty();
+        let can_be_kept = |_: &Span| is_joined == 0 && !is_small_torus && probed.keeps.is_empty();
         let kept = pass.whole().filter(can_be_kept).map(|span| KeptJob::new(&job, span));
         let found = pass.run(&|span| rule.run(&job, span));
         self.last_job = kept;
@@ -230,13 +233,13 @@ impl Evaluator {
     /// Copies each input that is read across a seam, and returns a bit for each of those.
     fn join_inputs(
         &mut self,
-        Bound { probed, inputs, backend, .. }: Bound,
+        BoundRule { probed, inputs, backend, .. }: BoundRule,
         active: &BlockSet,
     ) -> u32 {
         let mut is_joined = 0;
         for (slot, (input, (_, reach))) in inputs.iter().zip(&probed.sources).enumerate() {
             if let (Input::Cells(cells), 1..) = (input, reach.max_element()) {
-                self.seams.joined(backend, (&cells.plane, *reach), active, &mut self.copies[slot]);
+                self.seams.joined(backend, &cells.plane, *reach, active, &mut self.copies[slot]);
                 is_joined |= 1 << slot;
             }
         }

@@ -7,7 +7,7 @@
 
 use std::mem::transmute;
 
-use super::rule::{Job, Rule};
+use super::rule::{Job, MaskRule};
 use crate::grid::simd::{Found, Span};
 use crate::grid::{Direction, Plane};
 
@@ -31,9 +31,10 @@ impl KeptJob {
         self.epoch == Plane::epoch()
     }
 
-    /// Says whether it could be run. The caller must have the board and the planes to itself.
+    /// Runs the job unless a plane has been dropped since it was kept, and says whether it ran.
+    /// The caller must have the board and the planes to itself.
     #[inline(always)]
-    pub fn run<'a>(&mut self, rule: &impl Rule<'a>, order: [Direction; 4]) -> bool {
+    pub fn run<'a>(&mut self, rule: &impl MaskRule<'a>, order: [Direction; 4]) -> bool {
         let holds = self.holds();
         if holds {
             self.job.order = order;
@@ -49,12 +50,12 @@ type Kernel<'a> = dyn Fn() -> Found + Send + Sync + 'a;
 #[derive(Default)]
 pub(crate) struct KeptPasses {
     kernels: Vec<Box<Kernel<'static>>>,
-    /// As it was when the first was added.
+    /// What [`Plane::epoch`] gave when the first kernel was added.
     epoch: u64,
 }
 
 impl KeptPasses {
-    /// `kernel` must borrow nothing but planes.
+    /// Keeps a kernel, which must borrow nothing but planes.
     pub fn add(&mut self, kernel: impl Fn() -> Found + Send + Sync) {
         if self.kernels.is_empty() {
             self.epoch = Plane::epoch();

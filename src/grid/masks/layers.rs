@@ -9,13 +9,13 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemParam;
 use smallvec::SmallVec;
 
-use super::evaluator::{Evaluator, Region, needs_one_cell};
-use super::rule::{Bound, CellRule, Input, Probed, Rule, Source, Ways};
+use super::evaluator::{Evaluator, PassExtent, needs_one_cell};
+use super::rule::{BoundRule, CellRule, Input, InputSource, MaskRule, Probed, Ways};
 use crate::base::Error;
 use crate::engine::{Backend, Buffer, Chance};
 use crate::grid::simd::Pass;
 use crate::grid::storage::layer::SpareValues;
-use crate::grid::{Area, Bitboard, BlockSet, Change, Plane, Rewrite, Summary};
+use crate::grid::{Area, Bitboard, BlockSet, ChangedBlocks, MadeBy, Plane, Summary};
 
 /// A system parameter that decides every cell at once: of a [`Bitboard`] by a [`rule!`](crate::rule), or
 /// of a [`Layer`](crate::grid::Layer) of numbers.
@@ -49,7 +49,7 @@ impl Layers<'_, '_> {
         Ok(self.rewriter.rewrite(*self.backend, &self.chance, layer, &rule)?)
     }
 
-    /// The same, and says whether any cell has changed.
+    /// Replaces `layer` as [`rewrite`](Self::rewrite) does, and says whether any cell has changed.
     #[inline]
     pub fn update<'a>(&'a mut self, layer: &mut Bitboard, rule: impl CellRule<'a>) -> Result<bool> {
         self.rewrite(layer, rule)?;
@@ -63,7 +63,7 @@ pub struct Rewriter {
     evaluator: Evaluator,
 }
 
-fn not_a_layer<'b>(_: Source) -> Result<Option<&'b Bitboard>, Error> {
+fn not_a_layer<'b>(_: InputSource) -> Result<Option<&'b Bitboard>, Error> {
     Err(Error::run("its rule asks for the board, which `Layers` does not have")
         .help("take `board: Res<Board>`, and write `near.of(board.agents())` or the like"))
 }
@@ -71,26 +71,28 @@ fn not_a_layer<'b>(_: Source) -> Result<Option<&'b Bitboard>, Error> {
 /// The box around the bitboards that a rule borrows.
 fn borrowed_bounds(probed: &Probed) -> Area {
     let bounds = probed.sources.iter().map(|(source, _)| match source {
-        Source::Bitboard(cells) => cells.bounds(),
+        InputSource::Bitboard(cells) => cells.bounds(),
         _ => Area::default(),
     });
     bounds.fold(Area::default(), Area::union)
 }
 
 impl Rewriter {
-    /// It leaves the cells as they were in the layer's earlier plane, which has the same frame.
+    /// Rewrites a layer, and leaves the cells as they were in its earlier plane, which has the same
+    /// frame.
     fn rewrite<'a>(
         &mut self,
         backend: Backend,
         chance: &'a Chance,
         layer: &mut Bitboard,
-        rule: &dyn Rule<'a>,
+        rule: &dyn MaskRule<'a>,
     ) -> Result<(), Error> {
         let probed = &rule.probe(chance, true);
         probed.inputs(layer, not_a_layer)?;
-        let (reach, mut clearance) = (probed.reach(), 0);
+        let reach = probed.reach();
+        let mut clearance = 0;
         if layer.edges().area().is_none() {
-            if probed.fills_the_void {
+            if probed.fills_empty_space {
                 return Err(Error::run(
                     "the rule adds cells with no neighbours, which fills a board with no edge",
                 ));
@@ -99,7 +101,7 @@ impl Rewriter {
         }
         let mut next = layer.earlier.0.take().unwrap_or_default();
         let inputs = probed.inputs(layer, not_a_layer)?;
-        let bound = Bound { rule, probed, inputs: &inputs, like: layer, backend };
+        let bound = BoundRule { rule, probed, inputs: &inputs, like: layer, backend };
         if probed.ways == Ways::None {
             *next = Plane::new(layer.plane.frame());
         } else if needs_one_cell(backend, probed.is_enumerated(chance)) {
@@ -115,19 +117,20 @@ impl Rewriter {
         Ok(())
     }
 
-    fn write_over(&mut self, bound: Bound, plane: &mut Plane) {
+    fn write_over(&mut self, bound: BoundRule, plane: &mut Plane) {
         self.evaluator.line_up(bound);
         if self.is_up_to_date(bound, plane) {
             return;
         }
-        let (before, blocks) = (plane.take_summary(), plane.block_count());
+        let before = plane.take_summary();
+        let blocks = plane.block_count();
         let (active, made_by) =
             before.as_ref().map(|before| self.blocks_to_visit(bound, before)).unwrap_or_default();
         let pass = Pass::new(plane.stride(), blocks, &active);
-        let region = Region { blocks: 0..blocks, active: &active, limit: None };
-        let found = self.evaluator.run(bound, pass, region, [pass.writer(plane, 0); 4]);
+        let extent = PassExtent { blocks: 0..blocks, active: &active, limit: None };
+        let found = self.evaluator.run(bound, pass, extent, [pass.writer(plane, 0); 4]);
         let Some(mut summary) = before else { return };
-        let change = Change { blocks: found.blocks(1), at_ends: found.blocks(2) };
+        let change = ChangedBlocks { blocks: found.blocks(1), at_ends: found.blocks(2) };
         if change.blocks.0.iter().any(|&word| word != 0) {
             found.update(0, &active, &mut summary.filled, 0);
             summary =
@@ -137,8 +140,9 @@ impl Rewriter {
     }
 
     /// Whether this rule made the plane, from inputs that are all as they were.
-    fn is_up_to_date(&self, bound: Bound, plane: &Plane) -> bool {
-        let version = |slot| self.evaluator.plane(bound, slot).summary().map(|own| own.version);
+    fn is_up_to_date(&self, bound: BoundRule, plane: &Plane) -> bool {
+        let version =
+            |slot| self.evaluator.plane(bound, slot).summary().map(|summary| summary.version);
         plane.summary().and_then(|summary| summary.made_by.as_ref()).is_some_and(|earlier| {
             bound.probed.keeps.is_empty()
                 && earlier.rule == bound.probed.fingerprint
@@ -148,9 +152,11 @@ impl Rewriter {
 
     /// The blocks in which the answer may differ from a plane, and what the next rewrite of that
     /// plane will go by.
-    fn blocks_to_visit(&self, bound: Bound, plane: &Summary) -> (BlockSet, Option<Rewrite>) {
-        let (Bound { probed, inputs, like, .. }, blocks) = (bound, bound.like.plane.block_count());
-        let (rows, shape) = (probed.reach() as usize, like.shape(blocks));
+    fn blocks_to_visit(&self, bound: BoundRule, plane: &Summary) -> (BlockSet, Option<MadeBy>) {
+        let BoundRule { probed, inputs, like, .. } = bound;
+        let blocks = like.plane.block_count();
+        let rows = probed.reach() as usize;
+        let shape = like.shape(blocks);
         let summaries: SmallVec<[&Summary; 4]> = (0..inputs.len())
             .filter_map(|slot| self.evaluator.plane(bound, slot).summary())
             .collect();
@@ -158,7 +164,7 @@ impl Rewriter {
         let made_by = probed
             .keeps
             .is_empty()
-            .then_some(Rewrite { rule: probed.fingerprint, inputs: versions });
+            .then_some(MadeBy { rule: probed.fingerprint, inputs: versions });
         let earlier = plane.made_by.as_ref().filter(|earlier| {
             made_by.is_some()
                 && earlier.rule == probed.fingerprint
@@ -166,7 +172,7 @@ impl Rewriter {
         });
         let change = earlier.and_then(|earlier| {
             let mut all =
-                Change { blocks: BlockSet::none(blocks), at_ends: BlockSet::none(blocks) };
+                ChangedBlocks { blocks: BlockSet::none(blocks), at_ends: BlockSet::none(blocks) };
             let mut pairs = summaries.iter().zip(&earlier.inputs);
             pairs.try_for_each(|(now, &then)| now.add_changes_since(then, &mut all)).map(|()| all)
         });
@@ -174,9 +180,10 @@ impl Rewriter {
             Some(change) => {
                 (change.blocks.around_middles(rows, shape), change.at_ends.around(rows, shape))
             }
-            None if probed.fills_the_void => return (BlockSet::all(blocks), made_by),
+            None if probed.fills_empty_space => return (BlockSet::all(blocks), made_by),
             None => {
-                let (mut filled, pairs) = (BlockSet::none(blocks), inputs.iter().zip(&summaries));
+                let mut filled = BlockSet::none(blocks);
+                let pairs = inputs.iter().zip(&summaries);
                 let cells = pairs.filter(|(input, _)| matches!(input, Input::Cells(_)));
                 cells.for_each(|(_, summary)| filled.add(&summary.filled));
                 (filled.around(rows, shape), plane.filled.clone())
@@ -187,10 +194,13 @@ impl Rewriter {
     }
 }
 
-fn cell_by_cell(Bound { rule, probed, inputs, like, .. }: Bound) -> Plane {
+fn cell_by_cell(BoundRule { rule, probed, inputs, like, .. }: BoundRule) -> Plane {
     let frame = like.plane.frame();
-    let (mut next, area) = (Plane::new(frame), like.edges().area().unwrap_or(frame));
+    let mut next = Plane::new(frame);
+    let area = like.edges().area().unwrap_or(frame);
     let cells = area.cells().filter(|&cell| rule.at(cell, probed, inputs).is_some());
-    cells.filter_map(|cell| frame.index_of(cell)).for_each(|index| _ = next.replace(index, true));
+    for index in cells.filter_map(|cell| frame.index_of(cell)) {
+        next.replace(index, true);
+    }
     next
 }

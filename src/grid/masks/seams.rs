@@ -14,7 +14,7 @@ use glam::{IVec2, UVec2};
 
 use crate::engine::Backend;
 use crate::grid::simd::{Pass, on_backend};
-use crate::grid::{Area, Bitboard, BlockSet, Edges, Plane, REACH};
+use crate::grid::{Area, Bitboard, BlockSet, Edges, Plane, PlaneShape, REACH};
 
 #[derive(Default)]
 pub(super) struct Seams {
@@ -23,8 +23,14 @@ pub(super) struct Seams {
     pub inside: Option<Plane>,
     /// On a board that wraps, the spare columns that show the start of their own row.
     east: Option<Plane>,
-    /// On a board that wraps, its first column and its last, and its width.
-    pub sides: Option<([Plane; 2], i32)>,
+    pub sides: Option<SideColumns>,
+}
+
+/// The first column and the last of a board that wraps.
+pub(super) struct SideColumns {
+    pub first: Plane,
+    pub last: Plane,
+    pub width: i32,
 }
 
 /// A plane in which each row has the cells from `first` up to `end`.
@@ -53,11 +59,15 @@ impl Seams {
 
     #[cold]
     fn of(like: &Bitboard) -> Self {
-        let (edges, frame) = (like.edges(), like.plane.frame());
+        let edges = like.edges();
+        let frame = like.plane.frame();
         let inside = edges.area().map(|area| columns(frame, 0, area.size.x));
         let east = edges.period().map(|size| columns(frame, size.x, size.x + REACH));
-        let sides =
-            edges.period().map(|size| ([0, size.x - 1].map(|x| columns(frame, x, x + 1)), size.x));
+        let sides = edges.period().map(|size| SideColumns {
+            first: columns(frame, 0, 1),
+            last: columns(frame, size.x - 1, size.x),
+            width: size.x,
+        });
         Self { edges, inside, east, sides }
     }
 
@@ -72,21 +82,23 @@ impl Seams {
     pub fn joined<'a>(
         &self,
         backend: Backend,
-        (cells, reach): (&'a Plane, UVec2),
+        cells: &'a Plane,
+        reach: UVec2,
         active: &BlockSet,
         copy: &'a mut Plane,
     ) -> &'a Plane {
         if !self.wraps() {
             return cells;
         }
-        self.join(backend, (cells, reach), active, copy);
+        self.join(backend, cells, reach, active, copy);
         copy
     }
 
     fn join(
         &self,
         backend: Backend,
-        (cells, reach): (&Plane, UVec2),
+        cells: &Plane,
+        reach: UVec2,
         active: &BlockSet,
         copy: &mut Plane,
     ) {
@@ -96,8 +108,9 @@ impl Seams {
             return;
         };
         copy.fit(cells.frame());
-        let (blocks, stride) = (cells.block_count(), cells.stride());
-        let active = active.around(REACH as usize, (blocks, stride, true));
+        let blocks = cells.block_count();
+        let stride = cells.stride();
+        let active = active.around(REACH as usize, PlaneShape { blocks, stride, wraps: true });
         let pass = Pass::new(stride, blocks, &active);
         let [from, inside, east] = [cells, inside, east].map(|plane| pass.reader(plane, 0));
         let to = pass.writer(copy, 0);

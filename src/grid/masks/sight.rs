@@ -15,22 +15,31 @@
 
 use glam::{IVec2, ivec2};
 
-use super::rule::{Bound, Gaze, Input};
+use super::rule::{BoundRule, Input, LineOfSight};
 use super::seams::{Seams, columns};
 use crate::engine::{Backend, on_backend};
 use crate::grid::{Area, Plane};
 
 /// Gives `seen` the frame of `bound.like`, and the cells that see the set.
-pub(super) fn cells_that_see(bound: Bound, gaze: Gaze, seams: &Seams, seen: &mut Plane) {
+pub(super) fn cells_that_see(
+    bound: BoundRule,
+    sight: LineOfSight,
+    seams: &Seams,
+    seen: &mut Plane,
+) {
     let plane_in = |slot: usize| match bound.inputs[slot] {
         Input::Cells(cells) => Some(&cells.plane),
         _ => None,
     };
-    let (frame, blockers) = (bound.like.plane.frame(), plane_in(gaze.blockers));
-    let Some(set) = plane_in(gaze.set) else { return *seen = Plane::new(frame) };
+    let frame = bound.like.plane.frame();
+    let blockers = plane_in(sight.blockers);
+    let Some(set) = plane_in(sight.set) else {
+        *seen = Plane::new(frame);
+        return;
+    };
     let lines = Lines { backend: bound.backend, frame, period: seams.edges.period() };
     if let Some(inside) = &seams.inside {
-        return lines.look(gaze.step, [set, blockers.unwrap_or(set), inside], seen);
+        return lines.look(sight.step, [set, blockers.unwrap_or(set), inside], seen);
     }
     // With no edge, all that matters lies in a room around the set and the cells that look.
     let room = frame.union(set.frame());
@@ -40,7 +49,7 @@ pub(super) fn cells_that_see(bound: Bound, gaze: Gaze, seams: &Seams, seen: &mut
         blockers.unwrap_or(set).reframed(wider),
         columns(wider, 0, room.size.x),
     ];
-    Lines { frame: wider, ..lines }.look(gaze.step, planes.each_ref(), seen);
+    Lines { frame: wider, ..lines }.look(sight.step, planes.each_ref(), seen);
     *seen = seen.reframed(frame);
 }
 
@@ -65,7 +74,8 @@ impl Lines {
             self.add_ahead(set, offset(1), inside, &mut seen);
             self.add_ahead(&open, offset(1), inside, &mut clear);
         }
-        let (mut looked, mut spare) = (1, none());
+        let mut looked = 1;
+        let mut spare = none();
         while looked < farthest && clear.iter().any(|&word| word != 0) {
             let more = looked.min(farthest - looked);
             spare.copy_from_slice(&seen);
@@ -85,7 +95,7 @@ impl Lines {
         let Some([width, height]) = self.period.map(|size| size.to_array().map(i64::from)) else {
             return add_later(self.backend, cells, bits(right, down), among, sum);
         };
-        // A cell finds it before the seam or after it, both across and down.
+        // The cell at that offset lies before the seam or after it, both across and down.
         let (right, down) = (right.rem_euclid(width), down.rem_euclid(height));
         let seam = width - right;
         for (first, end, across) in [(0, seam, right), (seam, width, -seam)] {
@@ -101,21 +111,23 @@ impl Lines {
 
 /// How many steps bring a cell of a torus back to itself.
 fn steps_round(size: IVec2, step: IVec2) -> i64 {
-    fn divisor(one: i64, other: i64) -> i64 {
-        if other == 0 { one.abs() } else { divisor(other, one % other) }
+    fn gcd(one: i64, other: i64) -> i64 {
+        if other == 0 { one.abs() } else { gcd(other, one % other) }
     }
     let [across, down] = [0, 1].map(|axis| {
         let side = i64::from(size[axis]);
-        side / divisor(side, step[axis].into())
+        side / gcd(side, step[axis].into())
     });
-    across / divisor(across, down) * down
+    across / gcd(across, down) * down
 }
 
 /// Adds to `sum` each bit of `among` for which `cells` has the bit that is so many later.
 fn add_later(backend: Backend, cells: &[u64], bits: i64, among: &[u64], sum: &mut [u64]) {
-    let (count, skipped, shift) = (sum.len() as i64, bits >> 6, bits as u32 % 64);
+    let count = sum.len() as i64;
+    let skipped = bits >> 6;
+    let shift = bits as u32 % 64;
     let join = move |low: u64, high: u64| low >> shift | high << 1 << (63 - shift);
-    // These two words read from just one.
+    // At each end, one word of the sum reads from just one word of `cells`.
     let word = |place: i64| cells.get(place as usize).copied().unwrap_or(0);
     for from in [-1, count - 1].into_iter().filter(|from| (0..count).contains(&(from - skipped))) {
         let to = (from - skipped) as usize;
@@ -123,8 +135,10 @@ fn add_later(backend: Backend, cells: &[u64], bits: i64, among: &[u64], sum: &mu
     }
     let (first, end) = (skipped.max(0), (count + skipped).min(count - 1));
     if first < end {
-        let (cells, to) = (&cells[first as usize..=end as usize], (first - skipped) as usize);
-        let (among, sum) = (&among[to..], &mut sum[to..]);
+        let cells = &cells[first as usize..=end as usize];
+        let to = (first - skipped) as usize;
+        let among = &among[to..];
+        let sum = &mut sum[to..];
         on_backend!(backend, _simd => {
             let pairs = cells.iter().zip(&cells[1..]);
             for ((sum, among), (&low, &high)) in sum.iter_mut().zip(among).zip(pairs) {

@@ -26,7 +26,8 @@ pub(super) struct StepTable<'a> {
 }
 
 impl<'a> StepTable<'a> {
-    /// From the planes of north, south, west and east, in the frame of `like`, which must suit lanes.
+    /// Interleaves the planes of north, south, west and east. They have the frame of `like`, which
+    /// must be small enough for a [`Placer`].
     pub fn new(
         backend: Backend,
         like: &Plane,
@@ -51,8 +52,8 @@ impl<'a> StepTable<'a> {
     /// The steps of a batch of entities, each packed into one lane.
     #[inline(always)]
     fn look_up<S: Simd>(self, simd: S, positions: &[Position], steps: &mut [[i32; LANES]]) {
-        let (placer, mut shifts) =
-            (Placer::new(simd, self.frame, self.frame.size.x), [[0; LANES]; BATCH]);
+        let placer = Placer::new(simd, self.frame, self.frame.size.x);
+        let mut shifts = [[0; LANES]; BATCH];
         for (group, (entries, shifts)) in steps.iter_mut().zip(&mut shifts).enumerate() {
             let (places, _) = placer.places(lanes::load(simd, positions, group, self.frame.min));
             (places >> 3).store_slice(entries);
@@ -97,7 +98,8 @@ pub(super) fn follow(
     table: StepTable,
     period: Option<IVec2>,
     positions: &mut [Position],
-    (changed, now): (&mut [Tick], Tick),
+    changed: &mut [Tick],
+    now: Tick,
 ) {
     let part = |(positions, changed): (&mut [Position], &mut [Tick])| {
         on_backend!(table.backend, simd => {
@@ -111,8 +113,8 @@ pub(super) fn follow(
                     for half in 0..2 {
                         cells[half] += offsets[half];
                         if let Some(period) = period {
-                            let (period, own) = (lanes::splat(simd, period), cells[half]);
-                            cells[half] = own.simd_lt(0).select(own + period, own.simd_eq(period).select(own - period, own));
+                            let (period, moved) = (lanes::splat(simd, period), cells[half]);
+                            cells[half] = moved.simd_lt(0).select(moved + period, moved.simd_eq(period).select(moved - period, moved));
                         }
                     }
                     lanes::store(positions, group, cells);

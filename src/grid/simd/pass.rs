@@ -68,10 +68,10 @@ pub struct Found {
 
 /// What a kernel found in a whole pass.
 pub(crate) struct Findings {
-    /// None for a small plane.
+    /// What was found in each span. It is empty for a small plane.
     spans: Vec<Found>,
     pub count: u64,
-    /// On a small plane only.
+    /// Whether an agent has entered the margin of the frame. On a large plane it is always true.
     pub has_reached_the_rim: bool,
 }
 
@@ -134,8 +134,8 @@ impl<'a> Pass<'a> {
     }
 
     fn run_by_span(self, kernel: &(dyn Fn(Span) -> Found + Sync)) -> Findings {
-        let (mut spans, threads) =
-            (vec![Found::default(); self.active.len()], rayon::current_num_threads());
+        let mut spans = vec![Found::default(); self.active.len()];
+        let threads = rayon::current_num_threads();
         // A few parts a thread let a fast core take over from a slow one.
         self.split(0, &mut spans, if threads == 1 { 1 } else { 4 * threads }, kernel);
         Findings {
@@ -172,7 +172,8 @@ impl<'a> Pass<'a> {
 }
 
 impl Findings {
-    /// The blocks with any of the cells that the kernel watched in this place.
+    /// The blocks that have any cell of one of the sets that the kernel watched, by its `place`
+    /// among them.
     #[inline(always)]
     pub fn blocks(&self, place: usize) -> BlockSet {
         if self.spans.is_empty() {
@@ -181,7 +182,8 @@ impl Findings {
         BlockSet(self.spans.iter().map(|found| found.blocks[place]).collect())
     }
 
-    /// The same for the blocks that were `active`, written to `all` from its block `first` on.
+    /// Writes that set of [`blocks`](Self::blocks) to `all` from its block `first` on, but only where
+    /// the pass was `active`.
     pub fn update(&self, place: usize, active: &BlockSet, all: &mut BlockSet, first: usize) {
         for ((all, active), found) in all.0[first / 64..].iter_mut().zip(&active.0).zip(&self.spans)
         {
@@ -199,7 +201,8 @@ impl Span {
         simd: S,
         mut visit: impl FnMut(At<S>) -> [Register<S>; WATCHED],
     ) -> Found {
-        let (mut found, mut left) = (Found::default(), self.active);
+        let mut found = Found::default();
+        let mut left = self.active;
         let lowest = |left: u64| self.byte + left.trailing_zeros() as usize * size_of::<Block>();
         let mut block = if left == 0 { 0 } else { lowest(left) };
         if left == 0 && self.byte == 0 {
@@ -284,7 +287,8 @@ impl Reader<'_> {
         if right.unsigned_abs().max(down.unsigned_abs()) > REACH as u32 {
             return no_cells(at.simd);
         }
-        let (row, bits) = (down as isize * at.stride as isize, right.unsigned_abs());
+        let row = down as isize * at.stride as isize;
+        let bits = right.unsigned_abs();
         // SAFETY: the offsets were checked just above.
         unsafe {
             match right {
@@ -314,7 +318,7 @@ pub(crate) struct FarRows<'a> {
 }
 
 impl<'a> FarRows<'a> {
-    /// With a reader of the plane, which must not be in use while they are changed.
+    /// Returns the rows and a reader of the plane, which must not be in use while they are changed.
     #[inline(always)]
     pub fn of(pass: Pass, plane: &'a mut Plane) -> (Self, Reader<'a>) {
         let height = plane.frame().size.y as usize;
@@ -323,13 +327,14 @@ impl<'a> FarRows<'a> {
         (Self { plane, stride: pass.stride, height }, Reader(plane.0, PhantomData))
     }
 
-    /// Has them show the last row and the first, or else nothing.
+    /// Copies the last row above the plane and the first below it, or else clears both.
     #[inline(always)]
     pub fn show(self, is_shown: bool) {
         let Self { plane: Writer(first, _), stride, height } = self;
         // SAFETY: the plane is borrowed for writing, and has spare rows on both sides of its own.
         unsafe {
-            let (above, below) = (first.sub(stride), first.add(height * stride));
+            let above = first.sub(stride);
+            let below = first.add(height * stride);
             if is_shown {
                 below.copy_from_nonoverlapping(first, stride);
                 above.copy_from_nonoverlapping(below.sub(stride), stride);

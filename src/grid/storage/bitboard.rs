@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::Error;
 use crate::grid::geometry::edges::past_the_wall;
-use crate::grid::{Area, Block, Edges, Neighbourhood, Plane, REACH, Run, Shape};
+use crate::grid::{Area, Block, Edges, Neighbourhood, Plane, PlaneShape, REACH, Run};
 
 /// A set of cells, one bit each. With [`Edges::GROW`] it grows in any direction as needed.
 ///
@@ -88,7 +88,7 @@ impl Bitboard {
         self.insert_located(self.edges.locate(cell).ok_or_else(|| past_the_wall(cell))?)
     }
 
-    /// The same for a cell that [`Edges::locate`] has given.
+    /// Adds a cell that [`Edges::locate`] has given, and says whether it is new.
     #[inline(always)]
     pub(crate) fn insert_located(&mut self, cell: IVec2) -> Result<bool, Error> {
         match self.plane.frame().index_of(cell) {
@@ -115,7 +115,8 @@ impl Bitboard {
     pub(crate) fn set(&mut self, cell: IVec2, is_in: bool) {
         match self.plane.frame().index_of(cell) {
             Some(index) => _ = self.plane.replace(index, is_in),
-            None => _ = is_in.then(|| self.insert(cell)),
+            None if is_in => _ = self.insert(cell),
+            None => {}
         }
     }
 
@@ -212,8 +213,8 @@ impl Bitboard {
             let (x, y) = (centre.x as u32 as usize, centre.y as u32 as usize);
             self.edges.hold(centre).then_some(y * frame.size.x as u32 as usize + x)
         } else {
-            let (Area { min, size }, radius) =
-                (self.edges.area().unwrap_or(frame), SIDE as i32 / 2);
+            let Area { min, size } = self.edges.area().unwrap_or(frame);
+            let radius = SIDE as i32 / 2;
             let inner = Area { min: min + radius, size: (size - 2 * radius).max(IVec2::ZERO) };
             frame.index_of(centre).filter(|_| inner.contains(centre))
         };
@@ -225,7 +226,7 @@ impl Bitboard {
         Self::of_plane(self.edges, Plane::new(self.plane.frame()))
     }
 
-    /// The same, in the memory of `spare` if that fits.
+    /// An empty board with the same edges and frame, in the memory of `spare` if that fits.
     pub(crate) fn blank_from(&self, spare: Option<Self>) -> Self {
         let fits =
             |spare: &Self| spare.edges == self.edges && spare.plane.frame() == self.plane.frame();
@@ -236,8 +237,8 @@ impl Bitboard {
 
     /// What [`BlockSet::around`](crate::grid::BlockSet::around) needs to know of so many of its blocks.
     #[inline]
-    pub(crate) fn shape(&self, blocks: usize) -> Shape {
-        (blocks, self.plane.stride(), self.edges.period().is_some())
+    pub(crate) fn shape(&self, blocks: usize) -> PlaneShape {
+        PlaneShape { blocks, stride: self.plane.stride(), wraps: self.edges.period().is_some() }
     }
 
     /// Makes sure that a growing board's frame has `needed` empty rings around its cells and around

@@ -12,12 +12,18 @@ pub(crate) type Block = [u8; 64];
 /// With no more blocks than this, visiting them all is quicker than keeping track.
 pub(crate) const FEW_BLOCKS: usize = 128;
 
-/// It has no words for a plane of [`FEW_BLOCKS`], and then stands for all of them.
+/// A set of blocks. For a plane of at most [`FEW_BLOCKS`] it has no words, and stands for them all.
 #[derive(Clone, Default)]
 pub(crate) struct BlockSet(pub Vec<u64>);
 
-/// A plane's number of blocks, its bytes a row, and whether it wraps.
-pub(crate) type Shape = (usize, usize, bool);
+/// What decides which blocks of a plane are near each other.
+#[derive(Clone, Copy)]
+pub(crate) struct PlaneShape {
+    pub blocks: usize,
+    /// The length of a row in bytes.
+    pub stride: usize,
+    pub wraps: bool,
+}
 
 impl BlockSet {
     pub fn none(blocks: usize) -> Self {
@@ -51,7 +57,7 @@ impl BlockSet {
 
     #[inline]
     pub fn add(&mut self, other: &Self) {
-        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own |= other);
+        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
     }
 
     #[inline(always)]
@@ -84,17 +90,23 @@ impl BlockSet {
     /// The blocks with a cell that is at most `rows` rows and 3 columns from a cell of these. It
     /// may give more.
     #[inline(always)]
-    pub fn around(&self, rows: usize, shape: Shape) -> Self {
+    pub fn around(&self, rows: usize, shape: PlaneShape) -> Self {
         if self.0.is_empty() { Self::default() } else { self.spread(rows, 1, shape) }
     }
 
-    /// The same, for cells that are in neither the first nor the last byte of their blocks.
-    pub fn around_middles(&self, rows: usize, shape: Shape) -> Self {
+    /// As [`around`](Self::around), for cells that are in neither the first nor the last byte of a
+    /// block.
+    pub fn around_middles(&self, rows: usize, shape: PlaneShape) -> Self {
         self.spread(rows, 0, shape)
     }
 
     /// `slack` is how many bytes it reaches past the ends of a block.
-    fn spread(&self, rows: usize, slack: isize, (blocks, stride, wraps): Shape) -> Self {
+    fn spread(
+        &self,
+        rows: usize,
+        slack: isize,
+        PlaneShape { blocks, stride, wraps }: PlaneShape,
+    ) -> Self {
         // Rows lie end to end, so across the seam between east and west is nearly a row away.
         let (rows, slack) = if wraps { (rows as isize + 1, 3) } else { (rows as isize, slack) };
         let mut shifts = SmallVec::<[isize; 32]>::new();
@@ -109,7 +121,9 @@ impl BlockSet {
                 let (low, moved) =
                     (place.wrapping_add_signed(shift >> 6), u128::from(word) << (shift & 63));
                 for (place, half) in [(low, moved), (low.wrapping_add(1), moved >> 64)] {
-                    words.get_mut(place).into_iter().for_each(|word| *word |= half as u64);
+                    if let Some(word) = words.get_mut(place) {
+                        *word |= half as u64;
+                    }
                 }
             }
         }

@@ -104,7 +104,8 @@ impl<T: Clone> Layer<T> {
         }
         // Only the sides that fall short move, or a long thin layer would grow fat too.
         let roomy = self.frame.grown_to(cell)?;
-        let (old, is_first) = (self.frame, self.frame.count() == 0);
+        let old = self.frame;
+        let is_first = self.frame.count() == 0;
         let min = IVec2::select(cell.cmplt(old.min), roomy.min, old.min);
         let max = IVec2::select(cell.cmpgt(old.max()), roomy.max(), old.max());
         let frame = if is_first { roomy } else { Area::around([min, max]) };

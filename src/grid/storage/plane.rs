@@ -39,9 +39,10 @@ pub(crate) struct Plane {
     pub known_clearance: u32,
     /// Worked out when it is first needed. Any change drops it.
     summary: OnceLock<Box<Summary>>,
-    /// The same, but a change of one cell keeps it true.
+    /// The counts of cells by block, worked out when first needed. A change of one cell updates them,
+    /// and any other drops them.
     ranks: OnceLock<Ranks>,
-    /// Whether it is large enough to have either.
+    /// Whether the plane is large enough to keep a summary and ranks.
     is_large: bool,
 }
 
@@ -57,7 +58,8 @@ impl Drop for Plane {
 /// The bits of [a square](Plane::square), from rows in which it starts `skipped` bits in.
 #[inline(always)]
 pub(super) fn gather_square<const SIDE: usize>(skipped: usize, row: impl Fn(usize) -> u16) -> u64 {
-    let (mut halves, columns) = ([0; 2], ((1 << SIDE) - 1) * 0x0001_0001_0001_0001);
+    let mut halves = [0; 2];
+    let columns = ((1 << SIDE) - 1) * 0x0001_0001_0001_0001;
     for y in 0..SIDE {
         halves[y / 4] |= u64::from(row(y)) << (16 * (y % 4));
     }
@@ -78,15 +80,14 @@ impl Plane {
         let address = words.as_ptr().addr();
         let start = (address + padding).next_multiple_of(CACHE_LINE) - address;
         let blocks = ((frame.count() / 8) as usize).div_ceil(size_of::<Block>());
-        let (summary, ranks) = Default::default();
         Self {
             words,
             frame,
             blocks,
             start,
             known_clearance: 0,
-            summary,
-            ranks,
+            summary: OnceLock::new(),
+            ranks: OnceLock::new(),
             is_large: blocks > FEW_BLOCKS,
         }
     }
@@ -99,7 +100,8 @@ impl Plane {
 
     /// The cells that lie within `depth` of the frame's edge, which is less than 8.
     pub fn rim(frame: Area, depth: usize) -> Self {
-        let (mut rim, height) = (Self::new(frame), frame.size.y as usize);
+        let mut rim = Self::new(frame);
+        let height = frame.size.y as usize;
         for (y, row) in rim.rows_mut().enumerate() {
             if y < depth || y + depth >= height {
                 row.fill(u8::MAX);
@@ -132,7 +134,7 @@ impl Plane {
         self.summary.take();
     }
 
-    /// `None` for a plane that is too small to need one.
+    /// Where the plane has cells. `None` if it is too small to need a summary.
     #[inline(always)]
     pub fn summary(&self) -> Option<&Summary> {
         let summarize = || Box::new(Summary::new(BlockSet::filled(self.blocks())));
@@ -234,7 +236,8 @@ impl Plane {
     }
 
     pub fn rows_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
-        let (stride, height) = (self.stride(), self.frame.size.y as usize);
+        let stride = self.stride();
+        let height = self.frame.size.y as usize;
         self.bytes_mut().chunks_exact_mut(stride.max(1)).take(height)
     }
 
@@ -254,7 +257,8 @@ impl Plane {
     pub fn replace(&mut self, index: usize, value: bool) -> bool {
         self.known_clearance = 0;
         let word = &mut self.words[self.start / 8 + index / 64];
-        let (before, bit) = (*word, 1 << (index % 64));
+        let before = *word;
+        let bit = 1 << (index % 64);
         *word = if value { before | bit } else { before & !bit };
         if self.is_large {
             self.forget_what_is_known();
@@ -281,7 +285,9 @@ impl Plane {
     #[inline(always)]
     pub fn square<const SIDE: usize>(&self, index: usize) -> Option<u64> {
         const { assert!(SIDE / 2 <= SPARE_ROWS) };
-        let ((bytes, start), stride, radius) = (self.padded(), self.stride(), SIDE / 2);
+        let (bytes, start) = self.padded();
+        let stride = self.stride();
+        let radius = SIDE / 2;
         let corner = 8 * (start - radius * stride) + index - radius;
         let rows = bytes.get(corner / 8..corner / 8 + (SIDE - 1) * stride + 2)?;
         Some(gather_square::<SIDE>(corner % 8, |y| {
@@ -315,9 +321,12 @@ impl Plane {
 
     /// The set cells in reading order.
     pub fn cells(&self) -> impl Iterator<Item = IVec2> + Clone {
-        let (Area { min, size }, mut words) = (self.frame, self.words().iter());
+        let Area { min, size } = self.frame;
+        let mut words = self.words().iter();
         // The bits that are left of the word in hand, and where its first one is in its row.
-        let (mut word, mut x, mut y) = (0u64, -64, min.y);
+        let mut word = 0u64;
+        let mut x = -64;
+        let mut y = min.y;
         std::iter::from_fn(move || {
             while word == 0 {
                 (word, x) = (*words.next()?, x + 64);
@@ -367,10 +376,12 @@ impl Plane {
 
     /// How many empty rings of cells lie just inside the frame, counted up to 8.
     pub fn clearance(&self) -> u32 {
-        let (stride, bytes) = (self.stride(), &self.bytes()[..(self.frame.count() / 8) as usize]);
+        let stride = self.stride();
+        let bytes = &self.bytes()[..(self.frame.count() / 8) as usize];
         let Some((&first, &last)) = bytes.first().zip(bytes.last()) else { return 0 };
         // Where two rows meet, one read takes the last byte of one and the first of the next.
-        let (mut seams, mut rest) = (u16::from_le_bytes([last, first]), &bytes[stride - 1..]);
+        let mut seams = u16::from_le_bytes([last, first]);
+        let mut rest = &bytes[stride - 1..];
         while let Some((seam, later)) = rest.first_chunk().zip(rest.get(stride..)) {
             (seams, rest) = (seams | u16::from_le_bytes(*seam), later);
         }

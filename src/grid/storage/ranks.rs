@@ -14,8 +14,10 @@ impl Ranks {
         let mut sums: Vec<u32> =
             [0].into_iter().chain(words.chunks(WORDS_IN_A_BLOCK).map(count)).collect();
         for entry in 1..sums.len() {
-            let (own, parent) = (sums[entry], entry + (entry & entry.wrapping_neg()));
-            sums.get_mut(parent).into_iter().for_each(|sum| *sum += own);
+            let (below, parent) = (sums[entry], entry + (entry & entry.wrapping_neg()));
+            if let Some(sum) = sums.get_mut(parent) {
+                *sum += below;
+            }
         }
         Self(sums)
     }

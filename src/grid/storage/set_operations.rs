@@ -45,7 +45,8 @@ impl Bitboard {
 
     /// Each cell moved by `offset`. Cells go round a board that wraps, and are lost past a wall.
     pub fn shifted(&self, offset: IVec2) -> Result<Self, Error> {
-        let (bounds, edges) = (self.bounds(), self.edges());
+        let bounds = self.bounds();
+        let edges = self.edges();
         let mut moved = Self::new(edges);
         let area = match edges.area() {
             Some(area) => area,
@@ -85,10 +86,11 @@ impl Bitboard {
             Some(_) => self.plane.frame(),
             None => self.bounds().union(other.bounds()).framed(IVec2::ZERO)?,
         };
-        let (mut both, theirs) = (Self::new(self.edges()), other.plane.reframed(frame));
+        let mut both = Self::new(self.edges());
+        let theirs = other.plane.reframed(frame);
         both.plane = self.plane.reframed(frame);
         let pairs = both.plane.bytes_mut().iter_mut().zip(theirs.bytes());
-        pairs.for_each(|(own, &other)| *own = operation(*own, other));
+        pairs.for_each(|(byte, &other)| *byte = operation(*byte, other));
         Ok(both)
     }
 }

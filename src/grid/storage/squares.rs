@@ -21,7 +21,8 @@ pub(crate) struct Squares {
 
 impl Squares {
     pub fn of(cells: &Bitboard) -> Option<Self> {
-        let (size, (bytes, start)) = (cells.edges().area()?.size.as_uvec2(), cells.plane.padded());
+        let size = cells.edges().area()?.size.as_uvec2();
+        let (bytes, start) = cells.plane.padded();
         let inside = |radius: u32| {
             let margin = if cells.edges().are_walls() { 0 } else { radius };
             (margin, size.saturating_sub(UVec2::splat(2 * margin)))
@@ -56,7 +57,8 @@ impl Squares {
 
     #[inline(always)]
     unsafe fn count<const SIDE: usize>(&self, centre: IVec2) -> Option<u32> {
-        let (radius, UVec2 { x, y }) = (SIDE / 2, centre.as_uvec2());
+        let radius = SIDE / 2;
+        let UVec2 { x, y } = centre.as_uvec2();
         let (margin, size) = self.insides[radius - 1];
         if x.wrapping_sub(margin) >= size.x || y.wrapping_sub(margin) >= size.y {
             return None;

@@ -15,10 +15,10 @@ const WHITE: Colour = [255; 3];
 /// The square of the distance at which two colours are plainly different.
 const FAR: u32 = 64 * 64;
 
-/// The same for the ground, since pale walls and people are close to white.
+/// That square for the ground. It is lower, since pale walls and people are close to white.
 const FAR_FROM_GROUND: u32 = 40 * 40;
 
-/// A smoothed pixel is within a cell of the colours that it is a blur of. That is between so many pixels.
+/// A smoothed pixel is within a cell of the colours that it blurs. These bound that reach, in pixels.
 const LEAST_BLUR: i32 = 3;
 const MOST_BLUR: u32 = 24;
 
@@ -50,7 +50,7 @@ fn distance(one: Colour, other: Colour) -> u32 {
 struct Shades {
     /// For each kind, the first colour that is not in the legend.
     firsts: Vec<Option<Colour>>,
-    /// That of the latest patch of ground.
+    /// The colour of the latest patch of ground.
     ground: Colour,
     doubt: Option<Error>,
 }
@@ -79,22 +79,25 @@ impl<'a, const N: usize> Colours<'a, N> {
         Ok(Self { legend, listed, refuse })
     }
 
-    /// A pixel's kind, with [`GUESSED`] if it is that.
+    /// A pixel's kind, with the bit [`GUESSED`] if that is a guess.
     fn kind(&self, [colour @ .., alpha]: [u8; 4]) -> Option<u8> {
-        let usual = usual_kind(colour)
-            .and_then(|own| if own == USUAL.len() { Some(N) } else { (own < N).then_some(own) });
+        let usual = usual_kind(colour).and_then(|kind| {
+            if kind == USUAL.len() { Some(N) } else { (kind < N).then_some(kind) }
+        });
         let Some(listed) = &self.listed else {
             return if alpha < 192 {
                 (alpha < 64).then_some(N as u8)
             } else {
-                usual.map(|own| own as u8)
+                usual.map(|kind| kind as u8)
             };
         };
-        let nearest =
-            listed.iter().filter(|_| alpha >= 128).min_by_key(|&&(own, _)| distance(own, colour));
+        let nearest = listed
+            .iter()
+            .filter(|_| alpha >= 128)
+            .min_by_key(|&&(known, _)| distance(known, colour));
         Some(match (nearest, usual) {
             (None, _) => N as u8,
-            (Some(&(own, kind)), _) if distance(own, colour) <= FAR => kind as u8,
+            (Some(&(known, kind)), _) if distance(known, colour) <= FAR => kind as u8,
             (Some(&(_, kind)), Some(usual)) if usual == kind || (1..N).contains(&usual) => {
                 usual as u8
             }
@@ -112,7 +115,7 @@ impl<'a, const N: usize> Colours<'a, N> {
         let is_each_a_patch = self.legend.cell_pixels == 1 && self.listed.is_none();
         for at in all.cells() {
             let pixel @ [colour @ .., alpha] = pixels.at(at);
-            if let Some((_, kind)) = known.filter(|&(own, _)| own == pixel) {
+            if let Some((_, kind)) = known.filter(|&(last, _)| last == pixel) {
                 kinds.push(kind);
                 continue;
             }
@@ -131,15 +134,14 @@ impl<'a, const N: usize> Colours<'a, N> {
             }
             kinds.push(kind);
         }
-        shades
-            .doubt
-            .or_else(|| self.first_guess(pixels, &kinds))
-            .map_or(Ok(()), |doubt| notes.doubt(doubt))?;
+        if let Some(doubt) = shades.doubt.or_else(|| self.first_guess(pixels, &kinds)) {
+            notes.doubt(doubt)?;
+        }
         Ok(kinds)
     }
 
     fn is_listed(&self, colour: Colour) -> bool {
-        self.listed.iter().flatten().any(|&(own, _)| own == colour)
+        self.listed.iter().flatten().any(|&(known, _)| known == colour)
     }
 
     /// Notes a doubt if a patch is plainly of another colour than others of its kind.
@@ -152,11 +154,12 @@ impl<'a, const N: usize> Colours<'a, N> {
         }
         let first = *shades.firsts[kind].get_or_insert(colour);
         let grounds =
-            self.listed.iter().flatten().filter(|&&(_, own)| own == N).map(|&(own, _)| own);
+            self.listed.iter().flatten().filter(|&&(_, kind)| kind == N).map(|&(ground, _)| ground);
         let (usual, far) = match kind == N {
-            true => {
-                (grounds.min_by_key(|&own| distance(own, colour)).unwrap_or(first), FAR_FROM_GROUND)
-            }
+            true => (
+                grounds.min_by_key(|&ground| distance(ground, colour)).unwrap_or(first),
+                FAR_FROM_GROUND,
+            ),
             false => (first, FAR),
         };
         shades.doubt =
@@ -171,8 +174,8 @@ impl<'a, const N: usize> Colours<'a, N> {
         let kind_at = |at| all.index_of(at).map_or(N as u8, |index| kinds[index]);
         let is_between_two_kinds = |at: IVec2| {
             let around = Area { min: at - reach, size: IVec2::splat(2 * reach + 1) }.cells();
-            let mut sure = around.map(kind_at).filter(|own| own & GUESSED == 0);
-            sure.next().is_some_and(|first| sure.any(|own| own != first))
+            let mut sure = around.map(kind_at).filter(|kind| kind & GUESSED == 0);
+            sure.next().is_some_and(|first| sure.any(|kind| kind != first))
         };
         let is_a_blur =
             |at| self.legend.cell_pixels > 1 && !pixels.is_flat(at) && is_between_two_kinds(at);

@@ -15,7 +15,8 @@ use crate::grid::{Area, Direction};
 /// The kind that a model names `wall` is its first.
 const WALL: u8 = 0;
 
-/// Its exits, if it has any, are its second. With the walls they part indoors from outdoors.
+/// A model's exits, if it has any, are its second kind. With the walls they part indoors from
+/// outdoors.
 const EXIT: u8 = 1;
 
 fn beside(at: IVec2) -> [IVec2; 4] {
@@ -79,7 +80,9 @@ impl<'a> Scaled<'a> {
 
     /// What would vanish first, and one of its pixels. `names` are those of the kinds.
     pub fn first_loss(&self, names: &[&str]) -> Option<(String, IVec2)> {
-        self.mixed.first()?;
+        if self.mixed.is_empty() {
+            return None;
+        }
         let has_walls = names.first() == Some(&"wall");
         let name =
             |kind: u8| format!("a patch of {}", names.get(usize::from(kind)).unwrap_or(&"colour"));
@@ -92,17 +95,21 @@ impl<'a> Scaled<'a> {
 
     /// Each patch needs a cell of its own. A piece of wall needs only one beside it.
     fn lost_patch(&self, has_walls: bool) -> Option<(u8, IVec2)> {
-        let (mut is_seen, mut taken) = (vec![false; self.kinds.len()], HashSet::default());
+        let mut is_seen = vec![false; self.kinds.len()];
+        let mut taken = HashSet::default();
         for start in self.mixed.iter().flat_map(|&cell| self.pixels_of(cell).cells()) {
             let index = self.pixels.index_of(start)?;
             let kind = self.kinds[index];
             if kind >= self.ground || std::mem::replace(&mut is_seen[index], true) {
                 continue;
             }
-            let (mut pending, mut count, mut has_a_cell) = (VecDeque::from([start]), 0, false);
+            let mut pending = VecDeque::from([start]);
+            let mut count = 0;
+            let mut has_a_cell = false;
             let is_a_wall = has_walls && kind == WALL;
             while let Some(at) = pending.pop_front() {
-                let (cell, is_its_kind) = (at / self.side, |cell| self.winner(cell) == Some(kind));
+                let cell = at / self.side;
+                let is_its_kind = |cell| self.winner(cell) == Some(kind);
                 has_a_cell = has_a_cell
                     || if is_a_wall {
                         around(cell).any(is_its_kind)
@@ -143,12 +150,14 @@ impl Outline<'_> {
 
     /// The open pixels of a cell that make its largest room.
     fn main_room(&self, cell: IVec2) -> Vec<IVec2> {
-        let (square, mut largest) = (self.scaled.pixels_of(cell), Vec::new());
+        let square = self.scaled.pixels_of(cell);
+        let mut largest = Vec::new();
         let mut is_left = Vec::from_iter(square.cells().map(|at| self.is_open(at)));
         let mut take =
             |at| square.index_of(at).is_some_and(|index| std::mem::take(&mut is_left[index]));
         for start in square.cells() {
-            let (mut room, mut done) = (Vec::from_iter(take(start).then_some(start)), 0);
+            let mut room = Vec::from_iter(take(start).then_some(start));
+            let mut done = 0;
             while let Some(&at) = room.get(done) {
                 room.extend(beside(at).into_iter().filter(|&next| take(next)));
                 done += 1;
@@ -160,18 +169,17 @@ impl Outline<'_> {
 
     /// For each pixel, one more than the place of the open cell that it goes to, or else 0.
     fn owners(&self) -> Vec<u32> {
-        let (mut owners, mut pending) = (vec![0; self.scaled.kinds.len()], VecDeque::new());
+        let mut owners = vec![0; self.scaled.kinds.len()];
+        let mut pending = VecDeque::new();
         let index = |at| self.scaled.pixels.index_of(at).unwrap_or_default();
         for cell in self.cells_near_mixed().filter(|&cell| self.is_open_cell(cell)) {
-            let (owner, square) = (
-                self.scaled.cells.index_of(cell).unwrap_or_default() as u32 + 1,
-                self.scaled.pixels_of(cell),
-            );
+            let owner = self.scaled.cells.index_of(cell).unwrap_or_default() as u32 + 1;
+            let square = self.scaled.pixels_of(cell);
             for at in self.main_room(cell) {
                 owners[index(at)] = owner;
-                pending.extend(
-                    beside(at).iter().any(|&next| square.index_of(next).is_none()).then_some(at),
-                );
+                if beside(at).iter().any(|&next| square.index_of(next).is_none()) {
+                    pending.push_back(at);
+                }
             }
         }
         let mixed = HashSet::from_iter(&self.scaled.mixed);
@@ -194,7 +202,8 @@ impl Outline<'_> {
     }
 
     fn first_loss(&self) -> Option<(&'static str, IVec2)> {
-        let (owners, width) = (self.owners(), self.scaled.cells.size.x as u32);
+        let owners = self.owners();
+        let width = self.scaled.cells.size.x as u32;
         let owner = |at| {
             let place = owners[self.scaled.pixels.index_of(at)?].checked_sub(1)?;
             Some(IVec2::new((place % width) as i32, (place / width) as i32))
@@ -232,7 +241,8 @@ impl Outline<'_> {
     /// Whether open cells lead from one to the other, at most one cell outside the box around the two.
     fn has_short_way(&self, one: IVec2, other: IVec2) -> bool {
         let near = Area { min: one.min(other) - 1, size: (one - other).abs() + 3 };
-        let (mut seen, mut pending) = (HashSet::from_iter([one]), VecDeque::from([one]));
+        let mut seen = HashSet::from_iter([one]);
+        let mut pending = VecDeque::from([one]);
         while let Some(cell) = pending.pop_front().filter(|_| !seen.contains(&other)) {
             let is_free = |&next: &IVec2| near.index_of(next).is_some() && self.is_open_cell(next);
             pending

@@ -17,9 +17,10 @@ use crate::base::{Error, Notes};
 use crate::grid::Area;
 use crate::input::{Form, InputPath, Reading};
 
-/// `None` if the bytes are no picture.
+/// Reads a PNG as a map. Returns `None` if the bytes are no picture.
 pub(super) fn read<const N: usize>(
-    (name, path): (&str, &InputPath),
+    name: &str,
+    path: &InputPath,
     bytes: &[u8],
     legend: &Legend<N>,
     notes: &Notes,
@@ -34,7 +35,8 @@ pub(super) fn read<const N: usize>(
     }
     Reading::new(name, path, Form::Picture)?;
     let pixels = Pixels::unpack(bytes, &refuse)?;
-    let (size, kinds) = (pixels.size, Colours::new(legend, &refuse)?.kinds_of(&pixels, notes)?);
+    let size = pixels.size;
+    let kinds = Colours::new(legend, &refuse)?.kinds_of(&pixels, notes)?;
     let side = legend.cell_pixels.min(size.max_element() as u32) as i32;
     let square = if side == 1 && !legend.names.is_empty() { pixels.square() } else { 1 };
     drop(pixels);
@@ -42,7 +44,9 @@ pub(super) fn read<const N: usize>(
     let scaled = Scaled::new(&kinds, size, side, N as u8);
     let mut map = Map::blank(scaled.cells.size)?;
     for (cell, kind) in scaled.cells.cells().zip(&scaled.winners) {
-        map.layers.get_mut(usize::from(*kind)).map(|layer| layer.insert(cell)).transpose()?;
+        if let Some(layer) = map.layers.get_mut(usize::from(*kind)) {
+            layer.insert(cell)?;
+        }
     }
     if let Some((what, at)) = scaled.first_loss(&legend.names) {
         let problem = format!(
@@ -51,11 +55,8 @@ pub(super) fn read<const N: usize>(
         );
         notes.doubt(refuse(problem).help("lower `cell_pixels`, or draw it over most of a cell"))?;
     }
-    let (Some(first), count) =
-        (legend.names.first(), (Area { min: IVec2::ZERO, size: map.size }).count())
-    else {
-        return Ok(Some(map));
-    };
+    let Some(first) = legend.names.first() else { return Ok(Some(map)) };
+    let count = Area { min: IVec2::ZERO, size: map.size }.count();
     if count > 1 && map.layers.first().is_some_and(|layer| layer.count() as u64 == count) {
         notes.add(format!("warning: {path}: every cell is read as {first}"));
     }

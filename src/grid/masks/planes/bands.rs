@@ -21,7 +21,7 @@ use crate::grid::{Block, BlockSet, Board, Plane, REACH, Summary};
 const BLOCKS_A_THREAD: usize = 2560;
 
 pub(super) struct Bands {
-    /// What has the systems run again. Without it, the board goes through whole.
+    /// The signal that has the systems run again. Without it, the board goes through whole.
     repeat: Option<Signal>,
     band: Option<Band>,
     /// The last rows of the last band's middle, once moved. The next band must see them unmoved.
@@ -31,7 +31,7 @@ pub(super) struct Bands {
     is_retry: bool,
 }
 
-/// All its measures are in blocks, and all but `board` are multiples of 64.
+/// The band in hand. Its measures are in blocks, and all but `board` are multiples of 64.
 #[derive(Clone, Copy)]
 struct Band {
     board: usize,
@@ -59,7 +59,8 @@ impl Bands {
         Self { repeat, band: None, held: Vec::new(), has_given_up: false, is_retry: false }
     }
 
-    /// Starts at the top, if bands would help. They know neither seams nor kinds.
+    /// Starts at the top, if bands would help. They cannot serve a board that wraps or has several
+    /// kinds.
     #[inline(always)]
     pub fn begin(&mut self, board: &Board) {
         if self.repeat.is_some() && board.agents().plane.block_count() > BLOCKS_A_THREAD {
@@ -108,7 +109,8 @@ impl Bands {
     #[inline]
     pub fn keep_the_middle(&self, blocks: &mut BlockSet) {
         if let Some(band) = self.band {
-            let (start, middle) = (band.blocks().start, band.middle());
+            let start = band.blocks().start;
+            let middle = band.middle();
             blocks.0[..(middle.start - start) / 64].fill(0);
             blocks.0[(middle.end - start).div_ceil(64)..].fill(0);
         }
@@ -122,7 +124,8 @@ impl Bands {
         active: &BlockSet,
         shift: impl FnOnce(&mut Plane) -> Findings,
     ) -> Findings {
-        let (summary, mut tail) = (agents.take_summary(), 0..0);
+        let summary = agents.take_summary();
+        let mut tail = 0..0;
         if let Some(band) = self.band {
             agents.blocks_mut()[band.done - self.held.len()..band.done].copy_from_slice(&self.held);
             let end = band.middle().end;
@@ -147,11 +150,14 @@ impl Bands {
         let Some(band) = self.band.take() else { return false };
         let done = band.middle().end;
         self.band = (done < band.board && !self.is_retry).then_some(Band { done, ..band });
-        if let Some(repeat) = self.repeat.as_ref().filter(|_| self.band.is_some() || self.is_retry)
+        if let Some(repeat) = &self.repeat
+            && (self.band.is_some() || self.is_retry)
         {
             repeat.raise();
         }
-        self.repeat.take_if(|_| self.is_retry);
+        if self.is_retry {
+            self.repeat = None;
+        }
         self.band.is_some()
     }
 }

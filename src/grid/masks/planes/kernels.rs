@@ -16,7 +16,7 @@ use super::proposals::Proposals;
 use crate::engine::Backend;
 use crate::grid::masks::kept::KeptPasses;
 use crate::grid::masks::rule::Ways;
-use crate::grid::masks::seams::Seams;
+use crate::grid::masks::seams::{Seams, SideColumns};
 use crate::grid::simd::{
     At, FarRows, Findings, Found, Pass, Reader, Register, Span, Writer, any_cell, no_cells,
     on_backend,
@@ -118,7 +118,7 @@ impl<J: Sides> Stepping for OneWay<'_, J> {
 }
 
 /// What both passes go by.
-pub(super) struct Move<'a> {
+pub(super) struct MovePasses<'a> {
     pub backend: Backend,
     pub pass: Pass<'a>,
     pub seams: &'a Seams,
@@ -128,7 +128,7 @@ pub(super) struct Move<'a> {
 
 /// The cells that cannot be won: those `taken`, those `barred`, and those that are not `ground`.
 #[derive(Clone, Copy)]
-pub(super) struct Limits<'a> {
+pub(super) struct Barriers<'a> {
     pub taken: Reader<'a>,
     pub barred: Option<Reader<'a>>,
     pub ground: Option<Reader<'a>>,
@@ -146,7 +146,7 @@ struct Targets<'a> {
 macro_rules! with_stepping {
     ($move:expr, $ways:expr, $plane:expr, $is_bare:expr, $stepping:ident => $body:expr) => {{
         let (pass, seams, plane) = ($move.pass, $move.seams, $plane);
-        let seam = seams.sides.as_ref().map(|([first, last], width)| {
+        let seam = seams.sides.as_ref().map(|SideColumns { first, last, width }| {
             Seam([pass.reader(first, 0), pass.reader(last, 0)], *width as isize - 1)
         });
         if let Ways::One(way) = $ways {
@@ -170,8 +170,8 @@ macro_rules! with_stepping {
     }};
 }
 
-impl Move<'_> {
-    /// `kernel` must hold nothing but readers, writers and plain values.
+impl MovePasses<'_> {
+    /// Runs a kernel and may keep it, so it must hold nothing but readers, writers and plain values.
     #[inline(always)]
     fn run(&mut self, kernel: impl Fn(Span) -> Found + Copy + Send + Sync) -> Findings {
         if let Some((kept, span)) = self.kept.as_mut().zip(self.pass.whole()) {
@@ -187,15 +187,19 @@ impl Move<'_> {
             rows.show(is_shown);
             Found::default()
         };
-        self.kept.iter_mut().for_each(|kept| kept.add(show));
+        if let Some(kept) = &mut self.kept {
+            kept.add(show);
+        }
         show();
     }
 
     /// Writes the cells that are `won`.
     #[inline(always)]
-    pub fn resolve(&mut self, proposals: &mut Proposals, limits: Limits, won: &mut Plane) {
-        let (pass, ways, mut far_rows) = (self.pass, proposals.ways, [None; 2]);
-        let mut steps = [limits.taken; 4];
+    pub fn resolve(&mut self, proposals: &mut Proposals, barriers: Barriers, won: &mut Plane) {
+        let pass = self.pass;
+        let ways = proposals.ways;
+        let mut far_rows = [None; 2];
+        let mut steps = [barriers.taken; 4];
         for (way, output) in Direction::ALL.into_iter().zip(&mut proposals.steps) {
             if ways.has(way) && self.seams.wraps() && way.step().x == 0 {
                 let (rows, reader) = FarRows::of(pass, &mut output.cells.plane);
@@ -205,15 +209,17 @@ impl Move<'_> {
             }
         }
         far_rows.into_iter().for_each(|rows| self.show(rows, true));
-        let (won, plane) = (pass.writer(won, 0), |way: usize| steps[way]);
-        let is_bare = limits.barred.is_none() && limits.ground.is_none();
-        with_stepping!(self, ways, plane, is_bare, stepping => self.find_winners(stepping, limits, won));
+        let won = pass.writer(won, 0);
+        let plane = |way: usize| steps[way];
+        let is_bare = barriers.barred.is_none() && barriers.ground.is_none();
+        with_stepping!(self, ways, plane, is_bare, stepping => self.find_winners(stepping, barriers, won));
         far_rows.into_iter().for_each(|rows| self.show(rows, false));
     }
 
     #[inline(always)]
-    fn find_winners<T: Stepping>(&mut self, stepping: T, limits: Limits, won: Writer) {
-        let (backend, Limits { taken, barred, ground }) = (self.backend, limits);
+    fn find_winners<T: Stepping>(&mut self, stepping: T, barriers: Barriers, won: Writer) {
+        let backend = self.backend;
+        let Barriers { taken, barred, ground } = barriers;
         self.run(move |span| {
             on_backend!(backend, simd => span.each(simd, #[inline(always)] |at| {
                 let mut cells = stepping.claimed(at) & !taken.here(at);
@@ -239,7 +245,8 @@ impl Move<'_> {
         planes: (Writer, Option<Writer>),
         rim: Option<Reader>,
     ) -> Findings {
-        let (pass, ways) = (self.pass, proposals.ways);
+        let pass = self.pass;
+        let ways = proposals.ways;
         let is_vertical = ways.has(Direction::North) || ways.has(Direction::South);
         let inside = self.seams.inside.as_ref().filter(|_| is_vertical && self.seams.wraps());
         let (far_rows, won) = match inside {

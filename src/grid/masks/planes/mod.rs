@@ -15,6 +15,6 @@ mod repeats;
 mod state;
 mod tiers;
 
-pub(super) use self::repeats::Repeat;
+pub(super) use self::repeats::KeptRule;
 pub use self::state::PlaneState;
 pub(in crate::grid) use self::tiers::offer_tiers;

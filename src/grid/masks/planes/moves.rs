@@ -5,7 +5,7 @@ use std::ops::Range;
 use bevy_ecs::change_detection::ContiguousMut;
 use bevy_ecs::prelude::*;
 
-use super::kernels::{Limits, Move};
+use super::kernels::{Barriers, MovePasses};
 use super::proposals::{Edit, live};
 use super::state::{KindBuffers, PlaneState, clearance_after};
 use crate::base::Error;
@@ -27,13 +27,14 @@ pub(super) fn resolve(mut board: ResMut<Board>, mut state: ResMut<PlaneState>) -
     Ok(())
 }
 
-/// With `RESOLVES`, it does the work of the system before it too.
+/// Carries out the proposals. With `RESOLVES`, it first does the work of [`resolve`].
 pub(super) fn step<const RESOLVES: bool>(
     mut board: ResMut<Board>,
     mut state: ResMut<PlaneState>,
     mut moved: ResMut<Moved>,
 ) -> Result {
-    let (board, state) = (&mut *board, &mut *state);
+    let board = &mut *board;
+    let state = &mut *state;
     moved.0 += match RESOLVES {
         true => state.repeat_move(board).map_or_else(|| state.resolve_and_move(board), Ok)?,
         false => {
@@ -44,21 +45,22 @@ pub(super) fn step<const RESOLVES: bool>(
     Ok(())
 }
 
-/// The same, and then a new `Position` for each agent that has moved.
+/// Carries out the proposals, and gives each agent that has moved its new `Position`.
 pub(super) fn step_and_follow(
     mut agents: Query<&mut Position>,
-    (mut board, mut state, mut moved): (ResMut<Board>, ResMut<PlaneState>, ResMut<Moved>),
-    (mut index, mut buffer): (ResMut<CellIndex>, Buffer<Vec<i32>>),
+    mut board: ResMut<Board>,
+    mut state: ResMut<PlaneState>,
+    mut moved: ResMut<Moved>,
+    mut index: ResMut<CellIndex>,
+    mut buffer: Buffer<Vec<i32>>,
 ) -> Result {
     index.forget();
     let (blocks, stayed) = state.settle_arrivals(&mut board)?;
     if !state.proposals.are_none() {
         state.drop_withdrawn(board.agents(), blocks.clone());
-        let (like, edges, steps) = (
-            &board.agents().plane,
-            board.edges(),
-            live(&state.proposals.steps, state.proposals.ways),
-        );
+        let like = &board.agents().plane;
+        let edges = board.edges();
+        let steps = live(&state.proposals.steps, state.proposals.ways);
         if is_crowded(like.frame(), agents.count()) {
             let planes = steps.map(|cells| Some(&cells?.plane));
             let table = StepTable::new(state.backend, like, planes, &mut buffer);
@@ -66,7 +68,7 @@ pub(super) fn step_and_follow(
                 let (positions, mut ticks) =
                     ContiguousMut::bypass_change_detection_split(positions);
                 let now = ticks.this_run();
-                step_table::follow(table, edges.period(), positions, (ticks.changed_mut(), now));
+                step_table::follow(table, edges.period(), positions, ticks.changed_mut(), now);
             }
         } else {
             for mut position in agents.in_any_order_mut() {
@@ -88,37 +90,42 @@ pub(super) fn step_and_follow(
     Ok(())
 }
 
-/// Brings the summary that a plane had up to date with a pass, which watched it in this place.
+/// Brings the summary that a plane had up to date with a pass. `watched` says which of the sets that
+/// the pass watched is this plane.
 #[inline(always)]
 fn summarize(
     plane: &mut Plane,
     before: Option<Summary>,
     active: &BlockSet,
-    found: (&Findings, usize),
+    found: &Findings,
+    watched: usize,
 ) {
     if let Some(Summary { mut filled, .. }) = before {
-        found.0.update(found.1, active, &mut filled, 0);
+        found.update(watched, active, &mut filled, 0);
         plane.set_summary(Summary::new(filled));
     }
 }
 
 impl PlaneState {
-    /// Returns how many have moved. On a small board it keeps the passes for later rounds.
+    /// Resolves and moves, and returns how many have moved. On a small board it keeps the passes.
     #[inline(never)]
     fn resolve_and_move(&mut self, board: &mut Board) -> Result<u64, Error> {
         let blocks = self.open(board)?;
         let kind = self.proposals.kind.filter(|_| self.are_kinds_apart);
-        let mut with_cells = board.kinds.iter().filter(|own| own.cells.is_some());
+        let mut with_cells = board.kinds.iter().filter(|known| known.cells.is_some());
         let is_one_pass =
-            with_cells.clone().next().is_none() || with_cells.any(|own| Some(own.kind) == kind);
+            with_cells.clone().next().is_none() || with_cells.any(|known| Some(known.kind) == kind);
         let can_be_kept = is_one_pass
             && blocks.len() <= FEW_BLOCKS
             && !self.is_resolved
             && !self.proposals.are_none();
-        let (case, mut passes) = (self.case(), can_be_kept.then(KeptPasses::default));
+        let case = self.case();
+        let mut passes = can_be_kept.then(KeptPasses::default);
         self.resolve(board, blocks.clone(), passes.as_mut());
         let moved = self.move_all(board, blocks, passes.as_mut());
-        passes.into_iter().for_each(|passes| self.keep_move(case, passes));
+        if let Some(passes) = passes {
+            self.keep_move(case, passes);
+        }
         Ok(moved)
     }
 
@@ -126,16 +133,21 @@ impl PlaneState {
         if std::mem::replace(&mut self.is_resolved, true) || self.proposals.are_none() {
             return;
         }
-        let (backend, agents) = (self.backend, board.agents());
+        let backend = self.backend;
+        let agents = board.agents();
         self.near = self.proposals.blocks.around(1, agents.shape(blocks.len()));
         let pass = Pass::new(agents.plane.stride(), blocks.len(), &self.near);
-        let limits = Limits {
+        let barriers = Barriers {
             taken: pass.reader(&agents.plane, blocks.start),
             barred: self.has_barred.then(|| pass.reader(&self.barred[0].cells.plane, 0)),
             ground: self.ground.as_ref().map(|ground| pass.reader(ground, blocks.start)),
         };
         let won = self.won.prepare(agents, &self.near);
-        Move { backend, pass, seams: &self.seams, kept }.resolve(&mut self.proposals, limits, won);
+        MovePasses { backend, pass, seams: &self.seams, kept }.resolve(
+            &mut self.proposals,
+            barriers,
+            won,
+        );
         self.won.filled.copy_from(&self.near);
     }
 
@@ -143,7 +155,8 @@ impl PlaneState {
     /// step right round the board to where they stand.
     #[inline(always)]
     fn settle_arrivals(&mut self, board: &mut Board) -> Result<(Range<usize>, u64), Error> {
-        let (blocks, mut stayed) = (self.open(board)?, 0);
+        let blocks = self.open(board)?;
+        let mut stayed = 0;
         if !self.is_resolved && !self.proposals.are_none() {
             self.drop_withdrawn(board.agents(), blocks.clone());
             self.resolve(board, blocks.clone(), None);
@@ -157,7 +170,8 @@ impl PlaneState {
 
     /// With nothing resolved, every proposal is carried out: all leave, and then all arrive.
     fn arrive_one_by_one(&mut self, board: &Board) -> Result<u64, Error> {
-        let (steps, won) = (live(&self.proposals.steps, self.proposals.ways), &mut self.won.cells);
+        let steps = live(&self.proposals.steps, self.proposals.ways);
+        let won = &mut self.won.cells;
         let is_left = |cell| steps.into_iter().flatten().any(|cells| cells.contains(cell));
         let mut stayed = 0;
         won.clear();
@@ -183,17 +197,18 @@ impl PlaneState {
         kept: Option<&mut KeptPasses>,
     ) -> u64 {
         let is_idle = self.proposals.are_none() || self.bands.has_given_up();
-        let (clearance, mut moved) = (board.agents.plane.known_clearance, 0);
+        let clearance = board.agents.plane.known_clearance;
+        let mut moved = 0;
         let mut has_reached_the_rim = false;
         if !is_idle {
             self.bands.keep_the_middle(&mut self.near);
             let pass = Pass::new(board.agents.plane.stride(), blocks.len(), &self.near);
-            let mut step = Move { backend: self.backend, pass, seams: &self.seams, kept };
+            let mut step = MovePasses { backend: self.backend, pass, seams: &self.seams, kept };
             let rim = self.rim.as_ref().map(|rim| pass.reader(rim, 0));
             let has_kinds = board.kinds.iter().any(|kind| kind.cells.is_some());
             let kind = self.proposals.kind.filter(|_| self.are_kinds_apart);
-            let sole = board.kinds.iter_mut().find(|own| Some(own.kind) == kind);
-            let mut sole = sole.and_then(|own| Some(&mut own.cells.as_mut()?.plane));
+            let sole = board.kinds.iter_mut().find(|known| Some(known.kind) == kind);
+            let mut sole = sole.and_then(|known| Some(&mut known.cells.as_mut()?.plane));
             let before = sole.as_mut().and_then(|cells| cells.take_summary());
             let found = self.bands.shift(&mut board.agents.plane, &self.near, |agents| {
                 let planes = (
@@ -202,9 +217,10 @@ impl PlaneState {
                 );
                 step.carry_out(&self.proposals, &mut self.won.cells.plane, planes, rim)
             });
-            (moved, has_reached_the_rim) = (found.count, found.has_reached_the_rim);
+            moved = found.count;
+            has_reached_the_rim = found.has_reached_the_rim;
             match sole {
-                Some(cells) => summarize(cells, before, &self.near, (&found, 1)),
+                Some(cells) => summarize(cells, before, &self.near, &found, 1),
                 None if has_kinds => self.move_each_kind(board, blocks),
                 None => {}
             }
@@ -222,28 +238,33 @@ impl PlaneState {
     #[inline(never)]
     fn move_each_kind(&mut self, board: &mut Board, blocks: Range<usize>) {
         let Self { backend, proposals, won, near, seams, of_a_kind, .. } = self;
-        let KindBuffers { proposals: own, entered, nobody } = of_a_kind;
+        let KindBuffers { proposals: its_proposals, entered, nobody } = of_a_kind;
         let pass = Pass::new(board.agents.plane.stride(), blocks.len(), near);
-        let mut step = Move { backend: *backend, pass, seams, kept: None };
+        let mut step = MovePasses { backend: *backend, pass, seams, kept: None };
         for cells in board.kinds.iter_mut().filter_map(|kind| kind.cells.as_mut()) {
-            (own.ways, own.blocks) = (Ways::None, proposals.blocks.clone());
-            own.edit(
+            (its_proposals.ways, its_proposals.blocks) = (Ways::None, proposals.blocks.clone());
+            its_proposals.edit(
                 *backend,
-                (cells, blocks.clone()),
+                cells,
+                blocks.clone(),
                 Edit::Replace(Some(&cells.plane), &proposals.steps, proposals.ways),
             );
             nobody.fit(cells.plane.frame());
             let (taken, ground) = (pass.reader(nobody, 0), Some(pass.reader(&won.cells.plane, 0)));
-            step.resolve(own, Limits { taken, barred: None, ground }, entered.prepare(cells, near));
+            step.resolve(
+                its_proposals,
+                Barriers { taken, barred: None, ground },
+                entered.prepare(cells, near),
+            );
             entered.filled.copy_from(near);
             let before = cells.plane.take_summary();
             let found = step.carry_out(
-                own,
+                its_proposals,
                 &mut entered.cells.plane,
                 (pass.writer(&mut cells.plane, 0), None),
                 None,
             );
-            summarize(&mut cells.plane, before, near, (&found, 0));
+            summarize(&mut cells.plane, before, near, &found, 0);
         }
     }
 }

@@ -8,8 +8,8 @@ use super::state::PlaneState;
 use crate::grid::{Board, Direction, Proposal};
 
 impl PlaneState {
-    /// To be called before single cells are read or changed. `false` if the planes hold no proposals
-    /// any more.
+    /// Readies the proposals for single cells to be read or changed. Returns `false` if they have been
+    /// handed to the entities.
     pub(crate) fn open_to_agents(&mut self, board: &Board) -> bool {
         self.drop_withdrawn(board.agents(), 0..board.agents().plane.block_count());
         !self.is_given_up
@@ -33,23 +33,21 @@ impl PlaneState {
             return;
         }
         self.is_resolved = false;
-        let (like, withdrawn) = (board.agents(), &mut self.withdrawn);
+        let like = board.agents();
+        let withdrawn = &mut self.withdrawn;
         withdrawn.fit(like.plane.frame());
-        let (frame, bytes) = (withdrawn.frame(), withdrawn.bytes_mut());
+        let frame = withdrawn.frame();
+        let bytes = withdrawn.bytes_mut();
         bytes.fill(0);
         // Every agent is within the frame.
         for offset in cells.iter().map(|&cell| cell.wrapping_sub(frame.min).as_uvec2()) {
             let index = offset.y as usize * frame.size.x as usize + offset.x as usize;
             bytes[index / 8] |= 1 << (index % 8);
         }
-        self.proposals.edit(
-            self.backend,
-            (like, 0..like.plane.block_count()),
-            Edit::Drop(withdrawn),
-        );
+        self.proposals.edit(self.backend, like, 0..like.plane.block_count(), Edit::Drop(withdrawn));
     }
 
-    /// To be called once every proposal has been copied to its entity.
+    /// Notes that every proposal has been copied to its entity.
     pub(crate) fn give_up(&mut self) {
         self.is_given_up = true;
     }

@@ -5,16 +5,16 @@ use std::ops::Range;
 
 use crate::base::Error;
 use crate::engine::Backend;
-use crate::grid::masks::evaluator::Output;
+use crate::grid::masks::evaluator::OutputPlane;
 use crate::grid::masks::rule::Ways;
 use crate::grid::simd::{Pass, each_way, no_cells, on_backend};
 use crate::grid::{Bitboard, BlockSet, Direction, Plane};
 
-/// While a board goes through in bands, block 0 is the band's first.
+/// The proposals of one move. While a board goes through in bands, block 0 is the band's first.
 #[derive(Default)]
 pub(super) struct Proposals {
     /// For north, south, west and east, the agents that propose that step, each on its own cell.
-    pub steps: [Output; 4],
+    pub steps: [OutputPlane; 4],
     /// Which of those hold anything of this move.
     pub ways: Ways,
     /// The blocks that may have a proposal.
@@ -29,7 +29,7 @@ pub(super) enum Edit<'a> {
     Drop(&'a Plane),
     /// Drops those of these agents, or else those from the cells of the new steps, and adds
     /// their new steps.
-    Replace(Option<&'a Plane>, &'a [Output; 4], Ways),
+    Replace(Option<&'a Plane>, &'a [OutputPlane; 4], Ways),
     /// Drops those onto the first cells that come from these agents.
     DropOnto(&'a Plane, &'a Plane),
     /// Keeps only those onto these cells.
@@ -38,7 +38,7 @@ pub(super) enum Edit<'a> {
 
 /// The steps of each direction, if it is among `ways`.
 #[inline]
-pub(super) fn live(steps: &[Output; 4], ways: Ways) -> [Option<&Bitboard>; 4] {
+pub(super) fn live(steps: &[OutputPlane; 4], ways: Ways) -> [Option<&Bitboard>; 4] {
     Direction::ALL.map(|way| ways.has(way).then_some(&steps[way as usize].cells))
 }
 
@@ -51,7 +51,8 @@ impl Proposals {
     /// For each direction, the agents that propose the cell which lies that way. On a board that
     /// wraps within two cells, several steps lead there.
     pub fn by_target(&self, like: &Bitboard) -> Result<[Option<Bitboard>; 4], Error> {
-        let (mut all, edges) = (<[Option<Bitboard>; 4]>::default(), like.edges());
+        let mut all = <[Option<Bitboard>; 4]>::default();
+        let edges = like.edges();
         let target =
             |way: Direction| edges.period().map_or(way.step(), |size| way.step().rem_euclid(size));
         for (step, cells) in Direction::ALL.into_iter().zip(live(&self.steps, self.ways)) {
@@ -65,13 +66,9 @@ impl Proposals {
         Ok(all)
     }
 
-    /// Planes of agents are in the frame of `like`. Any other starts at the first of `blocks`.
-    pub fn edit(
-        &mut self,
-        backend: Backend,
-        (like, blocks): (&Bitboard, Range<usize>),
-        edit: Edit,
-    ) {
+    /// Applies an edit. Its planes of agents are in the frame of `like`, and any other starts at the
+    /// first of `blocks`.
+    pub fn edit(&mut self, backend: Backend, like: &Bitboard, blocks: Range<usize>, edit: Edit) {
         let active = std::mem::take(&mut self.blocks);
         let pass = Pass::new(like.plane.stride(), blocks.len(), &active);
         let (in_band, on_board) =
@@ -82,7 +79,8 @@ impl Proposals {
             Edit::DropOnto(onto, from) => (Some(on_board(from)), Some(in_band(onto)), 0),
             Edit::KeepOnto(onto) => (None, Some(in_band(onto)), u64::MAX),
         };
-        let (mut new, old) = ([None; 4], Direction::ALL.map(|way| self.ways.has(way)));
+        let mut new = [None; 4];
+        let old = Direction::ALL.map(|way| self.ways.has(way));
         if let Edit::Replace(_, steps, ways) = edit {
             new = live(steps, ways).map(|cells| Some(in_band(&cells?.plane)));
             self.ways = self.ways.and(ways);

@@ -3,10 +3,10 @@
 
 use std::any::TypeId;
 
-use super::state::{Case, KeptMove, PlaneState, clearance_after};
-use crate::grid::masks::call::Action;
+use super::state::{KeptMove, MoveCase, PlaneState, clearance_after};
+use crate::grid::masks::call::MaskAction;
 use crate::grid::masks::kept::{KeptJob, KeptPasses};
-use crate::grid::masks::rule::{Gist, Probed, Rule, Source, Ways};
+use crate::grid::masks::rule::{InputSource, MaskRule, Probed, RuleSignature, Ways};
 use crate::grid::{Board, MARGIN};
 
 /// Moves of so many cases are kept, such as one for each herd.
@@ -14,63 +14,66 @@ const MOST_MOVES: usize = 8;
 
 /// What a rule does beside writing its planes.
 #[derive(Clone, Copy)]
-pub(super) struct Effect {
-    action: Action,
+pub(super) struct RuleEffect {
+    action: MaskAction,
     ways: Ways,
     kind: TypeId,
     is_for_all: bool,
     reads_only_stripes: bool,
 }
 
-impl Effect {
-    pub fn of(action: Action, probed: &Probed, kind: TypeId, is_for_all: bool) -> Self {
+impl RuleEffect {
+    pub fn of(action: MaskAction, probed: &Probed, kind: TypeId, is_for_all: bool) -> Self {
         let mut sources = probed.sources.iter();
-        let reads_only_stripes = sources.all(|(source, _)| matches!(source, Source::Stripes(_)));
+        let reads_only_stripes =
+            sources.all(|(source, _)| matches!(source, InputSource::Stripes(_)));
         Self { action, ways: probed.ways, kind, is_for_all, reads_only_stripes }
     }
 }
 
 /// A system's last rule, if that made the first proposals of a move or barred cells to them.
-pub(crate) struct Repeat {
+pub(crate) struct KeptRule {
     job: KeptJob,
-    gist: u64,
-    effect: Effect,
+    signature: u64,
+    effect: RuleEffect,
     starts: u64,
 }
 
-impl Repeat {
+impl KeptRule {
     pub(super) fn new(
         job: Option<KeptJob>,
-        gist: Option<Gist>,
-        effect: Effect,
+        signature: Option<RuleSignature>,
+        effect: RuleEffect,
         starts: u64,
     ) -> Option<Self> {
-        Some(Self { job: job?, gist: gist?.hash, effect, starts })
+        Some(Self { job: job?, signature: signature?.hash, effect, starts })
     }
 }
 
 impl PlaneState {
-    /// Says whether the rule could be run as it was before.
+    /// Runs a rule as it was run before, if nothing that it depends on has changed, and says
+    /// whether it did.
     #[inline(always)]
     pub(in crate::grid::masks) fn repeat<'a>(
         &mut self,
-        Repeat { job, gist, effect, starts }: &mut Repeat,
-        action: Action,
-        rule: &impl Rule<'a>,
+        KeptRule { job, signature, effect, starts }: &mut KeptRule,
+        action: MaskAction,
+        rule: &impl MaskRule<'a>,
         board: &mut Board,
     ) -> bool {
-        let Some(Gist { hash, order }) = rule.gist() else { return false };
+        let Some(RuleSignature { hash, order }) = rule.signature() else { return false };
         let has_room = board.agents.plane.known_clearance >= MARGIN || !board.edges().are_endless();
-        let is_as_before = hash == *gist
+        let is_as_before = hash == *signature
             && action == effect.action
             && *starts == self.starts
             && has_room
             && !self.is_resolved
             && !self.has_barred;
-        if action != Action::WithdrawOnto {
+        if action != MaskAction::WithdrawOnto {
             let has_run = is_as_before && self.proposals.are_none() && job.run(rule, order);
             if has_run {
-                (self.proposals.ways, self.proposals.kind) = (effect.ways, Some(effect.kind));
+                self.proposals.ways = effect.ways;
+                self.proposals.kind = Some(effect.kind);
                 self.is_open = true;
             }
             return has_run;
@@ -89,11 +92,15 @@ impl PlaneState {
     }
 
     #[inline(always)]
-    pub(super) fn case(&self) -> Case {
-        Case { ways: self.proposals.ways, kind: self.proposals.kind, has_barred: self.has_barred }
+    pub(super) fn case(&self) -> MoveCase {
+        MoveCase {
+            ways: self.proposals.ways,
+            kind: self.proposals.kind,
+            has_barred: self.has_barred,
+        }
     }
 
-    pub(super) fn keep_move(&mut self, case: Case, passes: KeptPasses) {
+    pub(super) fn keep_move(&mut self, case: MoveCase, passes: KeptPasses) {
         self.kept_moves.retain(|kept| kept.case != case);
         self.kept_moves.truncate(MOST_MOVES - 1);
         self.kept_moves.push(KeptMove { case, passes });

@@ -10,7 +10,7 @@ use super::bands::Bands;
 use super::proposals::{Edit, Proposals};
 use crate::base::Error;
 use crate::engine::{Backend, Signal};
-use crate::grid::masks::evaluator::Output;
+use crate::grid::masks::evaluator::OutputPlane;
 use crate::grid::masks::kept::KeptPasses;
 use crate::grid::masks::rule::Ways;
 use crate::grid::masks::seams::Seams;
@@ -20,7 +20,7 @@ use crate::grid::{Bitboard, BlockSet, Board, FEW_BLOCKS, MARGIN, Plane};
 pub struct PlaneState {
     pub(super) backend: Backend,
     pub(super) bands: Bands,
-    /// Has the plain systems take over.
+    /// The signal that has the systems for entities take over.
     pub(super) fallback: Signal,
     /// Whether the proposals have been handed to the entities for good.
     pub(super) is_given_up: bool,
@@ -32,13 +32,13 @@ pub struct PlaneState {
     /// Whether all proposals onto `barred` have been withdrawn, though they are still there.
     /// Resolving turns them down at next to no cost.
     pub(super) has_barred: bool,
-    /// Only the first of these is used.
-    pub(super) barred: [Output; 4],
-    /// The gist of the rule that wrote it, if that read nothing but stripes.
+    /// The cells onto which proposals are withdrawn. Only the first of the four is used.
+    pub(super) barred: [OutputPlane; 4],
+    /// The hash of the rule that wrote `barred`, if that read nothing but stripes.
     pub(super) barred_for_good_by: Option<u64>,
     /// Whether `won` holds the cells that the proposals get. It is zero outside `near`.
     pub(super) is_resolved: bool,
-    pub(super) won: Output,
+    pub(super) won: OutputPlane,
     pub(super) near: BlockSet,
     pub(super) seams: Seams,
     /// The cells that are neither obstacles nor past an edge, unless all are.
@@ -46,7 +46,7 @@ pub struct PlaneState {
     /// On a small board that grows, the margin of its frame.
     pub(super) rim: Option<Plane>,
     pub(super) kept_moves: Vec<KeptMove>,
-    /// How often it has been started, after which nothing that was kept holds.
+    /// How often [`start`](Self::start) has been called. Nothing that was kept outlasts a call.
     pub(super) starts: u64,
     /// Whether no agent is of two kinds, those that every agent is of aside.
     pub(super) are_kinds_apart: bool,
@@ -60,21 +60,21 @@ pub struct PlaneState {
 pub(super) struct KindBuffers {
     pub proposals: Proposals,
     /// The cells that those proposals win.
-    pub entered: Output,
+    pub entered: OutputPlane,
     /// A plane that stays empty.
     pub nobody: Plane,
 }
 
 /// All that decides which passes a move makes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Case {
+pub(super) struct MoveCase {
     pub ways: Ways,
     pub kind: Option<TypeId>,
     pub has_barred: bool,
 }
 
 pub(super) struct KeptMove {
-    pub case: Case,
+    pub case: MoveCase,
     pub passes: KeptPasses,
 }
 
@@ -97,7 +97,7 @@ impl PlaneState {
             has_barred: false,
             barred: Default::default(),
             is_resolved: false,
-            won: Output::default(),
+            won: OutputPlane::default(),
             near: BlockSet::default(),
             seams: Seams::default(),
             barred_for_good_by: None,
@@ -111,22 +111,26 @@ impl PlaneState {
         }
     }
 
-    /// To be called after set-up and after a restore.
+    /// Forgets all that was kept, after set-up or a restore.
     pub(super) fn start(&mut self, board: &Board) {
         if self.seams.edges != board.edges() {
             self.proposals = Proposals::default();
-            self.won = Output::default();
+            self.won = OutputPlane::default();
             self.seams.fit(board.agents());
         }
         self.end_move();
         self.kept_moves.clear();
         self.starts += 1;
-        (self.is_open, self.are_kinds_apart, self.ground) = (false, board.are_kinds_apart(), None);
+        self.is_open = false;
+        self.are_kinds_apart = board.are_kinds_apart();
+        self.ground = None;
     }
 
     #[inline]
     pub(super) fn end_move(&mut self) {
-        (self.proposals.ways, self.has_barred, self.is_resolved) = (Ways::None, false, false);
+        self.proposals.ways = Ways::None;
+        self.has_barred = false;
+        self.is_resolved = false;
     }
 
     /// Makes room for a move, and returns the blocks of the board that are in hand.
@@ -165,7 +169,7 @@ impl PlaneState {
         Some(ground)
     }
 
-    /// To be called when a system looks at more than the band in hand.
+    /// Gives up on bands, since a system looks at more than the band in hand.
     pub(in crate::grid::masks) fn needs_the_whole_board(&mut self) {
         self.bands.give_up();
     }
@@ -180,7 +184,8 @@ impl PlaneState {
         let near = self.proposals.blocks.around(1, like.shape(blocks.len()));
         let targets = self.seams.joined(
             self.backend,
-            (&targets.cells.plane, UVec2::ONE),
+            &targets.cells.plane,
+            UVec2::ONE,
             &near,
             &mut self.joined,
         );
@@ -189,6 +194,6 @@ impl PlaneState {
         } else {
             Edit::DropOnto(targets, &like.plane)
         };
-        self.proposals.edit(self.backend, (like, blocks), edit);
+        self.proposals.edit(self.backend, like, blocks, edit);
     }
 }

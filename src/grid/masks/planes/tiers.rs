@@ -20,7 +20,7 @@ pub(in crate::grid) fn offer_tiers(plan: &mut Plan) {
 
 /// What a system of the round is to the planes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Part {
+enum SystemRole {
     Masks,
     /// A rule for one agent. It withdraws on the planes, and gives them up to do anything else.
     Each,
@@ -29,17 +29,17 @@ enum Part {
     Other,
 }
 
-fn part(survey: &Survey, system: &Footprint) -> Part {
+fn role(survey: &Survey, system: &Footprint) -> SystemRole {
     if system.origin.is(resolve_clashes) {
-        Part::Resolve
+        SystemRole::Resolve
     } else if system.origin.is(move_agents) {
-        Part::Move
+        SystemRole::Move
     } else if system.is_structural && is_only_a_loop(survey, system) {
-        Part::Each
+        SystemRole::Each
     } else if !system.is_exclusive() && survey.writes::<PlaneState>(system) {
-        Part::Masks
+        SystemRole::Masks
     } else {
-        Part::Other
+        SystemRole::Other
     }
 }
 
@@ -63,18 +63,22 @@ fn outsiders<'a>(survey: &Survey<'a>) -> impl Iterator<Item = &'a Footprint> {
 }
 
 fn offer(survey: &Survey, tier: Tier) -> Option<Result<Shortcut, String>> {
-    let parts: Vec<Part> = survey.systems.round.iter().map(|system| part(survey, system)).collect();
-    parts.contains(&Part::Masks).then_some(())?;
-    let objection = against_planes(survey, &parts)
-        .or_else(|| (tier == Tier::Planes).then(|| against_dropping_entities(survey, &parts))?);
-    Some(objection.map_or_else(|| Ok(shortcut(survey, tier, &parts)), Err))
+    let roles: Vec<SystemRole> =
+        survey.systems.round.iter().map(|system| role(survey, system)).collect();
+    if !roles.contains(&SystemRole::Masks) {
+        return None;
+    }
+    let objection = against_planes(survey, &roles)
+        .or_else(|| (tier == Tier::Planes).then(|| against_dropping_entities(survey, &roles))?);
+    Some(objection.map_or_else(|| Ok(shortcut(survey, tier, &roles)), Err))
 }
 
 /// Why proposals must be components.
-fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
-    let (world, spec) = (survey.world, survey.spec);
+fn against_planes(survey: &Survey, roles: &[SystemRole]) -> Option<String> {
+    let world = survey.world;
+    let spec = survey.spec;
     let clash = *world.get_resource::<Clash>()?;
-    let last = parts.iter().rfind(|&&part| part != Part::Other && part != Part::Each);
+    let last = roles.iter().rfind(|&&role| role != SystemRole::Other && role != SystemRole::Each);
     let lost = world.component_id::<Lost>();
     let counts_losses = |system: &Footprint| {
         !system.origin.is(resolve_clashes) && lost.is_some_and(|id| system.reads(id))
@@ -83,7 +87,7 @@ fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
         (world.get_resource::<Board>()?.edges().are_hexagonal(), "the cells are hexagons"),
         (clash == Clash::Share, "agents share cells"),
         (clash != Clash::Withdraw, "the clash policy needs agents' ids"),
-        (last != Some(&Part::Move), "some proposals are left after the last `move_agents`"),
+        (last != Some(&SystemRole::Move), "some proposals are left after the last `move_agents`"),
         (
             survey.systems.round.iter().chain(&survey.systems.metrics).any(counts_losses),
             "a system may read `Lost`",
@@ -91,14 +95,16 @@ fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
         (spec.mode == Mode::Exact, "exact mode follows each cell's draws"),
         (spec.backend.is_one_cell(), "the back end takes one cell at a time"),
     ];
-    let in_round = survey.systems.round.iter().zip(parts).find_map(|(system, part)| {
-        let problem = match part {
-            Part::Resolve | Part::Move => return None,
-            Part::Each if !system.edits_freely && !survey.writes::<Clash>(system) => return None,
+    let in_round = survey.systems.round.iter().zip(roles).find_map(|(system, role)| {
+        let problem = match role {
+            SystemRole::Resolve | SystemRole::Move => return None,
+            SystemRole::Each if !system.edits_freely && !survey.writes::<Clash>(system) => {
+                return None;
+            }
             _ if system.is_structural => "can spawn, despawn or insert",
             _ if survey.writes::<Clash>(system) => "writes `Clash`",
-            Part::Masks if !sees_entities(survey, system) => return None,
-            Part::Masks => "takes more than resources beside `Masks`",
+            SystemRole::Masks if !sees_entities(survey, system) => return None,
+            SystemRole::Masks => "takes more than resources beside `Masks`",
             _ if survey.writes::<Proposal>(system) => "writes `Proposal`",
             _ if survey.writes::<Board>(system) => "writes `Board`",
             _ if survey.reads::<Proposal>(system) || survey.reads::<CellIndex>(system) => {
@@ -122,20 +128,20 @@ fn against_planes(survey: &Survey, parts: &[Part]) -> Option<String> {
 }
 
 /// Why the agents must be entities with a true `Position`.
-fn against_dropping_entities(survey: &Survey, parts: &[Part]) -> Option<String> {
+fn against_dropping_entities(survey: &Survey, roles: &[SystemRole]) -> Option<String> {
     let in_round = survey
         .systems
         .round
         .iter()
-        .zip(parts)
-        .filter(|(_, part)| matches!(part, Part::Each | Part::Other));
+        .zip(roles)
+        .filter(|(_, role)| matches!(role, SystemRole::Each | SystemRole::Other));
     let mut systems = in_round.map(|(system, _)| system).chain(outsiders(survey));
     // The board is still empty during set-up.
     let mut preparations = survey.systems.set_up.iter().chain(survey.systems.models_rebuilds());
-    let curious = systems.find(|system| sees_entities(survey, system)).or_else(|| {
+    let reader = systems.find(|system| sees_entities(survey, system)).or_else(|| {
         preparations.find(|system| !system.origin.is(spawn_placed) && survey.reads::<Board>(system))
     });
-    (curious.map(|system| format!("{} may look at entities", system.subject())))
+    (reader.map(|system| format!("{} may look at entities", system.subject())))
         .or_else(|| survey.needs.identities.map(|who| format!("{who} needs agents' ids")))
         .or_else(|| {
             Painters::pick_agents_in(survey.world)
@@ -149,7 +155,7 @@ fn against_dropping_entities(survey: &Survey, parts: &[Part]) -> Option<String> 
 
 /// Where each run of rules, a resolve and a move starts and ends, if every rule is in such a run
 /// and can be run again with no other effect.
-fn repeatable_runs(survey: &Survey, parts: &[Part]) -> Option<Vec<(usize, usize)>> {
+fn repeatable_runs(survey: &Survey, roles: &[SystemRole]) -> Option<Vec<(usize, usize)>> {
     let (world, mut runs, mut place) = (survey.world, Vec::new(), 0);
     let of_masks = [
         World::component_id::<Board>,
@@ -157,51 +163,54 @@ fn repeatable_runs(survey: &Survey, parts: &[Part]) -> Option<Vec<(usize, usize)
         World::component_id::<Proposal>,
     ]
     .map(|id_in| id_in(world));
-    while let Some(first) = (place..parts.len()).find(|&place| parts[place] != Part::Other) {
-        let rules = parts[first..].iter().take_while(|&&part| part == Part::Masks).count();
+    while let Some(first) = (place..roles.len()).find(|&place| roles[place] != SystemRole::Other) {
+        let rules = roles[first..].iter().take_while(|&&role| role == SystemRole::Masks).count();
         let is_pure = |system: &Footprint| {
             system.written_types().iter().all(|&id| of_masks.contains(&Some(id)))
                 && system.may_keep_state().is_none()
                 && !survey.reads::<Moved>(system)
         };
-        let is_whole = parts[first + rules..].starts_with(&[Part::Resolve, Part::Move]);
-        (is_whole && survey.systems.round[first..first + rules].iter().all(is_pure))
-            .then_some(())?;
+        let is_whole = roles[first + rules..].starts_with(&[SystemRole::Resolve, SystemRole::Move]);
+        if !is_whole || !survey.systems.round[first..first + rules].iter().all(is_pure) {
+            return None;
+        }
         runs.push((first, first + rules + 1));
         place = first + rules + 2;
     }
     Some(runs)
 }
 
-fn shortcut(survey: &Survey, tier: Tier, parts: &[Part]) -> Shortcut {
+fn shortcut(survey: &Survey, tier: Tier, roles: &[SystemRole]) -> Shortcut {
     let fallback = Signal::default();
     let mut shortcut = Shortcut::default().never_resets::<Proposal>().until(fallback.clone());
     // One system costs less than two, but a profile must tell their work apart.
     let are_one = |place: usize| {
         tier == Tier::Planes
             && survey.spec.timings_sink.is_none()
-            && parts[place..].starts_with(&[Part::Resolve, Part::Move])
+            && roles[place..].starts_with(&[SystemRole::Resolve, SystemRole::Move])
     };
-    for (place, part) in parts.iter().enumerate() {
-        shortcut = match (part, tier == Tier::Planes, place.checked_sub(1).is_some_and(are_one)) {
-            (Part::Resolve, ..) if are_one(place) => shortcut.skipping(place),
-            (Part::Resolve, ..) => shortcut.instead_at(place, moves::resolve),
-            (Part::Move, true, true) => shortcut.instead_at(place, moves::step::<true>),
-            (Part::Move, true, false) => shortcut.instead_at(place, moves::step::<false>),
-            (Part::Move, false, _) => shortcut.instead_at(place, moves::step_and_follow),
-            (Part::Masks | Part::Each | Part::Other, ..) => shortcut,
+    for (place, role) in roles.iter().enumerate() {
+        shortcut = match (role, tier == Tier::Planes, place.checked_sub(1).is_some_and(are_one)) {
+            (SystemRole::Resolve, ..) if are_one(place) => shortcut.skipping(place),
+            (SystemRole::Resolve, ..) => shortcut.instead_at(place, moves::resolve),
+            (SystemRole::Move, true, true) => shortcut.instead_at(place, moves::step::<true>),
+            (SystemRole::Move, true, false) => shortcut.instead_at(place, moves::step::<false>),
+            (SystemRole::Move, false, _) => shortcut.instead_at(place, moves::step_and_follow),
+            (SystemRole::Masks | SystemRole::Each | SystemRole::Other, ..) => shortcut,
         };
     }
     let mut repeat = None;
     if tier == Tier::Planes {
         shortcut = shortcut.prepare(place_on_the_board);
-        if let Some(runs) = repeatable_runs(survey, parts) {
+        if let Some(runs) = repeatable_runs(survey, roles) {
             shortcut = shortcut.repeating(repeat.insert(Signal::default()).clone(), runs);
         }
     }
     shortcut
         .prepare(|board: Res<Board>, state: Option<ResMut<PlaneState>>| {
-            state.into_iter().for_each(|mut state| state.start(&board));
+            if let Some(mut state) = state {
+                state.start(&board);
+            }
         })
         .installing(move |world| {
             world.insert_resource(PlaneState::new(*world.resource::<Backend>(), repeat, fallback));

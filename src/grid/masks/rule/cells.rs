@@ -28,23 +28,26 @@ pub trait Cells:
 /// How one type of cells answers a rule. It cannot be named outside, which seals [`Cells`].
 pub trait Backing: Copy {
     /// The cells in hand, and all that the rule may read.
-    type Place<'r, 'a: 'r>: Copy;
+    type Context<'r, 'a: 'r>: Copy;
     /// One set of cells that the rule reads.
     type Input<'r, 'a: 'r>: Copy;
 
-    fn all(place: Self::Place<'_, '_>) -> Self;
+    fn all(context: Self::Context<'_, '_>) -> Self;
 
     /// A rule asks for the same inputs in the same order every time, since it cannot branch.
-    fn input<'r, 'a: 'r>(place: Self::Place<'r, 'a>, source: Source<'a>) -> Self::Input<'r, 'a>;
+    fn input<'r, 'a: 'r>(
+        context: Self::Context<'r, 'a>,
+        source: InputSource<'a>,
+    ) -> Self::Input<'r, 'a>;
 
     fn read(input: Self::Input<'_, '_>, right: i32, down: i32) -> Self;
 
-    fn keep(place: Self::Place<'_, '_>, cells: Self, stream: &str, probability: f64) -> Self;
+    fn keep(context: Self::Context<'_, '_>, cells: Self, stream: &str, probability: f64) -> Self;
 
     /// Whether the first cell along a step that is in either input is in the first. It counts as asking
     /// for one more input.
     fn sees<'r, 'a: 'r>(
-        place: Self::Place<'r, 'a>,
+        context: Self::Context<'r, 'a>,
         set_and_blockers: [Self::Input<'r, 'a>; 2],
         step: IVec2,
     ) -> Self;
@@ -62,7 +65,7 @@ pub trait Backing: Copy {
 
 /// What a rule asks for.
 #[derive(Clone, Copy)]
-pub enum Source<'a> {
+pub enum InputSource<'a> {
     Own,
     Agents,
     Kind(TypeId, &'static str),
@@ -72,12 +75,12 @@ pub enum Source<'a> {
     Proposing(Direction),
     Bitboard(&'a Bitboard),
     Stripes(Stripes),
-    Seen(Gaze),
+    Seen(LineOfSight),
 }
 
 /// A look along a step from every cell, at the inputs in two earlier slots.
 #[derive(Clone, Copy)]
-pub struct Gaze {
+pub struct LineOfSight {
     pub(crate) set: usize,
     pub(crate) blockers: usize,
     pub(crate) step: IVec2,
@@ -99,13 +102,13 @@ impl Stripes {
     }
 }
 
-/// Enough for the 48 cells within reach.
+/// The binary digits of a count, which are enough for the 48 cells within reach.
 pub(super) const DIGITS: usize = 6;
 
 /// A number for each cell, from [`Around::count`](super::Around::count).
 #[derive(Clone, Copy)]
 pub struct Count<C> {
-    /// The lowest first.
+    /// The binary digits, with the lowest first.
     pub(super) digits: [C; DIGITS],
     /// No cell's number is higher.
     pub(super) most: u32,

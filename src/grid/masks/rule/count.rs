@@ -50,7 +50,7 @@ impl<C: Cells> Count<C> {
         count
     }
 
-    /// The cells where it is this.
+    /// The cells whose count is `number`.
     #[inline(always)]
     pub fn is(self, number: u32) -> C {
         let mut differs = self.digits[0].when(false);
@@ -61,7 +61,7 @@ impl<C: Cells> Count<C> {
         (!differs).when(number <= self.most)
     }
 
-    /// The cells where it is this or more.
+    /// The cells whose count is `number` or more.
     #[inline(always)]
     pub fn at_least(self, number: u32) -> C {
         let mut enough = !self.digits[0].when(false);
@@ -72,7 +72,7 @@ impl<C: Cells> Count<C> {
         enough.when(number <= self.most)
     }
 
-    /// The cells where it is a number whose bit is set in `numbers`: `0b1100` is two or three.
+    /// The cells whose count has its bit set in `numbers`: `0b1100` is two or three.
     #[inline(always)]
     pub fn among(self, numbers: u64) -> C {
         let mut found = self.digits[0].when(false);

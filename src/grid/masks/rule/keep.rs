@@ -26,7 +26,8 @@ impl Keep<'_> {
     #[inline]
     fn of_eight(self, first: IVec2, cells: u8) -> u8 {
         let scaled = 256.0 * self.probability;
-        let (bytes, limit) = (self.draws.bits(place(first)).to_le_bytes(), scaled as u16);
+        let bytes = self.draws.bits(place(first)).to_le_bytes();
+        let limit = scaled as u16;
         let (mut below, mut level) = (0, 0);
         for (bit, &byte) in bytes.iter().enumerate() {
             below |= u8::from(u16::from(byte) < limit) << bit;

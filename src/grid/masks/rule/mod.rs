@@ -16,10 +16,10 @@ mod steps;
 mod wide;
 
 pub use self::cells::{Cells, Count};
-pub(super) use self::cells::{Gaze, Source, Stripes};
+pub(super) use self::cells::{InputSource, LineOfSight, Stripes};
 pub use self::near::{Around, Free, Near};
-pub(super) use self::probe::{Gist, Input, MOST_INPUTS, Probed};
-pub(super) use self::readings::{Bound, Rule};
+pub(super) use self::probe::{Input, MOST_INPUTS, Probed, RuleSignature};
+pub(super) use self::readings::{BoundRule, MaskRule};
 pub use self::readings::{CellRule, Readings, StepRule};
 pub use self::steps::Steps;
 pub(super) use self::steps::Ways;

@@ -5,12 +5,12 @@ use std::any::{TypeId, type_name};
 use bevy_ecs::component::Component;
 use glam::{IVec2, ivec2};
 
-use super::cells::{Cells, Count, Source, Stripes};
+use super::cells::{Cells, Count, InputSource, Stripes};
 use crate::grid::{Bitboard, Direction, Neighbourhood, REACH};
 
 /// The cells that a [`rule!`](crate::rule) is deciding, and the way to what lies near them.
 #[derive(Clone, Copy)]
-pub struct Near<'r, 'a: 'r, C: Cells>(pub(super) C::Place<'r, 'a>);
+pub struct Near<'r, 'a: 'r, C: Cells>(pub(super) C::Context<'r, 'a>);
 
 /// A set of cells, as seen from the cells being decided.
 ///
@@ -19,7 +19,7 @@ pub struct Near<'r, 'a: 'r, C: Cells>(pub(super) C::Place<'r, 'a>);
 #[derive(Clone, Copy)]
 pub struct Around<'r, 'a: 'r, C: Cells> {
     input: C::Input<'r, 'a>,
-    place: C::Place<'r, 'a>,
+    context: C::Context<'r, 'a>,
 }
 
 /// The free cells, as seen from the cells being decided.
@@ -38,7 +38,7 @@ impl<C: Cells> Free<'_, '_, C> {
         !(self.agents.at(right, down) | self.obstacles.at(right, down) | is_past_a_wall)
     }
 
-    /// Whether the next cell this way is.
+    /// Whether the next cell this way is free.
     #[inline(always)]
     pub fn ahead(self, way: Direction) -> C {
         self.at(way.step().x, way.step().y)
@@ -47,50 +47,55 @@ impl<C: Cells> Free<'_, '_, C> {
 
 impl<'r, 'a, C: Cells> Near<'r, 'a, C> {
     #[inline(always)]
-    fn input(self, source: Source<'a>) -> Around<'r, 'a, C> {
-        Around { input: C::input(self.0, source), place: self.0 }
+    fn input(self, source: InputSource<'a>) -> Around<'r, 'a, C> {
+        Around { input: C::input(self.0, source), context: self.0 }
     }
 
     /// The layer being rewritten as it was, or the agents that the [`Masks`](crate::grid::Masks) are for.
     #[inline(always)]
     pub fn own(self) -> Around<'r, 'a, C> {
-        self.input(Source::Own)
+        self.input(InputSource::Own)
     }
 
     /// A bitboard of yours, with the same edges.
     #[inline(always)]
     pub fn of(self, cells: &'a Bitboard) -> Around<'r, 'a, C> {
-        self.input(Source::Bitboard(cells))
+        self.input(InputSource::Bitboard(cells))
     }
 
-    /// All agents. This and the next four are for [`Masks`](crate::grid::Masks).
+    /// All agents. Only a rule for [`Masks`](crate::grid::Masks) can read them, or anything else of
+    /// the board.
     #[inline(always)]
     pub fn agents(self) -> Around<'r, 'a, C> {
-        self.input(Source::Agents)
+        self.input(InputSource::Agents)
     }
 
     /// The agents of one [kind](crate::Plan::kind).
     #[inline(always)]
     pub fn kind<K: Component>(self) -> Around<'r, 'a, C> {
-        self.input(Source::Kind(TypeId::of::<K>(), type_name::<K>()))
+        self.input(InputSource::Kind(TypeId::of::<K>(), type_name::<K>()))
     }
 
     /// The board's obstacles.
     #[inline(always)]
     pub fn obstacles(self) -> Around<'r, 'a, C> {
-        self.input(Source::Obstacles)
+        self.input(InputSource::Obstacles)
     }
 
     /// The agents that so far propose one step this way, each on the cell where it stands.
     #[inline(always)]
     pub fn proposing(self, way: Direction) -> Around<'r, 'a, C> {
-        self.input(Source::Proposing(way))
+        self.input(InputSource::Proposing(way))
     }
 
     /// The cells that a step can enter: no agent, no obstacle, and not past a wall.
     #[inline(always)]
     pub fn free(self) -> Free<'r, 'a, C> {
-        Free { agents: self.agents(), obstacles: self.obstacles(), room: self.input(Source::Room) }
+        Free {
+            agents: self.agents(),
+            obstacles: self.obstacles(),
+            room: self.input(InputSource::Room),
+        }
     }
 
     /// No cell.
@@ -111,16 +116,17 @@ impl<'r, 'a, C: Cells> Near<'r, 'a, C> {
         self.stripes(ivec2(1, 0), period, remainder)
     }
 
-    /// The same for y.
+    /// The cells whose y leaves `remainder` when divided by `period`.
     #[inline(always)]
     pub fn rows(self, period: u32, remainder: u32) -> C {
         self.stripes(ivec2(0, 1), period, remainder)
     }
 
-    /// The same for `normal.x * x + normal.y * y`. With (1, 1) and a period of 2 it is a chessboard.
+    /// The cells for which `normal.x * x + normal.y * y` leaves `remainder` when divided by `period`.
+    /// With (1, 1) and a period of 2 they make a chessboard.
     #[inline(always)]
     pub fn stripes(self, normal: IVec2, period: u32, remainder: u32) -> C {
-        self.input(Source::Stripes(Stripes { normal, period, remainder })).here()
+        self.input(InputSource::Stripes(Stripes { normal, period, remainder })).here()
     }
 
     /// Each of `cells` with this probability, by the [`Chance`](crate::Chance) stream `name`.
@@ -139,19 +145,19 @@ impl<C: Cells> Around<'_, '_, C> {
         self.at(0, 0)
     }
 
-    /// Whether the cell so many to the right and down is.
+    /// Whether the cell so many to the right and down is in the set.
     #[inline(always)]
     pub fn at(self, right: i32, down: i32) -> C {
         C::read(self.input, right, down)
     }
 
-    /// Whether the next cell this way is.
+    /// Whether the next cell this way is in the set.
     #[inline(always)]
     pub fn ahead(self, way: Direction) -> C {
         self.at(way.step().x, way.step().y)
     }
 
-    /// How many of the neighbours are. On a small board that wraps, each cell counts once.
+    /// How many of the neighbours are in the set. On a small board that wraps, each cell counts once.
     #[inline(always)]
     pub fn count(self, neighbours: Neighbourhood) -> Count<C> {
         C::note(self.input, neighbours);
@@ -159,21 +165,21 @@ impl<C: Cells> Around<'_, '_, C> {
             Some(count) => count,
             None => Count::of(
                 neighbours,
-                Near::<C>(self.place).none(),
+                Near::<C>(self.context).none(),
                 #[inline(always)]
                 |right, down| self.at(right, down),
             ),
         }
     }
 
-    /// Whether any of the neighbours is.
+    /// Whether any of the neighbours is in the set.
     #[inline(always)]
     pub fn any(self, neighbours: Neighbourhood) -> C {
         C::note(self.input, neighbours);
         if let Some(count) = C::count(self.input, neighbours) {
             return count.at_least(1);
         }
-        let mut any = Near::<C>(self.place).none();
+        let mut any = Near::<C>(self.context).none();
         if neighbours.radius() <= REACH {
             neighbours.for_each_offset(
                 #[inline(always)]
@@ -187,15 +193,16 @@ impl<C: Cells> Around<'_, '_, C> {
     /// that is not in it. On a board that wraps, a cell does not see itself.
     #[inline(always)]
     pub fn sees(self, step: IVec2, blockers: Self) -> C {
-        C::sees(self.place, [self.input, blockers.input], step)
+        C::sees(self.context, [self.input, blockers.input], step)
     }
 
-    /// In how many directions it [`sees`](Self::sees) one. Each cell of `neighbours` gives a direction.
+    /// In how many directions a cell [`sees`](Self::sees) the set. Each of `neighbours` gives a
+    /// direction.
     #[inline(always)]
     pub fn count_seen(self, neighbours: Neighbourhood, blockers: Self) -> Count<C> {
         neighbours.check_as_directions();
         C::note(self.input, neighbours);
-        let mut count = Count::zero(Near::<C>(self.place).none());
+        let mut count = Count::zero(Near::<C>(self.context).none());
         if neighbours.radius() <= REACH {
             neighbours.for_each_offset(
                 #[inline(always)]

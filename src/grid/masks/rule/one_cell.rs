@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use glam::{IVec2, ivec2};
 
-use super::cells::{Backing, Cells, Count, DIGITS, Source, operators};
+use super::cells::{Backing, Cells, Count, DIGITS, InputSource, operators};
 use super::keep::Keep;
 use super::probe::Input;
 use super::steps::Steps;
@@ -25,32 +25,33 @@ impl Cells for OneCell {
 }
 
 /// The cell in hand, and how many inputs and draws the rule has asked for on it.
-pub struct Visit<'a> {
+pub struct CellVisit<'a> {
     cell: IVec2,
     inputs: &'a [Input<'a>],
     keeps: &'a [Keep<'a>],
-    asked: [Cell<usize>; 2],
+    inputs_asked: Cell<usize>,
+    keeps_asked: Cell<usize>,
 }
 
-impl<'a> Visit<'a> {
+impl<'a> CellVisit<'a> {
     #[inline(always)]
     pub(super) fn new(cell: IVec2, inputs: &'a [Input<'a>], keeps: &'a [Keep<'a>]) -> Self {
-        Self { cell, inputs, keeps, asked: Default::default() }
+        Self { cell, inputs, keeps, inputs_asked: Cell::new(0), keeps_asked: Cell::new(0) }
     }
 }
 
 impl Backing for OneCell {
-    type Place<'r, 'a: 'r> = &'r Visit<'r>;
+    type Context<'r, 'a: 'r> = &'r CellVisit<'r>;
     type Input<'r, 'a: 'r> = (IVec2, Input<'r>);
 
     #[inline(always)]
-    fn all(_: &Visit) -> Self {
+    fn all(_: &CellVisit) -> Self {
         Self(true)
     }
 
     #[inline(always)]
-    fn input<'r, 'a: 'r>(visit: &'r Visit<'r>, _: Source<'a>) -> (IVec2, Input<'r>) {
-        let slot = visit.asked[0].replace(visit.asked[0].get() + 1);
+    fn input<'r, 'a: 'r>(visit: &'r CellVisit<'r>, _: InputSource<'a>) -> (IVec2, Input<'r>) {
+        let slot = visit.inputs_asked.replace(visit.inputs_asked.get() + 1);
         (visit.cell, visit.inputs.get(slot).copied().unwrap_or(Input::Nothing))
     }
 
@@ -64,17 +65,17 @@ impl Backing for OneCell {
     }
 
     #[inline]
-    fn keep(visit: &Visit, cells: Self, _: &str, _: f64) -> Self {
-        let slot = visit.asked[1].replace(visit.asked[1].get() + 1);
+    fn keep(visit: &CellVisit, cells: Self, _: &str, _: f64) -> Self {
+        let slot = visit.keeps_asked.replace(visit.keeps_asked.get() + 1);
         Self(cells.0 && visit.keeps.get(slot).is_some_and(|keep| keep.keeps(visit.cell)))
     }
 
     fn sees<'r, 'a: 'r>(
-        visit: &'r Visit<'r>,
+        visit: &'r CellVisit<'r>,
         [(cell, set), (_, blockers)]: [(IVec2, Input<'r>); 2],
         step: IVec2,
     ) -> Self {
-        visit.asked[0].set(visit.asked[0].get() + 1);
+        visit.inputs_asked.set(visit.inputs_asked.get() + 1);
         let Input::Cells(set) = set else { return Self(false) };
         let is_blocked = |cell| matches!(blockers, Input::Cells(cells) if cells.contains(cell));
         let mut line = set.edges().line(cell, step, set.plane.frame());

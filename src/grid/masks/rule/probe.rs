@@ -7,7 +7,7 @@ use foldhash::quality::FixedState;
 use glam::{IVec2, UVec2, uvec2};
 use smallvec::SmallVec;
 
-use super::cells::{Backing, Cells, Gaze, Source, Stripes, operators};
+use super::cells::{Backing, Cells, InputSource, LineOfSight, Stripes, operators};
 use super::keep::Keep;
 use super::steps::{Steps, Ways};
 use crate::base::Error;
@@ -26,11 +26,12 @@ pub struct Probe {
     /// Whether a cell could be out and whether it could be in: anywhere, and where every input is
     /// empty all around.
     anywhere: [bool; 2],
-    in_the_void: [bool; 2],
+    in_empty_space: [bool; 2],
 }
 
 impl Probe {
-    const NONE: Self = Self { fingerprint: 0, anywhere: [true, false], in_the_void: [true, false] };
+    const NONE: Self =
+        Self { fingerprint: 0, anywhere: [true, false], in_empty_space: [true, false] };
 
     #[inline(always)]
     fn hash(operation: u64, one: u64, other: u64) -> u64 {
@@ -45,7 +46,7 @@ impl Probe {
         Self {
             fingerprint: Self::hash(0x1111 << 48, self.fingerprint, other.fingerprint),
             anywhere: both(self.anywhere, other.anywhere),
-            in_the_void: both(self.in_the_void, other.in_the_void),
+            in_empty_space: both(self.in_empty_space, other.in_empty_space),
         }
     }
 }
@@ -57,7 +58,7 @@ operators!([] Probe, |one, other|
     Probe {
         fingerprint: !one.fingerprint,
         anywhere: [one.anywhere[1], one.anywhere[0]],
-        in_the_void: [one.in_the_void[1], one.in_the_void[0]],
+        in_empty_space: [one.in_empty_space[1], one.in_empty_space[0]],
     }
 );
 
@@ -78,15 +79,16 @@ pub(crate) struct Counted {
 
 /// What a rule has asked for so far.
 pub struct Requests<'a> {
-    /// Each with how far right or left, and up or down, it has been read.
-    inputs: RefCell<SmallVec<[(Source<'a>, UVec2); 4]>>,
+    /// The sources, each with how far right or left, and up or down, it has been read.
+    inputs: RefCell<SmallVec<[(InputSource<'a>, UVec2); 4]>>,
     keeps: RefCell<SmallVec<[(u64, f64); 2]>>,
     /// A signature needs none.
     chance: Option<&'a Chance>,
     /// Whether the rule has not been run yet in this round.
     is_first_time: bool,
     counts: Cell<Counted>,
-    /// Without the lists, the compiler can mostly work the rest out.
+    /// Whether `inputs` and `keeps` are filled. Without them, the compiler can work most of a probe
+    /// out.
     makes_lists: bool,
     asked: Cell<usize>,
     /// A hash of the sources, while all are the board's own and nothing is drawn.
@@ -95,14 +97,14 @@ pub struct Requests<'a> {
 
 /// Enough of a rule to tell that a job which was made for it still fits.
 #[derive(Clone, Copy)]
-pub struct Gist {
+pub struct RuleSignature {
     /// A hash of its sources and its logic.
     pub(crate) hash: u64,
     pub(crate) order: [Direction; 4],
 }
 
-impl Source<'_> {
-    /// `None` for cells that may be anywhere in memory from one round to the next.
+impl InputSource<'_> {
+    /// Hashes the source, unless its cells may be elsewhere in memory in the next round.
     #[inline(always)]
     fn hash(self) -> Option<u64> {
         Some(match self {
@@ -124,9 +126,18 @@ impl Source<'_> {
     }
 }
 
+/// One set of cells that a rule has asked the probe for.
+#[derive(Clone, Copy)]
+pub struct ProbeInput<'r, 'a> {
+    requests: &'r Requests<'a>,
+    slot: usize,
+    /// Whether it may have cells where every bitboard is empty.
+    is_pattern: bool,
+}
+
 impl Backing for Probe {
-    type Place<'r, 'a: 'r> = &'r Requests<'a>;
-    type Input<'r, 'a: 'r> = (&'r Requests<'a>, usize, bool);
+    type Context<'r, 'a: 'r> = &'r Requests<'a>;
+    type Input<'r, 'a: 'r> = ProbeInput<'r, 'a>;
 
     #[inline(always)]
     fn all(_: &Requests) -> Self {
@@ -136,24 +147,25 @@ impl Backing for Probe {
     #[inline(always)]
     fn input<'r, 'a: 'r>(
         requests: &'r Requests<'a>,
-        source: Source<'a>,
-    ) -> (&'r Requests<'a>, usize, bool) {
+        source: InputSource<'a>,
+    ) -> ProbeInput<'r, 'a> {
         if requests.makes_lists {
             requests.inputs.borrow_mut().push((source, UVec2::ZERO));
         } else {
             let both = requests.sources.get().zip(source.hash());
             requests
                 .sources
-                .set(both.map(|(earlier, own)| Probe::hash(0x4444 << 48, earlier, own)));
+                .set(both.map(|(earlier, next)| Probe::hash(0x4444 << 48, earlier, next)));
         }
         let slot = requests.asked.replace(requests.asked.get() + 1);
-        (requests, slot, matches!(source, Source::Stripes(_) | Source::Seen(_)))
+        let is_pattern = matches!(source, InputSource::Stripes(_) | InputSource::Seen(_));
+        ProbeInput { requests, slot, is_pattern }
     }
 
     #[inline(always)]
-    fn note(input: (&Requests, usize, bool), neighbours: Neighbourhood) {
-        let Counted { for_squares, for_hexagons, .. } = input.0.counts.get();
-        input.0.counts.set(Counted {
+    fn note(input: ProbeInput, neighbours: Neighbourhood) {
+        let Counted { for_squares, for_hexagons, .. } = input.requests.counts.get();
+        input.requests.counts.set(Counted {
             any: true,
             for_squares: for_squares || neighbours.is_for_hexagons() == Some(false),
             for_hexagons: for_hexagons || neighbours.is_for_hexagons() == Some(true),
@@ -166,24 +178,24 @@ impl Backing for Probe {
     #[inline(always)]
     fn sees<'r, 'a: 'r>(
         requests: &'r Requests<'a>,
-        [set, blockers]: [(&'r Requests<'a>, usize, bool); 2],
+        [set, blockers]: [ProbeInput<'r, 'a>; 2],
         step: IVec2,
     ) -> Self {
-        // This has a step that is out of reach refused.
+        // Reading at the step has the rule refused if that is out of reach.
         Self::read(set, step.x, step.y);
-        let gaze = Gaze { set: set.1, blockers: blockers.1, step };
-        Self::read(Self::input(requests, Source::Seen(gaze)), 0, 0)
+        let sight = LineOfSight { set: set.slot, blockers: blockers.slot, step };
+        Self::read(Self::input(requests, InputSource::Seen(sight)), 0, 0)
     }
 
     #[inline(always)]
-    fn read((requests, slot, is_pattern): (&Requests, usize, bool), right: i32, down: i32) -> Self {
+    fn read(ProbeInput { requests, slot, is_pattern }: ProbeInput, right: i32, down: i32) -> Self {
         if requests.makes_lists {
             let reach = &mut requests.inputs.borrow_mut()[slot].1;
             *reach = reach.max(uvec2(right.unsigned_abs(), down.unsigned_abs()));
         }
         let offset = u64::from(right as u32) << 32 | u64::from(down as u32);
         let fingerprint = Self::hash(0x2222 << 48, slot as u64, offset);
-        Self { fingerprint, anywhere: [true; 2], in_the_void: [true, is_pattern] }
+        Self { fingerprint, anywhere: [true; 2], in_empty_space: [true, is_pattern] }
     }
 
     #[inline(always)]
@@ -195,7 +207,7 @@ impl Backing for Probe {
                 .map_or(0, |chance| chance.placed_key(stream, requests.is_first_time));
             requests.keeps.borrow_mut().push((key, probability));
         }
-        cells & Self { fingerprint: 1, anywhere: [true; 2], in_the_void: [true; 2] }
+        cells & Self { fingerprint: 1, anywhere: [true; 2], in_empty_space: [true; 2] }
     }
 }
 
@@ -205,20 +217,20 @@ pub enum Input<'a> {
     Nothing,
     Cells(&'a Bitboard),
     Stripes(Stripes),
-    Seen(Gaze),
+    Seen(LineOfSight),
 }
 
 /// All that a probe has learned of a rule.
 pub struct Probed<'a> {
-    /// Each with how far right or left, and up or down, it is read.
-    pub(crate) sources: SmallVec<[(Source<'a>, UVec2); 4]>,
+    /// The sources, each with how far right or left, and up or down, it is read.
+    pub(crate) sources: SmallVec<[(InputSource<'a>, UVec2); 4]>,
     pub(crate) keeps: SmallVec<[Keep<'a>; 2]>,
-    /// Plain cells count as north.
+    /// The directions in which the rule may give steps. Plain cells count as north.
     pub(crate) ways: Ways,
     pub(crate) order: [Direction; 4],
     pub(crate) counts: Counted,
     /// Whether it may give cells that have nothing near them.
-    pub(crate) fills_the_void: bool,
+    pub(crate) fills_empty_space: bool,
     /// Equal for two rules that give plain cells by the same logic.
     pub(crate) fingerprint: u64,
 }
@@ -226,11 +238,11 @@ pub struct Probed<'a> {
 impl<'a> Requests<'a> {
     #[inline(always)]
     pub(super) fn new(chance: &'a Chance, is_first_time: bool) -> Self {
-        Self { chance: Some(chance), is_first_time, makes_lists: true, ..Self::for_a_gist() }
+        Self { chance: Some(chance), is_first_time, makes_lists: true, ..Self::for_a_signature() }
     }
 
     #[inline(always)]
-    pub(super) fn for_a_gist() -> Self {
+    pub(super) fn for_a_signature() -> Self {
         Self {
             inputs: RefCell::default(),
             keeps: RefCell::default(),
@@ -244,14 +256,14 @@ impl<'a> Requests<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn gist(self, Steps { cells, order }: Steps<Probe>) -> Option<Gist> {
+    pub(super) fn signature(self, Steps { cells, order }: Steps<Probe>) -> Option<RuleSignature> {
         let [north, south, west, east] = cells;
         let pair = |one: Probe, other: Probe| {
             Probe::hash(0x5555 << 48, one.fingerprint, other.fingerprint)
         };
         let logic = Probe::hash(0x6666 << 48, pair(north, south), pair(west, east));
         let hash = Probe::hash(0x7777 << 48, self.sources.get()?, logic);
-        has_each_direction(order).then_some(Gist { hash, order })
+        has_each_direction(order).then_some(RuleSignature { hash, order })
     }
 
     #[inline(always)]
@@ -272,7 +284,7 @@ impl<'a> Requests<'a> {
             ways,
             order,
             counts: self.counts.get(),
-            fills_the_void: !is_steps && cells[0].in_the_void[1],
+            fills_empty_space: !is_steps && cells[0].in_empty_space[1],
             fingerprint: if is_steps { 0 } else { cells[0].fingerprint },
         }
     }
@@ -292,25 +304,25 @@ impl<'a> Probed<'a> {
 
     #[inline]
     pub(crate) fn looks_along_lines(&self) -> bool {
-        self.sources.iter().any(|(source, _)| matches!(source, Source::Seen(_)))
+        self.sources.iter().any(|(source, _)| matches!(source, InputSource::Seen(_)))
     }
 
     /// Checks the rule, and has `find` look up each source that belongs to a board.
     #[inline(always)]
     pub(crate) fn inputs<'b>(
         &self,
-        own: &'b Bitboard,
-        find: impl Fn(Source) -> Result<Option<&'b Bitboard>, Error>,
+        own_cells: &'b Bitboard,
+        find: impl Fn(InputSource) -> Result<Option<&'b Bitboard>, Error>,
     ) -> Result<SmallVec<[Input<'b>; 4]>, Error>
     where
         'a: 'b,
     {
-        self.check(own.edges())?;
+        self.check(own_cells.edges())?;
         let mut inputs = SmallVec::new();
         for &(source, _) in &self.sources {
             inputs.push(match source {
-                Source::Own => Input::Cells(own),
-                Source::Stripes(stripes @ Stripes { period, remainder, .. }) => {
+                InputSource::Own => Input::Cells(own_cells),
+                InputSource::Stripes(stripes @ Stripes { period, remainder, .. }) => {
                     if remainder >= period {
                         return Err(Error::run(format!(
                             "no number leaves {remainder} when divided by {period}"
@@ -318,13 +330,15 @@ impl<'a> Probed<'a> {
                     }
                     Input::Stripes(stripes)
                 }
-                Source::Bitboard(cells) if cells.edges() != own.edges() => {
+                InputSource::Bitboard(cells) if cells.edges() != own_cells.edges() => {
                     return Err(Error::run("its rule reads a bitboard that has other edges")
                         .help("give it the same ones, with `Bitboard::with_edges`"));
                 }
-                Source::Bitboard(cells) => Input::Cells(cells),
-                Source::Seen(Gaze { step: IVec2::ZERO, .. }) => return Err(no_direction()),
-                Source::Seen(gaze) => Input::Seen(gaze),
+                InputSource::Bitboard(cells) => Input::Cells(cells),
+                InputSource::Seen(LineOfSight { step: IVec2::ZERO, .. }) => {
+                    return Err(no_direction());
+                }
+                InputSource::Seen(sight) => Input::Seen(sight),
                 _ => find(source)?.map_or(Input::Nothing, Input::Cells),
             });
         }
@@ -333,7 +347,9 @@ impl<'a> Probed<'a> {
 
     #[inline]
     fn check(&self, edges: Edges) -> Result<(), Error> {
-        if if edges.are_hexagonal() { self.counts.for_squares } else { self.counts.for_hexagons } {
+        let is_for_other_cells =
+            if edges.are_hexagonal() { self.counts.for_squares } else { self.counts.for_hexagons };
+        if is_for_other_cells {
             return Err(wrong_shape_of_cells(edges.are_hexagonal()));
         }
         if self.reach() > REACH as u32 {

@@ -4,8 +4,8 @@ use fearless_simd::Simd;
 use glam::IVec2;
 
 use super::near::Near;
-use super::one_cell::{OneCell, Visit};
-use super::probe::{Gist, Input, Probe, Probed, Requests};
+use super::one_cell::{CellVisit, OneCell};
+use super::probe::{Input, Probe, Probed, Requests, RuleSignature};
 use super::steps::{Answer, Steps};
 use super::wide::{self, Job, Wide};
 use crate::engine::{Backend, Chance, Instructions};
@@ -103,12 +103,12 @@ impl<P, O, B, M, L> Readings<P, O, B, M, L> {
 }
 
 /// The ways to run a rule that borrows bitboards for `'a`.
-pub trait Rule<'a>: Sync {
+pub trait MaskRule<'a>: Sync {
     /// Learns what the rule reads. `is_first_time` is false if it has been run already in this round.
     fn probe(&self, chance: &'a Chance, is_first_time: bool) -> Probed<'a>;
 
-    /// `None` for a rule that draws, or reads anything but the board and stripes.
-    fn gist(&self) -> Option<Gist>;
+    /// Hashes the rule. Returns `None` if it draws, or reads anything but the board and stripes.
+    fn signature(&self) -> Option<RuleSignature>;
 
     /// The step from one cell. North stands for yes in a rule that gives plain cells.
     fn at(&self, cell: IVec2, probed: &Probed, inputs: &[Input]) -> Option<Direction>;
@@ -116,7 +116,7 @@ pub trait Rule<'a>: Sync {
     fn run(&self, job: &Job, span: Span) -> Found;
 }
 
-impl<'a, P, O, B, M, L, PA, OA, BA, MA, LA> Rule<'a> for Readings<P, O, B, M, L>
+impl<'a, P, O, B, M, L, PA, OA, BA, MA, LA> MaskRule<'a> for Readings<P, O, B, M, L>
 where
     P: for<'r> Fn(Near<'r, 'a, Probe>) -> PA + Sync,
     O: for<'r> Fn(Near<'r, 'a, OneCell>) -> OA + Sync,
@@ -136,14 +136,14 @@ where
     }
 
     #[inline(always)]
-    fn gist(&self) -> Option<Gist> {
-        let requests = Requests::for_a_gist();
+    fn signature(&self) -> Option<RuleSignature> {
+        let requests = Requests::for_a_signature();
         let answer = (self.probe)(Near(&requests)).steps();
-        requests.gist(answer)
+        requests.signature(answer)
     }
 
     fn at(&self, cell: IVec2, probed: &Probed, inputs: &[Input]) -> Option<Direction> {
-        (self.one_cell)(Near(&Visit::new(cell, inputs, &probed.keeps))).steps().way()
+        (self.one_cell)(Near(&CellVisit::new(cell, inputs, &probed.keeps))).steps().way()
     }
 
     #[inline]
@@ -171,8 +171,8 @@ where
 
 /// A rule with all that it reads.
 #[derive(Clone, Copy)]
-pub(crate) struct Bound<'r, 'a> {
-    pub rule: &'r dyn Rule<'a>,
+pub(crate) struct BoundRule<'r, 'a> {
+    pub rule: &'r dyn MaskRule<'a>,
     pub probed: &'r Probed<'a>,
     pub inputs: &'r [Input<'r>],
     /// A bitboard with the edges and the frame to work in.
@@ -182,22 +182,22 @@ pub(crate) struct Bound<'r, 'a> {
 
 /// A [`rule!`](crate::rule) that gives [`Cells`](super::Cells).
 #[diagnostic::on_unimplemented(message = "this needs a `rule!` that gives cells, not `Steps`")]
-pub trait CellRule<'a>: Rule<'a> {}
+pub trait CellRule<'a>: MaskRule<'a> {}
 
 /// A [`rule!`](crate::rule) that gives [`Steps`].
 #[diagnostic::on_unimplemented(message = "this needs a `rule!` that gives `Steps`")]
-pub trait StepRule<'a>: Rule<'a> {}
+pub trait StepRule<'a>: MaskRule<'a> {}
 
 impl<'a, P, O, B, M, L> CellRule<'a> for Readings<P, O, B, M, L>
 where
-    Self: Rule<'a>,
+    Self: MaskRule<'a>,
     P: for<'r> Fn(Near<'r, 'a, Probe>) -> Probe,
 {
 }
 
 impl<'a, P, O, B, M, L> StepRule<'a> for Readings<P, O, B, M, L>
 where
-    Self: Rule<'a>,
+    Self: MaskRule<'a>,
     P: for<'r> Fn(Near<'r, 'a, Probe>) -> Steps<Probe>,
 {
 }

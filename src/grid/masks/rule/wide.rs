@@ -5,7 +5,7 @@ use std::cell::Cell;
 use fearless_simd::prelude::*;
 use glam::IVec2;
 
-use super::cells::{Backing, Cells, Count, Source, operators};
+use super::cells::{Backing, Cells, Count, InputSource, operators};
 use super::keep::Keep;
 use super::near::Near;
 use super::probe::MOST_INPUTS;
@@ -52,11 +52,12 @@ pub struct Job<'a> {
 
 /// The register in hand, and how many inputs and draws the rule has asked for on it. Once the rule
 /// is inlined those counts are constants.
-pub struct Visit<'a, S: Simd> {
+pub struct RegisterVisit<'a, S: Simd> {
     job: &'a Job<'a>,
     at: At<S>,
     limit: Register<S>,
-    asked: [Cell<usize>; 2],
+    inputs_asked: Cell<usize>,
+    keeps_asked: Cell<usize>,
 }
 
 pub struct WideInput<'a, S>(Reader<'a>, At<S>, &'a Option<Edges>);
@@ -70,17 +71,17 @@ impl<S: Copy> Clone for WideInput<'_, S> {
 impl<S: Copy> Copy for WideInput<'_, S> {}
 
 impl<S: Simd> Backing for Wide<S> {
-    type Place<'r, 'a: 'r> = &'r Visit<'r, S>;
+    type Context<'r, 'a: 'r> = &'r RegisterVisit<'r, S>;
     type Input<'r, 'a: 'r> = WideInput<'r, S>;
 
     #[inline(always)]
-    fn all(visit: &Visit<S>) -> Self {
+    fn all(visit: &RegisterVisit<S>) -> Self {
         Self(!no_cells(visit.at.simd))
     }
 
     #[inline(always)]
-    fn input<'r, 'a: 'r>(visit: &'r Visit<'r, S>, _: Source<'a>) -> WideInput<'r, S> {
-        let slot = visit.asked[0].replace(visit.asked[0].get() + 1);
+    fn input<'r, 'a: 'r>(visit: &'r RegisterVisit<'r, S>, _: InputSource<'a>) -> WideInput<'r, S> {
+        let slot = visit.inputs_asked.replace(visit.inputs_asked.get() + 1);
         WideInput(visit.job.inputs[slot % MOST_INPUTS], visit.at, &visit.job.small_torus)
     }
 
@@ -90,8 +91,12 @@ impl<S: Simd> Backing for Wide<S> {
     }
 
     #[inline(always)]
-    fn sees<'r, 'a: 'r>(visit: &'r Visit<'r, S>, _: [WideInput<'r, S>; 2], _: IVec2) -> Self {
-        Self::read(Self::input(visit, Source::Own), 0, 0)
+    fn sees<'r, 'a: 'r>(
+        visit: &'r RegisterVisit<'r, S>,
+        _: [WideInput<'r, S>; 2],
+        _: IVec2,
+    ) -> Self {
+        Self::read(Self::input(visit, InputSource::Own), 0, 0)
     }
 
     #[inline(always)]
@@ -103,9 +108,10 @@ impl<S: Simd> Backing for Wide<S> {
     }
 
     #[inline(always)]
-    fn keep(visit: &Visit<S>, cells: Self, _: &str, _: f64) -> Self {
-        let Visit { job, at, limit, asked } = visit;
-        let (slot, cells) = (asked[1].replace(asked[1].get() + 1), cells.0 & *limit);
+    fn keep(visit: &RegisterVisit<S>, cells: Self, _: &str, _: f64) -> Self {
+        let RegisterVisit { job, at, limit, keeps_asked, .. } = visit;
+        let slot = keeps_asked.replace(keeps_asked.get() + 1);
+        let cells = cells.0 & *limit;
         let Some(keep) = job.keeps.get(slot).filter(|_| !cells.simd_eq(0).all_true()) else {
             return Self(no_cells(at.simd));
         };
@@ -136,14 +142,21 @@ pub(super) fn run<'a, S: Simd, A: Answer<Wide<S>>>(
     rule: &impl for<'r> Fn(Near<'r, 'a, Wide<S>>) -> A,
 ) -> Found {
     let Job { limit, is_limited, order, outputs, is_one_way, .. } = *job;
-    let (none, mut turns) = (no_cells(simd), [0; 4]);
+    let none = no_cells(simd);
+    let mut turns = [0; 4];
     each_way!(turn, _step => turns[order[turn] as usize] = turn);
     span.each(
         simd,
         #[inline(always)]
         |at| {
             let limit = if A::IS_STEPS || is_limited { limit.here(at) } else { !none };
-            let visit = Visit { job, at, limit, asked: Default::default() };
+            let visit = RegisterVisit {
+                job,
+                at,
+                limit,
+                inputs_asked: Cell::new(0),
+                keeps_asked: Cell::new(0),
+            };
             let [north, south, west, east] = rule(Near(&visit)).steps().cells;
             if !A::IS_STEPS || is_one_way {
                 let cells = (north | south | west | east).0 & limit;
