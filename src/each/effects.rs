@@ -4,9 +4,9 @@
 
 use glam::IVec2;
 
-use super::scene::{Changeable, KindIndex, Scene};
-use super::seats::Seat;
-use super::spot::{OwnRow, Spot};
+use super::scene::{Changeable, KindIndex, LoopScene};
+use super::spot::{AgentSpot, OwnRow};
+use super::table::Seat;
 use crate::engine::{Loop, Turnover, fail, too_late_to_propose};
 use crate::grid::{
     Bitboard, Board, CellLists, Clash, Occupancy, Occupant, Proposal, Stale, enter, enter_ground,
@@ -21,7 +21,7 @@ const MARKED_FOR_A_DEATH: usize = 16;
 pub struct Effects {
     pub(super) births: Turnover,
     /// The cells of those newborns, unless cells are shared.
-    pub(super) nests: Vec<IVec2>,
+    pub(super) newborn_cells: Vec<IVec2>,
     pub(super) dying: Vec<Seat>,
     /// The cells of those who have withdrawn what the planes hold.
     pub(super) withdrawn: Vec<IVec2>,
@@ -34,7 +34,7 @@ pub struct Effects {
 impl Effects {
     pub(super) fn clear(&mut self) {
         self.births.clear();
-        self.nests.clear();
+        self.newborn_cells.clear();
         self.dying.clear();
         self.withdrawn.clear();
         self.has_proposed_a_cell = false;
@@ -45,7 +45,7 @@ impl Effects {
 
     pub(super) fn take_over(&mut self, other: &mut Self) {
         self.births.take_births(&mut other.births);
-        self.nests.append(&mut other.nests);
+        self.newborn_cells.append(&mut other.newborn_cells);
         self.dying.append(&mut other.dying);
         self.withdrawn.append(&mut other.withdrawn);
         self.has_proposed_a_cell |= other.has_proposed_a_cell;
@@ -55,19 +55,19 @@ impl Effects {
     }
 
     /// Fails the system if it has proposed a move that nothing would carry out.
-    pub(super) fn refuse_idle_proposals(&self, scene: &Scene, link: &Loop) {
+    pub(super) fn refuse_idle_proposals(&self, scene: &LoopScene, link: &Loop) {
         let types = scene.world.components();
         let on_grid = self.has_proposed_a_cell.then(|| types.component_id::<Proposal>());
         let in_space = self.has_set_a_course.then(|| types.component_id::<Course>());
         let on_nodes = self.has_planned_a_journey.then(|| types.component_id::<Journey>());
-        let mut wishes = [on_grid, in_space, on_nodes].into_iter().flatten().flatten();
-        if wishes.any(|wish| !link.may_propose(wish)) {
+        let mut proposals = [on_grid, in_space, on_nodes].into_iter().flatten().flatten();
+        if proposals.any(|proposal| !link.may_propose(proposal)) {
             fail(too_late_to_propose());
         }
     }
 
     /// The dead go first, so a newborn may have its parent's cell.
-    pub(super) fn carry_out(&mut self, scene: &mut Scene) {
+    pub(super) fn carry_out(&mut self, scene: &mut LoopScene) {
         if let Changeable { planes: Some(planes), occupancy: Some(occupancy), .. } = scene.change()
         {
             planes.withdraw_from(occupancy.board, &self.withdrawn);
@@ -76,41 +76,43 @@ impl Effects {
             scene.leave_the_planes();
         }
         scene.bury_all(&self.dying);
-        let Changeable { occupancy, fates, .. } = scene.change();
-        if let Some(Occupancy { board, clash, .. }) = occupancy.filter(|_| !self.nests.is_empty()) {
+        let Changeable { occupancy, call_state, .. } = scene.change();
+        if let Some(Occupancy { board, clash, .. }) =
+            occupancy.filter(|_| !self.newborn_cells.is_empty())
+        {
             board.give_kinds_their_own_cells();
-            self.nests.iter().for_each(|&cell| {
-                _ = enter(board, clash, cell).unwrap_or_else(|error| fail(error))
-            });
+            for &cell in &self.newborn_cells {
+                enter(board, clash, cell).unwrap_or_else(|error| fail(error));
+            }
         }
-        fates.turnover.take_births(&mut self.births);
+        call_state.turnover.take_births(&mut self.births);
         self.clear();
     }
 }
 
-impl Spot<'_> {
+impl AgentSpot<'_> {
     /// Moves the agent to another cell that is ground, or else takes it off the board.
     ///
     /// # Safety
     ///
-    /// As for [`Scene::changeable`].
+    /// As for [`LoopScene::changeable`].
     #[inline(always)]
     pub(super) unsafe fn shift(self, to: Option<IVec2>) {
         let is_stale = self.scene.ground().stale == Stale::All;
         // SAFETY: as the caller says.
         unsafe {
             if !is_stale {
-                self.again().shift_on_the_board(to.unwrap_or_default(), to.is_some());
+                self.copied().shift_on_the_board(to.unwrap_or_default(), to.is_some());
             }
-            let Changeable { occupancy: Some(occupancy), fates, .. } = self.scene.changeable()
+            let Changeable { occupancy: Some(occupancy), call_state, .. } = self.scene.changeable()
             else {
                 return;
             };
             if is_stale && let Some(lists) = occupancy.index.get_mut() {
                 self.relist(lists, to);
             }
-            if fates.of_a_kind.index.get().is_some() {
-                self.again().relist_in_its_kind(&mut fates.of_a_kind, to);
+            if call_state.of_a_kind.index.get().is_some() {
+                self.copied().relist_in_its_kind(&mut call_state.of_a_kind, to);
             }
         }
     }
@@ -137,7 +139,7 @@ impl Spot<'_> {
 
     /// # Safety
     ///
-    /// As for [`Scene::changeable`].
+    /// As for [`LoopScene::changeable`].
     #[inline(never)]
     unsafe fn shift_on_the_board(self, cell: IVec2, stays_on_it: bool) {
         // An `Option` would come through memory.
@@ -146,8 +148,8 @@ impl Spot<'_> {
             self.scene.cell_lists();
         }
         // SAFETY: as the caller says.
-        let Changeable { occupancy, fates, .. } = unsafe { self.scene.changeable() };
-        if let Some(Some(map)) = fates.seat_map.get_mut() {
+        let Changeable { occupancy, call_state, .. } = unsafe { self.scene.changeable() };
+        if let Some(Some(map)) = call_state.seat_map.get_mut() {
             map.shift(self, to);
         }
         let Some(occupancy) = occupancy else { return };
@@ -166,31 +168,35 @@ impl Spot<'_> {
     ///
     /// # Safety
     ///
-    /// As for [`Scene::changeable`].
+    /// As for [`LoopScene::changeable`].
     pub(super) unsafe fn bury(self) {
         if self.is_gone() {
             return;
         }
         // SAFETY: as the caller says.
-        let Changeable { points, links, fates, .. } = unsafe {
-            self.is_on_a_cell().then(|| self.shift(None));
+        let Changeable { points, links, call_state, .. } = unsafe {
+            if self.is_on_a_cell() {
+                self.shift(None);
+            }
             self.scene.changeable()
         };
-        points.map(|points| points.remove(self.entity()));
+        if let Some(points) = points {
+            points.remove(self.entity());
+        }
         if let Some(links) = links {
             links.remove(self.entity());
-            if let Some(crowds) = fates.crowds.get_mut().filter(|_| self.is_on_a_node()) {
+            if let Some(crowds) = call_state.crowds.get_mut().filter(|_| self.is_on_a_node()) {
                 crowds.shift(self, None);
             }
         }
-        fates.turnover.bury(self.entity());
+        call_state.turnover.bury(self.entity());
         // SAFETY: the same.
         unsafe { self.table.mark_dead(self.row()) };
     }
 }
 
 /// These are only for a system that acts.
-impl Scene<'_> {
+impl LoopScene<'_> {
     fn change(&mut self) -> Changeable<'_> {
         // SAFETY: this has the scene to itself.
         unsafe { self.changeable() }
@@ -231,7 +237,9 @@ impl Scene<'_> {
                 *row.proposal_mut() = self.proposal_on_planes(spot.cell());
             }
         }
-        self.change().planes.into_iter().for_each(|planes| planes.give_up());
+        if let Some(planes) = self.change().planes {
+            planes.give_up();
+        }
         self.is_on_planes = false;
     }
 
@@ -258,7 +266,7 @@ impl Scene<'_> {
             if !is_only_a_mark {
                 return spots.for_each(|spot| spot.bury());
             }
-            let turnover = &mut self.changeable().fates.turnover;
+            let turnover = &mut self.changeable().call_state.turnover;
             for spot in spots {
                 if spot.table.mark_dead(spot.row()) {
                     turnover.bury(spot.entity());
@@ -268,11 +276,11 @@ impl Scene<'_> {
     }
 }
 
-impl Scene<'_> {
+impl LoopScene<'_> {
     /// A true board, in place of one that is stale.
     #[cold]
     #[inline(never)]
-    pub(super) fn wake_the_board(&self) -> &Board {
+    pub(super) fn refresh_the_board(&self) -> &Board {
         if !self.is_one_by_one {
             return self.found.board.get_or_init(|| {
                 let mut board = self.ground().emptied();

@@ -3,8 +3,8 @@
 use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 
-use super::seats::Seat;
-use super::spot::Spot;
+use super::spot::AgentSpot;
+use super::table::Seat;
 use crate::engine::AgentId;
 use crate::grid::Listed;
 use crate::network::Link;
@@ -66,7 +66,7 @@ pub trait Handle: Sized {
     }
 
     /// Where it is stored, in the scene that `me` is in.
-    fn spot(self, me: Spot<'_>) -> Option<Spot<'_>>;
+    fn spot(self, me: AgentSpot<'_>) -> Option<AgentSpot<'_>>;
 }
 
 impl Found for Other<'_> {}
@@ -90,7 +90,7 @@ impl Handle for Other<'_> {
     }
 
     #[inline(always)]
-    fn spot(self, me: Spot<'_>) -> Option<Spot<'_>> {
+    fn spot(self, me: AgentSpot<'_>) -> Option<AgentSpot<'_>> {
         let (scene, [index, hint]) = (me.scene, self.at);
         match self.is_seated {
             true => Some(scene.spot_in_seat(self.at)),
@@ -110,7 +110,7 @@ macro_rules! found_by_entity {
             }
 
             #[inline(always)]
-            fn spot(self, me: Spot<'_>) -> Option<Spot<'_>> {
+            fn spot(self, me: AgentSpot<'_>) -> Option<AgentSpot<'_>> {
                 me.scene.find(self.agent)
             }
         }

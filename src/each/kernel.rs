@@ -7,15 +7,14 @@
 
 use std::ops::Range;
 
-use super::around::Room;
 use super::effects::Effects;
 use super::me::{AtOnce, Me};
 use super::partners::{OwnColumns, Partners};
 use super::parts::Parts;
-use super::scene::Scene;
-use super::seats::Seat;
-use super::spot::Spot;
-use super::table::Table;
+use super::scene::LoopScene;
+use super::seat_buffer::SeatBuffer;
+use super::spot::AgentSpot;
+use super::table::{Seat, Table};
 use crate::engine::LoopDraws;
 
 /// With more agents than this, their rows are fetched from memory some turns ahead.
@@ -55,7 +54,7 @@ macro_rules! in_two_builds {
 /// only if the system does, and nothing else uses the scene.
 #[inline(never)]
 pub(super) unsafe fn run_in_turn<D: Parts, O: Parts, M>(
-    scene: &Scene,
+    scene: &LoopScene,
     turns: &[Seat],
     columns: (&OwnColumns<D>, &Partners<O>),
     draws: LoopDraws,
@@ -67,7 +66,7 @@ pub(super) unsafe fn run_in_turn<D: Parts, O: Parts, M>(
 
 #[inline(always)]
 fn in_turn<D: Parts, O: Parts, M>(
-    scene: &Scene,
+    scene: &LoopScene,
     turns: &[Seat],
     (own, partners): (&OwnColumns<D>, &Partners<O>),
     effects: &mut Effects,
@@ -79,12 +78,12 @@ fn in_turn<D: Parts, O: Parts, M>(
     // SAFETY: as the caller of `run_in_turn` says.
     let open = |place: u32| unsafe {
         let columns = columns.get_unchecked(place as usize).unwrap_unchecked();
-        (Spot::rows(scene, tables.get_unchecked(place as usize)), columns)
+        (AgentSpot::rows(scene, tables.get_unchecked(place as usize)), columns)
     };
     // With one table, finding a row takes fewer reads, which a mispredicted branch must wait for.
     let is_mixed = columns.iter().flatten().count() > 1;
     let mut coming = if turns.len() > CACHED { turns } else { &[] }.array_windows();
-    let (mut table, mut drawn, mut space) = (open(first), 0, Room::EMPTY);
+    let (mut table, mut drawn, mut space) = (open(first), 0, SeatBuffer::EMPTY);
     for &[place, row] in turns {
         if let Some(coming) = coming.next() {
             prefetch(scene, own, coming);
@@ -98,7 +97,7 @@ fn in_turn<D: Parts, O: Parts, M>(
             // SAFETY: one rule runs at a time, and its `Me` keeps it from its own components.
             unsafe {
                 let own = D::lend(table.1, spot.entity(), spot.row());
-                rule(&mut Me::new(spot, partners, &mut draws, (effects, &mut space)), own);
+                rule(&mut Me::new(spot, partners, &mut draws, effects, &mut space), own);
             }
             drawn |= draws.index();
         }
@@ -108,7 +107,7 @@ fn in_turn<D: Parts, O: Parts, M>(
 
 /// Has the row of the last of some turns on its way from memory, and what the middle one's leads to.
 #[inline(always)]
-fn prefetch<D: Parts>(scene: &Scene, own: &OwnColumns<D>, coming: &[Seat; 2 * AHEAD + 1]) {
+fn prefetch<D: Parts>(scene: &LoopScene, own: &OwnColumns<D>, coming: &[Seat; 2 * AHEAD + 1]) {
     let (sooner, later) =
         (scene.spot_in_seat(coming[AHEAD]), scene.spot_in_seat(coming[2 * AHEAD]));
     later.prefetch();
@@ -125,7 +124,7 @@ fn prefetch<D: Parts>(scene: &Scene, own: &OwnColumns<D>, coming: &[Seat; 2 * AH
 /// The system acts, the partners have copies of what is written, and no other call has these rows.
 #[inline(never)]
 pub(super) unsafe fn run_at_once<D: Parts, O: Parts>(
-    scene: &Scene,
+    scene: &LoopScene,
     table: &Table,
     rows: Range<usize>,
     columns: (&OwnColumns<D>, &Partners<O>),
@@ -139,7 +138,7 @@ pub(super) unsafe fn run_at_once<D: Parts, O: Parts>(
 
 #[inline(always)]
 fn at_once<D: Parts, O: Parts>(
-    scene: &Scene,
+    scene: &LoopScene,
     table: &Table,
     rows: Range<usize>,
     (own, partners): (&OwnColumns<D>, &Partners<O>),
@@ -148,13 +147,13 @@ fn at_once<D: Parts, O: Parts>(
     draws: LoopDraws,
 ) {
     let Some(columns) = own.of(table) else { return };
-    let (mut drawn, mut space) = (0, Room::EMPTY);
+    let (mut drawn, mut space) = (0, SeatBuffer::EMPTY);
     // SAFETY: as the caller of `run_at_once` says, and `AtOnce` writes only its own row.
     unsafe {
-        for spot in rows.map(Spot::rows(scene, table)) {
+        for spot in rows.map(AgentSpot::rows(scene, table)) {
             let mut draws = draws.of(spot.id());
             let own = D::lend(columns, spot.entity(), spot.row());
-            rule(&mut Me::new(spot, partners, &mut draws, (effects, &mut space)), own);
+            rule(&mut Me::new(spot, partners, &mut draws, effects, &mut space), own);
             drawn |= draws.index();
         }
     }

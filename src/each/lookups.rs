@@ -7,17 +7,16 @@ use bevy_ecs::component::ComponentId;
 use glam::IVec2;
 use smallvec::SmallVec;
 
-use super::scene::{OnGrid, Scene};
-use super::seats::Seat;
-use super::spot::{NO_GRID, NO_NETWORK, NO_REGION, Spot, refuse_space};
-use super::table::Table;
+use super::scene::{LoopScene, OnGrid};
+use super::spot::{AgentSpot, NO_GRID, NO_NETWORK, NO_REGION, refuse_space};
+use super::table::{Seat, Table};
 use crate::base::Error;
 use crate::engine::{AgentId, sort_by_id};
 use crate::grid::{Board, CellIndex, CellLists, Listed, Proposal, Stale};
 use crate::network::Links;
 use crate::space::Points;
 
-impl<'w> Scene<'w> {
+impl<'w> LoopScene<'w> {
     /// Lists each agent of some tables by its table's place and its row, in id order.
     pub fn by_id(&self, is_wanted: impl Fn(&Table) -> bool, list: &mut Vec<Seat>) {
         let mut tables: SmallVec<[&Table; 4]> =
@@ -47,7 +46,7 @@ impl<'w> Scene<'w> {
     /// The same, without those that have died.
     pub fn living_by_id(&self, is_wanted: impl Fn(&Table) -> bool, list: &mut Vec<Seat>) {
         self.by_id(is_wanted, list);
-        if self.fates.get().turnover.has_deaths() {
+        if self.call_state.get().turnover.has_deaths() {
             list.retain(|&[place, row]| {
                 !self.spot_in_row(&self.tables[place as usize], row as usize).is_gone()
             });
@@ -58,15 +57,9 @@ impl<'w> Scene<'w> {
     #[inline]
     pub fn listed(&self, kind: Option<ComponentId>) -> &[Listed] {
         let blank = || {
-            (0..=self
-                .world
-                .components()
-                .iter_registered()
-                .map(|(id, _)| id.index() + 1)
-                .max()
-                .unwrap_or(0))
-                .map(|_| OnceLock::new())
-                .collect()
+            let components = self.world.components().iter_registered();
+            let last = components.map(|(id, _)| id.index() + 1).max().unwrap_or(0);
+            (0..=last).map(|_| OnceLock::new()).collect()
         };
         let Some(list) =
             self.found.lists.get_or_init(blank).get(kind.map_or(0, |id| id.index() + 1))
@@ -79,7 +72,7 @@ impl<'w> Scene<'w> {
             let spots = rows
                 .iter()
                 .map(|&[place, row]| self.spot_in_row(&self.tables[place as usize], row as usize));
-            spots.map(Spot::listed).collect()
+            spots.map(AgentSpot::listed).collect()
         })
     }
 
@@ -96,7 +89,7 @@ impl<'w> Scene<'w> {
 
     #[inline(always)]
     pub fn board(&self) -> &Board {
-        if self.ground().stale == Stale::All { self.wake_the_board() } else { self.ground() }
+        if self.ground().stale == Stale::All { self.refresh_the_board() } else { self.ground() }
     }
 
     /// Who is on each cell.
@@ -112,7 +105,7 @@ impl<'w> Scene<'w> {
         let Some(kind) = kind.filter(|_| self.is_one_by_one) else {
             return (self.cell_lists(), false);
         };
-        let own = &self.fates.get().of_a_kind;
+        let own = &self.call_state.get().of_a_kind;
         match own.index.get() {
             Some(lists) if own.kind.get() == Some(&(kind, true)) => (lists, true),
             _ => self.choose_cell_lists(kind),
@@ -121,7 +114,7 @@ impl<'w> Scene<'w> {
 
     #[inline(never)]
     fn choose_cell_lists(&self, kind: ComponentId) -> (&CellLists, bool) {
-        let own = &self.fates.get().of_a_kind;
+        let own = &self.call_state.get().of_a_kind;
         let pays = || (kind, self.count_on_cells(Some(kind)) <= LISTED_FOR_AN_ASKER * self.askers);
         if *own.kind.get_or_init(pays) == (kind, true) {
             (self.fill(&own.index, Some(kind)), true)

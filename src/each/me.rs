@@ -11,18 +11,16 @@ use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::prelude::*;
 use glam::IVec2;
 
-use super::around::Room;
 use super::effects::Effects;
 use super::found::{Found, Other};
 use super::partners::Partners;
 use super::parts::Parts;
-use super::places::Place;
 use super::scene::Changeable;
-use super::seats::Seat;
-use super::spot::{OwnRow, Spot};
+use super::seat_buffer::SeatBuffer;
+use super::spot::{AgentSpot, OwnRow};
+use super::table::Seat;
 use crate::base::Error;
 use crate::engine::{AgentId, Draws, Turnover, fail, short_name};
-use crate::network::{give_birth_to_a_node, give_birth_to_a_traveller};
 
 /// Marks the [`Me`] of [`Each::in_turn`](crate::each::Each::in_turn) and `by_id`, which can do everything.
 pub enum OneByOne {}
@@ -65,7 +63,7 @@ pub struct Me<'a, O: Parts = (), M = OneByOne> {
     /// They are kept apart, so that a call which is handed them leaves the rest in registers.
     pub(super) draws: &'a mut Draws<'a>,
     pub(super) effects: &'a mut Effects,
-    pub(super) room: Room<'a>,
+    pub(super) buffer: SeatBuffer<'a>,
     mode: PhantomData<M>,
 }
 
@@ -88,7 +86,7 @@ impl<'a, O: Parts, M> DerefMut for Me<'a, O, M> {
 impl<'a, O: Parts> Partners<'a, O> {
     /// What the agent `me` can read of another, if that has the components.
     #[inline(always)]
-    pub(super) fn seen_by<'b>(&self, me: Spot<'b>, other: impl Found) -> Option<O::Seen<'b>> {
+    pub(super) fn seen_by<'b>(&self, me: AgentSpot<'b>, other: impl Found) -> Option<O::Seen<'b>> {
         // SAFETY: it is another agent, and `me` is borrowed from the `Me` that could lend it.
         unsafe { self.see(me.partner(other)) }
     }
@@ -109,28 +107,29 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
     /// `Looking` the system acts, and with `AtOnce` the partners have copies of what is written.
     #[inline(always)]
     pub(super) unsafe fn new(
-        spot: Spot<'a>,
+        spot: AgentSpot<'a>,
         partners: &'a Partners<'_, O>,
         draws: &'a mut Draws<'_>,
-        (effects, space): (&'a mut Effects, &'a mut [MaybeUninit<Seat>]),
+        effects: &'a mut Effects,
+        space: &'a mut [MaybeUninit<Seat>],
     ) -> Self {
-        let room = Room::new(space, &spot.scene.tables);
+        let buffer = SeatBuffer::new(space, &spot.scene.tables);
         // SAFETY: as the caller says. The columns do not depend on the partners' lifetime, and the
         // draws are only asked for their index afterwards.
         unsafe {
             let partners = &*std::ptr::from_ref(partners).cast();
             let draws = &mut *std::ptr::from_mut(draws).cast();
-            Self { row: OwnRow::new(spot), partners, draws, effects, room, mode: PhantomData }
+            Self { row: OwnRow::new(spot), partners, draws, effects, buffer, mode: PhantomData }
         }
     }
 
     #[inline(always)]
-    pub(super) fn spot(&self) -> Spot<'_> {
+    pub(super) fn spot(&self) -> AgentSpot<'_> {
         self.row.spot()
     }
 
     #[inline(always)]
-    pub(super) fn spot_of(&self, other: impl Found) -> Spot<'_> {
+    pub(super) fn spot_of(&self, other: impl Found) -> AgentSpot<'_> {
         self.spot().other(other)
     }
 
@@ -143,7 +142,7 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
     /// Whether it has the component `K`.
     #[inline]
     pub fn is<K: Component>(&self) -> bool {
-        let Spot { scene, table, .. } = self.spot();
+        let AgentSpot { scene, table, .. } = self.spot();
         scene.component::<K>().is_some_and(|id| table.archetype.contains(id))
     }
 
@@ -164,7 +163,7 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
 impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
     /// What it may change beyond its own row, if agents take turns.
     #[inline(always)]
-    pub(super) fn scene(&mut self) -> Option<(Spot<'_>, Changeable<'_>)> {
+    pub(super) fn scene(&mut self) -> Option<(AgentSpot<'_>, Changeable<'_>)> {
         // SAFETY: there is no other `Me`, and all that this one has handed out was borrowed from it.
         M::HAS_THE_SCENE.then(|| (self.spot(), unsafe { self.spot().scene.changeable() }))
     }
@@ -174,29 +173,8 @@ impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
     pub(super) fn births(&mut self) -> &mut Turnover {
         match M::HAS_THE_SCENE {
             // SAFETY: as for the whole scene.
-            true => &mut unsafe { self.row.spot().scene.changeable() }.fates.turnover,
+            true => &mut unsafe { self.row.spot().scene.changeable() }.call_state.turnover,
             false => &mut self.effects.births,
-        }
-    }
-
-    /// Gives birth where it is: on its cell or its node, or at its place and with its heading. The child
-    /// of a node is a node that is linked to it.
-    ///
-    /// Newborns appear when the system ends, and get ids in their parents' order.
-    #[inline(always)]
-    pub fn spawn_child(&mut self, bundle: impl Bundle<Effect: NoBundleEffect>) {
-        let (spot, id) = (self.spot(), self.id());
-        if spot.is_on_a_cell() {
-            self.give_birth_on(spot.cell(), bundle);
-        } else if spot.is_at_a_point() {
-            spot.point()[0].give_birth(self, bundle);
-        } else if spot.table.is_of_nodes {
-            give_birth_to_a_node((self.births(), Some(id)), id.0, bundle);
-        } else if spot.is_on_a_node() {
-            let node = spot.traveller();
-            give_birth_to_a_traveller((self.births(), Some(id)), node, bundle);
-        } else {
-            self.births().give_birth(Some(id), bundle, |_, _| ());
         }
     }
 
@@ -206,7 +184,7 @@ impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
         let spot = self.row.spot();
         match M::HAS_THE_SCENE {
             // SAFETY: as for the whole scene.
-            true => unsafe { spot.again().bury() },
+            true => unsafe { spot.copied().bury() },
             false => self.effects.dying.push(spot.seat()),
         }
     }

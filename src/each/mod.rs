@@ -3,15 +3,23 @@
 //! Start at [`Each`]. The same words serve on a grid, in continuous space, on a network and in no
 //! space.
 
-// `param.rs` makes `Each` a system parameter. `loops.rs` readies a `scene.rs` with each `table.rs`, and
-// `kernel.rs` goes over it a `spot.rs` at a time. `parts.rs` and `partners.rs` read components there.
-// `me.rs`, `places.rs` and `near.rs` are what a rule can say, and `effects.rs` what waits for a loop's end.
-// `ways.rs` chooses a step, and `travellers.rs` has the places on a network.
-// `reach.rs`, `around.rs` and `sight.rs` search what `lookups.rs` and `seats.rs` make, and `found.rs` is what they give.
+// Start at `loops.rs` and `me.rs`.
+//
+// What a rule can say: `me.rs`, `places.rs`, `travellers.rs`, `ways.rs` and `near.rs`.
+// Starting a model: `state.rs` declares components, and `population.rs` spawns agents.
+// Running a loop: `param.rs` and `call.rs` make the system parameter, `runner.rs` orders the agents,
+// `kernel.rs` calls the rule, and `effects.rs` holds what waits for the loop's end.
+// Storage: `scene.rs` has each `table.rs` and the space, and `spot.rs` is one agent's row.
+// `parts.rs` and `partners.rs` read components there.
+// Searches: `reach.rs`, `around.rs` and `sight.rs` look for a `kind.rs` in the indexes of `lookups.rs`,
+// `seats.rs` and `crowds.rs`. `found.rs` and `seat_buffer.rs` hold what they find.
 mod around;
+mod call;
+mod crowds;
 mod effects;
 mod found;
 mod kernel;
+mod kind;
 mod lookups;
 mod loops;
 mod me;
@@ -22,7 +30,9 @@ mod parts;
 mod places;
 mod population;
 mod reach;
+mod runner;
 mod scene;
+mod seat_buffer;
 mod seats;
 mod sight;
 mod spot;

@@ -6,13 +6,14 @@ use std::ops::AddAssign;
 
 use bevy_ecs::prelude::*;
 
-use super::around::Room;
 use super::found::Handle;
+use super::kind::Kind;
 use super::me::Me;
 use super::partners::Partners;
 use super::parts::Parts;
-use super::reach::{Kind, Reach};
-use super::spot::Spot;
+use super::reach::Reach;
+use super::seat_buffer::SeatBuffer;
+use super::spot::AgentSpot;
 use crate::base::Error;
 use crate::engine::{AgentId, Draws, fail};
 use crate::space::Neighbour;
@@ -26,16 +27,16 @@ const BLIND_TRIES: usize = 32;
 /// They come in id order, and around a cell in the reading order of their cells first.
 #[must_use = "it does nothing until it is counted, picked from or looped over"]
 pub struct Near<'m, 'a, R, O: Parts, S = Everyone> {
-    me: Spot<'m>,
+    me: AgentSpot<'m>,
     partners: &'m Partners<'a, O>,
     draws: &'m mut Draws<'a>,
-    room: &'m mut Room<'a>,
+    buffer: &'m mut SeatBuffer<'a>,
     reach: R,
-    sieve: S,
+    criterion: S,
 }
 
 /// Which of those within reach count.
-pub trait Sieve<O: Parts> {
+pub trait Criterion<O: Parts> {
     const HAS_TEST: bool = false;
 
     fn kind(&self) -> Kind;
@@ -48,14 +49,14 @@ pub trait Sieve<O: Parts> {
 
 pub struct Everyone;
 
-impl<O: Parts> Sieve<O> for Everyone {
+impl<O: Parts> Criterion<O> for Everyone {
     #[inline(always)]
     fn kind(&self) -> Kind {
         Kind::Any
     }
 }
 
-impl<O: Parts> Sieve<O> for Kind {
+impl<O: Parts> Criterion<O> for Kind {
     #[inline(always)]
     fn kind(&self) -> Kind {
         *self
@@ -64,7 +65,7 @@ impl<O: Parts> Sieve<O> for Kind {
 
 pub struct Passing<Test>(Kind, Test);
 
-impl<O: Parts, Test: Fn(O::Seen<'_>) -> bool> Sieve<O> for Passing<Test> {
+impl<O: Parts, Test: Fn(O::Seen<'_>) -> bool> Criterion<O> for Passing<Test> {
     const HAS_TEST: bool = true;
 
     #[inline(always)]
@@ -93,9 +94,9 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
             me: self.row.spot(),
             partners: self.partners,
             draws: self.draws,
-            room: &mut self.room,
+            buffer: &mut self.buffer,
             reach,
-            sieve: Everyone,
+            criterion: Everyone,
         }
     }
 }
@@ -120,11 +121,11 @@ impl<'m, 'a, R: Reach, O: Parts> Near<'m, 'a, R, O> {
     }
 }
 
-impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
+impl<'m, 'a, R: Reach, O: Parts, S: Criterion<O>> Near<'m, 'a, R, O, S> {
     #[inline(always)]
-    fn with<Next>(self, sieve: Next) -> Near<'m, 'a, R, O, Next> {
-        let Self { me, partners, draws, room, reach, .. } = self;
-        Near { me, partners, draws, room, reach, sieve }
+    fn with<Next>(self, criterion: Next) -> Near<'m, 'a, R, O, Next> {
+        let Self { me, partners, draws, buffer, reach, .. } = self;
+        Near { me, partners, draws, buffer, reach, criterion }
     }
 
     /// Only those that have the components `O`, and pass a test of them.
@@ -136,14 +137,15 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     where
         S: Untested,
     {
-        let kind = self.sieve.kind();
+        let kind = self.criterion.kind();
         self.with(Passing(kind, test))
     }
 
     /// How many there are.
     #[inline(always)]
     pub fn count(self) -> usize {
-        let known = if S::HAS_TEST { None } else { self.reach.count(self.me, self.sieve.kind()) };
+        let known =
+            if S::HAS_TEST { None } else { self.reach.count(self.me, self.criterion.kind()) };
         match known {
             Some(count) => count,
             None => self.split().0.count(),
@@ -153,16 +155,16 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     /// One of them, each as likely.
     #[inline(always)]
     pub fn pick(self) -> Option<R::Found<'a>> {
-        let (finder, draws, room) = self.split();
+        let (finder, draws, buffer) = self.split();
         if R::LISTS_ANYWAY {
-            return pick_from(finder.list(room), draws);
+            return pick_from(finder.list(buffer), draws);
         } else if draws.is_enumerated() {
-            return Finder { me: finder.me.again(), ..finder }.pick_out_of_line(draws);
+            return Finder { me: finder.me.copied(), ..finder }.pick_out_of_line(draws);
         }
         if let Some(candidates) = R::candidates(finder.me, finder.site) {
             let tries = match candidates {
                 0 => return None,
-                1..=FEW => usize::from(!S::HAS_TEST && finder.sieve.kind() == Kind::Any),
+                1..=FEW => usize::from(!S::HAS_TEST && finder.criterion.kind() == Kind::Any),
                 _ => BLIND_TRIES,
             };
             for _ in 0..tries {
@@ -207,11 +209,11 @@ impl<'m, 'a, R: Reach, O: Parts, S: Sieve<O>> Near<'m, 'a, R, O, S> {
     }
 
     #[inline(always)]
-    fn split(self) -> (Finder<'m, 'a, R, O, S>, &'m mut Draws<'a>, &'m mut Room<'a>) {
-        let Self { me, partners, draws, room, reach, sieve } = self;
-        let (site, are_of_the_kind) = reach.site(me, sieve.kind());
-        let takes_all = !S::HAS_TEST && (are_of_the_kind || sieve.kind() == Kind::Any);
-        (Finder { me, partners, reach, site, sieve, takes_all }, draws, room)
+    fn split(self) -> (Finder<'m, 'a, R, O, S>, &'m mut Draws<'a>, &'m mut SeatBuffer<'a>) {
+        let Self { me, partners, draws, buffer, reach, criterion } = self;
+        let (site, are_of_the_kind) = reach.site(me, criterion.kind());
+        let takes_all = !S::HAS_TEST && (are_of_the_kind || criterion.kind() == Kind::Any);
+        (Finder { me, partners, reach, site, criterion, takes_all }, draws, buffer)
     }
 }
 
@@ -222,28 +224,28 @@ fn pick_from<T>(mut all: impl ExactSizeIterator<Item = T>, draws: &mut Draws) ->
 
 /// A search without the agent's draws, which can then stay in registers.
 struct Finder<'m, 'a, R: Reach, O: Parts, S> {
-    me: Spot<'m>,
+    me: AgentSpot<'m>,
     partners: &'m Partners<'a, O>,
     reach: R,
     site: R::Site<'m>,
-    sieve: S,
+    criterion: S,
     /// Whether all who are at the site pass the sieve.
     takes_all: bool,
 }
 
-impl<'a, R: Reach, O: Parts, S: Sieve<O>> Finder<'_, 'a, R, O, S> {
+impl<'a, R: Reach, O: Parts, S: Criterion<O>> Finder<'_, 'a, R, O, S> {
     #[inline(always)]
     fn keeps(&self, found: R::Found<'a>) -> bool {
         if self.takes_all {
             return true;
         }
         let Some(other) = found.spot(self.me) else { return false };
-        let is_of_the_kind = self.sieve.kind().holds(self.me, other.table);
+        let is_of_the_kind = self.criterion.kind().holds(self.me, other.table);
         if !(S::HAS_TEST && is_of_the_kind) {
             return is_of_the_kind;
         }
         match self.partners.seen_by(self.me, found) {
-            Some(seen) => self.sieve.passes(seen),
+            Some(seen) => self.criterion.passes(seen),
             None => false,
         }
     }
@@ -261,12 +263,12 @@ impl<'a, R: Reach, O: Parts, S: Sieve<O>> Finder<'_, 'a, R, O, S> {
     }
 
     #[inline(always)]
-    fn list(self, room: &mut Room<'a>) -> R::List<'a> {
+    fn list(self, buffer: &mut SeatBuffer<'a>) -> R::List<'a> {
         let keeps = (!self.takes_all).then_some(
             #[inline(always)]
             |found| self.keeps(found),
         );
-        self.reach.list((self.me, room), self.site, keeps)
+        self.reach.list(self.me, buffer, self.site, keeps)
     }
 
     #[cold]
@@ -306,7 +308,7 @@ impl<'a, R: Reach, O: Parts, S: Sieve<O>> Finder<'_, 'a, R, O, S> {
     }
 }
 
-impl<O: Parts, S: Sieve<O>> Near<'_, '_, f64, O, S> {
+impl<O: Parts, S: Criterion<O>> Near<'_, '_, f64, O, S> {
     /// The nearest of them, and among equals the one with the lowest id.
     #[inline]
     pub fn nearest(self) -> Option<Neighbour> {
@@ -323,13 +325,13 @@ impl<O: Parts, S: Sieve<O>> Near<'_, '_, f64, O, S> {
 }
 
 /// They are listed first, so the loop may change them.
-impl<'a, R: Reach, O: Parts, S: Sieve<O>> IntoIterator for Near<'_, 'a, R, O, S> {
+impl<'a, R: Reach, O: Parts, S: Criterion<O>> IntoIterator for Near<'_, 'a, R, O, S> {
     type Item = R::Found<'a>;
     type IntoIter = R::List<'a>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        let (finder, _, room) = self.split();
-        finder.list(room)
+        let (finder, _, buffer) = self.split();
+        finder.list(buffer)
     }
 }

@@ -14,8 +14,8 @@ use bevy_ecs::query::Access;
 use smallvec::SmallVec;
 
 use super::parts::Parts;
-use super::scene::Scene;
-use super::spot::Spot;
+use super::scene::LoopScene;
+use super::spot::AgentSpot;
 use super::table::Table;
 use crate::base::Error;
 use crate::engine::{fail, short_name};
@@ -25,12 +25,12 @@ const MOST_COPIED: usize = 256;
 
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(super) struct Line(
+pub(super) struct CacheLine(
     #[expect(dead_code, reason = "it is read through pointers")] [MaybeUninit<u8>; 64],
 );
 
-/// Room for the copies of columns.
-pub(super) type Copies = Vec<Vec<Line>>;
+/// SeatBuffer for the copies of columns.
+pub(super) type Copies = Vec<Vec<CacheLine>>;
 
 /// The columns `D` of each table whose agents a rule is for.
 pub(super) struct OwnColumns<D: Parts>(SmallVec<[Option<D::Columns>; 4]>);
@@ -39,7 +39,7 @@ pub(super) struct OwnColumns<D: Parts>(SmallVec<[Option<D::Columns>; 4]>);
 unsafe impl<D: Parts> Sync for OwnColumns<D> {}
 
 impl<D: Parts> OwnColumns<D> {
-    pub fn new(scene: &Scene, state: &D::State, is_wanted: impl Fn(&Table) -> bool) -> Self {
+    pub fn new(scene: &LoopScene, state: &D::State, is_wanted: impl Fn(&Table) -> bool) -> Self {
         let columns = |table: &Table| {
             D::columns(state, &mut |id| table.column(id)).filter(|_| is_wanted(table))
         };
@@ -63,7 +63,7 @@ impl<D: Parts> OwnColumns<D> {
 }
 
 /// How the components `O` of one table can be read.
-enum Sight<O: Parts> {
+enum TableAccess<O: Parts> {
     Columns(O::Columns),
     /// Its agents do not have them.
     Missing,
@@ -72,7 +72,7 @@ enum Sight<O: Parts> {
 }
 
 pub(super) struct Partners<'a, O: Parts> {
-    sights: Vec<Sight<O>>,
+    accesses: Vec<TableAccess<O>>,
     /// Those of the scene's table, if it has just one. A loop over others can then keep them in registers.
     only: Option<O::Columns>,
     copies: PhantomData<&'a Copies>,
@@ -85,19 +85,19 @@ unsafe impl<O: Parts> Sync for Partners<'_, O> {}
 fn can_be_copied(info: &ComponentInfo) -> bool {
     info.drop().is_none()
         && info.layout().size() <= MOST_COPIED
-        && info.layout().align() <= align_of::<Line>()
+        && info.layout().align() <= align_of::<CacheLine>()
 }
 
 impl<'a, O: Parts> Partners<'a, O> {
     /// `written` gives what is about to be written all at once in a table, if anything is.
     pub fn new(
-        scene: &'a Scene,
+        scene: &'a LoopScene,
         state: &O::State,
         written: impl Fn(&Table) -> Option<&'a Access>,
         copies: &'a mut Copies,
     ) -> Self {
         let mut used = 0;
-        let mut sight = |table: &Table| {
+        let mut access_to = |table: &Table| {
             let mut hidden = None;
             let mut find = |id| {
                 let first = table.column(id)?;
@@ -112,7 +112,10 @@ impl<'a, O: Parts> Partners<'a, O> {
                 copies.resize_with(copies.len().max(used + 1), Vec::new);
                 let (copy, bytes) =
                     (&mut copies[used], info.layout().size() * table.storage.entities().len());
-                copy.resize(bytes.div_ceil(size_of::<Line>()), Line([MaybeUninit::uninit(); 64]));
+                copy.resize(
+                    bytes.div_ceil(size_of::<CacheLine>()),
+                    CacheLine([MaybeUninit::uninit(); 64]),
+                );
                 used += 1;
                 // SAFETY: both have so many bytes, and the system may read the column.
                 unsafe { first.as_ptr().copy_to_nonoverlapping(copy.as_mut_ptr().cast(), bytes) };
@@ -120,14 +123,15 @@ impl<'a, O: Parts> Partners<'a, O> {
             };
             let columns = O::columns(state, &mut find);
             match (columns, hidden) {
-                (None, _) => Sight::Missing,
-                (_, Some(id)) => Sight::Hidden(id),
-                (Some(columns), None) => Sight::Columns(columns),
+                (None, _) => TableAccess::Missing,
+                (_, Some(id)) => TableAccess::Hidden(id),
+                (Some(columns), None) => TableAccess::Columns(columns),
             }
         };
-        let sights: Vec<_> = scene.tables.iter().map(&mut sight).collect();
-        let only = if let [Sight::Columns(columns)] = sights[..] { Some(columns) } else { None };
-        Self { sights, only, copies: PhantomData }
+        let accesses: Vec<_> = scene.tables.iter().map(&mut access_to).collect();
+        let only =
+            if let [TableAccess::Columns(columns)] = accesses[..] { Some(columns) } else { None };
+        Self { accesses, only, copies: PhantomData }
     }
 
     /// `None` if the agent does not have them.
@@ -137,17 +141,19 @@ impl<'a, O: Parts> Partners<'a, O> {
     /// It is not the agent whose rule is running, and nothing that [`lend`](Self::lend) gives lives
     /// during `'b`.
     #[inline(always)]
-    pub unsafe fn see<'b>(&self, spot: Spot<'b>) -> Option<O::Seen<'b>> {
+    pub unsafe fn see<'b>(&self, spot: AgentSpot<'b>) -> Option<O::Seen<'b>> {
         if let Some(columns) = self.only {
             // SAFETY: as below.
             return Some(unsafe { O::see(columns, spot.entity(), spot.row()) });
         }
         // SAFETY: each table of the scene has one.
-        match *unsafe { self.sights.get_unchecked(spot.place()) } {
+        match *unsafe { self.accesses.get_unchecked(spot.place()) } {
             // SAFETY: as the caller says, and what other threads write is read from a copy.
-            Sight::Columns(columns) => Some(unsafe { O::see(columns, spot.entity(), spot.row()) }),
-            Sight::Missing => None,
-            Sight::Hidden(id) => refuse_hidden(spot.scene, id),
+            TableAccess::Columns(columns) => {
+                Some(unsafe { O::see(columns, spot.entity(), spot.row()) })
+            }
+            TableAccess::Missing => None,
+            TableAccess::Hidden(id) => refuse_hidden(spot.scene, id),
         }
     }
 
@@ -155,15 +161,15 @@ impl<'a, O: Parts> Partners<'a, O> {
     ///
     /// Agents take turns, and nothing else uses that agent's `O` during `'b`.
     #[inline(always)]
-    pub unsafe fn lend<'b>(&self, spot: Spot<'b>) -> Option<O::Lent<'b>> {
-        let Sight::Columns(columns) = self.sights[spot.place()] else { return None };
+    pub unsafe fn lend<'b>(&self, spot: AgentSpot<'b>) -> Option<O::Lent<'b>> {
+        let TableAccess::Columns(columns) = self.accesses[spot.place()] else { return None };
         // SAFETY: as the caller says, so these columns are no copies.
         Some(unsafe { O::lend(columns, spot.entity(), spot.row()) })
     }
 }
 
 #[cold]
-fn refuse_hidden(scene: &Scene, id: ComponentId) -> ! {
+fn refuse_hidden(scene: &LoopScene, id: ComponentId) -> ! {
     let info = scene.world.components().get_info(id);
     let name = info.map_or_else(String::new, |info| short_name(&info.name()));
     let problem = format!("it read another agent's `{name}` while all change theirs at once");

@@ -14,6 +14,7 @@ use crate::grid::{
     Board, Clash, Direction, Neighbourhood, Position, Proposal, cannot_stand, enter,
     welcome_newborns,
 };
+use crate::network::{give_birth_to_a_node, give_birth_to_a_traveller};
 use crate::space::{Region, finite};
 
 pub trait Sealed {}
@@ -80,11 +81,7 @@ impl<O: Parts, M: Acting> Me<'_, O, M> {
     }
 
     #[inline(always)]
-    pub(super) fn give_birth_on(
-        &mut self,
-        cell: IVec2,
-        bundle: impl Bundle<Effect: NoBundleEffect>,
-    ) {
+    fn give_birth_on(&mut self, cell: IVec2, bundle: impl Bundle<Effect: NoBundleEffect>) {
         let (id, clash) = (self.id(), self.spot().scene.on_grid().clash);
         if clash != Clash::Share {
             match self.scene().and_then(|(_, scene)| scene.occupancy) {
@@ -92,7 +89,7 @@ impl<O: Parts, M: Acting> Me<'_, O, M> {
                     occupancy.board.give_kinds_their_own_cells();
                     enter(occupancy.board, clash, cell).unwrap_or_else(|error| fail(error));
                 }
-                None => self.effects.nests.push(cell),
+                None => self.effects.newborn_cells.push(cell),
             }
         }
         self.births().give_birth(
@@ -123,7 +120,7 @@ impl Place for DVec2 {
     ) {
         let (id, heading, region) = (me.id(), me.heading(), me.region());
         region
-            .give_birth((me.births(), Some(id)), [self, heading], bundle)
+            .give_birth(me.births(), Some(id), self, heading, bundle)
             .unwrap_or_else(|error| fail(error));
     }
 }
@@ -289,6 +286,27 @@ impl<O: Parts, M: Acting> Me<'_, O, M> {
             }
         }
         self.row.proposal_mut().withdraw();
+    }
+
+    /// Gives birth where it is: on its cell or its node, or at its place and with its heading. The child
+    /// of a node is a node that is linked to it.
+    ///
+    /// Newborns appear when the system ends, and get ids in their parents' order.
+    #[inline(always)]
+    pub fn spawn_child(&mut self, bundle: impl Bundle<Effect: NoBundleEffect>) {
+        let (spot, id) = (self.spot(), self.id());
+        if spot.is_on_a_cell() {
+            self.give_birth_on(spot.cell(), bundle);
+        } else if spot.is_at_a_point() {
+            spot.point()[0].give_birth(self, bundle);
+        } else if spot.table.is_of_nodes {
+            give_birth_to_a_node(self.births(), Some(id), id.0, bundle);
+        } else if spot.is_on_a_node() {
+            let node = spot.traveller();
+            give_birth_to_a_traveller(self.births(), Some(id), node, bundle);
+        } else {
+            self.births().give_birth(Some(id), bundle, |_, _| ());
+        }
     }
 
     /// As [`spawn_child`](Self::spawn_child), at another place. Unless cells are shared, a cell must be

@@ -55,8 +55,10 @@ impl Plan {
                     for _ in 0..count {
                         let place = region.random_place(draws);
                         region.give_birth(
-                            (agents.turnover(), None),
-                            [place, DVec2::ZERO],
+                            agents.turnover(),
+                            None,
+                            place,
+                            DVec2::ZERO,
                             make(draws),
                         )?;
                     }
@@ -72,7 +74,7 @@ impl Plan {
                     for _ in 0..count {
                         let no_nodes = || Error::run("the network has no node to put agents on");
                         let &node = draws.pick(&nodes).ok_or_else(no_nodes)?;
-                        give_birth_to_a_traveller((agents.turnover(), None), node, make(draws));
+                        give_birth_to_a_traveller(agents.turnover(), None, node, make(draws));
                     }
                     Ok(())
                 },

@@ -2,16 +2,15 @@
 
 use std::borrow::Cow;
 
-use bevy_ecs::component::ComponentId;
 use smallvec::SmallVec;
 
-use super::around::Room;
 use super::found::{Found, Other};
-use super::spot::Spot;
-use super::table::Table;
+use super::kind::Kind;
+use super::seat_buffer::SeatBuffer;
+use super::spot::AgentSpot;
 use crate::base::Error;
 use crate::engine::fail;
-use crate::grid::{Bitboard, Cellmates, Listed};
+use crate::grid::{Cellmates, Listed};
 use crate::network::Link;
 use crate::space::Neighbour;
 
@@ -27,48 +26,7 @@ pub struct Linked;
 #[derive(Clone, Copy, Debug)]
 pub struct Anywhere;
 
-/// The kind of agent that is asked about.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Any,
-    /// `None` is a component that nothing has ever had.
-    Of(Option<ComponentId>),
-    Alike,
-}
-
-impl Kind {
-    #[inline(always)]
-    pub(super) fn holds(self, me: Spot, table: &Table) -> bool {
-        match self {
-            Self::Any => true,
-            Self::Of(id) => id.is_some_and(|id| table.archetype.contains(id)),
-            Self::Alike => me.table.kinds.iter().all(|&(_, id)| table.archetype.contains(id)),
-        }
-    }
-
-    /// The cells of just these agents, if the board keeps them.
-    #[inline(always)]
-    pub(super) fn cells(self, me: Spot<'_>) -> Option<&Bitboard> {
-        let board = me.scene.board();
-        let kind = match (self, &me.table.kinds[..]) {
-            // A newborn has its cell before it can be found.
-            (Self::Any, _) => {
-                return (!me.scene.fates.get().turnover.has_births()).then(|| board.agents());
-            }
-            (Self::Of(id), _) => board.kinds.iter().find(|kind| Some(kind.component) == id),
-            (Self::Alike, &[(place, _)]) => board.kinds.get(place),
-            (Self::Alike, _) => None,
-        };
-        Some(kind?.cells.as_ref().unwrap_or(board.agents()))
-    }
-
-    #[inline(always)]
-    fn component(self) -> Option<ComponentId> {
-        if let Self::Of(id) = self { id } else { None }
-    }
-}
-
-impl<'a> Spot<'a> {
+impl<'a> AgentSpot<'a> {
     /// Fails the system if the agent has died.
     #[inline(always)]
     pub(super) fn alive(self) -> Self {
@@ -110,8 +68,8 @@ impl<'a> Spot<'a> {
     /// `None` for itself, and for one that has died.
     #[inline(always)]
     pub(super) fn living_other<'b>(self, listed: Listed) -> Option<Other<'b>> {
-        let is_gone = self.scene.fates.get().turnover.has_deaths()
-            && self.scene.find_listed(listed).is_none_or(Spot::is_gone);
+        let is_gone = self.scene.call_state.get().turnover.has_deaths()
+            && self.scene.find_listed(listed).is_none_or(AgentSpot::is_gone);
         (listed.id != self.id().0 && !is_gone).then(|| Other::new(listed))
     }
 }
@@ -140,12 +98,12 @@ pub trait Search: Copy {
     const LISTS_ANYWAY: bool = false;
 
     /// The site, and whether all who are found there are of the kind.
-    fn site(self, me: Spot<'_>, kind: Kind) -> (Self::Site<'_>, bool);
+    fn site(self, me: AgentSpot<'_>, kind: Kind) -> (Self::Site<'_>, bool);
 
     /// Hands `visit` each living agent within reach but `me`, in a defined order if that is asked for.
     fn visit<'a>(
         self,
-        me: Spot,
+        me: AgentSpot,
         site: Self::Site<'_>,
         in_order: bool,
         visit: impl FnMut(Self::Found<'a>),
@@ -154,26 +112,31 @@ pub trait Search: Copy {
     /// All of those in order, or those that a test keeps.
     fn list<'a>(
         self,
-        me: (Spot, &mut Room<'a>),
+        me: AgentSpot,
+        buffer: &mut SeatBuffer<'a>,
         site: Self::Site<'_>,
         keeps: Option<impl Fn(Self::Found<'a>) -> bool>,
     ) -> Self::List<'a>;
 
     /// How many of those are of the kind, if that is known with no visit.
     #[inline(always)]
-    fn count(self, _me: Spot, _kind: Kind) -> Option<usize> {
+    fn count(self, _me: AgentSpot, _kind: Kind) -> Option<usize> {
         None
     }
 
     /// The length of a list that has each of them once, and can be read at any place.
     #[inline(always)]
-    fn candidates(_me: Spot, _site: Self::Site<'_>) -> Option<usize> {
+    fn candidates(_me: AgentSpot, _site: Self::Site<'_>) -> Option<usize> {
         None
     }
 
     /// An entry of that list, unless it is not one of them.
     #[inline(always)]
-    fn candidate<'a>(_me: Spot, _site: Self::Site<'_>, _nth: usize) -> Option<Self::Found<'a>> {
+    fn candidate<'a>(
+        _me: AgentSpot,
+        _site: Self::Site<'_>,
+        _nth: usize,
+    ) -> Option<Self::Found<'a>> {
         None
     }
 }
@@ -186,7 +149,8 @@ macro_rules! list_by_a_visit {
         #[inline(always)]
         fn list<'a>(
             self,
-            (me, _): (Spot, &mut Room<'a>),
+            me: AgentSpot,
+            _: &mut SeatBuffer<'a>,
             site: Self::Site<'_>,
             keeps: Option<impl Fn(Self::Found<'a>) -> bool>,
         ) -> Self::List<'a> {
@@ -232,7 +196,7 @@ impl Search for Here {
     list_by_a_visit!();
 
     #[inline(always)]
-    fn site(self, me: Spot<'_>, kind: Kind) -> (Self::Site<'_>, bool) {
+    fn site(self, me: AgentSpot<'_>, kind: Kind) -> (Self::Site<'_>, bool) {
         if !me.is_on_a_cell() {
             std::hint::cold_path();
             return (None, false);
@@ -244,7 +208,7 @@ impl Search for Here {
     #[inline(always)]
     fn visit<'a>(
         self,
-        me: Spot,
+        me: AgentSpot,
         mates: Self::Site<'_>,
         in_order: bool,
         mut visit: impl FnMut(Other<'a>),
@@ -260,7 +224,7 @@ impl Search for Here {
         match mates {
             Some(mates) => visit_cell(mates, in_order, visit),
             None => {
-                for &listed in &*sorted_if(in_order, me.again().crowd()) {
+                for &listed in &*sorted_if(in_order, me.copied().crowd()) {
                     visit(listed);
                 }
             }
@@ -268,27 +232,27 @@ impl Search for Here {
     }
 
     #[inline(always)]
-    fn count(self, me: Spot, kind: Kind) -> Option<usize> {
+    fn count(self, me: AgentSpot, kind: Kind) -> Option<usize> {
         (kind == Kind::Any).then(|| match self.site(me, kind).0 {
             Some(mates) => mates.count() - usize::from(!me.is_gone()),
-            None => me.again().crowd().len() - usize::from(me.is_on_a_node() && !me.is_gone()),
+            None => me.copied().crowd().len() - usize::from(me.is_on_a_node() && !me.is_gone()),
         })
     }
 
     #[inline(always)]
-    fn candidates(me: Spot, mates: Self::Site<'_>) -> Option<usize> {
+    fn candidates(me: AgentSpot, mates: Self::Site<'_>) -> Option<usize> {
         match mates {
             Some(mates) if mates.count() == 0 => Some(0),
             Some(mates) => Some(mates.crowd()?.len()),
-            None => Some(me.again().crowd().len()),
+            None => Some(me.copied().crowd().len()),
         }
     }
 
     #[inline(always)]
-    fn candidate<'a>(me: Spot, mates: Self::Site<'_>, nth: usize) -> Option<Other<'a>> {
+    fn candidate<'a>(me: AgentSpot, mates: Self::Site<'_>, nth: usize) -> Option<Other<'a>> {
         let crowd = match mates {
             Some(mates) => mates.crowd()?,
-            None => me.again().crowd(),
+            None => me.copied().crowd(),
         };
         me.living_other(crowd[nth])
     }
@@ -301,12 +265,12 @@ impl Search for f64 {
     list_by_a_visit!();
 
     #[inline(always)]
-    fn site(self, _: Spot, _: Kind) -> ((), bool) {
+    fn site(self, _: AgentSpot, _: Kind) -> ((), bool) {
         ((), false)
     }
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, (): (), _: bool, mut visit: impl FnMut(Self::Found<'a>)) {
+    fn visit<'a>(self, me: AgentSpot, (): (), _: bool, mut visit: impl FnMut(Self::Found<'a>)) {
         for found in me.within(self) {
             visit(found);
         }
@@ -320,13 +284,13 @@ impl Search for Linked {
     list_by_a_visit!();
 
     #[inline(always)]
-    fn site(self, _: Spot, _: Kind) -> ((), bool) {
+    fn site(self, _: AgentSpot, _: Kind) -> ((), bool) {
         ((), false)
     }
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, (): (), _: bool, mut visit: impl FnMut(Self::Found<'a>)) {
-        let Some(node) = me.junction() else { return };
+    fn visit<'a>(self, me: AgentSpot, (): (), _: bool, mut visit: impl FnMut(Self::Found<'a>)) {
+        let Some(node) = me.node_entity() else { return };
         for link in me.scene.links().neighbours(node) {
             if link.id != me.id() {
                 visit(link);
@@ -335,41 +299,47 @@ impl Search for Linked {
     }
 
     #[inline(always)]
-    fn count(self, me: Spot, kind: Kind) -> Option<usize> {
+    fn count(self, me: AgentSpot, kind: Kind) -> Option<usize> {
         let all = Self::candidates(me, ()).filter(|_| kind == Kind::Any)?;
         let has_a_loop = || me.scene.links().weight(me.node(), me.node()).is_some();
         Some(all - usize::from(me.table.is_of_nodes && has_a_loop()))
     }
 
     #[inline(always)]
-    fn candidates(me: Spot, (): ()) -> Option<usize> {
-        Some(me.junction().map_or(0, |node| me.scene.links().neighbours(node).len()))
+    fn candidates(me: AgentSpot, (): ()) -> Option<usize> {
+        Some(me.node_entity().map_or(0, |node| me.scene.links().neighbours(node).len()))
     }
 
     #[inline(always)]
-    fn candidate<'a>(me: Spot, (): (), nth: usize) -> Option<Self::Found<'a>> {
-        me.scene.links().nth_neighbour(me.junction()?, nth).filter(|link| link.id != me.id())
+    fn candidate<'a>(me: AgentSpot, (): (), nth: usize) -> Option<Self::Found<'a>> {
+        me.scene.links().nth_neighbour(me.node_entity()?, nth).filter(|link| link.id != me.id())
     }
 }
 
 /// All agents, or all of a kind, with those that have died.
 #[derive(Clone, Copy)]
-pub struct Roll<'m>(&'m [Listed]);
+pub struct AgentList<'m>(&'m [Listed]);
 
 impl Search for Anywhere {
     type Found<'a> = Other<'a>;
-    type Site<'m> = Roll<'m>;
+    type Site<'m> = AgentList<'m>;
 
     list_by_a_visit!();
 
     #[inline(always)]
-    fn site(self, me: Spot<'_>, kind: Kind) -> (Roll<'_>, bool) {
+    fn site(self, me: AgentSpot<'_>, kind: Kind) -> (AgentList<'_>, bool) {
         let all = if kind == Kind::Of(None) { &[] } else { me.scene.listed(kind.component()) };
-        (Roll(all), kind != Kind::Alike)
+        (AgentList(all), kind != Kind::Alike)
     }
 
     #[inline(always)]
-    fn visit<'a>(self, me: Spot, Roll(all): Roll, _: bool, mut visit: impl FnMut(Other<'a>)) {
+    fn visit<'a>(
+        self,
+        me: AgentSpot,
+        AgentList(all): AgentList,
+        _: bool,
+        mut visit: impl FnMut(Other<'a>),
+    ) {
         for &listed in all {
             if let Some(other) = me.living_other(listed) {
                 visit(other);
@@ -378,7 +348,7 @@ impl Search for Anywhere {
     }
 
     #[inline(always)]
-    fn count(self, me: Spot, kind: Kind) -> Option<usize> {
+    fn count(self, me: AgentSpot, kind: Kind) -> Option<usize> {
         let tables = me.scene.tables.iter();
         let all: usize = tables
             .filter(|table| kind.holds(me, table))
@@ -388,12 +358,12 @@ impl Search for Anywhere {
     }
 
     #[inline(always)]
-    fn candidates(_: Spot, Roll(all): Roll) -> Option<usize> {
+    fn candidates(_: AgentSpot, AgentList(all): AgentList) -> Option<usize> {
         Some(all.len())
     }
 
     #[inline(always)]
-    fn candidate<'a>(me: Spot, Roll(all): Roll, nth: usize) -> Option<Other<'a>> {
+    fn candidate<'a>(me: AgentSpot, AgentList(all): AgentList, nth: usize) -> Option<Other<'a>> {
         me.living_other(all[nth])
     }
 }

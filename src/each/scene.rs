@@ -20,10 +20,10 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 use smallvec::SmallVec;
 
+use super::crowds::Crowds;
 use super::seats::SeatMap;
-use super::spot::{ROW_BITS, Spot};
+use super::spot::{AgentSpot, ROW_BITS};
 use super::table::{Column, Table};
-use super::travellers::Crowds;
 use crate::engine::{AgentId, Backend, Chance, Dead, Recycling, Turnover};
 use crate::grid::{
     Board, CellIndex, Clash, KindTypes, Listed, Occupancy, PlaneState, Position, Proposal, Squares,
@@ -97,7 +97,7 @@ pub(super) struct KindIndex {
 
 /// What has become of agents since the system began.
 #[derive(Default)]
-pub(super) struct Fates {
+pub(super) struct CallState {
     pub turnover: Turnover,
     /// Those of each table.
     pub deaths: Vec<Dead>,
@@ -108,7 +108,7 @@ pub(super) struct Fates {
     pub crowds: OnceLock<Crowds>,
 }
 
-pub(super) struct Scene<'w> {
+pub(super) struct LoopScene<'w> {
     pub world: UnsafeWorldCell<'w>,
     pub now: Tick,
     /// Whether any system could ask when a place or a proposal was changed.
@@ -133,7 +133,7 @@ pub(super) struct Scene<'w> {
     pub has_proposals: bool,
     pub points: Option<Lent<'w, PointIndex>>,
     pub links: Option<Lent<'w, Adjacency>>,
-    pub fates: Lent<'w, Fates>,
+    pub call_state: Lent<'w, CallState>,
     /// In a box, since the compiler can then take the scene itself not to change.
     pub found: Box<FoundOnDemand>,
 }
@@ -148,7 +148,7 @@ pub(super) struct FoundOnDemand {
 }
 
 // SAFETY: rules on several threads write only their own rows, and all else that it points to is `Sync`.
-unsafe impl Sync for Scene<'_> {}
+unsafe impl Sync for LoopScene<'_> {}
 
 /// What a rule may change when it has the scene to itself.
 pub(super) struct Changeable<'a> {
@@ -156,10 +156,10 @@ pub(super) struct Changeable<'a> {
     pub planes: Option<&'a mut PlaneState>,
     pub points: Option<&'a mut Points>,
     pub links: Option<&'a mut Links>,
-    pub fates: &'a mut Fates,
+    pub call_state: &'a mut CallState,
 }
 
-impl<'w> Scene<'w> {
+impl<'w> LoopScene<'w> {
     /// # Safety
     ///
     /// The system may read the resources of each space that the world has, and agents' places there.
@@ -167,7 +167,9 @@ impl<'w> Scene<'w> {
     pub unsafe fn new(
         world: UnsafeWorldCell<'w>,
         archetypes: impl Iterator<Item = ArchetypeId>,
-        (fates, now, acts): (&'w mut Fates, Tick, bool),
+        call_state: &'w mut CallState,
+        now: Tick,
+        acts: bool,
     ) -> Option<Self> {
         let types = world.components();
         // SAFETY: as the caller says. Only what has the whole world writes `KindTypes` or `Recycling`,
@@ -207,10 +209,12 @@ impl<'w> Scene<'w> {
                     dead: NonNull::dangling(),
                 });
             }
-            if fates.deaths.is_empty() {
-                fates.deaths.extend(tables.iter().map(|table| Dead::new(table.archetype.id())));
+            if call_state.deaths.is_empty() {
+                call_state
+                    .deaths
+                    .extend(tables.iter().map(|table| Dead::new(table.archetype.id())));
             }
-            let deaths = NonNull::new(fates.deaths.as_mut_ptr())?;
+            let deaths = NonNull::new(call_state.deaths.as_mut_ptr())?;
             tables.iter_mut().for_each(|table| table.dead = deaths.add(table.place));
             let grid = || {
                 Some(OnGrid {
@@ -240,7 +244,7 @@ impl<'w> Scene<'w> {
                 has_proposals: true,
                 points: Lent::resource(world, acts),
                 links: Lent::resource(world, acts),
-                fates: Lent::new(fates),
+                call_state: Lent::new(call_state),
                 found: Box::default(),
             })
         }
@@ -267,7 +271,7 @@ impl<'w> Scene<'w> {
                 planes: self.grid.as_ref().and_then(|grid| Some(grid.planes.as_ref()?.get_mut())),
                 points: self.points.as_ref().map(|points| &mut points.get_mut().0),
                 links: self.links.as_ref().map(|links| &mut links.get_mut().0),
-                fates: self.fates.get_mut(),
+                call_state: self.call_state.get_mut(),
             }
         }
     }
@@ -289,7 +293,9 @@ impl<'w> Scene<'w> {
                     // SAFETY: as the caller says.
                     unsafe { *ticks[spot.row()].get() = self.now };
                 }
-                table.storage.get_summary_tick(id).iter().for_each(|tick| tick.set(self.now));
+                if let Some(tick) = table.storage.get_summary_tick(id) {
+                    tick.set(self.now);
+                }
             }
         }
     }
@@ -333,17 +339,17 @@ impl<'w> Scene<'w> {
 
     /// The nth agent of a table.
     #[inline(always)]
-    pub fn spot<'a>(&'a self, table: &'a Table<'a>, nth: usize) -> Spot<'a> {
+    pub fn spot<'a>(&'a self, table: &'a Table<'a>, nth: usize) -> AgentSpot<'a> {
         let row =
             if table.is_whole { nth } else { table.archetype.entities()[nth].table_row().index() };
         self.spot_in_row(table, row)
     }
 
     #[inline(always)]
-    pub fn spot_in_row<'a>(&'a self, table: &'a Table<'a>, row: usize) -> Spot<'a> {
+    pub fn spot_in_row<'a>(&'a self, table: &'a Table<'a>, row: usize) -> AgentSpot<'a> {
         assert!(row < table.entities.len());
         // SAFETY: the table has the row.
-        unsafe { Spot::new(self, table, row) }
+        unsafe { AgentSpot::new(self, table, row) }
     }
 
     #[inline(always)]
@@ -351,15 +357,15 @@ impl<'w> Scene<'w> {
         &'a self,
         table: &'a Table<'a>,
         rows: Range<usize>,
-    ) -> impl Iterator<Item = Spot<'a>> + Clone {
+    ) -> impl Iterator<Item = AgentSpot<'a>> + Clone {
         assert!(rows.end <= table.entities.len());
         // SAFETY: the table has those rows.
-        rows.map(move |row| unsafe { Spot::new(self, table, row) })
+        rows.map(move |row| unsafe { AgentSpot::new(self, table, row) })
     }
 
     /// Where an agent is stored. `None` if it was no agent when the system began.
     #[inline(always)]
-    pub fn find(&self, agent: Entity) -> Option<Spot<'_>> {
+    pub fn find(&self, agent: Entity) -> Option<AgentSpot<'_>> {
         let location = self.world.entities().get_spawned(agent).ok()?;
         let table = self.tables.get(self.places[location.archetype_id.index()] as usize)?;
         Some(self.spot_in_row(table, location.table_row.index()))
@@ -367,13 +373,13 @@ impl<'w> Scene<'w> {
 
     /// The same for one in a list.
     #[inline(always)]
-    pub fn find_listed(&self, listed: Listed) -> Option<Spot<'_>> {
+    pub fn find_listed(&self, listed: Listed) -> Option<AgentSpot<'_>> {
         let (place, row) =
             ((listed.hint >> ROW_BITS) as usize, (listed.hint % (1 << ROW_BITS)) as usize);
         match self.tables.get(place) {
             Some(table) if table.is_whole && table.ids.get(row) == Some(&AgentId(listed.id)) => {
                 // SAFETY: the table has the row.
-                Some(unsafe { Spot::new(self, table, row) })
+                Some(unsafe { AgentSpot::new(self, table, row) })
             }
             _ => self.find_by_index(listed.index).map(|(table, row)| self.spot_in_row(table, row)),
         }
@@ -408,7 +414,7 @@ impl<'w> Scene<'w> {
 
     /// The agents of a table that have not died.
     #[inline(always)]
-    pub fn living<'a>(&'a self, table: &'a Table<'a>) -> impl Iterator<Item = Spot<'a>> {
+    pub fn living<'a>(&'a self, table: &'a Table<'a>) -> impl Iterator<Item = AgentSpot<'a>> {
         (0..table.len()).map(|nth| self.spot(table, nth)).filter(|spot| !spot.is_gone())
     }
 
@@ -418,7 +424,7 @@ impl<'w> Scene<'w> {
             return SmallVec::from_buf([0..table.len(); 1]);
         }
         let mut runs = SmallVec::<[Range<usize>; 1]>::new();
-        for row in self.living(table).map(Spot::row) {
+        for row in self.living(table).map(AgentSpot::row) {
             match runs.last_mut().filter(|run| run.end == row) {
                 Some(run) => run.end += 1,
                 None => runs.push(row..row + 1),

@@ -2,16 +2,14 @@
 
 use glam::{IVec2, ivec2};
 
-use super::scene::Scene;
-use super::spot::Spot;
+use super::scene::LoopScene;
+use super::spot::AgentSpot;
+use super::table::Seat;
 use crate::base::lock;
 use crate::grid::{Clash, Edges, Neighbourhood};
 
 /// Making the map costs less than it saves if there are at most so many cells to an agent that acts.
 const MOST_CELLS_PER_ASKER: usize = 64;
-
-/// The place of a table of the scene, and a row that it has.
-pub(super) type Seat = [u32; 2];
 
 /// It has every bit, and no agent's seat has the top one.
 pub(super) const NOBODY: Seat = [u32::MAX; 2];
@@ -34,7 +32,7 @@ pub(super) struct SeatMap {
 
 impl SeatMap {
     #[inline(never)]
-    fn of(scene: &Scene) -> Option<Self> {
+    fn of(scene: &LoopScene) -> Option<Self> {
         let edges = scene.ground().edges();
         let (size, period) = (edges.area()?.size + 2 * MARGIN, edges.period());
         let (stride, cells) = (size.x as usize, size.x as usize * size.y as usize);
@@ -52,7 +50,7 @@ impl SeatMap {
                 && last.edges == edges
                 && last.source.as_ref().is_some_and(|own| own.iter().eq(source()))
         };
-        if let Some(last) = lock(&scene.fates.get().last_seat_map).take().filter(is_the_same) {
+        if let Some(last) = lock(&scene.call_state.get().last_seat_map).take().filter(is_the_same) {
             return Some(last);
         }
         let source = is_plain.then(|| source().map(Vec::from).collect());
@@ -66,7 +64,9 @@ impl SeatMap {
                 }
             }
         }
-        period.into_iter().for_each(|period| map.fill_the_margins(period));
+        if let Some(period) = period {
+            map.fill_the_margins(period);
+        }
         Some(map)
     }
 
@@ -110,17 +110,19 @@ impl SeatMap {
 
     /// Notes that an agent is about to go to another cell, or off the board.
     #[inline(always)]
-    pub fn shift(&mut self, agent: Spot, to: Option<IVec2>) {
+    pub fn shift(&mut self, agent: AgentSpot, to: Option<IVec2>) {
         self.source = None;
         self.set(agent.cell(), NOBODY);
-        to.into_iter().for_each(|cell| self.set(cell, agent.seat()));
+        if let Some(cell) = to {
+            self.set(cell, agent.seat());
+        }
     }
 }
 
-impl Scene<'_> {
+impl LoopScene<'_> {
     /// `None` if the board does not suit one.
     #[inline(always)]
     pub(super) fn seat_map(&self) -> Option<&SeatMap> {
-        self.fates.get().seat_map.get_or_init(|| SeatMap::of(self)).as_ref()
+        self.call_state.get().seat_map.get_or_init(|| SeatMap::of(self)).as_ref()
     }
 }

@@ -3,10 +3,11 @@
 use glam::IVec2;
 use smallvec::SmallVec;
 
-use super::around::Room;
 use super::found::Other;
-use super::reach::{Kind, Search, list_by_a_visit, visit_cell};
-use super::spot::Spot;
+use super::kind::Kind;
+use super::reach::{Search, list_by_a_visit, visit_cell};
+use super::seat_buffer::SeatBuffer;
+use super::spot::AgentSpot;
 use crate::grid::{Direction, Edges, HexDirection, Neighbourhood};
 
 /// The first agent along a line, however far, unless an obstacle or a wall comes first.
@@ -90,12 +91,12 @@ impl<L: Lines> Search for Sight<L> {
     list_by_a_visit!();
 
     #[inline(always)]
-    fn site(self, _: Spot, _: Kind) -> ((), bool) {
+    fn site(self, _: AgentSpot, _: Kind) -> ((), bool) {
         ((), false)
     }
 
     #[inline]
-    fn visit<'a>(self, me: Spot, (): (), in_order: bool, mut visit: impl FnMut(Other<'a>)) {
+    fn visit<'a>(self, me: AgentSpot, (): (), in_order: bool, mut visit: impl FnMut(Other<'a>)) {
         let (board, mut cells) = (me.scene.board(), SmallVec::<[IVec2; 8]>::new());
         self.0.for_each_step(board.edges(), |step| {
             // A newborn has its cell before it can be found.

@@ -7,13 +7,11 @@ use std::ptr::NonNull;
 use bevy_ecs::prelude::*;
 use glam::IVec2;
 
-use super::reach::Kind;
-use super::scene::Scene;
-use super::seats::Seat;
-use super::table::{Column, Table};
+use super::scene::LoopScene;
+use super::table::{Column, Seat, Table};
 use crate::base::{Error, prefetch};
 use crate::engine::{AgentId, fail};
-use crate::grid::{Listed, Neighbourhood, Occupant, Position, Proposal};
+use crate::grid::{Listed, Occupant, Position, Proposal};
 use crate::network::{Journey, Traveller};
 use crate::space::{Course, Point};
 
@@ -45,10 +43,10 @@ pub(super) fn refuse_space(space: &str) -> ! {
 /// Where one agent is stored. Its table has that row.
 ///
 /// A rule's own stays in registers only while no function that is not inlined is handed it. Hand such a
-/// function [`again`](Self::again).
+/// function [`copied`](Self::again).
 #[derive(Clone, Copy)]
-pub struct Spot<'a> {
-    pub(super) scene: &'a Scene<'a>,
+pub struct AgentSpot<'a> {
+    pub(super) scene: &'a LoopScene<'a>,
     pub(super) table: &'a Table<'a>,
     row: usize,
     /// These three are read once, where the compiler would read the table's anew after each write.
@@ -57,12 +55,12 @@ pub struct Spot<'a> {
     positions: Option<NonNull<Position>>,
 }
 
-impl<'a> Spot<'a> {
+impl<'a> AgentSpot<'a> {
     /// # Safety
     ///
     /// The table is of the scene, and has the row.
     #[inline(always)]
-    pub(super) unsafe fn new(scene: &'a Scene<'a>, table: &'a Table<'a>, row: usize) -> Self {
+    pub(super) unsafe fn new(scene: &'a LoopScene<'a>, table: &'a Table<'a>, row: usize) -> Self {
         // SAFETY: as the caller says.
         unsafe { Self::rows(scene, table)(row) }
     }
@@ -74,7 +72,7 @@ impl<'a> Spot<'a> {
     /// The table is of the scene, and has each row that is asked for.
     #[inline(always)]
     pub(super) unsafe fn rows(
-        scene: &'a Scene<'a>,
+        scene: &'a LoopScene<'a>,
         table: &'a Table<'a>,
     ) -> impl Fn(usize) -> Self {
         let (place, ids) = (table.place, table.ids);
@@ -88,7 +86,7 @@ impl<'a> Spot<'a> {
 
     /// A copy that is not the same place in memory.
     #[inline(always)]
-    pub(super) fn again(self) -> Self {
+    pub(super) fn copied(self) -> Self {
         // SAFETY: it is the same row.
         unsafe { Self::new(self.scene, self.table, self.row) }
     }
@@ -141,10 +139,9 @@ impl<'a> Spot<'a> {
     pub(super) fn prefetch(self) {
         prefetch(self.table.entities.as_ptr().wrapping_add(self.row));
         prefetch(self.table.ids.as_ptr().wrapping_add(self.row));
-        self.table
-            .positions
-            .iter()
-            .for_each(|column| prefetch(column.0.as_ptr().wrapping_add(self.row)));
+        if let Some(column) = &self.table.positions {
+            prefetch(column.0.as_ptr().wrapping_add(self.row));
+        }
     }
 
     #[inline(always)]
@@ -168,18 +165,6 @@ impl<'a> Spot<'a> {
         let positions = self.positions.unwrap_or_else(|| refuse_space(NO_GRID));
         // SAFETY: the table has the row, and a place is written only by a rule that has the scene to itself.
         unsafe { positions.add(self.row).as_ref() }.0
-    }
-
-    /// How many of a kind are around it, if that is a square which the scene has at hand.
-    #[inline(always)]
-    pub(super) fn count_in_a_square(self, kind: Kind, near: Neighbourhood) -> Option<u32> {
-        let squares = match kind {
-            Kind::Any => None,
-            Kind::Of(id) => self.scene.squares_of(id),
-            Kind::Alike => self.table.alike.as_ref(),
-        };
-        // SAFETY: the scene has found them for this loop, in which only a rule that is alone changes them.
-        unsafe { squares?.count_near(self.cell(), near) }
     }
 
     /// Its place and its heading.
@@ -224,17 +209,20 @@ impl<'a> Spot<'a> {
     }
 }
 
-impl Scene<'_> {
+impl LoopScene<'_> {
     #[inline(always)]
-    pub(super) fn spot_in_seat(&self, [place, row]: Seat) -> Spot<'_> {
+    pub(super) fn spot_in_seat(&self, [place, row]: Seat) -> AgentSpot<'_> {
         let place = place as usize;
         // SAFETY: seats come only from the scene's own spots.
-        Spot { place, ..unsafe { Spot::new(self, self.tables.get_unchecked(place), row as usize) } }
+        AgentSpot {
+            place,
+            ..unsafe { AgentSpot::new(self, self.tables.get_unchecked(place), row as usize) }
+        }
     }
 }
 
 /// The right to write one agent's row.
-pub struct OwnRow<'a>(Spot<'a>);
+pub struct OwnRow<'a>(AgentSpot<'a>);
 
 impl<'a> OwnRow<'a> {
     /// # Safety
@@ -242,12 +230,12 @@ impl<'a> OwnRow<'a> {
     /// No other thread uses the row's proposal, course or journey. Unless the system acts, nothing is written
     /// through it, and unless it has the scene to itself, no place is.
     #[inline(always)]
-    pub(super) unsafe fn new(spot: Spot<'a>) -> Self {
+    pub(super) unsafe fn new(spot: AgentSpot<'a>) -> Self {
         Self(spot)
     }
 
     #[inline(always)]
-    pub(super) fn spot(&self) -> Spot<'_> {
+    pub(super) fn spot(&self) -> AgentSpot<'_> {
         self.0
     }
 

@@ -15,6 +15,9 @@ use crate::grid::{Position, Proposal, Squares};
 use crate::network::{Journey, Traveller};
 use crate::space::{Course, Point};
 
+/// Where an agent is stored, in few bytes: its table's place among the scene's tables, and its row.
+pub(super) type Seat = [u32; 2];
+
 /// One of the engine's components in a table, with its change ticks.
 pub(super) struct Column<T>(pub NonNull<T>, pub NonNull<Tick>);
 
@@ -46,7 +49,7 @@ pub struct Table<'w> {
     pub is_of_nodes: bool,
     /// Its kinds, each with its place among the board's.
     pub kinds: Vec<(usize, ComponentId)>,
-    /// The cells of its kind, if it has just one. See `Scene::find_the_squares`.
+    /// The cells of its kind, if it has just one. See `LoopScene::find_the_squares`.
     pub(super) alike: Option<Squares>,
     /// Those of the scene's fates.
     pub(super) dead: NonNull<Dead>,
@@ -75,7 +78,7 @@ impl Table<'_> {
     ///
     /// # Safety
     ///
-    /// As for `Scene::changeable`.
+    /// As for `LoopScene::changeable`.
     #[inline(always)]
     pub unsafe fn mark_dead(&self, row: usize) -> bool {
         // SAFETY: as the caller says.

@@ -1,75 +1,19 @@
-//! What a rule can say on a network of places, and the lists of who is on each node.
+//! What a rule can say on a network of places.
 
 use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::prelude::*;
-use foldhash::HashMap;
 
 use super::me::{Acting, Me, OneByOne};
 use super::parts::Parts;
 use super::places::{Place, Sealed};
-use super::scene::Scene;
-use super::spot::Spot;
+use super::spot::AgentSpot;
 use crate::engine::AgentId;
-use crate::grid::Listed;
 use crate::network::{Link, Links, give_birth_to_a_traveller};
 
-/// The travellers on each node, for one loop.
-///
-/// The lists start in id order, and a move changes that in a way that follows from the loop alone. So a
-/// pick by place in a list is the same after a restore.
-pub(super) struct Crowds {
-    on_node: HashMap<AgentId, Vec<Listed>>,
-    /// By an entity's index, its place in its list.
-    places: Vec<u32>,
-}
-
-impl Crowds {
-    fn of(scene: &Scene) -> Self {
-        let (mut crowds, mut seats) =
-            (Self { on_node: HashMap::default(), places: Vec::new() }, Vec::new());
-        scene.living_by_id(|table| table.travellers.is_some(), &mut seats);
-        for spot in seats.into_iter().map(|seat| scene.spot_in_seat(seat)) {
-            crowds.insert(spot.listed(), spot.node_id());
-        }
-        crowds
-    }
-
-    #[inline]
-    fn insert(&mut self, traveller: Listed, node: AgentId) {
-        let (list, index) = (self.on_node.entry(node).or_default(), traveller.index as usize);
-        if self.places.len() <= index {
-            self.places.resize(2 * index + 1, 0);
-        }
-        self.places[index] = list.len() as u32;
-        list.push(traveller);
-    }
-
-    /// Notes that a traveller is about to go to a node, or to die.
-    pub fn shift(&mut self, traveller: Spot, to: Option<AgentId>) {
-        let (listed, list) =
-            (traveller.listed(), self.on_node.entry(traveller.node_id()).or_default());
-        let place = self.places[listed.index as usize];
-        list.swap_remove(place as usize);
-        if let Some(moved) = list.get(place as usize) {
-            self.places[moved.index as usize] = place;
-        }
-        to.into_iter().for_each(|node| self.insert(listed, node));
-    }
-}
-
-impl<'a> Spot<'a> {
-    /// The travellers on its node.
-    #[cold]
-    #[inline(never)]
-    pub(super) fn crowd(self) -> &'a [Listed] {
-        let node = self.node_id();
-        let crowds = self.scene.fates.get().crowds.get_or_init(|| Crowds::of(self.scene));
-        crowds.on_node.get(&node).map_or(&[], Vec::as_slice)
-    }
-
+impl AgentSpot<'_> {
     /// The node whose links it can follow: itself, or the one that it is on unless that has gone.
     #[inline(always)]
-    pub(super) fn junction(self) -> Option<Entity> {
+    pub(super) fn node_entity(self) -> Option<Entity> {
         match self.table.is_of_nodes {
             true => Some(self.alive().entity()),
             false => self.scene.links().node(self.alive().node_id()),
@@ -107,7 +51,7 @@ impl Place for AgentId {
         let node = me.network().existing(self);
         if me.spot().alive().traveller() != node {
             if let Some((spot, scene)) = me.scene()
-                && let Some(crowds) = scene.fates.crowds.get_mut()
+                && let Some(crowds) = scene.call_state.crowds.get_mut()
             {
                 crowds.shift(spot, Some(node));
             }
@@ -122,7 +66,7 @@ impl Place for AgentId {
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) {
         let (id, node) = (me.id(), me.network().existing(self));
-        give_birth_to_a_traveller((me.births(), Some(id)), node, bundle);
+        give_birth_to_a_traveller(me.births(), Some(id), node, bundle);
     }
 }
 

@@ -77,7 +77,8 @@ fn spawn_nodes(world: &mut World) -> Result {
 /// Gives a network that has been restored its entities and its origin.
 fn rebuild_network(
     nodes: Query<(Entity, &AgentId, &Node), Allow<Disabled>>,
-    (mut first, mut links): (ResMut<FirstGraph>, ResMut<Adjacency>),
+    mut first: ResMut<FirstGraph>,
+    mut links: ResMut<Adjacency>,
 ) -> Result {
     let links = &mut links.0;
     if links.gone == 0 && links.nodes.first().is_some_and(|(_, agent)| agent.is_none()) {
@@ -162,7 +163,9 @@ impl Changes {
         if !self.births.is_empty() {
             add_newborns(world, |links, slot, birth| {
                 for &other in &self.births[birth as usize] {
-                    links.slot_if_any(other).map(|other| links.link(slot, other, 1.0));
+                    if let Some(other) = links.slot_if_any(other) {
+                        links.link(slot, other, 1.0);
+                    }
                 }
             });
             self.births.clear();
@@ -172,7 +175,8 @@ impl Changes {
 
 /// Has a node spawned when the system ends. `mark` says to [`add_newborns`] what it links to.
 pub(crate) fn give_birth_to_a_node(
-    (turnover, parent): (&mut Turnover, Option<AgentId>),
+    turnover: &mut Turnover,
+    parent: Option<AgentId>,
     mark: u32,
     bundle: impl Bundle<Effect: NoBundleEffect>,
 ) {
@@ -198,8 +202,9 @@ fn add_newborns(world: &mut World, link: impl Fn(&mut Links, u32, u32)) {
 pub(crate) fn link_to_parents(world: &mut World) {
     if world.get_resource::<Newborns>().is_some_and(|born| !born.0.is_empty()) {
         add_newborns(world, |links, slot, parent| {
-            let parent = links.slot_of_node(AgentId(parent));
-            parent.map(|parent| links.link(slot, parent as u32, 1.0));
+            if let Some(parent) = links.slot_of_node(AgentId(parent)) {
+                links.link(slot, parent as u32, 1.0);
+            }
         });
     }
 }
@@ -233,12 +238,12 @@ impl Network<'_, '_> {
     ) {
         let mark = self.changes.births.len() as u32;
         self.changes.births.push(neighbours);
-        give_birth_to_a_node((self.agents.turnover(), parent), mark, bundle);
+        give_birth_to_a_node(self.agents.turnover(), parent, mark, bundle);
     }
 
     /// Spawns a [`Traveller`] on a node, as [`Agents::spawn`] does.
     pub fn spawn_on(&mut self, node: Entity, bundle: impl Bundle<Effect: NoBundleEffect>) {
-        give_birth_to_a_traveller((self.agents.turnover(), None), self.links.0.id(node), bundle);
+        give_birth_to_a_traveller(self.agents.turnover(), None, self.links.0.id(node), bundle);
     }
 
     /// Links one node to another, or changes the weight of their link. Says whether it is new.

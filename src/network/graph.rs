@@ -1,12 +1,11 @@
 //! The network that a run starts from.
-//!
-//! The graph crates' generators do not promise the same graph for a seed in every release.
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use super::edge_list::Places;
+use super::generators::{preferential, random, small_world};
+use super::link_lines::LinkLines;
 use crate::base::{Error, KeyTable, Notes, has_room_for};
 use crate::engine::{Draws, MOST_AGENTS};
 use crate::input::Repeats;
@@ -64,7 +63,7 @@ impl Pairs {
 }
 
 #[derive(Clone)]
-enum Source {
+enum LinkSource {
     Listed(Arc<Pairs>),
     Random { degree: f64 },
     SmallWorld { degree: usize, rewiring: f64 },
@@ -84,12 +83,12 @@ pub struct Graph {
     /// What the user has said of links that a file lists more than once.
     pub(super) repeats: Option<Repeats>,
     /// Where a file has its links, if two weights for one of them are to be refused.
-    pub(super) places: Option<Arc<Places>>,
-    source: Source,
+    pub(super) lines: Option<Arc<LinkLines>>,
+    source: LinkSource,
 }
 
 impl Graph {
-    fn new(nodes: usize, links: f64, source: Source) -> Result<Self, Error> {
+    fn new(nodes: usize, links: f64, source: LinkSource) -> Result<Self, Error> {
         if nodes > MOST_AGENTS || links > MOST_LINKS || !has_room_for((links * LINK_BYTES) as u64) {
             return Err(Error::input(format!(
                 "a network of {nodes} nodes and {links:.0} links is too large"
@@ -98,12 +97,19 @@ impl Graph {
                 "the limits are {MOST_AGENTS} nodes, a billion links and the memory at hand"
             )));
         }
-        let (names, two_way, repeats, places) = Default::default();
-        Ok(Self { nodes, is_directed: false, names, two_way, repeats, places, source })
+        Ok(Self {
+            nodes,
+            is_directed: false,
+            names: None,
+            two_way: Vec::new(),
+            repeats: None,
+            lines: None,
+            source,
+        })
     }
 
     pub(super) fn of_pairs(nodes: usize, pairs: Pairs) -> Result<Self, Error> {
-        Self::new(nodes, pairs.ends.len() as f64, Source::Listed(Arc::new(pairs)))
+        Self::new(nodes, pairs.ends.len() as f64, LinkSource::Listed(Arc::new(pairs)))
     }
 
     /// Nodes numbered from 0, and links as `(from, to, weight)`. A link that is listed twice must have
@@ -133,7 +139,7 @@ impl Graph {
                 "each of {nodes} nodes cannot have {degree} neighbours"
             )));
         }
-        Self::new(nodes, nodes as f64 * degree, Source::Random { degree })
+        Self::new(nodes, nodes as f64 * degree, LinkSource::Random { degree })
     }
 
     /// Watts and Strogatz's graph: a ring in which each node has its `degree` nearest as neighbours.
@@ -147,7 +153,7 @@ impl Graph {
                 "the degree must be even and less than the nodes, and the rewiring a probability",
             ));
         }
-        Self::new(nodes, nodes as f64 * degree as f64, Source::SmallWorld { degree, rewiring })
+        Self::new(nodes, nodes as f64 * degree as f64, LinkSource::SmallWorld { degree, rewiring })
     }
 
     /// Barabási and Albert's graph: after a first star, each node links to so many earlier ones, in
@@ -158,14 +164,14 @@ impl Graph {
                 "each of {nodes} nodes cannot link to {links} earlier ones"
             )));
         }
-        Self::new(nodes, nodes as f64 * links as f64, Source::Preferential { links })
+        Self::new(nodes, nodes as f64 * links as f64, LinkSource::Preferential { links })
     }
 
     /// Has each link lead only from its first node to its second, unless its file or its path says
     /// that the link is undirected.
     #[must_use]
     pub fn directed(mut self) -> Self {
-        if let Source::Listed(pairs) = &mut self.source {
+        if let LinkSource::Listed(pairs) = &mut self.source {
             for &place in self.two_way.iter().filter(|_| !self.is_directed) {
                 let ([from, to], weight) =
                     (pairs.ends[place as usize], pairs.weight(place as usize));
@@ -180,17 +186,17 @@ impl Graph {
     /// To be called if a link is listed again with another weight. It refuses, unless the user has said
     /// which holds.
     pub(super) fn check_repeats(&self, notes: &Notes) -> Result<(), Error> {
-        let (Source::Listed(pairs), None) = (&self.source, self.repeats) else { return Ok(()) };
+        let (LinkSource::Listed(pairs), None) = (&self.source, self.repeats) else { return Ok(()) };
         let mut links = pairs.firsts(self.is_directed).enumerate();
         let repeat = links.find(|&(place, first)| pairs.weight(place) != pairs.weight(first));
         let Some((later, earlier)) = repeat else { return Ok(()) };
-        if let Some(places) = &self.places {
+        if let Some(lines) = &self.lines {
             // The ways back that `directed` has added are at the end.
             let listed = pairs.ends.len() - if self.is_directed { self.two_way.len() } else { 0 };
             let in_file = |place: usize| {
                 place.checked_sub(listed).map_or(place, |nth| self.two_way[nth] as usize)
             };
-            return Err(places.refuse_repeat([earlier, later].map(in_file)));
+            return Err(lines.refuse_repeat([earlier, later].map(in_file)));
         }
         let [from, to] = pairs.ends[later];
         let problem = format!("the link ({from}, {to}) is listed again with another weight");
@@ -201,70 +207,16 @@ impl Graph {
     pub(super) fn pairs<'a>(&self, draws: impl FnOnce() -> Draws<'a>) -> Arc<Pairs> {
         let nodes = self.nodes as u32;
         let ends = match self.source {
-            Source::Listed(ref pairs) if self.repeats == Some(Repeats::Sum) => {
+            LinkSource::Listed(ref pairs) if self.repeats == Some(Repeats::Sum) => {
                 return Arc::new(pairs.summed(self.is_directed));
             }
-            Source::Listed(ref pairs) => return pairs.clone(),
-            Source::Random { degree } => random((nodes, self.is_directed), degree, &mut draws()),
-            Source::SmallWorld { degree, rewiring } => {
+            LinkSource::Listed(ref pairs) => return pairs.clone(),
+            LinkSource::Random { degree } => random(nodes, self.is_directed, degree, &mut draws()),
+            LinkSource::SmallWorld { degree, rewiring } => {
                 small_world(nodes, degree as u32, rewiring, &mut draws())
             }
-            Source::Preferential { links } => preferential(nodes, links, &mut draws()),
+            LinkSource::Preferential { links } => preferential(nodes, links, &mut draws()),
         };
         Arc::new(Pairs { ends, weights: Vec::new() })
     }
-}
-
-/// Skips from each link to the next, as Batagelj and Brandes (2005) do.
-fn random((nodes, is_directed): (u32, bool), degree: f64, draws: &mut Draws) -> Vec<[u32; 2]> {
-    let (mut ends, log_absent) = (Vec::new(), libm::log1p(-degree / f64::from(nodes.max(2) - 1)));
-    let mut gap = || (libm::log1p(-draws.uniform()) / log_absent).min(1e18) as u64;
-    let mut next = if degree > 0.0 { gap() } else { u64::MAX };
-    for from in 0..nodes {
-        let others = u64::from(if is_directed { nodes - 1 } else { from });
-        while next < others {
-            ends.push([from, next as u32 + u32::from(next as u32 >= from)]);
-            next += 1 + gap();
-        }
-        next -= others;
-    }
-    ends
-}
-
-fn small_world(nodes: u32, degree: u32, rewiring: f64, draws: &mut Draws) -> Vec<[u32; 2]> {
-    let ring =
-        (1..=degree / 2).flat_map(|step| (0..nodes).map(move |from| [from, (from + step) % nodes]));
-    let (mut ends, unordered) =
-        (Vec::from_iter(ring), |[one, other]: [u32; 2]| [one.min(other), one.max(other)]);
-    let (mut present, mut degrees) =
-        (HashSet::from_iter(ends.iter().copied().map(unordered)), vec![degree; nodes as usize]);
-    for [from, to] in &mut ends {
-        if draws.flip(rewiring) && degrees[*from as usize] + 1 < nodes {
-            let mut tries = std::iter::repeat_with(|| draws.below(nodes as usize) as u32);
-            let new = tries
-                .find(|new| new != from && present.insert(unordered([*from, *new])))
-                .unwrap_or(*to);
-            present.remove(&unordered([*from, *to]));
-            degrees[*to as usize] -= 1;
-            degrees[new as usize] += 1;
-            *to = new;
-        }
-    }
-    ends
-}
-
-fn preferential(nodes: u32, links: usize, draws: &mut Draws) -> Vec<[u32; 2]> {
-    let (mut ends, mut last_chosen_by) =
-        (Vec::from_iter((1..=links as u32).map(|tip| [tip, 0])), vec![0; nodes as usize]);
-    for from in links as u32 + 1..nodes {
-        // Each end of an earlier link is as likely, so a node's chance goes with its degree.
-        let earlier = ends.len();
-        while ends.len() < earlier + links {
-            let to = ends.as_flattened()[draws.below(2 * earlier)];
-            if std::mem::replace(&mut last_chosen_by[to as usize], from) != from {
-                ends.push([from, to]);
-            }
-        }
-    }
-    ends
 }

@@ -224,8 +224,12 @@ impl Links {
         self.nodes.push((id, None));
         self.note_an_edit();
         self.outgoing.push(Ends::default());
-        self.incoming.extend(self.is_directed.then(Ends::default));
-        agent.into_iter().for_each(|agent| self.bind(self.nodes.len() - 1, agent));
+        if self.is_directed {
+            self.incoming.push(Ends::default());
+        }
+        if let Some(agent) = agent {
+            self.bind(self.nodes.len() - 1, agent);
+        }
         self.nodes.len() as u32 - 1
     }
 
@@ -240,7 +244,9 @@ impl Links {
         pairs: &Pairs,
     ) -> (Self, usize) {
         let mut links = Self { is_directed, ..Self::default() };
-        nodes.for_each(|(id, agent)| _ = links.add_node(id, agent));
+        for (id, agent) in nodes {
+            links.add_node(id, agent);
+        }
         let lost = links.fill(pairs);
         (links, lost)
     }

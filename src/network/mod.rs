@@ -6,14 +6,18 @@
 //! on a node.
 
 // Start at `access.rs`. `links.rs` is the adjacency lists, `ends.rs` one of them, and `stored.rs` their form in a snapshot.
-// `graph.rs` has the generators, `edge_list/` the reader, and `layout.rs` the places in pictures.
+// `graph.rs` is what a run starts from. It comes from `generators.rs`, from a file through `edge_list/`,
+// or from a program through `held.rs`. `link_lines.rs` finds a file's link again for an error.
+// `layout.rs` places the nodes in pictures.
 // `travellers.rs` has the agents that stand on nodes, and `routes.rs` the shortest paths.
 mod access;
 mod edge_list;
 mod ends;
+mod generators;
 mod graph;
 mod held;
 mod layout;
+mod link_lines;
 mod links;
 mod routes;
 mod stored;

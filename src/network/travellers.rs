@@ -8,7 +8,7 @@ use bevy_ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::links::Adjacency;
-use super::{Graph, Links, NetworkView, Node};
+use super::{Graph, Links, Node};
 use crate::base::Error;
 use crate::engine::{AgentId, Plan, Query, Recycling, Turnover, fail};
 
@@ -66,11 +66,11 @@ impl Plan {
 }
 
 /// Takes each traveller to the node that it proposes, unless that has gone.
-fn move_travellers(mut all: Query<(&mut Traveller, &mut Journey)>, links: NetworkView) {
+fn move_travellers(mut all: Query<(&mut Traveller, &mut Journey)>, links: Res<Adjacency>) {
     for (mut traveller, mut journey) in all.in_any_order_mut() {
         if let Some(node) = journey.0 {
             journey.0 = None;
-            if links.slot_of_node(node).is_some() {
+            if links.0.slot_of_node(node).is_some() {
                 traveller.0 = node;
             }
         }
@@ -93,7 +93,8 @@ impl Links {
 
 /// Has a traveller spawned on a node when the system ends.
 pub(crate) fn give_birth_to_a_traveller(
-    (turnover, parent): (&mut Turnover, Option<AgentId>),
+    turnover: &mut Turnover,
+    parent: Option<AgentId>,
     node: AgentId,
     bundle: impl Bundle<Effect: NoBundleEffect>,
 ) {

@@ -10,8 +10,9 @@ use bevy_ecs::system::{SystemBuffer, SystemMeta, SystemParam};
 use bevy_ecs::world::DeferredWorld;
 use glam::DVec2;
 
+use super::bins::Entry;
 use super::components::finite;
-use super::points::{Entry, PointIndex, rebuild_points};
+use super::points::{PointIndex, rebuild_points};
 use super::{Course, Point, Points, Region};
 use crate::base::Error;
 use crate::engine::{
@@ -122,11 +123,9 @@ impl Changes {
     fn carry_out(&mut self, world: &mut World, points: &mut AllPoints) {
         let mut points = points.query_mut(&mut *world);
         for (agent, point) in self.moved.drain(..) {
-            points
-                .get_mut(agent)
-                .into_iter()
-                .zip([point])
-                .for_each(|(mut own, point)| *own = point);
+            if let Ok(mut stored) = points.get_mut(agent) {
+                *stored = point;
+            }
         }
     }
 }
@@ -158,8 +157,10 @@ impl Region {
     /// Has an agent spawned when the system ends. Fails if `asked` is past a wall.
     pub(crate) fn give_birth(
         self,
-        (turnover, parent): (&mut Turnover, Option<AgentId>),
-        [asked, heading]: [DVec2; 2],
+        turnover: &mut Turnover,
+        parent: Option<AgentId>,
+        asked: DVec2,
+        heading: DVec2,
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) -> Result<(), Error> {
         let (place, heading) = (self.locate(finite(asked, "place")), finite(heading, "heading"));
@@ -183,7 +184,7 @@ impl Space<'_, '_> {
         heading: DVec2,
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) -> Result<(), Error> {
-        self.region.give_birth((self.agents.turnover(), None), [place, heading], bundle)
+        self.region.give_birth(self.agents.turnover(), None, place, heading, bundle)
     }
 
     /// Spawns a newborn, as [`Agents::spawn_child`] does. Fails if `place` is past a wall.
@@ -194,7 +195,7 @@ impl Space<'_, '_> {
         heading: DVec2,
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) -> Result<(), Error> {
-        self.region.give_birth((self.agents.turnover(), Some(parent)), [place, heading], bundle)
+        self.region.give_birth(self.agents.turnover(), Some(parent), place, heading, bundle)
     }
 
     /// Spawns `count` agents at random places, each with the heading and the bundle that `make` returns.

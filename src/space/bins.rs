@@ -6,10 +6,18 @@ use bevy_ecs::prelude::*;
 use glam::{DVec2, dvec2};
 
 use super::Point;
-use super::points::Entry;
 use crate::engine::AgentId;
 
 pub(super) const LANES: usize = 8;
+
+/// One agent of a bin.
+#[derive(Clone, Copy)]
+pub(super) struct Entry {
+    pub place: DVec2,
+    pub heading: DVec2,
+    pub agent: Entity,
+    pub id: AgentId,
+}
 
 /// An empty lane's `x` is NaN, which is within no radius.
 #[derive(Clone, Copy)]
@@ -55,12 +63,11 @@ impl Blocks {
 
     fn take_unused(&mut self) -> u32 {
         self.unused.pop().unwrap_or_else(|| {
-            let (y, headings, ids) = Default::default();
             self.all.push(Block {
                 x: [f64::NAN; LANES],
-                y,
-                headings,
-                ids,
+                y: [0.0; LANES],
+                headings: [DVec2::ZERO; LANES],
+                ids: [0; LANES],
                 agents: [Entity::PLACEHOLDER; LANES],
             });
             self.all.len() as u32 - 1

@@ -26,7 +26,7 @@ impl Points {
         let stride = (self.count().isqrt() / 6).max(1);
         let sample: Vec<DVec2> =
             self.homes.iter().flatten().step_by(stride).map(|home| home.place).collect();
-        let company = |folds: u32| {
+        let others_in_a_bin = |folds: u32| {
             let scale = self.scale / f64::from(self.folds) * f64::from(folds);
             let pairs =
                 pairs_alike(&sample, |place| (place * scale).as_uvec2().to_array().map(u64::from));
@@ -34,11 +34,12 @@ impl Points {
             let pairs = pairs - pairs_alike(&sample, |place| place.to_array().map(f64::to_bits));
             pairs * self.count() as f64 / (sample.len() as f64).powi(2)
         };
-        if self.folds > 1 && (FEW / 16.0..TOO_MANY).contains(&company(self.folds)) {
+        if self.folds > 1 && (FEW / 16.0..TOO_MANY).contains(&others_in_a_bin(self.folds)) {
             return self.folds;
         }
         let (mut folds, mut limit) = (1, TOO_MANY);
-        while company(folds) > limit && self.across.max_element() < MOST_BINS_ALONG / folds {
+        while others_in_a_bin(folds) > limit && self.across.max_element() < MOST_BINS_ALONG / folds
+        {
             (folds, limit) = (2 * folds, FEW);
         }
         folds

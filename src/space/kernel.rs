@@ -58,7 +58,7 @@ fn make_room(buffer: &mut Vec<u32>, length: usize) {
 
 /// The bins along one axis that reach from `low` to `high`. Those from `count` on are to be wrapped.
 #[inline(always)]
-fn span([low, high]: [f64; 2], (count, folds): (u32, u32), wraps: bool) -> std::ops::Range<u32> {
+fn span([low, high]: [f64; 2], count: u32, folds: u32, wraps: bool) -> std::ops::Range<u32> {
     let (count, last) = (f64::from(count), f64::from(count * folds - 1));
     // The margins are far wider than any rounding error.
     let (mut low, mut high) = ((low - 1e-4).floor(), (high + 1e-4).floor());
@@ -93,8 +93,8 @@ impl Points {
     ) -> &'a [u32] {
         let (across, wraps, mut count) = (self.across, self.region.wraps(), 0);
         let (low, high) = ((centre - radius) * self.scale, (centre + radius) * self.scale);
-        let columns = span([low.x, high.x], (across.x, self.folds), wraps);
-        for row in span([low.y, high.y], (across.y, self.folds), wraps) {
+        let columns = span([low.x, high.x], across.x, self.folds, wraps);
+        for row in span([low.y, high.y], across.y, self.folds, wraps) {
             let row = if row >= across.y { row - across.y } else { row };
             for column in columns.clone() {
                 let column = if column >= across.x { column - across.x } else { column };
@@ -149,14 +149,14 @@ impl Points {
             found[..count].copy_from_slice(&slots[..count]);
             found[..count].sort_unstable_by_key(|&slot| self.blocks.get(slot).id);
         } else {
-            put_in_order(simd, (&slots[..count], bytemuck::cast_slice_mut(ids)), found);
+            put_in_order(simd, &slots[..count], bytemuck::cast_slice_mut(ids), found);
         }
         count
     }
 }
 
 #[inline(always)]
-fn put_in_order<S: Simd>(simd: S, (slots, ids): (&[u32], &mut [i32]), sorted: &mut [u32]) {
+fn put_in_order<S: Simd>(simd: S, slots: &[u32], ids: &mut [i32], sorted: &mut [u32]) {
     let (count, mut first) = (slots.len(), 0);
     ids[count..count + LANES].fill(i32::MAX);
     while first < count {

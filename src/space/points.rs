@@ -9,20 +9,12 @@ use bevy_ecs::query::Allow;
 use bevy_ecs::world::DeferredWorld;
 use glam::{DVec2, UVec2};
 
-use super::bins::{Bin, Blocks};
+use super::bins::{Bin, Blocks, Entry};
 use super::{Point, Region};
 use crate::base::Error;
 use crate::engine::{AgentId, Backend, Query};
 
 const AGENTS_IN_A_BIN: f64 = 10.0;
-
-#[derive(Clone, Copy)]
-pub(super) struct Entry {
-    pub place: DVec2,
-    pub heading: DVec2,
-    pub agent: Entity,
-    pub id: AgentId,
-}
 
 /// Where the agents of a space are. [`Space`](super::Space) and [`SpaceView`](super::SpaceView)
 /// deref to it.
@@ -36,7 +28,7 @@ pub struct Points {
     /// How many times the bins [repeat](super::folds) along each side. It is a power of two.
     pub(super) folds: u32,
     /// How many more changes there may be before `folds` is looked at again.
-    patience: usize,
+    changes_until_refit: usize,
     /// Bins to a unit of length.
     pub(super) scale: DVec2,
     /// By an entity's index. It has the place too, so that a search waits for memory only once.
@@ -65,18 +57,17 @@ impl Points {
         let across = (size / side).round().clamp(DVec2::ONE, DVec2::splat(bins)).as_uvec2();
         let (bins, scale) =
             (vec![Bin::default(); across.element_product() as usize], across.as_dvec2() / size);
-        let (blocks, homes, count, patience) = Default::default();
         Self {
             region,
             backend,
             bins,
-            blocks,
+            blocks: Blocks::default(),
             across,
             folds: 1,
-            patience,
+            changes_until_refit: 0,
             scale,
-            homes,
-            count,
+            homes: Vec::new(),
+            count: 0,
             planned,
         }
     }
@@ -138,7 +129,9 @@ impl Points {
 
     fn take(&mut self, home: Home) {
         let last = self.bins[home.bin as usize].swap_remove(home.slot, &mut self.blocks);
-        self.homes[last.index_u32() as usize].iter_mut().for_each(|own| own.slot = home.slot);
+        if let Some(moved) = &mut self.homes[last.index_u32() as usize] {
+            moved.slot = home.slot;
+        }
         self.homes[home.agent.index_u32() as usize] = None;
     }
 
@@ -159,8 +152,8 @@ impl Points {
     /// Counts changes, and now and then fits the bins to how crowded the agents are.
     #[inline(always)]
     fn note_changes(&mut self, changes: usize) {
-        match self.patience.checked_sub(changes) {
-            Some(left) => self.patience = left,
+        match self.changes_until_refit.checked_sub(changes) {
+            Some(left) => self.changes_until_refit = left,
             None => self.fit_to_crowds(),
         }
     }
@@ -171,7 +164,7 @@ impl Points {
         if folds != self.folds {
             self.lay_out(self.planned, folds);
         }
-        self.patience = if self.count < 256 { 256 } else { (self.count / 2).max(4096) };
+        self.changes_until_refit = if self.count < 256 { 256 } else { (self.count / 2).max(4096) };
     }
 
     pub(super) fn add(&mut self, entries: Vec<Entry>) {

@@ -7,9 +7,9 @@ use bevy_ecs::prelude::*;
 use glam::DVec2;
 
 use super::Points;
+use super::bins::Entry;
 use super::components::finite;
 use super::kernel::{Buffers, Circle};
-use super::points::Entry;
 use crate::base::Error;
 use crate::engine::{AgentId, fail, on_backend};
 
@@ -52,7 +52,7 @@ thread_local! {
 }
 
 /// The agents that a search has found.
-struct Found<'a> {
+struct Neighbours<'a> {
     points: &'a Points,
     centre: DVec2,
     /// Whether some may be across the seam.
@@ -61,7 +61,7 @@ struct Found<'a> {
     unread: Range<usize>,
 }
 
-impl Found<'_> {
+impl Neighbours<'_> {
     #[inline(always)]
     fn at(&self, slot: u32) -> Neighbour {
         let Entry { place, heading, agent, id } = self.points.blocks.get(slot);
@@ -74,7 +74,7 @@ impl Found<'_> {
     }
 }
 
-impl Iterator for Found<'_> {
+impl Iterator for Neighbours<'_> {
     type Item = Neighbour;
 
     #[inline(always)]
@@ -88,9 +88,9 @@ impl Iterator for Found<'_> {
     }
 }
 
-impl ExactSizeIterator for Found<'_> {}
+impl ExactSizeIterator for Neighbours<'_> {}
 
-impl Drop for Found<'_> {
+impl Drop for Neighbours<'_> {
     #[inline]
     fn drop(&mut self) {
         SPARE.set(std::mem::take(&mut self.slots));
@@ -122,12 +122,12 @@ impl Points {
     }
 
     #[inline(always)]
-    fn within(&self, circle: Circle) -> Found<'_> {
+    fn within(&self, circle: Circle) -> Neighbours<'_> {
         let (Circle { centre, radius, .. }, size, mut slots) =
             (circle, self.region.size(), SPARE.take());
         let unread = 0..self.fill(circle, &mut slots);
         let may_wrap = centre.min(size - centre).cmple(radius + size * 1e-9).any();
-        Found { points: self, centre, may_wrap, slots, unread }
+        Neighbours { points: self, centre, may_wrap, slots, unread }
     }
 
     /// The agents no farther than `radius` from an agent or a place, in id order.
@@ -150,7 +150,7 @@ impl Points {
         self.nearest_to(centre.into(), count)
     }
 
-    fn nearest_to(&self, centre: Centre, count: usize) -> Found<'_> {
+    fn nearest_to(&self, centre: Centre, count: usize) -> Neighbours<'_> {
         let share = (count.min(self.count()) + 1) as f64 / (self.count() + 1) as f64;
         let radius = (self.region.size().element_product() * share / 2.0).sqrt();
         let mut circle = self.circle(centre, radius / f64::from(self.folds));

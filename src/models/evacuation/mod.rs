@@ -110,7 +110,7 @@ impl Model for Evacuation {
         plan.insert(floor).insert(rules::Preference::new(self.sensitivity));
         plan.insert(rules::Escaped(0)).state::<rules::Escaped>().state::<Person>();
         let start = move |floor: Res<Floor>, chance: Res<Chance>| {
-            gather(vacancies(&floor, &barred), &people, (crowd, room), &mut chance.shared("crowd"))
+            gather(vacancies(&floor, &barred), &people, crowd, room, &mut chance.shared("crowd"))
         };
         plan.place_with::<Person, _>(start).stateless();
 
@@ -160,7 +160,8 @@ fn vacancies(floor: &Floor, barred: &Bitboard) -> impl Iterator<Item = IVec2> {
 fn gather(
     vacancies: impl Iterator<Item = IVec2>,
     people: &Bitboard,
-    (mut crowd, room): (usize, usize),
+    mut crowd: usize,
+    room: usize,
     draws: &mut Draws,
 ) -> Result<Bitboard> {
     let mut all = people.clone();

@@ -53,7 +53,9 @@ struct Totals {
 
 fn totals(
     people: Query<&Position, With<Person>>,
-    (floor, escaped, round): (Res<Floor>, Res<Escaped>, Res<Round>),
+    floor: Res<Floor>,
+    escaped: Res<Escaped>,
+    round: Res<Round>,
 ) -> Totals {
     let trapped = people.iter().filter(|position| floor.distance(position.cell()).is_none());
     let (inside, trapped) = (people.count() as u64, trapped.count() as u64);

@@ -58,7 +58,8 @@ fn positions(pattern: &str, spelling: &Spelling, notes: &Notes) -> Vec<Option<ch
 
 /// What shows at each position, and the letters that have missed.
 fn read(
-    (params, spelling): (&Hangman, &Spelling),
+    params: &Hangman,
+    spelling: &Spelling,
     notes: &Notes,
 ) -> Result<(Vec<Option<char>>, Vec<char>), Error> {
     let refuse = |name, problem: String, help: &str| Err(Error::param(name, problem).help(help));
@@ -115,11 +116,12 @@ fn read(
 
 /// Loads the dictionary with no game to play, and works the advice out during set-up.
 pub(super) fn add(
-    (params, spelling): (&Hangman, &Spelling),
+    params: &Hangman,
+    spelling: &Spelling,
     known: WordList,
     plan: &mut Plan,
 ) -> Result<(), Error> {
-    let (shown, missed) = read((params, spelling), plan.notes())?;
+    let (shown, missed) = read(params, spelling, plan.notes())?;
     // A game needs a secret. Strategies see only what shows of it, so any letter can fill a blank.
     let filler = known.iter().flat_map(str::chars).find(|&own| is_letter(own)).unwrap_or_default();
     let (mut stand_in, secret) = (Words::default(), known.len() as WordId);
@@ -160,7 +162,9 @@ pub(super) fn add(
         ),
         _ => None,
     };
-    caveat.inspect(|&caveat| plan.notes().add(caveat));
+    if let Some(caveat) = caveat {
+        plan.notes().add(caveat);
+    }
     let words: Vec<Candidate> =
         fitting.iter().map(|&id| Candidate::new(id, false, &dictionary)).collect();
     dictionary.in_play = InPlay::Only(fitting);

@@ -91,7 +91,9 @@ fn hardest_words(games: &Query<&Game>, dictionary: &Dictionary) -> View {
         let key = (Reverse(game.misses()), game.secret);
         if hardest.len() < HARDEST_WORDS || hardest.last().is_some_and(|&(last, _)| key < last) {
             hardest.insert((key, game.guessed()));
-            (hardest.len() > HARDEST_WORDS).then(|| hardest.pop_last());
+            if hardest.len() > HARDEST_WORDS {
+                hardest.pop_last();
+            }
         }
     }
     let rows = hardest.into_iter().map(|((Reverse(misses), secret), guessed)| {

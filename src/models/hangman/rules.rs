@@ -74,9 +74,8 @@ pub(super) fn choose_letter(
     let (strategy, dictionary) = (strategies.chosen()?, &*dictionary);
     let all = dictionary.by_shape();
     let running: Vec<_> = games.iter_mut().filter(|(game, ..)| game.is_running()).collect();
-    let words = running
-        .iter()
-        .map(|(game, candidates, _)| candidates.words(game, (dictionary, &all)).len());
+    let words =
+        running.iter().map(|(game, candidates, _)| candidates.words(game, dictionary, &all).len());
     if words.sum::<usize>() > MOST_CANDIDATES {
         return Err(Error::run("each game keeps its own candidates here, and they would not fit in memory")
             .help("play fewer `games`, or let games share: no `--no-shortcuts`, and no system that changes a game")
@@ -86,7 +85,7 @@ pub(super) fn choose_letter(
         if candidates.0.is_none() {
             candidates.prune(game, &all, dictionary, strategy.pruning());
         }
-        let words = candidates.words(game, (dictionary, &all)).iter();
+        let words = candidates.words(game, dictionary, &all).iter();
         let words: Vec<Candidate> =
             words.map(|&id| Candidate::new(id, false, dictionary)).collect();
         guess.letter = next_letter(strategy, Knowledge::new(dictionary, game, &words));
@@ -134,7 +133,8 @@ impl Candidates {
     fn words<'a>(
         &'a self,
         game: &Game,
-        (dictionary, all): (&Dictionary, &'a [Vec<WordId>]),
+        dictionary: &Dictionary,
+        all: &'a [Vec<WordId>],
     ) -> &'a [WordId] {
         self.0.as_deref().unwrap_or(&all[dictionary.shape(game.secret)])
     }
@@ -150,7 +150,7 @@ impl Candidates {
         let first = if self.0.is_some() { game.guessed.len().saturating_sub(1) } else { 0 };
         for &letter in &game.guessed[first..] {
             let shown = game.secret(dictionary).positions(letter);
-            let words = self.words(game, (dictionary, all)).iter().copied();
+            let words = self.words(game, dictionary, all).iter().copied();
             self.0 = Some(
                 words.filter(|&id| fits(dictionary.word(id), letter, shown, pruning)).collect(),
             );

@@ -4,7 +4,7 @@ use bevy_ecs::prelude::*;
 use foldhash::HashMap;
 
 use super::dictionary::{InPlay, WordId};
-use super::lists::{Source, Spelling, WordList, Words, is_letter};
+use super::lists::{ListText, Spelling, WordList, Words, is_letter};
 use super::{Candidates, Cursor, Dictionary, Game, Games, Guess, Hangman, Secrets, advice};
 use crate::base::{Error, has_room_for};
 use crate::engine::{Chance, Plan, View, fail, spawn_agents};
@@ -14,10 +14,10 @@ use crate::input::Text;
 const ENGLISH: &str = include_str!("english.txt");
 
 pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
-    let read = |name, path| Source::read(plan, name, path, params);
+    let read = |name, path| ListText::read(plan, name, path, params);
     let source = match &params.dictionary {
         Some(path) => read("dictionary", path)?,
-        None => Source::of(Text::new("the built-in dictionary", ENGLISH)),
+        None => ListText::of(Text::new("the built-in dictionary", ENGLISH)),
     };
     let (spelling, text) = (spelling(params, &source, plan)?, &source.text);
     let known = source.words(&spelling, plan.notes())?;
@@ -26,12 +26,12 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
             .stateless();
     }
     if params.pattern.is_some() || params.missed.is_some() {
-        return advice::add((params, &spelling), known, plan);
+        return advice::add(params, &spelling, known, plan);
     }
     let (origin, (mut secrets, outsiders)) = match &params.secrets {
         None => (text.origin(), ((0..known.len() as WordId).collect(), Words::default())),
         Some(secrets) => {
-            ("secrets", identify(&read_secrets(secrets, (params, &spelling), plan)?, &known))
+            ("secrets", identify(&read_secrets(secrets, params, &spelling, plan)?, &known))
         }
     };
     let mut dictionary = Dictionary::new(known, outsiders)?;
@@ -76,7 +76,7 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
     Ok(())
 }
 
-fn spelling(params: &Hangman, source: &Source, plan: &Plan) -> Result<Spelling, Error> {
+fn spelling(params: &Hangman, source: &ListText, plan: &Plan) -> Result<Spelling, Error> {
     let mut spelling = Spelling { has_phrases: params.phrases, ..Spelling::default() };
     match (&params.language, source.language(), source.text.as_str()) {
         (Some(code), ..) => spelling.set_language(code)?,
@@ -109,7 +109,9 @@ fn read_alphabet(spelled: &str, spelling: &Spelling) -> Result<Vec<char>, Error>
         None if letters.is_empty() => "`alphabet` is empty".to_owned(),
         None => {
             // Where the sigmas are kept apart, a word's last letter may be the other one.
-            letters.extend(letters.contains(&'σ').then_some('ς'));
+            if letters.contains(&'σ') {
+                letters.push('ς');
+            }
             letters.sort_unstable();
             return Ok(letters);
         }
@@ -120,7 +122,8 @@ fn read_alphabet(spelled: &str, spelling: &Spelling) -> Result<Vec<char>, Error>
 
 fn read_secrets(
     secrets: &Secrets,
-    (params, spelling): (&Hangman, &Spelling),
+    params: &Hangman,
+    spelling: &Spelling,
     plan: &Plan,
 ) -> Result<WordList, Error> {
     let listed = match secrets {
@@ -128,7 +131,7 @@ fn read_secrets(
             plan.read_bytes("secrets", path).map_err(|error| {
                 error.help("name a file, or list the words: [\"one\", \"two\"]")
             })?;
-            let source = Source::read(plan, "secrets", path, params)?;
+            let source = ListText::read(plan, "secrets", path, params)?;
             return source.words(spelling, plan.notes());
         }
         Secrets::Listed(listed) => listed,

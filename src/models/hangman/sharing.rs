@@ -28,7 +28,7 @@ const LARGE: usize = 1 << 10;
 
 /// A guess is in a batch, in the list of all, and in its game, which grows by doubling.
 const GUESS_BYTES: u64 = 8;
-const GUESSES_TO_A_LOOK: u64 = 1 << 21;
+const GUESSES_PER_MEMORY_CHECK: u64 = 1 << 21;
 
 pub(super) fn add(plan: &mut Plan) {
     plan.insert(GuessLists(None)).unsaved::<GuessLists>().unsaved::<WorkAhead>();
@@ -66,8 +66,11 @@ struct GuessLists(Option<Vec<Letter>>);
 /// With `PLAYS_IT`, it does the rest of the round too, while each game is in the cache.
 fn next_listed_guess<const PLAYS_IT: bool>(
     mut games: Games,
-    (mut guess_lists, work): (ResMut<GuessLists>, Option<ResMut<WorkAhead>>),
-    (strategies, dictionary, lives): (Res<Strategies>, Res<Dictionary>, Res<Lives>),
+    mut guess_lists: ResMut<GuessLists>,
+    work: Option<ResMut<WorkAhead>>,
+    strategies: Res<Strategies>,
+    dictionary: Res<Dictionary>,
+    lives: Res<Lives>,
 ) -> Result {
     let letters = match &mut guess_lists.0 {
         Some(letters) => letters,
@@ -92,12 +95,7 @@ fn next_listed_guess<const PLAYS_IT: bool>(
         if PLAYS_IT {
             let positions = letter.map_or(0, |letter| game.secret(dictionary).positions(letter));
             game.reveal(Guess { letter, positions });
-            go_on_or_retire(
-                game,
-                Guess { letter, positions },
-                cursor,
-                (letters, dictionary, lives),
-            );
+            go_on_or_retire(game, Guess { letter, positions }, cursor, letters, dictionary, lives);
         } else {
             guess.letter = letter;
         }
@@ -110,7 +108,9 @@ fn go_on_or_retire(
     game: &mut Game,
     guess: Guess,
     cursor: &mut Cursor,
-    (letters, dictionary, lives): (&[Letter], &Dictionary, Lives),
+    letters: &[Letter],
+    dictionary: &Dictionary,
+    lives: Lives,
 ) {
     cursor.0 += u32::from(guess.letter.is_some());
     if letters[cursor.0 as usize] == GIVE_UP {
@@ -120,12 +120,14 @@ fn go_on_or_retire(
 
 fn retire_at_the_end(
     mut games: Games,
-    (guess_lists, dictionary, lives): (Res<GuessLists>, Res<Dictionary>, Res<Lives>),
+    guess_lists: Res<GuessLists>,
+    dictionary: Res<Dictionary>,
+    lives: Res<Lives>,
 ) -> Result {
     let (letters, dictionary, lives) =
         (guess_lists.0.as_deref().unwrap_or_default(), &*dictionary, *lives);
     each_running(&mut games, |game, guess, cursor| {
-        go_on_or_retire(game, std::mem::take(guess), cursor, (letters, dictionary, lives));
+        go_on_or_retire(game, std::mem::take(guess), cursor, letters, dictionary, lives);
     })
 }
 
@@ -139,7 +141,7 @@ struct Batch {
     /// Each secret, with where its list of guesses starts in `letters` and how long it is.
     entries: Vec<(WordId, u32, u16)>,
     /// How many guesses those lists come to, for each secret apart, that the tree has not been told of.
-    untold: u64,
+    uncounted: u64,
     stopwatch: Stopwatch,
 }
 
@@ -153,7 +155,7 @@ impl Batch {
         let secrets = words.iter().filter_map(Candidate::secret);
         let before = self.entries.len();
         self.entries.extend(secrets.map(|secret| (secret, start as u32, length)));
-        self.untold += (self.entries.len() - before) as u64 * u64::from(length);
+        self.uncounted += (self.entries.len() - before) as u64 * u64::from(length);
     }
 }
 
@@ -237,9 +239,9 @@ impl Tree<'_> {
     /// Fails the system once the games' guesses would not fit. With a large alphabet, they are most of
     /// the memory.
     fn check_room(&self, batch: &mut Batch) {
-        let more = std::mem::take(&mut batch.untold);
+        let more = std::mem::take(&mut batch.uncounted);
         let total = self.guesses.fetch_add(more, Relaxed) + more;
-        if total / GUESSES_TO_A_LOOK > (total - more) / GUESSES_TO_A_LOOK
+        if total / GUESSES_PER_MEMORY_CHECK > (total - more) / GUESSES_PER_MEMORY_CHECK
             && !has_room_for(GUESS_BYTES * total)
         {
             fail(
@@ -256,7 +258,7 @@ impl Tree<'_> {
         // Hits recur, at most once for each position. Misses, which have no such bound, loop.
         while let Some(secret) = words.iter().find_map(Candidate::secret) {
             game.secret = secret;
-            if batch.untold > GUESSES_TO_A_LOOK {
+            if batch.uncounted > GUESSES_PER_MEMORY_CHECK {
                 self.check_room(batch);
             }
             if self.is_timed {

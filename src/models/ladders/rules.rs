@@ -70,7 +70,9 @@ pub(super) fn add(plan: &mut Plan, course: Course) {
 /// Rolls the dice, unless this turn is lost.
 fn roll(
     mut players: Query<(&Seat, &mut Waiting)>,
-    (turn, course, chance): (Res<Turn>, Res<Course>, Res<Chance>),
+    turn: Res<Turn>,
+    course: Res<Course>,
+    chance: Res<Chance>,
     mut throw: ResMut<Throw>,
 ) {
     let Some((_, mut waiting)) = players.iter_mut().find(|&(&seat, _)| seat == turn.0) else {
@@ -84,7 +86,8 @@ fn roll(
 /// Counts the roll off, as far as `start_on` and `overshoot` allow.
 fn find_landing(
     players: Query<(&Seat, &Square)>,
-    (turn, course): (Res<Turn>, Res<Course>),
+    turn: Res<Turn>,
+    course: Res<Course>,
     mut throw: ResMut<Throw>,
 ) {
     let Some((_, square)) = players.iter().find(|&(&seat, _)| seat == turn.0) else { return };
@@ -109,7 +112,9 @@ fn jump(course: Res<Course>, mut throw: ResMut<Throw>, mut landings: ResMut<Tall
 /// Puts the player on the final square, which may cost their next turn.
 fn advance(
     mut players: Query<(&Seat, &mut Square, &mut Waiting)>,
-    (turn, course, throw): (Res<Turn>, Res<Course>, Res<Throw>),
+    turn: Res<Turn>,
+    course: Res<Course>,
+    throw: Res<Throw>,
 ) {
     let Some(to) = throw.square else { return };
     if let Some((_, mut square, mut waiting)) =
@@ -122,7 +127,9 @@ fn advance(
 /// With `bump`, anyone else on that square goes back to 0.
 fn bump(
     mut players: Query<(&Seat, &mut Square)>,
-    (turn, course, throw): (Res<Turn>, Res<Course>, Res<Throw>),
+    turn: Res<Turn>,
+    course: Res<Course>,
+    throw: Res<Throw>,
 ) {
     if course.bump {
         let others = players
@@ -137,7 +144,7 @@ fn keeps_the_die(course: &Course, throw: &Throw) -> bool {
 }
 
 /// Passes the turn, unless the roll or the final square gives another.
-fn next_player(mut turn: ResMut<Turn>, (course, throw): (Res<Course>, Res<Throw>)) {
+fn next_player(mut turn: ResMut<Turn>, course: Res<Course>, throw: Res<Throw>) {
     if !keeps_the_die(&course, &throw) {
         turn.pass(course.players());
     }
@@ -146,7 +153,9 @@ fn next_player(mut turn: ResMut<Turn>, (course, throw): (Res<Course>, Res<Throw>
 /// Counts the turn of a player who has just been passed the die, in a game that goes on.
 fn count_turn(
     squares: Query<&Square>,
-    (turn, course, throw): (Res<Turn>, Res<Course>, Res<Throw>),
+    turn: Res<Turn>,
+    course: Res<Course>,
+    throw: Res<Throw>,
     mut turns: ResMut<Tally<Turns>>,
 ) {
     if !keeps_the_die(&course, &throw) && !last_square_reached(squares, course) {

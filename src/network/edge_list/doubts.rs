@@ -3,7 +3,6 @@
 use foldhash::HashSet;
 
 use super::SPACES_IN_NAMES;
-use super::columns::Columns;
 use super::listing::Listing;
 use crate::base::Error;
 use crate::input::{Row, Separator, Table, is_missing, is_number};
@@ -177,13 +176,13 @@ pub(super) fn check_attributes(table: &Table) -> Result<(), Error> {
 /// For a header that stands again among the links, or whose headings such as `v1` are nodes too.
 pub(super) fn check_header(
     table: &Table,
-    columns: &Columns,
+    ends: [usize; 2],
     listing: &Listing,
 ) -> Result<(), Error> {
-    let Some(header) = table.header.as_ref().filter(|_| columns.has_header_row) else {
+    let Some(header) = &table.header else {
         return Ok(());
     };
-    let headings = columns.ends.map(|place| header.cell(place));
+    let headings = ends.map(|place| header.cell(place));
     let nodes = headings.map(|heading| listing.find(heading));
     let is_numbered =
         headings.iter().all(|heading| heading.ends_with(|own: char| own.is_ascii_digit()));
@@ -244,17 +243,12 @@ pub(super) fn check_first_link(table: &Table, listing: &Listing) -> Result<(), E
 }
 
 /// For a first row that has been read as a link. It may be the highest node, and then the count of links.
-pub(super) fn check_sizes(
-    table: &Table,
-    columns: &Columns,
-    listing: &Listing,
-) -> Result<(), Error> {
+pub(super) fn check_sizes(table: &Table, ends: [usize; 2], listing: &Listing) -> Result<(), Error> {
     let (Some(row), [_, later @ ..]) = (table.sample.first(), listing.ends()) else {
         return Ok(());
     };
     let numbers: Option<Vec<usize>> = row.filled().take(4).map(|cell| cell.parse().ok()).collect();
-    let (Some(&[nodes, links] | &[nodes, _, links]), [0, 1]) = (numbers.as_deref(), columns.ends)
-    else {
+    let (Some(&[nodes, links] | &[nodes, _, links]), [0, 1]) = (numbers.as_deref(), ends) else {
         return Ok(());
     };
     let is_counted = |&node: &u32| listing.name(node).parse().is_ok_and(|own: usize| own <= nodes);

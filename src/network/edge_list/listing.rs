@@ -10,43 +10,17 @@ use crate::base::{Error, Fingerprint, KeyTable};
 use crate::input::{Row, Separator, Text, check_room, is_number};
 use crate::network::Graph;
 use crate::network::graph::Pairs;
+use crate::network::link_lines::LinkLines;
 
 /// What other formats put between or after two nodes.
 const NO_NAMES: [&str; 6] = ["->", "--", "<->", "-", "{}", "pp"];
 
 /// After each so many links, it looks whether there is room for as many again.
-const LINKS_TO_A_LOOK: usize = 1 << 18;
+const LINKS_PER_MEMORY_CHECK: usize = 1 << 18;
 
 /// Whether a cell could only be a heading.
 fn is_heading(cell: &str) -> bool {
     ["source", "target", "weight"].iter().any(|heading| cell.eq_ignore_ascii_case(heading))
-}
-
-/// Where the links of a file are, for an error that is found once the graph's direction is known.
-pub(in crate::network) struct Places {
-    text: Text,
-    /// The byte at which each link starts.
-    starts: Vec<u32>,
-}
-
-impl Places {
-    /// For two links, by their places in the list, that have the same ends and different weights.
-    pub fn refuse_repeat(&self, [earlier, later]: [usize; 2]) -> Error {
-        let line = |link: usize| {
-            let rest = &self.text.as_str()[self.starts[link] as usize..];
-            rest.split(['\n', '\r']).next().unwrap_or(rest)
-        };
-        let number = self.text.place(self.text.span_of(line(earlier))).line;
-        let remedies = self.text.remedies(&[
-            ("to add up the weights", "repeats = \"sum\""),
-            ("to keep the last", "repeats = \"last\""),
-            ("for no weights", "weight = false"),
-            ("if each link leads one way", "directed = true"),
-        ]);
-        self.text
-            .error_at(line(later), format!("line {number} has this link with another weight"))
-            .help(remedies)
-    }
 }
 
 pub(super) struct Listing<'a> {
@@ -60,8 +34,14 @@ pub(super) struct Listing<'a> {
 
 impl<'a> Listing<'a> {
     pub fn new(text: &'a Text, separator: Separator) -> Self {
-        let (names, pairs, starts, two_way) = Default::default();
-        Self { text, separator, names, pairs, starts, two_way }
+        Self {
+            text,
+            separator,
+            names: KeyTable::default(),
+            pairs: Pairs::default(),
+            starts: Vec::new(),
+            two_way: Vec::new(),
+        }
     }
 
     pub fn ends(&self) -> &[[u32; 2]] {
@@ -127,11 +107,13 @@ impl<'a> Listing<'a> {
         is_two_way: bool,
     ) -> Result<(), Error> {
         let count = self.pairs.ends.len();
-        if count.is_multiple_of(LINKS_TO_A_LOOK) {
+        if count.is_multiple_of(LINKS_PER_MEMORY_CHECK) {
             let bytes = 24 * count + 48 * self.names.len() + self.names.key_bytes();
             check_room(self.text.origin(), 2 * bytes as u64)?;
         }
-        self.two_way.extend(is_two_way.then_some(count as u32));
+        if is_two_way {
+            self.two_way.push(count as u32);
+        }
         self.starts.push(self.text.span_of(row.source).start as u32);
         self.pairs.push(ends, weight);
         Ok(())
@@ -166,7 +148,8 @@ impl<'a> Listing<'a> {
         graph.repeats = keys.repeats;
         if has_weights && keys.repeats.is_none() {
             check_room(self.text.origin(), self.text.as_str().len() as u64)?;
-            graph.places = Some(Arc::new(Places { text: self.text.clone(), starts: self.starts }));
+            graph.lines =
+                Some(Arc::new(LinkLines { text: self.text.clone(), starts: self.starts }));
         }
         Ok(if is_directed == Some(true) { graph.directed() } else { graph })
     }

@@ -15,7 +15,6 @@ mod weights;
 use self::columns::Columns;
 use self::konect::Konect;
 use self::listing::Listing;
-pub(super) use self::listing::Places;
 use self::weights::Weights;
 use super::Graph;
 use crate::base::{Error, Notes};
@@ -159,8 +158,10 @@ impl<'a> Reader<'a> {
                 .help("name their column in `weight`, or delete that key"));
         }
         doubts::check_first_link(table, listing)?;
-        doubts::check_sizes(table, &self.columns, listing)?;
-        doubts::check_header(table, &self.columns, listing)?;
+        doubts::check_sizes(table, self.columns.ends, listing)?;
+        if self.columns.has_header_row {
+            doubts::check_header(table, self.columns.ends, listing)?;
+        }
         doubts::check_colons(table, listing)?;
         listing.check_spellings()
     }

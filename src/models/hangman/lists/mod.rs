@@ -20,7 +20,7 @@ use crate::input::{Form, InputPath, Text, check_room};
 const MOST_LINES: usize = 64_000_000;
 
 /// The text of a list, with what its `.aff` says.
-pub(super) struct Source {
+pub(super) struct ListText {
     pub text: Text,
     affixes: Option<Affixes>,
 }
@@ -30,7 +30,7 @@ fn trimmed(line: &str) -> Option<&str> {
         .filter(|line| !line.is_empty())
 }
 
-impl Source {
+impl ListText {
     pub fn of(text: Text) -> Self {
         Self { text, affixes: None }
     }
@@ -88,7 +88,9 @@ impl Source {
                 .error(problem)
                 .help("write one word a line, or set `column` to pick one from each"));
         }
-        skipped.inspect(|skipped| notes.add(format!("{origin}: {skipped}")));
+        if let Some(skipped) = skipped {
+            notes.add(format!("{origin}: {skipped}"));
+        }
         Ok(list)
     }
 }

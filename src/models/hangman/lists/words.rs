@@ -59,16 +59,20 @@ impl WordList {
             let (mut list, mut start) = (Self::from(words), 0);
             for end in memchr::memchr2_iter(b'\n', b'\r', chunk.as_bytes()).chain([chunk.len()]) {
                 let line = &chunk[std::mem::replace(&mut start, end + 1)..end];
-                entry(line).into_iter().for_each(|entry| list.add(entry, spelling));
+                if let Some(entry) = entry(line) {
+                    list.add(entry, spelling);
+                }
             }
             list
         };
         let mut list = Self::default();
         for part in chunks.into_par_iter().map(read).collect::<Vec<_>>() {
             list.parts.extend(part.parts);
-            for (all, (count, example)) in list.skipped.iter_mut().zip(part.skipped) {
-                *all =
-                    (all.0 + count, if all.0 == 0 { example } else { std::mem::take(&mut all.1) });
+            for ((total, first), (count, example)) in list.skipped.iter_mut().zip(part.skipped) {
+                if *total == 0 {
+                    *first = example;
+                }
+                *total += count;
             }
         }
         list

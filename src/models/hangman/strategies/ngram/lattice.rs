@@ -122,7 +122,10 @@ impl<'a> Lattice<'a> {
         {
             let arc = self.contexts.after(state)[letter.index()];
             (state, weight) = (arc.next, weight * arc.probability / scale);
-            (weight * outlook[letter.index()] >= self.beam).then_some(())?;
+            let is_in_the_beam = weight * outlook[letter.index()] >= self.beam;
+            if !is_in_the_beam {
+                return None;
+            }
         }
         Some(weight * self.contexts.after(state)[letters].probability / self.total)
     }

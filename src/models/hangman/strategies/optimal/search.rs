@@ -2,10 +2,10 @@
 //!
 //! A set costs the misses of its best letter plus the costs of the parts that the answer splits it
 //! into. A letter that every word has costs nothing and can only help, so such letters are played
-//! at once. What is left are [`Knot`]s, in which any guess misses someone, and only they branch.
+//! at once. What is left are [`Subproblem`]s, in which any guess misses someone, and only they branch.
 //!
-//! The search first tries only the few most common letters at each knot, which finds good play
-//! quickly. It then proves ever larger knots along that play with every letter allowed.
+//! The search first tries only the few most common letters at each subproblem, which finds good play
+//! quickly. It then proves ever larger subproblems along that play with every letter allowed.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 use crate::models::hangman::{Letter, Word};
 
-/// How many letters each early pass tries at a knot.
+/// How many letters each early pass tries at a subproblem.
 const WIDTHS: [usize; 3] = [2, 3, 4];
 const EVERY_LETTER: usize = usize::MAX;
 
@@ -29,7 +29,7 @@ pub(super) fn key_of(word: Word) -> Key {
 
 /// The best play that was found for the words of one length.
 pub(super) struct Solution {
-    /// The letter for each knot that it can meet.
+    /// The letter for each subproblem that it can meet.
     pub letters: Vec<(Key, Letter)>,
     pub misses: u64,
     /// No play has fewer misses than this.
@@ -38,7 +38,7 @@ pub(super) struct Solution {
 
 /// Three or more words with no letter that splits them and misses none.
 #[derive(Clone)]
-struct Knot {
+struct Subproblem {
     /// Where its words are in the search's stack.
     words: Range<usize>,
     key: Key,
@@ -46,7 +46,7 @@ struct Knot {
     least: u32,
 }
 
-/// What is known of a knot.
+/// What is known of a subproblem.
 #[derive(Clone, Copy)]
 struct Bounds {
     /// The best play so far starts with `letter`, and costs no more than `upper`.
@@ -63,9 +63,9 @@ pub(super) struct Search<'a> {
     /// Each word's different letters, end to end, and where each word's start.
     letters: Vec<Letter>,
     starts: Vec<u32>,
-    /// The words of the knots in hand, each with where it has the letter that last split it.
+    /// The words of the subproblems in hand, each with where it has the letter that last split it.
     stack: Vec<(u64, u32)>,
-    knots: Vec<Knot>,
+    subproblems: Vec<Subproblem>,
     known: HashMap<Key, Bounds>,
     /// How many words have each letter, and the letters that any has. Both are scratch.
     counts: Vec<u32>,
@@ -90,7 +90,7 @@ impl<'a> Search<'a> {
             words,
             letters,
             starts,
-            knots: Vec::new(),
+            subproblems: Vec::new(),
             known: HashMap::default(),
             counts: vec![0; alphabet],
             present: Vec::new(),
@@ -99,10 +99,10 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Spends up to `budget` nodes, each a letter tried on a knot, on top of the play of `presence`.
+    /// Spends up to `budget` nodes, each a letter tried on a subproblem, on top of the play of `presence`.
     pub fn run(mut self, budget: u64) -> Solution {
-        let pairs = self.untangle(0..self.words.len());
-        let roots = self.knots.clone();
+        let pairs = self.decompose(0..self.words.len());
+        let roots = self.subproblems.clone();
         let pass = |search: &mut Self, width| {
             search.width = width;
             roots.iter().for_each(|root| _ = search.solve(root, u32::MAX));
@@ -144,8 +144,8 @@ impl<'a> Search<'a> {
         words.iter().any(|word| word.0 != words[0].0)
     }
 
-    /// Untangles each part of words that have just been marked.
-    fn untangle_parts(&mut self, words: Range<usize>) -> u32 {
+    /// Decomposes each part of words that have just been marked.
+    fn decompose_parts(&mut self, words: Range<usize>) -> u32 {
         self.stack[words.clone()].sort_unstable_by_key(|word| word.0);
         let (mut start, mut pairs) = (words.start, 0);
         while start < words.end {
@@ -153,15 +153,15 @@ impl<'a> Search<'a> {
                 .iter()
                 .take_while(|word| word.0 == self.stack[start].0);
             let end = start + part.count();
-            pairs += self.untangle(start..end);
+            pairs += self.decompose(start..end);
             start = end;
         }
         pairs
     }
 
-    /// Plays the free letters, and pushes the knots that are left. Returns the number of pairs that
+    /// Plays the free letters, and pushes the subproblems that are left. Returns the number of pairs that
     /// are left too: each costs one miss, however it is played.
-    fn untangle(&mut self, words: Range<usize>) -> u32 {
+    fn decompose(&mut self, words: Range<usize>) -> u32 {
         let size = words.len() as u32;
         if size < 2 {
             return 0;
@@ -182,7 +182,7 @@ impl<'a> Search<'a> {
             }
         }
         if free.is_some() {
-            return self.untangle_parts(words);
+            return self.decompose_parts(words);
         }
         if size == 2 {
             return 1;
@@ -193,45 +193,50 @@ impl<'a> Search<'a> {
             Some(*left)
         });
         let keys = self.stack[words.clone()].iter().map(|word| self.keys[word.1 as usize]);
-        self.knots.push(Knot { key: keys.fold(0, Key::wrapping_add), least: missing.sum(), words });
+        self.subproblems.push(Subproblem {
+            key: keys.fold(0, Key::wrapping_add),
+            least: missing.sum(),
+            words,
+        });
         0
     }
 
-    /// Guesses a letter, hands `visit` the pairs and the places of the knots, and then drops them.
+    /// Guesses a letter, hands `visit` the pairs and the places of the subproblems, and then drops them.
     fn guess<T>(
         &mut self,
-        knot: &Knot,
+        subproblem: &Subproblem,
         letter: Letter,
         visit: impl FnOnce(&mut Self, u32, Range<usize>) -> T,
     ) -> T {
-        let (top, first) = (self.stack.len(), self.knots.len());
-        self.stack.extend_from_within(knot.words.clone());
+        let (top, first) = (self.stack.len(), self.subproblems.len());
+        self.stack.extend_from_within(subproblem.words.clone());
         self.mark(top..self.stack.len(), letter);
         let misses = self.stack[top..].iter().filter(|word| word.0 == 0).count() as u32;
-        let pairs = self.untangle_parts(top..self.stack.len());
-        self.knots[first..].sort_unstable_by_key(|knot| (Reverse(knot.words.len()), knot.key));
-        let output = visit(self, misses + pairs, first..self.knots.len());
+        let pairs = self.decompose_parts(top..self.stack.len());
+        self.subproblems[first..]
+            .sort_unstable_by_key(|subproblem| (Reverse(subproblem.words.len()), subproblem.key));
+        let output = visit(self, misses + pairs, first..self.subproblems.len());
         self.stack.truncate(top);
-        self.knots.truncate(first);
+        self.subproblems.truncate(first);
         output
     }
 
-    fn bounds(&self, knot: &Knot) -> Bounds {
+    fn bounds(&self, subproblem: &Subproblem) -> Bounds {
         let width = self.width.min(u8::MAX.into()) as u8;
-        match self.known.get(&knot.key) {
+        match self.known.get(&subproblem.key) {
             Some(&known) if known.width == width => known,
-            Some(&known) => Bounds { lower: knot.least, width, ..known },
-            None => Bounds { upper: u32::MAX, letter: None, lower: knot.least, width },
+            Some(&known) => Bounds { lower: subproblem.least, width, ..known },
+            None => Bounds { upper: u32::MAX, letter: None, lower: subproblem.least, width },
         }
     }
 
-    /// Narrows a knot's bounds until they meet, the lower reaches `limit`, or the budget is spent.
-    fn solve(&mut self, knot: &Knot, limit: u32) -> Bounds {
-        let (mut bounds, size) = (self.bounds(knot), knot.words.len() as u32);
+    /// Narrows a subproblem's bounds until they meet, the lower reaches `limit`, or the budget is spent.
+    fn solve(&mut self, subproblem: &Subproblem, limit: u32) -> Bounds {
+        let (mut bounds, size) = (self.bounds(subproblem), subproblem.words.len() as u32);
         if bounds.lower >= bounds.upper.min(limit) {
             return bounds;
         }
-        self.count_letters(knot.words.clone());
+        self.count_letters(subproblem.words.clone());
         let counted = self.present.iter().map(|&letter| {
             (size - std::mem::take(&mut self.counts[letter.index()]), Reverse(letter))
         });
@@ -247,8 +252,9 @@ impl<'a> Search<'a> {
                 break;
             }
             self.nodes_left -= 1;
-            let (lower, upper) = self
-                .guess(knot, letter, |search, cost, knots| search.solve_all(cost, knots, target));
+            let (lower, upper) = self.guess(subproblem, letter, |search, cost, subproblems| {
+                search.solve_all(cost, subproblems, target)
+            });
             if upper < bounds.upper {
                 (bounds.upper, bounds.letter) = (upper, Some(letter));
             }
@@ -257,38 +263,49 @@ impl<'a> Search<'a> {
             lowest = lowest.min(lower);
         }
         bounds.lower = bounds.lower.max(lowest).min(bounds.upper);
-        self.known.insert(knot.key, bounds);
+        self.known.insert(subproblem.key, bounds);
         bounds
     }
 
-    /// The bounds of `cost` plus that of each knot, narrowed until they meet or reach `target`.
-    fn solve_all(&mut self, cost: u32, knots: Range<usize>, target: u32) -> (u32, u32) {
-        let first: Vec<u32> =
-            self.knots[knots.clone()].iter().map(|knot| self.bounds(knot).lower).collect();
+    /// The bounds of `cost` plus that of each subproblem, narrowed until they meet or reach `target`.
+    fn solve_all(&mut self, cost: u32, subproblems: Range<usize>, target: u32) -> (u32, u32) {
+        let first: Vec<u32> = self.subproblems[subproblems.clone()]
+            .iter()
+            .map(|subproblem| self.bounds(subproblem).lower)
+            .collect();
         let (mut lower, mut upper) = (cost + first.iter().sum::<u32>(), cost);
-        for (place, first) in knots.zip(first) {
+        for (place, first) in subproblems.zip(first) {
             if lower >= target {
                 return (lower, u32::MAX);
             }
-            let own = self.solve(&self.knots[place].clone(), target - (lower - first));
+            let own = self.solve(&self.subproblems[place].clone(), target - (lower - first));
             (lower, upper) = (lower - first + own.lower, upper.saturating_add(own.upper));
         }
         (lower, upper)
     }
 
-    /// Solves the knots of up to `size` words along the best play, and lists that play's letters.
-    /// Returns the bounds of the knot.
-    fn prove(&mut self, knot: &Knot, size: usize, letters: &mut Vec<(Key, Letter)>) -> (u32, u32) {
-        let mut bounds =
-            if knot.words.len() <= size { self.solve(knot, u32::MAX) } else { self.bounds(knot) };
+    /// Solves the subproblems of up to `size` words along the best play, and lists that play's letters.
+    /// Returns the bounds of the subproblem.
+    fn prove(
+        &mut self,
+        subproblem: &Subproblem,
+        size: usize,
+        letters: &mut Vec<(Key, Letter)>,
+    ) -> (u32, u32) {
+        let mut bounds = if subproblem.words.len() <= size {
+            self.solve(subproblem, u32::MAX)
+        } else {
+            self.bounds(subproblem)
+        };
         let Some(letter) = bounds.letter else { return (bounds.lower, bounds.upper) };
-        letters.push((knot.key, letter));
-        self.guess(knot, letter, |search, cost, knots| {
-            let each = knots.map(|place| search.prove(&search.knots[place].clone(), size, letters));
+        letters.push((subproblem.key, letter));
+        self.guess(subproblem, letter, |search, cost, subproblems| {
+            let each = subproblems
+                .map(|place| search.prove(&search.subproblems[place].clone(), size, letters));
             let (lower, upper) = each.fold((0, cost), |sum, own| (sum.0 + own.0, sum.1 + own.1));
             (bounds.lower, bounds.upper) = (bounds.lower.max(lower), upper);
         });
-        self.known.insert(knot.key, bounds);
+        self.known.insert(subproblem.key, bounds);
         (bounds.lower, bounds.upper)
     }
 }
