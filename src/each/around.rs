@@ -21,7 +21,7 @@ use crate::grid::{Clash, Neighbourhood};
 ///
 /// # Safety
 ///
-/// The centre is on the board, the radius is within the margin, and the room has a square's seats left.
+/// The centre is on the board, the radius is within the margin, and the buffer has `SQUARE` seats left.
 /// The neighbourhood is no list of offsets.
 #[inline(always)]
 unsafe fn list_every_cell<'a>(
@@ -63,7 +63,8 @@ unsafe fn list_every_cell<'a>(
     }
 }
 
-/// The same for any radius and board, leaving out cells that the board knows to have none of the kind.
+/// Lists the agents near `me` for any radius and board. It skips the cells that the board knows to
+/// have none of the kind.
 #[inline(never)]
 fn list_by_runs(
     me: AgentSpot,

@@ -81,7 +81,8 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> EachState<D, F, O> {
             }
             of_places.access_mut().add_read(place);
         }
-        [&own, &others].into_iter().for_each(|access| refuse_sparse_sets(world, access));
+        refuse_sparse_sets(world, &own);
+        refuse_sparse_sets(world, &others);
         let written = [&own, &others]
             .map(|access| access.access().writes().as_finite_set().into_iter().flatten().collect());
         let mut resources = resources(world);
@@ -110,8 +111,9 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> EachState<D, F, O> {
             declared.loops.push(link.clone());
             declared.buffers.extend(acts.then(TypeId::of::<Turnover>));
         });
-        let (own, filter, others) =
-            (D::init_state(world), F::init_state(world), O::init_state(world));
+        let own = D::init_state(world);
+        let filter = F::init_state(world);
+        let others = O::init_state(world);
 
         Self {
             query: EachQuery { own, filter, others, accesses, link },
@@ -124,7 +126,7 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> EachState<D, F, O> {
         }
     }
 
-    /// Its accesses may overlap each other, since a rule never has two ways to one value.
+    /// Adds the accesses to the system's. They may overlap, since a rule never has two ways to one value.
     pub(super) fn declare(&self, system: &mut SystemAccess) {
         if self.query.accesses.iter().any(|access| !system.get_conflicts_single(access).is_empty())
         {
@@ -151,7 +153,8 @@ impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
     ) -> Self {
         // A call that failed may have left something, and a `ParamSet` asks more than once in a call.
         if std::mem::replace(&mut state.call, now) != now {
-            (state.memory.streams, state.memory.visited) = (0, 0);
+            state.memory.streams = 0;
+            state.memory.visited = 0;
             state.memory.effects.clear();
             state.call_state.turnover.clear();
             state.call_state.deaths.clear();
@@ -160,7 +163,7 @@ impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
         Self { state, world }
     }
 
-    /// All that one loop needs.
+    /// Opens the scene for one loop, and drops the indexes of the last.
     pub fn runner(&mut self) -> Runner<'_, D, F, O> {
         let EachState { query, agents, disabled, call_state, memory, call, acts } = self.state;
         call_state.of_a_kind.index.forget();
@@ -186,7 +189,7 @@ impl<'w, 's, D: Parts, F: ArchetypeFilter, O: Parts> Call<'w, 's, D, F, O> {
     }
 }
 
-/// A rule that held its own place could not be moved.
+/// Refuses a rule that asks for its own place or proposal, since the agent could then not be moved.
 fn refuse_places_in(world: &World, accesses: [&FilteredAccess; 2], types: [ComponentId; 2]) {
     if let Some(&id) =
         types.iter().find(|&&id| accesses.iter().any(|access| access.access().has_read(id)))
@@ -199,7 +202,7 @@ fn refuse_places_in(world: &World, accesses: [&FilteredAccess; 2], types: [Compo
     }
 }
 
-/// A loop reads whole columns.
+/// Refuses components that are not stored in tables, since a loop reads whole columns.
 fn refuse_sparse_sets(world: &World, access: &FilteredAccess) {
     let types = access.access().reads().as_finite_set().into_iter().flatten();
     let mut types = types.filter_map(|id| world.components().get_info(id));

@@ -19,8 +19,8 @@ pub(super) struct Crowds {
 
 impl Crowds {
     fn of(scene: &LoopScene) -> Self {
-        let (mut crowds, mut seats) =
-            (Self { on_node: HashMap::default(), places: Vec::new() }, Vec::new());
+        let mut crowds = Self { on_node: HashMap::default(), places: Vec::new() };
+        let mut seats = Vec::new();
         scene.living_by_id(|table| table.travellers.is_some(), &mut seats);
         for spot in seats.into_iter().map(|seat| scene.spot_in_seat(seat)) {
             crowds.insert(spot.listed(), spot.node_id());
@@ -30,7 +30,8 @@ impl Crowds {
 
     #[inline]
     fn insert(&mut self, traveller: Listed, node: AgentId) {
-        let (list, index) = (self.on_node.entry(node).or_default(), traveller.index as usize);
+        let list = self.on_node.entry(node).or_default();
+        let index = traveller.index as usize;
         if self.places.len() <= index {
             self.places.resize(2 * index + 1, 0);
         }
@@ -40,8 +41,8 @@ impl Crowds {
 
     /// Notes that a traveller is about to go to a node, or to die.
     pub fn shift(&mut self, traveller: AgentSpot, to: Option<AgentId>) {
-        let (listed, list) =
-            (traveller.listed(), self.on_node.entry(traveller.node_id()).or_default());
+        let listed = traveller.listed();
+        let list = self.on_node.entry(traveller.node_id()).or_default();
         let place = self.places[listed.index as usize];
         list.swap_remove(place as usize);
         if let Some(moved) = list.get(place as usize) {

@@ -66,7 +66,7 @@ impl Effects {
         }
     }
 
-    /// The dead go first, so a newborn may have its parent's cell.
+    /// Applies the effects. The dead go first, so a newborn may have its parent's cell.
     pub(super) fn carry_out(&mut self, scene: &mut LoopScene) {
         if let Changeable { planes: Some(planes), occupancy: Some(occupancy), .. } = scene.change()
         {
@@ -154,7 +154,7 @@ impl AgentSpot<'_> {
         }
         let Some(occupancy) = occupancy else { return };
         let has = |_: &CellLists, listed, kind| {
-            self.scene.find_listed(listed).is_some_and(|own| own.table.archetype.contains(kind))
+            self.scene.find_listed(listed).is_some_and(|other| other.table.archetype.contains(kind))
         };
         let shift = || {
             to.map(|to| enter_ground(occupancy.board, occupancy.clash, to)).transpose()?;
@@ -190,12 +190,12 @@ impl AgentSpot<'_> {
             }
         }
         call_state.turnover.bury(self.entity());
-        // SAFETY: the same.
+        // SAFETY: as the caller says.
         unsafe { self.table.mark_dead(self.row()) };
     }
 }
 
-/// These are only for a system that acts.
+/// Only a system that acts may call these methods.
 impl LoopScene<'_> {
     fn change(&mut self) -> Changeable<'_> {
         // SAFETY: this has the scene to itself.
@@ -204,16 +204,18 @@ impl LoopScene<'_> {
 
     pub(super) fn open_the_planes(&mut self) {
         let Changeable { planes, occupancy, .. } = self.change();
-        self.is_on_planes =
-            planes.zip(occupancy).is_some_and(|(planes, own)| planes.open_to_agents(own.board));
+        self.is_on_planes = planes
+            .zip(occupancy)
+            .is_some_and(|(planes, occupancy)| planes.open_to_agents(occupancy.board));
     }
 
-    /// To be called before agents take turns.
+    /// Readies the scene for agents that take turns.
     pub(super) fn begin_turns(&mut self) {
         self.leave_the_planes();
-        (self.is_one_by_one, self.has_proposals) = (true, !self.has_no_proposals());
+        self.is_one_by_one = true;
+        self.has_proposals = !self.has_no_proposals();
         if let Some(Occupancy { board, .. }) =
-            self.change().occupancy.filter(|own| own.board.may_rest)
+            self.change().occupancy.filter(|occupancy| occupancy.board.may_rest)
         {
             board.stale = Stale::All;
         }
@@ -277,7 +279,7 @@ impl LoopScene<'_> {
 }
 
 impl LoopScene<'_> {
-    /// A true board, in place of one that is stale.
+    /// Returns a board that has the living agents marked, while the scene's own is stale.
     #[cold]
     #[inline(never)]
     pub(super) fn refresh_the_board(&self) -> &Board {
@@ -288,7 +290,7 @@ impl LoopScene<'_> {
                 board
             });
         }
-        // SAFETY: one rule is running, and has had no reference to the board, or it would be awake.
+        // SAFETY: one rule is running, and has had no reference to the board, or that would not be stale.
         if let Some(Occupancy { board, .. }) = unsafe { self.changeable() }.occupancy {
             board.may_rest = false;
             self.mark_the_living(board);

@@ -32,7 +32,7 @@ impl Other<'_> {
         Self { id, at, is_seated: true, turn: PhantomData }
     }
 
-    /// It holds nothing of the list that it came from.
+    /// Extends its lifetime to the whole turn, since it holds nothing of the list that it came from.
     #[inline(always)]
     pub(super) fn for_the_turn<'a>(self) -> Other<'a> {
         Other { id: self.id, at: self.at, is_seated: self.is_seated, turn: PhantomData }
@@ -53,7 +53,7 @@ pub trait Found: Copy + Handle {}
 pub trait Handle: Sized {
     fn id(self) -> AgentId;
 
-    /// Itself if it wins, and otherwise `other`, which the same search has found.
+    /// Returns `self` if it `wins`, and otherwise `other`, which the same search has found.
     #[inline(always)]
     fn instead_of(self, other: Self, wins: bool) -> Self {
         if wins { self } else { other }
@@ -91,7 +91,8 @@ impl Handle for Other<'_> {
 
     #[inline(always)]
     fn spot(self, me: AgentSpot<'_>) -> Option<AgentSpot<'_>> {
-        let (scene, [index, hint]) = (me.scene, self.at);
+        let scene = me.scene;
+        let [index, hint] = self.at;
         match self.is_seated {
             true => Some(scene.spot_in_seat(self.at)),
             false => scene.find_listed(Listed { id: self.id.0, index, hint }),

@@ -105,13 +105,15 @@ fn in_turn<D: Parts, O: Parts, M>(
     drawn > 0
 }
 
-/// Has the row of the last of some turns on its way from memory, and what the middle one's leads to.
+/// Prefetches the row of the last of the coming turns, and the middle one's entry in the cell lists.
 #[inline(always)]
 fn prefetch<D: Parts>(scene: &LoopScene, own: &OwnColumns<D>, coming: &[Seat; 2 * AHEAD + 1]) {
     let (sooner, later) =
         (scene.spot_in_seat(coming[AHEAD]), scene.spot_in_seat(coming[2 * AHEAD]));
     later.prefetch();
-    own.of(later.table).into_iter().for_each(|columns| D::prefetch(columns, later.row()));
+    if let Some(columns) = own.of(later.table) {
+        D::prefetch(columns, later.row());
+    }
     if let Some(lists) = scene.grid.as_ref().and_then(|grid| grid.index.get().get()) {
         lists.prefetch(sooner.entity());
     }

@@ -37,13 +37,13 @@ impl<'w> LoopScene<'w> {
         if !is_sorted {
             let id = |&[place, row]: &Seat| self.tables[place as usize].ids[row as usize].get();
             let mut keys: Vec<u64> =
-                (0..).zip(&*list).map(|(place, own)| id(own) << 32 | place).collect();
+                (0..).zip(&*list).map(|(place, seat)| id(seat) << 32 | place).collect();
             sort_by_id(&mut keys);
             *list = keys.iter().map(|&key| list[key as u32 as usize]).collect();
         }
     }
 
-    /// The same, without those that have died.
+    /// Lists the seats of the living agents of some tables, in id order.
     pub fn living_by_id(&self, is_wanted: impl Fn(&Table) -> bool, list: &mut Vec<Seat>) {
         self.by_id(is_wanted, list);
         if self.call_state.get().turnover.has_deaths() {
@@ -105,19 +105,19 @@ impl<'w> LoopScene<'w> {
         let Some(kind) = kind.filter(|_| self.is_one_by_one) else {
             return (self.cell_lists(), false);
         };
-        let own = &self.call_state.get().of_a_kind;
-        match own.index.get() {
-            Some(lists) if own.kind.get() == Some(&(kind, true)) => (lists, true),
+        let of_a_kind = &self.call_state.get().of_a_kind;
+        match of_a_kind.index.get() {
+            Some(lists) if of_a_kind.kind.get() == Some(&(kind, true)) => (lists, true),
             _ => self.choose_cell_lists(kind),
         }
     }
 
     #[inline(never)]
     fn choose_cell_lists(&self, kind: ComponentId) -> (&CellLists, bool) {
-        let own = &self.call_state.get().of_a_kind;
+        let of_a_kind = &self.call_state.get().of_a_kind;
         let pays = || (kind, self.count_on_cells(Some(kind)) <= LISTED_FOR_AN_ASKER * self.askers);
-        if *own.kind.get_or_init(pays) == (kind, true) {
-            (self.fill(&own.index, Some(kind)), true)
+        if *of_a_kind.kind.get_or_init(pays) == (kind, true) {
+            (self.fill(&of_a_kind.index, Some(kind)), true)
         } else {
             (self.cell_lists(), false)
         }
@@ -154,7 +154,7 @@ impl<'w> LoopScene<'w> {
         lists.insert_all(self.spots(table, rows).map(|spot| (spot.occupant(), spot.hint())))
     }
 
-    /// What the planes hold for the agent on a cell.
+    /// The proposal that the bit planes hold for the agent on a cell.
     pub fn proposal_on_planes(&self, cell: IVec2) -> Proposal {
         let planes = self.on_grid().planes.as_ref().filter(|_| self.is_on_planes);
         planes.map_or(Proposal::NONE, |planes| planes.get().proposal_from(cell))
@@ -171,10 +171,11 @@ impl<'w> LoopScene<'w> {
     }
 }
 
-/// It has no branch on any one id, so it goes a vector at a time.
+/// Whether the ids ascend. The test has no branch on any one id, so it is vectorized.
 fn ascend(ids: &[AgentId]) -> bool {
     ids.iter().zip(&ids[1..]).fold(true, |all, (one, next)| all & (one.0 < next.0))
 }
 
-/// Looking past other kinds costs an agent about as much as listing so many.
+/// A kind gets an index of its own if it has at most this many agents for each that asks. Skipping
+/// other kinds costs an asker about as much as listing that many.
 const LISTED_FOR_AN_ASKER: usize = 8;

@@ -45,7 +45,7 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Each<'_, '_, D, F, O> {
         self.0.runner().take_turns(true, None, rule);
     }
 
-    /// The same, in the order of their ids.
+    /// The agents act one at a time in the order of their ids, and each sees what the last did.
     #[inline]
     pub fn by_id(&mut self, rule: impl FnMut(&mut Me<O, OneByOne>, D::Lent<'_>)) {
         self.0.runner().take_turns(false, None, rule);
@@ -59,7 +59,7 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Each<'_, '_, D, F, O> {
     }
 }
 
-/// The same loops for a rule in another language, which keeps the agents' values itself and cannot leave
+/// These loops are for a rule in another language, which keeps the agents' values itself and cannot leave
 /// its thread.
 #[doc(hidden)]
 impl Each<'_, '_, Entity> {

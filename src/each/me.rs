@@ -7,7 +7,6 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 
-use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::prelude::*;
 use glam::IVec2;
 
@@ -60,7 +59,7 @@ impl Acting for AtOnce {}
 pub struct Me<'a, O: Parts = (), M = OneByOne> {
     pub(super) row: OwnRow<'a>,
     pub(super) partners: &'a Partners<'a, O>,
-    /// They are kept apart, so that a call which is handed them leaves the rest in registers.
+    /// The draws are behind a reference, so that a call which is handed them leaves the rest in registers.
     pub(super) draws: &'a mut Draws<'a>,
     pub(super) effects: &'a mut Effects,
     pub(super) buffer: SeatBuffer<'a>,
@@ -150,7 +149,7 @@ impl<'a, O: Parts, M> Me<'a, O, M> {
     #[inline]
     pub fn find(&self, id: AgentId) -> Option<Other<'a>> {
         let all = self.spot().scene.listed(None);
-        self.spot().living_other(all[all.binary_search_by_key(&id.0, |own| own.id).ok()?])
+        self.spot().living_other(all[all.binary_search_by_key(&id.0, |listed| listed.id).ok()?])
     }
 
     /// Another agent's components. Fails the system if it does not have them.
@@ -168,11 +167,11 @@ impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
         M::HAS_THE_SCENE.then(|| (self.spot(), unsafe { self.spot().scene.changeable() }))
     }
 
-    /// Where its children wait.
+    /// The list in which its children wait to be spawned.
     #[inline(always)]
     pub(super) fn births(&mut self) -> &mut Turnover {
         match M::HAS_THE_SCENE {
-            // SAFETY: as for the whole scene.
+            // SAFETY: there is no other `Me`, and all that this one has handed out was borrowed from it.
             true => &mut unsafe { self.row.spot().scene.changeable() }.call_state.turnover,
             false => &mut self.effects.births,
         }
@@ -183,7 +182,7 @@ impl<'a, O: Parts, M: Acting> Me<'a, O, M> {
     pub fn die(&mut self) {
         let spot = self.row.spot();
         match M::HAS_THE_SCENE {
-            // SAFETY: as for the whole scene.
+            // SAFETY: there is no other `Me`, and all that this one has handed out was borrowed from it.
             true => unsafe { spot.copied().bury() },
             false => self.effects.dying.push(spot.seat()),
         }
@@ -195,7 +194,7 @@ impl<'a, O: Parts> Me<'a, O, OneByOne> {
     /// Moves it to another cell that is ground.
     #[inline(always)]
     pub(super) fn shift(&mut self, to: IVec2) {
-        // SAFETY: as for the whole scene.
+        // SAFETY: there is no other `Me`, and all that this one has handed out was borrowed from it.
         unsafe { self.spot().shift(Some(to)) };
     }
 
@@ -210,7 +209,7 @@ impl<'a, O: Parts> Me<'a, O, OneByOne> {
     /// Removes another agent now, unless it has gone already.
     #[inline(always)]
     pub fn remove(&mut self, other: impl Found) {
-        // SAFETY: as for the whole scene.
+        // SAFETY: there is no other `Me`, and all that this one has handed out was borrowed from it.
         unsafe { self.spot_of(other).bury() };
     }
 

@@ -35,7 +35,7 @@ pub struct Near<'m, 'a, R, O: Parts, S = Everyone> {
     criterion: S,
 }
 
-/// Which of those within reach count.
+/// Says which of the agents within reach count.
 pub trait Criterion<O: Parts> {
     const HAS_TEST: bool = false;
 
@@ -79,7 +79,7 @@ impl<O: Parts, Test: Fn(O::Seen<'_>) -> bool> Criterion<O> for Passing<Test> {
     }
 }
 
-/// A sieve that has no test yet.
+/// A criterion that has no test yet.
 pub trait Untested {}
 
 impl Untested for Everyone {}
@@ -195,7 +195,8 @@ impl<'m, 'a, R: Reach, O: Parts, S: Criterion<O>> Near<'m, 'a, R, O, S> {
     /// The sum of what `read` gives for each that has the components `O`.
     #[inline(always)]
     pub fn sum<T: Sum + AddAssign>(self, mut read: impl FnMut(O::Seen<'_>) -> T) -> T {
-        let (finder, mut sum) = (self.split().0, T::sum(std::iter::empty()));
+        let finder = self.split().0;
+        let mut sum = T::sum(std::iter::empty());
         finder.visit(
             true,
             #[inline(always)]
@@ -229,7 +230,7 @@ struct Finder<'m, 'a, R: Reach, O: Parts, S> {
     reach: R,
     site: R::Site<'m>,
     criterion: S,
-    /// Whether all who are at the site pass the sieve.
+    /// Whether all who are at the site meet the criterion.
     takes_all: bool,
 }
 
@@ -290,10 +291,11 @@ impl<'a, R: Reach, O: Parts, S: Criterion<O>> Finder<'_, 'a, R, O, S> {
         count
     }
 
-    /// The one with the lowest ticket. Who that is is random, so there is no branch on it.
+    /// Picks the agent with the lowest ticket. The winner is random, so there is no branch on it.
     #[inline(always)]
     fn winner(self, ticket_of: impl Fn(AgentId) -> u64) -> Option<R::Found<'a>> {
-        let (mut lowest, mut winner) = (u64::MAX, None);
+        let mut lowest = u64::MAX;
+        let mut winner = None;
         self.visit(
             false,
             #[inline(always)]
@@ -324,7 +326,7 @@ impl<O: Parts, S: Criterion<O>> Near<'_, '_, f64, O, S> {
     }
 }
 
-/// They are listed first, so the loop may change them.
+/// The agents are listed first, so the loop may change them.
 impl<'a, R: Reach, O: Parts, S: Criterion<O>> IntoIterator for Near<'_, 'a, R, O, S> {
     type Item = R::Found<'a>;
     type IntoIter = R::List<'a>;

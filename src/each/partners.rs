@@ -67,13 +67,13 @@ enum TableAccess<O: Parts> {
     Columns(O::Columns),
     /// Its agents do not have them.
     Missing,
-    /// This one is being written, and cannot be copied.
+    /// This component is being written, and cannot be copied.
     Hidden(ComponentId),
 }
 
 pub(super) struct Partners<'a, O: Parts> {
     accesses: Vec<TableAccess<O>>,
-    /// Those of the scene's table, if it has just one. A loop over others can then keep them in registers.
+    /// The columns of the scene's table, if it has just one. A loop over others can keep them in registers.
     only: Option<O::Columns>,
     copies: PhantomData<&'a Copies>,
 }
@@ -110,8 +110,8 @@ impl<'a, O: Parts> Partners<'a, O> {
                     return Some(first);
                 }
                 copies.resize_with(copies.len().max(used + 1), Vec::new);
-                let (copy, bytes) =
-                    (&mut copies[used], info.layout().size() * table.storage.entities().len());
+                let copy = &mut copies[used];
+                let bytes = info.layout().size() * table.storage.entities().len();
                 copy.resize(
                     bytes.div_ceil(size_of::<CacheLine>()),
                     CacheLine([MaybeUninit::uninit(); 64]),
@@ -134,7 +134,7 @@ impl<'a, O: Parts> Partners<'a, O> {
         Self { accesses, only, copies: PhantomData }
     }
 
-    /// `None` if the agent does not have them.
+    /// Reads another agent's components `O`, if it has them.
     ///
     /// # Safety
     ///
@@ -143,13 +143,14 @@ impl<'a, O: Parts> Partners<'a, O> {
     #[inline(always)]
     pub unsafe fn see<'b>(&self, spot: AgentSpot<'b>) -> Option<O::Seen<'b>> {
         if let Some(columns) = self.only {
-            // SAFETY: as below.
+            // SAFETY: as the caller says, and what other threads write is read from a copy.
             return Some(unsafe { O::see(columns, spot.entity(), spot.row()) });
         }
         // SAFETY: each table of the scene has one.
         match *unsafe { self.accesses.get_unchecked(spot.place()) } {
-            // SAFETY: as the caller says, and what other threads write is read from a copy.
             TableAccess::Columns(columns) => {
+                // SAFETY: as the caller says, and what other threads write is read from a copy.
+
                 Some(unsafe { O::see(columns, spot.entity(), spot.row()) })
             }
             TableAccess::Missing => None,

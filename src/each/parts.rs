@@ -20,10 +20,10 @@ pub type FindColumn<'a> = dyn FnMut(ComponentId) -> Option<NonNull<u8>> + 'a;
     note = "it takes `&T`, `&mut T`, `Entity`, or an `Option` or a tuple of those; a filter such as `With<T>` goes second"
 )]
 pub trait Parts: IterQueryData + Sealed {
-    /// What a rule is handed: the same, for as long as its turn.
+    /// What a rule is handed: these parts, borrowed for its turn.
     type Lent<'a>;
 
-    /// What a rule sees of another agent: the same, but only to read.
+    /// What a rule sees of another agent: these parts, but only to read.
     type Seen<'a>;
 
     #[doc(hidden)]
@@ -47,7 +47,7 @@ pub trait Parts: IterQueryData + Sealed {
     #[doc(hidden)]
     unsafe fn lend<'a>(columns: Self::Columns, entity: Entity, row: usize) -> Self::Lent<'a>;
 
-    /// Has a row's values on their way from memory.
+    /// Prefetches a row's values.
     #[doc(hidden)]
     #[inline(always)]
     fn prefetch(_columns: Self::Columns, _row: usize) {}

@@ -82,7 +82,8 @@ impl<O: Parts, M: Acting> Me<'_, O, M> {
 
     #[inline(always)]
     fn give_birth_on(&mut self, cell: IVec2, bundle: impl Bundle<Effect: NoBundleEffect>) {
-        let (id, clash) = (self.id(), self.spot().scene.on_grid().clash);
+        let id = self.id();
+        let clash = self.spot().scene.on_grid().clash;
         if clash != Clash::Share {
             match self.scene().and_then(|(_, scene)| scene.occupancy) {
                 Some(occupancy) => {
@@ -118,7 +119,9 @@ impl Place for DVec2 {
         me: &mut Me<O, M>,
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) {
-        let (id, heading, region) = (me.id(), me.heading(), me.region());
+        let id = me.id();
+        let heading = me.heading();
+        let region = me.region();
         region
             .give_birth(me.births(), Some(id), self, heading, bundle)
             .unwrap_or_else(|error| fail(error));
@@ -261,7 +264,9 @@ impl<O: Parts, M: Acting> Me<'_, O, M> {
     /// The cell that it proposes to move to, wrapped if the board wraps.
     #[inline]
     pub fn proposal(&self) -> Option<IVec2> {
-        let (scene, cell, mut proposal) = (self.spot().scene, self.cell(), self.row.proposal());
+        let scene = self.spot().scene;
+        let cell = self.cell();
+        let mut proposal = self.row.proposal();
         if proposal == Proposal::NONE && self.effects.withdrawn.last() != Some(&cell) {
             proposal = scene.proposal_on_planes(cell);
         }
@@ -294,7 +299,8 @@ impl<O: Parts, M: Acting> Me<'_, O, M> {
     /// Newborns appear when the system ends, and get ids in their parents' order.
     #[inline(always)]
     pub fn spawn_child(&mut self, bundle: impl Bundle<Effect: NoBundleEffect>) {
-        let (spot, id) = (self.spot(), self.id());
+        let spot = self.spot();
+        let id = self.id();
         if spot.is_on_a_cell() {
             self.give_birth_on(spot.cell(), bundle);
         } else if spot.is_at_a_point() {
@@ -338,7 +344,8 @@ impl<O: Parts> Me<'_, O, OneByOne> {
 
     #[inline(always)]
     fn change_point(&mut self, place: Option<DVec2>, heading: Option<DVec2>) {
-        let (agent, [_, old_heading]) = (self.spot().alive().entity(), self.spot().point());
+        let agent = self.spot().alive().entity();
+        let [_, old_heading] = self.spot().point();
         if let Some(points) = self.scene().and_then(|(_, scene)| scene.points) {
             let point = points.change(agent, place, heading.or(Some(old_heading)));
             *self.row.point_mut() = point.unwrap_or_else(|error| fail(error));

@@ -51,7 +51,8 @@ impl Plan {
             self.setup(
                 move |mut agents: Agents, points: Res<PointIndex>, chance: Res<Chance>| -> Result {
                     check_room()?;
-                    let (region, draws) = (points.0.region(), &mut chance.shared(&stream));
+                    let region = points.0.region();
+                    let draws = &mut chance.shared(&stream);
                     for _ in 0..count {
                         let place = region.random_place(draws);
                         region.give_birth(

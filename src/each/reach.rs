@@ -46,7 +46,7 @@ impl<'a> AgentSpot<'a> {
             .unwrap_or_else(|| fail(Error::run("it used an agent that has been despawned")))
     }
 
-    /// The same, and fails the system if it is this very agent.
+    /// Finds another agent's row, and fails the system if `found` is this very agent.
     #[inline(always)]
     pub(super) fn partner(self, found: impl Found) -> Self {
         let other = self.other(found);
@@ -65,7 +65,7 @@ impl<'a> AgentSpot<'a> {
         self.scene.points().agents_near(self.alive().entity(), radius)
     }
 
-    /// `None` for itself, and for one that has died.
+    /// A listed agent as an [`Other`], unless it is this agent or has died.
     #[inline(always)]
     pub(super) fn living_other<'b>(self, listed: Listed) -> Option<Other<'b>> {
         let is_gone = self.scene.call_state.get().turnover.has_deaths()
@@ -85,7 +85,8 @@ pub trait Reach: Copy + Search {}
 
 impl<R: Copy + Search> Reach for R {}
 
-/// `kind` is only a hint, so the caller must test it unless the site says otherwise.
+/// How one sort of reach finds agents. `kind` is only a hint, so the caller must test it unless
+/// [`site`](Self::site) says otherwise.
 pub trait Search: Copy {
     type Found<'a>: Found;
 
@@ -109,7 +110,7 @@ pub trait Search: Copy {
         visit: impl FnMut(Self::Found<'a>),
     );
 
-    /// All of those in order, or those that a test keeps.
+    /// Lists the living agents within reach in order, or those that a test keeps.
     fn list<'a>(
         self,
         me: AgentSpot,
@@ -118,7 +119,7 @@ pub trait Search: Copy {
         keeps: Option<impl Fn(Self::Found<'a>) -> bool>,
     ) -> Self::List<'a>;
 
-    /// How many of those are of the kind, if that is known with no visit.
+    /// How many agents of the kind are within reach, if that is known with no visit.
     #[inline(always)]
     fn count(self, _me: AgentSpot, _kind: Kind) -> Option<usize> {
         None
@@ -141,7 +142,7 @@ pub trait Search: Copy {
     }
 }
 
-/// The list of a search that can only visit.
+/// Implements `Search::list` through `Search::visit`.
 macro_rules! list_by_a_visit {
     () => {
         type List<'a> = smallvec::IntoIter<[Self::Found<'a>; 16]>;
@@ -182,8 +183,8 @@ pub(super) fn visit_cell(mates: Cellmates, in_order: bool, mut visit: impl FnMut
 #[inline(never)]
 fn sorted_if(in_order: bool, crowd: &[Listed]) -> Cow<'_, [Listed]> {
     let mut crowd = Cow::Borrowed(crowd);
-    if in_order && !crowd.is_sorted_by_key(|own| own.id) {
-        crowd.to_mut().sort_by_key(|own| own.id);
+    if in_order && !crowd.is_sorted_by_key(|listed| listed.id) {
+        crowd.to_mut().sort_by_key(|listed| listed.id);
     }
     crowd
 }

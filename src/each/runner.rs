@@ -19,7 +19,7 @@ use super::scene::LoopScene;
 use super::table::{Seat, Table};
 use crate::engine::{Loop, Peeks};
 
-/// A loop at once goes to all threads if it has so many agents, or took so long the last time.
+/// An `at_once` loop uses all threads if it has `MANY` agents, or took `LONG` the last time.
 const MANY: usize = 1 << 15;
 const LONG: Duration = Duration::from_micros(250);
 
@@ -43,12 +43,12 @@ pub(super) struct LoopMemory {
     pub effects: Effects,
 }
 
-/// What a parameter asks for.
+/// The components and the filter that an `Each` asks for.
 pub(super) struct EachQuery<D: Parts, F: ArchetypeFilter, O: Parts> {
     pub own: D::State,
     pub filter: F::State,
     pub others: O::State,
-    /// Those of the agent's own components, of other agents', of their places, and of each resource.
+    /// The accesses to the agent's own components, to other agents', to their places, and to each resource.
     pub accesses: Vec<FilteredAccess>,
     pub link: Arc<Loop>,
 }
@@ -102,7 +102,8 @@ impl<D: Parts, F: ArchetypeFilter, O: Parts> Runner<'_, D, F, O> {
         self.memory.effects.refuse_idle_proposals(&self.scene, &self.query.link);
     }
 
-    /// `M` may be one that acts only if the system does, and `AtOnce` only if no component is written.
+    /// Runs the rule for one agent at a time. `M` may be a mode that acts only if the system does, and
+    /// `AtOnce` only if no component is written.
     #[inline(always)]
     pub fn one_by_one<M>(
         &mut self,
@@ -171,7 +172,8 @@ fn share_out(
     effects: &mut Effects,
 ) -> usize {
     let tables = || scene.tables.iter().filter(|table| is_wanted(table));
-    let (count, threads) = (tables().map(Table::len).sum(), rayon::current_num_threads());
+    let count = tables().map(Table::len).sum();
+    let threads = rayon::current_num_threads();
     let runs = || {
         tables()
             .flat_map(|table| scene.living_rows(table).into_iter().map(|rows| (table.place, rows)))
@@ -195,7 +197,8 @@ fn share_out(
         };
         let shares: Vec<_> = runs().flat_map(shares_of).collect();
         let run = |shares: &[(usize, Range<usize>)]| {
-            let (mut effects, start) = (Effects::default(), Instant::now());
+            let mut effects = Effects::default();
+            let start = Instant::now();
             let ((), peeks) = Peeks::during(|| {
                 shares.iter().for_each(|(place, rows)| visit(*place, rows.clone(), &mut effects))
             });
@@ -204,8 +207,8 @@ fn share_out(
         *work = Duration::ZERO;
         let done: Vec<_> =
             shares.par_chunks(shares.len() / (SHARES * threads) / 2 + 1).map(run).collect();
-        for (mut own, peeks, taken) in done {
-            effects.take_over(&mut own);
+        for (mut of_share, peeks, taken) in done {
+            effects.take_over(&mut of_share);
             peeks.note();
             *work += taken;
         }

@@ -82,7 +82,7 @@ pub(super) struct OnGrid<'w> {
     pub board: Lent<'w, Board>,
     pub index: Lent<'w, CellIndex>,
     pub clash: Clash,
-    /// Only a system that acts has these.
+    /// Only a system that acts has `vacated` and `planes`.
     vacated: Option<Lent<'w, Vacated>>,
     pub planes: Option<Lent<'w, PlaneState>>,
 }
@@ -95,15 +95,15 @@ pub(super) struct KindIndex {
     pub kind: OnceLock<(ComponentId, bool)>,
 }
 
-/// What has become of agents since the system began.
+/// The births and deaths of one call of a system, and the indexes that its loops keep up to date.
 #[derive(Default)]
 pub(super) struct CallState {
     pub turnover: Turnover,
-    /// Those of each table.
+    /// The dead rows of each table.
     pub deaths: Vec<Dead>,
     pub of_a_kind: KindIndex,
     pub seat_map: OnceLock<Option<SeatMap>>,
-    /// That of an earlier loop.
+    /// The seat map of an earlier loop, which may serve again.
     pub last_seat_map: Mutex<Option<SeatMap>>,
     pub crowds: OnceLock<Crowds>,
 }
@@ -116,9 +116,9 @@ pub(super) struct LoopScene<'w> {
     pub chance: &'w Chance,
     pub backend: Backend,
     pub tables: Vec<Table<'w>>,
-    /// They are held here so that looking for one is done once, before the loop.
+    /// The types of the first few kinds, so that each is looked up once, before the loop.
     first_kinds: [Option<(TypeId, ComponentId)>; FIRST_KINDS],
-    /// The cells of each of those.
+    /// The cells of each of the first kinds.
     pub squares: [Option<Squares>; FIRST_KINDS],
     /// By an archetype's index, the place of its table.
     places: Vec<u32>,
@@ -129,12 +129,12 @@ pub(super) struct LoopScene<'w> {
     pub askers: usize,
     /// Whether agents are taking turns.
     pub is_one_by_one: bool,
-    /// Whether any agent may have had a proposal when they began to.
+    /// Whether any agent may have had a proposal when the turns began.
     pub has_proposals: bool,
     pub points: Option<Lent<'w, PointIndex>>,
     pub links: Option<Lent<'w, Adjacency>>,
     pub call_state: Lent<'w, CallState>,
-    /// In a box, since the compiler can then take the scene itself not to change.
+    /// This is boxed, so that the compiler can take the scene itself not to change.
     pub found: Box<FoundOnDemand>,
 }
 
@@ -176,11 +176,13 @@ impl<'w> LoopScene<'w> {
         // and nothing writes an id.
         unsafe {
             let kinds = world.get_resource::<KindTypes>().map_or(&[][..], |kinds| &kinds.0);
-            let (mut tables, mut places) = (Vec::new(), vec![u32::MAX; world.archetypes().len()]);
+            let mut tables = Vec::new();
+            let mut places = vec![u32::MAX; world.archetypes().len()];
             let nodes = types.component_id::<Node>();
             let travellers = nodes.and_then(|_| types.component_id::<Traveller>());
-            for archetype in
-                archetypes.map(|id| &world.archetypes()[id]).filter(|own| !own.is_empty())
+            for archetype in archetypes
+                .map(|id| &world.archetypes()[id])
+                .filter(|archetype| !archetype.is_empty())
             {
                 let storage = &world.storages().tables[archetype.table_id()];
                 let ids = Column::<AgentId>::of(storage, types.component_id::<AgentId>())?;
@@ -233,7 +235,7 @@ impl<'w> LoopScene<'w> {
                 backend: world.get_resource().copied().unwrap_or(Backend::portable()),
                 tables,
                 first_kinds: std::array::from_fn(|nth| {
-                    kinds.get(nth).map(|own| (own.kind, own.component))
+                    kinds.get(nth).map(|first| (first.kind, first.component))
                 }),
                 squares: [None; _],
                 places,
@@ -258,7 +260,8 @@ impl<'w> LoopScene<'w> {
         // SAFETY: as the caller says.
         unsafe {
             let occupancy = self.grid.as_ref().and_then(|grid| {
-                let (board, index) = (grid.board.get_mut(), grid.index.get_mut());
+                let board = grid.board.get_mut();
+                let index = grid.index.get_mut();
                 Some(Occupancy {
                     board,
                     index,
@@ -300,11 +303,11 @@ impl<'w> LoopScene<'w> {
         }
     }
 
-    /// `None` if nothing has ever had it.
+    /// The id of the component `K`, or `None` if nothing has ever had it.
     #[inline(always)]
     pub fn component<K: Component>(&self) -> Option<ComponentId> {
-        let known = self.first_kinds.iter().fold(None, |found, &own| {
-            let id = own.filter(|&(kind, _)| kind == TypeId::of::<K>()).map(|(_, id)| id);
+        let known = self.first_kinds.iter().fold(None, |found, &first| {
+            let id = first.filter(|&(kind, _)| kind == TypeId::of::<K>()).map(|(_, id)| id);
             select_unpredictable(id.is_some(), id, found)
         });
         if known.is_some() {
@@ -314,8 +317,8 @@ impl<'w> LoopScene<'w> {
         self.world.components().component_id::<K>()
     }
 
-    /// To be called just before a loop. Where each agent has a cell to itself, the board is never stale
-    /// and keeps its bitboards until the loop ends.
+    /// Finds each kind's cells, just before a loop. Where each agent has a cell to itself,
+    /// the board is never stale and keeps its bitboards until the loop ends.
     pub fn find_the_squares(&mut self) {
         let Some(grid) = self.grid.as_ref().filter(|grid| grid.clash != Clash::Share) else {
             return;
@@ -328,7 +331,7 @@ impl<'w> LoopScene<'w> {
         }
     }
 
-    /// Those of the agents with a component, if it is among the first kinds.
+    /// The cells of the agents with a component, if it is among the first kinds.
     #[inline(always)]
     pub fn squares_of(&self, kind: Option<ComponentId>) -> Option<&Squares> {
         let place = (0..FIRST_KINDS).fold(FIRST_KINDS, |found, place| {
@@ -371,7 +374,7 @@ impl<'w> LoopScene<'w> {
         Some(self.spot_in_row(table, location.table_row.index()))
     }
 
-    /// The same for one in a list.
+    /// Where a listed agent is stored. Its hint is tried first.
     #[inline(always)]
     pub fn find_listed(&self, listed: Listed) -> Option<AgentSpot<'_>> {
         let (place, row) =
@@ -392,7 +395,7 @@ impl<'w> LoopScene<'w> {
         Some((spot.table, spot.row()))
     }
 
-    /// Those of all a table's rows, or none if it is not on a grid. They are to be read at once.
+    /// The cells of all a table's rows, or none if it is not on a grid. Read them before any agent moves.
     pub fn cells(&self, table: &Table) -> &[[i32; 2]] {
         // SAFETY: the column has so many rows, a `Position` is only a cell, and one is written only by a
         // rule that has the scene to itself.
@@ -405,8 +408,8 @@ impl<'w> LoopScene<'w> {
     pub fn has_no_proposals(&self) -> bool {
         self.tables.iter().all(|table| {
             // SAFETY: the column has so many rows, and no rule is running.
-            let rows = |own: &Column<_>| unsafe {
-                NonNull::slice_from_raw_parts(own.0, table.ids.len()).as_ref()
+            let rows = |column: &Column<_>| unsafe {
+                NonNull::slice_from_raw_parts(column.0, table.ids.len()).as_ref()
             };
             table.proposals.as_ref().map(rows).is_none_or(are_none)
         })
@@ -418,7 +421,7 @@ impl<'w> LoopScene<'w> {
         (0..table.len()).map(|nth| self.spot(table, nth)).filter(|spot| !spot.is_gone())
     }
 
-    /// The same, as runs of rows.
+    /// The rows of a table's living agents, as runs.
     pub fn living_rows(&self, table: &Table) -> SmallVec<[Range<usize>; 1]> {
         if table.is_whole && table.dead().count() == 0 {
             return SmallVec::from_buf([0..table.len(); 1]);

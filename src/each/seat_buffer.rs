@@ -14,7 +14,7 @@ use super::table::{Seat, Table};
 /// The most cells that a search reads one by one. In a wider one, it finds those that are taken.
 pub(super) const SQUARE: usize = (2 * MARGIN as usize + 1).pow(2);
 
-/// Where the lists of one turn are kept, until it is full. It spares a list being moved or allocated.
+/// Holds the lists of neighbours for one turn until it is full, so that none is moved or allocated.
 pub struct SeatBuffer<'a> {
     pub(super) left: &'a mut [MaybeUninit<Seat>],
     tables: &'a [Table<'a>],
@@ -30,10 +30,10 @@ impl<'a> SeatBuffer<'a> {
 
     /// # Safety
     ///
-    /// So many of the first seats have been written.
+    /// The first `count` seats of the buffer have been written.
     #[inline(always)]
     pub(super) unsafe fn take(&mut self, count: usize) -> Around<'a> {
-        // SAFETY: so it has that many.
+        // SAFETY: the buffer has `count` seats, as the caller says.
         let (seats, left) = unsafe { take(&mut self.left).split_at_mut_unchecked(count) };
         self.left = left;
         let first = NonNull::from(seats).cast();
@@ -56,7 +56,7 @@ impl<'a> SeatBuffer<'a> {
 
 /// The agents that a search of a neighbourhood has found.
 pub struct Around<'a> {
-    /// It alone has these seats, in a room or on the heap.
+    /// The first seat. Only this list has its seats, which are in a buffer or on the heap.
     first: NonNull<Seat>,
     count: usize,
     tables: &'a [Table<'a>],
@@ -64,11 +64,11 @@ pub struct Around<'a> {
 }
 
 impl<'a> Around<'a> {
-    /// It has no branch on the test.
+    /// Keeps the agents that pass a test, with no branch on its outcome.
     #[inline(always)]
     pub(super) fn retain(&mut self, keeps: impl Fn(Other<'a>) -> bool) {
         for nth in 0..take(&mut self.count) {
-            // SAFETY: it had so many.
+            // SAFETY: the list had more than `nth` seats.
             let seat = unsafe { self.first.add(nth).read() };
             // SAFETY: it has kept no more than it has read.
             unsafe { self.first.add(self.count).write(seat) };

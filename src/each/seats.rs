@@ -11,13 +11,13 @@ use crate::grid::{Clash, Edges, Neighbourhood};
 /// Making the map costs less than it saves if there are at most so many cells to an agent that acts.
 const MOST_CELLS_PER_ASKER: usize = 64;
 
-/// It has every bit, and no agent's seat has the top one.
+/// The seat of an empty cell. It has every bit set, and no agent's seat has the top one.
 pub(super) const NOBODY: Seat = [u32::MAX; 2];
 
 /// The map goes on for so many cells past each edge, with what a search would find there.
 pub(super) const MARGIN: i32 = 3;
 
-/// A newborn has no row yet, so it is not here.
+/// The seat of the agent on each cell. A newborn has no row yet, so it is not here.
 pub(super) struct SeatMap {
     edges: Edges,
     /// Each table's cells, as long as those tell all that it holds. If they are the same in a later
@@ -34,8 +34,10 @@ impl SeatMap {
     #[inline(never)]
     fn of(scene: &LoopScene) -> Option<Self> {
         let edges = scene.ground().edges();
-        let (size, period) = (edges.area()?.size + 2 * MARGIN, edges.period());
-        let (stride, cells) = (size.x as usize, size.x as usize * size.y as usize);
+        let size = edges.area()?.size + 2 * MARGIN;
+        let period = edges.period();
+        let stride = size.x as usize;
+        let cells = size.x as usize * size.y as usize;
         // On a smaller torus, a search would come round to a cell twice.
         if scene.on_grid().clash == Clash::Share
             || period.is_some_and(|period| period.min_element() <= 2 * MARGIN)
@@ -48,7 +50,7 @@ impl SeatMap {
         let is_the_same = |last: &Self| {
             is_plain
                 && last.edges == edges
-                && last.source.as_ref().is_some_and(|own| own.iter().eq(source()))
+                && last.source.as_ref().is_some_and(|cells| cells.iter().eq(source()))
         };
         if let Some(last) = lock(&scene.call_state.get().last_seat_map).take().filter(is_the_same) {
             return Some(last);
@@ -71,12 +73,14 @@ impl SeatMap {
     }
 
     fn fill_the_margins(&mut self, period: IVec2) {
-        let (width, margin) = (period.x as usize, MARGIN as usize);
+        let width = period.x as usize;
+        let margin = MARGIN as usize;
         for row in self.seats.chunks_mut(self.stride) {
             row.copy_within(width..width + margin, 0);
             row.copy_within(margin..2 * margin, width + margin);
         }
-        let (cells, margin) = (period.y as usize * self.stride, margin * self.stride);
+        let cells = period.y as usize * self.stride;
+        let margin = margin * self.stride;
         self.seats.copy_within(cells..cells + margin, 0);
         self.seats.copy_within(margin..2 * margin, cells + margin);
     }
@@ -97,10 +101,10 @@ impl SeatMap {
     fn set(&mut self, cell: IVec2, seat: Seat) {
         self.seats[self.index(cell)] = seat;
         let Some(period) = self.edges.period() else { return };
-        let image = |own: i32, side: i32| match own {
-            _ if own < MARGIN => own + side,
-            _ if own >= side - MARGIN => own - side,
-            _ => own,
+        let image = |coordinate: i32, side: i32| match coordinate {
+            _ if coordinate < MARGIN => coordinate + side,
+            _ if coordinate >= side - MARGIN => coordinate - side,
+            _ => coordinate,
         };
         let image = ivec2(image(cell.x, period.x), image(cell.y, period.y));
         for cell in [image, cell.with_x(image.x), cell.with_y(image.y)] {
@@ -120,7 +124,7 @@ impl SeatMap {
 }
 
 impl LoopScene<'_> {
-    /// `None` if the board does not suit one.
+    /// The seat map, which is made when it is first asked for. `None` if the board does not suit one.
     #[inline(always)]
     pub(super) fn seat_map(&self) -> Option<&SeatMap> {
         self.call_state.get().seat_map.get_or_init(|| SeatMap::of(self)).as_ref()

@@ -97,7 +97,8 @@ impl<L: Lines> Search for Sight<L> {
 
     #[inline]
     fn visit<'a>(self, me: AgentSpot, (): (), in_order: bool, mut visit: impl FnMut(Other<'a>)) {
-        let (board, mut cells) = (me.scene.board(), SmallVec::<[IVec2; 8]>::new());
+        let board = me.scene.board();
+        let mut cells = SmallVec::<[IVec2; 8]>::new();
         self.0.for_each_step(board.edges(), |step| {
             // A newborn has its cell before it can be found.
             let mut taken = board.taken_along(me.cell(), step, self.0.most_steps());
@@ -106,7 +107,9 @@ impl<L: Lines> Search for Sight<L> {
             cells.extend(seen.filter(|cell| !cells.contains(cell)));
         });
         for cell in cells {
-            visit_cell(me.scene.cell_lists().on(cell), in_order, |own| visit(Other::new(own)));
+            visit_cell(me.scene.cell_lists().on(cell), in_order, |listed| {
+                visit(Other::new(listed))
+            });
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::grid::{Listed, Occupant, Position, Proposal};
 use crate::network::{Journey, Traveller};
 use crate::space::{Course, Point};
 
-/// A listed agent's hint is its table's place over so many bits of its row.
+/// A listed agent's hint has its row in this many low bits, and its table's place above them.
 pub(super) const ROW_BITS: u32 = 26;
 
 pub(super) const NO_GRID: &str = "on a grid";
@@ -42,8 +42,8 @@ pub(super) fn refuse_space(space: &str) -> ! {
 
 /// Where one agent is stored. Its table has that row.
 ///
-/// A rule's own stays in registers only while no function that is not inlined is handed it. Hand such a
-/// function [`copied`](Self::again).
+/// A rule's own spot stays in registers only while no function that is not inlined is handed it. Hand such a
+/// function a [`copied`](Self::copied) one.
 #[derive(Clone, Copy)]
 pub struct AgentSpot<'a> {
     pub(super) scene: &'a LoopScene<'a>,
@@ -75,7 +75,8 @@ impl<'a> AgentSpot<'a> {
         scene: &'a LoopScene<'a>,
         table: &'a Table<'a>,
     ) -> impl Fn(usize) -> Self {
-        let (place, ids) = (table.place, table.ids);
+        let place = table.place;
+        let ids = table.ids;
         let positions = table.positions.as_ref().map(|column| column.0);
         move |row| {
             // SAFETY: as the caller says.
@@ -84,7 +85,7 @@ impl<'a> AgentSpot<'a> {
         }
     }
 
-    /// A copy that is not the same place in memory.
+    /// Makes a copy at another address, so that the original can stay in registers.
     #[inline(always)]
     pub(super) fn copied(self) -> Self {
         // SAFETY: it is the same row.
@@ -96,7 +97,7 @@ impl<'a> AgentSpot<'a> {
         self.row
     }
 
-    /// That of its table.
+    /// The place of its table among the scene's.
     #[inline(always)]
     pub(super) fn place(self) -> usize {
         self.place
@@ -134,7 +135,7 @@ impl<'a> AgentSpot<'a> {
         Listed { id: self.id().0, index: self.entity().index_u32(), hint: self.hint() }
     }
 
-    /// Has its entity, id and cell on their way from memory.
+    /// Prefetches its entity, id and cell.
     #[inline(always)]
     pub(super) fn prefetch(self) {
         prefetch(self.table.entities.as_ptr().wrapping_add(self.row));

@@ -51,7 +51,7 @@ pub struct Table<'w> {
     pub kinds: Vec<(usize, ComponentId)>,
     /// The cells of its kind, if it has just one. See `LoopScene::find_the_squares`.
     pub(super) alike: Option<Squares>,
-    /// Those of the scene's fates.
+    /// Its dead rows, which the scene's `CallState` owns.
     pub(super) dead: NonNull<Dead>,
 }
 
@@ -70,7 +70,7 @@ impl Table<'_> {
 
     #[inline(always)]
     pub(super) fn dead(&self) -> &Dead {
-        // SAFETY: the fates keep their list while there is a scene, and no caller holds this while one dies.
+        // SAFETY: the `CallState` keeps its list while there is a scene, and no caller holds this while one dies.
         unsafe { self.dead.as_ref() }
     }
 

@@ -65,7 +65,8 @@ impl Place for AgentId {
         me: &mut Me<O, M>,
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) {
-        let (id, node) = (me.id(), me.network().existing(self));
+        let id = me.id();
+        let node = me.network().existing(self);
         give_birth_to_a_traveller(me.births(), Some(id), node, bundle);
     }
 }

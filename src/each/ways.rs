@@ -91,14 +91,17 @@ impl<O: Parts, M> Me<'_, O, M> {
         near: Neighbourhood,
         score_of: impl Fn(IVec2) -> Score,
     ) -> IVec2 {
-        let (spot, draws) = (self.row.spot(), &mut *self.draws);
+        let spot = self.row.spot();
+        let draws = &mut *self.draws;
         let must_be_free = spot.scene.on_grid().clash != Clash::Share;
         let board = if must_be_free { spot.scene.board() } else { spot.scene.ground() };
         let checked_score = |cell| {
             let score = score_of(cell);
             if score.partial_cmp(&score).is_some() { score } else { refuse_score(cell) }
         };
-        let (mut best, mut highest, mut ties) = (spot.cell(), checked_score(spot.cell()), 0);
+        let mut best = spot.cell();
+        let mut highest = checked_score(spot.cell());
+        let mut ties = 0;
         board.for_each_open(
             spot.cell(),
             near,

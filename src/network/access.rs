@@ -21,7 +21,7 @@ use crate::engine::{
 #[derive(Resource)]
 struct FirstGraph {
     graph: Graph,
-    /// Once set-up has ended.
+    /// The origin of the network, which is known once set-up has ended.
     origin: Option<Origin>,
 }
 
@@ -60,7 +60,9 @@ fn spawn_nodes(world: &mut World) -> Result {
     world.resource_mut::<FirstGraph>().origin = None;
     let graph = &world.resource::<FirstGraph>().graph;
     let pairs = graph.pairs(|| world.resource::<Chance>().shared("spinney.network"));
-    let (count, is_directed, names) = (graph.nodes, graph.is_directed, graph.names.clone());
+    let count = graph.nodes;
+    let is_directed = graph.is_directed;
+    let names = graph.names.clone();
     check_room_for_agents(count, 64)?;
     let ids: Vec<AgentId> = take_ids(world, count).collect();
     let agents = world.spawn_batch(ids.iter().map(|&id| (id, Node(0))));
@@ -138,7 +140,7 @@ impl Deref for Network<'_, '_> {
 pub struct Changes {
     /// For each birth, the nodes that it links to.
     births: Vec<Vec<Entity>>,
-    /// Those to despawn that are no nodes.
+    /// The agents to despawn that are not nodes.
     leaving: Vec<Entity>,
 }
 
@@ -198,7 +200,7 @@ fn add_newborns(world: &mut World, link: impl Fn(&mut Links, u32, u32)) {
     }
 }
 
-/// The same for newborns whose marks are their parents' ids, and who link to those if they live.
+/// Makes nodes of newborns whose marks are their parents' ids, and links each to its parent if that lives.
 pub(crate) fn link_to_parents(world: &mut World) {
     if world.get_resource::<Newborns>().is_some_and(|born| !born.0.is_empty()) {
         add_newborns(world, |links, slot, parent| {
@@ -220,7 +222,8 @@ impl Network<'_, '_> {
         self.give_birth(None, neighbours.into_iter().collect(), bundle);
     }
 
-    /// The same for a newborn, as [`Agents::spawn_child`] does.
+    /// Spawns a node that is the child of `parent`, as [`Agents::spawn_child`] does, with a link to each of
+    /// `neighbours` that is still there when the system ends.
     pub fn spawn_child(
         &mut self,
         parent: AgentId,

@@ -22,7 +22,7 @@ impl End {
 
 #[derive(Default)]
 pub(super) struct Ends {
-    /// The last is no hole.
+    /// The links and the holes. The last entry is never a hole.
     all: Vec<End>,
     holes: usize,
 }
@@ -65,7 +65,7 @@ impl Ends {
         }
     }
 
-    /// Says whether it was there.
+    /// Removes the link to a slot, and says whether there was one.
     pub fn take(&mut self, slot: u32) -> bool {
         let Some(place) = self.search(slot).ok().filter(|&place| !self.all[place].is_hole()) else {
             return false;
@@ -98,7 +98,8 @@ impl Ends {
         self.all.dedup_by(|later, kept| {
             let is_same = later.slot == kept.slot;
             if is_same && { later.weight } != { kept.weight } {
-                (kept.weight, lost) = (later.weight, lost + 1);
+                kept.weight = later.weight;
+                lost += 1;
             }
             is_same
         });

@@ -13,7 +13,8 @@ pub(super) fn random(
     degree: f64,
     draws: &mut Draws,
 ) -> Vec<[u32; 2]> {
-    let (mut ends, log_absent) = (Vec::new(), libm::log1p(-degree / f64::from(nodes.max(2) - 1)));
+    let mut ends = Vec::new();
+    let log_absent = libm::log1p(-degree / f64::from(nodes.max(2) - 1));
     let mut gap = || (libm::log1p(-draws.uniform()) / log_absent).min(1e18) as u64;
     let mut next = if degree > 0.0 { gap() } else { u64::MAX };
     for from in 0..nodes {
@@ -35,10 +36,10 @@ pub(super) fn small_world(
 ) -> Vec<[u32; 2]> {
     let ring =
         (1..=degree / 2).flat_map(|step| (0..nodes).map(move |from| [from, (from + step) % nodes]));
-    let (mut ends, unordered) =
-        (Vec::from_iter(ring), |[one, other]: [u32; 2]| [one.min(other), one.max(other)]);
-    let (mut present, mut degrees) =
-        (HashSet::from_iter(ends.iter().copied().map(unordered)), vec![degree; nodes as usize]);
+    let mut ends = Vec::from_iter(ring);
+    let unordered = |[one, other]: [u32; 2]| [one.min(other), one.max(other)];
+    let mut present = HashSet::from_iter(ends.iter().copied().map(unordered));
+    let mut degrees = vec![degree; nodes as usize];
     for [from, to] in &mut ends {
         if draws.flip(rewiring) && degrees[*from as usize] + 1 < nodes {
             let mut tries = std::iter::repeat_with(|| draws.below(nodes as usize) as u32);
@@ -55,8 +56,8 @@ pub(super) fn small_world(
 }
 
 pub(super) fn preferential(nodes: u32, links: usize, draws: &mut Draws) -> Vec<[u32; 2]> {
-    let (mut ends, mut last_chosen_by) =
-        (Vec::from_iter((1..=links as u32).map(|tip| [tip, 0])), vec![0; nodes as usize]);
+    let mut ends = Vec::from_iter((1..=links as u32).map(|tip| [tip, 0]));
+    let mut last_chosen_by = vec![0; nodes as usize];
     for from in links as u32 + 1..nodes {
         // Each end of an earlier link is as likely, so a node's chance goes with its degree.
         let earlier = ends.len();

@@ -19,7 +19,7 @@ const LINK_BYTES: f64 = 40.0;
 #[derive(Clone, Default)]
 pub(super) struct Pairs {
     pub ends: Vec<[u32; 2]>,
-    /// It may stop short, and the rest are 1.
+    /// The weights of the first links. Any links after those have the weight 1.
     pub weights: Vec<f64>,
 }
 
@@ -173,8 +173,8 @@ impl Graph {
     pub fn directed(mut self) -> Self {
         if let LinkSource::Listed(pairs) = &mut self.source {
             for &place in self.two_way.iter().filter(|_| !self.is_directed) {
-                let ([from, to], weight) =
-                    (pairs.ends[place as usize], pairs.weight(place as usize));
+                let [from, to] = pairs.ends[place as usize];
+                let weight = pairs.weight(place as usize);
                 // A loop leads both ways as it is, and must not count twice in a sum.
                 let is_a_loop = from == to && self.repeats == Some(Repeats::Sum);
                 Arc::make_mut(pairs).push([to, from], if is_a_loop { 0.0 } else { weight });
@@ -183,7 +183,7 @@ impl Graph {
         Self { is_directed: true, ..self }
     }
 
-    /// To be called if a link is listed again with another weight. It refuses, unless the user has said
+    /// Refuses a link that is listed again with another weight, unless the user has said
     /// which holds.
     pub(super) fn check_repeats(&self, notes: &Notes) -> Result<(), Error> {
         let (LinkSource::Listed(pairs), None) = (&self.source, self.repeats) else { return Ok(()) };
@@ -203,7 +203,7 @@ impl Graph {
         notes.doubt(Error::input(problem).help("list each link once, or make the graph directed"))
     }
 
-    /// `draws` is called only if the graph is generated.
+    /// Lists the links. `draws` is called only if the graph is generated.
     pub(super) fn pairs<'a>(&self, draws: impl FnOnce() -> Draws<'a>) -> Arc<Pairs> {
         let nodes = self.nodes as u32;
         let ends = match self.source {

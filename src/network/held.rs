@@ -35,8 +35,9 @@ impl Graph {
         }
         let two_way = Vec::from_iter(0..if directed { 0 } else { links.len() as u32 });
         let mut graph = Self::listed(names.len(), links)?;
-        (graph.names, graph.two_way, graph.is_directed) =
-            (Some(Arc::new(table)), two_way, directed);
+        graph.names = Some(Arc::new(table));
+        graph.two_way = two_way;
+        graph.is_directed = directed;
         Ok(graph)
     }
 }

@@ -49,9 +49,10 @@ impl Layout {
         let pivots = (MOST_PAIRS / count).max(FEWEST_PIVOTS).min(count);
         let steps: Vec<_> = (0..pivots)
             .map(|pivot| pivot * count / pivots)
-            .map(|own| (own, steps_from(&links, own)))
+            .map(|node| (node, steps_from(&links, node)))
             .collect();
-        let longest = steps.iter().flat_map(|(_, all)| all).filter(|&&own| own < u16::MAX).max();
+        let longest =
+            steps.iter().flat_map(|(_, all)| all).filter(|&&steps| steps < u16::MAX).max();
         let longest = f64::from(longest.copied().unwrap_or(0).max(1));
         // Nodes that no path joins are kept as far apart as most others are.
         let wanted =
@@ -94,7 +95,9 @@ impl Layout {
 
 /// How many links lead from one node to each, or `u16::MAX` if none do or more would.
 fn steps_from(links: &Links, start: usize) -> Vec<u16> {
-    let (mut steps, mut queue, mut next) = (vec![u16::MAX; links.nodes.len()], vec![start], 0);
+    let mut steps = vec![u16::MAX; links.nodes.len()];
+    let mut queue = vec![start];
+    let mut next = 0;
     steps[start] = 0;
     while let Some(&node) = queue.get(next).filter(|&&node| steps[node] < u16::MAX - 1) {
         for end in links.outgoing[node].iter().map(|end| end.slot as usize) {

@@ -11,7 +11,7 @@ pub(super) struct LinkLines {
 }
 
 impl LinkLines {
-    /// For two links, by their places in the list, that have the same ends and different weights.
+    /// The error for two links, by their places in the list, that have the same ends and different weights.
     pub fn refuse_repeat(&self, [earlier, later]: [usize; 2]) -> Error {
         let line = |link: usize| {
             let rest = &self.text.as_str()[self.starts[link] as usize..];

@@ -48,12 +48,12 @@ pub struct Link {
 #[derive(Default)]
 pub struct Links {
     pub(super) is_directed: bool,
-    /// By slot. There is no entity once a node has gone, or after a restore until it is bound.
+    /// The node in each slot. There is no entity once a node has gone, or after a restore until it is bound.
     pub(super) nodes: Vec<(AgentId, Option<Entity>)>,
     pub(super) outgoing: Vec<Ends>,
-    /// Empty unless it is directed.
+    /// The links that lead to each slot. This is empty unless the network is directed.
     pub(super) incoming: Vec<Ends>,
-    /// By an entity's index. It is checked before it is believed.
+    /// Each entity's slot, by its index. An entry may be stale, so it is checked against `nodes`.
     slots: Vec<u32>,
     pub(super) gone: usize,
     link_count: usize,
@@ -67,12 +67,12 @@ pub struct Links {
 /// What is known of the graph that a run started from, which no snapshot holds.
 #[derive(Clone, Default)]
 pub(super) struct Origin {
-    /// By id.
+    /// The nodes' names, by id.
     pub names: Option<Arc<KeyTable>>,
     pub layout: Arc<Layout>,
 }
 
-/// Only the engine can name it, so no system can put another in its place.
+/// The resource that holds the links. Only the engine can name it, so no system can replace it.
 #[derive(Resource, Default)]
 pub(crate) struct Adjacency(pub Links);
 
@@ -188,12 +188,12 @@ impl Links {
     pub(super) fn slot_of_id(&self, id: AgentId) -> Option<usize> {
         // The first nodes have the first ids.
         match self.nodes.get(id.0 as usize) {
-            Some(&(own, _)) if own == id => Some(id.0 as usize),
-            _ => self.nodes.binary_search_by_key(&id, |&(own, _)| own).ok(),
+            Some(&(node, _)) if node == id => Some(id.0 as usize),
+            _ => self.nodes.binary_search_by_key(&id, |&(node, _)| node).ok(),
         }
     }
 
-    /// The same, unless the node has gone.
+    /// The slot of the node with this id, unless that node has gone.
     #[inline]
     pub(super) fn slot_of_node(&self, id: AgentId) -> Option<usize> {
         self.slot_of_id(id).filter(|&slot| self.nodes[slot].1.is_some())
@@ -216,7 +216,8 @@ impl Links {
     pub(super) fn bind(&mut self, slot: usize, agent: Entity) {
         let index = agent.index_u32() as usize;
         self.slots.resize(self.slots.len().max(index + 1), u32::MAX);
-        (self.slots[index], self.nodes[slot].1) = (slot as u32, Some(agent));
+        self.slots[index] = slot as u32;
+        self.nodes[slot].1 = Some(agent);
     }
 
     /// Adds a node whose id is higher than all others.
@@ -252,7 +253,8 @@ impl Links {
     }
 
     fn fill(&mut self, pairs: &Pairs) -> usize {
-        let (is_directed, mut degrees) = (self.is_directed, vec![[0u32; 2]; self.nodes.len()]);
+        let is_directed = self.is_directed;
+        let mut degrees = vec![[0u32; 2]; self.nodes.len()];
         for &[from, to] in &pairs.ends {
             degrees[from as usize][0] += 1;
             degrees[to as usize][usize::from(is_directed)] += 1;
@@ -268,11 +270,12 @@ impl Links {
             self.backward()[to as usize].push(End { slot: from, weight });
         }
         let lost: usize = self.outgoing.iter_mut().chain(&mut self.incoming).map(Ends::sort).sum();
-        (self.link_count, self.is_edited) = (self.each_link().count(), false);
+        self.link_count = self.each_link().count();
+        self.is_edited = false;
         lost.div_ceil(2)
     }
 
-    /// Says whether it is new. Fails unless the weight is finite.
+    /// Links two nodes, and says whether the link is new. Fails unless the weight is finite.
     pub(crate) fn link_agents(
         &mut self,
         from: Entity,
@@ -285,7 +288,7 @@ impl Links {
         Ok(self.link(self.slot(from), self.slot(to), weight))
     }
 
-    /// Says whether it was there.
+    /// Removes a link, and says whether there was one.
     pub(crate) fn unlink_agents(&mut self, from: Entity, to: Entity) -> bool {
         self.unlink(self.slot(from), self.slot(to))
     }
@@ -306,7 +309,7 @@ impl Links {
         was_there
     }
 
-    /// Says whether it was a node.
+    /// Removes a node with its links, and says whether the agent was a node.
     pub(crate) fn remove(&mut self, agent: Entity) -> bool {
         let Some(slot) = self.slot_if_any(agent) else { return false };
         while let Some(End { slot: to, .. }) = self.outgoing[slot as usize].last() {
@@ -315,7 +318,8 @@ impl Links {
         while let Some(End { slot: from, .. }) = self.backward()[slot as usize].last() {
             self.unlink(from, slot);
         }
-        (self.nodes[slot as usize].1, self.gone) = (None, self.gone + 1);
+        self.nodes[slot as usize].1 = None;
+        self.gone += 1;
         if self.gone > self.count() + 16 {
             *self = self.without_gaps();
         }
@@ -333,7 +337,8 @@ impl Links {
 
     /// Each link once, between the ranks of its nodes.
     pub(super) fn to_pairs(&self) -> Pairs {
-        let (ranks, mut pairs) = (self.ranks(), Pairs::default());
+        let ranks = self.ranks();
+        let mut pairs = Pairs::default();
         self.each_link()
             .for_each(|(ends, weight)| pairs.push(ends.map(|slot| ranks[slot as usize]), weight));
         pairs

@@ -5,7 +5,8 @@
 //! and nodes through [`Network`]. With [`Plan::places`](crate::Plan::places), each [`Traveller`] stands
 //! on a node.
 
-// Start at `access.rs`. `links.rs` is the adjacency lists, `ends.rs` one of them, and `stored.rs` their form in a snapshot.
+// Start at `access.rs`. `links.rs` is the adjacency lists, `ends.rs` one of them, and
+// `stored.rs` their form in a snapshot.
 // `graph.rs` is what a run starts from. It comes from `generators.rs`, from a file through `edge_list/`,
 // or from a program through `held.rs`. `link_lines.rs` finds a file's link again for an error.
 // `layout.rs` places the nodes in pictures.

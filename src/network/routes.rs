@@ -15,7 +15,7 @@ use crate::engine::AgentId;
 /// resource, and have agents [`step_towards`](crate::each::Me::step_towards) it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Routes(
-    /// Those of the nodes that have a way, in id order.
+    /// The routes of the nodes that have a way, in id order.
     Vec<Route>,
 );
 
@@ -37,7 +37,7 @@ impl Routes {
         Some(self.from(node)?.distance)
     }
 
-    /// The next node on that way. `None` at a goal too.
+    /// The next node on the shortest way from a node. `None` at a goal, or if there is no way.
     pub fn next(&self, node: AgentId) -> Option<AgentId> {
         Some(self.from(node)?.next).filter(|&next| next != node)
     }
@@ -83,7 +83,7 @@ impl Links {
         Ok(Routes(all.map(route).collect()))
     }
 
-    /// The same for one goal. The answers are kept until the network changes.
+    /// The shortest ways to one goal. They are kept until the network changes.
     pub(crate) fn routes_to_node(&self, goal: AgentId) -> Result<Arc<Routes>, Error> {
         let bytes = self.nodes.len() * size_of::<Route>();
         self.known_routes.get_or_make(goal, bytes, || self.routes_to([goal]))

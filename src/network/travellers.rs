@@ -30,7 +30,7 @@ impl Traveller {
 #[derive(Component, Default)]
 pub(crate) struct Journey(pub Option<AgentId>);
 
-/// It is there if the model has called [`Plan::places`].
+/// Marks a world whose model has called [`Plan::places`].
 #[derive(Resource)]
 pub(crate) struct Places;
 
@@ -45,11 +45,11 @@ impl Plan {
         }
         self.insert(Places).state::<Traveller>().bookkeeping(Plan::scratch::<Journey>);
         self.moves_with::<Journey, Traveller, Adjacency, _>(move_travellers);
-        let own = [
+        let types = [
             self.world.register_component::<Traveller>(),
             self.world.register_component::<Journey>(),
         ];
-        self.world.resource_mut::<Recycling>().own_types.extend(own);
+        self.world.resource_mut::<Recycling>().own_types.extend(types);
         self.column("node", Traveller::node);
         if has_names {
             self.column_with("node_name", |traveller: &Traveller, links: &Adjacency| {

@@ -25,8 +25,8 @@ impl Plan {
     /// `heading_y`. If a rule proposes and no system moves, [`move_points`] is added, first in its
     /// stage. An extension changes the region by calling it again.
     pub fn space(&mut self, region: Region) -> &mut Self {
-        let (backend, is_first) =
-            (*self.world.resource::<Backend>(), Points::of(&self.world).is_none());
+        let backend = *self.world.resource::<Backend>();
+        let is_first = Points::of(&self.world).is_none();
         self.insert(PointIndex(Points::new(region, backend, 0)));
         if is_first {
             self.reviews.push(review);
@@ -47,11 +47,11 @@ impl Plan {
 /// Refuses a rule that could swap points behind the index's back.
 fn review(world: &World, systems: &[Footprint]) -> Result<(), Error> {
     let point = world.component_id::<Point>();
-    let swaps = |own: &&Footprint| {
-        !own.origin.is(move_points)
-            && !own.writes_anything()
-            && own.loops().next().is_none()
-            && point.is_some_and(|id| own.writes(id))
+    let swaps = |system: &&Footprint| {
+        !system.origin.is(move_points)
+            && !system.writes_anything()
+            && system.loops().next().is_none()
+            && point.is_some_and(|id| system.writes(id))
     };
     if let Some(system) = systems.iter().find(swaps) {
         return Err(Error::run(format!("{} takes `&mut Point`", system.title()))
@@ -146,7 +146,8 @@ impl SystemBuffer for Touched {
 
 fn index_newborns(world: &mut World, born: &[Entity]) {
     let entry = |&agent| {
-        let (&id, &Point { place, heading }) = (world.get(agent)?, world.get(agent)?);
+        let &id = world.get(agent)?;
+        let &Point { place, heading } = world.get(agent)?;
         Some(Entry { place, heading, agent, id })
     };
     let entries = born.iter().filter_map(entry).collect();
@@ -163,7 +164,8 @@ impl Region {
         heading: DVec2,
         bundle: impl Bundle<Effect: NoBundleEffect>,
     ) -> Result<(), Error> {
-        let (place, heading) = (self.locate(finite(asked, "place")), finite(heading, "heading"));
+        let place = self.locate(finite(asked, "place"));
+        let heading = finite(heading, "heading");
         if place != asked && !self.wraps() {
             return Err(Error::run(format!(
                 "an agent would start at ({}, {}), past a wall",

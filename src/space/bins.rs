@@ -19,7 +19,7 @@ pub(super) struct Entry {
     pub id: AgentId,
 }
 
-/// An empty lane's `x` is NaN, which is within no radius.
+/// Up to eight agents. An empty lane's `x` is NaN, which is within no radius.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 pub(super) struct Block {
@@ -95,7 +95,7 @@ impl Bin {
         block * LANES as u32 + ((self.count - 1) % LANES) as u32
     }
 
-    /// Returns its slot.
+    /// Adds an agent, and returns its slot.
     pub fn push(&mut self, entry: Entry, blocks: &mut Blocks) -> u32 {
         if self.count.is_multiple_of(LANES) {
             match self.first.get_mut(self.count / LANES) {

@@ -64,7 +64,7 @@ impl Course {
         Self { place: Some(finite(place, "place")), heading: None }
     }
 
-    /// The same move, with a turn.
+    /// Adds a turn to this course.
     #[inline]
     #[must_use]
     pub fn facing(self, heading: DVec2) -> Self {

@@ -18,7 +18,7 @@ const FEW: f64 = 24.0;
 const MOST_BINS_ALONG: u32 = 1 << 30;
 
 impl Points {
-    /// Judged by a sample, which is large enough to have some hundreds of pairs that share a bin.
+    /// How many folds suit the crowd, judged by a sample that has some hundreds of pairs which share a bin.
     pub(super) fn best_folds(&self) -> u32 {
         if (self.count() as f64) < TOO_MANY {
             return 1;
@@ -37,10 +37,12 @@ impl Points {
         if self.folds > 1 && (FEW / 16.0..TOO_MANY).contains(&others_in_a_bin(self.folds)) {
             return self.folds;
         }
-        let (mut folds, mut limit) = (1, TOO_MANY);
+        let mut folds = 1;
+        let mut limit = TOO_MANY;
         while others_in_a_bin(folds) > limit && self.across.max_element() < MOST_BINS_ALONG / folds
         {
-            (folds, limit) = (2 * folds, FEW);
+            folds *= 2;
+            limit = FEW;
         }
         folds
     }

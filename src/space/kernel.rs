@@ -37,7 +37,7 @@ static PACKED: [[u32; LANES]; 256] = {
 pub(super) struct Buffers {
     blocks: Vec<u32>,
     slots: Vec<u32>,
-    /// With the top bit flipped, so that they compare as signed numbers.
+    /// The slots' ids, with the top bit flipped so that they compare as signed numbers.
     ids: Vec<u32>,
 }
 
@@ -46,7 +46,7 @@ pub(super) struct Circle {
     pub centre: DVec2,
     pub radius: f64,
     /// A slot to leave out, or `u32::MAX`.
-    pub own: u32,
+    pub left_out: u32,
 }
 
 #[inline(always)]
@@ -78,7 +78,7 @@ fn span([low, high]: [f64; 2], count: u32, folds: u32, wraps: bool) -> std::ops:
     first as u32..(first + (high - low)) as u32 + 1
 }
 
-/// Has all but a block's entities on their way from memory, together with those of the next.
+/// Prefetches all of a block but its entities.
 #[inline(always)]
 fn prefetch(block: &Block) {
     (0..5).for_each(|line| base::prefetch(std::ptr::from_ref(block).wrapping_byte_add(64 * line)));
@@ -128,7 +128,7 @@ impl Points {
         make_room(&mut buffers.slots, LANES * list.len() + RANKED_AT_ONCE);
         make_room(&mut buffers.ids, LANES * list.len() + RANKED_AT_ONCE);
         let (slots, ids, mut count) = (&mut buffers.slots[..], &mut buffers.ids[..], 0);
-        let (Circle { centre, radius, own }, period) = (circle, 2.0 * self.region.longest_way);
+        let (Circle { centre, radius, left_out }, period) = (circle, 2.0 * self.region.longest_way);
         let (width, height) = (f64x8::splat(simd, period.x), f64x8::splat(simd, period.y));
         for &number in list {
             let block = &blocks[number as usize];
@@ -136,7 +136,8 @@ impl Points {
             let y = (f64x8::from_slice(simd, &block.y) - centre.y).abs();
             let (x, y) = (x.min(width - x), y.min(height - y));
             let near = (x * x + y * y).simd_le(radius * radius).to_bitmask() as u8;
-            let near = near & !(u8::from(number == own / LANES as u32) << (own % LANES as u32));
+            let near =
+                near & !(u8::from(number == left_out / LANES as u32) << (left_out % LANES as u32));
             let lanes = u32x8::from_slice(simd, &PACKED[usize::from(near)]);
             let bytes: u8x32<S> = (lanes * 0x0404_0404 + 0x0302_0100).bitcast();
             (lanes + number * LANES as u32).store_slice(&mut slots[count..count + LANES]);
@@ -161,13 +162,13 @@ fn put_in_order<S: Simd>(simd: S, slots: &[u32], ids: &mut [i32], sorted: &mut [
     ids[count..count + LANES].fill(i32::MAX);
     while first < count {
         let (one, other) = ids[first..first + RANKED_AT_ONCE].split_at(RANKED_AT_ONCE / 2);
-        let own = [i32x16::from_slice(simd, one), i32x16::from_slice(simd, other)];
+        let batch = [i32x16::from_slice(simd, one), i32x16::from_slice(simd, other)];
         let mut ranks = [i32x16::splat(simd, 0); 2];
         for group in ids[..count.next_multiple_of(LANES)].as_chunks::<LANES>().0 {
             for &id in group {
                 // A lane that is true holds -1.
-                ranks[0] -= own[0].simd_gt(id).to_vector();
-                ranks[1] -= own[1].simd_gt(id).to_vector();
+                ranks[0] -= batch[0].simd_gt(id).to_vector();
+                ranks[1] -= batch[1].simd_gt(id).to_vector();
             }
         }
         let ranks: [[i32; 16]; 2] = [ranks[0].into(), ranks[1].into()];

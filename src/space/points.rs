@@ -21,7 +21,7 @@ const AGENTS_IN_A_BIN: f64 = 10.0;
 pub struct Points {
     pub(super) region: Region,
     pub(super) backend: Backend,
-    /// In reading order.
+    /// The bins, in reading order.
     pub(super) bins: Vec<Bin>,
     pub(super) blocks: Blocks,
     pub(super) across: UVec2,
@@ -31,7 +31,7 @@ pub struct Points {
     changes_until_refit: usize,
     /// Bins to a unit of length.
     pub(super) scale: DVec2,
-    /// By an entity's index. It has the place too, so that a search waits for memory only once.
+    /// Each entity's slot and bin, by its index. The place is here too, so a search waits for memory only once.
     pub(super) homes: Vec<Option<Home>>,
     count: usize,
     /// The count that the bins were laid out for.
@@ -46,17 +46,18 @@ pub(super) struct Home {
     pub place: DVec2,
 }
 
-/// Only the engine can name it, so no system can put another in its place.
+/// The resource that holds the index. Only the engine can name it, so no system can replace it.
 #[derive(Resource)]
 pub(crate) struct PointIndex(pub Points);
 
 impl Points {
     pub(super) fn new(region: Region, backend: Backend, planned: usize) -> Self {
-        let (size, bins) = (region.size(), (planned as f64 / AGENTS_IN_A_BIN).max(1.0));
+        let size = region.size();
+        let bins = (planned as f64 / AGENTS_IN_A_BIN).max(1.0);
         let side = (size.element_product() / bins).sqrt();
         let across = (size / side).round().clamp(DVec2::ONE, DVec2::splat(bins)).as_uvec2();
-        let (bins, scale) =
-            (vec![Bin::default(); across.element_product() as usize], across.as_dvec2() / size);
+        let bins = vec![Bin::default(); across.element_product() as usize];
+        let scale = across.as_dvec2() / size;
         Self {
             region,
             backend,
@@ -99,7 +100,7 @@ impl Points {
         self.home(agent).map(|home| self.blocks.get(home.slot).heading)
     }
 
-    /// In no defined order.
+    /// Lists the agents, in no defined order.
     pub(crate) fn agents(&self) -> Vec<Entity> {
         self.homes.iter().flatten().map(|home| home.agent).collect()
     }
@@ -119,7 +120,8 @@ impl Points {
     }
 
     fn put(&mut self, entry: Entry) {
-        let (bin, index) = (self.bin_of(entry.place), entry.agent.index_u32() as usize);
+        let bin = self.bin_of(entry.place);
+        let index = entry.agent.index_u32() as usize;
         if index >= self.homes.len() {
             self.homes.resize(index + 1, None);
         }
@@ -145,7 +147,9 @@ impl Points {
 
     fn lay_out(&mut self, planned: usize, folds: u32) {
         let old = std::mem::replace(self, Self::new(self.region, self.backend, planned));
-        (self.count, self.folds, self.scale) = (old.count, folds, self.scale * f64::from(folds));
+        self.count = old.count;
+        self.folds = folds;
+        self.scale *= f64::from(folds);
         old.homes.iter().flatten().for_each(|home| self.put(old.blocks.get(home.slot)));
     }
 
@@ -173,7 +177,7 @@ impl Points {
         self.note_changes(entries.len());
     }
 
-    /// Says whether it was there.
+    /// Removes an agent, and says whether it was there.
     pub(crate) fn remove(&mut self, agent: Entity) -> bool {
         let Some(home) = self.home(agent) else { return false };
         self.take(home);

@@ -103,7 +103,7 @@ impl Points {
         if radius.is_nan() || radius < 0.0 {
             fail(Error::run(format!("it looked within a radius of {radius}")));
         }
-        let (own, centre) = match agent.map(|agent| self.home(agent)) {
+        let (left_out, centre) = match agent.map(|agent| self.home(agent)) {
             Some(Some(home)) => (home.slot, home.place),
             Some(None) => fail(
                 Error::run("it looked around an entity that is not in the space")
@@ -112,7 +112,7 @@ impl Points {
             None if self.region.wraps() => (u32::MAX, self.region.locate(place)),
             None => (u32::MAX, place),
         };
-        Circle { centre, radius, own }
+        Circle { centre, radius, left_out }
     }
 
     fn fill(&self, circle: Circle, slots: &mut Vec<u32>) -> usize {
@@ -123,8 +123,9 @@ impl Points {
 
     #[inline(always)]
     fn within(&self, circle: Circle) -> Neighbours<'_> {
-        let (Circle { centre, radius, .. }, size, mut slots) =
-            (circle, self.region.size(), SPARE.take());
+        let Circle { centre, radius, .. } = circle;
+        let size = self.region.size();
+        let mut slots = SPARE.take();
         let unread = 0..self.fill(circle, &mut slots);
         let may_wrap = centre.min(size - centre).cmple(radius + size * 1e-9).any();
         Neighbours { points: self, centre, may_wrap, slots, unread }
@@ -154,16 +155,17 @@ impl Points {
         let share = (count.min(self.count()) + 1) as f64 / (self.count() + 1) as f64;
         let radius = (self.region.size().element_product() * share / 2.0).sqrt();
         let mut circle = self.circle(centre, radius / f64::from(self.folds));
-        let (count, mut found) =
-            (count.min(self.count() - usize::from(centre.0.is_some())), self.within(circle));
+        let count = count.min(self.count() - usize::from(centre.0.is_some()));
+        let mut found = self.within(circle);
         while found.len() < count {
             circle.radius *= 2.0;
             found = self.within(circle);
         }
         let mut slots = std::mem::take(&mut found.slots);
-        // As bits, distances sort as they do.
+        // Numbers that are not negative are in the order of their bits.
         slots[..found.len()].sort_by_key(|&slot| found.at(slot).offset.length_squared().to_bits());
-        (found.slots, found.unread) = (slots, 0..count);
+        found.slots = slots;
+        found.unread = 0..count;
         found
     }
 }

@@ -38,8 +38,8 @@ struct Totals {
 }
 
 fn totals(players: Query<(&Seat, &Score)>, round: Res<Round>, settings: Res<Settings>) -> Totals {
-    let (scores, rolls) =
-        (scores(&players), round.get().saturating_mul(settings.rolls_per_turn.into()));
+    let scores = scores(&players);
+    let rolls = round.get().saturating_mul(settings.rolls_per_turn.into());
     let lowest = scores.iter().copied().min().unwrap_or(0);
     Totals { scores, rolls, losing_score_times_rolls: rolls.saturating_mul(lowest.into()) }
 }

@@ -31,9 +31,12 @@ impl Floor {
         let distances = board.distances_to(exits.cells(), VonNeumann(1))?;
 
         // Exit cells that touch are one exit. Exits are numbered in reading order.
-        let (mut doors, mut door_count, mut unnumbered) = (BTreeMap::new(), 0, exits.clone());
+        let mut doors = BTreeMap::new();
+        let mut door_count = 0;
+        let mut unnumbered = exits.clone();
         for first in exits.cells() {
-            let (mut pending, known) = (vec![first], doors.len());
+            let mut pending = vec![first];
+            let known = doors.len();
             while let Some(cell) = pending.pop() {
                 if unnumbered.remove(cell) {
                     doors.insert(cell.to_array(), door_count);

@@ -94,7 +94,8 @@ impl Model for Evacuation {
             true => people.clone(),
             false => people.union(&outdoors::find(&walls, &exits)?)?,
         };
-        let (crowd, room) = (self.crowd, vacancies(&floor, &barred).count());
+        let crowd = self.crowd;
+        let room = vacancies(&floor, &barred).count();
         if crowd == 0 && people.is_empty() {
             plan.notes().add("warning: the plan has nobody in it; set `crowd`, or say what stands for a `person` in `legend`");
         } else if crowd > room {

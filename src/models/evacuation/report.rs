@@ -36,7 +36,8 @@ pub(super) fn count_crowding(
     crowding: Res<Crowding>,
     mut tally: ResMut<Tally<Crowding>>,
 ) {
-    let (&Crowding { side, across }, tally) = (&*crowding, &mut *tally);
+    let &Crowding { side, across } = &*crowding;
+    let tally = &mut *tally;
     people.iter().for_each(|position| {
         let square = if side == 1 { position.cell() } else { position.cell() / side };
         tally.add((square.y * across + square.x) as usize);
@@ -58,7 +59,8 @@ fn totals(
     round: Res<Round>,
 ) -> Totals {
     let trapped = people.iter().filter(|position| floor.distance(position.cell()).is_none());
-    let (inside, trapped) = (people.count() as u64, trapped.count() as u64);
+    let inside = people.count() as u64;
+    let trapped = trapped.count() as u64;
     Totals {
         people: escaped.0 + inside,
         escaped: escaped.0,

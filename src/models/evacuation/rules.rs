@@ -36,10 +36,12 @@ pub(super) fn choose_step(
     chance: Res<Chance>,
 ) {
     people.at_once(|me, ()| {
-        let (here, is_free) = (me.cell(), me.board().free_beside(me.cell()));
-        let Some(own @ 1..) = floor.distance(here) else { return };
+        let here = me.cell();
+        let is_free = me.board().free_beside(me.cell());
+        let Some(from_here @ 1..) = floor.distance(here) else { return };
         // Which cells are free is as good as random, so there is no branch on any one of them.
-        let (mut distances, mut best) = ([u32::MAX; 4], u32::MAX);
+        let mut distances = [u32::MAX; 4];
+        let mut best = u32::MAX;
         for (way, steps) in distances.iter_mut().enumerate() {
             let known = floor.distance(here + Direction::ALL[way].step()).unwrap_or(u32::MAX);
             *steps = select_unpredictable(is_free[way], known, u32::MAX);
@@ -48,9 +50,9 @@ pub(super) fn choose_step(
         if best == u32::MAX {
             return;
         }
-        let weight = |steps: u32| preference.0[(steps - best.min(own)).min(3) as usize];
+        let weight = |steps: u32| preference.0[(steps - best.min(from_here)).min(3) as usize];
         let [north, south, west, east] = distances;
-        let weights = [weight(north), weight(south), weight(west), weight(east), weight(own)];
+        let weights = [weight(north), weight(south), weight(west), weight(east), weight(from_here)];
         // Stored runs go on with the draws of this stream.
         if let Some(way) = Direction::ALL.get(chance.of(me.id(), "step").weighted(&weights)) {
             me.propose(here + way.step());

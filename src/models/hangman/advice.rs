@@ -34,25 +34,26 @@ fn words_of(pattern: &str) -> Vec<String> {
     let pieces = |text| str::split(text, [' ', '\t', ',', '/']).filter(|piece| !piece.is_empty());
     let is_set_apart = pieces(&pattern).all(|piece| piece.chars().count() == 1);
     let parted = if is_set_apart { pattern.replace("  ", "/") } else { pattern.replace(' ', "/") };
-    let words = parted
-        .split('/')
-        .map(|word| word.replace(|own: char| own.is_whitespace() || own == ',', ""));
+    let words = parted.split('/').map(|word| {
+        word.replace(|character: char| character.is_whitespace() || character == ',', "")
+    });
     words.filter(|word| !word.is_empty()).collect()
 }
 
 /// What shows at each position of a pattern.
 fn positions(pattern: &str, spelling: &Spelling, notes: &Notes) -> Vec<Option<char>> {
     let words = words_of(&spelling.fold(pattern));
-    let has_hyphen =
-        pattern.contains('-') && pattern.contains(|own| own != '-' && BLANKS.contains(&own));
+    let has_hyphen = pattern.contains('-')
+        && pattern.contains(|character| character != '-' && BLANKS.contains(&character));
     if !spelling.has_phrases && (words.len() > 1 || has_hyphen) {
         notes.add("warning: `pattern` is read as one word, with `-` as a blank; for spaces and hyphens, set `phrases = true`");
     }
-    let is_blank = |own| BLANKS.contains(&own) && !(spelling.has_phrases && own == '-');
+    let is_blank =
+        |character| BLANKS.contains(&character) && !(spelling.has_phrases && character == '-');
     words
         .join(if spelling.has_phrases { " " } else { "" })
         .chars()
-        .map(|own| (!is_blank(own)).then_some(own))
+        .map(|character| (!is_blank(character)).then_some(character))
         .collect()
 }
 
@@ -70,20 +71,22 @@ fn read(
             "set its `pattern` too, such as `_a__a_`",
         );
     };
-    let (shown, missed) = (
-        positions(pattern, spelling, notes),
-        spelling.fold(params.missed.as_deref().unwrap_or_default()),
-    );
-    let missed: Vec<char> =
-        missed.chars().filter(|&own| !own.is_whitespace() && own != ',').collect();
-    let may_show = |own: &&char| is_letter(**own) || (params.phrases && JOINERS.contains(own));
-    if let Some(stray) = shown.iter().flatten().find(|own| !may_show(own)) {
+    let shown = positions(pattern, spelling, notes);
+    let missed = spelling.fold(params.missed.as_deref().unwrap_or_default());
+    let missed: Vec<char> = missed
+        .chars()
+        .filter(|&character| !character.is_whitespace() && character != ',')
+        .collect();
+    let may_show = |character: &&char| {
+        is_letter(**character) || (params.phrases && JOINERS.contains(character))
+    };
+    if let Some(stray) = shown.iter().flatten().find(|character| !may_show(character)) {
         refuse(
             "pattern",
             format!("`{stray}` in `pattern` is not a letter"),
             "write `_` for each letter that does not show, and set `phrases = true` for apostrophes",
         )
-    } else if let Some(stray) = missed.iter().find(|&&own| !is_letter(own)) {
+    } else if let Some(stray) = missed.iter().find(|&&character| !is_letter(character)) {
         refuse(
             "missed",
             format!("`{stray}` in `missed` is not a letter"),
@@ -95,7 +98,7 @@ fn read(
             "`pattern` needs a blank, and at most 64 positions".into(),
             "write one like `_a__a_`",
         )
-    } else if let Some(both) = missed.iter().find(|&&own| shown.contains(&Some(own))) {
+    } else if let Some(both) = missed.iter().find(|&&character| shown.contains(&Some(character))) {
         let problem =
             format!("the game contradicts itself: `{both}` shows in `pattern`, but has missed");
         refuse("missed", problem, "take it out of one of them")
@@ -123,16 +126,24 @@ pub(super) fn add(
 ) -> Result<(), Error> {
     let (shown, missed) = read(params, spelling, plan.notes())?;
     // A game needs a secret. Strategies see only what shows of it, so any letter can fill a blank.
-    let filler = known.iter().flat_map(str::chars).find(|&own| is_letter(own)).unwrap_or_default();
-    let (mut stand_in, secret) = (Words::default(), known.len() as WordId);
-    stand_in.push(&shown.iter().map(|own| own.unwrap_or(filler)).collect::<String>());
+    let filler = known
+        .iter()
+        .flat_map(str::chars)
+        .find(|&character| is_letter(character))
+        .unwrap_or_default();
+    let mut stand_in = Words::default();
+    let secret = known.len() as WordId;
+    stand_in.push(&shown.iter().map(|character| character.unwrap_or(filler)).collect::<String>());
     let mut dictionary = Dictionary::new(known, stand_in)?;
 
-    let (mut game, mut guesses) = (Game::new(secret, &dictionary), Vec::new());
+    let mut game = Game::new(secret, &dictionary);
+    let mut guesses = Vec::new();
     for letter in dictionary.letters() {
         let character = dictionary.character(letter);
-        let positions =
-            shown.iter().rev().fold(0, |bits, &own| bits << 1 | u64::from(own == Some(character)));
+        let positions = shown
+            .iter()
+            .rev()
+            .fold(0, |bits, &seen| bits << 1 | u64::from(seen == Some(character)));
         if dictionary.is_joiner(letter) {
             guesses.push((letter, positions));
         } else if positions != 0 || missed.contains(&character) {
@@ -143,7 +154,7 @@ pub(super) fn add(
     let fits = |id: &WordId| {
         let word = dictionary.word(*id);
         word.letters().len() == shown.len()
-            && guesses.iter().all(|&(letter, own)| word.positions(letter) == own)
+            && guesses.iter().all(|&(letter, positions)| word.positions(letter) == positions)
     };
     let fitting: Vec<WordId> = (0..secret).filter(fits).collect();
     if dictionary.by_frequency.iter().all(|letter| game.guessed().contains(letter)) {
@@ -184,8 +195,9 @@ pub(super) fn add(
 }
 
 fn advise(strategies: &Strategies, knowledge: Knowledge) -> Result<Advice, Error> {
-    let (strategy, dictionary, words) =
-        (strategies.chosen()?, knowledge.dictionary(), knowledge.candidates());
+    let strategy = strategies.chosen()?;
+    let dictionary = knowledge.dictionary();
+    let words = knowledge.candidates();
     let share = |letter| {
         words.clone().filter(|word| word.positions(letter) != 0).count() as f64 / words.len() as f64
     };

@@ -32,7 +32,7 @@ pub(super) type WordId = u32;
 /// Where a word's letters start among all the dictionary's. With a length, it is the word.
 pub(super) type WordStart = u32;
 
-/// Marks to a comparison. As many spare ones follow the last word.
+/// How many marks are compared at once. As many spare ones follow the last word.
 const LANES: usize = 16;
 
 /// A word of a [`Dictionary`].
@@ -138,8 +138,9 @@ fn count_letters(parts: &[Words]) -> Vec<u64> {
 
 impl Dictionary {
     pub(super) fn new(known: WordList, outsiders: Words) -> Result<Self, Error> {
-        let (counts, known_count, mut parts) =
-            (count_letters(&known.parts), known.len(), known.parts);
+        let counts = count_letters(&known.parts);
+        let known_count = known.len();
+        let mut parts = known.parts;
         let used = counts
             .iter()
             .zip(0..)
@@ -234,7 +235,7 @@ impl Dictionary {
         (0..self.known as WordId).map(|id| self.word(id))
     }
 
-    /// Those of them that a strategy needs to prepare for: the ones that have the length of a
+    /// The known words that a strategy needs to prepare for: the ones that have the length of a
     /// secret, or that fit the `pattern` of a real game.
     pub fn words_in_play(&self) -> impl Iterator<Item = Word<'_>> {
         let ids = (0..self.known as WordId).filter(|id| match &self.in_play {
@@ -282,7 +283,7 @@ impl Dictionary {
         self.first_by_shape(self.known)
     }
 
-    /// The same for the first `count` words, which may include secrets from outside.
+    /// The first `count` words by shape. They may include secrets from outside.
     pub(super) fn first_by_shape(&self, count: usize) -> Vec<Vec<WordId>> {
         let mut lists =
             vec![Vec::new(); self.shapes.iter().max().map_or(LONGEST, |&last| last as usize) + 1];
@@ -294,8 +295,8 @@ impl Dictionary {
 fn shapes(parts: &[Words]) -> Vec<u32> {
     let mut numbers = foldhash::HashMap::default();
     let number = |word: &str| {
-        let (shape, next) =
-            (word.replace(|own| !JOINERS.contains(&own), "_"), numbers.len() as u32);
+        let shape = word.replace(|letter| !JOINERS.contains(&letter), "_");
+        let next = numbers.len() as u32;
         *numbers.entry(shape).or_insert(next)
     };
     parts.iter().flat_map(Words::iter).map(number).collect()
@@ -310,18 +311,22 @@ fn encode(parts: &[Words], alphabet: &[char]) -> (Vec<u16>, Vec<WordStart>, Vec<
     let sizes: Vec<usize> = parts.iter().map(|words| words.text.chars().count()).collect();
     let count = parts.iter().map(Words::len).sum();
     let mut all = (vec![0; sizes.iter().sum::<usize>() + LANES], vec![0; count], vec![0; count]);
-    let (mut marks, mut starts, mut lengths) = (&mut all.0[..], &mut all.1[..], &mut all.2[..]);
+    let mut marks = &mut all.0[..];
+    let mut starts = &mut all.1[..];
+    let mut lengths = &mut all.2[..];
     let mut end = 0;
     let shares = parts.iter().zip(sizes).filter_map(|(words, size)| {
-        let (offset, own) = (end, ..words.len());
+        let offset = end;
+        let ids = ..words.len();
         end += size;
         let share =
-            (marks.split_off_mut(..size)?, starts.split_off_mut(own)?, lengths.split_off_mut(own)?);
+            (marks.split_off_mut(..size)?, starts.split_off_mut(ids)?, lengths.split_off_mut(ids)?);
         Some((words, offset, share))
     });
     shares.collect::<Vec<_>>().into_par_iter().for_each(
         |(words, offset, (marks, starts, lengths))| {
-            let (mut next, is_ascii) = ([0; LONGEST + 2], marks.len() == words.text.len());
+            let mut next = [0; LONGEST + 2];
+            let is_ascii = marks.len() == words.text.len();
             for (word, length) in words.iter().zip(&mut *lengths) {
                 *length = if is_ascii { word.len() } else { word.chars().count() } as u8;
                 next[usize::from(*length) + 1] += usize::from(*length);

@@ -36,7 +36,8 @@ pub(super) enum Status {
 impl Game {
     pub(super) fn new(secret: WordId, dictionary: &Dictionary) -> Self {
         let word = dictionary.word(secret);
-        let (hidden, length) = (dictionary.blanks(word), word.letters().len() as u8);
+        let hidden = dictionary.blanks(word);
+        let length = word.letters().len() as u8;
         Self {
             secret,
             guessed: SmallVec::new(),
@@ -69,10 +70,10 @@ impl Game {
         );
     }
 
-    /// It has no branch on any one guess, so it goes a vector at a time.
+    /// Whether a letter has been tried. The test has no branch on any one guess, so it is vectorized.
     #[inline]
     pub(super) fn has_guessed(&self, letter: Letter) -> bool {
-        self.guessed.iter().fold(false, |found, &own| found | (own == letter))
+        self.guessed.iter().fold(false, |found, &guessed| found | (guessed == letter))
     }
 
     /// The word to be guessed.
@@ -92,7 +93,8 @@ impl Game {
         &self,
         dictionary: &'a Dictionary,
     ) -> impl ExactSizeIterator<Item = Option<Letter>> + Clone + use<'a> {
-        let (hidden, letters) = (self.hidden, self.secret(dictionary).letters());
+        let hidden = self.hidden;
+        let letters = self.secret(dictionary).letters();
         letters
             .enumerate()
             .map(move |(position, letter)| (hidden >> position & 1 == 0).then_some(letter))

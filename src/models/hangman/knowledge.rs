@@ -9,10 +9,11 @@ use super::dictionary::{WordId, WordStart};
 use super::{Dictionary, Game, Letter, Word};
 use crate::base::set_bits;
 
-/// Candidates to a thread's share of a count. Fewer stay on one thread.
+/// The most candidates that one thread counts.
 const CHUNK: usize = 1 << 13;
 
-/// Up to so many letters, each has a count. Past that, sorting a mark costs as much as so many counts.
+/// With up to `FEW_LETTERS`, every letter is counted. With more, sorting the marks may be quicker:
+/// each costs about as much as counting `LETTERS_FOR_A_MARK` letters.
 const FEW_LETTERS: usize = 64;
 const LETTERS_FOR_A_MARK: usize = 16;
 
@@ -101,8 +102,11 @@ impl<'a> Knowledge<'a> {
     pub(super) fn most_frequent_open(self) -> Option<Letter> {
         let mut guessed: SmallVec<[u64; 2]> =
             smallvec![0; self.dictionary.letters().len().div_ceil(64)];
-        self.guessed().iter().for_each(|own| guessed[own.index() / 64] |= 1 << (own.index() % 64));
-        let is_open = |own: &Letter| guessed[own.index() / 64] >> (own.index() % 64) & 1 == 0;
+        self.guessed()
+            .iter()
+            .for_each(|letter| guessed[letter.index() / 64] |= 1 << (letter.index() % 64));
+        let is_open =
+            |letter: &Letter| guessed[letter.index() / 64] >> (letter.index() % 64) & 1 == 0;
         self.dictionary.by_frequency.iter().copied().find(is_open)
     }
 
@@ -133,7 +137,8 @@ impl<'a> Knowledge<'a> {
         }
         let mut counts: MarkCounts = smallvec![0; 2 * letters];
         self.count_hidden_marks(&mut counts);
-        let (counts, mut best) = (counts.as_chunks_mut().0, 0);
+        let counts = counts.as_chunks_mut().0;
+        let mut best = 0;
         self.guessed().iter().for_each(|letter| counts[letter.index()] = [0; 2]);
         for (letter, &mut [words, repeats]) in self.dictionary.letters().zip(counts) {
             best =
@@ -142,7 +147,7 @@ impl<'a> Knowledge<'a> {
         (best > 0).then_some(Letter(best as u16))
     }
 
-    /// The same by sorting the candidates' marks, where those are far fewer than the alphabet's letters.
+    /// Finds the best letter by sorting the candidates' marks, where those are far fewer than the letters.
     #[inline(never)]
     fn best_of_few(self, rank: impl Fn(Letter, u32, u32) -> u64) -> Option<Letter> {
         let hidden =

@@ -68,7 +68,8 @@ fn views(games: Query<&Game>, dictionary: Res<Dictionary>, lives: Res<Lives>) ->
     if games.is_empty() {
         return Vec::new();
     }
-    let (count, lives) = (games.count() as f64, lives.0.unwrap_or(USUAL_LIVES));
+    let count = games.count() as f64;
+    let lives = lives.0.unwrap_or(USUAL_LIVES);
     let won = games.iter().filter(|game| game.is_won() && game.misses() < lives).count();
     let mut by_misses = BTreeMap::new();
     games.iter().for_each(|game| *by_misses.entry(game.misses()).or_insert(0u32) += 1);
@@ -107,7 +108,8 @@ fn hardest_words(games: &Query<&Game>, dictionary: &Dictionary) -> View {
 }
 
 fn each_guess(game: &Game, dictionary: &Dictionary) -> View {
-    let (secret, mut shown) = (game.secret(dictionary), Game::new(game.secret, dictionary));
+    let secret = game.secret(dictionary);
+    let mut shown = Game::new(game.secret, dictionary);
     let rows = (1..).zip(game.guessed()).map(|(round, &letter): (u32, _)| {
         let before = shown.hidden;
         shown.hidden &= !secret.positions(letter);

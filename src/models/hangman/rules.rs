@@ -11,7 +11,7 @@ use super::{Dictionary, Game, Guess, Knowledge, Letter, Pruning, Strategies, Str
 use crate::base::{Error, set_bits};
 use crate::prelude::Query;
 
-/// Games to a thread's share of the light work. Fewer stay on one thread.
+/// How many games go to a thread at a time.
 const CHUNK: usize = 1 << 12;
 
 /// The most candidates that games which keep their own may start with, all told.
@@ -71,7 +71,8 @@ pub(super) fn choose_letter(
     strategies: Res<Strategies>,
     dictionary: Res<Dictionary>,
 ) -> Result {
-    let (strategy, dictionary) = (strategies.chosen()?, &*dictionary);
+    let strategy = strategies.chosen()?;
+    let dictionary = &*dictionary;
     let all = dictionary.by_shape();
     let running: Vec<_> = games.iter_mut().filter(|(game, ..)| game.is_running()).collect();
     let words =
@@ -109,8 +110,8 @@ pub(super) fn reveal(mut games: Games) -> Result {
 
 /// Whether a word is still a candidate once `letter` has shown at these positions.
 fn fits(word: Word, letter: Letter, shown: u64, pruning: Pruning) -> bool {
-    let own = word.positions(letter);
-    own == shown || (pruning == Pruning::AtLeast && shown != 0 && own & shown == shown)
+    let positions = word.positions(letter);
+    positions == shown || (pruning == Pruning::AtLeast && shown != 0 && positions & shown == shown)
 }
 
 /// Drops the candidates that no longer fit the game's guesses.
@@ -119,7 +120,8 @@ pub(super) fn prune(
     strategies: Res<Strategies>,
     dictionary: Res<Dictionary>,
 ) -> Result {
-    let (pruning, dictionary) = (strategies.chosen()?.pruning(), &*dictionary);
+    let pruning = strategies.chosen()?.pruning();
+    let dictionary = &*dictionary;
     let all = dictionary.by_shape();
     let running: Vec<_> = games.iter_mut().filter(|(game, _)| game.is_running()).collect();
     running
@@ -160,7 +162,8 @@ impl Candidates {
 
 /// Ends the games that are won, out of lives or out of letters.
 pub(super) fn retire(mut games: Games, lives: Res<Lives>, dictionary: Res<Dictionary>) -> Result {
-    let (dictionary, lives) = (&*dictionary, *lives);
+    let dictionary = &*dictionary;
+    let lives = *lives;
     each_running(&mut games, |game, guess, cursor| {
         retire_if_over(game, *guess, cursor, lives, dictionary);
         *guess = Guess::default();

@@ -19,7 +19,8 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
         Some(path) => read("dictionary", path)?,
         None => ListText::of(Text::new("the built-in dictionary", ENGLISH)),
     };
-    let (spelling, text) = (spelling(params, &source, plan)?, &source.text);
+    let spelling = spelling(params, &source, plan)?;
+    let text = &source.text;
     let known = source.words(&spelling, plan.notes())?;
     if let Some(skipped) = known.describe_skipped() {
         plan.show(move || vec![View::Text(format!("The dictionary's reader {skipped}."))])
@@ -28,11 +29,10 @@ pub(super) fn add(params: &Hangman, plan: &mut Plan) -> Result<(), Error> {
     if params.pattern.is_some() || params.missed.is_some() {
         return advice::add(params, &spelling, known, plan);
     }
-    let (origin, (mut secrets, outsiders)) = match &params.secrets {
-        None => (text.origin(), ((0..known.len() as WordId).collect(), Words::default())),
-        Some(secrets) => {
-            ("secrets", identify(&read_secrets(secrets, params, &spelling, plan)?, &known))
-        }
+    let origin = if params.secrets.is_some() { "secrets" } else { text.origin() };
+    let (mut secrets, outsiders) = match &params.secrets {
+        None => ((0..known.len() as WordId).collect(), Words::default()),
+        Some(secrets) => identify(&read_secrets(secrets, params, &spelling, plan)?, &known),
     };
     let mut dictionary = Dictionary::new(known, outsiders)?;
     if let Some(length) = params.length {
@@ -94,7 +94,7 @@ fn spelling(params: &Hangman, source: &ListText, plan: &Plan) -> Result<Spelling
         _ => {}
     }
     spelling.alphabet =
-        params.alphabet.as_deref().map(|own| read_alphabet(own, &spelling)).transpose()?;
+        params.alphabet.as_deref().map(|spelled| read_alphabet(spelled, &spelling)).transpose()?;
     Ok(spelling)
 }
 
@@ -155,7 +155,8 @@ fn identify(secrets: &WordList, known: &WordList) -> (Vec<WordId>, Words) {
     for (word, id) in known.iter().zip(0..) {
         ids.entry(word).and_modify(|found| *found = Some(id));
     }
-    let (mut outsiders, known) = (Words::default(), known.len());
+    let mut outsiders = Words::default();
+    let known = known.len();
     let ids = secrets.iter().map(|secret| {
         *ids.entry(secret).or_default().get_or_insert_with(|| {
             outsiders.push(secret);

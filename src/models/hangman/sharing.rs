@@ -26,7 +26,7 @@ use crate::engine::{Plan, Shortcut, Tier, WorkAhead, fail};
 /// A part with more words than this hands its own parts to other threads.
 const LARGE: usize = 1 << 10;
 
-/// A guess is in a batch, in the list of all, and in its game, which grows by doubling.
+/// The memory for one guess, which is in a batch, in the list of all, and in its game's growing list.
 const GUESS_BYTES: u64 = 8;
 const GUESSES_PER_MEMORY_CHECK: u64 = 1 << 21;
 
@@ -39,8 +39,8 @@ pub(super) fn add(plan: &mut Plan) {
         let shortcut = Shortcut::default()
             .prepare(|mut guess_lists: ResMut<GuessLists>| guess_lists.0 = None)
             .skipping(survey.place_of(rules::prune)?);
-        let (choose, retire) =
-            (survey.place_of(rules::choose_letter)?, survey.place_of(rules::retire)?);
+        let choose = survey.place_of(rules::choose_letter)?;
+        let retire = survey.place_of(rules::retire)?;
         // Added systems, checkpoints and timers look between the stages.
         let is_watched = survey.systems.round.iter().any(|system| system.origin.is_added())
             || survey.needs.identities.is_some()
@@ -63,7 +63,8 @@ pub(super) fn add(plan: &mut Plan) {
 #[derive(Resource)]
 struct GuessLists(Option<Vec<Letter>>);
 
-/// With `PLAYS_IT`, it does the rest of the round too, while each game is in the cache.
+/// Gives each game its next letter. With `PLAYS_IT` it also plays the rest of the round, while the
+/// game is in the cache.
 fn next_listed_guess<const PLAYS_IT: bool>(
     mut games: Games,
     mut guess_lists: ResMut<GuessLists>,
@@ -75,7 +76,8 @@ fn next_listed_guess<const PLAYS_IT: bool>(
     let letters = match &mut guess_lists.0 {
         Some(letters) => letters,
         unwritten => {
-            let (strategy, batches) = (strategies.chosen()?, Mutex::default());
+            let strategy = strategies.chosen()?;
+            let batches = Mutex::default();
             let tree = Tree {
                 dictionary: &dictionary,
                 strategy,
@@ -89,7 +91,9 @@ fn next_listed_guess<const PLAYS_IT: bool>(
             unwritten.insert(tree.list_guesses(&mut games, work.map(ResMut::into_inner))?)
         }
     };
-    let (letters, dictionary, lives) = (&letters[..], &*dictionary, *lives);
+    let letters = &letters[..];
+    let dictionary = &*dictionary;
+    let lives = *lives;
     each_running(&mut games, |game, guess, cursor| {
         let letter = Some(letters[cursor.0 as usize]).filter(|&letter| letter != GIVE_UP);
         if PLAYS_IT {
@@ -124,8 +128,9 @@ fn retire_at_the_end(
     dictionary: Res<Dictionary>,
     lives: Res<Lives>,
 ) -> Result {
-    let (letters, dictionary, lives) =
-        (guess_lists.0.as_deref().unwrap_or_default(), &*dictionary, *lives);
+    let letters = guess_lists.0.as_deref().unwrap_or_default();
+    let dictionary = &*dictionary;
+    let lives = *lives;
     each_running(&mut games, |game, guess, cursor| {
         go_on_or_retire(game, std::mem::take(guess), cursor, letters, dictionary, lives);
     })
@@ -140,7 +145,7 @@ struct Batch {
     letters: Vec<Letter>,
     /// Each secret, with where its list of guesses starts in `letters` and how long it is.
     entries: Vec<(WordId, u32, u16)>,
-    /// How many guesses those lists come to, for each secret apart, that the tree has not been told of.
+    /// How many guesses the lists come to, for each secret apart, since the last check of memory.
     uncounted: u64,
     stopwatch: Stopwatch,
 }
@@ -310,8 +315,8 @@ impl Tree<'_> {
         only: &Candidate,
         rank: fn(u64) -> u32,
     ) -> impl Iterator<Item = Letter> {
-        let (word, mut hidden) =
-            (self.dictionary.word_at(only.start, game.length.into()), game.hidden);
+        let word = self.dictionary.word_at(only.start, game.length.into());
+        let mut hidden = game.hidden;
         let mut ranked = SmallVec::<[u32; 16]>::new();
         while let Some(position) = set_bits(hidden).next() {
             let letter = Letter(word.marks()[position] >> 1);
@@ -346,8 +351,10 @@ impl Tree<'_> {
             Vec::new()
         };
         let play = |game: &mut Game, run: &mut [Candidate], batch: &mut Batch| {
-            let (before, shown) =
-                ((game.guessed.len(), game.hidden, game.misses), run[0].positions);
+            let guesses_before = game.guessed.len();
+            let hidden_before = game.hidden;
+            let misses_before = game.misses;
+            let shown = run[0].positions;
             self.advance(game, letter, shown);
             let mut others = repeats
                 .iter()
@@ -358,8 +365,9 @@ impl Tree<'_> {
             } else {
                 self.play(game, run, batch);
             }
-            game.guessed.truncate(before.0);
-            (_, game.hidden, game.misses) = before;
+            game.guessed.truncate(guesses_before);
+            game.hidden = hidden_before;
+            game.misses = misses_before;
         };
         let is_same = |one: &Candidate, other: &Candidate| one.positions == other.positions;
         if words.len() > LARGE {

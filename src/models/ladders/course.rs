@@ -116,7 +116,7 @@ impl Course {
             fields: fields.into(),
         };
         for square in
-            params.skip.iter().chain(&params.again).filter(|&&own| !course.can_rest_on(own))
+            params.skip.iter().chain(&params.again).filter(|&&square| !course.can_rest_on(square))
         {
             notes.add(format!(
                 "`skip` and `again` do nothing on square {square}, where no player stays"
@@ -164,12 +164,15 @@ impl Course {
     /// The square that a roll lands on, or `None` if the roll is lost.
     #[inline]
     pub(super) fn landing(&self, from: u32, roll: u64) -> Option<u32> {
-        let may_start =
-            || self.start_on.is_empty() || self.start_on.iter().any(|&own| roll == u64::from(own));
+        let may_start = || {
+            self.start_on.is_empty()
+                || self.start_on.iter().any(|&listed| roll == u64::from(listed))
+        };
         if roll == 0 || (from == 0 && !may_start()) {
             return None;
         }
-        let (reach, last) = (u64::from(from) + roll, u64::from(self.last_square()));
+        let reach = u64::from(from) + roll;
+        let last = u64::from(self.last_square());
         let square = match self.overshoot {
             _ if reach <= last => reach,
             Overshoot::Stay => return None,

@@ -98,7 +98,9 @@ fn find_landing(
 fn count_streak(course: Res<Course>, mut streak: ResMut<Streak>, mut throw: ResMut<Throw>) {
     streak.0 = if course.rolls_again(throw.sum) { streak.0 + 1 } else { 0 };
     if Some(streak.0) == course.streak {
-        (streak.0, throw.sum, throw.square) = (0, None, Some(0));
+        streak.0 = 0;
+        throw.sum = None;
+        throw.square = Some(0);
     }
 }
 
@@ -120,7 +122,8 @@ fn advance(
     if let Some((_, mut square, mut waiting)) =
         players.iter_mut().find(|&(&seat, ..)| seat == turn.0)
     {
-        (square.0, waiting.0) = (to, course.field(to).skip);
+        square.0 = to;
+        waiting.0 = course.field(to).skip;
     }
 }
 

@@ -14,7 +14,7 @@ pub(super) fn count_cells(row: &Row) -> usize {
         .count()
 }
 
-/// Those of the header, or else of the first row.
+/// How many cells the header has, or else the first row.
 fn count_columns(table: &Table) -> usize {
     match (&table.header, table.sample.first()) {
         (Some(header), _) => header.used(),
@@ -38,7 +38,7 @@ fn named_ends(table: &Table) -> Result<Option<[usize; 2]>, Error> {
 pub(super) struct Columns {
     pub ends: [usize; 2],
     pub weights: Weights,
-    /// That of Gephi's `Type`.
+    /// The column of Gephi's `Type`, which says whether a link is directed.
     direction: Option<usize>,
     /// How many cells the header has, or else the first row.
     count: usize,
@@ -50,7 +50,8 @@ pub(super) struct Columns {
 impl Columns {
     /// If the file's format `is_specified`, it has two nodes, a weight and a time, in that order.
     pub fn of(table: &Table, has_header_row: bool, is_specified: bool) -> Result<Self, Error> {
-        let (first, count) = (table.first_column(), count_columns(table));
+        let first = table.first_column();
+        let count = count_columns(table);
         let said = Weights::said(table, count)?;
         let is_free = |place: &usize| said != Some(Weights::Column(*place));
         let named = named_ends(table)?;

@@ -73,9 +73,10 @@ fn keys_of(table: &Table, [from, to]: [usize; 2]) -> String {
     format!("{header}from = {}, to = {}", table.name_of(from), table.name_of(to))
 }
 
-/// For a list that does not say which of its `count` columns are the nodes.
+/// Doubts the `ends` of a list that does not say which of its `count` columns are the nodes.
 pub(super) fn check_ends(table: &Table, ends: [usize; 2], count: usize) -> Result<(), Error> {
-    let (keys, next) = (keys_of(table, ends), ends[1] + 1);
+    let keys = keys_of(table, ends);
+    let next = ends[1] + 1;
     let unweighted = format!("{keys}, weight = false");
     let weighted = format!("{keys}, weight = {}", table.name_of(next));
     if is_a_matrix(table, count) {
@@ -119,7 +120,7 @@ pub(super) fn check_ends(table: &Table, ends: [usize; 2], count: usize) -> Resul
     }
 }
 
-/// `others` are the columns of numbers that would not be read.
+/// Doubts a list that has columns of numbers, `others`, which would not be read.
 pub(super) fn check_passed_over(
     table: &Table,
     ends: [usize; 2],
@@ -140,7 +141,7 @@ pub(super) fn check_passed_over(
     )
 }
 
-/// For a third column with no heading.
+/// Doubts a third column with no heading that holds times.
 pub(super) fn check_times(table: &Table, place: usize) -> Result<(), Error> {
     let is_a_time = |cell: &str| cell.parse::<u64>().is_ok_and(|seconds| seconds > EARLIEST_TIME);
     if table.keys().weight.is_some()
@@ -156,11 +157,11 @@ pub(super) fn check_times(table: &Table, place: usize) -> Result<(), Error> {
     table.doubt(table.top(), "the third column looks like times, not weights", &readings)
 }
 
-/// For networkx's attributes, if none is `weight` and another is a number.
+/// Doubts networkx's attributes, if none is `weight` and another is a number.
 pub(super) fn check_attributes(table: &Table) -> Result<(), Error> {
     let attributes = table.sample.iter().flat_map(|row| {
         let all = row.source.split_once('{').map_or("", |(_, all)| all).split([',', '}']);
-        all.filter_map(|own| own.split_once(':'))
+        all.filter_map(|pair| pair.split_once(':'))
             .map(|(name, value)| (name.trim().trim_matches(['\'', '"']), value.trim()))
     });
     let number = attributes.clone().find(|(_, value)| is_number(value) || value.starts_with("np."));
@@ -173,7 +174,7 @@ pub(super) fn check_attributes(table: &Table) -> Result<(), Error> {
     table.doubt(name, &format!("the attribute `{name}` may be the weight"), &readings)
 }
 
-/// For a header that stands again among the links, or whose headings such as `v1` are nodes too.
+/// Doubts a header row that stands again among the links, or whose headings such as `v1` are nodes too.
 pub(super) fn check_header(
     table: &Table,
     ends: [usize; 2],
@@ -185,7 +186,7 @@ pub(super) fn check_header(
     let headings = ends.map(|place| header.cell(place));
     let nodes = headings.map(|heading| listing.find(heading));
     let is_numbered =
-        headings.iter().all(|heading| heading.ends_with(|own: char| own.is_ascii_digit()));
+        headings.iter().all(|heading| heading.ends_with(|last: char| last.is_ascii_digit()));
     if is_numbered && nodes.iter().any(Option::is_some) && table.keys().header.is_none() {
         let readings =
             [("if it is a link", "header = false"), ("if it is a header", "header = true")];
@@ -207,7 +208,7 @@ pub(super) fn check_header(
     }
 }
 
-/// For a list of neighbours, such as `1: 2`.
+/// Doubts what may be a list of neighbours, such as `1: 2`.
 pub(super) fn check_colons(table: &Table, listing: &Listing) -> Result<(), Error> {
     let has_both =
         |name: &str| name.strip_suffix(':').is_some_and(|bare| listing.find(bare).is_some());
@@ -225,7 +226,7 @@ fn could_be_a_heading(cell: &str) -> bool {
     !is_number(cell) && !cell.contains([',', '@']) && !cell.contains("://")
 }
 
-/// For a first row that has been read as a link. It may be a header if no other link has its nodes.
+/// Doubts a first row that has been read as a link. It may be a header if no other link has its nodes.
 pub(super) fn check_first_link(table: &Table, listing: &Listing) -> Result<(), Error> {
     let (Some(row), [first, later @ ..]) = (table.sample.first(), listing.ends()) else {
         return Ok(());
@@ -242,7 +243,7 @@ pub(super) fn check_first_link(table: &Table, listing: &Listing) -> Result<(), E
     table.doubt_first_row("this may be a header, since no other link has these nodes", "a link")
 }
 
-/// For a first row that has been read as a link. It may be the highest node, and then the count of links.
+/// Doubts a first row that has been read as a link. It may be the highest node and the count of links.
 pub(super) fn check_sizes(table: &Table, ends: [usize; 2], listing: &Listing) -> Result<(), Error> {
     let (Some(row), [_, later @ ..]) = (table.sample.first(), listing.ends()) else {
         return Ok(());
@@ -251,7 +252,8 @@ pub(super) fn check_sizes(table: &Table, ends: [usize; 2], listing: &Listing) ->
     let (Some(&[nodes, links] | &[nodes, _, links]), [0, 1]) = (numbers.as_deref(), ends) else {
         return Ok(());
     };
-    let is_counted = |&node: &u32| listing.name(node).parse().is_ok_and(|own: usize| own <= nodes);
+    let is_counted =
+        |&node: &u32| listing.name(node).parse().is_ok_and(|number: usize| number <= nodes);
     if links < 2 || links != later.len() || !later.iter().flatten().all(is_counted) {
         return Ok(());
     }

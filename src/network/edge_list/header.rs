@@ -23,7 +23,7 @@ const ENDS: [[&str; 2]; 12] = [
 /// No more of a header than this is looked through.
 const MOST_HEADINGS: usize = 1000;
 
-/// In lower case, and without spaces, underscores or hyphens.
+/// A row's cells in lower case, and without spaces, underscores or hyphens.
 pub(super) fn headings(row: &Row) -> Vec<String> {
     let plain = |cell: &str| cell.to_lowercase().replace([' ', '_', '-'], "");
     row.cells.iter().take(MOST_HEADINGS).map(plain).collect()
@@ -31,7 +31,7 @@ pub(super) fn headings(row: &Row) -> Vec<String> {
 
 pub(super) fn known_ends(row: &Row) -> Option<[usize; 2]> {
     let headings = headings(row);
-    let place = |name: &str| headings.iter().position(|own| own == name);
+    let place = |name: &str| headings.iter().position(|heading| heading == name);
     ENDS.into_iter().find_map(|[from, to]| Some([place(from)?, place(to)?]))
 }
 

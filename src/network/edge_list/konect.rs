@@ -78,10 +78,9 @@ impl<'a> Konect<'a> {
             let [one, other] = self.sides().unwrap_or_default();
             let is_counted = |name: &str| {
                 let number = |prefix| name.strip_prefix(prefix)?.parse::<usize>().ok();
-                [one, other]
-                    .into_iter()
-                    .zip(nodes)
-                    .any(|(side, count)| number(side).is_some_and(|own| (1..=count).contains(&own)))
+                [one, other].into_iter().zip(nodes).any(|(side, count)| {
+                    number(side).is_some_and(|node| (1..=count).contains(&node))
+                })
             };
             if listing.names().all(is_counted) {
                 listing.add_numbered_nodes(one, nodes[0])?;

@@ -15,7 +15,7 @@ use crate::network::link_lines::LinkLines;
 /// What other formats put between or after two nodes.
 const NO_NAMES: [&str; 6] = ["->", "--", "<->", "-", "{}", "pp"];
 
-/// After each so many links, it looks whether there is room for as many again.
+/// After every this many links, the reader checks that there is memory for as many again as it has.
 const LINKS_PER_MEMORY_CHECK: usize = 1 << 18;
 
 /// Whether a cell could only be a heading.
@@ -137,7 +137,8 @@ impl<'a> Listing<'a> {
 
     /// `is_directed` is what the file's format says, if it does. The key `directed` comes before that.
     pub fn into_graph(mut self, is_directed: Option<bool>) -> Result<Graph, Error> {
-        let (keys, count) = (self.text.keys(), self.pairs.ends.len() as u32);
+        let keys = self.text.keys();
+        let count = self.pairs.ends.len() as u32;
         let is_directed = keys.directed.or(is_directed);
         let has_weights = !self.pairs.weights.is_empty();
         self.pairs.ends.shrink_to_fit();

@@ -20,11 +20,11 @@ enum Symmetry {
     General,
     /// Only the lower triangle is listed.
     Symmetric,
-    /// The same, with no diagonal, and the upper triangle has the other sign.
+    /// Only the lower triangle is listed, with no diagonal, and the upper one has the other sign.
     Skew,
 }
 
-/// The Network Repository writes one `%`.
+/// Whether a line starts a Matrix Market file. The Network Repository writes only one `%`.
 pub(super) fn is_banner(line: &str) -> bool {
     after_mark(line)
         .trim_start()
@@ -67,7 +67,7 @@ impl Matrix {
         let numbers =
             sizes.iter().flat_map(|row| row.filled()).map(|cell| cell.parse::<u32>().ok());
         let numbers: Vec<usize> =
-            numbers.map(|own| Some(own? as usize)).collect::<Option<_>>().unwrap_or_default();
+            numbers.map(|number| Some(number? as usize)).collect::<Option<_>>().unwrap_or_default();
         let is_dense = format == "array";
         let (size, entries) = match (&numbers[..], symmetry) {
             (&[rows, columns, ..], Symmetry::Symmetric | Symmetry::Skew) if rows != columns => {
@@ -110,7 +110,7 @@ impl Matrix {
                 .parse::<usize>()
                 .ok()?
                 .checked_sub(1)
-                .filter(|&own| own < self.size[side])
+                .filter(|&index| index < self.size[side])
         };
         Some([index(0)?, index(1)?])
     }
@@ -133,7 +133,8 @@ pub(super) fn parse(text: &Text, banner: &str, body: &str, notes: &Notes) -> Res
     listing.add_numbered_nodes(if rows == columns { "" } else { "row." }, rows)?;
     listing.add_numbered_nodes(if rows == columns { "" } else { "column." }, columns)?;
 
-    let (mut count, mut in_order) = (0, matrix.places_in_order());
+    let mut count = 0;
+    let mut in_order = matrix.places_in_order();
     let value_at = if matrix.is_dense { 0 } else { 2 };
     table.each_row(|row| {
         if has_mark(row.source) {

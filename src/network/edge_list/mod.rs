@@ -133,7 +133,8 @@ impl<'a> Reader<'a> {
     }
 
     fn check_doubts(&self) -> Result<(), Error> {
-        let (table, listing) = (self.table, &self.listing);
+        let table = self.table;
+        let listing = &self.listing;
         if let Some(line) = self.doubtful_comment.filter(|_| !listing.are_all_numbers()) {
             let readings = [
                 ("if such lines are comments", "comments = true"),

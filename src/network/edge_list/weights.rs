@@ -50,8 +50,9 @@ impl Weights {
     ) -> Result<Self, Error> {
         let first = table.first_column();
         let headings = table.header.as_ref().map(header::headings).unwrap_or_default();
-        let headed =
-            WEIGHTS.into_iter().find_map(|name| headings.iter().position(|own| own == name));
+        let headed = WEIGHTS
+            .into_iter()
+            .find_map(|name| headings.iter().position(|heading| heading == name));
         let is_usual = table.header.is_none() && ends == [first, first + 1];
         if let Some(place) = headed.filter(|place| !ends.contains(place)) {
             return Ok(Self::Column(place));
@@ -63,7 +64,7 @@ impl Weights {
             return Ok(Self::Column(first + 2));
         }
         let is_label =
-            |place: usize| headings.get(place).is_some_and(|own| LABELS.contains(&&**own));
+            |place: usize| headings.get(place).is_some_and(|heading| LABELS.contains(&&**heading));
         let is_unread = |&place: &usize| !ends.contains(&place) && !is_label(place);
         let unread =
             (first..count).filter(is_unread).filter(|&place| doubts::has_numbers(table, place));
@@ -79,7 +80,7 @@ impl Weights {
         })
     }
 
-    /// `None` if the row has none.
+    /// Reads a row's weight, if it has one.
     #[inline]
     pub fn read(&self, table: &Table, row: &Row) -> Result<Option<f64>, Error> {
         let cell = match *self {

@@ -42,7 +42,8 @@ struct ZeroAffix {
 
 impl ZeroAffix {
     fn fits(&self, stem: &str) -> bool {
-        let (mut tests, mut rest) = (Vec::new(), self.condition.as_str());
+        let mut tests = Vec::new();
+        let mut rest = self.condition.as_str();
         while let Some(first) = rest.chars().next() {
             let set = rest.strip_prefix('[').and_then(|inner| inner.split_once(']'));
             let (test, after) = set.unwrap_or(rest.split_at(first.len_utf8()));
@@ -75,7 +76,7 @@ fn lines(text: &str) -> impl Iterator<Item = Vec<&str>> {
 fn values<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = String> {
     let with_key = text.split(['\n', '\r']).filter(move |line| line.contains(key)).flat_map(lines);
     with_key.filter_map(move |words| {
-        (words.first() == Some(&key)).then(|| words.get(1).map(|own| own.to_string()))?
+        (words.first() == Some(&key)).then(|| words.get(1).map(|value| value.to_string()))?
     })
 }
 
@@ -111,8 +112,8 @@ impl Affixes {
     fn add_rule(&mut self, words: &[&str], circumfix: Option<&String>) {
         let &[side @ ("SFX" | "PFX"), flag, taken, put, ref condition @ ..] = words else { return };
         let (put, flags) = put.split_once('/').unwrap_or((put, ""));
-        let is_barred = |own: &str| {
-            self.forbidding.iter().chain(&self.needing).chain(circumfix).any(|flag| flag == own)
+        let is_barred = |name: &str| {
+            self.forbidding.iter().chain(&self.needing).chain(circumfix).any(|flag| flag == name)
         };
         if taken == put && !self.flags(flags).any(is_barred) {
             self.zero_affixes.entry(flag.to_owned()).or_default().push(ZeroAffix {
@@ -142,14 +143,14 @@ impl Affixes {
     fn bar(&self, line: &str) -> bool {
         let Some((stem, rest)) = line.split_once('/') else { return false };
         let flags = || self.flags(rest.split_whitespace().next().unwrap_or_default());
-        let has = |barring: &[String]| barring.iter().any(|flag| flags().any(|own| own == flag));
+        let has = |barring: &[String]| barring.iter().any(|flag| flags().any(|name| name == flag));
         let mut rules = flags().filter_map(|flag| self.zero_affixes.get(flag)).flatten();
         has(&self.forbidding) || (has(&self.needing) && !rules.any(|rule| rule.fits(stem)))
     }
 }
 
 fn is_count(line: &str) -> bool {
-    line.split('#').next().is_some_and(|own| own.trim().parse::<u64>().is_ok())
+    line.split('#').next().is_some_and(|start| start.trim().parse::<u64>().is_ok())
 }
 
 /// For a list with no `.aff`: whether most lines have flags, or a count comes before lines with no numbers.
@@ -175,7 +176,8 @@ pub(super) fn entries(text: &Text, affixes: Option<&Affixes>, spelling: &Spellin
     });
     WordList::of_lines(&rest, spelling, |line| {
         // A tab starts a comment.
-        let is_barred = affixes.is_some_and(|own| line.starts_with(['\t', '#']) || own.bar(line));
+        let is_barred =
+            affixes.is_some_and(|affixes| line.starts_with(['\t', '#']) || affixes.bar(line));
         let line = trimmed(line).filter(|_| !is_barred)?;
         let word = line.split(['/', '\t']).next().unwrap_or(line).trim_end();
         // Fields like `po:noun` may follow a space.

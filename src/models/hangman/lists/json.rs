@@ -18,9 +18,9 @@ pub(super) fn is_json(text: &Text) -> bool {
 
 fn named<'a>(record: &'a Fields, name: &str) -> Option<&'a Value> {
     let small = name.to_lowercase();
-    record
-        .get(name)
-        .or_else(|| record.iter().find(|(key, _)| key.to_lowercase() == small).map(|(_, own)| own))
+    record.get(name).or_else(|| {
+        record.iter().find(|(key, _)| key.to_lowercase() == small).map(|(_, value)| value)
+    })
 }
 
 /// Whether a value has a list of single words, or of records, within it.
@@ -73,9 +73,9 @@ impl Reader<'_> {
             Some(Column::Headed(name)) => name,
             None => {
                 let words = table.get("words").or(named(table, "word")).filter(|_| !is_all_lists);
-                return match words
-                    .filter(|own| own.is_array() || own.get("0").is_some_and(Value::is_string))
-                {
+                return match words.filter(|value| {
+                    value.is_array() || value.get("0").is_some_and(Value::is_string)
+                }) {
                     Some(words) => self.read_value(words, None),
                     None if !lists.is_empty() && !is_all_lists => Err(self.unsure(table)),
                     None => self.read_keys(table),
@@ -92,8 +92,8 @@ impl Reader<'_> {
             (Some(value), ..) => self.read_value(value, rest.as_ref()),
             (_, "*", _) => table
                 .values()
-                .filter(|own| own.is_array() || own.is_object())
-                .try_for_each(|own| self.read_value(own, rest.as_ref())),
+                .filter(|value| value.is_array() || value.is_object())
+                .try_for_each(|value| self.read_value(value, rest.as_ref())),
             (_, "keys", _) => {
                 table.keys().for_each(|key| self.list.add(key, self.spelling));
                 Ok(())

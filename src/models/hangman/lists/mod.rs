@@ -60,7 +60,8 @@ impl ListText {
 
     /// Fails, saying what the text does hold, if no entry is a word.
     pub fn words(&self, spelling: &Spelling, notes: &Notes) -> Result<WordList, Error> {
-        let (text, origin) = (&self.text, self.text.origin());
+        let text = &self.text;
+        let origin = self.text.origin();
         let count = |ending| memchr::memchr_iter(ending, text.as_str().as_bytes()).count();
         let lines = count(b'\n').max(count(b'\r'));
         if lines > MOST_LINES {

@@ -45,7 +45,7 @@ pub fn is_letter(letter: char) -> bool {
 
 #[derive(Clone, Default)]
 pub struct Spelling {
-    /// Sorted.
+    /// The letters that are allowed, sorted.
     pub alphabet: Option<Vec<char>>,
     pub has_phrases: bool,
     /// Whether I is the capital of ı, as in Turkish.
@@ -72,7 +72,7 @@ impl Spelling {
         Ok(())
     }
 
-    /// Composed and in lower case, with one sigma, one apostrophe and one hyphen.
+    /// Composes a text and puts it in lower case, with one sigma, one apostrophe and one hyphen.
     pub fn fold(&self, text: &str) -> String {
         if self.has_no_language {
             return text.to_lowercase().nfc().collect();
@@ -108,7 +108,9 @@ impl Spelling {
             Cow::Owned(self.word_or_phrase(self.fold(entry))?)
         };
         let is_outside = |alphabet: &Vec<char>| {
-            word.chars().any(|own| alphabet.binary_search(&own).is_err() && !JOINERS.contains(&own))
+            word.chars().any(|letter| {
+                alphabet.binary_search(&letter).is_err() && !JOINERS.contains(&letter)
+            })
         };
         if word.is_empty() {
             Err(Flaw::NotLetters)
@@ -122,10 +124,10 @@ impl Spelling {
     }
 
     fn word_or_phrase(&self, folded: String) -> Result<String, Flaw> {
-        let mut others = folded.chars().filter(|&own| !is_letter(own)).peekable();
+        let mut others = folded.chars().filter(|&letter| !is_letter(letter)).peekable();
         match others.peek().is_none() {
             true => Ok(folded),
-            _ if !others.all(|own| JOINERS.contains(&own)) || !folded.contains(is_letter) => {
+            _ if !others.all(|letter| JOINERS.contains(&letter)) || !folded.contains(is_letter) => {
                 Err(Flaw::NotLetters)
             }
             _ if self.has_phrases => Ok(Vec::from_iter(folded.split_whitespace()).join(" ")),

@@ -26,10 +26,10 @@ fn is_most(lines: &[&str], test: impl Fn(&str) -> bool) -> bool {
 /// Spaces part cells only beside numbers, or where `column` asks for one of several.
 fn separator(text: &Text, lines: &[&str], spelling: &Spelling) -> Separator {
     let is_beside_numbers = |line: &str| {
-        let mut texts = line.split_whitespace().filter(|own| !is_number(own));
+        let mut texts = line.split_whitespace().filter(|cell| !is_number(cell));
         let is_one_word =
-            texts.next().is_some_and(|own| !own.contains([',', ';'])) && texts.next().is_none();
-        is_one_word && line.split_whitespace().any(|own| is_number(own) && !own.ends_with(','))
+            texts.next().is_some_and(|cell| !cell.contains([',', ';'])) && texts.next().is_none();
+        is_one_word && line.split_whitespace().any(|cell| is_number(cell) && !cell.ends_with(','))
     };
     let are_beside_numbers =
         2 * lines.iter().filter(|line| is_beside_numbers(line)).count() >= lines.len();
@@ -55,7 +55,8 @@ fn definer(lines: &[&str]) -> Option<&'static str> {
 }
 
 pub(super) fn entries(text: &Text, spelling: &Spelling, notes: &Notes) -> Result<WordList, Error> {
-    let (keys, lines) = (text.keys(), Vec::from_iter(first_lines(text.as_str())));
+    let keys = text.keys();
+    let lines = Vec::from_iter(first_lines(text.as_str()));
     let heading =
         if let Some(Column::Headed(name)) = &keys.column { name.as_str() } else { "word" };
     let is_header = |row: &Row| {
@@ -134,7 +135,7 @@ fn entry_in<'r>(table: &Table, row: &'r Row, place: usize) -> &'r str {
     }
     let cells = row.cells.iter().enumerate();
     let mut texts =
-        cells.filter(|&(own, cell)| !is_number(cell) && (own == place || !is_missing(cell)));
+        cells.filter(|&(column, cell)| !is_number(cell) && (column == place || !is_missing(cell)));
     match [texts.next(), texts.next()] {
         [Some((_, only)), None] => only,
         _ => row.source.trim(),
@@ -142,8 +143,11 @@ fn entry_in<'r>(table: &Table, row: &'r Row, place: usize) -> &'r str {
 }
 
 fn is_like_a_header(row: &Row) -> bool {
-    let has_another =
-        || ["id", "rank", "count", "frequency", "hint"].iter().any(|own| row.find(own).is_some());
+    let has_another = || {
+        ["id", "rank", "count", "frequency", "hint"]
+            .iter()
+            .any(|heading| row.find(heading).is_some())
+    };
     (2..=MOST_HEADINGS).contains(&row.used())
         && row.find("word").is_some_and(|place| place < 2 || has_another())
 }
@@ -286,7 +290,7 @@ fn doubt_a_total(table: &Table, place: usize) -> Result<(), Error> {
     })?;
     // The sums have the last row in them.
     let is_a_total = |(cell, sum): (&str, f64)| {
-        cell.starts_with('=') || number(cell).is_some_and(|own| sum > own && own >= 0.49 * sum)
+        cell.starts_with('=') || number(cell).is_some_and(|last| sum > last && last >= 0.49 * sum)
     };
     if !last.cells.iter().zip(sums).any(is_a_total) {
         return Ok(());

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::spelling::{Flaw, Spelling};
 
-/// Bytes to a thread's share of a list.
+/// About how many bytes of a list go to a thread at a time.
 const CHUNK: usize = 1 << 18;
 
 /// Clean words, end to end.
@@ -56,7 +56,8 @@ impl WordList {
         }
         let read = |chunk: &str| {
             let words = Words { text: String::with_capacity(chunk.len()), ends: Vec::new() };
-            let (mut list, mut start) = (Self::from(words), 0);
+            let mut list = Self::from(words);
+            let mut start = 0;
             for end in memchr::memchr2_iter(b'\n', b'\r', chunk.as_bytes()).chain([chunk.len()]) {
                 let line = &chunk[std::mem::replace(&mut start, end + 1)..end];
                 if let Some(entry) = entry(line) {

@@ -44,9 +44,12 @@ struct Counted {
 }
 
 fn count(text: &[u16], symbols: usize) -> Counted {
-    let (mut counts, mut longer, mut shorter) = (vec![0.0; symbols], vec![NONE; symbols], vec![0]);
+    let mut counts = vec![0.0; symbols];
+    let mut longer = vec![NONE; symbols];
+    let mut shorter = vec![0];
     // The context of the length in hand before each symbol, and the first state of that length.
-    let (mut states, mut first) = (vec![0; text.len()], 0);
+    let mut states = vec![0; text.len()];
+    let mut first = 0;
     let arc = |state: u32, symbol: u16| {
         (state != NONE).then(|| state as usize * symbols + usize::from(symbol))
     };
@@ -59,7 +62,8 @@ fn count(text: &[u16], symbols: usize) -> Counted {
         if length == LONGEST_CONTEXT {
             break;
         }
-        let (arcs, mut rarest) = (first * symbols..counts.len(), RAREST);
+        let arcs = first * symbols..counts.len();
+        let mut rarest = RAREST;
         let room = (MOST_ARCS - counts.len()) / symbols;
         while counts[arcs.clone()].iter().filter(|&&count| count >= rarest).count() > room {
             rarest *= 2.0;
@@ -87,8 +91,8 @@ fn count(text: &[u16], symbols: usize) -> Counted {
 
 impl Contexts {
     pub fn learn(dictionary: &Dictionary) -> Self {
-        let (boundary, symbols) =
-            (dictionary.letters().len() as u16, dictionary.letters().len() + 1);
+        let boundary = dictionary.letters().len() as u16;
+        let symbols = dictionary.letters().len() + 1;
         let words = dictionary
             .words()
             .flat_map(|word| word.letters().map(|letter| letter.index() as u16).chain([boundary]));
@@ -98,10 +102,10 @@ impl Contexts {
         // A shorter context is asked only where longer ones have nothing to say, so it counts only
         // what they pass down to it.
         let passed = |count: f32| if count > 0.0 { libm::powf(count, POWER) } else { 0.0 };
-        let mut own = counts.clone();
+        let mut adjusted = counts.clone();
         for arc in (symbols..counts.len()).rev().filter(|&arc| counts[arc] > 0.0) {
-            let fewer = counts[arc] - passed(own[arc]);
-            let parent = &mut own[shorter[arc / symbols] * symbols + arc % symbols];
+            let fewer = counts[arc] - passed(adjusted[arc]);
+            let parent = &mut adjusted[shorter[arc / symbols] * symbols + arc % symbols];
             *parent = (*parent - fewer).max(1.0);
         }
 
@@ -109,11 +113,12 @@ impl Contexts {
         let seen: Vec<bool> = counts[..symbols].iter().map(|&count| count > 0.0).collect();
         let even =
             Arc { probability: 1.0 / seen.iter().filter(|&&seen| seen).count() as f32, next: 0 };
-        let mut arcs: Vec<Arc> = Vec::with_capacity(own.len());
-        for (state, own) in own.chunks(symbols).enumerate() {
-            let total = STRENGTH + own.iter().sum::<f32>();
-            let spare = STRENGTH + DISCOUNT * own.iter().map(|&count| passed(count)).sum::<f32>();
-            for (symbol, &count) in own.iter().enumerate() {
+        let mut arcs: Vec<Arc> = Vec::with_capacity(adjusted.len());
+        for (state, adjusted) in adjusted.chunks(symbols).enumerate() {
+            let total = STRENGTH + adjusted.iter().sum::<f32>();
+            let spare =
+                STRENGTH + DISCOUNT * adjusted.iter().map(|&count| passed(count)).sum::<f32>();
+            for (symbol, &count) in adjusted.iter().enumerate() {
                 let back = if state == 0 { even } else { arcs[shorter[state] * symbols + symbol] };
                 arcs.push(Arc {
                     probability: (count - DISCOUNT * passed(count) + spare * back.probability)

@@ -40,16 +40,16 @@ fn outlook(contexts: &Contexts, allowed: &[&[usize]]) -> Vec<f32> {
     let letters = contexts.boundary();
     let mut outlook = vec![0.0; allowed.len() * letters];
     for position in (0..allowed.len()).rev() {
-        let (own, later) = outlook[position * letters..].split_at_mut(letters);
+        let (here, later) = outlook[position * letters..].split_at_mut(letters);
         for &letter in allowed[position] {
             let arcs = contexts.after(contexts.state_of(letter));
-            own[letter] = match allowed.get(position + 1) {
+            here[letter] = match allowed.get(position + 1) {
                 Some(next) => next.iter().map(|&next| arcs[next].probability * later[next]).sum(),
                 None => arcs[letters].probability,
             };
         }
-        let sum: f32 = own.iter().sum();
-        own.iter_mut().for_each(|value| *value /= sum);
+        let sum: f32 = here.iter().sum();
+        here.iter_mut().for_each(|value| *value /= sum);
     }
     outlook
 }
@@ -57,9 +57,12 @@ fn outlook(contexts: &Contexts, allowed: &[&[usize]]) -> Vec<f32> {
 impl<'a> Lattice<'a> {
     /// `allowed` has the letters that each position may hold, and at least one.
     pub fn new(contexts: &'a Contexts, allowed: &[&[usize]], beam: f32) -> Self {
-        let (letters, outlook) = (contexts.boundary(), outlook(contexts, allowed));
+        let letters = contexts.boundary();
+        let outlook = outlook(contexts, allowed);
         let mut nodes = vec![Node { state: contexts.state_of(letters), forward: 1.0 }];
-        let (mut edges, mut scales, mut first) = (Vec::with_capacity(1 << 10), Vec::new(), 0);
+        let mut edges = Vec::with_capacity(1 << 10);
+        let mut scales = Vec::new();
+        let mut first = 0;
         let mut places: HashMap<u32, u32> = HashMap::default();
         for (position, (allowed, outlook)) in
             allowed.iter().zip(outlook.chunks(letters)).enumerate()
@@ -72,14 +75,17 @@ impl<'a> Lattice<'a> {
                         .map(|&letter| arcs[letter].probability * outlook[letter])
                         .sum::<f32>()
             };
-            let (scale, end) = (nodes[first..].iter().map(promise).sum::<f32>(), nodes.len());
+            let scale = nodes[first..].iter().map(promise).sum::<f32>();
+            let end = nodes.len();
             let least = scale * beam;
             for from in first..end {
-                let (arcs, forward) = (contexts.after(nodes[from].state), nodes[from].forward);
+                let arcs = contexts.after(nodes[from].state);
+                let forward = nodes[from].forward;
                 for &letter in allowed.iter().filter(|&&letter| {
                     forward * arcs[letter].probability * outlook[letter] >= least
                 }) {
-                    let (state, weight) = (arcs[letter].next, arcs[letter].probability / scale);
+                    let state = arcs[letter].next;
+                    let weight = arcs[letter].probability / scale;
                     let to = *places.entry(state).or_insert_with(|| {
                         nodes.push(Node { state, forward: 0.0 });
                         nodes.len() as u32 - 1
@@ -116,12 +122,14 @@ impl<'a> Lattice<'a> {
     /// The share of one spelling, if it is sure to have stayed in the beam.
     pub fn share_of(&self, word: Word) -> Option<f32> {
         let letters = self.contexts.boundary();
-        let (mut state, mut weight) = (self.contexts.state_of(letters), 1.0);
+        let mut state = self.contexts.state_of(letters);
+        let mut weight = 1.0;
         for ((letter, outlook), scale) in
             word.letters().zip(self.outlook.chunks(letters)).zip(&self.scales)
         {
             let arc = self.contexts.after(state)[letter.index()];
-            (state, weight) = (arc.next, weight * arc.probability / scale);
+            state = arc.next;
+            weight = weight * arc.probability / scale;
             let is_in_the_beam = weight * outlook[letter.index()] >= self.beam;
             if !is_in_the_beam {
                 return None;
@@ -163,12 +171,12 @@ mod tests {
         };
         let total: f32 = spellings.iter().map(probability).sum();
         for (spot, share) in Lattice::new(&contexts, &allowed, 0.0).shares.into_iter().enumerate() {
-            let own: f32 = spellings
+            let weight: f32 = spellings
                 .iter()
                 .filter(|spelling| spelling[spot / 3] == spot % 3)
                 .map(probability)
                 .sum();
-            assert!((share - own / total).abs() < 1e-5, "{spot}");
+            assert!((share - weight / total).abs() < 1e-5, "{spot}");
         }
     }
 }

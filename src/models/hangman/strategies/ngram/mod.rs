@@ -37,8 +37,10 @@ impl Strategy for Ngram {
         let indices: Vec<usize> = open.iter().map(|letter| letter.index()).collect();
         let shown: Vec<Option<usize>> =
             knowledge.pattern().map(|letter| letter.map(Letter::index)).collect();
-        let allowed: Vec<&[usize]> =
-            shown.iter().map(|own| if own.is_some() { own.as_slice() } else { &indices }).collect();
+        let allowed: Vec<&[usize]> = shown
+            .iter()
+            .map(|letter| if letter.is_some() { letter.as_slice() } else { &indices })
+            .collect();
         let lattice = (!open.is_empty()).then(|| Lattice::new(&self.0, &allowed, BEAM))?;
 
         let mut shares: Vec<f64> = lattice.shares.iter().map(|&share| share.into()).collect();

@@ -76,12 +76,13 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(words: Vec<Word<'a>>, alphabet: usize) -> Self {
-        let (mut letters, mut starts) = (Vec::new(), vec![0]);
+        let mut letters = Vec::new();
+        let mut starts = vec![0];
         for word in &words {
-            let mut own: Vec<Letter> = word.letters().collect();
-            own.sort_unstable();
-            own.dedup();
-            letters.extend(own);
+            let mut distinct: Vec<Letter> = word.letters().collect();
+            distinct.sort_unstable();
+            distinct.dedup();
+            letters.extend(distinct);
             starts.push(letters.len() as u32);
         }
         Self {
@@ -110,14 +111,15 @@ impl<'a> Search<'a> {
         pass(&mut self, 1);
         self.nodes_left = budget / 2;
         WIDTHS.into_iter().for_each(|width| pass(&mut self, width));
-        (self.width, self.nodes_left) = (EVERY_LETTER, self.nodes_left + budget.div_ceil(2));
+        self.width = EVERY_LETTER;
+        self.nodes_left += budget.div_ceil(2);
         let mut solution = Solution { letters: Vec::new(), misses: 0, lower_bound: 0 };
         for doublings in 3..=self.words.len().ilog2().max(2) + 1 {
             solution.letters.clear();
             let each =
                 roots.iter().map(|root| self.prove(root, 1 << doublings, &mut solution.letters));
             let (lower, upper) =
-                each.fold((pairs, pairs), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+                each.fold((pairs, pairs), |sum, part| (sum.0 + part.0, sum.1 + part.1));
             (solution.lower_bound, solution.misses) = (lower.into(), upper.into());
         }
         solution
@@ -127,8 +129,9 @@ impl<'a> Search<'a> {
     fn count_letters(&mut self, words: Range<usize>) {
         self.present.clear();
         for &(_, word) in &self.stack[words] {
-            let own = self.starts[word as usize] as usize..self.starts[word as usize + 1] as usize;
-            for &letter in &self.letters[own] {
+            let distinct =
+                self.starts[word as usize] as usize..self.starts[word as usize + 1] as usize;
+            for &letter in &self.letters[distinct] {
                 if self.counts[letter.index()] == 0 {
                     self.present.push(letter);
                 }
@@ -147,7 +150,8 @@ impl<'a> Search<'a> {
     /// Decomposes each part of words that have just been marked.
     fn decompose_parts(&mut self, words: Range<usize>) -> u32 {
         self.stack[words.clone()].sort_unstable_by_key(|word| word.0);
-        let (mut start, mut pairs) = (words.start, 0);
+        let mut start = words.start;
+        let mut pairs = 0;
         while start < words.end {
             let part = self.stack[start..words.end]
                 .iter()
@@ -167,7 +171,8 @@ impl<'a> Search<'a> {
             return 0;
         }
         self.count_letters(words.clone());
-        let (mut free, mut most) = (None, [0; 3]);
+        let mut free = None;
+        let mut most = [0; 3];
         for place in 0..self.present.len() {
             let letter = self.present[place];
             let count = std::mem::take(&mut self.counts[letter.index()]);
@@ -208,7 +213,8 @@ impl<'a> Search<'a> {
         letter: Letter,
         visit: impl FnOnce(&mut Self, u32, Range<usize>) -> T,
     ) -> T {
-        let (top, first) = (self.stack.len(), self.subproblems.len());
+        let top = self.stack.len();
+        let first = self.subproblems.len();
         self.stack.extend_from_within(subproblem.words.clone());
         self.mark(top..self.stack.len(), letter);
         let misses = self.stack[top..].iter().filter(|word| word.0 == 0).count() as u32;
@@ -232,7 +238,8 @@ impl<'a> Search<'a> {
 
     /// Narrows a subproblem's bounds until they meet, the lower reaches `limit`, or the budget is spent.
     fn solve(&mut self, subproblem: &Subproblem, limit: u32) -> Bounds {
-        let (mut bounds, size) = (self.bounds(subproblem), subproblem.words.len() as u32);
+        let mut bounds = self.bounds(subproblem);
+        let size = subproblem.words.len() as u32;
         if bounds.lower >= bounds.upper.min(limit) {
             return bounds;
         }
@@ -256,7 +263,8 @@ impl<'a> Search<'a> {
                 search.solve_all(cost, subproblems, target)
             });
             if upper < bounds.upper {
-                (bounds.upper, bounds.letter) = (upper, Some(letter));
+                bounds.upper = upper;
+                bounds.letter = Some(letter);
             }
             // Being told the answer for nothing cannot make the words any harder.
             bounds.lower = bounds.lower.max(lower - misses);
@@ -278,8 +286,8 @@ impl<'a> Search<'a> {
             if lower >= target {
                 return (lower, u32::MAX);
             }
-            let own = self.solve(&self.subproblems[place].clone(), target - (lower - first));
-            (lower, upper) = (lower - first + own.lower, upper.saturating_add(own.upper));
+            let part = self.solve(&self.subproblems[place].clone(), target - (lower - first));
+            (lower, upper) = (lower - first + part.lower, upper.saturating_add(part.upper));
         }
         (lower, upper)
     }
@@ -302,7 +310,7 @@ impl<'a> Search<'a> {
         self.guess(subproblem, letter, |search, cost, subproblems| {
             let each = subproblems
                 .map(|place| search.prove(&search.subproblems[place].clone(), size, letters));
-            let (lower, upper) = each.fold((0, cost), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+            let (lower, upper) = each.fold((0, cost), |sum, part| (sum.0 + part.0, sum.1 + part.1));
             (bounds.lower, bounds.upper) = (bounds.lower.max(lower), upper);
         });
         self.known.insert(subproblem.key, bounds);
