@@ -6,6 +6,7 @@
 pub(crate) mod collected;
 mod open;
 pub(crate) mod profile;
+mod profile_text;
 mod requests;
 pub(crate) mod scheduler;
 

@@ -4,6 +4,7 @@ use comfy_table::{CellAlignment, Table, presets};
 use serde_json::Value;
 
 use super::bins::{Bin, binned};
+use super::number;
 use crate::base::plain;
 use crate::engine::{Fields, Mode, Outcome, View};
 
@@ -12,16 +13,6 @@ const MOST_BARS: usize = 20;
 const MOST_DIGITS: usize = 80;
 const MOST_LIST_ITEMS: usize = 8;
 const MOST_PAGE_ITEMS: usize = 500;
-
-/// A number to `digits` significant digits, with no trailing zeros.
-pub(crate) fn number(value: f64, digits: usize) -> String {
-    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    match value.abs() {
-        size if size != 0.0 && !(1e-5..1e16).contains(&size) => format!("{rounded:e}"),
-        size if size >= 10f64.powi(digits as i32) => format!("{value:.0}"),
-        _ => rounded.to_string(),
-    }
-}
 
 pub(super) fn is_numeric_column(rows: &[Vec<String>], index: usize) -> bool {
     let mut firsts = rows.iter().filter_map(|row| row.get(index)?.chars().next());

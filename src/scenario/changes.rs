@@ -2,15 +2,13 @@
 
 use serde_json::{Value, json};
 
+use super::keys::{AFTER, join, unknown_key};
 use super::overrides::Override;
 use super::schema::{Schemas, property, property_names, takes_a_path_anywhere};
-use super::source::join;
-use super::validate::{unknown_key, validate};
+use super::validate::validate;
 use super::{Setting, Settings};
 use crate::base::{Error, listed};
 use crate::engine::{Change, Changes, Fields, Mode, RunSpec, Simulation};
-
-pub(super) const AFTER: &str = "after";
 
 /// Whether the parameter with this schema may change during a run. No path may, since a run has its inputs.
 pub(crate) fn is_changeable(schema: &Value) -> bool {

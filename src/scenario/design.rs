@@ -5,33 +5,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::design_table::DesignTable;
-use super::overrides::{find_key, item_index, schema_at};
+use super::keys::{find_key, item_index, join, overlap, schema_at};
 use super::schema::{Schemas, each_path, property, property_names};
-use super::source::join;
+use super::settings::check_variable;
 use super::validate::validate;
 use crate::base::Error;
 use crate::engine::Fields;
 
 const MOST_POINTS: u64 = 10_000_000;
-
-/// The top-level keys that may differ from point to point.
-const VARIABLE_SETTINGS: [&str; 7] =
-    ["seed", "rounds", "change", "policy", "warm_up", "tolerance", "max_states"];
-
-/// Refuses a full dotted key that must be the same at every point.
-pub(super) fn check_variable(key: &str) -> Result<(), Error> {
-    let first = key.split('.').next().unwrap_or_default();
-    if first == "params" || VARIABLE_SETTINGS.contains(&first) {
-        return Ok(());
-    }
-    Err(Error::input(format!("`{key}` cannot differ between points"))
-        .help("set it at the top of the scenario"))
-}
-
-/// Whether two dotted keys are the same, or one is a part of the other.
-pub(super) fn overlap(one: &str, other: &str) -> bool {
-    one.split('.').zip(other.split('.')).all(|(one, other)| one == other)
-}
 
 /// Every case, or row of a table, crossed with every value of every axis. The last axis changes fastest.
 ///

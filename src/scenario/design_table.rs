@@ -5,10 +5,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::design::{check_variable, overlap};
-use super::overrides::{find_key, schema_at};
+use super::keys::{find_key, overlap, schema_at};
 use super::schema::{Schemas, each_path, forms};
-use super::source::parse_value;
+use super::settings::check_variable;
+use super::toml_values::parse_value;
 use super::validate::validate;
 use crate::base::{Error, Notes};
 use crate::input::{

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::source::join;
+use super::keys::join;
 use crate::base::{Error, did_you_mean};
 use crate::engine::Outcome;
 

@@ -1,12 +1,15 @@
 //! Scenario files: the format, overrides, expectations and the designs of sweeps.
 //!
-//! Start at `open.rs`, which reads a file, applies `overrides.rs` and has `validate.rs` hold it
-//! against `schema.rs`. The top-level keys are in `settings.rs`.
+//! Start at `open.rs`, which reads a file, applies `overrides.rs` and has `validate.rs` hold it against
+//! `schema.rs`. The top-level keys are in `settings.rs`. `keys.rs` finds the schema of a dotted key,
+//! `document.rs` gets and sets its value, and `source.rs` knows the line that set it.
 
 mod changes;
 mod design;
 mod design_table;
+mod document;
 mod expect;
+mod keys;
 #[cfg(feature = "watch")]
 mod one_run;
 mod open;
@@ -16,6 +19,7 @@ mod settings;
 mod source;
 mod stored;
 mod template;
+mod toml_values;
 mod validate;
 
 use std::fmt;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::overrides::set;
+use super::document::set;
 use super::schema::each_path;
 use super::{Scenario, Setting, as_written};
 use crate::base::Error;

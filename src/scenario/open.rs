@@ -8,11 +8,13 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::design_table::DesignTable;
+use super::document::{get, set, spell_out};
 use super::expect::Expectations;
-use super::overrides::{self, Override, find_key, get, schema_at, set};
+use super::keys::{find_key, schema_at, unknown_key};
+use super::overrides::Override;
 use super::schema::{Schemas, each_path, property, property_names, takes_a_path, top_level_schema};
 use super::source::Source;
-use super::validate::{unknown_key, validate};
+use super::validate::validate;
 use super::{Design, Scenario, Setting, Settings, changes};
 use crate::base::{Error, did_you_mean, listed};
 use crate::engine::{Backend, Fields, Mode, ModelEntry, Registry, RunSpec, Tier};
@@ -207,9 +209,9 @@ pub(super) fn settle(
     design.keep_keys_of_paths(|key| keyed.iter().any(|own| *own == key));
 
     // The sweep may be all that sets a required parameter, so its first point must hold too.
-    design
-        .keys()
-        .for_each(|key| overrides::spell_out(&mut document, key, &schemas, model.alternatives));
+    for key in design.keys() {
+        spell_out(&mut document, key, &schemas, model.alternatives);
+    }
     let mut first = document.clone();
     for (key, value) in design.at(0).1 {
         set(&mut first, key, value, model.alternatives).map_err(|error| source.locate(error))?;

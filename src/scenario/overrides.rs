@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::changes::AFTER;
-use super::schema::{Schemas, forms, property, property_names, takes_a_path};
-use super::source::parse_value;
-use super::validate::{unknown_key, validate};
+use super::document::{get, set, spell_out};
+use super::keys::find_key;
+use super::schema::{Schemas, forms, takes_a_path};
+use super::toml_values::parse_value;
+use super::validate::validate;
 use crate::base::Error;
 use crate::engine::Fields;
 use crate::input::{Inputs, Text};
@@ -94,126 +95,6 @@ impl Setting {
     }
 }
 
-/// The index of the item that a part of a dotted key names, if it is a place counted from 1.
-pub(super) fn item_index(part: &str) -> Option<usize> {
-    part.parse::<usize>().ok().filter(|place| place.to_string() == part)?.checked_sub(1)
-}
-
-/// The value at a dotted key, or null.
-pub(super) fn get<'a>(document: &'a Value, key: &str) -> &'a Value {
-    key.split('.').fold(document, |outer, part| match item_index(part) {
-        Some(index) if outer.is_array() => &outer[index],
-        _ => &outer[part],
-    })
-}
-
-/// Makes room in the document for `key`, if that names a part of a list or of a path.
-pub(super) fn spell_out(
-    document: &mut Fields,
-    key: &str,
-    schemas: &Schemas,
-    alternatives: &[&[&str]],
-) {
-    spell_out_list(document, key, schemas, alternatives);
-    let Some((outer, _)) = key.rsplit_once('.') else { return };
-    let schema = schema_at(outer, schemas);
-    if takes_a_path(schema) {
-        let given = get(&document.clone().into(), outer).clone();
-        if let Value::String(path) = if given.is_null() { &schema["default"] } else { &given } {
-            _ = set(document, outer, json!({ "path": path }), alternatives);
-        }
-    }
-}
-
-/// Gives the document the default of a list that it lacks, if `key` names an item of that list.
-fn spell_out_list(document: &mut Fields, key: &str, schemas: &Schemas, alternatives: &[&[&str]]) {
-    let is_list =
-        |&(end, _): &(usize, &str)| key[end + 1..].split('.').next().and_then(item_index).is_some();
-    let Some(list) = key.match_indices('.').find(is_list).map(|(end, _)| &key[..end]) else {
-        return;
-    };
-    if get(&document.clone().into(), list).is_null() {
-        _ = set(document, list, schema_at(list, schemas)["default"].clone(), alternatives);
-    }
-}
-
-/// What names a top-level key where the model has a parameter of the same name.
-pub(super) const OF_SCENARIO: &str = "scenario.";
-
-/// The schema of a full dotted key, or null.
-pub(super) fn schema_at<'a>(key: &str, schemas: &'a Schemas) -> &'a Value {
-    let prefix = if key.starts_with("params.") { "" } else { OF_SCENARIO };
-    find_key(&format!("{prefix}{key}"), schemas).map_or(&Value::Null, |(_, schema)| schema)
-}
-
-fn no_item(key: &str) -> Error {
-    Error::input(format!("there is no key `{key}`"))
-        .help("name an item of a list by its place, counted from 1")
-}
-
-/// Finds a parameter or else a top-level key, and returns its full dotted key and its schema.
-pub(super) fn find_key<'a>(
-    name: &str,
-    Schemas { top, params }: &'a Schemas,
-) -> Result<(String, &'a Value), Error> {
-    let plain = || {
-        property_names(top)
-            .filter(|name| top["properties"][name]["type"] != "object" && *name != "case")
-    };
-    let is_parameter = property(params, name.split('.').next().unwrap_or(name)).is_some();
-    let bare = Some(name).filter(|&name| !is_parameter || name == "model");
-    if let Some(key) = name.strip_prefix(OF_SCENARIO).or(bare) {
-        if plain().any(|known| known == key) {
-            return Ok((key.to_owned(), &top["properties"][key]));
-        }
-        if let Some(own) =
-            key.strip_prefix("design.").and_then(|own| property(&top["properties"]["design"], own))
-        {
-            return Ok((key.to_owned(), own));
-        }
-        if let ["change", place, own] = key.split('.').collect::<Vec<_>>()[..]
-            && property(params, "change").is_none_or(|_| name.starts_with(OF_SCENARIO))
-        {
-            item_index(place).ok_or_else(|| no_item(key))?;
-            let schema = property(&top["properties"]["change"]["items"], own);
-            let known = property_names(params).chain([AFTER]);
-            let schema = schema.or(property(params, own)).ok_or_else(|| unknown_key(own, known))?;
-            return Ok((key.to_owned(), schema));
-        }
-        let seat = key.strip_prefix("policy.").and_then(item_index);
-        if let Some((index, list)) = seat.zip(forms(&top["properties"]["policy"]).pop()) {
-            return Ok((key.to_owned(), list.item(index)));
-        }
-    }
-    let name = name.strip_prefix("params.").unwrap_or(name);
-    let mut schema = params;
-    for (depth, part) in name.split('.').enumerate() {
-        let list = forms(schema).into_iter().find(|form| form.kind == Some("array"));
-        if let Some(list) = list.filter(|_| property(schema, part).is_none()) {
-            let item =
-                item_index(part).map(|index| list.item(index)).filter(|item| !item.is_null());
-            schema = item.ok_or_else(|| no_item(name))?;
-            continue;
-        }
-        if let Some(any) = forms(schema)
-            .into_iter()
-            .map(|form| &form.schema["additionalProperties"])
-            .find(|any| any.is_object())
-        {
-            schema = property(schema, part).unwrap_or(any);
-            continue;
-        }
-        if depth > 0 && property_names(schema).count() == 0 {
-            return Err(
-                Error::input(format!("there is no key `{name}`")).help("set the value as a whole")
-            );
-        }
-        let known = property_names(schema).chain(plain().filter(|_| depth == 0));
-        schema = property(schema, part).ok_or_else(|| unknown_key(part, known))?;
-    }
-    Ok((format!("params.{name}"), schema))
-}
-
 impl Override {
     pub fn parse(setting: &Setting, schemas: &Schemas, inputs: &Inputs) -> Result<Self, Error> {
         let (name, text) = (&setting.name, &*setting.text);
@@ -268,57 +149,5 @@ impl Override {
         let value = if self.is_default && !is_given { Value::Null } else { self.value };
         set(document, &self.key, value, alternatives)?;
         Ok(before.as_object() != Some(document))
-    }
-}
-
-/// Sets a dotted key, or clears it if the value is null, and drops its alternatives. An item of a
-/// list must be there already, and is never cleared.
-pub(super) fn set(
-    document: &mut Fields,
-    key: &str,
-    value: Value,
-    alternatives: &[&[&str]],
-) -> Result<(), Error> {
-    let parts: Vec<&str> = key.split('.').collect();
-    if let ["params", name, ..] = parts[..]
-        && let Some(Value::Object(params)) = document.get_mut("params")
-    {
-        let rivals =
-            alternatives.iter().filter(|group| group.contains(&name)).flat_map(|group| *group);
-        rivals.filter(|&&rival| rival != name).for_each(|&rival| _ = params.shift_remove(rival));
-    }
-    let mut whole = Value::from(std::mem::take(document));
-    let done = set_within(&mut whole, &parts, value).map_err(|(place, items)| {
-        let name = key.strip_prefix("params.").unwrap_or(key);
-        Error::input(format!("`{name}` names item {place} of a list that has {items}"))
-            .about(key)
-            .help("count from 1, or set the list as a whole")
-    });
-    *document = whole.as_object_mut().map(std::mem::take).unwrap_or_default();
-    done
-}
-
-/// The error is a place in a list, and the length of that list.
-fn set_within(outer: &mut Value, parts: &[&str], value: Value) -> Result<(), (usize, usize)> {
-    let [part, rest @ ..] = parts else {
-        *outer = if value.is_null() { outer.take() } else { value };
-        return Ok(());
-    };
-    match (item_index(part), outer) {
-        (Some(index), Value::Array(items)) if index < items.len() => {
-            set_within(&mut items[index], rest, value)
-        }
-        (_, Value::Object(table)) if rest.is_empty() && value.is_null() => {
-            table.shift_remove(*part);
-            Ok(())
-        }
-        (_, Value::Object(table)) => {
-            set_within(table.entry(*part).or_insert(Value::Null), rest, value)
-        }
-        (Some(index), other) => Err((index + 1, other.as_array().map_or(0, Vec::len))),
-        (None, other) => {
-            *other = Fields::new().into();
-            set_within(other, parts, value)
-        }
     }
 }

@@ -81,3 +81,17 @@ impl Settings {
     /// Keys that leave the result as it is, so that overriding them keeps `[expect]`.
     pub const NEUTRAL: &[&str] = &["report_at", "max_states"];
 }
+
+/// The top-level keys that may differ from point to point.
+const VARIABLE_SETTINGS: [&str; 7] =
+    ["seed", "rounds", "change", "policy", "warm_up", "tolerance", "max_states"];
+
+/// Refuses a full dotted key that must be the same at every point.
+pub(super) fn check_variable(key: &str) -> Result<(), Error> {
+    let first = key.split('.').next().unwrap_or_default();
+    if first == "params" || VARIABLE_SETTINGS.contains(&first) {
+        return Ok(());
+    }
+    Err(Error::input(format!("`{key}` cannot differ between points"))
+        .help("set it at the top of the scenario"))
+}

@@ -1,15 +1,12 @@
-//! Reads TOML into JSON values, and remembers where each key was set.
+//! The text and the overrides that a scenario came from, so that an error can point at what set a key.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
 use std::sync::Arc;
 
-use serde_json::Value;
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeTable;
 use toml_parser::lexer::{Token, TokenKind};
 
 use super::Setting;
+use super::toml_values::{Spans, convert_table};
 use crate::base::Error;
 use crate::engine::Fields;
 use crate::input::{Text, check_room};
@@ -19,9 +16,6 @@ const MOST_VALUES: u64 = 2_000_000;
 /// About the memory that a token takes as it is parsed, and a value with its copies.
 const TOKEN_BYTES: u64 = 100;
 const VALUE_BYTES: u64 = 800;
-
-/// From a dotted key to the bytes that set it.
-type Spans = BTreeMap<String, Range<usize>>;
 
 /// The text behind a scenario.
 #[derive(Clone)]
@@ -122,58 +116,4 @@ fn toml_help(line: &str) -> &'static str {
     } else {
         "write `key = value`, with text in quotes: 'single' ones if it has a backslash"
     }
-}
-
-/// Reads the value of an override as TOML.
-pub(super) fn parse_value(typed: &str) -> Option<Value> {
-    convert(&DeValue::parse(typed.trim()).ok()?, "", &mut Spans::new()).ok()
-}
-
-/// `outer.inner`, or `inner` at the top.
-pub(super) fn join(outer: &str, inner: impl std::fmt::Display) -> String {
-    if outer.is_empty() { inner.to_string() } else { format!("{outer}.{inner}") }
-}
-
-type Fault = (Error, Range<usize>);
-
-fn convert_table(table: &DeTable, path: &str, spans: &mut Spans) -> Result<Fields, Fault> {
-    let entries = table.iter().map(|(key, value)| {
-        let path = join(path, key.get_ref());
-        spans.insert(path.clone(), key.span().start..value.span().end.max(key.span().end));
-        Ok((key.get_ref().to_string(), convert(value, &path, spans)?))
-    });
-    entries.collect()
-}
-
-fn convert(value: &Spanned<DeValue>, path: &str, spans: &mut Spans) -> Result<Value, Fault> {
-    let refuse = |message: &str, help: &str| (Error::input(message).help(help), value.span());
-    Ok(match value.get_ref() {
-        DeValue::String(text) => text.as_ref().into(),
-        DeValue::Boolean(flag) => (*flag).into(),
-        DeValue::Integer(digits) => i64::from_str_radix(digits.as_str(), digits.radix())
-            .map_err(|_| {
-                refuse(
-                    "this integer is too large",
-                    "use a smaller one; `[expect]` takes a long one in quotes",
-                )
-            })?
-            .into(),
-        DeValue::Float(digits) => {
-            (digits.as_str().parse().ok().and_then(serde_json::Number::from_f64))
-                .ok_or_else(|| refuse("this is not a finite number", "use an ordinary number"))?
-                .into()
-        }
-        DeValue::Datetime(_) => {
-            return Err(refuse("no key takes a date or a time", "put text in quotes"));
-        }
-        DeValue::Table(table) => convert_table(table, path, spans)?.into(),
-        DeValue::Array(items) => {
-            let items = items.iter().enumerate().map(|(index, item)| {
-                let path = join(path, index);
-                spans.insert(path.clone(), item.span());
-                convert(item, &path, spans)
-            });
-            items.collect::<Result<_, _>>()?
-        }
-    })
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::overrides::{get, schema_at, set};
+use super::document::{get, set};
+use super::keys::schema_at;
 use super::schema::{Schemas, each_path};
 use super::source::Source;
 use super::{Design, Scenario, Setting, Settings, changes, open};

@@ -4,8 +4,8 @@
 
 use serde_json::Value;
 
+use super::keys::{join, unknown_key};
 use super::schema::{Form, describe_type, forms, property, property_names};
-use super::source::join;
 use crate::base::{Error, did_you_mean};
 use crate::engine::Fields;
 
@@ -91,8 +91,4 @@ fn validate_table(table: &Fields, schema: &Value, key: &str) -> Result<(), Error
             .help(format!("set it to {}", describe_type(&schema["properties"][name])))),
         None => Ok(()),
     }
-}
-
-pub(super) fn unknown_key<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    Error::input(format!("there is no key `{name}`")).help(did_you_mean(name, known))
 }

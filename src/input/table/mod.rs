@@ -9,19 +9,23 @@
 //!
 //! A caller says what it [expects](Expected), and gets the rows. `separator.rs` finds what parts the
 //! cells, `rows.rs` splits them, `top.rs` tells titles and a header from data, and `numbers.rs` reads a
-//! cell's number. Where two readings are plausible the caller raises a [doubt](Table::doubt).
+//! cell's number. `lines.rs` and `cells.rs` have the tests of a line and a cell that those share. Where
+//! two readings are plausible the caller raises a [doubt](Table::doubt).
 
+mod cells;
+mod lines;
 mod numbers;
 mod rows;
 mod separator;
 mod top;
 
+pub(crate) use self::cells::{is_missing, is_number};
+pub(crate) use self::lines::first_lines;
 use self::numbers::Marks;
-pub(crate) use self::numbers::{is_missing, is_number};
 pub(crate) use self::rows::Row;
 use self::rows::Rows;
 pub(super) use self::rows::check_lines;
-pub(crate) use self::separator::{Separator, first_lines};
+pub(crate) use self::separator::Separator;
 use self::top::Top;
 use super::path::Keys;
 use super::{Column, Text};

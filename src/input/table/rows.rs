@@ -5,7 +5,7 @@ use std::io::{Read, Take};
 use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::Separator;
-use super::separator::is_fence;
+use super::lines::is_fence;
 use crate::base::Error;
 use crate::input::Text;
 

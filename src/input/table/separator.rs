@@ -1,14 +1,10 @@
 //! What parts the cells of a row.
 
 use super::is_number;
-use super::top::later_half;
+use super::lines::{LINES, later_half};
 use crate::base::Error;
 use crate::input::Text;
 use crate::input::path::DecimalMark;
-
-/// The lines, and the most bytes of each, from which a separator is told.
-const LINES: usize = 200;
-const LINE_BYTES: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Separator {
@@ -20,20 +16,6 @@ pub(crate) enum Separator {
     Nothing,
     /// Each character is a cell.
     SideBySide,
-}
-
-/// Whether a line opens or closes a block of code in Markdown.
-pub(super) fn is_fence(line: &str) -> bool {
-    let after_tildes = line.strip_prefix("~~~").map(|rest| rest.trim_start_matches('~').trim());
-    line.starts_with("```")
-        || after_tildes.is_some_and(|name| name.chars().all(char::is_alphanumeric))
-}
-
-/// The start of each of the first lines of a text that are not blank.
-pub(crate) fn first_lines(text: &str) -> impl Iterator<Item = &str> + Clone {
-    let is_filled = |line: &&str| !line.trim().is_empty() && !is_fence(line);
-    let lines = text.split(['\n', '\r']).filter(is_filled).take(LINES);
-    lines.map(|line| &line[..line.floor_char_boundary(LINE_BYTES)])
 }
 
 fn has_paired_quotes(line: &str) -> bool {

@@ -5,13 +5,9 @@
 
 use std::collections::BTreeSet;
 
+use super::lines::later_half;
 use super::{Expected, Row, is_missing};
 use crate::input::text::MOST_TITLES;
-
-/// Those of some lines that are least likely to be titles.
-pub(super) fn later_half<T>(lines: &[T]) -> &[T] {
-    &lines[(lines.len() / 2).min(MOST_TITLES)..]
-}
 
 pub(super) struct Top {
     pub titles: usize,

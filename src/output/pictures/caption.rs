@@ -1,15 +1,13 @@
 //! A legend as pixels, under a picture.
 
 use glam::{IVec2, ivec2};
-use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 
-use super::palette::{Entry, Legend, Paint, SHADES, TEXT};
+use super::font::{LETTER_WIDTH, draw_text};
+use super::palette::{Entry, Legend, Paint, SHADES};
 use super::raster::{COMFORTABLE_SIDE, Raster, Viewport, zoomed};
 use crate::output::number;
 
-const FONT: (FontWeight, RasterHeight) = (FontWeight::Regular, RasterHeight::Size16);
-const LETTER: usize = get_raster_width(FONT.0, FONT.1);
-const LINE: usize = 22;
+const LINE_HEIGHT: usize = 22;
 const MARGIN: usize = 6;
 
 /// A narrower picture gets paper to its right.
@@ -27,7 +25,7 @@ impl Piece {
     fn width(&self) -> usize {
         MARGIN
             + match self {
-                Self::Text(text) => LETTER * text.chars().count(),
+                Self::Text(text) => LETTER_WIDTH * text.chars().count(),
                 Self::Swatch(_, width) => *width,
             }
     }
@@ -39,22 +37,6 @@ impl Piece {
                 (2..14).for_each(|y| put(x, y, pixel));
             }),
             Self::Text(text) => draw_text(text, put),
-        }
-    }
-}
-
-pub(super) fn size_of_text(text: &str) -> IVec2 {
-    ivec2((LETTER * text.chars().count()) as i32, FONT.1.val() as i32)
-}
-
-/// Hands `put` the x, the y and the ink of each pixel of a line of text.
-pub(super) fn draw_text(text: &str, mut put: impl FnMut(usize, usize, u8)) {
-    let glyph = |letter| get_raster(letter, FONT.0, FONT.1);
-    for (place, glyph) in text.chars().filter_map(|own| glyph(own).or(glyph('?'))).enumerate() {
-        let lit = glyph.pixels().iter().enumerate().filter(|&(_, &cover)| cover > 40);
-        for (at, &cover) in lit {
-            let shades = f32::from(cover) / 255.0 * f32::from(SHADES + 3) - 2.0;
-            put(place * LETTER + at % glyph.width(), at / glyph.width(), TEXT.pixel(shades, 0.0));
         }
     }
 }
@@ -97,10 +79,10 @@ fn lines_of(entries: impl Iterator<Item = Vec<Piece>>, width: usize) -> Vec<u8> 
     let (mut pixels, mut left) = (Vec::new(), width);
     for entry in entries {
         if left + entry.iter().map(Piece::width).sum::<usize>() > width {
-            pixels.resize(pixels.len() + LINE * width, 0);
+            pixels.resize(pixels.len() + LINE_HEIGHT * width, 0);
             left = MARGIN;
         }
-        let top = pixels.len() / width - LINE + 4;
+        let top = pixels.len() / width - LINE_HEIGHT + 4;
         for piece in entry {
             piece.draw(|x, y, pixel| pixels[(top + y) * width + (left + x).min(width - 1)] = pixel);
             left += piece.width();

@@ -3,7 +3,6 @@
 use glam::{DVec2, DVec3, IVec2, dvec2, ivec2};
 
 use super::palette::TEXT;
-use super::raster::{COMFORTABLE_SIDE, Raster};
 use crate::grid::Area;
 
 /// How far apart rows are, if a hexagon is 1 wide.
@@ -42,10 +41,10 @@ pub(super) fn share_of_the_picture(DVec2 { x, y }: DVec2, area: Area) -> DVec2 {
     dvec2(x + y / 2.0 + 0.5, y * ROW_HEIGHT + HALF_HEIGHT) / extent_of(area)
 }
 
-/// The size and the pixels of its picture.
-pub(super) fn draw(raster: &Raster) -> (IVec2, Vec<u8>) {
-    let (area, extent) = (raster.viewport.pixels, extent_of(raster.viewport.pixels));
-    let zoom = (f64::from(COMFORTABLE_SIDE - 2) / extent.max_element()).clamp(NARROWEST, WIDEST);
+/// Draws the hexagons of `area` in `colours`, about `side` pixels across. Returns the size and the pixels.
+pub(super) fn draw(area: Area, colours: &[u8], side: i32) -> (IVec2, Vec<u8>) {
+    let extent = extent_of(area);
+    let zoom = (f64::from(side - 2) / extent.max_element()).clamp(NARROWEST, WIDEST);
     let is_outlined = zoom >= OUTLINED;
     let margin = f64::from(u8::from(is_outlined));
     let index_at = |pixel: IVec2| {
@@ -57,7 +56,7 @@ pub(super) fn draw(raster: &Raster) -> (IVec2, Vec<u8>) {
         if is_outlined && [IVec2::X, IVec2::Y].iter().any(|step| index_at(pixel + step) != index) {
             return TEXT.pixel(1.0, 0.0);
         }
-        index.map_or(0, |index| raster.pixels[index])
+        index.map_or(0, |index| colours[index])
     };
     let size = (extent * zoom + 2.0 * margin).round().as_ivec2();
     (size, (0..size.y).flat_map(|y| (0..size.x).map(move |x| ivec2(x, y))).map(paint).collect())

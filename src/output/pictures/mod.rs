@@ -2,6 +2,8 @@
 //! `still.rs` makes an image of one, and `frames.rs` keeps those of a run for an animation.
 
 pub(super) mod caption;
+mod dots;
+mod font;
 pub(super) mod frames;
 mod hexagons;
 mod network;

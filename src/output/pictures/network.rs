@@ -7,8 +7,8 @@ use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use glam::{DVec2, dvec2};
 
+use super::dots::dots;
 use super::shapes::dot_radius;
-use super::world::dots;
 use crate::base::Error;
 use crate::engine::AgentId;
 use crate::network::{Links, Node, Places, Traveller};

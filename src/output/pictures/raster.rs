@@ -123,7 +123,7 @@ impl Raster {
     /// Its size and pixels once each is a square or a hexagon, large enough to see.
     pub fn enlarged(&self) -> (IVec2, Vec<u8>) {
         if self.viewport.is_of_hexagons {
-            return hexagons::draw(self);
+            return hexagons::draw(self.viewport.pixels, &self.pixels, COMFORTABLE_SIDE);
         }
         let size = self.viewport.pixels.size;
         let zoom = (COMFORTABLE_SIDE / size.max_element()).clamp(1, 32);

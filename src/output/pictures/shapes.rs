@@ -4,7 +4,7 @@
 
 use glam::{DVec2, IVec2, dvec2, ivec2};
 
-use super::caption::{draw_text, size_of_text};
+use super::font::{draw_text, size_of_text};
 use super::palette::{Legend, Paint, SHADES, TEXT};
 use crate::grid::Area;
 use crate::scene::{Canvas, Dot, Marks, Scene};

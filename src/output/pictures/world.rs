@@ -1,15 +1,14 @@
 //! The scene of a world, from its grid, or else its space or its network.
 
 use bevy_ecs::prelude::*;
-use glam::DVec2;
 
+use super::dots::dots;
 use super::network::scene_of_network;
 use super::palette::Legend;
 use crate::base::{Error, Notes};
-use crate::engine::AgentId;
 use crate::grid::{Board, layers_of_cells};
 use crate::network::Links;
-use crate::scene::{Canvas, Dot, Marks, Painters, Picked, Role, Scene, SceneLayer};
+use crate::scene::{Canvas, Painters, Role, Scene, SceneLayer};
 use crate::space::{Point, Points};
 
 pub(crate) fn has_scene(world: &World) -> bool {
@@ -51,26 +50,4 @@ pub(crate) fn scene_of(world: &World) -> Result<Scene, Error> {
             .add("warning: a picture has more layers than colours, so some look alike");
     }
     Ok(scene)
-}
-
-/// The layers of agents whose places and headings `locate` gives.
-pub(super) fn dots(
-    world: &World,
-    agents: Vec<Entity>,
-    locate: &dyn Fn(Entity) -> Option<(DVec2, DVec2)>,
-    is_scenery: &dyn Fn(Entity) -> bool,
-) -> Result<Vec<SceneLayer>, Error> {
-    let mark = |mut picked: Picked| {
-        picked.sort_by_cached_key(|&(agent, _)| world.get::<AgentId>(agent).copied());
-        let dot = |(agent, level)| {
-            locate(agent).map(|(place, heading)| Dot { agent, place, heading, level })
-        };
-        Ok(Marks::Dots(picked.into_iter().filter_map(dot).collect()))
-    };
-    let mut layers = Painters::layers(world, &mark, is_scenery)?;
-    if !Painters::pick_agents_in(world) {
-        let all = mark(agents.into_iter().map(|agent| (agent, 0)).collect())?;
-        layers.push(SceneLayer::new(Role::Agents, "agents", 'o', all));
-    }
-    Ok(layers)
 }

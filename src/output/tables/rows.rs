@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::base::Error;
-use crate::output::files::file::extension;
+use crate::output::files::paths::extension;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum RowFormat {

@@ -12,9 +12,9 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::rows::RowFormat;
 use crate::base::Error;
-use crate::engine::KeptTable;
-use crate::engine::{Fields, flatten};
-use crate::output::files::file::{OutputFile, StagedFile, cannot_write, real_path};
+use crate::engine::{Fields, KeptTable, flatten};
+use crate::output::files::file::{OutputFile, StagedFile, cannot_write};
+use crate::output::files::paths::real_path;
 use crate::output::files::replacement::remove_leftovers;
 
 /// Rows wait until there are this many bytes of them, or a round ends this long after a write.
