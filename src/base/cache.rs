@@ -37,7 +37,8 @@ impl<K: Eq + Hash, V> Cache<K, V> {
         let value = Arc::new(make()?);
         let mut values = lock(&self.0);
         if values.len().saturating_mul(bytes) > MOST_BYTES {
-            // Rules ask for the same keys in each round, so dropping the oldest would lose just the next.
+            // Rules ask for the same keys in each round, so dropping the oldest would lose the very
+            // values that are needed next.
             let mut places = (0..DROPS_ONE_IN).cycle();
             values.retain(|_, _| places.next() != Some(0));
         }

@@ -115,8 +115,8 @@ impl AddAssign for DoubleDouble {
 }
 
 impl Sum for DoubleDouble {
-    fn sum<I: Iterator<Item = Self>>(weights: I) -> Self {
-        weights.fold(Self::ZERO, Add::add)
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        terms.fold(Self::ZERO, Add::add)
     }
 }
 

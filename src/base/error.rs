@@ -26,7 +26,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     key: Option<String>,
-    place: Option<Place>,
+    place: Option<TextLocation>,
     help: Option<String>,
     blame: Blame,
 }
@@ -42,7 +42,7 @@ enum Blame {
 
 /// A stretch of one line of text.
 #[derive(Clone)]
-pub(crate) struct Place {
+pub(crate) struct TextLocation {
     pub origin: String,
     pub line: usize,
     /// How many characters of the line come before the excerpt.
@@ -134,7 +134,7 @@ impl Error {
         self.0.key.as_deref()
     }
 
-    pub(crate) fn at(mut self, place: Place) -> Self {
+    pub(crate) fn at(mut self, place: TextLocation) -> Self {
         self.0.place = Some(place);
         self
     }
@@ -145,7 +145,7 @@ impl Error {
         help.as_ref().map_or(message.clone(), |help| format!("{message}\n{help}"))
     }
 
-    pub(crate) fn place(&self) -> Option<&Place> {
+    pub(crate) fn place(&self) -> Option<&TextLocation> {
         self.0.place.as_ref()
     }
 
@@ -160,7 +160,7 @@ impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Details { message, place, help, .. } = &*self.0;
         let mut group = Group::with_title(Level::ERROR.no_name().primary_title(plain(message)));
-        if let Some(Place { origin, line, clipped, excerpt, span }) = place {
+        if let Some(TextLocation { origin, line, clipped, excerpt, span }) = place {
             // The renderer counts columns itself, and trims the spaces that stand for the rest.
             let source = " ".repeat(*clipped) + excerpt;
             let mark = AnnotationKind::Primary.span(clipped + span.start..clipped + span.end);
@@ -175,7 +175,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// The same as `Display`, so that an error returned from `main` is readable.
+/// `Debug` prints what `Display` does, so that an error returned from `main` is readable.
 impl fmt::Debug for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, formatter)

@@ -20,12 +20,12 @@ fn escaped(text: &str, escape: fn(&mut String, char)) -> String {
     safe
 }
 
-/// Text with each such character spelt out, as in `\u{1b}`.
+/// Spells out each character that could act on a terminal, as in `\u{1b}`.
 pub(crate) fn plain(text: &str) -> String {
     escaped(text, |safe, letter| safe.extend(letter.escape_default()))
 }
 
-/// The same for JSON, which keeps its meaning.
+/// Spells out those characters in JSON, with escapes that keep its meaning.
 pub(crate) fn plain_json(json: &str) -> String {
     escaped(json, |safe, letter| _ = write!(safe, "\\u{:04x}", u32::from(letter)))
 }

@@ -47,12 +47,12 @@ impl Fingerprint {
 }
 
 #[derive(Clone, Copy)]
-struct Numbered {
+struct KeySlot {
     number: u32,
     print: Fingerprint,
 }
 
-impl Slot for Numbered {
+impl Slot for KeySlot {
     const VACANT: Self = Self { number: u32::MAX, print: Fingerprint([0; 3]) };
 
     #[inline(always)]
@@ -66,14 +66,14 @@ impl Slot for Numbered {
     }
 }
 
-/// Keys end to end.
+/// The keys, end to end.
 #[derive(Default)]
-struct Keys {
+struct KeyArena {
     bytes: Vec<u8>,
     ends: Vec<usize>,
 }
 
-impl Keys {
+impl KeyArena {
     #[inline]
     fn get(&self, number: u32) -> &[u8] {
         let start = number.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
@@ -81,15 +81,15 @@ impl Keys {
     }
 
     #[inline(always)]
-    fn is_of(&self, slot: &Numbered, key: &[u8], print: Fingerprint) -> bool {
+    fn is_of(&self, slot: &KeySlot, key: &[u8], print: Fingerprint) -> bool {
         slot.print == print && (key.len() <= SHORT || self.get(slot.number) == key)
     }
 }
 
 #[derive(Default)]
 pub(crate) struct KeyTable {
-    keys: Keys,
-    numbers: ProbeTable<Numbered>,
+    keys: KeyArena,
+    numbers: ProbeTable<KeySlot>,
 }
 
 impl KeyTable {
@@ -106,7 +106,7 @@ impl KeyTable {
         self.keys.get(number)
     }
 
-    /// Has the place of a key on its way from memory.
+    /// Starts to load the slot for a key into the cache.
     #[inline(always)]
     pub fn prefetch(&self, print: Fingerprint) {
         self.numbers.prefetch(print.hash());
@@ -117,11 +117,11 @@ impl KeyTable {
         Some(self.numbers.find(print.hash(), |slot| self.keys.is_of(slot, key, print))?.number)
     }
 
-    /// That of a key, which is added if it is new.
+    /// Returns the number of a key, which is added if it is new.
     #[inline(always)]
     pub fn number(&mut self, key: &[u8], print: Fingerprint) -> u32 {
         let Self { keys, numbers } = self;
-        let new = Numbered { number: keys.ends.len() as u32, print };
+        let new = KeySlot { number: keys.ends.len() as u32, print };
         let number = numbers.find_or_add(new, |slot| keys.is_of(slot, key, print)).number;
         if number == new.number {
             keys.bytes.extend_from_slice(key);
@@ -138,7 +138,7 @@ mod tests {
     #[test]
     fn keys_that_differ_in_any_byte_or_in_length_are_told_apart() {
         let with_one =
-            |length, place| Vec::from_iter((0..length).map(|own| u8::from(own == place)));
+            |length, place| Vec::from_iter((0..length).map(|index| u8::from(index == place)));
         let keys = Vec::from_iter(
             (0..20).flat_map(|length| (0..=length).map(move |place| with_one(length, place))),
         );

@@ -7,7 +7,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The same for a mutex that nothing else can reach, which needs no lock.
+/// Gets at the value in a mutex that nothing else can reach, with no lock and even after a panic.
 #[inline]
 pub(crate) fn inside<T>(mutex: &mut Mutex<T>) -> &mut T {
     mutex.get_mut().unwrap_or_else(PoisonError::into_inner)

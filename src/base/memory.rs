@@ -1,5 +1,5 @@
-//! A look before a large allocation, since one that fails ends the process, and hints to the allocator
-//! and the cache.
+//! Checks for room before a large allocation, since one that fails ends the process, and gives hints to
+//! the allocator and the cache.
 
 /// Less than this is not worth asking about.
 const SMALL_BYTES: u64 = 1 << 25;
@@ -28,7 +28,7 @@ pub(crate) fn keep_freed_memory() {
     std::hint::black_box(block);
 }
 
-/// Has the cache line at an address on its way from memory.
+/// Starts to load the cache line at an address.
 #[inline(always)]
 #[cfg_attr(target_arch = "x86_64", expect(unsafe_code, reason = "there is no safe prefetch"))]
 pub(crate) fn prefetch<T>(_address: *const T) {
@@ -39,7 +39,8 @@ pub(crate) fn prefetch<T>(_address: *const T) {
     }
 }
 
-/// For a table that is read at random, where finding small pages would take as long as fetching from them.
+/// Asks for huge pages under a table that is read at random, where TLB misses on small pages would cost
+/// as much as the reads.
 #[cfg_attr(target_os = "linux", expect(unsafe_code, reason = "there is no safe `madvise`"))]
 pub(crate) fn ask_for_huge_pages<T>(_table: &mut Vec<T>) {
     #[cfg(target_os = "linux")]

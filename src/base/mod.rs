@@ -17,7 +17,7 @@ mod threads;
 pub(crate) use self::bits::set_bits;
 pub(crate) use self::cache::Cache;
 pub(crate) use self::double_double::DoubleDouble;
-pub(crate) use self::error::Place;
+pub(crate) use self::error::TextLocation;
 pub use self::error::{Error, ErrorKind};
 pub(crate) use self::escapes::{plain, plain_json};
 pub(crate) use self::inlining::SeenLate;

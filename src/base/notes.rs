@@ -2,11 +2,11 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bevy_ecs::prelude::*;
 
-use super::Error;
+use super::{Error, lock};
 
 /// Notes after this many are dropped, so that a long experiment cannot fill memory with them.
 const MOST_NOTES: usize = 100;
@@ -30,7 +30,7 @@ impl Notes {
     /// Adds a note, unless it has been made before.
     pub fn add(&self, note: impl Into<String>) {
         let note = super::plain(&note.into());
-        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = lock(&self.seen);
         if seen.len() < MOST_NOTES && !seen.contains(&note) {
             if let Some(listener) = self.listener {
                 listener(&note);
@@ -54,7 +54,7 @@ impl Notes {
         Ok(())
     }
 
-    /// The same notes for other work, whose doubts are not waived with these.
+    /// Shares these notes with other work, which raises doubts even if this work has waived them.
     pub(crate) fn with_doubts(self) -> Self {
         Self { are_doubts_waived: Arc::default(), ..self }
     }
@@ -69,6 +69,6 @@ impl Notes {
 
     /// The notes so far.
     pub fn to_vec(&self) -> Vec<String> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.seen).clone()
     }
 }

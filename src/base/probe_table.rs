@@ -31,7 +31,7 @@ impl<S: Slot> ProbeTable<S> {
         size_of_val(&self.slots[..])
     }
 
-    /// Has the place of a hash on its way from memory.
+    /// Starts to load the slot for a hash into the cache.
     #[inline(always)]
     pub fn prefetch(&self, hash: u64) {
         prefetch(self.slots.as_ptr().wrapping_add(hash as usize & (self.slots.len() - 1)));

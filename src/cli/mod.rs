@@ -39,11 +39,14 @@ pub fn main(registry: Registry) -> ExitCode {
     main_with(&registry, std::env::args_os()).into()
 }
 
-/// The same with other arguments, of which the first is the program's name. It returns the exit code.
+/// Runs the command line with these arguments, of which the first is the program's name, and returns
+/// the exit code.
 #[doc(hidden)]
 pub fn main_with(registry: &Registry, arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
-    arguments.first().inspect(|&path| terminal::name_the_program(path));
+    if let Some(path) = arguments.first() {
+        terminal::name_the_program(path);
+    }
     let command = match Arguments::try_parse_from(&arguments) {
         Ok(parsed) => parsed.command,
         Err(error) => {

@@ -22,7 +22,7 @@ pub(super) struct ProgressKind {
 }
 
 impl ProgressKind {
-    /// For runs whose number the driver will tell.
+    /// A bar of runs, whose total the driver will set.
     pub const RUNS: Self =
         Self { template: "{wide_bar} {human_pos}/{human_len} runs, {eta} left", total: 0 };
 

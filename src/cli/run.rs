@@ -27,8 +27,8 @@ pub(super) fn run(registry: &Registry, arguments: &Run) -> Result<Exit, Error> {
 pub(super) fn watch(registry: &Registry, arguments: &crate::job::Watch) -> Result<Exit, Error> {
     let scenario = open(registry, &arguments.selection)?;
     start_threads(&arguments.execution)?;
-    // It has nothing to save, so a signal may end it at once.
-    arguments.serve((registry, scenario), &Control::default(), |url| {
+    // Watching has nothing to save, so a signal may end it at once.
+    arguments.serve(registry, scenario, &Control::default(), |url| {
         _ = print(url);
         print_note("Ctrl-C stops it");
     })?;
@@ -64,7 +64,8 @@ fn judge(scenario: &Scenario, outcome: &Outcome) -> Exit {
 
 pub(super) fn profile(registry: &Registry, arguments: &Profile) -> Result<Exit, Error> {
     let scenario = open(registry, &arguments.selection)?;
-    let (control, progress) = (interruptible(), ProgressKind::of(&scenario));
+    let control = interruptible();
+    let progress = ProgressKind::of(&scenario);
     let Some((json, text)) =
         progress.during(&control, || measure(scenario, arguments, &control))?
     else {

@@ -16,7 +16,8 @@ pub(super) fn sweep(registry: &Registry, arguments: &Sweep) -> Result<Exit, Erro
     let (scenario, request @ Request { shard, .. }) =
         arguments.open(registry, Notes::heard_by(print_note))?;
     start_threads(&arguments.execution)?;
-    let (folder, control) = (&arguments.out, interruptible());
+    let folder = &arguments.out;
+    let control = interruptible();
     let Progress { share, done_before, done_now, failed } = ProgressKind::RUNS
         .during(&control, || sweep::sweep(&scenario, folder, request, &control))?;
     if done_before > 0 {

@@ -8,7 +8,8 @@ use crate::base::Error;
 
 /// `reading` is `None` for a file that no parameter names.
 pub(super) fn decode(origin: &str, bytes: &[u8], reading: Option<Reading>) -> Result<Text, Error> {
-    let encoding = match reading.as_ref().and_then(|own| own.file.keys.encoding.as_deref()) {
+    let encoding = match reading.as_ref().and_then(|reading| reading.file.keys.encoding.as_deref())
+    {
         Some(label) => Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
             Error::input(format!("there is no encoding `{label}`")).help(
                 "name one such as `utf-8`, `latin1`, `iso-8859-2`, `windows-1251` or `shift_jis`",

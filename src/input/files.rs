@@ -20,13 +20,13 @@ type Files = BTreeMap<String, Arc<Vec<u8>>>;
 
 /// Restates the inputs of stored work, so that they give what they gave when it was begun.
 pub(crate) trait Converter: Send + Sync {
-    /// What the work stores, to get the same converter when it is next opened.
+    /// The number that the work stores, to get the same converter when it is next opened.
     fn edition(&self) -> u32;
 
     /// Adds to the parameters of a model that is about to be built.
     fn params(&self, model: &str, params: &mut Map<String, Value>);
 
-    /// The bytes to read in place of a file's own, by the keys that this leaves in `reading`.
+    /// Returns the bytes to read in place of a file's, and sets the keys in `reading` to read them by.
     fn file(&self, reading: &mut Reading, bytes: &[u8]) -> Vec<u8>;
 }
 
@@ -35,7 +35,8 @@ pub(crate) trait Converter: Send + Sync {
 pub(crate) struct Inputs {
     files: Arc<Mutex<Files>>,
     pub notes: Notes,
-    /// Whether the scenario is in another folder, so that its paths may not be as it has them.
+    /// Whether the scenario is in another folder, so that its paths, once resolved, differ from those
+    /// that the user wrote.
     pub has_a_folder: bool,
     converter: Arc<Mutex<Option<Arc<dyn Converter>>>>,
 }
@@ -66,7 +67,8 @@ impl Inputs {
 
     /// A file that no parameter names, such as a scenario.
     pub fn text(&self, path: &str) -> Result<Text, Error> {
-        let (origin, bytes) = (display_name(path), self.bytes(path)?);
+        let origin = display_name(path);
+        let bytes = self.bytes(path)?;
         decode(origin, &unpack(origin, &bytes)?, None)
     }
 
@@ -74,7 +76,8 @@ impl Inputs {
     pub fn open(&self, name: &str, file: &InputPath, form: Form) -> Result<Text, Error> {
         let mut reading = Reading::new(name, file, form)?;
         reading.hides_the_path = self.has_a_folder;
-        let (origin, bytes) = (display_name(&file.path), self.bytes(&file.path)?);
+        let origin = display_name(&file.path);
+        let bytes = self.bytes(&file.path)?;
         let bytes = self.converted(&mut reading, unpack(origin, &bytes)?);
         let text = decode(origin, &bytes, Some(reading))?;
         // JSON is often one line.
@@ -110,7 +113,7 @@ impl Inputs {
         lock(&self.converter).clone()
     }
 
-    /// Work that has a converter is not asked about its inputs again.
+    /// Sets the converter. With one, an ambiguous input gets a warning in place of an error.
     pub fn convert_with(&self, converter: Option<Arc<dyn Converter>>) {
         self.notes.waive_doubts(converter.is_some());
         *lock(&self.converter) = converter;

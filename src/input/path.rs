@@ -97,7 +97,7 @@ pub(crate) enum Repeats {
 }
 
 impl Keys {
-    /// Those that are set, with their values.
+    /// The keys that are set, with their values.
     pub fn given(&self) -> impl Iterator<Item = (String, Value)> + use<> {
         let all = match (*self != Self::default()).then(|| json!(self)) {
             Some(Value::Object(all)) => all,
@@ -140,10 +140,9 @@ impl JsonSchema for InputPath {
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let mut properties = json!({ "path": { "type": "string", "format": "path" } });
         let keys = Keys::json_schema(generator).to_value()["properties"].take();
-        keys.as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(key, schema)| properties[key] = schema.clone());
+        for (key, schema) in keys.as_object().into_iter().flatten() {
+            properties[key] = schema.clone();
+        }
         json_schema!({
             "type": ["string", "object"],
             "format": "path",

@@ -1,4 +1,4 @@
-//! One parameter's reading of a file, and how an error shows the key that would change it.
+//! How one parameter's file is read, and how an error suggests a key that would read it otherwise.
 
 use serde_json::Value;
 
@@ -23,7 +23,7 @@ pub(crate) enum Form {
 }
 
 impl Form {
-    /// Its name, and the keys that mean something to it.
+    /// The form's name in messages, and the keys that apply to it.
     fn describe(self) -> (&'static str, Vec<&'static str>) {
         let table = |more: &[_]| [&["encoding", "separator", "header", "row_names"], more].concat();
         match self {
@@ -67,7 +67,7 @@ impl Reading {
     /// The parameter as it would be written with some more keys, such as `header = true`.
     pub fn with(&self, more: &str) -> String {
         let is_replaced =
-            |key: &str| more.split(", ").any(|own| own.starts_with(&format!("{key} =")));
+            |key: &str| more.split(", ").any(|pair| pair.starts_with(&format!("{key} =")));
         let kept = self.file.keys.given().filter(|(key, _)| !is_replaced(key));
         let kept: String = kept.map(|(key, value)| format!("{key} = {value}, ")).collect();
         let name = if self.name.is_empty() { String::new() } else { format!("{} = ", self.name) };

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::Reading;
 use super::path::Keys;
-use crate::base::{Error, Notes, Place};
+use crate::base::{Error, Notes, TextLocation};
 
 /// How many bytes of a long line an error shows on each side of the fault.
 const CONTEXT: usize = 60;
@@ -47,14 +47,15 @@ impl Text {
         Self { param: Some(name.to_owned()), ..Self::new(name, content) }
     }
 
-    /// The same lines, each ending in LF.
+    /// Ends every line in LF.
     pub(crate) fn with_plain_line_ends(self) -> Self {
         Self { content: self.lines().flat_map(|line| [line.text, "\n"]).collect(), ..self }
     }
 
     /// Other text from the same source.
     pub(crate) fn rewritten(&self, content: String) -> Self {
-        let (origin, param) = (self.origin.clone(), self.param.clone());
+        let origin = self.origin.clone();
+        let param = self.param.clone();
         Self { origin, content, param, reading: self.reading.clone() }
     }
 
@@ -64,7 +65,8 @@ impl Text {
         self.reading.as_ref().map_or_else(|| &*NONE, |reading| &reading.file.keys)
     }
 
-    /// For each of some cases, the parameter with the keys that the case needs.
+    /// Help for an error, with a line for each pair of a case and its keys. The line shows how to write
+    /// the parameter with those keys. Keys that are already given get no line.
     pub(crate) fn remedies(&self, cases: &[(&str, &str)]) -> String {
         let remedy = |(case, keys): &(&str, &str)| match &self.reading {
             Some(reading) => format!("{case}, write {}", reading.with(keys)),
@@ -72,7 +74,7 @@ impl Text {
         };
         let given =
             Vec::from_iter(self.keys().given().map(|(key, value)| format!("{key} = {value}")));
-        let is_new = |(_, keys): &&(&str, &str)| !given.iter().any(|own| own == keys);
+        let is_new = |(_, keys): &&(&str, &str)| !given.iter().any(|pair| pair == keys);
         Vec::from_iter(cases.iter().filter(is_new).map(remedy)).join("\n")
     }
 
@@ -125,7 +127,9 @@ impl Text {
             |line: &Line| line.text.as_ptr() != last.as_ptr() && !could_be_data(line.text, last);
         let titles = filled.clone().take_while(is_above_data);
         let count = titles.clone().take(MOST_TITLES + 1).count() % (MOST_TITLES + 1);
-        titles.take(count).for_each(|line| self.note_skipped(line.text, "title", notes));
+        for line in titles.take(count) {
+            self.note_skipped(line.text, "title", notes);
+        }
         filled.skip(count)
     }
 
@@ -155,7 +159,7 @@ impl Text {
     }
 
     /// The line in which `span` starts.
-    pub(crate) fn place(&self, span: Range<usize>) -> Place {
+    pub(crate) fn place(&self, span: Range<usize>) -> TextLocation {
         let lines = self.lines().take_while(|line| self.span_of(line.text).start <= span.start);
         let Line { number, text } = lines.last().unwrap_or(Line { number: 1, text: "" });
         let offset = self.span_of(text).start;
@@ -163,7 +167,7 @@ impl Text {
         let end = span.end.saturating_sub(offset).clamp(start, start + CONTEXT);
         let end = text.ceil_char_boundary(end);
         let from = text.floor_char_boundary(start.saturating_sub(CONTEXT));
-        Place {
+        TextLocation {
             origin: self.origin.clone(),
             line: number,
             clipped: text[..from].chars().count().min(FURTHEST_COLUMN),

@@ -19,10 +19,11 @@ pub(super) fn too_large(origin: &str) -> Error {
 }
 
 pub(crate) fn check_room(origin: &str, bytes: u64) -> Result<(), Error> {
-    has_room_for(bytes).then_some(()).ok_or_else(|| {
-        Error::input(format!("`{origin}` is too large for the memory at hand"))
-            .help("use a smaller file")
-    })
+    if has_room_for(bytes) {
+        return Ok(());
+    }
+    Err(Error::input(format!("`{origin}` is too large for the memory at hand"))
+        .help("use a smaller file"))
 }
 
 pub(super) fn unpack<'a>(origin: &str, bytes: &'a [u8]) -> Result<Cow<'a, [u8]>, Error> {

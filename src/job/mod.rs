@@ -103,8 +103,8 @@ impl Job {
 
     /// As `spinney sweep`. A shard's answer is empty.
     pub fn sweep(&self, registry: &Registry, request: &Sweep) -> Result<Answer, Error> {
-        let (folder, (scenario, request)) =
-            (&request.out, request.open(registry, self.notes.clone())?);
+        let folder = &request.out;
+        let (scenario, request) = request.open(registry, self.notes.clone())?;
         let is_whole = request.shard == Shard::WHOLE;
         sweep::sweep(&scenario, folder, request, &self.control)?;
         if is_whole { self.collect(folder) } else { Ok(Answer::default()) }
@@ -142,7 +142,7 @@ impl Job {
         announce: impl FnOnce(&str),
     ) -> Result<(), Error> {
         let scenario = request.selection.open_with(registry, self.notes.clone())?;
-        request.serve((registry, scenario), &self.control, announce)
+        request.serve(registry, scenario, &self.control, announce)
     }
 
     fn drive(&self, mut work: Work) -> Result<Answer, Error> {
@@ -159,7 +159,9 @@ impl Job {
             (Recorded::Choices, outputs.kept_choices),
         ];
         let tables = kept.into_iter().filter_map(|(name, table)| Some((name, table?.take())));
-        let (json, text, tables) = (json!(outcome), describe_outcome(&outcome), tables.collect());
+        let json = json!(outcome);
+        let text = describe_outcome(&outcome);
+        let tables = tables.collect();
         Ok(Answer { json, text, failures, tables, shown: Some((outcome, scenario.spelt_out())) })
     }
 

@@ -120,7 +120,8 @@ impl Resume {
 impl super::Watch {
     pub(crate) fn serve(
         &self,
-        (registry, scenario): (&Registry, Scenario),
+        registry: &Registry,
+        scenario: Scenario,
         control: &Control,
         announce: impl FnOnce(&str),
     ) -> Result<(), Error> {
@@ -128,8 +129,9 @@ impl super::Watch {
         if scenario.spec.mode != crate::engine::Mode::Run || !scenario.design.is_empty() {
             notes.add("`watch` shows one run, of a sweep's first point if there is one");
         }
-        let (scenario, port) = (self.execution.limit(scenario), self.port.unwrap_or(0));
-        crate::watch::watch((registry, scenario), port, control, |url| {
+        let scenario = self.execution.limit(scenario);
+        let port = self.port.unwrap_or(0);
+        crate::watch::watch(registry, scenario, port, control, |url| {
             announce(url);
             if !self.no_open && open::that_detached(url).is_err() {
                 notes.add("no browser could be started, so open the URL yourself");

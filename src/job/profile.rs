@@ -39,7 +39,8 @@ pub(crate) fn measure(
         OutputFile::create(path)
     });
     let trace = trace.transpose()?;
-    let (mut profiles, work) = (Vec::new(), || profile_with(&scenario, repeat, control));
+    let mut profiles = Vec::new();
+    let work = || profile_with(&scenario, repeat, control);
     for &threads in if arguments.threads.is_empty() { &[0] } else { &arguments.threads[..] } {
         let profile = if threads == 0 {
             // Threads that are handed work from outside their pool must first be woken.
@@ -59,15 +60,17 @@ pub(crate) fn measure(
         file.put(json!({ "displayTimeUnit": "ns", "traceEvents": events }).to_string().as_bytes())?;
     }
     let mut texts = vec![describe(&profiles[0])];
-    texts.extend((profiles.len() > 1).then(|| speed_ups(&profiles)));
+    if profiles.len() > 1 {
+        texts.push(speed_ups(&profiles));
+    }
     let mut objects: Vec<_> = profiles.iter().map(|profile| json!(profile)).collect();
     for (profile, object) in profiles.iter().zip(&mut objects) {
         let Some(earlier) = baseline.as_ref().map(|all| Baseline::nearest(all, profile)) else {
             break;
         };
-        earlier
-            .differences(profile)
-            .for_each(|difference| scenario.spec.inputs.notes.add(difference));
+        for difference in earlier.differences(profile) {
+            scenario.spec.inputs.notes.add(difference);
+        }
         let changes = earlier.compare(profile);
         texts.push(against_baseline(profile, &changes));
         object["baseline"] = json!(changes);

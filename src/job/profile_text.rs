@@ -65,9 +65,9 @@ pub(super) fn describe(profile: &Profile) -> String {
         ),
         ("peak memory", memory.unwrap_or("unknown".to_owned())),
     ];
-    let searches = Vec::from_iter(profile.searches.iter().map(|own| {
-        let times = [own.exploring_seconds, own.solving_seconds].map(duration);
-        [[own.name.to_owned(), own.states.to_string()], times].concat()
+    let searches = Vec::from_iter(profile.searches.iter().map(|search| {
+        let times = [search.exploring_seconds, search.solving_seconds].map(duration);
+        [[search.name.to_owned(), search.states.to_string()], times].concat()
     }));
     let searches = match searches.is_empty() {
         true => String::new(),
@@ -92,7 +92,7 @@ pub(super) fn speed_ups(profiles: &[Profile]) -> String {
     let row = |name: &str, seconds: &dyn Fn(&Profile) -> f64| {
         let cells = profiles.iter().map(|profile| match seconds(profile) {
             0.0 => "-".to_owned(),
-            own => format!("{} ({:.2}×)", duration(own), seconds(&profiles[0]) / own),
+            taken => format!("{} ({:.2}×)", duration(taken), seconds(&profiles[0]) / taken),
         });
         [name.to_owned()].into_iter().chain(cells).collect()
     };

@@ -7,17 +7,25 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }
 
-/// A place counted from 0, and how many places there are.
-type Place = (u64, u64);
-
-fn place(variable: &impl Fn(&str) -> Option<String>, index: &str, count: &str) -> Option<Place> {
-    variable(index)?.parse().ok().zip(variable(count)?.parse().ok())
+/// One of `count` tasks, or of so many elements of a job array. `index` counts from 0.
+#[derive(Clone, Copy)]
+struct Rank {
+    index: u64,
+    count: u64,
 }
 
-/// Under Open MPI, or under MPICH and its kin.
-fn mpi_rank(variable: &impl Fn(&str) -> Option<String>) -> Option<Place> {
-    place(variable, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")
-        .or_else(|| place(variable, "PMI_RANK", "PMI_SIZE"))
+impl Rank {
+    const ALONE: Self = Self { index: 0, count: 1 };
+}
+
+fn read_rank(variable: &impl Fn(&str) -> Option<String>, index: &str, count: &str) -> Option<Rank> {
+    Some(Rank { index: variable(index)?.parse().ok()?, count: variable(count)?.parse().ok()? })
+}
+
+/// This process's rank under Open MPI, or under MPICH and its kin.
+fn mpi_rank(variable: &impl Fn(&str) -> Option<String>) -> Option<Rank> {
+    read_rank(variable, "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE")
+        .or_else(|| read_rank(variable, "PMI_RANK", "PMI_SIZE"))
 }
 
 /// Whether the variables of a step are only inherited, from an `srun` that submitted this batch
@@ -36,38 +44,40 @@ fn is_step_inherited(variable: &impl Fn(&str) -> Option<String>) -> bool {
     number("SLURM_PROCID") == Some(0) && (outgrows_job || fits_no_node)
 }
 
-fn slurm_task(variable: &impl Fn(&str) -> Option<String>) -> Option<Place> {
-    let in_step = place(variable, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
+fn slurm_task(variable: &impl Fn(&str) -> Option<String>) -> Option<Rank> {
+    let in_step = read_rank(variable, "SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
     if variable("ENVIRONMENT").is_some_and(|kind| kind == "BATCH") {
         // A batch script is told of all its job's tasks, but without `srun` it is the only process.
-        return in_step.filter(|_| !is_step_inherited(variable)).or(Some((0, 1)));
+        return in_step.filter(|_| !is_step_inherited(variable)).or(Some(Rank::ALONE));
     }
-    in_step.or_else(|| place(variable, "SLURM_PROCID", "SLURM_NTASKS"))
+    in_step.or_else(|| read_rank(variable, "SLURM_PROCID", "SLURM_NTASKS"))
 }
 
 /// Whether this process's failure may end others, as under `mpirun` or `srun --kill-on-bad-exit`.
 pub(crate) fn has_peers(variable: &impl Fn(&str) -> Option<String>) -> bool {
-    mpi_rank(variable).is_some() || slurm_task(variable).is_some_and(|(_, tasks)| tasks > 1)
+    mpi_rank(variable).is_some() || slurm_task(variable).is_some_and(|task| task.count > 1)
 }
 
 /// `earlier` is how many elements the sweep was last split among.
 fn array_task(
     variable: &impl Fn(&str) -> Option<String>,
     earlier: u64,
-) -> Result<Option<Place>, Error> {
+) -> Result<Option<Rank>, Error> {
     let number = |name: &str| variable(&format!("SLURM_ARRAY_TASK_{name}"))?.parse::<u64>().ok();
     let Some(id) = number("ID") else { return Ok(None) };
     let even = || {
-        let (first, step) = (number("MIN")?, number("STEP").unwrap_or(1).max(1));
+        let first = number("MIN")?;
+        let step = number("STEP").unwrap_or(1).max(1);
         let spanned = number("MAX").and_then(|last| Some(last.checked_sub(first)? / step + 1));
-        let count =
-            number("COUNT").or(spanned).filter(|&count| spanned.is_none_or(|own| own == count))?;
-        Some((id.checked_sub(first)? / step, count))
+        let count = number("COUNT")
+            .or(spanned)
+            .filter(|&count| spanned.is_none_or(|spanned| spanned == count))?;
+        Some(Rank { index: id.checked_sub(first)? / step, count })
     };
-    // Ids that pick among the earlier elements name those. A range from 0 or 1 is a new split.
+    // Ids that pick some of the earlier elements run those again. A range from 0 or 1 is a new split.
     let last = number("MAX").filter(|&last| last <= earlier && id > 0 && number("MIN") > Some(0));
-    if last.is_some_and(|last| even().is_none_or(|(_, count)| count < last)) {
-        return Ok(Some((id - 1, earlier)));
+    if last.is_some_and(|last| even().is_none_or(|rank| rank.count < last)) {
+        return Ok(Some(Rank { index: id - 1, count: earlier }));
     }
     even().map(Some).ok_or_else(|| {
         Error::input("`--shard auto` needs a job array whose ids are evenly spaced").help(
@@ -83,7 +93,7 @@ pub(crate) fn shard(
     earlier: u64,
 ) -> Result<Shard, Error> {
     let task = mpi_rank(&variable).or_else(|| slurm_task(&variable));
-    let tasks = task.map_or(1, |(_, tasks)| tasks);
+    let tasks = task.map_or(1, |task| task.count);
     let elements = earlier.checked_div(tasks).filter(|elements| elements * tasks == earlier);
     let element = array_task(&variable, elements.unwrap_or(0))?;
     if element.or(task).is_none() {
@@ -92,8 +102,9 @@ pub(crate) fn shard(
         )
         .help("start it under one of those, or write `--shard K/N`"));
     }
-    let ((element, elements), (task, tasks)) = (element.unwrap_or((0, 1)), task.unwrap_or((0, 1)));
-    let number = element.saturating_mul(tasks).saturating_add(task).saturating_add(1);
-    Shard::new(number, elements.saturating_mul(tasks))
+    let element = element.unwrap_or(Rank::ALONE);
+    let task = task.unwrap_or(Rank::ALONE);
+    let number = element.index.saturating_mul(tasks).saturating_add(task.index).saturating_add(1);
+    Shard::new(number, element.count.saturating_mul(tasks))
         .map_err(|help| Error::input("the scheduler's variables name no shard").help(help))
 }

@@ -26,7 +26,8 @@ pub(super) fn binned(bars: &[(f64, f64)], most: usize) -> (Vec<Bin>, Option<Bin>
     if bars.len() <= most {
         return (bars.iter().map(|&(at, amount)| Bin { from: at, to: at, amount }).collect(), None);
     }
-    let (all, mut seen) = (total(bars), 0.0);
+    let all = total(bars);
+    let mut seen = 0.0;
     let in_body = bars.iter().take_while(|bar| {
         seen += bar.1;
         seen - bar.1 < 0.999 * all

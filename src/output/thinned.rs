@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Thinned<T, const MOST: usize> {
     doublings: u8,
-    /// Each with its round.
+    /// Each item, after its round.
     pub(super) items: Vec<(u64, T)>,
 }
 

@@ -10,7 +10,8 @@ use super::{Setting, Settings};
 use crate::base::{Error, listed};
 use crate::engine::{Change, Changes, Fields, Mode, RunSpec, Simulation};
 
-/// Whether the parameter with this schema may change during a run. No path may, since a run has its inputs.
+/// Whether the parameter with this schema may change during a run. A path may not, since the run has
+/// already read its files.
 pub(crate) fn is_changeable(schema: &Value) -> bool {
     schema["changeable"] == true && !takes_a_path_anywhere(schema)
 }
@@ -19,11 +20,11 @@ pub(crate) fn is_changeable(schema: &Value) -> bool {
 fn check(name: &str, value: &Value, params: &Value, key: &str) -> Result<(), Error> {
     let unknown = || unknown_key(name, property_names(params)).about(key);
     let schema = property(params, name).ok_or_else(unknown)?;
-    refuse_a_fixed_one(name, params).map_err(|error| error.about(key))?;
+    refuse_unchangeable(name, params).map_err(|error| error.about(key))?;
     validate(value, schema, name).map_err(|error| error.about(key))
 }
 
-fn refuse_a_fixed_one(name: &str, params: &Value) -> Result<(), Error> {
+fn refuse_unchangeable(name: &str, params: &Value) -> Result<(), Error> {
     let may_change = |name: &&str| property(params, name).is_some_and(is_changeable);
     if name == AFTER {
         return Err(Error::input("a parameter named `after` cannot change during a run")
@@ -54,14 +55,15 @@ pub(super) fn read(
             .about("change")
             .help("set `samples`, or have a rule read the round"));
     }
-    let (params, mut list) = (spec.model.schema(), Vec::new());
+    let params = spec.model.schema();
+    let mut list = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         let mut values = entry.as_object().cloned().unwrap_or_default();
         let after = values.shift_remove(AFTER).and_then(|after| after.as_u64()).unwrap_or(0);
         let key = join("change", index);
-        values
-            .iter()
-            .try_for_each(|(name, value)| check(name, value, &params, &join(&key, name)))?;
+        for (name, value) in &values {
+            check(name, value, &params, &join(&key, name))?;
+        }
         let count =
             |group: &[&str]| group.iter().filter(|&&name| values.contains_key(name)).count();
         if let Some(&group) = spec.model.alternatives.iter().find(|group| count(group) > 1) {
@@ -92,12 +94,13 @@ pub(crate) fn values_of(
     params: Fields,
 ) -> Result<Fields, Error> {
     let schemas = Schemas::of(&spec.model);
-    let (mut document, mut names) = (Fields::from_iter([("params".into(), params.into())]), vec![]);
+    let mut document = Fields::from_iter([("params".into(), params.into())]);
+    let mut names = vec![];
     for setting in overrides {
         let change = Override::parse(setting, &schemas, &spec.inputs)?;
         let key = change.key.strip_prefix("params.");
         let name = key.and_then(|key| key.split('.').next()).unwrap_or(&setting.name).to_owned();
-        refuse_a_fixed_one(&name, &schemas.params)
+        refuse_unchangeable(&name, &schemas.params)
             .and_then(|()| change.apply(&mut document, &schemas, spec.model.alternatives))
             .map_err(|error| setting.blame(error))?;
         names.push((name, setting));
@@ -105,7 +108,9 @@ pub(crate) fn values_of(
     let mut values = Fields::new();
     for (name, setting) in &names {
         let groups = spec.model.alternatives.iter().filter(|group| group.contains(&name.as_str()));
-        groups.flat_map(|group| *group).for_each(|&rival| _ = values.shift_remove(rival));
+        for &rival in groups.flat_map(|group| *group) {
+            values.shift_remove(rival);
+        }
         // An override that gives the default clears its key.
         let default = &spec.model.schema_of_parameter(name)["default"];
         let value = document["params"].get(name).unwrap_or(default);
@@ -134,7 +139,7 @@ impl Simulation {
         self.set_all(&Setting::all_typed(overrides)?)
     }
 
-    /// The same with values, as Python has them.
+    /// Does what [`set`](Self::set) does, with values in place of texts, as Python has them.
     #[doc(hidden)]
     pub fn set_values(&mut self, values: &Fields) -> Result<(), Error> {
         self.set_all(&Setting::all_given(values))

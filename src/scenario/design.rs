@@ -62,7 +62,8 @@ impl Axis {
             }
             Values::Decimal { from, step, .. } => {
                 // Three steps of 0.1 are meant to be 0.3, which binary fractions miss by a hair.
-                let (sum, scale) = (from + step * place as f64, from.abs().max(step.abs()));
+                let sum = from + step * place as f64;
+                let scale = from.abs().max(step.abs());
                 let decimals = (12 - libm::log10(scale).floor() as i64).clamp(0, 340) as usize;
                 (format!("{sum:.decimals$}").parse().unwrap_or(sum) + 0.0).into()
             }
@@ -79,8 +80,9 @@ impl Axis {
     fn new(key: String, values: &Value, schema: &Value, at: &str) -> Result<Self, Error> {
         let values = match values {
             Value::Array(listed) if !listed.is_empty() => {
-                let mut places = listed.iter().enumerate();
-                places.try_for_each(|(place, value)| validate(value, schema, &join(at, place)))?;
+                for (place, value) in listed.iter().enumerate() {
+                    validate(value, schema, &join(at, place))?;
+                }
                 return Ok(Self { key, values: Values::Listed(listed.clone()) });
             }
             Value::Object(range) => read_range(range),
@@ -127,16 +129,19 @@ fn read_range(range: &Fields) -> Result<Values, &'static str> {
 
 /// Visits each key of a table with its schema and where it was written, going into nested tables.
 fn each_key(
-    (table, prefix, at): (&Fields, &str, &str),
+    table: &Fields,
+    prefix: &str,
+    at: &str,
     schemas: &Schemas,
     visit: &mut impl FnMut(String, &Value, &Value, &str) -> Result<(), Error>,
 ) -> Result<(), Error> {
     for (name, value) in table {
-        let (name, at) = (join(prefix, name), join(at, name));
+        let at = join(at, name);
+        let name = join(prefix, name);
         let is_group = name == "params"
             || (name == "scenario" && property(&schemas.params, "scenario").is_none());
         if let Some(inner) = value.as_object().filter(|_| is_group) {
-            each_key((inner, &name, &at), schemas, visit)?;
+            each_key(inner, &name, &at, schemas, visit)?;
             continue;
         }
         let (key, schema) = find_key(&name, schemas).map_err(|error| error.about(&at))?;
@@ -145,7 +150,7 @@ fn each_key(
             .as_object()
             .filter(|inner| property_names(schema).count() > 0 || names_items(inner))
         {
-            Some(inner) => each_key((inner, &name, &at), schemas, visit)?,
+            Some(inner) => each_key(inner, &name, &at, schemas, visit)?,
             None => {
                 check_variable(&key).map_err(|error| error.about(&at))?;
                 visit(key, value, schema, &at)?;
@@ -162,7 +167,7 @@ impl Case {
             Some(Value::String(name)) => name,
             other => other.unwrap_or((place + 1).into()).to_string(),
         };
-        each_key((&table, "", &join("case", place)), schemas, &mut |key, value, schema, at| {
+        each_key(&table, "", &join("case", place), schemas, &mut |key, value, schema, at| {
             values.insert(key, value.clone());
             validate(value, schema, at)
         })?;
@@ -174,13 +179,15 @@ impl Design {
     /// Takes `[sweep]` and `[[case]]` out of a document.
     pub(super) fn take(document: &mut Fields, schemas: &Schemas) -> Result<Self, Error> {
         let mut design = Self::default();
-        let [cases, axes] = ["case", "sweep"].map(|name| {
+        let mut take = |name: &str| {
             let value = document.shift_remove(name).unwrap_or_default();
-            let is_valid = (!value.is_null())
-                .then(|| validate(&value, &schemas.top["properties"][name], name));
-            is_valid.transpose().map(|_| value)
-        });
-        let (cases, axes) = (cases?, axes?);
+            if !value.is_null() {
+                validate(&value, &schemas.top["properties"][name], name)?;
+            }
+            Ok::<_, Error>(value)
+        };
+        let cases = take("case")?;
+        let axes = take("sweep")?;
         let mut names = HashSet::default();
         for (place, table) in cases.as_array().into_iter().flatten().enumerate() {
             let case = Case::new(table.as_object().cloned().unwrap_or_default(), place, schemas)?;
@@ -191,13 +198,15 @@ impl Design {
             }
             design.cases.push(case);
         }
-        axes.as_object().map_or(Ok(()), |axes| design.add_axes(axes, schemas))?;
+        if let Some(axes) = axes.as_object() {
+            design.add_axes(axes, schemas)?;
+        }
         Ok(design)
     }
 
-    /// Adds the axes of a `[sweep]` table. One for a key that has an axis already replaces it.
+    /// Adds the axes of a `[sweep]` table. A new axis replaces an earlier one with the same key.
     pub(super) fn add_axes(&mut self, table: &Fields, schemas: &Schemas) -> Result<(), Error> {
-        each_key((table, "", "sweep"), schemas, &mut |key, values, schema, at| {
+        each_key(table, "", "sweep", schemas, &mut |key, values, schema, at| {
             self.refuse_in_table(&key).map_err(|error| error.about(at))?;
             if let Some(case) = self.cases.iter().find(|case| case.values.contains_key(&key)) {
                 return Err(Error::input(format!("the case `{}` sets this key too", case.name))
@@ -208,8 +217,8 @@ impl Design {
             if let Some(item) =
                 self.axes.iter().find(|item| item.key.starts_with(&format!("{key}.")))
             {
-                let (list, item) =
-                    (key.trim_start_matches("params."), item.key.trim_start_matches("params."));
+                let list = key.trim_start_matches("params.");
+                let item = item.key.trim_start_matches("params.");
                 return Err(Error::input(format!("`{list}` would undo the values of `{item}`"))
                     .about(at)
                     .help("put the whole list before its item"));
@@ -234,11 +243,12 @@ impl Design {
     }
 
     fn refuse_in_table(&self, key: &str) -> Result<(), Error> {
-        self.table_keys().iter().find(|own| overlap(own, key)).map_or(Ok(()), |own| {
-            let name = own.trim_start_matches("params.");
-            Err(Error::input(format!("`design` has a column for `{name}`, and `[sweep]` an axis"))
-                .help("vary a key in one of them, not in both"))
-        })
+        let Some(column) = self.table_keys().iter().find(|column| overlap(column, key)) else {
+            return Ok(());
+        };
+        let name = column.trim_start_matches("params.");
+        Err(Error::input(format!("`design` has a column for `{name}`, and `[sweep]` an axis"))
+            .help("vary a key in one of them, not in both"))
     }
 
     fn table_keys(&self) -> &[String] {
@@ -263,13 +273,19 @@ impl Design {
         for axis in self.axes.iter_mut().filter(|axis| axis.key == key) {
             axis.values = Values::Listed(vec![value.clone()]);
         }
-        self.table.iter_mut().for_each(|table| table.pin(key, value));
-        let own = self.cases.iter_mut().filter_map(|case| case.values.get_mut(key));
-        own.map(|own| *own = value.clone()).count() > 0
+        if let Some(table) = &mut self.table {
+            table.pin(key, value);
+        }
+        let mut is_in_a_case = false;
+        for given in self.cases.iter_mut().filter_map(|case| case.values.get_mut(key)) {
+            *given = value.clone();
+            is_in_a_case = true;
+        }
+        is_in_a_case
     }
 
-    /// Has the points set only `path` of a parameter that `has_keys`, where they give it as a bare path. So
-    /// its keys hold for every file.
+    /// Where the points give bare paths to a parameter that `has_keys`, such as `header`, makes them
+    /// set only its `path`. The other keys then hold for every file.
     pub(super) fn keep_keys_of_paths(&mut self, has_keys: impl Fn(&str) -> bool) {
         for case in &mut self.cases {
             let renamed = |(key, value): (String, Value)| match value.is_string() && has_keys(&key)
@@ -300,7 +316,9 @@ impl Design {
 
     /// Visits each path among the values.
     pub(super) fn each_path(&mut self, schemas: &Schemas, visit: &mut dyn FnMut(&mut String)) {
-        self.table.iter_mut().for_each(|table| table.each_path(schemas, visit));
+        if let Some(table) = &mut self.table {
+            table.each_path(schemas, visit);
+        }
         let cases = self.cases.iter_mut().flat_map(|case| &mut case.values);
         let axes = self.axes.iter_mut().flat_map(|Axis { key, values }| {
             let listed =
@@ -314,12 +332,12 @@ impl Design {
 
     /// Every key that a case, the table or an axis sets, once.
     pub(crate) fn keys(&self) -> impl Iterator<Item = &String> {
-        let (cases, mut seen) =
-            (self.cases.iter().flat_map(|case| case.values.keys()), HashSet::default());
+        let cases = self.cases.iter().flat_map(|case| case.values.keys());
+        let mut seen = HashSet::default();
         cases.chain(self.crossed_keys()).filter(move |&key| seen.insert(key))
     }
 
-    /// Those that every point sets.
+    /// The keys that every point sets: those of the table and of the axes.
     pub(super) fn crossed_keys(&self) -> impl Iterator<Item = &String> {
         self.table_keys().iter().chain(self.axes.iter().map(|axis| &axis.key))
     }
@@ -346,9 +364,9 @@ impl Design {
     pub fn at(&self, point: u64) -> (Option<&Case>, Vec<(&str, Value)>) {
         let places = self.places(point);
         let case = self.cases.get(places[0] as usize);
-        let own = case.into_iter().flat_map(|case| &case.values);
+        let of_case = case.into_iter().flat_map(|case| &case.values);
         let crossed = self.axes.iter().zip(&places[1..]);
-        let values = (own.map(|(key, value)| (key.as_str(), value.clone())))
+        let values = (of_case.map(|(key, value)| (key.as_str(), value.clone())))
             .chain(self.table.iter().flat_map(|table| table.row(places[0])))
             .chain(crossed.map(|(axis, &place)| (axis.key.as_str(), axis.value(place))));
         (case, values.collect())

@@ -21,7 +21,7 @@ const MOST_ROWS: usize = 1_000_000;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct DesignTable {
     pub keys: Vec<String>,
-    /// Each is a JSON list, which takes a fraction of the memory of its values.
+    /// Each row is the text of a JSON list, which takes a fraction of the memory of its values.
     rows: Vec<String>,
 }
 
@@ -33,7 +33,8 @@ fn separator(line: &str) -> Separator {
     }
 }
 
-/// Its header is the first row that names a key, or else the first of all. NumPy's `savetxt` writes it as a comment.
+/// Opens a design. Its header is the first row that names a key, or else the first of all. NumPy's
+/// `savetxt` writes it as a comment.
 fn open_table<'a>(text: &'a Text, schemas: &Schemas, notes: &'a Notes) -> Result<Table<'a>, Error> {
     let names_a_key =
         |cell: &str| find_key(cell.strip_prefix("param.").unwrap_or(cell), schemas).is_ok();
@@ -61,9 +62,9 @@ fn open_table<'a>(text: &'a Text, schemas: &Schemas, notes: &'a Notes) -> Result
 }
 
 /// Reads the rows under a header.
-struct Reader<'a> {
+struct DesignReader<'a> {
     table: &'a Table<'a>,
-    /// What the paths in it are relative to.
+    /// The folder that the paths in the table are relative to.
     folder: &'a Path,
     /// The place of the first key's column.
     first: usize,
@@ -71,7 +72,7 @@ struct Reader<'a> {
     columns: Vec<(String, &'a Value)>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> DesignReader<'a> {
     fn read_header(&mut self, row: &Row, schemas: &'a Schemas) -> Result<(), Error> {
         for heading in (self.first..row.used()).map(|place| row.cell(place)) {
             if is_number(heading) {
@@ -117,8 +118,10 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&self, column: usize, row: &Row) -> Result<Value, Error> {
-        let ((key, schema), place) = (&self.columns[column], self.first + column);
-        let (cell, fits) = (row.cell(place), |value: &Value| validate(value, schema, key).is_ok());
+        let (key, schema) = &self.columns[column];
+        let place = self.first + column;
+        let cell = row.cell(place);
+        let fits = |value: &Value| validate(value, schema, key).is_ok();
         let mut readings = Vec::new();
         let takes_text = forms(schema).iter().any(|form| form.kind == Some("string"));
         if ["", "NA"].contains(&cell) || (is_missing(cell) && !takes_text) {
@@ -141,9 +144,9 @@ impl<'a> Reader<'a> {
             }
             // Python writes the text in a list with the quotes that TOML has too.
             let takes_more = forms(schema).iter().any(|form| form.kind != Some("string"));
-            readings.extend(
-                (takes_more && cell.starts_with(['[', '{'])).then(|| parse_value(cell)).flatten(),
-            );
+            if takes_more && cell.starts_with(['[', '{']) {
+                readings.extend(parse_value(cell));
+            }
             readings.push(cell.into());
         }
         let mut value = readings.swap_remove(readings.iter().position(fits).unwrap_or(0));
@@ -198,25 +201,30 @@ impl DesignTable {
             None => error.at(text.place(text.span_of(row.source))),
         };
         let folder = Path::new(&file.path).parent().unwrap_or(Path::new(""));
-        let mut reader =
-            Reader { table: &table, folder, first: table.first_column(), columns: Vec::new() };
+        let mut reader = DesignReader {
+            table: &table,
+            folder,
+            first: table.first_column(),
+            columns: Vec::new(),
+        };
         reader.read_header(header, schemas).map_err(|error| in_row(error, header))?;
-        let (mut rows, mut blank) = (Vec::new(), None);
-        table.each_row(|row| match (blank, rows.len()) {
-            _ if row.is_blank() => {
+        let mut rows = Vec::new();
+        let mut blank = None;
+        table.each_row(|row| {
+            if row.is_blank() {
                 blank = blank.or(Some(row.source));
-                Ok(())
+                return Ok(());
             }
-            (Some(blank), _) => {
-                Err(text.error_at(blank, "this row has no values").help("fill it in, or delete it"))
+            if let Some(blank) = blank {
+                return Err(text
+                    .error_at(blank, "this row has no values")
+                    .help("fill it in, or delete it"));
             }
-            (_, MOST_ROWS) => {
-                Err(in_row(Error::input("a design can have at most a million rows"), row))
+            if rows.len() == MOST_ROWS {
+                return Err(in_row(Error::input("a design can have at most a million rows"), row));
             }
-            _ => reader
-                .read_row(row)
-                .map(|values| rows.push(values))
-                .map_err(|error| in_row(error, row)),
+            rows.push(reader.read_row(row).map_err(|error| in_row(error, row))?);
+            Ok(())
         })?;
         if rows.is_empty() {
             return Err(no_points());
@@ -237,14 +245,16 @@ impl DesignTable {
     fn change(&mut self, mut change: impl FnMut(usize, &mut Value)) {
         for row in &mut self.rows {
             let mut values = values_of(row);
-            values.iter_mut().enumerate().for_each(|(place, value)| change(place, value));
+            for (place, value) in values.iter_mut().enumerate() {
+                change(place, value);
+            }
             *row = Value::from(values).to_string();
         }
     }
 
     /// Gives a key one value in every row.
     pub(super) fn pin(&mut self, key: &str, pinned: &Value) {
-        if let Some(column) = self.keys.iter().position(|own| own == key) {
+        if let Some(column) = self.keys.iter().position(|other| other == key) {
             self.change(|place, value| {
                 if place == column {
                     value.clone_from(pinned);

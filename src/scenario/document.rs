@@ -59,7 +59,9 @@ pub(super) fn set(
     {
         let rivals =
             alternatives.iter().filter(|group| group.contains(&name)).flat_map(|group| *group);
-        rivals.filter(|&&rival| rival != name).for_each(|&rival| _ = params.shift_remove(rival));
+        for &rival in rivals.filter(|&&rival| rival != name) {
+            params.shift_remove(rival);
+        }
     }
     let mut whole = Value::from(std::mem::take(document));
     let done = set_within(&mut whole, &parts, value).map_err(|(place, items)| {
@@ -75,7 +77,9 @@ pub(super) fn set(
 /// The error is a place in a list, and the length of that list.
 fn set_within(outer: &mut Value, parts: &[&str], value: Value) -> Result<(), (usize, usize)> {
     let [part, rest @ ..] = parts else {
-        *outer = if value.is_null() { outer.take() } else { value };
+        if !value.is_null() {
+            *outer = value;
+        }
         return Ok(());
     };
     match (item_index(part), outer) {

@@ -8,7 +8,7 @@ use crate::base::{Error, did_you_mean};
 /// The key of a `[[change]]` that holds its round.
 pub(super) const AFTER: &str = "after";
 
-/// What names a top-level key where the model has a parameter of the same name.
+/// The prefix that names a top-level key even if the model has a parameter of the same name.
 const OF_SCENARIO: &str = "scenario.";
 
 /// `outer.inner`, or `inner` at the top.
@@ -56,18 +56,20 @@ pub(super) fn find_key<'a>(
         if plain().any(|known| known == key) {
             return Ok((key.to_owned(), &top["properties"][key]));
         }
-        if let Some(own) =
-            key.strip_prefix("design.").and_then(|own| property(&top["properties"]["design"], own))
+        if let Some(schema) = key
+            .strip_prefix("design.")
+            .and_then(|inner| property(&top["properties"]["design"], inner))
         {
-            return Ok((key.to_owned(), own));
+            return Ok((key.to_owned(), schema));
         }
-        if let ["change", place, own] = key.split('.').collect::<Vec<_>>()[..]
+        if let ["change", place, inner] = key.split('.').collect::<Vec<_>>()[..]
             && property(params, "change").is_none_or(|_| name.starts_with(OF_SCENARIO))
         {
             item_index(place).ok_or_else(|| no_item(key))?;
-            let schema = property(&top["properties"]["change"]["items"], own);
+            let schema = property(&top["properties"]["change"]["items"], inner);
             let known = property_names(params).chain([AFTER]);
-            let schema = schema.or(property(params, own)).ok_or_else(|| unknown_key(own, known))?;
+            let schema =
+                schema.or(property(params, inner)).ok_or_else(|| unknown_key(inner, known))?;
             return Ok((key.to_owned(), schema));
         }
         let seat = key.strip_prefix("policy.").and_then(item_index);

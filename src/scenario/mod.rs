@@ -35,7 +35,7 @@ pub(crate) use stored::with_defaults;
 pub(crate) use template::{parameter_help, template};
 
 use self::expect::Expectations;
-use self::source::Source;
+use self::source::ScenarioSource;
 use crate::base::Error;
 use crate::engine::{Backend, Fields, Outcome, RunSpec, Tier};
 
@@ -53,8 +53,8 @@ pub struct Scenario {
     pub(crate) spec: RunSpec,
     pub(crate) settings: Settings,
     pub(crate) expectations: Expectations,
-    source: Source,
-    /// Its keys once overrides and paths are settled, without `[sweep]` and `[[case]]`.
+    source: ScenarioSource,
+    /// The scenario's keys once overrides and paths are settled, without `[sweep]` and `[[case]]`.
     pub(crate) document: Arc<Fields>,
     pub(crate) design: Arc<Design>,
     /// What the paths in its file were relative to.

@@ -26,11 +26,12 @@ impl Scenario {
         let groups = self.spec.model.alternatives.iter();
         let keys =
             groups.map(|group| Vec::from_iter(group.iter().map(|name| format!("params.{name}"))));
-        let own = keys.filter(|group| group.iter().any(|own| own == key));
-        own.flatten().filter(|rival| rival != key).collect()
+        let groups = keys.filter(|group| group.iter().any(|member| member == key));
+        groups.flatten().filter(|rival| rival != key).collect()
     }
 
-    /// The same scenario in the mode `run`, with no expectations, without some keys, and with overrides.
+    /// Reopens the scenario in the mode `run` with `overrides`, and without its expectations or the
+    /// `cleared` keys.
     pub(crate) fn as_one_run(
         &self,
         registry: &Registry,
@@ -48,7 +49,7 @@ impl Scenario {
         Ok(run.with_backend(self.spec.backend).with_fastest_tier(self.spec.fastest_tier))
     }
 
-    /// Its TOML with these changes and this last round. Its paths hold from any folder.
+    /// The scenario's TOML with these changes and this last round. Its paths hold from any folder.
     pub(crate) fn written_with(&self, changes: &Changes, rounds: u64) -> Result<String, Error> {
         let mut document = (*self.document).clone();
         document.insert("seed".to_owned(), self.spec.seed.into());
@@ -56,7 +57,8 @@ impl Scenario {
         if !changes.list().is_empty() {
             document.insert("change".to_owned(), as_written(changes.list()));
         }
-        let (mut lacking, now) = (None, Inputs::default());
+        let mut lacking = None;
+        let now = Inputs::default();
         let is_as_it_was = |path: &str| {
             Path::new(path).is_file() && now.bytes(path).ok() == self.spec.inputs.bytes(path).ok()
         };

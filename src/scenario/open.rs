@@ -1,7 +1,7 @@
 //! From a name or a file, with overrides, to a checked scenario.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -13,7 +13,7 @@ use super::expect::Expectations;
 use super::keys::{find_key, schema_at, unknown_key};
 use super::overrides::Override;
 use super::schema::{Schemas, each_path, property, property_names, takes_a_path, top_level_schema};
-use super::source::Source;
+use super::source::ScenarioSource;
 use super::validate::validate;
 use super::{Design, Scenario, Setting, Settings, changes};
 use crate::base::{Error, did_you_mean, listed};
@@ -43,7 +43,8 @@ impl Scenario {
         overrides: &[Setting],
         inputs: Inputs,
     ) -> Result<Self, Error> {
-        let (path, models) = (Path::new(name), registry.entries()?);
+        let path = Path::new(name);
+        let models = registry.entries()?;
         if let Some(toml) = models.iter().find_map(|model| model.scenario(name)) {
             if path.metadata().is_ok_and(|file| file.is_file() && file.len() < 1 << 20) {
                 inputs.notes.add(format!(
@@ -104,8 +105,9 @@ fn read(
     overrides: &[Setting],
     inputs: Inputs,
 ) -> Result<Scenario, Error> {
-    let scenario = settle(registry, Source::parse(text)?, folder, overrides, inputs)?;
-    // A checkpoint's scenario does not pass through here, so it opens whatever it has.
+    let (source, document) = ScenarioSource::parse(text)?;
+    let scenario = settle(registry, source, document, folder, overrides, inputs)?;
+    // A checkpoint's scenario does not pass through here, so this limit never keeps one from opening.
     let listed = &scenario.settings.report_at;
     let rounds: BTreeSet<u64> =
         listed.iter().copied().chain(scenario.expectations.rounds()).collect();
@@ -122,7 +124,8 @@ fn read(
 /// Resolves a document's paths, applies the overrides, and checks what comes of it.
 pub(super) fn settle(
     registry: &Registry,
-    (mut source, mut document): (Source, Fields),
+    mut source: ScenarioSource,
+    mut document: Fields,
     folder: &Path,
     overrides: &[Setting],
     mut inputs: Inputs,
@@ -145,9 +148,9 @@ pub(super) fn settle(
     let (of_table, overrides): (Vec<&Setting>, Vec<&Setting>) =
         overrides.iter().partition(is_table);
     let mut table = Fields::from_iter(document.shift_remove_entry("design"));
-    table
-        .values_mut()
-        .for_each(|path| each_path(path, &schemas.top["properties"]["design"], &mut resolve));
+    for path in table.values_mut() {
+        each_path(path, &schemas.top["properties"]["design"], &mut resolve);
+    }
     for setting in of_table {
         let change = Override::parse(setting, &schemas, &inputs)?;
         source.overrides.push((change.key.clone(), setting.clone()));
@@ -177,8 +180,8 @@ pub(super) fn settle(
             design.add_axes(&axis, &schemas).map_err(|error| setting.blame(error))?;
             continue;
         }
-        let (change, name) =
-            (Override::parse(setting, &schemas, &inputs)?, setting.spelling_of(&setting.name));
+        let change = Override::parse(setting, &schemas, &inputs)?;
+        let name = setting.spelling_of(&setting.name);
         if let Some(rival) = displaced(&change.key, &source, model.alternatives) {
             let rival = setting.spelling_of(rival);
             inputs.notes.add(format!("{name} replaces {rival}: only one can hold"));
@@ -201,12 +204,12 @@ pub(super) fn settle(
     let whole = if varied.is_empty() { Value::Null } else { document.clone().into() };
     let has_keys = |key: &&String| {
         let is_a_part =
-            |own: &String| own.strip_prefix(*key).is_some_and(|rest| rest.starts_with('.'));
+            |other: &String| other.strip_prefix(*key).is_some_and(|rest| rest.starts_with('.'));
         takes_a_path(schema_at(key, &schemas))
             && (get(&whole, key).is_object() || varied.iter().any(is_a_part))
     };
     let keyed = Vec::from_iter(varied.iter().filter(has_keys));
-    design.keep_keys_of_paths(|key| keyed.iter().any(|own| *own == key));
+    design.keep_keys_of_paths(|key| keyed.iter().any(|other| *other == key));
 
     // The sweep may be all that sets a required parameter, so its first point must hold too.
     for key in design.keys() {
@@ -226,7 +229,11 @@ pub(super) fn settle(
 }
 
 /// The alternative to `key` that an earlier override set, if any.
-fn displaced<'a>(key: &str, source: &Source, alternatives: &[&[&'a str]]) -> Option<&'a str> {
+fn displaced<'a>(
+    key: &str,
+    source: &ScenarioSource,
+    alternatives: &[&[&'a str]],
+) -> Option<&'a str> {
     let is_param = |key: &str, name: &str| key.split('.').take(2).eq(["params", name]);
     let group = alternatives.iter().find(|group| group.iter().any(|name| is_param(key, name)))?;
     let is_set = |name: &&str| source.overrides.iter().any(|(earlier, _)| is_param(earlier, name));
@@ -247,7 +254,7 @@ fn find_model(
     registry: &Registry,
     document: &Fields,
     overrides: &[Setting],
-    source: &mut Source,
+    source: &mut ScenarioSource,
 ) -> Result<Arc<ModelEntry>, Error> {
     let mut name = document.get("model").and_then(Value::as_str);
     for setting in overrides.iter().filter(|setting| setting.name == "model") {
@@ -276,7 +283,7 @@ fn assemble(
     model: &Arc<ModelEntry>,
     Schemas { top, params: params_schema }: &Schemas,
     document: Fields,
-    source: &Source,
+    source: &ScenarioSource,
     inputs: &Inputs,
 ) -> Result<Scenario, Error> {
     let params = document.get("params").and_then(Value::as_object).cloned().unwrap_or_default();
@@ -329,20 +336,22 @@ fn assemble(
         timings_sink: None,
     };
     spec.changes = changes::read(&document, &settings, &spec)?;
-    let (source, document) = (source.clone(), Arc::new(document));
-    let (design, folder) = Default::default();
+    let source = source.clone();
+    let document = Arc::new(document);
+    let design = Arc::default();
+    let folder = PathBuf::new();
     Ok(Scenario { spec, settings, expectations, source, document, design, folder })
 }
 
 /// Refuses a key that belongs in the other of the top level and `[params]`.
 fn refuse_misplaced<'a>(
     mut names: impl Iterator<Item = &'a String>,
-    own: &Value,
+    here: &Value,
     other: &Value,
     prefix: &str,
     help: &str,
 ) -> Result<(), Error> {
-    match names.find(|name| property(own, name).is_none() && property(other, name).is_some()) {
+    match names.find(|name| property(here, name).is_none() && property(other, name).is_some()) {
         Some(name) => Err(Error::input(format!("`{name}` does not belong here"))
             .about(format!("{prefix}{name}"))
             .help(help)),

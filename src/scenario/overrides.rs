@@ -27,7 +27,7 @@ pub(super) struct Override {
 pub(crate) struct Setting {
     pub name: String,
     pub text: Arc<str>,
-    /// If a program gave it, and nobody typed it.
+    /// The value itself, if a program gave it and nobody typed it.
     pub given: Option<Arc<Value>>,
 }
 
@@ -38,7 +38,7 @@ impl fmt::Display for Setting {
 }
 
 impl Setting {
-    /// From texts like `KEY=VALUE`.
+    /// Reads texts like `KEY=VALUE`.
     pub fn all_typed(all: &[impl AsRef<str>]) -> Result<Vec<Self>, Error> {
         let read = |typed: &str| {
             let (name, text) = typed.split_once('=').ok_or_else(|| {
@@ -52,7 +52,8 @@ impl Setting {
     }
 
     pub fn given(name: &str, value: &Value) -> Self {
-        let (text, given) = (value.to_string().into(), Some(Arc::new(value.clone())));
+        let text = value.to_string().into();
+        let given = Some(Arc::new(value.clone()));
         Self { name: name.to_owned(), text, given }
     }
 
@@ -65,19 +66,20 @@ impl Setting {
         self.given.as_deref().cloned().or_else(|| parse_value(&self.text))
     }
 
-    /// The way to set the key `name` that was used for this one.
+    /// The key `name` for a message: as a keyword or after `--set`, whichever this override was.
     pub(super) fn spelling_of(&self, name: &str) -> String {
         if self.given.is_some() { format!("`{name}`") } else { format!("`--set {name}`") }
     }
 
-    /// Points an error at it.
+    /// Points an error at this override.
     pub(super) fn blame(&self, error: Error) -> Error {
-        let (origin, whole) =
-            (if self.given.is_some() { "keyword" } else { "--set" }, self.to_string());
+        let origin = if self.given.is_some() { "keyword" } else { "--set" };
+        let whole = self.to_string();
         error.at(Text::new(origin, &*whole).place(0..whole.len()))
     }
 
-    /// If it gives rows of values to a path, the path of an input that has them.
+    /// If this gives rows of values to a parameter that takes a path, keeps them as a CSV input and
+    /// returns the value that names it.
     fn rows_as_a_file(&self, schema: &Value, inputs: &Inputs) -> Option<Value> {
         let rows = self.given.as_deref()?.as_array().filter(|_| takes_a_path(schema))?;
         let mut table = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
@@ -97,7 +99,8 @@ impl Setting {
 
 impl Override {
     pub fn parse(setting: &Setting, schemas: &Schemas, inputs: &Inputs) -> Result<Self, Error> {
-        let (name, text) = (&setting.name, &*setting.text);
+        let name = &setting.name;
+        let text = &*setting.text;
         let (key, schema) = find_key(name, schemas).map_err(|error| setting.blame(error))?;
         let forms = forms(schema);
         let takes_any_text =
@@ -110,7 +113,7 @@ impl Override {
         let value = match setting.rows_as_a_file(schema, inputs).or_else(|| setting.value()) {
             Some(Value::String(quoted)) => quoted.into(),
             Some(value) if validate(&value, schema, &key).is_ok() => value,
-            // A place counts from 1, and 0 is no heading.
+            // Columns count from 1, so 0 must be refused as a number and not taken for a heading.
             Some(value) if value == 0 && forms.iter().any(|form| form.kind == Some("integer")) => {
                 value
             }

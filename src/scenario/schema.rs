@@ -73,14 +73,14 @@ pub(crate) fn scenario_schema(registry: &Registry) -> Result<Value, Error> {
 
 /// One shape that a value may have: a schema with no alternatives, and one of its types.
 #[derive(Clone, Copy)]
-pub(crate) struct Form<'a> {
+pub(crate) struct SchemaForm<'a> {
     pub schema: &'a Value,
     /// `None` admits anything.
     pub kind: Option<&'a str>,
 }
 
 /// Every shape that a schema admits, other than null, which TOML cannot write.
-pub(crate) fn forms(schema: &Value) -> Vec<Form<'_>> {
+pub(crate) fn forms(schema: &Value) -> Vec<SchemaForm<'_>> {
     if let Some(options) = ["anyOf", "oneOf", "allOf"].iter().find_map(|key| schema[key].as_array())
     {
         return options.iter().flat_map(forms).collect();
@@ -92,7 +92,7 @@ pub(crate) fn forms(schema: &Value) -> Vec<Form<'_>> {
     kinds
         .into_iter()
         .filter(|&kind| kind != Some("null"))
-        .map(|kind| Form { schema, kind })
+        .map(|kind| SchemaForm { schema, kind })
         .collect()
 }
 
@@ -109,7 +109,7 @@ pub(super) fn property_names(schema: &Value) -> impl Iterator<Item = &str> {
 
 /// Whether a value may be a path, and so a table that says how to read the file.
 pub(super) fn takes_a_path(schema: &Value) -> bool {
-    forms(schema).into_iter().any(Form::is_path)
+    forms(schema).into_iter().any(SchemaForm::is_path)
 }
 
 /// Whether a value or any part of it may be a path.
@@ -145,7 +145,7 @@ pub(super) fn each_path(value: &mut Value, schema: &Value, visit: &mut dyn FnMut
     }
 }
 
-impl<'a> Form<'a> {
+impl<'a> SchemaForm<'a> {
     /// The only words that it admits. Empty if it is not limited so.
     pub fn words(self) -> impl Iterator<Item = &'a str> {
         let listed = self.schema["enum"].as_array().into_iter().flatten();
@@ -196,7 +196,7 @@ pub(crate) fn describe_type(schema: &Value) -> String {
     let forms = forms(schema);
     let words: Vec<&str> = forms.iter().flat_map(|form| form.words()).collect();
     // Any path may be a table, which the manual says once.
-    let is_open = |form: &&Form| {
+    let is_open = |form: &&SchemaForm| {
         form.words().count() == 0 && !(form.is_path() && form.kind == Some("object"))
     };
     let open = forms.iter().filter(is_open).map(|form| form.describe());

@@ -23,7 +23,7 @@ pub(crate) struct Settings {
     #[serde(default)]
     pub mode: Mode,
     /// Stop after this round if the model has not finished.
-    #[serde(default = "a_million")]
+    #[serde(default = "default_rounds")]
     #[schemars(range(max = LARGEST))]
     pub rounds: u64,
     /// Also report the result after each of these rounds.
@@ -45,24 +45,24 @@ pub(crate) struct Settings {
     /// A table with a heading for each key that a sweep varies, and a row for each point.
     pub design: Option<InputPath>,
     /// Exact mode follows a game that can loop until the probability left is below this.
-    #[serde(default = "a_trillionth")]
+    #[serde(default = "default_tolerance")]
     #[schemars(range(min = 1e-30, max = 1))]
     pub tolerance: f64,
     /// Exact mode and the search for best play stop with an error past this many states.
-    #[serde(default = "five_million")]
+    #[serde(default = "default_max_states")]
     #[schemars(range(min = 1, max = 1_000_000_000))]
     pub max_states: u64,
 }
 
-fn a_million() -> u64 {
+fn default_rounds() -> u64 {
     DEFAULT_ROUNDS
 }
 
-fn a_trillionth() -> f64 {
+fn default_tolerance() -> f64 {
     1e-12
 }
 
-fn five_million() -> u64 {
+fn default_max_states() -> u64 {
     5_000_000
 }
 

@@ -19,14 +19,14 @@ const VALUE_BYTES: u64 = 800;
 
 /// The text behind a scenario.
 #[derive(Clone)]
-pub(super) struct Source {
+pub(super) struct ScenarioSource {
     text: Arc<Text>,
     spans: Arc<Spans>,
     /// Each override, with its dotted key.
     pub overrides: Vec<(String, Setting)>,
 }
 
-impl Source {
+impl ScenarioSource {
     pub fn parse(text: Text) -> Result<(Self, Fields), Error> {
         let text = text.with_plain_line_ends();
         check_size(&text)?;
@@ -42,7 +42,7 @@ impl Source {
         Ok((Self { text: Arc::new(text), spans: Arc::new(spans), overrides: Vec::new() }, fields))
     }
 
-    /// For a scenario that has no text.
+    /// The source of a scenario that has no text.
     pub fn none() -> Self {
         let text = Arc::new(Text::new("the scenario", ""));
         Self { text, spans: Arc::default(), overrides: Vec::new() }
@@ -52,6 +52,7 @@ impl Source {
         self.text.origin()
     }
 
+    /// Points an error about a key at the override or the line that set the key.
     pub fn locate(&self, error: Error) -> Error {
         let Some(key) = error.key() else { return error };
         let is_within = |inner: &str, outer: &str| {
@@ -68,11 +69,11 @@ impl Source {
         };
         // An error inside a string of several lines moves to the same place in the file.
         let inner = error.place().and_then(|place| {
-            let own = self.text.as_str().get(span.clone())?;
+            let written = self.text.as_str().get(span.clone())?;
             let skipped = usize::from(
-                own.lines().next()?.trim_end().ends_with(['"', '\'']) && own.contains('\n'),
+                written.lines().next()?.trim_end().ends_with(['"', '\'']) && written.contains('\n'),
             );
-            let line = own.lines().nth(place.line - 1 + skipped)?;
+            let line = written.lines().nth(place.line - 1 + skipped)?;
             let start = self.text.span_of(line).start + line.find(&place.excerpt)?;
             Some(start + place.span.start..start + place.span.end)
         });
@@ -88,7 +89,8 @@ fn check_size(text: &Text) -> Result<(), Error> {
             TokenKind::Comma | TokenKind::Equals | TokenKind::Dot | TokenKind::LeftSquareBracket
         )
     };
-    let (mut tokens, mut values) = (0, 0);
+    let mut tokens = 0;
+    let mut values = 0;
     for token in toml_parser::Source::new(text.as_str()).lex() {
         tokens += 1;
         values += u64::from(is_a_value(&token));

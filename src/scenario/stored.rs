@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::document::{get, set};
 use super::keys::schema_at;
 use super::schema::{Schemas, each_path};
-use super::source::Source;
+use super::source::ScenarioSource;
 use super::{Design, Scenario, Setting, Settings, changes, open};
 use crate::base::Error;
 use crate::engine::{Fields, Registry, RunSpec};
@@ -44,17 +44,18 @@ impl Scenario {
         overrides: &[Setting],
         inputs: Inputs,
     ) -> Result<Self, Error> {
-        open::settle(registry, (Source::none(), document), Path::new(""), overrides, inputs)
+        open::settle(registry, ScenarioSource::none(), document, Path::new(""), overrides, inputs)
     }
 
-    /// Its keys, with the seed, the rounds and each parameter that it leaves to its default.
+    /// The document, with the seed, the rounds and each parameter that it leaves to its default.
     pub(crate) fn spelt_out(&self) -> Fields {
         with_defaults((*self.document).clone(), &self.defaults_beside(&self.document))
     }
 
     /// The defaults that hold in a document of this model.
     fn defaults_beside(&self, document: &Fields) -> Fields {
-        let (model, schema) = (&self.spec.model, self.spec.model.schema());
+        let model = &self.spec.model;
+        let schema = self.spec.model.schema();
         let is_given =
             |name: &str| document.get("params").is_some_and(|all| all.get(name).is_some());
         let is_displaced = |name: &str| {
@@ -64,10 +65,9 @@ impl Scenario {
         let mut params = Fields::new();
         for (name, property) in schema["properties"].as_object().into_iter().flatten() {
             let mut default = property["default"].clone();
-            default
-                .as_object_mut()
-                .into_iter()
-                .for_each(|table| table.retain(|_, item| !item.is_null()));
+            if let Some(table) = default.as_object_mut() {
+                table.retain(|_, item| !item.is_null());
+            }
             if !default.is_null() && !is_given(name) && !is_displaced(name) {
                 params.insert(name.clone(), default);
             }
@@ -78,7 +78,7 @@ impl Scenario {
         top.chain([("params".to_owned(), params.into())]).collect()
     }
 
-    /// Every file that it has read, or that it or any point of its sweep names.
+    /// Every file that the scenario has read, or that it or any point of its sweep names.
     pub(crate) fn input_paths(&self) -> Vec<PathBuf> {
         let mut paths = self.spec.inputs.paths();
         let mut add = |path: &mut String| paths.push(path.as_str().into());
@@ -107,10 +107,15 @@ impl Scenario {
             warm_up: settings.warm_up,
             ..self.spec.clone()
         };
-        let (document, expectations) = (document.into(), Default::default());
-        let (source, design, folder) =
-            (self.source.clone(), self.design.clone(), self.folder.clone());
-        Ok(Self { spec, settings, expectations, source, document, design, folder })
+        Ok(Self {
+            spec,
+            settings,
+            expectations: Default::default(),
+            source: self.source.clone(),
+            document: document.into(),
+            design: self.design.clone(),
+            folder: self.folder.clone(),
+        })
     }
 
     /// Refuses an override that each point would undo, by setting all of its list or an alternative.
@@ -123,8 +128,9 @@ impl Scenario {
             one != other && groups.any(|group| is_in(group, one) && is_in(group, other))
         };
         for (key, _) in &self.source.overrides {
-            let undoes =
-                |own: &&String| key.starts_with(&format!("{own}.")) || are_rivals(key, own);
+            let undoes = |varied: &&String| {
+                key.starts_with(&format!("{varied}.")) || are_rivals(key, varied)
+            };
             if let Some(varied) = self.design.crossed_keys().find(undoes) {
                 let varied = varied.trim_start_matches("params.");
                 let error =
@@ -140,13 +146,15 @@ impl Scenario {
     /// Reads every input of the sweep, and describes it.
     pub(crate) fn describe_sweep(&self) -> Result<Described, Error> {
         self.refuse_idle_overrides()?;
-        let (schemas, mut paths) = (Schemas::of(&self.spec.model), BTreeMap::new());
+        let schemas = Schemas::of(&self.spec.model);
+        let mut paths = BTreeMap::new();
         let mut relabel = |path: &mut String| {
             let label = Path::new(path).strip_prefix(&self.folder).unwrap_or(Path::new(path));
             let label = label.to_string_lossy().into_owned();
             paths.insert(label.clone(), std::mem::replace(path, label));
         };
-        let (mut document, mut design) = ((*self.document).clone(), (*self.design).clone());
+        let mut document = (*self.document).clone();
+        let mut design = (*self.design).clone();
         document.retain(|key, _| !["expect", "samples", "mode"].contains(&key.as_str()));
         for key in design.crossed_keys() {
             // An item of a list that only the cases have is not there to be cleared.

@@ -29,7 +29,9 @@ fn example(schema: &Value) -> Option<toml::Value> {
         _ => {
             let properties = form.schema["properties"].as_object()?.iter();
             toml::Value::Table(
-                properties.filter_map(|(name, own)| Some((name.clone(), example(own)?))).collect(),
+                properties
+                    .filter_map(|(name, property)| Some((name.clone(), example(property)?)))
+                    .collect(),
             )
         }
     })
@@ -37,19 +39,22 @@ fn example(schema: &Value) -> Option<toml::Value> {
 
 /// Each key with its help: set as in `given`, or commented out.
 fn keys(schema: &Value, given: &toml::Table, skip: impl Fn(&Value) -> bool) -> String {
-    let properties =
-        schema["properties"].as_object().into_iter().flatten().filter(|(_, own)| !skip(own));
-    let paragraphs = properties.map(|(name, own)| {
+    let properties = schema["properties"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(_, property)| !skip(property));
+    let paragraphs = properties.map(|(name, property)| {
         let is_required = schema["required"]
             .as_array()
             .is_some_and(|required| required.iter().any(|other| other == name));
-        let line = match (given.get(name), example(own)) {
+        let line = match (given.get(name), example(property)) {
             (Some(value), _) => format!("{name} = {value}"),
             (None, Some(value)) if is_required => format!("{name} = {value}"),
             (None, Some(value)) => format!("# {name} = {value}"),
             (None, None) => format!("# {name} ="),
         };
-        format!("\n# {}\n{line}\n", parameter_help(own))
+        format!("\n# {}\n{line}\n", parameter_help(property))
     });
     paragraphs.collect()
 }
@@ -61,7 +66,8 @@ pub(crate) fn template(model: &ModelEntry, name: &str) -> String {
     let params = given.get("params").and_then(toml::Value::as_table).cloned().unwrap_or_default();
     let schema = model.schema();
     let about = schema["description"].as_str().unwrap_or_default().replace('\n', "\n# ");
-    let is_table = |own: &Value| own["type"] == "object" || own["items"]["type"] == "object";
+    let is_table =
+        |property: &Value| property["type"] == "object" || property["items"]["type"] == "object";
     format!(
         "# {about}\n{}\n[params]\n{}\n# Result fields that `run` and `check` hold the run to.\n# [expect]\n# finished = true\n\n\
          # Values for `spinney sweep` to cross, as lists or ranges.\n# [sweep]\n# seed = {{ from = 0, to = 9 }}\n",

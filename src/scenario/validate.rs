@@ -5,7 +5,7 @@
 use serde_json::Value;
 
 use super::keys::{join, unknown_key};
-use super::schema::{Form, describe_type, forms, property, property_names};
+use super::schema::{SchemaForm, describe_type, forms, property, property_names};
 use crate::base::{Error, did_you_mean};
 use crate::engine::Fields;
 
@@ -26,26 +26,24 @@ pub(super) fn validate(value: &Value, schema: &Value, key: &str) -> Result<(), E
             _ => format!("it takes {}", describe_type(schema)),
         };
         let shown: String = value.to_string().chars().take(60).collect();
-        Error::input(format!("`{}` cannot be {shown}", spoken(key))).about(key).help(help)
+        Error::input(format!("`{}` cannot be {shown}", display_key(key))).about(key).help(help)
     }))
 }
 
 /// A key as its user would name it: without `params.` or places in lists.
-fn spoken(key: &str) -> String {
+fn display_key(key: &str) -> String {
     let key = key.strip_prefix("params.").unwrap_or(key);
-    let (name, _) = key.split_at(
-        key.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.').len(),
-    );
+    let name = key.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
     if key[name.len()..].starts_with('.') {
         return format!("{name}[…]");
     }
     // Users count the items of a list from 1.
-    let spoken =
+    let counted_from_one =
         |part: &str| part.parse().map_or(part.to_owned(), |index: u64| (index + 1).to_string());
-    Vec::from_iter(key.split('.').map(spoken)).join(".")
+    Vec::from_iter(key.split('.').map(counted_from_one)).join(".")
 }
 
-fn has_form(value: &Value, form: Form) -> bool {
+fn has_form(value: &Value, form: SchemaForm) -> bool {
     let within = |size: f64, low: &str, high: &str| {
         form.schema[low].as_f64().is_none_or(|low| size >= low)
             && form.schema[high].as_f64().is_none_or(|high| size <= high)
@@ -63,7 +61,7 @@ fn has_form(value: &Value, form: Form) -> bool {
     }
 }
 
-fn validate_parts(value: &Value, form: Form, key: &str) -> Result<(), Error> {
+fn validate_parts(value: &Value, form: SchemaForm, key: &str) -> Result<(), Error> {
     match value {
         Value::Array(items) => items
             .iter()
@@ -78,7 +76,7 @@ fn validate_table(table: &Fields, schema: &Value, key: &str) -> Result<(), Error
     let is_open = schema.get("properties").is_none() || schema["additionalProperties"].is_object();
     for (name, value) in table {
         match property(schema, name) {
-            Some(own) => validate(value, own, &join(key, name))?,
+            Some(schema) => validate(value, schema, &join(key, name))?,
             None if is_open => validate(value, &schema["additionalProperties"], &join(key, name))?,
             None => return Err(unknown_key(name, property_names(schema)).about(join(key, name))),
         }
@@ -86,7 +84,7 @@ fn validate_table(table: &Fields, schema: &Value, key: &str) -> Result<(), Error
     let mut required =
         schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
     match required.find(|&name| !table.contains_key(name)) {
-        Some(name) => Err(Error::input(format!("`{}` is missing", spoken(&join(key, name))))
+        Some(name) => Err(Error::input(format!("`{}` is missing", display_key(&join(key, name))))
             .about(key)
             .help(format!("set it to {}", describe_type(&schema["properties"][name])))),
         None => Ok(()),

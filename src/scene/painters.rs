@@ -18,7 +18,7 @@ pub(crate) type Picked = Vec<(Entity, u8)>;
 
 type ReadCells = dyn Fn(&World) -> Option<Rc<dyn CellSet>> + Send + Sync;
 
-enum Read {
+enum LayerReader {
     Ground(Box<ReadCells>),
     Agents(Box<dyn Fn(&World) -> Picked + Send + Sync>),
 }
@@ -27,7 +27,7 @@ struct Painter {
     name: String,
     symbol: char,
     range: Option<RangeInclusive<f64>>,
-    read: Read,
+    read: LayerReader,
 }
 
 #[derive(Resource, Default)]
@@ -39,7 +39,7 @@ pub(crate) struct Painters {
 impl Painters {
     /// Whether drawing a world needs the agents' entities.
     pub fn pick_agents_in(world: &World) -> bool {
-        Self::each_in(world).any(|painter| matches!(painter.read, Read::Agents(_)))
+        Self::each_in(world).any(|painter| matches!(painter.read, LayerReader::Agents(_)))
     }
 
     pub fn are_in(world: &World) -> bool {
@@ -57,10 +57,12 @@ impl Painters {
         mark: &dyn Fn(Picked) -> Result<Marks, Error>,
         is_scenery: &dyn Fn(Entity) -> bool,
     ) -> Result<Vec<SceneLayer>, Error> {
-        let (mut layers, mut shaded, mut drawn) = (Vec::new(), Vec::new(), EntityHashSet::new());
+        let mut layers = Vec::new();
+        let mut shaded = Vec::new();
+        let mut drawn = EntityHashSet::new();
         for Painter { name, symbol, range, read } in Self::each_in(world) {
             let draw = || match read {
-                Read::Ground(read) => {
+                LayerReader::Ground(read) => {
                     let missing = || Error::run("its resource was never inserted");
                     let mut cells = read(world).ok_or_else(missing)?;
                     if range.is_some() {
@@ -70,7 +72,7 @@ impl Painters {
                     }
                     Ok((Role::Ground, Marks::Cells(cells)))
                 }
-                Read::Agents(pick) => {
+                LayerReader::Agents(pick) => {
                     let picked = pick(world);
                     drawn.extend(picked.iter().map(|&(agent, _)| agent));
                     Ok((Role::Agents, mark(picked)?))
@@ -90,9 +92,9 @@ impl Painters {
             let marks = mark(others.map(|(agent, _)| (agent, 0)).collect())?;
             let is_free = |symbol: &char| layers.iter().all(|layer| layer.symbol != *symbol);
             let symbol = "o*+x%@".chars().find(is_free).unwrap_or('?');
-            layers.extend(
-                (!marks.is_empty()).then(|| SceneLayer::new(Role::Agents, OTHERS, symbol, marks)),
-            );
+            if !marks.is_empty() {
+                layers.push(SceneLayer::new(Role::Agents, OTHERS, symbol, marks));
+            }
         }
         Ok(layers)
     }
@@ -101,8 +103,12 @@ impl Painters {
     pub fn colour(world: &World, layers: &mut [SceneLayer]) {
         for (name, colour) in world.get_resource::<Self>().into_iter().flat_map(|all| &all.colours)
         {
-            let named = layers.iter_mut().filter(|layer| layer.name == *name);
-            if named.map(|layer| layer.colour = Some(*colour)).count() == 0 && name != OTHERS {
+            let mut is_drawn = false;
+            for layer in layers.iter_mut().filter(|layer| layer.name == *name) {
+                layer.colour = Some(*colour);
+                is_drawn = true;
+            }
+            if !is_drawn && name != OTHERS {
                 world
                     .resource::<Notes>()
                     .add(format!("warning: nothing named `{name}` is drawn, to take its colour"));
@@ -152,25 +158,30 @@ impl Plan {
             name: name.into(),
             symbol,
             range,
-            read: Read::Ground(Box::new(read)),
+            read: LayerReader::Ground(Box::new(read)),
         })
     }
 
     fn pick_agents<C: Component>(
         &mut self,
-        (name, symbol, range): (&str, char, Option<RangeInclusive<f64>>),
+        name: &str,
+        symbol: char,
+        range: Option<RangeInclusive<f64>>,
         pick: impl Fn(&C) -> Option<u8> + Send + Sync + 'static,
     ) -> &mut Self {
         self.shows::<C>(format!("the picture's `{name}`"));
         let read = move |world: &World| {
             let Some(mut agents) = world.try_query::<(Entity, &C)>() else { return Vec::new() };
-            agents.iter(world).filter_map(|(agent, own)| Some((agent, pick(own)?))).collect()
+            agents
+                .iter(world)
+                .filter_map(|(agent, component)| Some((agent, pick(component)?)))
+                .collect()
         };
         self.add_painter(Painter {
             name: name.into(),
             symbol,
             range,
-            read: Read::Agents(Box::new(read)),
+            read: LayerReader::Agents(Box::new(read)),
         })
     }
 
@@ -182,7 +193,7 @@ impl Plan {
         symbol: char,
         test: impl Fn(&C) -> bool + Send + Sync + 'static,
     ) -> &mut Self {
-        self.pick_agents((name, symbol, None), move |component| test(component).then_some(0))
+        self.pick_agents(name, symbol, None, move |component| test(component).then_some(0))
     }
 
     /// Draws each agent as the entry of `legend` that `choose` gives for its `C`, counted from 0.
@@ -192,7 +203,8 @@ impl Plan {
         choose: impl Fn(&C) -> usize + Clone + Send + Sync + 'static,
     ) -> &mut Self {
         for (entry, &(name, symbol)) in legend.iter().enumerate() {
-            let (choose, entries) = (choose.clone(), legend.len());
+            let choose = choose.clone();
+            let entries = legend.len();
             self.paint_agents(name, symbol, move |component| match choose(component) {
                 chosen if chosen < entries => chosen == entry,
                 past => fail(Error::run(format!(
@@ -211,7 +223,7 @@ impl Plan {
         range: RangeInclusive<f64>,
         read: impl Fn(&C) -> f64 + Send + Sync + 'static,
     ) -> &mut Self {
-        self.pick_agents((name, 'o', Some(range.clone())), move |component| {
+        self.pick_agents(name, 'o', Some(range.clone()), move |component| {
             level(read(component), &range)
         })
     }

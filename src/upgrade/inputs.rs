@@ -1,7 +1,7 @@
 //! Restates the parameters and the files of earlier work, so that today's readers give what it had.
 //!
-//! Where today's readers raise a doubt, what they do once it is waived is what the earlier ones did. This
-//! file is for where they read otherwise.
+//! Today's readers refuse an ambiguous file, but in stored work they only warn and read it as the
+//! earlier readers did. This file covers the other cases, in which they would read a file differently.
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use serde_json::{Map, Value};
@@ -49,10 +49,11 @@ impl Converter for Edition {
         let lines = text.split_inclusive(['\n', '\r']);
         let restated: String = match reading.form {
             Form::Links => {
-                (keys.normalize, keys.repeats) = (Some(false), Some(Repeats::Last));
+                keys.normalize = Some(false);
+                keys.repeats = Some(Repeats::Last);
                 // A comment at the top was never a header of any kind.
                 let is_comment = |line: &&str| {
-                    ["#", "%", "//", "sep="].iter().any(|own| line.trim_start().starts_with(own))
+                    ["#", "%", "//", "sep="].iter().any(|mark| line.trim_start().starts_with(mark))
                 };
                 let mut rows =
                     lines.skip_while(|line| line.trim().is_empty() || is_comment(line)).peekable();
@@ -78,8 +79,9 @@ impl Converter for Edition {
             Form::Words { has_phrases } => {
                 let entries = word_lists::entries(text, *self, keys.column.as_ref(), has_phrases);
                 if entries.is_some() {
-                    (keys.separator, keys.header, keys.column) =
-                        (Some(String::new()), Some(false), None);
+                    keys.separator = Some(String::new());
+                    keys.header = Some(false);
+                    keys.column = None;
                 }
                 entries.unwrap_or_else(|| text.to_owned())
             }
@@ -93,7 +95,8 @@ fn is_fence(line: &str) -> bool {
     ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence))
 }
 
-/// Headers were titles too, and so was each line at the top of an ESRI grid.
+/// Whether earlier editions skipped a line above a map of numbers. They skipped titles, headers, and
+/// each line at the top of an ESRI grid.
 fn is_title_of_numbers(line: &str, last_row: &str) -> bool {
     let pieces =
         |row| str::split(row, [' ', '\t', ',', ';', '"']).filter(|piece| !piece.is_empty());
@@ -105,7 +108,7 @@ fn is_title_of_numbers(line: &str, last_row: &str) -> bool {
     line.is_empty() || (is_unlike_a_row && !is_all_missing && 2 * digits < line.len())
 }
 
-/// The first link's line decided it.
+/// Earlier editions took the separator from the line of the first link.
 fn separator_of_links(line: &str) -> char {
     let cells = line.split('{').next().and_then(|cells| cells.split(" # ").next()).unwrap_or(line);
     let words = Vec::from_iter(cells.split_ascii_whitespace());

@@ -28,7 +28,7 @@ enum Edition {
     Second = 2,
 }
 
-/// For the edition that stored work names, if it names one.
+/// The converter for the edition that stored work names, if it names one.
 pub(crate) fn converter(edition: Option<u32>) -> Option<Arc<dyn Converter>> {
     Some(Arc::new(if edition? == Edition::First as u32 { Edition::First } else { Edition::Second }))
 }
@@ -41,7 +41,8 @@ pub(crate) fn checkpoint(format: u32, about: &mut Value) {
         "edition".into(),
         json!(if is_later { Edition::Second } else { Edition::First } as u32),
     );
-    // One that does not list the files that it wrote may replace them all, as while it is writing them.
+    // A checkpoint that does not list the files that it wrote may replace them all, as while it is
+    // writing them.
     if about.get("replaceable").is_none_or(Value::is_null) {
         about.insert("replaceable".into(), json!([]));
         about.insert("is_writing_outputs".into(), json!(true));
@@ -56,7 +57,8 @@ pub(crate) fn checkpoint(format: u32, about: &mut Value) {
 pub(crate) fn sweep(manifest: &mut Value) {
     let Some(format) = manifest["format"].as_u64().filter(|&format| format < 3) else { return };
     let Some(manifest) = manifest.as_object_mut() else { return };
-    let is_later = manifest.shift_remove("revision").and_then(|own| own.as_u64()) >= Some(2);
+    let is_later =
+        manifest.shift_remove("revision").and_then(|revision| revision.as_u64()) >= Some(2);
     manifest.insert("format".into(), json!(SWEEP_FORMAT));
     manifest.insert(
         "edition".into(),

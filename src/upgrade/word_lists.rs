@@ -34,18 +34,18 @@ fn is_mixed(line: &str) -> bool {
 }
 
 #[derive(Clone, Copy)]
-struct Column {
+struct WordColumn {
     separator: char,
     index: usize,
 }
 
-impl Column {
+impl WordColumn {
     /// The column with the most different words, if most of the sample is rows with one separator.
     fn of(sample: &[&str]) -> Option<Self> {
         let rows =
             |separator| sample.iter().filter(move |row| row.contains(separator) && is_mixed(row));
         let separator =
-            ['\t', ';', ','].into_iter().find(|&own| 2 * rows(own).count() >= sample.len())?;
+            ['\t', ';', ','].into_iter().find(|&mark| 2 * rows(mark).count() >= sample.len())?;
         let words = |column: &Self| {
             let cells = rows(separator).filter_map(|row| column.cell(row));
             BTreeSet::from_iter(cells.filter(|cell| cell.starts_with(char::is_alphabetic))).len()
@@ -60,7 +60,7 @@ impl Column {
 }
 
 /// How many lines were skipped as titles and headers.
-fn count_titles(sample: &[&str], column: Option<Column>) -> usize {
+fn count_titles(sample: &[&str], column: Option<WordColumn>) -> usize {
     let is_split = |line: &str| column.is_some_and(|column| line.contains(column.separator));
     let is_row = |line: &&str| is_mixed(line) && (is_split(line) || only_text(line).is_some());
     let is_gap = |cell: &str| {
@@ -70,7 +70,7 @@ fn count_titles(sample: &[&str], column: Option<Column>) -> usize {
     };
     let mut titles = &sample[..sample.iter().position(is_row).unwrap_or(0)];
     // Under a header, a line with a gap in place of its number is a row.
-    while let ([.., above, last], Some(Column { separator, index })) = (titles, column)
+    while let ([.., above, last], Some(WordColumn { separator, index })) = (titles, column)
         && is_split(above)
         && last.split(separator).enumerate().any(|(at, cell)| at != index && is_gap(cell))
         && last.split(separator).take(index).all(|cell| !cell.is_empty())
@@ -101,10 +101,12 @@ fn find_table<'a>(
         .position(is_wide)
         .filter(|&start| lines[start..].iter().all(is_wide))
         .unwrap_or(0);
-    let (first, next) = (*lines.get(start)?, lines.get(start + 1).copied().unwrap_or_default());
+    let first = *lines.get(start)?;
+    let next = lines.get(start + 1).copied().unwrap_or_default();
     let separator = separator(first);
     let cells = |line| Row::of_line(text, line, separator).unwrap_or_default();
-    let (top, second) = (cells(first), cells(next));
+    let top = cells(first);
+    let second = cells(next);
     let has_numbers = |row: &Row| row.filled().any(is_number);
     let heading = if let Some(input::Column::Headed(name)) = column { name } else { "word" };
     let headed = top.find(heading).filter(|_| !has_numbers(&top) || column.is_some());
@@ -133,7 +135,8 @@ fn find_table<'a>(
     }
 }
 
-/// An entry a line. `None` if today's reader takes the list as it was taken then.
+/// Returns the entries, one on each line, or `None` if today's reader takes the list as it was taken
+/// then.
 pub(super) fn entries(
     text: &str,
     edition: Edition,
@@ -143,7 +146,8 @@ pub(super) fn entries(
     if edition == Edition::First {
         return Some(by_layout(text, edition));
     }
-    let (line, whole) = (text.trim(), Text::new("", text));
+    let line = text.trim();
+    let whole = Text::new("", text);
     let after_bracket = line.strip_prefix(['[', '{']).map(str::trim_start);
     let is_json = after_bracket.is_some_and(|rest| rest.starts_with(['"', '[', '{', ']', '}']));
     let is_a_phrase = has_phrases && separator(line) == Separator::Spaces;
@@ -155,7 +159,8 @@ pub(super) fn entries(
     let Some((rows, separator, place)) = find_table(&whole, column, has_phrases) else {
         return Some(by_layout(text, edition));
     };
-    let (notes, mut entries) = (Notes::default(), String::new());
+    let notes = Notes::default();
+    let mut entries = String::new();
     let table =
         Table::with_header(&whole, rows, &Expected::only_data(separator), Some(false), &notes)
             .ok()?;
@@ -182,8 +187,8 @@ fn by_layout(text: &str, edition: Edition) -> String {
         .and_then(|line| line.split('#').next()?.trim().parse::<u64>().ok())
         .is_some();
     let is_counted = starts_with_count && (!is_table || count(&has_flags) > 0);
-    let (is_hunspell, column) =
-        (is_counted || 2 * count(&has_flags) > sample.len(), Column::of(&sample));
+    let is_hunspell = is_counted || 2 * count(&has_flags) > sample.len();
+    let column = WordColumn::of(&sample);
     let is_beside_numbers = !is_hunspell && (is_table || column.is_some());
     let defines = |mark: &&str| {
         let has_mark = |line: &str| {
@@ -197,8 +202,8 @@ fn by_layout(text: &str, edition: Edition) -> String {
     let entry = |line| {
         if is_beside_numbers {
             let cell = column
-                .and_then(|own| own.cell(line))
-                .filter(|cell| !cell.contains(|own: char| own.is_ascii_digit()));
+                .and_then(|column| column.cell(line))
+                .filter(|cell| !cell.contains(|letter: char| letter.is_ascii_digit()));
             cell.or_else(|| only_text(line)).unwrap_or(line)
         } else if is_hunspell {
             let word = line.split(['/', '\t']).next().unwrap_or(line).trim_end();
@@ -210,8 +215,8 @@ fn by_layout(text: &str, edition: Edition) -> String {
         }
     };
     let skipped = if is_beside_numbers { count_titles(&sample, column) } else { is_counted.into() };
-    let lines = lines
-        .skip(skipped)
-        .map(|line| line.trim_matches(|own: char| own.is_whitespace() || own == '\u{feff}'));
+    let lines = lines.skip(skipped).map(|line| {
+        line.trim_matches(|letter: char| letter.is_whitespace() || letter == '\u{feff}')
+    });
     lines.filter(|line| !line.is_empty()).flat_map(|line| [entry(line), "\n"]).collect()
 }

@@ -17,12 +17,12 @@ const MOST_STOPS: f64 = 1000.0;
 pub(super) enum When {
     AtOnce,
     OnReset,
-    /// It may be a path.
+    /// The value may be a path, which the page must not set.
     Never,
 }
 
 pub(super) struct Control {
-    /// As in `params.friction`.
+    /// The dotted key, such as `params.friction`.
     pub key: String,
     pub when: When,
     pub schema: Value,
@@ -53,12 +53,15 @@ impl Control {
         let plays_best = scenario.spec.policy.as_ref().is_some_and(Policy::has_best);
         let params = scenario.spec.model.schema();
         for (name, schema) in params["properties"].as_object().into_iter().flatten() {
-            let when = match () {
-                () if takes_a_path_anywhere(schema) => When::Never,
-                () if is_changeable(schema) && !plays_best => When::AtOnce,
-                () => When::OnReset,
+            let when = if takes_a_path_anywhere(schema) {
+                When::Never
+            } else if is_changeable(schema) && !plays_best {
+                When::AtOnce
+            } else {
+                When::OnReset
             };
-            let (key, help) = (format!("params.{name}"), parameter_help(schema));
+            let key = format!("params.{name}");
+            let help = parameter_help(schema);
             all.push(Self { key, when, schema: schema.clone(), help });
         }
         all
@@ -68,11 +71,14 @@ impl Control {
         self.key.split_once('.').map_or(&self.key, |(_, name)| name)
     }
 
-    /// `place` tells it from the page's other controls.
+    /// `place` makes its ids differ from those of the page's other controls.
     pub fn html(&self, place: usize) -> String {
-        let (key, name, help) = (escape(&self.key), escape(self.name()), escape(&self.help));
-        let own = format!(r#"data-key="{key}" aria-describedby="help{place}""#);
-        let inputs = self.inputs(&format!(r#"id="control{place}" {own}"#), &own, &name);
+        let key = escape(&self.key);
+        let name = escape(self.name());
+        let help = escape(&self.help);
+        let attributes = format!(r#"data-key="{key}" aria-describedby="help{place}""#);
+        let inputs =
+            self.inputs(&format!(r#"id="control{place}" {attributes}"#), &attributes, &name);
         format!(
             r#"<div class="control"><label for="control{place}">{name}</label><span class="remark"></span><div class="inputs">{inputs}</div><p class="hint" id="help{place}">{help}</p></div>"#
         )

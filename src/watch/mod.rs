@@ -19,7 +19,8 @@ use crate::scenario::Scenario;
 
 /// Serves the page until `control` says to stop. `announce` gets its URL. Rounds run on this thread.
 pub(crate) fn watch(
-    (registry, scenario): (&Registry, Scenario),
+    registry: &Registry,
+    scenario: Scenario,
     port: u16,
     control: &Control,
     announce: impl FnOnce(&str),

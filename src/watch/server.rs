@@ -14,7 +14,7 @@ use crate::base::Error;
 /// A parameter's text can be a whole map.
 const MOST_BYTES: usize = 1 << 24;
 
-/// It stops listening when it is dropped.
+/// The server stops listening when it is dropped.
 pub(super) struct Server {
     listener: Arc<tiny_http::Server>,
     url: String,
@@ -29,11 +29,14 @@ struct Site {
     session: Sender<Exchange>,
 }
 
-/// A status, a type of content, and the content.
-type Reply = (u16, &'static str, String);
+struct Reply {
+    status: u16,
+    content_type: &'static str,
+    content: String,
+}
 
 fn refusal(status: u16, words: &str) -> Reply {
-    (status, "text/plain; charset=utf-8", words.to_owned())
+    Reply { status, content_type: "text/plain; charset=utf-8", content: words.to_owned() }
 }
 
 fn secret() -> Result<String, Error> {
@@ -55,9 +58,12 @@ impl Server {
                 .help("give another `--port`, or none for any that is free")
         })?;
         let port = listener.server_addr().to_ip().map_or(port, |address| address.port());
-        let (path, page) = (format!("/?token={}", secret()?), page(&secret()?));
-        let (url, listener) = (format!("http://127.0.0.1:{port}{path}"), Arc::new(listener));
-        let (site, incoming) = (Arc::new(Site { port, path, page, session }), listener.clone());
+        let path = format!("/?token={}", secret()?);
+        let page = page(&secret()?);
+        let url = format!("http://127.0.0.1:{port}{path}");
+        let listener = Arc::new(listener);
+        let site = Arc::new(Site { port, path, page, session });
+        let incoming = listener.clone();
         thread::spawn(move || {
             for request in incoming.incoming_requests() {
                 // A client that stalls holds up nobody else.
@@ -81,9 +87,9 @@ impl Drop for Server {
 
 impl Site {
     fn answer(&self, mut request: Request) {
-        let (status, kind, content) = self.reply(&mut request);
+        let Reply { status, content_type, content } = self.reply(&mut request);
         let headers = [
-            ("Content-Type", kind),
+            ("Content-Type", content_type),
             ("Cache-Control", "no-store"),
             ("Referrer-Policy", "same-origin"),
             ("X-Content-Type-Options", "nosniff"),
@@ -95,7 +101,7 @@ impl Site {
         _ = request.respond(response);
     }
 
-    /// Another site's page has its own `Origin`, and one whose name leads here has its own `Host`.
+    /// Refuses another site's page by its `Origin`, and DNS rebinding by its `Host`.
     fn is_from_the_page(&self, request: &Request) -> bool {
         let values = |name: &'static str| {
             let headers = request.headers().iter().filter(move |header| header.field.equiv(name));
@@ -110,7 +116,7 @@ impl Site {
             && values("Origin").all(|origin| origin.strip_prefix("http://").is_some_and(is_here))
     }
 
-    /// It takes as long wherever the two differ.
+    /// Compares in constant time, so that timing does not give the token away.
     fn has_the_token(&self, path: &str) -> bool {
         let pairs = path.bytes().zip(self.path.bytes());
         path.len() == self.path.len() && pairs.fold(0, |all, (one, other)| all | one ^ other) == 0
@@ -121,7 +127,11 @@ impl Site {
             return refusal(403, "Open the whole URL that `spinney watch` printed.");
         }
         match request.method() {
-            Method::Get => (200, "text/html; charset=utf-8", self.page.clone()),
+            Method::Get => Reply {
+                status: 200,
+                content_type: "text/html; charset=utf-8",
+                content: self.page.clone(),
+            },
             Method::Post => self.carry_out(request),
             _ => refusal(405, "Only GET and POST are served."),
         }
@@ -136,7 +146,9 @@ impl Site {
         let (answerer, answer) = mpsc::channel();
         _ = self.session.send((command, answerer));
         match answer.recv() {
-            Ok(view) => (200, "application/json", view.to_string()),
+            Ok(view) => {
+                Reply { status: 200, content_type: "application/json", content: view.to_string() }
+            }
             Err(_) => refusal(503, "Spinney has stopped."),
         }
     }

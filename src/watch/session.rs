@@ -20,7 +20,7 @@ use crate::scenario::{Scenario, Setting};
 /// Rounds run for at least this long between two looks at the page's requests.
 const STRETCH: Duration = Duration::from_millis(25);
 
-/// They run for as long as the last answer took to draw, up to this.
+/// Rounds run for as long as the last answer took to draw, up to this.
 const LONGEST_STRETCH: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize)]
@@ -31,7 +31,7 @@ pub(super) enum Command {
     Pause,
     Step,
     Reset,
-    /// In rounds a second, or with none as many as can be run.
+    /// The speed is in rounds a second. `None` is as fast as they run.
     Speed {
         rounds: Option<NonZeroU32>,
     },
@@ -40,7 +40,7 @@ pub(super) enum Command {
         key: String,
         text: String,
     },
-    /// At shares of the picture's width and height.
+    /// Follows the agent at a click, which is given as shares of the picture's width and height.
     Pick {
         x: f64,
         y: f64,
@@ -64,14 +64,14 @@ pub(super) struct Run {
 pub(super) struct Session<'a> {
     registry: &'a Registry,
     stopper: &'a drive::Control,
-    /// As it was opened.
+    /// The scenario as it was opened.
     first: Scenario,
     pub controls: Vec<Control>,
     /// The text of each control that the reader has set.
     pub typed: BTreeMap<String, String>,
-    /// The first scenario with all of those, which a reset runs.
+    /// The first scenario with everything in `typed`, which a reset runs.
     pub next: Scenario,
-    /// The keys among them that the run does not have yet.
+    /// The keys in `typed` that the run does not have yet.
     pub waiting: Vec<String>,
     /// Why the last value of a control was not taken, by its key.
     pub refused: BTreeMap<String, String>,
@@ -86,16 +86,21 @@ pub(super) struct Session<'a> {
 impl Run {
     fn start(mut scenario: Scenario, stopper: &drive::Control) -> Result<Self, Error> {
         scenario.spec.timings_sink = Some(TimingsSink::default());
-        let (mut simulation, mut curves) = (scenario.simulation_with(stopper)?, Curves::default());
+        let mut simulation = scenario.simulation_with(stopper)?;
+        let mut curves = Curves::default();
         // A metric may have no value before the first round.
-        simulation.read_metrics().into_iter().for_each(|metrics| curves.push(0, metrics));
+        if let Ok(metrics) = simulation.read_metrics() {
+            curves.push(0, metrics);
+        }
         Ok(Self { scenario, simulation, curves })
     }
 
     fn step(&mut self) -> Result<(), Error> {
         let round = self.simulation.round() + 1;
         let metrics = self.simulation.step_with_metrics_if(|_| self.curves.wants(round))?;
-        metrics.into_iter().for_each(|metrics| self.curves.push(round, metrics));
+        if let Some(metrics) = metrics {
+            self.curves.push(round, metrics);
+        }
         Ok(())
     }
 }
@@ -176,7 +181,8 @@ impl<'a> Session<'a> {
         if !self.is_over()
             && let Err(error) = self.run.step()
         {
-            (self.error, self.due) = (Some(error), None);
+            self.error = Some(error);
+            self.due = None;
         }
         if self.is_over() {
             self.due = None;
@@ -208,11 +214,13 @@ impl<'a> Session<'a> {
             }
             Command::Reset => {
                 self.run = Run::start(self.next.clone(), self.stopper)?;
-                (self.due, self.followed) = (None, None);
+                self.due = None;
+                self.followed = None;
                 self.waiting.clear();
             }
             Command::Speed { rounds } => {
-                (self.speed, self.due) = (rounds, self.due.map(|_| Instant::now()));
+                self.speed = rounds;
+                self.due = self.due.map(|_| Instant::now());
             }
             Command::Set { key, text } => self.set(key, text)?,
             Command::Pick { x, y } => {
@@ -239,8 +247,9 @@ impl<'a> Session<'a> {
             Some(When::Never) => return Err(no_path()),
             Some(when) => when,
         };
-        let (mut typed, rivals) = (self.typed.clone(), self.first.rivals_of(&key));
-        typed.retain(|own, _| text.is_empty() || !rivals.contains(own));
+        let mut typed = self.typed.clone();
+        let rivals = self.first.rivals_of(&key);
+        typed.retain(|other, _| text.is_empty() || !rivals.contains(other));
         typed.insert(key.clone(), text.clone());
         let next = self.first_with(&typed).and_then(|next| {
             let is_new = next.given(&key) != self.first.given(&key);
@@ -248,14 +257,17 @@ impl<'a> Session<'a> {
         });
         self.refused.remove(&key);
         let remember = |error: &Error| _ = self.refused.insert(key.clone(), error.message().into());
-        (self.next, self.typed) = (next.inspect_err(remember)?, typed);
-        self.waiting.retain(|own| *own != key && self.typed.contains_key(own));
+        self.next = next.inspect_err(remember)?;
+        self.typed = typed;
+        self.waiting.retain(|other| *other != key && self.typed.contains_key(other));
         if key == ROUNDS {
             return Ok(());
         } else if when == When::OnReset || text.is_empty() {
             let has_it =
                 when == When::OnReset && self.next.given(&key) == self.run.scenario.given(&key);
-            self.waiting.extend((!has_it).then_some(key));
+            if !has_it {
+                self.waiting.push(key);
+            }
             return Ok(());
         }
         let simulation = &mut self.run.simulation;

@@ -40,10 +40,12 @@ fn agent(simulation: &mut Simulation, id: AgentId) -> Result<String, Error> {
 }
 
 fn shares_of_the_time(simulation: &Simulation) -> String {
-    let systems = Vec::from_iter(simulation.checks.timers.iter().flat_map(|own| own.totals()));
+    let systems =
+        Vec::from_iter(simulation.checks.timers.iter().flat_map(|timers| timers.totals()));
     let total: u64 = systems.iter().map(|&(_, nanoseconds)| nanoseconds).sum();
     let row = |&(name, nanoseconds): &(&str, u64)| {
-        let (name, share) = (escape(name), nanoseconds as f64 / total as f64);
+        let name = escape(name);
+        let share = nanoseconds as f64 / total as f64;
         format!(
             r#"<tr><td>{name}</td><td><meter value="{share:.3}" aria-hidden="true"></meter></td><td class="number">{:.1}%</td></tr>"#,
             100.0 * share
@@ -66,24 +68,30 @@ fn describe(Change { after, values }: &Change) -> String {
 impl Session<'_> {
     pub(super) fn page(&self, nonce: &str) -> String {
         let group = |&(when, legend): &(When, &str)| {
-            let own = self.controls.iter().enumerate().filter(|(_, own)| own.when == when);
-            let html: String = own.map(|(place, control)| control.html(place)).collect();
+            let members =
+                self.controls.iter().enumerate().filter(|(_, control)| control.when == when);
+            let html: String = members.map(|(place, control)| control.html(place)).collect();
             (!html.is_empty())
                 .then(|| format!("<fieldset><legend>{legend}</legend>{html}</fieldset>"))
         };
         let controls: String = GROUPS.iter().filter_map(group).collect();
         let body = include_str!("page.html").replace("<!-- controls -->", &controls);
-        let extras = (include_str!("page.css"), include_str!("page.js"));
-        document(self.run.scenario.spec.model.name, &body, extras, Some(nonce))
+        let style = include_str!("page.css");
+        let script = include_str!("page.js");
+        document(self.run.scenario.spec.model.name, &body, style, script, Some(nonce))
     }
 
     fn status(&self) -> String {
-        let (simulation, round) = (&self.run.simulation, self.run.simulation.round());
-        match () {
-            () if simulation.progress.failure.is_some() => format!("Failed in round {round}"),
-            () if simulation.is_finished() => format!("Finished in round {round}"),
-            () if self.is_over() => format!("Stopped after round {round}"),
-            () => format!("Round {round}"),
+        let simulation = &self.run.simulation;
+        let round = self.run.simulation.round();
+        if simulation.progress.failure.is_some() {
+            format!("Failed in round {round}")
+        } else if simulation.is_finished() {
+            format!("Finished in round {round}")
+        } else if self.is_over() {
+            format!("Stopped after round {round}")
+        } else {
+            format!("Round {round}")
         }
     }
 
@@ -112,8 +120,11 @@ impl Session<'_> {
     }
 
     pub(super) fn view(&mut self) -> Value {
-        let (status, values, is_over) = (self.status(), self.values(), self.is_over());
-        let (Run { scenario, simulation, curves }, followed) = (&mut self.run, self.followed);
+        let status = self.status();
+        let values = self.values();
+        let is_over = self.is_over();
+        let Run { scenario, simulation, curves } = &mut self.run;
+        let followed = self.followed;
         let world = or_its_error(|| match simulation.world_for_now() {
             world if has_scene(world) => Picture::of(world)?.html(followed),
             _ => Ok(String::new()),

@@ -23,9 +23,14 @@ const DEADLINE: Duration = Duration::from_millis(600);
 /// second SIGTERM: `timeout` and schedulers often send two before a checkpoint is safe.
 pub(in crate::cli) fn interruptible() -> Control {
     let control = Control::default();
-    let [is_impatient, has_deadline] = [(); 2].map(|()| Arc::<AtomicBool>::default());
+    let ends_at_sigint = Arc::<AtomicBool>::default();
+    let has_deadline = Arc::<AtomicBool>::default();
     // Without a handler the signal ends the process, which is the next best thing.
-    _ = flag::register_conditional_shutdown(SIGINT, Exit::Interrupted as i32, is_impatient.clone());
+    _ = flag::register_conditional_shutdown(
+        SIGINT,
+        Exit::Interrupted as i32,
+        ends_at_sigint.clone(),
+    );
     _ = flag::register(SIGINT, control.stop.clone());
     let stop_at = |signal| {
         _ = flag::register(signal, control.stop.clone());
@@ -42,11 +47,12 @@ pub(in crate::cli) fn interruptible() -> Control {
         // With a handler, a file that outgrows `ulimit -f` is an error like a full disk.
         _ = flag::register(SIGXFSZ, Arc::default());
     }
-    let (stop, forced_exit) = (control.stop.clone(), control.forced_exit.clone());
+    let stop = control.stop.clone();
+    let forced_exit = control.forced_exit.clone();
     _ = thread::Builder::new().stack_size(1 << 18).spawn(move || {
         wait_for(&stop);
         thread::sleep(POLL);
-        is_impatient.store(true, Ordering::Relaxed);
+        ends_at_sigint.store(true, Ordering::Relaxed);
         wait_for(&has_deadline);
         thread::sleep(DEADLINE - POLL);
         forced_exit.end_if_allowed(|saved| {

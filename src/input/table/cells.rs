@@ -10,7 +10,7 @@ pub(crate) fn is_missing(cell: &str) -> bool {
 
 /// Whether a cell looks like a number, a share or a date, in any spelling.
 pub(crate) fn is_number(cell: &str) -> bool {
-    cell.contains(|own: char| own.is_ascii_digit())
+    cell.contains(|letter: char| letter.is_ascii_digit())
         && !cell.starts_with(['e', 'E'])
-        && cell.chars().all(|own| own.is_ascii_digit() || ".,+-eE%_'".contains(own))
+        && cell.chars().all(|letter| letter.is_ascii_digit() || ".,+-eE%_'".contains(letter))
 }

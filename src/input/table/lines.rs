@@ -20,7 +20,7 @@ pub(crate) fn first_lines(text: &str) -> impl Iterator<Item = &str> + Clone {
     lines.map(|line| &line[..line.floor_char_boundary(LINE_BYTES)])
 }
 
-/// Those of some lines that are least likely to be titles.
+/// Skips the first half of some lines, up to as many as could be titles.
 pub(super) fn later_half<T>(lines: &[T]) -> &[T] {
     &lines[(lines.len() / 2).min(MOST_TITLES)..]
 }

@@ -21,12 +21,12 @@ mod top;
 
 pub(crate) use self::cells::{is_missing, is_number};
 pub(crate) use self::lines::first_lines;
-use self::numbers::Marks;
+use self::numbers::NumberMarks;
 pub(crate) use self::rows::Row;
 use self::rows::Rows;
 pub(super) use self::rows::check_lines;
 pub(crate) use self::separator::Separator;
-use self::top::Top;
+use self::top::TableTop;
 use super::path::Keys;
 use super::{Column, Text};
 use crate::base::{Error, Notes, listed};
@@ -40,7 +40,7 @@ const UNNAMED: [&str; 5] = ["", "Unnamed: 0", "...1", "rownames", "row.names"];
 
 /// What a caller knows of a table before it is read.
 pub(crate) struct Expected<'a> {
-    /// It holds unless a key or the file names another.
+    /// This separator is used unless a key or the file names another.
     pub separator: Separator,
     /// Whether a row has headings that the caller knows.
     pub is_header: &'a dyn Fn(&Row) -> bool,
@@ -74,7 +74,7 @@ pub(crate) struct Table<'a> {
     pub text: &'a Text,
     pub notes: &'a Notes,
     pub separator: Separator,
-    /// Its cells stand over those of the rows, even if the file gives row names no heading.
+    /// The header's cells stand over those of the rows, even if the file gives row names no heading.
     pub header: Option<Row<'a>>,
     /// The first rows that are not blank.
     pub sample: Vec<Row<'a>>,
@@ -85,7 +85,7 @@ pub(crate) struct Table<'a> {
     unheaded: usize,
     /// The text of the rows.
     pub body: &'a str,
-    marks: Marks,
+    marks: NumberMarks,
 }
 
 impl<'a> Table<'a> {
@@ -99,7 +99,7 @@ impl<'a> Table<'a> {
         Self::with_header(text, part, expected, text.keys().header, notes)
     }
 
-    /// The same, where `said` stands in for the key `header`.
+    /// Reads a table as [`new`](Self::new) does, but `said` stands in for the key `header`.
     pub fn with_header(
         text: &'a Text,
         part: &'a str,
@@ -109,7 +109,8 @@ impl<'a> Table<'a> {
     ) -> Result<Self, Error> {
         let (separator, part) = Separator::settle(text, part, expected.separator)?;
         let mut sample = take_sample(Rows::new(text, part, separator), expected)?;
-        let Top { titles, has_header, is_header_known, width } = Top::of(&sample, expected, said);
+        let TableTop { titles, has_header, is_header_known, width } =
+            TableTop::of(&sample, expected, said);
         let mut above = sample.drain(..titles + usize::from(has_header));
         let mut end = text.span_of(part).start;
         for title in above.by_ref().take(titles) {
@@ -124,8 +125,8 @@ impl<'a> Table<'a> {
             }
             end = text.span_of(header.source).end;
         }
-        let (body, marks) = (&text.as_str()[end..text.span_of(part).end], Marks::of(&sample));
-        let (has_row_names, unheaded) = (false, 0);
+        let body = &text.as_str()[end..text.span_of(part).end];
+        let marks = NumberMarks::of(&sample);
         let table = Self {
             text,
             notes,
@@ -133,15 +134,16 @@ impl<'a> Table<'a> {
             header,
             sample,
             width,
-            has_row_names,
-            unheaded,
+            has_row_names: false,
+            unheaded: 0,
             body,
             marks,
         };
         Ok(table.with_row_names())
     }
 
-    /// pandas leaves their heading empty. R's `write.table` leaves it out, and quotes them.
+    /// Finds out whether the first column has the rows' names. pandas leaves their heading empty. R's
+    /// `write.table` leaves it out, and quotes them.
     fn with_row_names(mut self) -> Self {
         let said = self.keys().row_names;
         let is_quoted =
@@ -157,7 +159,8 @@ impl<'a> Table<'a> {
             header.cells = [""].into_iter().chain(&header.cells).collect();
             self.unheaded = 1;
         }
-        let is_unnamed = self.header.as_ref().is_some_and(|own| UNNAMED.contains(&own.cell(0)));
+        let is_unnamed =
+            self.header.as_ref().is_some_and(|header| UNNAMED.contains(&header.cell(0)));
         self.has_row_names = said.unwrap_or(is_unnamed);
         self
     }
@@ -237,7 +240,8 @@ impl<'a> Table<'a> {
         &self,
         mut visit: impl FnMut(&Row<'a>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (mut rows, mut row) = (Rows::new(self.text, self.body, self.separator), Row::default());
+        let mut rows = Rows::new(self.text, self.body, self.separator);
+        let mut row = Row::default();
         while rows.read(&mut row)? {
             visit(&row)?;
         }
@@ -246,7 +250,9 @@ impl<'a> Table<'a> {
 }
 
 fn take_sample<'a>(mut rows: Rows<'a>, expected: &Expected) -> Result<Vec<Row<'a>>, Error> {
-    let (mut sample, mut row, mut bytes) = (Vec::new(), Row::default(), 0);
+    let mut sample = Vec::new();
+    let mut row = Row::default();
+    let mut bytes = 0;
     while sample.len() < SAMPLE_ROWS && bytes < SAMPLE_BYTES && rows.read(&mut row)? {
         if !row.is_blank() && !(expected.is_comment)(row.source) {
             bytes += row.source.len();

@@ -23,17 +23,17 @@ fn may_part_thousands(cell: &str, mark: char) -> bool {
 
 /// The marks that the numbers of a sample have.
 #[derive(Default)]
-pub(super) struct Marks {
+pub(super) struct NumberMarks {
     comma: bool,
-    /// One that cannot part thousands.
+    /// Some comma cannot be a thousands separator.
     decimal_comma: bool,
     point: bool,
     decimal_point: bool,
-    /// One that may part thousands.
+    /// Some point may be a thousands separator.
     thousands_point: bool,
 }
 
-impl Marks {
+impl NumberMarks {
     pub fn of(sample: &[Row]) -> Self {
         let mut marks = Self::default();
         for cell in sample.iter().flat_map(Row::filled).filter(|cell| is_number(cell)) {
@@ -52,7 +52,8 @@ impl Table<'_> {
     /// A cell, with the marks that Rust's parsers take if it is a number.
     #[inline]
     pub fn number<'r>(&self, row: &'r Row, place: usize) -> Result<Cow<'r, str>, Error> {
-        let (cell, said) = (row.cell(place), self.keys().decimal);
+        let cell = row.cell(place);
+        let said = self.keys().decimal;
         if (said.is_none() && !self.marks.comma && !cell.contains(',')) || !is_number(cell) {
             return Ok(cell.into());
         }
@@ -78,7 +79,7 @@ impl Table<'_> {
     }
 
     fn may_have_thousands(&self, cell: &str) -> bool {
-        let Marks { comma, decimal_comma, point, thousands_point, .. } = self.marks;
+        let NumberMarks { comma, decimal_comma, point, thousands_point, .. } = self.marks;
         if !cell.contains(',') {
             return comma && may_part_thousands(cell, '.');
         }
@@ -88,7 +89,8 @@ impl Table<'_> {
             || (may_part_thousands(cell, ',') && !is_decimal)
     }
 
-    /// For a cell that must be a whole number, in which `1.000` is as likely a thousand as one.
+    /// Raises a doubt about a cell that must be a whole number, if it is like `1.000`, which is
+    /// as likely a thousand as one.
     pub fn check_whole(&self, row: &Row, place: usize) -> Result<(), Error> {
         let is_settled = self.keys().decimal.is_some() || self.marks.decimal_point;
         match !is_settled

@@ -16,7 +16,7 @@ const MOST_CELLS: usize = 1 << 22;
 /// One row of a table. Its cells have no spaces and no quotation marks around them.
 #[derive(Default)]
 pub(crate) struct Row<'a> {
-    /// Its place in the text, for errors.
+    /// The row's slice of the text, for errors.
     pub source: &'a str,
     pub cells: StringRecord,
 }
@@ -45,7 +45,7 @@ impl<'a> Row<'a> {
         self.cells.iter().filter(|cell| !cell.is_empty())
     }
 
-    /// The place of a heading. One in another case counts if there is none that is just so.
+    /// The place of a heading. Case is ignored if no heading matches exactly.
     pub fn find(&self, heading: &str) -> Option<usize> {
         let small = heading.to_lowercase();
         let exact = self.cells.iter().position(|cell| cell == heading);
@@ -59,7 +59,7 @@ impl<'a> Row<'a> {
 
     /// Whether the cells of some rows at one place count up from `start`, as rows' names may.
     pub fn are_numbered(rows: &[Self], place: usize, start: usize) -> bool {
-        (start..).zip(rows).all(|(own, row)| row.cell(place).parse() == Ok(own))
+        (start..).zip(rows).all(|(number, row)| row.cell(place).parse() == Ok(number))
     }
 
     /// Where in the text a cell is, or else the row.
@@ -89,7 +89,7 @@ fn is_markup(line: &str) -> bool {
     is_fence(line)
         || (line.starts_with('|')
             && line.contains("--")
-            && line.chars().all(|own| "|-: ".contains(own)))
+            && line.chars().all(|letter| "|-: ".contains(letter)))
 }
 
 /// Whether a quotation mark is the first cell of a row, as in a list of tokens with their counts.
@@ -109,9 +109,12 @@ fn too_long(text: &Text, row: &str) -> Error {
 
 /// Refuses a line that is too long for any table, before anything looks into it.
 pub(in crate::input) fn check_lines(text: &Text) -> Result<(), Error> {
-    let could_be_long = text.as_str().len() > MOST_BYTES;
-    let long = could_be_long.then(|| text.lines().find(|line| line.text.len() > MOST_BYTES));
-    long.flatten().map_or(Ok(()), |line| Err(too_long(text, line.text)))
+    if text.as_str().len() > MOST_BYTES
+        && let Some(line) = text.lines().find(|line| line.text.len() > MOST_BYTES)
+    {
+        return Err(too_long(text, line.text));
+    }
+    Ok(())
 }
 
 fn split_at_spaces(line: &str, cells: &mut StringRecord) {
@@ -121,7 +124,8 @@ fn split_at_spaces(line: &str, cells: &mut StringRecord) {
     } else if !line.contains('"') {
         return cells.extend(line.split_ascii_whitespace().take(MOST_CELLS + 1));
     }
-    let (mut rest, is_space) = (line, |own: char| own.is_ascii_whitespace());
+    let is_space = |letter: char| letter.is_ascii_whitespace();
+    let mut rest = line;
     while !rest.is_empty() && cells.len() <= MOST_CELLS {
         let quoted =
             rest.strip_prefix('"').and_then(|inner| inner.find('"')).map_or(0, |length| length + 1);

@@ -47,10 +47,10 @@ fn has_spaced_decimals(line: &str) -> bool {
 }
 
 impl Separator {
-    /// Those that are looked for. Where two are as common, the earlier wins.
+    /// The separators that are looked for. Where two are as common, the earlier wins.
     pub const USUAL: &[u8] = b"\t;,|";
 
-    /// The one of `candidates` that nearly all of some lines have, or else spaces.
+    /// Finds the one of `candidates` that nearly all of some lines have, or else spaces.
     pub fn of<'a>(lines: impl IntoIterator<Item = &'a str>, candidates: &[u8]) -> Self {
         let lines = whole_rows(Vec::from_iter(lines));
         let later = later_half(&lines);
@@ -72,7 +72,7 @@ impl Separator {
         best.map_or(Self::Spaces, |&byte| Self::Byte(byte))
     }
 
-    /// The one that the key `separator` names. `""` is [`Nothing`](Self::Nothing).
+    /// The separator that the key `separator` names. `""` is [`Nothing`](Self::Nothing).
     pub fn said(text: &Text) -> Result<Option<Self>, Error> {
         Ok(Some(match text.keys().separator.as_deref().map(str::as_bytes) {
             None => return Ok(None),
@@ -88,8 +88,8 @@ impl Separator {
         }))
     }
 
-    /// That of the key, or else of Excel's line `sep=;`, or else `expected`. Also returns what is left
-    /// of `part` without that line.
+    /// Returns the separator that the key names, or else the one in Excel's line `sep=;`, or else
+    /// `expected`. Also returns what is left of `part` without that line.
     pub(super) fn settle<'a>(
         text: &Text,
         part: &'a str,
@@ -98,7 +98,7 @@ impl Separator {
         let (stated, rest) =
             match part.trim_start().strip_prefix("sep=").map(|rest| (rest.as_bytes(), rest)) {
                 Some((&[byte, b'\n' | b'\r', ..], rest)) => (Self::Byte(byte), &rest[1..]),
-                // A comma is not both marks, unless cells are quoted.
+                // A comma cannot be both the separator and the decimal mark, unless cells are quoted.
                 _ if expected == Self::Byte(b',')
                     && text.keys().decimal == Some(DecimalMark::Comma)
                     && !part.contains('"') =>

@@ -13,10 +13,10 @@ use crate::base::{Error, plain};
 /// A file that replaces the one at its path only when it is committed.
 pub(crate) struct OutputFile {
     path: PathBuf,
-    sink: Sink,
+    sink: FileSink,
 }
 
-enum Sink {
+enum FileSink {
     Replacement(Replacement),
     /// See [`is_stream`].
     Stream(File),
@@ -38,12 +38,12 @@ impl OutputFile {
     /// Opens the file. Call it before the run, so that a bad path costs no work.
     pub fn create(path: &Path) -> Result<Self, Error> {
         let sink = match fs::metadata(path) {
-            Ok(_) if is_stream(path) => open_stream(path).map(Sink::Stream),
+            Ok(_) if is_stream(path) => open_stream(path).map(FileSink::Stream),
             Ok(existing) if existing.permissions().readonly() => {
                 Err(io::ErrorKind::PermissionDenied.into())
             }
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
-            _ => Replacement::open(real_path(path)).map(Sink::Replacement),
+            _ => Replacement::open(real_path(path)).map(FileSink::Replacement),
         };
         let refused = |error| {
             Error::input(cannot_write(path, &error).message())
@@ -54,7 +54,7 @@ impl OutputFile {
     }
 
     pub fn is_stream(&self) -> bool {
-        matches!(self.sink, Sink::Stream(_))
+        matches!(self.sink, FileSink::Stream(_))
     }
 
     pub fn failure(&self, error: &io::Error) -> Error {
@@ -64,10 +64,10 @@ impl OutputFile {
     pub fn stage(self) -> Result<StagedFile, Error> {
         let Self { path, sink } = self;
         let staged = match sink {
-            Sink::Replacement(file) => {
+            FileSink::Replacement(file) => {
                 Some(file.stage().map_err(|error| cannot_write(&path, &error))?)
             }
-            Sink::Stream(_) => None,
+            FileSink::Stream(_) => None,
         };
         Ok(StagedFile { path, staged })
     }
@@ -97,13 +97,13 @@ impl StagedFile {
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.sink {
-            Sink::Replacement(replacement) => replacement.file.write(bytes),
-            Sink::Stream(file) if file.is_terminal() => {
+            FileSink::Replacement(replacement) => replacement.file.write(bytes),
+            FileSink::Stream(file) if file.is_terminal() => {
                 let text = plain(&String::from_utf8_lossy(bytes));
                 file.write_all(text.as_bytes()).map(|()| bytes.len())
             }
             // Whoever was reading has had enough, which is no reason to fail the run.
-            Sink::Stream(file) => file.write(bytes).or_else(|error| match error.kind() {
+            FileSink::Stream(file) => file.write(bytes).or_else(|error| match error.kind() {
                 io::ErrorKind::BrokenPipe => Ok(bytes.len()),
                 _ => Err(error),
             }),
@@ -118,7 +118,8 @@ impl Write for OutputFile {
 /// The XXH3 of a file, unless it is a stream or cannot be read.
 pub(crate) fn digest_of_file(path: &Path) -> Option<u64> {
     let mut file = File::open(Some(path).filter(|path| !is_stream(path))?).ok()?;
-    let (mut hash, mut chunk) = (Xxh3::new(), vec![0; 1 << 16]);
+    let mut hash = Xxh3::new();
+    let mut chunk = vec![0; 1 << 16];
     while let count @ 1.. = file.read(&mut chunk).ok()? {
         hash.update(&chunk[..count]);
     }

@@ -11,8 +11,8 @@ const MOST_LINKS: usize = 40;
 
 /// Which of `known` a path ends in, or the first if it has no extension.
 pub(crate) fn extension(path: &Path, known: &[&'static str]) -> Result<&'static str, Error> {
-    let Some(own) = path.extension() else { return Ok(known[0]) };
-    known.iter().copied().find(|known| own.eq_ignore_ascii_case(known)).ok_or_else(|| {
+    let Some(ending) = path.extension() else { return Ok(known[0]) };
+    known.iter().copied().find(|known| ending.eq_ignore_ascii_case(known)).ok_or_else(|| {
         let endings: Vec<String> = known.iter().map(|known| format!(".{known}")).collect();
         Error::input(format!("cannot tell what format `{}` should have", path.display()))
             .help(format!("end its name with {}", listed(endings.iter().map(String::as_str), "or")))

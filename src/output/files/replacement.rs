@@ -9,10 +9,12 @@ use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use atomic_write_file::AtomicWriteFile;
 use xxhash_rust::xxh3::xxh3_64;
+
+use crate::base::lock;
 
 const PREFIX: &str = ".spinney-";
 const MOST_FOLDERS_REMEMBERED: usize = 256;
@@ -66,7 +68,7 @@ impl Staged {
         fs::rename(&self.hidden, &self.target)?;
         #[cfg(unix)]
         File::open(self.target.parent().unwrap_or(&self.target))?.sync_all()?;
-        // There a lock would keep readers out too.
+        // On Windows a lock would keep readers out too.
         #[cfg(windows)]
         let _ = self.file.unlock();
         self.file.try_clone()
@@ -91,7 +93,7 @@ pub(crate) fn remove_leftovers(target: &Path) {
     static HIDDEN_BY_FOLDER: Mutex<BTreeMap<PathBuf, Vec<String>>> = Mutex::new(BTreeMap::new());
 
     let Some(folder) = target.parent() else { return };
-    let mut listings = HIDDEN_BY_FOLDER.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut listings = lock(&HIDDEN_BY_FOLDER);
     if listings.len() > MOST_FOLDERS_REMEMBERED {
         listings.clear();
     }

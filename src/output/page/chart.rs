@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::figure::{Figure, HEIGHT, WIDTH};
 use super::html::escape;
 use super::scale::{Scale, clip};
-use crate::output::bins::binned;
+use crate::output::bins::{Bin, binned};
 use crate::output::number;
 
 /// The plot's left, right, top and bottom edges.
@@ -37,6 +37,13 @@ pub(crate) struct Line {
     pub points: Vec<Point>,
 }
 
+struct Bar {
+    left: f64,
+    right: f64,
+    height: f64,
+    label: String,
+}
+
 /// How a line's points and their intervals are drawn.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Style {
@@ -55,8 +62,7 @@ pub(crate) struct Chart {
     /// Names for x = 0, 1, 2, …, if x is not a quantity.
     pub categories: Vec<String>,
     lines: Vec<Line>,
-    /// The left and right edges, the height and the label of each.
-    bars: Vec<([f64; 3], String)>,
+    bars: Vec<Bar>,
     /// How far each bar reaches past its values.
     margin: f64,
 }
@@ -91,22 +97,24 @@ impl Chart {
     ) -> String {
         let [left, right, top, bottom] = PLOT;
         let clipped: Vec<String> = ys.iter().map(|name| clip(name, 7)).collect();
-        let (across, up) = (
-            Scale::of_categories(xs, [left, right]),
-            Scale::of_categories(&clipped, [bottom, top]),
-        );
+        let across = Scale::of_categories(xs, [left, right]);
+        let up = Scale::of_categories(&clipped, [bottom, top]);
         Self::lines(x_label, y_label, Vec::new()).axes(&across, &up)
     }
 
     pub(crate) fn histogram(values: &str, amounts: &str, bars: &[(f64, f64)]) -> Self {
-        let ((bins, tail), mut chart) =
-            (binned(bars, 70), Self::lines(values, amounts, Vec::new()));
+        let (bins, tail) = binned(bars, 70);
+        let mut chart = Self::lines(values, amounts, Vec::new());
         let gaps = bins.windows(2).map(|pair| pair[1].from - pair[0].to).filter(|&gap| gap > 1e-12);
         let margin = gaps.fold(1.0, f64::min) / 2.0;
-        let bar = |bin: &crate::output::bins::Bin| {
-            ([bin.from - margin, bin.to + margin, bin.amount], bin.label())
+        let bar = |bin: &Bin| Bar {
+            left: bin.from - margin,
+            right: bin.to + margin,
+            height: bin.amount,
+            label: bin.label(),
         };
-        (chart.bars, chart.margin) = (bins.iter().map(bar).collect(), margin);
+        chart.bars = bins.iter().map(bar).collect();
+        chart.margin = margin;
         if let Some(tail) = tail {
             _ = write!(
                 chart.caption,
@@ -118,36 +126,42 @@ impl Chart {
         chart
     }
 
-    /// That of x, and the two of y.
+    /// The scale of x, the linear scale of y, and the logarithmic one if any y is above 0.
     fn scales(&self) -> (Scale, Scale, Option<Scale>) {
         let [left, right, top, bottom] = PLOT;
         let points = self.lines.iter().flat_map(|line| &line.points);
         let xs = points.clone().map(|point| point.x);
         let ys = points.flat_map(|point| point.interval.into_iter().flatten().chain([point.y]));
-        let bars = self.bars.iter().map(|&(bar, _)| bar);
-        let middles = bars.clone().flat_map(|bar| [bar[0] + self.margin, bar[1] - self.margin]);
+        let bars = self.bars.iter();
+        let middles =
+            bars.clone().flat_map(|bar| [bar.left + self.margin, bar.right - self.margin]);
         let across = match self.categories.is_empty() {
             true => Scale::over(xs.chain(middles), [left, right]).widened(self.margin),
             false => Scale::of_categories(&self.categories, [left, right]),
         };
-        let ys = ys.chain(bars.flat_map(|bar| [0.0, bar[2]]));
+        let ys = ys.chain(bars.flat_map(|bar| [0.0, bar.height]));
         (across, Scale::over(ys.clone(), [bottom, top]), Scale::logarithmic(ys, [bottom, top]))
     }
 
     fn axes(&self, across: &Scale, up: &Scale) -> String {
-        let ([left, right, top, bottom], mut svg) = (PLOT, String::new());
+        let [left, right, top, bottom] = PLOT;
+        let mut svg = String::new();
         for (value, label) in &up.ticks {
-            let (x, y, label) = (left - 6.0, up.place(*value), escape(label));
+            let x = left - 6.0;
+            let y = up.place(*value);
+            let label = escape(label);
             _ = write!(svg, r#"<path class="rule" d="M{left} {y}H{right}"/>"#);
             _ = write!(svg, r#"<text class="end" x="{x}" y="{y}" dy="4">{label}</text>"#);
         }
         for (value, label) in &across.ticks {
-            let (x, label) = (across.place(*value), escape(label));
+            let x = across.place(*value);
+            let label = escape(label);
             _ = write!(svg, r#"<path class="axis" d="M{x} {bottom}v5"/>"#);
             _ = write!(svg, r#"<text x="{x}" y="{bottom}" dy="19">{label}</text>"#);
         }
         let (x, y) = ((left + right) / 2.0, (top + bottom) / 2.0);
-        let (x_label, y_label) = (escape(&self.x_label), escape(&self.y_label));
+        let x_label = escape(&self.x_label);
+        let y_label = escape(&self.y_label);
         _ = write!(svg, r#"<path class="axis" d="M{left} {top}V{bottom}H{right}"/>"#);
         _ = write!(svg, r#"<text class="label" x="{x}" y="{HEIGHT}" dy="-8">{x_label}</text>"#);
         svg + &format!(
@@ -156,7 +170,8 @@ impl Chart {
     }
 
     fn line(&self, index: usize, across: &Scale, up: &Scale) -> String {
-        let (points, mut svg) = (&self.lines[index].points, String::new());
+        let points = &self.lines[index].points;
+        let mut svg = String::new();
         // Points of several lines in one category stand side by side.
         let beside = 7.0 * (index as f64 - (self.lines.len() - 1) as f64 / 2.0);
         let x = |point: &Point| {
@@ -179,7 +194,9 @@ impl Chart {
             }
         }
         for point in points.iter().filter(|point| up.shows(point.y)) {
-            let (x, y, mut title) = (x(point), up.place(point.y), number(point.y, 6));
+            let x = x(point);
+            let y = up.place(point.y);
+            let mut title = number(point.y, 6);
             if let Some([low, high]) = point.interval {
                 _ = write!(title, " ({} to {})", number(low, 6), number(high, 6));
                 let [low, high] = [low, high].map(|end| up.place(end));
@@ -204,9 +221,11 @@ impl Chart {
 
     fn plot(&self, across: &Scale, up: &Scale) -> String {
         let mut svg = self.axes(across, up);
-        for &([from, to, amount], ref label) in &self.bars {
-            let (x, y, title) = (across.place(from), up.place(amount), number(amount, 6));
-            let (right, floor) = (across.place(to).max(x + 1.5), up.place(0.0));
+        for Bar { left, right, height, label } in &self.bars {
+            let (x, y) = (across.place(*left), up.place(*height));
+            let title = number(*height, 6);
+            let right = across.place(*right).max(x + 1.5);
+            let floor = up.place(0.0);
             _ = write!(svg, r#"<path class="bar" d="M{x} {floor}V{y}H{right}V{floor}z">"#);
             _ = write!(svg, "<title>{label}: {title}</title></path>");
         }
@@ -216,15 +235,18 @@ impl Chart {
 
     /// The names of several lines, and the height that they take.
     fn legend(&self) -> (String, f64) {
-        const LETTER: f64 = 7.0;
-        let (mut svg, mut x, mut height) = (String::new(), WIDTH, 0.0);
+        const LETTER_WIDTH: f64 = 7.0;
+        let mut svg = String::new();
+        let mut x = WIDTH;
+        let mut height = 0.0;
         for (index, line) in self.lines.iter().enumerate().filter(|_| self.lines.len() > 1) {
             let name = clip(&line.name, 54);
-            let width = 44.0 + LETTER * name.chars().count() as f64;
+            let width = 44.0 + LETTER_WIDTH * name.chars().count() as f64;
             if x + width > WIDTH {
                 (x, height) = (4.0, height + 18.0);
             }
-            let (class, y) = (index % MOST_LINES, HEIGHT + height - 10.0);
+            let class = index % MOST_LINES;
+            let y = HEIGHT + height - 10.0;
             _ = write!(
                 svg,
                 r#"<g><title>{}</title><path class="key line{class}" d="M{x} {y}h28"/><text class="start" x="{x}" y="{y}" dx="32" dy="4">{}</text></g>"#,
@@ -249,7 +271,8 @@ impl Chart {
         let mut rows = vec![row("line", labels, ["low".into(), "high".into()])];
         for Line { name, points } in &self.lines {
             rows.extend(points.iter().map(|&Point { x, y, interval }| {
-                let x = self.categories.get(x as usize).map_or(cell(x), |own| own.as_str().into());
+                let x =
+                    self.categories.get(x as usize).map_or(cell(x), |name| name.as_str().into());
                 row(
                     name,
                     [x, cell(y)],
@@ -257,12 +280,13 @@ impl Chart {
                 )
             }));
         }
-        rows.extend(self.bars.iter().map(|(bar, label)| vec![label.as_str().into(), cell(bar[2])]));
+        rows.extend(self.bars.iter().map(|bar| vec![bar.label.as_str().into(), cell(bar.height)]));
         rows
     }
 
     pub(crate) fn figure(&self) -> String {
-        let ((across, up, logarithmic), (legend, legend_height)) = (self.scales(), self.legend());
+        let (across, up, logarithmic) = self.scales();
+        let (legend, legend_height) = self.legend();
         let figure = Figure {
             caption: self.caption.clone(),
             linear: self.plot(&across, &up),

@@ -29,7 +29,9 @@ impl Curves {
             if self.names.len() < MOST_METRICS && self.names.iter().all(|known| known != name) {
                 self.names.push(name.to_owned());
             }
-            self.names.iter().position(|known| known == name).inspect(|&place| row[place] = value);
+            if let Some(place) = self.names.iter().position(|known| known == name) {
+                row[place] = value;
+            }
         });
         row.truncate(self.names.len());
         self.rows.push(round, row);

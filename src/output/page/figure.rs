@@ -13,10 +13,11 @@ pub(super) const HEIGHT: f64 = 270.0;
 
 pub(super) struct Figure {
     pub caption: String,
-    /// What is inside the SVG, and the same with a logarithmic y axis if there is one.
+    /// The content of the SVG with a linear y axis, and with a logarithmic one if the chart can have
+    /// that.
     pub linear: String,
     pub logarithmic: Option<String>,
-    /// It lies inside the SVG, so that it is scaled and saved with the chart.
+    /// The legend lies inside the SVG, so that it is scaled and saved with the chart.
     pub legend: String,
     pub legend_height: f64,
     /// The numbers that are drawn, under a row of headings.
@@ -25,21 +26,26 @@ pub(super) struct Figure {
 
 impl Figure {
     pub fn html(&self) -> String {
-        let (caption, legend) = (escape(&self.caption), &self.legend);
+        let caption = escape(&self.caption);
+        let legend = &self.legend;
         let height = HEIGHT + self.legend_height;
         let svg = |class: &str, plot: &str| {
             format!(
                 r#"<svg class="chart {class}" viewBox="0 0 {WIDTH} {height}" role="img" aria-label="{caption}">{plot}{legend}</svg>"#
             )
         };
-        let (mut plots, mut switch) = (svg("linear", &self.linear), "");
+        let mut plots = svg("linear", &self.linear);
+        let mut switch = "";
         if let Some(plot) = &self.logarithmic {
             plots += &svg("log", plot);
             switch = r#"<label><input type="checkbox"> Log scale</label>"#;
         }
         let mut csv = Vec::new();
-        self.rows.iter().for_each(|row| csv_row(row, &mut csv));
-        let (csv, name) = (BASE64_STANDARD.encode(csv), self.file_name());
+        for row in &self.rows {
+            csv_row(row, &mut csv);
+        }
+        let csv = BASE64_STANDARD.encode(csv);
+        let name = self.file_name();
         format!(
             r#"<figure><figcaption>{caption}</figcaption><div>{plots}</div><div class="tools"><button type="button" data-svg="{name}.svg">SVG</button><a download="{name}.csv" href="data:text/csv;base64,{csv}">CSV</a>{switch}</div></figure>"#
         )

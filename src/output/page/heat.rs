@@ -13,13 +13,14 @@ pub(crate) struct HeatChart {
     pub name: String,
     /// What x and y are, and the names of their places.
     pub axes: [(String, Vec<String>); 2],
-    /// Each with its places.
+    /// Each value, with its places along x and y.
     pub values: Vec<([usize; 2], f64)>,
 }
 
 impl HeatChart {
     pub(super) fn figure(&self) -> String {
-        let ([(x_label, xs), (y_label, ys)], [left, right, top, bottom]) = (&self.axes, PLOT);
+        let [(x_label, xs), (y_label, ys)] = &self.axes;
+        let [left, right, top, bottom] = PLOT;
         let values = self.values.iter().map(|&(_, value)| value);
         let least = values.clone().reduce(f64::min).unwrap_or(0.0);
         let most = values.reduce(f64::max).unwrap_or(0.0);
@@ -56,7 +57,8 @@ impl HeatChart {
 /// The colours, between the values of their ends.
 fn ramp(least: f64, most: f64) -> String {
     let stripes = (0..40).map(|step| {
-        let (x, fill) = (150 + 4 * step, css(along(&RAMP, f64::from(step) / 39.0)));
+        let x = 150 + 4 * step;
+        let fill = css(along(&RAMP, f64::from(step) / 39.0));
         format!(r#"<rect x="{x}" y="{HEIGHT}" width="4.3" height="12" fill="{fill}"/>"#)
     });
     format!(

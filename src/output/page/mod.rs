@@ -90,7 +90,7 @@ impl Page {
         let toml =
             toml::to_string(scenario).unwrap_or_else(|_| serde_json::json!(scenario).to_string());
         self.section("Scenario", "", &format!(r#"<pre tabindex="0">{}</pre>"#, escape(&toml)));
-        document(&self.title, &self.body, ("", include_str!("replay.js")), None)
+        document(&self.title, &self.body, "", include_str!("replay.js"), None)
     }
 }
 
@@ -99,11 +99,14 @@ impl Page {
 pub(crate) fn document(
     title: &str,
     body: &str,
-    (more_style, more_script): (&str, &str),
+    more_style: &str,
+    more_script: &str,
     nonce: Option<&str>,
 ) -> String {
-    let (title, version) = (escape(title), env!("CARGO_PKG_VERSION"));
-    let (style, script) = (include_str!("style.css"), include_str!("figures.js"));
+    let title = escape(title);
+    let version = env!("CARGO_PKG_VERSION");
+    let style = include_str!("style.css");
+    let script = include_str!("figures.js");
     let (scripts, nonce) = match nonce {
         Some(nonce) => (format!("'nonce-{nonce}'; connect-src 'self'"), format!(" nonce={nonce}")),
         None => ("'unsafe-inline'".to_owned(), String::new()),
@@ -165,8 +168,8 @@ fn table(title: &str, columns: &[String], rows: &[Vec<String>]) -> String {
     let body: String = shown.iter().map(|cells| row("td", cells)).collect();
     let cut =
         (shown.len() < rows.len()).then(|| format!(" (the first {MOST_ROWS} of {})", rows.len()));
-    let (caption, wide) =
-        (escape(title) + &cut.unwrap_or_default(), if columns.len() > 3 { " wide" } else { "" });
+    let caption = escape(title) + &cut.unwrap_or_default();
+    let wide = if columns.len() > 3 { " wide" } else { "" };
     format!(
         r#"<div class="table{wide}" tabindex="0"><table><caption>{caption}</caption>{head}{body}</table></div>"#
     )

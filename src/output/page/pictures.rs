@@ -16,7 +16,8 @@ use crate::output::pictures::still::encode_png;
 use crate::output::{number, scene_of};
 use crate::scene::{Colour, Scene};
 
-/// From pale to dark, so that the order survives any colour blindness. None is like a wall's grey.
+/// The ramp runs from pale to dark, so that the order survives any colour blindness. None of its
+/// colours is like a wall's grey.
 pub(super) const RAMP: [Colour; 4] =
     [[0xfd, 0xf0, 0xb0], [0xfb, 0xb6, 0x3c], [0xe8, 0x5d, 0x2a], [0xb0, 0x12, 0x4a]];
 
@@ -37,7 +38,8 @@ fn key(name: &str, colour: Colour) -> String {
 
 /// A ramp between what its ends stand for.
 fn ramp_key(start: &str, stops: &[Colour], end: &str) -> String {
-    let (start, stops) = (escape(start), Vec::from_iter(stops.iter().copied().map(css)).join(","));
+    let start = escape(start);
+    let stops = Vec::from_iter(stops.iter().copied().map(css)).join(",");
     format!(
         r#"<li>{start} <i class="ramp" style="background:linear-gradient(to right,{stops})"></i>{end}</li>"#
     )
@@ -84,15 +86,19 @@ impl<'a> Picture<'a> {
 
     /// See [`agent_at`].
     pub fn agent_at(&self, click: DVec2, last: Option<AgentId>) -> Option<AgentId> {
-        agent_at((self.world, &self.scene, self.raster.viewport), click, last)
+        agent_at(self.world, &self.scene, self.raster.viewport, click, last)
     }
 
-    /// With a ring around one agent.
+    /// The picture and its legend, with a ring around the `marked` agent.
     pub fn html(&self, marked: Option<AgentId>) -> Result<String, Error> {
-        let (legend, viewport, mut ring) = (Legend::of(&self.scene), self.raster.viewport, None);
+        let legend = Legend::of(&self.scene);
+        let viewport = self.raster.viewport;
+        let mut ring = None;
         if marked.is_some() {
-            each_place((self.world, &self.scene, viewport), |id, place| {
-                ring = ring.or((Some(id) == marked).then_some(100.0 * place));
+            each_place(self.world, &self.scene, viewport, |id, place| {
+                if ring.is_none() && Some(id) == marked {
+                    ring = Some(100.0 * place);
+                }
             });
         }
         let ring = ring.map_or(String::new(), |DVec2 { x, y }| {
@@ -110,7 +116,8 @@ impl<'a> Picture<'a> {
 pub(super) fn replay(animation: &Animation) -> Result<String, Error> {
     let frame = |(round, raster)| Ok((round, source(&raster, &animation.legend)?.1));
     let frames: Vec<(u64, String)> = animation.frames().map(frame).collect::<Result<_, Error>>()?;
-    let (last, (round, picture)) = (frames.len() - 1, &frames[0]);
+    let last = frames.len() - 1;
+    let (round, picture) = &frames[0];
     let class = class(animation.is_of_cells);
     Ok(format!(
         r#"<figure id="replay"><img class="{class}" alt="The world" src="{picture}"><ul class="legend">{}</ul>
@@ -137,8 +144,8 @@ pub(super) fn heatmap(title: &str, rows: &[Vec<f64>]) -> Result<String, Error> {
     let palette: Vec<u8> = [PAPER].into_iter().chain(ramp).chain([WALL]).flatten().collect();
     let picture = data_url(IVec2::new(width as i32, rows.len() as i32), &pixels, &palette)?;
     let walls = if pixels.contains(&u8::MAX) { key("walls", WALL) } else { String::new() };
-    let (title, keys) =
-        (escape(title), walls + &key("0", PAPER) + &ramp_key("least", &RAMP, &number(most, 4)));
+    let title = escape(title);
+    let keys = walls + &key("0", PAPER) + &ramp_key("least", &RAMP, &number(most, 4));
     Ok(format!(
         r#"<figure class="wide"><figcaption>{title}</figcaption><img class="board" alt="{title}" src="{picture}"><ul class="legend">{keys}</ul></figure>"#,
     ))

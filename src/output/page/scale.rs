@@ -4,7 +4,7 @@ use crate::output::number;
 
 /// Maps values to the page, between round numbers.
 pub(super) struct Scale {
-    /// At the ends of the axis, or their logarithms.
+    /// The values at the ends of the axis, or their logarithms.
     values: [f64; 2],
     page: [f64; 2],
     is_logarithmic: bool,
@@ -34,7 +34,7 @@ impl Scale {
         }
     }
 
-    /// From a power of ten to a power of ten, if any value is above 0.
+    /// A scale from a power of ten to a power of ten, if any value is above 0.
     pub fn logarithmic(values: impl Iterator<Item = f64> + Clone, page: [f64; 2]) -> Option<Self> {
         let powers = values.filter(|value| (1e-300..1e300).contains(value)).map(libm::log10);
         let first = powers.clone().reduce(f64::min)?.floor();

@@ -15,13 +15,13 @@ const LEAST_WIDTH: usize = 360;
 const MOST_LETTERS: usize = 20;
 const MOST_ENTRIES: usize = 32;
 
-enum Piece {
+enum LegendPiece {
     Text(String),
-    /// With its width.
+    /// A patch of a paint, and its width.
     Swatch(Paint, usize),
 }
 
-impl Piece {
+impl LegendPiece {
     fn width(&self) -> usize {
         MARGIN
             + match self {
@@ -41,12 +41,14 @@ impl Piece {
     }
 }
 
-fn pieces(Entry { name, range, paint, .. }: &Entry) -> Vec<Piece> {
-    let name = Piece::Text(name.chars().take(MOST_LETTERS).collect());
-    let end = |value: &f64| Piece::Text(number(*value, 6));
+fn pieces(Entry { name, range, paint, .. }: &Entry) -> Vec<LegendPiece> {
+    let name = LegendPiece::Text(name.chars().take(MOST_LETTERS).collect());
+    let end = |value: &f64| LegendPiece::Text(number(*value, 6));
     match range {
-        Some(range) => vec![name, end(range.start()), Piece::Swatch(*paint, 80), end(range.end())],
-        None => vec![Piece::Swatch(*paint, 12), name],
+        Some(range) => {
+            vec![name, end(range.start()), LegendPiece::Swatch(*paint, 80), end(range.end())]
+        }
+        None => vec![LegendPiece::Swatch(*paint, 12), name],
     }
 }
 
@@ -62,12 +64,14 @@ pub(super) fn captioned(raster: &Raster, legend: &Legend, round: Option<u64>) ->
     // The legend looks the same size beside any picture, once that is fitted to a page.
     let zoom = ((size.max_element() + COMFORTABLE_SIDE / 2) / COMFORTABLE_SIDE).max(1) as usize;
     let width = (size.x as usize).max(zoom * LEAST_WIDTH);
-    let padded = |pixels: &[u8], own: usize| {
-        Vec::from_iter(pixels.chunks(own).flat_map(|row| [row, &vec![0; width - own]].concat()))
+    let padded = |pixels: &[u8], row_width: usize| {
+        Vec::from_iter(
+            pixels.chunks(row_width).flat_map(|row| [row, &vec![0; width - row_width]].concat()),
+        )
     };
     let mut pixels = padded(&picture, size.x as usize);
-    let round = round.map(|round| vec![Piece::Text(format!("round {round}"))]);
-    let scale = scale(raster.viewport).map(|text| vec![Piece::Text(text)]);
+    let round = round.map(|round| vec![LegendPiece::Text(format!("round {round}"))]);
+    let scale = scale(raster.viewport).map(|text| vec![LegendPiece::Text(text)]);
     let entries = legend.0.iter().take(MOST_ENTRIES).map(pieces).chain(scale);
     let lines = [lines_of(round.into_iter(), width / zoom), lines_of(entries, width / zoom)];
     pixels.extend(padded(&zoomed(&lines.concat(), width / zoom, zoom), width / zoom * zoom));
@@ -75,10 +79,11 @@ pub(super) fn captioned(raster: &Raster, legend: &Legend, round: Option<u64>) ->
 }
 
 /// The pixels of entries that stand side by side, in as many lines as they need.
-fn lines_of(entries: impl Iterator<Item = Vec<Piece>>, width: usize) -> Vec<u8> {
-    let (mut pixels, mut left) = (Vec::new(), width);
+fn lines_of(entries: impl Iterator<Item = Vec<LegendPiece>>, width: usize) -> Vec<u8> {
+    let mut pixels = Vec::new();
+    let mut left = width;
     for entry in entries {
-        if left + entry.iter().map(Piece::width).sum::<usize>() > width {
+        if left + entry.iter().map(LegendPiece::width).sum::<usize>() > width {
             pixels.resize(pixels.len() + LINE_HEIGHT * width, 0);
             left = MARGIN;
         }

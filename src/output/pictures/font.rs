@@ -15,7 +15,8 @@ pub(super) fn size_of_text(text: &str) -> IVec2 {
 /// Hands `put` the x, the y and the ink of each pixel of a line of text.
 pub(super) fn draw_text(text: &str, mut put: impl FnMut(usize, usize, u8)) {
     let glyph = |letter| get_raster(letter, FONT.0, FONT.1);
-    for (place, glyph) in text.chars().filter_map(|own| glyph(own).or(glyph('?'))).enumerate() {
+    for (place, glyph) in text.chars().filter_map(|letter| glyph(letter).or(glyph('?'))).enumerate()
+    {
         let lit = glyph.pixels().iter().enumerate().filter(|&(_, &cover)| cover > 40);
         for (at, &cover) in lit {
             let shades = f32::from(cover) / 255.0 * f32::from(SHADES + 3) - 2.0;

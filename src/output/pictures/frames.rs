@@ -20,8 +20,9 @@ use crate::scene::{Marks, OTHERS, Role, Scene, SceneLayer};
 
 pub(in crate::output) const SIDE: i32 = 640;
 
-/// Hundredths of a second for a frame, and for the last one.
-const DELAYS: (u16, u16) = (10, 200);
+/// How long a GIF shows a frame, in hundredths of a second.
+const DELAY: u16 = 10;
+const LAST_DELAY: u16 = 200;
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Frame {
@@ -55,7 +56,8 @@ impl Frame {
     }
 
     fn raster(&self, is_of_hexagons: bool) -> Raster {
-        let (viewport, mut pixels) = (Viewport::over(self.area, SIDE, is_of_hexagons), Vec::new());
+        let viewport = Viewport::over(self.area, SIDE, is_of_hexagons);
+        let mut pixels = Vec::new();
         _ = DeflateDecoder::new(&self.deflated[..])
             .take(viewport.pixels.count())
             .read_to_end(&mut pixels);
@@ -125,10 +127,8 @@ impl Animation {
             let mut encoder = gif::Encoder::new(Vec::new(), width, height, &self.legend.palette())?;
             encoder.set_repeat(gif::Repeat::Infinite)?;
             for (left, (round, raster)) in (0..self.frames.len()).rev().zip(self.frames()) {
-                let (buffer, delay) = (
-                    captioned(&raster, &self.legend, Some(round)).1.into(),
-                    if left == 0 { DELAYS.1 } else { DELAYS.0 },
-                );
+                let buffer = captioned(&raster, &self.legend, Some(round)).1.into();
+                let delay = if left == 0 { LAST_DELAY } else { DELAY };
                 encoder.write_frame(&gif::Frame {
                     width,
                     height,

@@ -65,7 +65,7 @@ pub(crate) fn along(stops: &[Colour], share: f64) -> Colour {
 #[derive(Clone, Copy)]
 pub(super) enum Paint {
     Ink(u8),
-    /// So many indices, from the first on.
+    /// A ramp takes `steps` indices, from `first` on.
     Ramp {
         first: u8,
         steps: u8,
@@ -84,7 +84,7 @@ impl Paint {
         }
     }
 
-    /// The opposite, for a pixel that has this paint.
+    /// The inverse of [`pixel`](Self::pixel), or `None` if the pixel has another paint.
     #[inline]
     pub fn shades_and_level(self, pixel: u8) -> Option<(f32, f32)> {
         let step = |first: u8, count: u8| {
@@ -101,7 +101,7 @@ impl Paint {
 
 pub(crate) struct Entry {
     pub name: String,
-    /// One, or the stops of a ramp.
+    /// One colour, or the stops of a ramp.
     pub colours: Vec<Colour>,
     pub range: Option<RangeInclusive<f64>>,
     pub(super) paint: Paint,
@@ -112,7 +112,8 @@ pub(crate) struct Legend(pub Vec<Entry>);
 
 impl Legend {
     pub fn of(scene: &Scene) -> Self {
-        let (mut counts, mut spare) = ([0u8; 4], SPARE_INKS.cycle());
+        let mut counts = [0u8; 4];
+        let mut spare = SPARE_INKS.cycle();
         let entries = scene.layers.iter().enumerate().map(|(place, layer)| {
             let count = &mut counts[layer.role as usize];
             let is_alike = |other: &&SceneLayer| other.range.is_some() && other.role == layer.role;
@@ -133,7 +134,7 @@ impl Legend {
                 }
             };
             let colours = match (paint, layer.colour) {
-                (Paint::Ink(ink), own) => vec![own.unwrap_or(INKS[usize::from(ink)])],
+                (Paint::Ink(ink), chosen) => vec![chosen.unwrap_or(INKS[usize::from(ink)])],
                 (Paint::Ramp { .. }, None) if earlier_ramps == 0 => RAMPS[stretch].to_vec(),
                 (Paint::Ramp { .. }, chosen) => {
                     let end =
@@ -170,8 +171,9 @@ impl Legend {
                 }
             }
         }
-        let shade = |ink, shade| blend(PAPER, ink, f64::from(shade + 2) / f64::from(SHADES + 2));
-        let shades = inks.into_iter().flat_map(|ink| (1..=SHADES).map(move |own| shade(ink, own)));
+        let shaded = |ink, shade| blend(PAPER, ink, f64::from(shade + 2) / f64::from(SHADES + 2));
+        let shades =
+            inks.into_iter().flat_map(|ink| (1..=SHADES).map(move |shade| shaded(ink, shade)));
         [PAPER].into_iter().chain(shades).chain(ramps).flatten().collect()
     }
 }

@@ -14,14 +14,18 @@ const REACH: f64 = 0.03;
 
 /// Visits each agent that is on the board or drawn.
 pub(crate) fn each_place(
-    (world, scene, viewport): (&World, &Scene, Viewport),
+    world: &World,
+    scene: &Scene,
+    viewport: Viewport,
     mut visit: impl FnMut(AgentId, DVec2),
 ) {
     if let Some(canvas) = scene.canvas {
         for layer in &scene.layers {
             let Marks::Dots(dots) = &layer.marks else { continue };
             let known = dots.iter().filter_map(|dot| Some((*world.get(dot.agent)?, dot.place)));
-            known.for_each(|(id, place)| visit(id, place / canvas.size));
+            for (id, place) in known {
+                visit(id, place / canvas.size);
+            }
         }
     } else if let Some(mut all) = world.try_query::<(&AgentId, &Position)>() {
         let Viewport { pixels, shift, is_of_hexagons } = viewport;
@@ -37,14 +41,16 @@ pub(crate) fn each_place(
 
 /// The agent nearest to a click. Where several are as near, it is the one that follows `last` by id.
 pub(crate) fn agent_at(
-    picture: (&World, &Scene, Viewport),
+    world: &World,
+    scene: &Scene,
+    viewport: Viewport,
     click: DVec2,
     last: Option<AgentId>,
 ) -> Option<AgentId> {
-    let size = picture.2.pixels.size.as_dvec2();
+    let size = viewport.pixels.size.as_dvec2();
     let reach = (REACH * size.max_element()).max(0.5);
     let mut nearest: Option<(f64, bool, AgentId)> = None;
-    each_place(picture, |id, place| {
+    each_place(world, scene, viewport, |id, place| {
         let way = (place - click) * size;
         let rank = (way.length(), Some(id) <= last, id);
         if way.abs().max_element() <= reach && nearest.is_none_or(|best| rank < best) {

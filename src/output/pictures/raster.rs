@@ -51,7 +51,7 @@ pub(crate) struct Raster {
 type Cover<'a> = dyn FnMut(IVec2, f32, f32) + 'a;
 
 impl Raster {
-    /// In at most `side` pixels each way, with the area that they stand for.
+    /// Draws a scene in at most `side` pixels each way, and also returns the area that they stand for.
     pub fn of(scene: &Scene, side: i32) -> (Self, Area) {
         if let Some(canvas) = scene.canvas {
             let (size, pixels) = shapes::draw(scene, canvas, side);
@@ -67,15 +67,14 @@ impl Raster {
         let area = area_of_cells(scene);
         let viewport = Viewport::over(area, side, scene.is_of_hexagons());
         let raster = Self::paint(viewport, &Legend::of(scene), |layer, _, cover| {
-            let cells = scene.layers[layer].cells();
-            cells
-                .iter()
-                .for_each(|cells| cells.each(&mut |cell, level| cover(cell, 1.0, level.into())));
+            if let Some(cells) = scene.layers[layer].cells() {
+                cells.each(&mut |cell, level| cover(cell, 1.0, level.into()));
+            }
         });
         (raster, area)
     }
 
-    /// The same picture through a viewport that is no finer.
+    /// Redraws the picture through a viewport that is no finer.
     pub fn through(self, viewport: Viewport, legend: &Legend) -> Self {
         let Viewport { pixels: area, shift, .. } = self.viewport;
         if (area, shift, area.count())
@@ -101,7 +100,8 @@ impl Raster {
         cells_of: impl Fn(usize, Paint, &mut Cover),
     ) -> Self {
         let size = viewport.pixels.count() as usize;
-        let (mut pixels, mut sums) = (vec![0; size], vec![[0f32; 2]; size]);
+        let mut pixels = vec![0; size];
+        let mut sums = vec![[0f32; 2]; size];
         let shades_a_cell = f32::from(SHADES) / (1u64 << (2 * viewport.shift)) as f32;
         for (layer, entry) in legend.0.iter().enumerate() {
             cells_of(layer, entry.paint, &mut |cell, amount, level| {

@@ -14,22 +14,25 @@ const LONGEST_SIDE: i32 = 1280;
 /// With more links than this they are drawn fainter, so that where they gather still shows.
 const PLAIN_LINKS: f64 = 1000.0;
 
-struct Sheet {
+struct Bitmap {
     size: IVec2,
     pixels: Vec<u8>,
 }
 
-impl Sheet {
+impl Bitmap {
     fn index(&self, pixel: IVec2) -> Option<usize> {
         let is_inside = pixel.cmpge(IVec2::ZERO).all() && pixel.cmplt(self.size).all();
         is_inside.then(|| (pixel.y * self.size.x + pixel.x) as usize)
     }
 
-    /// Fills the shape within `reach` of `centre` whose edge is `outside` pixels from each offset.
+    /// Fills a shape that lies within `reach` of `centre`. `outside` is its signed distance field: how
+    /// many pixels an offset from the centre lies outside it.
     fn fill(
         &mut self,
-        (centre, reach): (DVec2, f64),
-        (paint, level): (Paint, u8),
+        centre: DVec2,
+        reach: f64,
+        paint: Paint,
+        level: u8,
         outside: impl Fn(DVec2) -> f64,
     ) {
         let [first, last] =
@@ -47,15 +50,15 @@ impl Sheet {
     }
 
     /// A disc, or a triangle that points along `heading`.
-    fn dot(&mut self, (centre, heading): (DVec2, DVec2), radius: f64, paint: (Paint, u8)) {
+    fn dot(&mut self, centre: DVec2, heading: DVec2, radius: f64, paint: Paint, level: u8) {
         let Some(ahead) = heading.try_normalize().filter(|_| radius > 1.5) else {
-            return self.fill((centre, radius), paint, |offset| offset.length() - radius);
+            return self.fill(centre, radius, paint, level, |offset| offset.length() - radius);
         };
         // The outward normal of the long sides.
         let side = dvec2(0.28, 0.96);
-        self.fill((centre, 2.0 * radius), paint, |offset| {
-            let own = dvec2(offset.dot(ahead), offset.perp_dot(ahead).abs());
-            (side.dot(own) - side.x * 1.7 * radius).max(-own.x - radius)
+        self.fill(centre, 2.0 * radius, paint, level, |offset| {
+            let local = dvec2(offset.dot(ahead), offset.perp_dot(ahead).abs());
+            (side.dot(local) - side.x * 1.7 * radius).max(-local.x - radius)
         });
     }
 
@@ -65,7 +68,9 @@ impl Sheet {
         let corner =
             (foot.as_ivec2() - ivec2(size.x / 2, size.y)).min(self.size - size).max(IVec2::ZERO);
         let mut put = |offset: IVec2, pixel| {
-            self.index(corner + offset).into_iter().for_each(|index| self.pixels[index] = pixel);
+            if let Some(index) = self.index(corner + offset) {
+                self.pixels[index] = pixel;
+            }
         };
         Area { min: IVec2::ZERO, size }.cells().for_each(|offset| put(offset, 0));
         draw_text(text, |x, y, pixel| put(ivec2(x as i32, y as i32), pixel));
@@ -75,16 +80,18 @@ impl Sheet {
         let strength = (PLAIN_LINKS / ends.len() as f64).sqrt().min(1.0) as f32 * 0.7;
         let mut cover = vec![0f32; self.pixels.len()];
         for [from, to] in ends {
-            let (way, is_steep) = (to - from, (to - from).abs().max_position() == 1);
-            let (steps, across) =
-                (way.abs().max_element().ceil(), if is_steep { IVec2::X } else { IVec2::Y });
+            let way = to - from;
+            let is_steep = (to - from).abs().max_position() == 1;
+            let steps = way.abs().max_element().ceil();
+            let across = if is_steep { IVec2::X } else { IVec2::Y };
             for step in 0..steps as u32 {
                 // The two pixels on either side of the line share it.
                 let place = from + way * (f64::from(step) / steps) - across.as_dvec2() / 2.0;
                 let beyond = (place - place.floor()).dot(across.as_dvec2()) as f32;
                 for (side, share) in [(IVec2::ZERO, 1.0 - beyond), (across, beyond)] {
-                    let index = self.index(place.floor().as_ivec2() + side);
-                    index.into_iter().for_each(|index| cover[index] += share * strength);
+                    if let Some(index) = self.index(place.floor().as_ivec2() + side) {
+                        cover[index] += share * strength;
+                    }
                 }
             }
         }
@@ -104,39 +111,43 @@ pub(super) fn dot_radius(size: DVec2, dots: usize) -> f64 {
 pub(super) fn draw(scene: &Scene, canvas: Canvas, side: i32) -> (IVec2, Vec<u8>) {
     let scale = f64::from(side.min(LONGEST_SIDE)) / canvas.size.max_element();
     let size = (canvas.size * scale).round().as_ivec2().max(IVec2::ONE);
-    let mut sheet = Sheet { size, pixels: vec![0; size.element_product() as usize] };
+    let mut bitmap = Bitmap { size, pixels: vec![0; size.element_product() as usize] };
     let radius = dot_radius(size.as_dvec2(), canvas.agents).max(0.8);
     let all = || (0..size.y).flat_map(|y| (0..size.x).map(move |x| ivec2(x, y)));
     for (layer, entry) in scene.layers.iter().zip(Legend::of(scene).0) {
         match &layer.marks {
             Marks::Cells(cells) => {
-                for (place, pixel) in all().zip(&mut sheet.pixels) {
+                for (place, pixel) in all().zip(&mut bitmap.pixels) {
                     let level = cells.level(((place.as_dvec2() + 0.5) / scale).as_ivec2());
                     *pixel = level
                         .map_or(*pixel, |level| entry.paint.pixel(SHADES.into(), level.into()));
                 }
             }
-            Marks::Dots(dots) => dots.iter().for_each(|&Dot { place, heading, level, .. }| {
-                sheet.dot((place * scale, heading), radius, (entry.paint, level));
-            }),
+            Marks::Dots(dots) => {
+                for &Dot { place, heading, level, .. } in dots {
+                    bitmap.dot(place * scale, heading, radius, entry.paint, level);
+                }
+            }
             Marks::Lines { ends, are_arrows } => {
                 let ends = ends.iter().map(|ends| ends.map(|end| end * scale));
-                sheet.lines(ends.clone(), entry.paint);
+                bitmap.lines(ends.clone(), entry.paint);
                 for [from, to] in
                     ends.filter(|[from, to]| *are_arrows && radius > 2.0 && from != to)
                 {
                     let centre = to - (to - from).normalize() * 2.3 * radius;
-                    sheet.dot((centre, to - from), 0.75 * radius, (entry.paint, 0));
+                    bitmap.dot(centre, to - from, 0.75 * radius, entry.paint, 0);
                 }
             }
         }
     }
-    scene.labels.iter().for_each(|(foot, text)| sheet.label(foot * scale, text));
+    for (foot, text) in &scene.labels {
+        bitmap.label(foot * scale, text);
+    }
     let is_edge = |place: IVec2| place.min_element() == 0 || place.cmpeq(size - 1).any();
     for (_, pixel) in
-        all().zip(&mut sheet.pixels).filter(|&(place, _)| canvas.is_framed && is_edge(place))
+        all().zip(&mut bitmap.pixels).filter(|&(place, _)| canvas.is_framed && is_edge(place))
     {
         *pixel = TEXT.pixel(3.0, 0.0);
     }
-    (size, sheet.pixels)
+    (size, bitmap.pixels)
 }

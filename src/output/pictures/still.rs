@@ -34,7 +34,8 @@ pub(crate) fn image(scene: &Scene) -> Result<Vec<u8>, Error> {
 pub(crate) fn drawing(scene: &Scene) -> Option<String> {
     let Area { min, size } = area_of_cells(scene);
     let symbol = |layer: &SceneLayer, cell| {
-        let (level, is_ground) = (layer.cells()?.level(cell)?, layer.symbol == GROUND[0]);
+        let level = layer.cells()?.level(cell)?;
+        let is_ground = layer.symbol == GROUND[0];
         let shade = GROUND[(usize::from(level) * (GROUND.len() - 1) + 127) / 255];
         Some(if layer.range.is_some() && is_ground { shade } else { layer.symbol })
     };

@@ -15,7 +15,7 @@ pub(crate) fn has_scene(world: &World) -> bool {
     world.contains_resource::<Board>() || Painters::are_in(world) || !is_all_cells(world)
 }
 
-/// Whether its scene has no dots.
+/// Whether a world's scene has no dots.
 pub(crate) fn is_all_cells(world: &World) -> bool {
     world.contains_resource::<Board>()
         || (Points::of(world).is_none() && Links::of(world).is_none())

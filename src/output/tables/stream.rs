@@ -34,11 +34,11 @@ pub(crate) struct TablePosition {
 pub(crate) struct Receipt {
     /// The XXH3 of its file.
     pub digest: u64,
-    /// By their places, since text in CSV can look like numbers.
+    /// The places of the columns that hold text, since text in CSV can look like numbers.
     pub text_columns: BTreeSet<usize>,
 }
 
-enum Sink {
+enum RowSink {
     /// Any earlier file at the path is still whole.
     Pending(OutputFile),
     Staged(StagedFile),
@@ -50,7 +50,7 @@ enum Sink {
 pub(crate) struct RowStream {
     path: PathBuf,
     format: RowFormat,
-    sink: Sink,
+    sink: RowSink,
     columns: Option<Vec<String>>,
     /// The columns in which any row since it was opened has had text or a list.
     text_columns: BTreeSet<usize>,
@@ -89,7 +89,8 @@ impl TablePosition {
 
     /// Hands `take` the part of a file that this marks, and says whether it is what it was.
     fn read(&self, path: &Path, mut take: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<bool> {
-        let (mut file, mut hash) = (File::open(path)?.take(self.length), Xxh3::new());
+        let mut file = File::open(path)?.take(self.length);
+        let mut hash = Xxh3::new();
         let mut chunk = vec![0; BATCH];
         while let count @ 1.. = file.read(&mut chunk)? {
             hash.update(&chunk[..count]);
@@ -114,25 +115,33 @@ impl TablePosition {
 impl RowStream {
     /// A table that replaces the file at `path` once it is published.
     pub fn create(path: &Path) -> Result<Self, Error> {
-        Ok(Self::over(path, RowFormat::of(path)?, Sink::Pending(OutputFile::create(path)?)))
+        Ok(Self::over(path, RowFormat::of(path)?, RowSink::Pending(OutputFile::create(path)?)))
     }
 
     /// A table for a file or else for memory, if either is wanted.
     pub fn wanted(path: &Option<PathBuf>, kept: &Option<KeptTable>) -> Result<Option<Self>, Error> {
-        let in_memory = |table| Self::over(Path::new(""), RowFormat::JsonLines, Sink::Kept(table));
+        let in_memory =
+            |table| Self::over(Path::new(""), RowFormat::JsonLines, RowSink::Kept(table));
         Ok(path.as_deref().map(Self::create).transpose()?.or(kept.clone().map(in_memory)))
     }
 
     /// A table like the one at `path` that goes nowhere, for its [`mark`](Self::mark).
     pub fn only_hashed(path: &Path) -> Result<Self, Error> {
-        Ok(Self::over(path, RowFormat::of(path)?, Sink::Closed))
+        Ok(Self::over(path, RowFormat::of(path)?, RowSink::Closed))
     }
 
-    fn over(path: &Path, format: RowFormat, sink: Sink) -> Self {
-        let (columns, batch, length, hash) = Default::default();
-        let (path, written_at) = (path.to_owned(), Instant::now());
-        let text_columns = BTreeSet::new();
-        Self { path, format, sink, columns, text_columns, batch, length, hash, written_at }
+    fn over(path: &Path, format: RowFormat, sink: RowSink) -> Self {
+        Self {
+            path: path.to_owned(),
+            format,
+            sink,
+            columns: None,
+            text_columns: BTreeSet::new(),
+            batch: Vec::new(),
+            length: 0,
+            hash: Box::default(),
+            written_at: Instant::now(),
+        }
     }
 
     /// Goes on in the file at `path`, which starts with `mark`. Later rows in it are dropped.
@@ -145,13 +154,14 @@ impl RowStream {
         remove_leftovers(&real_path(path));
         file.set_len(mark.length).map_err(refused)?;
         file.seek(SeekFrom::Start(mark.length)).map_err(refused)?;
-        let mut stream = Self::over(path, RowFormat::of(path)?, Sink::Published(file));
+        let mut stream = Self::over(path, RowFormat::of(path)?, RowSink::Published(file));
         let hash = |chunk: &[u8]| {
             stream.hash.update(chunk);
             Ok(())
         };
         mark.read(path, hash).map_err(refused)?;
-        (stream.length, stream.columns) = (mark.length, mark.columns.clone());
+        stream.length = mark.length;
+        stream.columns = mark.columns.clone();
         Ok(stream)
     }
 
@@ -177,7 +187,7 @@ impl RowStream {
 
     /// Adds a row with a value for each column.
     pub fn row(&mut self, values: &[Value]) -> Result<(), Error> {
-        if let Sink::Kept(table) = &self.sink {
+        if let RowSink::Kept(table) = &self.sink {
             table.add(self.columns.iter().flatten().zip(values));
             return Ok(());
         }
@@ -199,7 +209,7 @@ impl RowStream {
     /// Adds a row of named values. In CSV, the first such row sets the columns.
     pub fn named_row(&mut self, fields: Fields) -> Result<(), Error> {
         self.start_like(&fields);
-        if let Sink::Kept(table) = &self.sink {
+        if let RowSink::Kept(table) = &self.sink {
             table.add(&fields);
             return Ok(());
         } else if self.format == RowFormat::JsonLines {
@@ -207,14 +217,20 @@ impl RowStream {
             return if self.batch.len() >= BATCH { self.flush() } else { Ok(()) };
         }
         let columns = self.columns.as_deref().unwrap_or_default();
-        let (mut values, mut next, mut stray) = (vec![Value::Null; columns.len()], 0, None);
-        flatten(&fields, &mut |name, value| match (next..columns.len())
-            .chain(0..next)
-            .find(|&place| columns[place] == name)
-        {
-            Some(place) => (values[place], next) = (value.clone(), place + 1),
-            None if value.is_null() => {}
-            None => stray = Some(name.to_owned()),
+        let mut values = vec![Value::Null; columns.len()];
+        let mut next = 0;
+        let mut stray = None;
+        flatten(&fields, &mut |name, value| {
+            // Names mostly come in the order of the columns, so the search starts after the last match.
+            let mut places = (next..columns.len()).chain(0..next);
+            match places.find(|&place| columns[place] == name) {
+                Some(place) => {
+                    values[place] = value.clone();
+                    next = place + 1;
+                }
+                None if value.is_null() => {}
+                None => stray = Some(name.to_owned()),
+            }
         });
         match stray {
             None => self.row(&values),
@@ -233,13 +249,13 @@ impl RowStream {
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         match &mut self.sink {
-            Sink::Pending(file) => file.write_all(bytes)?,
+            RowSink::Pending(file) => file.write_all(bytes)?,
             // Half a row is taken back.
-            Sink::Published(file) => file.write_all(bytes).inspect_err(|_| {
+            RowSink::Published(file) => file.write_all(bytes).inspect_err(|_| {
                 _ = file.set_len(self.length);
                 _ = file.seek(SeekFrom::Start(self.length));
             })?,
-            Sink::Staged(_) | Sink::Kept(_) | Sink::Closed => {}
+            RowSink::Staged(_) | RowSink::Kept(_) | RowSink::Closed => {}
         }
         self.hash.update(bytes);
         self.length += bytes.len() as u64;
@@ -250,22 +266,24 @@ impl RowStream {
         let mut batch = std::mem::take(&mut self.batch);
         self.write(&batch).map_err(|error| cannot_write(&self.path, &error))?;
         batch.clear();
-        (self.batch, self.written_at) = (batch, Instant::now());
+        self.batch = batch;
+        self.written_at = Instant::now();
         Ok(())
     }
 
-    /// How far the table has got. A stream has no mark.
+    /// How far the table has got. A table that goes to a stream or to memory has no position.
     pub fn mark(&mut self) -> Result<Option<TablePosition>, Error> {
         self.flush()?;
         let is_stream = match &self.sink {
-            Sink::Pending(file) => file.is_stream(),
-            other => matches!(other, Sink::Kept(_)),
+            RowSink::Pending(file) => file.is_stream(),
+            other => matches!(other, RowSink::Kept(_)),
         };
-        let (length, digest) = (self.length, self.hash.digest());
+        let length = self.length;
+        let digest = self.hash.digest();
         Ok((!is_stream).then(|| TablePosition { length, digest, columns: self.columns.clone() }))
     }
 
-    /// What there is to know of a table that has been staged.
+    /// The digest and the text columns of a table that has been staged.
     pub fn receipt(&self) -> Receipt {
         Receipt { digest: self.hash.digest(), text_columns: self.text_columns.clone() }
     }
@@ -273,11 +291,11 @@ impl RowStream {
     /// Puts every row so far on the disk, but replaces no file. Publish it before adding a row.
     pub fn stage(&mut self) -> Result<(), Error> {
         self.flush()?;
-        if let Sink::Published(file) = &self.sink {
+        if let RowSink::Published(file) = &self.sink {
             return file.sync_data().map_err(|error| cannot_write(&self.path, &error));
         }
-        self.sink = match std::mem::replace(&mut self.sink, Sink::Closed) {
-            Sink::Pending(file) if !file.is_stream() => Sink::Staged(file.stage()?),
+        self.sink = match std::mem::replace(&mut self.sink, RowSink::Closed) {
+            RowSink::Pending(file) if !file.is_stream() => RowSink::Staged(file.stage()?),
             other => other,
         };
         Ok(())
@@ -285,15 +303,15 @@ impl RowStream {
 
     /// Puts a table that has been staged at its path.
     pub fn publish(&mut self) -> Result<(), Error> {
-        self.sink = match std::mem::replace(&mut self.sink, Sink::Closed) {
-            Sink::Staged(file) => file.commit()?.map_or(Sink::Closed, Sink::Published),
+        self.sink = match std::mem::replace(&mut self.sink, RowSink::Closed) {
+            RowSink::Staged(file) => file.commit()?.map_or(RowSink::Closed, RowSink::Published),
             other => other,
         };
         Ok(())
     }
 }
 
-/// The rows before a failure are what explains it.
+/// The waiting rows are written even after a failure, since they may explain it.
 impl Drop for RowStream {
     fn drop(&mut self) {
         _ = self.flush();
