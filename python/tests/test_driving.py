@@ -78,7 +78,7 @@ def test_errors_and_notes_have_the_same_words():
     with pytest.warns(spinney.Note, match="skipped the title"):
         spinney.Simulation("elves", grid="Some elves\n##")
     Path("s.toml").write_text("model = 'elves'\nparams.grid = '##'\nexpect.elves = 3")
-    with pytest.raises(spinney.RunError, match="elves"):
+    with pytest.raises(spinney.RunError, match="`elves` to be 3, but it is 2"):
         spinney.run("s.toml")
 
 

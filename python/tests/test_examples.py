@@ -11,7 +11,7 @@ import pandas
 import pytest
 import spinney
 import xxhash
-from conftest import ROOT, call, lists, rust
+from conftest import ROOT, call, lists, rust, sketch
 from goose import Goose
 from tired_elves import TiredElves
 from wealth import Wealth
@@ -102,9 +102,18 @@ def test_a_damaged_checkpoint_goes_on_or_is_refused():
 
 
 def test_remembered_rounds_are_those_of_the_rules():
-    plain = spinney.run(Goose, players=1, samples=400, flags={"no_shortcuts": True})
-    assert spinney.run(Goose, players=1, samples=400).to_dict() == plain.to_dict()
-    assert spinney.run(Goose, players=1, samples=400, threads=2).to_dict() == plain.to_dict()
+    def toss(state, chance):
+        state.heads += int(chance.shared("coin").flip(0.5))
+
+    def build(plan):
+        plan.state(heads=0).add("move", toss, writes="heads").finish_when(lambda state: state.heads == 2)
+
+    tosses = sketch(build, rounds=99)
+    plain = spinney.run(tosses, samples=600, flags={"no_shortcuts": True})
+    assert spinney.run(tosses, samples=600, threads=2).to_dict() == plain.to_dict()
+    profile = spinney.profile(tosses, samples=600).to_dict()
+    assert profile["result"] == plain.result
+    assert 0 < profile["rounds"] < 600 * plain.result["mean_rounds"] / 2
 
 
 def test_a_sweep_is_the_same_on_processes_and_after_a_kill():

@@ -141,7 +141,7 @@ def test_parameters_are_not_lost():
         cap: int | None = 5
 
     assert (spinney.run(Fast).result, spinney.run(Base).result) == ({"rate": 0.9}, {"rate": 0.1})
-    with pytest.raises(spinney.InputError, match="rate"):
+    with pytest.raises(spinney.InputError, match="`rate` cannot be 2"):
         spinney.run(Fast, rate=2)
     with pytest.raises(spinney.RunError, match="changed `stock`"):
         spinney.run(Spender, samples=2)

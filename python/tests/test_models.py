@@ -182,8 +182,14 @@ def test_parameters_are_typed_and_checked():
     Path("f.txt").write_text("größe")
     given = {"share": 1, "kind": "b", "pair": [2, "y"], "many": [3], "file": "f.txt"}
     assert spinney.run(Typed, **given).result["seen"] == "(1.0, 'b', (2, 'y'), [3.0], 'größe')"
-    for bad in [{"share": 2}, {"kind": "c"}, {"pair": [1, 2]}, {"file": "none.txt"}, {"shore": 1}]:
-        with pytest.raises(spinney.InputError):
+    for bad, words in [
+        ({"share": 2}, "`share` cannot be 2"),
+        ({"kind": "c"}, "`kind` cannot be"),
+        ({"pair": [1, 2]}, "`pair.* cannot be 2"),
+        ({"file": "none.txt"}, "no file `none.txt`"),
+        ({"shore": 1}, "no key `shore`"),
+    ]:
+        with pytest.raises(spinney.InputError, match=words):
             spinney.run(Typed, **bad)
 
 
@@ -243,7 +249,7 @@ def test_state_keeps_its_types_across_a_checkpoint():
     assert spinney.resume("c", rounds=2, models=[model()]).result["all"] == repr(
         (first["mixed"] + [7, 8], first["field"] + 2)
     )
-    with pytest.raises(spinney.InputError, match="checkpoint"):
+    with pytest.raises(spinney.InputError, match="different set of rules"):
         spinney.resume("c", models=[model(other=0)])
     assert lists(spinney.Simulation(model()).layers()) == {"field": first["field"].tolist()}
 

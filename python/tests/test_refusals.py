@@ -348,7 +348,8 @@ def test_an_edit_to_a_helper_is_noticed_and_a_comment_is_no_edit(monkeypatch):
     Path("count.py").write_text(SCRIPT)
     helper = "BY = 2\ndef scale(value):\n    return BY * value"
     assert sweep(helper).returncode == 0
-    assert "not known" not in sweep("# A comment\n" + helper).stderr
+    commented = sweep("# A comment\n" + helper)
+    assert commented.returncode == 0 and "not known" not in commented.stderr
     assert "had `twice` = 2, and now has 3" in sweep(helper.replace("2", "3")).stderr
     assert "1 point" in call(sys.executable, "count.py", "collect", "d")
 

@@ -162,11 +162,12 @@ fn each_changeable_parameter_of_a_built_in_model_acts_as_it_would_from_the_start
         ("dice", "die=fair", "target", "50"),
         ("ladders", "mode=run", "sides", "9"),
         ("ladders", "mode=run", "faces", "[1, 5]"),
-        ("ladders", "mode=run", "overshoot", "'win'"),
+        ("ladders", "seed=1", "overshoot", "'win'"),
         ("ladders", "mode=run", "bump", "true"),
     ] {
         let change = |after| format!("change=[{{after = {after}, {name} = {value}}}]");
         let from_the_start = result_of(model, &[base, &format!("{name}={value}")]);
+        assert_ne!(result_of(model, &[base]), from_the_start, "{name}");
         assert_eq!(result_of(model, &[base, &change(0)]), from_the_start, "{name}");
         // A change to the value that holds already must leave no trace.
         let again = result_of(model, &[base, &format!("{name}={value}"), &change(3)]);
@@ -209,7 +210,7 @@ fn a_sweep_can_vary_the_round_and_the_value_of_a_change() {
         assert_eq!(row["scores.1"], alone["scores"][0].to_string());
     }
     folder.write("s.toml", scenario.replace("after = 1,", "after = 1, target = 9,"));
-    assert_eq!(folder.run("sweep s.toml --out d").code, Some(2));
+    folder.run("sweep s.toml --out d").fails(2, &["`change` is not as it was"]);
 }
 
 #[test]

@@ -8,6 +8,8 @@ use proptest::test_runner::TestRunner;
 
 use crate::support::{Folder, copy_of, gzip, seeded, utf16};
 
+const LIMITS: &str = "-v 2000000; ulimit -t 20";
+
 /// Pieces that parsers give a meaning to.
 const TOKENS: [&[u8]; 22] = [
     b"\n",
@@ -79,11 +81,13 @@ fn damaged(sound: &[u8], damages: &[(Index, Damage)]) -> Vec<u8> {
 
 /// Damages one of `seeds` in each case. `prepare` puts it in a folder, where `command` is run.
 fn fuzz(seeds: &[Vec<u8>], prepare: impl Fn(Vec<u8>) -> Folder, command: &str, codes: &[i32]) {
+    // A fault in the command would have every case refused, with its input unread.
+    let sound = prepare(seeds[0].clone()).run_limited(LIMITS, command);
+    assert_ne!(sound.code, Some(2), "{command}: {}", sound.stderr);
     let cases = std::env::var("FUZZ_CASES").map_or(60, |cases| cases.parse().unwrap());
     let search =
         TestRunner::new(seeded(cases)).run(&(0..seeds.len(), damages()), |(seed, damages)| {
-            let ran = prepare(damaged(&seeds[seed], &damages))
-                .run_limited("-v 2000000; ulimit -t 20", command);
+            let ran = prepare(damaged(&seeds[seed], &damages)).run_limited(LIMITS, command);
             let is_clean = codes.iter().any(|&code| ran.code == Some(code))
                 && !ran.stderr.contains("panicked");
             prop_assert!(is_clean, "{:?}: {}", ran.code, ran.stderr);
@@ -133,11 +137,11 @@ fn designs() {
 #[test]
 fn tables_and_legends() {
     let plans =
-        ["1;1;1\n;\"P\";2\n", "type octile\nheight 1\nwidth 3\nmap\n@PE\n", "1 P 2\n1 1.0 1\n"];
+        ["1;1;1\n.;\"P\";2\n", "type octile\nheight 1\nwidth 3\nmap\n@PE\n", "1 P 2\n1 1.0 1\n"];
     fuzz_text(
         Folder::new,
         &plans,
-        "run evacuation --set map=input --set legend={wall='1',exit='2'}",
+        "run evacuation --set map=input --set \"legend={wall='1',exit='2'}\"",
     );
     let lists = [
         "id,Word\n1,\"hot dog\"\n2,İt's\n",

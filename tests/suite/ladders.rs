@@ -159,14 +159,22 @@ proptest! {
             prop_assert!(close(&result["win_probability"][seat], chance, 1e-11));
         }
     }
+}
 
-    #[test]
-    fn following_players_alone_gives_the_explorer_s_bytes(
-        race in prop_oneof![Race::any(), Race::often_stuck()],
-        rounds in prop_oneof![0..12u64, 12..400u64, Just(1_000_000)],
-    ) {
-        with_and_without_shortcuts(Race { bump: false, ..race }.scenario(rounds));
-    }
+#[test]
+fn following_players_alone_gives_the_explorer_s_bytes() {
+    let races = prop_oneof![Race::any(), Race::often_stuck()];
+    let rounds = prop_oneof![0..12u64, 12..400u64, Just(1_000_000)];
+    let followed_alone = std::cell::Cell::new(0);
+    proptest!(seeded(150), |(race in races, rounds in rounds)| {
+        let scenario = Race { bump: false, ..race }.scenario(rounds);
+        let together = scenario.clone().with_fastest_tier(spinney::Tier::Entities);
+        let [apart, together] = [scenario, together].map(|own| spinney::run(&own).unwrap());
+        followed_alone.update(|count| count + u32::from(apart.states.is_none()));
+        prop_assert!(together.states.is_some());
+        prop_assert_eq!(json!(apart), json!(together));
+    });
+    assert!(followed_alone.get() > 50, "{followed_alone:?}");
 }
 
 proptest! {

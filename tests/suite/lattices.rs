@@ -116,6 +116,7 @@ fn wolves_and_sheep_follow_mesa_s_curves() {
         [(2798.8, 101.4), (1921.4, 91.7), (4229.9, 108.8)],
         [(2368.1, 158.8), (2263.6, 157.8), (4744.5, 169.4)],
     ];
+    assert_eq!(outcome["reports"].as_array().unwrap().len(), mesa.len());
     for (report, mesa) in outcome["reports"].as_array().unwrap().iter().zip(mesa) {
         for (name, (mean, sd)) in ["sheep", "wolves", "grass"].into_iter().zip(mesa) {
             let own = &report["result"]["stats"][name]["mean"];

@@ -107,12 +107,16 @@ fn the_page_cannot_set_a_path() {
     let folder = Folder::new();
     folder.write("words.txt", "secret\n");
     let served = Served::start(&folder, "hangman --set length=3");
-    for key in ["dictionary", "dictionary.path", "secrets", "alphabet"] {
-        let view = served.set(&format!("params.{key}"), "words.txt");
-        assert!(view["error"].is_string(), "{key}");
+    for (key, text, reason) in [
+        ("params.dictionary", "words.txt", "cannot set a path"),
+        ("params.dictionary.path", "words.txt", "no control"),
+        ("params.secrets", "words.txt", "cannot set a path"),
+        ("params.alphabet", "words.txt", "cannot set a path"),
+        ("scenario.design", "words.txt", "no control"),
+        ("params.pattern", "../words.txt", "cannot set a path"),
+    ] {
+        assert_mentions(served.set(key, text)["error"].as_str().unwrap(), &[reason]);
     }
-    assert!(served.set("scenario.design", "words.txt")["error"].is_string());
-    assert!(served.set("params.pattern", "../words.txt")["error"].is_string());
     let saved = served.press("reset")["saved"].is_null().then(|| served.press("save"));
     assert!(!saved.unwrap()["saved"].as_str().unwrap().contains("words.txt"));
 }

@@ -219,7 +219,7 @@ fn leaking(leak: f64, pays: [i32; 3]) -> Value {
 fn a_small_gain_is_found_in_a_long_loop_and_beside_a_huge_loss() {
     assert_eq!(leaking(1e-5, [1_000_000, 1_000_001, 1])["advice"][0]["best"], 1_000_001);
     let beside = leaking(0.01, [1, 2, i32::MIN]);
-    assert!(beside["value"] == 2.0 && beside["error_bound"].as_f64() < Some(1e-12), "{beside}");
+    assert!(beside["value"] == 2.0 && beside["error_bound"].as_f64().unwrap() < 1e-12, "{beside}");
 }
 
 #[test]

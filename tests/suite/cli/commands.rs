@@ -82,9 +82,9 @@ fn a_profile_names_its_tier_and_leaves_the_result_alone() {
         assert_eq!(profile["result"], folder.run("run elves --json").json()["result"]);
         assert_eq!(profile["stages"][1]["name"], "resolve");
         assert_eq!(profile["stages"][1]["systems"][0]["name"], "resolve_clashes");
-        assert!(
-            profile["plain_seconds"]["min"].as_f64() <= profile["plain_seconds"]["median"].as_f64()
-        );
+        let [min, median] =
+            ["min", "median"].map(|name| profile["plain_seconds"][name].as_f64().unwrap());
+        assert!(min <= median);
     }
 }
 

@@ -48,7 +48,7 @@ fn a_row_past_the_limits_in_any_table() {
         let row = gzip(cell.repeat(1 << 19).as_bytes()).repeat(40);
         capped(&row, "hangman --set dictionary=input").fails(2, &["row is past the limits"]);
         capped(&row, "elves --set design=input").fails(2, &["row is past the limits"]);
-        assert_eq!(capped(&row, "evacuation --set map=input").code, Some(2));
+        capped(&row, "evacuation --set map=input").fails(2, &["row is past the limits"]);
     }
 }
 
@@ -82,16 +82,15 @@ fn a_shortcut_that_would_not_fit_gives_way() {
     let (odd, even) = ((1..40).step_by(2), (2..40).step_by(2).map(|from| format!("[{from},1]")));
     let (again, jumps) =
         (Vec::from_iter(odd.map(|square| square.to_string())), Vec::from_iter(even));
-    for rounds in [10, 20_000] {
+    for (rounds, gives_way) in [(10, false), (20_000, true)] {
         let game = format!(
             "ladders --json --set mode=exact --set squares=40 --set sides=3 --set rounds={rounds} \
              --set again=[{}] --set jumps=[{}]",
             again.join(","),
             jumps.join(",")
         );
-        assert_eq!(
-            tightly_capped(&game).ok(),
-            tightly_capped(&format!("{game} --no-shortcuts")).ok()
-        );
+        let ran = tightly_capped(&game);
+        assert_eq!(ran.stderr.contains("explored"), gives_way, "{}", ran.stderr);
+        assert_eq!(ran.ok(), tightly_capped(&format!("{game} --no-shortcuts")).ok());
     }
 }

@@ -165,6 +165,7 @@ fn a_random_map_follows_its_seed_and_density() {
 fn the_digest_is_the_same_on_each_tier() {
     let digests = [Tier::Entities, Tier::Tracked].map(|tier| {
         let mut simulation = open("elves", &[]).with_fastest_tier(tier).simulation().unwrap();
+        assert_eq!(simulation.tier(), tier);
         [(); 5].map(|()| simulation.step().and_then(|()| simulation.digest()).unwrap())
     });
     assert_eq!(digests[0], digests[1]);

@@ -108,7 +108,8 @@ fn a_sweep_goes_on_only_under_code_that_gives_all_its_runs() {
     }
     assert_mentions(&sweep(Edit::AddedMetric, "400 --shard 2/2").unwrap(), &["400 of the runs"]);
     assert_eq!(sweep(Edit::AddedMetric, "401").unwrap(), "");
-    assert!(folder.table("d/metrics_long.csv").iter().all(|row| row["one"] == "1"));
+    let long = folder.table("d/metrics_long.csv");
+    assert!(!long.is_empty() && long.iter().all(|row| row["one"] == "1"));
     let results = folder.read("d/results.csv");
     assert_eq!(sweep(Edit::RareRule, "401 --trust").unwrap(), "");
     assert_eq!(folder.read("d/results.csv"), results);
@@ -165,7 +166,8 @@ fn a_damaged_table_of_one_run_is_written_again() {
 fn the_fingerprint_of_a_binary_is_of_its_bytes() {
     let folder = Folder::example("tired_elves");
     folder.run("run elves --set grid=## --set rounds=3 --checkpoint c").ok();
-    assert!(!folder.run("resume c").stderr.contains("not known"));
+    let same = folder.run("resume c");
+    assert!(same.code == Some(0) && !same.stderr.contains("not known"), "{same:?}");
     let script = "cp \"$0\" other && echo >> other && ./other resume c";
     let mut shell = std::process::Command::new("sh");
     shell.args(["-c", script]).arg(built_folder().join("examples/tired_elves"));

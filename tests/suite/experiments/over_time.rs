@@ -189,6 +189,7 @@ fn long_tables_are_the_same_after_kills_and_shards() {
     agents.iter_mut().for_each(|row| {
         row.retain(|name, _| !name.starts_with("param") && name != "point" && name != "replicate")
     });
+    assert!(!agents.is_empty());
     assert_eq!(agents, folder.table("a.csv"));
     let long = folder.table("d/metrics_long.csv");
     assert!(long.iter().all(|row| row["scores.3"].is_empty() == (row["point"] != "1")));

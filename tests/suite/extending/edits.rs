@@ -74,7 +74,9 @@ fn change_detection_is_the_same_on_the_tracked_tier() {
                 .add(Stage::Observe, note)
                 .result("log", |log: Res<Log>| log.0.clone());
         });
-        spinney::run(&scenario.with_fastest_tier(tier)).unwrap()
+        let scenario = scenario.with_fastest_tier(tier);
+        assert_eq!(scenario.simulation().unwrap().tier(), tier);
+        spinney::run(&scenario).unwrap()
     };
     assert_eq!(changes(Tier::Tracked), changes(Tier::Entities));
     assert_ne!(changes(Tier::Tracked).result["log"][1], changes(Tier::Tracked).result["log"][2]);

@@ -19,7 +19,7 @@ pub fn over(words: &[String], overrides: &[&str]) -> Scenario {
         folder.write("words", words.join("\n")).path().join("words").display()
     );
     let scenario = open("hangman", &[&[dictionary.as_str()], overrides].concat());
-    scenario.simulation().unwrap();
+    assert_eq!(scenario.simulation().unwrap().tier(), Tier::Shared);
     scenario
 }
 

@@ -1,5 +1,8 @@
 //! Random rules give the same run on every tier, back end and count of threads as a cell at a time.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize};
 use spinney::grid::{Area, Around, Cells, Moved, Near};
@@ -44,6 +47,8 @@ struct Case {
     moves: Vec<Vec<Act>>,
     marking: Logic,
     rounds: u32,
+    /// How often the systems with the rules of `moves` have run.
+    calls: Arc<AtomicU64>,
 }
 
 #[derive(Resource, Serialize, Deserialize)]
@@ -145,14 +150,19 @@ impl Case {
             .state::<Trail>();
         for acts in &self.moves {
             for act in acts.iter().cloned() {
+                let calls = self.calls.clone();
+                // Without the vouch, a large board would not go through in bands.
                 match act.is_for_red {
                     true => plan.add(Stage::Move, move |masks: Masks<Red>, marks: Res<Marks>| {
+                        calls.fetch_add(1, Relaxed);
                         act.apply(masks, &marks.0)
                     }),
                     false => plan.add(Stage::Move, move |masks: Masks, marks: Res<Marks>| {
+                        calls.fetch_add(1, Relaxed);
                         act.apply(masks, &marks.0)
                     }),
-                };
+                }
+                .stateless();
             }
             plan.add(Stage::Move, resolve_clashes).add(Stage::Move, move_agents);
         }
@@ -177,8 +187,9 @@ impl Case {
     fn check(&self, plain: Backend) {
         let trail = |scenario: Scenario| spinney::run(&scenario).unwrap().result;
         // A simulation that is stepped has entities, so this holds each agent to its own cell.
-        let agents = |scenario: Scenario| {
-            let mut simulation = scenario.simulation().unwrap();
+        let agents = |scenario: Scenario, tier| {
+            let mut simulation = scenario.with_fastest_tier(tier).simulation().unwrap();
+            assert!(simulation.tier() == tier || self.clash != Clash::Withdraw);
             (0..self.rounds).for_each(|_| simulation.step().unwrap());
             simulation.digest().unwrap()
         };
@@ -188,9 +199,9 @@ impl Case {
             let scenario = self.scenario().with_backend(backend);
             assert_eq!(on_threads(threads, || trail(scenario)), expected, "{}", backend.name());
         }
-        let expected = agents(plain);
+        let expected = agents(plain, Tier::Entities);
         for tier in [Tier::Tracked, Tier::Entities] {
-            assert_eq!(agents(self.scenario().with_fastest_tier(tier)), expected, "{tier:?}");
+            assert_eq!(agents(self.scenario(), tier), expected, "{tier:?}");
         }
     }
 }
@@ -264,7 +275,19 @@ fn cases(
             let edges = [Ok(Edges::GROW), Edges::walls(width, height), Edges::wrap(width, height)];
             let (edges, patches) =
                 (edges[usize::from(kind)].clone().unwrap(), patches(size.into()));
-            Case { edges, patches, seed, has_obstacles, has_blue, clash, moves, marking, rounds }
+            let calls = Arc::default();
+            Case {
+                edges,
+                patches,
+                seed,
+                has_obstacles,
+                has_blue,
+                clash,
+                moves,
+                marking,
+                rounds,
+                calls,
+            }
         },
     )
 }
@@ -312,18 +335,23 @@ proptest! {
 #[test]
 fn in_bands() {
     let mut runner = proptest::test_runner::TestRunner::new(seeded(3));
+    let has_banded = std::cell::Cell::new(false);
     let outcome = runner.run(&cases(Just((1500, 2700)), whole, 2), |case| {
         let edges = if case.edges == Edges::GROW { Edges::GROW } else { Edges::walls(1500, 2700)? };
         let patches = (0..4)
             .map(|strip| Area { min: ivec2(490 * strip, 0), size: ivec2(30, 2700) })
             .collect();
-        let (clash, has_blue) = (Clash::Withdraw, false);
+        let (clash, has_blue, calls) = (Clash::Withdraw, false, case.calls.clone());
         let scenario = Case { edges, patches, clash, has_blue, ..case }.scenario();
         let expected = spinney::run(&scenario.clone().with_fastest_tier(Tier::Entities))?.result;
+        let plain_calls = calls.swap(0, Relaxed);
         for threads in [1, 2] {
             prop_assert_eq!(&on_threads(threads, || spinney::run(&scenario))?.result, &expected);
+            // A rule runs once for each band.
+            has_banded.update(|has| has | (calls.swap(0, Relaxed) > plain_calls));
         }
         Ok(())
     });
     outcome.unwrap();
+    assert!(has_banded.get());
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use spinney::prelude::*;
 
-use crate::support::{Folder, close, sketch};
+use crate::support::{Folder, assert_mentions, close, sketch};
 
 /// Each node's neighbours, by their ids.
 fn generated(graph: Graph) -> Vec<Vec<usize>> {
@@ -70,17 +70,18 @@ fn preferential_attachment_has_its_power_law() {
 
 #[test]
 fn impossible_graphs_are_refused() {
-    let graphs = [
-        Graph::random(3, 2.5),
-        Graph::random(3, f64::NAN),
-        Graph::random(usize::MAX, 1.0),
-        Graph::small_world(9, 3, 0.1),
-        Graph::small_world(4, 4, 0.1),
-        Graph::preferential(3, 3),
-        Graph::preferential(3, 0),
-        Graph::listed(2, [(0, 2, 1.0)]),
-    ];
-    assert!(graphs.iter().all(Result::is_err));
+    for (graph, reason) in [
+        (Graph::random(3, 2.5), "cannot have 2.5 neighbours"),
+        (Graph::random(3, f64::NAN), "cannot have NaN neighbours"),
+        (Graph::random(usize::MAX, 1.0), "too large"),
+        (Graph::small_world(9, 3, 0.1), "no small world"),
+        (Graph::small_world(4, 4, 0.1), "no small world"),
+        (Graph::preferential(3, 3), "cannot link to 3"),
+        (Graph::preferential(3, 0), "cannot link to 0"),
+        (Graph::listed(2, [(0, 2, 1.0)]), "cannot have the link (0, 2"),
+    ] {
+        assert_mentions(graph.err().unwrap().message(), &[reason]);
+    }
 }
 
 #[test]

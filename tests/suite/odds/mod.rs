@@ -244,6 +244,7 @@ fn a_state_is_run_again_only_if_a_system_reads_the_round() {
         _ = plan.state::<Purse>().add(Stage::Observe, || _ = RUNS.fetch_add(1, Relaxed))
     })
     .unwrap();
+    assert_ne!(runs, 0);
     assert_eq!(RUNS.load(Relaxed), runs);
 
     let closing_time = |plan: &mut Plan| {

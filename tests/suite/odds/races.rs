@@ -39,20 +39,20 @@ fn any_track() -> impl Strategy<Value = Track> {
     prop::collection::vec(prop::collection::vec((0..4usize, end), 1..4), 4)
 }
 
-proptest! {
-    #![proptest_config(seeded(60))]
-
-    #[test]
-    fn lone_seats_give_the_bytes_of_all_together(
-        track in any_track(),
-        starts in prop::collection::vec(0..4usize, 1..4),
-        rounds in prop_oneof![0..9u64, Just(500)],
-    ) {
+#[test]
+fn lone_seats_give_the_bytes_of_all_together() {
+    let (starts, rounds) =
+        (prop::collection::vec(0..4usize, 1..4), prop_oneof![0..9u64, Just(500)]);
+    let followed_alone = std::cell::Cell::new(0);
+    proptest!(seeded(60), |(track in any_track(), starts in starts, rounds in rounds)| {
         let scenario = race(&track, &starts, &["mode=exact", &format!("rounds={rounds}")], |_| ());
         let together = scenario.clone().with_fastest_tier(Tier::Entities);
-        let [apart, together] = [scenario, together].map(|own| json!(spinney::run(&own).unwrap()));
-        prop_assert_eq!(apart, together);
-    }
+        let [apart, together] = [scenario, together].map(|own| spinney::run(&own).unwrap());
+        followed_alone.update(|count| count + u32::from(apart.states.is_none()));
+        prop_assert!(together.states.is_some());
+        prop_assert_eq!(json!(apart), json!(together));
+    });
+    assert!(followed_alone.get() > 20, "{followed_alone:?}");
 }
 
 #[test]

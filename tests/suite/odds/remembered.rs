@@ -4,12 +4,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
-use spinney::Tier;
 use spinney::prelude::*;
+use spinney::{Tier, job};
 
 use super::with_and_without_shortcuts;
 use crate::extending::{Edit, from_nothing};
-use crate::support::{Folder, assert_mentions, on_threads, open};
+use crate::support::{Folder, assert_mentions, on_threads, open_in};
 
 #[derive(Resource, Default, Serialize, Deserialize)]
 struct Heads(u64);
@@ -126,27 +126,52 @@ fn a_failure_names_the_same_replicate_and_round() {
     assert_eq!(error(Tier::Planes).message(), error(Tier::Entities).message());
 }
 
+/// The built-in models, of which one counts the rounds that its systems run.
+macro_rules! counting {
+    ($model:expr, $runs:ident) => {
+        models::builtin()
+            .extend($model, |plan| _ = plan.add(Stage::Observe, || _ = $runs.fetch_add(1, Relaxed)))
+    };
+}
+
 #[test]
 fn the_built_in_games_are_remembered_faithfully() {
+    static RUNS: AtomicU64 = AtomicU64::new(0);
     let race =
         ["samples=6000", "squares=15", "jumps=[[3,9],[13,2]]", "report_at=[0,7]", "rounds=30"];
     let rules = [&race[..], &["again_on=[6]", "streak=2", "bump=true", "skip=[5]"]].concat();
     for scenario in [
-        open("ladders", &race),
-        open("ladders", &rules),
-        open("dirac", &["samples=6000", "target=8"]),
+        open_in(&counting!("ladders", RUNS), "ladders", &race),
+        open_in(&counting!("ladders", RUNS), "ladders", &rules),
+        open_in(&counting!("dice", RUNS), "dirac", &["samples=6000", "target=8"]),
     ] {
-        on_threads(2, || with_and_without_shortcuts(scenario));
+        let [(fast, few), (plain, all)] = [Tier::Planes, Tier::Entities].map(|tier| {
+            let scenario = scenario.clone().with_fastest_tier(tier);
+            (on_threads(1, || spinney::run(&scenario).unwrap()), RUNS.swap(0, Relaxed))
+        });
+        assert_eq!(serde_json::json!(fast), serde_json::json!(plain));
+        assert!(2 * few < all, "{few} of {all} rounds were run");
     }
 }
 
 #[test]
 fn a_sweep_remembers_too() {
-    let folder = Folder::new();
-    let sweep = "sweep ladders --set jumps=[] --set again_on=[6] --set sweep.squares=[6,9] --set samples=1500";
-    folder.run(&format!("{sweep} --threads 2 --out fast")).ok();
-    folder.run(&format!("{sweep} --no-shortcuts --out plain")).ok();
-    assert!(folder.read("fast/results.csv") == folder.read("plain/results.csv"));
+    static RUNS: AtomicU64 = AtomicU64::new(0);
+    let [(fast, few), (plain, all)] = [false, true].map(|no_shortcuts| {
+        let folder = Folder::new();
+        let mut request = job::Sweep { out: folder.path().to_owned(), ..Default::default() };
+        request.selection.scenario = "ladders".to_owned();
+        request.selection.set = ["jumps=[]", "again_on=[6]", "sweep.squares=[6,9]", "samples=1500"]
+            .map(String::from)
+            .into();
+        request.execution.no_shortcuts = no_shortcuts;
+        on_threads(1, || {
+            _ = job::Job::default().sweep(&counting!("ladders", RUNS), &request).unwrap()
+        });
+        (folder.read("results.csv"), RUNS.swap(0, Relaxed))
+    });
+    assert!(fast == plain);
+    assert!(2 * few < all, "{few} of {all} rounds were run");
 }
 
 #[test]

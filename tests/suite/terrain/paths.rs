@@ -58,7 +58,7 @@ proptest! {
 
 #[test]
 fn a_search_around_a_goal_gives_the_steps_and_draws_of_a_whole_one() {
-    let chase = |is_whole: bool| {
+    let chase = |is_whole: bool, rounds: &str| {
         let rule = move |mut all: Each| {
             all.in_turn(|me, ()| {
                 let goal = me.cell() + ivec2(me.range(-4..5), me.range(-4..5));
@@ -79,9 +79,11 @@ fn a_search_around_a_goal_gives_the_steps_and_draws_of_a_whole_one() {
                 Vec::from_iter(board.agents().cells().map(|cell| cell.to_array()))
             });
         };
-        spinney::run(&sketch(build, &["rounds=5"])).unwrap().result
+        spinney::run(&sketch(build, &[rounds])).unwrap().result
     };
-    assert_eq!(chase(false), chase(true));
+    let end = chase(false, "rounds=5");
+    assert_eq!(end, chase(true, "rounds=5"));
+    assert_ne!(end, chase(false, "rounds=0"));
 }
 
 #[test]
