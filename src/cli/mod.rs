@@ -1,4 +1,6 @@
 //! The command line, for the `spinney` binary and for yours.
+//!
+#![doc = include_str!("details.md")]
 
 // Start at `args.rs`, which has every command. `dispatch` below leads to each one's file. They print
 // what `job/` works out.

@@ -2,6 +2,8 @@
 //!
 //! Start at [`Each`]. The same words serve on a grid, in continuous space, on a network and in no
 //! space.
+//!
+#![doc = include_str!("details.md")]
 
 // Start at `loops.rs` and `me.rs`.
 //

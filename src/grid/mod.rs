@@ -6,6 +6,8 @@
 //! [`Grid`] moves agents now, and [`resolve_clashes`] and [`move_agents`] carry out each one's
 //! [`Proposal`]. Where a rule
 //! is Boolean logic on nearby cells, [`Masks`] and [`Layers`] run it on whole boards at once.
+//!
+#![doc = include_str!("details.md")]
 
 // Each of these uses only those above it. Start at `agents/board.rs`.
 //

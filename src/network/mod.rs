@@ -4,6 +4,8 @@
 //! from a file, generates or lists. Systems find neighbours through [`NetworkView`], and change links
 //! and nodes through [`Network`]. With [`Plan::places`](crate::Plan::places), each [`Traveller`] stands
 //! on a node.
+//!
+#![doc = include_str!("details.md")]
 
 // Start at `access.rs`. `links.rs` is the adjacency lists, `ends.rs` one of them, and
 // `stored.rs` their form in a snapshot.

@@ -8,7 +8,7 @@
 //! | `page/` | The HTML report and its charts |
 //!
 //! A new kind of output gets a flag in `cli/args.rs`, which `cli/run.rs` passes to a field in
-//! `drive/single/outputs.rs`. It is written from `drive/single/record.rs`.
+//! `drive/outputs.rs`. It is written from `drive/record.rs`.
 
 mod bins;
 mod files;

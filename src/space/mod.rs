@@ -3,6 +3,8 @@
 //! A place is a [`DVec2`](glam::DVec2), with x to the right and y down. A model calls
 //! [`Plan::space`](crate::Plan::space), and writes its rules with [`Each`](crate::each::Each). Beneath that,
 //! [`Space`] moves agents now, and [`move_points`] carries out each one's [`Course`].
+//!
+#![doc = include_str!("details.md")]
 
 // Start at `access.rs`. `points.rs` is the index that it keeps, in `bins.rs`, which `folds.rs` fits
 // to crowds. `search.rs` has the queries, and `kernel.rs` their inner loops.

@@ -85,7 +85,9 @@ impl Model for Hive {
         let edges = if self.wraps { Edges::wrap } else { Edges::walls };
         let edges = edges(self.side, self.side)?.hexagonal();
         plan.grid(Board::new(edges), Clash::Random);
-        plan.measure("nectar", |all: Query<&Nectar>| all.iter().map(|bee| bee.0 as u64).sum::<u64>());
+        plan.measure("nectar", |all: Query<&Nectar>| {
+            all.iter().map(|bee| bee.0 as u64).sum::<u64>()
+        });
         plan.column("nectar", |nectar: &Nectar| nectar.0).count::<Bee>("bees");
         let cells = (self.side * self.side) as usize;
         plan.spawn(cells / 4, |_| (Bee, Nectar(6))).spawn(cells / 40 + 1, |_| Wasp);

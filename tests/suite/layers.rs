@@ -83,3 +83,40 @@ fn imports_through_the_root_and_the_prelude_are_seen() {
         assert!(folders_used(source, 2).contains(&"scenario"), "{source}");
     }
 }
+
+/// The folders within these use only those before them.
+const ROOMS: [(&str, &str); 2] = [
+    ("engine", "basics report footprints chance agents state systems tiers profile build run"),
+    ("grid", "geometry storage simd agents masks fields maps"),
+];
+
+#[test]
+fn imports_within_the_engine_and_the_grid_point_one_way() {
+    for (folder, rooms) in ROOMS {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(folder);
+        let (rooms, exports) = (Vec::from_iter(words(rooms)), path.join("mod.rs"));
+        let exports = fs::read_to_string(exports).unwrap();
+        let mut homes = BTreeMap::from_iter(rooms.iter().map(|&room| (room, room)));
+        for export in exports.split(" use self::").skip(1) {
+            let mut parts = export.split(';').next().unwrap().split("::");
+            let room = parts.next().unwrap();
+            homes.extend(words(parts.last().unwrap()).map(|name| (name, room)));
+        }
+        let mut imports_seen = 0;
+        for (place, room) in rooms.iter().enumerate() {
+            for file in files_in(&path.join(room)) {
+                let source = fs::read_to_string(&file).unwrap();
+                let code = source.split("mod tests").next().unwrap();
+                for import in code.split(&format!("\nuse crate::{folder}::")).skip(1) {
+                    let import = import.split(';').next().unwrap();
+                    let names = if import.starts_with('{') { usize::MAX } else { 1 };
+                    for used in words(import).take(names).filter_map(|name| homes.get(name)) {
+                        assert!(rooms[..=place].contains(used), "{} uses {used}", file.display());
+                        imports_seen += 1;
+                    }
+                }
+            }
+        }
+        assert!(imports_seen > 100, "{folder}");
+    }
+}

@@ -25,6 +25,8 @@ const QUICK_SECONDS: f64 = 0.2;
 /// The cost of a scenario. It serializes as the object that `profile --json` prints.
 ///
 /// Where several threads run rounds at once, the times of stages are sums over the threads.
+///
+#[doc = include_str!("details.md")]
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Profile {

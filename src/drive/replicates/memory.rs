@@ -140,7 +140,7 @@ impl Memory {
         if let Some(peek) = world.first_peek() {
             return Err(peek);
         } else if recording.has_gap {
-            return Err("a round's draws have too many outcomes".to_owned());
+            return Err("a round's draws are too many, too fine or made through `me`".to_owned());
         }
         self.learnt += 1;
         let run = RunKey::new(seed, replicate);

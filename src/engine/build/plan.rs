@@ -40,6 +40,8 @@ use crate::input::Inputs;
 /// assert_eq!(outcome.result["scores"][0], 6);
 /// # Ok::<(), Error>(())
 /// ```
+///
+#[doc = include_str!("../rules.md")]
 pub struct Plan {
     pub(crate) world: World,
     pub(crate) systems: Systems,

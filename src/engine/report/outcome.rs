@@ -24,6 +24,8 @@ pub enum Mode {
 }
 
 /// The answer to a scenario. It serializes as the object that `--json` prints.
+///
+#[doc = include_str!("../games.md")]
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Outcome {

@@ -3,6 +3,8 @@
 use serde::Serialize;
 
 /// How a simulation runs its rules. Results do not depend on it.
+///
+#[doc = include_str!("../tiers.md")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

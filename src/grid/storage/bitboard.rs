@@ -61,7 +61,7 @@ impl Bitboard {
     }
 
     /// The same cells within other edges. Fails if one would be past a wall.
-    pub(crate) fn with_edges(&self, edges: Edges) -> Result<Self, Error> {
+    pub fn with_edges(&self, edges: Edges) -> Result<Self, Error> {
         let mut board = Self::new(edges);
         if edges.area().is_some_and(|area| area.union(self.bounds()) == area) {
             board.plane = self.plane.reframed(board.plane.frame());

@@ -3,6 +3,8 @@
 //! The rules are `choose_letter`, `check_guess`, `reveal`, `prune` and `retire`, and the finishing
 //! condition is `all_over`. A round is one guess in every running game. To add a way of guessing,
 //! implement [`Strategy`] and add it to the [`Strategies`].
+//!
+#![doc = include_str!("details.md")]
 
 mod advice;
 mod dictionary;
