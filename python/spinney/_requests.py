@@ -23,8 +23,10 @@ def _plain(value: Any, key: str, files: dict[str, str]) -> Any:
         return _held.GRAPH.format(key)
     if _held.is_frame(value) or (key == "design" and isinstance(value, Mapping) and "path" not in value):
         columns, path = _held.lists_of(value), _held.TABLE.format(key)
-        # A map would take an index for its first column of cells.
-        plain = columns if key == "design" else {str(name): columns[str(name)] for name in value.columns}
+        # A map would take an index for its first column of cells. Without its index, a narrow table of links
+        # would have two other columns taken for the nodes.
+        keeps_index = key == "design" or (len(value.columns) <= 2 and all(type(name) is str for name in value.columns))
+        plain = columns if keeps_index else {str(name): columns[str(name)] for name in value.columns}
         files |= {path: _held.as_csv(plain), _held.COLUMNS.format(key): json.dumps(columns)}
         return {"path": path, "separator": ",", "header": True, "row_names": False}
     if isinstance(value, os.PathLike):

@@ -89,6 +89,14 @@ def test_people_start_on_nodes_by_name_and_find_others_by_name():
     assert (people.came_from.tolist(), people.node_name.tolist()) == ([0, 2], ["1", "0"])
 
 
+def test_links_may_have_one_end_as_their_index():
+    links = pandas.DataFrame({"from": [0, 1, 2], "to": [1, 2, 0], "weight": [5, 6, 7]})
+    indexed, plain = (spinney.Simulation(Club, friends=table).links() for table in (links.set_index("from"), links))
+    assert lists(indexed) == lists(plain) and sorted(plain["weight"]) == [5, 6, 7]
+    with pytest.raises(spinney.InputError, match="a column of nodes is missing"):
+        spinney.run(Club, friends=links[["to", "weight"]])
+
+
 def test_a_table_takes_keys_and_its_index_is_no_part_of_a_map():
     roads = pandas.DataFrame({"origin": ["a"], "dest": ["b"], "km": [3]})
     with pytest.raises(spinney.InputError, match='"from": "origin"'):

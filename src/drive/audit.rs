@@ -70,6 +70,21 @@ impl Observed {
         Some(format!("{system} does otherwise in round {}", self.after.round))
     }
 
+    /// Says so if this round finished the run, and its restored state has not, or has another result.
+    /// Exact mode and best play ask both of a state that no round has just left.
+    fn other_end(&self, simulation: &mut Simulation) -> Result<Option<String>, Error> {
+        if !self.after.finished {
+            return Ok(None);
+        }
+        simulation.restore(&self.after)?;
+        if simulation.finishes_by_state_alone() && !simulation.judge()? {
+            return Ok(Some("the finishing condition holds no longer".to_owned()));
+        }
+        let result = simulation.result()?;
+        let other = self.result.iter().find(|&(name, value)| result.get(name) != Some(value));
+        Ok(other.map(|(name, _)| format!("the result `{name}` is another")))
+    }
+
     fn other_result(&self, other: &Self) -> Option<String> {
         let kinds =
             [("result", &self.result, &other.result), ("metric", &self.metrics, &other.metrics)];
@@ -150,12 +165,15 @@ impl Audit {
 
     /// Runs a recorded round again, and says how it went otherwise.
     fn repeat(self, simulation: &mut Simulation, then: &Observed) -> Option<String> {
-        match Observed::next_round(simulation, self.is_thorough) {
+        let difference = match Observed::next_round(simulation, self.is_thorough) {
             Err(error) => Some(error.message().to_owned()),
             Ok(now) if !self.is_thorough && simulation.are_alike(&now.after, &then.after) => {
                 then.other_result(&now)
             }
             Ok(now) => then.difference(&now, simulation),
-        }
+        };
+        difference.or_else(|| {
+            then.other_end(simulation).unwrap_or_else(|error| Some(error.message().to_owned()))
+        })
     }
 }

@@ -5,7 +5,7 @@ use std::any::TypeId;
 use bevy_ecs::prelude::*;
 
 use super::agents::access::Touched;
-use super::agents::cell_index::{keep_index_for, rebuild_board};
+use super::agents::cell_index::{keep_index_for, rebuild_board, refuse_shared_cells};
 use super::agents::kinds::{catch_up, refresh_kinds};
 use super::agents::losses::count_losses;
 use super::masks::offer_tiers;
@@ -74,7 +74,13 @@ fn upkeep_after(world: &World, system: &Footprint) -> Option<fn(&mut World)> {
     let marks_what_is_stale = system.origin.is(move_agents)
         || system.is_structural
             && system.defers_only(&[TypeId::of::<Touched>(), TypeId::of::<Turnover>()]);
-    if marks_what_is_stale {
+    let clash = world.component_id::<Clash>();
+    if clash.is_some_and(|id| system.written_types().contains(&id)) {
+        return Some(|world| {
+            refresh_kinds(world);
+            refuse_shared_cells(world);
+        });
+    } else if marks_what_is_stale {
         return Some(refresh_stale_kinds);
     }
     (system.is_structural || writes_board && !has_masks).then_some(refresh_kinds)

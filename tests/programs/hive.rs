@@ -98,6 +98,6 @@ impl Model for Hive {
     }
 }
 
-pub fn main() -> std::process::ExitCode {
+fn main() -> std::process::ExitCode {
     spinney::cli::main(Registry::default().with::<Hive>())
 }

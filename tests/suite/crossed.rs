@@ -5,7 +5,7 @@ use serde_json::json;
 use spinney::prelude::*;
 use spinney::{Tier, conformance};
 
-use crate::support::{Folder, on_threads, open_in, seeded, sketch};
+use crate::support::{Folder, assert_fails, assert_mentions, on_threads, open_in, seeded, sketch};
 
 #[path = "../programs/hive.rs"]
 #[expect(dead_code, reason = "its `main` is for the program")]
@@ -74,29 +74,62 @@ fn a_hive_that_is_killed_again_and_again_ends_as_one_that_is_not() {
 state! { struct Coins(u8); }
 
 #[test]
-fn rounds_of_agents_that_take_turns_are_remembered_faithfully() {
-    use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-    static ROUNDS_RUN: AtomicU64 = AtomicU64::new(0);
-    fn give(mut all: Each<&mut Coins, (), &mut Coins>) {
-        ROUNDS_RUN.fetch_add(1, Relaxed);
-        all.by_id(|me, coins| {
-            if coins.0 > 0 && me.flip(0.3) {
-                coins.0 -= 1;
-            }
-        });
+fn a_sample_of_a_rule_for_one_agent_runs_every_round_and_says_so() {
+    fn spend(mut all: Each<&mut Coins>) {
+        all.in_turn(|me, coins| coins.0 -= u8::from(me.flip(0.3)));
     }
     let build = |plan: &mut Plan| {
-        plan.spawn(2, |_| Coins(2)).add(Stage::Move, give);
+        plan.spawn(2, |_| Coins(2)).add(Stage::Move, spend);
         plan.finish_when(|all: Query<&Coins>| all.iter().any(|coins| coins.0 == 0));
     };
-    let scenario = sketch(build, &["samples=3000"]);
-    let [(remembered, few), (plain, all)] = [Tier::Planes, Tier::Entities].map(|tier| {
+    let scenario = sketch(build, &["samples=1000"]);
+    let [quick, plain] = [Tier::Planes, Tier::Entities].map(|tier| {
         let scenario = scenario.clone().with_fastest_tier(tier);
-        let outcome = on_threads(1, || json!(spinney::run(&scenario).unwrap()));
-        (outcome, ROUNDS_RUN.swap(0, Relaxed))
+        on_threads(1, || json!(spinney::run(&scenario).unwrap()))
     });
-    assert_eq!(remembered, plain);
-    assert!(few <= all, "{few} of {all}");
-    eprintln!("REMEMBERED {few} {all}");
+    assert_eq!(quick, plain);
+    on_threads(1, || spinney::profile(&scenario, 1).unwrap());
+    assert_mentions(&scenario.notes().concat(), &["runs every round", "`spend`"]);
+}
+
+parameters! {
+    struct Hall {
+        #[schemars(extend("changeable" = true))]
+        rule: String = String::new(),
+    }
+}
+
+impl Model for Hall {
+    const NAME: &'static str = "hall";
+    const ROUNDS: u64 = 2;
+
+    fn build(&self, plan: &mut Plan) -> Result<(), Error> {
+        let mut walls = Bitboard::new(Edges::walls(3, 1)?);
+        walls.insert(ivec2(2, 0))?;
+        if self.rule == "closed" {
+            walls.insert(ivec2(1, 0))?;
+        }
+        let clash = if self.rule == "apart" { Clash::Withdraw } else { Clash::Share };
+        plan.grid(Board::with_obstacles(walls), clash);
+        plan.setup(|mut grid: Grid| -> Result { Ok(grid.spawn(IVec2::ZERO, ())?) });
+        plan.add(Stage::Move, |mut all: Each| {
+            all.in_turn(|me, ()| {
+                me.move_to(ivec2(1, 0));
+                me.spawn_child(());
+            });
+        });
+        if self.rule == "parted" {
+            plan.add(Stage::Rotate, |mut clash: ResMut<Clash>| *clash = Clash::Withdraw);
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn a_board_or_a_policy_that_agents_no_longer_fit_is_refused() {
+    let open = |setting| open_in(&Registry::default().with::<Hall>(), "hall", &[setting]);
+    assert_eq!(spinney::run(&open("change=[{after=1, rule='same'}]")).unwrap().rounds, 2);
+    assert_fails(&open("change=[{after=1, rule='apart'}]"), &["two agents would stand"]);
+    assert_fails(&open("change=[{after=1, rule='closed'}]"), &["(1, 0), which is an obstacle"]);
+    assert_fails(&open("rule=parted"), &["while agents share a cell"]);
 }

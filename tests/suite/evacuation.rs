@@ -21,6 +21,14 @@ fn room(side: usize) -> String {
 }
 
 #[test]
+fn exact_mode_sees_that_people_who_could_dawdle_for_ever_can_leave() {
+    let scenario =
+        open("evacuation", &["grid=P..E", "keep_leavers=true", "mode=exact", "rounds=2"]);
+    assert_eq!(spinney::run(&scenario).unwrap().result["never_finishes"], 0.0);
+    assert!(!scenario.notes().concat().contains("could not be searched"));
+}
+
+#[test]
 fn a_door_passes_a_person_as_often_as_the_manual_says() {
     for (friction, reference) in [(0.0, 2234.0), (0.3, 2700.0), (0.6, 3757.0), (0.9, 9935.0)] {
         let result = result_of(

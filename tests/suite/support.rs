@@ -198,6 +198,7 @@ impl Folder {
     pub fn run_limited(&self, limit: &str, arguments: &str) -> Ran {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("ulimit {limit}; exec \"$0\" {arguments}")]).arg(&self.1);
+        shell.envs(self.2.iter().map(|example| ("EXAMPLE", example)));
         shell.current_dir(self.path()).output().unwrap().into()
     }
 

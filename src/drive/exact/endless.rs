@@ -3,7 +3,10 @@
 //! A strongly connected component that a search leaves without having met a finished state is endless.
 //! If it does meet one, every state that it still holds leads there.
 
+use std::cell::Cell;
 use std::ops::Range;
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::chain::{Chain, Kind};
 use super::components::{Components, Walk};
@@ -54,7 +57,31 @@ pub(super) fn look_ahead(chain: &mut Chain, expander: &mut Expander, round: u64)
     let mut search = Search::default();
     let mut reached_after = vec![round; roots];
     let mut written = 0;
-    let mut may_go_on = true;
+    let may_go_on = Cell::new(true);
+    let mut expand = |chain: &mut Chain, state: u32| {
+        if !may_go_on.get() {
+            return false;
+        }
+        let round = reached_after[state as usize];
+        let before = chain.bytes();
+        // A fault in a round that was not asked for is no fault of this run.
+        let Ok(found) = expander.expand(chain, &[state], round, 1) else {
+            may_go_on.set(false);
+            return false;
+        };
+        chain.absorb(&[state], &found);
+        reached_after.resize(chain.len(), round + 1);
+        written += found.successors.bytes();
+        // Asking the system for memory is too slow to do for every state.
+        let is_due = chain.bytes() >> 20 != before >> 20;
+        may_go_on.set(
+            written < MOST_WRITTEN
+                && chain.bytes() < most_bytes
+                && (!is_due || has_room_to_double(chain.bytes()))
+                && !limits.is_interrupted(),
+        );
+        chain.kinds[state as usize] == Kind::Expanded
+    };
     let mut allowance = 4u64;
     // Each root may expand a few states, then more, so that no deep search starves the others.
     let is_complete = loop {
@@ -62,30 +89,14 @@ pub(super) fn look_ahead(chain: &mut Chain, expander: &mut Expander, round: u64)
             let mut expanded = 0;
             search.run(root, chain, |chain, state| {
                 expanded += 1;
-                if !may_go_on || expanded > allowance {
-                    return false;
-                }
-                let round = reached_after[state as usize];
-                let before = chain.bytes();
-                // A fault in a round that was not asked for is no fault of this run.
-                let Ok(found) = expander.expand(chain, &[state], round, 1) else {
-                    may_go_on = false;
-                    return false;
-                };
-                chain.absorb(&[state], &found);
-                reached_after.resize(chain.len(), round + 1);
-                written += found.successors.bytes();
-                // Asking the system for memory is too slow to do for every state.
-                let is_due = chain.bytes() >> 20 != before >> 20;
-                may_go_on = written < MOST_WRITTEN
-                    && chain.bytes() < most_bytes
-                    && (!is_due || has_room_to_double(chain.bytes()))
-                    && !limits.is_interrupted();
-                chain.kinds[state as usize] == Kind::Expanded
+                expanded <= allowance && expand(chain, state)
             });
+            if search.marks[root as usize] == Mark::Undecided {
+                search.walk_at_random(root, chain, allowance / 4, &mut expand);
+            }
         }
         let is_complete = !search.marks[..roots].contains(&Mark::Undecided);
-        if is_complete || !may_go_on {
+        if is_complete || !may_go_on.get() {
             break is_complete;
         }
         let undecided = search.marks.iter_mut().filter(|mark| **mark == Mark::Undecided);
@@ -107,6 +118,37 @@ impl Search {
             self.components.give_up(|state| probe.marks[state as usize] = mark);
         }
         self.has_marked |= probe.has_marked;
+    }
+
+    /// Takes up to so many random steps from `root`, and marks their states if they lead to a finish.
+    /// A search that goes depth first can follow one endless path past every way out.
+    fn walk_at_random(
+        &mut self,
+        root: u32,
+        chain: &mut Chain,
+        steps: u64,
+        mut expand: impl FnMut(&mut Chain, u32) -> bool,
+    ) {
+        let mut path = vec![root];
+        for step in 0..steps {
+            let state = path[step as usize];
+            if chain.kinds[state as usize] == Kind::Unexpanded && !expand(chain, state) {
+                break;
+            }
+            self.marks.resize(chain.len(), Mark::Unseen);
+            let edges = chain.edges(state);
+            let random = xxh3_64(bytemuck::bytes_of(&[root.into(), steps, step]));
+            let Some(place) = random.checked_rem(edges.len() as u64) else { break };
+            let next = edges[place as usize].to;
+            match (chain.kinds[next as usize], self.marks[next as usize]) {
+                (Kind::Endless, _) => break,
+                (Kind::Finished, _) | (_, Mark::CanFinish) => {
+                    path.iter().for_each(|&state| self.marks[state as usize] = Mark::CanFinish);
+                    break;
+                }
+                _ => path.push(next),
+            }
+        }
     }
 }
 

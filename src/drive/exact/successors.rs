@@ -64,6 +64,7 @@ impl Successors {
         mut follow: impl FnMut(&mut Simulation) -> Result<(bool, usize), Error>,
     ) -> Result<bool, Error> {
         let (mut checked, mut outcomes, from) = (self.bytes(), 0, states.key(state));
+        world.vet(from, round)?;
         loop {
             world.load(from, round)?;
             world.simulation.step()?;

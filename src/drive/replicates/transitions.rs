@@ -64,7 +64,7 @@ struct Lookahead {
     link: Link,
     taken: u32,
     cursor: Cursor,
-    keys: [u64; AHEAD],
+    hashes: [u64; AHEAD],
     /// The effect of each round.
     effects: [u16; LOOKAHEAD_ROUNDS as usize],
 }
@@ -84,10 +84,13 @@ impl Lookahead {
         };
         let (round, ahead) = (self.cursor.round + 1, self.cursor.round as usize % AHEAD);
         if draws.len() == 1 && ahead == 0 {
-            self.keys = draw.keys(backend, self.run, round);
+            self.hashes = draw.hash_ahead(backend, self.run, round);
         }
-        let key = if draws.len() == 1 { self.keys[ahead] } else { draw.key(self.run, round) };
-        let Some(answer) = draw.answer(key) else { return false };
+        let answer = match draws.len() {
+            1 => draw.answer_ahead(self.hashes[ahead]),
+            _ => draw.answer(draw.key(self.run, round)),
+        };
+        let Some(answer) = answer else { return false };
         self.taken = self.link.to + answer as u32;
         true
     }
@@ -183,7 +186,7 @@ impl Transitions {
             run: RunKey::new(seed, first.wrapping_add(later)),
             link: self.links[0],
             taken: 0,
-            keys: [0; AHEAD],
+            hashes: [0; AHEAD],
             cursor: Cursor::START,
             effects: [WITHIN_ROUND; _],
         };

@@ -64,6 +64,13 @@ fn is_fair(low: u64, count: u64) -> bool {
     low >= count.wrapping_neg() % count
 }
 
+/// The number below `count` that a hash gives, unless it would favour some and must be drawn again.
+#[inline(always)]
+pub(super) fn fairly_below(hash: u64, count: u64) -> Option<u64> {
+    let product = u128::from(hash) * u128::from(count);
+    is_fair(product as u64, count).then_some((product >> 64) as u64)
+}
+
 /// A sequence of independent draws.
 ///
 /// An impossible request, such as a pick from nothing, fails the run with the system's name.
@@ -175,9 +182,8 @@ impl Draws<'_> {
     #[inline(always)]
     fn hash_below(&mut self, count: u64) -> u64 {
         loop {
-            let product = u128::from(self.bits()) * u128::from(count);
-            if is_fair(product as u64, count) {
-                return (product >> 64) as u64;
+            if let Some(answer) = fairly_below(self.bits(), count) {
+                return answer;
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Notes which draws a round makes, so that they can be made again with no system run.
 
-use super::draws::Draws;
-use super::hash::{RunKey, Stream};
+use super::draws::{Draws, fairly_below};
+use super::hash::{RunKey, Stream, absorb};
 use super::question::Question;
 use crate::engine::{Backend, on_backend};
 
@@ -48,22 +48,34 @@ impl RecordedDraw {
         self.stream.key(run.of_round(round))
     }
 
-    /// Its stream's keys in some rounds from `first` on, hashed side by side.
+    /// What [`answer_ahead`](Self::answer_ahead) needs for some rounds from `first` on, hashed side by
+    /// side. That is the draw's own hash for a single die, and otherwise its stream's key.
     #[inline]
-    pub fn keys<const ROUNDS: usize>(
+    pub fn hash_ahead<const ROUNDS: usize>(
         &self,
         backend: Backend,
         run: RunKey,
         first: u64,
     ) -> [u64; ROUNDS] {
-        let stream = self.stream;
+        let Self { stream, index, .. } = *self;
+        let is_a_die = matches!(self.question, Question::Below(_));
         on_backend!(backend, _simd => {
-            let mut keys = [0; ROUNDS];
-            for (key, later) in keys.iter_mut().zip(0..) {
-                *key = stream.key(run.of_round(first.wrapping_add(later)));
+            let mut hashes = [0; ROUNDS];
+            for (hash, later) in hashes.iter_mut().zip(0..) {
+                let key = stream.key(run.of_round(first.wrapping_add(later)));
+                *hash = if is_a_die { absorb(key, index + 1) } else { key };
             }
-            keys
+            hashes
         })
+    }
+
+    /// Its [`answer`](Self::answer), from what [`hash_ahead`](Self::hash_ahead) gave for the round.
+    #[inline(always)]
+    pub fn answer_ahead(&self, hash: u64) -> Option<usize> {
+        match self.question {
+            Question::Below(count) => fairly_below(hash, count).map(|answer| answer as usize),
+            _ => self.answer(hash),
+        }
     }
 
     /// Which answer it gets, from 0. `None` in the rare case that it takes an extra hash, since

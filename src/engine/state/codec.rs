@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::contents::Content;
+use super::skipped;
 use crate::engine::AgentId;
 
 /// What holds a state type's values.
@@ -34,6 +35,9 @@ pub(super) trait Saved: Send + Sync {
         bytes: &mut &[u8],
         reshaped: &mut Vec<Entity>,
     ) -> postcard::Result<()>;
+
+    /// The name of a struct within the first of its values that has a field which serde skips.
+    fn type_with_a_skipped_field(&self, world: &World) -> Option<&'static str>;
 
     /// Reads one value, as far as it can be compared.
     fn content(&self, bytes: &mut &[u8]) -> postcard::Result<Content>;
@@ -132,6 +136,14 @@ impl<T: Component<Mutability = Mutable> + Serialize + DeserializeOwned> Saved fo
             Holders::Resource(holder) => load_one(holder),
             Holders::Agents(agents) => agents.iter().try_for_each(|&(_, agent)| load_one(agent)),
         }
+    }
+
+    fn type_with_a_skipped_field(&self, world: &World) -> Option<&'static str> {
+        let id = world.component_id::<T>()?;
+        let kinds = world.archetypes().iter().filter(|kind| kind.contains(id));
+        let holders = kinds.flat_map(|kind| kind.entities()).take(skipped::MOST_VALUES);
+        let mut values = holders.filter_map(|holder| world.get::<T>(holder.id()));
+        values.find_map(|value| skipped::find::<T>(&postcard::to_stdvec(value).ok()?))
     }
 
     fn content(&self, bytes: &mut &[u8]) -> postcard::Result<Content> {

@@ -1,27 +1,27 @@
 //! Finds fields that serde skips, which a restore would lose.
 //!
-//! A state type is deserialized from made-up values, which shows the type of each struct within it and
-//! of each field that is read. A struct that is larger than those fields, or has spare bit patterns
-//! that none of them has, holds another field. A small number that fits where padding would be cannot
-//! be seen so, nor can a field of an enum's variant. `state!` therefore refuses the attribute itself.
+//! A saved value is read again, which shows the type of each struct within it and of each field that
+//! is read. A struct that is larger than those fields, or has spare bit patterns that none of them
+//! has, holds another field. A small one that fits where padding would be cannot be seen so, nor can a
+//! field of an enum's variant. `state!` therefore refuses the attribute itself.
 
 use std::any::type_name;
 
-use serde::de::value::{Error, U32Deserializer};
+use postcard::Error;
+use postcard::de_flavors::Slice;
+use serde::Deserialize;
+use serde::de::value::U32Deserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use smallvec::SmallVec;
 
-/// Past this depth, lists are empty and options are `None`, so that a recursive type ends.
-const DEEP: usize = 8;
-const TOO_DEEP: usize = 32;
+/// Of the agents' values of one type, so many are looked at.
+pub(super) const MOST_VALUES: usize = 64;
 
-/// The name of a struct within `T` that has such a field.
-pub(super) fn find<T: DeserializeOwned>() -> Option<&'static str> {
-    let mut probe = Probe { variant: 0, most_variants: 1, depth: 0, found: None };
-    while probe.variant < probe.most_variants && probe.found.is_none() {
-        // A type may refuse the values, and then shows no more.
-        _ = T::deserialize(&mut probe);
-        probe.variant += 1;
-    }
+/// The name of a struct within a saved `T` that has such a field.
+pub(super) fn find<T: DeserializeOwned>(bytes: &[u8]) -> Option<&'static str> {
+    let mut probe = Probe { bytes: postcard::Deserializer::from_bytes(bytes), found: None };
+    // A value that cannot be read is reported when it is restored.
+    _ = T::deserialize(&mut probe);
     probe.found
 }
 
@@ -37,8 +37,10 @@ pub const fn skips_a_field(definition: &str) -> bool {
     let mut text = definition.as_bytes();
     let mut is_in_attribute = false;
     while let [first, rest @ ..] = text {
-        is_in_attribute = starts_with(text, b"serde(") || is_in_attribute && *first != b')';
-        if is_in_attribute && matches!(first, b'(' | b' ' | b'\n') && starts_with(rest, b"skip") {
+        let is_a_gap = matches!(first, b'(' | b',' | b' ' | b'\n');
+        let opens_one = starts_with(text, b"serde(") || starts_with(text, b"serde (");
+        is_in_attribute = opens_one || is_in_attribute && *first != b']';
+        if is_in_attribute && is_a_gap && starts_with(rest, b"skip") {
             return true;
         }
         text = rest;
@@ -72,58 +74,48 @@ impl Layout {
     }
 }
 
-/// A deserializer that makes up its values.
-struct Probe {
-    /// Which variant of each enum it gives, counted round and round.
-    variant: usize,
-    most_variants: usize,
-    depth: usize,
+/// Reads postcard's bytes, and measures each struct on the way.
+struct Probe<'de> {
+    bytes: postcard::Deserializer<'de, Slice<'de>>,
     found: Option<&'static str>,
 }
 
-impl Probe {
-    fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
-        if self.depth == TOO_DEEP {
-            return Err(de::Error::custom("the type has no end"));
-        }
-        self.depth += 1;
-        let output = work(self);
-        self.depth -= 1;
-        output
+impl<'de> Probe<'de> {
+    fn items(&mut self, left: usize) -> Items<'_, 'de> {
+        Items { probe: self, left, layouts: None }
     }
 
-    fn items(&mut self, left: usize) -> Items<'_> {
-        Items { probe: self, left, layouts: Vec::new() }
+    /// The items of a list or a map, whose length comes first.
+    fn counted_items(&mut self) -> Result<Items<'_, 'de>, Error> {
+        let length = usize::deserialize(&mut self.bytes)?;
+        Ok(self.items(length))
     }
 
-    fn list_length(&self) -> usize {
-        usize::from(self.depth < DEEP)
-    }
-
-    fn fields<'de, V: Visitor<'de>>(
-        &mut self,
-        count: usize,
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        let mut fields = self.items(count);
+    fn fields<V: Visitor<'de>>(&mut self, count: usize, visitor: V) -> Result<V::Value, Error> {
+        let mut fields = Items { layouts: Some(SmallVec::new()), ..self.items(count) };
         let value = visitor.visit_seq(&mut fields)?;
-        // A visitor that is written by hand may build its struct from anything.
-        let is_derived = type_name::<V>().contains("::__Visitor");
-        if is_derived && !Layout::of::<V::Value>().is_made_of(&fields.layouts) {
-            self.found = self.found.or(Some(type_name::<V::Value>()));
+        let is_whole = Layout::of::<V::Value>().is_made_of(&fields.layouts.unwrap_or_default());
+        // Any other visitor may build its struct from anything.
+        let is_derived =
+            || [" for ", "::__Visitor"].iter().all(|part| type_name::<V>().contains(part));
+        // What the engine's own types skip does not outlast a system.
+        let name = type_name::<V::Value>();
+        if !is_whole && is_derived() && !name.starts_with("spinney::network") {
+            self.found = self.found.or(Some(name));
         }
         Ok(value)
     }
 }
 
 /// The items of a list or a map, or the fields of a struct.
-struct Items<'a> {
-    probe: &'a mut Probe,
+struct Items<'a, 'de> {
+    probe: &'a mut Probe<'de>,
     left: usize,
-    layouts: Vec<Layout>,
+    /// Those of the fields so far, if it is a struct.
+    layouts: Option<SmallVec<[Layout; 8]>>,
 }
 
-impl<'de> de::SeqAccess<'de> for Items<'_> {
+impl<'de> de::SeqAccess<'de> for Items<'_, 'de> {
     type Error = Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
@@ -132,12 +124,14 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
     ) -> Result<Option<S::Value>, Error> {
         let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
         self.left = left;
-        self.layouts.push(Layout::of::<S::Value>());
-        self.probe.deeper(|probe| seed.deserialize(probe)).map(Some)
+        if let Some(layouts) = &mut self.layouts {
+            layouts.push(Layout::of::<S::Value>());
+        }
+        seed.deserialize(&mut *self.probe).map(Some)
     }
 }
 
-impl<'de> de::MapAccess<'de> for Items<'_> {
+impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
     type Error = Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
@@ -148,23 +142,21 @@ impl<'de> de::MapAccess<'de> for Items<'_> {
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        self.probe.deeper(|probe| seed.deserialize(probe))
+        seed.deserialize(&mut *self.probe)
     }
 }
 
-/// The variant of an enum with this number.
-struct Variant<'a>(&'a mut Probe, u32);
-
-impl<'de> de::EnumAccess<'de> for Variant<'_> {
+impl<'de> de::EnumAccess<'de> for &mut Probe<'de> {
     type Error = Error;
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Error> {
-        Ok((seed.deserialize(U32Deserializer::new(self.1))?, self))
+        let number = U32Deserializer::<Error>::new(u32::deserialize(&mut self.bytes)?);
+        Ok((seed.deserialize(number)?, self))
     }
 }
 
-impl<'de> de::VariantAccess<'de> for Variant<'_> {
+impl<'de> de::VariantAccess<'de> for &mut Probe<'de> {
     type Error = Error;
 
     fn unit_variant(self) -> Result<(), Error> {
@@ -172,11 +164,11 @@ impl<'de> de::VariantAccess<'de> for Variant<'_> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
-        self.0.deeper(|probe| seed.deserialize(probe))
+        seed.deserialize(self)
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, count: usize, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_seq(self.0.items(count))
+        visitor.visit_seq(self.items(count))
     }
 
     fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Result<V::Value, Error> {
@@ -184,49 +176,44 @@ impl<'de> de::VariantAccess<'de> for Variant<'_> {
     }
 }
 
-type Names = &'static [&'static str];
+type Name = &'static str;
+type Names = &'static [Name];
 
-/// Defines methods of a deserializer, each from its arguments and its body.
+/// Defines methods of a deserializer: those that postcard answers, and then each other from its body.
 macro_rules! methods {
-    ($probe:ident, $visitor:ident: $($name:ident($($argument:tt: $kind:ty),*) => $body:expr;)*) => {$(
-        fn $name<V: Visitor<'de>>($probe, $($argument: $kind,)* $visitor: V) -> Result<V::Value, Error> {
+    ($($plain:ident)*; $probe:ident, $visitor:ident: $($name:ident($($argument:tt: $kind:ty),*) => $body:expr;)*) => {
+        $(fn $plain<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+            self.bytes.$plain(visitor)
+        })*
+        $(fn $name<V: Visitor<'de>>($probe, $($argument: $kind,)* $visitor: V) -> Result<V::Value, Error> {
             $body
-        }
-    )*};
+        })*
+    };
 }
 
-impl<'de> Deserializer<'de> for &mut Probe {
+impl<'de> Deserializer<'de> for &mut Probe<'de> {
     type Error = Error;
 
-    serde::forward_to_deserialize_any! {
-        i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 identifier ignored_any
-    }
+    methods! {
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
+        deserialize_f32 deserialize_f64 deserialize_bool deserialize_char deserialize_unit
+        deserialize_str deserialize_string deserialize_bytes deserialize_byte_buf
+        deserialize_any deserialize_identifier deserialize_ignored_any;
 
-    methods! { self, visitor:
-        deserialize_any() => visitor.visit_u8(1);
-        deserialize_bool() => visitor.visit_bool(false);
-        deserialize_char() => visitor.visit_char('1');
-        deserialize_str() => visitor.visit_str("1");
-        deserialize_string() => visitor.visit_str("1");
-        deserialize_bytes() => visitor.visit_bytes(&[]);
-        deserialize_byte_buf() => visitor.visit_bytes(&[]);
-        deserialize_unit() => visitor.visit_unit();
-        deserialize_unit_struct(_: &'static str) => visitor.visit_unit();
-        deserialize_option() => match self.list_length() {
-            0 => visitor.visit_none(),
-            _ => self.deeper(|probe| visitor.visit_some(probe)),
+        self, visitor:
+        deserialize_option() => match bool::deserialize(&mut self.bytes)? {
+            true => visitor.visit_some(self),
+            false => visitor.visit_none(),
         };
-        deserialize_newtype_struct(_: &'static str) => self.deeper(|probe| visitor.visit_newtype_struct(probe));
-        deserialize_seq() => visitor.visit_seq(self.items(self.list_length()));
-        deserialize_map() => visitor.visit_map(self.items(self.list_length()));
+        deserialize_seq() => visitor.visit_seq(self.counted_items()?);
+        deserialize_map() => visitor.visit_map(self.counted_items()?);
         deserialize_tuple(count: usize) => visitor.visit_seq(self.items(count));
-        deserialize_tuple_struct(_: &'static str, count: usize) => self.fields(count, visitor);
-        deserialize_struct(_: &'static str, fields: Names) => self.fields(fields.len(), visitor);
-        deserialize_enum(_: &'static str, variants: Names) => {
-            self.most_variants = self.most_variants.max(variants.len());
-            let number = self.variant * self.list_length() % variants.len().max(1);
-            visitor.visit_enum(Variant(self, number as u32))
-        };
+        deserialize_unit_struct(_: Name) => visitor.visit_unit();
+        deserialize_newtype_struct(_: Name) => visitor.visit_newtype_struct(self);
+        deserialize_tuple_struct(_: Name, count: usize) => self.fields(count, visitor);
+        deserialize_struct(_: Name, fields: Names) => self.fields(fields.len(), visitor);
+        deserialize_enum(_: Name, _: Names) => visitor.visit_enum(self);
     }
 
     fn is_human_readable(&self) -> bool {
@@ -235,18 +222,15 @@ impl<'de> Deserializer<'de> for &mut Probe {
 }
 
 #[cfg(test)]
-#[expect(dead_code, reason = "only the types' layouts matter")]
 mod tests {
-    use std::collections::{BTreeMap, HashSet};
-    use std::num::NonZeroU8;
-    use std::ops::RangeInclusive;
+    use std::collections::BTreeMap;
     use std::time::Duration;
 
-    use serde::Deserialize;
+    use serde::Serialize;
 
     use super::*;
 
-    #[derive(Deserialize)]
+    #[derive(Default, Serialize, Deserialize)]
     struct Skips<Kept, Skipped: Default> {
         kept: Kept,
         small: u8,
@@ -254,37 +238,60 @@ mod tests {
         skipped: Skipped,
     }
 
-    #[derive(Deserialize)]
+    #[derive(Serialize, Deserialize)]
     enum Tree<T> {
         Bare,
         Fork(Box<Tree<T>>, Option<Box<Tree<T>>>),
         Leaf { value: T },
     }
 
-    #[derive(Deserialize)]
+    #[derive(Default, Serialize, Deserialize)]
     #[repr(C)]
     struct Padded(u8, u64, u8);
 
-    #[derive(Deserialize)]
+    #[derive(Serialize, Deserialize)]
+    #[serde(remote = "Duration")]
+    struct Split {
+        #[serde(getter = "Duration::as_secs")]
+        seconds: u64,
+        #[serde(getter = "Duration::subsec_nanos")]
+        nanoseconds: u32,
+    }
+
+    impl From<Split> for Duration {
+        fn from(split: Split) -> Self {
+            Self::new(split.seconds, split.nanoseconds)
+        }
+    }
+
+    #[derive(Default, Serialize, Deserialize)]
     #[repr(align(64))]
     struct Whole {
         #[serde(alias = "truth")]
         flag: bool,
-        text: (String, char),
-        others: (NonZeroU8, f32, i128, glam::DVec2, Duration, RangeInclusive<u8>),
-        lists: (HashSet<u8>, [Padded; 3], Tree<()>),
+        #[serde(with = "Split")]
+        time: Duration,
+        others: (String, char, f32, i128, glam::DVec2, Duration, [Padded; 3]),
+    }
+
+    fn find_in<T: Serialize + DeserializeOwned>(value: T) -> Option<&'static str> {
+        find::<T>(&postcard::to_stdvec(&value).unwrap())
+    }
+
+    fn tree<T>(value: T) -> Tree<T> {
+        Tree::Fork(Box::new(Tree::Bare), Some(Box::new(Tree::Leaf { value })))
     }
 
     #[test]
     fn a_skipped_field_is_found_however_deep_it_lies() {
-        type Bad = Skips<u32, bool>;
+        let bad = Skips::<u32, bool>::default;
         let found = [
-            find::<Bad>(),
-            find::<Skips<u32, u32>>(),
-            find::<Skips<bool, u8>>(),
-            find::<Skips<String, Vec<u8>>>(),
-            find::<(Whole, Vec<Option<Box<Bad>>>)>(),
-            find::<BTreeMap<String, Tree<Bad>>>(),
+            find_in(bad()),
+            find_in(Skips::<u32, u32>::default()),
+            find_in(Skips::<bool, u8>::default()),
+            find_in(Skips::<String, Vec<u8>>::default()),
+            find_in((Whole::default(), vec![None, Some(Box::new(bad()))])),
+            find_in(BTreeMap::from([("key".to_owned(), tree(bad()))])),
         ];
         for (place, name) in found.into_iter().enumerate() {
             assert!(name.is_some_and(|name| name.contains("::Skips<")), "{place}");
@@ -293,17 +300,15 @@ mod tests {
 
     #[test]
     fn types_that_save_every_field_pass() {
-        assert_eq!(find::<Tree<Whole>>(), None);
-        assert_eq!(find::<Skips<u64, ()>>(), None);
+        assert_eq!(find_in(tree(Whole::default())), None);
+        assert_eq!(find_in(Skips::<u64, ()>::default()), None);
     }
 
     #[test]
     fn only_the_attribute_is_refused_in_a_definition() {
-        assert!(skips_a_field(stringify!({ a: u8, #[serde(skip)] b: u8 })));
-        assert!(skips_a_field(stringify!(
-            (#[serde(default, skip_serializing)]
-            u8)
-        )));
+        for skip in ["skip", "default,skip", "rename(serialize = \"b\"), skip_serializing"] {
+            assert!(skips_a_field(&format!("{{ a: u8, #[serde({skip})] b: u8 }}")), "{skip}");
+        }
         assert!(!skips_a_field(stringify!({ #[serde(rename = "skip")] a: u8, skips: u8 })));
     }
 }

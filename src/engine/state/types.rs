@@ -7,7 +7,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::codec::{Saved, StateColumn, Typed};
-use super::skipped;
 use crate::base::Error;
 use crate::engine::basics::names::type_name;
 use crate::engine::{AgentId, Footprint, short_name};
@@ -18,8 +17,6 @@ pub(super) struct StateType {
     pub saved: Box<dyn Saved>,
     /// Whether it is a resource that was not there after set-up.
     pub is_late: bool,
-    /// The name of a struct within it that has a field which serde skips.
-    pub with_a_skipped_field: Option<&'static str>,
 }
 
 pub(crate) type MessageCount = fn(&World) -> usize;
@@ -64,9 +61,6 @@ impl StateTypes {
                 name: std::any::type_name::<T>(),
                 saved,
                 is_late: false,
-                // What the engine's own types skip does not outlast a system.
-                with_a_skipped_field: skipped::find::<T>()
-                    .filter(|name| !name.starts_with("spinney::")),
             });
         }
     }
@@ -169,9 +163,9 @@ impl StateTypes {
         self.saved.iter().map(|state| (state.id, state.name, state.saved.column(world)))
     }
 
-    /// The name of the first struct within a saved type that has a field which serde skips.
-    pub fn type_with_a_skipped_field(&self) -> Option<&'static str> {
-        self.saved.iter().find_map(|state| state.with_a_skipped_field)
+    /// The name of the first struct within the saved values that has a field which serde skips.
+    pub fn type_with_a_skipped_field(&self, world: &World) -> Option<&'static str> {
+        self.saved.iter().find_map(|state| state.saved.type_with_a_skipped_field(world))
     }
 
     /// Notes which saved resources are not there. Call it when set-up ends.

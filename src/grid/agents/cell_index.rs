@@ -12,7 +12,7 @@ use super::kinds::Stale;
 use super::movement::move_agents;
 use crate::base::{Error, lock};
 use crate::engine::{AgentId, AlreadyLeft, Footprint, Query, fail};
-use crate::grid::{Board, CellLists, Clash, Edges, Occupant, Position};
+use crate::grid::{Board, CellLists, Clash, Edges, Occupant, Position, enter};
 
 /// The index from cells to entities.
 ///
@@ -144,11 +144,17 @@ pub(crate) fn rebuild_board(
     mut board: ResMut<Board>,
     mut index: ResMut<CellIndex>,
     mut vacated: ResMut<Vacated>,
+    clash: Res<Clash>,
 ) -> Result {
     vacated.0.clear();
     board.agents.clear();
     for (_, _, position) in agents.in_any_order() {
-        board.agents.insert(position.0)?;
+        // A change of parameters may have brought another board, or another policy.
+        enter(&mut board, *clash, position.0).map_err(|error| {
+            error.help(
+                "change the board or the clash policy only where every agent can stay as it is",
+            )
+        })?;
     }
     index.forget();
     if index.is_kept {
@@ -160,6 +166,19 @@ pub(crate) fn rebuild_board(
         });
     }
     Ok(())
+}
+
+/// Fails the running system if it has left agents on one cell under a policy that shares none.
+pub(crate) fn refuse_shared_cells(world: &mut World) {
+    if *world.resource::<Clash>() == Clash::Share {
+        return;
+    }
+    let agents = world.query::<&Position>().iter(world).count();
+    if world.resource::<Board>().agents().count() < agents {
+        fail(
+            Error::run("it ended `Clash::Share` while agents share a cell").help("part them first"),
+        );
+    }
 }
 
 /// Runs whenever a `Position` goes, so that any way of despawning keeps the board true.

@@ -79,7 +79,13 @@ pub(super) fn check_ends(table: &Table, ends: [usize; 2], count: usize) -> Resul
     let next = ends[1] + 1;
     let unweighted = format!("{keys}, weight = false");
     let weighted = format!("{keys}, weight = {}", table.name_of(next));
-    if is_a_matrix(table, count) {
+    let has_weights_as_nodes = table.header.as_ref().is_some_and(|header| {
+        ends.iter().any(|&place| header.cell(place).eq_ignore_ascii_case("weight"))
+    });
+    if has_weights_as_nodes && next >= count {
+        let problem = "one of the two columns is headed `weight`, so a column of nodes is missing";
+        table.doubt(table.top(), problem, &[("if it has nodes", &keys)])
+    } else if is_a_matrix(table, count) {
         let help = "list its links, one a line, or save it as Matrix Market";
         let remedy = table.text.remedies(&[("if it is such a list", &weighted)]);
         let error = table

@@ -119,6 +119,27 @@ fn a_game_finishes_when_a_run_would_whatever_its_condition_reads() {
 }
 
 #[test]
+fn a_finish_or_a_result_that_a_restore_loses_is_refused() {
+    /// The field that it skips lies where padding would.
+    #[derive(Resource, Default, Serialize, Deserialize)]
+    struct Hand {
+        total: u32,
+        is_over: bool,
+        #[serde(skip)]
+        is_bust: bool,
+    }
+
+    fn with_a_hand(plan: &mut Plan) -> &mut Plan {
+        plan.insert(Hand::default()).state::<Hand>().maximise("gain");
+        plan.add(Stage::Move, |mut hand: ResMut<Hand>| hand.is_bust = true)
+    }
+    let finish = best(|plan| _ = with_a_hand(plan).finish_when(|hand: Res<Hand>| hand.is_bust));
+    refuses(finish, &["saved and restored", "the finishing condition"]);
+    let result = best(|plan| _ = with_a_hand(plan).result("bust", |hand: Res<Hand>| hand.is_bust));
+    refuses(result, &["saved and restored", "`bust`"]);
+}
+
+#[test]
 fn games_that_best_play_cannot_solve_are_refused() {
     let with = |edit: fn(&mut Plan) -> &mut Plan| {
         best(move |plan| _ = edit(plan.add(Stage::Move, call::<false, false>)))

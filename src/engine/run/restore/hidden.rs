@@ -45,7 +45,6 @@ impl Simulation {
         const VOUCH: &str = "keep what it remembers in registered state. If it carries nothing from \
                              round to round, call `.stateless()` right after you add it";
         const REGISTER: &str = "keep all that lasts from round to round in `plan.state`";
-        const UNSKIP: &str = "save the field too, or move it to a `scratch` or `derived` type";
         let Self { footprints, world, .. } = self;
         let run = footprints.rebuilds.iter().chain(&footprints.round).chain(&footprints.results);
         let with_a_filter = run.clone().find(|system| system.has_change_filter());
@@ -64,13 +63,12 @@ impl Simulation {
             .or_else(|| self.peeks().next().map(|(peek, kind)| (peek, kind.remedy())))
             .or_else(|| Some((self.unregistered_change()?, REGISTER)))
             .or_else(|| Some((stray()?, VOUCH)))
-            .or_else(|| Some((self.skipped_field()?, UNSKIP)))
             .or_else(|| Some((self.unsaved_component().filter(|_| !is_put_back)?, REGISTER)));
         match found {
             Some((reason, help)) => {
                 Err(Error::run(format!("{reason}, so exact odds could miss some state")).help(help))
             }
-            None => self.refuse_changes_outside(),
+            None => self.refuse_skipped_fields().and_then(|()| self.refuse_changes_outside()),
         }
     }
 
@@ -107,8 +105,15 @@ impl Simulation {
             .or_else(|| self.skipped_field())
     }
 
+    /// Refuses a state that exact mode could not restore whole.
+    pub(crate) fn refuse_skipped_fields(&self) -> Result<(), Error> {
+        let Some(reason) = self.skipped_field() else { return Ok(()) };
+        Err(Error::run(format!("{reason}, so exact odds could miss some state"))
+            .help("save the field too, or move it to a `scratch` or `derived` type"))
+    }
+
     fn skipped_field(&self) -> Option<String> {
-        let name = self.state.type_with_a_skipped_field()?;
+        let name = self.state.type_with_a_skipped_field(&self.world)?;
         Some(format!("`{}` has a field that serde skips", short_name(name)))
     }
 
