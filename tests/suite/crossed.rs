@@ -130,6 +130,6 @@ fn a_board_or_a_policy_that_agents_no_longer_fit_is_refused() {
     let open = |setting| open_in(&Registry::default().with::<Hall>(), "hall", &[setting]);
     assert_eq!(spinney::run(&open("change=[{after=1, rule='same'}]")).unwrap().rounds, 2);
     assert_fails(&open("change=[{after=1, rule='apart'}]"), &["two agents would stand"]);
-    assert_fails(&open("change=[{after=1, rule='closed'}]"), &["(1, 0), which is an obstacle"]);
+    assert_fails(&open("change=[{after=1, rule='closed'}]"), &["the run's start would differ"]);
     assert_fails(&open("rule=parted"), &["while agents share a cell"]);
 }
