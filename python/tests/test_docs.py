@@ -25,6 +25,23 @@ def test_the_code_of_a_page_runs(name):
     assert "spinney" in code and call(sys.executable, "page.py").endswith("ran\n")
 
 
+def test_every_link_of_the_manual_leads_somewhere():
+    def prose(page):
+        return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+        return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!http)([^) ]+)\)", prose(page))]
+    assert len(links) > 100
+    for page, link in links:
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), f"{page.name}: {link}"
+
+
 def test_the_tutorial_can_be_followed():
     page = (ROOT / "docs/tutorial.md").read_text()
     Path("gossip.py").write_text(*blocks("python", page))

@@ -12,8 +12,10 @@ import pytest
 import spinney
 import xxhash
 from conftest import ROOT, call, lists, rust, sketch
+from epstein import Epstein
 from goose import Goose
 from tired_elves import TiredElves
+from traders import Traders
 from wealth import Wealth
 from wolf_sheep import WolfSheep
 
@@ -82,6 +84,14 @@ def test_births_survive_a_checkpoint():
 def test_a_stored_checkpoint_goes_on():
     Path("c").write_bytes((ROOT / "tests/stored/v1/python/wolf_sheep.checkpoint").read_bytes())
     assert spinney.resume("c", rounds=30, models=[WolfSheep]).result == spinney.run(WolfSheep, **SMALL).result
+
+
+@pytest.mark.filterwarnings("ignore::spinney.Note")
+@pytest.mark.parametrize(("model", "size"), [(Epstein, {"side": 8}), (Traders, {"traders": 9})])
+def test_a_stored_checkpoint_with_kinds_categories_vectors_or_fields_goes_on(model, size):
+    Path("c").write_bytes((ROOT / f"tests/stored/v3/python/{model.__name__.lower()}.checkpoint").read_bytes())
+    resumed = spinney.resume("c", rounds=9, models=[model], record="agents")
+    assert lists(resumed.agents) == lists(spinney.run(model, rounds=9, record="agents", **size).agents)
 
 
 @pytest.mark.filterwarnings("ignore::spinney.Note")

@@ -140,10 +140,25 @@ fn version_3_work_goes_on_with_the_keys_of_its_paths() {
 }
 
 #[test]
-fn checkpoints_with_fields_hexagons_and_travellers_go_on() {
-    for (name, size) in
-        [("heatbugs", "side=8 --set bugs=9"), ("snowflake", "seed=0"), ("cities", "people=30")]
-    {
+fn a_sweep_of_a_change_goes_on() {
+    let folder = stored("v3");
+    let sweep = "sweep changes.toml --out";
+    assert_mentions(&folder.run(&format!("{sweep} changes")).stderr, &["2 of 4 runs were done"]);
+    folder.run(&format!("{sweep} fresh")).ok();
+    assert_eq!(folder.read("changes/results.csv"), folder.read("fresh/results.csv"));
+}
+
+/// They hold fields, hexagons, travellers, kinds that are born and die, changes and a best reply.
+#[test]
+fn checkpoints_with_each_newer_kind_of_state_go_on() {
+    for (name, size) in [
+        ("heatbugs", "side=8 --set bugs=9"),
+        ("snowflake", "seed=0"),
+        ("cities", "people=30"),
+        ("wolf_sheep", "side=6 --set animals=[12,4]"),
+        ("hive", "side=6 --set change=[{after=2,breeding=0.6},{after=8,breeding=0}]"),
+        ("best_pig", r#"target=30 --set policy=["best_reply","hold_20"]"#),
+    ] {
         let folder = stored("v3").for_example(name);
         let resumed = folder.run(&format!("resume {name}.checkpoint --set rounds=12 --json"));
         let fresh = folder.run(&format!("run {name} --set {size} --set rounds=12 --json"));
