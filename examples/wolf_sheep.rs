@@ -11,7 +11,6 @@ parameters! {
     /// Sheep eat grass, wolves eat sheep, and both breed and starve.
     struct Farm {
         /// Its width and height.
-        #[schemars(range(min = 2))]
         side: u32 = 100,
         /// How many sheep and wolves there are at first.
         animals: [usize; 2] = [1000, 500],

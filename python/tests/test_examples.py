@@ -91,7 +91,7 @@ def test_a_stored_checkpoint_goes_on():
 def test_a_stored_checkpoint_with_kinds_categories_vectors_or_fields_goes_on(model, size):
     Path("c").write_bytes((ROOT / f"tests/stored/v3/python/{model.__name__.lower()}.checkpoint").read_bytes())
     resumed = spinney.resume("c", rounds=9, models=[model], record="agents")
-    assert lists(resumed.agents) == lists(spinney.run(model, rounds=9, record="agents", **size).agents)
+    np.testing.assert_equal(lists(resumed.agents), lists(spinney.run(model, rounds=9, record="agents", **size).agents))
 
 
 @pytest.mark.filterwarnings("ignore::spinney.Note")
