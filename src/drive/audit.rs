@@ -45,6 +45,11 @@ struct Recorded {
     round: Observed,
 }
 
+/// The name of the first of `fields` that `other` lacks, or has with another value.
+fn first_other_field<'a>(fields: &'a Fields, other: &Fields) -> Option<&'a String> {
+    fields.iter().find(|&(name, value)| other.get(name) != Some(value)).map(|(name, _)| name)
+}
+
 impl Observed {
     pub fn next_round(simulation: &mut Simulation, reads_result: bool) -> Result<Self, Error> {
         let (digests, metrics) = simulation.step_with_digests(reads_result)?;
@@ -80,16 +85,15 @@ impl Observed {
         if simulation.finishes_by_state_alone() && !simulation.judge()? {
             return Ok(Some("the finishing condition holds no longer".to_owned()));
         }
-        let result = simulation.result()?;
-        let other = self.result.iter().find(|&(name, value)| result.get(name) != Some(value));
-        Ok(other.map(|(name, _)| format!("the result `{name}` is another")))
+        let other = first_other_field(&self.result, &simulation.result()?);
+        Ok(other.map(|name| format!("the result `{name}` is another")))
     }
 
     fn other_result(&self, other: &Self) -> Option<String> {
         let kinds =
             [("result", &self.result, &other.result), ("metric", &self.metrics, &other.metrics)];
         kinds.into_iter().find_map(|(kind, fields, other)| {
-            let (name, _) = fields.iter().find(|&(name, value)| other.get(name) != Some(value))?;
+            let name = first_other_field(fields, other)?;
             Some(format!("the {kind} `{name}` is another after round {}", self.after.round))
         })
     }

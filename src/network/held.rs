@@ -26,12 +26,10 @@ impl Graph {
         let Held { names, links, directed } = serde_json::from_str(json)
             .map_err(|error| Error::input(format!("this is no graph: {error}")))?;
         let mut table = KeyTable::default();
-        for name in &names {
-            let print = Fingerprint::of(name.as_bytes());
-            if table.find(name.as_bytes(), print).is_some() {
+        for (place, name) in (0..).zip(&names) {
+            if table.number(name.as_bytes(), Fingerprint::of(name.as_bytes())) != place {
                 return Err(Error::input(format!("two nodes are named `{name}`")));
             }
-            table.number(name.as_bytes(), print);
         }
         let two_way = Vec::from_iter(0..if directed { 0 } else { links.len() as u32 });
         let mut graph = Self::listed(names.len(), links)?;

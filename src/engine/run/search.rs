@@ -4,13 +4,13 @@
 use bevy_ecs::prelude::{Resource, *};
 
 use crate::base::Error;
-use crate::engine::{Chance, Round, Simulation};
+use crate::engine::{Round, Simulation};
 
 impl Simulation {
     /// Whether the finishing condition reads only what is saved or constant, and changes nothing.
     pub(crate) fn finishes_by_state_alone(&self) -> bool {
-        let clocks = [self.world.component_id::<Chance>(), self.world.component_id::<Round>()];
-        let mut unsaved = self.state.unsaved_types().chain(clocks.into_iter().flatten());
+        // `Chance` and `Round` are among these.
+        let mut unsaved = self.state.unsaved_types();
         let finish = self.footprints.round.last().filter(|_| self.has_finishing_condition());
         !self.footprints.is_structural
             && finish

@@ -43,11 +43,11 @@ impl<S: Serialize> Spots<S> {
     fn number(&mut self, spot: S) -> Result<u32, Error> {
         self.key.clear();
         postcard::to_io(&spot, &mut self.key).map_err(|error| Error::run(error.to_string()))?;
-        let print = Fingerprint::of(&self.key);
-        Ok(self.numbers.find(&self.key, print).unwrap_or_else(|| {
+        let number = self.numbers.number(&self.key, Fingerprint::of(&self.key));
+        if number as usize == self.all.len() {
             self.all.push(spot);
-            self.numbers.number(&self.key, print)
-        }))
+        }
+        Ok(number)
     }
 }
 
