@@ -4,8 +4,6 @@
 //! elsewhere or a wrong `stateless`. So some replicates are also played the plain way. They are
 //! picked by their numbers, and so are the same at any thread count.
 
-use std::time::Instant;
-
 use super::memory::{Budget, Memory};
 use super::transitions::Counts;
 use super::{Played, Replicates};
@@ -115,15 +113,20 @@ impl Replicates {
     }
 
     /// Before a used world is set up as a replicate, now and then plays that in it and in a new one.
-    pub(super) fn check_reuse(&mut self, replicate: u64, control: &Control) -> Result<(), Error> {
+    /// Returns true if it did so, and the used world may be kept.
+    pub(super) fn passes_a_trial(
+        &mut self,
+        replicate: u64,
+        control: &Control,
+    ) -> Result<bool, Error> {
         // Spinney's tests do this for the built-in models, over random parameters.
         let Some(trust) =
             self.trust_in_reuse.as_mut().filter(|_| !self.spec.model.code.is_built_in())
         else {
-            return Ok(());
+            return Ok(false);
         };
         if !trust.checks(replicate.is_power_of_two()) {
-            return Ok(());
+            return Ok(false);
         }
         let is_relied_on = *trust == Trust::Relied;
         self.world.refuse_changes_outside()?;
@@ -131,21 +134,21 @@ impl Replicates {
             && !is_relied_on
         {
             self.trust_in_reuse = None;
-            return Ok(());
+            return Ok(false);
         }
         self.start_anew(replicate)?;
         let in_used = self.ending(control);
         let in_new = self.ending_in_a_new_world(replicate, control)?;
         if in_used == in_new || control.should_stop() {
-            return Ok(());
+            return Ok(true);
         } else if in_new != self.ending_in_a_new_world(replicate, control)? {
-            return if control.should_stop() { Ok(()) } else { Err(varies("each time")) };
+            return if control.should_stop() { Ok(true) } else { Err(varies("each time")) };
         } else if is_relied_on || self.trust_in_memory == Trust::Relied {
             return Err(varies("in a world that has been used"));
         }
         self.trust_in_reuse = None;
         self.forget("a run leaves something behind in its world");
-        Ok(())
+        Ok(false)
     }
 
     fn ending_in_a_new_world(
@@ -154,10 +157,7 @@ impl Replicates {
         control: &Control,
     ) -> Result<Option<Ending>, Error> {
         // The used world is kept, so that whatever builds up in it can still be found.
-        let started = Instant::now();
-        let new = self.spec_of(replicate).build(self.needs)?;
-        self.build_time = started.elapsed();
-        let used = std::mem::replace(&mut self.world, new);
+        let used = self.swap_for_a_new_world(replicate)?;
         let ending = self.ending(control);
         self.world = used;
         Ok(ending)

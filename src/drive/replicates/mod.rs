@@ -46,6 +46,8 @@ pub(super) struct Replicates {
     last_round: u64,
     report_at: BTreeSet<u64>,
     world: Simulation,
+    /// The used world, while a new one plays the replicate that it has just been tried on.
+    set_aside: Option<Simulation>,
     /// The replicate that the world is set up as, if it has not been played.
     fresh: Option<u64>,
     /// `None` once remembering has been ruled out.
@@ -82,6 +84,7 @@ impl Replicates {
             report_at: rounds_to_report(scenario),
             tallies: world.blank_tallies(),
             world,
+            set_aside: None,
             fresh: Some(first),
             budget: may_remember.then_some(Budget { runs, bytes: MOST_BYTES }),
             memory: None,
@@ -148,8 +151,15 @@ impl Replicates {
 
     fn set_up(&mut self, replicate: u64, control: &Control) -> Result<(), Error> {
         if self.fresh.take() != Some(replicate) {
-            self.check_reuse(replicate, control)?;
-            self.start_anew(replicate)?;
+            if let Some(used) = self.set_aside.take() {
+                std::mem::replace(&mut self.world, used).refuse_changes_outside()?;
+            }
+            if self.passes_a_trial(replicate, control)? {
+                // The trial's own run may have left something behind. The next trial looks for it.
+                self.set_aside = Some(self.swap_for_a_new_world(replicate)?);
+            } else {
+                self.start_anew(replicate)?;
+            }
         }
         self.fresh = Some(replicate);
         Ok(())
@@ -172,6 +182,14 @@ impl Replicates {
         self.world.clear();
         self.world = self.spec_of(replicate).build(self.needs)?;
         Ok(())
+    }
+
+    /// Puts a new world in the place of the used one, which it returns.
+    fn swap_for_a_new_world(&mut self, replicate: u64) -> Result<Simulation, Error> {
+        let started = Instant::now();
+        let new = self.spec_of(replicate).build(self.needs)?;
+        self.build_time = started.elapsed();
+        Ok(std::mem::replace(&mut self.world, new))
     }
 
     /// Runs the world's rounds from where it stands.

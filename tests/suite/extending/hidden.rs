@@ -250,6 +250,29 @@ fn an_atomic_starts_again_in_each_replicate() {
 }
 
 #[test]
+fn a_trial_leaves_nothing_behind_for_the_replicate_that_it_tried() {
+    #[derive(Resource, Default)]
+    struct LateRounds(AtomicU64);
+
+    let count = |plan: &mut Plan| {
+        plan.insert(LateRounds::default()).add(
+            Stage::Move,
+            |late: Res<LateRounds>, round: Res<Round>| {
+                late.0.fetch_add(u64::from(round.get() > 4), Relaxed);
+            },
+        );
+        plan.result("counted", |late: Res<LateRounds>| late.0.load(Relaxed));
+        plan.result("expected", |round: Res<Round>| round.get().saturating_sub(4));
+    };
+    // With some of these seeds, the first run to have a late round is one that is tried.
+    for seed in 0..20 {
+        let scenario = wait_for_six(&["samples=3", &format!("seed={seed}")], count);
+        let stats = &on_threads(1, || result(&scenario))["stats"];
+        assert_eq!(stats["counted"], stats["expected"], "seed {seed}");
+    }
+}
+
+#[test]
 fn a_rare_branch_on_chance_from_elsewhere_is_not_frozen() {
     static CALLS: AtomicU64 = AtomicU64::new(1);
     fn rarely(mut rolls: ResMut<Rolls>) {
