@@ -12,7 +12,7 @@ pub(crate) fn short_name(path: &str) -> String {
     };
     let mut short = String::new();
     for piece in path.split_inclusive(['<', '>', '(', ')', '[', ']', ',', ' ', '&']) {
-        short.push_str(piece.rsplit("::").next().unwrap_or(piece));
+        short.push_str(piece.rsplit(':').next().unwrap_or(piece));
     }
     if is_closure {
         format!("closure in {}", short.rsplit('>').next().unwrap_or(&short))

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16};
 use glam::{IVec2, ivec2};
 
 use super::legend::GROUND;
@@ -18,14 +20,11 @@ pub(super) struct Symbols<'a, const N: usize> {
     ascii: [Option<usize>; 128],
 }
 
-/// A bit for each of eight ASCII `cells` that is `symbol`.
-#[inline]
-fn bits_of(symbol: u8, cells: [u8; 8]) -> u8 {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let differences = u64::from_le_bytes(cells) ^ (ONES * u64::from(symbol));
-    // Only a byte of 0 fails to carry into its top bit. The product gathers those bits.
-    let tops = !(differences | ((differences & (0x7f * ONES)) + 0x7f * ONES)) >> 7 & ONES;
-    (tops.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+/// A bit for each of the `cells` that is `symbol`.
+#[inline(always)]
+fn bits_of(symbol: u8, cells: &[u8; 16]) -> [u8; 2] {
+    let bits = dispatch!(Level::baseline(), simd => u8x16::from_slice(simd, cells).simd_eq(symbol).to_bitmask());
+    (bits as u16).to_le_bytes()
 }
 
 impl<'a, const N: usize> Symbols<'a, N> {
@@ -106,11 +105,15 @@ impl<'a, const N: usize> Symbols<'a, N> {
         listed(symbols.iter().map(String::as_str), "and")
     }
 
-    /// Refuses a row of symbols side by side that has an unknown one.
-    pub fn check(&self, text: &Text, row: &str) -> Result<(), Error> {
-        let mut cells = row.split_inclusive(|_| true);
-        let stray = (!self.is_usual(row)).then(|| cells.find(|cell| self.kind(cell).is_none()));
-        stray.flatten().map_or(Ok(()), |stray| Err(self.refuse(text, stray, stray)))
+    /// Counts the cells of a row of symbols side by side, or refuses an unknown one.
+    pub fn count_cells(&self, text: &Text, row: &str) -> Result<usize, Error> {
+        if self.is_usual(row) {
+            return Ok(row.len());
+        }
+        match row.split_inclusive(|_| true).find(|cell| self.kind(cell).is_none()) {
+            Some(stray) => Err(self.refuse(text, stray, stray)),
+            None => Ok(row.chars().count()),
+        }
     }
 
     /// The error for a cell that the legend lacks. `source` is where the text has it.
@@ -148,14 +151,13 @@ impl<'a, const N: usize> Symbols<'a, N> {
         for (layer, symbol) in map.layers.iter_mut().zip(self.legend.symbols) {
             for (bits, row) in layer.plane.rows_mut().zip(rows) {
                 let (whole, rest) = row.as_bytes().as_chunks();
-                let mut last = [GROUND; 8];
+                let (pairs, end) = bits.split_at_mut(2 * whole.len());
+                for (pair, cells) in pairs.as_chunks_mut().0.iter_mut().zip(whole) {
+                    *pair = bits_of(symbol, cells);
+                }
+                let mut last = [!symbol; 16];
                 last[..rest.len()].copy_from_slice(rest);
-                for (bits, cells) in bits.iter_mut().zip(whole) {
-                    *bits = bits_of(symbol, *cells);
-                }
-                if let Some(bits) = bits.get_mut(whole.len()) {
-                    *bits = bits_of(symbol, last) & !(0xff << rest.len());
-                }
+                end.iter_mut().zip(bits_of(symbol, &last)).for_each(|(byte, bits)| *byte = bits);
             }
         }
         Ok(map)

@@ -193,7 +193,7 @@ fn read_with_blanks<const N: usize>(
     let width = rows.iter().map(|row| row.chars().count().div_ceil(step)).max().unwrap_or(0);
     let size =
         check_size(width as u64, rows.len() as u64).map_err(|error| error.within(text.origin()))?;
-    rows.iter().try_for_each(|row| symbols.check(text, row))?;
+    rows.iter().try_for_each(|row| symbols.count_cells(text, row).map(drop))?;
     if !is_spaced {
         return symbols.pack(rows, size);
     } else if let Some(row) = rows.iter().find(|row| !is_parted_by_spaces(row)) {
@@ -238,10 +238,10 @@ fn measure<const N: usize>(
     let model = rows.get(1).unwrap_or(&rows[0]);
     let width = rows[0].text.chars().count();
     for (above, row) in rows.iter().enumerate() {
-        symbols.check(text, row.text)?;
+        let cells = symbols.count_cells(text, row.text)?;
         if row.number != first.number + above {
             return Err(refuse_blank_line(text, row.text));
-        } else if row.text.chars().count() != width {
+        } else if cells != width {
             return Err(ragged(text, rows));
         } else if indent(row) != indent(model) && (above > 0 || indent(row) > 0) {
             return Err(text

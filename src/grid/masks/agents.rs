@@ -37,7 +37,8 @@ pub struct Masks<'w, 's, K: Component = AgentId> {
     board: ResMut<'w, Board>,
     planes: Option<ResMut<'w, PlaneState>>,
     agents: Query<'w, 's, (&'static Position, &'static mut Proposal, Has<K>)>,
-    chance: Res<'w, Chance>,
+    /// It is always there. Passing on the error of a plain `Res` can take a tenth of a short round.
+    chance: Option<Res<'w, Chance>>,
     buffers: Buffer<'s, BuffersFor<K>>,
 }
 
@@ -123,7 +124,7 @@ impl<K: Component> Masks<'_, '_, K> {
             rule,
             kind: TypeId::of::<K>(),
             backend: *backend,
-            chance: &self.chance,
+            chance: self.chance.as_deref().expect("no system removes `Chance`"),
         };
         // A rule changes the board's frame at most.
         let board = self.board.bypass_change_detection();

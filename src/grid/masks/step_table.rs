@@ -51,32 +51,46 @@ impl<'a> StepTable<'a> {
 
     /// The steps of a batch of entities, each packed into one lane.
     #[inline(always)]
-    fn look_up<S: Simd>(self, simd: S, positions: &[Position], steps: &mut [[i32; LANES]]) {
+    fn look_up<'b, S: Simd>(
+        self,
+        simd: S,
+        positions: &[Position],
+        batch: &'b mut Batch,
+    ) -> &'b [[i32; LANES]] {
         let placer = Placer::new(simd, self.frame, self.frame.size.x);
-        let mut shifts = [[0; LANES]; BATCH];
-        for (group, (entries, shifts)) in steps.iter_mut().zip(&mut shifts).enumerate() {
+        let Batch { steps, shifts } = batch;
+        let steps = &mut steps[..positions.len().div_ceil(LANES)];
+        for (group, (entries, shifts)) in steps.iter_mut().zip(&mut *shifts).enumerate() {
             let (places, _) = placer.places(lanes::load(simd, positions, group, self.frame.min));
             (places >> 3).store_slice(entries);
             (places & 7).store_slice(shifts);
         }
         lanes::look_up(self.entries, steps);
-        for (entries, shifts) in steps.iter_mut().zip(&shifts) {
+        for (entries, shifts) in steps.iter_mut().zip(&*shifts) {
             let ways = i32x16::from_slice(simd, entries) >> i32x16::from_slice(simd, shifts);
             let (back, forth) = (ways & 0x0001_0001, ways >> 8 & 0x0001_0001);
             let packed = forth.bitcast::<i16x32<S>>() - back.bitcast::<i16x32<S>>();
             packed.bitcast::<i32x16<S>>().store_slice(entries);
         }
+        steps
     }
+}
+
+/// Room for looking up one batch after another.
+#[derive(Default)]
+struct Batch {
+    steps: [[i32; LANES]; BATCH],
+    /// Which of the eight cells of its entry each entity is on.
+    shifts: [[i32; LANES]; BATCH],
 }
 
 /// Has each entity propose its step, or nothing.
 pub(super) fn propose(table: StepTable, positions: &[Position], proposals: &mut [Proposal]) {
     let part = |(positions, proposals): (&[Position], &mut [Proposal])| {
         on_backend!(table.backend, simd => {
-            let (mut steps, none) = ([[0; LANES]; BATCH], [lanes::splat(simd, Proposal::NONE.0); 2]);
+            let (mut batch, none) = (Batch::default(), [lanes::splat(simd, Proposal::NONE.0); 2]);
             for (positions, proposals) in positions.chunks(LANES * BATCH).zip(proposals.chunks_mut(LANES * BATCH)) {
-                let steps = &mut steps[..positions.len().div_ceil(LANES)];
-                table.look_up(simd, positions, steps);
+                let steps = table.look_up(simd, positions, &mut batch);
                 for (group, steps) in steps.iter().enumerate() {
                     let (from, steps) = (lanes::load(simd, positions, group, IVec2::ZERO), i32x16::from_slice(simd, steps));
                     let [low, high] = lanes::unpack(simd, steps);
@@ -103,10 +117,9 @@ pub(super) fn follow(
 ) {
     let part = |(positions, changed): (&mut [Position], &mut [Tick])| {
         on_backend!(table.backend, simd => {
-            let mut steps = [[0; LANES]; BATCH];
+            let mut batch = Batch::default();
             for (positions, changed) in positions.chunks_mut(LANES * BATCH).zip(changed.chunks_mut(LANES * BATCH)) {
-                let steps = &mut steps[..positions.len().div_ceil(LANES)];
-                table.look_up(simd, positions, steps);
+                let steps = table.look_up(simd, positions, &mut batch);
                 for (group, steps) in steps.iter().enumerate() {
                     let (mut cells, steps) = (lanes::load(simd, positions, group, IVec2::ZERO), i32x16::from_slice(simd, steps));
                     let offsets = lanes::unpack(simd, steps);

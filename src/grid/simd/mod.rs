@@ -7,6 +7,7 @@ mod pass;
 
 pub(super) use self::each_way::each_way;
 pub(super) use self::pass::{
-    At, FarRows, Findings, Found, Pass, Reader, Register, Span, Writer, any_cell, no_cells,
+    At, FarRows, Findings, Found, Pass, ReadRows, Reader, Register, Span, Writer, any_cell,
+    no_cells,
 };
 pub(super) use crate::engine::on_backend;

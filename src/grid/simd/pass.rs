@@ -94,11 +94,6 @@ impl<'a> Pass<'a> {
         Self { stride, blocks, active: &active.0 }
     }
 
-    #[inline(always)]
-    pub fn stride(self) -> usize {
-        self.stride
-    }
-
     /// Where the block `first` is among a plane's padded bytes.
     #[inline(always)]
     fn start(self, plane: &Plane, first: usize) -> usize {
@@ -299,6 +294,25 @@ impl Reader<'_> {
         }
     }
 
+    /// For each cell, the one to its right or else to its left. Unlike [`near`](Self::near), it has no
+    /// branch where the side is not a constant.
+    #[inline(always)]
+    pub fn beside<S: Simd>(self, at: At<S>, is_right: bool) -> Register<S> {
+        let (word, bits) = if is_right { (0, 1) } else { (-8, 63) };
+        // SAFETY: the offsets are at most 8 bytes.
+        unsafe { at.load(self.0, word) >> bits | at.load(self.0, word + 8) << (64 - bits) }
+    }
+
+    /// For each cell of the `last` column, the first cell of its row, or else the other way round.
+    /// What it gives for other cells has no meaning.
+    #[inline(always)]
+    pub fn other_end<S: Simd>(self, at: At<S>, last: usize, is_for_last: bool) -> Register<S> {
+        let (bytes, bits) = ((last / 8).min(at.stride) as isize, last as u32 % 8);
+        let (offset, up, down) = if is_for_last { (-bytes, bits, 0) } else { (bytes, 0, bits) };
+        // SAFETY: the offset is at most a row.
+        unsafe { at.load(self.0, offset) << up >> down }
+    }
+
     /// For each cell, the one so many later in memory, up to a row either way.
     #[inline(always)]
     pub fn later<S: Simd>(self, at: At<S>, cells: isize) -> Register<S> {
@@ -309,39 +323,51 @@ impl Reader<'_> {
     }
 }
 
-/// The spare rows just above and below a plane that wraps.
+/// The spare rows just above and below a plane that wraps, as far as a pass reads them.
 #[derive(Clone, Copy)]
 pub(crate) struct FarRows<'a> {
     plane: Writer<'a>,
     stride: usize,
     height: usize,
+    reads: ReadRows,
+}
+
+/// Which of the rows beside its own a cell looks at.
+#[derive(Clone, Copy)]
+pub(crate) struct ReadRows {
+    pub above: bool,
+    pub below: bool,
 }
 
 impl<'a> FarRows<'a> {
     /// Returns the rows and a reader of the plane, which must not be in use while they are changed.
     #[inline(always)]
-    pub fn of(pass: Pass, plane: &'a mut Plane) -> (Self, Reader<'a>) {
+    pub fn of(pass: Pass, plane: &'a mut Plane, reads: ReadRows) -> (Self, Reader<'a>) {
         let height = plane.frame().size.y as usize;
         assert!(height > 0, "a plane that wraps has a row");
         let plane = pass.writer(plane, 0);
-        (Self { plane, stride: pass.stride, height }, Reader(plane.0, PhantomData))
+        (Self { plane, stride: pass.stride, height, reads }, Reader(plane.0, PhantomData))
     }
 
-    /// Copies the last row above the plane and the first below it, or else clears both.
+    /// Copies the last row above the plane and the first below it, or else clears those copies.
     #[inline(always)]
     pub fn show(self, is_shown: bool) {
-        let Self { plane: Writer(first, _), stride, height } = self;
-        // SAFETY: the plane is borrowed for writing, and has spare rows on both sides of its own.
-        unsafe {
-            let above = first.sub(stride);
-            let below = first.add(height * stride);
-            if is_shown {
-                below.copy_from_nonoverlapping(first, stride);
-                above.copy_from_nonoverlapping(below.sub(stride), stride);
-            } else {
-                below.write_bytes(0, stride);
-                above.write_bytes(0, stride);
+        let Self { plane: Writer(first, _), stride, height, reads } = self;
+        let show = |spare: isize, own: isize| {
+            // SAFETY: the plane is borrowed for writing, and has spare rows on both sides of its own.
+            unsafe {
+                let [spare, own] = [spare, own].map(|row| first.offset(row * stride as isize));
+                match is_shown {
+                    true => spare.copy_from_nonoverlapping(own, stride),
+                    false => spare.write_bytes(0, stride),
+                }
             }
+        };
+        if reads.above {
+            show(-1, height as isize - 1);
+        }
+        if reads.below {
+            show(height as isize, 0);
         }
     }
 }

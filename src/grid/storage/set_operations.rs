@@ -1,5 +1,7 @@
 //! Operations on whole bitboards.
 
+use std::borrow::Cow;
+
 use glam::{IVec2, ivec2};
 
 use crate::base::Error;
@@ -74,7 +76,7 @@ impl Bitboard {
 
     /// Whether two with the same edges have no cell in common.
     pub(crate) fn is_disjoint(&self, other: &Self) -> bool {
-        let theirs = other.plane.reframed(self.plane.frame());
+        let theirs = other.plane.in_frame(self.plane.frame());
         self.plane.words().iter().zip(theirs.words()).all(|(one, other)| one & other == 0)
     }
 
@@ -86,9 +88,8 @@ impl Bitboard {
             Some(_) => self.plane.frame(),
             None => self.bounds().union(other.bounds()).framed(IVec2::ZERO)?,
         };
-        let mut both = Self::new(self.edges());
-        let theirs = other.plane.reframed(frame);
-        both.plane = self.plane.reframed(frame);
+        let mut both = Self::of_plane(self.edges(), self.plane.reframed(frame));
+        let theirs = other.plane.in_frame(frame);
         let pairs = both.plane.bytes_mut().iter_mut().zip(theirs.bytes());
         pairs.for_each(|(byte, &other)| *byte = operation(*byte, other));
         Ok(both)
@@ -96,6 +97,11 @@ impl Bitboard {
 }
 
 impl Plane {
+    /// Its cells in `frame`, which are copied only if that is not its own.
+    fn in_frame(&self, frame: Area) -> Cow<'_, Self> {
+        if frame == self.frame() { Cow::Borrowed(self) } else { Cow::Owned(self.reframed(frame)) }
+    }
+
     /// Adds to the cells of `area` those of `source` that are `offset` back from them.
     fn paste(&mut self, source: &Self, area: Area, offset: IVec2) {
         let frame = self.frame();

@@ -18,8 +18,8 @@ use crate::grid::masks::kept::KeptPasses;
 use crate::grid::masks::rule::Ways;
 use crate::grid::masks::seams::{Seams, SideColumns};
 use crate::grid::simd::{
-    At, FarRows, Findings, Found, Pass, Reader, Register, Span, Writer, any_cell, no_cells,
-    on_backend,
+    At, FarRows, Findings, Found, Pass, ReadRows, Reader, Register, Span, Writer, any_cell,
+    no_cells, on_backend,
 };
 use crate::grid::{Direction, Plane};
 
@@ -28,6 +28,9 @@ trait Stepping: Copy + Send + Sync {
     /// Whether the pass has none of the planes that it may lack, so that it need not test for them.
     const IS_BARE: bool = false;
 
+    /// Whether it steps across a seam. A board with one has no rim to look at.
+    const HAS_SEAM: bool = false;
+
     /// The cells that exactly one proposal points at.
     fn claimed<S: Simd>(self, at: At<S>) -> Register<S>;
 
@@ -35,40 +38,35 @@ trait Stepping: Copy + Send + Sync {
     fn onto<S: Simd>(self, at: At<S>, targets: Reader) -> Register<S>;
 }
 
-/// The first column and the last of a board that wraps, and the cells from one to the other.
+/// The first column and the last of a board that wraps, and the number of the last.
 #[derive(Clone, Copy)]
-struct Seam<'a>([Reader<'a>; 2], isize);
+struct Seam<'a>([Reader<'a>; 2], usize);
 
 /// No seam, or one between east and west.
 trait Sides: Copy + Send + Sync {
-    /// Adds what lies across the seam to the cells `beside` each.
-    fn join<S: Simd>(
-        self,
-        at: At<S>,
-        beside: Register<S>,
-        cells: Reader,
-        right: isize,
-    ) -> Register<S>;
+    const IS_SEAM: bool;
+
+    /// For each cell, the one to its right or else to its left, across the seam too.
+    fn beside<S: Simd>(self, at: At<S>, cells: Reader, is_right: bool) -> Register<S>;
 }
 
 impl Sides for () {
+    const IS_SEAM: bool = false;
+
     #[inline(always)]
-    fn join<S: Simd>(self, _: At<S>, beside: Register<S>, _: Reader, _: isize) -> Register<S> {
-        beside
+    fn beside<S: Simd>(self, at: At<S>, cells: Reader, is_right: bool) -> Register<S> {
+        cells.beside(at, is_right)
     }
 }
 
 impl Sides for Seam<'_> {
+    const IS_SEAM: bool = true;
+
     #[inline(always)]
-    fn join<S: Simd>(
-        self,
-        at: At<S>,
-        beside: Register<S>,
-        cells: Reader,
-        right: isize,
-    ) -> Register<S> {
-        let side = if right > 0 { self.0[1] } else { self.0[0] };
-        beside | side.here(at) & cells.later(at, -right * self.1)
+    fn beside<S: Simd>(self, at: At<S>, cells: Reader, is_right: bool) -> Register<S> {
+        let Self([first, last], number) = self;
+        let side = if is_right { last } else { first };
+        cells.beside(at, is_right) | side.here(at) & cells.other_end(at, number, is_right)
     }
 }
 
@@ -78,13 +76,13 @@ struct AllWays<'a, J, const IS_BARE: bool>([Reader<'a>; 4], J);
 
 impl<J: Sides, const IS_BARE: bool> Stepping for AllWays<'_, J, IS_BARE> {
     const IS_BARE: bool = IS_BARE;
+    const HAS_SEAM: bool = J::IS_SEAM;
 
     #[inline(always)]
     fn claimed<S: Simd>(self, at: At<S>) -> Register<S> {
         let Self([north, south, west, east], sides) = self;
         let (north, south) = (north.near(at, 0, 1), south.near(at, 0, -1));
-        let west = sides.join(at, west.near(at, 1, 0), west, 1);
-        let east = sides.join(at, east.near(at, -1, 0), east, -1);
+        let (west, east) = (sides.beside(at, west, true), sides.beside(at, east, false));
         // Any three claims have two opposite ones among them.
         (north ^ south ^ west ^ east) & !(north & south | west & east)
     }
@@ -94,26 +92,49 @@ impl<J: Sides, const IS_BARE: bool> Stepping for AllWays<'_, J, IS_BARE> {
         let Self([north, south, west, east], sides) = self;
         north.here(at) & targets.near(at, 0, -1)
             | south.here(at) & targets.near(at, 0, 1)
-            | west.here(at) & sides.join(at, targets.near(at, -1, 0), targets, -1)
-            | east.here(at) & sides.join(at, targets.near(at, 1, 0), targets, 1)
+            | west.here(at) & sides.beside(at, targets, false)
+            | east.here(at) & sides.beside(at, targets, true)
     }
 }
 
-/// The plane of one direction, and how many cells later in memory a step that way ends.
+/// Steps that all go east, or all west.
 #[derive(Clone, Copy)]
-struct OneWay<'a, J>(Reader<'a>, isize, J);
+struct Sideways<'a, J> {
+    steps: Reader<'a>,
+    go_east: bool,
+    sides: J,
+}
 
-impl<J: Sides> Stepping for OneWay<'_, J> {
+impl<J: Sides> Stepping for Sideways<'_, J> {
+    const HAS_SEAM: bool = J::IS_SEAM;
+
     #[inline(always)]
     fn claimed<S: Simd>(self, at: At<S>) -> Register<S> {
-        let Self(steps, step, sides) = self;
-        sides.join(at, steps.later(at, -step), steps, -step)
+        self.sides.beside(at, self.steps, !self.go_east)
     }
 
     #[inline(always)]
     fn onto<S: Simd>(self, at: At<S>, targets: Reader) -> Register<S> {
-        let Self(steps, step, sides) = self;
-        steps.here(at) & sides.join(at, targets.later(at, step), targets, step)
+        self.steps.here(at) & self.sides.beside(at, targets, self.go_east)
+    }
+}
+
+/// Steps that all go south, or all north.
+#[derive(Clone, Copy)]
+struct UpOrDown<'a> {
+    steps: Reader<'a>,
+    go_south: bool,
+}
+
+impl Stepping for UpOrDown<'_> {
+    #[inline(always)]
+    fn claimed<S: Simd>(self, at: At<S>) -> Register<S> {
+        self.steps.near(at, 0, if self.go_south { -1 } else { 1 })
+    }
+
+    #[inline(always)]
+    fn onto<S: Simd>(self, at: At<S>, targets: Reader) -> Register<S> {
+        self.steps.here(at) & targets.near(at, 0, if self.go_south { 1 } else { -1 })
     }
 }
 
@@ -147,13 +168,14 @@ macro_rules! with_stepping {
     ($move:expr, $ways:expr, $plane:expr, $is_bare:expr, $stepping:ident => $body:expr) => {{
         let (pass, seams, plane) = ($move.pass, $move.seams, $plane);
         let seam = seams.sides.as_ref().map(|SideColumns { first, last, width }| {
-            Seam([pass.reader(first, 0), pass.reader(last, 0)], *width as isize - 1)
+            Seam([pass.reader(first, 0), pass.reader(last, 0)], *width as usize - 1)
         });
         if let Ways::One(way) = $ways {
-            let step = way.step().x as isize + way.step().y as isize * 8 * pass.stride() as isize;
-            match seam.filter(|_| way.step().x != 0) {
-                Some(seam) => with_stepping!(OneWay(plane(way as usize), step, seam), $stepping => $body),
-                None => with_stepping!(OneWay(plane(way as usize), step, ()), $stepping => $body),
+            let (steps, go_east, go_south) = (plane(way as usize), way == Direction::East, way == Direction::South);
+            match seam {
+                _ if way.step().x == 0 => with_stepping!(UpOrDown { steps, go_south }, $stepping => $body),
+                Some(sides) => with_stepping!(Sideways { steps, go_east, sides }, $stepping => $body),
+                None => with_stepping!(Sideways { steps, go_east, sides: () }, $stepping => $body),
             }
         } else {
             let all = [plane(0), plane(1), plane(2), plane(3)];
@@ -202,7 +224,10 @@ impl MovePasses<'_> {
         let mut steps = [barriers.taken; 4];
         for (way, output) in Direction::ALL.into_iter().zip(&mut proposals.steps) {
             if ways.has(way) && self.seams.wraps() && way.step().x == 0 {
-                let (rows, reader) = FarRows::of(pass, &mut output.cells.plane);
+                // A cell is claimed from the row that the steps come from.
+                let reads =
+                    ReadRows { above: way == Direction::South, below: way == Direction::North };
+                let (rows, reader) = FarRows::of(pass, &mut output.cells.plane, reads);
                 (far_rows[way as usize], steps[way as usize]) = (Some(rows), reader);
             } else if ways.has(way) {
                 steps[way as usize] = pass.reader(&output.cells.plane, 0);
@@ -247,11 +272,13 @@ impl MovePasses<'_> {
     ) -> Findings {
         let pass = self.pass;
         let ways = proposals.ways;
-        let is_vertical = ways.has(Direction::North) || ways.has(Direction::South);
+        let reads =
+            ReadRows { above: ways.has(Direction::North), below: ways.has(Direction::South) };
+        let is_vertical = reads.above || reads.below;
         let inside = self.seams.inside.as_ref().filter(|_| is_vertical && self.seams.wraps());
         let (far_rows, won) = match inside {
             Some(_) => {
-                let (rows, reader) = FarRows::of(pass, won);
+                let (rows, reader) = FarRows::of(pass, won, reads);
                 (Some(rows), reader)
             }
             None => (None, pass.reader(won, 0)),
@@ -282,7 +309,7 @@ impl MovePasses<'_> {
                         entered &= inside.here(at);
                     }
                     counts += entered.count_ones();
-                    on_the_rim |= entered & rim.here(at);
+                    on_the_rim |= if T::HAS_SEAM { entered } else { entered & rim.here(at) };
                     let mut after = [first.here(at) & !left | entered; 2];
                     first.store(at, after[0]);
                     if let (Some(second), false) = (second, T::IS_BARE) {
