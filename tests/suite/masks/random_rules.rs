@@ -292,6 +292,18 @@ fn cases(
     )
 }
 
+/// Leaves each move one rule, whose steps all go one way. Such moves have kernels of their own.
+fn going_one_way(mut case: Case, first_way: usize) -> Case {
+    for (acts, way) in case.moves.iter_mut().zip(first_way..) {
+        acts.truncate(1);
+        for (place, logic) in acts[0].logic.iter_mut().enumerate() {
+            let reads = if place == way % 4 { logic.reads.len().max(2) } else { 1 };
+            logic.reads.resize(reads, (0, (0, 0), false, 1));
+        }
+    }
+    Case { clash: Clash::Withdraw, ..case }
+}
+
 fn whole(size: IVec2) -> Vec<Area> {
     vec![Area { min: IVec2::ZERO, size }]
 }
@@ -317,6 +329,11 @@ proptest! {
     }
 
     #[test]
+    fn that_step_one_way(case in cases((widths(), 1..6), whole, 4), way in 0..4usize) {
+        going_one_way(case, way).check(Backend::one_cell());
+    }
+
+    #[test]
     fn on_small_boards(case in cases((widths(), 1..12), whole, 4)) {
         case.check(Backend::one_cell());
     }
@@ -324,6 +341,14 @@ proptest! {
 
 proptest! {
     #![proptest_config(seeded(24))]
+
+    #[test]
+    fn that_step_one_way_on_large_boards(
+        case in cases((widths().prop_map(|width| width + 256), 220..240), corners, 3),
+        way in 0..4usize,
+    ) {
+        going_one_way(case, way).check(Backend::one_cell());
+    }
 
     #[test]
     fn where_most_of_the_board_is_empty(case in cases((widths().prop_map(|width| width + 256), 220..240), corners, 6)) {
