@@ -29,7 +29,7 @@ pub(super) struct CacheLine(
     #[expect(dead_code, reason = "it is read through pointers")] [MaybeUninit<u8>; 64],
 );
 
-/// SeatBuffer for the copies of columns.
+/// Room for the copies of columns.
 pub(super) type Copies = Vec<Vec<CacheLine>>;
 
 /// The columns `D` of each table whose agents a rule is for.
@@ -150,7 +150,6 @@ impl<'a, O: Parts> Partners<'a, O> {
         match *unsafe { self.accesses.get_unchecked(spot.place()) } {
             TableAccess::Columns(columns) => {
                 // SAFETY: as the caller says, and what other threads write is read from a copy.
-
                 Some(unsafe { O::see(columns, spot.entity(), spot.row()) })
             }
             TableAccess::Missing => None,
