@@ -19,5 +19,6 @@ pub use self::path::InputPath;
 pub(crate) use self::path::{Column, Repeats, Weight};
 pub(crate) use self::reading::{Form, Reading};
 pub(crate) use self::table::{Expected, Row, Separator, Table, first_lines, is_missing, is_number};
+pub(crate) use self::text::MOST_TITLES;
 pub use self::text::{Line, Text};
 pub(crate) use self::unpack::check_room;

@@ -14,7 +14,7 @@ const CONTEXT: usize = 60;
 const FURTHEST_COLUMN: usize = 1 << 22;
 
 /// More lines than this above the data are not a title, but a different kind of file.
-pub(super) const MOST_TITLES: usize = 8;
+pub(crate) const MOST_TITLES: usize = 8;
 
 /// The text of an input, whatever its encoding and line ends were.
 #[derive(Clone, Debug)]

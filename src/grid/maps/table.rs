@@ -1,5 +1,7 @@
 //! A map whose cells are those of a table, also in brackets or under the header of an ESRI grid.
 
+use std::collections::BTreeSet;
+
 use glam::{IVec2, ivec2};
 
 use super::esri::Esri;
@@ -9,6 +11,20 @@ use crate::input::{Expected, Row, Separator, Table, Text, is_missing};
 
 /// Headings that say that a column is no part of a map.
 const LABELS: [&str; 4] = ["id", "index", "row", "name"];
+
+/// A table with more columns than this may have every letter as a heading.
+const MOST_FIELDS: usize = 20;
+
+/// Pairs of headings that say that a row is one place, and no row of a map.
+const COORDINATES: [[&str; 2]; 7] = [
+    ["x", "y"],
+    ["row", "col"],
+    ["row", "column"],
+    ["lon", "lat"],
+    ["long", "lat"],
+    ["longitude", "latitude"],
+    ["easting", "northing"],
+];
 
 /// The same rows without the brackets that NumPy, NetLogo and JSON put around them, if they have any.
 pub(super) fn without_brackets(text: &Text) -> Option<Text> {
@@ -91,6 +107,7 @@ impl<'a> MapTable<'a> {
         let size = ivec2(end.saturating_sub(first) as i32, 0);
         let mut map = Self { table, size, first, esri: None, has_blanks, is_comment };
         map.size = map.measure()?;
+        map.doubt_coordinates()?;
         map.doubt_labels(is_cell)?;
         Ok(map)
     }
@@ -150,6 +167,37 @@ impl<'a> MapTable<'a> {
             check_size(width as u64, height).map(drop).map_err(|error| error.at(text.place(span)))
         })?;
         check_size(width as u64, height).map_err(|error| error.within(text.origin()))
+    }
+
+    /// Raises a doubt about a table that may have a row for each cell, as `x,y,height` has.
+    fn doubt_coordinates(&self) -> Result<(), Error> {
+        let table = &self.table;
+        let rows = &table.sample;
+        let width = self.size.x as usize;
+        if table.keys().row_names == Some(false) || width < 3 {
+            return Ok(());
+        }
+        let is_headed_so = table.header.as_ref().is_some_and(|header| {
+            let has = |pair: &[&str; 2]| pair.iter().all(|name| header.find(name).is_some());
+            width <= MOST_FIELDS && COORDINATES.iter().any(has)
+        });
+        // The places of a grid all differ, and take up at least half of the pairs of their parts.
+        let has_places = || {
+            let count = |place| BTreeSet::from_iter(table.column(place)).len();
+            let places = rows.iter().map(|row| [row.cell(self.first), row.cell(self.first + 1)]);
+            BTreeSet::from_iter(places).len() == rows.len()
+                && count(self.first) * count(self.first + 1) <= 2 * rows.len()
+        };
+        if !(is_headed_so || (rows.len() >= 4 * width && has_places())) {
+            return Ok(());
+        }
+        let remedy =
+            table.text.remedies(&[("if every column is part of the map", "row_names = false")]);
+        let error =
+            table.text.error_at(table.top(), "each row may be one cell, with its coordinates");
+        table
+            .notes
+            .doubt(error.help(format!("save it with a line for each row of the map\n{remedy}")))
     }
 
     /// Raises a doubt about a first row or a first column that may be labels, and not cells.

@@ -159,6 +159,21 @@ fn picture(width: usize, height: usize, colour: impl Fn(usize, usize) -> [u8; 3]
 }
 
 #[test]
+fn a_listed_colour_stands_for_the_shades_of_its_gradient() {
+    let shaded = picture(16, 6, |x, y| match (x, y) {
+        (_, 0..2) => [49 + x as u8 / 4, 70, 89],
+        (_, 4..) => [110 + x as u8 / 4, 110, 110],
+        (0..2, _) => [0, 255, 0],
+        _ => [255; 3],
+    });
+    let folder = Folder::new();
+    folder.write("m.png", shaded);
+    let (plan, _) = drawn(&folder, "m.png --set legend.wall=['#314659','#6e6e6e']");
+    let [wall, floor] = ["#".repeat(16), format!("EE{}", ".".repeat(14))];
+    assert_eq!(plan, format!("{wall}/{wall}/{floor}/{floor}/{wall}/{wall}"));
+}
+
+#[test]
 fn a_picture_is_refused_for_a_hole_beside_an_exit_or_a_pale_line() {
     let off_the_grid = picture(60, 30, |x, y| match (x, y) {
         (25..40, 14..24) => [0, 255, 0],

@@ -265,6 +265,15 @@ fn a_column_is_the_same_in_every_row() {
         ("apple,fruit\npear,fruit\n", "--set column=1", ""),
         ("1,apple,noun,12\n2,pear,noun,9\n", "", ""),
         ("apple\npear\n", "--set column=wrd", "no such `column`"),
+        (r#"{"a":[{"id":1,"mot":"apple"}],"b":[{"id":2,"mot":"pear"}]}"#, "--set column=mot", ""),
+        (r#"{"1":{"Word":"apple"},"2":{"Word":"pear"}}"#, "", ""),
+        (r#"{"1":{"mot":"apple","n":"x"},"2":{"mot":"pear","n":"y"}}"#, "--set column=mot", ""),
+        (
+            r#"{"a":[{"n":"x","mots":["apple"]},{"n":"y","mots":["pear"]}]}"#,
+            "--set column=mots",
+            "",
+        ),
+        (r#"{"apple":{"n":1,"hints":["a fruit"]},"pear":{"n":2}}"#, "", ""),
         (r#"[["word","n"],["apple",1],["pear",2]]"#, "--set column=1", ""),
         (r#"[{"a":"apple","b":"x"},{"b":"y","a":"pear"}]"#, "--set column=1", ""),
         (r#"{"term":{"0":"apple","1":"pear"},"b":{"0":"x","1":"y"}}"#, "--set column=term", ""),
@@ -289,11 +298,36 @@ fn a_list_with_two_readings_is_refused_with_the_keys_that_settle_it() {
         ("1\tcat\tchat\n2\tdog\tchien\n", "column = 2", "cat\ndog\n"),
         (r#"{"easy": ["cat"], "hard": ["yew"]}"#, "column = \"*\"", "cat\nyew\n"),
         (r#"{"big": ["large"], "wee": ["tiny"]}"#, "column = \"keys\"", "big\nwee\n"),
+        (r#"{"big": [{"is": "large"}], "wee": []}"#, "column = \"keys\"", "big\nwee\n"),
+        (r#"{"easy": ["a cat", "cat"]}"#, "column = \"easy\"", "cat\n"),
+        (
+            r#"{"easy": {"cat": "a pet"}, "hard": {"yew": "a tree"}}"#,
+            "column = \"*\"",
+            "cat\nyew\n",
+        ),
+        ("word/hint\ncat/pet\n", "separator = \"/\", column = 1", "cat\n"),
+        ("cat/a pet\nyew/a tree\n", "separator = \"/\", column = 1", "cat\nyew\n"),
     ] {
         let refused = Folder::new().write("list", content).run("run hangman --set dictionary=list");
         refused.fails(2, &[&format!("`dictionary = {{ path = \"list\", {keys} }}`")]);
         let flags = format!("--set dictionary={{path='list',{}}}", keys.replace(' ', ""));
         assert_eq!(read(content, &flags).0, words, "{keys}");
+    }
+}
+
+#[test]
+fn categories_and_headings_are_not_taken_for_words() {
+    for (content, problem) in [
+        (r#"{"pets":[{"mot":"cat"}],"trees":[{"mot":"yew"}]}"#, "may be its keys"),
+        (r#"{"pets":[["cat",1]],"trees":[["yew",2]]}"#, "may be its keys"),
+        (r#"{"first":{"word":"cat"},"second":{"word":"yew"}}"#, "may be its keys"),
+        ("version,1\nword,hint\ncat,a pet\nyew,a tree\nfig,a fruit\n", "rows above it"),
+        ("0,1,2\ncat,yew,fig\n", "if every cell is a word"),
+    ] {
+        Folder::new()
+            .write("list", content)
+            .run("run hangman --set dictionary=list")
+            .fails(2, &[problem]);
     }
 }
 

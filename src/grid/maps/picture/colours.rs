@@ -18,6 +18,9 @@ const FAR: u32 = 64 * 64;
 /// That square for the ground. It is lower, since pale walls and people are close to white.
 const FAR_FROM_GROUND: u32 = 40 * 40;
 
+/// That square for a shade that passes for a listed colour, as those of a gradient do.
+const NEAR: u32 = 16 * 16;
+
 /// A smoothed pixel is within a cell of the colours that it blurs. These bound that reach, in pixels.
 const LEAST_BLUR: i32 = 3;
 const MOST_BLUR: u32 = 24;
@@ -141,7 +144,7 @@ impl<'a, const N: usize> Colours<'a, N> {
     }
 
     fn is_listed(&self, colour: Colour) -> bool {
-        self.listed.iter().flatten().any(|&(known, _)| known == colour)
+        self.listed.iter().flatten().any(|&(known, _)| distance(known, colour) <= NEAR)
     }
 
     /// Notes a doubt if a patch is plainly of another colour than others of its kind.

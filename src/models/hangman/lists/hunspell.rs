@@ -9,6 +9,7 @@ use encoding_rs::{Encoding, WINDOWS_1252};
 use foldhash::HashMap;
 
 use super::{Spelling, WordList, trimmed};
+use crate::base::{Error, Notes};
 use crate::input::{Text, first_lines, is_number};
 
 /// The keys of the flags that mark an entry as never standing alone.
@@ -165,6 +166,28 @@ pub(super) fn is_hunspell(text: &Text) -> bool {
     let flagged = count(&has_flags);
     2 * flagged > lines.len()
         || (is_counted && (flagged > 0 || 2 * (count(&has_numbers) - 1) < lines.len()))
+}
+
+/// Raises a doubt about a list with no `.aff` and no count, if its slashes may part the cells of a table.
+pub(super) fn doubt_slashes(text: &Text, notes: &Notes) -> Result<(), Error> {
+    let lines = Vec::from_iter(first_lines(text.as_str()));
+    let Some(&first) = lines.first().filter(|line| !is_count(line)) else { return Ok(()) };
+    let has_text_after = |line: &&&str| {
+        let entry = line.split('\t').next().and_then(|entry| entry.split_once('/'));
+        entry.is_some_and(|(_, rest)| rest.trim().contains([' ', '"']) && !rest.contains(':'))
+    };
+    let has_a_heading = lines.iter().take(2).any(|line| line.to_lowercase().starts_with("word/"));
+    if !has_a_heading && 2 * lines.iter().filter(has_text_after).count() <= lines.len() {
+        return Ok(());
+    }
+    let remedy = text.remedies(&[("for a table", "separator = \"/\", column = 1")]);
+    let error = text
+        .error_at(first, "these slashes may part the cells of a table, or start Hunspell's flags");
+    notes.doubt(
+        error
+            .help(remedy)
+            .more_help("for Hunspell's flags, put the count of entries on the first line"),
+    )
 }
 
 pub(super) fn entries(text: &Text, affixes: Option<&Affixes>, spelling: &Spelling) -> WordList {

@@ -23,16 +23,16 @@ fn named<'a>(record: &'a Fields, name: &str) -> Option<&'a Value> {
     })
 }
 
-/// Whether a value has a list of single words, or of records, within it.
-fn has_a_list(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.first().is_some_and(|first| {
-            first.as_str().is_some_and(|word| word.chars().all(char::is_alphabetic))
-                || first.get("word").is_some()
-        }),
-        Value::Object(table) => table.values().any(has_a_list),
-        _ => false,
-    }
+/// Whether an object's keys are only the numbers of its values, as where pandas saves its index.
+fn is_numbered(table: &Fields, is_value: fn(&Value) -> bool) -> bool {
+    table.iter().all(|(key, value)| is_number(key) && is_value(value))
+}
+
+/// Whether the first two objects in a table share no key, as records would.
+fn has_groups(table: &Fields) -> bool {
+    let mut objects = table.values().filter_map(Value::as_object).filter(|inner| !inner.is_empty());
+    let pair = objects.next().zip(objects.next());
+    pair.is_some_and(|(one, other)| !one.keys().any(|key| other.contains_key(key)))
 }
 
 struct Reader<'a> {
@@ -50,9 +50,26 @@ impl Reader<'_> {
         }
     }
 
+    /// Whether a value has within it a `word`, or a list of words, of rows or of records.
+    fn may_hold_words(&self, value: &Value) -> bool {
+        let is_an_entry = |item: &Value| match item {
+            Value::String(entry) => self.spelling.clean(entry.trim()).is_ok(),
+            other => other.is_array() || other.is_object(),
+        };
+        match value {
+            Value::Array(items) => items.iter().any(is_an_entry),
+            Value::Object(table) => {
+                named(table, "word").is_some()
+                    || table.values().any(|inner| self.may_hold_words(inner))
+            }
+            _ => false,
+        }
+    }
+
     fn unsure(&self, table: &Fields) -> Error {
-        let has_lists = table.values().any(has_a_list) && !table.contains_key("word");
-        let keys = table.iter().filter(|(_, value)| !has_lists || has_a_list(value));
+        let has_lists =
+            table.values().any(|value| self.may_hold_words(value)) && !table.contains_key("word");
+        let keys = table.iter().filter(|(_, value)| !has_lists || self.may_hold_words(value));
         let keys = listed(keys.take(12).map(|(key, _)| key.as_str()), "or");
         self.text
             .error(format!("`{}` does not say which key has the words", self.text.origin()))
@@ -78,6 +95,7 @@ impl Reader<'_> {
                 }) {
                     Some(words) => self.read_value(words, None),
                     None if !lists.is_empty() && !is_all_lists => Err(self.unsure(table)),
+                    None if is_numbered(table, Value::is_object) => self.read_records(table, None),
                     None => self.read_keys(table),
                 };
             }
@@ -88,23 +106,32 @@ impl Reader<'_> {
             .map_or((&**name, None), |(first, rest)| {
                 (first, Some(Column::Headed(rest.to_owned())))
             });
-        match (named(table, first), first, &lists[..]) {
-            (Some(value), ..) => self.read_value(value, rest.as_ref()),
-            (_, "*", _) => table
+        let are_records = !lists.is_empty() && lists.iter().all(|list| list[0].is_object());
+        match (named(table, first), first) {
+            (Some(value), _) => self.read_value(value, rest.as_ref()),
+            (_, "*") => table
                 .values()
                 .filter(|value| value.is_array() || value.is_object())
                 .try_for_each(|value| self.read_value(value, rest.as_ref())),
-            (_, "keys", _) => {
+            (_, "keys") => {
                 table.keys().for_each(|key| self.list.add(key, self.spelling));
                 Ok(())
             }
-            (.., [only]) if only[0].is_object() => self.read_value(only, column),
+            _ if are_records => lists.iter().try_for_each(|list| self.read_value(list, column)),
+            _ if is_numbered(table, Value::is_object) => self.read_records(table, column),
             _ => Err(self.unsure(table)),
         }
     }
 
+    fn read_records(&mut self, table: &Fields, column: Option<&Column>) -> Result<(), Error> {
+        self.read_items(&Vec::from_iter(table.values().cloned()), column)
+    }
+
     fn read_keys(&mut self, table: &Fields) -> Result<(), Error> {
-        if let Some((key, _)) = table.iter().find(|(_, value)| has_a_list(value)) {
+        let has_groups = has_groups(table);
+        let is_a_group =
+            |value: &Value| self.may_hold_words(value) || (has_groups && value.is_object());
+        if let Some((key, _)) = table.iter().find(|(_, value)| is_a_group(value)) {
             let remedies = self.text.remedies(&[
                 ("for what is under one key", &format!("column = {}", Value::from(key.as_str()))),
                 ("for what is under all of them", "column = \"*\""),
@@ -124,10 +151,7 @@ impl Reader<'_> {
         match value {
             Value::Array(items) => return self.read_items(items, column),
             // This is how pandas saves a column.
-            Value::Object(cells)
-                if cells.values().all(Value::is_string)
-                    && cells.keys().all(|key| is_number(key)) =>
-            {
+            Value::Object(cells) if is_numbered(cells, Value::is_string) => {
                 cells.values().for_each(|entry| self.add(entry));
             }
             Value::Object(table) => return self.read_object(table, column),
@@ -155,8 +179,13 @@ impl Reader<'_> {
         let has_header = self.text.keys().header.unwrap_or(headed.is_some());
         let place =
             if let Some(Column::Numbered(place)) = column { Some(place - 1) } else { headed };
+        let has_a_list = |item: &Value| item.get(heading).is_some_and(Value::is_array);
+        let have_lists = items.iter().all(has_a_list);
         for item in items.iter().skip(has_header.into()) {
             match (item, place) {
+                (Value::Object(record), _) if have_lists => {
+                    self.read_value(&record[heading], None)?
+                }
                 (Value::Object(record), _) => {
                     self.add(named(record, heading).ok_or_else(|| self.unsure(record))?)
                 }

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::{Spelling, WordList, hunspell, trimmed};
 use crate::base::{Error, Notes};
 use crate::input::{
-    Column, Expected, Row, Separator, Table, Text, first_lines, is_missing, is_number,
+    Column, Expected, MOST_TITLES, Row, Separator, Table, Text, first_lines, is_missing, is_number,
 };
 
 /// What may come between a word and its definition.
@@ -77,6 +77,7 @@ pub(super) fn entries(text: &Text, spelling: &Spelling, notes: &Notes) -> Result
     let could_be_defined =
         (is_left_to_us || keys.column == Some(Column::Numbered(1))) && keys.separator.is_none();
     if is_left_to_us && !has_header && hunspell::is_hunspell(text) {
+        hunspell::doubt_slashes(text, notes)?;
         return Ok(hunspell::entries(text, None, spelling));
     }
     let definer = definer(&lines).filter(|_| could_be_defined && !has_header);
@@ -111,6 +112,7 @@ fn several_columns(table: &Table, heading: &str, spelling: &Spelling) -> Result<
     if table.sample.first().is_some_and(|row| spelling.clean(row.cell(place)).is_ok()) {
         doubt_first_row(table, place)?;
     }
+    doubt_a_late_header(table, place)?;
     doubt_a_total(table, place)?;
     let mut list = WordList::default();
     let is_told = keys.column.is_some();
@@ -142,14 +144,14 @@ fn entry_in<'r>(table: &Table, row: &'r Row, place: usize) -> &'r str {
     }
 }
 
+/// Whether a row has a heading that often stands beside `word`.
+fn has_another_heading(row: &Row) -> bool {
+    ["id", "rank", "count", "frequency", "hint"].iter().any(|heading| row.find(heading).is_some())
+}
+
 fn is_like_a_header(row: &Row) -> bool {
-    let has_another = || {
-        ["id", "rank", "count", "frequency", "hint"]
-            .iter()
-            .any(|heading| row.find(heading).is_some())
-    };
     (2..=MOST_HEADINGS).contains(&row.used())
-        && row.find("word").is_some_and(|place| place < 2 || has_another())
+        && row.find("word").is_some_and(|place| place < 2 || has_another_heading(row))
 }
 
 /// A list that is all on one line, unless that is a word with its flags or its count, or a phrase.
@@ -242,7 +244,11 @@ fn column_of_words(table: &Table, spelling: &Spelling) -> Result<usize, Error> {
     ];
     let problem =
         "this table has no column headed `word`, and more than one could be the `column` of words";
-    table.doubt(table.top(), problem, &readings[..1 + usize::from(is_header_open)]).map(|()| first)
+    let mut help = table.text.remedies(&readings[..1 + usize::from(is_header_open)]);
+    if candidates.len() == table.width {
+        help += "\nif every cell is a word, put each on a line of its own";
+    }
+    table.notes.doubt(table.text.error_at(table.top(), problem).help(help)).map(|()| first)
 }
 
 /// With no numbers below it, a header looks like any row.
@@ -272,6 +278,21 @@ fn doubt_first_row(table: &Table, place: usize) -> Result<(), Error> {
         true => table.doubt_first_row("this may be a header", "an entry"),
         false => Ok(()),
     }
+}
+
+/// A title that looks like a row hides the header below it.
+fn doubt_a_late_header(table: &Table, place: usize) -> Result<(), Error> {
+    let is_a_header =
+        |row: &&Row| row.cell(place).eq_ignore_ascii_case("word") && has_another_heading(row);
+    let is_open = table.header.is_none() && table.keys().header != Some(false);
+    let Some(row) = table.sample.iter().take(MOST_TITLES + 1).find(is_a_header).filter(|_| is_open)
+    else {
+        return Ok(());
+    };
+    let remedy = table.text.remedies(&[("if they are entries", "header = false")]);
+    let error =
+        table.text.error_at(row.source, "this looks like a header, but there are rows above it");
+    table.notes.doubt(error.help(format!("delete those rows\n{remedy}")))
 }
 
 /// A last row that is named as a total is one if it has about the sum of a column, or more.
