@@ -42,13 +42,16 @@ def wait_for(job: Any, command: str, request: object, threads: int) -> Any:
             answers.append(error)
         ended.set()
 
-    threading.Thread(target=work, name="spinney", daemon=True).start()
+    worker = threading.Thread(target=work, name="spinney", daemon=True)
     try:
+        with interrupt_put_off():
+            worker.start()
         while not ended.wait(REDRAWN):
             progress.show(*job.progress())
     except BaseException:
         job.cancel()
-        ended.wait()
+        if worker.is_alive():
+            ended.wait()
         raise
     finally:
         progress.clear()

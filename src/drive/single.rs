@@ -51,6 +51,10 @@ pub(super) fn run(
             recorder.look(&mut simulation)?;
         }
     }
+    if saver.is_some() {
+        // Files that show must not be left without their checkpoint.
+        control.forced_exit.forbid();
+    }
     recorder.tables.show_new_files(outputs)?;
 
     // A model may put off its preparations until its first round, so that one need not be finished.

@@ -26,12 +26,12 @@ pub(in crate::cli) fn interruptible() -> Control {
     let ends_at_sigint = Arc::<AtomicBool>::default();
     let has_deadline = Arc::<AtomicBool>::default();
     // Without a handler the signal ends the process, which is the next best thing.
+    _ = flag::register(SIGINT, control.stop.clone());
     _ = flag::register_conditional_shutdown(
         SIGINT,
         Exit::Interrupted as i32,
         ends_at_sigint.clone(),
     );
-    _ = flag::register(SIGINT, control.stop.clone());
     let stop_at = |signal| {
         _ = flag::register(signal, control.stop.clone());
         _ = flag::register(signal, has_deadline.clone());

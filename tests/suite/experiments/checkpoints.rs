@@ -68,8 +68,8 @@ fn a_signal_saves_the_run() {
     let run = "run elves --json --set order=['north','east','south','west'] --metrics m.csv";
     for signal in ["INT", "TERM"] {
         let (whole, folder) = (Folder::new(), Folder::new());
-        let child =
-            folder.start_until(&format!("{run} --checkpoint c"), || folder.size("m.csv") > 0);
+        let endless = format!("{run} --checkpoint c --set rounds=999999999");
+        let child = folder.start_until(&endless, || folder.size("m.csv") > 0);
         crate::support::send_signal(&child, signal);
         let stopped = Ran::from(child.wait_with_output().unwrap());
         let round = serde_json::from_str::<serde_json::Value>(&stopped.stdout).unwrap()["rounds"]

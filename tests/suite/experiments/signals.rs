@@ -83,11 +83,11 @@ fn a_long_first_round_still_leaves_a_checkpoint() {
 fn a_signal_during_the_search_for_best_play_exits_with_130() {
     let folder = Folder::example("best_pig");
     let child = folder.start_until("run best_pig --set target=150 --choices c.csv", || true);
-    // By the time that it catches SIGINT, the search is all that is left to stop.
+    // By the time that it catches SIGTERM, it is ready for SIGINT, and the search is all that is left to stop.
     let status = format!("/proc/{}/status", child.id());
     let catches = |status: String| {
         let mask = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap().trim();
-        u64::from_str_radix(mask, 16).unwrap() & 2 != 0
+        u64::from_str_radix(mask, 16).unwrap() & 1 << 14 != 0
     };
     while std::fs::read_to_string(&status).is_ok_and(|status| !catches(status)) {
         std::thread::yield_now();
