@@ -408,3 +408,20 @@ def test_an_object_that_a_system_changes_is_resumed_or_refused():
             spinney.run(model, **how)
     with pytest.raises(spinney.RunError, match="changed `paid`"):
         spinney.sweep(Ledger, out="o", samples=3)
+
+
+class RareLeak(spinney.Model, rounds=1):
+    def build(self, plan):
+        kept = [0]
+
+        def step(state, chance):
+            state.seen = kept[0]
+            kept[0] += chance.shared("coin").flip(0.1)
+
+        plan.state(seen=0).add("move", step, writes="seen").result("seen", lambda state: state.seen)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_sweep_stops_at_a_change_that_only_some_runs_make(seed):
+    with pytest.raises(spinney.Error, match="would carry over"):
+        spinney.sweep(RareLeak, out="d", samples=200, seed=seed)

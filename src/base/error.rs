@@ -36,6 +36,8 @@ struct Details {
 enum Blame {
     /// The scenario, its inputs or its rules, so that the same run would meet it again.
     Run,
+    /// Rules that let one run change another, so that no result of theirs can be trusted.
+    Leak,
     Machine,
     Signal,
 }
@@ -122,8 +124,18 @@ impl Error {
         self
     }
 
+    /// Marks a fault that may have spoilt other runs than the one that met it.
+    pub(crate) fn spoiling_others(mut self) -> Self {
+        self.0.blame = Blame::Leak;
+        self
+    }
+
     pub(crate) fn is_transient(&self) -> bool {
-        self.0.blame != Blame::Run
+        matches!(self.0.blame, Blame::Machine | Blame::Signal)
+    }
+
+    pub(crate) fn spoils_others(&self) -> bool {
+        self.0.blame == Blame::Leak
     }
 
     pub(crate) fn is_interruption(&self) -> bool {

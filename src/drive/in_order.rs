@@ -20,7 +20,7 @@ struct Input<Source> {
 
 struct Output<Sink, Done> {
     sink: Sink,
-    waiting: BTreeMap<usize, Done>,
+    waiting: BTreeMap<usize, Result<Done, Error>>,
     delivered: usize,
     idle: usize,
     failure: Option<Error>,
@@ -33,7 +33,8 @@ struct Pipeline<Source, Work, Sink, Done> {
 }
 
 /// Hands `sink` the output of `work` for each job from `source`, in order, and stops at the first
-/// error. Once `source` has given `None`, it must keep doing so.
+/// error. An error of `work` waits its turn, so it is the same at any count of threads. Once `source`
+/// has given `None`, it must keep doing so.
 pub(super) fn in_order<Job, Done: Send>(
     source: impl FnMut() -> Result<Option<Job>, Error> + Send,
     work: impl Fn(Job) -> Result<Done, Error> + Sync,
@@ -67,6 +68,7 @@ where
         let number = input.issued;
         let mut output = lock(&self.output);
         if output.failure.is_some()
+            || output.waiting.values().any(Result::is_err)
             || number - output.delivered >= MOST_AHEAD * rayon::current_num_threads()
         {
             output.idle += 1;
@@ -77,11 +79,11 @@ where
         input.issued += 1;
         drop(input);
 
-        let done = (self.work)(job)?;
+        let done = (self.work)(job);
         let output = &mut *lock(&self.output);
         output.waiting.insert(number, done);
         while let Some(done) = output.waiting.remove(&output.delivered) {
-            (output.sink)(done)?;
+            (output.sink)(done?)?;
             output.delivered += 1;
         }
         Ok(1 + std::mem::take(&mut output.idle))
@@ -111,5 +113,23 @@ mod tests {
         };
         pool.install(|| in_order(|| Ok(jobs.next()), work, sink)).unwrap();
         assert!(seen.into_iter().eq(0..2000));
+    }
+
+    #[test]
+    fn the_error_is_that_of_the_first_job_to_fail_though_it_is_slow() {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
+        let mut jobs = 0..2000u64;
+        let mut seen = Vec::new();
+        let work = |job| {
+            std::thread::sleep(std::time::Duration::from_millis(if job == 3 { 20 } else { 0 }));
+            if job < 3 { Ok(job) } else { Err(Error::run(format!("job {job}"))) }
+        };
+        let sink = |done| {
+            seen.push(done);
+            Ok(())
+        };
+        let error = pool.install(|| in_order(|| Ok(jobs.next()), work, sink)).unwrap_err();
+        assert_eq!(error.message(), "job 3");
+        assert_eq!(seen, [0, 1, 2]);
     }
 }

@@ -1,8 +1,8 @@
 //! Checks that reusing a world and remembering rounds do not change a replicate's result.
 //!
 //! The systems' declared access cannot show an atomic in a resource, a static, chance from
-//! elsewhere or a wrong `stateless`. So some replicates are also played the plain way. They are
-//! picked by their numbers, and so are the same at any thread count.
+//! elsewhere or a wrong `stateless`. So some replicates are also played the plain way: the first few
+//! of each world, those that are picked by their numbers, and the last before results are kept.
 
 use super::memory::{Budget, Memory};
 use super::transitions::Counts;
@@ -52,10 +52,10 @@ impl Trust {
 }
 
 fn varies(how: &str) -> Error {
-    Error::run(format!("it depends on more than its seed, since it goes otherwise {how}")).help(
+    Error::run(format!("a run depends on more than its seed, since it goes otherwise {how}")).help(
         "draw only from `Chance`, and keep nothing in a static, an atomic or a `Mutex`, nor in a \
          system that `stateless` vouches for. `spinney conform` looks for the system at fault",
-    )
+    ).spoiling_others()
 }
 
 /// All that a run has to show: how it ended, its last metrics and its tallies.
@@ -112,30 +112,46 @@ impl Replicates {
         self.memory.is_some()
     }
 
-    /// Before a used world is set up as a replicate, now and then plays that in it and in a new one.
-    /// Returns true if it did so, and the used world may be kept.
+    /// Refuses the replicates so far if they have left something behind that shows. Call it before
+    /// their results are kept.
+    pub fn refuse_leftovers(&mut self, control: &Control) -> Result<(), Error> {
+        self.take_back_the_used_world()?;
+        if let Some(replicate) = self.untried.filter(|_| self.trust_in_reuse == Some(Trust::Relied))
+        {
+            self.fresh = None;
+            self.passes_a_trial(replicate, control)?;
+        }
+        self.world.refuse_changes_outside()
+    }
+
+    /// Whether the used world must be tried before it is set up as a replicate. For long runs, this
+    /// gives up reusing it instead.
+    pub(super) fn is_due_a_trial(&mut self, replicate: u64) -> bool {
+        // Spinney's tests do this for the built-in models, over random parameters.
+        let Some(trust) =
+            self.trust_in_reuse.as_mut().filter(|_| !self.spec.model.code.is_built_in())
+        else {
+            return false;
+        };
+        let is_due = trust.checks(replicate.is_power_of_two());
+        let are_runs_long =
+            self.first_run_time.is_some_and(|time| time > LONG_RUN * self.build_time);
+        if are_runs_long && *trust != Trust::Relied {
+            self.trust_in_reuse = None;
+            return false;
+        }
+        is_due
+    }
+
+    /// Plays a replicate in the used world and in a new one, and says whether the used one may be kept.
     pub(super) fn passes_a_trial(
         &mut self,
         replicate: u64,
         control: &Control,
     ) -> Result<bool, Error> {
-        // Spinney's tests do this for the built-in models, over random parameters.
-        let Some(trust) =
-            self.trust_in_reuse.as_mut().filter(|_| !self.spec.model.code.is_built_in())
-        else {
-            return Ok(false);
-        };
-        if !trust.checks(replicate.is_power_of_two()) {
-            return Ok(false);
-        }
-        let is_relied_on = *trust == Trust::Relied;
+        let is_relied_on = self.trust_in_reuse == Some(Trust::Relied);
+        self.untried = None;
         self.world.refuse_changes_outside()?;
-        if self.first_run_time.is_some_and(|time| time > LONG_RUN * self.build_time)
-            && !is_relied_on
-        {
-            self.trust_in_reuse = None;
-            return Ok(false);
-        }
         self.start_anew(replicate)?;
         let in_used = self.ending(control);
         let in_new = self.ending_in_a_new_world(replicate, control)?;
@@ -170,6 +186,8 @@ impl Replicates {
             world.step()
         })
         .ok()?;
+        // This also clears the counts behind those notes, which the next run must not inherit.
+        world.remark(true);
         let mut counts = Vec::new();
         world.drain_tallies(|tally, bin, count| counts.push((tally, bin, count)));
         let metrics = self.has_read_metrics.then(|| world.read_metrics().ok()).flatten();

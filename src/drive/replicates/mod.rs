@@ -48,6 +48,8 @@ pub(super) struct Replicates {
     world: Simulation,
     /// The used world, while a new one plays the replicate that it has just been tried on.
     set_aside: Option<Simulation>,
+    /// The latest replicate that the used world has played since its last trial.
+    untried: Option<u64>,
     /// The replicate that the world is set up as, if it has not been played.
     fresh: Option<u64>,
     /// `None` once remembering has been ruled out.
@@ -85,6 +87,7 @@ impl Replicates {
             tallies: world.blank_tallies(),
             world,
             set_aside: None,
+            untried: None,
             fresh: Some(first),
             budget: may_remember.then_some(Budget { runs, bytes: MOST_BYTES }),
             memory: None,
@@ -151,18 +154,24 @@ impl Replicates {
 
     fn set_up(&mut self, replicate: u64, control: &Control) -> Result<(), Error> {
         if self.fresh.take() != Some(replicate) {
-            if let Some(used) = self.set_aside.take() {
-                std::mem::replace(&mut self.world, used).refuse_changes_outside()?;
-            }
-            if self.passes_a_trial(replicate, control)? {
-                // The trial's own run may have left something behind. The next trial looks for it.
+            self.take_back_the_used_world()?;
+            if self.is_due_a_trial(replicate) && self.passes_a_trial(replicate, control)? {
+                // The trial's own run may have left something behind, for a later trial to find.
                 self.set_aside = Some(self.swap_for_a_new_world(replicate)?);
             } else {
+                self.untried = Some(replicate);
                 self.start_anew(replicate)?;
             }
         }
         self.fresh = Some(replicate);
         Ok(())
+    }
+
+    fn take_back_the_used_world(&mut self) -> Result<(), Error> {
+        match self.set_aside.take() {
+            Some(used) => std::mem::replace(&mut self.world, used).refuse_changes_outside(),
+            None => Ok(()),
+        }
     }
 
     fn start_anew(&mut self, replicate: u64) -> Result<(), Error> {

@@ -89,13 +89,10 @@ pub(super) fn run(
     let mut numbers = 0..chunks;
     let mut merged = 0u64;
     let is_over = AtomicBool::new(false);
-    // An error waits for its turn, so that it is always that of the first replicate to fail.
-    let merge = |chunk: Result<Chunk, Error>| {
+    let merge = |Chunk { summary, series, is_whole }| {
         if is_over.load(Relaxed) {
             return Ok(());
         }
-        let Chunk { summary, series, is_whole } =
-            chunk.inspect_err(|_| is_over.store(true, Relaxed))?;
         all.merge(summary);
         series.iter().for_each(|series| bands.add(series));
         is_over.store(!is_whole, Relaxed);
@@ -110,9 +107,9 @@ pub(super) fn run(
     };
     control.set_done(0);
     let next = || Ok(numbers.next().filter(|_| !is_over.load(Relaxed)));
-    in_order(next, |number| Ok(run_chunk(number)), merge)?;
+    in_order(next, run_chunk, merge)?;
     while let Some(mut replicates) = worlds.take() {
-        replicates.world().refuse_changes_outside()?;
+        replicates.refuse_leftovers(control)?;
     }
     if let Some(table) = table {
         over_time::write(&bands, outputs, table)?;

@@ -66,9 +66,12 @@ pub(super) fn of_run(
     // A run that fails may leave its world half set up.
     let new = || Replicates::new(&*ready()?, replicate, manifest.samples, outputs.needs());
     let mut taken = replicates.take().map_or_else(new, Ok)?;
-    let row = sample(&mut taken, replicate, outputs, point.settings.rounds, control)?;
-    *replicates = row.is_some().then_some(taken);
-    Ok(row)
+    let row = sample(&mut taken, replicate, outputs, point.settings.rounds, control);
+    match row {
+        Ok(Some(_)) => *replicates = Some(taken),
+        _ => taken.world().refuse_changes_outside()?,
+    }
+    row
 }
 
 fn add_reports(row: &mut Fields, reports: Vec<Report>) {

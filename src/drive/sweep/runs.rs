@@ -202,6 +202,7 @@ impl<'a> Runner<'a> {
                 Ok(Some(row)) => row,
                 Ok(None) => break,
                 Err(error) if error.is_interruption() => break,
+                Err(error) if error.spoils_others() => return Err(error),
                 Err(error) if error.is_transient() && !is_about_memory(error.message()) => {
                     return Err(error);
                 }
@@ -219,9 +220,9 @@ impl<'a> Runner<'a> {
         }
         let taken = started.elapsed();
         if let Some(replicates) = &mut world {
-            replicates.world().refuse_changes_outside()?;
+            replicates.refuse_leftovers(self.control)?;
         }
-        // The check for changes outside the world can be slow, and must stay a small part of a job.
+        // That check can be slow, and must stay a small part of a job.
         let job_time = JOB_TIME.max(10 * (started.elapsed() - taken));
         lock(&self.worlds).extend(world.map(|world| (number, world)));
         let size = (job_time.div_duration_f64(taken) * runs.len() as f64) as usize;

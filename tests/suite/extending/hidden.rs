@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use spinney::job::{Job, Sweep};
 use spinney::models::hangman::{Game, Guess};
 use spinney::prelude::*;
-use spinney::{Tier, conformance};
+use spinney::{Registry, Tier, conformance};
 
-use super::{Edit, extended, from_nothing};
+use super::{Blank, Edit, extended, from_nothing};
 use crate::support::{Folder, assert_mentions, close, on_threads};
 
 /// The rolls until a six, and whether it has come.
@@ -28,10 +29,14 @@ fn roll(mut rolls: ResMut<Rolls>, chance: Res<Chance>) {
 /// Rolls until a six comes. `count` adds a way to count the rolls.
 pub fn wait_for_six(mode: &[&str], count: impl Fn(&mut Plan) + Send + Sync + 'static) -> Scenario {
     from_nothing(mode, move |plan| {
-        plan.insert(Rolls::default()).insert(Secret(0)).state::<Rolls>().add(Stage::Propose, roll);
-        plan.finish_when(|rolls: Res<Rolls>| rolls.1).result("rolls", |rolls: Res<Rolls>| rolls.0);
+        roll_until_six(plan);
         count(plan);
     })
+}
+
+fn roll_until_six(plan: &mut Plan) {
+    plan.insert(Rolls::default()).insert(Secret(0)).state::<Rolls>().add(Stage::Propose, roll);
+    plan.finish_when(|rolls: Res<Rolls>| rolls.1).result("rolls", |rolls: Res<Rolls>| rolls.0);
 }
 
 fn in_a_local(mut rolls: ResMut<Rolls>, mut count: Local<u64>) {
@@ -249,26 +254,74 @@ fn an_atomic_starts_again_in_each_replicate() {
     assert_mentions(error.message(), &["`calls`"]);
 }
 
-#[test]
-fn a_trial_leaves_nothing_behind_for_the_replicate_that_it_tried() {
+/// Counts the rounds after the fourth in an atomic, which most runs leave as it was.
+fn count_late_rounds(plan: &mut Plan) {
     #[derive(Resource, Default)]
     struct LateRounds(AtomicU64);
 
-    let count = |plan: &mut Plan| {
-        plan.insert(LateRounds::default()).add(
-            Stage::Move,
-            |late: Res<LateRounds>, round: Res<Round>| {
-                late.0.fetch_add(u64::from(round.get() > 4), Relaxed);
-            },
-        );
-        plan.result("counted", |late: Res<LateRounds>| late.0.load(Relaxed));
-        plan.result("expected", |round: Res<Round>| round.get().saturating_sub(4));
-    };
+    fn count(late: Res<LateRounds>, round: Res<Round>) {
+        late.0.fetch_add(u64::from(round.get() > 4), Relaxed);
+    }
+    plan.insert(LateRounds::default()).add(Stage::Move, count);
+    plan.result("excess", |late: Res<LateRounds>, round: Res<Round>| {
+        late.0.load(Relaxed) - round.get().saturating_sub(4)
+    });
+}
+
+#[test]
+fn a_trial_leaves_nothing_behind_for_the_replicate_that_it_tried() {
     // With some of these seeds, the first run to have a late round is one that is tried.
     for seed in 0..20 {
-        let scenario = wait_for_six(&["samples=3", &format!("seed={seed}")], count);
-        let stats = &on_threads(1, || result(&scenario))["stats"];
-        assert_eq!(stats["counted"], stats["expected"], "seed {seed}");
+        let scenario = wait_for_six(&["samples=3", &format!("seed={seed}")], count_late_rounds);
+        assert_eq!(
+            on_threads(1, || result(&scenario))["stats"]["excess"]["max"],
+            0.0,
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn what_only_some_runs_leave_behind_never_reaches_a_sample() {
+    for seed in 0..40 {
+        for (samples, threads) in [(4, 1), (7, 1), (7, 2), (30, 3)] {
+            let mode = [format!("samples={samples}"), format!("seed={seed}")];
+            let scenario = wait_for_six(&[&mode[0], &mode[1]], count_late_rounds);
+            match on_threads(threads, || spinney::run(&scenario)) {
+                Ok(outcome) => {
+                    assert_eq!(outcome.result["stats"]["excess"]["max"], 0.0, "{mode:?}")
+                }
+                Err(error) => assert_mentions(error.message(), &["more than its seed"]),
+            }
+        }
+    }
+}
+
+#[test]
+fn what_only_some_runs_leave_behind_never_reaches_a_sweep() {
+    let registry = Registry::default().with::<Blank>().extend("blank", |plan| {
+        roll_until_six(plan);
+        count_late_rounds(plan);
+    });
+    for seed in 0..40 {
+        let folder = Folder::new();
+        let mut request = Sweep { out: folder.path().to_owned(), ..Default::default() };
+        request.selection.scenario = "blank".to_owned();
+        request.selection.set = vec!["samples=15".to_owned(), format!("seed={seed}")];
+        // A sweep that is refused and given again goes on from the rows that it has kept.
+        let is_whole = |_| match Job::default().sweep(&registry, &request) {
+            Ok(_) => true,
+            Err(error) => {
+                assert_mentions(error.message(), &["more than its seed"]);
+                false
+            }
+        };
+        if (0..15).any(is_whole) {
+            assert!(
+                folder.table("results.csv").iter().all(|row| row["excess"] == "0"),
+                "seed {seed}"
+            );
+        }
     }
 }
 

@@ -78,7 +78,8 @@ impl Simulation {
         Err(Error::run(format!(
             "the rules changed `{name}`, which would carry over from one run or outcome to the next"
         ))
-        .help("declare it with `plan.state`, or work it out in `build` and leave it as it is"))
+        .help("declare it with `plan.state`, or work it out in `build` and leave it as it is")
+        .spoiling_others())
     }
 
     /// Why the rounds of a sample, or its results, may not follow from the state and the draws alone.
