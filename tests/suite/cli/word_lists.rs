@@ -299,7 +299,7 @@ fn a_list_with_two_readings_is_refused_with_the_keys_that_settle_it() {
         (r#"{"easy": ["cat"], "hard": ["yew"]}"#, "column = \"*\"", "cat\nyew\n"),
         (r#"{"big": ["large"], "wee": ["tiny"]}"#, "column = \"keys\"", "big\nwee\n"),
         (r#"{"big": [{"is": "large"}], "wee": []}"#, "column = \"keys\"", "big\nwee\n"),
-        (r#"{"easy": ["a cat", "cat"]}"#, "column = \"easy\"", "cat\n"),
+        (r#"{"easy": ["a cat", "cat"], "hard": []}"#, "column = \"easy\"", "cat\n"),
         (
             r#"{"easy": {"cat": "a pet"}, "hard": {"yew": "a tree"}}"#,
             "column = \"*\"",
