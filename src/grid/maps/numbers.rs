@@ -105,12 +105,11 @@ pub(super) fn parse_layer<T: FromStr + Clone + Default>(
             // A file that marks its gaps in another way has empty cells only at the ends of its rows.
             let has_marks = table.sample.iter().flat_map(Row::filled).any(is_missing)
                 && table.sample.iter().all(|row| row.filled().count() == row.used());
-            MapTable::new(
-                table,
-                text.keys().missing.is_some() && !has_marks,
-                is_comment,
-                &is_number,
-            )?
+            let map =
+                MapTable::new(table, text.keys().missing.is_some() && !has_marks, is_comment)?;
+            map.doubt_coordinates()?;
+            map.doubt_labels(&is_number)?;
+            map
         }
     };
     let size = map.size.as_uvec2();

@@ -12,19 +12,11 @@ use crate::input::{Expected, Row, Separator, Table, Text, is_missing};
 /// Headings that say that a column is no part of a map.
 const LABELS: [&str; 4] = ["id", "index", "row", "name"];
 
-/// A table with more columns than this may have every letter as a heading.
-const MOST_FIELDS: usize = 20;
+/// A table with more columns than this is not taken for one of coordinates and values.
+const MOST_FIELDS: usize = 12;
 
-/// Pairs of headings that say that a row is one place, and no row of a map.
-const COORDINATES: [[&str; 2]; 7] = [
-    ["x", "y"],
-    ["row", "col"],
-    ["row", "column"],
-    ["lon", "lat"],
-    ["long", "lat"],
-    ["longitude", "latitude"],
-    ["easting", "northing"],
-];
+/// In so many rows of a wide grid's cells, one coordinate may still not have changed.
+const LONG_SAMPLE: usize = 500;
 
 /// The same rows without the brackets that NumPy, NetLogo and JSON put around them, if they have any.
 pub(super) fn without_brackets(text: &Text) -> Option<Text> {
@@ -41,6 +33,11 @@ pub(super) fn without_brackets(text: &Text) -> Option<Text> {
     });
     has_only_rows
         .then(|| text.rewritten(rows.map(|row| row.replace(['\n', '\r'], " ") + "\n").collect()))
+}
+
+/// A heading without its number. `V1` and `V2` are of one series, and so are `0.5` and `1.5`.
+fn series_of(heading: &str) -> &str {
+    heading.trim_end_matches(|letter: char| letter.is_ascii_digit() || ".-".contains(letter))
 }
 
 /// Whether the text between two rows has a blank line.
@@ -89,7 +86,6 @@ impl<'a> MapTable<'a> {
         table: Table<'a>,
         has_blanks: bool,
         is_comment: fn(&str) -> bool,
-        is_cell: &dyn Fn(&str) -> bool,
     ) -> Result<Self, Error> {
         let Some(top) = table.sample.first() else {
             let text = table.text;
@@ -107,8 +103,6 @@ impl<'a> MapTable<'a> {
         let size = ivec2(end.saturating_sub(first) as i32, 0);
         let mut map = Self { table, size, first, esri: None, has_blanks, is_comment };
         map.size = map.measure()?;
-        map.doubt_coordinates()?;
-        map.doubt_labels(is_cell)?;
         Ok(map)
     }
 
@@ -170,29 +164,34 @@ impl<'a> MapTable<'a> {
     }
 
     /// Raises a doubt about a table that may have a row for each cell, as `x,y,height` has.
-    fn doubt_coordinates(&self) -> Result<(), Error> {
+    pub fn doubt_coordinates(&self) -> Result<(), Error> {
         let table = &self.table;
         let rows = &table.sample;
         let width = self.size.x as usize;
-        if table.keys().row_names == Some(false) || width < 3 {
+        if table.keys().row_names.is_some() || !(3..=MOST_FIELDS).contains(&width) {
             return Ok(());
         }
-        let is_headed_so = table.header.as_ref().is_some_and(|header| {
-            let has = |pair: &[&str; 2]| pair.iter().all(|name| header.find(name).is_some());
-            width <= MOST_FIELDS && COORDINATES.iter().any(has)
+        // The first column may be the rows' names, which is another doubt.
+        let has_fields = table.header.as_ref().is_some_and(|header| {
+            let [one, other] =
+                [1, 2].map(|place| series_of(header.cell(self.first + place)).to_lowercase());
+            let are_lettered = matches!((&*one, &*other), ("a", "b") | ("b", "c"));
+            one != other && !other.is_empty() && !are_lettered
         });
         // The places of a grid all differ, and take up at least half of the pairs of their parts.
         let has_places = || {
-            let count = |place| BTreeSet::from_iter(table.column(place)).len();
+            let [across, down] =
+                [0, 1].map(|place| BTreeSet::from_iter(table.column(self.first + place)).len());
             let places = rows.iter().map(|row| [row.cell(self.first), row.cell(self.first + 1)]);
             BTreeSet::from_iter(places).len() == rows.len()
-                && count(self.first) * count(self.first + 1) <= 2 * rows.len()
+                && across * down <= 2 * rows.len()
+                && (across.min(down) > 1 || rows.len() > LONG_SAMPLE)
         };
-        if !(is_headed_so || (rows.len() >= 4 * width && has_places())) {
+        if !(has_fields || (rows.len() >= 3 * width && has_places())) {
             return Ok(());
         }
-        let remedy =
-            table.text.remedies(&[("if every column is part of the map", "row_names = false")]);
+        let keys = format!("row_names = {}", table.has_row_names);
+        let remedy = table.text.remedies(&[("if it has that already", &keys)]);
         let error =
             table.text.error_at(table.top(), "each row may be one cell, with its coordinates");
         table
@@ -201,7 +200,7 @@ impl<'a> MapTable<'a> {
     }
 
     /// Raises a doubt about a first row or a first column that may be labels, and not cells.
-    fn doubt_labels(&self, is_cell: &dyn Fn(&str) -> bool) -> Result<(), Error> {
+    pub fn doubt_labels(&self, is_cell: &dyn Fn(&str) -> bool) -> Result<(), Error> {
         let table = &self.table;
         let rows = &self.table.sample;
         let is_a_sheet = matches!(table.separator, Separator::Byte(_));
@@ -238,11 +237,7 @@ impl<'a> MapTable<'a> {
             Some(header) if header.used() < table.width => counts_down(self.first),
             Some(header) => {
                 // `V1,V2,V3` are all of one series, and `year,V1,V2` are not.
-                let stem = |place| {
-                    header
-                        .cell(self.first + place)
-                        .trim_end_matches(|letter: char| letter.is_ascii_digit())
-                };
+                let stem = |place| series_of(header.cell(self.first + place));
                 stem(0) != stem(1)
                     && (counts_down(self.first) || (self.size.x > 2 && stem(1) == stem(2)))
             }

@@ -155,7 +155,9 @@ fn read_table<const N: usize>(
         Some(grid) => grid,
         None => {
             let table = open_table(text, separator, symbols, notes)?;
-            MapTable::new(table, has_blanks, |_| false, &|cell| symbols.kind(cell).is_some())?
+            let cells = MapTable::new(table, has_blanks, |_| false)?;
+            cells.doubt_labels(&|cell| symbols.kind(cell).is_some())?;
+            cells
         }
     };
     let mut map = Map::blank(cells.size)?;

@@ -273,7 +273,7 @@ fn a_column_is_the_same_in_every_row() {
             "--set column=mots",
             "",
         ),
-        (r#"{"apple":{"n":1,"hints":["a fruit"]},"pear":{"n":2}}"#, "", ""),
+        (r#"{"words":{"apple":1,"pear":2}}"#, "--set column=words", ""),
         (r#"[["word","n"],["apple",1],["pear",2]]"#, "--set column=1", ""),
         (r#"[{"a":"apple","b":"x"},{"b":"y","a":"pear"}]"#, "--set column=1", ""),
         (r#"{"term":{"0":"apple","1":"pear"},"b":{"0":"x","1":"y"}}"#, "--set column=term", ""),
@@ -322,6 +322,11 @@ fn categories_and_headings_are_not_taken_for_words() {
         (r#"{"pets":[["cat",1]],"trees":[["yew",2]]}"#, "may be its keys"),
         (r#"{"first":{"word":"cat"},"second":{"word":"yew"}}"#, "may be its keys"),
         ("version,1\nword,hint\ncat,a pet\nyew,a tree\nfig,a fruit\n", "rows above it"),
+        (r#"{"word":{"1":"cat","2":"yew"},"count":{"1":5,"2":3}}"#, "column = \"word\""),
+        (r#"{"name":"My list","words":{"cat":5,"yew":2}}"#, "column = \"words\""),
+        (r#"{"films":["Star Wars"],"cities":["New York"]}"#, "may be its keys"),
+        ("Animals,2020\nword,freq\ncat,1\ndog,2\n", "rows above it"),
+        ("hint/word\nfruit/apple\npet/cat\n", "these slashes"),
         ("0,1,2\ncat,yew,fig\n", "if every cell is a word"),
     ] {
         Folder::new()
@@ -329,6 +334,7 @@ fn categories_and_headings_are_not_taken_for_words() {
             .run("run hangman --set dictionary=list")
             .fails(2, &[problem]);
     }
+    assert_eq!(read("sword/SM\nword/SM\nworld/M\n", "").0, "sword\nword\nworld\n");
 }
 
 #[test]

@@ -105,9 +105,16 @@ fn a_map_with_two_readings_is_refused_with_the_key_that_settles_it() {
 #[test]
 fn a_row_for_each_cell_is_not_taken_for_a_narrow_map() {
     let cells = String::from_iter((0..20).map(|cell| format!("{},{},7\n", cell / 5, cell % 5)));
-    for map in ["X,Y,Z\n3,9,100\n5,2,101\n", ",lat,lon,z\n0,3,9,100\n1,5,2,101\n", &cells] {
+    let headed = ["X,Y,Z", "lat,lng,elev", "height,px,py"]
+        .map(|header| format!("{header}\n3,9,100\n5,2,101\n"));
+    for map in headed.iter().chain([&cells]) {
         assert_mentions(&read(map).unwrap_err().to_string(), &["coordinates", "row_names = false"]);
     }
+    let indexed = read(",lat,lon,z\n0,3,9,100\n1,5,2,101\n").unwrap_err();
+    assert_mentions(&indexed.to_string(), &["coordinates", "row_names = true"]);
+    let channel = String::from_iter((11..30).map(|depth| format!("0,{depth},0\n")));
+    assert!(in_brief(channel, "").starts_with("0 11 0/0 12 0/"));
+    assert_eq!(in_brief("A,B,C\n3,9,1\n5,2,1\n", ""), "3 9 1/5 2 1");
     assert!(in_brief(&cells, "row_names = false").starts_with("0 0 7/0 1 7/"));
     assert_eq!(in_brief("1,0,1\n0,1,1\n".repeat(10), "").len(), 119);
 }

@@ -60,6 +60,8 @@ struct Shades {
 
 pub(super) struct Colours<'a, const N: usize> {
     legend: &'a Legend<N>,
+    /// The colours that the user has listed.
+    given: Vec<Colour>,
     /// With a legend, a pixel is of the nearest of these.
     listed: Option<Vec<(Colour, usize)>>,
     refuse: &'a dyn Fn(String) -> Error,
@@ -78,8 +80,9 @@ impl<'a, const N: usize> Colours<'a, N> {
         let given: Vec<(Colour, usize)> =
             legend.given().map(colour).collect::<Result<_, Error>>()?;
         let usual = USUAL.iter().map(|&(colour, _)| colour).zip(0..N).chain([(WHITE, N)]);
-        let listed = legend.given.as_ref().map(|_| given.into_iter().chain(usual).collect());
-        Ok(Self { legend, listed, refuse })
+        let listed = legend.given.as_ref().map(|_| given.iter().copied().chain(usual).collect());
+        let given = given.into_iter().map(|(colour, _)| colour).collect();
+        Ok(Self { legend, given, listed, refuse })
     }
 
     /// A pixel's kind, with the bit [`GUESSED`] if that is a guess.
@@ -144,7 +147,8 @@ impl<'a, const N: usize> Colours<'a, N> {
     }
 
     fn is_listed(&self, colour: Colour) -> bool {
-        self.listed.iter().flatten().any(|&(known, _)| distance(known, colour) <= NEAR)
+        self.given.iter().any(|&given| distance(given, colour) <= NEAR)
+            || self.listed.iter().flatten().any(|&(known, _)| known == colour)
     }
 
     /// Notes a doubt if a patch is plainly of another colour than others of its kind.

@@ -176,7 +176,13 @@ pub(super) fn doubt_slashes(text: &Text, notes: &Notes) -> Result<(), Error> {
         let entry = line.split('\t').next().and_then(|entry| entry.split_once('/'));
         entry.is_some_and(|(_, rest)| rest.trim().contains([' ', '"']) && !rest.contains(':'))
     };
-    let has_a_heading = lines.iter().take(2).any(|line| line.to_lowercase().starts_with("word/"));
+    let is_a_header = |line: &&str| {
+        let mut cells = line.trim().split('/');
+        cells.clone().any(|cell| cell.eq_ignore_ascii_case("word"))
+            && cells.clone().count() > 1
+            && cells.all(|cell| cell.chars().skip(1).all(char::is_lowercase) && cell.len() > 1)
+    };
+    let has_a_heading = lines.iter().take(2).any(is_a_header);
     if !has_a_heading && 2 * lines.iter().filter(has_text_after).count() <= lines.len() {
         return Ok(());
     }

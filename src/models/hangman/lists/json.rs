@@ -28,11 +28,8 @@ fn is_numbered(table: &Fields, is_value: fn(&Value) -> bool) -> bool {
     table.iter().all(|(key, value)| is_number(key) && is_value(value))
 }
 
-/// Whether the first two objects in a table share no key, as records would.
-fn has_groups(table: &Fields) -> bool {
-    let mut objects = table.values().filter_map(Value::as_object).filter(|inner| !inner.is_empty());
-    let pair = objects.next().zip(objects.next());
-    pair.is_some_and(|(one, other)| !one.keys().any(|key| other.contains_key(key)))
+fn is_nested(value: &Value) -> bool {
+    value.is_array() || value.is_object()
 }
 
 struct Reader<'a> {
@@ -50,26 +47,9 @@ impl Reader<'_> {
         }
     }
 
-    /// Whether a value has within it a `word`, or a list of words, of rows or of records.
-    fn may_hold_words(&self, value: &Value) -> bool {
-        let is_an_entry = |item: &Value| match item {
-            Value::String(entry) => self.spelling.clean(entry.trim()).is_ok(),
-            other => other.is_array() || other.is_object(),
-        };
-        match value {
-            Value::Array(items) => items.iter().any(is_an_entry),
-            Value::Object(table) => {
-                named(table, "word").is_some()
-                    || table.values().any(|inner| self.may_hold_words(inner))
-            }
-            _ => false,
-        }
-    }
-
     fn unsure(&self, table: &Fields) -> Error {
-        let has_lists =
-            table.values().any(|value| self.may_hold_words(value)) && !table.contains_key("word");
-        let keys = table.iter().filter(|(_, value)| !has_lists || self.may_hold_words(value));
+        let has_lists = table.values().any(is_nested) && !table.contains_key("word");
+        let keys = table.iter().filter(|(_, value)| !has_lists || is_nested(value));
         let keys = listed(keys.take(12).map(|(key, _)| key.as_str()), "or");
         self.text
             .error(format!("`{}` does not say which key has the words", self.text.origin()))
@@ -111,7 +91,7 @@ impl Reader<'_> {
             (Some(value), _) => self.read_value(value, rest.as_ref()),
             (_, "*") => table
                 .values()
-                .filter(|value| value.is_array() || value.is_object())
+                .filter(|value| is_nested(value))
                 .try_for_each(|value| self.read_value(value, rest.as_ref())),
             (_, "keys") => {
                 table.keys().for_each(|key| self.list.add(key, self.spelling));
@@ -128,17 +108,14 @@ impl Reader<'_> {
     }
 
     fn read_keys(&mut self, table: &Fields) -> Result<(), Error> {
-        let has_groups = has_groups(table);
-        let is_a_group =
-            |value: &Value| self.may_hold_words(value) || (has_groups && value.is_object());
-        if let Some((key, _)) = table.iter().find(|(_, value)| is_a_group(value)) {
+        if let Some((key, _)) = table.iter().find(|(_, value)| is_nested(value)) {
             let remedies = self.text.remedies(&[
                 ("for what is under one key", &format!("column = {}", Value::from(key.as_str()))),
                 ("for what is under all of them", "column = \"*\""),
                 ("for the keys themselves", "column = \"keys\""),
             ]);
             let problem = format!(
-                "the words of `{}` may be its keys, or lists under them",
+                "the words of `{}` may be its keys, or what is under them",
                 self.text.origin()
             );
             self.notes.doubt(self.text.error(problem).help(remedies))?;

@@ -282,8 +282,16 @@ fn doubt_first_row(table: &Table, place: usize) -> Result<(), Error> {
 
 /// A title that looks like a row hides the header below it.
 fn doubt_a_late_header(table: &Table, place: usize) -> Result<(), Error> {
-    let is_a_header =
-        |row: &&Row| row.cell(place).eq_ignore_ascii_case("word") && has_another_heading(row);
+    let has_numbers = |place| table.sample.last().is_some_and(|row| is_number(row.cell(place)));
+    let is_over_numbers = |row: &Row| {
+        (0..table.width).any(|other| {
+            has_numbers(other) && !is_number(row.cell(other)) && !is_missing(row.cell(other))
+        })
+    };
+    let is_a_header = |row: &&Row| {
+        row.cell(place).eq_ignore_ascii_case("word")
+            && (has_another_heading(row) || is_over_numbers(row))
+    };
     let is_open = table.header.is_none() && table.keys().header != Some(false);
     let Some(row) = table.sample.iter().take(MOST_TITLES + 1).find(is_a_header).filter(|_| is_open)
     else {
