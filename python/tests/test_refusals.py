@@ -425,3 +425,20 @@ class RareLeak(spinney.Model, rounds=1):
 def test_a_sweep_stops_at_a_change_that_only_some_runs_make(seed):
     with pytest.raises(spinney.Error, match="would carry over"):
         spinney.sweep(RareLeak, out="d", samples=200, seed=seed)
+
+
+class PassingLeak(spinney.Model, rounds=1):
+    def build(self, plan):
+        kept = [False]
+
+        def step(state, chance):
+            state.seen = kept[0]
+            kept[0] = chance.shared("coin").flip(0.15)
+
+        plan.state(seen=False).add("move", step, writes="seen").result("seen", lambda state: state.seen)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_sample_stops_at_a_change_that_the_next_run_undoes(seed):
+    with pytest.raises(spinney.RunError):
+        spinney.run(PassingLeak, samples=100, seed=seed)

@@ -4,6 +4,8 @@
 //! elsewhere or a wrong `stateless`. So some replicates are also played the plain way: the first few
 //! of each world, those that are picked by their numbers, and the last before results are kept.
 
+use std::time::{Duration, Instant};
+
 use super::memory::{Budget, Memory};
 use super::transitions::Counts;
 use super::{Played, Replicates};
@@ -17,6 +19,12 @@ const ALL_UP_TO: u64 = 128;
 
 /// A run that takes as long as building so many worlds is not worth reusing one for.
 const LONG_RUN: u32 = 20;
+
+/// A look for changes outside the world that takes no longer than this can be made often.
+const QUICK_LOOK: Duration = Duration::from_millis(1);
+
+/// A few slow looks may be the machine's fault.
+const MOST_SLOW_LOOKS: u8 = 16;
 
 /// Whether a remembered replicate is played in a world too. That is about 2√n of the first n, so a
 /// fault that is rare enough to pass is within the sample's own error.
@@ -113,15 +121,27 @@ impl Replicates {
     }
 
     /// Refuses the replicates so far if they have left something behind that shows. Call it before
-    /// their results are kept.
-    pub fn refuse_leftovers(&mut self, control: &Control) -> Result<(), Error> {
+    /// their results are kept, even after an interrupt. It takes about two runs that have ended.
+    pub fn refuse_leftovers(&mut self) -> Result<(), Error> {
         self.take_back_the_used_world()?;
         if let Some(replicate) = self.untried.filter(|_| self.trust_in_reuse == Some(Trust::Relied))
         {
             self.fresh = None;
-            self.passes_a_trial(replicate, control)?;
+            self.passes_a_trial(replicate, &Control::default())?;
         }
         self.world.refuse_changes_outside()
+    }
+
+    /// A later run may undo a change outside the world. So if it costs little, this looks for one as
+    /// often as the memory is checked.
+    pub(super) fn look_outside(&mut self, replicate: u64) -> Result<(), Error> {
+        if checks_memory(replicate) && self.slow_looks < MOST_SLOW_LOOKS {
+            let started = Instant::now();
+            self.world.refuse_changes_outside()?;
+            let allowed = self.first_run_time.unwrap_or_default().max(QUICK_LOOK);
+            self.slow_looks += u8::from(started.elapsed() > allowed);
+        }
+        Ok(())
     }
 
     /// Whether the used world must be tried before it is set up as a replicate. For long runs, this

@@ -48,7 +48,7 @@ pub(super) struct Replicates {
     world: Simulation,
     /// The used world, while a new one plays the replicate that it has just been tried on.
     set_aside: Option<Simulation>,
-    /// The latest replicate that the used world has played since its last trial.
+    /// The latest replicate that the used world has played to its end since its last trial.
     untried: Option<u64>,
     /// The replicate that the world is set up as, if it has not been played.
     fresh: Option<u64>,
@@ -60,6 +60,8 @@ pub(super) struct Replicates {
     trust_in_reuse: Option<Trust>,
     build_time: Duration,
     first_run_time: Option<Duration>,
+    /// How many looks for changes outside the world have taken long.
+    slow_looks: u8,
     has_read_metrics: bool,
     tallies: Vec<Vec<u64>>,
     /// Whether the tallies have counts of a run that was interrupted.
@@ -95,6 +97,7 @@ impl Replicates {
             trust_in_reuse: Some(Trust::IN_REUSE),
             build_time: started.elapsed(),
             first_run_time: None,
+            slow_looks: 0,
             has_read_metrics: false,
             has_part_of_a_run: false,
         })
@@ -138,6 +141,9 @@ impl Replicates {
         let started = self.first_run_time.is_none().then(Instant::now);
         let played = self.play_on(Vec::new(), self.last_round, control, &mut step);
         self.first_run_time = self.first_run_time.or(started.map(|started| started.elapsed()));
+        if self.set_aside.is_none() && matches!(played, Ok(Some(_))) {
+            self.untried = Some(replicate);
+        }
         played
     }
 
@@ -155,11 +161,11 @@ impl Replicates {
     fn set_up(&mut self, replicate: u64, control: &Control) -> Result<(), Error> {
         if self.fresh.take() != Some(replicate) {
             self.take_back_the_used_world()?;
+            self.look_outside(replicate)?;
             if self.is_due_a_trial(replicate) && self.passes_a_trial(replicate, control)? {
                 // The trial's own run may have left something behind, for a later trial to find.
                 self.set_aside = Some(self.swap_for_a_new_world(replicate)?);
             } else {
-                self.untried = Some(replicate);
                 self.start_anew(replicate)?;
             }
         }

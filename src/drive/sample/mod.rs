@@ -72,7 +72,9 @@ pub(super) fn run(
                     chunk.summary.add(&played);
                     chunk.series.extend(series);
                 }
-                None if replicates.has_part_of_a_run => return Ok(empty()),
+                None if replicates.has_part_of_a_run => {
+                    return replicates.refuse_leftovers().map(|()| empty());
+                }
                 None => break,
             }
         }
@@ -109,7 +111,7 @@ pub(super) fn run(
     let next = || Ok(numbers.next().filter(|_| !is_over.load(Relaxed)));
     in_order(next, run_chunk, merge)?;
     while let Some(mut replicates) = worlds.take() {
-        replicates.refuse_leftovers(control)?;
+        replicates.refuse_leftovers()?;
     }
     if let Some(table) = table {
         over_time::write(&bands, outputs, table)?;

@@ -69,7 +69,8 @@ pub(super) fn of_run(
     let row = sample(&mut taken, replicate, outputs, point.settings.rounds, control);
     match row {
         Ok(Some(_)) => *replicates = Some(taken),
-        _ => taken.world().refuse_changes_outside()?,
+        Ok(None) => taken.refuse_leftovers()?,
+        Err(_) => taken.world().refuse_changes_outside()?,
     }
     row
 }

@@ -175,9 +175,9 @@ impl<'a> Runner<'a> {
         check: impl Fn(&Task, &Fields) -> Result<(), Error>,
     ) -> Result<Lines, Error> {
         let number = runs[0].0.point;
-        let mut lines = Lines::default();
         let started = Instant::now();
         let point = row::scenario_at(self.scenario, self.manifest, number)?;
+        let is_built_in = point.spec.model.code.is_built_in();
         let mut world = {
             let mut worlds = lock(&self.worlds);
             let place = worlds
@@ -187,40 +187,32 @@ impl<'a> Runner<'a> {
             place.map(|place| worlds.swap_remove(place))
         }
         .and_then(|(world_point, world)| (world_point == number).then_some(world));
-        for (run, task) in runs.iter().take_while(|_| !self.control.should_stop()) {
-            let begun = Instant::now();
-            let outputs = folder.outputs(self.manifest.kept, *run)?;
-            let done = row::of_run(
-                &point,
-                run.replicate,
-                self.manifest,
-                &mut world,
-                &outputs,
-                self.control,
-            );
-            let row = match done {
-                Ok(Some(row)) => row,
-                Ok(None) => break,
-                Err(error) if error.is_interruption() => break,
-                Err(error) if error.spoils_others() => return Err(error),
-                Err(error) if error.is_transient() && !is_about_memory(error.message()) => {
-                    return Err(error);
+        let mut do_runs = |reuses_worlds: bool| {
+            let mut lines = Lines::default();
+            for (run, task) in runs.iter().take_while(|_| !self.control.should_stop()) {
+                let begun = Instant::now();
+                let is_in_a_used_world = world.is_some();
+                let Some(row) = self.row_of(&point, *run, folder, &mut world)? else { break };
+                let time = begun.elapsed();
+                if row.contains_key(ERROR) && is_in_a_used_world && !is_built_in {
+                    return Ok(None);
+                } else if let Some(mut used) = world.take_if(|_| !reuses_worlds) {
+                    used.refuse_leftovers()?;
                 }
-                Err(error) => {
-                    // The table has only the cause, and a refusal of a file shows the line and the remedy too.
-                    if error.place().is_some() {
-                        self.scenario.spec.inputs.notes.add(error.to_string());
-                    }
-                    row::of_failure(&error)
-                }
-            };
-            let time = begun.elapsed();
-            check(task, &row)?;
-            lines.add(*run, time, row);
-        }
+                check(task, &row)?;
+                lines.add(*run, time, row);
+            }
+            Ok::<_, Error>(Some(lines))
+        };
+        // A world in which a run has failed cannot be tried, so what earlier runs left there may have
+        // caused that failure, or spoilt other rows. Then each run is done again in a new world.
+        let lines = match do_runs(true)? {
+            Some(lines) => lines,
+            None => do_runs(false)?.unwrap_or_default(),
+        };
         let taken = started.elapsed();
         if let Some(replicates) = &mut world {
-            replicates.refuse_leftovers(self.control)?;
+            replicates.refuse_leftovers()?;
         }
         // That check can be slow, and must stay a small part of a job.
         let job_time = JOB_TIME.max(10 * (started.elapsed() - taken));
@@ -229,5 +221,29 @@ impl<'a> Runner<'a> {
         *lock(&self.pace) = (number, size.clamp(1, MOST_RUNS_IN_A_JOB.min(16 * runs.len())));
         self.control.add_done(lines.runs);
         Ok(lines)
+    }
+
+    /// The row of a run, which has its error if it fails. `None` on an interrupt.
+    fn row_of(
+        &self,
+        point: &Scenario,
+        run: Run,
+        folder: Folder,
+        world: &mut Option<Replicates>,
+    ) -> Result<Option<Fields>, Error> {
+        let outputs = folder.outputs(self.manifest.kept, run)?;
+        match row::of_run(point, run.replicate, self.manifest, world, &outputs, self.control) {
+            Ok(row) => Ok(row),
+            Err(error) if error.is_interruption() => Ok(None),
+            Err(error) if error.spoils_others() => Err(error),
+            Err(error) if error.is_transient() && !is_about_memory(error.message()) => Err(error),
+            Err(error) => {
+                // The table has only the cause, and a refusal of a file shows the line and the remedy too.
+                if error.place().is_some() {
+                    self.scenario.spec.inputs.notes.add(error.to_string());
+                }
+                Ok(Some(row::of_failure(&error)))
+            }
+        }
     }
 }

@@ -297,6 +297,13 @@ fn what_only_some_runs_leave_behind_never_reaches_a_sample() {
     }
 }
 
+fn sweep_of_blank(folder: &Folder, seed: u64) -> Sweep {
+    let mut request = Sweep { out: folder.path().to_owned(), ..Default::default() };
+    request.selection.scenario = "blank".to_owned();
+    request.selection.set = vec!["samples=15".to_owned(), format!("seed={seed}")];
+    request
+}
+
 #[test]
 fn what_only_some_runs_leave_behind_never_reaches_a_sweep() {
     let registry = Registry::default().with::<Blank>().extend("blank", |plan| {
@@ -305,9 +312,7 @@ fn what_only_some_runs_leave_behind_never_reaches_a_sweep() {
     });
     for seed in 0..40 {
         let folder = Folder::new();
-        let mut request = Sweep { out: folder.path().to_owned(), ..Default::default() };
-        request.selection.scenario = "blank".to_owned();
-        request.selection.set = vec!["samples=15".to_owned(), format!("seed={seed}")];
+        let request = sweep_of_blank(&folder, seed);
         // A sweep that is refused and given again goes on from the rows that it has kept.
         let is_whole = |_| match Job::default().sweep(&registry, &request) {
             Ok(_) => true,
@@ -323,6 +328,46 @@ fn what_only_some_runs_leave_behind_never_reaches_a_sweep() {
             );
         }
     }
+}
+
+#[test]
+fn a_failed_run_of_a_sweep_neither_hides_a_leftover_nor_comes_of_one() {
+    #[derive(Resource, Default)]
+    struct Twelfths(AtomicU64);
+
+    fn fail(twelfths: Res<Twelfths>, round: Res<Round>) -> Result {
+        if round.get() == 12 && twelfths.0.fetch_add(1, Relaxed) > 0 {
+            return Err(Error::run("a leftover").into());
+        }
+        if round.get() == 16 { Err(Error::run("too long").into()) } else { Ok(()) }
+    }
+    let registry = Registry::default().with::<Blank>().extend("blank", |plan| {
+        roll_until_six(plan);
+        plan.insert(Twelfths::default()).add(Stage::Move, fail);
+        plan.result("excess", |seen: Res<Twelfths>, round: Res<Round>| {
+            seen.0.load(Relaxed) - u64::from(round.get() >= 12)
+        });
+    });
+    let mut failures = 0;
+    for seed in 0..60 {
+        let folder = Folder::new();
+        match Job::default().sweep(&registry, &sweep_of_blank(&folder, seed)) {
+            Err(error) if !folder.has("results.csv") => {
+                assert_mentions(error.message(), &["more than its seed"])
+            }
+            _ => {
+                for row in folder.table("results.csv") {
+                    let error = row.get("error").map_or("", String::as_str);
+                    failures += usize::from(!error.is_empty());
+                    assert!(
+                        error.contains("too long") || row["excess"] == "0",
+                        "seed {seed}: {row:?}"
+                    );
+                }
+            }
+        }
+    }
+    assert!(failures > 0);
 }
 
 #[test]
