@@ -121,16 +121,37 @@ const fn lanes_of_sets<const SETS: usize>(lanes: u32) -> [[u32; 8]; SETS] {
 /// their end.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,popcnt")]
-unsafe fn pack([mut from, mut to]: [*mut u8; 2], size: usize, mut kept: u64) -> bool {
+unsafe fn pack(places: [*mut u8; 2], size: usize, kept: u64) -> bool {
     static OF_4_BYTES: [[u32; 8]; 256] = lanes_of_sets(1);
     static OF_8_BYTES: [[u32; 8]; 16] = lanes_of_sets(2);
-    let (table, values) = match size {
-        4 => (&OF_4_BYTES[..], 8),
-        8 => (&OF_8_BYTES[..], 4),
-        _ => return false,
-    };
-    for _ in 0..2 * size {
-        let set = kept as usize & (table.len() - 1);
+    // SAFETY: as the caller says.
+    unsafe {
+        match size {
+            4 => pack_by(&OF_4_BYTES, places, kept),
+            8 => pack_by(&OF_8_BYTES, places, kept),
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// Does the work of [`pack`] for one size. With that as a constant, the loop is unrolled.
+///
+/// # Safety
+///
+/// As for `pack`, and `table` is of [`lanes_of_sets`] for the size of the values.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,popcnt")]
+#[inline]
+unsafe fn pack_by<const SETS: usize>(
+    table: &[[u32; 8]; SETS],
+    [mut from, mut to]: [*mut u8; 2],
+    mut kept: u64,
+) {
+    let values = SETS.ilog2() as usize;
+    let size = 32 / values;
+    for _ in 0..64 / values {
+        let set = kept as usize % SETS;
         // SAFETY: as the caller says. Rust may not read padding or pointers as numbers, but assembly may.
         unsafe {
             std::arch::asm!(
@@ -147,7 +168,6 @@ unsafe fn pack([mut from, mut to]: [*mut u8; 2], size: usize, mut kept: u64) -> 
         }
         kept >>= values;
     }
-    true
 }
 
 #[cfg(not(target_arch = "x86_64"))]
