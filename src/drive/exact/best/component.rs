@@ -19,7 +19,8 @@ pub(super) struct Node {
 pub(super) struct Move {
     /// The move's edges that stay within the component.
     edges: Range<u32>,
-    terms: usize,
+    /// The [`rounding_of`](Bounds::rounding_of) its terms.
+    rounding: f64,
     /// The reward, and what the other edges add to it.
     outside: Bounds,
     sizes_outside: Bounds,
@@ -58,14 +59,14 @@ impl Component {
 
     #[inline(always)]
     pub fn worth(&self, step: u32) -> Bounds {
-        let Move { outside, sizes_outside, terms, .. } = &self.moves[step as usize];
+        let Move { outside, sizes_outside, rounding, .. } = &self.moves[step as usize];
         let edges = self.edges(step).iter();
         let terms_inside = edges.map(|&(node, odds)| (self.values[node as usize], odds));
         let sum = terms_inside.clone().fold(*outside, |sum, (value, odds)| sum.plus(value, odds));
         let sizes = || {
             terms_inside.fold(*sizes_outside, |sum, (value, odds)| sum.plus_size_of(value, odds))
         };
-        sum.widened(*terms, if self.has_both_signs { sizes() } else { sum })
+        sum.widened(*rounding, if self.has_both_signs { sizes() } else { sum })
     }
 
     /// Becomes a copy of `members`, with first bounds. `places` has each one's place among them.
@@ -107,11 +108,18 @@ impl Component {
                     }
                 }
                 let edges = first_edge..self.edges.len() as u32;
-                let terms = game.edges(step).len();
+                let rounding = Bounds::rounding_of(game.edges(step).len());
                 rewards = rewards.spanning(Bounds::at(reward));
                 can_repeat |= reward != 0.0 && !edges.is_empty();
                 let is_closed = reward == 0.0 && leaves == 0.0;
-                self.moves.push(Move { edges, terms, outside, sizes_outside, leaves, is_closed });
+                self.moves.push(Move {
+                    edges,
+                    rounding,
+                    outside,
+                    sizes_outside,
+                    leaves,
+                    is_closed,
+                });
             }
             let seeks_least = game.graph.seats[member as usize] == 2;
             self.nodes.push(Node { moves: first_move..self.moves.len() as u32, seeks_least });

@@ -59,10 +59,15 @@ impl Bounds {
         self.plus(Self { low: other.low.abs(), high: other.high.abs() }, times)
     }
 
-    /// Allows for rounding in a sum of so many terms, whose sizes add up to `sizes`.
+    /// The share of their sizes by which rounding may change a sum of so many terms.
     #[inline]
-    pub fn widened(self, terms: usize, sizes: Self) -> Self {
-        let share = (terms + 8) as f64 * (f64::EPSILON / 2.0);
+    pub fn rounding_of(terms: usize) -> f64 {
+        (terms + 8) as f64 * (f64::EPSILON / 2.0)
+    }
+
+    /// Allows for rounding in a sum, which is at most a `share` of the `sizes` of its terms.
+    #[inline]
+    pub fn widened(self, share: f64, sizes: Self) -> Self {
         Self { low: self.low - share * sizes.low.abs(), high: self.high + share * sizes.high.abs() }
     }
 
@@ -119,7 +124,11 @@ impl Game {
             sum = sum.plus(values[target as usize], odds);
             sizes = sizes.plus_size_of(values[target as usize], odds);
         }
-        if self.edges(step).len() == 0 { sum } else { sum.widened(self.edges(step).len(), sizes) }
+        if self.edges(step).len() == 0 {
+            sum
+        } else {
+            sum.widened(Bounds::rounding_of(self.edges(step).len()), sizes)
+        }
     }
 
     #[inline]

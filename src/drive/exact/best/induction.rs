@@ -10,7 +10,7 @@ use super::game::{Bounds, Game};
 use super::round_tree::NODE;
 use super::search::Search;
 use super::values::Values;
-use crate::base::{Error, prefetch};
+use crate::base::{Error, ask_for_huge_pages, prefetch};
 use crate::drive::Control;
 use crate::drive::exact::components::{Components, Walk};
 use crate::engine::Kept;
@@ -195,6 +195,8 @@ impl Walk for Induction<'_, '_> {
         if self.entered >= CHECK_EVERY || states as u64 > self.search.limits.max_states {
             self.entered = 0;
             self.admit()?;
+            ask_for_huge_pages(&mut self.records);
+            ask_for_huge_pages(&mut self.paired);
         }
         Ok(edges)
     }
