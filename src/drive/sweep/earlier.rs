@@ -164,26 +164,25 @@ impl Runner<'_> {
     fn check_a_few(&self, journals: Journals) -> Result<(), Error> {
         let records = self.choose_a_few(journals)?;
         let started = Instant::now();
-        let mut world = None;
         for (index, record) in records.iter().enumerate() {
             if index > 0 && started.elapsed() + Duration::from_nanos(record.nanoseconds) > BUDGET {
                 break;
             }
             let Run { point, replicate } = record.run;
-            world.take_if(|_| records[index - 1].run.point != point);
             let scenario = row::scenario_at(self.scenario, self.manifest, point)?;
+            // Each has a new world, so that what one leaves behind is not taken for a change of rules.
             let done = row::of_run(
                 &scenario,
                 replicate,
                 self.manifest,
-                &mut world,
+                &mut None,
                 &Outputs::default(),
                 self.control,
             );
             let row = match done {
                 Ok(Some(row)) => row,
                 Ok(None) => break,
-                Err(error) if error.is_transient() => return Err(error),
+                Err(error) if error.is_transient() || error.spoils_others() => return Err(error),
                 Err(error) => row::of_failure(&error),
             };
             if let Some(difference) = self.other_value(record, &row)? {

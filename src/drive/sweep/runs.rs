@@ -199,7 +199,11 @@ impl<'a> Runner<'a> {
                 } else if let Some(mut used) = world.take_if(|_| !reuses_worlds) {
                     used.refuse_leftovers()?;
                 }
-                check(task, &row)?;
+                if let Err(difference) = check(task, &row) {
+                    // A leftover in the world would be the real cause.
+                    world.as_mut().map_or(Ok(()), Replicates::refuse_leftovers)?;
+                    return Err(difference);
+                }
                 lines.add(*run, time, row);
             }
             Ok::<_, Error>(Some(lines))
