@@ -133,9 +133,10 @@ impl Replicates {
     }
 
     /// A later run may undo a change outside the world. So if it costs little, this looks for one as
-    /// often as the memory is checked.
+    /// often as the memory is checked. A world that is not reused gets its look as it is replaced.
     pub(super) fn look_outside(&mut self, replicate: u64) -> Result<(), Error> {
-        if checks_memory(replicate) && self.slow_looks < MOST_SLOW_LOOKS {
+        let is_reused = self.trust_in_reuse.is_some();
+        if is_reused && checks_memory(replicate) && self.slow_looks < MOST_SLOW_LOOKS {
             let started = Instant::now();
             self.world.refuse_changes_outside()?;
             let allowed = self.first_run_time.unwrap_or_default().max(QUICK_LOOK);

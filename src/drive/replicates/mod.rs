@@ -161,11 +161,11 @@ impl Replicates {
     fn set_up(&mut self, replicate: u64, control: &Control) -> Result<(), Error> {
         if self.fresh.take() != Some(replicate) {
             self.take_back_the_used_world()?;
-            self.look_outside(replicate)?;
             if self.is_due_a_trial(replicate) && self.passes_a_trial(replicate, control)? {
                 // The trial's own run may have left something behind, for a later trial to find.
                 self.set_aside = Some(self.swap_for_a_new_world(replicate)?);
             } else {
+                self.look_outside(replicate)?;
                 self.start_anew(replicate)?;
             }
         }

@@ -75,7 +75,9 @@ impl Reader<'_> {
                 }) {
                     Some(words) => self.read_value(words, None),
                     None if !lists.is_empty() && !is_all_lists => Err(self.unsure(table)),
-                    None if is_numbered(table, Value::is_object) => self.read_records(table, None),
+                    None if is_numbered(table, Value::is_object) => {
+                        self.read_items(table.values(), None)
+                    }
                     None => self.read_keys(table),
                 };
             }
@@ -98,13 +100,9 @@ impl Reader<'_> {
                 Ok(())
             }
             _ if are_records => lists.iter().try_for_each(|list| self.read_value(list, column)),
-            _ if is_numbered(table, Value::is_object) => self.read_records(table, column),
+            _ if is_numbered(table, Value::is_object) => self.read_items(table.values(), column),
             _ => Err(self.unsure(table)),
         }
-    }
-
-    fn read_records(&mut self, table: &Fields, column: Option<&Column>) -> Result<(), Error> {
-        self.read_items(&Vec::from_iter(table.values().cloned()), column)
     }
 
     fn read_keys(&mut self, table: &Fields) -> Result<(), Error> {
@@ -126,7 +124,7 @@ impl Reader<'_> {
 
     fn read_value(&mut self, value: &Value, column: Option<&Column>) -> Result<(), Error> {
         match value {
-            Value::Array(items) => return self.read_items(items, column),
+            Value::Array(items) => return self.read_items(items.iter(), column),
             // This is how pandas saves a column.
             Value::Object(cells) if is_numbered(cells, Value::is_string) => {
                 cells.values().for_each(|entry| self.add(entry));
@@ -137,12 +135,15 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn read_items(&mut self, items: &[Value], column: Option<&Column>) -> Result<(), Error> {
-        let top = items
-            .first()
-            .and_then(Value::as_array)
-            .filter(|cells| cells.iter().all(Value::is_string));
-        let heading = match (column, items.first()) {
+    fn read_items<'v>(
+        &mut self,
+        items: impl Iterator<Item = &'v Value> + Clone,
+        column: Option<&Column>,
+    ) -> Result<(), Error> {
+        let first = items.clone().next();
+        let top =
+            first.and_then(Value::as_array).filter(|cells| cells.iter().all(Value::is_string));
+        let heading = match (column, first) {
             (Some(Column::Headed(name)), _) => name.as_str(),
             // Records may have their keys in any order, so the first says which one a place is.
             (Some(Column::Numbered(place)), Some(Value::Object(first))) => {
@@ -157,8 +158,8 @@ impl Reader<'_> {
         let place =
             if let Some(Column::Numbered(place)) = column { Some(place - 1) } else { headed };
         let has_a_list = |item: &Value| item.get(heading).is_some_and(Value::is_array);
-        let have_lists = items.iter().all(has_a_list);
-        for item in items.iter().skip(has_header.into()) {
+        let have_lists = items.clone().all(has_a_list);
+        for item in items.skip(has_header.into()) {
             match (item, place) {
                 (Value::Object(record), _) if have_lists => {
                     self.read_value(&record[heading], None)?
@@ -190,7 +191,7 @@ pub(super) fn entries(text: &Text, spelling: &Spelling, notes: &Notes) -> Result
     let column = text.keys().column.as_ref();
     match &values[..] {
         [only] => reader.read_value(only, column)?,
-        lines => reader.read_items(lines, column)?,
+        lines => reader.read_items(lines.iter(), column)?,
     }
     Ok(reader.list)
 }
