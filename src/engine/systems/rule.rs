@@ -71,12 +71,13 @@ pub(crate) struct Upkeep {
     pub catch_up: WorldUpdate,
 }
 
+/// The error of a system that gave no output, unless it was only skipped.
 #[cold]
 #[inline(never)]
-fn skip_or_fail<Out>(error: RunSystemError) -> Result<Option<Out>, Error> {
+fn failure_of(error: RunSystemError) -> Option<Error> {
     match error {
-        RunSystemError::Skipped(_) => Ok(None),
-        RunSystemError::Failed(error) => Err(explain(&error)),
+        RunSystemError::Skipped(_) => None,
+        RunSystemError::Failed(error) => Some(explain(&error)),
     }
 }
 
@@ -144,8 +145,11 @@ impl<Out: 'static> Rule<Out> {
     /// Runs the system. The output is `None` if a parameter such as `Single` asked to skip it.
     #[inline(always)]
     pub fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
-        // Bevy's result is large, and would be copied at each step on its way out.
-        let settle = |output: Result<Out, RunSystemError>| output.map(Some).or_else(skip_or_fail);
+        // A result would be copied whole at each step on its way out, so its two sides travel apart.
+        let mut failure = None;
+        let mut settle = |output: Result<Out, RunSystemError>| {
+            output.map_err(|error| failure = failure_of(error)).ok()
+        };
         let (output, peeks) = Peeks::during(|| match self.is_structural {
             true => settle(self.system.run((), world)),
             false => settle(self.system.run_without_applying_deferred((), world)),
@@ -154,10 +158,10 @@ impl<Out: 'static> Rule<Out> {
         if peeks.has(Peek::StoredOrder) {
             Recycling::forbid(world);
         }
-        if let (Ok(Some(_)), Some(upkeep)) = (&output, self.upkeep) {
+        if let (Some(_), Some(upkeep)) = (&output, self.upkeep) {
             upkeep(world);
         }
-        output
+        failure.map_or(Ok(output), Err)
     }
 
     /// Runs the system outside a round's loop, with a guard of its own.
